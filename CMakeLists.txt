@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(wavtune VERSION 0.1.0 LANGUAGES CXX)
+
+option(WAVTUNE_WORKER "Build the worker, which needs LibTorch" ON)
+option(WAVTUNE_GUI "Build the window, which needs Qt Widgets" ON)
+option(WAVTUNE_TESTS "Build the tests, which need Qt Test" ON)
+option(WAVTUNE_WERROR "Treat compiler warnings as errors" OFF)
+
+list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/packaging/cmake")
+include(Conventions)
+
+add_subdirectory(core)
+if(WAVTUNE_WORKER)
+    add_subdirectory(model)
+endif()
+if(WAVTUNE_GUI)
+    add_subdirectory(ui)
+endif()
+add_subdirectory(app)
+if(WAVTUNE_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,18 @@
+find_package(CURL REQUIRED)
+find_package(fmt REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc i18n)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(CoreLibraries REQUIRED IMPORTED_TARGET sndfile soxr libzip)
+
+wavtune_sources(sources .)
+add_library(wavtune_core STATIC ${sources})
+target_include_directories(wavtune_core PUBLIC "${PROJECT_SOURCE_DIR}")
+target_compile_definitions(wavtune_core PUBLIC WAVTUNE_VERSION="${PROJECT_VERSION}")
+target_precompile_headers(wavtune_core PRIVATE <filesystem> <fmt/format.h> <nlohmann/json.hpp>)
+target_link_libraries(wavtune_core
+    PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+    PRIVATE CURL::libcurl ICU::uc ICU::i18n OpenSSL::Crypto PkgConfig::CoreLibraries ZLIB::ZLIB ${CMAKE_DL_LIBS})

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <nlohmann/json.hpp>
+
+#include "core/base/files.h"
+
+namespace wavtune {
+
+using Json = nlohmann::json;
+
+inline constexpr int kMaxJsonDepth = 64;
+inline constexpr int64_t kMaxJsonFileBytes = 64 * kMiB;
+
+/// Throws InputError, naming `origin`, for bad syntax or nesting past kMaxJsonDepth.
+Json parseJson(std::string_view text, const std::string& origin);
+
+/// Reads a file that must hold one JSON object.
+Json readJsonObject(const fs::path& path);
+
+/// Indented, and written atomically.
+void writeJson(const fs::path& path, const Json& value);
+
+/// One line. Bytes that are not UTF-8, as a file name may hold, become U+FFFD.
+std::string toLine(const Json& value);
+
+/// A struct that lists its members once, in `static void fields(auto& self, auto visit)`, converts to and
+/// from JSON. A missing key leaves the member's default; null stands for an empty optional or a non-finite
+/// number.
+template <class T>
+concept Record = requires(T record) {
+    T::fields(record, nullptr);
+};
+
+namespace detail {
+
+template <class T>
+inline constexpr bool kIsOptional = false;
+template <class T>
+inline constexpr bool kIsOptional<std::optional<T>> = true;
+
+}  // namespace detail
+
+template <Record T>
+void to_json(Json& json, const T& record) {
+    json = Json::object();
+    T::fields(record, [&json]<class Field>(const char* key, const Field& field) {
+        if constexpr (detail::kIsOptional<Field>) {
+            json[key] = field ? Json(*field) : Json();
+        } else {
+            json[key] = field;
+        }
+    });
+}
+
+template <Record T>
+void from_json(const Json& json, T& record) {
+    T::fields(record, [&json]<class Field>(const char* key, Field& field) {
+        const auto found = json.find(key);
+        if (found == json.end()) {
+            return;
+        }
+        if constexpr (detail::kIsOptional<Field>) {
+            field = found->is_null() ? Field() : Field(found->template get<typename Field::value_type>());
+        } else if constexpr (std::is_floating_point_v<Field>) {
+            field = found->is_null() ? std::numeric_limits<Field>::quiet_NaN() : found->template get<Field>();
+        } else {
+            found->get_to(field);
+        }
+    });
+}
+
+}  // namespace wavtune

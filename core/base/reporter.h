@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace wavtune {
+
+struct Progress {
+    std::string task;  ///< "Reading audio headers"
+    int64_t done = 0;
+    int64_t total = 0;  ///< 0 if unknown
+    std::string unit;   ///< "clips" or "bytes"
+
+    static void fields(auto& self, auto visit) {
+        visit("task", self.task);
+        visit("done", self.done);
+        visit("total", self.total);
+        visit("unit", self.unit);
+    }
+};
+
+/// Where long work tells a person what it is doing: the terminal, or a run's event log.
+/// Calls come from one thread at a time. A reporter thins out progress itself.
+class Reporter {
+public:
+    virtual ~Reporter() = default;
+    virtual void info(const std::string& message) = 0;
+    virtual void warning(const std::string& message) = 0;
+    virtual void progress(const Progress& update) = 0;
+};
+
+}  // namespace wavtune

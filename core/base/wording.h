@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace wavtune {
+
+/// "1 clip", "3 clips"
+std::string countOf(int64_t count, std::string_view noun);
+
+/// "4.2 s", "3 min 20 s", "2 h 05 min"
+std::string formatDuration(double seconds);
+
+/// "360 MiB", "1.4 GiB"
+std::string formatBytes(int64_t bytes);
+
+/// A fraction as "8.63 %".
+std::string formatPercent(double fraction);
+
+/// Users' text, safe for one line of a terminal: control characters become spaces.
+std::string printable(std::string_view text);
+
+}  // namespace wavtune

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/audio/audio.h"
+
+namespace wavtune {
+
+/// One recording, or a part of one, with its transcript.
+struct Clip {
+    std::string audio;    ///< absolute path
+    double offset = 0;    ///< seconds into the file
+    double duration = 0;  ///< seconds
+    bool isSegment =
+        false;  ///< false: the whole file, whose decoded length may differ a little from `duration`
+    std::string text;
+    std::string speaker;  ///< empty if unknown
+    std::string file;     ///< the manifest that lists it
+    int64_t row = 0;      ///< its line there, from 1
+
+    static void fields(auto& self, auto visit) {
+        visit("audio_filepath", self.audio);
+        visit("offset", self.offset);
+        visit("duration", self.duration);
+        visit("is_segment", self.isSegment);
+        visit("text", self.text);
+        visit("speaker", self.speaker);
+        visit("file", self.file);
+        visit("row", self.row);
+    }
+};
+
+inline std::vector<float> decodeClip(const Clip& clip) {
+    return decodeAudio(clip.audio, clip.offset, clip.isSegment ? std::optional(clip.duration) : std::nullopt);
+}
+
+/// Why a row cannot be used.
+struct Problem {
+    std::string file;
+    int64_t row = 0;
+    std::string reason;
+
+    static void fields(auto& self, auto visit) {
+        visit("file", self.file);
+        visit("row", self.row);
+        visit("reason", self.reason);
+    }
+};
+
+}  // namespace wavtune

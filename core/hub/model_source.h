@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "core/base/files.h"
+#include "core/base/reporter.h"
+
+namespace wavtune {
+
+struct ModelSource {
+    std::string nameOrPath;  ///< a folder, or a hub name such as facebook/wav2vec2-base-960h
+    std::string revision = "main";
+    fs::path cacheDir;  ///< empty: HF's cache
+    std::string token;  ///< empty: HF's variables and token file
+};
+
+/// The folder that holds the model's config, weights and tokenizer files, downloaded if need be.
+fs::path fetchModel(const ModelSource& source, Reporter& reporter);
+
+}  // namespace wavtune

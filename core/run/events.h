@@ -1,0 +1,160 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "core/base/reporter.h"
+
+namespace wavtune {
+
+/// Opens a run, and again each resumption of it.
+struct StartEvent {
+    static constexpr std::string_view kName = "start";
+    int64_t step = 0;        ///< updates already made; the events of later steps are void
+    int64_t totalSteps = 0;  ///< 0 if the run only evaluates
+    std::string model;
+    std::vector<std::string> devices;  ///< a label per rank
+
+    static void fields(auto& self, auto visit) {
+        visit("step", self.step);
+        visit("total_steps", self.totalSteps);
+        visit("model", self.model);
+        visit("devices", self.devices);
+    }
+};
+
+struct StepEvent {
+    static constexpr std::string_view kName = "step";
+    int64_t step = 0;  ///< from 1
+    double epoch = 0;
+    double loss = 0;
+    double learningRate = 0;
+    double gradNorm = 0;  ///< before clipping
+    double audioSeconds = 0;
+    double stepSeconds = 0;
+    double blankShare = 0;  ///< of the frames, those whose likeliest class is the blank
+
+    static void fields(auto& self, auto visit) {
+        visit("step", self.step);
+        visit("epoch", self.epoch);
+        visit("loss", self.loss);
+        visit("learning_rate", self.learningRate);
+        visit("grad_norm", self.gradNorm);
+        visit("audio_seconds", self.audioSeconds);
+        visit("step_seconds", self.stepSeconds);
+        visit("blank_share", self.blankShare);
+    }
+};
+
+/// One rank's tensors during one update, in bytes.
+struct MemoryEvent {
+    static constexpr std::string_view kName = "memory";
+    int64_t step = 0;
+    int64_t rank = 0;
+    int64_t weights = 0;
+    int64_t gradients = 0;
+    int64_t optimizer = 0;
+    int64_t activations = 0;  ///< the rest of `peak`
+    int64_t peak = 0;
+    int64_t limit = 0;  ///< the device's memory
+
+    static void fields(auto& self, auto visit) {
+        visit("step", self.step);
+        visit("rank", self.rank);
+        visit("weights", self.weights);
+        visit("gradients", self.gradients);
+        visit("optimizer", self.optimizer);
+        visit("activations", self.activations);
+        visit("peak", self.peak);
+        visit("limit", self.limit);
+    }
+};
+
+struct ProgressEvent : Progress {
+    static constexpr std::string_view kName = "progress";
+};
+
+struct EvalEvent {
+    static constexpr std::string_view kName = "eval";
+    int64_t step = 0;
+    double loss = 0;
+    double wer = 0;  ///< a fraction
+    double cer = 0;
+    int64_t samples = 0;
+    double runtime = 0;
+    bool best = false;        ///< the best so far
+    std::string predictions;  ///< file, relative to the run folder
+
+    static void fields(auto& self, auto visit) {
+        visit("step", self.step);
+        visit("eval_loss", self.loss);
+        visit("eval_wer", self.wer);
+        visit("eval_cer", self.cer);
+        visit("eval_samples", self.samples);
+        visit("eval_runtime", self.runtime);
+        visit("best", self.best);
+        visit("predictions", self.predictions);
+    }
+};
+
+struct CheckpointEvent {
+    static constexpr std::string_view kName = "checkpoint";
+    int64_t step = 0;
+    std::string path;  ///< relative to the run folder
+
+    static void fields(auto& self, auto visit) {
+        visit("step", self.step);
+        visit("path", self.path);
+    }
+};
+
+struct Message {
+    std::string message;
+
+    static void fields(auto& self, auto visit) { visit("message", self.message); }
+};
+
+struct InfoEvent : Message {
+    static constexpr std::string_view kName = "info";
+};
+
+struct WarningEvent : Message {
+    static constexpr std::string_view kName = "warning";
+};
+
+struct ErrorEvent : Message {
+    static constexpr std::string_view kName = "error";
+};
+
+struct EndEvent {
+    static constexpr std::string_view kName = "end";
+    std::string status;  ///< finished, stopped or failed
+    int exitCode = 0;
+
+    static void fields(auto& self, auto visit) {
+        visit("status", self.status);
+        visit("exit_code", self.exitCode);
+    }
+};
+
+using Event = std::variant<StartEvent, StepEvent, MemoryEvent, ProgressEvent, EvalEvent, CheckpointEvent,
+                           InfoEvent, WarningEvent, ErrorEvent, EndEvent>;
+
+struct TimedEvent {
+    double time = 0;  ///< Unix seconds
+    Event event;
+};
+
+/// Builds a visitor for std::visit from lambdas.
+template <class... Handlers>
+struct Overloaded : Handlers... {
+    using Handlers::operator()...;
+};
+template <class... Handlers>
+Overloaded(Handlers...) -> Overloaded<Handlers...>;
+
+}  // namespace wavtune

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/files.h"
+#include "core/text/greedy_decoder.h"
+
+namespace wavtune {
+
+/// One line of `predictions.jsonl`.
+struct Prediction {
+    std::string audio;
+    double offset = 0;
+    double duration = 0;
+    std::string speaker;
+    std::string text;  ///< the reference, as it was scored
+    std::string predictedText;
+    std::optional<double> loss;  ///< empty if the reference cannot fit the clip's frames
+    double confidence = 0;
+    std::vector<Word> words;
+
+    static void fields(auto& self, auto visit) {
+        visit("audio_filepath", self.audio);
+        visit("offset", self.offset);
+        visit("duration", self.duration);
+        visit("speaker", self.speaker);
+        visit("text", self.text);
+        visit("pred_text", self.predictedText);
+        visit("loss", self.loss);
+        visit("confidence", self.confidence);
+        visit("words", self.words);
+    }
+};
+
+void writePredictions(const fs::path& file, const std::vector<Prediction>& predictions);
+
+/// Throws InputError, naming the line, if the file is damaged.
+std::vector<Prediction> readPredictions(const fs::path& file);
+
+}  // namespace wavtune

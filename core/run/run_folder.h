@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "core/base/files.h"
+
+namespace wavtune {
+
+/// The version of `run.json` and of the files beside it.
+inline constexpr int kRunFormatVersion = 1;
+
+/// The names inside `--output_dir`; docs/run-folder.md describes each file.
+class RunFolder {
+public:
+    explicit RunFolder(fs::path root) : root_(std::move(root)) {}
+
+    const fs::path& root() const { return root_; }
+    fs::path config() const { return root_ / "run.json"; }
+    fs::path events() const { return root_ / "events.jsonl"; }
+    fs::path predictions() const { return root_ / "predictions.jsonl"; }
+    fs::path predictionsAt(int64_t step) const;
+    fs::path trainResults() const { return root_ / "train_results.json"; }
+    fs::path evalResults() const { return root_ / "eval_results.json"; }
+    fs::path tensorBoard() const { return root_ / "runs"; }
+    fs::path best() const { return root_ / "best"; }
+    fs::path checkpoint(int64_t step) const;
+    /// Where a folder is written before it gets its name.
+    fs::path staging() const { return root_ / ".staging"; }
+
+    /// The steps that have a checkpoint folder, whole or not, in rising order.
+    std::vector<int64_t> checkpointSteps() const;
+
+    /// Whether it has any content at all.
+    bool isInUse() const;
+
+    /// Creates the folder and takes it for this process, for as long as the result lives.
+    /// Throws InputError if it cannot be written or another run has it.
+    [[nodiscard]] FileDescriptor lock() const;
+
+    /// The process id of the `wavtune` that is running here; it stops cleanly on SIGTERM. Never call this
+    /// from that process: closing any descriptor of a file drops the caller's own lock on it.
+    std::optional<int> owner() const;
+
+    /// Removes what a run writes. Anything else in the folder stays.
+    void clear() const;
+
+private:
+    fs::path lockFile() const { return root_ / ".lock"; }
+
+    fs::path root_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,28 @@
+find_package(Qt6 REQUIRED COMPONENTS Test)
+
+wavtune_sources(sources support)
+add_library(wavtune_test_support STATIC ${sources})
+target_link_libraries(wavtune_test_support PUBLIC wavtune_core Qt6::Test PRIVATE PkgConfig::TestLibraries)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(TestLibraries REQUIRED IMPORTED_TARGET sndfile)
+target_compile_definitions(wavtune_test_support PRIVATE
+    WAVTUNE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+    WAVTUNE_ORACLE_PYTHON="${WAVTUNE_PYTHON_ENV}/bin/python")
+
+# Builds `<folder>_tests` from a folder, with one CTest entry, `<folder>.<name>`, per `<name>_test.cpp`.
+function(wavtune_add_tests folder)
+    wavtune_sources(sources ${folder})
+    add_executable(${folder}_tests ${sources})
+    set_target_properties(${folder}_tests PROPERTIES AUTOMOC ON)
+    target_link_libraries(${folder}_tests PRIVATE wavtune_test_support ${ARGN})
+    target_compile_options(${folder}_tests PRIVATE -O0) # Test code compiles faster; the product's is optimised.
+    target_precompile_headers(${folder}_tests PRIVATE <filesystem> <fmt/format.h> <nlohmann/json.hpp> <QTest>)
+    foreach(source IN LISTS sources)
+        if(source MATCHES "([a-z0-9_]+)_test\\.cpp$")
+            add_test(NAME ${folder}.${CMAKE_MATCH_1} COMMAND ${folder}_tests ${CMAKE_MATCH_1})
+            set_tests_properties(${folder}.${CMAKE_MATCH_1} PROPERTIES TIMEOUT 900)
+        endif()
+    endforeach()
+endfunction()
+
+wavtune_add_tests(core)

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <QTest>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "core/base/error.h"
+
+namespace wavtune::test {
+
+using SuiteFactory = std::function<std::unique_ptr<QObject>()>;
+
+/// Files a suite under its source file's name less `_test.cpp`, which is how CTest asks for it.
+bool registerSuite(const std::filesystem::path& sourceFile, SuiteFactory factory);
+
+/// Runs the suite named by the first argument, or all of them. Other arguments go to Qt Test.
+int runSuites(int argc, char** argv);
+
+/// The message of the InputError that `action` throws; empty if it throws none.
+template <class Action>
+std::string inputErrorOf(Action action) {
+    try {
+        action();
+    } catch (const InputError& error) {
+        return error.what();
+    }
+    return {};
+}
+
+}  // namespace wavtune::test
+
+#define WAVTUNE_TEST_SUITE(Suite)     \
+    const bool k##Suite##Registered = \
+        wavtune::test::registerSuite(__FILE__, [] { return std::make_unique<Suite>(); });
+
+#define VERIFY_CONTAINS(text, part)                                                                      \
+    do {                                                                                                 \
+        const std::string whole(text);                                                                   \
+        const std::string wanted(part);                                                                  \
+        QVERIFY2(whole.find(wanted) != std::string::npos, ("no '" + wanted + "' in: " + whole).c_str()); \
+    } while (false)
