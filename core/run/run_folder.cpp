@@ -33,6 +33,14 @@ std::vector<fs::path> entriesStartingWith(const fs::path& folder, std::string_vi
 
 }  // namespace
 
+void requireKnownFormat(const Json& content, const fs::path& file) {
+    const Json version = content.value("format_version", Json(kRunFormatVersion));
+    if (!version.is_number_integer() || version > kRunFormatVersion) {
+        throw InputError("{} has format_version {:.20}, and this wavtune reads up to {}; install a newer one",
+                         file.string(), toLine(version), kRunFormatVersion);
+    }
+}
+
 fs::path RunFolder::predictionsAt(int64_t step) const {
     return root_ / "predictions" / fmt::format("{}{}.jsonl", kPredictionsPrefix, step);
 }
@@ -87,13 +95,20 @@ std::optional<int> RunFolder::owner() const {
 }
 
 void RunFolder::clear() const {
-    std::vector<fs::path> owned = {config(),       events(),      predictions(),
-                                   trainResults(), evalResults(), staging()};
+    std::vector<fs::path> owned = {config(),      events(),       predictions(), trainResults(),
+                                   evalResults(), trainerState(), staging()};
     for (const int64_t step : checkpointSteps()) {
         owned.push_back(checkpoint(step));
     }
-    for (const fs::path& file : entriesStartingWith(predictionsAt(0).parent_path(), kPredictionsPrefix)) {
-        owned.push_back(file);
+    const auto addEntries = [&owned](const fs::path& folder, std::string_view prefix) {
+        std::ranges::copy(entriesStartingWith(folder, prefix), std::back_inserter(owned));
+    };
+    addEntries(predictionsAt(0).parent_path(), kPredictionsPrefix);
+    for (const fs::path& folder : entriesStartingWith(tensorBoard(), "")) {
+        addEntries(folder, "events.out.tfevents.");
+    }
+    if (fs::exists(best() / evalResults().filename())) {
+        owned.push_back(best());
     }
     for (const fs::path& path : owned) {
         fs::remove_all(path);

@@ -5,12 +5,15 @@
 #include <utility>
 #include <vector>
 
-#include "core/base/files.h"
+#include "core/base/json.h"
 
 namespace wavtune {
 
 /// The version of `run.json` and of the files beside it.
 inline constexpr int kRunFormatVersion = 1;
+
+/// Throws InputError if `content`, read from `file`, has a newer `format_version`.
+void requireKnownFormat(const Json& content, const fs::path& file);
 
 /// The names inside `--output_dir`; docs/run-folder.md describes each file.
 class RunFolder {
@@ -24,6 +27,7 @@ public:
     fs::path predictionsAt(int64_t step) const;
     fs::path trainResults() const { return root_ / "train_results.json"; }
     fs::path evalResults() const { return root_ / "eval_results.json"; }
+    fs::path trainerState() const { return root_ / "trainer_state.json"; }
     fs::path tensorBoard() const { return root_ / "runs"; }
     fs::path best() const { return root_ / "best"; }
     fs::path checkpoint(int64_t step) const;

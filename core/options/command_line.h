@@ -1,0 +1,31 @@
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/options/options.h"
+
+namespace wavtune {
+
+/// What follows a command's name, in HF's syntax: `--a_b v`, `--a_b=v` or `--a-b v`; a flag alone, with a
+/// boolean, or as `--no_a_b`; a list as several words. The last of a repeated option wins.
+class CommandLine {
+public:
+    /// `switches` are the command's own valueless flags, such as "json".
+    CommandLine(std::span<const std::string> words, const std::set<std::string>& switches);
+
+    const std::vector<std::string>& positionals() const { return positionals_; }
+    bool hasSwitch(const std::string& name) const { return switches_.contains(name); }
+
+    /// Sets what was given, over whatever `options` holds.
+    void applyTo(Options& options) const;
+
+private:
+    std::vector<std::pair<std::string_view, Json>> assignments_;
+    std::vector<std::string> positionals_;
+    std::set<std::string> switches_;
+};
+
+}  // namespace wavtune

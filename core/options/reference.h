@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/options/option_table.h"
+
+namespace wavtune {
+
+/// The options that `wanted` accepts, for `--help`.
+std::string describeOptions(bool (*wanted)(const OptionSpec&));
+
+/// The content of docs/options.md.
+std::string optionsAsMarkdown();
+
+}  // namespace wavtune
