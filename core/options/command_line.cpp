@@ -50,9 +50,9 @@ CommandLine::CommandLine(Words words, const std::set<std::string>& switches) {
             positionals_.push_back(word);
             continue;
         }
-        const size_t equals = std::min(word.find('='), word.size());
-        const bool hasValue = equals < word.size();
-        std::string name = word.substr(2, equals - 2);
+        const size_t equals = word.find('=');
+        const bool hasValue = equals != std::string::npos;
+        std::string name = word.substr(0, equals).substr(2);
         std::ranges::replace(name, '-', '_');
         const OptionSpec* negated = name.starts_with("no_") ? findOption(name.substr(3)) : nullptr;
         if (switches.contains(name) && !hasValue) {
