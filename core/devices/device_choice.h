@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/devices/devices.h"
+#include "core/devices/gpu_survey.h"
+
+namespace wavtune {
+
+inline constexpr int kMaxCpuRanks = 64;
+
+/// The index of a MIG instance, which nvidia-smi does not number.
+inline constexpr int kNoGpuIndex = -1;
+
+/// The GPUs that a value of CUDA_VISIBLE_DEVICES leaves, in its order. As in CUDA, an entry that names no
+/// GPU ends the list. Its numbers are taken as nvidia-smi's.
+GpuSurvey keepVisibleGpus(const GpuSurvey& survey, const std::string& cudaVisibleDevices);
+
+/// resolveDevices, for the given visible GPUs.
+std::vector<Device> chooseDevices(const std::string& request, const GpuSurvey& visible, Reporter& reporter);
+
+}  // namespace wavtune
