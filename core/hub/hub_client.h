@@ -1,0 +1,53 @@
+#pragma once
+
+#include <set>
+
+#include "core/hub/http.h"
+#include "core/hub/hub_settings.h"
+
+namespace wavtune {
+
+/// The hub answered, but will not serve this: trying again cannot help.
+class HubRefusal : public HttpError {
+public:
+    using HttpError::HttpError;
+};
+
+struct HubListing {
+    std::string commit;
+    std::set<std::string> files;
+};
+
+struct HubFile {
+    std::string name;
+    std::string url;
+    std::string etag;  ///< safe as a file name
+    int64_t bytes = 0;
+};
+
+/// Speaks the hub's protocol about one model. Its calls throw HubRefusal or NetworkError.
+class HubClient {
+public:
+    HubClient(HubSettings settings, std::string repo)
+        : settings_(std::move(settings)), repo_(std::move(repo)) {}
+
+    HubListing list(const std::string& revision) const;
+
+    HubFile describe(const std::string& commit, const std::string& name) const;
+
+    /// Completes `partial`, which may hold the start of the file already, and verifies its checksum.
+    void download(const HubFile& file, const fs::path& partial, Reporter& reporter) const;
+
+private:
+    HttpReply send(HttpRequest request) const;
+    void appendRest(const HubFile& file, const fs::path& partial, Reporter& reporter) const;
+
+    HubSettings settings_;
+    std::string repo_;
+};
+
+/// Whether `text` has only letters, digits and `-_.`, and no leading dot, so that it is safe in a path or
+/// URL.
+bool isPlainHubName(std::string_view text);
+
+}  // namespace wavtune

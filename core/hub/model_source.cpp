@@ -1,0 +1,126 @@
+#include "core/hub/model_source.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/error.h"
+#include "core/base/wording.h"
+#include "core/hub/hub_cache.h"
+#include "core/weights/weight_files.h"
+
+namespace wavtune {
+namespace {
+
+constexpr std::array kModelSettingsFiles = {
+    "config.json", "preprocessor_config.json", "processor_config.json", "tokenizer_config.json",
+    "vocab.json",  "special_tokens_map.json",  "added_tokens.json"};
+
+/// "name" or "owner/name"
+bool isHubModelName(const std::string& name) {
+    const size_t slash = name.find('/');
+    return isPlainHubName(name.substr(0, slash)) &&
+           (slash == std::string::npos || isPlainHubName(name.substr(slash + 1)));
+}
+
+/// A revision becomes a path in the cache. Git's own rules for names keep it inside.
+bool isValidRevision(const std::string& revision) {
+    const fs::path path = revision;
+    return !revision.empty() && revision == printable(revision) && path.is_relative() &&
+           std::none_of(path.begin(), path.end(),
+                        [](const fs::path& part) { return part.empty() || part.string().starts_with('.'); });
+}
+
+// The weights come last, and the revision moves after them, so an interrupted download never passes for a
+// whole model, nor hides an older one.
+fs::path downloadModel(const ModelSource& source, const HubListing& listing, const HubClient& client,
+                       const HubCache& cache, Reporter& reporter) {
+    const auto isListed = [&](std::string_view name) { return listing.files.contains(std::string(name)); };
+    const auto weights = std::ranges::find_if(kWeightFileNames, isListed);
+    if (weights == kWeightFileNames.end() || !isListed("config.json")) {
+        throw InputError(
+            "{} is not in the transformers format: it needs config.json, and model.safetensors or "
+            "pytorch_model.bin",
+            source.nameOrPath);
+    }
+    const auto fetch = [&](const std::string& name) { cache.fetch(client, listing.commit, name, reporter); };
+    for (const char* name : kModelSettingsFiles) {
+        if (isListed(name)) {
+            fetch(name);
+        }
+    }
+    fetch(std::string(*weights));
+    fs::path folder = cache.snapshot(listing.commit);
+    if (isShardIndex(*weights)) {
+        std::ranges::for_each(readShardNames(folder / *weights), fetch);
+    }
+    cache.pointRevisionAt(source.revision, listing.commit, reporter);
+    return folder;
+}
+
+fs::path fetchHubModel(const ModelSource& source, Reporter& reporter) {
+    const std::string& name = source.nameOrPath;
+    const HubSettings settings(source);
+    const HubCache cache(settings.cache, name);
+    const std::optional<fs::path> cached = cache.findUsable(source.revision);
+    if (settings.offline) {
+        if (!cached) {
+            throw InputError(
+                "{} is not a folder, and not a model in the cache {}; unset HF_HUB_OFFLINE to "
+                "download it",
+                name, settings.cache.string());
+        }
+        return *cached;
+    }
+
+    const HubClient client(settings, name);
+    HubListing listing;
+    try {
+        listing = client.list(source.revision);
+    } catch (const HttpError& error) {
+        if (!cached) {
+            throw InputError("{} is not a folder, and {} does not serve it at revision {}: {}", name,
+                             settings.endpoint, source.revision, error.what());
+        }
+        reporter.warning(fmt::format("Using the cached copy of {}, as {} does not serve it: {}", name,
+                                     settings.endpoint, error.what()));
+        return *cached;
+    }
+
+    try {
+        return downloadModel(source, listing, client, cache, reporter);
+    } catch (const HubRefusal& error) {
+        throw InputError("cannot download {}: {}", name, error.what());
+    } catch (const NetworkError& error) {
+        throw std::runtime_error(
+            fmt::format("cannot download {}: {}; run again to resume", name, error.what()));
+    } catch (const fs::filesystem_error& error) {
+        throw InputError("cannot write {}: {}; choose another cache with HF_HOME", error.path1().string(),
+                         error.code().message());
+    }
+}
+
+}  // namespace
+
+fs::path fetchModel(const ModelSource& source, Reporter& reporter) {
+    const std::string& name = source.nameOrPath;
+    std::error_code ignored;
+    if (fs::is_directory(name, ignored)) {
+        return name;
+    }
+    if (fs::exists(name, ignored)) {
+        throw InputError("{} is a file; give the model's folder, which holds config.json", printable(name));
+    }
+    if (!isHubModelName(name)) {
+        throw InputError(
+            "there is no model folder '{}'; give a folder, or a hub name such as "
+            "facebook/wav2vec2-base-960h",
+            printable(name));
+    }
+    if (!isValidRevision(source.revision)) {
+        throw InputError("the model revision '{}' is not a branch, tag or commit",
+                         printable(source.revision));
+    }
+    return fetchHubModel(source, reporter);
+}
+
+}  // namespace wavtune
