@@ -11,6 +11,12 @@ namespace wavtune {
 /// What the models hear, in hertz.
 inline constexpr int kSampleRate = 16000;
 
+/// The most that one call decodes: 1.3 GiB of samples.
+inline constexpr double kMaxDecodedSeconds = 6 * 3600;
+
+/// How far past the end of its file a segment may reach, as manifests round their times.
+inline constexpr double kSegmentSlackSeconds = 0.25;
+
 struct AudioInfo {
     int sampleRate = 0;
     int channels = 0;
@@ -19,6 +25,11 @@ struct AudioInfo {
 
 /// Reads only the header. Throws InputError, naming the file, if it is missing, empty or not audio.
 AudioInfo probeAudio(const fs::path& path);
+
+/// The seconds that a file of `fileSeconds` holds from `offset` on, for `duration` or to the end.
+/// Throws InputError, naming the file, if that part lies outside it.
+double segmentSeconds(const fs::path& path, double fileSeconds, double offset,
+                      std::optional<double> duration);
 
 /// Mono samples at kSampleRate, from `offset` seconds on, for `duration` seconds or to the end.
 /// Throws InputError, naming the file, if it is unreadable, truncated or not finite. Safe in any thread.

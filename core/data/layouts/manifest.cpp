@@ -1,0 +1,72 @@
+// A CSV, TSV or JSON-lines file, or a folder of them that are named after their splits.
+
+#include <algorithm>
+#include <array>
+
+#include "core/data/layouts/layout.h"
+#include "core/data/tables/delimited_table.h"
+#include "core/data/tables/json_lines.h"
+#include "core/data/text_file.h"
+#include "core/text/unicode.h"
+
+namespace wavtune {
+namespace {
+
+bool hasManifestExtension(const fs::path& file) {
+    constexpr std::array<std::string_view, 5> kExtensions = {".csv", ".tsv", ".jsonl", ".ndjson", ".json"};
+    return std::ranges::count(kExtensions, lowerCased(file.extension().native())) > 0;
+}
+
+/// "train" for train.csv and train_manifest.json, "test-noisy" for an4_test_noisy.csv; empty for
+/// metadata.csv.
+std::string splitNamedBy(const fs::path& file) {
+    const std::string stem = '-' + standardSplitName(file.stem().native()) + '-';
+    for (const std::string word : {"train", "validation", "valid", "val", "dev", "test", "eval"}) {
+        if (const size_t found = stem.find('-' + word + '-'); found != std::string::npos) {
+            const std::string name = stem.substr(found + 1, stem.size() - found - 2);
+            return standardSplitName(name.substr(0, name.find("-manifest")));
+        }
+    }
+    return {};
+}
+
+class ManifestLayout : public Layout {
+public:
+    std::vector<Listing> find(const fs::path& path) const override {
+        if (!fs::is_directory(path)) {
+            return path.native().ends_with(".trans.txt") ? std::vector<Listing>()
+                                                         : std::vector<Listing>{{path}};
+        }
+        std::vector<Listing> splits;
+        std::vector<Listing> others;
+        for (const fs::directory_entry& entry : visibleEntries(path)) {
+            const fs::path& file = entry.path();
+            if (hasManifestExtension(file) && entry.is_regular_file()) {
+                const std::string start = peekAtTextFile(file);
+                const std::string split = splitNamedBy(file);
+                if (!split.empty()) {
+                    splits.push_back({file, split, hasRowsAfter(file, looksLikeJson(start) ? 0 : 1)});
+                } else if (const std::string stem = lowerCased(file.stem().native());
+                           stem == "manifest" || stem == "metadata") {
+                    others.push_back({file});
+                }
+            }
+        }
+        return splits.empty() ? others : splits;
+    }
+
+    Dataset read(const fs::path& file, const DataSource& source, Reporter& reporter) const override {
+        const std::string text = readTextFile(file, reporter);
+        return looksLikeJson(text) ? readJsonLines(text, file, source)
+                                   : readDelimitedTable(text, file, source, Quotes::WrapCells);
+    }
+};
+
+}  // namespace
+
+const Layout& manifestLayout() {
+    static const ManifestLayout kLayout;
+    return kLayout;
+}
+
+}  // namespace wavtune

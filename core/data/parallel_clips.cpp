@@ -1,0 +1,63 @@
+#include "core/data/parallel_clips.h"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+#include <thread>
+#include <tuple>
+
+#include "core/base/error.h"
+#include "core/base/stop_signal.h"
+#include "core/base/wording.h"
+
+namespace wavtune {
+
+void sortOutClips(std::vector<Clip>& clips, std::vector<Problem>& problems, const std::string& task,
+                  Reporter& reporter, const std::function<void(Clip&)>& inspect) {
+    const int64_t total = std::ssize(clips);
+    std::vector<std::string> reasons(total);
+    std::atomic<int64_t> next = 0;
+    std::atomic<int64_t> done = 0;
+    const auto work = [&](bool reports) {
+        try {
+            for (int64_t index = next++; index < total; index = next++, ++done) {
+                throwIfStopped();
+                if (reports) {
+                    reporter.progress({task, done, total, "clips"});
+                }
+                try {
+                    inspect(clips[index]);
+                } catch (const InputError& error) {
+                    reasons[index] = printable(error.what());
+                }
+            }
+        } catch (...) {
+            next = total;  // The other threads stop too.
+            throw;
+        }
+    };
+    std::vector<std::future<void>> others(std::clamp(std::thread::hardware_concurrency(), 2U, 16U) - 1);
+    for (auto& other : others) {
+        other = std::async(std::launch::async, work, false);
+    }
+    work(true);
+    for (auto& other : others) {
+        other.get();
+    }
+    reporter.progress({task, total, total, "clips"});
+
+    std::vector<Clip> usable;
+    usable.reserve(total);
+    for (int64_t index = 0; index < total; ++index) {
+        if (reasons[index].empty()) {
+            usable.push_back(std::move(clips[index]));
+        } else {
+            problems.push_back({clips[index].file, clips[index].row, std::move(reasons[index])});
+        }
+    }
+    clips = std::move(usable);
+    std::ranges::stable_sort(problems, {},
+                             [](const Problem& problem) { return std::tie(problem.file, problem.row); });
+}
+
+}  // namespace wavtune

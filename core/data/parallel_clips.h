@@ -1,0 +1,17 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/base/reporter.h"
+#include "core/data/clip.h"
+
+namespace wavtune {
+
+/// Calls `inspect` on every clip from several threads, with progress as `task`, until done or stopped.
+/// Clips for which it throws InputError are removed, and join `problems` with that reason.
+void sortOutClips(std::vector<Clip>& clips, std::vector<Problem>& problems, const std::string& task,
+                  Reporter& reporter, const std::function<void(Clip&)>& inspect);
+
+}  // namespace wavtune

@@ -1,0 +1,83 @@
+#include "core/data/tables/json_lines.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/base/json.h"
+#include "core/base/wording.h"
+#include "core/data/tables/columns.h"
+#include "core/data/text_file.h"
+
+namespace wavtune {
+namespace {
+
+std::string_view afterJsonSpace(std::string_view text) {
+    return text.substr(std::min(text.find_first_not_of(" \t\n"), text.size()));
+}
+
+std::string jsonValueAsCell(const Json& value) {
+    if (value.is_string()) {
+        return value.get<std::string>();
+    }
+    if (value.is_object() && value.contains("path")) {  // as HF's datasets writes audio
+        return jsonValueAsCell(value["path"]);
+    }
+    return value.is_number() ? value.dump() : "";
+}
+
+void addJsonRow(const Json& object, const fs::path& file, int64_t row, const DataSource& source,
+                Dataset& rows) {
+    if (!object.is_object()) {
+        throw InputError(R"(the row is not a JSON object; write it as {{"path": ..., "text": ...}})");
+    }
+    std::vector<std::string> keys;
+    std::vector<std::string> cells;
+    for (const auto& [key, value] : object.items()) {
+        keys.push_back(key);
+        cells.push_back(jsonValueAsCell(value));
+    }
+    const Columns columns(std::move(keys), source);
+    if (!columns.isComplete()) {
+        throw InputError("the row {}", columns.describeLack());
+    }
+    columns.addRow(cells, file, row, rows);
+}
+
+}  // namespace
+
+bool looksLikeJson(std::string_view text) {
+    const std::string_view start = afterJsonSpace(text);
+    return start.starts_with('{') ||
+           (start.starts_with('[') && afterJsonSpace(start.substr(1)).starts_with('{'));
+}
+
+Dataset readJsonLines(std::string_view text, const fs::path& file, const DataSource& source) {
+    Dataset rows{.layout = "JSON-lines manifest"};
+    bool anyHasTheKeys = false;
+    const auto add = [&](int64_t row, const auto& parse) {
+        try {
+            addJsonRow(parse(), file, row, source, rows);
+            anyHasTheKeys = true;
+        } catch (const InputError& error) {
+            rows.problems.push_back({file, row, printable(error.what())});
+        }
+    };
+    if (afterJsonSpace(text).starts_with('[')) {
+        rows.layout = "JSON manifest";
+        int64_t row = 0;
+        for (const Json& object : parseJson(text, file.string())) {
+            add(++row, [&] { return object; });
+        }
+    } else {
+        for (LineReader lines(text, file); lines.next();) {
+            add(lines.number(), [&] { return parseJson(lines.line(), "the row"); });
+        }
+    }
+    if (!anyHasTheKeys && !rows.problems.empty()) {
+        throw InputError("{} needs one JSON object a line, each with a clip; at row {}, {}", file.string(),
+                         rows.problems.front().row, rows.problems.front().reason);
+    }
+    return rows;
+}
+
+}  // namespace wavtune
