@@ -2,10 +2,10 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <stdexcept>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 namespace wavtune {
@@ -99,7 +99,7 @@ private:
     std::deque<PickleValue> values_;  ///< owns them all, so cycles and deep nesting need no care
     std::vector<PickleValue*> stack_;
     std::vector<size_t> marks_;
-    std::unordered_map<uint64_t, PickleValue*> memo_;
+    std::map<uint64_t, PickleValue*> memo_;
     Items persistentIds_;
 };
 
