@@ -26,3 +26,9 @@ function(wavtune_add_tests folder)
 endfunction()
 
 wavtune_add_tests(core)
+
+# In a folder of its own, so that it replaces the driver's library only for a test that asks for it.
+add_library(stand_in_nvml MODULE stand_ins/nvml.cpp)
+set_target_properties(stand_in_nvml PROPERTIES
+    OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin/stand_ins")
+add_dependencies(core_tests stand_in_nvml)
