@@ -5,26 +5,11 @@
 #include <cstdlib>
 #include <numeric>
 
-#include <dlfcn.h>
 #include <fcntl.h>
 
+#include "core/audio/mp3.h"
 #include "core/base/error.h"
 #include "core/base/wording.h"
-
-// libsndfile offers no way to stop its MP3 decoder from printing notes on stderr, over the progress bar.
-// The dynamic linker gives it this function in place of mpg123's, which makes each decoder a quiet one.
-extern "C" void* mpg123_new(const char* decoder, int* error) {  // NOLINT(readability-identifier-naming)
-    constexpr int kAddFlags = 2;                                // MPG123_ADD_FLAGS
-    constexpr long kQuiet = 0x20;                               // MPG123_QUIET
-    const auto create = reinterpret_cast<void* (*)(const char*, int*)>(dlsym(RTLD_NEXT, "mpg123_new"));
-    const auto configure =
-        reinterpret_cast<int (*)(void*, int, long, double)>(dlsym(RTLD_NEXT, "mpg123_param"));
-    void* handle = create(decoder, error);
-    if (handle != nullptr && configure != nullptr) {
-        configure(handle, kAddFlags, kQuiet, 0);
-    }
-    return handle;
-}
 
 namespace wavtune {
 namespace {
@@ -43,14 +28,18 @@ void requireFileWithContent(const fs::path& path) {
     }
 }
 
+std::string openingLog(SndfileHandle& handle) {
+    std::array<char, 4096> buffer{};
+    handle.command(SFC_GET_LOG_INFO, buffer.data(), buffer.size() - 1);
+    return buffer.data();
+}
+
 /// libsndfile shortens a WAV, AIFF or AU file to the bytes that are there, and says so only in its log.
 bool declaresMoreThanItHolds(SndfileHandle& handle) {
     constexpr int64_t kUnknownSize = 0x7F000000;  // Writers to a pipe declare about 2 or 4 GiB.
     constexpr int64_t kHeaderBytes = 128;         // Some writers count the header in.
     constexpr std::string_view kCorrection = " (should be ";
-    std::array<char, 4096> buffer{};
-    handle.command(SFC_GET_LOG_INFO, buffer.data(), buffer.size() - 1);
-    const std::string_view log = buffer.data();
+    const std::string log = openingLog(handle);
     for (const std::string_view label : {"\ndata : ", " SSND : ", " Data Size   : "}) {
         if (const size_t found = log.find(label); found != std::string_view::npos) {
             char* rest = nullptr;
@@ -62,19 +51,20 @@ bool declaresMoreThanItHolds(SndfileHandle& handle) {
     return false;
 }
 
-/// An MP3 states its length only if its first frame, after any ID3 tag, is a Xing or Info frame.
-bool mp3StatesItsLength(const fs::path& path) {
-    constexpr int64_t kTagHeaderBytes = 10;
-    const FileDescriptor file = openFile(path, O_RDONLY);
-    int64_t start = 0;
-    if (const std::string tag = readAt(file, 0, kTagHeaderBytes); tag.starts_with("ID3") && tag.size() > 6) {
-        for (const char sevenBits : tag.substr(6)) {
-            start = start * 128 + (sevenBits & 0x7F);
-        }
-        start += kTagHeaderBytes;
+/// The length that a SPHERE or RF64 header gives, or 0.
+int64_t declaredFrames(SndfileHandle& handle, const fs::path& path) {
+    const auto numberAfter = [](const std::string& text, std::string_view label) -> int64_t {
+        const size_t found = text.find(label);
+        return found == std::string::npos ? 0 : std::strtoll(&text[found + label.size()], nullptr, 10);
+    };
+    switch (handle.format() & SF_FORMAT_TYPEMASK) {
+    case SF_FORMAT_NIST:
+        return numberAfter(readAt(openFile(path, O_RDONLY), 0, 1024), "sample_count -i ");
+    case SF_FORMAT_RF64:
+        return numberAfter(openingLog(handle), " Frames    : ");
+    default:
+        return 0;
     }
-    const std::string frame = readAt(file, start, 64);
-    return frame.find("Xing") != std::string::npos || frame.find("Info") != std::string::npos;
 }
 
 }  // namespace
@@ -90,7 +80,7 @@ SoundFile::SoundFile(const fs::path& path) : path_(path) {
         throw InputError("{} has a sample rate of {} Hz, outside the limits of {} to {} Hz; resample it",
                          name, handle_.samplerate(), kLowestFileRate, kHighestFileRate);
     }
-    if (declaresMoreThanItHolds(handle_)) {
+    if (declaresMoreThanItHolds(handle_) || declaredFrames(handle_, path) > handle_.frames()) {
         throw InputError("{} is truncated: it is shorter than its header says; copy it again", name);
     }
     frames_ = handle_.frames();

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <optional>
 
-#include "core/base/error.h"
 #include "core/text/unicode.h"
 
 namespace wavtune {
@@ -48,7 +46,7 @@ bool mentionsAudioFile(std::string_view text) {
     });
 }
 
-fs::path locateAudio(const std::string& written, const fs::path& listing) {
+std::optional<fs::path> locateAudio(const std::string& written, const fs::path& listing) {
     std::string name = written;
     std::ranges::replace(name, '\\', '/');
     std::optional<fs::path> found = findNearListing(name, listing);
@@ -61,8 +59,7 @@ fs::path locateAudio(const std::string& written, const fs::path& listing) {
         }
     }
     if (!found) {
-        throw InputError("the audio file {:.300} was not found; give its path from {} or a folder above it",
-                         written, listing.parent_path().string());
+        return std::nullopt;
     }
     // Only the file system knows where ".." leads from a linked folder.
     const bool climbs = name.find("..") != std::string::npos;

@@ -53,9 +53,9 @@ std::string readTextFile(const fs::path& path, Reporter& reporter) {
     if (const char* encoding = wideEncodingOf(bytes)) {
         bytes = convertedToUtf8(bytes, encoding);
     }
-    // Some tools pad a file with zeros, or end it with DOS's end-of-file mark.
+    // Some tools leave zeros in a text, or end it with DOS's end-of-file mark.
     bytes.erase(bytes.find_last_not_of("\0\x1A"sv) + 1);
-    if (bytes.find('\0') != std::string::npos) {
+    if (std::erase(bytes, '\0') > 0 && !isValidUtf8(bytes)) {
         throw InputError("{} is not a text file; give a manifest saved as CSV, TSV or JSON lines",
                          path.string());
     }

@@ -42,7 +42,9 @@ Normalizer::Normalizer(const Vocabulary& vocabulary, LetterCase letterCase, cons
     for (const std::string& token : vocabulary.tokens()) {
         collect(known_, token);
     }
-    reserved_.insert(U'|');
+    if (!known_.contains(U'|')) {  // A new or extended vocabulary takes it as its delimiter.
+        reserved_.insert(U'|');
+    }
     SpecialTokens::fields(vocabulary.special(),
                           [&](const char* /*key*/, const std::string& token) { collect(reserved_, token); });
     for (const std::string& entry : settings.charsToIgnore) {

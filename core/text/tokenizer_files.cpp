@@ -154,6 +154,9 @@ void Vocabulary::save(const fs::path& modelFolder) const {
     SpecialTokens::fields(special_, [&config](const char* key, const std::string& token) {
         config[key] = token.empty() ? Json() : Json(token);
     });
+    if (special_.delimiter.empty()) {
+        config.erase("word_delimiter_token");  // HF would spell each space as "None".
+    }
     writeJson(modelFolder / "vocab.json", ids_);
     writeJson(modelFolder / "tokenizer_config.json", config);
     for (const char* stale : {"added_tokens.json", "special_tokens_map.json"}) {

@@ -66,6 +66,10 @@ Columns::Columns(std::vector<std::string> names, const DataSource& source)
     duration_ = firstOf({"duration"});
 }
 
+std::string Columns::audioIn(const std::vector<std::string>& cells) const {
+    return audio_ && *audio_ < cells.size() ? std::string(trimmed(cells[*audio_])) : "";
+}
+
 std::string Columns::describeLack() const {
     const std::string& wanted = hasAudio() ? wantedText_ : wantedAudio_;
     const char* kind = hasAudio() ? "text" : "audio";
@@ -101,24 +105,24 @@ Clip Columns::toClip(const std::vector<std::string>& cells) const {
             "the row has {} and the header has {}; {}", countOf(std::ssize(cells), "cell"), size(),
             overflows ? "put quotes around a cell that holds the separator" : "fill in the rest");
     }
-    Clip clip{.audio = std::string(cell(audio_)),
-              .text = std::string(cell(text_)),
-              .speaker = std::string(cell(speaker_))};
+    Clip clip{.audio = audioIn(cells), .text = std::string(cell(text_)), .speaker = composed(cell(speaker_))};
     if (clip.audio.empty() || clip.audio.find('\0') != std::string::npos) {
         throw InputError("the row names no audio file; fill in its path");
     }
-    // A duration with no start only describes the file, whose header knows better.
-    if (!cell(start_).empty()) {
-        clip.isSegment = true;
+    // With no column of starts, a duration only describes the file, whose header knows better.
+    if (!start_) {
+        return clip;
+    }
+    if (!cell(start_).empty() || !cell(end_).empty()) {
         clip.offset = seconds(start_);
-        if (!cell(end_).empty()) {
-            clip.duration = seconds(end_) - clip.offset;
-            if (clip.duration <= 0) {
-                throw InputError("the segment does not end after it starts; correct its times");
-            }
-        } else if (!cell(duration_).empty()) {
-            clip.duration = seconds(duration_);
+    }
+    if (!cell(end_).empty()) {
+        clip.duration = seconds(end_) - clip.offset;
+        if (clip.duration <= 0) {
+            throw InputError("the segment does not end after it starts; correct its times");
         }
+    } else if (!cell(duration_).empty()) {
+        clip.duration = seconds(duration_);
     }
     return clip;
 }

@@ -18,6 +18,9 @@ public:
     bool hasText() const { return text_.has_value(); }
     bool isComplete() const { return hasAudio() && hasText(); }
 
+    /// The cell of a row that names its audio; empty if the row is too short.
+    std::string audioIn(const std::vector<std::string>& cells) const;
+
     /// What an incomplete set lacks and the option that settles it, to follow the name of a file or row.
     std::string describeLack() const;
 

@@ -25,6 +25,7 @@ struct TableRecord {
 struct TableHeader {
     Columns columns;
     char separator = ',';
+    fs::path file;
 };
 
 /// If a well-formed quoted cell starts at `position`, returns it and moves to its end.
@@ -74,9 +75,12 @@ bool joinsSeveralRows(std::string_view record, const TableHeader& header) {
     int withAudio = 0;
     int withEveryCell = 0;
     for (LineReader lines(record, {}); lines.next();) {
-        withAudio += mentionsAudioFile(lines.line()) ? 1 : 0;
-        const auto separators = static_cast<size_t>(std::ranges::count(lines.line(), header.separator));
-        withEveryCell += separators + 1 >= header.columns.size() ? 1 : 0;
+        const std::vector<std::string> cells =
+            splitRecord(lines.line(), header.separator, Quotes::AreText).cells;
+        const std::string audio = header.columns.audioIn(cells);
+        withAudio +=
+            mentionsAudioFile(lines.line()) || (!audio.empty() && locateAudio(audio, header.file)) ? 1 : 0;
+        withEveryCell += cells.size() >= header.columns.size() ? 1 : 0;
     }
     return (withAudio > 0 ? withAudio : withEveryCell) > 1;
 }
@@ -101,7 +105,7 @@ TableHeader findHeader(LineReader& lines, const fs::path& file, const DataSource
         for (const char separator : {'\t', ',', ';', '|'}) {
             Columns columns(splitRecord(lines.line(), separator, quotes).cells, source);
             if (columns.isComplete()) {
-                return {std::move(columns), separator};
+                return {std::move(columns), separator, file};
             }
             // Among lines that name neither column, the first is the one to show.
             const bool competes = tried == 0 || columns.hasAudio() || columns.hasText();

@@ -11,8 +11,15 @@
 namespace wavtune {
 namespace {
 
-std::string_view afterJsonSpace(std::string_view text) {
-    return text.substr(std::min(text.find_first_not_of(" \t\n"), text.size()));
+/// Past white space, and the comments and Markdown fences that a pasted file brings along.
+std::string_view jsonContent(std::string_view text) {
+    while (true) {
+        text.remove_prefix(std::min(text.find_first_not_of(" \t\n"), text.size()));
+        if (!text.starts_with("//") && !text.starts_with('#') && !text.starts_with("```")) {
+            return text;
+        }
+        text.remove_prefix(std::min(text.find('\n'), text.size()));
+    }
 }
 
 std::string jsonValueAsCell(const Json& value) {
@@ -46,9 +53,9 @@ void addJsonRow(const Json& object, const fs::path& file, int64_t row, const Dat
 }  // namespace
 
 bool looksLikeJson(std::string_view text) {
-    const std::string_view start = afterJsonSpace(text);
+    const std::string_view start = jsonContent(text);
     return start.starts_with('{') ||
-           (start.starts_with('[') && afterJsonSpace(start.substr(1)).starts_with('{'));
+           (start.starts_with('[') && jsonContent(start.substr(1)).starts_with('{'));
 }
 
 Dataset readJsonLines(std::string_view text, const fs::path& file, const DataSource& source) {
@@ -62,15 +69,20 @@ Dataset readJsonLines(std::string_view text, const fs::path& file, const DataSou
             rows.problems.push_back({file, row, printable(error.what())});
         }
     };
-    if (afterJsonSpace(text).starts_with('[')) {
+    if (jsonContent(text).starts_with('[')) {
         rows.layout = "JSON manifest";
         int64_t row = 0;
-        for (const Json& object : parseJson(text, file.string())) {
+        for (const Json& object : parseJson(jsonContent(text), file.string())) {
             add(++row, [&] { return object; });
         }
     } else {
         for (LineReader lines(text, file); lines.next();) {
-            add(lines.number(), [&] { return parseJson(lines.line(), "the row"); });
+            // Lines cut from an array end in a comma.
+            const std::string_view line =
+                jsonContent(lines.line().substr(0, lines.line().find_last_not_of(", \t") + 1));
+            if (!line.empty()) {
+                add(lines.number(), [&] { return parseJson(line, "the row"); });
+            }
         }
     }
     if (!anyHasTheKeys && !rows.problems.empty()) {
