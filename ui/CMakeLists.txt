@@ -1,0 +1,13 @@
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport GLOBAL)
+find_package(QCustomPlotQt6 REQUIRED GLOBAL)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(SoundLibraries REQUIRED IMPORTED_TARGET portaudio-2.0 soxr)
+
+wavtune_sources(sources .)
+add_library(wavtune_ui STATIC ${sources} "${PROJECT_SOURCE_DIR}/resources/icons/icons.qrc")
+set_target_properties(wavtune_ui PROPERTIES AUTOMOC ON AUTORCC ON)
+target_compile_definitions(wavtune_ui PUBLIC QCUSTOMPLOT_USE_LIBRARY)
+target_precompile_headers(wavtune_ui PRIVATE <filesystem> <fmt/core.h> <qcustomplot.h> <QtWidgets>)
+target_link_libraries(wavtune_ui
+    PUBLIC wavtune_core Qt6::Widgets QCustomPlotQt6::QCustomPlotQt6
+    PRIVATE PkgConfig::SoundLibraries ${CMAKE_DL_LIBS})

@@ -1,0 +1,61 @@
+#include <QApplication>
+#include <string_view>
+
+#include <fmt/core.h>
+
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/base/wording.h"
+#include "ui/main_window.h"
+
+namespace {
+
+constexpr std::string_view kUsage = R"(Usage: wavtune-gui [RUN_FOLDER | CONFIG.json | --demo]
+
+  RUN_FOLDER    watch or review a run
+  CONFIG.json   start that run
+  --demo        start the demo
+)";
+
+bool hasDisplay() {
+    using wavtune::environmentValue;
+    return !environmentValue("DISPLAY").empty() || !environmentValue("WAYLAND_DISPLAY").empty() ||
+           !environmentValue("QT_QPA_PLATFORM").empty();
+}
+
+int refuse(const std::string& cause) {
+    fmt::print(stderr, "error: {}\n", wavtune::printable(cause));
+    return wavtune::kExitBadInput;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    const std::string argument = argc > 1 ? argv[1] : "";
+    if (argument == "--help" || argument == "-h") {
+        fmt::print("{}", kUsage);
+        return 0;
+    }
+    if (argument == "--version") {
+        fmt::print("wavtune-gui {}\n", WAVTUNE_VERSION);
+        return 0;
+    }
+    if (argc > 2 || (argument.starts_with('-') && argument != "--demo")) {
+        return refuse("wavtune-gui takes one run folder, one config or --demo");
+    }
+    if (!hasDisplay()) {
+        return refuse("there is no display to open a window on; `wavtune train` works in a terminal");
+    }
+
+    const QApplication application(argc, argv);
+    QApplication::setApplicationName("wavtune");
+    QApplication::setStyle("Fusion");
+    wavtune::MainWindow window(wavtune::siblingProgram("wavtune"));
+    window.show();
+    if (argument == "--demo") {
+        window.session().startDemo();
+    } else if (!argument.empty()) {
+        window.session().open(argument);
+    }
+    return QApplication::exec();
+}

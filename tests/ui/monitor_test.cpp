@@ -1,0 +1,247 @@
+#include <QMimeData>
+#include <QScopeGuard>
+#include <cmath>
+#include <csignal>
+
+#include <unistd.h>
+
+#include "core/demo/demo_data.h"
+#include "core/run/event_log.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/suite.h"
+#include "tests/ui/stand_in_trainer.h"
+#include "tests/ui/window_driver.h"
+
+namespace wavtune::test {
+
+class MonitorTest : public QObject {
+    Q_OBJECT
+
+    static constexpr int64_t kGiB = 1024 * kMiB;
+
+    static fs::path writeConfig(const Scratch& scratch, int steps) {
+        return scratch.write("config.json", toLine({{"output_dir", scratch / "run"}, {"max_steps", steps}}));
+    }
+
+    static void writeOlderRun(const Scratch& scratch) {
+        EventWriter events(scratch.write("run/events.jsonl", ""));
+        events.write(StartEvent{0, 1, "older", {"CPU"}});
+        events.write(StepEvent{.step = 1, .loss = 9});
+        events.write(EndEvent{"finished"});
+    }
+
+    static void holdTrainer() {
+        fs::create_directories(cacheFolder());
+        writeFileAtomically(standInHoldFile(), "");
+    }
+
+private slots:
+    void cleanup() { fs::remove(standInHoldFile()); }
+
+    void plotsGrowWithTheLog() {
+        const Scratch scratch;
+        EventWriter events(scratch / "events.jsonl");
+        events.write(StartEvent{0, 10, "base", {"GPU 0", "<i>GPU 1</i>"}});
+        WindowDriver window;
+        window.session().open(scratch.path());
+        QTRY_VERIFY(window.text("runStatus").startsWith("Step 0 of 10"));
+
+        for (int step = 1; step <= 2; ++step) {
+            events.write(StepEvent{.step = step, .loss = 6.0 / step});
+            events.write(MemoryEvent{.step = step, .rank = 0, .peak = step * kGiB, .limit = 16 * kGiB});
+            events.write(MemoryEvent{.step = step, .rank = 1, .peak = 5 * kGiB, .limit = 16 * kGiB});
+            events.write(EvalEvent{.step = step, .loss = 4, .wer = 0.25 * step, .cer = 0.125});
+            QTRY_COMPARE(window.curve("errorPlot", "WER").size(), step);
+        }
+        QCOMPARE(window.curve("lossPlot", "raw"), (QList<double>{6, 3}));
+        QCOMPARE(window.curve("lossPlot", "evaluation"), (QList<double>{4, 4}));
+        QCOMPARE(window.curve("errorPlot", "CER"), (QList<double>{12.5, 12.5}));
+        QCOMPARE(window.curve("memoryPlot", "GPU 0"), (QList<double>{1, 2}));
+        QCOMPARE(window.curve("memoryPlot", "<i>GPU 1</i>"), (QList<double>{5, 5}));
+        QCOMPARE(window.curve("memoryPlot", "limit"), (QList<double>{16, 16}));
+        QVERIFY(window.widget("memoryPlot")->findChild<QLabel*>("legend")->text().contains("&lt;i&gt;GPU 1"));
+        QVERIFY(window.widget("memoryBars")->accessibleDescription().contains("GPU 0: 2.0 GiB of 16.0 GiB"));
+        QVERIFY(window.text("runStatus").contains("best WER 25.0 % at step 1"));
+
+        events.warning("97 % of the frames are blank");
+        const auto* notices = window.widget<QListWidget>("notices");
+        QTRY_COMPARE(notices->count(), 1);
+        QVERIFY(notices->item(0)->text().endsWith("Warning: 97 % of the frames are blank"));
+    }
+
+    void wildValuesLeaveThePlotsReadable() {
+        const Scratch scratch;
+        EventWriter events(scratch / "events.jsonl");
+        events.write(StartEvent{0, 4, std::string(3000, 'm'), {"CPU"}});
+        int64_t step = 0;
+        for (const double loss : {2.0, std::nan(""), 1e308, 1.0}) {
+            events.write(StepEvent{.step = ++step, .loss = loss});
+        }
+        events.write(MemoryEvent{.step = 4, .peak = kGiB, .limit = 128 * kGiB});
+        events.write(EvalEvent{.step = 4, .loss = INFINITY, .wer = NAN, .cer = NAN});
+        events.write(ErrorEvent{{std::string(300, 'e')}});
+        events.write(EndEvent{"failed", 1});
+        WindowDriver window;
+        window.session().open(scratch.path());
+        QTRY_COMPARE(window.text("runState"), "Failed");
+        QCOMPARE(window.text("runProblem"), QString(300, 'e'));
+        QCOMPARE(window.curve("lossPlot", "raw"), (QList<double>{2, 1}));
+        QVERIFY(window.plot("lossPlot")->yAxis->range().upper < 3);
+        QVERIFY(window.curve("memoryPlot", "limit").empty());
+        QVERIFY(window.minimumSizeHint().width() <= 1280 && window.minimumSizeHint().height() <= 680);
+    }
+
+    void aRunStopsResumesAndOutlivesTheWindow() {
+        const Scratch scratch;
+        const RunFolder run(scratch / "run");
+        {
+            WindowDriver first;
+            first.session().open(writeConfig(scratch, 100000));
+            QTRY_VERIFY(first.curve("lossPlot", "raw").size() > 2);
+            QCOMPARE(first.text("runState"), "Running");
+            QVERIFY(first.text("runStatus").contains(" left"));
+        }
+        const int pid = run.owner().value();
+        QCOMPARE(getsid(pid), pid);
+
+        WindowDriver window;
+        window.session().open(run.config());
+        QTRY_COMPARE(window.text("runState"), "Running");
+        QCOMPARE(run.owner(), pid);
+        window.click("stopButton");
+        QTRY_VERIFY(window.shows("resumeButton"));
+        QCOMPARE(window.text("runState"), "Stopped");
+        const QList<double> beforeResume = window.curve("lossPlot", "raw");
+
+        window.click("resumeButton");
+        QTRY_VERIFY(window.curve("lossPlot", "raw").endsWith(1));
+        QCOMPARE(window.curve("lossPlot", "raw").first(beforeResume.size()), beforeResume);
+        window.click("stopButton");
+        QTRY_VERIFY(window.shows("resumeButton"));
+    }
+
+    void aKilledRunIsACrashAndItsLostStepsAreRedone() {
+        const Scratch scratch;
+        WindowDriver window;
+        window.session().open(writeConfig(scratch, 100000));
+        QTRY_VERIFY(window.curve("lossPlot", "raw").contains(2));
+        kill(RunFolder(scratch / "run").owner().value(), SIGKILL);
+        QTRY_COMPARE(window.text("runState"), "Crashed");
+        QVERIFY(window.text("runProblem").contains("killed"));
+
+        window.click("resumeButton");
+        QTRY_VERIFY(window.curve("lossPlot", "raw").contains(1));
+        QVERIFY(!window.curve("lossPlot", "raw").contains(2));
+        QVERIFY(!window.shows("runProblem"));
+        window.click("stopButton");
+        QTRY_VERIFY(window.shows("resumeButton"));
+    }
+
+    void anOlderRunInTheFolderNeverPassesForTheNewOne() {
+        const Scratch scratch;
+        writeOlderRun(scratch);
+        holdTrainer();
+        WindowDriver window;
+        window.session().open(writeConfig(scratch, 100000));
+        QTRY_COMPARE(window.text("runStatus"), "Reading audio headers: 2 of 2");
+        QCOMPARE(window.text("runState"), "Preparing");
+        QVERIFY(window.curve("lossPlot", "raw").empty());
+
+        fs::remove(standInHoldFile());
+        QTRY_VERIFY(window.curve("lossPlot", "raw").size() > 1);
+        QCOMPARE(window.curve("lossPlot", "raw").first(2), (QList<double>{2, 2}));
+        window.click("stopButton");
+        QTRY_VERIFY(window.shows("resumeButton"));
+    }
+
+    void aRunCanBeStoppedWhileItPrepares() {
+        const Scratch scratch;
+        holdTrainer();
+        WindowDriver window;
+        window.session().open(writeConfig(scratch, 5));
+        QTRY_VERIFY(window.text("runStatus").startsWith("Reading audio"));
+        window.click("stopButton");
+        QTRY_COMPARE(window.text("runState"), "Stopped");
+        QVERIFY(!window.shows("resumeButton") && !window.shows("runProblem"));
+    }
+
+    void aStartThatFailsShowsItsCause() {
+        const Scratch scratch;
+        writeOlderRun(scratch);
+        WindowDriver window;
+        window.session().open(writeConfig(scratch, 13));
+        QTRY_COMPARE(window.text("runState"), "Failed");
+        QCOMPARE(window.text("runProblem"), "<b>train.csv</b> has no usable clip");
+        QCOMPARE(window.widget<QLabel>("runProblem")->textFormat(), Qt::PlainText);
+        QVERIFY(!window.shows("resumeButton"));
+    }
+
+    void whatCannotBeOpenedIsRefusedOnTheStartPage() {
+        const Scratch scratch;
+        WindowDriver window(scratch / "no-wavtune");
+        const std::vector<std::pair<fs::path, QString>> cases = {
+            {scratch / "absent", "does not exist"},
+            {scratch.path(), "is not a run folder"},
+            {scratch.write("empty.json", "{}"), "output_dir"},
+            {writeConfig(scratch, 5), "cannot start"},
+        };
+        for (const auto& [path, cause] : cases) {
+            window.goTo("Monitor");
+            window.session().open(path);
+            QTRY_VERIFY2(window.text("refusal").contains(cause), qPrintable(cause));
+        }
+    }
+
+    void aDroppedFolderOpens() {
+        const Scratch scratch;
+        writeOlderRun(scratch);
+        WindowDriver window;
+        QMimeData dragged;
+        dragged.setUrls({QUrl::fromLocalFile((scratch / "run/").c_str())});
+        QDragEnterEvent enter({9, 9}, Qt::CopyAction, &dragged, Qt::LeftButton, {});
+        QDropEvent drop({9, 9}, Qt::CopyAction, &dragged, Qt::LeftButton, {});
+        QApplication::sendEvent(&window, &enter);
+        QApplication::sendEvent(&window, &drop);
+        QTRY_COMPARE(window.text("runState"), "Finished");
+        QCOMPARE(window.windowTitle(), "run – wavtune");
+    }
+
+    void theDemoEndsOnItsScoresAndCredit() {
+        WindowDriver window;
+        window.click("demoButton");
+        QTRY_COMPARE(window.text("werChange"), "95.0 % → 40.0 %");
+        QCOMPARE(window.text("cerChange"), "35.0 % → 12.5 %");
+        VERIFY_CONTAINS(window.text("demoCredit").toStdString(), kDemoCredit);
+        QTRY_COMPARE(window.text("beforeText"), "chow");
+        QCOMPARE(window.text("predictedText"), "ciao");
+    }
+
+    void coloursFollowThePalette() {
+        const Scratch scratch;
+        writeOlderRun(scratch);
+        WindowDriver window;
+        window.session().open(scratch / "run");
+        QTRY_COMPARE(window.text("runState"), "Finished");
+        const auto lightness = [&] {
+            return window.grab()
+                .toImage()
+                .scaled(1, 1, {}, Qt::SmoothTransformation)
+                .pixelColor(0, 0)
+                .lightness();
+        };
+        QVERIFY(lightness() > 200);
+
+        const auto restore =
+            qScopeGuard([light = QApplication::palette()] { QApplication::setPalette(light); });
+        QPalette dark(QColor(50, 50, 50));
+        dark.setColor(QPalette::Base, QColor(35, 35, 35));
+        QApplication::setPalette(dark);
+        QTRY_VERIFY(lightness() < 50);
+    }
+};
+
+WAVTUNE_TEST_SUITE(MonitorTest)
+
+}  // namespace wavtune::test
+
+#include "monitor_test.moc"

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/files.h"
+
+namespace wavtune::test {
+
+/// The test program itself acts as `wavtune` when its first argument is `train` or `demo`. It trains nothing,
+/// but treats stderr, the run folder and SIGTERM as the real one does. `train` writes steps until it is
+/// stopped, and refuses a config whose `max_steps` is 13; `demo` finishes at once.
+int runStandInTrainer(const std::vector<std::string>& arguments);
+
+/// While this file exists, the stand-in is still checking its inputs.
+inline fs::path standInHoldFile() {
+    return cacheFolder() / "hold";
+}
+
+}  // namespace wavtune::test

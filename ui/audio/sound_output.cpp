@@ -1,0 +1,151 @@
+#include "ui/audio/sound_output.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include <dlfcn.h>
+#include <portaudio.h>
+#include <soxr.h>
+
+#include "core/audio/audio.h"
+
+namespace wavtune {
+namespace {
+
+/// Runs on the audio thread: no locks, no allocation.
+int deliverSamples(const void* /*input*/, void* output, unsigned long frames,
+                   const PaStreamCallbackTimeInfo* /*time*/, PaStreamCallbackFlags /*flags*/, void* context) {
+    auto& playback = *static_cast<Playback*>(context);
+    const size_t wanted = frames * playback.format.channels;
+    const size_t first = playback.delivered;
+    const size_t count = std::min(wanted, playback.samples.size() - first);
+    float* rest = std::copy_n(playback.samples.data() + first, count, static_cast<float*>(output));
+    std::fill_n(rest, wanted - count, 0.0F);
+    playback.delivered = first + count;
+    return count == 0 ? paComplete : paContinue;
+}
+
+void markPlaybackOver(void* context) {
+    static_cast<Playback*>(context)->isOver = true;
+}
+
+/// While PortAudio looks for devices, ALSA and JACK print dozens of lines about those that are absent.
+void silenceDeviceProbing() {
+    using AlsaHandler = void (*)(const char*, int, const char*, int, const char*, ...);
+    using JackHandler = void (*)(const char*);
+    struct Quiet {
+        static void alsa(const char*, int, const char*, int, const char*, ...) {}
+        static void jack(const char*) {}
+    };
+    if (void* setter = dlsym(RTLD_DEFAULT, "snd_lib_error_set_handler")) {
+        reinterpret_cast<int (*)(AlsaHandler)>(setter)(Quiet::alsa);
+    }
+    if (void* setter = dlsym(RTLD_DEFAULT, "jack_set_error_function")) {
+        reinterpret_cast<void (*)(JackHandler)>(setter)(Quiet::jack);
+    }
+}
+
+void checkPortAudio(PaError result) {
+    if (result != paNoError) {
+        throw std::runtime_error(Pa_GetErrorText(result));
+    }
+}
+
+}  // namespace
+
+std::optional<SoundFormat> chooseSoundFormat(int deviceRate,
+                                             const std::function<bool(SoundFormat)>& accepts) {
+    for (const int rate : {kSampleRate, deviceRate, 48000, 44100}) {
+        for (const int channels : {1, 2}) {
+            if (accepts({rate, channels})) {
+                return SoundFormat{rate, channels};
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+std::vector<float> convertForDevice(std::span<const float> samples, SoundFormat format) {
+    std::vector<float> resampled;
+    if (format.sampleRate != kSampleRate && !samples.empty()) {
+        resampled.resize(samples.size() * format.sampleRate / kSampleRate + 1);
+        size_t made = 0;
+        if (const soxr_error_t error =
+                soxr_oneshot(kSampleRate, format.sampleRate, 1, samples.data(), samples.size(), nullptr,
+                             resampled.data(), resampled.size(), &made, nullptr, nullptr, nullptr)) {
+            throw std::runtime_error(error);
+        }
+        samples = std::span(resampled).first(made);
+    }
+    std::vector<float> interleaved;
+    interleaved.reserve(samples.size() * format.channels);
+    for (const float sample : samples) {
+        interleaved.insert(interleaved.end(), format.channels, sample);
+    }
+    return interleaved;
+}
+
+double Playback::secondsHeard() const {
+    return std::max(0.0, static_cast<double>(delivered) / format.channels / format.sampleRate - latency);
+}
+
+SoundOutput::~SoundOutput() {
+    stop();
+    if (isInitialised_) {
+        Pa_Terminate();
+    }
+}
+
+bool SoundOutput::hasDevice() {
+    if (!isInitialised_) {
+        silenceDeviceProbing();
+        isInitialised_ = Pa_Initialize() == paNoError;
+    }
+    if (isInitialised_ && Pa_GetDefaultOutputDevice() == paNoDevice) {
+        Pa_Terminate();  // PortAudio lists devices only as it starts, and one may be plugged in later.
+        isInitialised_ = false;
+    }
+    return isInitialised_;
+}
+
+std::shared_ptr<const Playback> SoundOutput::play(std::span<const float> samples) {
+    stop();
+    checkPortAudio(hasDevice() ? paNoError : paDeviceUnavailable);
+    const PaDeviceIndex index = Pa_GetDefaultOutputDevice();
+    const PaDeviceInfo& device = *Pa_GetDeviceInfo(index);
+    // The high latency keeps the sound whole while training takes every core.
+    const auto parametersOf = [&](SoundFormat format) {
+        return PaStreamParameters{index, format.channels, paFloat32, device.defaultHighOutputLatency,
+                                  nullptr};
+    };
+    PaError refusal = paNoError;
+    const auto format = chooseSoundFormat(static_cast<int>(device.defaultSampleRate), [&](SoundFormat tried) {
+        const PaStreamParameters parameters = parametersOf(tried);
+        refusal = Pa_IsFormatSupported(nullptr, &parameters, tried.sampleRate);
+        return refusal == paFormatIsSupported;
+    });
+    if (!format) {
+        throw std::runtime_error(Pa_GetErrorText(refusal));
+    }
+
+    playback_ = std::make_shared<Playback>();
+    playback_->format = *format;
+    playback_->samples = convertForDevice(samples, *format);
+    const PaStreamParameters parameters = parametersOf(*format);
+    checkPortAudio(Pa_OpenStream(&stream_, nullptr, &parameters, format->sampleRate,
+                                 paFramesPerBufferUnspecified, paDitherOff, deliverSamples, playback_.get()));
+    playback_->latency = Pa_GetStreamInfo(stream_)->outputLatency;
+    checkPortAudio(Pa_SetStreamFinishedCallback(stream_, markPlaybackOver));
+    checkPortAudio(Pa_StartStream(stream_));
+    return playback_;
+}
+
+void SoundOutput::stop() {
+    if (stream_ != nullptr) {
+        Pa_CloseStream(stream_);
+        stream_ = nullptr;
+    }
+    playback_.reset();
+}
+
+}  // namespace wavtune

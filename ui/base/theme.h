@@ -1,0 +1,40 @@
+#pragma once
+
+#include <QColor>
+#include <QIcon>
+#include <QString>
+#include <array>
+
+namespace wavtune {
+
+/// The window's colours, derived from the application's palette, be it light or dark.
+struct Theme {
+    QColor page;
+    QColor surface;  ///< of cards
+    QColor border;
+    QColor text;
+    QColor muted;
+    QColor accent;
+    QColor good;
+    QColor warning;
+    QColor error;
+    std::array<QColor, 8> curves;
+
+    static Theme current();
+
+    QColor curve(size_t index) const { return curves.at(index % curves.size()); }
+    /// Widgets pick their rules with the `look` property; see setLook.
+    QString styleSheet() const;
+};
+
+/// `share` of `colour` over the rest of `ground`.
+QColor blend(const QColor& ground, const QColor& colour, float share);
+
+enum class Glyph { Home, Curve, Wave, Play, Pause, Document, Folder };
+
+/// Drawn when needed, so it is sharp at any scale and follows the theme.
+QIcon glyphIcon(Glyph glyph, QColor Theme::*colour);
+
+QIcon applicationIcon();
+
+}  // namespace wavtune

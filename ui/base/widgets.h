@@ -1,0 +1,73 @@
+#pragma once
+
+#include <QFrame>
+#include <QIcon>
+#include <QLabel>
+#include <QPushButton>
+#include <QVBoxLayout>
+#include <filesystem>
+#include <vector>
+
+namespace wavtune {
+
+QString toQString(const std::filesystem::path& path);
+std::filesystem::path toPath(const QString& name);
+
+/// A fraction as "8.6 %"; a dash if it is not finite.
+QString percentText(double fraction);
+
+/// Joins the parts of a status line.
+QString dotted(const QStringList& parts);
+
+/// Qt takes a tooltip that looks like HTML for HTML. This one shows `text` as it is.
+QString plainToolTip(const QString& text);
+
+/// Chooses among the rules of Theme::styleSheet.
+void setLook(QWidget* widget, const char* look);
+
+/// A label that never reads its text as markup. Use it for every label that may hold a user's text.
+QLabel* plainLabel(const QString& objectName, const char* look = "");
+
+/// A plain label that wraps, and whose text can be copied.
+QLabel* paragraphLabel(const QString& objectName, const char* look = "");
+
+/// A bold plain label, `scale` times the usual size.
+QLabel* headingLabel(const QString& text, double scale);
+
+QPushButton* namedButton(const QString& objectName, const QString& text, const char* look = "");
+
+/// A widget that shows an icon, `side` pixels square.
+QWidget* iconView(const QIcon& icon, int side);
+
+/// What a page shows in place of content that is not there yet: an icon, and `hint` below it.
+QWidget* emptyState(const QIcon& icon, QLabel* hint);
+
+/// One line of plain text that is shortened in the middle when it lacks room, and never widens the window.
+class ElidedLabel : public QLabel {
+public:
+    explicit ElidedLabel(const QString& objectName, const char* look = "");
+    QSize minimumSizeHint() const override { return {0, QLabel::minimumSizeHint().height()}; }
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+};
+
+struct LegendEntry {
+    QColor colour;
+    QString text;
+};
+
+/// A panel with a title and a legend above its content.
+class Card : public QFrame {
+public:
+    explicit Card(const QString& title = {});
+
+    QVBoxLayout* body() const { return body_; }
+    void setLegend(const std::vector<LegendEntry>& entries);
+
+private:
+    QVBoxLayout* body_;
+    QLabel* legend_;
+};
+
+}  // namespace wavtune

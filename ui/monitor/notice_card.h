@@ -1,0 +1,28 @@
+#pragma once
+
+#include <QCoreApplication>
+#include <QListWidget>
+#include <vector>
+
+#include "core/run/run_history.h"
+#include "ui/base/widgets.h"
+
+namespace wavtune {
+
+/// A run's errors, warnings and remarks, the newest last.
+class NoticeCard : public Card {
+    Q_DECLARE_TR_FUNCTIONS(NoticeCard)
+
+public:
+    NoticeCard();
+
+    /// Adds those not yet shown. Call `clear` first if the earlier ones have changed.
+    void showNotices(const std::vector<Notice>& notices);
+    void clear();
+
+private:
+    QListWidget* list_;
+    size_t shown_ = 0;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <QProgressBar>
+#include <QWidget>
+
+#include "ui/base/widgets.h"
+#include "ui/run/run_session.h"
+
+namespace wavtune {
+
+/// A run's name, state and progress, what went wrong with it, and the buttons that steer it.
+class RunHeader : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit RunHeader(RunSession& session);
+
+signals:
+    void reviewRequested();
+
+private:
+    void refresh();
+    void showState();
+    void showProgress();
+    QString statusLine() const;
+
+    const RunSession& session_;
+    QLabel* name_;
+    QLabel* state_;
+    QLabel* folder_;
+    QLabel* status_;
+    QLabel* problem_;
+    QProgressBar* progress_;
+    QPushButton* stop_;
+    QPushButton* resume_;
+    QPushButton* review_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/run/event_log.h"
+#include "core/run/run_folder.h"
+#include "ui/run/run_process.h"
+
+namespace wavtune {
+
+struct RunNews {
+    bool isProcessAlive = false;  ///< the one that this window started
+    bool hasOwner = false;
+    bool hasConfig = false;
+    /// The event log was begun anew, so what was read before is void.
+    bool startsOver = false;
+    std::vector<TimedEvent> events;
+    std::string lastLogLine;
+};
+
+/// Does all the reading that following a run takes. Any thread may call it, one at a time.
+class RunFollower {
+public:
+    explicit RunFollower(RunFolder folder) : folder_(std::move(folder)), reader_(folder_.events()) {}
+
+    /// `process` is null for a run that this window did not start.
+    RunNews poll(const RunProcess* process);
+
+private:
+    bool reopenIfReplaced();
+
+    RunFolder folder_;
+    EventReader reader_;
+    /// Held open so that a new log cannot get the inode of the one that is being read.
+    FileDescriptor log_;
+};
+
+}  // namespace wavtune
