@@ -10,6 +10,7 @@ pkg_check_modules(CoreLibraries REQUIRED IMPORTED_TARGET sndfile soxr libzip)
 
 wavtune_sources(sources .)
 add_library(wavtune_core STATIC ${sources})
+wavtune_compile_by_folder(wavtune_core)
 target_include_directories(wavtune_core PUBLIC "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(wavtune_core PUBLIC WAVTUNE_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(wavtune_core PRIVATE <filesystem> <fmt/format.h> <nlohmann/json.hpp>)

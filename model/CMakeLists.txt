@@ -1,0 +1,24 @@
+include(LibTorch)
+find_package(hwy REQUIRED)
+
+# Highway compiles this once per instruction set, so it stays clear of Torch's headers.
+wavtune_sources(sources simd)
+add_library(wavtune_simd STATIC ${sources})
+target_include_directories(wavtune_simd PUBLIC "${PROJECT_SOURCE_DIR}")
+target_link_libraries(wavtune_simd PRIVATE hwy::hwy)
+
+wavtune_sources(sources device distributed engine kernels network training)
+add_library(wavtune_model STATIC ${sources})
+wavtune_compile_by_folder(wavtune_model)
+target_precompile_headers(wavtune_model PRIVATE
+    <ATen/ATen.h> <torch/csrc/autograd/custom_function.h> <nlohmann/json.hpp>)
+target_link_libraries(wavtune_model PUBLIC wavtune_core LibTorch::cpu PRIVATE wavtune_simd ${CMAKE_DL_LIBS})
+
+# A module, because merely loading the CUDA libraries costs every CPU rank time and memory.
+if(TARGET LibTorch::cuda)
+    wavtune_sources(sources cuda)
+    add_library(wavtune_cuda MODULE ${sources})
+    target_include_directories(wavtune_cuda PRIVATE "${PROJECT_SOURCE_DIR}")
+    target_link_libraries(wavtune_cuda PRIVATE LibTorch::cuda fmt::fmt)
+    target_link_options(wavtune_cuda PRIVATE LINKER:--no-undefined)
+endif()

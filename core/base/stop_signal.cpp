@@ -22,8 +22,14 @@ void catchStopSignals() {
     struct sigaction action {};
     action.sa_handler = noteSignal;
     action.sa_flags = SA_RESTART;
-    sigaction(SIGINT, &action, nullptr);
-    sigaction(SIGTERM, &action, nullptr);
+    sigset_t stops;
+    sigemptyset(&stops);
+    for (const int signal : {SIGINT, SIGTERM}) {
+        sigaction(signal, &action, nullptr);
+        sigaddset(&stops, signal);
+    }
+    // Workers start with them blocked.
+    pthread_sigmask(SIG_UNBLOCK, &stops, nullptr);
 }
 
 int stopSignal() {

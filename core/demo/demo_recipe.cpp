@@ -1,5 +1,9 @@
 #include "core/demo/demo_recipe.h"
 
+#include <fmt/core.h>
+
+#include "core/base/wording.h"
+
 namespace wavtune {
 
 Options demoOptions() {
@@ -30,6 +34,25 @@ fs::path freshDemoFolder() {
             return folder;
         }
     }
+}
+
+std::string compareBeforeAndAfter(const std::vector<Prediction>& before,
+                                  const std::vector<Prediction>& after) {
+    constexpr size_t kExamples = 4;
+    std::string text;
+    // The first ones, not the best: the held-out clips are in random order.
+    for (size_t i = 0; i < std::min({kExamples, before.size(), after.size()}); ++i) {
+        text += fmt::format("said    {}\nbefore  {}\nafter   {}\n\n", printable(after[i].text),
+                            printable(before[i].predictedText), printable(after[i].predictedText));
+    }
+    const auto row = [](const char* title, const EvalEvent& scores) {
+        return fmt::format("{:<8}{:>10}{:>10}\n", title, formatPercent(scores.wer),
+                           formatPercent(scores.cer));
+    };
+    return text +
+           fmt::format("{:<8}{:>10}{:>10}   on {} held out\n", "", "WER", "CER",
+                       countOf(std::ssize(after), "clip")) +
+           row("before", scorePredictions(before)) + row("after", scorePredictions(after));
 }
 
 }  // namespace wavtune

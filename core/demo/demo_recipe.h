@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/options/options.h"
+#include "core/run/predictions.h"
 
 namespace wavtune {
 
@@ -9,5 +10,9 @@ Options demoOptions();
 
 /// A run folder in the cache that no earlier demo has used.
 fs::path freshDemoFolder();
+
+/// The scores of two evaluations of the same clips, and a few of their transcripts.
+std::string compareBeforeAndAfter(const std::vector<Prediction>& before,
+                                  const std::vector<Prediction>& after);
 
 }  // namespace wavtune

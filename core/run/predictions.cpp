@@ -4,8 +4,26 @@
 
 #include "core/base/error.h"
 #include "core/base/json.h"
+#include "core/scoring/error_rate.h"
 
 namespace wavtune {
+
+EvalEvent scorePredictions(const std::vector<Prediction>& predictions) {
+    EditCounts words;
+    EditCounts characters;
+    double lossSum = 0;
+    double lossCount = 0;
+    for (const Prediction& prediction : predictions) {
+        words += countWordEdits(prediction.text, prediction.predictedText);
+        characters += countCharacterEdits(prediction.text, prediction.predictedText);
+        lossSum += prediction.loss.value_or(0);
+        lossCount += prediction.loss ? 1 : 0;
+    }
+    return {.loss = lossSum / lossCount,
+            .wer = words.rate(),
+            .cer = characters.rate(),
+            .samples = std::ssize(predictions)};
+}
 
 void writePredictions(const fs::path& file, const std::vector<Prediction>& predictions) {
     std::string lines;

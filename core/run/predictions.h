@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/base/files.h"
+#include "core/run/events.h"
 #include "core/text/greedy_decoder.h"
 
 namespace wavtune {
@@ -33,6 +34,9 @@ struct Prediction {
         visit("words", self.words);
     }
 };
+
+/// Fills in the loss, the error rates and the number of clips.
+EvalEvent scorePredictions(const std::vector<Prediction>& predictions);
 
 void writePredictions(const fs::path& file, const std::vector<Prediction>& predictions);
 

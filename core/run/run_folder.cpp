@@ -107,6 +107,13 @@ void RunFolder::clear() const {
     for (const fs::path& folder : entriesStartingWith(tensorBoard(), "")) {
         addEntries(folder, "events.out.tfevents.");
     }
+    // A model's files are a run's only if that run finished training.
+    if (fs::exists(trainResults())) {
+        for (const char* name : {"config.json", "model.safetensors", "preprocessor_config.json", "vocab.json",
+                                 "added_tokens.json", "tokenizer_config.json", "special_tokens_map.json"}) {
+            owned.push_back(root_ / name);
+        }
+    }
     if (fs::exists(best() / evalResults().filename())) {
         owned.push_back(best());
     }

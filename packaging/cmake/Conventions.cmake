@@ -40,5 +40,18 @@ function(wavtune_sources variable)
         list(APPEND patterns "${folder}/*.cpp" "${folder}/*.h")
     endforeach()
     file(GLOB_RECURSE files CONFIGURE_DEPENDS ${patterns})
+    foreach(file IN LISTS files)
+        cmake_path(GET file PARENT_PATH folder)
+        cmake_path(GET folder FILENAME group)
+        set_source_files_properties("${file}" PROPERTIES UNITY_GROUP "${group}")
+    endforeach()
     set(${variable} ${files} PARENT_SCOPE)
+endfunction()
+
+# Compiles each of a target's folders as one file, since most of a file's time goes to the templates of Torch, Qt
+# and nlohmann-json. The lint preset joins whole targets instead. Either way, file-local names must be unique.
+function(wavtune_compile_by_folder target)
+    if(NOT DEFINED CMAKE_UNITY_BUILD)
+        set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    endif()
 endfunction()

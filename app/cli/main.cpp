@@ -1,0 +1,8 @@
+#include <string>
+#include <vector>
+
+#include "core/cli/commands.h"
+
+int main(int argc, char** argv) {
+    return wavtune::runCommandLine(std::vector<std::string>(argv + 1, argv + argc));
+}

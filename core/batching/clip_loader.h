@@ -1,0 +1,50 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <future>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "core/batching/deal.h"
+#include "core/data/clip.h"
+#include "core/network/model_description.h"
+
+namespace wavtune {
+
+/// A clip as the network takes it.
+struct LoadedClip {
+    int64_t index = 0;
+    std::vector<float> samples;
+    std::vector<int64_t> labels;
+    std::string failure;  ///< why it could not be decoded; else empty
+};
+
+using PendingPass = std::vector<std::future<LoadedClip>>;
+
+/// Decodes clips in background threads, in the order that they are asked for.
+class ClipLoader {
+public:
+    /// `clips` and `model` must outlive the loader.
+    ClipLoader(const std::vector<Clip>& clips, const ModelDescription& model, int64_t threads);
+
+    std::vector<PendingPass> request(const Passes& passes);
+
+private:
+    LoadedClip load(int64_t index) const;
+    void serve(const std::stop_token& stop);
+
+    const std::vector<Clip>& clips_;
+    const ModelDescription& model_;
+    std::mutex mutex_;
+    std::condition_variable_any requested_;
+    std::deque<std::packaged_task<LoadedClip()>> queue_;
+    std::vector<std::jthread> threads_;  // Last, so that they stop before the rest is destroyed.
+};
+
+/// To zero mean and unit variance, as HF's feature extractor does.
+void normaliseLoudness(std::span<float> samples);
+
+}  // namespace wavtune

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "core/options/command_line.h"
+
+namespace wavtune {
+
+/// The `wavtune` program. `words` are its arguments; returns its exit status.
+int runCommandLine(std::span<const std::string> words);
+
+// Each returns once it has succeeded, and throws otherwise.
+void trainCommand(const CommandLine& line);
+void evalCommand(const CommandLine& line);
+void transcribeCommand(const CommandLine& line);
+void checkCommand(const CommandLine& line);
+void demoCommand(const CommandLine& line);
+
+}  // namespace wavtune

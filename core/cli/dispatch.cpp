@@ -1,0 +1,166 @@
+#include <algorithm>
+#include <array>
+#include <cstdio>
+
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/base/stop_signal.h"
+#include "core/base/wording.h"
+#include "core/cli/commands.h"
+#include "core/options/reference.h"
+
+namespace wavtune {
+namespace {
+
+struct Command {
+    std::string_view name;
+    std::string_view arguments;
+    std::string_view summary;
+    void (*run)(const CommandLine&);
+    std::set<std::string> switches;
+    bool (*listsOption)(const OptionSpec&);  ///< in its help
+};
+
+bool isNamed(const OptionSpec& spec, std::initializer_list<std::string_view> names) {
+    return std::ranges::count(names, spec.name) > 0;
+}
+
+bool concernsTranscription(const OptionSpec& spec) {
+    return isNamed(spec, {"model_name_or_path", "model_revision", "cache_dir", "token",
+                          "per_device_eval_batch_size", "devices", "pass_seconds"});
+}
+
+bool concernsReading(const OptionSpec& spec) {
+    return isNamed(spec, {"audio_column_name", "text_column_name"});
+}
+
+bool concernsEvaluation(const OptionSpec& spec) {
+    return concernsTranscription(spec) || concernsReading(spec) ||
+           isNamed(spec,
+                   {"eval_file", "dataset_name", "dataset_config_name", "eval_split_name", "chars_to_ignore",
+                    "keep_punctuation", "max_eval_samples", "output_dir", "overwrite_output_dir"});
+}
+
+void guiCommand(const CommandLine& line) {
+    const fs::path program = siblingProgram("wavtune-gui");
+    if (line.positionals().size() > 1) {
+        throw InputError("gui takes one run folder or config file");
+    }
+    if (environmentValue("DISPLAY").empty() && environmentValue("WAYLAND_DISPLAY").empty() &&
+        environmentValue("QT_QPA_PLATFORM").empty()) {
+        throw InputError("there is no display for the window; connect with `ssh -X`, or use `wavtune train`");
+    }
+    const char* target = line.positionals().empty() ? nullptr : line.positionals().front().c_str();
+    execl(program.c_str(), program.c_str(), line.hasSwitch("demo") ? "--demo" : target, nullptr);
+    throw std::system_error(errno, std::generic_category(), "cannot start " + program.string());
+}
+
+const std::vector<Command>& commands() {
+    static const std::vector<Command> all = {
+        {"train",
+         "[CONFIG.json] [--option value ...] [--json]",
+         "Fine-tune a model. Flags override the file.",
+         trainCommand,
+         {"json", "markdown"},
+         [](const OptionSpec&) { return true; }},
+        {"eval",
+         "--model_name_or_path M --eval_file D --output_dir O [--json]",
+         "Score a model on a dataset.",
+         evalCommand,
+         {"json"},
+         concernsEvaluation},
+        {"transcribe",
+         "--model_name_or_path M AUDIO... [--json]",
+         "Print a line of text for each file.",
+         transcribeCommand,
+         {"json"},
+         concernsTranscription},
+        {"check",
+         "DATA [--json] [--list]",
+         "Say what is in a dataset, and what is wrong with it.",
+         checkCommand,
+         {"json", "list"},
+         concernsReading},
+        {"demo",
+         "[--option value ...]",
+         "Teach an English model Italian, in a few minutes.",
+         demoCommand,
+         {},
+         [](const OptionSpec& spec) {
+             return isNamed(spec, {"output_dir", "devices", "max_steps"});
+         }},
+        {"gui",
+         "[RUN_FOLDER | CONFIG.json | --demo]",
+         "Open the window.",
+         guiCommand,
+         {"demo"},
+         [](const OptionSpec&) { return false; }},
+    };
+    return all;
+}
+
+std::string overview() {
+    std::string text = "wavtune fine-tunes wav2vec2 speech models.\n\n";
+    for (const Command& command : commands()) {
+        text += fmt::format("  wavtune {} {}\n      {}\n", command.name, command.arguments, command.summary);
+    }
+    return text + "\n`wavtune COMMAND --help` lists a command's options.\n";
+}
+
+const Command& commandNamed(const std::string& name) {
+    const auto found = std::ranges::find(commands(), name, &Command::name);
+    if (found != commands().end()) {
+        return *found;
+    }
+    std::vector<std::string_view> names(commands().size());
+    std::ranges::transform(commands(), names.begin(), &Command::name);
+    throw InputError("unknown command {:.80}.{} `wavtune --help` lists them.", name,
+                     suggestNearest(name, names));
+}
+
+void dispatch(std::span<const std::string> words) {
+    const std::string& first = words.front();
+    if (first == "--help" || first == "-h" || first == "help") {
+        fmt::print("{}", overview());
+        return;
+    }
+    if (first == "--version") {
+        fmt::print("wavtune {}\n", WAVTUNE_VERSION);
+        return;
+    }
+    const Command& command = commandNamed(first);
+    std::set<std::string> switches = command.switches;
+    switches.insert("help");
+    const CommandLine line(words.subspan(1), switches);
+    if (line.hasSwitch("markdown")) {
+        fmt::print("{}", optionsAsMarkdown());
+    } else if (line.hasSwitch("help") || std::ranges::count(line.positionals(), "-h") > 0) {
+        fmt::print("wavtune {} {}\n\n{}\n{}", command.name, command.arguments, command.summary,
+                   describeOptions(command.listsOption));
+    } else {
+        catchStopSignals();
+        command.run(line);
+    }
+}
+
+}  // namespace
+
+int runCommandLine(std::span<const std::string> words) {
+    if (words.empty()) {
+        std::fputs(overview().c_str(), stderr);
+        return kExitBadInput;
+    }
+    try {
+        dispatch(words);
+        return 0;
+    } catch (const Stopped& stopped) {
+        std::fputs("Stopped.\n", stderr);
+        return exitStatusOf(stopped);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "error: %s\n", printable(error.what()).c_str());
+        return exitStatusOf(error);
+    }
+}
+
+}  // namespace wavtune

@@ -1,0 +1,88 @@
+#include "core/base/error.h"
+#include "core/base/wording.h"
+#include "core/cli/commands.h"
+#include "core/cli/run_supervisor.h"
+#include "core/demo/demo_data.h"
+#include "core/demo/demo_recipe.h"
+#include "core/job/prepare.h"
+#include "core/job/run_start.h"
+#include "core/options/config_file.h"
+#include "core/run/predictions.h"
+
+namespace wavtune {
+namespace {
+
+/// The flags, over a config file if there is one, over `options`.
+Options optionsOf(const CommandLine& line, Options options = {}) {
+    const std::vector<std::string>& files = line.positionals();
+    if (files.size() > 1 ||
+        (files.size() == 1 && !files[0].ends_with(".json") && !fs::is_regular_file(files[0]))) {
+        throw InputError("unexpected argument {:.80}; options start with --, and a config file ends in .json",
+                         files.back());
+    }
+    if (!files.empty()) {
+        applyConfigFile(files[0], options);
+    }
+    line.applyTo(options);
+    return options;
+}
+
+void runAndReport(const Options& options, const CommandLine& line) {
+    RunSupervisor supervisor;
+    const Job job = prepareJob(options, supervisor);
+    supervisor.run(job);
+    const RunFolder folder = job.folder();
+    supervisor.info(fmt::format("Done. The {} in {}", job.train.empty() ? "predictions are" : "model is",
+                                folder.root().string()));
+    if (line.hasSwitch("json")) {
+        Json results = {{"output_dir", folder.root().string()}};
+        for (const fs::path& file : {folder.trainResults(), folder.evalResults()}) {
+            results.update(fs::exists(file) ? readJsonObject(file) : Json::object());
+        }
+        fmt::print("{}\n", toLine(results));
+    }
+}
+
+}  // namespace
+
+void trainCommand(const CommandLine& line) {
+    Options options = optionsOf(line);
+    // To resume, naming the run folder is enough.
+    if (const RunFolder folder(options.text("output_dir"));
+        asksToResume(options) && options.has("output_dir") && !options.has("model_name_or_path") &&
+        fs::exists(folder.config())) {
+        applyConfigFile(folder.config(), options);
+        options = optionsOf(line, options);
+    }
+    runAndReport(options, line);
+}
+
+void evalCommand(const CommandLine& line) {
+    Options options = optionsOf(line);
+    options.set("do_train", false);
+    options.set("do_eval", true);
+    runAndReport(options, line);
+}
+
+void demoCommand(const CommandLine& line) {
+    Options options = demoOptions();
+    options.set("output_dir", freshDemoFolder().string());
+    options = optionsOf(line, options);
+    RunSupervisor supervisor;
+    supervisor.info(fmt::format("The demo teaches an English model Italian. Speech: {}.", kDemoCredit));
+    const DemoData data = prepareDemoData(supervisor);
+    options.set("train_file", data.trainManifest.string());
+    options.set("eval_file", data.evalManifest.string());
+    const Job job = prepareJob(options, supervisor);
+    supervisor.run(job);
+    const RunFolder folder = job.folder();
+    if (fs::exists(folder.predictionsAt(0))) {
+        fmt::print("\n{}\nSpeech: {}.\n",
+                   compareBeforeAndAfter(readPredictions(folder.predictionsAt(0)),
+                                         readPredictions(folder.predictions())),
+                   kDemoCredit);
+    }
+    fmt::print("Listen to the results with: wavtune gui {}\n", printable(folder.root().string()));
+}
+
+}  // namespace wavtune

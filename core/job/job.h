@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/base/random.h"
+#include "core/data/clip.h"
+#include "core/devices/devices.h"
+#include "core/network/initial_weights.h"
+#include "core/network/model_description.h"
+#include "core/options/options.h"
+#include "core/run/checkpoint.h"
+
+namespace wavtune {
+
+/// Everything that the workers need, checked and decided before any of them starts.
+struct Job {
+    Options options;
+    std::vector<Device> devices;
+    std::string weightsFolder;  ///< the starting model, or the checkpoint to resume from
+    bool resumes = false;
+    ModelDescription model;
+    std::vector<int64_t> headRows;  ///< see InitialWeights
+    std::vector<Clip> train;        ///< empty if the job only evaluates
+    std::vector<Clip> eval;
+    TrainingState state;
+
+    RunFolder folder() const { return RunFolder(options.text("output_dir")); }
+    ModelConfig config() const { return {model.config, (fs::path(weightsFolder) / "config.json").string()}; }
+    RandomKey key() const { return RandomKey(state.plan.seed); }
+    InitialWeights initialWeights() const { return {weightsFolder, config(), headRows, key()}; }
+
+    static void fields(auto& self, auto visit) {
+        visit("options", self.options);
+        visit("devices", self.devices);
+        visit("weights_folder", self.weightsFolder);
+        visit("resumes", self.resumes);
+        visit("model", self.model);
+        visit("head_rows", self.headRows);
+        visit("train", self.train);
+        visit("eval", self.eval);
+        visit("state", self.state);
+    }
+};
+
+/// The bytes that the launcher hands to its workers.
+std::string encodeJob(const Job& job);
+Job decodeJob(std::string_view bytes);
+
+std::vector<double> durationsOf(const std::vector<Clip>& clips);
+
+}  // namespace wavtune

@@ -1,0 +1,155 @@
+#include "core/job/job_data.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/error.h"
+#include "core/base/wording.h"
+
+namespace wavtune {
+namespace {
+
+constexpr size_t kProblemsShown = 10;
+
+template <class Reason>
+void setAsideWhere(Dataset& dataset, Reason reasonFor) {
+    std::erase_if(dataset.clips, [&](const Clip& clip) {
+        std::string reason = reasonFor(clip);
+        if (reason.empty()) {
+            return false;
+        }
+        dataset.problems.push_back({clip.file, clip.row, std::move(reason)});
+        return true;
+    });
+}
+
+std::optional<std::string> defaultEvalSplit(const fs::path& corpus, Reporter& reporter) {
+    const std::vector<std::string> splits = listSplits(corpus);
+    for (const char* prefix : {"validation", "dev", "test"}) {
+        const auto split =
+            std::ranges::find_if(splits, [prefix](const auto& name) { return name.starts_with(prefix); });
+        if (split != splits.end()) {
+            reporter.info(
+                fmt::format("Evaluating on the split {}; --eval_split_name chooses another.", *split));
+            return *split;
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<DataSource> dataSourceFor(DataRole role, const Options& options, Reporter& reporter) {
+    const bool training = role == DataRole::Training;
+    DataSource source{.path = options.text(training ? "train_file" : "eval_file"),
+                      .audioColumn = options.text("audio_column_name"),
+                      .textColumn = options.text("text_column_name")};
+    if (!source.path.empty()) {
+        return source;
+    }
+    if (!options.has("dataset_name")) {
+        return std::nullopt;
+    }
+    source.path = options.text("dataset_name");
+    if (const std::string part = options.text("dataset_config_name");
+        !part.empty() && source.path.filename() != part) {
+        source.path /= part;
+    }
+    const char* splitOption = training ? "train_split_name" : "eval_split_name";
+    const auto split =
+        options.has(splitOption) ? options.text(splitOption) : defaultEvalSplit(source.path, reporter);
+    if (!split) {
+        return std::nullopt;
+    }
+    source.split = *split;
+    return source;
+}
+
+Dataset readDatasetFor(DataRole role, const DataSource& source, const Options& options, Reporter& reporter) {
+    Dataset dataset = readDataset(source, reporter);
+    const char* limit = role == DataRole::Training ? "max_train_samples" : "max_eval_samples";
+    if (options.has(limit) && options.integer(limit) < std::ssize(dataset.clips)) {
+        dataset.clips.resize(options.integer(limit));
+    }
+    return dataset;
+}
+
+std::string whyUnalignable(std::span<const int64_t> labels, int64_t frames) {
+    if (labels.empty()) {
+        return "the transcript has nothing to learn from; fill it in";
+    }
+    if (const int64_t needed = framesNeeded(labels); needed > frames) {
+        return fmt::format(
+            "the transcript needs {}, counting a blank between repeated letters, but the audio gives {}; "
+            "check that they belong together",
+            countOf(needed, "frame"), frames);
+    }
+    return "";
+}
+
+void setAsideByDuration(Dataset& dataset, const Options& options) {
+    const double shortest = options.number("min_duration_in_seconds");
+    const double longest = options.number("max_duration_in_seconds");
+    setAsideWhere(dataset, [&](const Clip& clip) -> std::string {
+        if (clip.duration > longest) {
+            return fmt::format("it lasts {:.2f} s; cut it, or raise --max_duration_in_seconds from {}",
+                               clip.duration, longest);
+        }
+        if (clip.duration < shortest) {
+            return fmt::format("it lasts {:.2f} s, less than --min_duration_in_seconds {}", clip.duration,
+                               shortest);
+        }
+        return "";
+    });
+}
+
+void setAsideUnalignable(Dataset& dataset, const Vocabulary& vocabulary, const ModelConfig& config) {
+    setAsideWhere(dataset, [&](const Clip& clip) {
+        return whyUnalignable(vocabulary.encode(clip.text),
+                              config.framesOf(std::llround(clip.duration * kSampleRate)));
+    });
+}
+
+void requireClips(const DataSource& source, const Dataset& dataset) {
+    if (!dataset.clips.empty()) {
+        return;
+    }
+    const std::string place =
+        source.path.string() + (source.split.empty() ? "" : ", split " + source.split + ",");
+    if (dataset.problems.empty()) {
+        throw InputError("{} has no clips; choose other data", place);
+    }
+    throw InputError("{} has no usable clip in {}. The first: {}", place,
+                     countOf(std::ssize(dataset.problems), "row"), describeProblem(dataset.problems.front()));
+}
+
+void reportDataset(DataRole role, const Dataset& dataset, Reporter& reporter) {
+    const char* title = role == DataRole::Training ? "Training" : "Evaluation";
+    double seconds = 0;
+    for (const Clip& clip : dataset.clips) {
+        seconds += clip.duration;
+    }
+    std::string line = fmt::format("{} data: {}, {} ({})", title, countOf(std::ssize(dataset.clips), "clip"),
+                                   formatDuration(seconds), dataset.layout);
+    if (dataset.resampled > 0) {
+        line += fmt::format("; {} resampled to 16 kHz", countOf(dataset.resampled, "file"));
+    }
+    if (dataset.downmixed > 0) {
+        line += fmt::format("; {} mixed down to mono", countOf(dataset.downmixed, "file"));
+    }
+    reporter.info(line + ".");
+    for (size_t i = 0; i < std::min(dataset.problems.size(), kProblemsShown); ++i) {
+        reporter.warning("Set aside " + describeProblem(dataset.problems[i]));
+    }
+    if (dataset.problems.size() > kProblemsShown) {
+        reporter.warning(fmt::format("{} data: {} set aside in all. `wavtune check` lists the faulty ones.",
+                                     title, countOf(std::ssize(dataset.problems), "row")));
+    }
+}
+
+std::string describeProblem(const Problem& problem) {
+    return problem.row > 0 ? fmt::format("{}:{}: {}", problem.file, problem.row, problem.reason)
+                           : fmt::format("{}: {}", problem.file, problem.reason);
+}
+
+}  // namespace wavtune

@@ -1,0 +1,230 @@
+#include "core/job/prepare.h"
+
+#include <numeric>
+
+#include "core/base/error.h"
+#include "core/base/wording.h"
+#include "core/hub/model_source.h"
+#include "core/job/job_data.h"
+#include "core/job/run_start.h"
+#include "core/job/schedule.h"
+#include "core/text/labelling.h"
+
+namespace wavtune {
+namespace {
+
+/// Attention grows with the square of a clip's length, and the models were trained on much shorter ones.
+constexpr double kLongClipSeconds = 120;
+
+void requireOptionSet(const Options& options, std::string_view name) {
+    if (!options.has(name)) {
+        throw InputError("--{} is required. {}", name, requireOption(name).help);
+    }
+}
+
+void loadStartingModel(Job& job, Reporter& reporter) {
+    const Options& options = job.options;
+    requireOptionSet(options, "model_name_or_path");
+    job.weightsFolder = fetchModel({options.text("model_name_or_path"), options.text("model_revision"),
+                                    options.text("cache_dir"), options.text("token")},
+                                   reporter);
+    job.model = ModelDescription::load(job.weightsFolder);
+    job.config();  // Names an unsupported model before its weights are blamed.
+    job.state.startingVocabulary = Vocabulary::load(job.weightsFolder, storedHeadRows(job.weightsFolder));
+}
+
+void applyRegularisation(Options& options, Json& config, bool trains) {
+    const bool masksAllowed = trains && config.value("apply_spec_augment", Json(true)) != false;
+    if (!masksAllowed) {
+        config.update({{"apply_spec_augment", true}, {"mask_time_prob", 0.0}, {"mask_feature_prob", 0.0}});
+    }
+    if (!trains) {
+        return;
+    }
+    config["ctc_loss_reduction"] = options.value("ctc_loss_reduction");
+    for (const OptionSpec& spec : optionTable()) {
+        const std::string name(spec.name);
+        if (spec.group != OptionGroup::Regularisation) {
+            continue;
+        }
+        if (options.has(name)) {
+            config[name] = options.value(name);
+        } else {
+            options.set(name, config.value(name, Json()));
+        }
+    }
+}
+
+void chooseLabels(Job& job, std::vector<Clip>& train, std::vector<Clip>& eval, Reporter& reporter) {
+    const Options& options = job.options;
+    Labelling labelling = prepareLabels(
+        job.state.startingVocabulary, train, eval,
+        {options.text("vocab"), options.list("chars_to_ignore"), options.flag("keep_punctuation")}, reporter);
+    job.model.vocabulary = std::move(labelling.vocabulary);
+    job.headRows = std::move(labelling.headRows);
+    if (job.resumes) {
+        std::iota(job.headRows.begin(), job.headRows.end(), 0);
+    }
+    job.model.config["vocab_size"] = job.model.vocabulary.size();
+    job.model.config["pad_token_id"] = job.model.vocabulary.blank();
+    if (train.empty() && !storedHeadRows(job.weightsFolder)) {
+        throw InputError(
+            "{} has no CTC head, so it cannot transcribe; fine-tune it first with `wavtune train`",
+            options.text("model_name_or_path"));
+    }
+}
+
+void warnOfLongClips(const std::vector<Clip>& clips, Reporter& reporter) {
+    const auto longest = std::ranges::max_element(clips, {}, &Clip::duration);
+    if (longest != clips.end() && longest->duration > kLongClipSeconds) {
+        reporter.warning(
+            fmt::format("{} lasts {} and is heard in one piece, which is slow and less accurate. "
+                        "Cut it into parts of up to 30 s.",
+                        longest->audio, formatDuration(longest->duration)));
+    }
+}
+
+void readData(Job& job, bool trains, Reporter& reporter) {
+    Options& options = job.options;
+    const auto trainSource = trains ? dataSourceFor(DataRole::Training, options, reporter) : std::nullopt;
+    const bool mayEvaluate = options.value("do_eval") != false;
+    const auto evalSource =
+        mayEvaluate ? dataSourceFor(DataRole::Evaluation, options, reporter) : std::nullopt;
+    if (!evalSource && (options.flag("do_eval") || options.flag("load_best_model_at_end") || !trains)) {
+        throw InputError(
+            "there is no evaluation data; give --eval_file, or --dataset_name with --eval_split_name");
+    }
+    options.set("do_eval", evalSource.has_value());
+
+    Dataset train;
+    Dataset eval;
+    if (trainSource) {
+        train = readDatasetFor(DataRole::Training, *trainSource, options, reporter);
+        setAsideByDuration(train, options);
+        requireClips(*trainSource, train);
+    }
+    if (evalSource) {
+        eval = readDatasetFor(DataRole::Evaluation, *evalSource, options, reporter);
+        requireClips(*evalSource, eval);
+    }
+    chooseLabels(job, train.clips, eval.clips, reporter);
+    if (trainSource) {
+        setAsideUnalignable(train, job.model.vocabulary, job.config());
+        requireClips(*trainSource, train);
+        reportDataset(DataRole::Training, train, reporter);
+    }
+    if (evalSource) {
+        reportDataset(DataRole::Evaluation, eval, reporter);
+        warnOfLongClips(eval.clips, reporter);
+    }
+    job.train = std::move(train.clips);
+    job.eval = std::move(eval.clips);
+}
+
+BatchPlan planFromOptions(const Job& job) {
+    const Options& options = job.options;
+    BatchPlan plan{.order = options.flag("group_by_length") ? "group_by_length"
+                                                            : options.text("train_sampling_strategy"),
+                   .seed = options.integer("seed")};
+    if (options.has("batch_seconds")) {
+        plan.secondsPerUpdate = options.number("batch_seconds");
+    } else {
+        plan.clipsPerUpdate = options.integer("per_device_train_batch_size") * std::ssize(job.devices) *
+                              options.integer("gradient_accumulation_steps");
+    }
+    return plan;
+}
+
+/// Of the labels and lengths in order, but not the paths: a corpus may move.
+std::string fingerprintOf(const Job& job) {
+    RandomKey hash = RandomKey().with(job.model.vocabulary.size());
+    for (const Clip& clip : job.train) {
+        hash = hash.named(clip.text.c_str()).with(std::llround(clip.duration * kSampleRate));
+    }
+    return fmt::format("{:016x}", hash.bits());
+}
+
+void planTraining(Job& job, Reporter& reporter) {
+    TrainingState& state = job.state;
+    if (!job.resumes) {
+        state.plan = planFromOptions(job);
+        state.dataFingerprint = fingerprintOf(job);
+    } else if (state.dataFingerprint != fingerprintOf(job)) {
+        throw InputError(
+            "the training data or its text options have changed since {0} was written; restore them, or "
+            "start a new run with --model_name_or_path {0}",
+            job.weightsFolder);
+    } else if (state.plan != planFromOptions(job)) {
+        reporter.info(
+            "The run keeps its first batch size, order and seed, whatever the options and devices are now.");
+    }
+    const Schedule schedule(job.options, Sampler(state.plan, durationsOf(job.train)).updatesPerEpoch());
+    if (schedule.totalSteps() < std::max<int64_t>(state.step, 1)) {
+        throw InputError(
+            "the run would end at step {}, and it starts after step {}; raise --max_steps or "
+            "--num_train_epochs",
+            schedule.totalSteps(), state.step);
+    }
+    state.totalSteps = schedule.totalSteps();
+    reporter.info(
+        fmt::format("Plan: {} of {} ({:.3g} epochs) on {}.", countOf(state.totalSteps, "update"),
+                    state.plan.clipsPerUpdate > 0 ? countOf(state.plan.clipsPerUpdate, "clip")
+                                                  : "about " + formatDuration(state.plan.secondsPerUpdate),
+                    schedule.epochAt(state.totalSteps), countOf(std::ssize(job.devices), "device")));
+    if (schedule.warmupSteps() > state.totalSteps) {
+        reporter.warning(
+            "The warm-up is longer than the run, so the learning rate never reaches its peak. "
+            "Lower --warmup_steps.");
+    }
+}
+
+}  // namespace
+
+Job prepareJob(Options options, Reporter& reporter) {
+    const bool hasTrainingData = options.has("train_file") || options.has("dataset_name");
+    const bool trains =
+        options.has("do_train") ? options.flag("do_train") : hasTrainingData || !options.flag("do_eval");
+    options.set("do_train", trains);
+    requireOptionSet(options, "model_name_or_path");
+    if (trains && !hasTrainingData) {
+        throw InputError("there is no training data; give --train_file or --dataset_name");
+    }
+    requireOptionSet(options, "output_dir");
+    checkOutputFolder(options);
+
+    Job job{.options = std::move(options)};
+    job.devices = resolveDevices(job.options.text("devices"), reporter);
+    if (const auto checkpoint = trains ? checkpointToResume(job.options, reporter) : std::nullopt) {
+        job.resumes = true;
+        job.weightsFolder = *checkpoint;
+        job.model = ModelDescription::load(*checkpoint);
+        job.state = readTrainingState(*checkpoint);
+    } else {
+        loadStartingModel(job, reporter);
+    }
+    applyRegularisation(job.options, job.model.config, trains);
+    readData(job, trains, reporter);
+    reporter.info(job.initialWeights().summary());
+    if (trains) {
+        planTraining(job, reporter);
+    }
+    job.options.set("token", nullptr);
+    return job;
+}
+
+Job prepareTranscription(const Options& options, const std::vector<std::string>& audioFiles,
+                         Reporter& reporter) {
+    Job job{.options = options};
+    for (const std::string& file : audioFiles) {
+        job.eval.push_back({.audio = fs::absolute(file), .duration = probeAudio(file).seconds, .file = file});
+    }
+    warnOfLongClips(job.eval, reporter);
+    job.devices = resolveDevices(options.text("devices"), reporter);
+    job.devices.resize(std::min(job.devices.size(), job.eval.size()));
+    loadStartingModel(job, reporter);
+    applyRegularisation(job.options, job.model.config, false);
+    chooseLabels(job, job.train, job.eval, reporter);
+    return job;
+}
+
+}  // namespace wavtune

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/base/reporter.h"
+#include "core/job/job.h"
+
+namespace wavtune {
+
+/// Checks the options, fetches the model, reads the data and chooses the vocabulary, so that every fault that
+/// can show before step 1 does. It changes nothing in the run folder.
+Job prepareJob(Options options, Reporter& reporter);
+
+/// A job that evaluates the options' model on audio files without transcripts.
+Job prepareTranscription(const Options& options, const std::vector<std::string>& audioFiles,
+                         Reporter& reporter);
+
+}  // namespace wavtune

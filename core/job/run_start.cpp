@@ -1,0 +1,113 @@
+#include "core/job/run_start.h"
+
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/options/config_file.h"
+
+namespace wavtune {
+namespace {
+
+bool isInside(const fs::path& path, const fs::path& folder) {
+    return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
+}
+
+void requireWritable(const fs::path& folder) {
+    std::error_code hidden;
+    fs::path existing = folder;
+    while (!fs::exists(existing, hidden) && existing.has_relative_path()) {
+        existing = existing.parent_path();
+    }
+    if (!fs::is_directory(existing)) {
+        throw InputError("cannot write to {}: {} is not a folder; choose another --output_dir",
+                         folder.string(), existing.string());
+    }
+    if (access(existing.c_str(), W_OK | X_OK) != 0) {
+        const std::string reason = std::generic_category().message(errno);
+        throw InputError("cannot write to {}: {}; choose another --output_dir", folder.string(), reason);
+    }
+}
+
+/// Whether the options go on with the run that is in their folder.
+bool continuesOwnRun(const Options& options) {
+    const fs::path folder = options.text("output_dir");
+    const std::string checkpoint = options.text("resume_from_checkpoint");
+    return asksToResume(options) && options.flag("do_train") && fs::exists(RunFolder(folder).config()) &&
+           (parseBoolean(checkpoint) || isInside(checkpoint, folder));
+}
+
+void requireReplaceable(const Options& options) {
+    const RunFolder folder(options.text("output_dir"));
+    if (!folder.isInUse() || continuesOwnRun(options)) {
+        return;
+    }
+    if (!options.flag("overwrite_output_dir")) {
+        const bool resumable = options.flag("do_train") && fs::exists(folder.config());
+        throw InputError(
+            "{} is not empty; choose another --output_dir, or {}replace its run with "
+            "--overwrite_output_dir",
+            folder.root().string(), resumable ? "go on with --resume_from_checkpoint true, or " : "");
+    }
+    const fs::path model = options.text("model_name_or_path");
+    const bool modelAtRisk = model == folder.root() || model == folder.best() ||
+                             (model.parent_path() == folder.root() && !folder.checkpointSteps().empty());
+    if (modelAtRisk) {
+        throw InputError(
+            "--overwrite_output_dir would replace the run that the model {} belongs to; choose another "
+            "--output_dir",
+            model.string());
+    }
+}
+
+}  // namespace
+
+bool asksToResume(const Options& options) {
+    return options.has("resume_from_checkpoint") &&
+           parseBoolean(options.text("resume_from_checkpoint")) != false;
+}
+
+void checkOutputFolder(const Options& options) {
+    const RunFolder folder(options.text("output_dir"));
+    requireWritable(folder.root());
+    if (const std::optional<int> owner = folder.owner()) {
+        throw InputError("another run (process {}) is using {}; stop it, or choose another --output_dir",
+                         *owner, folder.root().string());
+    }
+    requireReplaceable(options);
+}
+
+std::optional<fs::path> checkpointToResume(const Options& options, Reporter& reporter) {
+    if (!asksToResume(options)) {
+        return std::nullopt;
+    }
+    std::optional<fs::path> checkpoint = options.text("resume_from_checkpoint");
+    if (parseBoolean(checkpoint->string())) {
+        checkpoint = newestWholeCheckpoint(RunFolder(options.text("output_dir")), reporter);
+    } else {
+        requireWholeCheckpoint(*checkpoint);
+    }
+    if (const RunFolder folder(options.text("output_dir"));
+        !checkpoint && fs::exists(folder.trainResults())) {
+        throw InputError(
+            "the run in {} has finished and has no whole checkpoint; to train its model further, give "
+            "that folder as --model_name_or_path, with a new --output_dir",
+            folder.root().string());
+    }
+    reporter.info(checkpoint ? fmt::format("Resuming from {}.", checkpoint->string())
+                             : "There is no whole checkpoint to resume from, so the run starts at step 0.");
+    return checkpoint;
+}
+
+FileDescriptor openRunFolder(const Job& job) {
+    const RunFolder folder = job.folder();
+    FileDescriptor lock = folder.lock();
+    // Again, now that the folder is ours: another run may have come and gone while this one read its data.
+    requireReplaceable(job.options);
+    if (!continuesOwnRun(job.options)) {
+        folder.clear();
+    }
+    writeConfigFile(folder.config(), job.options);
+    return lock;
+}
+
+}  // namespace wavtune

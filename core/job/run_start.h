@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "core/base/reporter.h"
+#include "core/job/job.h"
+
+namespace wavtune {
+
+bool asksToResume(const Options& options);
+
+/// Throws InputError if the run folder cannot be written, or holds something that the options do not allow
+/// the run to replace. Changes nothing.
+void checkOutputFolder(const Options& options);
+
+/// The whole checkpoint that `--resume_from_checkpoint` means; empty if the run starts at step 0.
+std::optional<fs::path> checkpointToResume(const Options& options, Reporter& reporter);
+
+/// Takes the run folder for as long as the result lives, clears it if asked to, and writes `run.json`.
+[[nodiscard]] FileDescriptor openRunFolder(const Job& job);
+
+}  // namespace wavtune

@@ -1,0 +1,86 @@
+#include "core/launch/child_process.h"
+
+#include <algorithm>
+#include <csignal>
+#include <system_error>
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace wavtune {
+namespace {
+
+constexpr int kExitCannotExecute = 127;
+
+void addInheritedVariables(std::vector<std::string>& environment) {
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        const std::string_view inherited = *entry;
+        const std::string_view name = inherited.substr(0, inherited.find('=') + 1);
+        if (std::ranges::none_of(environment,
+                                 [name](const std::string& own) { return own.starts_with(name); })) {
+            environment.emplace_back(inherited);
+        }
+    }
+}
+
+}  // namespace
+
+ChildProcess::ChildProcess(const fs::path& program, std::vector<std::string> environment,
+                           const std::vector<int>& descriptors) {
+    if (access(program.c_str(), X_OK) != 0) {
+        throw std::system_error(errno, std::generic_category(), "cannot start " + program.string());
+    }
+    addInheritedVariables(environment);
+    std::vector<char*> entries(environment.size() + 1);
+    std::ranges::transform(environment, entries.begin(), [](std::string& entry) { return entry.data(); });
+    sigset_t stops;
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    sigset_t previous;
+    pthread_sigmask(SIG_BLOCK, &stops, &previous);
+
+    const pid_t parent = getpid();
+    pid_ = fork();
+    if (pid_ == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        for (const int descriptor : descriptors) {
+            fcntl(descriptor, F_SETFD, 0);
+        }
+        // Standard output is for results, and libraries such as NCCL log to it.
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+        if (getppid() == parent) {
+            execle(program.c_str(), program.c_str(), nullptr, entries.data());
+        }
+        _exit(kExitCannotExecute);
+    }
+    const int failure = errno;
+    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+    if (pid_ < 0) {
+        throw std::system_error(failure, std::generic_category(), "cannot start " + program.string());
+    }
+}
+
+ChildProcess::~ChildProcess() {
+    if (!status_) {
+        signal(SIGKILL);
+        waitpid(pid_, nullptr, 0);
+    }
+}
+
+void ChildProcess::signal(int number) const {
+    if (!status_) {
+        kill(pid_, number);
+    }
+}
+
+std::optional<int> ChildProcess::status() {
+    if (int status = 0; !status_ && waitpid(pid_, &status, WNOHANG) == pid_) {
+        status_ = status;
+    }
+    return status_;
+}
+
+}  // namespace wavtune

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/base/json.h"
+#include "core/text/vocabulary.h"
+
+namespace wavtune {
+
+inline constexpr std::string_view kWeightsFile = "model.safetensors";
+
+/// All that an HF model folder holds besides the weights.
+struct ModelDescription {
+    Json config;
+    bool normalisesAudio = true;  ///< each clip to zero mean and unit variance
+    Vocabulary vocabulary;
+
+    /// Reads the config and the preprocessor's settings. The vocabulary is the caller's to choose.
+    static ModelDescription load(const fs::path& modelFolder);
+
+    void save(const fs::path& modelFolder) const;
+
+    static void fields(auto& self, auto visit) {
+        visit("config", self.config);
+        visit("do_normalize", self.normalisesAudio);
+        visit("vocabulary", self.vocabulary);
+    }
+};
+
+/// Moves a model's files into a folder that has other content too, over those of any earlier model.
+void moveModelFiles(const fs::path& staged, const fs::path& folder);
+
+}  // namespace wavtune

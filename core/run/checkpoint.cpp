@@ -1,0 +1,80 @@
+#include "core/run/checkpoint.h"
+
+#include "core/base/error.h"
+
+namespace wavtune {
+namespace {
+
+constexpr std::string_view kStateFile = "wavtune_state.json";
+
+Json readStateFile(const fs::path& checkpoint) {
+    if (!fs::exists(checkpoint / kStateFile)) {
+        throw InputError("{} is not a wavtune checkpoint: it has no {}", checkpoint.string(), kStateFile);
+    }
+    return readJsonObject(checkpoint / kStateFile);
+}
+
+}  // namespace
+
+void writeTrainingState(const fs::path& checkpoint, const TrainingState& state) {
+    Json content = state;
+    content["format_version"] = kRunFormatVersion;
+    for (const auto& file : fs::directory_iterator(checkpoint)) {
+        content["file_sizes"][file.path().filename().string()] = file.file_size();
+    }
+    writeJson(checkpoint / kStateFile, content);
+}
+
+TrainingState readTrainingState(const fs::path& checkpoint) {
+    const Json content = readStateFile(checkpoint);
+    const fs::path file = checkpoint / kStateFile;
+    requireKnownFormat(content, file);
+    try {
+        auto state = content.get<TrainingState>();
+        if (state.step >= 0 && (state.plan.clipsPerUpdate > 0 || state.plan.secondsPerUpdate > 0)) {
+            return state;
+        }
+    } catch (const Json::exception& error) {
+        throw InputError("{} is damaged ({}); resume from another checkpoint", file.string(), error.what());
+    }
+    throw InputError("{} is damaged (no step or batch size); resume from another checkpoint", file.string());
+}
+
+void requireWholeCheckpoint(const fs::path& checkpoint) {
+    const Json sizes = readStateFile(checkpoint).value("file_sizes", Json::object());
+    for (const auto& [name, size] : sizes.items()) {
+        std::error_code missing;
+        if (size != fs::file_size(checkpoint / name, missing) &&
+            (missing || name.ends_with(".safetensors"))) {
+            throw InputError("{} is {}", (checkpoint / name).string(),
+                             missing ? "missing" : "not of the size written");
+        }
+        // People edit the small files by hand, so those need only be readable.
+        if (name.ends_with(".json")) {
+            readJsonObject(checkpoint / name);
+        }
+    }
+}
+
+std::optional<fs::path> newestWholeCheckpoint(const RunFolder& folder, Reporter& reporter) {
+    const std::vector<int64_t> steps = folder.checkpointSteps();
+    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+        try {
+            requireWholeCheckpoint(folder.checkpoint(*step));
+            return folder.checkpoint(*step);
+        } catch (const InputError& error) {
+            reporter.warning(fmt::format("Passing over the damaged checkpoint-{}: {}", *step, error.what()));
+        }
+    }
+    return std::nullopt;
+}
+
+void removeOldCheckpoints(const RunFolder& folder, int64_t step, int64_t limit) {
+    std::vector<int64_t> steps = folder.checkpointSteps();
+    std::erase_if(steps, [step](int64_t other) { return other > step; });
+    for (int64_t i = 0; i < std::ssize(steps) - limit; ++i) {
+        fs::remove_all(folder.checkpoint(steps[i]));
+    }
+}
+
+}  // namespace wavtune

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cmath>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/batching/sampler.h"
+#include "core/run/events.h"
+#include "core/run/run_folder.h"
+#include "core/text/vocabulary.h"
+
+namespace wavtune {
+
+inline constexpr std::string_view kOptimizerFile = "optimizer.safetensors";
+
+/// The mean of the finite values added.
+struct RunningMean {
+    double sum = 0;
+    int64_t count = 0;
+
+    void add(double value) {
+        if (std::isfinite(value)) {
+            sum += value;
+            ++count;
+        }
+    }
+    double mean() const { return sum / static_cast<double>(count); }
+
+    static void fields(auto& self, auto visit) {
+        visit("sum", self.sum);
+        visit("count", self.count);
+    }
+};
+
+/// What a run needs, besides weights and moments, to go on as if it had never stopped. There is no generator
+/// state: every random decision follows from the seed and the step.
+struct TrainingState {
+    int64_t step = 0;
+    int64_t totalSteps = 0;
+    double epoch = 0;
+    BatchPlan plan;
+    std::string dataFingerprint;
+    /// Of the model that the run began with, so that a resume derives the same labels without that model.
+    std::optional<Vocabulary> startingVocabulary;
+    std::vector<int64_t> adamSteps;  ///< per stage: LayerDrop makes them differ
+    RunningMean loss;
+    RunningMean lossSinceLog;
+    double runtime = 0;  ///< seconds
+    double audioSeconds = 0;
+    std::optional<EvalEvent> lastEvaluation;
+    Json logHistory = Json::array();  ///< HF's rows
+
+    static void fields(auto& self, auto visit) {
+        visit("step", self.step);
+        visit("total_steps", self.totalSteps);
+        visit("epoch", self.epoch);
+        visit("plan", self.plan);
+        visit("data_fingerprint", self.dataFingerprint);
+        visit("starting_vocabulary", self.startingVocabulary);
+        visit("adam_steps", self.adamSteps);
+        visit("loss", self.loss);
+        visit("loss_since_log", self.lossSinceLog);
+        visit("runtime", self.runtime);
+        visit("audio_seconds", self.audioSeconds);
+        visit("last_evaluation", self.lastEvaluation);
+        visit("log_history", self.logHistory);
+    }
+};
+
+/// Goes last into a checkpoint folder, as it lists the sizes of the other files.
+void writeTrainingState(const fs::path& checkpoint, const TrainingState& state);
+TrainingState readTrainingState(const fs::path& checkpoint);
+
+/// Throws InputError, naming the file, if one is missing or cut short.
+void requireWholeCheckpoint(const fs::path& checkpoint);
+
+/// Warns of each damaged one that it passes over.
+std::optional<fs::path> newestWholeCheckpoint(const RunFolder& folder, Reporter& reporter);
+
+/// Keeps `limit` checkpoints up to the one just written at `step`. Later ones, left by a run that was taken
+/// up from an earlier step, do not count.
+void removeOldCheckpoints(const RunFolder& folder, int64_t step, int64_t limit);
+
+}  // namespace wavtune

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include <c10/core/Device.h>
+#include <c10/util/intrusive_ptr.h>
+
+namespace c10d {
+class Backend;
+class Store;
+}  // namespace c10d
+
+namespace wavtune {
+
+/// All that differs between a CPU rank and a GPU rank. Everything else is written once, in ATen.
+class Backend {
+public:
+    virtual ~Backend() = default;
+
+    virtual c10::Device device() const = 0;
+
+    /// The most bytes that tensors have held since the last call.
+    virtual int64_t takePeakBytes() = 0;
+    virtual int64_t totalBytes() const = 0;
+
+    /// The frames that one pass should have at most, given what each needs.
+    virtual int64_t framesPerPass(int64_t bytesPerFrame) const = 0;
+
+    /// Joins the other ranks, over Gloo or NCCL.
+    virtual c10::intrusive_ptr<c10d::Backend> connect(const c10::intrusive_ptr<c10d::Store>& store, int rank,
+                                                      int ranks, std::chrono::milliseconds timeout) = 0;
+};
+
+/// Takes an equal share, for one of `ranks`, of the cores that this process may use.
+std::unique_ptr<Backend> openCpuBackend(int ranks);
+
+/// Loads the CUDA module and takes the visible GPU of that index.
+std::unique_ptr<Backend> openCudaBackend(int index);
+
+}  // namespace wavtune
+
+/// The CUDA module's one entry point. The caller owns the result.
+extern "C" wavtune::Backend* wavtuneCreateCudaBackend(int index);

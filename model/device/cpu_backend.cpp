@@ -1,0 +1,46 @@
+#include <ATen/Parallel.h>
+#include <sched.h>
+#include <torch/csrc/distributed/c10d/ProcessGroupGloo.hpp>
+#include <unistd.h>
+
+#include "core/base/files.h"
+#include "model/device/backend.h"
+#include "model/device/host_allocator.h"
+
+namespace wavtune {
+namespace {
+
+class CpuBackend : public Backend {
+public:
+    explicit CpuBackend(int ranks) {
+        installHostAllocator();
+        cpu_set_t allowed;
+        if (environmentValue("OMP_NUM_THREADS").empty() &&
+            sched_getaffinity(0, sizeof(allowed), &allowed) == 0) {
+            at::set_num_threads(std::max(1, std::min(at::get_num_threads(), CPU_COUNT(&allowed)) / ranks));
+        }
+    }
+
+    c10::Device device() const override { return c10::kCPU; }
+    int64_t takePeakBytes() override { return takeHostPeakBytes(); }
+    int64_t totalBytes() const override { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
+
+    /// Matrix products are at full speed by this size, so a larger pass would only cost memory.
+    int64_t framesPerPass(int64_t /*bytesPerFrame*/) const override { return 1200; }
+
+    // Gloo's own headers here are Debian's, older than LibTorch's code: they serve for declarations only.
+    c10::intrusive_ptr<c10d::Backend> connect(const c10::intrusive_ptr<c10d::Store>& store, int rank,
+                                              int ranks, std::chrono::milliseconds timeout) override {
+        auto options = c10d::ProcessGroupGloo::Options::create(timeout);
+        options->devices.push_back(c10d::ProcessGroupGloo::createDeviceForInterface("lo"));
+        return c10::make_intrusive<c10d::ProcessGroupGloo>(store, rank, ranks, options);
+    }
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> openCpuBackend(int ranks) {
+    return std::make_unique<CpuBackend>(ranks);
+}
+
+}  // namespace wavtune

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/batching/clip_loader.h"
+#include "core/network/model_config.h"
+#include "model/kernels/dropout.h"
+
+namespace wavtune {
+
+/// Clips that go through the network together: end to end, with no padding. It may be empty.
+struct Pass {
+    /// Every clip must give at least one frame. Only a training pass has an `updateKey`, from which its masks
+    /// and dropout follow.
+    Pass(const std::vector<LoadedClip>& clips, const ModelConfig& config, c10::Device device, bool meanLoss,
+         std::optional<RandomKey> updateKey);
+
+    bool empty() const { return frames.empty(); }
+
+    /// For one place in the network; off outside training.
+    Dropout dropout(double rate, RandomKey place) const {
+        return dropoutKey ? Dropout{rate, dropoutKey->with(static_cast<int64_t>(place.bits()))}
+                          : Dropout{0, place};
+    }
+
+    // Per clip.
+    std::vector<int64_t> samples;
+    std::vector<int64_t> frames;
+    std::vector<int64_t> labelCounts;
+
+    at::Tensor audio;        ///< [total samples]
+    at::Tensor labels;       ///< [total labels]
+    at::Tensor lossWeights;  ///< [clips]
+    at::Tensor timeMask;     ///< [total frames, 1]; undefined without such masks
+    at::Tensor featureMask;  ///< [total frames, width]; likewise
+    std::optional<RandomKey> dropoutKey;
+};
+
+/// A list of numbers as a tensor on `device`.
+at::Tensor indicesOn(c10::Device device, const std::vector<int64_t>& indices);
+
+}  // namespace wavtune

@@ -1,0 +1,58 @@
+#include "model/network/stage.h"
+
+#include <ATen/ATen.h>
+
+namespace wavtune {
+
+Stage::Stage(const StageSetup& setup)
+    : layout_(setup.layout),
+      config_(setup.config),
+      identity_(RandomKey().named(layout_.prefix.c_str())),
+      weights_(at::zeros({layout_.size}, setup.device)),
+      gradients_(setup.trainable ? at::zeros_like(weights_) : at::Tensor()) {}
+
+at::Tensor Stage::parameter(const std::string& name, int64_t count) const {
+    const auto found = std::ranges::find(layout_.tensors, layout_.prefix + name, &TensorLayout::name);
+    if (found == layout_.tensors.end()) {
+        return {};
+    }
+    TensorLayout joined = *found;
+    joined.shape[0] *= count;
+    at::Tensor leaf = viewOf(joined, weights_).detach();
+    if (trainable()) {
+        leaf.requires_grad_().mutable_grad() = viewOf(joined, gradients_);
+    }
+    return leaf;
+}
+
+Affine Stage::affine(const std::string& name, int64_t count) const {
+    return {parameter(name + ".weight", count), parameter(name + ".bias", count)};
+}
+
+at::Tensor Stage::normalise(const at::Tensor& input, const Affine& norm) const {
+    return at::layer_norm(input, norm.weight.sizes(), norm.weight, norm.bias, config_.normEpsilon);
+}
+
+Dropout Stage::dropoutAt(const char* place, double rate, const Pass& pass) const {
+    return pass.dropout(rate, identity_.named(place));
+}
+
+at::Tensor viewOf(const TensorLayout& tensor, const at::Tensor& buffer) {
+    return buffer.narrow(0, tensor.offset, tensor.size()).view(tensor.shape);
+}
+
+at::Tensor activate(const at::Tensor& input, Activation activation) {
+    switch (activation) {
+    case Activation::GeluTanh:
+        return at::gelu(input, "tanh");
+    case Activation::Relu:
+        return at::relu(input);
+    case Activation::Silu:
+        return at::silu(input);
+    case Activation::Gelu:
+        break;
+    }
+    return at::gelu(input);
+}
+
+}  // namespace wavtune

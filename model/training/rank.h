@@ -1,0 +1,47 @@
+#pragma once
+
+#include <set>
+
+#include "core/batching/deal.h"
+#include "core/job/job.h"
+#include "core/run/event_log.h"
+#include "model/distributed/collectives.h"
+#include "model/network/network.h"
+
+namespace wavtune {
+
+/// What training and evaluation share in one worker.
+struct Rank {
+    const Job& job;
+    Backend& backend;
+    Collectives& collectives;
+    Network& network;
+    EventWriter& events;  ///< only the leader writes
+
+    bool leads() const { return collectives.rank() == 0; }
+    bool meanLoss() const { return job.options.text("ctc_loss_reduction") == "mean"; }
+    int64_t loaderThreads() const;
+
+    /// The audio that one pass may hold: the option, else what suits the smallest device. A collective.
+    double passSeconds(int64_t bytesPerFrame) const;
+
+    /// Has the leader name every rank's clips that turned out unusable, except those in `named`, which grows.
+    /// A collective.
+    void nameUnusable(const std::vector<Problem>& own, std::set<std::string>& named) const;
+
+    /// Every rank's records, in the order of the ranks. A collective.
+    template <class T>
+    std::vector<T> gather(const std::vector<T>& own) const {
+        std::string bytes;
+        Json::to_cbor(own, bytes);
+        std::vector<T> all;
+        for (const std::string& part : collectives.gather(bytes)) {
+            for (const Json& record : Json::from_cbor(part)) {
+                all.push_back(record.get<T>());
+            }
+        }
+        return all;
+    }
+};
+
+}  // namespace wavtune
