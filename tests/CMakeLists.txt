@@ -2,6 +2,9 @@ find_package(Qt6 REQUIRED COMPONENTS Test)
 
 wavtune_sources(sources support)
 add_library(wavtune_test_support STATIC ${sources})
+wavtune_compile_by_folder(wavtune_test_support)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_compile_options(wavtune_test_support PUBLIC -O0) # Test code compiles faster; the product's is optimised.
 target_link_libraries(wavtune_test_support PUBLIC wavtune_core Qt6::Test PRIVATE PkgConfig::TestLibraries)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(TestLibraries REQUIRED IMPORTED_TARGET sndfile)
@@ -13,10 +16,9 @@ target_compile_definitions(wavtune_test_support PRIVATE
 function(wavtune_add_tests folder)
     wavtune_sources(sources ${folder})
     add_executable(${folder}_tests ${sources})
+    wavtune_compile_by_folder(${folder}_tests)
     set_target_properties(${folder}_tests PROPERTIES AUTOMOC ON)
     target_link_libraries(${folder}_tests PRIVATE wavtune_test_support ${ARGN})
-    target_compile_options(${folder}_tests PRIVATE -O0) # Test code compiles faster; the product's is optimised.
-    target_precompile_headers(${folder}_tests PRIVATE <filesystem> <fmt/format.h> <nlohmann/json.hpp> <QTest>)
     foreach(source IN LISTS sources)
         if(source MATCHES "([a-z0-9_]+)_test\\.cpp$")
             add_test(NAME ${folder}.${CMAKE_MATCH_1} COMMAND ${folder}_tests ${CMAKE_MATCH_1})
@@ -26,9 +28,22 @@ function(wavtune_add_tests folder)
 endfunction()
 
 wavtune_add_tests(core)
+target_precompile_headers(core_tests PRIVATE <filesystem> <fmt/format.h> <nlohmann/json.hpp> <QTest>)
 
 # In a folder of its own, so that it replaces the driver's library only for a test that asks for it.
 add_library(stand_in_nvml MODULE stand_ins/nvml.cpp)
 set_target_properties(stand_in_nvml PROPERTIES
     OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin/stand_ins")
 add_dependencies(core_tests stand_in_nvml)
+
+if(WAVTUNE_WORKER)
+    wavtune_add_tests(model wavtune_model)
+    wavtune_add_tests(commands)
+    add_dependencies(model_tests programs)
+    add_dependencies(commands_tests programs)
+endif()
+
+if(WAVTUNE_GUI)
+    wavtune_add_tests(ui wavtune_ui)
+    add_dependencies(ui_tests programs)
+endif()

@@ -7,6 +7,7 @@ wavtune_sources(sources .)
 add_library(wavtune_ui STATIC ${sources} "${PROJECT_SOURCE_DIR}/resources/icons/icons.qrc")
 set_target_properties(wavtune_ui PROPERTIES AUTOMOC ON AUTORCC ON)
 target_compile_definitions(wavtune_ui PUBLIC QCUSTOMPLOT_USE_LIBRARY)
+wavtune_compile_by_folder(wavtune_ui)
 target_precompile_headers(wavtune_ui PRIVATE <filesystem> <fmt/core.h> <qcustomplot.h> <QtWidgets>)
 target_link_libraries(wavtune_ui
     PUBLIC wavtune_core Qt6::Widgets QCustomPlotQt6::QCustomPlotQt6

@@ -1,7 +1,8 @@
-#include <QApplication>
 #include <string_view>
 
 #include <fmt/core.h>
+
+#include <QApplication>
 
 #include "core/base/error.h"
 #include "core/base/files.h"

@@ -28,6 +28,16 @@ void writeJson(const fs::path& path, const Json& value);
 /// One line. Bytes that are not UTF-8, as a file name may hold, become U+FFFD.
 std::string toLine(const Json& value);
 
+/// One JSON value a line, written atomically.
+template <class T>
+void writeJsonLines(const fs::path& path, const std::vector<T>& rows) {
+    std::string lines;
+    for (const T& row : rows) {
+        lines += toLine(row) + '\n';
+    }
+    writeFileAtomically(path, lines);
+}
+
 /// A struct that lists its members once, in `static void fields(auto& self, auto visit)`, converts to and
 /// from JSON. A missing key leaves the member's default; null stands for an empty optional or a non-finite
 /// number.

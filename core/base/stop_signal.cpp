@@ -1,7 +1,7 @@
 #include "core/base/stop_signal.h"
 
 #include <atomic>
-#include <csignal>
+#include <chrono>
 
 #include "core/base/error.h"
 
@@ -9,11 +9,17 @@ namespace wavtune {
 namespace {
 
 std::atomic<int> caughtSignal = 0;
-std::atomic<int> caughtCount = 0;
+std::atomic<std::chrono::steady_clock::time_point> caughtAt;
+std::atomic<bool> urgent = false;
 
 void noteSignal(int signal) {
-    caughtSignal = signal;
-    ++caughtCount;
+    const auto now = std::chrono::steady_clock::now();
+    if (int none = 0; caughtSignal.compare_exchange_strong(none, signal)) {
+        caughtAt = now;
+    } else if (signal != SIGHUP && now - caughtAt.load() > std::chrono::seconds(1)) {
+        // Sooner than that it is the same request: `timeout` signals the process, and then its group.
+        urgent = true;
+    }
 }
 
 }  // namespace
@@ -24,8 +30,12 @@ void catchStopSignals() {
     action.sa_flags = SA_RESTART;
     sigset_t stops;
     sigemptyset(&stops);
-    for (const int signal : {SIGINT, SIGTERM}) {
-        sigaction(signal, &action, nullptr);
+    for (const int signal : kStopSignals) {
+        struct sigaction inherited {};
+        sigaction(signal, nullptr, &inherited);
+        if (signal != SIGHUP || inherited.sa_handler != SIG_IGN) {
+            sigaction(signal, &action, nullptr);
+        }
         sigaddset(&stops, signal);
     }
     // Workers start with them blocked.
@@ -36,8 +46,8 @@ int stopSignal() {
     return caughtSignal;
 }
 
-int stopSignalCount() {
-    return caughtCount;
+bool stopIsUrgent() {
+    return urgent;
 }
 
 void throwIfStopped() {

@@ -1,15 +1,21 @@
 #pragma once
 
+#include <array>
+#include <csignal>
+
 namespace wavtune {
 
-/// Turns SIGINT and SIGTERM into a request that long work polls for.
+/// SIGHUP is among them so that a dropped SSH connection loses no work.
+inline constexpr std::array kStopSignals = {SIGINT, SIGTERM, SIGHUP};
+
+/// Turns kStopSignals into a request that long work polls for. Under nohup, SIGHUP stays ignored.
 void catchStopSignals();
 
 /// The signal that asked for a stop, or 0.
 int stopSignal();
 
-/// How many such signals have come; a second one means "do not wait".
-int stopSignalCount();
+/// Whether the request has been repeated, which means "do not wait".
+bool stopIsUrgent();
 
 void throwIfStopped();
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/base/error.h"
+#include "core/data/usability.h"
 
 namespace wavtune {
 
@@ -31,6 +32,7 @@ LoadedClip ClipLoader::load(int64_t index) const {
     LoadedClip loaded{.index = index, .labels = model_.vocabulary.encode(clips_[index].text)};
     try {
         loaded.samples = decodeClip(clips_[index]);
+        loaded.silence = whySilent(clips_[index], loaded.samples);
     } catch (const InputError& error) {
         loaded.failure = error.what();
     }

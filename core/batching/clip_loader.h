@@ -20,6 +20,7 @@ struct LoadedClip {
     std::vector<float> samples;
     std::vector<int64_t> labels;
     std::string failure;  ///< why it could not be decoded; else empty
+    std::string silence;  ///< what to say if it is silent; else empty
 };
 
 using PendingPass = std::vector<std::future<LoadedClip>>;

@@ -20,7 +20,8 @@ struct ClipMasks {
     Mask features;
 };
 
-/// From the update and the clip's index alone, so they do not depend on the rank or the pass that gets the clip.
+/// From the update and the clip's index alone, so they do not depend on the rank or the pass that gets the
+/// clip.
 ClipMasks drawClipMasks(const ModelConfig& config, int64_t frames, RandomKey updateKey, int64_t clip);
 
 /// The transformer layers that LayerDrop skips in an update: the same on every rank and in every pass.

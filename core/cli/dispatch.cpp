@@ -8,6 +8,7 @@
 #include "core/base/stop_signal.h"
 #include "core/base/wording.h"
 #include "core/cli/commands.h"
+#include "core/cli/terminal.h"
 #include "core/options/reference.h"
 
 namespace wavtune {
@@ -19,7 +20,7 @@ struct Command {
     std::string_view summary;
     void (*run)(const CommandLine&);
     std::set<std::string> switches;
-    bool (*listsOption)(const OptionSpec&);  ///< in its help
+    bool (*usesOption)(const OptionSpec&);
 };
 
 bool isNamed(const OptionSpec& spec, std::initializer_list<std::string_view> names) {
@@ -39,7 +40,8 @@ bool concernsEvaluation(const OptionSpec& spec) {
     return concernsTranscription(spec) || concernsReading(spec) ||
            isNamed(spec,
                    {"eval_file", "dataset_name", "dataset_config_name", "eval_split_name", "chars_to_ignore",
-                    "keep_punctuation", "max_eval_samples", "output_dir", "overwrite_output_dir"});
+                    "keep_punctuation", "max_eval_samples", "output_dir", "overwrite_output_dir",
+                    "ctc_loss_reduction", "dataloader_num_workers", "ddp_timeout", "do_eval"});
 }
 
 void guiCommand(const CommandLine& line) {
@@ -87,9 +89,7 @@ const std::vector<Command>& commands() {
          "Teach an English model Italian, in a few minutes.",
          demoCommand,
          {},
-         [](const OptionSpec& spec) {
-             return isNamed(spec, {"output_dir", "devices", "max_steps"});
-         }},
+         [](const OptionSpec& spec) { return spec.group != OptionGroup::Data; }},
         {"gui",
          "[RUN_FOLDER | CONFIG.json | --demo]",
          "Open the window.",
@@ -137,8 +137,14 @@ void dispatch(std::span<const std::string> words) {
         fmt::print("{}", optionsAsMarkdown());
     } else if (line.hasSwitch("help") || std::ranges::count(line.positionals(), "-h") > 0) {
         fmt::print("wavtune {} {}\n\n{}\n{}", command.name, command.arguments, command.summary,
-                   describeOptions(command.listsOption));
+                   describeOptions(command.usesOption));
     } else {
+        for (const auto& [spec, value] : line.assignments()) {
+            if (!command.usesOption(*spec)) {
+                Terminal().warning(fmt::format("--{} is not meant for `wavtune {}`; see its --help",
+                                               spec->name, command.name));
+            }
+        }
         catchStopSignals();
         command.run(line);
     }

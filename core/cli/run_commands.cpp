@@ -27,8 +27,22 @@ Options optionsOf(const CommandLine& line, Options options = {}) {
     return options;
 }
 
-void runAndReport(const Options& options, const CommandLine& line) {
-    RunSupervisor supervisor;
+/// A resumed run keeps every option that is not given again.
+Options resumedOptions(const CommandLine& line, const fs::path& runConfig, Reporter& reporter) {
+    Options before;
+    applyConfigFile(runConfig, before);
+    Options options = optionsOf(line, before);
+    const Json now = options.saved();
+    for (const auto& [name, value] : now.items()) {
+        if (value != before.value(name)) {
+            reporter.info(fmt::format("Changed since the run began: --{} {}, from {}.", name, toLine(value),
+                                      toLine(before.value(name))));
+        }
+    }
+    return options;
+}
+
+void runAndReport(const Options& options, const CommandLine& line, RunSupervisor& supervisor) {
     const Job job = prepareJob(options, supervisor);
     supervisor.run(job);
     const RunFolder folder = job.folder();
@@ -47,21 +61,19 @@ void runAndReport(const Options& options, const CommandLine& line) {
 
 void trainCommand(const CommandLine& line) {
     Options options = optionsOf(line);
-    // To resume, naming the run folder is enough.
-    if (const RunFolder folder(options.text("output_dir"));
-        asksToResume(options) && options.has("output_dir") && !options.has("model_name_or_path") &&
-        fs::exists(folder.config())) {
-        applyConfigFile(folder.config(), options);
-        options = optionsOf(line, options);
+    RunSupervisor supervisor;
+    if (const std::optional<RunFolder> run = runToResume(options); run && fs::exists(run->config())) {
+        options = resumedOptions(line, run->config(), supervisor);
     }
-    runAndReport(options, line);
+    runAndReport(options, line, supervisor);
 }
 
 void evalCommand(const CommandLine& line) {
     Options options = optionsOf(line);
     options.set("do_train", false);
     options.set("do_eval", true);
-    runAndReport(options, line);
+    RunSupervisor supervisor;
+    runAndReport(options, line, supervisor);
 }
 
 void demoCommand(const CommandLine& line) {

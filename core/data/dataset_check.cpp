@@ -6,38 +6,28 @@
 #include "core/base/error.h"
 #include "core/base/wording.h"
 #include "core/data/parallel_clips.h"
+#include "core/data/usability.h"
+#include "core/network/model_config.h"
 #include "core/text/normalizer.h"
 #include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {
 
-/// With no model at hand: the conv encoder of every published wav2vec2 model.
-int64_t standardFrameCount(int64_t samples) {
-    constexpr int64_t kWindow = 400;
-    constexpr int64_t kStride = 320;
-    return samples < kWindow ? 0 : (samples - kWindow) / kStride + 1;
-}
-
 void checkClip(Clip& clip) {
-    constexpr float kSilentRange = 2.0F / 32768;  // 16-bit dither
+    // With no model at hand: the conv encoder of every published wav2vec2 model.
+    static const ModelConfig standardModel(Json::object(), "");
     const std::vector<float> samples = decodeClip(clip);
     clip.duration = static_cast<double>(samples.size()) / kSampleRate;
-
     const std::u32string text =
         toCodePoints(Normalizer(Vocabulary(), LetterCase::Lower, {}).normalize(clip.text));
-    if (text.empty()) {
-        throw InputError("the transcript is empty{}; write what is said in {}",
-                         clip.text.empty() ? "" : " but for punctuation", clip.audio);
-    }
-    const int64_t needed = framesNeeded(std::vector<int64_t>(text.begin(), text.end()));
-    if (const int64_t frames = standardFrameCount(std::ssize(samples)); frames < needed) {
-        throw InputError(
-            "the transcript needs {}, and the {:.2f} s of {} give {}; check that they belong together",
-            countOf(needed, "frame"), clip.duration, clip.audio, frames);
-    }
-    if (const auto [lowest, highest] = std::ranges::minmax(samples); highest - lowest <= kSilentRange) {
-        throw InputError("{} is silent; record it again or remove the row", clip.audio);
+    const std::vector<int64_t> labels(text.begin(), text.end());
+    for (const std::string& reason :
+         {whyUnalignable(clip, labels, standardModel.framesOf(std::ssize(samples))),
+          whySilent(clip, samples)}) {
+        if (!reason.empty()) {
+            throw InputError("{}", reason);
+        }
     }
 }
 
@@ -102,7 +92,7 @@ std::string describe(const CheckReport& report, bool withRows) {
         }
     }
     for (const Problem& problem : dataset.problems) {
-        text += fmt::format("{}:{}: {}\n", printable(problem.file), problem.row, problem.reason);
+        text += printable(describeProblem(problem)) + '\n';
     }
     text += describeUsableClips(report);
     return text + (dataset.problems.empty()

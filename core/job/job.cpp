@@ -1,5 +1,9 @@
 #include "core/job/job.h"
 
+#include <cmath>
+
+#include <fmt/core.h>
+
 namespace wavtune {
 
 // CBOR rather than JSON text, because a file name need not be UTF-8.
@@ -11,6 +15,14 @@ std::string encodeJob(const Job& job) {
 
 Job decodeJob(std::string_view bytes) {
     return Json::from_cbor(bytes).get<Job>();
+}
+
+std::string fingerprintOf(const std::vector<Clip>& clips, const Vocabulary& vocabulary) {
+    RandomKey hash = RandomKey().with(vocabulary.size());
+    for (const Clip& clip : clips) {
+        hash = hash.named(clip.text.c_str()).with(std::llround(clip.duration * kSampleRate));
+    }
+    return fmt::format("{:016x}", hash.bits());
 }
 
 std::vector<double> durationsOf(const std::vector<Clip>& clips) {

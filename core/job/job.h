@@ -23,6 +23,7 @@ struct Job {
     std::vector<int64_t> headRows;  ///< see InitialWeights
     std::vector<Clip> train;        ///< empty if the job only evaluates
     std::vector<Clip> eval;
+    std::vector<Problem> setAside;  ///< not sent to the workers
     TrainingState state;
 
     RunFolder folder() const { return RunFolder(options.text("output_dir")); }
@@ -46,6 +47,9 @@ struct Job {
 /// The bytes that the launcher hands to its workers.
 std::string encodeJob(const Job& job);
 Job decodeJob(std::string_view bytes);
+
+/// Of the texts and lengths in order, but not the paths: a corpus may move.
+std::string fingerprintOf(const std::vector<Clip>& clips, const Vocabulary& vocabulary);
 
 std::vector<double> durationsOf(const std::vector<Clip>& clips);
 

@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/wording.h"
+#include "core/data/usability.h"
 
 namespace wavtune {
 namespace {
@@ -74,19 +75,6 @@ Dataset readDatasetFor(DataRole role, const DataSource& source, const Options& o
     return dataset;
 }
 
-std::string whyUnalignable(std::span<const int64_t> labels, int64_t frames) {
-    if (labels.empty()) {
-        return "the transcript has nothing to learn from; fill it in";
-    }
-    if (const int64_t needed = framesNeeded(labels); needed > frames) {
-        return fmt::format(
-            "the transcript needs {}, counting a blank between repeated letters, but the audio gives {}; "
-            "check that they belong together",
-            countOf(needed, "frame"), frames);
-    }
-    return "";
-}
-
 void setAsideByDuration(Dataset& dataset, const Options& options) {
     const double shortest = options.number("min_duration_in_seconds");
     const double longest = options.number("max_duration_in_seconds");
@@ -105,7 +93,7 @@ void setAsideByDuration(Dataset& dataset, const Options& options) {
 
 void setAsideUnalignable(Dataset& dataset, const Vocabulary& vocabulary, const ModelConfig& config) {
     setAsideWhere(dataset, [&](const Clip& clip) {
-        return whyUnalignable(vocabulary.encode(clip.text),
+        return whyUnalignable(clip, vocabulary.encode(clip.text),
                               config.framesOf(std::llround(clip.duration * kSampleRate)));
     });
 }
@@ -142,14 +130,10 @@ void reportDataset(DataRole role, const Dataset& dataset, Reporter& reporter) {
         reporter.warning("Set aside " + describeProblem(dataset.problems[i]));
     }
     if (dataset.problems.size() > kProblemsShown) {
-        reporter.warning(fmt::format("{} data: {} set aside in all. `wavtune check` lists the faulty ones.",
-                                     title, countOf(std::ssize(dataset.problems), "row")));
+        reporter.warning(
+            fmt::format("{} data: {} set aside in all. set_aside.jsonl in the run folder lists them.", title,
+                        countOf(std::ssize(dataset.problems), "row")));
     }
-}
-
-std::string describeProblem(const Problem& problem) {
-    return problem.row > 0 ? fmt::format("{}:{}: {}", problem.file, problem.row, problem.reason)
-                           : fmt::format("{}: {}", problem.file, problem.reason);
 }
 
 }  // namespace wavtune

@@ -18,9 +18,6 @@ std::optional<DataSource> dataSourceFor(DataRole role, const Options& options, R
 /// Reads a source, cut to the options' number of samples.
 Dataset readDatasetFor(DataRole role, const DataSource& source, const Options& options, Reporter& reporter);
 
-/// Why CTC cannot learn `labels` from `frames`; empty if it can.
-std::string whyUnalignable(std::span<const int64_t> labels, int64_t frames);
-
 /// Moves the clips outside the options' range of durations to the dataset's problems.
 void setAsideByDuration(Dataset& dataset, const Options& options);
 
@@ -32,8 +29,5 @@ void requireClips(const DataSource& source, const Dataset& dataset);
 
 /// Says what the dataset holds, and what was set aside.
 void reportDataset(DataRole role, const Dataset& dataset, Reporter& reporter);
-
-/// "train.csv:12: the reason"
-std::string describeProblem(const Problem& problem);
 
 }  // namespace wavtune

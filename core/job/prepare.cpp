@@ -85,7 +85,7 @@ void warnOfLongClips(const std::vector<Clip>& clips, Reporter& reporter) {
 }
 
 void readData(Job& job, bool trains, Reporter& reporter) {
-    Options& options = job.options;
+    const Options& options = job.options;
     const auto trainSource = trains ? dataSourceFor(DataRole::Training, options, reporter) : std::nullopt;
     const bool mayEvaluate = options.value("do_eval") != false;
     const auto evalSource =
@@ -94,7 +94,6 @@ void readData(Job& job, bool trains, Reporter& reporter) {
         throw InputError(
             "there is no evaluation data; give --eval_file, or --dataset_name with --eval_split_name");
     }
-    options.set("do_eval", evalSource.has_value());
 
     Dataset train;
     Dataset eval;
@@ -117,6 +116,8 @@ void readData(Job& job, bool trains, Reporter& reporter) {
         reportDataset(DataRole::Evaluation, eval, reporter);
         warnOfLongClips(eval.clips, reporter);
     }
+    job.setAside = std::move(train.problems);
+    job.setAside.insert(job.setAside.end(), eval.problems.begin(), eval.problems.end());
     job.train = std::move(train.clips);
     job.eval = std::move(eval.clips);
 }
@@ -135,21 +136,12 @@ BatchPlan planFromOptions(const Job& job) {
     return plan;
 }
 
-/// Of the labels and lengths in order, but not the paths: a corpus may move.
-std::string fingerprintOf(const Job& job) {
-    RandomKey hash = RandomKey().with(job.model.vocabulary.size());
-    for (const Clip& clip : job.train) {
-        hash = hash.named(clip.text.c_str()).with(std::llround(clip.duration * kSampleRate));
-    }
-    return fmt::format("{:016x}", hash.bits());
-}
-
 void planTraining(Job& job, Reporter& reporter) {
     TrainingState& state = job.state;
     if (!job.resumes) {
         state.plan = planFromOptions(job);
-        state.dataFingerprint = fingerprintOf(job);
-    } else if (state.dataFingerprint != fingerprintOf(job)) {
+        state.dataFingerprint = fingerprintOf(job.train, job.model.vocabulary);
+    } else if (state.dataFingerprint != fingerprintOf(job.train, job.model.vocabulary)) {
         throw InputError(
             "the training data or its text options have changed since {0} was written; restore them, or "
             "start a new run with --model_name_or_path {0}",
@@ -185,7 +177,6 @@ Job prepareJob(Options options, Reporter& reporter) {
     const bool trains =
         options.has("do_train") ? options.flag("do_train") : hasTrainingData || !options.flag("do_eval");
     options.set("do_train", trains);
-    requireOptionSet(options, "model_name_or_path");
     if (trains && !hasTrainingData) {
         throw InputError("there is no training data; give --train_file or --dataset_name");
     }

@@ -7,6 +7,13 @@
 namespace wavtune {
 namespace {
 
+constexpr const char* kFingerprintKey = "data_fingerprint";
+
+/// Scores compete for best/ only if both the training and the evaluation data are the same.
+std::string comparisonFingerprint(const Job& job) {
+    return job.state.dataFingerprint + fingerprintOf(job.eval, job.model.vocabulary);
+}
+
 /// With HF's keys, and the step.
 Json resultsOf(const EvalEvent& evaluation) {
     Json results = evaluation;
@@ -25,8 +32,10 @@ RunRecorder::RunRecorder(const Job& job, EventWriter& events, TensorSaver saveWe
       state_(job.state),
       health_(events) {
     // best/ describes itself, so it is found again after the folder has moved or the run was killed.
-    if (const fs::path results = RunFolder(folder_.best()).evalResults(); fs::exists(results)) {
-        best_ = readJsonObject(results).get<EvalEvent>();
+    const fs::path file = RunFolder(folder_.best()).evalResults();
+    const Json results = fs::exists(file) ? readJsonObject(file) : Json::object();
+    if (results.value(kFingerprintKey, Json()) == comparisonFingerprint(job)) {
+        best_ = results.get<EvalEvent>();
     }
 }
 
@@ -71,12 +80,14 @@ void RunRecorder::recordEvaluation(const std::vector<Prediction>& predictions, d
         const RunFolder staged(stageModel());
         saveWeights_(staged.root() / kWeightsFile);
         writePredictions(staged.predictions(), predictions);
-        writeJson(staged.evalResults(), resultsOf(evaluation));
+        Json results = resultsOf(evaluation);
+        results[kFingerprintKey] = comparisonFingerprint(job_);
+        writeJson(staged.evalResults(), results);
         publishFolder(staged.root(), folder_.best());
         best_ = evaluation;
     }
     writePredictions(folder_.predictions(), predictions);
-    state_.lastEvaluation = evaluation;
+    last_ = evaluation;
     state_.logHistory.push_back(resultsOf(evaluation));
     state_.logHistory.back()["epoch"] = state_.epoch;
     events_.write(evaluation);
@@ -98,23 +109,32 @@ void RunRecorder::saveCheckpoint(std::vector<int64_t> adamSteps, const TensorSav
     }
 }
 
+void RunRecorder::saveFinalModel() {
+    const fs::path staged = stageModel();
+    saveWeights_(staged / kWeightsFile);
+    moveModelFiles(staged, folder_.root());
+    writeTrainResults();
+}
+
 void RunRecorder::finish() {
-    if (state_.lastEvaluation) {
-        writeJson(folder_.evalResults(), resultsOf(*state_.lastEvaluation));
+    if (last_) {
+        writeJson(folder_.evalResults(), resultsOf(*last_));
     }
     if (job_.train.empty()) {
         return;
     }
-    const fs::path staged = stageModel();
     if (best_ && job_.options.flag("load_best_model_at_end")) {
         // With its own scores and predictions.
+        const fs::path staged = stageModel();
         fs::copy(folder_.best(), staged, fs::copy_options::overwrite_existing | fs::copy_options::recursive);
+        moveModelFiles(staged, folder_.root());
         events_.info(fmt::format("The final model is the best one, from step {}.", best_->step));
-    } else {
-        saveWeights_(staged / kWeightsFile);
     }
-    writeTrainerState(staged);
-    moveModelFiles(staged, folder_.root());
+    writeTrainResults();
+}
+
+void RunRecorder::writeTrainResults() const {
+    writeTrainerState(folder_.root());
     writeJson(folder_.trainResults(),
               {{"epoch", state_.epoch},
                {"train_loss", state_.loss.mean()},

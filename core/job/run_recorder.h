@@ -25,7 +25,10 @@ public:
 
     void saveCheckpoint(std::vector<int64_t> adamSteps, const TensorSaver& saveMoments);
 
-    /// Writes the final model and the results.
+    /// Writes the last step's model into the run folder itself.
+    void saveFinalModel();
+
+    /// Writes the results, and puts the best model in the final one's place if the options ask for that.
     void finish();
 
 private:
@@ -34,6 +37,7 @@ private:
     /// A fresh folder with the model's description in it.
     fs::path stageModel() const;
     void writeTrainerState(const fs::path& folder) const;
+    void writeTrainResults() const;
 
     const Job& job_;
     RunFolder folder_;
@@ -42,6 +46,7 @@ private:
     TrainingState state_;
     HealthWatch health_;
     Stopwatch stopwatch_;
+    std::optional<EvalEvent> last_;
     std::optional<EvalEvent> best_;
 };
 

@@ -8,10 +8,6 @@
 namespace wavtune {
 namespace {
 
-bool isInside(const fs::path& path, const fs::path& folder) {
-    return std::mismatch(folder.begin(), folder.end(), path.begin(), path.end()).first == folder.end();
-}
-
 void requireWritable(const fs::path& folder) {
     std::error_code hidden;
     fs::path existing = folder;
@@ -30,10 +26,26 @@ void requireWritable(const fs::path& folder) {
 
 /// Whether the options go on with the run that is in their folder.
 bool continuesOwnRun(const Options& options) {
-    const fs::path folder = options.text("output_dir");
-    const std::string checkpoint = options.text("resume_from_checkpoint");
-    return asksToResume(options) && options.flag("do_train") && fs::exists(RunFolder(folder).config()) &&
-           (parseBoolean(checkpoint) || isInside(checkpoint, folder));
+    const std::optional<RunFolder> resumed = runToResume(options);
+    return resumed && options.flag("do_train") && resumed->root() == options.text("output_dir") &&
+           (fs::exists(resumed->config()) || !resumed->checkpointSteps().empty());
+}
+
+/// A person's own file under a name that training writes is not part of the run that they agreed to replace.
+void requireNoForeignFiles(const RunFolder& folder) {
+    const fs::path config = folder.root() / "config.json";
+    fs::path foreign;
+    if (fs::exists(folder.best()) && !fs::exists(RunFolder(folder.best()).evalResults())) {
+        foreign = folder.best();
+    } else if (fs::exists(config) &&
+               readFile(config, kMaxJsonFileBytes).find("\"model_type\"") == std::string::npos) {
+        foreign = config;
+    }
+    if (!foreign.empty()) {
+        throw InputError(
+            "{} is not from a run, and this one would write over it; move it, or choose another --output_dir",
+            foreign.string());
+    }
 }
 
 void requireReplaceable(const Options& options) {
@@ -57,13 +69,20 @@ void requireReplaceable(const Options& options) {
             "--output_dir",
             model.string());
     }
+    if (options.flag("do_train")) {
+        requireNoForeignFiles(folder);
+    }
 }
 
 }  // namespace
 
-bool asksToResume(const Options& options) {
-    return options.has("resume_from_checkpoint") &&
-           parseBoolean(options.text("resume_from_checkpoint")) != false;
+std::optional<RunFolder> runToResume(const Options& options) {
+    const std::string request = options.text("resume_from_checkpoint");
+    if (request.empty() || parseBoolean(request) == false) {
+        return std::nullopt;
+    }
+    return RunFolder(parseBoolean(request) ? fs::path(options.text("output_dir"))
+                                           : fs::path(request).parent_path());
 }
 
 void checkOutputFolder(const Options& options) {
@@ -77,7 +96,7 @@ void checkOutputFolder(const Options& options) {
 }
 
 std::optional<fs::path> checkpointToResume(const Options& options, Reporter& reporter) {
-    if (!asksToResume(options)) {
+    if (!runToResume(options)) {
         return std::nullopt;
     }
     std::optional<fs::path> checkpoint = options.text("resume_from_checkpoint");
@@ -94,7 +113,7 @@ std::optional<fs::path> checkpointToResume(const Options& options, Reporter& rep
             folder.root().string());
     }
     reporter.info(checkpoint ? fmt::format("Resuming from {}.", checkpoint->string())
-                             : "There is no whole checkpoint to resume from, so the run starts at step 0.");
+                             : "There is no checkpoint to resume from, so the run starts at step 0.");
     return checkpoint;
 }
 
@@ -105,6 +124,15 @@ FileDescriptor openRunFolder(const Job& job) {
     requireReplaceable(job.options);
     if (!continuesOwnRun(job.options)) {
         folder.clear();
+    }
+    // A run that goes on in another folder takes along its best model so far.
+    if (const RunFolder best(RunFolder(fs::path(job.weightsFolder).parent_path()).best());
+        job.resumes && !fs::exists(folder.best()) && fs::exists(best.evalResults()) &&
+        readJsonObject(best.evalResults()).value("step", Json()) <= job.state.step) {
+        fs::copy(best.root(), folder.best());
+    }
+    if (!job.setAside.empty()) {
+        writeJsonLines(folder.setAside(), job.setAside);
     }
     writeConfigFile(folder.config(), job.options);
     return lock;

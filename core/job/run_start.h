@@ -7,7 +7,8 @@
 
 namespace wavtune {
 
-bool asksToResume(const Options& options);
+/// The run that `--resume_from_checkpoint` points into; empty if it is not set.
+std::optional<RunFolder> runToResume(const Options& options);
 
 /// Throws InputError if the run folder cannot be written, or holds something that the options do not allow
 /// the run to replace. Changes nothing.

@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "core/base/stop_signal.h"
+
 namespace wavtune {
 namespace {
 
@@ -37,8 +39,9 @@ ChildProcess::ChildProcess(const fs::path& program, std::vector<std::string> env
     std::ranges::transform(environment, entries.begin(), [](std::string& entry) { return entry.data(); });
     sigset_t stops;
     sigemptyset(&stops);
-    sigaddset(&stops, SIGINT);
-    sigaddset(&stops, SIGTERM);
+    for (const int stop : kStopSignals) {
+        sigaddset(&stops, stop);
+    }
     sigset_t previous;
     pthread_sigmask(SIG_BLOCK, &stops, &previous);
 

@@ -12,7 +12,7 @@ namespace wavtune {
 class ChildProcess {
 public:
     /// `environment` holds NAME=value entries that add to, or replace, our own. The child inherits
-    /// `descriptors`, and starts with SIGINT and SIGTERM blocked, so that a stop cannot kill it before it is
+    /// `descriptors`, and starts with the stop signals blocked, so that a stop cannot kill it before it is
     /// ready for one.
     ChildProcess(const fs::path& program, std::vector<std::string> environment,
                  const std::vector<int>& descriptors);

@@ -55,7 +55,10 @@ std::vector<std::string> deviceEnvironment(const std::vector<Device>& devices) {
     std::vector<std::string> entries = {devices.front().isGpu()
                                             ? fmt::format("CUDA_VISIBLE_DEVICES={}", fmt::join(uuids, ","))
                                             : "CUDA_VISIBLE_DEVICES=",
-                                        "NCCL_SOCKET_IFNAME=lo"};
+                                        "NCCL_SOCKET_IFNAME=lo",
+                                        // A time-out then throws in the rank that waited. Otherwise c10d
+                                        // aborts that rank, and it gets the blame.
+                                        "TORCH_NCCL_BLOCKING_WAIT=1"};
     // c10d would print a stack trace for each rank that loses a peer, and bury the one line with the cause.
     if (environmentValue("TORCH_CPP_LOG_LEVEL").empty()) {
         entries.emplace_back("TORCH_CPP_LOG_LEVEL=FATAL");
@@ -146,12 +149,11 @@ private:
                 silent.push_back(nameOf(rank));
             }
         }
-        if (silent.empty()) {
-            throwFailure(bystander, kExitPeerLost);
-        }
-        throw std::runtime_error(fmt::format("{} did not answer within --ddp_timeout{}",
-                                             fmt::join(silent, " and "),
-                                             devices_.front().isGpu() ? "; try NCCL_P2P_DISABLE=1" : ""));
+        const std::string fault =
+            silent.empty()
+                ? fmt::format("the ranks cannot reach each other ({:.200})", causeOf(bystander))
+                : fmt::format("{} did not answer within --ddp_timeout", fmt::join(silent, " and "));
+        throw std::runtime_error(fault + (devices_.front().isGpu() ? "; try NCCL_P2P_DISABLE=1" : ""));
     }
 
     std::vector<Device> devices_;
@@ -163,10 +165,13 @@ private:
 }  // namespace
 
 void runWorkers(const Job& job, const std::function<void()>& tick) {
+    // Inherited by the workers. Ctrl-C also ends the `tee` that reads our output, and a rank may write to a
+    // dead peer; neither may kill the writer.
+    std::signal(SIGPIPE, SIG_IGN);
     WorkerGroup workers(job);
     bool stopping = false;
     while (!workers.finished()) {
-        if (stopSignalCount() > 1) {
+        if (stopIsUrgent()) {
             throw Stopped(stopSignal());
         }
         if (stopSignal() != 0 && !std::exchange(stopping, true)) {

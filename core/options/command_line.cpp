@@ -58,18 +58,24 @@ CommandLine::CommandLine(Words words, const std::set<std::string>& switches) {
         if (switches.contains(name) && !hasValue) {
             switches_.insert(name);
         } else if (negated != nullptr && negated->type == OptionType::Flag && !hasValue) {
-            assignments_.emplace_back(negated->name, false);
+            assignments_.emplace_back(negated, false);
         } else {
             const OptionSpec& spec = requireOption(name);
-            assignments_.emplace_back(spec.name,
+            assignments_.emplace_back(&spec,
                                       hasValue ? Json(word.substr(equals + 1)) : takeValue(spec, words));
         }
     }
 }
 
 void CommandLine::applyTo(Options& options) const {
-    for (const auto& [name, value] : assignments_) {
-        options.set(name, value);
+    // First, so that a flag beats a config file's other way of saying the same thing, but not another flag's.
+    for (const auto& [spec, value] : assignments_) {
+        if (!spec->outrankedBy.empty()) {
+            options.set(spec->outrankedBy, nullptr);
+        }
+    }
+    for (const auto& [spec, value] : assignments_) {
+        options.set(spec->name, value);
     }
 }
 

@@ -13,17 +13,20 @@ namespace wavtune {
 /// boolean, or as `--no_a_b`; a list as several words. The last of a repeated option wins.
 class CommandLine {
 public:
+    using Assignment = std::pair<const OptionSpec*, Json>;
+
     /// `switches` are the command's own valueless flags, such as "json".
     CommandLine(std::span<const std::string> words, const std::set<std::string>& switches);
 
     const std::vector<std::string>& positionals() const { return positionals_; }
+    const std::vector<Assignment>& assignments() const { return assignments_; }
     bool hasSwitch(const std::string& name) const { return switches_.contains(name); }
 
     /// Sets what was given, over whatever `options` holds.
     void applyTo(Options& options) const;
 
 private:
-    std::vector<std::pair<std::string_view, Json>> assignments_;
+    std::vector<Assignment> assignments_;
     std::vector<std::string> positionals_;
     std::set<std::string> switches_;
 };

@@ -31,7 +31,8 @@ struct OptionSpec {
     std::string_view unit;
     std::vector<std::string_view> choices;
     std::vector<std::string_view> aliases;
-    bool saved = true;  ///< false: never written to run.json
+    std::string_view outrankedBy;  ///< an option that wins if both are set, unless only this one is a flag
+    bool saved = true;             ///< false: never written to run.json
 };
 
 /// Every option. The command line, config files, validation, `--help` and docs/options.md all come from here.

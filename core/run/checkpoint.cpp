@@ -66,6 +66,12 @@ std::optional<fs::path> newestWholeCheckpoint(const RunFolder& folder, Reporter&
             reporter.warning(fmt::format("Passing over the damaged checkpoint-{}: {}", *step, error.what()));
         }
     }
+    if (!steps.empty()) {
+        throw InputError(
+            "no checkpoint in {} is whole; mend one, or start again with --overwrite_output_dir instead of "
+            "resuming",
+            folder.root().string());
+    }
     return std::nullopt;
 }
 

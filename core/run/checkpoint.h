@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "core/base/reporter.h"
 #include "core/batching/sampler.h"
-#include "core/run/events.h"
 #include "core/run/run_folder.h"
 #include "core/text/vocabulary.h"
 
@@ -48,7 +48,6 @@ struct TrainingState {
     RunningMean lossSinceLog;
     double runtime = 0;  ///< seconds
     double audioSeconds = 0;
-    std::optional<EvalEvent> lastEvaluation;
     Json logHistory = Json::array();  ///< HF's rows
 
     static void fields(auto& self, auto visit) {
@@ -63,7 +62,6 @@ struct TrainingState {
         visit("loss_since_log", self.lossSinceLog);
         visit("runtime", self.runtime);
         visit("audio_seconds", self.audioSeconds);
-        visit("last_evaluation", self.lastEvaluation);
         visit("log_history", self.logHistory);
     }
 };
@@ -75,7 +73,7 @@ TrainingState readTrainingState(const fs::path& checkpoint);
 /// Throws InputError, naming the file, if one is missing or cut short.
 void requireWholeCheckpoint(const fs::path& checkpoint);
 
-/// Warns of each damaged one that it passes over.
+/// Warns of each damaged one that it passes over. Throws InputError if there are only damaged ones.
 std::optional<fs::path> newestWholeCheckpoint(const RunFolder& folder, Reporter& reporter);
 
 /// Keeps `limit` checkpoints up to the one just written at `step`. Later ones, left by a run that was taken

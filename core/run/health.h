@@ -9,12 +9,13 @@ class HealthWatch {
 public:
     explicit HealthWatch(Reporter& reporter) : reporter_(reporter) {}
 
-    /// Throws once so many updates in a row have been non-finite that the run cannot recover.
+    /// Throws once so many updates in a row have been empty or non-finite that the run cannot recover.
     void observe(const StepEvent& step);
 
 private:
     Reporter& reporter_;
     int64_t blankStreak_ = 0;
+    int64_t emptyStreak_ = 0;
     int64_t nonFiniteStreak_ = 0;
     bool warnedOfBlanks_ = false;
 };

@@ -26,11 +26,7 @@ EvalEvent scorePredictions(const std::vector<Prediction>& predictions) {
 }
 
 void writePredictions(const fs::path& file, const std::vector<Prediction>& predictions) {
-    std::string lines;
-    for (const Prediction& prediction : predictions) {
-        lines += toLine(prediction) + '\n';
-    }
-    writeFileAtomically(file, lines);
+    writeJsonLines(file, predictions);
 }
 
 std::vector<Prediction> readPredictions(const fs::path& file) {

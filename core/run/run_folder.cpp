@@ -96,7 +96,7 @@ std::optional<int> RunFolder::owner() const {
 
 void RunFolder::clear() const {
     std::vector<fs::path> owned = {config(),      events(),       predictions(), trainResults(),
-                                   evalResults(), trainerState(), staging()};
+                                   evalResults(), trainerState(), setAside(),    staging()};
     for (const int64_t step : checkpointSteps()) {
         owned.push_back(checkpoint(step));
     }

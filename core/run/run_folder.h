@@ -28,6 +28,7 @@ public:
     fs::path trainResults() const { return root_ / "train_results.json"; }
     fs::path evalResults() const { return root_ / "eval_results.json"; }
     fs::path trainerState() const { return root_ / "trainer_state.json"; }
+    fs::path setAside() const { return root_ / "set_aside.jsonl"; }
     fs::path tensorBoard() const { return root_ / "runs"; }
     fs::path best() const { return root_ / "best"; }
     fs::path checkpoint(int64_t step) const;

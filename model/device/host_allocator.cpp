@@ -12,29 +12,36 @@ namespace {
 std::atomic<int64_t> heldBytes = 0;
 std::atomic<int64_t> peakBytes = 0;
 
+/// Aligns by hand, because glibc's memalign leaves slivers that keep freed blocks from being reused. The byte
+/// before the data says how far back its block starts.
 class CountingAllocator : public c10::Allocator {
 public:
     c10::DataPtr allocate(size_t bytes) override {
-        // Aligned by hand: glibc's memalign leaves slivers that keep freed blocks from being reused.
-        constexpr size_t kAlignment = 64;
-        size_t space = bytes + kAlignment;
-        void* block = std::malloc(space);
+        auto* block = static_cast<uint8_t*>(std::malloc(bytes + kAlignment));
         TORCH_CHECK_WITH(OutOfMemoryError, block != nullptr, "cannot allocate ", bytes, " bytes");
         const int64_t held = heldBytes += static_cast<int64_t>(malloc_usable_size(block));
         for (int64_t peak = peakBytes; peak < held && !peakBytes.compare_exchange_weak(peak, held);) {
         }
-        void* data = block;
-        return {std::align(kAlignment, bytes, data, space), block, release, c10::Device(c10::kCPU)};
+        const auto shift = static_cast<uint8_t>(kAlignment - reinterpret_cast<uintptr_t>(block) % kAlignment);
+        block[shift - 1] = shift;
+        return {block + shift, block + shift, release, c10::Device(c10::kCPU)};
     }
+
+    c10::DeleterFnPtr raw_deleter() const override { return release; }
 
     void copy_data(void* target, const void* source, size_t bytes) const override {
         default_copy_data(target, source, bytes);
     }
 
 private:
-    static void release(void* block) {
-        heldBytes -= static_cast<int64_t>(malloc_usable_size(block));
-        std::free(block);
+    static constexpr size_t kAlignment = 64;
+
+    static void release(void* data) {
+        if (auto* aligned = static_cast<uint8_t*>(data)) {
+            uint8_t* block = aligned - aligned[-1];
+            heldBytes -= static_cast<int64_t>(malloc_usable_size(block));
+            std::free(block);
+        }
     }
 };
 

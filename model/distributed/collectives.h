@@ -28,9 +28,8 @@ public:
 
     /// Starts replacing `tensor` with its sum over the ranks, beside whatever is computed next.
     void startSum(const at::Tensor& tensor);
-    /// After this, the tensors given to startSum may be used.
-    void finishSums();
 
+    /// Like the calls below, it first waits for the sums that have been started.
     std::vector<double> sum(const std::vector<double>& values);
     double min(double value);
 
@@ -38,6 +37,7 @@ public:
     std::vector<std::string> gather(const std::string& bytes);
 
 private:
+    void finishSums();
     /// One value per rank.
     std::vector<double> gatherNumbers(double value);
 

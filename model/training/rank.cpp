@@ -1,6 +1,6 @@
 #include "model/training/rank.h"
 
-#include "core/job/job_data.h"
+#include "core/data/usability.h"
 
 namespace wavtune {
 

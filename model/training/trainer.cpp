@@ -27,7 +27,14 @@ public:
     }
 
     bool run() {
-        if (!(updater_ ? train() : evaluate())) {
+        if (updater_ && !train()) {
+            return false;
+        }
+        if (recorder_ && updater_) {
+            recorder_->saveFinalModel();
+        }
+        if (evaluator_ && !evaluate()) {
+            saveCheckpoint(rank_.job.state.totalSteps);
             return false;
         }
         if (recorder_) {
@@ -37,29 +44,34 @@ public:
     }
 
 private:
+    /// Saves come before evaluations, here and at the end, so that a failing evaluation loses no training.
     bool train() {
         const TrainingState& start = rank_.job.state;
         const Schedule& schedule = updater_->schedule();
-        // A stop may have cut short the evaluation of the step that the run resumes from.
-        const bool evaluated = start.lastEvaluation && start.lastEvaluation->step == start.step;
-        if (evaluator_ && schedule.evaluatesAt(start.step) && !evaluated && !evaluate()) {
-            return false;
-        }
-        for (int64_t step = start.step + 1; step <= schedule.totalSteps(); ++step) {
-            const UpdateResult result = updater_->update(step);
+        for (int64_t step = start.step; step < schedule.totalSteps();) {
+            if (evaluator_ && schedule.evaluatesAt(step) && !evaluate()) {
+                saveCheckpoint(step);
+                return false;
+            }
+            const UpdateResult result = updater_->update(++step);
             if (recorder_) {
                 recorder_->recordStep(result.step, result.memory, schedule.logsAt(step));
             }
-            const bool stops = result.stopAgreed || (evaluator_ && schedule.evaluatesAt(step) && !evaluate());
-            if (recorder_ && (stops || schedule.savesAt(step))) {
-                const AdamW& optimizer = updater_->optimizer();
-                recorder_->saveCheckpoint(optimizer.stepCounts(), std::bind_front(&AdamW::save, &optimizer));
+            if (result.stopAgreed || schedule.savesAt(step)) {
+                saveCheckpoint(step);
             }
-            if (stops) {
+            if (result.stopAgreed) {
                 return false;
             }
         }
         return true;
+    }
+
+    void saveCheckpoint(int64_t step) {
+        if (recorder_ && std::exchange(savedStep_, step) != step) {
+            const AdamW& optimizer = updater_->optimizer();
+            recorder_->saveCheckpoint(optimizer.stepCounts(), std::bind_front(&AdamW::save, &optimizer));
+        }
     }
 
     bool evaluate() {
@@ -72,6 +84,7 @@ private:
     }
 
     const Rank& rank_;
+    int64_t savedStep_ = rank_.job.state.step;
     std::optional<Updater> updater_;
     std::optional<Evaluator> evaluator_;
     std::optional<RunRecorder> recorder_;

@@ -4,7 +4,7 @@
 
 #include "core/base/stop_signal.h"
 #include "core/base/stopwatch.h"
-#include "core/job/job_data.h"
+#include "core/data/usability.h"
 #include "model/engine/stage_walk.h"
 
 namespace wavtune {
@@ -69,15 +69,16 @@ std::vector<LoadedClip> Updater::awaitUsable(PendingPass& pending) {
     std::vector<LoadedClip> usable;
     for (std::future<LoadedClip>& future : pending) {
         LoadedClip clip = future.get();
-        if (clip.failure.empty()) {
-            clip.failure =
-                whyUnalignable(clip.labels, rank_.network.config().framesOf(std::ssize(clip.samples)));
+        const Clip& row = rank_.job.train[clip.index];
+        std::string reason = clip.failure.empty() ? clip.silence : clip.failure;
+        if (reason.empty()) {
+            reason =
+                whyUnalignable(row, clip.labels, rank_.network.config().framesOf(std::ssize(clip.samples)));
         }
-        if (clip.failure.empty()) {
+        if (reason.empty()) {
             usable.push_back(std::move(clip));
         } else {
-            const Clip& row = rank_.job.train[clip.index];
-            unusable_.push_back({row.file, row.row, clip.failure});
+            unusable_.push_back({row.file, row.row, reason});
         }
     }
     return usable;

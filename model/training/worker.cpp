@@ -41,8 +41,6 @@ Job receiveJob(const WorkerSetup& setup) {
 int runWorker() {
     const WorkerSetup setup = WorkerSetup::fromEnvironment();
     catchStopSignals();
-    // A write to a dead peer must fail, not kill: the launcher blames the rank that a signal ended.
-    std::signal(SIGPIPE, SIG_IGN);
     std::unique_ptr<Backend> backend;
     std::optional<Collectives> collectives;
     try {

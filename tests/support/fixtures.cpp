@@ -1,10 +1,11 @@
 #include "tests/support/fixtures.h"
 
-#include <QProcess>
 #include <cmath>
 #include <numbers>
 
 #include <sndfile.hh>
+
+#include <QProcess>
 
 #include "core/base/files.h"
 

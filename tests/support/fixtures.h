@@ -1,11 +1,12 @@
 #pragma once
 
-#include <QTemporaryDir>
 #include <filesystem>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include <QTemporaryDir>
 
 #include "core/base/json.h"
 #include "core/base/reporter.h"

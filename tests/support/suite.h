@@ -1,11 +1,12 @@
 #pragma once
 
-#include <QTest>
 #include <filesystem>
 #include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
+
+#include <QTest>
 
 #include "core/base/error.h"
 

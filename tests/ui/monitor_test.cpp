@@ -1,9 +1,10 @@
-#include <QMimeData>
-#include <QScopeGuard>
 #include <cmath>
 #include <csignal>
 
 #include <unistd.h>
+
+#include <QMimeData>
+#include <QScopeGuard>
 
 #include "core/demo/demo_data.h"
 #include "core/run/event_log.h"

@@ -1,10 +1,11 @@
+#include <cmath>
+#include <cstring>
+
 #include <QAbstractItemModelTester>
 #include <QComboBox>
 #include <QHeaderView>
 #include <QTableView>
 #include <QTextDocument>
-#include <cmath>
-#include <cstring>
 
 #include "core/audio/audio.h"
 #include "core/base/random.h"

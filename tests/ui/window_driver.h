@@ -1,10 +1,10 @@
 #pragma once
 
+#include <qcustomplot.h>
+
 #include <QLabel>
 #include <QPushButton>
 #include <QTest>
-
-#include <qcustomplot.h>
 
 #include "ui/main_window.h"
 

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <memory>
+#include <vector>
+
 #include <QObject>
 #include <QThreadPool>
 #include <QTimer>
-#include <memory>
-#include <vector>
 
 #include "ui/audio/sound_output.h"
 #include "ui/base/background_job.h"

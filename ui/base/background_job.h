@@ -1,10 +1,11 @@
 #pragma once
 
-#include <QCoreApplication>
-#include <QThreadPool>
 #include <functional>
 #include <memory>
 #include <utility>
+
+#include <QCoreApplication>
+#include <QThreadPool>
 
 namespace wavtune {
 

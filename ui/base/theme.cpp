@@ -1,10 +1,11 @@
 #include "ui/base/theme.h"
 
+#include <utility>
+
 #include <QApplication>
 #include <QIconEngine>
 #include <QPainter>
 #include <QPalette>
-#include <utility>
 
 // Q_INIT_RESOURCE works only outside namespaces. Without it the linker drops a static library's resources.
 static void linkIconResources() {

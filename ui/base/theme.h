@@ -1,9 +1,10 @@
 #pragma once
 
+#include <array>
+
 #include <QColor>
 #include <QIcon>
 #include <QString>
-#include <array>
 
 namespace wavtune {
 

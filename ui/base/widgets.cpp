@@ -1,10 +1,11 @@
 #include "ui/base/widgets.h"
 
+#include <cmath>
+#include <utility>
+
 #include <QFile>
 #include <QPainter>
 #include <QStyle>
-#include <cmath>
-#include <utility>
 
 namespace wavtune {
 namespace {

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <filesystem>
+#include <vector>
+
 #include <QFrame>
 #include <QIcon>
 #include <QLabel>
 #include <QPushButton>
 #include <QVBoxLayout>
-#include <filesystem>
-#include <vector>
 
 namespace wavtune {
 

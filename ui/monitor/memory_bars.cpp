@@ -1,9 +1,10 @@
 #include "ui/monitor/memory_bars.h"
 
-#include <QPainter>
-#include <QPainterPath>
 #include <algorithm>
 #include <array>
+
+#include <QPainter>
+#include <QPainterPath>
 
 #include "core/base/wording.h"
 #include "ui/base/theme.h"

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <QWidget>
 #include <vector>
+
+#include <QWidget>
 
 #include "core/run/run_history.h"
 #include "ui/base/widgets.h"

@@ -1,7 +1,8 @@
 #include "ui/monitor/monitor_page.h"
 
-#include <QEvent>
 #include <algorithm>
+
+#include <QEvent>
 
 #include "ui/monitor/run_curves.h"
 #include "ui/monitor/run_header.h"

@@ -1,8 +1,9 @@
 #include "ui/monitor/notice_card.h"
 
+#include <algorithm>
+
 #include <QDateTime>
 #include <QScrollBar>
-#include <algorithm>
 
 #include "ui/base/theme.h"
 

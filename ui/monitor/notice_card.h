@@ -1,8 +1,9 @@
 #pragma once
 
+#include <vector>
+
 #include <QCoreApplication>
 #include <QListWidget>
-#include <vector>
 
 #include "core/run/run_history.h"
 #include "ui/base/widgets.h"

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <QCoreApplication>
 #include <vector>
+
+#include <QCoreApplication>
 
 #include "core/run/run_history.h"
 #include "ui/base/theme.h"

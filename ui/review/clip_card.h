@@ -1,7 +1,8 @@
 #pragma once
 
-#include <QFormLayout>
 #include <optional>
+
+#include <QFormLayout>
 
 #include "ui/audio/player.h"
 #include "ui/base/widgets.h"

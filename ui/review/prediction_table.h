@@ -1,7 +1,8 @@
 #pragma once
 
-#include <QAbstractTableModel>
 #include <vector>
+
+#include <QAbstractTableModel>
 
 #include "core/run/predictions.h"
 #include "core/scoring/error_rate.h"

@@ -1,9 +1,10 @@
 #include "ui/review/review_page.h"
 
+#include <algorithm>
+
 #include <QHeaderView>
 #include <QShortcut>
 #include <QSplitter>
-#include <algorithm>
 
 #include "ui/review/outcome_card.h"
 

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <vector>
+
 #include <QComboBox>
 #include <QStackedWidget>
 #include <QTableView>
-#include <vector>
 
 #include "ui/review/clip_card.h"
 #include "ui/review/prediction_table.h"

@@ -1,12 +1,13 @@
 #include "ui/review/waveform_view.h"
 
+#include <algorithm>
+#include <array>
+#include <cmath>
+
 #include <QKeyEvent>
 #include <QPainter>
 #include <QScrollBar>
 #include <QtMath>
-#include <algorithm>
-#include <array>
-#include <cmath>
 
 #include "core/audio/audio.h"
 

@@ -1,7 +1,8 @@
 #pragma once
 
-#include <QAbstractScrollArea>
 #include <vector>
+
+#include <QAbstractScrollArea>
 
 #include "core/text/greedy_decoder.h"
 #include "ui/audio/player.h"

@@ -1,6 +1,5 @@
 #include "ui/run/run_process.h"
 
-#include <QDateTime>
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
@@ -12,6 +11,8 @@
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include <QDateTime>
 
 #include "core/base/error.h"
 

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <QObject>
-#include <QTimer>
 #include <functional>
 #include <memory>
+
+#include <QObject>
+#include <QTimer>
 
 #include "core/run/run_folder.h"
 #include "core/run/run_history.h"

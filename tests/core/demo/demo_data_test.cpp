@@ -1,5 +1,6 @@
-#include <QProcess>
 #include <sstream>
+
+#include <QProcess>
 
 #include "core/demo/italian_prompts.h"
 #include "tests/support/fixtures.h"

@@ -1,4 +1,3 @@
-#include <QProcess>
 #include <csignal>
 #include <future>
 #include <set>
@@ -6,6 +5,8 @@
 
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include <QProcess>
 
 #include "core/base/stop_signal.h"
 #include "core/hub/hub_settings.h"

@@ -1,0 +1,40 @@
+#include "core/data/usability.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/base/wording.h"
+#include "core/text/vocabulary.h"
+
+namespace wavtune {
+
+std::string whyUnalignable(const Clip& clip, std::span<const int64_t> labels, int64_t frames) {
+    if (labels.empty()) {
+        return fmt::format("the transcript is empty, or only punctuation; write what is said in {}",
+                           clip.audio);
+    }
+    if (const int64_t needed = framesNeeded(labels); needed > frames) {
+        return fmt::format(
+            "the transcript needs {}, with a blank between repeated letters, and the {:.2f} s of {} give {}; "
+            "check that they belong together",
+            countOf(needed, "frame"), clip.duration, clip.audio, frames);
+    }
+    return "";
+}
+
+std::string whySilent(const Clip& clip, std::span<const float> samples) {
+    constexpr float kSilentRange = 2.0F / 32768;  // 16-bit dither
+    const auto [lowest, highest] = std::ranges::minmax_element(samples);
+    if (samples.empty() || *highest - *lowest <= kSilentRange) {
+        return fmt::format("{} is silent; record it again or remove the row", clip.audio);
+    }
+    return "";
+}
+
+std::string describeProblem(const Problem& problem) {
+    return problem.row > 0 ? fmt::format("{}:{}: {}", problem.file, problem.row, problem.reason)
+                           : fmt::format("{}: {}", problem.file, problem.reason);
+}
+
+}  // namespace wavtune

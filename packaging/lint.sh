@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Checks the format and lint of all code. `./run lint` installs the tools and calls this.
+set -euo pipefail
+cd "$(dirname "$(readlink -f "$0")")/.."
+
+echo "clang-format, shellcheck, ruff"
+find app core model tests ui \( -name '*.cpp' -o -name '*.h' \) -print0 | xargs -0 clang-format --dry-run --Werror
+shellcheck run .ci/run packaging/*.sh
+ruff check --quiet --no-cache --config tests/ruff.toml tests
+ruff format --quiet --no-cache --config tests/ruff.toml --check tests
+
+# Each target is one file in this preset, so that the headers of Qt and Torch are parsed once for it.
+echo "clang-tidy"
+cmake --preset lint --log-level=WARNING >/dev/null
+ninja -C build-lint -t targets all | sed -n 's/^\([a-z_-]*_autogen\): phony/\1/p' | xargs ninja --quiet -C build-lint
+python3 -c 'import json, sys; print(*(entry["file"] for entry in json.load(sys.stdin)), sep="\n")' \
+    <build-lint/compile_commands.json | grep -v _autogen/ | sort -u |
+    xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy --quiet -p build-lint --header-filter="^$PWD/(app|core|model|tests|ui)/"

@@ -1,0 +1,183 @@
+"""Measures wavtune beside the HF Trainer, in one run, and exits with 1 if a target is missed."""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+HERE = Path(__file__).resolve().parent
+MIB = 2**20
+
+
+@dataclass
+class Measurement:
+    wall_seconds: float
+    peak_bytes: int
+    times: list[float]  # when the first update began, then when each one ended
+    cer: list[float]  # of each evaluation
+
+
+def run(command):
+    """Returns the wall time, and the sum of the peak resident memory of the process and its children."""
+    peaks = {}
+    start = time.time()
+    with tempfile.TemporaryFile("w+") as log:
+        process = psutil.Popen([str(word) for word in command], stdout=log, stderr=log)
+        while process.poll() is None:
+            with suppress(psutil.Error, OSError, IndexError):
+                for member in [process, *process.children()]:
+                    status = Path(f"/proc/{member.pid}/status").read_text()
+                    peaks[member.pid] = int(status.split("VmHWM:")[1].split()[0]) * 1024
+            time.sleep(0.2)
+        if process.returncode != 0:
+            log.seek(0)
+            sys.exit(f"{command} failed:\n{log.read()}")
+    return time.time() - start, sum(peaks.values())
+
+
+def measure_wavtune(command, folder, on_gpu):
+    wall_seconds, resident_bytes = run([*command, "--output_dir", folder])
+    events = [json.loads(line) for line in (folder / "events.jsonl").read_text().splitlines()]
+    steps, memory, scores = ([e for e in events if e["event"] == kind] for kind in ("step", "memory", "eval"))
+    times = [step["time"] - step["step_seconds"] for step in steps[:1]] + [step["time"] for step in steps]
+    peak_bytes = max(event["peak"] for event in memory) if on_gpu else resident_bytes
+    return Measurement(wall_seconds, peak_bytes, times, [event["eval_cer"] for event in scores])
+
+
+def measure_hf(config, folder):
+    file = folder.with_suffix(".json")
+    file.write_text(json.dumps({**config, "output_dir": str(folder)}))
+    wall_seconds, resident_bytes = run([sys.executable, HERE / "hf_peer.py", file])
+    peer = json.loads((folder / "peer.json").read_text())
+    return Measurement(wall_seconds, peer["gpu_bytes"] or resident_bytes, peer["times"], peer["cer"])
+
+
+def verdict(name, value, met):
+    print(f"{name}: {value} ({'met' if met else 'MISSED'})")
+    return met
+
+
+def reference_clips(options):
+    """The clips of at most 10 s, in the order of HF's length-grouped sampler."""
+    import torch
+    from transformers.trainer_pt_utils import get_length_grouped_indices
+
+    listing = subprocess.check_output([options.wavtune, "check", options.data, "--json", "--list"])
+    rows = [row for row in json.loads(listing)["rows"] if row["duration"] <= 10]
+    lengths = [round(row["duration"] * 16_000) for row in rows]
+    order = get_length_grouped_indices(lengths, options.batch, generator=torch.Generator().manual_seed(42))
+    if len(order) < options.updates * options.batch:
+        sys.exit(f"{options.data} has only {len(order)} such clips; lower --updates or --batch")
+    return [rows[index] for index in order[: options.updates * options.batch]]
+
+
+def reference(options, scratch):
+    """Speed and peak memory of training."""
+    clips = reference_clips(options)
+    manifest = scratch / "clips.jsonl"
+    manifest.write_text("".join(json.dumps(clip) + "\n" for clip in clips))
+    config = {
+        "model_name_or_path": options.model,
+        "train_file": str(manifest),
+        "devices": options.device,
+        "max_steps": options.updates,
+        "per_device_train_batch_size": options.batch,
+        "train_sampling_strategy": "sequential",
+        "learning_rate": 5e-5,
+        "save_strategy": "no",
+        "layerdrop": 0.0,
+        "mask_time_prob": 0.05,
+        "final_dropout": 0.0,
+        **{f"{name}_dropout": options.dropout for name in ("attention", "activation", "hidden", "feat_proj")},
+    }
+    (scratch / "config.json").write_text(json.dumps(config))
+    on_gpu = options.device != "cpu"
+    runs = {"HF Trainer": [], "wavtune": []}
+    for repeat in range(options.repeats):
+        runs["HF Trainer"].append(measure_hf(config, scratch / f"hf{repeat}"))
+        command = [options.wavtune, "train", scratch / "config.json"]
+        runs["wavtune"].append(measure_wavtune(command, scratch / f"ours{repeat}", on_gpu))
+
+    audio_seconds = sum(clip["duration"] for clip in clips[options.untimed * options.batch :])
+    print(f"{options.updates - options.untimed} timed updates, {audio_seconds:.0f} s of audio")
+    speeds, peaks = [], []
+    for name, measurements in runs.items():
+        each = [audio_seconds / (one.times[-1] - one.times[options.untimed]) for one in measurements]
+        speeds.append(statistics.median(each))
+        peaks.append(statistics.median(one.peak_bytes for one in measurements))
+        spread = f"{min(each):.2f} to {max(each):.2f}"
+        print(f"{name:<11}{speeds[-1]:8.2f} audio s/s ({spread}){peaks[-1] / MIB:8.0f} MiB at the peak")
+    speed, memory = speeds[1] / speeds[0], peaks[1] / peaks[0]
+    if on_gpu or options.dropout != 0.1:
+        print(f"{speed:.2f} times HF's speed in {memory:.0%} of its memory; no target is set for this case")
+        return True
+    fast = verdict("speed, at least 1.4 times HF's", f"{speed:.2f}", speed >= 1.4)
+    return verdict("memory, at most 60% of HF's", f"{memory:.0%}", memory <= 0.6) and fast
+
+
+def demo(options, scratch):
+    """The demo's result and whole time, from process start to exit."""
+    command = [options.wavtune, "demo", "--devices", options.device]
+    ours = measure_wavtune(command, scratch / "ours", on_gpu=False)
+    recipe = json.loads((scratch / "ours/run.json").read_text())
+    hf = measure_hf({key: value for key, value in recipe.items() if value is not None}, scratch / "hf")
+    for name, one in (("HF Trainer", hf), ("wavtune", ours)):
+        print(f"{name:<11}CER {one.cer[0]:.1%} to {one.cer[-1]:.1%} in {one.wall_seconds:.0f} s")
+    ratio = ours.wall_seconds / hf.wall_seconds
+    learnt = verdict("CER, at most 13%", f"{ours.cer[-1]:.1%}", ours.cer[-1] <= 0.13)
+    return verdict("time, less than HF's", f"{ratio:.0%}", ratio < 1) and learnt
+
+
+def scores(options, scratch):
+    """base-960h on the 198 English clips, where HF has a WER of 8.627 % one clip at a time."""
+    met = True
+    for batch in (1, 32):
+        command = [
+            options.wavtune,
+            "eval",
+            "--model_name_or_path",
+            options.model,
+            "--eval_file",
+            options.data,
+        ]
+        command += ["--devices", options.device, "--per_device_eval_batch_size", batch]
+        run([*command, "--output_dir", scratch / str(batch)])
+        result = json.loads((scratch / str(batch) / "eval_results.json").read_text())
+        summary = "{eval_wer:.3%}, CER {eval_cer:.3%}, {eval_samples} clips in {eval_runtime:.0f} s".format(
+            **result
+        )
+        equal = abs(result["eval_wer"] - 0.0863) <= 0.0003 and result["eval_samples"] == 198
+        met &= verdict(f"WER at batch size {batch}, 8.63% within 0.03", summary, equal)
+    return met
+
+
+def main():
+    benchmarks = {function.__name__: function for function in (reference, demo, scores)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("benchmark", nargs="?", choices=benchmarks, default="reference")
+    parser.add_argument("--wavtune", type=Path, required=True)
+    parser.add_argument("--model", default="facebook/wav2vec2-base-960h")
+    parser.add_argument("--data", type=Path, default=HERE.parents[2] / "shared/data/english")
+    parser.add_argument("--device", choices=("cpu", "0"), default="cpu", help="0 is the first visible GPU")
+    parser.add_argument("--dropout", type=float, default=0.1)
+    parser.add_argument("--batch", type=int, default=8, help="clips per update")
+    parser.add_argument("--updates", type=int, default=5)
+    parser.add_argument(
+        "--untimed", type=int, default=0, help="first updates that do not count, as a warm-up"
+    )
+    parser.add_argument("--repeats", type=int, default=1, help="alternating runs; the median is reported")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        sys.exit(0 if benchmarks[options.benchmark](options, Path(scratch)) else 1)
+
+
+if __name__ == "__main__":
+    main()

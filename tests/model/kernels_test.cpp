@@ -1,0 +1,128 @@
+#include <ATen/ATen.h>
+#include <ATen/Parallel.h>
+
+#include "model/kernels/attention.h"
+#include "tests/model/test_devices.h"
+#include "tests/support/suite.h"
+
+namespace wavtune::test {
+namespace {
+
+double relativeError(const at::Tensor& actual, const at::Tensor& expected) {
+    return ((actual - expected).norm() / expected.norm()).item<double>();
+}
+
+double shareOf(const at::Tensor& condition) {
+    return condition.to(at::kDouble).mean().item<double>();
+}
+
+/// Attention by its definition. `factors` is [heads, total frames, total frames].
+at::Tensor textbookAttention(const at::Tensor& qkv, const std::vector<int64_t>& frames, int64_t heads,
+                             const at::Tensor& factors) {
+    const at::Tensor clipOfFrame = at::repeat_interleave(at::tensor(frames)).to(qkv.device());
+    const at::Tensor parts = qkv.view({qkv.size(0), 3, heads, -1}).permute({1, 2, 0, 3});
+    const at::Tensor scores = parts[0].matmul(parts[1].transpose(1, 2)) / std::sqrt(parts.size(3));
+    const at::Tensor weights =
+        scores.masked_fill(clipOfFrame.ne(clipOfFrame.unsqueeze(1)), -INFINITY).softmax(2);
+    return (weights * factors).matmul(parts[2]).transpose(0, 1).reshape({qkv.size(0), -1});
+}
+
+/// The dropout factors that `attend` uses: with equal scores and one-hot values, its output spells them out.
+at::Tensor revealDropout(const std::vector<int64_t>& frames, int64_t heads, int64_t headWidth,
+                         const Dropout& dropout, c10::Device device) {
+    const int64_t total = std::reduce(frames.begin(), frames.end());
+    const at::Tensor lengths = at::tensor(frames).repeat_interleave(at::tensor(frames)).to(device);
+    std::vector<at::Tensor> columns;
+    for (int64_t first = 0; first < total; first += headWidth) {
+        const at::Tensor qkv = at::zeros({total, 3, heads, headWidth}, device);
+        qkv.select(1, 2).copy_(
+            at::eye(total, total + headWidth, device).narrow(1, first, headWidth).unsqueeze(1));
+        columns.push_back(
+            attend(qkv.view({total, -1}), frames, heads, dropout).view({total, heads, headWidth}));
+    }
+    return at::cat(columns, 2).narrow(2, 0, total).transpose(0, 1) * lengths.unsqueeze(1);
+}
+
+}  // namespace
+
+class KernelsTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void dropoutHasItsRateAndIndependentBits_data() { addDeviceRows(); }
+    void dropoutHasItsRateAndIndependentBits() {
+        FETCH_DEVICE();
+        // Each bound is five standard deviations of a share among a million draws.
+        const at::Tensor ones = at::ones({1'000'003}, device);
+        const at::Tensor output = applyDropout(ones, {0.1, RandomKey(1)});
+        const at::Tensor dropped = output.eq(0);
+        QVERIFY(std::abs(shareOf(dropped) - 0.1) < 0.0015);
+        QVERIFY(at::allclose(output.masked_select(~dropped), at::full({1}, 1 / 0.9, device)));
+        for (const int64_t shift : {1, 2, 8, 768, 4096}) {
+            QVERIFY(std::abs(shareOf(dropped & dropped.roll(shift)) - 0.01) < 0.0005);
+        }
+        QVERIFY(std::abs(shareOf(dropped & applyDropout(ones, {0.1, RandomKey(2)}).eq(0)) - 0.01) < 0.0005);
+    }
+
+    void dropoutDrawsTheSameMaskBackward_data() { addDeviceRows(); }
+    void dropoutDrawsTheSameMaskBackward() {
+        FETCH_DEVICE();
+        for (const int64_t size : {1, 7, 4096, 4099, 100'001}) {
+            const at::Tensor ones = at::ones({size}, device).requires_grad_();
+            const at::Tensor output = applyDropout(ones, {0.5, RandomKey(size)});
+            output.sum().backward();
+            QVERIFY(at::equal(ones.grad(), output));
+            QVERIFY(at::equal(applyDropout(ones, {0.5, RandomKey(size)}), output));
+        }
+    }
+
+    void dropoutDoesNotDependOnTheThreads() {
+        const auto drawWith = [](int threads) {
+            at::set_num_threads(threads);
+            return applyDropout(at::ones({300'000}), {0.3, RandomKey(3)});
+        };
+        const at::Tensor alone = drawWith(1);
+        QVERIFY(at::equal(drawWith(2), alone));
+    }
+
+    void attentionFollowsItsDefinition_data() { addDeviceRows(); }
+    void attentionFollowsItsDefinition() {
+        FETCH_DEVICE();
+        constexpr int64_t kHeads = 3;
+        constexpr int64_t kHeadWidth = 16;
+        const std::vector<int64_t> frames = {1, 131, 16, 7, 260};
+        at::manual_seed(0);
+        for (const double rate : {0.0, 0.25}) {
+            const Dropout dropout{rate, RandomKey(4)};
+            const at::Tensor factors = revealDropout(frames, kHeads, kHeadWidth, dropout, device);
+            const at::Tensor lastClip = factors.slice(1, -260).slice(2, -260);
+            QVERIFY(std::abs(shareOf(lastClip.eq(0)) - rate) < 0.005);
+            QVERIFY(std::abs(shareOf(lastClip[0].eq(0) & lastClip[1].eq(0)) - rate * rate) < 0.005);
+            QVERIFY(std::abs(shareOf(lastClip.eq(0) & lastClip.roll(1, 1).eq(0)) - rate * rate) < 0.005);
+
+            const at::Tensor qkv =
+                (2 * at::randn({415, 3 * kHeads * kHeadWidth})).to(device).requires_grad_();
+            const at::Tensor twin = qkv.detach().clone().requires_grad_();
+            const at::Tensor actual = attend(qkv, frames, kHeads, dropout);
+            const at::Tensor expected = textbookAttention(twin, frames, kHeads, factors.ne(0) / (1 - rate));
+            const at::Tensor incoming = at::randn_like(actual);
+            actual.backward(incoming);
+            expected.backward(incoming);
+            QVERIFY(relativeError(actual, expected) < 1e-5);
+            QVERIFY(relativeError(qkv.grad(), twin.grad()) < 1e-5);
+        }
+    }
+
+    void theGpusAttentionGivesTheSameOnACpu() {
+        const at::Tensor qkv = at::randn({60, 3 * 14});
+        const Dropout none{0, RandomKey()};
+        QVERIFY(relativeError(attendWithAten(qkv, {20, 1, 39}, 2, none), attend(qkv, {20, 1, 39}, 2, none)) <
+                1e-5);
+    }
+};
+
+WAVTUNE_TEST_SUITE(KernelsTest)
+
+}  // namespace wavtune::test
+
+#include "kernels_test.moc"

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <QProcess>
+
+#include "core/base/json.h"
+#include "core/run/event_log.h"
+#include "core/run/run_folder.h"
+
+namespace wavtune::test {
+
+using Arguments = std::vector<std::string>;
+
+/// `command`, then each key of `options` as a flag.
+Arguments commandLine(const std::string& command, const Json& options);
+
+/// `base` with the keys of `changes`.
+Json with(Json base, const Json& changes);
+
+struct Outcome {
+    int status = 0;  ///< -1 if a signal ended it
+    std::string out;
+    std::string err;
+};
+
+/// The real `wavtune`, killed with this object if it is still running.
+class WavtuneProcess {
+public:
+    explicit WavtuneProcess(const Arguments& arguments);
+    ~WavtuneProcess();
+
+    int pid() const { return static_cast<int>(process_.processId()); }
+    /// By rank.
+    std::vector<int> workerPids() const;
+
+    /// Throws if the process ends before `condition` holds.
+    void waitUntil(const std::function<bool()>& condition);
+    Outcome finish();
+
+private:
+    QProcess process_;
+};
+
+Outcome runWavtune(const Arguments& arguments);
+
+/// `wavtune train`; throws its messages if it fails.
+Outcome train(const Json& options);
+
+template <class Kind>
+std::vector<Kind> eventsOf(const fs::path& runFolder) {
+    std::vector<Kind> events;
+    for (const TimedEvent& timed : EventReader(RunFolder(runFolder).events()).poll()) {
+        if (const Kind* event = std::get_if<Kind>(&timed.event)) {
+            events.push_back(*event);
+        }
+    }
+    return events;
+}
+
+/// By step; after a resume, the later event stands.
+std::vector<float> lossesOf(const fs::path& runFolder);
+
+}  // namespace wavtune::test
