@@ -74,9 +74,13 @@ public:
         const int ranks = static_cast<int>(devices_.size());
         const auto [listener, port] = ranks > 1 ? listenOnLoopback() : std::pair(FileDescriptor(), 0);
         for (int rank = 0; rank < ranks; ++rank) {
-            const WorkerSetup setup{rank,          ranks,
-                                    port,          rank == 0 ? listener.get() : -1,
-                                    jobFile.get(), failureFiles_.emplace_back(memoryFile()).get()};
+            const WorkerSetup setup{.rank = rank,
+                                    .localRank = rank,
+                                    .ranks = ranks,
+                                    .storePort = port,
+                                    .storeSocket = rank == 0 ? listener.get() : -1,
+                                    .jobFile = jobFile.get(),
+                                    .failureFile = failureFiles_.emplace_back(memoryFile()).get()};
             std::vector<std::string> environment = deviceEnvironment(devices_);
             std::ranges::copy(setup.toEnvironment(), std::back_inserter(environment));
             workers_.emplace_back(siblingProgram("wavtune-worker"), std::move(environment),

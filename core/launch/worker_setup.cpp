@@ -9,8 +9,9 @@
 namespace wavtune {
 namespace {
 
-constexpr std::array<std::pair<const char*, int WorkerSetup::*>, 6> kWorkerVariables = {{
+constexpr std::array<std::pair<const char*, int WorkerSetup::*>, 7> kWorkerVariables = {{
     {"RANK", &WorkerSetup::rank},
+    {"LOCAL_RANK", &WorkerSetup::localRank},
     {"WORLD_SIZE", &WorkerSetup::ranks},
     {"MASTER_PORT", &WorkerSetup::storePort},
     {"WAVTUNE_STORE_FD", &WorkerSetup::storeSocket},

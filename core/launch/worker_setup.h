@@ -12,6 +12,7 @@ inline constexpr int kExitPeerLost = 3;
 /// meaning.
 struct WorkerSetup {
     int rank = 0;
+    int localRank = 0;  ///< which of the visible GPUs is its own
     int ranks = 1;
     int storePort = 0;     ///< on loopback, where the ranks find each other
     int storeSocket = -1;  ///< bound to storePort; for rank 0

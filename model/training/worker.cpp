@@ -45,8 +45,8 @@ int runWorker() {
     std::optional<Collectives> collectives;
     try {
         const Job job = receiveJob(setup);
-        backend =
-            job.devices.at(setup.rank).isGpu() ? openCudaBackend(setup.rank) : openCpuBackend(setup.ranks);
+        backend = job.devices.at(setup.rank).isGpu() ? openCudaBackend(setup.localRank)
+                                                     : openCpuBackend(setup.ranks);
         collectives.emplace(*backend, setup, std::chrono::seconds(job.options.integer("ddp_timeout")));
         if (carryOut(job, *backend, *collectives)) {
             return 0;

@@ -95,23 +95,30 @@ private slots:
     void aDeadRankEndsTheRunAndIsNamed_data() {
         QTest::addColumn<int>("rank");
         QTest::addColumn<int>("signal");
-        QTest::newRow("leader killed") << 0 << SIGKILL;
-        QTest::newRow("another killed") << 2 << SIGKILL;
-        QTest::newRow("one frozen") << 1 << SIGSTOP;
+        QTest::addColumn<int>("gpus");
+        QTest::newRow("leader killed") << 0 << SIGKILL << 0;
+        QTest::newRow("another killed") << 2 << SIGKILL << 0;
+        QTest::newRow("one frozen") << 1 << SIGSTOP << 0;
+        QTest::newRow("a GPU's killed") << 1 << SIGKILL << 2;
+        QTest::newRow("a GPU's frozen") << 1 << SIGSTOP << 2;
     }
     void aDeadRankEndsTheRunAndIsNamed() {
         QFETCH(int, rank);
         QFETCH(int, signal);
+        QFETCH(int, gpus);
+        SKIP_IF_SHORT_OF_GPUS(gpus);
         const std::string name = QTest::currentDataTag();
-        WavtuneProcess process(commandLine("train", endlessRun(name, {{"ddp_timeout", 10}})));
+        WavtuneProcess process(commandLine(
+            "train", endlessRun(name, {{"ddp_timeout", 10}, {"devices", gpus > 0 ? "0,1" : "cpu:3"}})));
         awaitFirstStep(process, name);
         const std::vector<int> workers = process.workerPids();
-        QCOMPARE(workers.size(), 3);
+        QCOMPARE(workers.size(), gpus > 0 ? gpus : 3);
         QCOMPARE(kill(workers[rank], signal), 0);
         const Outcome outcome = process.finish();
         QCOMPARE(outcome.status, 1);
         VERIFY_CONTAINS(outcome.err, fmt::format("error: rank {} ", rank));
         VERIFY_CONTAINS(eventsOf<ErrorEvent>(bench_ / name).at(0).message, fmt::format("rank {} ", rank));
+        QCOMPARE(outcome.err.find("NCCL_P2P_DISABLE=1") != std::string::npos, gpus > 0 && signal == SIGSTOP);
         QCOMPARE(eventsOf<EndEvent>(bench_ / name).at(0).status, "failed");
         QVERIFY(std::ranges::none_of(workers, isRunning));
     }

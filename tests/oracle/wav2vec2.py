@@ -81,7 +81,8 @@ def gradients(folder, clips, output):
 
 def train(folder, updates, arguments, freeze, reduction, output):
     """The weights after the updates, made with the optimizer and schedule that HF's Trainer sets up."""
-    model = Wav2Vec2ForCTC.from_pretrained(folder, ctc_loss_reduction=reduction).train()
+    # HF draws no layers of its own to drop: each update names them.
+    model = Wav2Vec2ForCTC.from_pretrained(folder, ctc_loss_reduction=reduction, layerdrop=0.0).train()
     if freeze:
         model.freeze_feature_encoder()
     trainer = Trainer(model, TrainingArguments(output_dir=output + ".unused", use_cpu=True, **arguments))
