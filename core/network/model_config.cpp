@@ -155,8 +155,10 @@ int64_t ModelConfig::hop() const {
 
 int64_t ModelConfig::receptiveField() const {
     int64_t samples = 1;
-    for (auto layer = convLayers.rbegin(); layer != convLayers.rend(); ++layer) {
-        samples = (samples - 1) * layer->stride + layer->kernel;
+    int64_t spacing = 1;
+    for (const ConvLayer& layer : convLayers) {
+        samples += (layer.kernel - 1) * spacing;
+        spacing *= layer.stride;
     }
     return samples;
 }

@@ -57,13 +57,14 @@ void requireWholeCheckpoint(const fs::path& checkpoint) {
 }
 
 std::optional<fs::path> newestWholeCheckpoint(const RunFolder& folder, Reporter& reporter) {
-    const std::vector<int64_t> steps = folder.checkpointSteps();
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+    std::vector<int64_t> steps = folder.checkpointSteps();
+    std::ranges::reverse(steps);
+    for (const int64_t step : steps) {
         try {
-            requireWholeCheckpoint(folder.checkpoint(*step));
-            return folder.checkpoint(*step);
+            requireWholeCheckpoint(folder.checkpoint(step));
+            return folder.checkpoint(step);
         } catch (const InputError& error) {
-            reporter.warning(fmt::format("Passing over the damaged checkpoint-{}: {}", *step, error.what()));
+            reporter.warning(fmt::format("Passing over the damaged checkpoint-{}: {}", step, error.what()));
         }
     }
     if (!steps.empty()) {

@@ -111,7 +111,7 @@ private slots:
         const fs::path mixed = writeManifest(
             bench_ / "mixed.jsonl", {good[0], good[1], {broken, "cat"}, {bench_ / "silent.wav", "bee"}});
         train(bench_.run("with", {{"train_file", mixed}, {"devices", "cpu:2"}}));
-        VERIFY_NO_MISMATCH(weightMismatch(bench_.weightsOf("with"), bench_.weightsOf("without")));
+        VERIFY_NO_FAULT(weightMismatch(bench_.weightsOf("with"), bench_.weightsOf("without")));
         QCOMPARE(std::ranges::count_if(
                      eventsOf<WarningEvent>(bench_ / "with"),
                      [](const auto& one) { return one.message.find("mixed.jsonl:3") != std::string::npos; }),

@@ -115,7 +115,7 @@ private slots:
             QVERIFY(std::abs(steps[i].gradNorm / logs_[name][i]["grad_norm"].get<double>() - 1) < 1e-4);
         }
         const Tensors expected = readTensors(bench_ / name / "expected");
-        VERIFY_NO_MISMATCH(weightMismatch(bench_.weightsOf(run), expected));
+        VERIFY_NO_FAULT(weightMismatch(bench_.weightsOf(run), expected));
         QVERIFY(!weightMismatch(bench_.weightsOf(name), expected).empty());
     }
 

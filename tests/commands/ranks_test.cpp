@@ -62,8 +62,8 @@ private slots:
         for (const Json& hardware : arrangements) {
             const std::string other = name + hardware["devices"].get<std::string>();
             train(with(with(bench_.run(other, maths), hardware), {{"gradient_checkpointing", recompute}}));
-            VERIFY_NO_MISMATCH(normMismatch(lossesOf(bench_ / other), lossesOf(bench_ / name), 1e-5));
-            VERIFY_NO_MISMATCH(weightMismatch(bench_.weightsOf(other), bench_.weightsOf(name)));
+            VERIFY_NO_FAULT(normMismatch(lossesOf(bench_ / other), lossesOf(bench_ / name), 1e-5));
+            VERIFY_NO_FAULT(weightMismatch(bench_.weightsOf(other), bench_.weightsOf(name)));
             // Each rank scores its own clips with its own copy of the weights.
             const double loss = eventsOf<EvalEvent>(bench_ / other).at(0).loss;
             QVERIFY(std::abs(loss / eventsOf<EvalEvent>(bench_ / name).at(0).loss - 1) < 1e-5);

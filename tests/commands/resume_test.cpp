@@ -98,7 +98,7 @@ private slots:
         copyUpTo(name + " before", 4, name);
         QCOMPARE(resume(name, {{"devices", gpu ? "0" : "cpu:3"}}).status, 0);
         QCOMPARE(eventsOf<StartEvent>(bench_ / name).back().step, 4);
-        VERIFY_NO_MISMATCH(weightMismatch(bench_.weightsOf(name), bench_.weightsOf(name + " before")));
+        VERIFY_NO_FAULT(weightMismatch(bench_.weightsOf(name), bench_.weightsOf(name + " before")));
     }
 
     void theBestModelSurvivesRotationAndAMove() {

@@ -114,7 +114,7 @@ private slots:
     }
 
     void theGpusAttentionGivesTheSameOnACpu() {
-        const at::Tensor qkv = at::randn({60, 3 * 14});
+        const at::Tensor qkv = at::randn({60, 42});
         const Dropout none{0, RandomKey()};
         QVERIFY(relativeError(attendWithAten(qkv, {20, 1, 39}, 2, none), attend(qkv, {20, 1, 39}, 2, none)) <
                 1e-5);

@@ -130,7 +130,7 @@ private slots:
                 faults += fault.empty() ? "" : fmt::format("{}: {} is {}\n", name, key, fault);
             }
         }
-        VERIFY_NO_MISMATCH(faults);
+        VERIFY_NO_FAULT(faults);
     }
 
     void aClipsLogitsDoNotDependOnItsBatchMates_data() { addDeviceRows(); }
@@ -141,9 +141,9 @@ private slots:
         for (const char* name : {"group", "layer"}) {
             const auto network = loadNetwork(scratch_ / name, device);
             const std::vector<float> alone = floatsOf(logitsOf(*network, {shortClip}));
-            VERIFY_NO_MISMATCH(normMismatch(
-                floatsOf(logitsOf(*network, {shortClip, longClip}).slice(0, 0, 49)), alone, 1e-5));
-            VERIFY_NO_MISMATCH(
+            VERIFY_NO_FAULT(normMismatch(floatsOf(logitsOf(*network, {shortClip, longClip}).slice(0, 0, 49)),
+                                         alone, 1e-5));
+            VERIFY_NO_FAULT(
                 normMismatch(floatsOf(logitsOf(*network, {longClip, shortClip}).slice(0, -49)), alone, 1e-5));
         }
     }
@@ -156,11 +156,11 @@ private slots:
                                     "feat_proj_dropout", "final_dropout"}) {
             const auto kept = loadNetwork(scratch_ / "group", device, {{dropout, 0.3}});
             const auto recomputed = loadNetwork(scratch_ / "group", device, {{dropout, 0.3}});
-            VERIFY_NO_MISMATCH(normMismatch(floatsOf(logitsOf(*kept, clips_)), plain, 0));
+            VERIFY_NO_FAULT(normMismatch(floatsOf(logitsOf(*kept, clips_)), plain, 0));
             QVERIFY2(!normMismatch(floatsOf(backpropagate(*kept, clips_, false)[kLogits]), plain).empty(),
                      dropout);
             backpropagate(*recomputed, clips_, true);
-            VERIFY_NO_MISMATCH(
+            VERIFY_NO_FAULT(
                 normMismatch(floatsOf(allGradients(*recomputed)), floatsOf(allGradients(*kept)), 1e-5));
         }
     }

@@ -20,6 +20,10 @@ bool registerSuite(const std::filesystem::path& sourceFile, SuiteFactory factory
     return suites().emplace(stem.substr(0, stem.rfind("_test")), std::move(factory)).second;
 }
 
+std::string absenceOf(std::string_view part, std::string_view text) {
+    return text.find(part) == std::string_view::npos ? fmt::format("no '{}' in: {}", part, text) : "";
+}
+
 int runSuites(int argc, char** argv) {
     std::vector<char*> arguments(argv, argv + argc);
     std::string wanted;

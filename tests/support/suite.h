@@ -20,6 +20,9 @@ bool registerSuite(const std::filesystem::path& sourceFile, SuiteFactory factory
 /// Runs the suite named by the first argument, or all of them. Other arguments go to Qt Test.
 int runSuites(int argc, char** argv);
 
+/// Empty if `text` contains `part`.
+std::string absenceOf(std::string_view part, std::string_view text);
+
 /// The message of the InputError that `action` throws; empty if it throws none.
 template <class Action>
 std::string inputErrorOf(Action action) {
@@ -37,9 +40,11 @@ std::string inputErrorOf(Action action) {
     const bool k##Suite##Registered = \
         wavtune::test::registerSuite(__FILE__, [] { return std::make_unique<Suite>(); });
 
-#define VERIFY_CONTAINS(text, part)                                                                      \
-    do {                                                                                                 \
-        const std::string whole(text);                                                                   \
-        const std::string wanted(part);                                                                  \
-        QVERIFY2(whole.find(wanted) != std::string::npos, ("no '" + wanted + "' in: " + whole).c_str()); \
+/// `fault` is a description of what is wrong, or empty.
+#define VERIFY_NO_FAULT(fault)                          \
+    do {                                                \
+        const std::string& described = (fault);         \
+        QVERIFY2(described.empty(), described.c_str()); \
     } while (false)
+
+#define VERIFY_CONTAINS(text, part) VERIFY_NO_FAULT(wavtune::test::absenceOf(part, text))

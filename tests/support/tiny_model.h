@@ -54,9 +54,3 @@ std::string normMismatch(std::span<const float> actual, std::span<const float> e
 std::string weightMismatch(const Tensors& actual, const Tensors& expected, double tolerance = 1e-4);
 
 }  // namespace wavtune::test
-
-#define VERIFY_NO_MISMATCH(expression)          \
-    do {                                        \
-        const std::string found = (expression); \
-        QVERIFY2(found.empty(), found.c_str()); \
-    } while (false)

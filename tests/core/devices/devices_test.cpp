@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "core/devices/device_choice.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scoped_environment.h"
