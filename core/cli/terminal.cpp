@@ -42,7 +42,7 @@ void Terminal::progress(const Progress& update) {
     tail += update.unit == "bytes" ? "" : " " + update.unit;
     const double share =
         update.total > 0 ? static_cast<double>(update.done) / static_cast<double>(update.total) : 0;
-    setStatus(update.task, share, tail, /*logInterval=*/2, /*always=*/false);
+    setStatus(update.task, share, tail, /*logInterval=*/totalSteps_ > 0 ? 10 : 2, /*always=*/false);
 }
 
 void Terminal::show(const Event& event) {

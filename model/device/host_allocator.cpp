@@ -5,12 +5,23 @@
 
 #include <c10/core/CPUAllocator.h>
 #include <malloc.h>
+#include <sys/mman.h>
 
 namespace wavtune {
 namespace {
 
 std::atomic<int64_t> heldBytes = 0;
 std::atomic<int64_t> peakBytes = 0;
+
+/// Fewer page faults when a buffer is first touched, and fewer TLB misses in the matrix products.
+void preferHugePages(uint8_t* block, size_t bytes) {
+    constexpr size_t kPage = 4096;
+    constexpr size_t kHugePage = size_t{2} << 20;
+    if (bytes >= kHugePage) {
+        const size_t intoPage = reinterpret_cast<uintptr_t>(block) % kPage;
+        madvise(block - intoPage, bytes + intoPage, MADV_HUGEPAGE);
+    }
+}
 
 /// Aligns by hand, because glibc's memalign leaves slivers that keep freed blocks from being reused. The byte
 /// before the data says how far back its block starts.
@@ -19,6 +30,7 @@ public:
     c10::DataPtr allocate(size_t bytes) override {
         auto* block = static_cast<uint8_t*>(std::malloc(bytes + kAlignment));
         TORCH_CHECK_WITH(OutOfMemoryError, block != nullptr, "cannot allocate ", bytes, " bytes");
+        preferHugePages(block, bytes);
         const int64_t held = heldBytes += static_cast<int64_t>(malloc_usable_size(block));
         for (int64_t peak = peakBytes; peak < held && !peakBytes.compare_exchange_weak(peak, held);) {
         }

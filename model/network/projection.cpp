@@ -37,13 +37,16 @@ private:
             start += frames + gap;
         }
         const at::Tensor index = indicesOn(hidden.device(), places);
+        const int64_t length = places.back() + config().positionKernel;
         const at::Tensor spaced =
-            hidden.new_zeros({places.back() + 1, hidden.size(1)}).index_copy(0, index, hidden);
-        const at::Tensor weight = at::_weight_norm(direction_, magnitude_, /*dim=*/2);
+            hidden.new_zeros({length, hidden.size(1)}).index_copy(0, index + gap, hidden);
+        // As a channels-last image that needs no padding, which is what oneDNN has a direct kernel for.
+        const at::Tensor image = spaced.view({1, 1, length, -1}).permute({0, 3, 1, 2});
+        const at::Tensor weight = at::_weight_norm(direction_, magnitude_, /*dim=*/2).unsqueeze(2);
         const at::Tensor output =
-            at::conv1d(spaced.t().unsqueeze(0), weight, positionBias_, /*stride=*/1, gap,
+            at::conv2d(image, weight, positionBias_, /*stride=*/1, /*padding=*/at::IntArrayRef{0, 0},
                        /*dilation=*/1, config().positionGroups);
-        return output.squeeze(0).t().index_select(0, index);
+        return output.select(2, 0).squeeze(0).t().index_select(0, index);
     }
 
     Affine featureNorm_ = affine("feature_projection.layer_norm");

@@ -125,15 +125,21 @@ def reference(options, scratch):
 
 def demo(options, scratch):
     """The demo's result and whole time, from process start to exit."""
-    command = [options.wavtune, "demo", "--devices", options.device]
-    ours = measure_wavtune(command, scratch / "ours", on_gpu=False)
-    recipe = json.loads((scratch / "ours/run.json").read_text())
-    hf = measure_hf({key: value for key, value in recipe.items() if value is not None}, scratch / "hf")
-    for name, one in (("HF Trainer", hf), ("wavtune", ours)):
-        print(f"{name:<11}CER {one.cer[0]:.1%} to {one.cer[-1]:.1%} in {one.wall_seconds:.0f} s")
-    ratio = ours.wall_seconds / hf.wall_seconds
-    learnt = verdict("CER, at most 13%", f"{ours.cer[-1]:.1%}", ours.cer[-1] <= 0.13)
-    return verdict("time, less than HF's", f"{ratio:.0%}", ratio < 1) and learnt
+    runs = {"HF Trainer": [], "wavtune": []}
+    for repeat in range(options.repeats):
+        folder = scratch / f"ours{repeat}"
+        command = [options.wavtune, "demo", "--devices", options.device]
+        runs["wavtune"].append(measure_wavtune(command, folder, on_gpu=False))
+        recipe = json.loads((folder / "run.json").read_text())
+        recipe = {key: value for key, value in recipe.items() if value is not None}
+        runs["HF Trainer"].append(measure_hf(recipe, scratch / f"hf{repeat}"))
+    for name, measurements in runs.items():
+        for one in measurements:
+            print(f"{name:<11}CER {one.cer[0]:.1%} to {one.cer[-1]:.1%} in {one.wall_seconds:.0f} s")
+    hf_seconds, seconds = (statistics.median(one.wall_seconds for one in side) for side in runs.values())
+    cer = max(one.cer[-1] for one in runs["wavtune"])
+    learnt = verdict("CER, at most 13%", f"{cer:.1%}", cer <= 0.13)
+    return verdict("time, less than HF's", f"{seconds / hf_seconds:.0%}", seconds < hf_seconds) and learnt
 
 
 def scores(options, scratch):

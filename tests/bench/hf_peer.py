@@ -57,19 +57,23 @@ def character_error_rate(clips):
     return jiwer.cer([clip["text"] for clip in clips], heard)
 
 
-class Clock(TrainerCallback):
+class Observer(TrainerCallback):
     def __init__(self):
         self.times = []
 
-    def on_step_end(self, *args, **kwargs):
+    def on_step_end(self, args, state, control, **kwargs):
         if model.device.type == "cuda":
             torch.cuda.synchronize()
         self.times.append(time.time())
+        if held_out and state.global_step % config["eval_steps"] == 0:
+            scores.append(character_error_rate(held_out))
 
     on_train_begin = on_step_end
 
 
-clock = Clock()
+held_out = read(config["eval_file"]) if config.get("eval_file") else []
+scores = []
+observer = Observer()
 arguments = TrainingArguments(
     **{key: config[key] for key in TRAINING_KEYS},
     train_sampling_strategy="group_by_length" if config.get("group_by_length") else "sequential",
@@ -79,12 +83,16 @@ arguments = TrainingArguments(
     disable_tqdm=True,
     report_to="none",
 )
-trainer = Trainer(model, arguments, collate, train_dataset=read(config["train_file"]), callbacks=[clock])
-held_out = read(config["eval_file"]) if config.get("eval_file") else []
-scores = [character_error_rate(held_out)] if held_out else []
+trainer = Trainer(
+    model,
+    arguments,
+    collate,
+    train_dataset=read(config["train_file"]),
+    processing_class=processor.feature_extractor,
+    callbacks=[observer],
+)
 trainer.train()
-scores += [character_error_rate(held_out)] if held_out else []
 trainer.save_model()
 gpu_bytes = torch.cuda.max_memory_allocated() if model.device.type == "cuda" else 0
-measured = {"times": clock.times, "cer": scores, "gpu_bytes": gpu_bytes}
+measured = {"times": observer.times, "cer": scores, "gpu_bytes": gpu_bytes}
 (Path(config["output_dir"]) / "peer.json").write_text(json.dumps(measured))
