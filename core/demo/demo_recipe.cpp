@@ -11,7 +11,10 @@ Options demoOptions() {
     options.set("model_name_or_path", "facebook/wav2vec2-base-960h");
     options.set("max_steps", 100);
     options.set("per_device_train_batch_size", 4);
-    options.set("group_by_length", true);
+    // Many clips hold one letter or word. Grouped by length, or weighted like a sentence, they would make the
+    // updates noisy.
+    options.set("train_sampling_strategy", "random");
+    options.set("ctc_loss_reduction", "sum");
     options.set("learning_rate", 1e-4);
     options.set("warmup_ratio", 0.1);
     options.set("eval_on_start", true);

@@ -37,7 +37,8 @@ public:
 /// Takes an equal share, for one of `ranks`, of the cores that this process may use.
 std::unique_ptr<Backend> openCpuBackend(int ranks);
 
-/// Loads the CUDA module and takes the visible GPU of that index.
+/// Loads the CUDA module and takes the visible GPU of that index. It must come before any use of ATen, which
+/// looks for CUDA only once.
 std::unique_ptr<Backend> openCudaBackend(int index);
 
 }  // namespace wavtune

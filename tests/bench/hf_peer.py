@@ -19,7 +19,9 @@ config = json.loads(Path(sys.argv[1]).read_text())
 processor = AutoProcessor.from_pretrained(config["model_name_or_path"])
 regularisation = {key: value for key, value in config.items() if key.endswith(("dropout", "drop", "_prob"))}
 model = Wav2Vec2ForCTC.from_pretrained(
-    config["model_name_or_path"], ctc_loss_reduction="mean", **regularisation
+    config["model_name_or_path"],
+    ctc_loss_reduction=config.get("ctc_loss_reduction", "mean"),
+    **regularisation,
 )
 model.freeze_feature_encoder()
 if hasattr(model.wav2vec2, "masked_spec_embed"):
@@ -76,7 +78,7 @@ scores = []
 observer = Observer()
 arguments = TrainingArguments(
     **{key: config[key] for key in TRAINING_KEYS},
-    train_sampling_strategy="group_by_length" if config.get("group_by_length") else "sequential",
+    train_sampling_strategy=config["train_sampling_strategy"],
     warmup_steps=config.get("warmup_ratio", 0),
     use_cpu=config["devices"] == "cpu",
     remove_unused_columns=False,

@@ -49,6 +49,8 @@ class KernelsTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void initTestCase() { testDevice(false); }
+
     void dropoutHasItsRateAndIndependentBits_data() { addDeviceRows(); }
     void dropoutHasItsRateAndIndependentBits() {
         FETCH_DEVICE();

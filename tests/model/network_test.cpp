@@ -77,6 +77,7 @@ class NetworkTest : public QObject {
 
 private slots:
     void initTestCase() {
+        testDevice(false);
         // The first is long enough for the conv encoder and attention to work in several pieces.
         const std::vector<std::pair<std::string, int64_t>> spoken = {
             {"a long book", 50'321}, {"ab", 4000}, {"fish", 9999}};

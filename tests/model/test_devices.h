@@ -6,12 +6,9 @@
 namespace wavtune::test {
 
 inline c10::Device testDevice(bool gpu) {
-    if (!gpu) {
-        static const auto cpu = openCpuBackend(1);
-        return cpu->device();
-    }
-    static const auto cuda = openCudaBackend(0);
-    return cuda->device();
+    static const auto cuda = gpuCount() > 0 ? openCudaBackend(0) : nullptr;
+    static const auto cpu = openCpuBackend(1);
+    return (gpu ? cuda : cpu)->device();
 }
 
 inline void addDeviceRows() {
