@@ -1,3 +1,4 @@
+#include <ATen/ATen.h>  // Before Qt, whose `slots` macro would break it for every suite compiled with this one.
 #include <ATen/detail/CUDAHooksInterface.h>
 
 #include "core/base/files.h"
