@@ -127,6 +127,12 @@ private slots:
             const Tensors expected = readTensors(scratch_ / name / "expected");
             QCOMPARE(actual.size(), expected.size());
             for (const auto& [key, tensor] : expected) {
+                if (gpu && key.ends_with("k_proj.bias")) {
+                    // Its true gradient is zero, and a GPU's rounding noise is above the 1e-7 that a CPU
+                    // keeps to.
+                    QVERIFY(actual.at(key).norm().item<double>() < 1e-6);
+                    continue;
+                }
                 const std::string fault = normMismatch(floatsOf(actual.at(key)), tensor.values);
                 faults += fault.empty() ? "" : fmt::format("{}: {} is {}\n", name, key, fault);
             }
