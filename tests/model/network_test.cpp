@@ -45,6 +45,7 @@ class NetworkTest : public QObject {
     Q_OBJECT
 
     Scratch scratch_;
+    std::vector<Clip> files_;
     std::vector<LoadedClip> clips_;
     const std::map<std::string, Json> changesByModel_ = {
         {"group", Json::object()},
@@ -81,10 +82,9 @@ private slots:
         // The first is long enough for the conv encoder and attention to work in several pieces.
         const std::vector<std::pair<std::string, int64_t>> spoken = {
             {"a long book", 50'321}, {"ab", 4000}, {"fish", 9999}};
-        std::vector<Clip> clips;
         for (const auto& [text, samples] : spoken) {
-            clips.push_back({.audio = scratch_ / (text + ".wav"), .text = text});
-            writeAudio(clips.back().audio, speak(text, samples));
+            files_.push_back({.audio = scratch_ / (text + ".wav"), .text = text});
+            writeAudio(files_.back().audio, speak(text, samples));
         }
         Json questions = Json::array();
         Json described;
@@ -93,7 +93,7 @@ private slots:
                 tinyConfig(name.starts_with("group") ? ModelStyle::GroupNorm : ModelStyle::LayerNorm);
             config.update(changes);
             described = Json::array();
-            for (const Clip& clip : clips) {
+            for (const Clip& clip : files_) {
                 described.push_back(
                     describeForOracle(clip, std::ssize(described), ModelConfig(config, name), kUpdateKey));
             }
@@ -104,8 +104,8 @@ private slots:
                                  {"output", scratch_ / name / "expected"}});
         }
         askOracle("wav2vec2.py", questions);
-        for (size_t i = 0; i < clips.size(); ++i) {
-            clips_.push_back({std::ssize(clips_), decodeClip(clips[i]), described[i]["labels"]});
+        for (size_t i = 0; i < files_.size(); ++i) {
+            clips_.push_back({std::ssize(clips_), decodeClip(files_[i]), described[i]["labels"]});
             normaliseLoudness(clips_.back().samples);
         }
     }
@@ -187,6 +187,32 @@ private slots:
             QCOMPARE(handed, stages);
             QCOMPARE(withGradients,
                      clips.empty() ? std::vector<int64_t>(6) : std::vector<int64_t>({1, 2, 3, 4, 5, 6}));
+        }
+    }
+
+    void hfGivesOurLogitsFromAFolderThatWeSaved() {
+        Json clips = Json::array();
+        for (size_t i = 0; i < clips_.size(); ++i) {
+            clips.push_back({{"audio", files_[i].audio}, {"labels", clips_[i].labels}});
+        }
+        Json questions = Json::array();
+        std::map<fs::path, std::vector<float>> ours;
+        for (const std::string name : {"group", "layer"}) {
+            const fs::path saved = scratch_ / ("saved " + name);
+            fs::create_directory(saved);
+            writeTinyVocabulary(saved);
+            ModelDescription description = ModelDescription::load(scratch_ / name);
+            description.vocabulary = Vocabulary::load(saved, std::nullopt).value();
+            description.save(saved);
+            const auto network = loadNetwork(scratch_ / name, testDevice(false));
+            network->save(saved / kWeightsFile);
+            ours[saved / "heard"] = floatsOf(logitsOf(*network, clips_));
+            questions.push_back(
+                {{"op", "gradients"}, {"folder", saved}, {"clips", clips}, {"output", saved / "heard"}});
+        }
+        askOracle("wav2vec2.py", questions);
+        for (const auto& [file, logits] : ours) {
+            VERIFY_NO_FAULT(normMismatch(logits, readTensors(file).at("logits").values));
         }
     }
 
