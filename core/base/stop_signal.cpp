@@ -11,6 +11,7 @@ namespace {
 std::atomic<int> caughtSignal = 0;
 std::atomic<std::chrono::steady_clock::time_point> caughtAt;
 std::atomic<bool> urgent = false;
+std::atomic<bool> saveRequested = false;
 
 void noteSignal(int signal) {
     const auto now = std::chrono::steady_clock::now();
@@ -38,6 +39,9 @@ void catchStopSignals() {
         }
         sigaddset(&stops, signal);
     }
+    action.sa_handler = [](int) { saveRequested = true; };
+    sigaction(kSaveSignal, &action, nullptr);
+    sigaddset(&stops, kSaveSignal);
     // Workers start with them blocked.
     pthread_sigmask(SIG_UNBLOCK, &stops, nullptr);
 }
@@ -48,6 +52,10 @@ int stopSignal() {
 
 bool stopIsUrgent() {
     return urgent;
+}
+
+bool takeSaveRequest() {
+    return saveRequested.exchange(false);
 }
 
 void throwIfStopped() {

@@ -8,7 +8,11 @@ namespace wavtune {
 /// SIGHUP is among them so that a dropped SSH connection loses no work.
 inline constexpr std::array kStopSignals = {SIGINT, SIGTERM, SIGHUP};
 
-/// Turns kStopSignals into a request that long work polls for. Under nohup, SIGHUP stays ignored.
+/// Asks a run for a checkpoint after the update that it is making.
+inline constexpr int kSaveSignal = SIGUSR1;
+
+/// Turns kStopSignals and kSaveSignal into requests that long work polls for. Under nohup, SIGHUP stays
+/// ignored.
 void catchStopSignals();
 
 /// The signal that asked for a stop, or 0.
@@ -18,5 +22,8 @@ int stopSignal();
 bool stopIsUrgent();
 
 void throwIfStopped();
+
+/// Whether kSaveSignal has come since the last call.
+bool takeSaveRequest();
 
 }  // namespace wavtune

@@ -19,6 +19,13 @@ struct Gpu {
     int64_t totalBytes = 0;
     int64_t freeBytes = 0;
     std::vector<GpuProcess> processes;  ///< those that compute; a desktop that only draws is not among them
+    int computeCapability = 0;          ///< 75 for a T4
+    bool drivesDisplay = false;
+    // Empty where the card does not tell.
+    std::optional<int> loadPercent;
+    std::optional<int> celsius;
+    std::optional<double> watts;
+    std::optional<double> wattLimit;
 };
 
 struct GpuSurvey {

@@ -42,6 +42,7 @@ ChildProcess::ChildProcess(const fs::path& program, std::vector<std::string> env
     for (const int stop : kStopSignals) {
         sigaddset(&stops, stop);
     }
+    sigaddset(&stops, kSaveSignal);
     sigset_t previous;
     pthread_sigmask(SIG_BLOCK, &stops, &previous);
 

@@ -181,6 +181,9 @@ void runWorkers(const Job& job, const std::function<void()>& tick) {
         if (stopSignal() != 0 && !std::exchange(stopping, true)) {
             workers.signal(stopSignal());
         }
+        if (takeSaveRequest()) {
+            workers.signal(kSaveSignal);
+        }
         tick();
         std::this_thread::sleep_for(kWatchInterval);
     }

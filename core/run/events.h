@@ -50,7 +50,7 @@ struct StepEvent {
     }
 };
 
-/// One rank's tensors during one update, in bytes.
+/// One rank during one update: its tensors, in bytes, and its time.
 struct MemoryEvent {
     static constexpr std::string_view kName = "memory";
     int64_t step = 0;
@@ -61,6 +61,10 @@ struct MemoryEvent {
     int64_t activations = 0;  ///< the rest of `peak`
     int64_t peak = 0;
     int64_t limit = 0;  ///< the device's memory
+    // Where the update's time went.
+    double computeSeconds = 0;
+    double communicationSeconds = 0;  ///< waiting for other ranks, beyond what compute hides
+    double dataSeconds = 0;           ///< waiting for clips to be decoded
 
     static void fields(auto& self, auto visit) {
         visit("step", self.step);
@@ -71,6 +75,27 @@ struct MemoryEvent {
         visit("activations", self.activations);
         visit("peak", self.peak);
         visit("limit", self.limit);
+        visit("compute_seconds", self.computeSeconds);
+        visit("communication_seconds", self.communicationSeconds);
+        visit("data_seconds", self.dataSeconds);
+    }
+};
+
+/// One rank's device as the system sees it, about once a second, whatever the rank is doing.
+struct UsageEvent {
+    static constexpr std::string_view kName = "usage";
+    int64_t rank = 0;
+    int64_t own = 0;     ///< bytes of the rank's process
+    int64_t others = 0;  ///< bytes of everything else on the device
+    int64_t limit = 0;
+    std::optional<double> load;  ///< a fraction; for a CPU rank, of the cores that it may use
+
+    static void fields(auto& self, auto visit) {
+        visit("rank", self.rank);
+        visit("own", self.own);
+        visit("others", self.others);
+        visit("limit", self.limit);
+        visit("load", self.load);
     }
 };
 
@@ -141,8 +166,8 @@ struct EndEvent {
     }
 };
 
-using Event = std::variant<StartEvent, StepEvent, MemoryEvent, ProgressEvent, EvalEvent, CheckpointEvent,
-                           InfoEvent, WarningEvent, ErrorEvent, EndEvent>;
+using Event = std::variant<StartEvent, StepEvent, MemoryEvent, UsageEvent, ProgressEvent, EvalEvent,
+                           CheckpointEvent, InfoEvent, WarningEvent, ErrorEvent, EndEvent>;
 
 struct TimedEvent {
     double time = 0;  ///< Unix seconds

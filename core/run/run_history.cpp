@@ -49,6 +49,7 @@ void RunHistory::apply(const TimedEvent& timed) {
                        activity_.reset();
                    },
                    [](const CheckpointEvent&) {},
+                   [](const UsageEvent&) {},
                    [&](const InfoEvent& event) { note(Severity::Info, event); },
                    [&](const WarningEvent& event) { note(Severity::Warning, event); },
                    [&](const ErrorEvent& event) {

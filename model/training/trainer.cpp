@@ -57,7 +57,7 @@ private:
             if (recorder_) {
                 recorder_->recordStep(result.step, result.memory, schedule.logsAt(step));
             }
-            if (result.stopAgreed || schedule.savesAt(step)) {
+            if (result.stopAgreed || result.saveAgreed || schedule.savesAt(step)) {
                 saveCheckpoint(step);
             }
             if (result.stopAgreed) {

@@ -35,6 +35,7 @@ UpdateResult Updater::update(int64_t step) {
     std::vector<double> totals = walkPasses(std::move(passes), stages, updateKey);
     totals[kUnusableClips] = static_cast<double>(unusable_.size());
     totals[kStopRequests] = stopSignal() != 0 ? 1 : 0;
+    totals[kSaveRequests] = takeSaveRequest() ? 1 : 0;
     for (int rank = 0; rank < rank_.collectives.ranks(); ++rank) {
         const bool own = rank == rank_.collectives.rank();
         totals.push_back(own ? static_cast<double>(rank_.backend.takePeakBytes()) : 0);
@@ -52,7 +53,8 @@ UpdateResult Updater::update(int64_t step) {
     UpdateResult result{
         .step = {step, schedule_.epochAt(step), totals[kLoss] / divisor, learningRate, norm,
                  totals[kSamples] / kSampleRate, stopwatch.seconds(), totals[kBlankFrames] / totals[kFrames]},
-        .stopAgreed = totals[kStopRequests] > 0};
+        .stopAgreed = totals[kStopRequests] > 0,
+        .saveAgreed = totals[kSaveRequests] > 0};
     for (int rank = 0; rank < rank_.collectives.ranks(); ++rank) {
         result.memory.push_back(
             describeMemory(step, rank, std::span(totals).subspan(kTotalCount + size_t{2} * rank)));

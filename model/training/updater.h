@@ -11,6 +11,7 @@ struct UpdateResult {
     StepEvent step;
     std::vector<MemoryEvent> memory;  ///< per rank
     bool stopAgreed = false;          ///< some rank was asked to stop, and all know it
+    bool saveAgreed = false;
 };
 
 /// Makes updates, one after the other: deals the clips, walks the passes, sums over the ranks and steps
@@ -34,6 +35,7 @@ private:
         kBlankFrames,
         kUnusableClips,
         kStopRequests,
+        kSaveRequests,
         kTotalCount
     };
 
