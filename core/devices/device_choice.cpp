@@ -143,7 +143,8 @@ GpuSurvey keepVisibleGpus(const GpuSurvey& survey, const std::string& cudaVisibl
     if (survey.gpus.empty()) {
         return survey;
     }
-    GpuSurvey visible;
+    GpuSurvey visible = survey;
+    visible.gpus.clear();
     for (const std::string& entry : splitDeviceList(cudaVisibleDevices)) {
         const Gpu instance{.index = kNoGpuIndex, .uuid = entry};
         const Gpu* gpu = nullptr;

@@ -1,22 +1,32 @@
-// A stand-in for NVIDIA's management library, with four 16 GiB cards. Two processes compute on card 1.
+// A stand-in for NVIDIA's management library, with four 16 GiB T4s. Two processes compute on card 1.
+// Card 0 drives a display, and card 3 sits in a narrow slot and cannot tell its power. Cards 0 and 1 are
+// peers, and so are 2 and 3.
 // STAND_IN_NVML_INIT sets the result of nvmlInit_v2; STAND_IN_NVML_LOST names a card that has failed.
 
 #include <array>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <string>
 
 namespace {
 
 constexpr int kSuccess = 0;
 constexpr int kUninitialized = 1;
+constexpr int kNotSupported = 3;
+constexpr int kNotFound = 6;
 constexpr int kInsufficientSize = 7;
 constexpr int kGpuIsLost = 15;
 constexpr uint64_t kGiB = uint64_t{1} << 30;
 constexpr unsigned kBusyCard = 1;
+constexpr unsigned kNarrowCard = 3;
 
 struct Memory {
     uint64_t total, free, used;
+};
+
+struct Utilization {
+    unsigned gpu, memory;
 };
 
 struct ProcessInfo {
@@ -31,6 +41,16 @@ int users = 0;
 int numberFromEnvironment(const char* name, int fallback) {
     const char* value = std::getenv(name);
     return value != nullptr ? std::atoi(value) : fallback;
+}
+
+template <class T>
+int answer(T* place, T value) {
+    *place = value;
+    return kSuccess;
+}
+
+std::string uuidOf(unsigned card) {
+    return "GPU-" + std::to_string(card) + "0000000-0000-0000-0000-000000000000";
 }
 
 }  // namespace
@@ -62,13 +82,84 @@ int nvmlDeviceGetHandleByIndex_v2(unsigned index, const unsigned** card) {
     return numberFromEnvironment("STAND_IN_NVML_LOST", -1) == static_cast<int>(index) ? kGpuIsLost : kSuccess;
 }
 
+int nvmlDeviceGetHandleByUUID(const char* uuid, const unsigned** card) {
+    for (const unsigned index : kCards) {
+        if (uuidOf(index) == uuid) {
+            return nvmlDeviceGetHandleByIndex_v2(index, card);
+        }
+    }
+    return kNotFound;
+}
+
+int nvmlDeviceGetIndex(const unsigned* card, unsigned* index) {
+    return answer(index, *card);
+}
+
+int nvmlSystemGetDriverVersion(char* version, unsigned length) {
+    std::snprintf(version, length, "580.65.06");
+    return kSuccess;
+}
+
+int nvmlSystemGetCudaDriverVersion_v2(int* version) {
+    return answer(version, 13010);
+}
+
+int nvmlSystemGetProcessName(unsigned pid, char* name, unsigned length) {
+    std::snprintf(name, length, "/usr/bin/python3");
+    return pid == 4242 ? kSuccess : kNotFound;
+}
+
+int nvmlDeviceGetCudaComputeCapability(const unsigned* /*card*/, int* major, int* minor) {
+    *major = 7;
+    return answer(minor, 5);
+}
+
+int nvmlDeviceGetDisplayActive(const unsigned* card, int* active) {
+    return answer(active, *card == 0 ? 1 : 0);
+}
+
+int nvmlDeviceGetUtilizationRates(const unsigned* card, Utilization* utilization) {
+    return answer(utilization, *card == kBusyCard ? Utilization{97, 60} : Utilization{0, 0});
+}
+
+int nvmlDeviceGetTemperature(const unsigned* card, int sensor, unsigned* celsius) {
+    return sensor == 0 ? answer(celsius, *card == kBusyCard ? 74U : 35U) : kNotSupported;
+}
+
+int nvmlDeviceGetPowerUsage(const unsigned* card, unsigned* milliwatts) {
+    return *card == kNarrowCard ? kNotSupported : answer(milliwatts, *card == kBusyCard ? 68'500U : 9'000U);
+}
+
+int nvmlDeviceGetEnforcedPowerLimit(const unsigned* /*card*/, unsigned* milliwatts) {
+    return answer(milliwatts, 70'000U);
+}
+
+int nvmlDeviceGetMaxPcieLinkGeneration(const unsigned* /*card*/, unsigned* generation) {
+    return answer(generation, 3U);
+}
+
+int nvmlDeviceGetMaxPcieLinkWidth(const unsigned* /*card*/, unsigned* lanes) {
+    return answer(lanes, 16U);
+}
+
+int nvmlDeviceGetCurrPcieLinkWidth(const unsigned* card, unsigned* lanes) {
+    return answer(lanes, *card == kNarrowCard ? 4U : 16U);
+}
+
+int nvmlDeviceGetP2PStatus(const unsigned* from, const unsigned* to, int capability, int* status) {
+    constexpr int kRead = 0;
+    constexpr int kOk = 0;
+    constexpr int kTopologyNotSupported = 3;
+    return answer(status, capability == kRead && *from / 2 == *to / 2 ? kOk : kTopologyNotSupported);
+}
+
 int nvmlDeviceGetName(const unsigned* /*card*/, char* name, unsigned length) {
     std::snprintf(name, length, "Stand-in T4");
     return kSuccess;
 }
 
 int nvmlDeviceGetUUID(const unsigned* card, char* uuid, unsigned length) {
-    std::snprintf(uuid, length, "GPU-%u0000000-0000-0000-0000-000000000000", *card);
+    std::snprintf(uuid, length, "%s", uuidOf(*card).c_str());
     return kSuccess;
 }
 

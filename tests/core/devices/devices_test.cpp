@@ -40,6 +40,17 @@ private slots:
         QCOMPARE(busy.processes[0].bytes, std::optional(9216 * kMiB));
         QCOMPARE(busy.processes[1].pid, 4343);
         QVERIFY(!busy.processes[1].bytes);
+        QCOMPARE(busy.processes[0].name, "python3");
+        QCOMPARE(busy.processes[1].name, "");
+        QCOMPARE(busy.computeCapability, 75);
+        QVERIFY(survey.gpus[0].drivesDisplay && !busy.drivesDisplay);
+        QVERIFY(busy.loadPercent == 97 && busy.celsius == 74 && busy.watts == 68.5 && busy.wattLimit == 70.0);
+        const Gpu& narrow = survey.gpus[3];
+        QVERIFY(narrow.pcieGeneration == 3 && narrow.pcieWidth == 4 && narrow.pcieMaxWidth == 16);
+        QVERIFY(!narrow.watts);
+        QVERIFY(narrow.peers.at(survey.gpus[2].uuid) == PeerAccess::Pcie);
+        QVERIFY(narrow.peers.at(busy.uuid) == PeerAccess::None);
+        QCOMPARE(keepVisibleGpus(survey, "2").cudaVersion, "13.1");
 
         const Device device = chooseDevices("2", survey, reporter_).at(0);
         QCOMPARE(device.label, "GPU 2 (Stand-in T4)");

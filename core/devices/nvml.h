@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+
+#include "core/devices/gpu_survey.h"
+
+namespace wavtune {
+
+/// A session with NVIDIA's management library. Opening one can take seconds; asking it is quick.
+class Nvml {
+public:
+    explicit Nvml(const std::string& library = kNvmlLibrary);
+    Nvml(const Nvml&) = delete;
+    Nvml& operator=(const Nvml&) = delete;
+    ~Nvml();
+
+    GpuSurvey survey() const;
+
+    /// One GPU as it is now, without its peers. Empty if it has failed.
+    std::optional<Gpu> read(const std::string& uuid) const;
+
+private:
+    using Handle = void*;
+
+    /// Whether it succeeded. The arguments must have exactly the types that nvml.h declares.
+    template <class... Arguments>
+    bool ask(const char* function, Arguments... arguments) const;
+    template <class... Arguments>
+    int resultOf(const char* function, Arguments... arguments) const;
+    template <class... Arguments>
+    std::optional<int> number(const char* function, Arguments... arguments) const;
+    template <class... Arguments>
+    std::string text(const char* function, Arguments... arguments) const;
+
+    std::optional<Gpu> describe(Handle device) const;
+    std::optional<int> celsiusOf(Handle device) const;
+    std::vector<GpuProcess> processesOn(Handle device) const;
+    PeerAccess accessBetween(Handle from, Handle to) const;
+
+    std::unique_ptr<void, int (*)(void*)> library_;
+    int initResult_;
+};
+
+}  // namespace wavtune
