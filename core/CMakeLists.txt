@@ -6,7 +6,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
-pkg_check_modules(CoreLibraries REQUIRED IMPORTED_TARGET sndfile soxr libzip)
+pkg_check_modules(CoreLibraries REQUIRED IMPORTED_TARGET sndfile soxr libzip kissfft-float)
 
 wavtune_sources(sources .)
 add_library(wavtune_core STATIC ${sources})

@@ -1,7 +1,7 @@
 find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport GLOBAL)
 find_package(QCustomPlotQt6 REQUIRED GLOBAL)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(SoundLibraries REQUIRED IMPORTED_TARGET portaudio-2.0 soxr)
+pkg_check_modules(SoundLibraries REQUIRED IMPORTED_TARGET portaudio-2.0 soundtouch soxr)
 
 wavtune_sources(sources .)
 add_library(wavtune_ui STATIC ${sources} "${PROJECT_SOURCE_DIR}/resources/icons/icons.qrc")

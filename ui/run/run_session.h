@@ -44,6 +44,7 @@ public:
     bool canStop() const { return state_ == RunState::Preparing || state_ == RunState::Running; }
     bool canResume() const;
     bool isDemo() const;
+    const fs::path& trainer() const { return trainer_; }
     const RunFolder& folder() const { return folder_; }
     const RunHistory& history() const;
     /// What the trainer printed last, if it was started here.
