@@ -12,9 +12,7 @@ void checkCommand(const CommandLine& line) {
     }
     Options options;
     line.applyTo(options);
-    const DataSource source{.path = line.positionals().front(),
-                            .audioColumn = options.text("audio_column_name"),
-                            .textColumn = options.text("text_column_name")};
+    const DataSource source = dataSourceAt(line.positionals().front(), options);
     Terminal terminal;
     const CheckReport report = checkDataset(source, terminal);
     terminal.clearStatus();

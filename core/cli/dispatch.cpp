@@ -33,7 +33,7 @@ bool concernsTranscription(const OptionSpec& spec) {
 }
 
 bool concernsReading(const OptionSpec& spec) {
-    return isNamed(spec, {"audio_column_name", "text_column_name"});
+    return isNamed(spec, {"audio_column_name", "text_column_name", "speaker_column_name"});
 }
 
 bool concernsEvaluation(const OptionSpec& spec) {

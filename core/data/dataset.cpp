@@ -44,9 +44,16 @@ Corpus findCorpus(const fs::path& given) {
         }
         path = entries.front().path();
     }
+    // Last, since the corpora above may hold such files too.
+    if (std::vector<Listing> listings = textBesideAudioLayout().find(path); !listings.empty()) {
+        return {&textBesideAudioLayout(), std::move(listings)};
+    }
+    if (const std::optional<fs::path> table = onlyTableIn(path)) {
+        return {&manifestLayout(), {{*table}}};
+    }
     throw InputError(
         "{} holds no Common Voice release, LibriSpeech folders or manifests named like train.csv; "
-        "give the path of a CSV, TSV or JSON-lines manifest",
+        "give the path of a CSV, TSV or JSON-lines manifest, or put a .txt transcript beside each recording",
         given.string());
 }
 
@@ -149,6 +156,13 @@ Dataset readDataset(const DataSource& source, Reporter& reporter) {
     }
     readAudioHeaders(dataset, reporter);
     return dataset;
+}
+
+std::optional<TablePreview> previewTable(const DataSource& source, Reporter& reporter) {
+    const Corpus corpus = findCorpus(source.path);
+    const std::vector<Listing> listings = selectListings(corpus, source);
+    const auto first = std::ranges::find_if(listings, &Listing::hasRows);
+    return first == listings.end() ? std::nullopt : corpus.layout->preview(first->file, source, reporter);
 }
 
 std::vector<std::string> listSplits(const fs::path& corpus) {

@@ -13,6 +13,21 @@ struct DataSource {
     std::string split;        ///< "train", or several as "train+validation"; empty: everything
     std::string audioColumn;  ///< empty: found by its usual names
     std::string textColumn;
+    std::string speakerColumn;
+
+    bool operator==(const DataSource&) const = default;
+};
+
+/// The start of a manifest as it is written, and the columns that would be read.
+struct TablePreview {
+    static constexpr size_t kRows = 20;
+
+    fs::path file;
+    std::vector<std::string> columns;
+    std::vector<std::vector<std::string>> rows;
+    std::optional<size_t> audio;
+    std::optional<size_t> text;
+    std::optional<size_t> speaker;
 };
 
 struct Dataset {
@@ -26,6 +41,10 @@ struct Dataset {
 /// Finds the layout, reads the rows, and takes each length from the audio's header. A bad row becomes a
 /// Problem; a source that cannot be read at all throws InputError.
 Dataset readDataset(const DataSource& source, Reporter& reporter);
+
+/// The source's first manifest, even if it lacks a column that readDataset needs. Empty for a layout that has
+/// no columns.
+std::optional<TablePreview> previewTable(const DataSource& source, Reporter& reporter);
 
 /// The splits that a corpus has rows for, under the names that DataSource::split takes.
 std::vector<std::string> listSplits(const fs::path& corpus);

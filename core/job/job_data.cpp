@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/wording.h"
+#include "core/data/holdout.h"
 #include "core/data/usability.h"
 
 namespace wavtune {
@@ -38,13 +39,63 @@ std::optional<std::string> defaultEvalSplit(const fs::path& corpus, Reporter& re
     return std::nullopt;
 }
 
+void setAsideByDuration(Dataset& dataset, const Options& options) {
+    const double shortest = options.number("min_duration_in_seconds");
+    const double longest = options.number("max_duration_in_seconds");
+    setAsideWhere(dataset, [&](const Clip& clip) -> std::string {
+        if (clip.duration > longest) {
+            return fmt::format("it lasts {:.2f} s; cut it, or raise --max_duration_in_seconds from {}",
+                               clip.duration, longest);
+        }
+        if (clip.duration < shortest) {
+            return fmt::format("it lasts {:.2f} s, less than --min_duration_in_seconds {}", clip.duration,
+                               shortest);
+        }
+        return "";
+    });
+}
+
+bool wantsHoldout(const Options& options) {
+    return options.number("eval_holdout") > 0 && options.value("do_eval") != false;
+}
+
+void holdOutEvaluation(JobData& data, const DataSource& source, const Options& options, Reporter& reporter) {
+    setAsideByDuration(data.train, options);
+    requireClips(source, data.train);
+    Holdout holdout = holdOut(data.train.clips, options.number("eval_holdout"));
+    if (holdout.clips.empty()) {
+        throw InputError(
+            "{} has too few transcribed clips to hold any out; give --eval_file, or --eval_holdout 0",
+            source.path.string());
+    }
+    reporter.info(
+        holdout.speakers > 0
+            ? fmt::format("Holding out {} for evaluation.", countOf(holdout.speakers, "speaker"))
+            : "Holding out single clips for evaluation, as the speakers are unknown or too few. Expect "
+              "more errors on new voices than the scores show.");
+    data.eval = {.layout = "held out", .clips = std::move(holdout.clips)};
+    data.isHeldOut = true;
+    data.heldOutSpeakers = holdout.speakers;
+}
+
+void keepFirstClips(Dataset& dataset, const Options& options, std::string_view limit) {
+    if (options.has(limit) && options.integer(limit) < std::ssize(dataset.clips)) {
+        dataset.clips.resize(options.integer(limit));
+    }
+}
+
 }  // namespace
+
+DataSource dataSourceAt(const fs::path& path, const Options& options) {
+    return {.path = path,
+            .audioColumn = options.text("audio_column_name"),
+            .textColumn = options.text("text_column_name"),
+            .speakerColumn = options.text("speaker_column_name")};
+}
 
 std::optional<DataSource> dataSourceFor(DataRole role, const Options& options, Reporter& reporter) {
     const bool training = role == DataRole::Training;
-    DataSource source{.path = options.text(training ? "train_file" : "eval_file"),
-                      .audioColumn = options.text("audio_column_name"),
-                      .textColumn = options.text("text_column_name")};
+    DataSource source = dataSourceAt(options.text(training ? "train_file" : "eval_file"), options);
     if (!source.path.empty()) {
         return source;
     }
@@ -66,29 +117,43 @@ std::optional<DataSource> dataSourceFor(DataRole role, const Options& options, R
     return source;
 }
 
-Dataset readDatasetFor(DataRole role, const DataSource& source, const Options& options, Reporter& reporter) {
-    Dataset dataset = readDataset(source, reporter);
-    const char* limit = role == DataRole::Training ? "max_train_samples" : "max_eval_samples";
-    if (options.has(limit) && options.integer(limit) < std::ssize(dataset.clips)) {
-        dataset.clips.resize(options.integer(limit));
+JobSources jobSourcesFor(const Options& options, bool trains, Reporter& reporter) {
+    JobSources sources;
+    if (options.value("do_eval") != false) {
+        sources.eval = dataSourceFor(DataRole::Evaluation, options, reporter);
     }
-    return dataset;
+    if (trains || (!sources.eval && wantsHoldout(options))) {
+        sources.train = dataSourceFor(DataRole::Training, options, reporter);
+    }
+    const bool evaluates = sources.eval || (sources.train && wantsHoldout(options));
+    if (!evaluates && (options.flag("do_eval") || options.flag("load_best_model_at_end") || !trains)) {
+        throw InputError(
+            "there is no evaluation data; give --eval_file, --eval_holdout, or --dataset_name with "
+            "--eval_split_name");
+    }
+    return sources;
 }
 
-void setAsideByDuration(Dataset& dataset, const Options& options) {
-    const double shortest = options.number("min_duration_in_seconds");
-    const double longest = options.number("max_duration_in_seconds");
-    setAsideWhere(dataset, [&](const Clip& clip) -> std::string {
-        if (clip.duration > longest) {
-            return fmt::format("it lasts {:.2f} s; cut it, or raise --max_duration_in_seconds from {}",
-                               clip.duration, longest);
+JobData readJobData(const JobSources& sources, Reporter& reporter) {
+    return {.sources = sources,
+            .train = sources.train ? readDataset(*sources.train, reporter) : Dataset(),
+            .eval = sources.eval ? readDataset(*sources.eval, reporter) : Dataset()};
+}
+
+void selectClips(JobData& data, const Options& options, Reporter& reporter) {
+    if (const std::optional<DataSource>& source = data.sources.train) {
+        // Before the cut, so that runs on more and less of a corpus are scored on the same clips.
+        if (!data.sources.eval && wantsHoldout(options)) {
+            holdOutEvaluation(data, *source, options, reporter);
         }
-        if (clip.duration < shortest) {
-            return fmt::format("it lasts {:.2f} s, less than --min_duration_in_seconds {}", clip.duration,
-                               shortest);
-        }
-        return "";
-    });
+        keepFirstClips(data.train, options, "max_train_samples");
+        setAsideByDuration(data.train, options);
+        requireClips(*source, data.train);
+    }
+    keepFirstClips(data.eval, options, "max_eval_samples");
+    if (data.sources.eval) {
+        requireClips(*data.sources.eval, data.eval);
+    }
 }
 
 void setAsideUnalignable(Dataset& dataset, const Vocabulary& vocabulary, const ModelConfig& config) {

@@ -85,34 +85,17 @@ void warnOfLongClips(const std::vector<Clip>& clips, Reporter& reporter) {
 }
 
 void readData(Job& job, bool trains, Reporter& reporter) {
-    const Options& options = job.options;
-    const auto trainSource = trains ? dataSourceFor(DataRole::Training, options, reporter) : std::nullopt;
-    const bool mayEvaluate = options.value("do_eval") != false;
-    const auto evalSource =
-        mayEvaluate ? dataSourceFor(DataRole::Evaluation, options, reporter) : std::nullopt;
-    if (!evalSource && (options.flag("do_eval") || options.flag("load_best_model_at_end") || !trains)) {
-        throw InputError(
-            "there is no evaluation data; give --eval_file, or --dataset_name with --eval_split_name");
-    }
-
-    Dataset train;
-    Dataset eval;
-    if (trainSource) {
-        train = readDatasetFor(DataRole::Training, *trainSource, options, reporter);
-        setAsideByDuration(train, options);
-        requireClips(*trainSource, train);
-    }
-    if (evalSource) {
-        eval = readDatasetFor(DataRole::Evaluation, *evalSource, options, reporter);
-        requireClips(*evalSource, eval);
-    }
+    JobData data = readJobData(jobSourcesFor(job.options, trains, reporter), reporter);
+    selectClips(data, job.options, reporter);
+    Dataset train = trains ? std::move(data.train) : Dataset();
+    Dataset& eval = data.eval;
     chooseLabels(job, train.clips, eval.clips, reporter);
-    if (trainSource) {
+    if (trains && data.sources.train) {
         setAsideUnalignable(train, job.model.vocabulary, job.config());
-        requireClips(*trainSource, train);
+        requireClips(*data.sources.train, train);
         reportDataset(DataRole::Training, train, reporter);
     }
-    if (evalSource) {
+    if (!eval.clips.empty()) {
         reportDataset(DataRole::Evaluation, eval, reporter);
         warnOfLongClips(eval.clips, reporter);
     }

@@ -1,9 +1,30 @@
 #include "core/options/config_file.h"
 
+#include <algorithm>
+
 #include "core/base/error.h"
 #include "core/run/run_folder.h"
 
 namespace wavtune {
+namespace {
+
+/// A path further off than this is unlikely to move along with the config.
+constexpr int kMostLevelsUp = 1;
+
+std::string travellingPath(const fs::path& path, const fs::path& folder) {
+    const fs::path relative = path.lexically_relative(folder);
+    const auto levelsUp = std::count(relative.begin(), relative.end(), "..");
+    const bool sharesOnlyRoot = levelsUp >= std::distance(folder.begin(), folder.end()) - 1;
+    if (levelsUp <= kMostLevelsUp && !sharesOnlyRoot) {
+        // With the dot, a folder cannot be taken for a hub name, or for "~".
+        return levelsUp > 0 || relative == "." ? relative : "." / relative;
+    }
+    const fs::path home = environmentValue("HOME");
+    const fs::path fromHome = home.has_relative_path() ? path.lexically_relative(home) : "";
+    return fromHome.empty() || *fromHome.begin() == ".." ? path : "~" / fromHome;
+}
+
+}  // namespace
 
 void applyConfigFile(const fs::path& file, Options& options) {
     Json config = readJsonObject(file);
@@ -27,6 +48,22 @@ void applyConfigFile(const fs::path& file, Options& options) {
 void writeConfigFile(const fs::path& file, const Options& options) {
     Json config = options.saved();
     config["format_version"] = kRunFormatVersion;
+    writeJson(file, config);
+}
+
+void exportConfigFile(const fs::path& file, const Options& options) {
+    const fs::path folder = fs::weakly_canonical(fs::absolute(file).parent_path());
+    Json config = {{"format_version", kRunFormatVersion}};
+    for (const OptionSpec& spec : optionTable()) {
+        if (!spec.saved || !options.has(spec.name)) {
+            continue;
+        }
+        Json& value = config[std::string(spec.name)] = options.value(spec.name);
+        const bool mayBePath = spec.type == OptionType::Path || spec.type == OptionType::PathOrName;
+        if (mayBePath && options.text(spec.name).starts_with('/')) {
+            value = travellingPath(options.text(spec.name), folder);
+        }
+    }
     writeJson(file, config);
 }
 

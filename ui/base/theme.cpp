@@ -20,6 +20,8 @@ QMainWindow { background: {page}; }
 QLabel { color: {text}; }
 QLabel[look="muted"] { color: {muted}; }
 QLabel[look="warning"] { color: {warning}; }
+QLabel[look="error"] { color: {error}; }
+QLabel[look="accent"] { color: {accent}; }
 QLabel[look="idle"], QLabel[look="busy"], QLabel[look="good"], QLabel[look="bad"] {
     border-radius: 9px; padding: 3px 10px; font-weight: bold; }
 QLabel[look="idle"] { background: {border}; }
@@ -39,6 +41,21 @@ QPushButton[look="primary"] { background: {accent}; color: {surface}; border-col
 QPushButton[look="primary"]:hover, QPushButton[look="primary"]:focus { border-color: {text}; }
 QPushButton:disabled, QPushButton[look="primary"]:disabled {
     background: {border}; color: {muted}; border-color: {border}; }
+QPushButton[look="choice"] { border-color: {border}; }
+QPushButton[look="choice"]:hover { border-color: {accent}; }
+QPushButton[look="choice"]:checked { background: {accentTint}; border-color: {accent}; }
+QPushButton[look="choice"]:focus { border-color: {text}; }
+QLineEdit[look="field"], QLineEdit[look="invalid"] { background: {surface}; border: 1px solid {outline};
+    border-radius: 5px; padding: 3px 5px; }
+QLineEdit[look="field"]:focus { border-color: {accent}; }
+QLineEdit[look="invalid"] { background: {errorTint}; border-color: {error}; }
+QTabWidget::pane { border: none; border-top: 1px solid {border}; top: -1px; }
+QTabBar::tab { background: transparent; color: {muted}; border-bottom: 2px solid transparent; padding: 6px 14px; }
+QTabBar::tab:hover { color: {text}; }
+QTabBar::tab:selected { color: {accent}; border-color: {accent}; }
+QMenuBar { background: {surface}; color: {text}; border-bottom: 1px solid {border}; }
+QMenuBar::item:selected { background: {accentTint}; }
+QScrollArea[look="page"], QScrollArea[look="page"] > QWidget > QWidget[look="page"] { background: {page}; }
 QProgressBar { background: {border}; border: none; border-radius: 3px; }
 QProgressBar::chunk { background: {accent}; border-radius: 3px; }
 QSplitter::handle { background: transparent; }
@@ -83,6 +100,25 @@ QList<QPolygonF> strokesOf(Glyph glyph) {
                 Stroke{{7.5, 10}, {12.5, 10}}, Stroke{{7.5, 13.5}, {12.5, 13.5}}};
     case Glyph::Folder:
         return {Stroke{{2.5, 4}, {8, 4}, {10, 6.5}, {17.5, 6.5}, {17.5, 16}, {2.5, 16}, {2.5, 4}}};
+    case Glyph::Table:
+        return {Stroke{{3, 4}, {17, 4}, {17, 16}, {3, 16}, {3, 4}}, Stroke{{3, 8}, {17, 8}},
+                Stroke{{8, 8}, {8, 16}}};
+    case Glyph::Layers:
+        return {Stroke{{10, 3}, {17, 6.5}, {10, 10}, {3, 6.5}, {10, 3}},
+                Stroke{{3, 10.3}, {10, 13.8}, {17, 10.3}}, Stroke{{3, 14}, {10, 17.5}, {17, 14}}};
+    case Glyph::Chip:
+        return {Stroke{{5, 5}, {15, 5}, {15, 15}, {5, 15}, {5, 5}},
+                Stroke{{8, 2}, {8, 5}},
+                Stroke{{12, 2}, {12, 5}},
+                Stroke{{8, 15}, {8, 18}},
+                Stroke{{12, 15}, {12, 18}},
+                Stroke{{2, 10}, {5, 10}},
+                Stroke{{15, 10}, {18, 10}}};
+    case Glyph::Plus:
+        return {Stroke{{10, 3.5}, {10, 16.5}}, Stroke{{3.5, 10}, {16.5, 10}}};
+    case Glyph::Reset:
+        return {Stroke{{7.5, 3.5}, {3.5, 7.5}, {7.5, 11.5}},
+                Stroke{{3.5, 7.5}, {13, 7.5}, {16, 10}, {16, 13.5}, {13, 16}, {8, 16}}};
     }
     return {};
 }

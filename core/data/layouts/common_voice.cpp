@@ -44,6 +44,11 @@ public:
         rows.layout = "Common Voice";
         return rows;
     }
+
+    std::optional<TablePreview> preview(const fs::path& file, const DataSource& source,
+                                        Reporter& reporter) const override {
+        return previewDelimitedTable(readTextFile(file, reporter), file, source, Quotes::AreText);
+    }
 };
 
 }  // namespace

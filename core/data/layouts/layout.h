@@ -25,11 +25,21 @@ public:
     /// The rows of one listing, without opening any audio: a clip's `audio` is as the listing spells it, and
     /// a `duration` of 0 means to the end of the file.
     virtual Dataset read(const fs::path& file, const DataSource& source, Reporter& reporter) const = 0;
+
+    /// Empty unless the listings are tables.
+    virtual std::optional<TablePreview> preview(const fs::path& /*file*/, const DataSource& /*source*/,
+                                                Reporter& /*reporter*/) const {
+        return std::nullopt;
+    }
 };
 
 const Layout& commonVoiceLayout();
 const Layout& libriSpeechLayout();
 const Layout& manifestLayout();
+const Layout& textBesideAudioLayout();
+
+/// The folder's CSV, TSV or JSON-lines file, whatever its name, if it has just one.
+std::optional<fs::path> onlyTableIn(const fs::path& folder);
 
 /// One spelling for the names of a split: "Dev" and "valid" give "validation", "test_other" gives
 /// "test-other".

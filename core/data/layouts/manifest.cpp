@@ -60,9 +60,28 @@ public:
         return looksLikeJson(text) ? readJsonLines(text, file, source)
                                    : readDelimitedTable(text, file, source, Quotes::WrapCells);
     }
+
+    std::optional<TablePreview> preview(const fs::path& file, const DataSource& source,
+                                        Reporter& reporter) const override {
+        const std::string text = readTextFile(file, reporter);
+        return looksLikeJson(text) ? previewJsonLines(text, file, source)
+                                   : previewDelimitedTable(text, file, source, Quotes::WrapCells);
+    }
 };
 
 }  // namespace
+
+std::optional<fs::path> onlyTableIn(const fs::path& folder) {
+    std::vector<fs::path> tables;
+    for (const fs::directory_entry& entry : visibleEntries(folder)) {
+        // A .json file is more often a config.
+        if (hasManifestExtension(entry.path()) && entry.path().extension() != ".json" &&
+            entry.is_regular_file()) {
+            tables.push_back(entry.path());
+        }
+    }
+    return tables.size() == 1 ? std::optional(tables.front()) : std::nullopt;
+}
 
 const Layout& manifestLayout() {
     static const ManifestLayout kLayout;

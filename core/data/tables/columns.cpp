@@ -41,7 +41,10 @@ double secondsInCell(std::string_view cell, const std::string& column) {
 }  // namespace
 
 Columns::Columns(std::vector<std::string> names, const DataSource& source)
-    : names_(std::move(names)), wantedAudio_(source.audioColumn), wantedText_(source.textColumn) {
+    : names_(std::move(names)),
+      wantedAudio_(source.audioColumn),
+      wantedText_(source.textColumn),
+      wantedSpeaker_(source.speakerColumn) {
     std::vector<std::string> comparable(names_.size());
     std::ranges::transform(names_, comparable.begin(), comparableColumnName);
     const auto firstOf =
@@ -60,7 +63,8 @@ Columns::Columns(std::vector<std::string> names, const DataSource& source)
     text_ = wantedText_.empty() ? firstOf({"text", "sentence", "transcript", "transcription",
                                            "normalizedtext", "targettext", "wrd", "words", "utterance"})
                                 : firstOf({comparableColumnName(wantedText_)});
-    speaker_ = firstOf({"speaker", "speakerid", "spkid", "clientid"});
+    speaker_ = wantedSpeaker_.empty() ? firstOf({"speaker", "speakerid", "spkid", "clientid"})
+                                      : firstOf({comparableColumnName(wantedSpeaker_)});
     start_ = firstOf({"offset", "start", "starttime", "begin"});
     end_ = firstOf({"end", "endtime", "stop"});
     duration_ = firstOf({"duration"});
@@ -71,8 +75,8 @@ std::string Columns::audioIn(const std::vector<std::string>& cells) const {
 }
 
 std::string Columns::describeLack() const {
-    const std::string& wanted = hasAudio() ? wantedText_ : wantedAudio_;
-    const char* kind = hasAudio() ? "text" : "audio";
+    const std::string& wanted = !hasAudio() ? wantedAudio_ : !hasText() ? wantedText_ : wantedSpeaker_;
+    const char* kind = !hasAudio() ? "audio" : !hasText() ? "text" : "speaker";
     return printable(fmt::format("has no {} column{} among: {:.300}; name it with --{}_column_name", kind,
                                  wanted.empty() ? "" : " '" + wanted + "'",
                                  fmt::format("{}", fmt::join(names_, ", ")), kind));

@@ -16,7 +16,10 @@ public:
     size_t size() const { return names_.size(); }
     bool hasAudio() const { return audio_.has_value(); }
     bool hasText() const { return text_.has_value(); }
-    bool isComplete() const { return hasAudio() && hasText(); }
+    bool isComplete() const { return hasAudio() && hasText() && (speaker_ || wantedSpeaker_.empty()); }
+
+    /// The names and their roles, with no rows yet.
+    TablePreview preview(const fs::path& file) const { return {file, names_, {}, audio_, text_, speaker_}; }
 
     /// The cell of a row that names its audio; empty if the row is too short.
     std::string audioIn(const std::vector<std::string>& cells) const;
@@ -34,6 +37,7 @@ private:
     std::vector<std::string> names_;
     std::string wantedAudio_;
     std::string wantedText_;
+    std::string wantedSpeaker_;
     std::optional<size_t> audio_;
     std::optional<size_t> text_;
     std::optional<size_t> speaker_;

@@ -96,11 +96,13 @@ std::vector<std::string> readRecord(LineReader& lines, const TableHeader& header
     return std::move(record.cells);
 }
 
+/// The first line with every column that is needed, else the line most like one. Leaves `lines` on it.
 TableHeader findHeader(LineReader& lines, const fs::path& file, const DataSource& source, Quotes quotes) {
     const auto likeness = [](const Columns& columns) {
         return std::tuple(columns.hasAudio(), columns.hasText(), columns.size());
     };
-    std::optional<Columns> likeliest;
+    std::optional<TableHeader> likeliest;
+    LineReader likeliestLine = lines;
     for (int tried = 0; tried <= kMaxTitleLines && lines.next(); ++tried) {
         for (const char separator : {'\t', ',', ';', '|'}) {
             Columns columns(splitRecord(lines.line(), separator, quotes).cells, source);
@@ -109,8 +111,9 @@ TableHeader findHeader(LineReader& lines, const fs::path& file, const DataSource
             }
             // Among lines that name neither column, the first is the one to show.
             const bool competes = tried == 0 || columns.hasAudio() || columns.hasText();
-            if (!likeliest || (competes && likeness(columns) > likeness(*likeliest))) {
-                likeliest = std::move(columns);
+            if (!likeliest || (competes && likeness(columns) > likeness(likeliest->columns))) {
+                likeliest = {std::move(columns), separator, file};
+                likeliestLine = lines;
             }
         }
     }
@@ -118,9 +121,8 @@ TableHeader findHeader(LineReader& lines, const fs::path& file, const DataSource
         throw InputError("{} is empty; it needs a header such as path,text and a row for each clip",
                          file.string());
     }
-    const bool named = likeliest->hasAudio() || likeliest->hasText();
-    throw InputError("{} {}{}", file.string(), likeliest->describeLack(),
-                     named ? "" : ", or add a header such as path,text");
+    lines = likeliestLine;
+    return *likeliest;
 }
 
 }  // namespace
@@ -129,6 +131,11 @@ Dataset readDelimitedTable(std::string_view text, const fs::path& file, const Da
                            Quotes quotes) {
     LineReader lines(text, file);
     const TableHeader header = findHeader(lines, file, source, quotes);
+    if (const Columns& columns = header.columns; !columns.isComplete()) {
+        throw InputError(
+            "{} {}{}", file.string(), columns.describeLack(),
+            columns.hasAudio() || columns.hasText() ? "" : ", or add a header such as path,text");
+    }
     const std::string_view headerLine = lines.line();  // Files that were joined together repeat it.
     Dataset rows{.layout = header.separator == '\t' ? "TSV manifest" : "CSV manifest"};
     while (lines.next()) {
@@ -142,6 +149,17 @@ Dataset readDelimitedTable(std::string_view text, const fs::path& file, const Da
         }
     }
     return rows;
+}
+
+TablePreview previewDelimitedTable(std::string_view text, const fs::path& file, const DataSource& source,
+                                   Quotes quotes) {
+    LineReader lines(text, file);
+    const TableHeader header = findHeader(lines, file, source, quotes);
+    TablePreview preview = header.columns.preview(file);
+    while (preview.rows.size() < TablePreview::kRows && lines.next()) {
+        preview.rows.push_back(readRecord(lines, header, quotes));
+    }
+    return preview;
 }
 
 }  // namespace wavtune

@@ -13,4 +13,7 @@ enum class Quotes { WrapCells, AreText };
 Dataset readDelimitedTable(std::string_view text, const fs::path& file, const DataSource& source,
                            Quotes quotes);
 
+TablePreview previewDelimitedTable(std::string_view text, const fs::path& file, const DataSource& source,
+                                   Quotes quotes);
+
 }  // namespace wavtune

@@ -50,6 +50,27 @@ void addJsonRow(const Json& object, const fs::path& file, int64_t row, const Dat
     columns.addRow(cells, file, row, rows);
 }
 
+/// Calls `visit(row, parse)` until it returns false. `parse()` gives the row's value, or throws InputError.
+void forEachJsonRow(std::string_view text, const fs::path& file, const auto& visit) {
+    if (jsonContent(text).starts_with('[')) {
+        int64_t row = 0;
+        for (const Json& object : parseJson(jsonContent(text), file.string())) {
+            if (!visit(++row, [&] { return object; })) {
+                return;
+            }
+        }
+        return;
+    }
+    for (LineReader lines(text, file); lines.next();) {
+        // Lines cut from an array end in a comma.
+        const std::string_view line =
+            jsonContent(lines.line().substr(0, lines.line().find_last_not_of(", \t") + 1));
+        if (!line.empty() && !visit(lines.number(), [&] { return parseJson(line, "the row"); })) {
+            return;
+        }
+    }
+}
+
 }  // namespace
 
 bool looksLikeJson(std::string_view text) {
@@ -68,28 +89,44 @@ Dataset readJsonLines(std::string_view text, const fs::path& file, const DataSou
         } catch (const InputError& error) {
             rows.problems.push_back({file, row, printable(error.what())});
         }
+        return true;
     };
     if (jsonContent(text).starts_with('[')) {
         rows.layout = "JSON manifest";
-        int64_t row = 0;
-        for (const Json& object : parseJson(jsonContent(text), file.string())) {
-            add(++row, [&] { return object; });
-        }
-    } else {
-        for (LineReader lines(text, file); lines.next();) {
-            // Lines cut from an array end in a comma.
-            const std::string_view line =
-                jsonContent(lines.line().substr(0, lines.line().find_last_not_of(", \t") + 1));
-            if (!line.empty()) {
-                add(lines.number(), [&] { return parseJson(line, "the row"); });
-            }
-        }
     }
+    forEachJsonRow(text, file, add);
     if (!anyHasTheKeys && !rows.problems.empty()) {
         throw InputError("{} needs one JSON object a line, each with a clip; at row {}, {}", file.string(),
                          rows.problems.front().row, rows.problems.front().reason);
     }
     return rows;
+}
+
+TablePreview previewJsonLines(std::string_view text, const fs::path& file, const DataSource& source) {
+    std::vector<Json> objects;
+    Json everyKey = Json::object();
+    forEachJsonRow(text, file, [&](int64_t /*row*/, const auto& parse) {
+        try {
+            if (Json object = parse(); object.is_object()) {
+                everyKey.update(object);
+                objects.push_back(std::move(object));
+            }
+        } catch (const InputError&) {  // readJsonLines names the row.
+        }
+        return objects.size() < TablePreview::kRows;
+    });
+    std::vector<std::string> keys;
+    for (const auto& [key, value] : everyKey.items()) {
+        keys.push_back(key);
+    }
+    TablePreview preview = Columns(keys, source).preview(file);
+    for (const Json& object : objects) {
+        std::vector<std::string>& cells = preview.rows.emplace_back();
+        for (const std::string& key : keys) {
+            cells.push_back(jsonValueAsCell(object.value(key, Json())));
+        }
+    }
+    return preview;
 }
 
 }  // namespace wavtune

@@ -12,4 +12,7 @@ bool looksLikeJson(std::string_view text);
 /// object has an audio and a text key.
 Dataset readJsonLines(std::string_view text, const fs::path& file, const DataSource& source);
 
+/// The columns are the keys of the first objects.
+TablePreview previewJsonLines(std::string_view text, const fs::path& file, const DataSource& source);
+
 }  // namespace wavtune

@@ -111,6 +111,49 @@ private slots:
         QCOMPARE(texts(scratch.path(), "validation+train"), (Names{"two", "one", "again"}));
     }
 
+    void recordingsMayHaveTheirTextBesideThem() {
+        const Scratch scratch;
+        scratch.write("ama/1.txt", "\xEF\xBB\xBFgood\r\nmorning\r\n");
+        scratch.write("kofi/1.LAB", "hello");
+        scratch.write("README.txt", "not a transcript");
+        for (const char* name : {"ama/1.wav", "ama/2.wav", "kofi/1.flac"}) {
+            writeAudio(scratch / name, tone(440, 0.5));
+        }
+        RecordingReporter reporter;
+        const Dataset dataset = readDataset({scratch.path()}, reporter);
+        QCOMPARE(dataset.clips.size(), 2U);
+        QCOMPARE(dataset.clips[0].text, "good morning");
+        QCOMPARE(dataset.clips[1].speaker, "kofi");
+        QCOMPARE(dataset.problems.size(), 1U);
+        VERIFY_CONTAINS(dataset.problems[0].reason, "write what is said in 2.txt");
+
+        fs::rename(scratch / "ama", scratch / "train");
+        fs::rename(scratch / "kofi", scratch / "dev");
+        QCOMPARE(readDataset({scratch.path(), "validation"}, reporter).clips.at(0).text, "hello");
+    }
+
+    void aFoldersOnlyTableIsPreviewedWhateverItsColumns() {
+        for (const auto& [name, content] :
+             {std::pair("notes.csv", "Line;Take;Who\n\"a;b\";1.wav;Ama\n"),
+              {"notes.jsonl", "{\"Line\": \"a;b\", \"Take\": \"1.wav\", \"Who\": \"Ama\"}\n{torn"}}) {
+            const Scratch scratch;
+            scratch.write(name, content);
+            writeAudio(scratch / "1.wav", tone(440, 0.5));
+            RecordingReporter reporter;
+            const TablePreview unknown = previewTable({scratch.path()}, reporter).value();
+            QCOMPARE(unknown.columns, (std::vector<std::string>{"Line", "Take", "Who"}));
+            QCOMPARE(unknown.rows, (std::vector<std::vector<std::string>>{{"a;b", "1.wav", "Ama"}}));
+            QVERIFY(!unknown.audio && !unknown.text && !unknown.speaker);
+
+            DataSource source{scratch.path(), "", "take", "line", "who"};
+            const TablePreview named = previewTable(source, reporter).value();
+            QVERIFY(named.text == 0U && named.audio == 1U && named.speaker == 2U);
+            QCOMPARE(readDataset(source, reporter).clips.at(0).speaker, "Ama");
+            source.speakerColumn = "voice";
+            VERIFY_CONTAINS(inputErrorOf([&] { readDataset(source, reporter); }), "--speaker_column_name");
+        }
+    }
+
     void checkDecodesEverythingAndGivesReasons() {
         const Scratch scratch;
         writeAudio(scratch / "stereo.wav", tone(440, 2, 44100), 44100, 2);

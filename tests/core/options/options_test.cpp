@@ -2,6 +2,7 @@
 #include "core/options/command_line.h"
 #include "core/options/config_file.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"
 
 namespace wavtune::test {
@@ -89,6 +90,38 @@ private slots:
         Options again;
         applyConfigFile(scratch / "saved.json", again);
         QCOMPARE(again.saved().dump(), options.saved().dump());
+    }
+
+    void anExportMovesWithItsProjectAndHoldsNoToken() {
+        const Scratch scratch;
+        ScopedEnvironment environment;
+        environment.set("HOME", scratch / "home");
+        scratch.write("work/project/configs/model/config.json", "{}");
+        Options options;
+        options.set("model_name_or_path", scratch / "work/project/configs/model");
+        options.set("train_file", scratch / "work/project/data/train.csv");
+        options.set("eval_file", "/corpora/dev.csv");
+        options.set("output_dir", scratch / "home/runs/first");
+        options.set("chars_to_ignore", {"\"", "ɔ"});
+        options.set("learning_rate", 3e-4);
+        options.set("token", "hf_secret");
+        const fs::path file = scratch / "work/project/configs/first.json";
+        exportConfigFile(file, options);
+
+        const Json written = readJsonObject(file);
+        QCOMPARE(written.value("model_name_or_path", ""), "./model");
+        QCOMPARE(written.value("train_file", ""), "../data/train.csv");
+        QCOMPARE(written.value("eval_file", ""), "/corpora/dev.csv");
+        QCOMPARE(written.value("output_dir", ""), "~/runs/first");
+        QCOMPARE(written.value("devices", ""), "auto");
+        QVERIFY(readFile(file, kMiB).find("hf_secret") == std::string::npos);
+        Options imported;
+        applyConfigFile(file, imported);
+        QCOMPARE(toLine(imported.saved()), toLine(options.saved()));
+
+        fs::rename(scratch / "work", scratch / "moved");
+        applyConfigFile(scratch / "moved/project/configs/first.json", imported);
+        QCOMPARE(imported.text("train_file"), scratch / "moved/project/data/train.csv");
     }
 
     void aBadConfigFileIsNamed() {
