@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <span>
 
 #include "core/text/unicode.h"
 
@@ -12,24 +13,37 @@ namespace {
 constexpr std::array<std::string_view, 10> kAudioExtensions = {".flac", ".wav",  ".mp3", ".ogg", ".opus",
                                                                ".sph",  ".aiff", ".aif", ".au",  ".m4a"};
 
+/// The file at `path`, or else at that path with one of `extensions`.
+std::optional<fs::path> fileAt(const fs::path& path, std::span<const std::string_view> extensions) {
+    std::error_code unreadable;
+    if (fs::is_regular_file(path, unreadable)) {
+        return path;
+    }
+    for (const std::string_view extension : extensions) {
+        if (fs::path longer = fs::path(path) += extension; fs::is_regular_file(longer, unreadable)) {
+            return longer;
+        }
+    }
+    return std::nullopt;
+}
+
+/// The nearest place wins, so that a stray file far above cannot stand in for a recording beside the listing.
 std::optional<fs::path> findNearListing(const fs::path& name, const fs::path& listing) {
-    const auto isThere = [](const fs::path& path) {
-        std::error_code unreadable;
-        return fs::is_regular_file(path, unreadable);
-    };
+    const auto extensions =
+        std::span(kAudioExtensions).first(mentionsAudioFile(name.native()) ? 0 : kAudioExtensions.size());
     if (name.is_absolute()) {
-        return isThere(name) ? std::optional(name) : std::nullopt;
+        return fileAt(name, extensions);
     }
     fs::path folder = listing.parent_path();
     for (const char* below : {"", "clips", "wavs"}) {
-        if (isThere(folder / below / name)) {
-            return folder / below / name;
+        if (auto found = fileAt(folder / below / name, extensions)) {
+            return found;
         }
     }
     while (folder.has_relative_path()) {
         folder = folder.parent_path();
-        if (isThere(folder / name)) {
-            return folder / name;
+        if (auto found = fileAt(folder / name, extensions)) {
+            return found;
         }
     }
     return std::nullopt;
@@ -52,11 +66,6 @@ std::optional<fs::path> locateAudio(const std::string& written, const fs::path& 
     std::optional<fs::path> found = findNearListing(name, listing);
     if (!found && name != written) {
         found = findNearListing(written, listing);
-    }
-    if (!found && !mentionsAudioFile(name)) {
-        for (const std::string_view extension : kAudioExtensions) {
-            found = found ? found : findNearListing(name + std::string(extension), listing);
-        }
     }
     if (!found) {
         return std::nullopt;

@@ -71,6 +71,11 @@ private:
     QTimer ticker_;
 };
 
+/// Lets go of something that may be large, since freeing a million rows would stall the window.
+inline void freeInBackground(std::shared_ptr<const void> owned) {
+    QThreadPool::globalInstance()->start([owned = std::move(owned)]() mutable { owned.reset(); });
+}
+
 /// A line and a bar that show a job's progress, and are hidden while it is not running.
 QWidget* progressView(const QString& objectName, const ReportingJob& job, const QString& firstWords);
 

@@ -31,6 +31,8 @@ QLabel[look="bad"] { background: {errorTint}; color: {error}; }
 QLabel[look="alert"] { background: {errorTint}; border: 1px solid {error}; border-radius: 8px; padding: 8px; }
 QFrame[look="card"] { background: {surface}; border: 1px solid {border}; border-radius: 8px; }
 QFrame[look="sideBar"] { background: {surface}; border-right: 1px solid {border}; }
+QFrame[look="chosenCard"] { background: {surface}; border: 1px solid {accent}; border-radius: 8px; }
+QFrame[look="footer"] { background: {surface}; border-top: 1px solid {border}; }
 QScrollArea, QScrollArea > QWidget > QWidget[look="clear"] { background: {surface}; border: none; }
 
 QPushButton { background: {surface}; color: {text}; border: 1px solid {outline}; border-radius: 6px;
@@ -41,6 +43,9 @@ QPushButton[look="primary"] { background: {accent}; color: {surface}; border-col
 QPushButton[look="primary"]:hover, QPushButton[look="primary"]:focus { border-color: {text}; }
 QPushButton:disabled, QPushButton[look="primary"]:disabled {
     background: {border}; color: {muted}; border-color: {border}; }
+QPushButton[look="quiet"] { border-color: transparent; padding: 4px; }
+QPushButton[look="quiet"]:hover, QPushButton[look="quiet"]:focus { border-color: {accent}; }
+QPushButton::menu-indicator { subcontrol-position: right center; right: 4px; }
 QPushButton[look="choice"] { border-color: {border}; }
 QPushButton[look="choice"]:hover { border-color: {accent}; }
 QPushButton[look="choice"]:checked { background: {accentTint}; border-color: {accent}; }

@@ -42,6 +42,7 @@ private slots:
         for (const char* name : {"lists/a.wav", "lists/b.wav", "lists/c.wav", "audio/far.wav"}) {
             writeAudio(scratch_ / name, tone(440, 2));
         }
+        scratch_.write("b", "further off than b.wav, so a row that says only b does not mean this");
     }
 
     void howeverItWasSavedItReadsTheSame_data() {
