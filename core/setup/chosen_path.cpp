@@ -1,0 +1,77 @@
+#include "core/setup/chosen_path.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "core/base/error.h"
+#include "core/data/audio_paths.h"
+#include "core/data/dataset.h"
+#include "core/data/text_file.h"
+#include "core/options/option_table.h"
+#include "core/run/run_folder.h"
+#include "core/text/unicode.h"
+#include "core/weights/weight_files.h"
+
+namespace wavtune {
+namespace {
+
+/// NeMo's manifests end in .json too. Going by the keys, a config with bad syntax is still a config.
+bool mentionsOption(const fs::path& file) {
+    const std::string start = peekAtTextFile(file);
+    return std::ranges::any_of(optionTable(), [&start](const OptionSpec& spec) {
+        return spec.name.find('_') != std::string_view::npos &&
+               start.find(fmt::format("\"{}\"", spec.name)) != std::string::npos;
+    });
+}
+
+std::vector<std::string> trainingSplitsOf(const fs::path& data) {
+    try {
+        std::vector<std::string> splits = listSplits(data);
+        std::erase_if(splits, [](const std::string& name) { return !name.starts_with("train"); });
+        return splits;
+    } catch (const InputError&) {  // Reading the data will say why.
+        return {};
+    }
+}
+
+}  // namespace
+
+PathKind kindOfPath(const fs::path& path) {
+    if (!fs::exists(path)) {
+        throw InputError("{} does not exist", path.string());
+    }
+    if (fs::is_directory(path)) {
+        if (fs::exists(RunFolder(path).events())) {
+            return PathKind::Run;
+        }
+        return findWeightFile(path) ? PathKind::Model : PathKind::Data;
+    }
+    if (const RunFolder around(path.parent_path());
+        (path == around.config() || path == around.events()) && fs::exists(around.events())) {
+        return PathKind::Run;
+    }
+    const std::string extension = lowerCased(path.extension().native());
+    if (mentionsAudioFile(extension)) {
+        return PathKind::Audio;
+    }
+    return extension == ".json" && fs::is_regular_file(path) && mentionsOption(path) ? PathKind::Config
+                                                                                     : PathKind::Data;
+}
+
+Json optionsToTrainOn(const fs::path& data) {
+    Json options;
+    for (const char* name :
+         {"train_file", "eval_file", "dataset_name", "dataset_config_name", "train_split_name",
+          "eval_split_name", "audio_column_name", "text_column_name", "speaker_column_name"}) {
+        options[name] = nullptr;
+    }
+    const auto splits = fs::is_directory(data) ? trainingSplitsOf(data) : std::vector<std::string>();
+    options[splits.empty() ? "train_file" : "dataset_name"] = data.string();
+    if (!splits.empty()) {
+        options["train_split_name"] = fmt::format("{}", fmt::join(splits, "+"));
+    }
+    return options;
+}
+
+}  // namespace wavtune
