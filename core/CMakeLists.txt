@@ -4,6 +4,7 @@ find_package(ICU REQUIRED COMPONENTS uc i18n)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(PkgConfig REQUIRED)
+find_package(simdjson 3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(CoreLibraries REQUIRED IMPORTED_TARGET sndfile soxr libzip kissfft-float)
@@ -16,4 +17,5 @@ target_compile_definitions(wavtune_core PUBLIC WAVTUNE_VERSION="${PROJECT_VERSIO
 target_precompile_headers(wavtune_core PRIVATE <filesystem> <fmt/format.h> <nlohmann/json.hpp>)
 target_link_libraries(wavtune_core
     PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-    PRIVATE CURL::libcurl ICU::uc ICU::i18n OpenSSL::Crypto PkgConfig::CoreLibraries ZLIB::ZLIB ${CMAKE_DL_LIBS})
+    PRIVATE CURL::libcurl ICU::uc ICU::i18n OpenSSL::Crypto PkgConfig::CoreLibraries simdjson::simdjson ZLIB::ZLIB
+        ${CMAKE_DL_LIBS})

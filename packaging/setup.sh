@@ -9,7 +9,7 @@ environment=$cache/torch-2.11.0
 packages=(
     build-essential ca-certificates ccache cmake ninja-build pkg-config python3-venv
     libcurl4-openssl-dev libfmt-dev libgloo-dev libhwy-dev libicu-dev libsndfile1-dev libsoxr-dev libssl-dev
-    libkissfft-dev libzip-dev nlohmann-json3-dev zlib1g-dev
+    libkissfft-dev libsimdjson-dev libzip-dev nlohmann-json3-dev zlib1g-dev
     fonts-dejavu-core libgl-dev libqcustomplot-dev libsoundtouch-dev portaudio19-dev qt6-base-dev qt6-qpa-plugins
 )
 requirements=(requirements-runtime.txt)

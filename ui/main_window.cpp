@@ -8,6 +8,7 @@
 #include "ui/base/widgets.h"
 #include "ui/monitor/monitor_page.h"
 #include "ui/review/review_page.h"
+#include "ui/runs/runs_page.h"
 #include "ui/start/start_page.h"
 
 namespace wavtune {
@@ -45,6 +46,9 @@ MainWindow::MainWindow(const fs::path& trainer)
     addPage(start, tr("Start"), Glyph::Home);
     addPage(monitor, tr("Monitor"), Glyph::Curve);
     addPage(review, tr("Review"), Glyph::Wave);
+    auto* runs = new RunsPage(*session_);
+    addPage(runs, tr("Runs"), Glyph::Folder);
+    connect(session_, &RunSession::queued, this, [this, runs] { showPage(runs); });
     showPage(start);
     start->setFocus();
 

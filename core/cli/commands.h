@@ -16,5 +16,14 @@ void evalCommand(const CommandLine& line);
 void transcribeCommand(const CommandLine& line);
 void checkCommand(const CommandLine& line);
 void demoCommand(const CommandLine& line);
+void statusCommand(const CommandLine& line);
+void saveCommand(const CommandLine& line);
+void stopCommand(const CommandLine& line);
+void queueCommand(const CommandLine& line);
+
+/// `train --detach`. Returns once the run has begun.
+void trainDetached(const Options& options, const CommandLine& line);
+/// `train --queue`.
+void trainQueued(const Options& options, const CommandLine& line);
 
 }  // namespace wavtune

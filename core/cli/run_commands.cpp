@@ -7,7 +7,9 @@
 #include "core/job/prepare.h"
 #include "core/job/run_start.h"
 #include "core/options/config_file.h"
+#include "core/run/known_runs.h"
 #include "core/run/predictions.h"
+#include "core/run/state_file.h"
 
 namespace wavtune {
 namespace {
@@ -42,8 +44,27 @@ Options resumedOptions(const CommandLine& line, const fs::path& runConfig, Repor
     return options;
 }
 
+/// Listed before it prepares, so that it can be found and stopped meanwhile.
+void listOwnRun(const Options& options, Reporter& reporter) {
+    if (options.has("output_dir")) {
+        rememberRun({options.text("output_dir"), RunProcess::current()}, reporter);
+    }
+}
+
+/// Keeps the queue off the job's devices.
+void claimDevices(const Job& job) {
+    KnownRun run{job.folder().root(), RunProcess::current()};
+    for (const Device& device : job.devices) {
+        run.devices.emplace_back(device.isGpu() ? device.uuid : kCpuClaim);
+    }
+    UnheardReporter alreadyWarned;
+    rememberRun(run, alreadyWarned);
+}
+
 void runAndReport(const Options& options, const CommandLine& line, RunSupervisor& supervisor) {
+    listOwnRun(options, supervisor);
     const Job job = prepareJob(options, supervisor);
+    claimDevices(job);
     supervisor.run(job);
     const RunFolder folder = job.folder();
     supervisor.info(fmt::format("Done. The {} in {}", job.train.empty() ? "predictions are" : "model is",
@@ -63,9 +84,18 @@ void trainCommand(const CommandLine& line) {
     Options options = optionsOf(line);
     RunSupervisor supervisor;
     if (const std::optional<RunFolder> run = runToResume(options); run && fs::exists(run->config())) {
-        options = resumedOptions(line, run->config(), supervisor);
+        UnheardReporter toldByTheRun;
+        const bool runsHere = !line.hasSwitch("queue") && !line.hasSwitch("detach");
+        options =
+            resumedOptions(line, run->config(), runsHere ? supervisor : static_cast<Reporter&>(toldByTheRun));
     }
-    runAndReport(options, line, supervisor);
+    if (line.hasSwitch("queue")) {
+        trainQueued(options, line);
+    } else if (line.hasSwitch("detach")) {
+        trainDetached(options, line);
+    } else {
+        runAndReport(options, line, supervisor);
+    }
 }
 
 void evalCommand(const CommandLine& line) {
@@ -82,10 +112,12 @@ void demoCommand(const CommandLine& line) {
     options = optionsOf(line, options);
     RunSupervisor supervisor;
     supervisor.info(fmt::format("The demo teaches an English model Italian. Speech: {}.", kDemoCredit));
+    listOwnRun(options, supervisor);
     const DemoData data = prepareDemoData(supervisor);
     options.set("train_file", data.trainManifest.string());
     options.set("eval_file", data.evalManifest.string());
     const Job job = prepareJob(options, supervisor);
+    claimDevices(job);
     supervisor.run(job);
     const RunFolder folder = job.folder();
     if (fs::exists(folder.predictionsAt(0))) {

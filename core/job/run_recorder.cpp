@@ -46,6 +46,7 @@ void RunRecorder::recordStep(const StepEvent& step, const std::vector<MemoryEven
         events_.write(rank);
     }
     health_.observe(step);
+    health_.observe(memory);
     state_.step = step.step;
     state_.epoch = step.epoch;
     state_.audioSeconds += step.audioSeconds;
@@ -91,6 +92,7 @@ void RunRecorder::recordEvaluation(const std::vector<Prediction>& predictions, d
     state_.logHistory.push_back(resultsOf(evaluation));
     state_.logHistory.back()["epoch"] = state_.epoch;
     events_.write(evaluation);
+    health_.observe(evaluation);
 }
 
 void RunRecorder::saveCheckpoint(std::vector<int64_t> adamSteps, const TensorSaver& saveMoments) {

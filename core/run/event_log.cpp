@@ -1,6 +1,7 @@
 #include "core/run/event_log.h"
 
 #include <fcntl.h>
+#include <simdjson.h>
 #include <unistd.h>
 
 #include "core/base/error.h"
@@ -11,29 +12,74 @@ namespace {
 
 constexpr size_t kMaxEventBytes = kMiB;
 
+// A long run has a million events, which simdjson reads several times as fast as nlohmann-json.
+
+/// As from_json does for a record's member. False if the value has another type.
+template <class Field>
+bool readEventField(simdjson::dom::element value, Field& field) {
+    if constexpr (detail::kIsOptional<Field>) {
+        field.reset();
+        return value.is_null() || readEventField(value, field.emplace());
+    } else if constexpr (std::is_same_v<Field, double>) {
+        field = std::numeric_limits<double>::quiet_NaN();
+        return value.is_null() || value.get(field) == simdjson::SUCCESS;
+    } else {
+        if constexpr (std::is_same_v<Field, int64_t>) {
+            if (value.get(field) == simdjson::SUCCESS) {
+                return true;
+            }
+        }
+        try {
+            parseJson(simdjson::minify(value), "an event").get_to(field);
+            return true;
+        } catch (const InputError&) {
+            return false;
+        } catch (const Json::exception&) {
+            return false;
+        }
+    }
+}
+
 template <size_t Index = 0>
-std::optional<Event> eventNamed(const std::string& name, const Json& json) {
+std::optional<Event> eventNamed(std::string_view name, simdjson::dom::object object) {
     if constexpr (Index == std::variant_size_v<Event>) {
         return std::nullopt;
     } else {
         using Candidate = std::variant_alternative_t<Index, Event>;
-        return name == Candidate::kName ? Event(json.get<Candidate>()) : eventNamed<Index + 1>(name, json);
+        if (name != Candidate::kName) {
+            return eventNamed<Index + 1>(name, object);
+        }
+        Candidate event;
+        bool isSound = true;
+        Candidate::fields(event, [&](std::string_view key, auto& field) {
+            if (simdjson::dom::element value; object[key].get(value) == simdjson::SUCCESS) {
+                isSound = readEventField(value, field) && isSound;
+            }
+        });
+        return isSound ? std::optional<Event>(std::move(event)) : std::nullopt;
     }
 }
 
-std::optional<TimedEvent> parseEvent(std::string_view line) {
-    try {
-        const Json json = parseJson(line, "an event");
-        std::optional<Event> event = eventNamed(json.at("event").get<std::string>(), json);
-        return event ? std::optional(TimedEvent{json.value("time", 0.0), std::move(*event)}) : std::nullopt;
-    } catch (const InputError&) {
-        return std::nullopt;
-    } catch (const Json::exception&) {
+std::optional<TimedEvent> parseEvent(simdjson::dom::parser& parser, const std::string& line) {
+    simdjson::dom::object object;
+    std::string_view name;
+    if (parser.parse(line).get(object) != simdjson::SUCCESS ||
+        object["event"].get(name) != simdjson::SUCCESS) {
         return std::nullopt;
     }
+    std::optional<Event> event = eventNamed(name, object);
+    if (!event) {
+        return std::nullopt;
+    }
+    double time = 0;
+    return TimedEvent{object["time"].get(time) == simdjson::SUCCESS ? time : 0, std::move(*event)};
 }
 
 }  // namespace
+
+double eventTimeNow() {
+    return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
 
 EventWriter::EventWriter(const fs::path& file)
     : path_(file), file_(openFile(file, O_RDWR | O_CREAT | O_APPEND)) {
@@ -52,7 +98,7 @@ void EventWriter::write(const Event& event) {
             json["event"] = Kind::kName;
         },
         event);
-    json["time"] = std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+    json["time"] = eventTimeNow();
     writeAll(file_, toLine(json) + '\n', path_);
 }
 
@@ -65,18 +111,22 @@ void EventWriter::progress(const Progress& update) {
     }
 }
 
-std::vector<TimedEvent> EventReader::poll() {
+std::vector<TimedEvent> EventReader::poll(int64_t maxBytes) {
+    simdjson::dom::parser parser;
+    const int64_t start = offset_;
+    hasMore_ = false;
     std::vector<TimedEvent> events;
     const FileDescriptor file(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    while (file) {
+    while (file && !hasMore_) {
         const std::string block = readAt(file, offset_, kMiB / 16);
         if (block.empty()) {
             break;
         }
         offset_ += std::ssize(block);
+        hasMore_ = offset_ - start >= maxBytes;
         std::string_view rest = block;
         for (size_t end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
-            if (auto event = parseEvent(unfinishedLine_.append(rest.substr(0, end)))) {
+            if (auto event = parseEvent(parser, unfinishedLine_.append(rest.substr(0, end)))) {
                 events.push_back(std::move(*event));
             }
             unfinishedLine_.clear();

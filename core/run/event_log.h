@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <limits>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,9 @@
 #include "core/run/events.h"
 
 namespace wavtune {
+
+/// The `time` of an event that is written now.
+double eventTimeNow();
 
 /// Appends to `events.jsonl`. Each event is one write, so several processes can share the file.
 class EventWriter : public Reporter {
@@ -32,13 +36,17 @@ class EventReader {
 public:
     explicit EventReader(fs::path file, int64_t offset = 0) : path_(std::move(file)), offset_(offset) {}
 
-    /// The events added since the last call. The file need not exist yet.
-    std::vector<TimedEvent> poll();
+    /// The events added since the last call, from about `maxBytes` of the file at most. It need not exist
+    /// yet.
+    std::vector<TimedEvent> poll(int64_t maxBytes = std::numeric_limits<int64_t>::max());
+    /// Whether the last call stopped at `maxBytes`.
+    bool hasMore() const { return hasMore_; }
 
 private:
     fs::path path_;
     int64_t offset_;
     std::string unfinishedLine_;
+    bool hasMore_ = false;
 };
 
 }  // namespace wavtune

@@ -1,5 +1,6 @@
 #include "core/run/health.h"
 
+#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
@@ -13,9 +14,22 @@ constexpr double kCollapsedBlankShare = 0.98;
 constexpr int64_t kBlankUpdatesBeforeWarning = 5;
 constexpr int64_t kMaxLostUpdates = 20;
 
+// The first updates pay for cold caches and new connections.
+constexpr int64_t kUntimedUpdates = 3;
+constexpr int64_t kUpdatesPerVerdict = 20;
+constexpr double kSecondsPerVerdict = 30;
+constexpr double kTolerableDataShare = 0.2;
+constexpr double kTolerableCommunicationShare = 0.5;
+
+constexpr double kOverfitLossRise = 1.1;
+constexpr int64_t kOverfitEvaluations = 3;
+
 }  // namespace
 
 void HealthWatch::observe(const StepEvent& step) {
+    if (std::isfinite(step.loss)) {
+        recentLoss_ = std::isnan(recentLoss_) ? step.loss : std::lerp(recentLoss_, step.loss, 0.05);
+    }
     emptyStreak_ = step.audioSeconds > 0 ? 0 : emptyStreak_ + 1;
     if (emptyStreak_ == kMaxLostUpdates) {
         throw InputError(
@@ -46,6 +60,73 @@ void HealthWatch::observe(const StepEvent& step) {
                         "raise --warmup_steps.",
                         100 * step.blankShare, step.step));
     }
+}
+
+void HealthWatch::observe(const std::vector<MemoryEvent>& ranks) {
+    if (ranks.empty() || ++timedUpdates_ <= kUntimedUpdates) {
+        return;
+    }
+    ++spent_.updates;
+    for (const MemoryEvent& rank : ranks) {
+        spent_.compute += rank.computeSeconds;
+        spent_.communication += rank.communicationSeconds;
+        spent_.data += rank.dataSeconds;
+    }
+    const double seconds =
+        (spent_.compute + spent_.communication + spent_.data) / static_cast<double>(ranks.size());
+    if (spent_.updates >= kUpdatesPerVerdict && seconds >= kSecondsPerVerdict) {
+        judgePace(std::ssize(ranks));
+        spent_ = {};
+    }
+}
+
+void HealthWatch::judgePace(int64_t ranks) {
+    const double total = spent_.compute + spent_.communication + spent_.data;
+    // While one rank waits for clips the others wait for it, so communication is blamed only otherwise.
+    if (spent_.data > kTolerableDataShare * total) {
+        if (!std::exchange(warnedOfData_, true)) {
+            reporter_.warning(fmt::format(
+                "Loading the data sets the pace: {:.0f} % of the time goes to waiting for clips. Raise "
+                "--dataloader_num_workers, move the audio to a local disk, or convert it to 16 kHz WAV or "
+                "FLAC.",
+                100 * spent_.data / total));
+        }
+    } else if (ranks > 1 && spent_.communication > kTolerableCommunicationShare * total &&
+               !std::exchange(warnedOfCommunication_, true)) {
+        // One device would do all the computing, and no communicating.
+        const double speedUp =
+            static_cast<double>(ranks) * spent_.compute / (spent_.compute + spent_.communication);
+        reporter_.warning(fmt::format(
+            "{}: {:.0f} % of the time goes to waiting for the other devices. Use fewer if the model fits, or "
+            "make "
+            "the updates larger with --gradient_accumulation_steps. `wavtune doctor` times the links.",
+            speedUp < 1
+                ? fmt::format("One device would be faster than these {}", ranks)
+                : fmt::format("These {} devices are only {:.1f} times as fast as one", ranks, speedUp),
+            100 * spent_.communication / total));
+    }
+}
+
+void HealthWatch::observe(const EvalEvent& evaluation) {
+    // CTC's loss often rises from overconfidence while the WER still falls, which does no harm.
+    const bool worsens = evaluation.loss > kOverfitLossRise * lowestEvalLoss_ &&
+                         evaluation.wer >= lowestWer_ && recentLoss_ < trainingLossThen_;
+    worseningStreak_ = worsens ? worseningStreak_ + 1 : 0;
+    if (worseningStreak_ >= kOverfitEvaluations && !std::exchange(warnedOfOverfitting_, true)) {
+        reporter_.warning(fmt::format(
+            "The model is overfitting: since step {} the training loss has fallen, but the evaluation loss "
+            "has "
+            "risen from {:.3g} to {:.3g}, and the WER no longer improves. You can stop; best/ keeps the best "
+            "model. For a better one, add data, or raise --mask_time_prob or the dropouts.",
+            stepOfLowestLoss_, lowestEvalLoss_, evaluation.loss));
+    }
+    // An evaluation before the first update has no training loss to go with it.
+    if (evaluation.loss < lowestEvalLoss_ && !std::isnan(recentLoss_)) {
+        lowestEvalLoss_ = evaluation.loss;
+        stepOfLowestLoss_ = evaluation.step;
+        trainingLossThen_ = recentLoss_;
+    }
+    lowestWer_ = std::min(lowestWer_, evaluation.wer);
 }
 
 }  // namespace wavtune

@@ -7,11 +7,16 @@ namespace wavtune {
 namespace {
 
 constexpr size_t kStepsThatSetThePace = 50;
+constexpr int64_t kMostStepsReserved = 1 << 20;
 
 template <class Point>
 void placeByStep(std::vector<Point>& curve, const Point& point) {
+    if (curve.empty() || curve.back().step < point.step) {
+        curve.push_back(point);
+        return;
+    }
     const auto place = std::ranges::lower_bound(curve, point.step, {}, &Point::step);
-    if (place != curve.end() && place->step == point.step) {
+    if (place->step == point.step) {
         *place = point;
     } else {
         curve.insert(place, point);
@@ -48,8 +53,15 @@ void RunHistory::apply(const TimedEvent& timed) {
                        placeByStep(evaluations_, RecordedEvaluation{event, timed.time});
                        activity_.reset();
                    },
-                   [](const CheckpointEvent&) {},
-                   [](const UsageEvent&) {},
+                   [&](const CheckpointEvent& event) { note(Severity::Info, {"Saved " + event.path + "."}); },
+                   [&](const UsageEvent& event) {
+                       if (event.rank >= 0 && event.rank < std::ssize(usage_)) {
+                           // The clock may be set back.
+                           secondsRun_ = std::max(secondsRun_,
+                                                  secondsBeforeStart_ + timed.time - startTime_.value_or(0));
+                           usage_[event.rank].add(secondsRun_, event);
+                       }
+                   },
                    [&](const InfoEvent& event) { note(Severity::Info, event); },
                    [&](const WarningEvent& event) { note(Severity::Warning, event); },
                    [&](const ErrorEvent& event) {
@@ -67,6 +79,11 @@ void RunHistory::apply(const TimedEvent& timed) {
 }
 
 void RunHistory::restart(const StartEvent& event, double time) {
+    // A rank that has moved to another device begins a new curve.
+    const auto moved = std::ranges::mismatch(start_.devices, event.devices).in1;
+    usage_.resize(moved - start_.devices.begin());
+    usage_.resize(event.devices.size());
+    secondsBeforeStart_ = secondsRun_;
     start_ = event;
     startTime_ = time;
     end_.reset();
@@ -75,8 +92,12 @@ void RunHistory::restart(const StartEvent& event, double time) {
     dropAfterStep(steps_, event.step);
     dropAfterStep(evaluations_, event.step);
     memory_.resize(event.devices.size());
+    // Moving long curves would stall the window. Room that is never written to costs no memory.
+    const auto expected = static_cast<size_t>(std::clamp<int64_t>(event.totalSteps, 0, kMostStepsReserved));
+    steps_.reserve(expected);
     for (auto& curve : memory_) {
         dropAfterStep(curve, event.step);
+        curve.reserve(std::min(expected, 8 * kMostStepsReserved / memory_.size()));
     }
 }
 
@@ -98,7 +119,13 @@ std::optional<double> RunHistory::secondsLeft() const {
         return std::nullopt;
     }
     const double stepsLeft = static_cast<double>(start_.totalSteps) - static_cast<double>(currentStep());
-    return std::max(0.0, stepsLeft) * seconds / timedSteps;
+    double secondsPerStep = seconds / timedSteps;
+    if (!evaluations_.empty() && evaluations_.back().step > start_.step && evaluations_.back().runtime > 0) {
+        const int64_t before = evaluations_.size() > 1 ? evaluations_.rbegin()[1].step : 0;
+        const double interval = static_cast<double>(evaluations_.back().step) - static_cast<double>(before);
+        secondsPerStep += evaluations_.back().runtime / std::max(1.0, interval);
+    }
+    return std::max(0.0, stepsLeft) * secondsPerStep;
 }
 
 const RecordedEvaluation* RunHistory::lowestWer() const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/run/events.h"
+#include "core/run/usage_curve.h"
 
 namespace wavtune {
 
@@ -42,11 +43,13 @@ public:
     const std::vector<StepEvent>& steps() const { return steps_; }
     /// A curve per rank.
     const std::vector<std::vector<MemoryEvent>>& memory() const { return memory_; }
+    /// A curve per rank, by time. Empty curves for a run that has no `usage` events.
+    const std::vector<UsageCurve>& usage() const { return usage_; }
     const std::vector<RecordedEvaluation>& evaluations() const { return evaluations_; }
     const std::vector<Notice>& notices() const { return notices_; }
 
     int64_t currentStep() const;
-    /// At the pace of the recent updates; empty before the first.
+    /// At the pace of the recent updates and evaluations; empty before the first.
     std::optional<double> secondsLeft() const;
     /// The evaluation with the lowest WER, or null.
     const RecordedEvaluation* lowestWer() const;
@@ -61,6 +64,9 @@ private:
     std::optional<Progress> activity_;
     std::vector<StepEvent> steps_;
     std::vector<std::vector<MemoryEvent>> memory_;
+    std::vector<UsageCurve> usage_;
+    double secondsBeforeStart_ = 0;  ///< of running, up to the newest start
+    double secondsRun_ = 0;
     std::vector<RecordedEvaluation> evaluations_;
     std::vector<Notice> notices_;
 };

@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include "tests/support/fixtures.h"
+
 namespace wavtune::test {
 namespace {
 
@@ -37,7 +39,10 @@ int runSuites(int argc, char** argv) {
     }
     int failures = 0;
     for (const auto& [name, factory] : suites()) {
-        if (wanted.empty() || name == wanted) {
+        if ((wanted.empty() && !name.ends_with("_bench")) || name == wanted) {
+            // The list of runs and the queue, which every `wavtune` that a test starts inherits.
+            const Scratch state;
+            qputenv("WAVTUNE_STATE", state.path().c_str());
             failures += QTest::qExec(factory().get(), static_cast<int>(arguments.size()), arguments.data());
         }
     }

@@ -17,7 +17,7 @@ using SuiteFactory = std::function<std::unique_ptr<QObject>()>;
 /// Files a suite under its source file's name less `_test.cpp`, which is how CTest asks for it.
 bool registerSuite(const std::filesystem::path& sourceFile, SuiteFactory factory);
 
-/// Runs the suite named by the first argument, or all of them. Other arguments go to Qt Test.
+/// Runs the suite named by the first argument, or all but the benchmarks. Other arguments go to Qt Test.
 int runSuites(int argc, char** argv);
 
 /// Empty if `text` contains `part`.

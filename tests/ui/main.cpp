@@ -7,7 +7,8 @@
 
 int main(int argc, char** argv) {
     const std::vector<std::string> arguments(argv + 1, argv + argc);
-    if (!arguments.empty() && (arguments[0] == "train" || arguments[0] == "demo")) {
+    if (!arguments.empty() &&
+        (arguments[0] == "train" || arguments[0] == "demo" || arguments[0] == "queue")) {
         return wavtune::test::runStandInTrainer(arguments);
     }
     const wavtune::test::Scratch home;

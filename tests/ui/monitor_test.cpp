@@ -5,10 +5,13 @@
 
 #include <QMimeData>
 #include <QScopeGuard>
+#include <QTabBar>
+#include <QToolButton>
 
 #include "core/demo/demo_data.h"
 #include "core/run/event_log.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"
 #include "tests/ui/stand_in_trainer.h"
 #include "tests/ui/window_driver.h"
@@ -70,6 +73,83 @@ private slots:
         QVERIFY(notices->item(0)->text().endsWith("Warning: 97 % of the frames are blank"));
     }
 
+    void sampledDevicesArePlottedFromBeforeTheFirstStep() {
+        const Scratch scratch;
+        EventWriter events(scratch / "events.jsonl");
+        events.write(StartEvent{0, 10, "base", {"GPU 2 (Tesla T4)"}});
+        events.write(UsageEvent{.own = kGiB, .others = 3 * kGiB, .limit = 16 * kGiB, .load = 0.25});
+        WindowDriver window;
+        window.session().open(scratch.path());
+        QTRY_COMPARE(window.curve("memoryPlot", "GPU 2"), QList<double>{1});
+
+        events.write(StepEvent{1, 0.1, 6, 0.001, 7, 30, 2, 0.5});
+        events.write(MemoryEvent{1, 0, kGiB, kGiB, 2 * kGiB, 3 * kGiB, 7 * kGiB, 16 * kGiB, 1.2, 0.6, 0.2});
+        events.write(UsageEvent{.own = 8 * kGiB, .others = 3 * kGiB, .limit = 16 * kGiB, .load = 0.75});
+        QTRY_COMPARE(window.curve("memoryPlot", "GPU 2"), (QList<double>{1, 8}));
+        QVERIFY(window.plot("memoryPlot")->yAxis->range().contains(16));
+        QCOMPARE(
+            window.widget("memoryBars")->accessibleDescription(),
+            "GPU 2 (Tesla T4): 8.0 GiB of 16.0 GiB (weights 1.0 GiB, gradients 1.0 GiB, optimizer 2.0 GiB, "
+            "activations 3.0 GiB, overhead 1.0 GiB, other processes 3.0 GiB)");
+
+        auto* tabs = window.widget<QTabBar>("monitorViews");
+        QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(1).center());
+        QCOMPARE(window.curve("learningRatePlot", "rate"), QList<double>{0.001});
+        QCOMPARE(window.curve("gradientNormPlot", "raw"), QList<double>{7});
+        QCOMPARE(window.curve("blankPlot", "raw"), QList<double>{50});
+        QCOMPARE(window.curve("speedPlot", "raw"), QList<double>{15});
+        QCOMPARE(window.curve("loadPlot", "GPU 2"), (QList<double>{25, 75}));
+        QVERIFY(window.widget("timeBars")
+                    ->accessibleDescription()
+                    .endsWith("(compute 60 %, communication 30 %, waiting for data 10 %)"));
+    }
+
+    void routineLinesNeverPushAWarningOutOfTheLog() {
+        const Scratch scratch;
+        EventWriter events(scratch / "events.jsonl");
+        events.write(StartEvent{0, 10, "base", {"CPU"}});
+        events.warning("<b>x</b>");
+        WindowDriver window;
+        window.session().open(scratch.path());
+        const auto* log = window.widget<QListWidget>("notices");
+        QTRY_COMPARE(log->count(), 1);
+        for (int step = 1; step <= 600; ++step) {
+            events.write(CheckpointEvent{step, std::to_string(step)});
+        }
+        QTRY_VERIFY(log->item(log->count() - 1)->text().endsWith("Saved 600."));
+        QCOMPARE(log->count(), 201);
+        QVERIFY(log->item(0)->text().endsWith("Warning: <b>x</b>"));
+        window.click("onlyWarnings");
+        QVERIFY(!log->item(0)->isHidden() && log->item(1)->isHidden());
+    }
+
+    void aNewWindowFindsTheRunThatIsGoingEvenWhileItPrepares() {
+        const Scratch scratch;
+        ScopedEnvironment environment;
+        environment.set("WAVTUNE_STATE", scratch / "state");
+        Options options;
+        options.set("output_dir", scratch / "run");
+        options.set("max_steps", 100000);
+        holdTrainer();
+        {
+            WindowDriver first;
+            first.session().start(options);
+            QTRY_COMPARE(first.text("runState"), "Preparing");
+        }
+        WindowDriver window;
+        window.session().reattach();
+        QTRY_COMPARE(window.text("runStatus"), "Reading audio headers: 2 of 2");
+        fs::remove(standInHoldFile());
+        QTRY_VERIFY(window.shows("saveButton"));
+
+        window.click("saveButton");
+        QTRY_COMPARE(RunFolder(scratch / "run").checkpointSteps().size(), 1U);
+        QTRY_VERIFY(window.widget("saveButton")->isEnabled());
+        QCOMPARE(window.text("runState"), "Running");
+        window.click("stopButton");
+        QTRY_VERIFY(window.shows("resumeButton"));
+    }
+
     void wildValuesLeaveThePlotsReadable() {
         const Scratch scratch;
         EventWriter events(scratch / "events.jsonl");
@@ -88,7 +168,7 @@ private slots:
         QCOMPARE(window.text("runProblem"), QString(300, 'e'));
         QCOMPARE(window.curve("lossPlot", "raw"), (QList<double>{2, 1}));
         QVERIFY(window.plot("lossPlot")->yAxis->range().upper < 3);
-        QVERIFY(window.curve("memoryPlot", "limit").empty());
+        QVERIFY(window.plot("memoryPlot")->yAxis->range().upper < 2);
         QVERIFY(window.minimumSizeHint().width() <= 1280 && window.minimumSizeHint().height() <= 680);
     }
 

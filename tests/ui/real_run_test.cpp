@@ -1,5 +1,10 @@
+#include <csignal>
+#include <fstream>
+
+#include <QScopeGuard>
 #include <QTableView>
 
+#include "core/run/known_runs.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 #include "tests/support/tiny_model.h"
@@ -31,10 +36,54 @@ private slots:
         QCOMPARE(plotted.size(), 12);
         QCOMPARE(std::vector<float>(plotted.begin(), plotted.end()), lossesOf(scratch / "run"));
         QCOMPARE(window.curve("errorPlot", "WER").size(), 2);
-        QCOMPARE(window.curve("memoryPlot", "CPU 0").size(), 12);
-        QCOMPARE(window.curve("memoryPlot", "CPU 1").size(), 12);
+        QVERIFY(!window.curve("memoryPlot", "CPU 0").empty());
+        QVERIFY(!window.curve("memoryPlot", "CPU 1").empty());
         window.goTo("Review");
-        QTRY_COMPARE(window.findChild<QTableView*>()->model()->rowCount(), 7);
+        QTRY_COMPARE(window.widget<QTableView>("predictions")->model()->rowCount(), 7);
+    }
+
+    void aReopenedWindowShowsAKilledWorkerAndResumes() {
+        if (!fs::exists(siblingProgram("wavtune-worker"))) {
+            QSKIP("this build has no worker");
+        }
+        const Scratch scratch;
+        writeTinyModel(scratch / "model", tinyConfig(ModelStyle::GroupNorm));
+        const RunFolder run(scratch / "run");
+        const auto endRun = qScopeGuard([&run] { knownRunIn(run.root()).process.signal(SIGKILL); });
+        Options options;
+        options.set("model_name_or_path", scratch / "model");
+        options.set("train_file", writeTinyCorpus(scratch / "corpus", 7));
+        options.set("output_dir", run.root());
+        options.set("devices", "cpu:2");
+        options.set("max_steps", 1000000);
+        options.set("save_strategy", "no");
+        {
+            WindowDriver first(siblingProgram("wavtune"));
+            first.session().start(options);
+            QTRY_VERIFY_WITH_TIMEOUT(!first.curve("lossPlot", "raw").empty(), 120'000);
+        }
+        WindowDriver window(siblingProgram("wavtune"));
+        window.session().reattach();
+        QTRY_COMPARE(window.text("runState"), "Running");
+        window.click("saveButton");
+        QTRY_VERIFY_WITH_TIMEOUT(!window.session().isSaving(), 60'000);
+        QVERIFY(!run.checkpointSteps().empty());
+
+        int worker = 0;
+        std::ifstream(fmt::format("/proc/{0}/task/{0}/children", run.owner().value())) >> worker;
+        QVERIFY(worker > 0 && kill(worker, SIGKILL) == 0);
+        QTRY_VERIFY_WITH_TIMEOUT(window.shows("resumeButton"), 60'000);
+        QCOMPARE(window.text("runState"), "Failed");
+        QVERIFY2(window.text("runProblem").contains("rank 0", Qt::CaseInsensitive),
+                 qPrintable(window.text("runProblem")));
+
+        const int64_t saved = run.checkpointSteps().back();
+        window.click("resumeButton");
+        const RunHistory& history = window.session().history();
+        QTRY_VERIFY_WITH_TIMEOUT(history.start().step == saved && history.currentStep() > saved, 120'000);
+        QVERIFY(!window.shows("runProblem"));
+        window.click("stopButton");
+        QTRY_COMPARE_WITH_TIMEOUT(window.text("runState"), "Stopped", 60'000);
     }
 };
 

@@ -9,6 +9,7 @@
 #include "core/base/json.h"
 #include "core/base/stop_signal.h"
 #include "core/demo/demo_data.h"
+#include "core/queue/queue_runner.h"
 #include "core/run/event_log.h"
 #include "core/run/predictions.h"
 #include "core/run/run_folder.h"
@@ -51,11 +52,19 @@ void actOutTraining(const Json& config, bool resumes) {
     int64_t step = folder.checkpointSteps().empty() ? 0 : folder.checkpointSteps().back();
     EventWriter events(folder.events());
     events.write(StartEvent{step, config.at("max_steps"), "tiny", {"CPU"}});
-    while (standInGoesOn()) {
+    const auto save = [&] {
+        fs::create_directory(folder.checkpoint(step));
+        events.write(CheckpointEvent{step, folder.checkpoint(step).filename()});
+    };
+    while (step < config.at("max_steps") && standInGoesOn()) {
         events.write(StepEvent{.step = ++step, .loss = resumes ? 1.0 : 2.0, .stepSeconds = 0.02});
+        if (takeSaveRequest()) {
+            save();
+        }
     }
-    fs::create_directory(folder.checkpoint(step));
-    events.write(EndEvent{"stopped", kExitSignalBase + stopSignal()});
+    save();
+    events.write(step == config.at("max_steps") ? EndEvent{"finished"}
+                                                : EndEvent{"stopped", kExitSignalBase + stopSignal()});
 }
 
 }  // namespace
@@ -63,6 +72,10 @@ void actOutTraining(const Json& config, bool resumes) {
 int runStandInTrainer(const std::vector<std::string>& arguments) {
     catchStopSignals();
     try {
+        if (arguments.at(0) == "queue") {
+            runQueue(fs::read_symlink("/proc/self/exe"));
+            return 0;
+        }
         fmt::print(stderr, "Reading audio headers: 1 of 2\nReading audio headers: 2 of 2\n");
         while (standInGoesOn() && fs::exists(standInHoldFile())) {
         }

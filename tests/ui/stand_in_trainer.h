@@ -7,9 +7,10 @@
 
 namespace wavtune::test {
 
-/// The test program itself acts as `wavtune` when its first argument is `train` or `demo`. It trains nothing,
-/// but treats stderr, the run folder and SIGTERM as the real one does. `train` writes steps until it is
-/// stopped, and refuses a config whose `max_steps` is 13; `demo` finishes at once.
+/// The test program itself acts as `wavtune` when its first argument is `train`, `demo` or `queue`. It trains
+/// nothing, but treats stderr, the run folder and signals as the real one does. `train` writes steps until it
+/// is stopped or done, and refuses a config whose `max_steps` is 13; `demo` finishes at once; `queue` is the
+/// real runner.
 int runStandInTrainer(const std::vector<std::string>& arguments);
 
 /// While this file exists, the stand-in is still checking its inputs.

@@ -135,10 +135,10 @@ Card::Card(const QString& title) : body_(new QVBoxLayout(this)), legend_(new QLa
     legend_->setMinimumWidth(1);
     legend_->setAlignment(Qt::AlignRight | Qt::AlignTop);
     setLook(legend_, "muted");
-    auto* header = new QHBoxLayout;
-    header->addWidget(headingLabel(title, 1), 0, Qt::AlignTop);
-    header->addWidget(legend_, 1);
-    body_->addLayout(header);
+    header_ = new QHBoxLayout;
+    header_->addWidget(headingLabel(title, 1), 0, Qt::AlignTop);
+    header_->addWidget(legend_, 1);
+    body_->addLayout(header_);
 }
 
 void Card::setLegend(const std::vector<LegendEntry>& entries) {

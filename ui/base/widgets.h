@@ -64,10 +64,13 @@ public:
     explicit Card(const QString& title = {});
 
     QVBoxLayout* body() const { return body_; }
+    /// The row of the title and the legend; null for a card without a title.
+    QHBoxLayout* header() const { return header_; }
     void setLegend(const std::vector<LegendEntry>& entries);
 
 private:
     QVBoxLayout* body_;
+    QHBoxLayout* header_ = nullptr;
     QLabel* legend_;
 };
 

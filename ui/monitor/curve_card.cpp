@@ -1,107 +1,153 @@
 #include "ui/monitor/curve_card.h"
 
-#include <algorithm>
-#include <cmath>
+#include <array>
 
-#include <qcustomplot.h>
+#include <QBuffer>
+#include <QFileDialog>
+#include <QMenu>
+#include <QMessageBox>
+#include <QPdfWriter>
 
-#include "ui/base/theme.h"
+#include "core/base/csv.h"
+#include "ui/monitor/curve_plot.h"
+#include "ui/monitor/quiet_button.h"
 
 namespace wavtune {
 namespace {
 
-/// Past this, an axis cannot be laid out. NaN fails the comparison too.
-constexpr double kLargestPlottable = 1e100;
+constexpr QSize kPictureSize(800, 450);
+constexpr std::array kExportSuffixes = {"png", "pdf", "csv"};
 
-/// Ticks at whole steps only.
-class StepTicker : public QCPAxisTicker {
-protected:
-    double getTickStep(const QCPRange& range) override {
-        return std::max(1.0, std::floor(QCPAxisTicker::getTickStep(range)));
+std::string curvesAsCsv(const CurveSet& set, const QString& valueName) {
+    CsvWriter csv({"curve", set.isOverTime ? "seconds" : "step", valueName.toStdString()});
+    for (const Curve& curve : set.curves) {
+        const std::string name = curve.name.toStdString();
+        for (size_t i = 0; i < curve.points.x.size(); ++i) {
+            csv.text(name).number(curve.points.x[i]).number(curve.points.y[i]).endRow();
+        }
     }
-    QString getTickLabel(double tick, const QLocale& locale, QChar /*format*/, int /*precision*/) override {
-        return locale.toString(tick, 'f', 0);
-    }
-};
+    return csv.content();
+}
 
-void styleGraph(QCPGraph& graph, const Curve& curve) {
-    using Stroke = Curve::Stroke;
-    const bool isThin = curve.stroke == Stroke::Faint || curve.stroke == Stroke::Limit;
-    graph.setName(curve.name);
-    graph.setPen(
-        QPen(curve.colour, isThin ? 1 : 2, curve.stroke == Stroke::Limit ? Qt::DashLine : Qt::SolidLine));
-    if (curve.stroke == Stroke::Dotted || graph.dataCount() == 1) {
-        graph.setScatterStyle(QCPScatterStyle(QCPScatterStyle::ssDisc, 5));
-    }
+std::string plotAsPdf(QCustomPlot& plot) {
+    QBuffer bytes;
+    bytes.open(QIODevice::WriteOnly);
+    QPdfWriter pdf(&bytes);
+    pdf.setResolution(plot.logicalDpiX());
+    pdf.setPageSize(
+        QPageSize(QSizeF(kPictureSize) / pdf.resolution(), QPageSize::Inch, {}, QPageSize::ExactMatch));
+    pdf.setPageMargins({});
+    QCPPainter painter(&pdf);
+    painter.setMode(QCPPainter::pmVectorized);
+    painter.setMode(QCPPainter::pmNonCosmetic);
+    plot.toPainter(&painter, kPictureSize.width(), kPictureSize.height());
+    painter.end();
+    return bytes.data().toStdString();
+}
+
+std::string imageAsPng(const QImage& image) {
+    QBuffer bytes;
+    image.save(&bytes, "png");
+    return bytes.data().toStdString();
 }
 
 }  // namespace
 
 CurveCard::CurveCard(const QString& objectName, const QString& title, const QString& emptyHint)
-    : Card(title), plot_(new QCustomPlot), emptyHint_(new QCPItemText(plot_)) {
+    : Card(title), valueName_(title), plot_(new CurvePlot(emptyHint)) {
     setObjectName(objectName);
     plot_->setAccessibleName(title);
-    plot_->setFocusPolicy(Qt::NoFocus);
-    plot_->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
-    // Qt strokes a thick, jagged polyline far more slowly than its segments one by one.
-    plot_->setPlottingHint(QCP::phFastPolylines);
-    plot_->axisRect()->setMinimumMargins({36, 9, 12, 0});
-    plot_->xAxis->setTicker(QSharedPointer<StepTicker>::create());
-    plot_->yAxis->ticker()->setTickCount(4);
-    plot_->xAxis->grid()->setVisible(false);
-    for (QCPAxis* axis : {plot_->xAxis, plot_->yAxis}) {
-        axis->setSubTicks(false);
-        axis->setBasePen(Qt::NoPen);
-        axis->setTickPen(Qt::NoPen);
-    }
-    emptyHint_->setText(emptyHint);
-    emptyHint_->setFont(font());
-    emptyHint_->position->setType(QCPItemPosition::ptAxisRectRatio);
-    emptyHint_->position->setCoords(0.48, 0.45);
     body()->addWidget(plot_, 1);
+
+    QToolButton* showAll = quietButton("showAll", tr("all"), tr("Show all again (or double-click the plot)"));
+    showAll->hide();
+    QToolButton* logScale = quietButton("logScale", tr("log"), tr("Logarithmic scale"));
+    logScale->setCheckable(true);
+    QToolButton* more = quietButton("plotMenu", "…", tr("Zoom and export"));
+    auto* menu = new QMenu(this);
+    menu->addAction(tr("Scroll to zoom, drag to pan"))->setEnabled(false);
+    menu->addAction(tr("Show &all"), plot_, &CurvePlot::resetZoom);
+    menu->addSeparator();
+    menu->addAction(tr("Export as &PNG…"), this, [this] { askWhereToExport(Format::Png); });
+    menu->addAction(tr("Export as P&DF…"), this, [this] { askWhereToExport(Format::Pdf); });
+    menu->addAction(tr("Export as &CSV…"), this, [this] { askWhereToExport(Format::Csv); });
+    more->setMenu(menu);
+    more->setPopupMode(QToolButton::InstantPopup);
+    header()->setSpacing(4);
+    for (QToolButton* button : {showAll, logScale, more}) {
+        button->setFixedHeight(fontMetrics().height() + 2);
+        header()->addWidget(button, 0, Qt::AlignTop);
+    }
+
+    plot_->setContextMenuPolicy(Qt::CustomContextMenu);
+    connect(plot_, &QWidget::customContextMenuRequested, menu,
+            [this, menu](const QPoint& place) { menu->popup(plot_->mapToGlobal(place)); });
+    connect(plot_, &CurvePlot::zoomChanged, showAll, &QWidget::setVisible);
+    connect(showAll, &QToolButton::clicked, plot_, &CurvePlot::resetZoom);
+    connect(logScale, &QToolButton::toggled, plot_, &CurvePlot::setLogScale);
 }
 
-void CurveCard::setCurves(const std::vector<Curve>& curves, double lastStep) {
-    plot_->clearGraphs();
+void CurveCard::setCurves(CurveSet curves) {
+    plot_->setCurves(std::move(curves));
     std::vector<LegendEntry> legend;
-    double top = 0;
-    for (const Curve& curve : curves) {
-        QVector<QCPGraphData> points;
-        for (size_t i = 0; i < curve.values.size(); ++i) {
-            if (std::abs(curve.values[i]) < kLargestPlottable) {
-                points.append(QCPGraphData(curve.steps[i], curve.values[i]));
-                top = std::max(top, curve.values[i]);
-            }
-        }
-        if (!curve.values.empty()) {
-            legend.push_back({curve.colour, (curve.name + ' ' + curve.latest).trimmed()});
-            QCPGraph* graph = plot_->addGraph();
-            graph->data()->set(points, true);
-            styleGraph(*graph, curve);
-        }
+    for (const Curve& curve : plot_->curves()->curves) {
+        legend.push_back({curve.colour, (curve.name + ' ' + curve.latest).trimmed()});
     }
-    const double width = std::max(1.0, lastStep);
-    const double height = top > 0 ? top : 1;
-    // The margins keep the dots at the edges whole.
-    plot_->xAxis->setRange(-0.015 * width, 1.015 * width);
-    plot_->yAxis->setRange(-0.03 * height, 1.08 * height);
     setLegend(legend);
-    applyTheme(legend.empty());
-    plot_->replot(QCustomPlot::rpQueuedReplot);
 }
 
-void CurveCard::applyTheme(bool isEmpty) {
-    const Theme theme = Theme::current();
-    plot_->setBackground(theme.surface);
-    emptyHint_->setColor(theme.muted);
-    emptyHint_->setVisible(isEmpty);
-    plot_->yAxis->grid()->setVisible(!isEmpty);
-    plot_->yAxis->grid()->setPen(blend(theme.surface, theme.border, 0.7F));
-    plot_->yAxis->grid()->setZeroLinePen(blend(theme.surface, theme.muted, 0.5F));
-    for (QCPAxis* axis : {plot_->xAxis, plot_->yAxis}) {
-        axis->setTickLabels(!isEmpty);
-        axis->setTickLabelColor(theme.muted);
+void CurveCard::resetZoom() {
+    plot_->resetZoom();
+}
+
+void CurveCard::askWhereToExport(Format format) {
+    const QString suffix = kExportSuffixes.at(static_cast<size_t>(format));
+    auto* dialog =
+        new QFileDialog(this, tr("Export the plot"), {}, QString("%1 (*.%2)").arg(suffix.toUpper(), suffix));
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix(suffix);
+    dialog->selectFile(objectName().remove("Plot") + '.' + suffix);
+    connect(dialog, &QFileDialog::fileSelected, this,
+            [this, format](const QString& file) { exportTo(file, format); });
+    dialog->open();
+}
+
+void CurveCard::exportTo(const QString& file, Format format) {
+    std::function<std::string()> encode;
+    if (format == Format::Csv) {
+        encode = [curves = plot_->curves(), name = valueName_] { return curvesAsCsv(*curves, name); };
+    } else {
+        // On the screen the card names the axes and curves; a picture must do so itself.
+        plot_->xAxis->setLabel(plot_->curves()->isOverTime ? tr("Running time") : tr("Step"));
+        plot_->yAxis->setLabel(valueName_);
+        plot_->legend->setVisible(true);
+        if (format == Format::Png) {
+            encode = [image = plot_->toPixmap(kPictureSize.width(), kPictureSize.height(), 2).toImage()] {
+                return imageAsPng(image);
+            };
+        } else {
+            encode = [pdf = plotAsPdf(*plot_)] { return pdf; };
+        }
+        plot_->xAxis->setLabel({});
+        plot_->yAxis->setLabel({});
+        plot_->legend->setVisible(false);
+        plot_->replot();
     }
+    const auto write = [encode, path = toPath(file)] {
+        writeFileAtomically(path, encode());
+        return true;
+    };
+    exporting_.start(
+        write, [](bool /*written*/) {}, [this](const QString& cause) { reportExportFailure(cause); });
+}
+
+void CurveCard::reportExportFailure(const QString& cause) {
+    auto* box =
+        new QMessageBox(QMessageBox::Warning, tr("The plot was not exported"), cause, QMessageBox::Ok, this);
+    box->setTextFormat(Qt::PlainText);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->open();
 }
 
 }  // namespace wavtune

@@ -1,39 +1,40 @@
 #pragma once
 
-#include <vector>
+#include <QCoreApplication>
 
+#include "ui/base/background_job.h"
 #include "ui/base/widgets.h"
-
-class QCustomPlot;
-class QCPItemText;
+#include "ui/monitor/curve.h"
 
 namespace wavtune {
 
-struct Curve {
-    enum class Stroke { Faint, Line, Dotted, Limit };
+class CurvePlot;
 
-    QString name;
-    QColor colour;
-    Stroke stroke = Stroke::Line;
-    QString latest;  ///< the newest value in words, for the legend
-    std::vector<double> steps;
-    std::vector<double> values;
-};
-
-/// A plot of curves over the steps of a run, upwards from zero.
+/// A plot with its title, legend, scale buttons and export.
 class CurveCard : public Card {
+    Q_DECLARE_TR_FUNCTIONS(CurveCard)
+
 public:
+    enum class Format { Png, Pdf, Csv };
+
     /// `emptyHint` stands in for the plot while it has no points.
     CurveCard(const QString& objectName, const QString& title, const QString& emptyHint);
 
-    /// Values that are not finite are left out.
-    void setCurves(const std::vector<Curve>& curves, double lastStep);
+    void setCurves(CurveSet curves);
+    void resetZoom();
+    /// Names the values in an exported file; at first the card's title.
+    void setValueName(const QString& name) { valueName_ = name; }
+
+    /// A picture shows the plot as it is zoomed; CSV has every point.
+    void exportTo(const QString& file, Format format);
 
 private:
-    void applyTheme(bool isEmpty);
+    void askWhereToExport(Format format);
+    void reportExportFailure(const QString& cause);
 
-    QCustomPlot* plot_;
-    QCPItemText* emptyHint_;
+    QString valueName_;
+    CurvePlot* plot_;
+    BackgroundJob exporting_;
 };
 
 }  // namespace wavtune

@@ -1,54 +1,99 @@
 #include "ui/monitor/monitor_page.h"
 
-#include <algorithm>
-
 #include <QEvent>
 
-#include "ui/monitor/run_curves.h"
+#include "ui/monitor/run_bars.h"
 #include "ui/monitor/run_header.h"
 
 namespace wavtune {
+namespace {
+
+/// While a long log is read, its parts come faster than is worth drawing.
+constexpr int kOpeningRedrawMilliseconds = 400;
+
+/// The stretches alone share out the room, so that a growing legend moves nothing.
+void leaveSizeToStretches(QWidget* card) {
+    card->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    card->setMinimumSize(240, 100);
+}
+
+}  // namespace
 
 MonitorPage::MonitorPage(RunSession& session)
     : session_(session),
       dashboard_(new QWidget),
-      loss_(new CurveCard("lossPlot", tr("Loss by step"), tr("The loss appears with the first step."))),
-      errorRates_(new CurveCard("errorPlot", tr("Error rates, %"),
-                                tr("Word and character errors appear with the first evaluation."))),
-      memory_(new CurveCard("memoryPlot", tr("Peak memory, GiB"),
-                            tr("Each device gets a line with the first step."))),
-      memoryNow_(new Card(tr("Memory now"))),
-      bars_(new MemoryBars),
+      tabs_(new QTabBar),
+      views_(new QStackedWidget),
+      memoryBars_(
+          new BarCard("memoryBars", tr("Memory now"), tr("Each device gets a bar as the run begins."))),
+      timeBars_(new BarCard("timeBars", tr("Time"),
+                            tr("Each device's use of its time appears with the first step."))),
       notices_(new NoticeCard) {
     setObjectName("monitorPage");
     QLabel* hint = paragraphLabel("monitorHint", "muted");
-    hint->setText(tr("No run is open.\nTry the demo, run a config or open a run folder from Start."));
+    hint->setText(tr("No run is open.\nBegin one from Start, or open one from Runs."));
     addWidget(emptyState(glyphIcon(Glyph::Curve, &Theme::muted), hint));
     addWidget(dashboard_);
 
-    auto* header = new RunHeader(session);
-    memoryNow_->body()->addWidget(bars_, 1);
-    auto* grid = new QGridLayout(dashboard_);
-    grid->setContentsMargins({});
-    grid->setSpacing(10);
-    grid->addWidget(header, 0, 0, 1, 2);
-    grid->addWidget(loss_, 1, 0);
-    grid->addWidget(errorRates_, 1, 1);
-    grid->addWidget(memory_, 2, 0);
-    grid->addWidget(memoryNow_, 2, 1);
-    grid->addWidget(notices_, 3, 0, 1, 2);
-    grid->setRowStretch(1, 9);
-    grid->setRowStretch(2, 7);
-    grid->setRowStretch(3, 5);
-    // The stretches alone share out the room, so that a growing legend moves nothing.
-    for (Card* card : std::initializer_list<Card*>{loss_, errorRates_, memory_, memoryNow_, notices_}) {
-        card->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-        card->setMinimumSize(280, 100);
-    }
+    auto* header = new RunHeader(session, tabs_);
+    tabs_->setObjectName("monitorViews");
+    tabs_->setAccessibleName(tr("Plots to show"));
+    tabs_->setDrawBase(false);
+    auto* layout = new QVBoxLayout(dashboard_);
+    layout->setContentsMargins({});
+    layout->setSpacing(10);
+    layout->addWidget(header);
+    layout->addWidget(views_, 16);
+    layout->addWidget(notices_, 5);
+    leaveSizeToStretches(notices_);
+
+    const QString soon = tr("Appears with the first step.");
+    addView(tr("Overview"), {makePlot("lossPlot", tr("Loss"), soon, &RunCurves::loss),
+                             makePlot("errorPlot", tr("Error rates, %"),
+                                      tr("Word and character errors appear with the first evaluation."),
+                                      &RunCurves::errorRates),
+                             makePlot("memoryPlot", tr("Memory, GiB"),
+                                      tr("Each device gets a line as the run begins."), &RunCurves::memory),
+                             memoryBars_});
+    addView(tr("Details"),
+            {makePlot("learningRatePlot", tr("Learning rate"), soon, &RunCurves::learningRate),
+             makePlot("gradientNormPlot", tr("Gradient norm"), soon, &RunCurves::gradientNorm),
+             makePlot("blankPlot", tr("Blank frames, %"), soon, &RunCurves::blankShare),
+             makePlot("speedPlot", tr("Audio s per s"), soon, &RunCurves::speed),
+             makePlot("loadPlot", tr("Device load, %"), tr("No device has told its load."), &RunCurves::load),
+             timeBars_});
 
     connect(header, &RunHeader::reviewRequested, this, &MonitorPage::reviewRequested);
-    connect(&session, &RunSession::opened, notices_, &NoticeCard::clear);
-    connect(&session, &RunSession::changed, this, &MonitorPage::refresh);
+    connect(tabs_, &QTabBar::currentChanged, views_, &QStackedWidget::setCurrentIndex);
+    connect(views_, &QStackedWidget::currentChanged, this, &MonitorPage::refresh);
+    connect(&session, &RunSession::opened, this, &MonitorPage::forgetRun);
+    connect(&session, &RunSession::changed, this, [this] {
+        if (session_.state() != RunState::Opening || !sinceDrawn_.isValid() ||
+            sinceDrawn_.hasExpired(kOpeningRedrawMilliseconds)) {
+            refresh();
+        }
+    });
+}
+
+CurveCard* MonitorPage::makePlot(const QString& objectName, const QString& title, const QString& emptyHint,
+                                 Tracer tracer) {
+    return plots_.emplace_back(new CurveCard(objectName, title, emptyHint), tracer).first;
+}
+
+void MonitorPage::addView(const QString& title, const std::vector<Card*>& cards) {
+    auto* view = new QWidget;
+    auto* grid = new QGridLayout(view);
+    grid->setContentsMargins({});
+    grid->setSpacing(10);
+    const int columns = static_cast<int>(cards.size()) / 2;
+    for (int i = 0; i < std::ssize(cards); ++i) {
+        leaveSizeToStretches(cards[i]);
+        grid->addWidget(cards[i], i / columns, i % columns);
+    }
+    grid->setRowStretch(0, 9);
+    grid->setRowStretch(1, 8);
+    views_->addWidget(view);
+    tabs_->addTab(title);
 }
 
 void MonitorPage::showEvent(QShowEvent* event) {
@@ -64,6 +109,14 @@ void MonitorPage::changeEvent(QEvent* event) {
     }
 }
 
+void MonitorPage::forgetRun() {
+    notices_->clear();
+    sinceDrawn_.invalidate();
+    for (const auto& [card, tracer] : plots_) {
+        card->resetZoom();
+    }
+}
+
 void MonitorPage::refresh() {
     if (!isVisible() || session_.state() == RunState::None) {
         return;
@@ -71,13 +124,17 @@ void MonitorPage::refresh() {
     setCurrentWidget(dashboard_);
     const RunHistory& history = session_.history();
     const RunCurves curves(history);
-    const auto lastStep = static_cast<double>(std::max(history.start().totalSteps, history.currentStep()));
-    loss_->setCurves(curves.loss(), lastStep);
-    errorRates_->setCurves(curves.errorRates(), lastStep);
-    memory_->setCurves(curves.memory(), lastStep);
-    bars_->setHistory(history);
-    memoryNow_->setLegend(bars_->legend());
+    for (const auto& [card, tracer] : plots_) {
+        if (card->parentWidget() == views_->currentWidget()) {
+            card->setCurves((curves.*tracer)());
+        }
+    }
+    memoryBars_->setBars(RunBars(history).memory());
+    timeBars_->setBars(RunBars(history).time());
     notices_->showNotices(history.notices());
+    if (history.startTime()) {
+        sinceDrawn_.start();
+    }
 }
 
 }  // namespace wavtune

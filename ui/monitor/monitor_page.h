@@ -1,15 +1,20 @@
 #pragma once
 
-#include <QStackedWidget>
+#include <vector>
 
+#include <QElapsedTimer>
+#include <QStackedWidget>
+#include <QTabBar>
+
+#include "ui/monitor/bar_card.h"
 #include "ui/monitor/curve_card.h"
-#include "ui/monitor/memory_bars.h"
 #include "ui/monitor/notice_card.h"
+#include "ui/monitor/run_curves.h"
 #include "ui/run/run_session.h"
 
 namespace wavtune {
 
-/// The live view of a run. It redraws at the session's pace, and only while it is shown.
+/// The live view of a run. It redraws at the session's pace, and only what is shown.
 class MonitorPage : public QStackedWidget {
     Q_OBJECT
 
@@ -24,16 +29,24 @@ protected:
     void changeEvent(QEvent* event) override;
 
 private:
+    using Tracer = CurveSet (RunCurves::*)() const;
+
+    CurveCard* makePlot(const QString& objectName, const QString& title, const QString& emptyHint,
+                        Tracer tracer);
+    /// The cards go in two rows.
+    void addView(const QString& title, const std::vector<Card*>& cards);
+    void forgetRun();
     void refresh();
 
     const RunSession& session_;
     QWidget* dashboard_;
-    CurveCard* loss_;
-    CurveCard* errorRates_;
-    CurveCard* memory_;
-    Card* memoryNow_;
-    MemoryBars* bars_;
+    QTabBar* tabs_;
+    QStackedWidget* views_;
+    std::vector<std::pair<CurveCard*, Tracer>> plots_;
+    BarCard* memoryBars_;
+    BarCard* timeBars_;
     NoticeCard* notices_;
+    QElapsedTimer sinceDrawn_;
 };
 
 }  // namespace wavtune

@@ -1,22 +1,37 @@
 #include "ui/monitor/notice_card.h"
 
 #include <algorithm>
+#include <array>
 
 #include <QDateTime>
 #include <QScrollBar>
 
 #include "ui/base/theme.h"
+#include "ui/monitor/quiet_button.h"
 
 namespace wavtune {
 namespace {
 
-constexpr size_t kMostNoticesListed = 500;
+/// Of remarks, and again of warnings and errors, so that routine lines never push a warning out.
+constexpr size_t kMostNoticesListed = 200;
 constexpr qsizetype kLongestNotice = 2000;
 constexpr double kLatestUnixTime = 1e11;
 
+bool isRemark(const QListWidgetItem& item) {
+    return !item.data(Qt::ForegroundRole).isValid();
+}
+
 }  // namespace
 
-NoticeCard::NoticeCard() : Card(tr("Messages")), list_(new QListWidget) {
+NoticeCard::NoticeCard()
+    : Card(tr("Log")),
+      onlyProblems_(quietButton("onlyWarnings", tr("only these"), tr("Show only warnings and errors"))),
+      list_(new QListWidget) {
+    onlyProblems_->setCheckable(true);
+    onlyProblems_->setFixedHeight(fontMetrics().height() + 2);
+    onlyProblems_->hide();
+    header()->addWidget(onlyProblems_, 0, Qt::AlignTop);
+    connect(onlyProblems_, &QToolButton::toggled, this, &NoticeCard::filter);
     list_->setObjectName("notices");
     list_->setAccessibleName(tr("Messages of the run"));
     list_->setWordWrap(true);
@@ -40,6 +55,14 @@ void NoticeCard::clear() {
     list_->clear();
     shown_ = 0;
     setLegend({});
+    onlyProblems_->setChecked(false);
+    onlyProblems_->hide();
+}
+
+void NoticeCard::filter() {
+    for (int row = 0; row < list_->count(); ++row) {
+        list_->setRowHidden(row, onlyProblems_->isChecked() && isRemark(*list_->item(row)));
+    }
 }
 
 void NoticeCard::showNotices(const std::vector<Notice>& notices) {
@@ -47,9 +70,17 @@ void NoticeCard::showNotices(const std::vector<Notice>& notices) {
         return;
     }
     const Theme theme = Theme::current();
-    shown_ = std::max(shown_, notices.size() - std::min(notices.size(), kMostNoticesListed));
-    for (; shown_ < notices.size(); ++shown_) {
-        const Notice& notice = notices[shown_];
+    // The newest first, as only so many are listed.
+    std::array<size_t, 2> listed{};
+    const auto hasRoomFor = [&listed](bool remark) {
+        return listed.at(remark ? 0 : 1)++ < kMostNoticesListed;
+    };
+    const int earlierRows = list_->count();
+    for (size_t i = notices.size(); i-- > shown_;) {
+        const Notice& notice = notices[i];
+        if (!hasRoomFor(notice.severity == Severity::Info)) {
+            continue;
+        }
         QString text = QString::fromStdString(notice.message).left(kLongestNotice);
         auto* item = new QListWidgetItem;
         if (notice.severity != Severity::Info) {
@@ -59,10 +90,16 @@ void NoticeCard::showNotices(const std::vector<Notice>& notices) {
         }
         const auto seconds = static_cast<qint64>(std::clamp(notice.time, 0.0, kLatestUnixTime));
         item->setText(QDateTime::fromSecsSinceEpoch(seconds).toString("hh:mm:ss   ") + text);
-        list_->addItem(item);
+        list_->insertItem(earlierRows, item);
     }
-    while (static_cast<size_t>(list_->count()) > kMostNoticesListed) {
-        delete list_->item(0);
+    shown_ = notices.size();
+    for (int row = earlierRows; row-- > 0;) {
+        if (!hasRoomFor(isRemark(*list_->item(row)))) {
+            delete list_->item(row);
+        }
+    }
+    if (onlyProblems_->isChecked()) {
+        filter();
     }
 
     std::vector<LegendEntry> counts;
@@ -74,6 +111,7 @@ void NoticeCard::showNotices(const std::vector<Notice>& notices) {
         counts.push_back({theme.warning, tr("warnings: %1").arg(warnings)});
     }
     setLegend(counts);
+    onlyProblems_->setVisible(!counts.empty());
 }
 
 }  // namespace wavtune

@@ -4,6 +4,7 @@
 
 #include <QCoreApplication>
 #include <QListWidget>
+#include <QToolButton>
 
 #include "core/run/run_history.h"
 #include "ui/base/widgets.h"
@@ -22,6 +23,9 @@ public:
     void clear();
 
 private:
+    void filter();
+
+    QToolButton* onlyProblems_;
     QListWidget* list_;
     size_t shown_ = 0;
 };

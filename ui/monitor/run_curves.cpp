@@ -2,93 +2,155 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <set>
 
 #include "core/base/files.h"
 #include "core/base/wording.h"
+#include "ui/base/widgets.h"
 
 namespace wavtune {
 namespace {
 
 constexpr double kGiBPerByte = 1.0 / (1024.0 * kMiB);
 
-template <class Points, class Member>
-Curve traced(Curve curve, const Points& points, Member member, double scale = 1) {
-    for (const auto& point : points) {
-        curve.steps.push_back(static_cast<double>(point.step));
-        curve.values.push_back(scale * static_cast<double>(point.*member));
+template <class Point, class X, class Y>
+Series traced(const std::vector<Point>& points, X x, Y y, double scale = 1) {
+    Series series{std::vector<double>(points.size()), std::vector<double>(points.size())};
+    for (size_t i = 0; i < points.size(); ++i) {
+        series.x[i] = static_cast<double>(std::invoke(x, points[i]));
+        series.y[i] = scale * static_cast<double>(std::invoke(y, points[i]));
+    }
+    return series;
+}
+
+Curve withLatest(Curve curve) {
+    if (!curve.points.empty()) {
+        const double value = curve.points.y.back();
+        curve.latest = std::isfinite(value) ? QString::number(value, 'g', value < 1000 ? 3 : 5)
+                                            : RunCurves::tr("not finite");
     }
     return curve;
 }
 
-void noteLatestLoss(Curve& curve) {
-    if (!curve.values.empty()) {
-        const double loss = curve.values.back();
-        curve.latest = std::isfinite(loss) ? QString::number(loss, 'g', 3) : RunCurves::tr("not finite");
-    }
-}
-
 }  // namespace
 
-bool limitFitsScale(int64_t limit, int64_t peak) {
-    return limit > 0 && limit / 4 <= peak;
+CurveSet RunCurves::overSteps() const {
+    // The axis grows with the run, or the first hour of a long one would be a sliver.
+    const auto step = static_cast<double>(history_.currentStep());
+    const auto total = static_cast<double>(history_.start().totalSteps);
+    return {.end = std::max(step, std::min(total, std::max(100.0, 1.1 * step)))};
 }
 
-std::vector<Curve> RunCurves::loss() const {
-    const Curve raw = traced({tr("raw"), blend(theme_.surface, theme_.curve(0), 0.35F), Curve::Stroke::Faint},
-                             history_.steps(), &StepEvent::loss);
-    // A longer run is squeezed into the same pixels, so it is averaged over more steps.
-    const double window = std::clamp(static_cast<double>(history_.start().totalSteps) / 50, 8.0, 500.0);
-    Curve smooth{tr("smoothed"), theme_.curve(0)};
-    smooth.steps = raw.steps;
-    smooth.values = smoothCurve(raw.values, 1 - 1 / window);
-    Curve evaluation = traced({tr("evaluation"), theme_.curve(1), Curve::Stroke::Dotted},
-                              history_.evaluations(), &EvalEvent::loss);
-    noteLatestLoss(smooth);
-    noteLatestLoss(evaluation);
-    return {raw, smooth, evaluation};
+CurveSet RunCurves::overTime() const {
+    CurveSet set{.end = 10, .isOverTime = true};
+    for (const UsageCurve& device : history_.usage()) {
+        set.end = std::max(set.end, device.samples().empty() ? 0 : device.samples().back().seconds);
+    }
+    return set;
 }
 
-std::vector<Curve> RunCurves::errorRates() const {
+QString RunCurves::deviceName(size_t rank) const {
+    const QString label = QString::fromStdString(history_.start().devices[rank]);
+    const qsizetype open = label.indexOf(" (");
+    return open > 0 && label.endsWith(')') ? label.first(open) : label;
+}
+
+CurveSet RunCurves::rawAndSmoothed(Series raw, const QColor& colour) const {
+    CurveSet set = overSteps();
+    Series smooth = smoothed(raw);
+    set.curves.push_back(
+        {tr("raw"), blend(theme_.surface, colour, 0.35F), Curve::Stroke::Faint, {}, std::move(raw)});
+    set.curves.push_back(withLatest({.name = tr("smoothed"), .colour = colour, .points = std::move(smooth)}));
+    return set;
+}
+
+CurveSet RunCurves::loss() const {
+    CurveSet set =
+        rawAndSmoothed(traced(history_.steps(), &StepEvent::step, &StepEvent::loss), theme_.curve(0));
+    set.curves.push_back(withLatest({tr("evaluation"),
+                                     theme_.curve(1),
+                                     Curve::Stroke::Dotted,
+                                     {},
+                                     traced(history_.evaluations(), &EvalEvent::step, &EvalEvent::loss)}));
+    return set;
+}
+
+CurveSet RunCurves::errorRates() const {
+    CurveSet set = overSteps();
     const auto& evaluations = history_.evaluations();
-    if (evaluations.empty()) {
-        return {};
-    }
-    const auto rate = [&](const QString& name, const QColor& colour, double EvalEvent::*member) {
-        return traced({name, colour, Curve::Stroke::Dotted, percentText(evaluations.back().*member)},
-                      evaluations, member, 100);
+    const auto add = [&](const QString& name, const QColor& colour, double EvalEvent::*rate) {
+        set.curves.push_back({name, colour, Curve::Stroke::Dotted, percentText(evaluations.back().*rate),
+                              traced(evaluations, &EvalEvent::step, rate, 100)});
     };
-    return {rate(tr("WER"), theme_.curve(3), &EvalEvent::wer),
-            rate(tr("CER"), theme_.curve(2), &EvalEvent::cer)};
+    if (!evaluations.empty()) {
+        add(tr("WER"), theme_.curve(3), &EvalEvent::wer);
+        add(tr("CER"), theme_.curve(2), &EvalEvent::cer);
+    }
+    return set;
 }
 
-std::vector<Curve> RunCurves::memory() const {
-    std::vector<Curve> curves;
+CurveSet RunCurves::memory() const {
+    const bool isSampled = std::ranges::any_of(
+        history_.usage(), [](const UsageCurve& device) { return device.newest().has_value(); });
+    CurveSet set = isSampled ? overTime() : overSteps();
     std::set<int64_t> limits;
-    int64_t peak = 0;
-    for (size_t rank = 0; rank < history_.memory().size(); ++rank) {
-        const std::vector<MemoryEvent>& events = history_.memory()[rank];
-        if (!events.empty()) {
-            curves.push_back(
-                traced({QString::fromStdString(history_.start().devices[rank]), theme_.curve(rank)}, events,
-                       &MemoryEvent::peak, kGiBPerByte));
-            limits.insert(events.back().limit);
-            peak = std::max(peak, std::ranges::max(events, {}, &MemoryEvent::peak).peak);
+    for (size_t rank = 0; rank < history_.start().devices.size(); ++rank) {
+        Curve curve{deviceName(rank), theme_.curve(rank)};
+        if (const UsageCurve& usage = history_.usage()[rank]; usage.newest()) {
+            curve.points = traced(usage.samples(), &UsageSample::seconds, &UsageSample::own, kGiBPerByte);
+            limits.insert(usage.newest()->limit);
+        } else if (const std::vector<MemoryEvent>& steps = history_.memory()[rank];
+                   !isSampled && !steps.empty()) {
+            curve.points = traced(steps, &MemoryEvent::step, &MemoryEvent::peak, kGiBPerByte);
+            limits.insert(steps.back().limit);
         }
+        set.curves.push_back(std::move(curve));
     }
-    const auto lastStep = static_cast<double>(std::max(history_.start().totalSteps, int64_t{1}));
+    limits.erase(0);
     for (const int64_t limit : limits) {
-        if (limitFitsScale(limit, peak)) {
-            const double height = static_cast<double>(limit) * kGiBPerByte;
-            curves.push_back({tr("limit"),
-                              theme_.error,
-                              Curve::Stroke::Limit,
+        const double height = static_cast<double>(limit) * kGiBPerByte;
+        set.curves.push_back({tr("limit"), theme_.error, Curve::Stroke::Limit,
                               QString::fromStdString(formatBytes(limit)),
-                              {0, lastStep},
-                              {height, height}});
+                              Series{{0, set.end}, {height, height}}});
+    }
+    return set;
+}
+
+CurveSet RunCurves::learningRate() const {
+    CurveSet set = overSteps();
+    set.curves.push_back(
+        withLatest({.name = tr("rate"),
+                    .colour = theme_.curve(1),
+                    .points = traced(history_.steps(), &StepEvent::step, &StepEvent::learningRate)}));
+    return set;
+}
+
+CurveSet RunCurves::gradientNorm() const {
+    return rawAndSmoothed(traced(history_.steps(), &StepEvent::step, &StepEvent::gradNorm), theme_.curve(3));
+}
+
+CurveSet RunCurves::blankShare() const {
+    return rawAndSmoothed(traced(history_.steps(), &StepEvent::step, &StepEvent::blankShare, 100),
+                          theme_.curve(7));
+}
+
+CurveSet RunCurves::speed() const {
+    const auto speedOf = [](const StepEvent& step) { return step.audioSeconds / step.stepSeconds; };
+    return rawAndSmoothed(traced(history_.steps(), &StepEvent::step, speedOf), theme_.curve(2));
+}
+
+CurveSet RunCurves::load() const {
+    CurveSet set = overTime();
+    for (size_t rank = 0; rank < history_.usage().size(); ++rank) {
+        Series load =
+            traced(history_.usage()[rank].samples(), &UsageSample::seconds, &UsageSample::load, 100);
+        if (std::ranges::any_of(load.y, [](double value) { return std::isfinite(value); })) {
+            set.curves.push_back(
+                {.name = deviceName(rank), .colour = theme_.curve(rank), .points = std::move(load)});
         }
     }
-    return curves;
+    return set;
 }
 
 }  // namespace wavtune

@@ -1,17 +1,12 @@
 #pragma once
 
-#include <vector>
-
 #include <QCoreApplication>
 
 #include "core/run/run_history.h"
 #include "ui/base/theme.h"
-#include "ui/monitor/curve_card.h"
+#include "ui/monitor/curve.h"
 
 namespace wavtune {
-
-/// Whether a device's `limit` is near enough to `peak` to share a scale without flattening it.
-bool limitFitsScale(int64_t limit, int64_t peak);
 
 /// What each plot shows of a run's history.
 class RunCurves {
@@ -20,13 +15,27 @@ class RunCurves {
 public:
     explicit RunCurves(const RunHistory& history) : history_(history) {}
 
-    std::vector<Curve> loss() const;
+    CurveSet loss() const;
     /// In per cent.
-    std::vector<Curve> errorRates() const;
-    /// In GiB: each device's peak, then the limits that fit the scale.
-    std::vector<Curve> memory() const;
+    CurveSet errorRates() const;
+    /// In GiB: each device's, then the limits. Over time; for a run without `usage` events, each step's peak.
+    CurveSet memory() const;
+    CurveSet learningRate() const;
+    CurveSet gradientNorm() const;
+    /// In per cent.
+    CurveSet blankShare() const;
+    /// Seconds of audio per second.
+    CurveSet speed() const;
+    /// In per cent, per device.
+    CurveSet load() const;
 
 private:
+    CurveSet overSteps() const;
+    CurveSet overTime() const;
+    CurveSet rawAndSmoothed(Series raw, const QColor& colour) const;
+    /// "GPU 2", without the card's name.
+    QString deviceName(size_t rank) const;
+
     const RunHistory& history_;
     Theme theme_ = Theme::current();
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/wording.h"
+#include "ui/run/run_wording.h"
 
 namespace wavtune {
 namespace {
@@ -21,7 +22,7 @@ QString describeActivity(const Progress& activity) {
 
 }  // namespace
 
-RunHeader::RunHeader(RunSession& session)
+RunHeader::RunHeader(RunSession& session, QWidget* tabs)
     : session_(session),
       name_(headingLabel({}, 1.45)),
       state_(plainLabel("runState", "idle")),
@@ -29,6 +30,7 @@ RunHeader::RunHeader(RunSession& session)
       status_(new ElidedLabel("runStatus")),
       problem_(paragraphLabel("runProblem", "alert")),
       progress_(new QProgressBar),
+      save_(namedButton("saveButton", tr("Save &now"))),
       stop_(namedButton("stopButton", tr("&Stop"))),
       resume_(namedButton("resumeButton", tr("&Resume"), "primary")),
       review_(namedButton("reviewButton", tr("Review &predictions"))) {
@@ -36,6 +38,7 @@ RunHeader::RunHeader(RunSession& session)
     progress_->setAccessibleName(tr("Progress of the run"));
     progress_->setTextVisible(false);
     progress_->setFixedHeight(6);
+    save_->setToolTip(tr("Write a checkpoint after the current step, and go on."));
     stop_->setToolTip(tr("Save a checkpoint and stop."));
     resume_->setToolTip(tr("Go on from the newest checkpoint."));
 
@@ -46,18 +49,23 @@ RunHeader::RunHeader(RunSession& session)
     top->addWidget(folder_, 1);
     // Buttons come and go; the row keeps its height.
     top->addStrut(fontMetrics().height() + 16);
-    for (QPushButton* button : {review_, stop_, resume_}) {
+    for (QPushButton* button : {review_, save_, stop_, resume_}) {
         button->setFocusPolicy(Qt::TabFocus);
         top->addWidget(button);
     }
+    auto* second = new QHBoxLayout;
+    second->setSpacing(10);
+    second->addWidget(status_, 1);
+    second->addWidget(tabs);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
-    layout->setSpacing(7);
+    layout->setSpacing(4);
     layout->addLayout(top);
-    layout->addWidget(status_);
+    layout->addLayout(second);
     layout->addWidget(progress_);
     layout->addWidget(problem_);
 
+    connect(save_, &QPushButton::clicked, &session, &RunSession::save);
     connect(stop_, &QPushButton::clicked, &session, &RunSession::stop);
     connect(resume_, &QPushButton::clicked, &session, &RunSession::resume);
     connect(review_, &QPushButton::clicked, this, &RunHeader::reviewRequested);
@@ -73,38 +81,15 @@ void RunHeader::refresh() {
     status_->setText(statusLine());
     problem_->setText(session_.problem());
     problem_->setVisible(!problem_->text().isEmpty());
+    save_->setVisible(session_.canSave());
+    save_->setEnabled(!session_.isSaving());
+    save_->setText(session_.isSaving() ? tr("Saving…") : tr("Save &now"));
     stop_->setVisible(session_.canStop());
     resume_->setVisible(session_.canResume());
     review_->setVisible(!session_.history().evaluations().empty());
-    showState();
+    state_->setText(stateTitle(session_.state()));
+    setLook(state_, stateLook(session_.state()));
     showProgress();
-}
-
-void RunHeader::showState() {
-    const auto [text, look] = [this]() -> std::pair<QString, const char*> {
-        switch (session_.state()) {
-        case RunState::None:
-        case RunState::Opening:
-            break;
-        case RunState::Preparing:
-            return {tr("Preparing"), "busy"};
-        case RunState::Running:
-            return {tr("Running"), "busy"};
-        case RunState::Stopping:
-            return {tr("Stopping"), "busy"};
-        case RunState::Finished:
-            return {tr("Finished"), "good"};
-        case RunState::Stopped:
-            return {tr("Stopped"), "idle"};
-        case RunState::Failed:
-            return {tr("Failed"), "bad"};
-        case RunState::Crashed:
-            return {tr("Crashed"), "bad"};
-        }
-        return {tr("Opening"), "idle"};
-    }();
-    state_->setText(text);
-    setLook(state_, look);
 }
 
 void RunHeader::showProgress() {

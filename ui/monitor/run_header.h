@@ -13,14 +13,14 @@ class RunHeader : public QWidget {
     Q_OBJECT
 
 public:
-    explicit RunHeader(RunSession& session);
+    /// `tabs` go at the end of the status line.
+    RunHeader(RunSession& session, QWidget* tabs);
 
 signals:
     void reviewRequested();
 
 private:
     void refresh();
-    void showState();
     void showProgress();
     QString statusLine() const;
 
@@ -31,6 +31,7 @@ private:
     QLabel* status_;
     QLabel* problem_;
     QProgressBar* progress_;
+    QPushButton* save_;
     QPushButton* stop_;
     QPushButton* resume_;
     QPushButton* review_;

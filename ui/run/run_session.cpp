@@ -4,9 +4,13 @@
 #include <csignal>
 
 #include "core/base/error.h"
+#include "core/base/stop_signal.h"
 #include "core/demo/demo_data.h"
 #include "core/demo/demo_recipe.h"
 #include "core/options/config_file.h"
+#include "core/queue/run_queue.h"
+#include "core/run/run_control.h"
+#include "core/run/state_file.h"
 #include "ui/base/widgets.h"
 
 namespace wavtune {
@@ -14,108 +18,170 @@ namespace {
 
 /// Also the pace of replotting.
 constexpr int kPollMilliseconds = 250;
-constexpr QLatin1StringView kErrorPrefix("error: ");
 
-std::shared_ptr<const RunProcess> launchTrainer(const fs::path& trainer, std::vector<std::string> arguments) {
-    return std::make_shared<const RunProcess>(trainer, std::move(arguments));
+std::shared_ptr<const RunProcess> sharedProcess(RunProcess process) {
+    return std::make_shared<const RunProcess>(std::move(process));
+}
+
+/// The process that is on its way to the folder, works in it, or failed before anything was there; else null.
+std::shared_ptr<const RunProcess> processToFollow(const RunFolder& folder) {
+    const RunProcess process = knownRunIn(folder.root()).process;
+    return process.isAlive() || !fs::exists(folder.events()) ? sharedProcess(process) : nullptr;
 }
 
 }  // namespace
 
 RunSession::RunSession(fs::path trainer, QObject* parent) : QObject(parent), trainer_(std::move(trainer)) {
     pollTimer_.setSingleShot(true);
-    pollTimer_.setInterval(kPollMilliseconds);
     connect(&pollTimer_, &QTimer::timeout, this, &RunSession::poll);
 }
 
 void RunSession::open(const fs::path& path) {
     turnTo([trainer = trainer_, path]() -> Target {
         const fs::path given = fs::absolute(path);
-        if (!fs::exists(given)) {
-            throw InputError("{} does not exist", given.string());
-        }
-        if (fs::is_directory(given)) {
-            if (!fs::is_regular_file(RunFolder(given).events())) {
-                throw InputError("{} is not a run folder: it has no events.jsonl. Choose a run's output_dir",
-                                 given.string());
-            }
-            return {fs::canonical(given)};
-        }
         const RunFolder around(given.parent_path());
-        if ((given == around.config() || given == around.events()) && fs::is_regular_file(around.events())) {
-            return {fs::canonical(around.root())};
+        const bool isRunsOwn =
+            (given == around.config() || given == around.events()) && fs::is_regular_file(around.events());
+        if (fs::is_regular_file(given) && !isRunsOwn) {
+            const fs::path folder = outputDirOf(given);
+            return {folder, sharedProcess(RunProcess(trainer, {"train", given})), true};
         }
-        const fs::path folder = fs::weakly_canonical(fs::absolute(outputDirOf(given)));
-        return {folder, launchTrainer(trainer, {"train", given})};
+        const RunFolder folder = findRunFolder(given);
+        UnheardReporter unheard;
+        rememberRun({folder.root()}, unheard);
+        return {folder.root(), processToFollow(folder)};
     });
+}
+
+void RunSession::reattach() {
+    const auto find = []() -> std::optional<Target> {
+        for (const KnownRun& run : knownRuns()) {
+            if (const RunFolder folder(run.folder); run.process.isAlive() || folder.owner()) {
+                return Target{folder.root(), processToFollow(folder)};
+            }
+        }
+        return std::nullopt;
+    };
+    const auto attachIfIdle = [this](const std::optional<Target>& target) {
+        if (target && state_ == RunState::None) {
+            attach(*target);
+        }
+    };
+    opening_.start(find, attachIfIdle, [this](const QString& cause) { emit refused(cause); });
+}
+
+void RunSession::start(const Options& options) {
+    turnTo([trainer = trainer_, options]() -> Target {
+        return {options.text("output_dir"), sharedProcess(startRun(trainer, options)), true};
+    });
+}
+
+void RunSession::enqueue(const Options& options) {
+    queueing_.start([trainer = trainer_, options] { return enqueueRun(trainer, options); },
+                    [this](int64_t /*id*/) { emit queued(); },
+                    [this](const QString& cause) { emit refused(cause); });
 }
 
 void RunSession::startDemo() {
     turnTo([trainer = trainer_]() -> Target {
         const fs::path folder = fs::absolute(freshDemoFolder());
-        return {folder, launchTrainer(trainer, {"demo", "--output_dir", folder})};
+        return {folder, sharedProcess(RunProcess(trainer, {"demo", "--output_dir", folder})), true};
+    });
+}
+
+void RunSession::resumeRunIn(const fs::path& folder) {
+    turnTo([trainer = trainer_, folder]() -> Target {
+        return {folder, sharedProcess(resumeRun(trainer, RunFolder(folder))), true, true};
     });
 }
 
 void RunSession::turnTo(const std::function<Target()>& find) {
-    const auto attach = [this](const Target& target) {
-        folder_ = RunFolder(target.folder.has_filename() ? target.folder : target.folder.parent_path());
-        history_ = {};
-        follower_ = std::make_shared<RunFollower>(folder_);
-        process_ = target.process;
-        state_ = process_ ? RunState::Preparing : RunState::Opening;
-        wasResumed_ = wasAskedToStop_ = false;
-        lastLogLine_.clear();
-        ownProblem_.clear();
-        pollTimer_.stop();
-        poll();
-        emit opened();
+    opening_.start(
+        find, [this](const Target& target) { attach(target); },
+        [this](const QString& cause) { emit refused(cause); });
+}
+
+void RunSession::attach(const Target& target) {
+    folder_ = RunFolder(target.folder);
+    history_ = {};
+    follower_ = std::make_shared<RunFollower>(folder_);
+    process_ = target.process;
+    state_ = target.isNew ? RunState::Preparing : RunState::Opening;
+    wasResumed_ = target.resumes;
+    wasAskedToStop_ = isSaving_ = isLaunching_ = false;
+    lastLogLine_.clear();
+    ownProblem_.clear();
+    pollTimer_.stop();
+    signalling_.cancel();
+    poll();
+    emit opened();
+    emit changed();
+}
+
+void RunSession::save() {
+    if (canSave() && !isSaving_) {
+        isSaving_ = true;
+        signalOwner(kSaveSignal);
         emit changed();
-    };
-    opening_.start(find, attach, [this](const QString& cause) { emit refused(cause); });
+    }
 }
 
 void RunSession::stop() {
     if (!canStop()) {
         return;
     }
-    const bool isOurs = process_ && process_->isAlive();
-    if (!isOurs && awaitsStart()) {
+    if (!awaitsStart()) {
+        signalOwner(SIGTERM);
+    } else if (!process_->signal(SIGTERM)) {
         return;
     }
-    // A lock held on another machine or in another container has no usable id, and kill(2) would take
-    // zero or less for a whole group of processes.
-    const int pid = isOurs ? process_->pid() : folder_.owner().value_or(0);
-    if (pid > 0 && kill(pid, SIGTERM) == 0) {
-        wasAskedToStop_ = true;
-        state_ = RunState::Stopping;
-    } else if (folder_.owner()) {
-        ownProblem_ = tr("This run belongs to another user or machine. Stop it where it was started.");
-    }
+    wasAskedToStop_ = true;
+    state_ = RunState::Stopping;
     emit changed();
+}
+
+void RunSession::signalOwner(int signal) {
+    const auto send = [folder = folder_, signal] {
+        if (folder.owner()) {  // Else it has just ended, as the next poll will show.
+            signalRun(folder, signal);
+        }
+        return true;
+    };
+    signalling_.start(
+        send, [](bool /*sent*/) {},
+        [this](const QString& cause) {
+            wasAskedToStop_ = isSaving_ = false;
+            ownProblem_ = cause;
+            emit changed();
+        });
 }
 
 void RunSession::resume() {
     if (!canResume()) {
         return;
     }
-    try {
-        process_ = launchTrainer(trainer_, {"train", folder_.config(), "--resume_from_checkpoint", "true"});
+    isLaunching_ = true;
+    const auto follow = [this](RunProcess process) {
+        process_ = sharedProcess(std::move(process));
         wasResumed_ = true;
-        wasAskedToStop_ = false;
+        wasAskedToStop_ = isLaunching_ = false;
         state_ = RunState::Preparing;
         lastLogLine_.clear();
         ownProblem_.clear();
-    } catch (const InputError& error) {
-        ownProblem_ = error.what();
-    }
+        emit changed();
+    };
+    const auto explain = [this](const QString& cause) {
+        isLaunching_ = false;
+        ownProblem_ = cause;
+        emit changed();
+    };
+    signalling_.start([trainer = trainer_, folder = folder_] { return resumeRun(trainer, folder); }, follow,
+                      explain);
     emit changed();
 }
 
 bool RunSession::canResume() const {
-    const bool isCutShort =
-        state_ == RunState::Stopped || state_ == RunState::Failed || state_ == RunState::Crashed;
-    return isCutShort && !isAlive_ && hasConfig_ && history().start().totalSteps > 0;
+    return isCutShort(state_) && !isAlive_ && !isLaunching_ && hasConfig_ && history().start().totalSteps > 0;
 }
 
 bool RunSession::isDemo() const {
@@ -137,12 +203,14 @@ QString RunSession::problem() const {
     if (!awaitsStart() && !history_.failure().empty()) {
         return QString::fromStdString(history_.failure());
     }
-    if (lastLogLine_.startsWith(kErrorPrefix)) {
-        return lastLogLine_.mid(kErrorPrefix.size());
+    if (!processFailure_.isEmpty()) {
+        return processFailure_;
     }
     const QString cause =
         tr("The run left no reason for its end: it may have been killed, or the machine went down.");
-    return process_ ? tr("%1 Its log is %2").arg(cause, toQString(process_->log())) : cause;
+    return process_ && !process_->log().empty()
+               ? tr("%1 Its log is %2").arg(cause, toQString(process_->log()))
+               : cause;
 }
 
 void RunSession::poll() {
@@ -152,7 +220,7 @@ void RunSession::poll() {
                            news.isProcessAlive = true;
                            news.lastLogLine.clear();
                        }
-                       pollTimer_.start();
+                       pollTimer_.start(news.hasMore ? 0 : kPollMilliseconds);
                        take(news);
                    },
                    [this](const QString& cause) {
@@ -168,6 +236,14 @@ void RunSession::take(const RunNews& news) {
     }
     for (const TimedEvent& event : news.events) {
         history_.apply(event);
+        isSaving_ = isSaving_ && !std::holds_alternative<CheckpointEvent>(event.event);
+    }
+    if (news.hasMore) {  // How the run stands is known only at the log's end.
+        if (replacesShownRun) {
+            emit opened();
+        }
+        emit changed();
+        return;
     }
     // Before the start, an owner may be another run, which is the very reason why ours is refused.
     const bool isAlive = news.isProcessAlive || (news.hasOwner && !awaitsStart());
@@ -180,8 +256,10 @@ void RunSession::take(const RunNews& news) {
     isAlive_ = isAlive;
     hasConfig_ = news.hasConfig;
     lastLogLine_ = line;
+    processFailure_ = QString::fromStdString(news.processFailure);
 
     const RunState before = std::exchange(state_, deriveState());
+    isSaving_ = isSaving_ && state_ == RunState::Running;
     if (replacesShownRun) {
         emit opened();
     }
@@ -205,9 +283,7 @@ RunState RunSession::deriveState() const {
         return wasAskedToStop_ ? RunState::Stopped : RunState::Failed;
     }
     if (const auto& end = history_.end()) {
-        return end->status == "finished"  ? RunState::Finished
-               : end->status == "stopped" ? RunState::Stopped
-                                          : RunState::Failed;
+        return stateAtEnd(end->status);
     }
     if (isAlive_) {
         return wasAskedToStop_ ? RunState::Stopping : RunState::Running;

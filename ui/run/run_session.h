@@ -4,26 +4,17 @@
 #include <memory>
 
 #include <QObject>
+#include <QThreadPool>
 #include <QTimer>
 
+#include "core/options/options.h"
 #include "core/run/run_folder.h"
+#include "core/run/run_follower.h"
 #include "core/run/run_history.h"
+#include "core/run/run_state.h"
 #include "ui/base/background_job.h"
-#include "ui/run/run_follower.h"
 
 namespace wavtune {
-
-enum class RunState {
-    None,       ///< no run is open
-    Opening,    ///< its events are being read
-    Preparing,  ///< started here, and still checking its inputs
-    Running,
-    Stopping,
-    Finished,
-    Stopped,
-    Failed,
-    Crashed,  ///< its process is gone, and wrote no end
-};
 
 /// The run that the window shows: starts it or attaches to it, follows its folder, stops and resumes it.
 /// Every page reads from here. A run goes on when the session ends or turns to another.
@@ -36,18 +27,31 @@ public:
 
     /// Attaches to a run folder, or to the run whose own `run.json` is given; starts any other config.
     void open(const fs::path& path);
+    /// Attaches to the newest known run that is still going, unless another is opened first.
+    void reattach();
+    /// Runs these options, detached, and turns to that run.
+    void start(const Options& options);
+    /// Adds a run to the queue. The session keeps the run that it has.
+    void enqueue(const Options& options);
     void startDemo();
+    /// Asks for a checkpoint after the current update.
+    void save();
     void stop();
     void resume();
+    /// Resumes another run, and turns to it.
+    void resumeRunIn(const fs::path& folder);
 
     RunState state() const { return state_; }
     bool canStop() const { return state_ == RunState::Preparing || state_ == RunState::Running; }
+    bool canSave() const { return state_ == RunState::Running && history().start().totalSteps > 0; }
+    /// From `save` until the checkpoint is written.
+    bool isSaving() const { return isSaving_; }
     bool canResume() const;
     bool isDemo() const;
     const fs::path& trainer() const { return trainer_; }
     const RunFolder& folder() const { return folder_; }
     const RunHistory& history() const;
-    /// What the trainer printed last, if it was started here.
+    /// What the trainer printed last, if it prints to a file.
     const QString& lastLogLine() const { return lastLogLine_; }
     /// Why the run failed, crashed, or could not be stopped or read; else empty.
     QString problem() const;
@@ -55,8 +59,9 @@ public:
 signals:
     /// The session has turned to another run, or the folder's run was replaced by a new one.
     void opened();
-    /// A run could not be opened or started. The session keeps the one it had.
+    /// A run could not be opened, started or queued. The session keeps the one it had.
     void refused(const QString& cause);
+    void queued();
     void changed();
     /// The run finished while it was being watched.
     void finished();
@@ -65,9 +70,13 @@ private:
     struct Target {
         fs::path folder;
         std::shared_ptr<const RunProcess> process;
+        bool isNew = false;    ///< the process was started just now
+        bool resumes = false;  ///< so the folder's earlier events are its own
     };
 
     void turnTo(const std::function<Target()>& find);
+    void attach(const Target& target);
+    void signalOwner(int signal);
     void poll();
     void take(const RunNews& news);
     bool awaitsStart() const;
@@ -83,11 +92,18 @@ private:
     bool hasConfig_ = false;
     bool wasResumed_ = false;
     bool wasAskedToStop_ = false;
+    bool isSaving_ = false;
+    bool isLaunching_ = false;
     QString lastLogLine_;
+    QString processFailure_;
     QString ownProblem_;
     QTimer pollTimer_;
-    BackgroundJob opening_;
-    BackgroundJob polling_;
+    /// Its own, so that a page's long work cannot hold up the plots or a stop.
+    QThreadPool pool_;
+    BackgroundJob opening_{&pool_};
+    BackgroundJob queueing_{&pool_};
+    BackgroundJob signalling_{&pool_};
+    BackgroundJob polling_{&pool_};
 };
 
 }  // namespace wavtune

@@ -5,18 +5,21 @@
 
 #include "core/run/event_log.h"
 #include "core/run/run_folder.h"
-#include "ui/run/run_process.h"
+#include "core/run/run_process.h"
 
 namespace wavtune {
 
 struct RunNews {
-    bool isProcessAlive = false;  ///< the one that this window started
+    bool isProcessAlive = false;  ///< the one that was started for the run
     bool hasOwner = false;
     bool hasConfig = false;
     /// The event log was begun anew, so what was read before is void.
     bool startsOver = false;
     std::vector<TimedEvent> events;
+    /// A long log comes in parts, so that its start can be shown while the rest is read.
+    bool hasMore = false;
     std::string lastLogLine;
+    std::string processFailure;
 };
 
 /// Does all the reading that following a run takes. Any thread may call it, one at a time.
@@ -24,7 +27,7 @@ class RunFollower {
 public:
     explicit RunFollower(RunFolder folder) : folder_(std::move(folder)), reader_(folder_.events()) {}
 
-    /// `process` is null for a run that this window did not start.
+    /// `process` is null if none is known.
     RunNews poll(const RunProcess* process);
 
 private:

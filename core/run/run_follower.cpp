@@ -1,4 +1,4 @@
-#include "ui/run/run_follower.h"
+#include "core/run/run_follower.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -12,12 +12,15 @@ RunNews RunFollower::poll(const RunProcess* process) {
     news.hasOwner = folder_.owner().has_value();
     news.startsOver = reopenIfReplaced();
     if (log_) {
-        news.events = reader_.poll();
+        constexpr int64_t kBytesPerPart = 8 * kMiB;
+        news.events = reader_.poll(kBytesPerPart);
+        news.hasMore = reader_.hasMore();
     }
     std::error_code unreadable;
     news.hasConfig = fs::exists(folder_.config(), unreadable);
     if (process != nullptr) {
         news.lastLogLine = process->lastLogLine();
+        news.processFailure = process->failure();
     }
     return news;
 }

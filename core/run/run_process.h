@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/files.h"
+
+namespace wavtune {
+
+/// Variables to set; one without a value is removed.
+using EnvironmentChanges = std::map<std::string, std::optional<std::string>>;
+
+/// A `wavtune` process. It can be stored and read back by another program: a later process with the same id,
+/// or one on another machine, does not pass for it.
+class RunProcess {
+public:
+    /// No process.
+    RunProcess() = default;
+
+    /// Starts `program` in a session of its own, so that it outlives the window or the terminal. What it
+    /// prints goes to a log in the cache folder. Throws InputError if it cannot be started.
+    RunProcess(const fs::path& program, std::vector<std::string> arguments,
+               const EnvironmentChanges& environment = {});
+
+    static RunProcess current();
+
+    int pid() const { return pid_; }
+    bool isAlive() const;
+    /// False if the process has ended or is another user's.
+    bool signal(int number) const;
+    /// Unix seconds; every event of this process is later.
+    double launchTime() const { return launchTime_; }
+    /// Empty if it prints to a terminal or a pipe.
+    fs::path log() const { return log_; }
+    std::string lastLogLine() const;
+    /// The error that its log ends with, if any.
+    std::string failure() const;
+
+    static void fields(auto& self, auto visit) {
+        visit("pid", self.pid_);
+        visit("birth", self.birth_);
+        visit("launch_time", self.launchTime_);
+        visit("log", self.log_);
+    }
+
+private:
+    int pid_ = 0;
+    std::string birth_;
+    double launchTime_ = 0;
+    std::string log_;
+};
+
+/// An unused name in the cache's folder of logs.
+fs::path freshLaunchFile(std::string_view extension);
+
+}  // namespace wavtune

@@ -1,0 +1,147 @@
+// `./run bench window`: how soon the window shows a very long run, and whether it stays responsive meanwhile.
+
+#include <cmath>
+#include <functional>
+
+#include <QTabBar>
+#include <QTableView>
+
+#include "core/base/random.h"
+#include "core/base/stopwatch.h"
+#include "core/run/event_log.h"
+#include "core/run/predictions.h"
+#include "tests/support/fixtures.h"
+#include "tests/support/suite.h"
+#include "tests/ui/window_driver.h"
+
+namespace wavtune::test {
+
+class WindowBench : public QObject {
+    Q_OBJECT
+
+    static constexpr int64_t kSteps = 200'000;
+    static constexpr int64_t kRanks = 4;
+    static constexpr int kClips = 100'000;
+
+    /// Two steps a second on four GPUs, with an evaluation every 5,000.
+    static void writeLongLog(const RunFolder& folder) {
+        constexpr int64_t kCard = 16'384 * kMiB;
+        Random random(RandomKey(1));
+        EventWriter events(folder.events());
+        events.write(StartEvent{0, kSteps, "xlsr-53", {"GPU 0", "GPU 1", "GPU 2", "GPU 3"}});
+        for (int64_t step = 1; step <= kSteps; ++step) {
+            const double level = 0.2 + 4 * std::exp(static_cast<double>(-step) / 20'000);
+            events.write(StepEvent{step, static_cast<double>(step) / 7001, level * (0.5 + random.uniform()),
+                                   3e-4 * static_cast<double>(kSteps - step) / kSteps, 1 + random.uniform(),
+                                   200 + 40 * random.uniform(), 0.45 + 0.1 * random.uniform(),
+                                   random.uniform()});
+            for (int64_t rank = 0; rank < kRanks; ++rank) {
+                const int64_t activations = 4000 * kMiB + random.below(2000 * kMiB);
+                const int64_t peak = 4800 * kMiB + activations;
+                events.write(MemoryEvent{step, rank, 1200 * kMiB, 1200 * kMiB, 2400 * kMiB, activations, peak,
+                                         kCard, 0.4 * random.uniform(), 0.1 * random.uniform(),
+                                         0.01 * random.uniform()});
+                if (step % 2 == 0) {
+                    events.write(UsageEvent{rank, peak + 900 * kMiB, 300 * kMiB, kCard, random.uniform()});
+                }
+            }
+            if (step % 5000 == 0) {
+                events.write(
+                    EvalEvent{step, level, level / 5, level / 15, kClips, 60, false, "predictions.jsonl"});
+            }
+        }
+    }
+
+    static void writeManyPredictions(const RunFolder& folder) {
+        const fs::path audio = folder.root() / "clip.wav";
+        writeAudio(audio, tone(440, 4));
+        Random random(RandomKey(2));
+        std::vector<Prediction> predictions;
+        for (int clip = 0; clip < kClips; ++clip) {
+            Prediction row{.audio = audio,
+                           .offset = clip * 1e-6,
+                           .duration = 3.5,
+                           .speaker = std::to_string(clip % 200),
+                           .loss = random.uniform(),
+                           .confidence = random.uniform()};
+            for (int i = 0; i < 10; ++i) {
+                const std::string said = "word" + std::to_string(random.below(5000));
+                const std::string heard = random.below(8) == 0 ? said + 's' : said;
+                row.text += (i > 0 ? " " : "") + said;
+                row.predictedText += (i > 0 ? " " : "") + heard;
+                row.words.push_back({heard, 0.35 * i, 0.35 * i + 0.3, random.uniform()});
+            }
+            predictions.push_back(std::move(row));
+        }
+        writePredictions(folder.predictions(), predictions);
+    }
+
+    /// Does `action`, runs the event loop until `isDone` holds and the window is painted, and prints a row.
+    static bool measure(const char* title, const std::function<void()>& action,
+                        const std::function<bool()>& isDone) {
+        constexpr double kPatienceSeconds = 300;
+        const Stopwatch total;
+        Stopwatch sinceTick;
+        double longestStall = 0;
+        int ticksToPaint = 3;  // A replot is queued, and then queues the paint.
+        QEventLoop loop;
+        QTimer ticker;
+        ticker.setTimerType(Qt::PreciseTimer);
+        connect(&ticker, &QTimer::timeout, &loop, [&] {
+            longestStall = std::max(longestStall, std::exchange(sinceTick, {}).seconds());
+            if ((isDone() && --ticksToPaint == 0) || total.seconds() > kPatienceSeconds) {
+                loop.quit();
+            }
+        });
+        ticker.start(1);
+        action();
+        loop.exec();
+        fmt::print("| {:<42} | {:>6.2f} s | {:>10.0f} ms |\n", title, total.seconds(), 1000 * longestStall);
+        return ticksToPaint == 0;
+    }
+
+private slots:
+    void aVeryLongRunOpens() {
+        const Scratch scratch;
+        const RunFolder folder(scratch.path());
+        writeLongLog(folder);
+        writeManyPredictions(folder);
+        EventWriter events(folder.events());
+        WindowDriver window;
+        const auto always = [] { return true; };
+        fmt::print("{} steps on {} ranks ({} MiB of events), {} predictions. The aim is 1 s and 50 ms.\n\n",
+                   kSteps, kRanks, fs::file_size(folder.events()) / kMiB, kClips);
+        fmt::print("| {:<42} | {:>8} | {:>13} |\n|---|---|---|\n", "Action", "Time", "Longest stall");
+
+        QCustomPlot* loss = window.plot("lossPlot");
+        QVERIFY(measure(
+            "Monitor: first paint of the curves", [&] { window.session().open(folder.root()); },
+            [&] { return loss->graphCount() > 0; }));
+        QVERIFY(measure(
+            "Monitor: the rest of the log", [] {},
+            [&] { return window.session().state() != RunState::Opening; }));
+        QCOMPARE(window.session().history().currentStep(), kSteps);
+        QVERIFY(measure(
+            "Monitor: a new event", [&] { events.write(EndEvent{"finished"}); },
+            [&] { return window.session().state() == RunState::Finished; }));
+        QVERIFY(measure(
+            "Monitor: zoom", [&] { QTest::keyClick(loss, Qt::Key_Plus); }, always));
+        QVERIFY(measure(
+            "Monitor: the Details tab", [&] { window.widget<QTabBar>("monitorViews")->setCurrentIndex(1); },
+            always));
+
+        const auto* table = window.widget<QTableView>("predictions");
+        QVERIFY(measure(
+            "Review: first paint of the table", [&] { window.goTo("Review"); },
+            [&] { return table->model()->rowCount() > 0; }));
+        QVERIFY(measure(
+            "Review: the rest of the predictions", [] {},
+            [&] { return table->model()->rowCount() == kClips; }));
+    }
+};
+
+WAVTUNE_TEST_SUITE(WindowBench)
+
+}  // namespace wavtune::test
+
+#include "window_bench.moc"

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include <QColor>
+#include <QString>
+
+#include "core/run/series.h"
+
+namespace wavtune {
+
+struct Curve {
+    enum class Stroke {
+        Faint,
+        Line,
+        Dotted,
+        Limit,  ///< dashed; it widens the scale only if the other curves reach a quarter of it
+    };
+
+    QString name;
+    QColor colour;
+    Stroke stroke = Stroke::Line;
+    QString latest;  ///< the newest value in words, for the legend
+    Series points;
+};
+
+/// The curves of one plot, over steps or seconds from 0 to `end`.
+struct CurveSet {
+    std::vector<Curve> curves;
+    double end = 1;
+    bool isOverTime = false;
+};
+
+/// Whether a device's `limit` is near enough to `peak` to share a scale without flattening it.
+inline bool limitFitsScale(double limit, double peak) {
+    return limit > 0 && limit / 4 <= peak;
+}
+
+}  // namespace wavtune

@@ -1,0 +1,95 @@
+#include "ui/monitor/run_bars.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "core/base/wording.h"
+#include "ui/monitor/curve.h"
+
+namespace wavtune {
+namespace {
+
+constexpr size_t kRecentSteps = 50;
+
+QString memoryAmountText(int64_t bytes) {
+    return QString::fromStdString(formatBytes(bytes));
+}
+
+std::span<const MemoryEvent> recentStepsOf(const std::vector<MemoryEvent>& steps) {
+    return std::span(steps).last(std::min(steps.size(), kRecentSteps));
+}
+
+}  // namespace
+
+BarSet RunBars::memory() const {
+    BarSet set;
+    for (size_t rank = 0; rank < history_.start().devices.size(); ++rank) {
+        const std::span<const MemoryEvent> steps = recentStepsOf(history_.memory()[rank]);
+        const std::optional<UsageEvent>& usage = history_.usage()[rank].newest();
+        if (steps.empty() && !usage) {
+            continue;
+        }
+        const MemoryEvent step = steps.empty() ? MemoryEvent() : steps.back();
+        const int64_t own = std::max(step.peak, usage ? usage->own : 0);
+        const int64_t others = usage ? usage->others : 0;
+        const int64_t limit = usage ? usage->limit : step.limit;
+        DeviceBar bar{QString::fromStdString(history_.start().devices[rank]), memoryAmountText(own),
+                      static_cast<double>(limit)};
+        if (limit > 0) {
+            bar.amount = tr("%1 of %2").arg(bar.amount, memoryAmountText(limit));
+        }
+        const auto add = [&bar](const QString& name, const QColor& colour, int64_t bytes) {
+            bar.parts.push_back({{colour, name}, static_cast<double>(bytes), memoryAmountText(bytes)});
+        };
+        if (!steps.empty()) {
+            add(tr("weights"), theme_.curve(0), step.weights);
+            add(tr("gradients"), theme_.curve(2), step.gradients);
+            add(tr("optimizer"), theme_.curve(3), step.optimizer);
+            add(tr("activations"), theme_.curve(5), step.activations);
+        }
+        if (usage) {
+            add(steps.empty() ? tr("this run") : tr("overhead"), theme_.curve(7), own - step.peak);
+            add(tr("other processes"), theme_.curve(1), others);
+        }
+        // The recent steps' highest peak, not the newest, keeps the scale still.
+        const int64_t highest =
+            steps.empty() ? own : std::max(own, std::ranges::max(steps, {}, &MemoryEvent::peak).peak);
+        const double used = static_cast<double>(highest) + static_cast<double>(others);
+        set.fullScale =
+            std::max({set.fullScale, used, limitFitsScale(bar.capacity, used) ? bar.capacity : 0});
+        set.bars.push_back(std::move(bar));
+    }
+    return set;
+}
+
+BarSet RunBars::time() const {
+    BarSet set;
+    for (size_t rank = 0; rank < history_.memory().size(); ++rank) {
+        double compute = 0;
+        double communication = 0;
+        double data = 0;
+        for (const MemoryEvent& step : recentStepsOf(history_.memory()[rank])) {
+            compute += step.computeSeconds;
+            communication += step.communicationSeconds;
+            data += step.dataSeconds;
+        }
+        const double total = compute + communication + data;
+        if (!std::isfinite(total) || total <= 0) {
+            continue;
+        }
+        const auto part = [total](const QString& name, const QColor& colour, double seconds) {
+            return BarPart{
+                {colour, name}, seconds / total, QString::number(100 * seconds / total, 'f', 0) + " %"};
+        };
+        DeviceBar bar{.device = QString::fromStdString(history_.start().devices[rank]),
+                      .parts = {part(tr("compute"), theme_.curve(2), compute),
+                                part(tr("communication"), theme_.curve(1), communication),
+                                part(tr("waiting for data"), theme_.curve(4), data)}};
+        bar.amount = bar.parts.front().sizeText;
+        set.bars.push_back(std::move(bar));
+    }
+    return set;
+}
+
+}  // namespace wavtune

@@ -1,0 +1,174 @@
+#include "ui/runs/run_list.h"
+
+#include <algorithm>
+
+#include <QDateTime>
+#include <QHeaderView>
+
+#include "core/base/wording.h"
+#include "ui/base/theme.h"
+#include "ui/base/widgets.h"
+#include "ui/run/run_wording.h"
+
+namespace wavtune {
+namespace {
+
+QString runCellText(const RunSummary& run, int column) {
+    switch (column) {
+    case RunList::Name:
+        return toQString(run.folder.filename());
+    case RunList::State:
+        return run.secondsLeft
+                   ? RunList::tr("%1 left").arg(QString::fromStdString(formatDuration(*run.secondsLeft)))
+                   : stateTitle(run.state);
+    case RunList::Step:
+        return run.start.totalSteps > 0 ? RunList::tr("%1 of %2").arg(run.step).arg(run.start.totalSteps)
+               : run.startTime          ? RunList::tr("evaluation")
+                                        : QString();
+    case RunList::BestWer:
+        return run.best ? percentText(run.best->wer) : QString();
+    case RunList::Model:
+        return QString::fromStdString(run.start.model);
+    case RunList::Started:
+        return run.startTime
+                   ? QDateTime::fromSecsSinceEpoch(static_cast<qint64>(std::clamp(*run.startTime, 0.0, 1e11)))
+                         .toString("yyyy-MM-dd hh:mm")
+                   : QString();
+    default:
+        return toQString(run.folder.parent_path());
+    }
+}
+
+QVariant runSortKey(const RunSummary& run, int column) {
+    switch (column) {
+    case RunList::State:
+        return static_cast<int>(run.state);
+    case RunList::Step:
+        return static_cast<qlonglong>(run.step);
+    case RunList::BestWer:
+        return run.best ? run.best->wer : std::numeric_limits<double>::max();
+    case RunList::Started:
+        return run.startTime.value_or(0);
+    default:
+        return runCellText(run, column);
+    }
+}
+
+QColor stateColour(RunState state) {
+    const Theme theme = Theme::current();
+    const std::string_view look = stateLook(state);
+    return look == "bad"    ? theme.error
+           : look == "good" ? theme.good
+           : look == "busy" ? theme.accent
+                            : theme.muted;
+}
+
+}  // namespace
+
+void RunList::setRuns(std::vector<RunSummary> runs) {
+    if (std::ranges::equal(runs, runs_, {}, &RunSummary::folder, &RunSummary::folder)) {
+        runs_ = std::move(runs);
+        if (!runs_.empty()) {
+            emit dataChanged(index(0, 0), index(rowCount() - 1, ColumnCount - 1));
+        }
+        return;
+    }
+    beginResetModel();
+    runs_ = std::move(runs);
+    for (size_t row = 0; !hasListed_ && row < std::min<size_t>(2, runs_.size()); ++row) {
+        ticked_.insert(runs_[row].folder);
+    }
+    hasListed_ = true;
+    endResetModel();
+}
+
+std::vector<const RunSummary*> RunList::ticked() const {
+    std::vector<const RunSummary*> runs;
+    for (const RunSummary& run : runs_) {
+        if (ticked_.contains(run.folder)) {
+            runs.push_back(&run);
+        }
+    }
+    // Opening a run moves it up the list, which should not change its colour.
+    std::ranges::sort(runs, {}, &RunSummary::folder);
+    return runs;
+}
+
+void RunList::toggleTick(int row) {
+    if (ticked_.erase(runs_[row].folder) == 0) {
+        ticked_.insert(runs_[row].folder);
+    }
+    emit dataChanged(index(row, Name), index(row, Name));
+}
+
+int RunList::rowCount(const QModelIndex& parent) const {
+    return parent.isValid() ? 0 : static_cast<int>(runs_.size());
+}
+
+int RunList::columnCount(const QModelIndex& parent) const {
+    return parent.isValid() ? 0 : ColumnCount;
+}
+
+QVariant RunList::data(const QModelIndex& index, int role) const {
+    const RunSummary& run = runs_[index.row()];
+    const int column = index.column();
+    switch (role) {
+    case Qt::DisplayRole:
+        return runCellText(run, column);
+    case kSortRole:
+        return runSortKey(run, column);
+    case Qt::ToolTipRole:
+        return plainToolTip(column == Model ? runCellText(run, Model) : toQString(run.folder));
+    case Qt::CheckStateRole:
+        return column == Name ? QVariant(ticked_.contains(run.folder) ? Qt::Checked : Qt::Unchecked)
+                              : QVariant();
+    case Qt::ForegroundRole:
+        return column == State    ? stateColour(run.state)
+               : column > BestWer ? Theme::current().muted
+                                  : QVariant();
+    default:
+        return {};
+    }
+}
+
+QVariant RunList::headerData(int section, Qt::Orientation orientation, int role) const {
+    if (orientation != Qt::Horizontal || role != Qt::DisplayRole) {
+        return {};
+    }
+    return QStringList{tr("Run"),   tr("State"),   tr("Step"),     tr("Best WER"),
+                       tr("Model"), tr("Started"), tr("In folder")}
+        .value(section);
+}
+
+Qt::ItemFlags RunList::flags(const QModelIndex& index) const {
+    return QAbstractTableModel::flags(index).setFlag(Qt::ItemIsUserCheckable, index.column() == Name);
+}
+
+bool RunList::setData(const QModelIndex& index, const QVariant& value, int role) {
+    if (role == Qt::CheckStateRole && value.toInt() != data(index, role).toInt()) {
+        toggleTick(index.row());
+    }
+    return role == Qt::CheckStateRole;
+}
+
+void styleAsRowList(QTableView* table, const QString& objectName, const QString& accessibleName) {
+    table->setObjectName(objectName);
+    table->setAccessibleName(accessibleName);
+    table->setSelectionBehavior(QAbstractItemView::SelectRows);
+    table->setSelectionMode(QAbstractItemView::SingleSelection);
+    table->setEditTriggers(QAbstractItemView::NoEditTriggers);
+    table->setTabKeyNavigation(false);
+    table->setAlternatingRowColors(true);
+    table->setShowGrid(false);
+    table->setWordWrap(false);
+    table->setTextElideMode(Qt::ElideMiddle);
+    table->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
+    table->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    table->verticalHeader()->hide();
+    table->verticalHeader()->setDefaultSectionSize(table->fontMetrics().height() + 10);
+    table->horizontalHeader()->setHighlightSections(false);
+    table->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
+    table->horizontalHeader()->setStretchLastSection(true);
+}
+
+}  // namespace wavtune

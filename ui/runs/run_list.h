@@ -1,0 +1,45 @@
+#pragma once
+
+#include <set>
+#include <vector>
+
+#include <QAbstractTableModel>
+#include <QTableView>
+
+#include "core/run/run_summary.h"
+
+namespace wavtune {
+
+/// The known runs, a row each, with a tick for those to compare.
+class RunList : public QAbstractTableModel {
+    Q_OBJECT
+
+public:
+    enum Column { Name, State, Step, BestWer, Model, Started, Place, ColumnCount };
+    static constexpr int kSortRole = Qt::UserRole;
+
+    using QAbstractTableModel::QAbstractTableModel;
+
+    /// The first time that there are any, the newest two get ticked.
+    void setRuns(std::vector<RunSummary> runs);
+    const std::vector<RunSummary>& runs() const { return runs_; }
+    std::vector<const RunSummary*> ticked() const;
+    void toggleTick(int row);
+
+    int rowCount(const QModelIndex& parent = {}) const override;
+    int columnCount(const QModelIndex& parent = {}) const override;
+    QVariant data(const QModelIndex& index, int role) const override;
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+    Qt::ItemFlags flags(const QModelIndex& index) const override;
+    bool setData(const QModelIndex& index, const QVariant& value, int role) override;
+
+private:
+    std::vector<RunSummary> runs_;
+    std::set<fs::path> ticked_;
+    bool hasListed_ = false;
+};
+
+/// Gives a table the plain look of this page: whole rows, no grid, no editing.
+void styleAsRowList(QTableView* table, const QString& objectName, const QString& accessibleName);
+
+}  // namespace wavtune
