@@ -5,6 +5,7 @@
 #include "core/cli/commands.h"
 #include "core/cli/run_supervisor.h"
 #include "core/job/prepare.h"
+#include "core/job/run_start.h"
 #include "core/run/predictions.h"
 
 namespace wavtune {
@@ -32,16 +33,21 @@ private:
 
 }  // namespace
 
-// An evaluation without references, into a run folder that nobody sees.
+// An evaluation without references, into a run folder that is kept only if --output_dir names it.
 void transcribeCommand(const CommandLine& line) {
     const std::vector<std::string>& files = line.positionals();
     if (files.empty()) {
         throw InputError("name the audio to transcribe: wavtune transcribe --model_name_or_path M AUDIO...");
     }
-    const TemporaryFolder folder;
     Options options;
     line.applyTo(options);
-    options.set("output_dir", folder.path());
+    std::optional<TemporaryFolder> unseen;
+    if (options.has("output_dir")) {
+        checkOutputFolder(options);
+    } else {
+        options.set("output_dir", unseen.emplace().path());
+    }
+    options.set("do_train", false);
     RunSupervisor supervisor;
     const Job job = prepareTranscription(options, files, supervisor);
     supervisor.run(job, /*showsScores=*/false);

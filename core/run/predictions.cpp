@@ -1,8 +1,7 @@
 #include "core/run/predictions.h"
 
-#include <sstream>
-
 #include "core/base/error.h"
+#include "core/base/for_each_index.h"
 #include "core/base/json.h"
 #include "core/scoring/error_rate.h"
 
@@ -30,20 +29,30 @@ void writePredictions(const fs::path& file, const std::vector<Prediction>& predi
 }
 
 std::vector<Prediction> readPredictions(const fs::path& file) {
-    std::istringstream lines(readFile(file, 4096 * kMiB));
-    std::vector<Prediction> predictions;
+    const std::string text = readFile(file, 4096 * kMiB);
+    std::vector<std::pair<int64_t, std::string_view>> lines;
     int64_t row = 0;
-    for (std::string line; std::getline(lines, line);) {
-        const std::string origin = fmt::format("{}:{}", file.string(), ++row);
-        if (line.find_first_not_of(" \t\r") == std::string::npos) {
-            continue;
+    for (size_t start = 0; start < text.size();) {
+        const std::string_view line = std::string_view(text).substr(start, text.find('\n', start) - start);
+        start += line.size() + 1;
+        ++row;
+        if (line.find_first_not_of(" \t\r") != std::string_view::npos) {
+            lines.emplace_back(row, line);
         }
+    }
+    std::vector<Prediction> predictions(lines.size());
+    forEachIndex(lines.size(), [&](size_t index) {
+        const std::string origin = fmt::format("{}:{}", file.string(), lines[index].first);
         try {
-            predictions.push_back(parseJson(line, origin).get<Prediction>());
+            const Json object = parseJson(lines[index].second, origin);
+            if (!object.contains("audio_filepath")) {
+                throw InputError("{} is not a prediction: it has no audio_filepath", origin);
+            }
+            object.get_to(predictions[index]);
         } catch (const Json::exception& error) {
             throw InputError("{} is not a prediction: {}", origin, error.what());
         }
-    }
+    });
     return predictions;
 }
 

@@ -10,26 +10,34 @@
 namespace wavtune {
 namespace {
 
-/// Levenshtein alignment in two rows of memory. Several alignments can be equally short; cutting the common
-/// ends, and the order of the choices below, pick the one that jiwer reports.
+/// Takes off what both start with and end with, and returns the length of the common start.
 template <class Unit>
-EditCounts countEdits(std::span<const Unit> reference, std::span<const Unit> prediction) {
-    const int64_t referenceLength = std::ssize(reference);
+size_t cutCommonEnds(std::span<const Unit>& reference, std::span<const Unit>& prediction) {
+    size_t start = 0;
     while (!reference.empty() && !prediction.empty() && reference.front() == prediction.front()) {
         reference = reference.subspan(1);
         prediction = prediction.subspan(1);
+        ++start;
     }
     while (!reference.empty() && !prediction.empty() && reference.back() == prediction.back()) {
         reference = reference.first(reference.size() - 1);
         prediction = prediction.first(prediction.size() - 1);
     }
+    return start;
+}
 
-    struct Path {
-        int64_t errors = 0;
-        int64_t deletions = 0;
-    };
-    std::vector<Path> above(prediction.size() + 1);
-    std::vector<Path> row(prediction.size() + 1);
+struct EditPath {
+    int64_t errors = 0;
+    int64_t deletions = 0;
+};
+
+/// Levenshtein's table in two rows of memory; `noteStep` is told each cell's last step, row by row. Several
+/// paths can be equally short: cutting the common ends first, and the order of the choices below, pick the one
+/// that jiwer reports.
+template <class Unit, class Note>
+EditPath shortestPath(std::span<const Unit> reference, std::span<const Unit> prediction, Note noteStep) {
+    std::vector<EditPath> above(prediction.size() + 1);
+    std::vector<EditPath> row(prediction.size() + 1);
     for (int64_t j = 0; j < std::ssize(row); ++j) {
         row[j].errors = j;
     }
@@ -37,32 +45,32 @@ EditCounts countEdits(std::span<const Unit> reference, std::span<const Unit> pre
         std::swap(above, row);
         row[0] = {above[0].errors + 1, above[0].deletions + 1};
         for (size_t j = 1; j < row.size(); ++j) {
-            const Path deletion{above[j].errors + 1, above[j].deletions + 1};
-            const Path insertion{row[j - 1].errors + 1, row[j - 1].deletions};
-            const Path pairing{above[j - 1].errors + (unit == prediction[j - 1] ? 0 : 1),
-                               above[j - 1].deletions};
+            const bool matches = unit == prediction[j - 1];
+            const EditPath deletion{above[j].errors + 1, above[j].deletions + 1};
+            const EditPath insertion{row[j - 1].errors + 1, row[j - 1].deletions};
+            const EditPath pairing{above[j - 1].errors + (matches ? 0 : 1), above[j - 1].deletions};
             if (deletion.errors <= std::min(insertion.errors, pairing.errors)) {
                 row[j] = deletion;
+                noteStep(Edit::Deletion);
+            } else if (row[j - 1].errors < above[j - 1].errors) {
+                row[j] = insertion;
+                noteStep(Edit::Insertion);
             } else {
-                row[j] = row[j - 1].errors < above[j - 1].errors ? insertion : pairing;
+                row[j] = pairing;
+                noteStep(matches ? Edit::Match : Edit::Substitution);
             }
         }
     }
-    const auto [errors, deletions] = row.back();
-    const int64_t insertions = deletions + std::ssize(prediction) - std::ssize(reference);
-    return {errors - deletions - insertions, deletions, insertions, referenceLength};
+    return row.back();
 }
 
-std::vector<std::u32string> splitIntoWords(std::string_view text) {
-    std::vector<std::u32string> words;
-    bool inWord = false;
-    for (const char32_t character : toCodePoints(text)) {
-        const bool wasInWord = std::exchange(inWord, !isWhiteSpace(character));
-        if (inWord) {
-            (wasInWord ? words.back() : words.emplace_back()) += character;
-        }
-    }
-    return words;
+template <class Unit>
+EditCounts countEdits(std::span<const Unit> reference, std::span<const Unit> prediction) {
+    const int64_t referenceLength = std::ssize(reference);
+    cutCommonEnds(reference, prediction);
+    const auto [errors, deletions] = shortestPath(reference, prediction, [](Edit /*step*/) {});
+    const int64_t insertions = deletions + std::ssize(prediction) - std::ssize(reference);
+    return {errors - deletions - insertions, deletions, insertions, referenceLength};
 }
 
 }  // namespace
@@ -79,8 +87,41 @@ double EditCounts::rate() const {
     return static_cast<double>(errors()) / static_cast<double>(std::max<int64_t>(referenceLength, 1));
 }
 
+std::vector<std::string> splitIntoWords(std::string_view text) {
+    std::vector<std::string> words;
+    bool inWord = false;
+    for (const char32_t character : toCodePoints(text)) {
+        const bool wasInWord = std::exchange(inWord, !isWhiteSpace(character));
+        if (inWord) {
+            (wasInWord ? words.back() : words.emplace_back()) += toUtf8(character);
+        }
+    }
+    return words;
+}
+
+std::vector<Edit> listEdits(std::span<const std::string> reference, std::span<const std::string> prediction) {
+    const size_t referenceLength = reference.size();
+    const size_t commonStart = cutCommonEnds(reference, prediction);
+    std::vector<Edit> steps;
+    steps.reserve(reference.size() * prediction.size());
+    shortestPath(reference, prediction, [&steps](Edit step) { steps.push_back(step); });
+
+    std::vector<Edit> edits(referenceLength - commonStart - reference.size(), Edit::Match);
+    for (size_t i = reference.size(), j = prediction.size(); i > 0 || j > 0;) {
+        const Edit step = i == 0   ? Edit::Insertion
+                          : j == 0 ? Edit::Deletion
+                                   : steps[(i - 1) * prediction.size() + j - 1];
+        edits.push_back(step);
+        i -= step == Edit::Insertion ? 0 : 1;
+        j -= step == Edit::Deletion ? 0 : 1;
+    }
+    edits.insert(edits.end(), commonStart, Edit::Match);
+    std::ranges::reverse(edits);
+    return edits;
+}
+
 EditCounts countWordEdits(std::string_view reference, std::string_view prediction) {
-    return countEdits<std::u32string>(splitIntoWords(reference), splitIntoWords(prediction));
+    return countEdits<std::string>(splitIntoWords(reference), splitIntoWords(prediction));
 }
 
 EditCounts countCharacterEdits(std::string_view reference, std::string_view prediction) {

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace wavtune {
 
@@ -17,7 +20,16 @@ struct EditCounts {
     double rate() const;
 };
 
-/// Words are split at white space. Sum the counts of a corpus, then take the rate.
+/// At any white space.
+std::vector<std::string> splitIntoWords(std::string_view text);
+
+enum class Edit : uint8_t { Match, Substitution, Deletion, Insertion };
+
+/// The steps from `reference` to `prediction`, of which countWordEdits counts the errors. Unlike counting, it
+/// needs a byte for each pair of units.
+std::vector<Edit> listEdits(std::span<const std::string> reference, std::span<const std::string> prediction);
+
+/// Sum the counts of a corpus, then take the rate.
 EditCounts countWordEdits(std::string_view reference, std::string_view prediction);
 
 /// Units are code points, inner spaces included.

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include <QObject>
 #include <QThreadPool>
 #include <QTimer>
 
+#include "core/review/alignment.h"
 #include "ui/audio/sound_output.h"
 #include "ui/base/background_job.h"
 
@@ -27,25 +29,47 @@ public:
     void play();
     void pause();
     void seek(double seconds);
+    /// Plays only this part, once or in a loop. A pause or a seek returns to the whole clip.
+    void playSpan(TimeSpan span);
+    void setLooping(bool loops) { loops_ = loops; }
+    /// 1 is as recorded. The pitch stays.
+    void setSpeed(double speed);
+    /// One of devices(), or empty for the default. It is remembered, and holds for every player.
+    void setDevice(const QString& name);
+    void lookForDevices();
 
     bool canPlay() const { return duration() > 0 && !lacksDevice_; }
     bool isPlaying() const { return isPlaying_; }
     double position() const;
     double duration() const;
+    const std::optional<TimeSpan>& span() const { return span_; }
+    /// Known once there has been a clip.
+    const QStringList& devices() const { return devices_; }
+    const QString& device() const { return device_; }
     /// Why there is no sound; else empty.
     QString problem() const;
 
 signals:
     void changed();
+    void devicesChanged();
 
 private:
+    void probe(bool looksAgain);
+    void tick();
+    /// Goes on from `seconds` with the settings as they are now, playing or paused as before.
+    void goOnFrom(double seconds, std::optional<TimeSpan> span);
     void halt(double position);
     void fail(const QString& cause);
 
     SharedSamples clip_;
     double origin_ = 0;  ///< seconds into the clip at which `playback_` began, or the pause stands
+    std::optional<TimeSpan> span_;
+    double speed_ = 1;
+    bool loops_ = false;
     bool isPlaying_ = false;
     bool lacksDevice_ = false;
+    QStringList devices_;
+    QString device_;
     QString failure_;
     std::shared_ptr<const Playback> playback_;
     QTimer ticker_;

@@ -1,8 +1,10 @@
 #include "ui/audio/sound_output.h"
 
 #include <algorithm>
+#include <mutex>
 #include <stdexcept>
 
+#include <SoundTouch.h>
 #include <dlfcn.h>
 #include <portaudio.h>
 #include <soxr.h>
@@ -51,6 +53,43 @@ void checkPortAudio(PaError result) {
     }
 }
 
+/// PortAudio is one per process, and not thread-safe, however many outputs there are.
+struct SoundSystem {
+    std::mutex mutex;
+    bool isStarted = false;
+    std::atomic<int> outputs = 0;
+    int openStreams = 0;
+
+    static SoundSystem& shared() {
+        static SoundSystem system;
+        return system;
+    }
+
+    void shutDown() {
+        if (std::exchange(isStarted, false)) {
+            Pa_Terminate();
+        }
+    }
+
+    /// The default device first.
+    std::vector<PaDeviceIndex> devices() {
+        if (!isStarted) {
+            silenceDeviceProbing();
+            isStarted = Pa_Initialize() == paNoError;
+        }
+        std::vector<PaDeviceIndex> found;
+        for (PaDeviceIndex index = 0; isStarted && index < Pa_GetDeviceCount(); ++index) {
+            if (Pa_GetDeviceInfo(index)->maxOutputChannels > 0) {
+                found.insert(index == Pa_GetDefaultOutputDevice() ? found.begin() : found.end(), index);
+            }
+        }
+        if (found.empty()) {
+            shutDown();  // PortAudio lists devices only as it starts, and one may be plugged in later.
+        }
+        return found;
+    }
+};
+
 }  // namespace
 
 std::optional<SoundFormat> chooseSoundFormat(int deviceRate,
@@ -85,33 +124,73 @@ std::vector<float> convertForDevice(std::span<const float> samples, SoundFormat 
     return interleaved;
 }
 
+std::vector<float> changeSpeed(std::span<const float> samples, double speed) {
+    if (speed == 1) {
+        return {samples.begin(), samples.end()};
+    }
+    soundtouch::SoundTouch stretcher;
+    stretcher.setSampleRate(kSampleRate);
+    stretcher.setChannels(1);
+    stretcher.setTempo(speed);
+    // The defaults suit music; pieces that long make speech echo.
+    stretcher.setSetting(SETTING_SEQUENCE_MS, 40);
+    stretcher.setSetting(SETTING_SEEKWINDOW_MS, 15);
+    stretcher.setSetting(SETTING_OVERLAP_MS, 8);
+    std::vector<float> stretched;
+    const auto collect = [&] {
+        const uint ready = stretcher.numSamples();
+        stretched.resize(stretched.size() + ready);
+        stretcher.receiveSamples(stretched.data() + stretched.size() - ready, ready);
+    };
+    for (size_t first = 0; first < samples.size(); first += kSampleRate) {
+        stretcher.putSamples(&samples[first], std::min<size_t>(kSampleRate, samples.size() - first));
+        collect();
+    }
+    stretcher.flush();
+    collect();
+    return stretched;
+}
+
 double Playback::secondsHeard() const {
     return std::max(0.0, static_cast<double>(delivered) / format.channels / format.sampleRate - latency);
 }
 
+SoundOutput::SoundOutput() {
+    ++SoundSystem::shared().outputs;
+}
+
 SoundOutput::~SoundOutput() {
     stop();
-    if (isInitialised_) {
-        Pa_Terminate();
+    SoundSystem& system = SoundSystem::shared();
+    const std::scoped_lock lock(system.mutex);
+    if (--system.outputs == 0) {
+        system.shutDown();
     }
 }
 
-bool SoundOutput::hasDevice() {
-    if (!isInitialised_) {
-        silenceDeviceProbing();
-        isInitialised_ = Pa_Initialize() == paNoError;
+std::vector<std::string> SoundOutput::deviceNames(bool looksAgain) {
+    SoundSystem& system = SoundSystem::shared();
+    const std::scoped_lock lock(system.mutex);
+    if (looksAgain && system.openStreams == 0) {
+        system.shutDown();
     }
-    if (isInitialised_ && Pa_GetDefaultOutputDevice() == paNoDevice) {
-        Pa_Terminate();  // PortAudio lists devices only as it starts, and one may be plugged in later.
-        isInitialised_ = false;
+    std::vector<std::string> names;
+    for (const PaDeviceIndex index : system.devices()) {
+        names.emplace_back(Pa_GetDeviceInfo(index)->name);
     }
-    return isInitialised_;
+    return names;
 }
 
-std::shared_ptr<const Playback> SoundOutput::play(std::span<const float> samples) {
+std::shared_ptr<const Playback> SoundOutput::play(std::span<const float> samples,
+                                                  const std::string& deviceName) {
     stop();
-    checkPortAudio(hasDevice() ? paNoError : paDeviceUnavailable);
-    const PaDeviceIndex index = Pa_GetDefaultOutputDevice();
+    SoundSystem& system = SoundSystem::shared();
+    const std::scoped_lock lock(system.mutex);
+    const std::vector<PaDeviceIndex> devices = system.devices();
+    checkPortAudio(devices.empty() ? paDeviceUnavailable : paNoError);
+    const auto named = std::ranges::find_if(
+        devices, [&deviceName](PaDeviceIndex each) { return Pa_GetDeviceInfo(each)->name == deviceName; });
+    const PaDeviceIndex index = named != devices.end() ? *named : devices.front();
     const PaDeviceInfo& device = *Pa_GetDeviceInfo(index);
     // The high latency keeps the sound whole while training takes every core.
     const auto parametersOf = [&](SoundFormat format) {
@@ -134,6 +213,7 @@ std::shared_ptr<const Playback> SoundOutput::play(std::span<const float> samples
     const PaStreamParameters parameters = parametersOf(*format);
     checkPortAudio(Pa_OpenStream(&stream_, nullptr, &parameters, format->sampleRate,
                                  paFramesPerBufferUnspecified, paDitherOff, deliverSamples, playback_.get()));
+    ++system.openStreams;
     playback_->latency = Pa_GetStreamInfo(stream_)->outputLatency;
     checkPortAudio(Pa_SetStreamFinishedCallback(stream_, markPlaybackOver));
     checkPortAudio(Pa_StartStream(stream_));
@@ -142,7 +222,10 @@ std::shared_ptr<const Playback> SoundOutput::play(std::span<const float> samples
 
 void SoundOutput::stop() {
     if (stream_ != nullptr) {
+        SoundSystem& system = SoundSystem::shared();
+        const std::scoped_lock lock(system.mutex);
         Pa_CloseStream(stream_);
+        --system.openStreams;
         stream_ = nullptr;
     }
     playback_.reset();

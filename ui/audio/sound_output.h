@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 namespace wavtune {
@@ -20,6 +21,9 @@ std::optional<SoundFormat> chooseSoundFormat(int deviceRate, const std::function
 /// Turns mono samples at kSampleRate into interleaved ones of `format`.
 std::vector<float> convertForDevice(std::span<const float> samples, SoundFormat format);
 
+/// Mono speech at kSampleRate, `speed` times as fast and at the same pitch.
+std::vector<float> changeSpeed(std::span<const float> samples, double speed);
+
 /// Sound on its way to the device. Any thread may ask how far it has got.
 struct Playback {
     SoundFormat format;
@@ -31,21 +35,23 @@ struct Playback {
     double secondsHeard() const;
 };
 
-/// PortAudio's default output. Its calls can block, and must all come from one thread at a time.
+/// A stream of PortAudio's. Its calls can block, and must all come from one thread at a time.
 class SoundOutput {
 public:
-    SoundOutput() = default;
+    SoundOutput();
     SoundOutput(const SoundOutput&) = delete;
     SoundOutput& operator=(const SoundOutput&) = delete;
     ~SoundOutput();
 
-    bool hasDevice();
-    /// Plays mono samples at kSampleRate, in place of what was playing. Throws std::runtime_error.
-    std::shared_ptr<const Playback> play(std::span<const float> samples);
+    /// The devices that can play. One that was plugged in lately shows with `looksAgain`, once nothing plays.
+    std::vector<std::string> deviceNames(bool looksAgain = false);
+    bool hasDevice() { return !deviceNames().empty(); }
+    /// Plays mono samples at kSampleRate, in place of what was playing; on the default device if none is named
+    /// `deviceName`. Throws std::runtime_error.
+    std::shared_ptr<const Playback> play(std::span<const float> samples, const std::string& deviceName = {});
     void stop();
 
 private:
-    bool isInitialised_ = false;
     void* stream_ = nullptr;
     std::shared_ptr<Playback> playback_;
 };

@@ -1,177 +1,148 @@
 #include "ui/review/prediction_table.h"
 
-#include <algorithm>
-#include <numeric>
+#include <QThreadPool>
 
-#include "core/base/error.h"
 #include "ui/base/widgets.h"
 
 namespace wavtune {
 namespace {
 
-std::string_view audioFileName(const Prediction& clip) {
-    return std::string_view(clip.audio).substr(clip.audio.rfind('/') + 1);
+/// More than a cell or a tooltip can show, and little enough to lay out in no time.
+constexpr qsizetype kLongestCellText = 600;
+
+QString shortened(const std::string& text) {
+    const QString whole = QString::fromStdString(text);
+    return whole.size() > kLongestCellText ? whole.left(kLongestCellText) + "…" : whole;
 }
 
-QString cellText(const ScoredClip& clip, int column) {
-    switch (column) {
-    case PredictionTable::Name:
-        return toQString(audioFileName(clip));
-    case PredictionTable::Reference:
-        return QString::fromStdString(clip.text);
-    case PredictionTable::Predicted:
-        return QString::fromStdString(clip.predictedText);
-    case PredictionTable::Wer:
-        return percentText(clip.wordEdits.rate());
-    case PredictionTable::Cer:
-        return percentText(clip.characterEdits.rate());
-    default:
-        return QString::number(clip.duration, 'f', 1);
-    }
-}
-
-bool sortsBefore(const ScoredClip& a, const ScoredClip& b, int column) {
-    const auto rates = [](const EditCounts& first, const EditCounts& second) {
-        return std::pair(first.rate(), second.rate());
-    };
-    switch (column) {
-    case PredictionTable::Name:
-        return audioFileName(a) < audioFileName(b);
-    case PredictionTable::Reference:
-        return a.text < b.text;
-    case PredictionTable::Predicted:
-        return a.predictedText < b.predictedText;
-    case PredictionTable::Wer:
-        return rates(a.wordEdits, a.characterEdits) < rates(b.wordEdits, b.characterEdits);
-    case PredictionTable::Cer:
-        return rates(a.characterEdits, a.wordEdits) < rates(b.characterEdits, b.wordEdits);
-    default:
-        return a.duration < b.duration;
-    }
-}
-
-QVariant cellAlignment(int column) {
-    return static_cast<int>(Qt::AlignVCenter |
-                            (column >= PredictionTable::Wer ? Qt::AlignRight : Qt::AlignLeft));
-}
-
-/// The first evaluation only adds to a later one, which is still worth showing if that file is gone.
-std::vector<Prediction> predictionsIfReadable(const fs::path& file) {
-    try {
-        return file.empty() ? std::vector<Prediction>() : readPredictions(file);
-    } catch (const InputError&) {
-        return {};
-    }
+QVariant cellAlignment(ClipColumn column) {
+    const bool isNumber = column >= ClipColumn::Wer && column <= ClipColumn::Seconds;
+    return static_cast<int>(Qt::AlignVCenter | (isNumber ? Qt::AlignRight : Qt::AlignLeft));
 }
 
 }  // namespace
 
-std::vector<ScoredClip> loadScoredClips(const fs::path& file, const fs::path& beforeTraining) {
-    std::vector<ScoredClip> clips;
-    for (Prediction& prediction : readPredictions(file)) {
-        const EditCounts words = countWordEdits(prediction.text, prediction.predictedText);
-        const EditCounts characters = countCharacterEdits(prediction.text, prediction.predictedText);
-        clips.push_back({std::move(prediction), words, characters});
-    }
-    // Every evaluation of a run lists its clips in the same order.
-    const std::vector<Prediction> before = predictionsIfReadable(beforeTraining);
-    for (size_t i = 0; i < std::min(before.size(), clips.size()); ++i) {
-        if (clips[i].isSameAudio(before[i])) {
-            clips[i].predictedBefore = before[i].predictedText;
-        }
-    }
-    return clips;
+SharedClips loadSharedClips(const fs::path& predictionsFile) {
+    return {new ClipSet(loadClipSet(predictionsFile)), [](const ClipSet* set) {
+                if (QThreadPool* pool = QThreadPool::globalInstance()) {
+                    pool->start([set] { delete set; });
+                } else {
+                    delete set;
+                }
+            }};
 }
 
-void PredictionTable::setClips(std::vector<ScoredClip> clips) {
+QString verdictTitle(Verdict verdict) {
+    const QStringList titles = {PredictionTable::tr("Correct"), PredictionTable::tr("Acceptable"),
+                                PredictionTable::tr("Wrong"), PredictionTable::tr("Bad reference"),
+                                PredictionTable::tr("Bad audio")};
+    return titles[static_cast<int>(verdict)];
+}
+
+void PredictionTable::setRows(SharedClips set, std::vector<int> rows, const ClipQuery& query) {
     beginResetModel();
-    clips_ = std::move(clips);
-    arrange();
+    set_ = std::move(set);
+    rows_ = std::move(rows);
+    query_ = query;
     endResetModel();
 }
 
-QString PredictionTable::totals() const {
-    EditCounts words;
-    EditCounts characters;
-    for (const ScoredClip& clip : clips_) {
-        words += clip.wordEdits;
-        characters += clip.characterEdits;
-    }
-    return dotted({clips_.size() == 1 ? tr("1 clip") : tr("%1 clips").arg(clips_.size()),
-                   tr("WER %1").arg(percentText(words.rate())),
-                   tr("CER %1").arg(percentText(characters.rate())),
-                   tr("words: %1 substituted, %2 deleted, %3 inserted")
-                       .arg(words.substitutions)
-                       .arg(words.deletions)
-                       .arg(words.insertions)});
-}
-
 int PredictionTable::rowCount(const QModelIndex& parent) const {
-    return parent.isValid() ? 0 : static_cast<int>(order_.size());
+    return parent.isValid() ? 0 : static_cast<int>(rows_.size());
 }
 
 int PredictionTable::columnCount(const QModelIndex& parent) const {
-    return parent.isValid() ? 0 : ColumnCount;
+    return parent.isValid() ? 0 : static_cast<int>(ClipColumn::Verdict) + 1;
 }
 
 QVariant PredictionTable::data(const QModelIndex& index, int role) const {
     if (!index.isValid()) {
         return {};
     }
-    const ScoredClip& clip = clipAt(index.row());
+    const ScoredClip& clip = set_->clips[rows_[index.row()]];
+    const auto column = static_cast<ClipColumn>(index.column());
     switch (role) {
     case Qt::DisplayRole:
-        return cellText(clip, index.column());
-    case Qt::ToolTipRole:
-        return plainToolTip(index.column() == Name ? toQString(clip.audio) : cellText(clip, index.column()));
+        return cellText(clip, column);
+    case Qt::ToolTipRole: {
+        const QString tip = cellTip(clip, column);
+        return tip.isEmpty() ? tip : plainToolTip(tip);
+    }
     case Qt::TextAlignmentRole:
-        return cellAlignment(index.column());
+        return cellAlignment(column);
     default:
         return {};
     }
+}
+
+QString PredictionTable::cellText(const ScoredClip& clip, ClipColumn column) const {
+    switch (column) {
+    case ClipColumn::Name:
+        return toQString(clip.fileName());
+    case ClipColumn::Speaker:
+        return shortened(clip.speaker);
+    case ClipColumn::Reference:
+        return shortened(clip.text);
+    case ClipColumn::Predicted:
+        return shortened(clip.predictedText);
+    case ClipColumn::Wer:
+        return percentText(clip.wordEdits.rate());
+    case ClipColumn::Cer:
+        return percentText(clip.characterEdits.rate());
+    case ClipColumn::Loss:
+        return clip.loss ? QString::number(*clip.loss, 'f', 2) : "–";
+    case ClipColumn::Confidence:
+        return percentText(clip.confidence);
+    case ClipColumn::Seconds:
+        return QString::number(clip.duration, 'f', 1);
+    case ClipColumn::Verdict:
+        break;
+    }
+    const Score score = scores_->of(clip);
+    QStringList parts = {score.verdict ? verdictTitle(*score.verdict) : QString(),
+                         score.correction.empty() ? QString() : tr("corrected"),
+                         score.note.empty() ? QString() : tr("note")};
+    parts.removeAll(QString());
+    return parts.join(", ");
+}
+
+QString PredictionTable::cellTip(const ScoredClip& clip, ClipColumn column) const {
+    if (column == ClipColumn::Name) {
+        return clip.offset > 0 ? tr("%1, from %2 s").arg(toQString(clip.audio), QString::number(clip.offset))
+                               : toQString(clip.audio);
+    }
+    if (column == ClipColumn::Loss && !clip.loss) {
+        return tr("The reference has more letters than the clip has room for.");
+    }
+    QStringList parts = {cellText(clip, column)};
+    if (column == ClipColumn::Verdict) {
+        const Score score = scores_->of(clip);
+        parts << shortened(score.correction) << shortened(score.note);
+    }
+    parts.removeAll(QString());
+    return dotted(parts);
 }
 
 QVariant PredictionTable::headerData(int section, Qt::Orientation orientation, int role) const {
     if (orientation != Qt::Horizontal) {
         return {};
     }
-    if (role == Qt::DisplayRole) {
-        const QStringList titles = {tr("Clip"), tr("Reference"), tr("Prediction"),
-                                    tr("WER"),  tr("CER"),       tr("Seconds")};
-        const QString arrow = sortOrder_ == Qt::AscendingOrder ? " ↑" : " ↓";
-        return section == sortColumn_ ? titles.value(section) + arrow : titles.value(section);
+    const auto column = static_cast<ClipColumn>(section);
+    if (role == Qt::DisplayRole || role == Qt::AccessibleTextRole) {
+        const QStringList titles = {tr("Clip"), tr("Speaker"), tr("Reference"),  tr("Prediction"), tr("WER"),
+                                    tr("CER"),  tr("Loss"),    tr("Confidence"), tr("Seconds"),    tr("Score")};
+        const QString arrow = query_.descending ? " ↓" : " ↑";
+        return titles.value(section) + (column == query_.sortBy && role == Qt::DisplayRole ? arrow : QString());
     }
-    if (role == Qt::ToolTipRole && (section == Wer || section == Cer)) {
-        return section == Wer ? tr("Word errors per word of the reference")
-                              : tr("Character errors per character of the reference");
+    if (role == Qt::ToolTipRole) {
+        const QMap<ClipColumn, QString> tips = {
+            {ClipColumn::Wer, tr("Word errors per word of the reference")},
+            {ClipColumn::Cer, tr("Character errors per character of the reference")},
+            {ClipColumn::Loss, tr("How unlikely the model finds the reference; the highest are often mislabelled")},
+            {ClipColumn::Confidence, tr("How sure the model is of its own words")}};
+        return tips.value(column);
     }
-    return role == Qt::TextAlignmentRole ? cellAlignment(section) : QVariant();
-}
-
-void PredictionTable::sort(int column, Qt::SortOrder order) {
-    emit layoutAboutToBeChanged();
-    sortColumn_ = column;
-    sortOrder_ = order;
-    const std::vector<int> oldOrder = order_;
-    arrange();
-    const QModelIndexList held = persistentIndexList();
-    QModelIndexList moved;
-    for (const QModelIndex& cell : held) {
-        const auto row = std::ranges::find(order_, oldOrder[cell.row()]) - order_.begin();
-        moved << index(static_cast<int>(row), cell.column());
-    }
-    changePersistentIndexList(held, moved);
-    emit layoutChanged();
-    emit headerDataChanged(Qt::Horizontal, 0, ColumnCount - 1);
-}
-
-void PredictionTable::arrange() {
-    order_.resize(clips_.size());
-    std::iota(order_.begin(), order_.end(), 0);
-    const bool rises = sortOrder_ == Qt::AscendingOrder;
-    std::ranges::stable_sort(order_, [&](int a, int b) {
-        return sortsBefore(clips_[rises ? a : b], clips_[rises ? b : a], sortColumn_);
-    });
+    return role == Qt::TextAlignmentRole ? cellAlignment(column) : QVariant();
 }
 
 }  // namespace wavtune

@@ -1,56 +1,45 @@
 #pragma once
 
-#include <vector>
+#include <memory>
 
 #include <QAbstractTableModel>
 
-#include "core/run/predictions.h"
-#include "core/scoring/error_rate.h"
+#include "core/review/clip_query.h"
 
 namespace wavtune {
 
-struct ScoredClip : Prediction {
-    EditCounts wordEdits;
-    EditCounts characterEdits;
-    /// What the model said before training, if that is known.
-    std::optional<std::string> predictedBefore;
+using SharedClips = std::shared_ptr<const ClipSet>;
 
-    bool isSameAudio(const Prediction& other) const {
-        return audio == other.audio && offset == other.offset && duration == other.duration;
-    }
-};
+/// loadClipSet, with a result that is freed off the GUI thread: a million strings take a while.
+SharedClips loadSharedClips(const fs::path& predictionsFile);
 
-/// Reads and scores an evaluation; slow. `beforeTraining` is the file of step 0, or empty.
-std::vector<ScoredClip> loadScoredClips(const fs::path& file, const fs::path& beforeTraining);
+QString verdictTitle(Verdict verdict);
 
-/// One evaluation's clips, a row each.
+/// Some of a set's clips, in an order that was worked out elsewhere. Its columns are ClipColumn's.
 class PredictionTable : public QAbstractTableModel {
     Q_OBJECT
 
 public:
-    enum Column { Name, Reference, Predicted, Wer, Cer, Seconds, ColumnCount };
-
     using QAbstractTableModel::QAbstractTableModel;
 
-    /// Keeps the order last asked for.
-    void setClips(std::vector<ScoredClip> clips);
-    const ScoredClip& clipAt(int row) const { return clips_[order_[row]]; }
-    /// "198 clips · WER 8.6 % · …", over all rows.
-    QString totals() const;
+    void setRows(SharedClips set, std::vector<int> rows, const ClipQuery& query);
+    void setScores(std::shared_ptr<const Scores> scores) { scores_ = std::move(scores); }
+    const SharedClips& set() const { return set_; }
+    const std::vector<int>& rows() const { return rows_; }
 
     int rowCount(const QModelIndex& parent = {}) const override;
     int columnCount(const QModelIndex& parent = {}) const override;
     QVariant data(const QModelIndex& index, int role) const override;
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
-    void sort(int column, Qt::SortOrder order) override;
 
 private:
-    void arrange();
+    QString cellText(const ScoredClip& clip, ClipColumn column) const;
+    QString cellTip(const ScoredClip& clip, ClipColumn column) const;
 
-    std::vector<ScoredClip> clips_;
-    std::vector<int> order_;  ///< per row, the place in `clips_`
-    int sortColumn_ = Name;
-    Qt::SortOrder sortOrder_ = Qt::AscendingOrder;
+    SharedClips set_;
+    std::vector<int> rows_;
+    ClipQuery query_;
+    std::shared_ptr<const Scores> scores_ = std::make_shared<Scores>();
 };
 
 }  // namespace wavtune

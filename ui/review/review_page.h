@@ -1,47 +1,63 @@
 #pragma once
 
-#include <vector>
+#include <memory>
+#include <optional>
 
-#include <QComboBox>
 #include <QStackedWidget>
-#include <QTableView>
 
-#include "ui/review/clip_card.h"
-#include "ui/review/prediction_table.h"
-#include "ui/run/run_session.h"
+#include "ui/base/widgets.h"
+#include "ui/review/evaluations/evaluation_chooser.h"
 
 namespace wavtune {
 
-/// One evaluation's predictions beside their references, and the chosen clip below them.
-class ReviewPage : public QStackedWidget {
+class ClipCard;
+class EvaluationBar;
+class ExportButton;
+class ScoreCard;
+class ScoreKeeper;
+class TableCard;
+struct ClipSet;
+
+/// One evaluation's predictions, and below them the chosen clip, to be heard and scored.
+class ReviewPage : public QWidget {
     Q_OBJECT
 
 public:
-    explicit ReviewPage(const RunSession& session);
+    explicit ReviewPage(RunSession& session);
+    ~ReviewPage() override;
+
+    /// Has the run's best model transcribe an audio file, and shows the result. With no run it asks for a model.
+    void transcribe(const fs::path& audio);
 
 protected:
-    void showEvent(QShowEvent* event) override;
+    bool event(QEvent* event) override;
 
 private:
-    QWidget* makeTableCard();
-    void forgetRun();
+    QWidget* makeContent();
+    void addShortcuts();
+    bool takeUndoKey(QEvent& event);
+    void turnToRun();
     void refresh();
-    void listEvaluations();
-    void loadChosen();
-    void showClips(std::vector<ScoredClip> clips);
+    void load(const ListedEvaluation& evaluation);
+    void showChosenClip();
+    void showEarlierPrediction();
+    void showProblems();
 
     const RunSession& session_;
-    /// As `chooser_` lists them, the newest first.
-    std::vector<RecordedEvaluation> listed_;
-    QLabel* hint_;
-    QWidget* content_;
-    QComboBox* chooser_;
-    QLabel* totals_;
-    QLabel* problem_;
-    PredictionTable* model_;
-    QTableView* table_;
+    ScoreKeeper* keeper_;
+    TableCard* table_;
+    ExportButton* export_;
+    EvaluationBar* bar_;
     ClipCard* clipCard_;
+    ScoreCard* scoreCard_;
+    QStackedWidget* body_;
+    QLabel* hint_;
+    QLabel* problem_;
+    QString loadFailure_;
+    std::optional<ListedEvaluation> shown_;
+    std::shared_ptr<const ClipSet> beforeTraining_;
     BackgroundJob loading_;
+    BackgroundJob loadingEarlier_;
 };
 
 }  // namespace wavtune

@@ -7,17 +7,18 @@
 
 namespace wavtune {
 
-/// WER and CER before and after training, and for the demo its credit. It shows once a run that was
+/// WER and CER before and after training, and for the demo its credit. It is blank until a run that was
 /// evaluated at step 0 has finished.
-class OutcomeCard : public Card {
-    Q_DECLARE_TR_FUNCTIONS(OutcomeCard)
+class OutcomeStrip : public QWidget {
+    Q_DECLARE_TR_FUNCTIONS(OutcomeStrip)
 
 public:
-    explicit OutcomeCard(const RunSession& session);
+    explicit OutcomeStrip(const RunSession& session);
 
 private:
     void refresh(const RunSession& session);
 
+    QWidget* content_;
     QLabel* wer_;
     QLabel* cer_;
     QLabel* credit_;

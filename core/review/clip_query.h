@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "core/review/clip_set.h"
+#include "core/review/scores.h"
+
+namespace wavtune {
+
+enum class ClipColumn { Name, Speaker, Reference, Predicted, Wer, Cer, Loss, Confidence, Seconds, Verdict };
+enum class ErrorKind { All, Any, None, Substitutions, Deletions, Insertions, NothingHeard };
+enum class ScoreState { All, Unscored, Scored, Corrected, Noted };
+
+struct ClipQuery {
+    std::string search;  ///< a part of a file's name, a speaker, either text, a note or a correction
+    std::optional<std::string> speaker;
+    ErrorKind errors = ErrorKind::All;
+    ScoreState state = ScoreState::All;
+    std::optional<Verdict> verdict;
+    ClipColumn sortBy = ClipColumn::Wer;
+    bool descending = true;
+};
+
+/// The clips that a query keeps, and their totals.
+struct ClipSelection {
+    std::vector<int> rows;  ///< indices into the set, in the query's order
+    EditCounts words;
+    EditCounts characters;
+    double seconds = 0;
+};
+
+/// Ties keep the set's order. A missing loss sorts as the highest: the reference did not even fit the clip.
+ClipSelection selectClips(const ClipSet& set, const Scores& scores, const ClipQuery& query);
+
+using VerdictCounts = std::array<int64_t, kVerdicts.size()>;
+
+/// How many of a set's predictions have each verdict.
+VerdictCounts countVerdicts(const ClipSet& set, const Scores& scores);
+
+}  // namespace wavtune

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "core/base/files.h"
+
+namespace wavtune {
+
+/// `review/` in a run folder: what people add to a run. No run clears it.
+class ReviewFolder {
+public:
+    explicit ReviewFolder(const fs::path& runFolder) : root_(runFolder / "review") {}
+
+    const fs::path& root() const { return root_; }
+    fs::path scores() const { return root_ / "scores.jsonl"; }
+    /// Holds a numbered run folder for each SideEvaluation.
+    fs::path evaluations() const { return root_ / "evaluations"; }
+
+private:
+    fs::path root_;
+};
+
+/// The system's reason why `path` could not be written, or made with its folders; else empty.
+std::string whyUnwritable(fs::path path);
+
+}  // namespace wavtune

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <QAbstractScrollArea>
+#include <QTextLayout>
+#include <QTimer>
+
+#include "core/review/alignment.h"
+#include "ui/base/theme.h"
+
+namespace wavtune {
+
+/// The reference over the prediction, word by word, in the direction of their script. Letters that differ are
+/// underlined, a missing word is a dashed box, and each error has its initial below it.
+class AlignmentView : public QAbstractScrollArea {
+    Q_OBJECT
+
+public:
+    AlignmentView();
+
+    /// Without a reference there is one row, and nothing is marked. With no columns, `hint` shows.
+    void setAlignment(std::vector<AlignedWord> columns, bool hasReference, const QString& hint = {});
+    const std::vector<AlignedWord>& columns() const { return columns_; }
+    /// Highlights a column, and scrolls to it.
+    void setCurrent(std::optional<size_t> column);
+    std::optional<size_t> current() const { return current_; }
+    /// In the viewport.
+    QRectF boxOf(size_t column) const;
+
+signals:
+    void columnChosen(size_t column);
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    struct Placed {
+        QRectF box;                ///< in the scrolled content
+        double predictionTop = 0;  ///< within the box
+    };
+
+    double titleWidth() const;
+    double errorHeight() const;
+    /// A word is shaped whole, so that its letters join; one wider than the view wraps.
+    std::unique_ptr<QTextLayout> shape(const std::vector<Letter>& letters) const;
+    void arrange();
+    void placeMore();
+    void paintColumn(QPainter& painter, size_t index, const Theme& theme) const;
+    void paintWord(QPainter& painter, const std::vector<Letter>& letters, const QRectF& cell, const QColor& mark,
+                   const Theme& theme) const;
+
+    std::vector<AlignedWord> columns_;
+    std::vector<Placed> placed_;  ///< of the first columns; a long text is placed a slice at a time
+    QTimer placing_;
+    bool hasReference_ = true;
+    bool isRightToLeft_ = false;
+    QString hint_;
+    std::optional<size_t> current_;
+    std::optional<size_t> chosen_;  ///< where the arrow keys go on from
+};
+
+}  // namespace wavtune

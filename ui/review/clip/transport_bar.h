@@ -1,0 +1,37 @@
+#pragma once
+
+#include <QCheckBox>
+#include <QComboBox>
+
+#include "ui/audio/player.h"
+#include "ui/base/widgets.h"
+
+namespace wavtune {
+
+/// A player's controls: play and pause, the time, looping, speed and the output device.
+class TransportBar : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit TransportBar(Player& player);
+
+    void togglePlaying();
+    void toggleLooping() { loop_->toggle(); }
+    /// After the slowest speed comes the usual one again.
+    void slowDown() { speed_->setCurrentIndex((speed_->currentIndex() + 1) % speed_->count()); }
+
+private:
+    void showPlayer();
+    void listDevices();
+    void chooseDevice(int row);
+
+    Player& player_;
+    QPushButton* play_;
+    QLabel* time_;
+    QLabel* problem_;
+    QCheckBox* loop_;
+    QComboBox* speed_;
+    QComboBox* device_;
+};
+
+}  // namespace wavtune

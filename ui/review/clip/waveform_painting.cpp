@@ -1,0 +1,164 @@
+// Where WaveformView puts things, and how it draws them.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include <QPainter>
+#include <QtMath>
+
+#include "core/audio/audio.h"
+#include "core/review/spectrogram.h"
+#include "ui/review/clip/waveform_view.h"
+
+namespace wavtune {
+namespace {
+
+/// From the page's own ground to its ink, so that louder is always more contrast.
+QList<QRgb> spectrumColours(const Theme& theme) {
+    QList<QRgb> colours;
+    for (int level = 0; level < 256; ++level) {
+        const float share = std::pow(static_cast<float>(level) / 255, 1.3F) * 2.4F;
+        colours << (share < 1 ? blend(theme.surface, theme.accent, share)
+                              : blend(theme.accent, theme.text, std::min(1.0F, share - 1)))
+                       .rgb();
+    }
+    return colours;
+}
+
+}  // namespace
+
+WaveformView::Lanes WaveformView::lanes() const {
+    const int width = viewport()->width();
+    const int line = fontMetrics().height();
+    const QRect axis(0, viewport()->height() - line - 2, width, line + 2);
+    const QRect words(0, axis.top() - 2 * line - 6, width, 2 * line + 6);
+    const int waveHeight = words.top() * 2 / 5;
+    return {{0, 0, width, waveHeight}, {0, waveHeight + 2, width, words.top() - waveHeight - 4}, words, axis};
+}
+
+std::vector<QRectF> WaveformView::wordLabels() const {
+    constexpr double kPadding = 3;
+    const QRect lane = lanes().words;
+    const double rowHeight = lane.height() / 2.0;
+    std::array<double, 2> rowEnds = {xOf(0), xOf(0)};
+    std::vector<QRectF> labels;
+    for (const Word& word : words_) {
+        const double left = xOf(word.start);
+        if (left > lane.width() || duration() == 0) {
+            break;
+        }
+        // Measuring is slow, and a long clip has thousands of words that are far out of view.
+        const int textWidth =
+            left < -lane.width() ? 0 : fontMetrics().horizontalAdvance(QString::fromStdString(word.text));
+        const double labelWidth = std::max(xOf(word.end) - left, textWidth + 2 * kPadding);
+        // A label that would run into the one before it drops to the second row.
+        const double labelLeft = std::min(left, xOf(duration()) - labelWidth);
+        const size_t row = labelLeft < rowEnds[0] && rowEnds[1] < rowEnds[0] ? 1 : 0;
+        rowEnds[row] = labelLeft + labelWidth + 1;
+        labels.emplace_back(labelLeft, lane.top() + static_cast<double>(row) * rowHeight, labelWidth,
+                            rowHeight - 1);
+    }
+    return labels;
+}
+
+void WaveformView::paintEvent(QPaintEvent* /*event*/) {
+    const Theme theme = Theme::current();
+    QPainter painter(viewport());
+    painter.fillRect(viewport()->rect(), theme.surface);
+    if (duration() == 0) {
+        painter.setPen(theme.muted);
+        painter.drawText(viewport()->rect(), Qt::AlignCenter | Qt::TextWordWrap, hint_);
+        return;
+    }
+    const auto [wave, spectrum, words, axis] = lanes();
+    paintWords(painter, wave, theme);
+    paintWave(painter, wave, theme);
+    paintSpectrum(painter, spectrum, theme);
+    paintTimeAxis(painter, axis, theme);
+    if (const std::optional<TimeSpan> span = dragged_ ? dragged_ : span_) {
+        QColor veil = theme.curve(1);
+        veil.setAlphaF(0.2F);
+        painter.fillRect(QRectF(xOf(span->start), 0, xOf(span->end) - xOf(span->start), words.top()), veil);
+    }
+    painter.fillRect(QRectF(xOf(playhead_) - 1, 0, hasFocus() ? 4 : 2, words.top()), theme.curve(1));
+}
+
+void WaveformView::paintWave(QPainter& painter, const QRect& lane, const Theme& theme) const {
+    const auto sampleAt = [this](int x) {
+        return sound_.samples->begin() +
+               std::min<int64_t>(std::lround(secondsAt(x) * kSampleRate), std::ssize(*sound_.samples));
+    };
+    const double middle = lane.center().y();
+    const double scale = lane.height() / (2.0 * sound_.fullScale);
+    const QColor ahead = blend(theme.surface, theme.accent, 0.6F);
+    for (int x = 0; x < lane.width(); ++x) {
+        if (const auto first = sampleAt(x), last = sampleAt(x + 1); first < last) {
+            const auto [low, high] = std::minmax_element(first, last);
+            painter.fillRect(QRectF(x, middle - *high * scale, 1, std::max(1.0, (*high - *low) * scale)),
+                             x < xOf(playhead_) ? theme.accent : ahead);
+        }
+    }
+}
+
+void WaveformView::paintSpectrum(QPainter& painter, const QRect& lane, const Theme& theme) {
+    if (spectrum_.isNull()) {
+        const std::vector<uint8_t> levels = spectrogramOf(*sound_.samples, secondsAt(0), 1 / pixelsPerSecond(),
+                                                          lane.width(), sound_.fullScale);
+        spectrum_ = QImage(lane.width(), kSpectrogramBands, QImage::Format_Indexed8);
+        for (int band = 0; band < spectrum_.height(); ++band) {
+            uchar* row = spectrum_.scanLine(kSpectrogramBands - 1 - band);
+            for (int x = 0; x < lane.width(); ++x) {
+                row[x] = levels[x * kSpectrogramBands + band];
+            }
+        }
+    }
+    spectrum_.setColorTable(spectrumColours(theme));
+    painter.setRenderHint(QPainter::SmoothPixmapTransform);
+    painter.drawImage(lane, spectrum_);
+    const QString top = tr("%1 kHz").arg(kSampleRate / 2000);
+    const QRect label = painter.boundingRect(lane, Qt::AlignTop | Qt::AlignRight, top).adjusted(-4, 0, 0, 0);
+    painter.fillRect(label, theme.surface);
+    painter.setPen(theme.muted);
+    painter.drawText(label, Qt::AlignRight, top);
+}
+
+void WaveformView::paintWords(QPainter& painter, const QRect& waveLane, const Theme& theme) const {
+    const std::vector<QRectF> labels = wordLabels();
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing);
+    for (size_t i = 0; i < labels.size(); ++i) {
+        if (labels[i].right() < 0) {
+            continue;
+        }
+        const Word& word = words_[i];
+        const bool isCurrent = playhead_ >= word.start && playhead_ < word.end;
+        const QColor colour = isWrong_[i] ? theme.error : theme.accent;
+        painter.fillRect(QRectF(xOf(word.start), 0, xOf(word.end) - xOf(word.start), waveLane.height()),
+                         blend(theme.surface, colour, isCurrent ? 0.2F : 0.06F));
+        painter.setPen(isWrong_[i] ? QPen(colour, 1, Qt::DashLine) : QPen(Qt::NoPen));
+        painter.setBrush(isCurrent ? colour : blend(theme.surface, colour, 0.12F));
+        painter.drawRoundedRect(labels[i].adjusted(0.5, 0.5, -0.5, -0.5), 4, 4);
+        painter.setPen(isCurrent ? theme.surface : theme.text);
+        painter.drawText(labels[i], Qt::AlignCenter | Qt::TextDontClip, QString::fromStdString(word.text));
+    }
+    painter.restore();
+}
+
+void WaveformView::paintTimeAxis(QPainter& painter, const QRect& lane, const Theme& theme) const {
+    const double scale = pixelsPerSecond();
+    const double tickSeconds = scale > 800 ? 0.1 : scale > 400 ? 0.2 : scale > 170 ? 0.5 : 1;
+    painter.fillRect(lane.left(), lane.top(), lane.width(), 1, theme.border);
+    painter.setPen(theme.muted);
+    for (int tick = qFloor(secondsAt(0) / tickSeconds); tick * tickSeconds < secondsAt(lane.width());
+         ++tick) {
+        const int x = qRound(xOf(tick * tickSeconds));
+        const QString text = tr("%1 s").arg(tick * tickSeconds);
+        painter.fillRect(x, lane.top(), 1, 5, theme.muted);
+        if (x + 4 + fontMetrics().horizontalAdvance(text) <= lane.width()) {
+            painter.drawText(x + 4, lane.bottom() - fontMetrics().descent(), text);
+        }
+    }
+}
+
+}  // namespace wavtune

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "ui/base/widgets.h"
+#include "ui/review/evaluations/evaluation_chooser.h"
+#include "ui/review/evaluations/side_dialog.h"
+#include "ui/review/evaluations/side_job.h"
+
+namespace wavtune {
+
+/// The head of the page: which predictions to review, the means to make more, and a line of news.
+class EvaluationBar : public QWidget {
+    Q_OBJECT
+
+public:
+    /// `extra` goes after the buttons.
+    EvaluationBar(const RunSession& session, QWidget* extra);
+
+    EvaluationChooser& chooser() const { return *chooser_; }
+    /// With the model last asked for here, else the run's best; with neither, it asks.
+    void transcribe(const fs::path& audio);
+    void report(const QString& message, bool isProblem);
+
+private:
+    /// Fills in the models, which takes the disk.
+    void prepareOffer(SideDialog::Offer offer, const std::function<void(const SideDialog::Offer&)>& use);
+    void ask(const SideDialog::Offer& offer);
+
+    const RunSession& session_;
+    EvaluationChooser* chooser_;
+    QWidget* newsRow_;
+    QLabel* news_;
+    QPushButton* dismiss_;
+    SideJob* job_;
+    SideRequest lastRequest_;
+    std::vector<fs::path> dropped_;  ///< while their model is being looked for
+    BackgroundJob offering_;
+};
+
+}  // namespace wavtune

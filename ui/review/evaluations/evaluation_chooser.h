@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <QComboBox>
+
+#include "core/review/side_evaluation.h"
+#include "ui/run/run_session.h"
+
+namespace wavtune {
+
+struct ListedEvaluation {
+    QString title;
+    fs::path runFolder;
+    fs::path predictions;
+    fs::path beforeTraining;  ///< the predictions of step 0, if these are later ones
+    double time = 0;          ///< tells it from an earlier evaluation of the same step
+    QString details;
+
+    bool operator==(const ListedEvaluation& other) const {
+        return predictions == other.predictions && time == other.time;
+    }
+};
+
+/// The run's evaluations, the newest first, then those asked for in Review. It follows the newest until
+/// another is chosen or held.
+class EvaluationChooser : public QComboBox {
+    Q_OBJECT
+
+public:
+    explicit EvaluationChooser(const RunSession& session);
+
+    std::optional<ListedEvaluation> chosen() const;
+    void hold() { held_ = chosen(); }
+    /// The open run's folder; empty before it has started, since a new run refuses a folder with content.
+    const fs::path& runFolder() const { return runFolder_; }
+    /// Reads the list of side evaluations anew, and chooses the one in `folder` if it is among them.
+    void findSideEvaluations(const fs::path& folder = {});
+
+signals:
+    void runChanged();
+    void chosenChanged();
+
+private:
+    void followSession();
+    void relist();
+
+    const RunSession& session_;
+    fs::path runFolder_;
+    std::vector<ListedEvaluation> own_;
+    std::vector<ListedEvaluation> side_;
+    std::vector<ListedEvaluation> listed_;
+    std::optional<ListedEvaluation> held_;
+    BackgroundJob finding_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,60 @@
+#include "ui/review/evaluations/outcome_strip.h"
+
+#include "core/demo/demo_data.h"
+
+namespace wavtune {
+
+OutcomeStrip::OutcomeStrip(const RunSession& session)
+    : content_(new QWidget),
+      wer_(headingLabel({}, 1.1)),
+      cer_(headingLabel({}, 1.1)),
+      credit_(new ElidedLabel("demoCredit", "muted")) {
+    content_->setObjectName("outcome");
+    content_->setAccessibleName(tr("Before and after training"));
+    content_->setToolTip(content_->accessibleName());
+    wer_->setObjectName("werChange");
+    cer_->setObjectName("cerChange");
+    credit_->setText(tr("Speech: %1").arg(QString::fromStdString(std::string(kDemoCredit))));
+    credit_->setToolTip(plainToolTip(credit_->text()));
+
+    auto* rates = new QHBoxLayout;
+    for (const auto& [title, change] : {std::pair(tr("WER"), wer_), std::pair(tr("CER"), cer_)}) {
+        QLabel* caption = plainLabel({}, "muted");
+        caption->setText(title);
+        rates->addWidget(caption);
+        rates->addWidget(change);
+        rates->addSpacing(10);
+    }
+    rates->addStretch();
+    rates->setSpacing(6);
+    auto* lines = new QVBoxLayout(content_);
+    lines->setContentsMargins(8, 0, 0, 0);
+    lines->setSpacing(0);
+    lines->addLayout(rates);
+    lines->addWidget(credit_);
+    auto* frame = new QVBoxLayout(this);
+    frame->setContentsMargins({});
+    frame->addWidget(content_);
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    content_->hide();
+    connect(&session, &RunSession::changed, this, [this, &session] { refresh(session); });
+}
+
+void OutcomeStrip::refresh(const RunSession& session) {
+    const auto& evaluations = session.history().evaluations();
+    const bool hasBoth = evaluations.size() > 1 && evaluations.front().step == 0;
+    if (session.state() != RunState::Finished || !hasBoth) {
+        content_->hide();
+        return;
+    }
+    const auto change = [&](double EvalEvent::*rate) {
+        return tr("%1 → %2").arg(percentText(evaluations.front().*rate),
+                                 percentText(evaluations.back().*rate));
+    };
+    wer_->setText(change(&EvalEvent::wer));
+    cer_->setText(change(&EvalEvent::cer));
+    credit_->setVisible(session.isDemo());
+    content_->show();
+}
+
+}  // namespace wavtune

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+
+#include <QComboBox>
+#include <QDialog>
+#include <QFileDialog>
+#include <QFormLayout>
+#include <QLineEdit>
+
+#include "core/review/side_evaluation.h"
+
+namespace wavtune {
+
+/// Asks which model is to evaluate which dataset, or transcribe which audio files, and where.
+class SideDialog : public QDialog {
+    Q_OBJECT
+
+public:
+    struct Offer {
+        bool transcribes = false;
+        std::vector<std::string> models;  ///< the first is proposed
+        std::vector<fs::path> audio;
+        bool runHasData = false;
+    };
+
+    SideDialog(const Offer& offer, QWidget* parent);
+
+    SideRequest request() const;
+
+private:
+    void addDataRows(QFormLayout& form);
+    /// A button that lets the user pick, and hands over what was picked.
+    QPushButton* pickButton(const QString& text, const QString& title, QFileDialog::FileMode mode,
+                            const std::function<void(const QStringList&)>& picked);
+    void showAudio();
+    void check();
+
+    Offer offer_;
+    QComboBox* model_;
+    QLineEdit* data_;
+    QLineEdit* split_ = nullptr;
+    QComboBox* device_;
+    QPushButton* start_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,67 @@
+#include "ui/review/export_button.h"
+
+#include <QFileDialog>
+#include <QMenu>
+
+#include "core/review/review_export.h"
+
+namespace wavtune {
+
+ExportButton::ExportButton(const TableCard& table, const ScoreKeeper& keeper)
+    : QPushButton(tr("Export")), table_(table), keeper_(keeper) {
+    setObjectName("exportScores");
+    setMenu(new QMenu(this));
+    menu()->addAction(tr("Listed clips and their scores, as CSV…"), this, &ExportButton::exportCsv);
+    menu()->addAction(tr("All clips, as a corrected manifest…"), this, &ExportButton::exportManifest);
+    setEnabled(false);
+    connect(&table, &TableCard::chosenChanged, this, [this] { setEnabled(table_.listed().set() != nullptr); });
+}
+
+void ExportButton::setFolders(fs::path home, fs::path evaluated) {
+    home_ = std::move(home);
+    evaluated_ = std::move(evaluated);
+}
+
+void ExportButton::exportCsv() {
+    askWhere(tr("Export scores"), "scores.csv", tr("CSV (*.csv)"),
+             [set = table_.listed().set(), rows = table_.listed().rows(), scores = keeper_.scores(),
+              run = evaluated_](const fs::path& file) {
+                 exportScoresAsCsv(file, *set, rows, *scores, run);
+                 return tr("Wrote %1. Clips: %2.").arg(toQString(file), QString::number(rows.size()));
+             });
+}
+
+void ExportButton::exportManifest() {
+    askWhere(tr("Export a corrected manifest"), "corrected.jsonl", tr("JSON lines (*.jsonl)"),
+             [set = table_.listed().set(), scores = keeper_.scores(), run = evaluated_](const fs::path& file) {
+                 const ManifestCounts counts = exportCorrectedManifest(file, *set, *scores, run);
+                 return tr("Wrote %1. Clips: %2, corrected: %3, left out for bad audio or no good text: %4.")
+                     .arg(toQString(file), QString::number(counts.written), QString::number(counts.corrected),
+                          QString::number(counts.leftOut));
+             });
+}
+
+void ExportButton::askWhere(const QString& title, const QString& fileName, const QString& filter,
+                            const Writer& writer) {
+    auto* dialog = new QFileDialog(this, title, {}, filter);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix(QFileInfo(fileName).suffix());
+    dialog->selectFile(fileName);
+    connect(dialog, &QFileDialog::fileSelected, this,
+            [this, writer, runs = std::array{home_, evaluated_}](const QString& name) {
+                emit reported(tr("Writing %1…").arg(name), false);
+                writing_.start(
+                    [writer, runs, file = toPath(name)] {
+                        for (const fs::path& run : runs) {
+                            requireNotPartOfRun(file, run);
+                        }
+                        return writer(file);
+                    },
+                    [this](const QString& summary) { emit reported(summary, false); },
+                    [this](const QString& cause) { emit reported(tr("Nothing was exported: %1").arg(cause), true); });
+            });
+    dialog->open();
+}
+
+}  // namespace wavtune

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+
+#include <QPushButton>
+
+#include "ui/review/table_card.h"
+
+namespace wavtune {
+
+/// Writes what the table lists as CSV, or its whole evaluation as a corrected manifest.
+class ExportButton : public QPushButton {
+    Q_OBJECT
+
+public:
+    ExportButton(const TableCard& table, const ScoreKeeper& keeper);
+
+    /// `home` is the open run, and `evaluated` the run that made the listed predictions. No export replaces
+    /// the records or the data of either.
+    void setFolders(fs::path home, fs::path evaluated);
+
+signals:
+    void reported(const QString& message, bool isProblem);
+
+private:
+    /// Writes the file on another thread, and says what it did.
+    using Writer = std::function<QString(const fs::path& file)>;
+
+    void exportCsv();
+    void exportManifest();
+    void askWhere(const QString& title, const QString& fileName, const QString& filter, const Writer& writer);
+
+    const TableCard& table_;
+    const ScoreKeeper& keeper_;
+    fs::path home_;
+    fs::path evaluated_;
+    BackgroundJob writing_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+
+#include <QCheckBox>
+#include <QLineEdit>
+#include <QTextEdit>
+
+#include "ui/base/widgets.h"
+#include "ui/review/score_keeper.h"
+
+namespace wavtune {
+
+/// Where a person says what they heard: a verdict, a corrected transcript and a note.
+class ScoreCard : public Card {
+    Q_OBJECT
+
+public:
+    explicit ScoreCard(ScoreKeeper& keeper);
+
+    /// What was typed for the clip before is saved first.
+    void showClip(const std::optional<Prediction>& clip);
+    /// Giving the verdict that the clip has already takes it away.
+    void give(Verdict verdict);
+    void editCorrection();
+    void editNote();
+    void usePrediction();
+    void undo();
+    void redo();
+    void saveTyping();
+
+signals:
+    /// A score was changed here.
+    void scored();
+    /// The person is done with the text fields.
+    void focusReleased();
+    void nextClipRequested();
+
+protected:
+    bool eventFilter(QObject* watched, QEvent* event) override;
+
+private:
+    QLayout* makeVerdictButtons();
+    void set(ScoreEdit::Field field, const std::string& value);
+    void showScore();
+    void showStatus(const Score& score);
+
+    ScoreKeeper& keeper_;
+    std::optional<Prediction> clip_;
+    std::array<QPushButton*, kVerdicts.size()> verdicts_{};
+    QPushButton* undo_;
+    QCheckBox* goesOn_;
+    QTextEdit* correction_;
+    QPushButton* usePrediction_;
+    QLineEdit* note_;
+    QLabel* status_;
+    bool goesOnAfterCorrection_ = false;
+    QTimer typingPause_;
+};
+
+}  // namespace wavtune

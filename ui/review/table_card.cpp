@@ -1,0 +1,209 @@
+#include "ui/review/table_card.h"
+
+#include <numeric>
+
+#include <QAction>
+#include <QHeaderView>
+#include <QStyledItemDelegate>
+
+#include "core/base/wording.h"
+
+namespace wavtune {
+namespace {
+
+/// Lets each cell run, and be cut short, in the direction of its own script.
+class ScriptDirectionDelegate : public QStyledItemDelegate {
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+protected:
+    void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
+        QStyledItemDelegate::initStyleOption(option, index);
+        option->direction = option->text.isRightToLeft() ? Qt::RightToLeft : Qt::LeftToRight;
+        if (index.column() == static_cast<int>(ClipColumn::Name)) {
+            option->textElideMode = Qt::ElideLeft;  // A corpus's file names differ at their ends.
+        }
+    }
+};
+
+QString describeSelection(const ClipSet& set, const ClipSelection& selection) {
+    const size_t count = selection.rows.size();
+    if (count == 0) {
+        return set.clips.empty() ? TableCard::tr("There are no predictions.")
+                                 : TableCard::tr("No clip matches the search and the filters.");
+    }
+    QStringList parts = {count < set.clips.size() ? TableCard::tr("%1 of %2 clips").arg(count).arg(set.clips.size())
+                         : count == 1             ? TableCard::tr("1 clip")
+                                                  : TableCard::tr("%1 clips").arg(count)};
+    if (set.hasReferences) {
+        parts << TableCard::tr("WER %1").arg(percentText(selection.words.rate()))
+              << TableCard::tr("CER %1").arg(percentText(selection.characters.rate()))
+              << TableCard::tr("%1 substituted, %2 deleted, %3 inserted of %4 words")
+                     .arg(selection.words.substitutions)
+                     .arg(selection.words.deletions)
+                     .arg(selection.words.insertions)
+                     .arg(selection.words.referenceLength);
+    }
+    return dotted(parts << QString::fromStdString(formatDuration(selection.seconds)));
+}
+
+}  // namespace
+
+TableCard::TableCard(const ScoreKeeper& keeper)
+    : keeper_(keeper),
+      filters_(new FilterBar),
+      model_(new PredictionTable(this)),
+      table_(new QTableView),
+      totals_(new ElidedLabel("totals")),
+      tally_(plainLabel("scoreTally", "muted")) {
+    setAccessibleName(tr("Clips"));
+    setUpTable();
+    offerSorting();
+    auto* foot = new QHBoxLayout;
+    foot->addWidget(totals_, 1);
+    foot->addWidget(tally_);
+    body()->addWidget(filters_);
+    body()->addWidget(table_, 1);
+    body()->addLayout(foot);
+
+    connect(filters_, &FilterBar::changed, this, &TableCard::select);
+    connect(filters_, &FilterBar::searchEnded, table_, qOverload<>(&QWidget::setFocus));
+    connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &TableCard::chosenChanged);
+    // A new score does not filter again, so that the rows hold still under the person who gives it.
+    connect(&keeper, &ScoreKeeper::changed, this, &TableCard::showScores);
+    connect(&keeper, &ScoreKeeper::loaded, this, &TableCard::select);
+    connect(&keeper, &ScoreKeeper::revisited, this, &TableCard::choose);
+}
+
+void TableCard::setUpTable() {
+    table_->setObjectName("predictions");
+    table_->setAccessibleName(tr("Predictions"));
+    table_->setModel(model_);
+    table_->setItemDelegate(new ScriptDirectionDelegate(table_));
+    table_->setSelectionBehavior(QAbstractItemView::SelectRows);
+    table_->setSelectionMode(QAbstractItemView::SingleSelection);
+    table_->setTabKeyNavigation(false);
+    table_->setAlternatingRowColors(true);
+    table_->setShowGrid(false);
+    table_->setWordWrap(false);
+    table_->verticalHeader()->hide();
+    table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 8);
+    QHeaderView* header = table_->horizontalHeader();
+    header->setHighlightSections(false);
+    constexpr std::array kWidthsInDigits = {15, 10, 0, 0, 9, 9, 8, 13, 11, 15};
+    for (int column = 0; column < model_->columnCount(); ++column) {
+        if (const int digits = kWidthsInDigits.at(column); digits > 0) {
+            header->resizeSection(column, digits * fontMetrics().horizontalAdvance('0'));
+        } else {
+            header->setSectionResizeMode(column, QHeaderView::Stretch);
+        }
+    }
+}
+
+void TableCard::offerSorting() {
+    const auto sortBy = [this](int column) { filters_->sortBy(static_cast<ClipColumn>(column)); };
+    QHeaderView* header = table_->horizontalHeader();
+    // QTableView would take a press on a heading for the wish to select its column.
+    header->disconnect(SIGNAL(sectionPressed(int)), table_);
+    connect(header, &QHeaderView::sectionClicked, this, sortBy);
+    connect(header, &QHeaderView::sectionDoubleClicked, this, sortBy);
+    table_->setContextMenuPolicy(Qt::ActionsContextMenu);  // for the keyboard
+    for (int column = 0; column < model_->columnCount(); ++column) {
+        const QString title = model_->headerData(column, Qt::Horizontal, Qt::AccessibleTextRole).toString();
+        table_->addAction(tr("Sort by %1").arg(title), this, [sortBy, column] { sortBy(column); });
+    }
+}
+
+void TableCard::setClips(SharedClips set, const QString& hint) {
+    set_ = std::move(set);
+    if (set_) {
+        filters_->fitTo(*set_);
+        select();
+        return;
+    }
+    selecting_.cancel();
+    model_->setRows({}, {}, filters_->query());
+    totals_->setText(hint);
+    showScores();
+    emit chosenChanged();
+}
+
+void TableCard::choose(const ClipKey& clip) {
+    if (const std::optional<int> row = rowOf(clip)) {
+        table_->selectRow(*row);
+    }
+}
+
+bool TableCard::chooseNext() {
+    const int next = table_->currentIndex().row() + 1;
+    if (next < model_->rowCount()) {
+        table_->selectRow(next);
+    }
+    return next < model_->rowCount();
+}
+
+std::optional<int> TableCard::chosen() const {
+    const QModelIndex current = table_->currentIndex();
+    return current.isValid() ? std::optional(model_->rows().at(current.row())) : std::nullopt;
+}
+
+void TableCard::select() {
+    if (!set_) {
+        return;
+    }
+    const ClipQuery query = filters_->query();
+    selecting_.start([set = set_, scores = keeper_.scores(), query] { return selectClips(*set, *scores, query); },
+                     [this, query](ClipSelection selection) { showSelection(set_, std::move(selection), query); },
+                     [this](const QString& cause) { totals_->setText(cause); });
+}
+
+void TableCard::showSelection(const SharedClips& set, ClipSelection selection, const ClipQuery& query) {
+    const std::optional<int> was = chosen();
+    const ClipKey held = was ? ClipKey::of(model_->set()->clips[*was]) : ClipKey();
+    const bool isNewSet = set != model_->set();
+    totals_->setText(describeSelection(*set, selection));
+    model_->setRows(set, std::move(selection.rows), query);
+    table_->setColumnHidden(static_cast<int>(ClipColumn::Speaker), set->speakers.empty());
+    for (const ClipColumn column : {ClipColumn::Reference, ClipColumn::Wer, ClipColumn::Cer, ClipColumn::Loss}) {
+        table_->setColumnHidden(static_cast<int>(column), !set->hasReferences);
+    }
+    if (model_->rowCount() == 0) {
+        emit chosenChanged();
+    } else {
+        // A new order is read from its top; a new evaluation is compared at the clip in hand.
+        table_->selectRow(isNewSet ? rowOf(held).value_or(0) : 0);
+    }
+    showScores();
+}
+
+std::optional<int> TableCard::rowOf(const ClipKey& clip) const {
+    if (!model_->set() || clip.audio.empty()) {
+        return std::nullopt;
+    }
+    const std::vector<ScoredClip>& clips = model_->set()->clips;
+    const auto found = std::ranges::find_if(
+        clips, [&clip](const ScoredClip& each) { return each.audio == clip.audio && ClipKey::of(each) == clip; });
+    const auto row = std::ranges::find(model_->rows(), found - clips.begin());
+    return row == model_->rows().end() ? std::nullopt : std::optional<int>(row - model_->rows().begin());
+}
+
+void TableCard::showScores() {
+    model_->setScores(keeper_.scores());
+    table_->viewport()->update();
+    counting_.start(
+        [set = set_, scores = keeper_.scores()] {
+            return set ? countVerdicts(*set, *scores) : VerdictCounts();
+        },
+        [this](const VerdictCounts& counts) {
+            QStringList lines;
+            for (const Verdict verdict : kVerdicts) {
+                lines << tr("%1: %2").arg(verdictTitle(verdict)).arg(counts.at(static_cast<size_t>(verdict)));
+            }
+            const int64_t scored = std::reduce(counts.begin(), counts.end());
+            tally_->setText(set_ ? tr("%1 of %2 scored").arg(scored).arg(set_->clips.size()) : QString());
+            tally_->setToolTip(lines.join('\n'));
+        },
+        [this](const QString& cause) { tally_->setText(cause); });
+}
+
+}  // namespace wavtune

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+
+#include <QTableView>
+
+#include "ui/base/widgets.h"
+#include "ui/review/filter_bar.h"
+#include "ui/review/prediction_table.h"
+#include "ui/review/score_keeper.h"
+
+namespace wavtune {
+
+/// An evaluation's clips, with filters and totals. Sorting and filtering happen off the GUI thread.
+class TableCard : public Card {
+    Q_OBJECT
+
+public:
+    explicit TableCard(const ScoreKeeper& keeper);
+
+    /// The chosen clip stays chosen if the set has it. With null, `hint` stands in for the totals.
+    void setClips(SharedClips set, const QString& hint = {});
+    /// Nothing happens if the clip is not listed.
+    void choose(const ClipKey& clip);
+    /// False at the last row.
+    bool chooseNext();
+
+    const PredictionTable& listed() const { return *model_; }
+    /// The chosen clip's place in the listed set.
+    std::optional<int> chosen() const;
+    FilterBar& filters() const { return *filters_; }
+    QWidget* view() const { return table_; }
+
+signals:
+    void chosenChanged();
+
+private:
+    void setUpTable();
+    void offerSorting();
+    void select();
+    void showSelection(const SharedClips& set, ClipSelection selection, const ClipQuery& query);
+    std::optional<int> rowOf(const ClipKey& clip) const;
+    void showScores();
+
+    const ScoreKeeper& keeper_;
+    SharedClips set_;  ///< which the model shows once it is sorted
+    FilterBar* filters_;
+    PredictionTable* model_;
+    QTableView* table_;
+    QLabel* totals_;
+    QLabel* tally_;
+    BackgroundJob selecting_;
+    BackgroundJob counting_;
+};
+
+}  // namespace wavtune
