@@ -77,7 +77,9 @@ const std::vector<Command>& commands() {
          "Print a line of text for each file.",
          transcribeCommand,
          {"json"},
-         concernsTranscription},
+         [](const OptionSpec& spec) {
+             return concernsTranscription(spec) || isNamed(spec, {"output_dir", "overwrite_output_dir"});
+         }},
         {"check",
          "DATA [--json] [--list]",
          "Say what is in a dataset, and what is wrong with it.",

@@ -139,7 +139,8 @@ std::optional<TimeSpan> spanOfColumn(std::span<const Word> words, const AlignedW
     }
     const double start = next > 0 ? words[next - 1].end : 0;
     const double end = next < words.size() ? words[next].start : clipSeconds;
-    return TimeSpan{std::max(0.0, start - kWordMarginSeconds), std::min(clipSeconds, end + kWordMarginSeconds)};
+    return TimeSpan{std::max(0.0, start - kWordMarginSeconds),
+                    std::min(clipSeconds, end + kWordMarginSeconds)};
 }
 
 }  // namespace wavtune

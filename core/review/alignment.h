@@ -38,6 +38,7 @@ struct TimeSpan {
 TimeSpan spanOfWord(std::span<const Word> words, size_t index, double clipSeconds);
 
 /// The same for a column; for a deleted word, the gap in which it belongs. Empty if `words` lacks its times.
-std::optional<TimeSpan> spanOfColumn(std::span<const Word> words, const AlignedWord& column, double clipSeconds);
+std::optional<TimeSpan> spanOfColumn(std::span<const Word> words, const AlignedWord& column,
+                                     double clipSeconds);
 
 }  // namespace wavtune

@@ -37,8 +37,8 @@ void requireNotPartOfRun(const fs::path& target, const fs::path& runFolder) {
     }
     const RunFolder run(runFolder);
     const ReviewFolder review(runFolder);
-    std::vector<fs::path> kept = {run.config(),   run.events(),    run.predictions(),
-                                  run.setAside(), run.best(),      run.predictionsAt(0).parent_path(),
+    std::vector<fs::path> kept = {run.config(),    run.events(),        run.predictions(),
+                                  run.setAside(),  run.best(),          run.predictionsAt(0).parent_path(),
                                   review.scores(), review.evaluations()};
     const Json config = fs::exists(run.config()) ? readJsonObject(run.config()) : Json::object();
     for (const char* option : {"train_file", "eval_file", "dataset_name"}) {
@@ -48,17 +48,18 @@ void requireNotPartOfRun(const fs::path& target, const fs::path& runFolder) {
     }
     for (const fs::path& path : kept) {
         if (isAtOrBelow(target, path)) {
-            throw InputError("{} is among the run's data or records, which are never changed; choose a new name",
-                             target.string());
+            throw InputError(
+                "{} is among the run's data or records, which are never changed; choose a new name",
+                target.string());
         }
     }
 }
 
-void exportScoresAsCsv(const fs::path& file, const ClipSet& set, std::span<const int> rows, const Scores& scores,
-                       const fs::path& runFolder) {
-    CsvWriter csv({"audio_filepath", "offset", "duration", "speaker", "text", "pred_text", "wer", "cer", "words",
-                   "substitutions", "deletions", "insertions", "loss", "confidence", "verdict", "corrected_text",
-                   "note"});
+void exportScoresAsCsv(const fs::path& file, const ClipSet& set, std::span<const int> rows,
+                       const Scores& scores, const fs::path& runFolder) {
+    CsvWriter csv({"audio_filepath", "offset", "duration", "speaker", "text", "pred_text", "wer", "cer",
+                   "words", "substitutions", "deletions", "insertions", "loss", "confidence", "verdict",
+                   "corrected_text", "note"});
     for (const int row : rows) {
         const ScoredClip& clip = set.clips.at(row);
         const Score score = scores.of(clip);
@@ -101,7 +102,8 @@ ManifestCounts exportCorrectedManifest(const fs::path& file, const ClipSet& set,
         counts.corrected += score.correction.empty() ? 0 : 1;
     }
     if (counts.written == 0) {
-        throw InputError("no clip has a transcript to train on; correct one, or score its prediction as correct");
+        throw InputError(
+            "no clip has a transcript to train on; correct one, or score its prediction as correct");
     }
     writeFileAtomically(file, lines);
     return counts;

@@ -11,8 +11,8 @@ namespace wavtune {
 void requireNotPartOfRun(const fs::path& target, const fs::path& runFolder);
 
 /// A row for each of `rows`, with its errors and its score. A relative audio path starts at `runFolder`.
-void exportScoresAsCsv(const fs::path& file, const ClipSet& set, std::span<const int> rows, const Scores& scores,
-                       const fs::path& runFolder);
+void exportScoresAsCsv(const fs::path& file, const ClipSet& set, std::span<const int> rows,
+                       const Scores& scores, const fs::path& runFolder);
 
 struct ManifestCounts {
     int64_t written = 0;

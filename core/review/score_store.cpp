@@ -78,9 +78,9 @@ ScoreStore::State ScoreStore::sync() {
         state.problem = fmt::format("{} not saved yet: {}. Mend that, or export, before you leave this run",
                                     countOf(std::ssize(unsaved_), "change"), writeFailure_);
     } else if (state.problem.empty() && !damagedLines_.empty()) {
-        state.problem = fmt::format("{}:{} is not a score, so it is skipped ({} in all); mend or remove it",
-                                    file_.string(), damagedLines_.front(),
-                                    countOf(std::ssize(damagedLines_), "line"));
+        state.problem =
+            fmt::format("{}:{} is not a score, so it is skipped ({} in all); mend or remove it",
+                        file_.string(), damagedLines_.front(), countOf(std::ssize(damagedLines_), "line"));
     }
     return state;
 }

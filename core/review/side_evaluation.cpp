@@ -115,8 +115,8 @@ std::vector<SideEvaluation> listSideEvaluations(const ReviewFolder& review) {
 SideCommand prepareSideEvaluation(const SideRequest& request, const ReviewFolder& review,
                                   const fs::path& runFolder) {
     const Json options = savedOptionsOf(runFolder);
-    std::vector<std::string> arguments =
-        request.audio.empty() ? evaluationArguments(request, options) : std::vector<std::string>{"transcribe"};
+    std::vector<std::string> arguments = request.audio.empty() ? evaluationArguments(request, options)
+                                                               : std::vector<std::string>{"transcribe"};
     arguments.push_back("--model_name_or_path=" + request.model);
     passSavedOptions(options, {"cache_dir"}, arguments);
     if (request.model == savedText(options, "model_name_or_path")) {

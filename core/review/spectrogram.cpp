@@ -19,8 +19,8 @@ constexpr float kRangeDecibels = 64;
 
 }  // namespace
 
-std::vector<uint8_t> spectrogramOf(std::span<const float> samples, double startSeconds, double secondsPerColumn,
-                                   int columns, float fullScale) {
+std::vector<uint8_t> spectrogramOf(std::span<const float> samples, double startSeconds,
+                                   double secondsPerColumn, int columns, float fullScale) {
     const std::unique_ptr<kiss_fftr_state, void (*)(void*)> plan(
         kiss_fftr_alloc(kSpectrumWindow, 0, nullptr, nullptr), std::free);
     // Hann's window, scaled so that a tone at full scale has a magnitude of 1.
@@ -44,7 +44,8 @@ std::vector<uint8_t> spectrogramOf(std::span<const float> samples, double startS
         kiss_fftr(plan.get(), frame.data(), spectrum.data());
         for (const auto& [real, imaginary] : std::span(spectrum).first(kSpectrogramBands)) {
             const float decibels = 10 * std::log10(real * real + imaginary * imaginary);
-            levels.push_back(static_cast<uint8_t>(255 * std::clamp(1 + decibels / kRangeDecibels, 0.0F, 1.0F)));
+            levels.push_back(
+                static_cast<uint8_t>(255 * std::clamp(1 + decibels / kRangeDecibels, 0.0F, 1.0F)));
         }
     }
     return levels;

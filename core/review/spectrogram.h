@@ -10,9 +10,9 @@ namespace wavtune {
 inline constexpr int kSpectrogramBands = 128;
 
 /// The levels of a part of a clip as [columns, kSpectrogramBands], the lowest band first. Column c is centred
-/// on `startSeconds + c * secondsPerColumn`. A tone of amplitude `fullScale` at 2.7 kHz is about 255, and 0 is
-/// 64 dB below it; as is usual for speech, the level is tilted by 6 dB an octave.
-std::vector<uint8_t> spectrogramOf(std::span<const float> samples, double startSeconds, double secondsPerColumn,
-                                   int columns, float fullScale);
+/// on `startSeconds + c * secondsPerColumn`. A tone of amplitude `fullScale` at 2.7 kHz is about 255, and 0
+/// is 64 dB below it; as is usual for speech, the level is tilted by 6 dB an octave.
+std::vector<uint8_t> spectrogramOf(std::span<const float> samples, double startSeconds,
+                                   double secondsPerColumn, int columns, float fullScale);
 
 }  // namespace wavtune

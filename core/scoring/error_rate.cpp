@@ -32,8 +32,8 @@ struct EditPath {
 };
 
 /// Levenshtein's table in two rows of memory; `noteStep` is told each cell's last step, row by row. Several
-/// paths can be equally short: cutting the common ends first, and the order of the choices below, pick the one
-/// that jiwer reports.
+/// paths can be equally short: cutting the common ends first, and the order of the choices below, pick the
+/// one that jiwer reports.
 template <class Unit, class Note>
 EditPath shortestPath(std::span<const Unit> reference, std::span<const Unit> prediction, Note noteStep) {
     std::vector<EditPath> above(prediction.size() + 1);

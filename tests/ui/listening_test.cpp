@@ -15,7 +15,8 @@ class ListeningTest : public QObject {
 
     static std::vector<float> partOf(const ReviewedRun& run, double start, double end) {
         const std::vector<float> whole = decodeAudio(run.scratch / "a.wav");
-        return {whole.begin() + std::lround(start * kSampleRate), whole.begin() + std::lround(end * kSampleRate)};
+        return {whole.begin() + std::lround(start * kSampleRate),
+                whole.begin() + std::lround(end * kSampleRate)};
     }
 
 private slots:

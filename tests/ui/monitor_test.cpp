@@ -294,7 +294,7 @@ private slots:
         QCOMPARE(window.text("cerChange"), "35.0 % → 12.5 %");
         VERIFY_CONTAINS(window.text("demoCredit").toStdString(), kDemoCredit);
         QTRY_COMPARE(window.text("beforeText"), "chow");
-        QCOMPARE(window.text("predictedText"), "ciao");
+        QTRY_COMPARE(window.widget("alignment")->accessibleDescription(), "ciao");
     }
 
     void coloursFollowThePalette() {

@@ -65,8 +65,9 @@ inline QString chosenClipName(const WindowDriver& window) {
 
 /// Presses a verdict's key, Qt::Key_1 to Qt::Key_5, in the table. False if the clips scored stay as many.
 [[nodiscard]] inline bool scoreChosenClip(const WindowDriver& window, Qt::Key key) {
-    if (!QTest::qWaitFor(
-            [&] { return window.widget("verdict_correct")->isEnabled() && !window.text("scoreTally").isEmpty(); })) {
+    if (!QTest::qWaitFor([&] {
+            return window.widget("verdict_correct")->isEnabled() && !window.text("scoreTally").isEmpty();
+        })) {
         return false;
     }
     const QString tally = window.text("scoreTally");

@@ -58,7 +58,8 @@ private slots:
         press(Qt::Key_Return);
         const auto tipOf = [&run](ClipColumn column) {
             QTextDocument tip;
-            tip.setHtml(run.table()->model()->index(0, static_cast<int>(column)).data(Qt::ToolTipRole).toString());
+            tip.setHtml(
+                run.table()->model()->index(0, static_cast<int>(column)).data(Qt::ToolTipRole).toString());
             return tip.toPlainText();
         };
         QCOMPARE(tipOf(ClipColumn::Reference), "<b>x</b>");

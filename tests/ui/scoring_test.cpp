@@ -24,7 +24,8 @@ private slots:
         typeText(" 2");
         press(Qt::Key_Return);
         press(Qt::Key_5);
-        QCOMPARE(run.cells(ClipColumn::Verdict), (QStringList{"Wrong", "Bad reference, corrected, note", "Bad audio"}));
+        QCOMPARE(run.cells(ClipColumn::Verdict),
+                 (QStringList{"Wrong", "Bad reference, corrected, note", "Bad audio"}));
 
         QVERIFY(exportScores(run.window, run.scratch / "out.csv").startsWith("Wrote"));
         VERIFY_CONTAINS(readFile(run.scratch / "out.csv", kMiB), ",bad_reference,the cat sat 2,'=1+1 c\r\n");

@@ -30,7 +30,8 @@ class SideEvaluationTest : public QObject {
 
     static QString endOfWork(const WindowDriver& window) {
         const auto* button = window.widget<QPushButton>("dismissNews");
-        const bool hasEnded = QTest::qWaitFor([button] { return button->text() == "Dismiss"; }, kPatienceMilliseconds);
+        const bool hasEnded =
+            QTest::qWaitFor([button] { return button->text() == "Dismiss"; }, kPatienceMilliseconds);
         return hasEnded ? window.text("reviewNews") : QString();
     }
 
@@ -98,8 +99,8 @@ private slots:
         QVERIFY(answerDialog(window, scratch / "model"));
         VERIFY_CONTAINS(endOfWork(window).toStdString(), "Done.");
         QTRY_COMPARE(chosenClipName(window), "--said.wav");
-        const Outcome printed = runWavtune(
-            {"transcribe", "--model_name_or_path", scratch / "model", "--devices", "cpu", scratch / "--said.wav"});
+        const Outcome printed = runWavtune({"transcribe", "--model_name_or_path", scratch / "model",
+                                            "--devices", "cpu", scratch / "--said.wav"});
         QVERIFY(printed.out.size() > 1);
         QTRY_COMPARE(window.widget("alignment")->accessibleDescription().toStdString() + '\n', printed.out);
         QVERIFY(window.widget<QTableView>("predictions")->isColumnHidden(static_cast<int>(ClipColumn::Wer)));
@@ -108,7 +109,8 @@ private slots:
         QTRY_VERIFY_WITH_TIMEOUT(window.text("reviewNews").contains("notes.wav"), kPatienceMilliseconds);
         window.click("transcribeButton");
         QTRY_VERIFY(QApplication::activeModalWidget() != nullptr);
-        QVERIFY2(!QApplication::activeModalWidget()->findChild<QPushButton*>("sideStart")->isEnabled(), "no audio");
+        QVERIFY2(!QApplication::activeModalWidget()->findChild<QPushButton*>("sideStart")->isEnabled(),
+                 "no audio");
     }
 
     void anEvaluationCanBeCancelled() {

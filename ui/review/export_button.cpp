@@ -14,7 +14,8 @@ ExportButton::ExportButton(const TableCard& table, const ScoreKeeper& keeper)
     menu()->addAction(tr("Listed clips and their scores, as CSV…"), this, &ExportButton::exportCsv);
     menu()->addAction(tr("All clips, as a corrected manifest…"), this, &ExportButton::exportManifest);
     setEnabled(false);
-    connect(&table, &TableCard::chosenChanged, this, [this] { setEnabled(table_.listed().set() != nullptr); });
+    connect(&table, &TableCard::chosenChanged, this,
+            [this] { setEnabled(table_.listed().set() != nullptr); });
 }
 
 void ExportButton::setFolders(fs::path home, fs::path evaluated) {
@@ -32,13 +33,14 @@ void ExportButton::exportCsv() {
 }
 
 void ExportButton::exportManifest() {
-    askWhere(tr("Export a corrected manifest"), "corrected.jsonl", tr("JSON lines (*.jsonl)"),
-             [set = table_.listed().set(), scores = keeper_.scores(), run = evaluated_](const fs::path& file) {
-                 const ManifestCounts counts = exportCorrectedManifest(file, *set, *scores, run);
-                 return tr("Wrote %1. Clips: %2, corrected: %3, left out for bad audio or no good text: %4.")
-                     .arg(toQString(file), QString::number(counts.written), QString::number(counts.corrected),
-                          QString::number(counts.leftOut));
-             });
+    askWhere(
+        tr("Export a corrected manifest"), "corrected.jsonl", tr("JSON lines (*.jsonl)"),
+        [set = table_.listed().set(), scores = keeper_.scores(), run = evaluated_](const fs::path& file) {
+            const ManifestCounts counts = exportCorrectedManifest(file, *set, *scores, run);
+            return tr("Wrote %1. Clips: %2, corrected: %3, left out for bad audio or no good text: %4.")
+                .arg(toQString(file), QString::number(counts.written), QString::number(counts.corrected),
+                     QString::number(counts.leftOut));
+        });
 }
 
 void ExportButton::askWhere(const QString& title, const QString& fileName, const QString& filter,
@@ -59,7 +61,9 @@ void ExportButton::askWhere(const QString& title, const QString& fileName, const
                         return writer(file);
                     },
                     [this](const QString& summary) { emit reported(summary, false); },
-                    [this](const QString& cause) { emit reported(tr("Nothing was exported: %1").arg(cause), true); });
+                    [this](const QString& cause) {
+                        emit reported(tr("Nothing was exported: %1").arg(cause), true);
+                    });
             });
     dialog->open();
 }

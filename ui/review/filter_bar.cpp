@@ -30,8 +30,9 @@ FilterBar::FilterBar()
       errors_(filterBox("errorFilter", tr("Kind of error"),
                         {tr("All clips"), tr("With errors"), tr("Without errors"), tr("With substitutions"),
                          tr("With deletions"), tr("With insertions"), tr("Nothing heard")})),
-      scores_(filterBox("scoreFilter", tr("Score"),
-                        {tr("Scored or not"), tr("Not scored"), tr("Scored"), tr("Corrected"), tr("With a note")})) {
+      scores_(filterBox(
+          "scoreFilter", tr("Score"),
+          {tr("Scored or not"), tr("Not scored"), tr("Scored"), tr("Corrected"), tr("With a note")})) {
     search_->setObjectName("reviewSearch");
     search_->setAccessibleName(tr("Search"));
     search_->setPlaceholderText(tr("Search transcripts, files, speakers and notes (Ctrl+F)"));

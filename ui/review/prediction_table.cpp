@@ -129,16 +129,19 @@ QVariant PredictionTable::headerData(int section, Qt::Orientation orientation, i
     }
     const auto column = static_cast<ClipColumn>(section);
     if (role == Qt::DisplayRole || role == Qt::AccessibleTextRole) {
-        const QStringList titles = {tr("Clip"), tr("Speaker"), tr("Reference"),  tr("Prediction"), tr("WER"),
-                                    tr("CER"),  tr("Loss"),    tr("Confidence"), tr("Seconds"),    tr("Score")};
+        const QStringList titles = {tr("Clip"),    tr("Speaker"), tr("Reference"), tr("Prediction"),
+                                    tr("WER"),     tr("CER"),     tr("Loss"),      tr("Confidence"),
+                                    tr("Seconds"), tr("Score")};
         const QString arrow = query_.descending ? " ↓" : " ↑";
-        return titles.value(section) + (column == query_.sortBy && role == Qt::DisplayRole ? arrow : QString());
+        return titles.value(section) +
+               (column == query_.sortBy && role == Qt::DisplayRole ? arrow : QString());
     }
     if (role == Qt::ToolTipRole) {
         const QMap<ClipColumn, QString> tips = {
             {ClipColumn::Wer, tr("Word errors per word of the reference")},
             {ClipColumn::Cer, tr("Character errors per character of the reference")},
-            {ClipColumn::Loss, tr("How unlikely the model finds the reference; the highest are often mislabelled")},
+            {ClipColumn::Loss,
+             tr("How unlikely the model finds the reference; the highest are often mislabelled")},
             {ClipColumn::Confidence, tr("How sure the model is of its own words")}};
         return tips.value(column);
     }

@@ -110,7 +110,7 @@ void ReviewPage::addShortcuts() {
     onKey(Qt::Key_S, [transport] { transport->slowDown(); });
     onKey(Qt::CTRL | Qt::Key_Space, [transport] { transport->togglePlaying(); });
     onKey(QKeySequence::Find, [this] { table_->filters().startSearch(); });
-    for (QWidget* view : clipCard_->views() << table_->view()) {  // Buttons keep their Space.
+    for (QWidget* view : clipCard_->views() + QList{table_->view()}) {  // Buttons keep their Space.
         new QShortcut(Qt::Key_Space, view, transport, &TransportBar::togglePlaying, Qt::WidgetShortcut);
     }
 }
@@ -162,11 +162,12 @@ void ReviewPage::refresh() {
         table_->view()->setFocus();
     }
     if (!chosen) {
-        hint_->setText(session_.state() == RunState::None
-                           ? tr("No run is open.\nOpen one to read and hear its predictions, evaluate a model, "
-                                "or drop an audio file here.")
-                           : tr("This run has no evaluation yet.\nPredictions appear here after the first; a "
-                                "run evaluates when it has evaluation data."));
+        hint_->setText(
+            session_.state() == RunState::None
+                ? tr("No run is open.\nOpen one to read and hear its predictions, evaluate a model, "
+                     "or drop an audio file here.")
+                : tr("This run has no evaluation yet.\nPredictions appear here after the first; a "
+                     "run evaluates when it has evaluation data."));
         shown_.reset();
         loading_.cancel();
         loadFailure_.clear();
@@ -224,13 +225,15 @@ void ReviewPage::showEarlierPrediction() {
     const bool isKnown = chosen && clipCard_->clip() && beforeTraining_ &&
                          *chosen < std::ssize(beforeTraining_->clips) &&
                          ClipKey::of(beforeTraining_->clips[*chosen]) == ClipKey::of(*clipCard_->clip());
-    clipCard_->showEarlier(isKnown ? std::optional(beforeTraining_->clips[*chosen].predictedText) : std::nullopt);
+    clipCard_->showEarlier(isKnown ? std::optional(beforeTraining_->clips[*chosen].predictedText)
+                                   : std::nullopt);
 }
 
 void ReviewPage::showProblems() {
     QStringList problems = {loadFailure_};
     if (shown_ && !keeper_->problem().isEmpty()) {
-        problems << (keeper_->takesEdits() ? tr("Scores: %1.") : tr("Scoring is off: %1.")).arg(keeper_->problem());
+        problems << (keeper_->takesEdits() ? tr("Scores: %1.") : tr("Scoring is off: %1."))
+                        .arg(keeper_->problem());
     }
     problems.removeAll(QString());
     problem_->setText(problems.join('\n'));

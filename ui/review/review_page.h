@@ -26,7 +26,8 @@ public:
     explicit ReviewPage(RunSession& session);
     ~ReviewPage() override;
 
-    /// Has the run's best model transcribe an audio file, and shows the result. With no run it asks for a model.
+    /// Has the run's best model transcribe an audio file, and shows the result. With no run it asks for a
+    /// model.
     void transcribe(const fs::path& audio);
 
 protected:

@@ -71,11 +71,10 @@ ScoreCard::ScoreCard(ScoreKeeper& keeper)
 }
 
 QLayout* ScoreCard::makeVerdictButtons() {
-    const QStringList meanings = {tr("The prediction is what was said"),
-                                  tr("The prediction differs only in ways that do not matter"),
-                                  tr("The prediction is not what was said"),
-                                  tr("The reference is not what was said; type what was"),
-                                  tr("The clip is unusable, and stays out of a corrected manifest")};
+    const QStringList meanings = {
+        tr("The prediction is what was said"), tr("The prediction differs only in ways that do not matter"),
+        tr("The prediction is not what was said"), tr("The reference is not what was said; type what was"),
+        tr("The clip is unusable, and stays out of a corrected manifest")};
     auto* grid = new QGridLayout;
     grid->setSpacing(4);
     for (const Verdict verdict : kVerdicts) {
@@ -209,7 +208,8 @@ void ScoreCard::showScore() {
     const QString transcript =
         QString::fromStdString(score.correction.empty() && clip_ ? clip_->text : score.correction);
     const QString typed = correction_->toPlainText().simplified();
-    const bool startsAfresh = typed.isEmpty() && correction_->hasFocus() && correction_->document()->isUndoAvailable();
+    const bool startsAfresh =
+        typed.isEmpty() && correction_->hasFocus() && correction_->document()->isUndoAvailable();
     if (!correction_->document()->isModified() && !startsAfresh && typed != transcript.simplified()) {
         correction_->setPlainText(transcript);
         correction_->document()->setModified(false);

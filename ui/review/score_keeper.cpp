@@ -98,7 +98,9 @@ void ScoreKeeper::sync() {
     isSyncing_ = true;
     // Only the newest sync is heard, and it follows every save so far, so no edit can seem to vanish.
     syncing_.start([store = store_] { return store->sync(); }, take,
-                   [this, take](const QString& cause) { take({scores(), cause.toStdString(), false}); });
+                   [this, take](const QString& cause) {
+                       take({scores(), cause.toStdString(), false});
+                   });
 }
 
 }  // namespace wavtune

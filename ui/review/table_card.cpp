@@ -32,9 +32,10 @@ QString describeSelection(const ClipSet& set, const ClipSelection& selection) {
         return set.clips.empty() ? TableCard::tr("There are no predictions.")
                                  : TableCard::tr("No clip matches the search and the filters.");
     }
-    QStringList parts = {count < set.clips.size() ? TableCard::tr("%1 of %2 clips").arg(count).arg(set.clips.size())
-                         : count == 1             ? TableCard::tr("1 clip")
-                                                  : TableCard::tr("%1 clips").arg(count)};
+    QStringList parts = {count < set.clips.size()
+                             ? TableCard::tr("%1 of %2 clips").arg(count).arg(set.clips.size())
+                         : count == 1 ? TableCard::tr("1 clip")
+                                      : TableCard::tr("%1 clips").arg(count)};
     if (set.hasReferences) {
         parts << TableCard::tr("WER %1").arg(percentText(selection.words.rate()))
               << TableCard::tr("CER %1").arg(percentText(selection.characters.rate()))
@@ -68,7 +69,8 @@ TableCard::TableCard(const ScoreKeeper& keeper)
 
     connect(filters_, &FilterBar::changed, this, &TableCard::select);
     connect(filters_, &FilterBar::searchEnded, table_, qOverload<>(&QWidget::setFocus));
-    connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &TableCard::chosenChanged);
+    connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
+            &TableCard::chosenChanged);
     // A new score does not filter again, so that the rows hold still under the person who gives it.
     connect(&keeper, &ScoreKeeper::changed, this, &TableCard::showScores);
     connect(&keeper, &ScoreKeeper::loaded, this, &TableCard::select);
@@ -152,9 +154,10 @@ void TableCard::select() {
         return;
     }
     const ClipQuery query = filters_->query();
-    selecting_.start([set = set_, scores = keeper_.scores(), query] { return selectClips(*set, *scores, query); },
-                     [this, query](ClipSelection selection) { showSelection(set_, std::move(selection), query); },
-                     [this](const QString& cause) { totals_->setText(cause); });
+    selecting_.start(
+        [set = set_, scores = keeper_.scores(), query] { return selectClips(*set, *scores, query); },
+        [this, query](ClipSelection selection) { showSelection(set_, std::move(selection), query); },
+        [this](const QString& cause) { totals_->setText(cause); });
 }
 
 void TableCard::showSelection(const SharedClips& set, ClipSelection selection, const ClipQuery& query) {
@@ -164,7 +167,8 @@ void TableCard::showSelection(const SharedClips& set, ClipSelection selection, c
     totals_->setText(describeSelection(*set, selection));
     model_->setRows(set, std::move(selection.rows), query);
     table_->setColumnHidden(static_cast<int>(ClipColumn::Speaker), set->speakers.empty());
-    for (const ClipColumn column : {ClipColumn::Reference, ClipColumn::Wer, ClipColumn::Cer, ClipColumn::Loss}) {
+    for (const ClipColumn column :
+         {ClipColumn::Reference, ClipColumn::Wer, ClipColumn::Cer, ClipColumn::Loss}) {
         table_->setColumnHidden(static_cast<int>(column), !set->hasReferences);
     }
     if (model_->rowCount() == 0) {
@@ -181,8 +185,9 @@ std::optional<int> TableCard::rowOf(const ClipKey& clip) const {
         return std::nullopt;
     }
     const std::vector<ScoredClip>& clips = model_->set()->clips;
-    const auto found = std::ranges::find_if(
-        clips, [&clip](const ScoredClip& each) { return each.audio == clip.audio && ClipKey::of(each) == clip; });
+    const auto found = std::ranges::find_if(clips, [&clip](const ScoredClip& each) {
+        return each.audio == clip.audio && ClipKey::of(each) == clip;
+    });
     const auto row = std::ranges::find(model_->rows(), found - clips.begin());
     return row == model_->rows().end() ? std::nullopt : std::optional<int>(row - model_->rows().begin());
 }

@@ -45,7 +45,8 @@ private slots:
         QFETCH(QString, columns);
         QStringList shown;
         for (const AlignedWord& column : alignWords(reference.toStdString(), prediction.toStdString())) {
-            const std::string heard = column.edit == Edit::Match ? "" : '/' + spelled(column.prediction, true);
+            const std::string heard =
+                column.edit == Edit::Match ? "" : '/' + spelled(column.prediction, true);
             shown << QString::fromStdString(spelled(column.reference, true) + heard);
         }
         QCOMPARE(shown.join(' '), columns);
@@ -78,7 +79,8 @@ private slots:
                 ++counts.at(static_cast<size_t>(column.edit));
             }
             const EditCounts expected = countWordEdits(reference, prediction);
-            QCOMPARE(counts, (std::array{counts[0], expected.substitutions, expected.deletions, expected.insertions}));
+            QCOMPARE(counts, (std::array{counts[0], expected.substitutions, expected.deletions,
+                                         expected.insertions}));
             QCOMPARE(said, splitIntoWords(reference));
             QCOMPARE(heard, splitIntoWords(prediction));
         }

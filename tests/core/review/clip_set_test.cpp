@@ -27,7 +27,9 @@ class ClipSetTest : public QObject {
             scores.apply({ClipKey::of(set.clips[clip]), set.clips[clip].predictedText, field, value});
         }
 
-        std::string rows(const ClipQuery& query) const { return toLine(selectClips(set, scores, query).rows); }
+        std::string rows(const ClipQuery& query) const {
+            return toLine(selectClips(set, scores, query).rows);
+        }
 
         Scratch scratch;
         ClipSet set;
@@ -80,10 +82,11 @@ private slots:
         run.score(2, ScoreEdit::Field::Verdict, "wrong");
         run.score(2, ScoreEdit::Field::Note, "@a, b");
         exportScoresAsCsv(run.scratch / "out.csv", run.set, std::vector{2}, run.scores, "/run");
-        QCOMPARE(readFile(run.scratch / "out.csv", kMiB).substr(3),
-                 "audio_filepath,offset,duration,speaker,text,pred_text,wer,cer,words,substitutions,deletions,"
-                 "insertions,loss,confidence,verdict,corrected_text,note\r\n"
-                 "/run/a.wav,2,1,s1,'=1+1,'=1+1 uh oh,2,1.5,1,0,0,2,2,0.8,wrong,,\"'@a, b\"\r\n");
+        QCOMPARE(
+            readFile(run.scratch / "out.csv", kMiB).substr(3),
+            "audio_filepath,offset,duration,speaker,text,pred_text,wer,cer,words,substitutions,deletions,"
+            "insertions,loss,confidence,verdict,corrected_text,note\r\n"
+            "/run/a.wav,2,1,s1,'=1+1,'=1+1 uh oh,2,1.5,1,0,0,2,2,0.8,wrong,,\"'@a, b\"\r\n");
     }
 
     void theCorrectedManifestIsADataset() {
@@ -113,8 +116,9 @@ private slots:
         const auto refusal = [&](const fs::path& target) {
             return inputErrorOf([&] { requireNotPartOfRun(target, scratch / "run"); });
         };
-        for (const fs::path& kept : {scratch / "dev.csv", scratch / "link.csv", scratch.write("corpus/it/a.tsv", ""),
-                                     scratch.write("run/review/scores.jsonl", "")}) {
+        for (const fs::path& kept :
+             {scratch / "dev.csv", scratch / "link.csv", scratch.write("corpus/it/a.tsv", ""),
+              scratch.write("run/review/scores.jsonl", "")}) {
             VERIFY_CONTAINS(refusal(kept), "never changed");
         }
         QCOMPARE(refusal(scratch.write("run/scores.csv", "")) + refusal(scratch / "corpus/new.csv"), "");
@@ -122,25 +126,29 @@ private slots:
 
     void aSideEvaluationScoresAsItsRunDid() {
         const Scratch scratch;
-        scratch.write("run.json", R"({"model_name_or_path": "org/base", "model_revision": "v2", "eval_file": "/d.csv",
+        scratch.write("run.json",
+                      R"({"model_name_or_path": "org/base", "model_revision": "v2", "eval_file": "/d.csv",
             "chars_to_ignore": ["-", ","], "keep_punctuation": false, "text_column_name": "said", "cache_dir": null})");
         scratch.write("checkpoint-9/model.safetensors", "");
         scratch.write("checkpoint-10/model.safetensors", "");
         const std::string root = scratch.path();
-        QCOMPARE(toLine(modelsOfRun(root)), toLine({root + "/checkpoint-10", root + "/checkpoint-9", "org/base"}));
+        QCOMPARE(toLine(modelsOfRun(root)),
+                 toLine({root + "/checkpoint-10", root + "/checkpoint-9", "org/base"}));
 
         const auto command = [&](const SideRequest& request) {
             const SideCommand prepared = prepareSideEvaluation(request, ReviewFolder(root), root);
             return fmt::format("{}", fmt::join(prepared.arguments, " "));
         };
-        QCOMPARE(command({.model = "org/base"}),
-                 "eval --chars_to_ignore - , --keep_punctuation false --eval_file /d.csv --text_column_name said "
-                 "--model_name_or_path=org/base --model_revision v2 --devices=auto --output_dir=" +
-                     root + "/review/evaluations/1");
-        QCOMPARE(command({.model = "m", .data = "/cv", .split = "test", .staysOnCpu = true}),
-                 "eval --chars_to_ignore - , --keep_punctuation false --dataset_name=/cv --eval_split_name=test "
-                 "--model_name_or_path=m --devices=cpu --output_dir=" +
-                     root + "/review/evaluations/2");
+        QCOMPARE(
+            command({.model = "org/base"}),
+            "eval --chars_to_ignore - , --keep_punctuation false --eval_file /d.csv --text_column_name said "
+            "--model_name_or_path=org/base --model_revision v2 --devices=auto --output_dir=" +
+                root + "/review/evaluations/1");
+        QCOMPARE(
+            command({.model = "m", .data = "/cv", .split = "test", .staysOnCpu = true}),
+            "eval --chars_to_ignore - , --keep_punctuation false --dataset_name=/cv --eval_split_name=test "
+            "--model_name_or_path=m --devices=cpu --output_dir=" +
+                root + "/review/evaluations/2");
         QVERIFY(listSideEvaluations(ReviewFolder(root)).empty());
     }
 };

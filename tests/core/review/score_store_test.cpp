@@ -61,7 +61,8 @@ private slots:
             for (const ScoreStore::State& state : {store.sync(), ScoreStore(scratch / "cut").sync()}) {
                 QCOMPARE(state.scores->of(heard("a")).note, size + 1 == whole.size() ? "tôrn" : "kept");
                 QVERIFY(state.takesEdits && state.scores->of(heard("a")).verdict == Verdict::Correct);
-                QCOMPARE(state.problem.find("cut:2 ") != std::string::npos, size > kept && size + 1 < whole.size());
+                QCOMPARE(state.problem.find("cut:2 ") != std::string::npos,
+                         size > kept && size + 1 < whole.size());
             }
         }
     }
@@ -110,7 +111,8 @@ private slots:
         ScoreStore store(scratch / "scores");
         store.save(edit(heard("a"), Field::Note, "old"));
         store.sync();
-        scratch.write("scores", R"({"audio_filepath": "/data/a.wav", "duration": 0.3333, "verdict": "bad_audio"})");
+        scratch.write("scores",
+                      R"({"audio_filepath": "/data/a.wav", "duration": 0.3333, "verdict": "bad_audio"})");
         const Score score = store.sync().scores->of(heard(""));
         QVERIFY(score.note.empty() && score.verdict == Verdict::BadAudio);
     }

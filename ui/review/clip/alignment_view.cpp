@@ -53,8 +53,9 @@ QString spokenColumn(const AlignedWord& column) {
 AlignmentView::AlignmentView() {
     setObjectName("alignment");
     setAccessibleName(tr("Reference and prediction, word by word"));
-    setToolTip(tr("Click a word to hear it, or step through the words with Left and Right.\n"
-                  "S: substituted, D: deleted, I: inserted."));
+    setToolTip(
+        tr("Click a word to hear it, or step through the words with Left and Right.\n"
+           "S: substituted, D: deleted, I: inserted."));
     setFrameShape(QFrame::NoFrame);
     setFocusPolicy(Qt::TabFocus);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
@@ -123,7 +124,8 @@ std::unique_ptr<QTextLayout> AlignmentView::shape(const std::vector<Letter>& let
     layout->beginLayout();
     double top = 0;
     for (QTextLine line = layout->createLine(); line.isValid(); line = layout->createLine()) {
-        line.setLineWidth(std::max(kLeastCellWidth, viewport()->width() - titleWidth() - 2 * kCellPadding - 2));
+        line.setLineWidth(
+            std::max(kLeastCellWidth, viewport()->width() - titleWidth() - 2 * kCellPadding - 2));
         line.setPosition({0, top});
         top += line.height();
     }
@@ -193,7 +195,8 @@ void AlignmentView::keyPressEvent(QKeyEvent* event) {
         return;
     }
     const int step = key == Qt::Key_Return ? 0 : (key == Qt::Key_Left) == isRightToLeft_ ? 1 : -1;
-    chosen_ = std::clamp<int64_t>(chosen_ ? static_cast<int64_t>(*chosen_) + step : 0, 0, std::ssize(columns_) - 1);
+    chosen_ =
+        std::clamp<int64_t>(chosen_ ? static_cast<int64_t>(*chosen_) + step : 0, 0, std::ssize(columns_) - 1);
     setCurrent(chosen_);
     emit columnChosen(*chosen_);
 }
@@ -267,10 +270,10 @@ void AlignmentView::paintWord(QPainter& painter, const std::vector<Letter>& lett
         const auto length = static_cast<int>(QString::fromStdString(letter.text).size());
         if (const QTextLine line = layout->lineForTextPosition(start); letter.differs && mark.isValid()) {
             for (const QGlyphRun& run : line.glyphRuns(start, length)) {
-                const QRectF box = QRectF(run.boundingRect().left(), line.y(), run.boundingRect().width(),
-                                          line.height() - 1)
-                                       .translated(origin)
-                                       .toRect();
+                const QRectF box =
+                    QRectF(run.boundingRect().left(), line.y(), run.boundingRect().width(), line.height() - 1)
+                        .translated(origin)
+                        .toRect();
                 painter.fillRect(box, blend(theme.surface, mark, 0.2F));
                 painter.fillRect(QRectF(box.bottomLeft(), QSizeF(box.width(), 2)), mark);
             }

@@ -52,8 +52,8 @@ private:
     void arrange();
     void placeMore();
     void paintColumn(QPainter& painter, size_t index, const Theme& theme) const;
-    void paintWord(QPainter& painter, const std::vector<Letter>& letters, const QRectF& cell, const QColor& mark,
-                   const Theme& theme) const;
+    void paintWord(QPainter& painter, const std::vector<Letter>& letters, const QRectF& cell,
+                   const QColor& mark, const Theme& theme) const;
 
     std::vector<AlignedWord> columns_;
     std::vector<Placed> placed_;  ///< of the first columns; a long text is placed a slice at a time

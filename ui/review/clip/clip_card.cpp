@@ -42,7 +42,8 @@ ClipCard::ClipCard()
 void ClipCard::showClip(const Prediction& clip, bool hasReference, const fs::path& runFolder) {
     const bool isSameSound = clip_ && ClipKey::of(*clip_) == ClipKey::of(clip);
     clip_ = clip;
-    if (std::ranges::any_of(clip.words, [](const Word& word) { return !std::isfinite(word.start + word.end); })) {
+    if (std::ranges::any_of(clip.words,
+                            [](const Word& word) { return !std::isfinite(word.start + word.end); })) {
         clip_->words.clear();
     }
     waveform_->setWords(clip_->words);
@@ -98,7 +99,8 @@ void ClipCard::align(bool hasReference) {
                             }
                         }
                         waveform_->markWords(std::move(isWrong));
-                        alignment_->setAlignment(std::move(columns), hasReference, tr("No words were heard."));
+                        alignment_->setAlignment(std::move(columns), hasReference,
+                                                 tr("No words were heard."));
                         followPlayer();
                     },
                     [this](const QString& cause) { alignment_->setAlignment({}, true, cause); });

@@ -12,8 +12,9 @@ TransportBar::TransportBar(Player& player)
       loop_(new QCheckBox(tr("Loop"))),
       speed_(new QComboBox),
       device_(new QComboBox) {
-    play_->setToolTip(tr("Space plays and pauses, and R plays from the start.\n"
-                         "Click the waveform to seek, drag to hear a part, and Ctrl+scroll to zoom."));
+    play_->setToolTip(
+        tr("Space plays and pauses, and R plays from the start.\n"
+           "Click the waveform to seek, drag to hear a part, and Ctrl+scroll to zoom."));
     play_->setMinimumWidth(fontMetrics().horizontalAdvance(tr("Pause")) + 64);
     loop_->setObjectName("loop");
     loop_->setToolTip(tr("Repeat the clip, word or part (L)"));

@@ -103,8 +103,8 @@ void WaveformView::paintWave(QPainter& painter, const QRect& lane, const Theme& 
 
 void WaveformView::paintSpectrum(QPainter& painter, const QRect& lane, const Theme& theme) {
     if (spectrum_.isNull()) {
-        const std::vector<uint8_t> levels = spectrogramOf(*sound_.samples, secondsAt(0), 1 / pixelsPerSecond(),
-                                                          lane.width(), sound_.fullScale);
+        const std::vector<uint8_t> levels = spectrogramOf(
+            *sound_.samples, secondsAt(0), 1 / pixelsPerSecond(), lane.width(), sound_.fullScale);
         spectrum_ = QImage(lane.width(), kSpectrogramBands, QImage::Format_Indexed8);
         for (int band = 0; band < spectrum_.height(); ++band) {
             uchar* row = spectrum_.scanLine(kSpectrogramBands - 1 - band);

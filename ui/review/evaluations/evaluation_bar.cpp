@@ -64,8 +64,9 @@ void EvaluationBar::transcribe(const fs::path& audio) {
         if (offer.models.empty()) {
             ask(offer);
         } else {
-            job_->add({.model = offer.models.front(), .audio = offer.audio, .staysOnCpu = lastRequest_.staysOnCpu},
-                      chooser_->runFolder());
+            job_->add(
+                {.model = offer.models.front(), .audio = offer.audio, .staysOnCpu = lastRequest_.staysOnCpu},
+                chooser_->runFolder());
         }
     });
 }

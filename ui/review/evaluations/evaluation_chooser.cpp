@@ -83,9 +83,9 @@ void EvaluationChooser::followSession() {
     own_.clear();
     for (auto each = recorded.rbegin(); each != recorded.rend(); ++each) {
         const bool hasBefore = recorded.front().step == 0 && each->step > 0;
-        own_.push_back({dotted({tr("Step %1").arg(each->step), tr("WER %1").arg(percentText(each->wer))}), run,
-                        run / each->predictions, hasBefore ? run / recorded.front().predictions : fs::path(),
-                        each->time});
+        own_.push_back({dotted({tr("Step %1").arg(each->step), tr("WER %1").arg(percentText(each->wer))}),
+                        run, run / each->predictions,
+                        hasBefore ? run / recorded.front().predictions : fs::path(), each->time});
     }
     if (isOtherRun) {
         side_.clear();

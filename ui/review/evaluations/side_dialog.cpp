@@ -13,7 +13,8 @@ QString withHomeSpelledOut(const QString& typed) {
     return path.startsWith("~/") ? QDir::homePath() + path.mid(1) : path;
 }
 
-void addFieldRow(QFormLayout& form, const QString& title, QWidget* field, const QList<QWidget*>& buttons = {}) {
+void addFieldRow(QFormLayout& form, const QString& title, QWidget* field,
+                 const QList<QWidget*>& buttons = {}) {
     QLabel* label = plainLabel({});
     label->setText(title);
     field->setAccessibleName(title);
@@ -94,7 +95,8 @@ void SideDialog::addDataRows(QFormLayout& form) {
                                 })});
         return;
     }
-    data_->setPlaceholderText(offer_.runHasData ? tr("This run's evaluation data") : tr("A manifest or a folder"));
+    data_->setPlaceholderText(offer_.runHasData ? tr("This run's evaluation data")
+                                                : tr("A manifest or a folder"));
     const auto take = [this](const QStringList& picked) { data_->setText(picked.front()); };
     addFieldRow(form, tr("Data"), data_,
                 {pickButton(tr("Manifest…"), tr("Choose a manifest"), QFileDialog::ExistingFile, take),

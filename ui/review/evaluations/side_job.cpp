@@ -77,9 +77,10 @@ void SideJob::startNext() {
     warnings_.clear();
     const QString work = request.audio.empty() ? tr("Evaluating %1…") : tr("Transcribing with %1…");
     emit reported(work.arg(toQString(request.model)), false);
-    filing_.start([request, run] { return prepareSideEvaluation(request, ReviewFolder(sideEvaluationHome(run)), run); },
-                  [this](const SideCommand& command) { launch(command); },
-                  [this](const QString& cause) { end(cause, true); });
+    filing_.start(
+        [request, run] { return prepareSideEvaluation(request, ReviewFolder(sideEvaluationHome(run)), run); },
+        [this](const SideCommand& command) { launch(command); },
+        [this](const QString& cause) { end(cause, true); });
 }
 
 void SideJob::launch(const SideCommand& command) {
@@ -118,7 +119,8 @@ void SideJob::wrapUp() {
         } else if (wasCancelled_) {
             end(tr("Cancelled."), false);
         } else {
-            const QString cause = failure_.isEmpty() ? tr("wavtune was killed; memory may have run out.") : failure_;
+            const QString cause =
+                failure_.isEmpty() ? tr("wavtune was killed; memory may have run out.") : failure_;
             end(dotted(warnings_.mid(0, 3) << cause), true);
         }
     };
