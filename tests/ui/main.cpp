@@ -14,6 +14,7 @@ int main(int argc, char** argv) {
     const wavtune::test::Scratch home;
     qputenv("QT_QPA_PLATFORM", "offscreen");
     qputenv("WAVTUNE_CACHE", (home / "cache").c_str());
+    qputenv("XDG_CONFIG_HOME", (home / "config").c_str());
     // No test may reach the machine's own speakers.
     qputenv("ALSA_CONFIG_PATH", home.write("no-sound.conf", wavtune::test::kAlsaWithoutDevices).c_str());
     const QApplication application(argc, argv);

@@ -16,6 +16,9 @@ QString shortened(const std::string& text) {
 }
 
 QVariant cellAlignment(ClipColumn column) {
+    if (column == ClipColumn::Verdict) {
+        return static_cast<int>(Qt::AlignCenter);
+    }
     const bool isNumber = column >= ClipColumn::Wer && column <= ClipColumn::Seconds;
     return static_cast<int>(Qt::AlignVCenter | (isNumber ? Qt::AlignRight : Qt::AlignLeft));
 }

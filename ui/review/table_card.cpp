@@ -92,7 +92,7 @@ void TableCard::setUpTable() {
     table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 8);
     QHeaderView* header = table_->horizontalHeader();
     header->setHighlightSections(false);
-    constexpr std::array kWidthsInDigits = {15, 10, 0, 0, 9, 9, 8, 13, 11, 15};
+    constexpr std::array kWidthsInDigits = {15, 10, 0, 0, 9, 9, 8, 13, 11, 17};
     for (int column = 0; column < model_->columnCount(); ++column) {
         if (const int digits = kWidthsInDigits.at(column); digits > 0) {
             header->resizeSection(column, digits * fontMetrics().horizontalAdvance('0'));

@@ -11,6 +11,7 @@
 namespace wavtune {
 namespace {
 
+constexpr double kWordScale = 1.2;  // so that accents can be told apart
 constexpr double kCellPadding = 4;
 constexpr double kLeastCellWidth = 16;
 constexpr double kRowGap = 3;  // leaves room for the underline
@@ -61,7 +62,8 @@ AlignmentView::AlignmentView() {
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     // Else its coming and going would change the width, and with it the need for it.
     setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
-    setMinimumHeight(7 * fontMetrics().height() / 2);
+    verticalScrollBar()->setStyleSheet("QScrollBar::handle:disabled { background: none; }");
+    setMinimumHeight(4 * fontMetrics().height());
     viewport()->setCursor(Qt::PointingHandCursor);
     placing_.setSingleShot(true);
     connect(&placing_, &QTimer::timeout, this, &AlignmentView::placeMore);
@@ -117,7 +119,9 @@ double AlignmentView::errorHeight() const {
 }
 
 std::unique_ptr<QTextLayout> AlignmentView::shape(const std::vector<Letter>& letters) const {
-    auto layout = std::make_unique<QTextLayout>(wordOf(letters), font());
+    QFont larger = font();
+    larger.setPointSizeF(kWordScale * fontInfo().pointSizeF());
+    auto layout = std::make_unique<QTextLayout>(wordOf(letters), larger);
     QTextOption option(Qt::AlignLeft | Qt::AlignAbsolute);
     option.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
     layout->setTextOption(option);
@@ -225,8 +229,8 @@ void AlignmentView::paintColumn(QPainter& painter, size_t index, const Theme& th
     const QRectF said(box.topLeft(), QSizeF(box.width(), placed_[index].predictionTop));
     const QRectF heard(said.bottomLeft(), box.bottomRight() - QPointF(0, errorHeight()));
     if (placed_[index].box.left() == 0) {
-        const QRectF titles(0, 0, viewport()->width(), fontMetrics().height());
-        const int side = (isRightToLeft_ ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignAbsolute;
+        const QRectF titles(0, 0, viewport()->width(), kWordScale * fontMetrics().height());
+        const int side = (isRightToLeft_ ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignAbsolute | Qt::AlignVCenter;
         painter.setPen(theme.muted);
         painter.drawText(titles.translated(0, said.top()), side, hasReference_ ? tr("Reference") : QString());
         painter.drawText(titles.translated(0, heard.top()), side, tr("Prediction"));

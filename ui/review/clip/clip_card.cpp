@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include <QHideEvent>
+#include <QSplitter>
 
 #include "core/review/clip_set.h"
 #include "core/review/scores.h"
@@ -25,8 +26,12 @@ ClipCard::ClipCard()
     row->addWidget(beforeTitle);
     row->addWidget(before_, 1);
     body()->addWidget(transport_);
-    body()->addWidget(waveform_, 3);
-    body()->addWidget(alignment_, 2);
+    auto* views = new QSplitter(Qt::Vertical);
+    views->setChildrenCollapsible(false);
+    views->addWidget(waveform_);
+    views->addWidget(alignment_);
+    views->setSizes({7200, 2800});  // Only their ratio counts.
+    body()->addWidget(views, 1);
     body()->addWidget(beforeRow_);
     beforeRow_->hide();
 

@@ -33,7 +33,7 @@ WaveformView::Lanes WaveformView::lanes() const {
     const int line = fontMetrics().height();
     const QRect axis(0, viewport()->height() - line - 2, width, line + 2);
     const QRect words(0, axis.top() - 2 * line - 6, width, 2 * line + 6);
-    const int waveHeight = words.top() * 2 / 5;
+    const int waveHeight = words.top() / 3;
     return {{0, 0, width, waveHeight}, {0, waveHeight + 2, width, words.top() - waveHeight - 4}, words, axis};
 }
 
@@ -121,6 +121,7 @@ void WaveformView::paintSpectrum(QPainter& painter, const QRect& lane, const The
     painter.fillRect(label, theme.surface);
     painter.setPen(theme.muted);
     painter.drawText(label, Qt::AlignRight, top);
+    painter.fillRect(lane.left(), lane.top(), lane.width(), 1, theme.border);
 }
 
 void WaveformView::paintWords(QPainter& painter, const QRect& waveLane, const Theme& theme) const {
