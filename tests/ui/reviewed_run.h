@@ -52,7 +52,10 @@ public:
             return false;
         }
         any.goTo("Review");
-        return QTest::qWaitFor([&any] { return any.text("scoreTally").endsWith("of 3 scored"); });
+        return QTest::qWaitFor([&any] {
+            const bool knowsScores = any.widget("verdict_correct")->isEnabled() || any.shows("reviewProblem");
+            return knowsScores && any.text("scoreTally").endsWith("of 3 scored");
+        });
     }
 
     /// The alignment, as a screen reader gets it.

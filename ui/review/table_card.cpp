@@ -67,13 +67,13 @@ TableCard::TableCard(const ScoreKeeper& keeper)
     body()->addWidget(table_, 1);
     body()->addLayout(foot);
 
-    connect(filters_, &FilterBar::changed, this, &TableCard::select);
+    connect(filters_, &FilterBar::changed, this, [this] { select(Landing::Top); });
     connect(filters_, &FilterBar::searchEnded, table_, qOverload<>(&QWidget::setFocus));
     connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
             &TableCard::chosenChanged);
     // A new score does not filter again, so that the rows hold still under the person who gives it.
     connect(&keeper, &ScoreKeeper::changed, this, &TableCard::showScores);
-    connect(&keeper, &ScoreKeeper::loaded, this, &TableCard::select);
+    connect(&keeper, &ScoreKeeper::loaded, this, [this] { select(Landing::SameClip); });
     connect(&keeper, &ScoreKeeper::revisited, this, &TableCard::choose);
 }
 
@@ -120,7 +120,7 @@ void TableCard::setClips(SharedClips set, const QString& hint) {
     set_ = std::move(set);
     if (set_) {
         filters_->fitTo(*set_);
-        select();
+        select(Landing::SameClip);
         return;
     }
     selecting_.cancel();
@@ -149,33 +149,34 @@ std::optional<int> TableCard::chosen() const {
     return current.isValid() ? std::optional(model_->rows().at(current.row())) : std::nullopt;
 }
 
-void TableCard::select() {
+void TableCard::select(Landing landing) {
     if (!set_) {
         return;
     }
     const ClipQuery query = filters_->query();
     selecting_.start(
         [set = set_, scores = keeper_.scores(), query] { return selectClips(*set, *scores, query); },
-        [this, query](ClipSelection selection) { showSelection(set_, std::move(selection), query); },
+        [this, query, landing](ClipSelection selection) {
+            showSelection(std::move(selection), query, landing);
+        },
         [this](const QString& cause) { totals_->setText(cause); });
 }
 
-void TableCard::showSelection(const SharedClips& set, ClipSelection selection, const ClipQuery& query) {
+void TableCard::showSelection(ClipSelection selection, const ClipQuery& query, Landing landing) {
     const std::optional<int> was = chosen();
     const ClipKey held = was ? ClipKey::of(model_->set()->clips[*was]) : ClipKey();
-    const bool isNewSet = set != model_->set();
-    totals_->setText(describeSelection(*set, selection));
-    model_->setRows(set, std::move(selection.rows), query);
-    table_->setColumnHidden(static_cast<int>(ClipColumn::Speaker), set->speakers.empty());
+
+    totals_->setText(describeSelection(*set_, selection));
+    model_->setRows(set_, std::move(selection.rows), query);
+    table_->setColumnHidden(static_cast<int>(ClipColumn::Speaker), set_->speakers.empty());
     for (const ClipColumn column :
          {ClipColumn::Reference, ClipColumn::Wer, ClipColumn::Cer, ClipColumn::Loss}) {
-        table_->setColumnHidden(static_cast<int>(column), !set->hasReferences);
+        table_->setColumnHidden(static_cast<int>(column), !set_->hasReferences);
     }
     if (model_->rowCount() == 0) {
         emit chosenChanged();
     } else {
-        // A new order is read from its top; a new evaluation is compared at the clip in hand.
-        table_->selectRow(isNewSet ? rowOf(held).value_or(0) : 0);
+        table_->selectRow(landing == Landing::SameClip ? rowOf(held).value_or(0) : 0);
     }
     showScores();
 }
@@ -196,7 +197,7 @@ void TableCard::showScores() {
     model_->setScores(keeper_.scores());
     table_->viewport()->update();
     counting_.start(
-        [set = set_, scores = keeper_.scores()] {
+        [set = model_->set(), scores = keeper_.scores()] {
             return set ? countVerdicts(*set, *scores) : VerdictCounts();
         },
         [this](const VerdictCounts& counts) {
@@ -205,7 +206,8 @@ void TableCard::showScores() {
                 lines << tr("%1: %2").arg(verdictTitle(verdict)).arg(counts.at(static_cast<size_t>(verdict)));
             }
             const int64_t scored = std::reduce(counts.begin(), counts.end());
-            tally_->setText(set_ ? tr("%1 of %2 scored").arg(scored).arg(set_->clips.size()) : QString());
+            const SharedClips& set = model_->set();
+            tally_->setText(set ? tr("%1 of %2 scored").arg(scored).arg(set->clips.size()) : QString());
             tally_->setToolTip(lines.join('\n'));
         },
         [this](const QString& cause) { tally_->setText(cause); });

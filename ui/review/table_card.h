@@ -35,10 +35,13 @@ signals:
     void chosenChanged();
 
 private:
+    /// A new order is read from its top; new predictions are compared at the clip in hand.
+    enum class Landing { Top, SameClip };
+
     void setUpTable();
     void offerSorting();
-    void select();
-    void showSelection(const SharedClips& set, ClipSelection selection, const ClipQuery& query);
+    void select(Landing landing);
+    void showSelection(ClipSelection selection, const ClipQuery& query, Landing landing);
     std::optional<int> rowOf(const ClipKey& clip) const;
     void showScores();
 

@@ -28,7 +28,8 @@ private slots:
         const auto row = [](const char* name, const char* said, const char* heard, const char* columns) {
             QTest::newRow(name) << said << heard << columns;
         };
-        row("each kind", "I sat on a mat", "I sad on mat uh", "I sa[t]/sa[d] on [a]/ mat /[u][h]");
+        row("each kind", "I sat on a red mat", "I sad on red mat uh",
+            "I sa[t]/sa[d] on [a]/ red mat /[u][h]");
         row("the like word is first", "cat sings", "cap", "ca[t]/ca[p] [s][i][n][g][s]/");
         row("the like word is last", "sings cat", "cap", "[s][i][n][g][s]/ ca[t]/ca[p]");
         row("a split word", "nowhere", "no where", "/[n][o] [n][o]where/where");
