@@ -40,7 +40,7 @@ if(WAVTUNE_WORKER)
     wavtune_add_tests(model wavtune_model)
     wavtune_add_tests(commands)
     add_dependencies(model_tests programs)
-    add_dependencies(commands_tests programs)
+    add_dependencies(commands_tests programs stand_in_nvml)
 endif()
 
 if(WAVTUNE_GUI)

@@ -1,5 +1,6 @@
 #include "core/base/files.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -9,8 +10,15 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/launch/activity.h"
 
 namespace wavtune {
+namespace {
+
+/// Large files move in pieces, so that the watchdog sees a slow disk make progress.
+constexpr int64_t kBytesPerBeat = 32 * kMiB;
+
+}  // namespace
 
 FileDescriptor::~FileDescriptor() {
     if (descriptor_ >= 0) {
@@ -30,8 +38,9 @@ FileDescriptor openFile(const fs::path& path, int flags) {
 
 void writeAll(const FileDescriptor& file, std::string_view bytes, const fs::path& path) {
     while (!bytes.empty()) {
-        const ssize_t written = write(file.get(), bytes.data(), bytes.size());
+        const ssize_t written = write(file.get(), bytes.data(), std::min(std::ssize(bytes), kBytesPerBeat));
         if (written >= 0) {
+            noteProgress();
             bytes.remove_prefix(written);
         } else if (const int code = errno; code != EINTR) {
             throw std::system_error(code, std::generic_category(), "cannot write " + path.string());
@@ -43,11 +52,13 @@ std::string readAt(const FileDescriptor& file, int64_t offset, int64_t count) {
     std::string bytes(count, '\0');
     int64_t filled = 0;
     while (filled < count) {
-        const ssize_t got = pread(file.get(), bytes.data() + filled, count - filled, offset + filled);
+        const ssize_t got = pread(file.get(), bytes.data() + filled, std::min(count - filled, kBytesPerBeat),
+                                  offset + filled);
         if (got == 0) {
             break;
         }
         if (got > 0) {
+            noteProgress();
             filled += got;
         } else if (errno != EINTR) {
             throw std::system_error(errno, std::generic_category(), "cannot read a file");
@@ -101,10 +112,20 @@ void publishFolder(const fs::path& staged, const fs::path& target) {
 
 void syncToDisk(const fs::path& path) {
     const FileDescriptor file = openFile(path, O_RDONLY);
-    if (fsync(file.get()) != 0 && errno != EINVAL) {
-        const int code = errno;
-        throw std::system_error(code, std::generic_category(), "cannot write " + path.string());
+    // The system reports a failed write only once, to whichever of the two calls comes first.
+    const auto check = [&path](int result) {
+        if (const int code = errno; result != 0 && code != EINVAL && code != ENOSYS) {
+            throw std::system_error(code, std::generic_category(), "cannot write " + path.string());
+        }
+        noteProgress();
+    };
+    const int64_t size = fs::is_regular_file(path) ? static_cast<int64_t>(fs::file_size(path)) : 0;
+    for (int64_t start = 0; start + kBytesPerBeat < size; start += kBytesPerBeat) {
+        check(sync_file_range(
+            file.get(), start, kBytesPerBeat,
+            SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE | SYNC_FILE_RANGE_WAIT_AFTER));
     }
+    check(fsync(file.get()));
 }
 
 fs::path cacheFolder() {

@@ -15,6 +15,7 @@ void trainCommand(const CommandLine& line);
 void evalCommand(const CommandLine& line);
 void transcribeCommand(const CommandLine& line);
 void checkCommand(const CommandLine& line);
+void doctorCommand(const CommandLine& line);
 void demoCommand(const CommandLine& line);
 void statusCommand(const CommandLine& line);
 void saveCommand(const CommandLine& line);

@@ -8,7 +8,9 @@
 #include "core/base/stop_signal.h"
 #include "core/base/wording.h"
 #include "core/cli/commands.h"
+#include "core/cli/launched_command.h"
 #include "core/cli/terminal.h"
+#include "core/launch/launcher_environment.h"
 #include "core/options/reference.h"
 
 namespace wavtune {
@@ -21,6 +23,7 @@ struct Command {
     void (*run)(const CommandLine&);
     std::set<std::string> switches;
     bool (*usesOption)(const OptionSpec&);
+    bool spansRanks = false;  ///< under a launcher, all ranks run it together
 };
 
 bool isNamed(const OptionSpec& spec, std::initializer_list<std::string_view> names) {
@@ -65,13 +68,15 @@ const std::vector<Command>& commands() {
          "Fine-tune a model. Flags override the file.",
          trainCommand,
          {"json", "markdown", "detach", "queue"},
-         [](const OptionSpec&) { return true; }},
+         [](const OptionSpec&) { return true; },
+         /*spansRanks=*/true},
         {"eval",
          "--model_name_or_path M --eval_file D --output_dir O [--json]",
          "Score a model on a dataset.",
          evalCommand,
          {"json"},
-         concernsEvaluation},
+         concernsEvaluation,
+         /*spansRanks=*/true},
         {"transcribe",
          "--model_name_or_path M AUDIO... [--json]",
          "Print a line of text for each file.",
@@ -86,6 +91,15 @@ const std::vector<Command>& commands() {
          checkCommand,
          {"json", "list"},
          concernsReading},
+        {"doctor",
+         "[--devices D] [--self_test] [--json]",
+         "Show the devices and libraries, and time a collective. --self_test also checks their results.",
+         doctorCommand,
+         {"json", "self_test"},
+         [](const OptionSpec& spec) {
+             return isNamed(spec, {"devices", "ddp_timeout"});
+         },
+         /*spansRanks=*/true},
         {"demo",
          "[--option value ...]",
          "Teach an English model Italian, in a few minutes.",
@@ -145,8 +159,8 @@ const Command& commandNamed(const std::string& name) {
                      suggestNearest(name, names));
 }
 
-void dispatch(std::span<const std::string> words) {
-    const std::string& first = words.front();
+void dispatch(std::span<const std::string> words, std::optional<int> localRank) {
+    const std::string first = words.empty() ? "" : words.front();
     if (first == "--help" || first == "-h" || first == "help") {
         fmt::print("{}", overview());
         return;
@@ -172,7 +186,11 @@ void dispatch(std::span<const std::string> words) {
             }
         }
         catchStopSignals();
-        command.run(line);
+        if (const auto place = command.spansRanks ? launchedRank(localRank) : std::nullopt) {
+            runAsRank(*place, words, line, command.run);
+        } else {
+            command.run(line);
+        }
     }
 }
 
@@ -184,7 +202,9 @@ int runCommandLine(std::span<const std::string> words) {
         return kExitBadInput;
     }
     try {
-        dispatch(words);
+        std::vector<std::string> ownWords(words.begin(), words.end());
+        const std::optional<int> localRank = takeLocalRank(ownWords);
+        dispatch(ownWords, localRank);
         return 0;
     } catch (const Stopped& stopped) {
         std::fputs("Stopped.\n", stderr);

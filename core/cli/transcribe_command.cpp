@@ -1,6 +1,5 @@
-#include <cstdlib>
-
 #include "core/base/error.h"
+#include "core/base/temporary_folder.h"
 #include "core/base/wording.h"
 #include "core/cli/commands.h"
 #include "core/cli/run_supervisor.h"
@@ -9,29 +8,6 @@
 #include "core/run/predictions.h"
 
 namespace wavtune {
-namespace {
-
-class TemporaryFolder {
-public:
-    TemporaryFolder() : path_(fs::temp_directory_path() / "wavtune-XXXXXX") {
-        if (mkdtemp(path_.data()) == nullptr) {
-            throw std::system_error(errno, std::generic_category(), "cannot create " + path_);
-        }
-    }
-    TemporaryFolder(const TemporaryFolder&) = delete;
-    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-    ~TemporaryFolder() {
-        std::error_code ignored;
-        fs::remove_all(path_, ignored);
-    }
-
-    const std::string& path() const { return path_; }
-
-private:
-    std::string path_;
-};
-
-}  // namespace
 
 // An evaluation without references, into a run folder that is kept only if --output_dir names it.
 void transcribeCommand(const CommandLine& line) {

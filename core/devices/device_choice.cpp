@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/wording.h"
+#include "core/launch/team.h"
 
 namespace wavtune {
 namespace {
@@ -47,6 +48,15 @@ std::string gpuLabel(const Gpu& gpu) {
     return gpu.index == kNoGpuIndex ? printable(gpu.uuid) : fmt::format("GPU {} ({})", gpu.index, gpu.name);
 }
 
+Device deviceOf(const Gpu& gpu) {
+    return {.label = gpuLabel(gpu),
+            .uuid = gpu.uuid,
+            .totalBytes = gpu.totalBytes,
+            .freeBytes = gpu.freeBytes,
+            .computeCapability = gpu.computeCapability,
+            .drivesDisplay = gpu.drivesDisplay};
+}
+
 std::string describeBusyGpu(const Gpu& gpu) {
     return fmt::format("process {} is computing on {}", gpu.processes.front().pid, gpuLabel(gpu));
 }
@@ -69,7 +79,7 @@ std::vector<Device> chooseIdleGpus(const GpuSurvey& visible, Reporter& reporter)
     std::vector<std::string> busy;
     for (const Gpu& gpu : visible.gpus) {
         if (gpu.processes.empty()) {
-            devices.push_back({gpuLabel(gpu), gpu.uuid});
+            devices.push_back(deviceOf(gpu));
         } else {
             busy.push_back(describeBusyGpu(gpu));
         }
@@ -101,8 +111,7 @@ const Gpu& findRequestedGpu(const std::string& entry, const std::vector<Gpu>& gp
                      fmt::join(choices, ", "));
 }
 
-std::vector<Device> chooseNamedGpus(const std::string& request, const GpuSurvey& visible,
-                                    Reporter& reporter) {
+std::vector<Gpu> namedGpus(const std::string& request, const GpuSurvey& visible) {
     const std::vector<std::string> entries = splitDeviceList(request);
     const auto namesGpu = [](const std::string& entry) {
         return parseDeviceNumber(entry) || looksLikeGpuUuid(entry);
@@ -116,21 +125,26 @@ std::vector<Device> chooseNamedGpus(const std::string& request, const GpuSurvey&
         throw InputError("--devices {} needs a GPU, but {}; use --devices cpu", printable(request),
                          visible.whyNone);
     }
-    std::vector<Device> devices;
-    const size_t count = request == "all" ? visible.gpus.size() : entries.size();
-    for (size_t rank = 0; rank < count; ++rank) {
-        const Gpu& gpu =
-            request == "all" ? visible.gpus[rank] : findRequestedGpu(entries[rank], visible.gpus);
-        if (std::ranges::count(devices, gpu.uuid, &Device::uuid) > 0) {
+    if (request == "all") {
+        return visible.gpus;
+    }
+    std::vector<Gpu> gpus;
+    for (const std::string& entry : entries) {
+        const Gpu& gpu = findRequestedGpu(entry, visible.gpus);
+        if (std::ranges::count(gpus, gpu.uuid, &Gpu::uuid) > 0) {
             throw InputError("--devices names {} twice; each rank needs its own GPU", gpuLabel(gpu));
         }
-        if (!gpu.processes.empty()) {
-            reporter.warning(fmt::format("Sharing a GPU: {}, which has {} free", describeBusyGpu(gpu),
-                                         formatBytes(gpu.freeBytes)));
-        }
-        devices.push_back({gpuLabel(gpu), gpu.uuid});
+        gpus.push_back(gpu);
     }
-    return devices;
+    return gpus;
+}
+
+Device takeGpu(const Gpu& gpu, Reporter& reporter) {
+    if (!gpu.processes.empty()) {
+        reporter.warning(fmt::format("Sharing a GPU: {}, which has {} free", describeBusyGpu(gpu),
+                                     formatBytes(gpu.freeBytes)));
+    }
+    return deviceOf(gpu);
 }
 
 bool requestsCpu(const std::string& request) {
@@ -169,17 +183,42 @@ std::vector<Device> chooseDevices(const std::string& request, const GpuSurvey& v
     if (requestsCpu(request)) {
         return chooseCpuRanks(request);
     }
-    return request == "auto" ? chooseIdleGpus(visible, reporter)
-                             : chooseNamedGpus(request, visible, reporter);
+    if (request == "auto") {
+        return chooseIdleGpus(visible, reporter);
+    }
+    std::vector<Device> devices;
+    for (const Gpu& gpu : namedGpus(request, visible)) {
+        devices.push_back(takeGpu(gpu, reporter));
+    }
+    return devices;
+}
+
+Device chooseLaunchedDevice(const std::string& request, const GpuSurvey& visible, int localRank,
+                            Reporter& reporter) {
+    if (requestsCpu(request) || (request == "auto" && visible.gpus.empty())) {
+        return chooseCpuRanks("cpu").front();
+    }
+    const std::vector<Gpu> gpus = namedGpus(request == "auto" ? "all" : request, visible);
+    if (gpus.size() > 1 && localRank >= std::ssize(gpus)) {
+        throw InputError(
+            "the launcher has started more ranks on a machine than its {}; start one for each GPU",
+            countOf(std::ssize(gpus), "GPU"));
+    }
+    return takeGpu(gpus[gpus.size() > 1 ? localRank : 0], reporter);
+}
+
+GpuSurvey surveyVisibleGpus() {
+    // Unlike an unset one, an empty one hides all.
+    const char* restriction = std::getenv("CUDA_VISIBLE_DEVICES");
+    return restriction != nullptr ? keepVisibleGpus(surveyGpus(), restriction) : surveyGpus();
 }
 
 std::vector<Device> resolveDevices(const std::string& request, Reporter& reporter) {
+    if (const Team* team = Team::current()) {
+        return devicesOfSeats(team->seats(), request, reporter);
+    }
     // Waking the driver can take seconds, which a run on the CPU need not wait for.
-    const GpuSurvey survey = requestsCpu(request) ? GpuSurvey() : surveyGpus();
-    const char* restriction =
-        std::getenv("CUDA_VISIBLE_DEVICES");  // unlike an unset one, an empty one hides all
-    return chooseDevices(request, restriction != nullptr ? keepVisibleGpus(survey, restriction) : survey,
-                         reporter);
+    return chooseDevices(request, requestsCpu(request) ? GpuSurvey() : surveyVisibleGpus(), reporter);
 }
 
 }  // namespace wavtune

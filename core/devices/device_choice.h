@@ -14,7 +14,15 @@ inline constexpr int kNoGpuIndex = -1;
 /// GPU ends the list. Its numbers are taken as nvidia-smi's.
 GpuSurvey keepVisibleGpus(const GpuSurvey& survey, const std::string& cudaVisibleDevices);
 
+/// Those that this process's CUDA_VISIBLE_DEVICES leaves.
+GpuSurvey surveyVisibleGpus();
+
 /// resolveDevices, for the given visible GPUs.
 std::vector<Device> chooseDevices(const std::string& request, const GpuSurvey& visible, Reporter& reporter);
+
+/// The device of a rank that a launcher has started: of the requested GPUs, the one at `localRank`, or the
+/// only one if the launcher has hidden the rest.
+Device chooseLaunchedDevice(const std::string& request, const GpuSurvey& visible, int localRank,
+                            Reporter& reporter);
 
 }  // namespace wavtune

@@ -6,17 +6,28 @@
 #include <string>
 #include <vector>
 
+#include "core/base/json.h"
+
 namespace wavtune {
 
 inline constexpr const char* kNvmlLibrary = "libnvidia-ml.so.1";
 
 /// How one GPU reaches another's memory. With none, their traffic passes through the host's.
 enum class PeerAccess { None, Pcie, NvLink };
+NLOHMANN_JSON_SERIALIZE_ENUM(PeerAccess, {{PeerAccess::None, "none"},
+                                          {PeerAccess::Pcie, "pcie"},
+                                          {PeerAccess::NvLink, "nvlink"}})
 
 struct GpuProcess {
     int64_t pid = 0;               ///< in a container, this may be the host's number
     std::optional<int64_t> bytes;  ///< empty if the driver does not tell
     std::string name;              ///< "python3"; empty likewise
+
+    static void fields(auto& self, auto visit) {
+        visit("pid", self.pid);
+        visit("bytes", self.bytes);
+        visit("name", self.name);
+    }
 };
 
 struct Gpu {
@@ -37,6 +48,25 @@ struct Gpu {
     std::optional<int> pcieWidth;       ///< lanes in use
     std::optional<int> pcieMaxWidth;
     std::map<std::string, PeerAccess> peers;  ///< to each other GPU, by its UUID
+
+    static void fields(auto& self, auto visit) {
+        visit("index", self.index);
+        visit("name", self.name);
+        visit("uuid", self.uuid);
+        visit("total_bytes", self.totalBytes);
+        visit("free_bytes", self.freeBytes);
+        visit("processes", self.processes);
+        visit("compute_capability", self.computeCapability);
+        visit("drives_display", self.drivesDisplay);
+        visit("load_percent", self.loadPercent);
+        visit("celsius", self.celsius);
+        visit("watts", self.watts);
+        visit("watt_limit", self.wattLimit);
+        visit("pcie_generation", self.pcieGeneration);
+        visit("pcie_width", self.pcieWidth);
+        visit("pcie_max_width", self.pcieMaxWidth);
+        visit("peers", self.peers);
+    }
 };
 
 struct GpuSurvey {
@@ -44,6 +74,13 @@ struct GpuSurvey {
     std::string whyNone;  ///< if `gpus` is empty: "no NVIDIA driver is installed"
     std::string driverVersion;
     std::string cudaVersion;  ///< the newest that the driver runs: "13.0"
+
+    static void fields(auto& self, auto visit) {
+        visit("gpus", self.gpus);
+        visit("why_none", self.whyNone);
+        visit("driver_version", self.driverVersion);
+        visit("cuda_version", self.cudaVersion);
+    }
 };
 
 /// Asks NVIDIA's management library about every GPU, whatever CUDA_VISIBLE_DEVICES says. It takes no GPU

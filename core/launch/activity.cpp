@@ -7,7 +7,7 @@ namespace wavtune {
 namespace {
 
 std::mutex activityMutex;
-std::string activityText;
+std::string activityText = "starting";
 std::atomic<int64_t> activityBeats = 0;
 std::atomic<int> peerWaits = 0;
 

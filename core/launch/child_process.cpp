@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 #include <system_error>
+#include <thread>
 
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #include "core/base/stop_signal.h"
+#include "core/base/stopwatch.h"
 
 namespace wavtune {
 namespace {
@@ -46,6 +48,11 @@ ChildProcess::ChildProcess(const fs::path& program, std::vector<std::string> env
     sigset_t previous;
     pthread_sigmask(SIG_BLOCK, &stops, &previous);
 
+    // The child inherits these. Ctrl-C also ends the `tee` that reads our output, a rank may write to a dead
+    // peer, and a file may meet its size limit; each must be an error, and not kill the writer.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+
     const pid_t parent = getpid();
     pid_ = fork();
     if (pid_ == 0) {
@@ -68,9 +75,11 @@ ChildProcess::ChildProcess(const fs::path& program, std::vector<std::string> env
 }
 
 ChildProcess::~ChildProcess() {
-    if (!status_) {
-        signal(SIGKILL);
-        waitpid(pid_, nullptr, 0);
+    // A process that is stuck in a driver or a file server cannot even be killed, and must not hold us.
+    constexpr double kLongestDeathSeconds = 20;
+    signal(SIGKILL);
+    for (const Stopwatch waited; !status() && waited.seconds() < kLongestDeathSeconds;) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(2));
     }
 }
 

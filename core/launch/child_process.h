@@ -20,6 +20,7 @@ public:
     ChildProcess& operator=(const ChildProcess&) = delete;
     ~ChildProcess();
 
+    int pid() const { return pid_; }
     void signal(int number) const;
 
     /// Its wait(2) status, once it has ended. Does not block.

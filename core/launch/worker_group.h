@@ -1,14 +1,24 @@
 #pragma once
 
-#include <functional>
-
 #include "core/job/job.h"
+#include "core/launch/worker_setup.h"
+#include "core/run/events.h"
 
 namespace wavtune {
 
-/// Runs one `wavtune-worker` per device and calls `tick` about twenty times a second until all have ended.
-/// A first stop signal is passed on, so that they stop cleanly; a second ends them at once.
-/// Throws Stopped after a stop, and the cause, naming the rank, if one fails. No process is ever left.
-void runWorkers(const Job& job, const std::function<void()>& tick);
+/// Whoever waits for the workers. Its warnings are the watchdog's.
+class WorkerAudience : public Reporter {
+public:
+    /// Many times a second.
+    virtual void tick() {}
+    /// About once a second for each rank.
+    virtual void usage(const UsageEvent& /*sample*/) {}
+};
+
+/// Runs one `wavtune-worker` for each of the job's devices until all have ended, and returns the answer of
+/// rank 0. Errands other than the job itself use only its devices and options.
+/// A first stop signal is passed on, so that they stop cleanly; a second ends them at once. Throws Stopped
+/// after a stop, InputError, or RankFailure. No process is ever left.
+std::string runWorkers(const Job& job, WorkerAudience& audience, Errand errand = Errand::CarryOutJob);
 
 }  // namespace wavtune

@@ -1,44 +1,46 @@
 #include "core/launch/worker_setup.h"
 
-#include <array>
-#include <charconv>
+#include <sched.h>
 
 #include "core/base/error.h"
-#include "core/base/files.h"
+#include "core/base/json.h"
 
 namespace wavtune {
 namespace {
 
-constexpr std::array<std::pair<const char*, int WorkerSetup::*>, 7> kWorkerVariables = {{
-    {"RANK", &WorkerSetup::rank},
-    {"LOCAL_RANK", &WorkerSetup::localRank},
-    {"WORLD_SIZE", &WorkerSetup::ranks},
-    {"MASTER_PORT", &WorkerSetup::storePort},
-    {"WAVTUNE_STORE_FD", &WorkerSetup::storeSocket},
-    {"WAVTUNE_JOB_FD", &WorkerSetup::jobFile},
-    {"WAVTUNE_FAILURE_FD", &WorkerSetup::failureFile},
-}};
+constexpr const char* kSetupVariable = "WAVTUNE_WORKER_SETUP";
 
 }  // namespace
 
-std::vector<std::string> WorkerSetup::toEnvironment() const {
-    std::vector<std::string> entries;
-    entries.reserve(kWorkerVariables.size());
-    for (const auto& [name, member] : kWorkerVariables) {
-        entries.push_back(fmt::format("{}={}", name, this->*member));
-    }
-    return entries;
+std::string WorkerSetup::toEnvironment() const {
+    return fmt::format("{}={}", kSetupVariable, toLine(*this));
 }
 
 WorkerSetup WorkerSetup::fromEnvironment() {
-    WorkerSetup setup;
-    for (const auto& [name, member] : kWorkerVariables) {
-        const std::string text = environmentValue(name);
-        if (std::from_chars(text.data(), text.data() + text.size(), setup.*member).ec != std::errc()) {
-            throw InputError("wavtune-worker is started by wavtune; run `wavtune train` instead");
+    const std::string text = environmentValue(kSetupVariable);
+    if (text.empty()) {
+        throw InputError("wavtune-worker is started by wavtune; run `wavtune train` instead");
+    }
+    return parseJson(text, kSetupVariable).get<WorkerSetup>();
+}
+
+std::vector<int> allowedCores() {
+    cpu_set_t mask;
+    CPU_ZERO(&mask);
+    sched_getaffinity(0, sizeof(mask), &mask);
+    std::vector<int> cores;
+    for (int core = 0; core < CPU_SETSIZE; ++core) {
+        if (CPU_ISSET(core, &mask)) {
+            cores.push_back(core);
         }
     }
-    return setup;
+    return cores;
+}
+
+int ownCores() {
+    const int sharers =
+        environmentValue(kSetupVariable).empty() ? 1 : WorkerSetup::fromEnvironment().coreSharers;
+    return std::max(1, static_cast<int>(allowedCores().size()) / sharers);
 }
 
 }  // namespace wavtune

@@ -8,20 +8,47 @@ namespace wavtune {
 /// A worker's exit status when it failed only because another rank did.
 inline constexpr int kExitPeerLost = 3;
 
-/// What the launcher tells a worker through its environment. The names that torchrun also sets keep their
-/// meaning.
+/// What a worker is started for.
+enum class Errand { CarryOutJob, TimeCollective, CheckCollectives };
+
+/// What its `wavtune` tells a worker, through the environment.
 struct WorkerSetup {
+    Errand errand = Errand::CarryOutJob;
     int rank = 0;
-    int localRank = 0;  ///< which of the visible GPUs is its own
     int ranks = 1;
-    int storePort = 0;     ///< on loopback, where the ranks find each other
+    int gpu = -1;         ///< which of the visible GPUs is its own; -1 for a CPU rank
+    int coreSharers = 1;  ///< the ranks that run on the same cores, with this one
+    std::string storeHost = "127.0.0.1";
+    int storePort = 0;     ///< where the ranks find each other; 0 if a lone rank needs no group
     int storeSocket = -1;  ///< bound to storePort; for rank 0
     int jobFile = -1;
-    int failureFile = -1;  ///< takes the one-line cause of a failure
+    int pulseSocket = -1;
+    int farewellFile = -1;  ///< takes the cause of a failure, or the errand's answer
 
-    std::vector<std::string> toEnvironment() const;
-    /// Throws InputError if this process was not started by the launcher.
+    /// As NAME=value.
+    std::string toEnvironment() const;
+    /// Throws InputError if this process was not started by `wavtune`.
     static WorkerSetup fromEnvironment();
+
+    static void fields(auto& self, auto visit) {
+        visit("errand", self.errand);
+        visit("rank", self.rank);
+        visit("ranks", self.ranks);
+        visit("gpu", self.gpu);
+        visit("core_sharers", self.coreSharers);
+        visit("store_host", self.storeHost);
+        visit("store_port", self.storePort);
+        visit("store_socket", self.storeSocket);
+        visit("job_file", self.jobFile);
+        visit("pulse_socket", self.pulseSocket);
+        visit("farewell_file", self.farewellFile);
+    }
 };
+
+/// The cores in this process's affinity mask.
+std::vector<int> allowedCores();
+
+/// This rank's share of them: at least one.
+int ownCores();
 
 }  // namespace wavtune

@@ -170,7 +170,11 @@ const std::vector<OptionSpec>& optionTable() {
         {.name = "dataloader_num_workers", .type = Integer, .fallback = 0, .group = Hardware,
          .help = "Threads per rank that decode audio; 0 chooses.", .max = 256},
         {.name = "ddp_timeout", .type = Integer, .fallback = 1800, .group = Hardware,
-         .help = "How long a rank waits for the others before the run fails.", .min = 1, .max = 1e6, .unit = "s"},
+         .help = "How long a rank may be stopped, or the whole run stand still, before it fails.",
+         .min = 1, .max = 1e6, .unit = "s"},
+        {.name = "max_restarts", .type = Integer, .fallback = 0, .group = Hardware,
+         .help = "How many times a run whose rank has died or hung goes on by itself from its last checkpoint.",
+         .max = 1000},
     };
     // clang-format on
     return table;

@@ -14,6 +14,15 @@ Json readStateFile(const fs::path& checkpoint) {
     return readJsonObject(checkpoint / kStateFile);
 }
 
+bool isWholeCheckpoint(const fs::path& checkpoint) {
+    try {
+        requireWholeCheckpoint(checkpoint);
+        return true;
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
 }  // namespace
 
 void writeTrainingState(const fs::path& checkpoint, const TrainingState& state) {
@@ -79,8 +88,14 @@ std::optional<fs::path> newestWholeCheckpoint(const RunFolder& folder, Reporter&
 void removeOldCheckpoints(const RunFolder& folder, int64_t step, int64_t limit) {
     std::vector<int64_t> steps = folder.checkpointSteps();
     std::erase_if(steps, [step](int64_t other) { return other > step; });
-    for (int64_t i = 0; i < std::ssize(steps) - limit; ++i) {
-        fs::remove_all(folder.checkpoint(steps[i]));
+    for (int64_t kept = 0; !steps.empty() && kept < limit; steps.pop_back()) {
+        kept += isWholeCheckpoint(folder.checkpoint(steps.back())) ? 1 : 0;
+    }
+    for (const int64_t old : steps) {
+        // Renamed first, so that a kill leaves no half of a checkpoint behind.
+        fs::remove_all(folder.staging());
+        fs::rename(folder.checkpoint(old), folder.staging());
+        fs::remove_all(folder.staging());
     }
 }
 

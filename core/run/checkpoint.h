@@ -76,8 +76,8 @@ void requireWholeCheckpoint(const fs::path& checkpoint);
 /// Warns of each damaged one that it passes over. Throws InputError if there are only damaged ones.
 std::optional<fs::path> newestWholeCheckpoint(const RunFolder& folder, Reporter& reporter);
 
-/// Keeps `limit` checkpoints up to the one just written at `step`. Later ones, left by a run that was taken
-/// up from an earlier step, do not count.
+/// Keeps `limit` whole checkpoints up to the one just written at `step`. Later ones, left by a run that was
+/// taken up from an earlier step, do not count.
 void removeOldCheckpoints(const RunFolder& folder, int64_t step, int64_t limit);
 
 }  // namespace wavtune

@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include <ATen/Parallel.h>
 #include <sched.h>
 #include <torch/csrc/distributed/c10d/ProcessGroupGloo.hpp>
@@ -32,7 +34,11 @@ public:
     c10::intrusive_ptr<c10d::Backend> connect(const c10::intrusive_ptr<c10d::Store>& store, int rank,
                                               int ranks, std::chrono::milliseconds timeout) override {
         auto options = c10d::ProcessGroupGloo::Options::create(timeout);
-        options->devices.push_back(c10d::ProcessGroupGloo::createDeviceForInterface("lo"));
+        const std::string chosen = environmentValue("GLOO_SOCKET_IFNAME");
+        std::istringstream interfaces(chosen.empty() ? "lo" : chosen);
+        for (std::string name; std::getline(interfaces, name, ',');) {
+            options->devices.push_back(c10d::ProcessGroupGloo::createDeviceForInterface(name));
+        }
         return c10::make_intrusive<c10d::ProcessGroupGloo>(store, rank, ranks, options);
     }
 };

@@ -27,23 +27,25 @@ struct Collectives::Group {
     std::vector<c10::intrusive_ptr<c10d::Work>> pending;
 };
 
-Collectives::Collectives(Backend& backend, const WorkerSetup& setup, std::chrono::seconds timeout)
+Collectives::Collectives(Backend& backend, const WorkerSetup& setup)
     : rank_(setup.rank), ranks_(setup.ranks), device_(backend.device()) {
-    if (ranks_ == 1) {
+    if (setup.storePort == 0) {
         return;
     }
+    // The watchdog tells a slow rank from a stuck one; c10d cannot. This still fits 32 bits of milliseconds.
+    constexpr std::chrono::hours kNoTimeout(500);
     c10d::TCPStoreOptions options;
     options.port = static_cast<uint16_t>(setup.storePort);
     options.isServer = rank_ == 0;
     options.numWorkers = ranks_;
-    options.timeout = timeout;
+    options.timeout = kNoTimeout;
     if (options.isServer) {
         options.masterListenFd = setup.storeSocket;
     }
     group_ = std::make_unique<Group>();
     withPeers([&] {
-        const auto store = c10::make_intrusive<c10d::TCPStore>("127.0.0.1", options);
-        group_->backend = backend.connect(store, rank_, ranks_, timeout);
+        const auto store = c10::make_intrusive<c10d::TCPStore>(setup.storeHost, options);
+        group_->backend = backend.connect(store, rank_, ranks_, kNoTimeout);
     });
 }
 

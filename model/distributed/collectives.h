@@ -20,7 +20,7 @@ class PeerLost : public std::runtime_error {
 /// A lone process is rank 0 of 1, and its calls cost nothing.
 class Collectives {
 public:
-    Collectives(Backend& backend, const WorkerSetup& setup, std::chrono::seconds timeout);
+    Collectives(Backend& backend, const WorkerSetup& setup);
     ~Collectives();
 
     int rank() const { return rank_; }

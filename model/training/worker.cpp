@@ -2,38 +2,64 @@
 
 #include <csignal>
 
-#include <unistd.h>
-
 #include "core/base/error.h"
 #include "core/base/stop_signal.h"
+#include "core/launch/activity.h"
+#include "core/launch/worker_link.h"
 #include "model/distributed/collectives.h"
+#include "model/doctor/collective_checks.h"
 #include "model/training/trainer.h"
 
 namespace wavtune {
 namespace {
 
-std::string oneLineCauseOf(const std::exception& error) {
-    if (dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr) {
-        return "out of memory; lower --pass_seconds or --max_duration_in_seconds, or add "
-               "--gradient_checkpointing";
+const WorkerLink* linkOfThisWorker = nullptr;
+
+[[noreturn]] void failWith(const std::exception_ptr& error) {
+    const WorkerLink& link = *linkOfThisWorker;
+    try {
+        std::rethrow_exception(error);
+    } catch (const c10::OutOfMemoryError&) {
+        link.fail(
+            "out of memory; lower --pass_seconds or --max_duration_in_seconds, or add "
+            "--gradient_checkpointing",
+            kExitFailure);
+    } catch (const c10::Error& torchError) {
+        link.fail(torchError.what_without_backtrace(), kExitFailure);
+    } catch (const PeerLost& lost) {
+        link.fail(lost.what(), kExitPeerLost);
+    } catch (const std::exception& other) {
+        link.fail(other.what(), exitStatusOf(other));
     }
-    const auto* torchError = dynamic_cast<const c10::Error*>(&error);
-    if (torchError == nullptr) {
-        return error.what();
-    }
-    const std::string message = torchError->what_without_backtrace();
-    return message.substr(0, message.find('\n'));
 }
 
-/// Without destructors: a process group would wait for ranks that will never come.
-[[noreturn]] void leaveAtOnce(const WorkerSetup& setup, const std::exception& error) {
-    writeAll(FileDescriptor(setup.failureFile), oneLineCauseOf(error), "the cause of a failure");
-    _exit(dynamic_cast<const PeerLost*>(&error) != nullptr ? kExitPeerLost : exitStatusOf(error));
+/// c10d's own thread is often the first to meet a fault of the GPU, and lets the exception escape.
+void reportEscapedException() {
+    if (const std::exception_ptr error = std::current_exception()) {
+        failWith(error);
+    }
+    std::abort();
 }
 
-Job receiveJob(const WorkerSetup& setup) {
-    const FileDescriptor file(setup.jobFile);
-    return decodeJob(readAt(file, 0, lseek(file.get(), 0, SEEK_END)));
+/// Broken peer access shows here, as a hang or as a wrong sum, before any time goes into loading weights.
+void joinRanks(std::optional<Collectives>& collectives, Backend& backend, const WorkerSetup& setup) {
+    const AwaitingPeers waiting;
+    beginActivity("connecting to the other ranks");
+    collectives.emplace(backend, setup);
+    beginActivity("running the first all-reduce");
+    if (setup.storePort != 0) {
+        requireRightSum(*collectives, backend.device());
+    }
+}
+
+/// False if the ranks have stopped on request.
+bool runErrand(Errand errand, const WorkerLink& link, Backend& backend, Collectives& collectives) {
+    if (errand == Errand::CarryOutJob) {
+        beginActivity("reading the job");
+        return carryOut(link.receiveJob(), backend, collectives);
+    }
+    link.answer(examineCollectives(collectives, backend.device(), errand == Errand::CheckCollectives));
+    return true;
 }
 
 }  // namespace
@@ -41,19 +67,24 @@ Job receiveJob(const WorkerSetup& setup) {
 int runWorker() {
     const WorkerSetup setup = WorkerSetup::fromEnvironment();
     catchStopSignals();
+    WorkerLink link(setup);
+    linkOfThisWorker = &link;
+    std::set_terminate(reportEscapedException);
+    // Outside the try block, so that a failure does not wait for their destructors.
     std::unique_ptr<Backend> backend;
     std::optional<Collectives> collectives;
     try {
-        const Job job = receiveJob(setup);
-        backend = job.devices.at(setup.rank).isGpu() ? openCudaBackend(setup.localRank)
-                                                     : openCpuBackend(setup.ranks);
-        collectives.emplace(*backend, setup, std::chrono::seconds(job.options.integer("ddp_timeout")));
-        if (carryOut(job, *backend, *collectives)) {
-            return 0;
-        }
-        return kExitSignalBase + (stopSignal() != 0 ? stopSignal() : SIGTERM);
-    } catch (const std::exception& error) {
-        leaveAtOnce(setup, error);
+        beginActivity("opening its device");
+        backend = setup.gpu >= 0 ? openCudaBackend(setup.gpu) : openCpuBackend(setup.coreSharers);
+        joinRanks(collectives, *backend, setup);
+        link.reportJoined();
+        const bool finished = runErrand(setup.errand, link, *backend, *collectives);
+        beginActivity("leaving the other ranks");
+        collectives.reset();
+        std::set_terminate(std::abort);
+        return finished ? 0 : kExitSignalBase + (stopSignal() != 0 ? stopSignal() : SIGTERM);
+    } catch (const std::exception&) {
+        failWith(std::current_exception());
     }
 }
 

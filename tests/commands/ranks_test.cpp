@@ -1,4 +1,7 @@
 #include <csignal>
+#include <fstream>
+
+#include <unistd.h>
 
 #include "core/run/predictions.h"
 #include "tests/commands/workbench.h"
@@ -17,12 +20,6 @@ class RanksTest : public QObject {
 
     void awaitFirstStep(WavtuneProcess& process, const std::string& name) const {
         process.waitUntil([&] { return !eventsOf<StepEvent>(bench_ / name).empty(); });
-    }
-
-    /// An orphan stays a zombie where nothing reaps it, as in some containers.
-    static bool isRunning(int pid) {
-        QFile stat(QString("/proc/%1/stat").arg(pid));
-        return stat.open(QIODevice::ReadOnly) && !stat.readAll().contains(") Z ");
     }
 
 private slots:
@@ -109,7 +106,8 @@ private slots:
         SKIP_IF_SHORT_OF_GPUS(gpus);
         const std::string name = QTest::currentDataTag();
         WavtuneProcess process(commandLine(
-            "train", endlessRun(name, {{"ddp_timeout", 10}, {"devices", gpus > 0 ? "0,1" : "cpu:3"}})));
+            "train",
+            endlessRun(name, {{"ddp_timeout", gpus > 0 ? 30 : 5}, {"devices", gpus > 0 ? "0,1" : "cpu:3"}})));
         awaitFirstStep(process, name);
         const std::vector<int> workers = process.workerPids();
         QCOMPARE(workers.size(), gpus > 0 ? gpus : 3);
@@ -130,6 +128,33 @@ private slots:
         QCOMPARE(std::ranges::count_if(workers, isRunning), 3);
         kill(process.pid(), SIGKILL);
         QTRY_VERIFY(std::ranges::none_of(workers, isRunning));
+    }
+
+    void eachRanksUseOfItsDeviceIsSampledEvenWhileItIsFrozen() {
+        WavtuneProcess process(commandLine("train", endlessRun("sampled", {{"devices", "cpu:2"}})));
+        awaitFirstStep(process, "sampled");
+        const int frozen = process.workerPids().at(1);
+        QCOMPARE(kill(frozen, SIGSTOP), 0);
+        std::array<UsageEvent, 2> newest;
+        process.waitUntil([&] {
+            for (const UsageEvent& sample : eventsOf<UsageEvent>(bench_ / "sampled")) {
+                newest.at(sample.rank) = sample;
+            }
+            return newest[0].load && newest[1].load == 0.0;
+        });
+        std::ifstream pages(fmt::format("/proc/{}/statm", frozen));
+        int64_t resident = 0;
+        pages >> resident >> resident;
+        QVERIFY(std::abs(newest[1].own - resident * sysconf(_SC_PAGESIZE)) < newest[1].own / 10);
+        QCOMPARE(newest[1].limit, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+    }
+
+    void aRunOnOneMachineListensOnlyOnLoopback() {
+        WavtuneProcess process(commandLine("train", endlessRun("private", {{"devices", "cpu:2"}})));
+        awaitFirstStep(process, "private");
+        std::vector<int> processes = process.workerPids();
+        processes.push_back(process.pid());
+        QCOMPARE(listeningAddresses(processes), std::set<std::string>{kLoopbackInProc});
     }
 
     void aSecondRunCannotTakeAFolderInUse() {

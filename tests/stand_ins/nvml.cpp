@@ -4,6 +4,7 @@
 // STAND_IN_NVML_INIT sets the result of nvmlInit_v2; STAND_IN_NVML_LOST names a card that has failed.
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -36,7 +37,7 @@ struct ProcessInfo {
 };
 
 constexpr std::array<unsigned, 4> kCards = {0, 1, 2, 3};
-int users = 0;
+std::atomic<int> users = 0;
 
 int numberFromEnvironment(const char* name, int fallback) {
     const char* value = std::getenv(name);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,14 +27,33 @@ struct Outcome {
     std::string err;
 };
 
+/// `wavtune` in the build folder.
+Arguments wavtuneProgram();
+
+/// A launcher from the oracle's PyTorch, such as "torch.distributed.run", and then wavtuneProgram().
+Arguments underTorchLauncher(const std::string& module, int ranks);
+
+/// A port that nothing on this machine listens at just now.
+int freePort();
+
+/// False for a zombie too: an orphan stays one where nothing reaps it, as in some containers.
+bool isRunning(int pid);
+
+std::vector<int> childrenOf(int pid);
+
+/// At which these processes accept TCP connections, as /proc/net/tcp and tcp6 spell them.
+std::set<std::string> listeningAddresses(const std::vector<int>& processes);
+inline constexpr const char* kLoopbackInProc = "0100007F";
+
 /// The real `wavtune`, killed with this object if it is still running.
 class WavtuneProcess {
 public:
-    explicit WavtuneProcess(const Arguments& arguments);
+    /// `program` may be a command that starts it, such as `env` or a launcher.
+    explicit WavtuneProcess(const Arguments& arguments, const Arguments& program = wavtuneProgram());
     ~WavtuneProcess();
 
     int pid() const { return static_cast<int>(process_.processId()); }
-    /// By rank.
+    /// By rank, of those that have started.
     std::vector<int> workerPids() const;
 
     /// Throws if the process ends before `condition` holds.
@@ -44,7 +64,7 @@ private:
     QProcess process_;
 };
 
-Outcome runWavtune(const Arguments& arguments);
+Outcome runWavtune(const Arguments& arguments, const Arguments& program = wavtuneProgram());
 
 /// `wavtune train`; throws its messages if it fails.
 Outcome train(const Json& options);

@@ -1,0 +1,64 @@
+#include "core/cli/launched_command.h"
+
+#include <csignal>
+
+#include <sys/prctl.h>
+
+#include "core/base/error.h"
+#include "core/cli/terminal.h"
+#include "core/launch/follower.h"
+#include "core/launch/team.h"
+#include "core/options/config_file.h"
+
+namespace wavtune {
+namespace {
+
+double meetingTimeout(const CommandLine& line) {
+    Options options;
+    for (const std::string& file : line.positionals()) {
+        if (fs::is_regular_file(file)) {
+            applyConfigFile(file, options);
+        }
+    }
+    line.applyTo(options);
+    return options.number("ddp_timeout");
+}
+
+void endAs(const Dismissal& dismissal) {
+    if (dismissal.exitStatus > kExitSignalBase) {
+        throw Stopped(dismissal.exitStatus - kExitSignalBase);
+    }
+    if (dismissal.exitStatus == kExitBadInput) {
+        throw InputError("{}", dismissal.cause);
+    }
+    if (dismissal.exitStatus != 0) {
+        throw std::runtime_error(dismissal.cause);
+    }
+}
+
+}  // namespace
+
+void runAsRank(const LaunchedRank& place, std::span<const std::string> words, const CommandLine& line,
+               void (*command)(const CommandLine&)) {
+    if (place.parentIsLauncher) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    }
+    forgetLaunchersThreadLimit();
+    Terminal terminal;
+    const double timeout = meetingTimeout(line);
+    if (place.rank > 0) {
+        endAs(followLeader(place, ownSeat(place, words), timeout, terminal));
+        return;
+    }
+    Team team(place, ownSeat(place, words));
+    try {
+        team.gather(timeout, terminal);
+        command(line);
+    } catch (const std::exception& error) {
+        team.dismiss(exitStatusOf(error), error.what());
+        throw;
+    }
+    team.dismiss(0, "");
+}
+
+}  // namespace wavtune

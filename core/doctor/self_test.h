@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/devices/devices.h"
+#include "core/doctor/findings.h"
+#include "core/launch/worker_group.h"
+
+namespace wavtune {
+
+/// Makes one update of a small random model on `devices`, in each way that wavtune can, and compares each
+/// with that of one CPU rank in fp32. They are ordinary runs, in a temporary folder.
+std::vector<Check> compareUpdates(const std::vector<Device>& devices, WorkerAudience& audience);
+
+}  // namespace wavtune

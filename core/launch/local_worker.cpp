@@ -1,0 +1,110 @@
+#include "core/launch/local_worker.h"
+
+#include <array>
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+
+#include "core/base/error.h"
+#include "core/base/stop_signal.h"
+#include "core/devices/host_usage.h"
+#include "core/launch/sockets.h"
+
+namespace wavtune {
+namespace {
+
+constexpr int64_t kMaxFarewellBytes = 16'000;
+
+std::vector<std::string> workerEnvironment(const WorkOrder& order) {
+    std::vector<std::string> entries = order.environment;
+    entries.push_back(order.setup.toEnvironment());
+    entries.push_back(fmt::format("RANK={}", order.setup.rank));
+    const auto unlessSet = [&entries](const char* name, const std::string& value) {
+        if (environmentValue(name).empty()) {
+            entries.push_back(fmt::format("{}={}", name, value));
+        }
+    };
+    for (const char* name : {"GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"}) {
+        if (isLoopback(order.address)) {
+            entries.push_back(fmt::format("{}=lo", name));
+        } else {
+            unlessSet(name, interfaceWith(order.address));
+        }
+    }
+    // c10d would print a stack trace for each rank that loses a peer, and bury the one line with the cause.
+    unlessSet("TORCH_CPP_LOG_LEVEL", "FATAL");
+    return entries;
+}
+
+}  // namespace
+
+std::vector<int> SignalRelay::take() {
+    if (stopIsUrgent()) {
+        throw Stopped(stopSignal());
+    }
+    std::vector<int> signals;
+    if (stopSignal() != 0 && !std::exchange(stopping_, true)) {
+        signals.push_back(stopSignal());
+    }
+    if (takeSaveRequest()) {
+        signals.push_back(kSaveSignal);
+    }
+    return signals;
+}
+
+FileDescriptor memoryFileWith(std::string_view content) {
+    FileDescriptor file(memfd_create("wavtune", MFD_CLOEXEC));
+    if (!file) {
+        throw std::system_error(errno, std::generic_category(), "cannot create a file in memory");
+    }
+    writeAll(file, content, "a file in memory");
+    return file;
+}
+
+LocalWorker::LocalWorker(const WorkOrder& order, const FileDescriptor& jobFile)
+    : rank_(order.setup.rank), farewellFile_(memoryFileWith("")) {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+        throw std::system_error(errno, std::generic_category(), "cannot open a socket");
+    }
+    pulses_.emplace(FileDescriptor(ends[0]));
+    const FileDescriptor workersEnd(ends[1]);
+    WorkOrder filled = order;
+    WorkerSetup& setup = filled.setup;
+    setup.jobFile = jobFile.get();
+    setup.pulseSocket = workersEnd.get();
+    setup.farewellFile = farewellFile_.get();
+    process_.emplace(siblingProgram("wavtune-worker"), workerEnvironment(filled),
+                     std::vector{setup.storeSocket, setup.jobFile, setup.pulseSocket, setup.farewellFile});
+    meter_.emplace(order.device, process_->pid(),
+                   static_cast<double>(allowedCores().size()) / setup.coreSharers);
+}
+
+RankState LocalWorker::poll() {
+    // First, so that an ended worker's last pulse is among those read.
+    const std::optional<int> status = process_->status();
+    while (const std::optional<Channel::Message> pulse = pulses_->receive()) {
+        state_ = pulse->content.get<RankState>();
+    }
+    // Loading Torch and CUDA from a slow disk takes long and cannot report, but it does page memory in.
+    if (!status && !state_.joined && !state_.activity.awaitsPeers) {
+        startupFaults_ = std::max(startupFaults_, processUsage(process_->pid()).pageFaults);
+    }
+    RankState state = state_;
+    state.pulses += startupFaults_;
+    state.activity.beats += startupFaults_;
+    state.status = status;
+    state.farewell = status ? readAt(farewellFile_, 0, kMaxFarewellBytes) : "";
+    return state;
+}
+
+std::optional<UsageEvent> LocalWorker::takeUsage() {
+    const std::optional<DeviceUsage> usage = meter_->take();
+    if (!usage || process_->status()) {
+        return std::nullopt;
+    }
+    return UsageEvent{rank_, usage->own, usage->others, usage->limit, usage->load};
+}
+
+}  // namespace wavtune

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/devices/devices.h"
+#include "core/launch/activity.h"
+#include "core/launch/worker_setup.h"
+#include "core/run/events.h"
+
+namespace wavtune {
+
+/// What is known of one worker.
+struct RankState {
+    int64_t pulses = 0;  ///< grows as long as the process runs at all
+    Activity activity{"starting"};
+    bool joined = false;        ///< it is through the first all-reduce
+    std::optional<int> status;  ///< from wait(2), once it has ended
+    std::string farewell;       ///< then the cause of its failure, or its errand's answer
+
+    static void fields(auto& self, auto visit) {
+        visit("pulses", self.pulses);
+        visit("what", self.activity.what);
+        visit("beats", self.activity.beats);
+        visit("awaits_peers", self.activity.awaitsPeers);
+        visit("joined", self.joined);
+        visit("status", self.status);
+        visit("farewell", self.farewell);
+    }
+};
+
+/// All that it takes to start one worker, but for the job.
+struct WorkOrder {
+    WorkerSetup setup;
+    Device device;
+    std::vector<std::string> environment;  ///< NAME=value
+    std::string address;                   ///< of its machine, on the network between the ranks
+
+    static void fields(auto& self, auto visit) {
+        visit("setup", self.setup);
+        visit("device", self.device);
+        visit("environment", self.environment);
+        visit("address", self.address);
+    }
+};
+
+/// A worker, of this `wavtune` or of another. It is killed with this object.
+class RankProcess {
+public:
+    virtual ~RankProcess() = default;
+
+    virtual void signal(int number) = 0;
+    /// Does not block.
+    virtual RankState poll() = 0;
+    /// The newest sample, if there has been one since the last call.
+    virtual std::optional<UsageEvent> takeUsage() = 0;
+};
+
+}  // namespace wavtune

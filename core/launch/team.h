@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+
+#include "core/launch/channel.h"
+#include "core/launch/rank_process.h"
+#include "core/launch/seat.h"
+#include "core/launch/ticker.h"
+
+namespace wavtune {
+
+/// Under a launcher every rank is a `wavtune` with one worker. Rank 0 leads: it prepares the job, tells the
+/// others what to start, watches all workers and ends the run. This is its side; follower.h has the other.
+class Team {
+public:
+    /// This process's team, if it leads one.
+    static Team* current();
+
+    Team(const LaunchedRank& place, Seat seat);
+    Team(const Team&) = delete;
+    Team& operator=(const Team&) = delete;
+    ~Team();
+
+    /// Waits for every other rank.
+    void gather(double timeoutSeconds, Reporter& reporter);
+
+    const std::vector<Seat>& seats() const { return seats_; }
+
+    /// The address at which `rank` reaches this process.
+    std::string leaderAddressFor(int rank) const;
+    /// The address of the machine of `rank` that all others can reach.
+    std::string addressOfRank(int rank) const;
+
+    /// Has another rank start its worker, after it has checked that it sees `paths`.
+    std::unique_ptr<RankProcess> start(const WorkOrder& order, std::string_view job,
+                                       const std::vector<std::string>& paths, double timeoutSeconds);
+
+    /// Lets the others exit. Launchers kill all ranks once one has failed, so the run folder is written
+    /// first.
+    void dismiss(int exitStatus, const std::string& cause);
+
+private:
+    FileDescriptor openListener() const;
+    /// False as long as the caller has neither introduced itself nor hung up.
+    bool admit(std::unique_ptr<Channel>& caller, Reporter& reporter);
+    std::string missingRanks() const;
+
+    LaunchedRank place_;
+    // By rank.
+    std::vector<Seat> seats_;
+    std::vector<std::string> addresses_;
+    std::vector<std::unique_ptr<Channel>> channels_;
+    int64_t starts_ = 0;
+    std::optional<Ticker> pings_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,151 @@
+#include "core/launch/watchdog.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include "core/base/error.h"
+#include "core/base/stop_signal.h"
+#include "core/base/wording.h"
+
+namespace wavtune {
+namespace {
+
+/// How long a rank that lost its peer waits to be outranked by the failure that caused it.
+constexpr double kBlameDelaySeconds = 3;
+constexpr double kStallWarningSeconds = 120;
+constexpr double kPulseGapSeconds = 0.9;
+constexpr const char* kResumeRemedy = "go on with --resume_from_checkpoint true";
+constexpr const char* kPeerAccessRemedy = "between GPUs, NCCL_P2P_DISABLE=1 often cures this";
+
+}  // namespace
+
+Watchdog::Watchdog(std::vector<Device> devices, double timeoutSeconds, Reporter& reporter)
+    : devices_(std::move(devices)),
+      timeout_(timeoutSeconds),
+      reporter_(reporter),
+      watches_(devices_.size()) {}
+
+bool Watchdog::finished(const std::vector<RankState>& states, double now) {
+    for (size_t rank = 0; rank < states.size(); ++rank) {
+        Watch& watch = watches_[rank];
+        watch.lastPulse = states[rank].pulses != watch.state.pulses ? now : watch.lastPulse;
+        watch.lastBeat = states[rank].activity.beats != watch.state.activity.beats ? now : watch.lastBeat;
+        watch.state = states[rank];
+    }
+    bool running = false;
+    int stopStatus = 0;
+    std::optional<size_t> bystander;
+    for (size_t rank = 0; rank < states.size(); ++rank) {
+        if (!states[rank].status) {
+            running = true;
+            continue;
+        }
+        judgeEnded(rank);
+        const int code = WEXITSTATUS(*states[rank].status);
+        bystander = code == kExitPeerLost ? rank : bystander;
+        stopStatus = code > kExitSignalBase ? code : stopStatus;
+    }
+    if (bystander) {
+        firstPeerLoss_ = firstPeerLoss_.value_or(now);
+        if (!running || now > *firstPeerLoss_ + kBlameDelaySeconds) {
+            const RankState& state = states[*bystander];
+            throw RankFailure(
+                fmt::format("{} lost the other ranks {:.300}", nameOf(*bystander), state.farewell),
+                devices_.front().isGpu() ? kPeerAccessRemedy : "check the network between them",
+                !state.joined);
+        }
+    } else if (running) {
+        judgeRunning(now);
+    } else if (stopStatus != 0) {
+        throw Stopped(stopSignal() != 0 ? stopSignal() : stopStatus - kExitSignalBase);
+    }
+    return !running;
+}
+
+void Watchdog::judgeEnded(size_t rank) const {
+    const RankState& state = watches_[rank].state;
+    if (WIFSIGNALED(*state.status)) {
+        const int number = WTERMSIG(*state.status);
+        throw RankFailure(
+            fmt::format("{} was ended by signal {} ({}){}, and was last seen {}", nameOf(rank), number,
+                        strsignal(number),
+                        number == SIGKILL ? ", which the system also sends when memory runs out" : "",
+                        state.activity.what),
+            kResumeRemedy, /*beforeJoining=*/false);
+    }
+    const int code = WEXITSTATUS(*state.status);
+    if (code == kExitBadInput && !state.farewell.empty()) {
+        throw InputError("{}", state.farewell);
+    }
+    if (code != 0 && code != kExitPeerLost && code <= kExitSignalBase) {
+        const std::string cause =
+            state.farewell.empty() ? fmt::format("with exit status {}", code) : state.farewell;
+        throw RankFailure(fmt::format("{} failed {}", nameOf(rank), cause), "",
+                          !state.joined && state.activity.awaitsPeers);
+    }
+}
+
+void Watchdog::judgeRunning(double now) {
+    double oldestPulse = now;
+    double newestBeat = 0;
+    bool joined = true;
+    bool waiting = false;
+    for (const Watch& watch : watches_) {
+        newestBeat = std::max(newestBeat, watch.lastBeat);
+        if (!watch.state.status) {
+            oldestPulse = std::min(oldestPulse, watch.lastPulse);
+            joined = joined && watch.state.joined;
+            waiting = waiting || watch.state.activity.awaitsPeers;
+        }
+    }
+    const double stalled = now - std::min(oldestPulse, newestBeat);
+    if (const double limit = std::min(timeout_, kFirstAllReduceSeconds);
+        !joined && watches_.size() > 1 && stalled > (waiting ? limit : timeout_)) {
+        throw RankFailure(fmt::format("{}, so the first all-reduce did not end within {:.0f} s",
+                                      describeStall(now), waiting ? limit : timeout_),
+                          kPeerAccessRemedy, /*beforeJoining=*/true);
+    }
+    if (stalled > timeout_) {
+        const bool amongGpus = devices_.size() > 1 && devices_.front().isGpu();
+        throw RankFailure(fmt::format("{}, and the run stood still for --ddp_timeout ({:.0f} s)",
+                                      describeStall(now), timeout_),
+                          fmt::format("{}, and raise the limit if it was only slow{}", kResumeRemedy,
+                                      amongGpus ? std::string("; ") + kPeerAccessRemedy : ""),
+                          /*beforeJoining=*/false);
+    }
+    if (const bool worrying = stalled > kStallWarningSeconds; !std::exchange(warned_, worrying) && worrying) {
+        reporter_.warning(fmt::format("The run has stood still for {}: {}. It ends after --ddp_timeout ({}).",
+                                      formatDuration(stalled), describeStall(now), formatDuration(timeout_)));
+    }
+}
+
+std::string Watchdog::describeStall(double now) const {
+    std::vector<std::string> frozen;
+    std::vector<std::string> stuck;
+    std::vector<std::string> waiting;
+    for (size_t rank = 0; rank < watches_.size(); ++rank) {
+        const auto& [state, lastPulse, lastBeat] = watches_[rank];
+        if (state.status) {
+            continue;
+        }
+        if (now - lastPulse > kPulseGapSeconds) {
+            frozen.push_back(
+                fmt::format("{} is stopped or frozen (last seen {})", nameOf(rank), state.activity.what));
+        } else if (state.activity.awaitsPeers) {
+            waiting.push_back(
+                fmt::format("{} waits for the others while {}", nameOf(rank), state.activity.what));
+        } else {
+            stuck.push_back(fmt::format("{} is stuck while {}", nameOf(rank), state.activity.what));
+        }
+    }
+    return fmt::format("{}", fmt::join(!frozen.empty() ? frozen : !stuck.empty() ? stuck : waiting, ", "));
+}
+
+std::string Watchdog::nameOf(size_t rank) const {
+    return fmt::format("rank {} ({})", rank, devices_[rank].label);
+}
+
+}  // namespace wavtune

@@ -1,0 +1,79 @@
+#include "core/launch/worker_link.h"
+
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/launch/rank_process.h"
+
+namespace wavtune {
+namespace {
+
+constexpr std::chrono::milliseconds kPulseInterval(100);
+
+/// What to do about an error that leaves a GPU unusable; empty for any other. These are known by their text,
+/// because CUDA reports them at whatever call comes next, and c10d passes them on under types of its own.
+std::string_view deviceFaultRemedy(std::string_view message) {
+    const auto says = [message](std::string_view part) {
+        return message.find(part) != std::string_view::npos;
+    };
+    if (says("device-side assert") || says("illegal memory access") || says("misaligned address")) {
+        return "this is not a lack of memory; with CUDA_LAUNCH_BLOCKING=1 the stage named is the exact one";
+    }
+    if (says("unspecified launch failure") || says("uncorrectable") || says("busy or unavailable") ||
+        says("launch timed out") || says("CUDA error: unknown error") || says("GPU is lost")) {
+        return "the GPU may have failed; see nvidia-smi and dmesg, or resume without it";
+    }
+    if (says("CUDA error") || says("Cuda failure")) {
+        return "`wavtune doctor --self_test` checks the GPUs";
+    }
+    return {};
+}
+
+}  // namespace
+
+Farewell farewellFor(std::string_view message, int exitStatus, const std::string& activity) {
+    const std::string_view line = message.substr(0, message.find('\n'));
+    if (exitStatus == kExitBadInput) {
+        return {exitStatus, std::string(line)};
+    }
+    if (const std::string_view remedy = deviceFaultRemedy(message); !remedy.empty()) {
+        return {kExitFailure, fmt::format("while {}: {}; {}", activity, line, remedy)};
+    }
+    return {exitStatus, fmt::format("while {}: {}", activity, line)};
+}
+
+WorkerLink::WorkerLink(const WorkerSetup& setup)
+    : setup_(setup),
+      farewellFile_(setup.farewellFile),
+      channel_(FileDescriptor(setup.pulseSocket)),
+      ticker_(kPulseInterval, [this] { sendPulse(); }) {}
+
+Job WorkerLink::receiveJob() const {
+    const FileDescriptor file(setup_.jobFile);
+    return decodeJob(readAt(file, 0, lseek(file.get(), 0, SEEK_END)));
+}
+
+void WorkerLink::reportJoined() {
+    joined_ = true;
+    sendPulse();
+}
+
+void WorkerLink::answer(const Json& result) const {
+    writeAll(farewellFile_, toLine(result), "the answer");
+}
+
+void WorkerLink::fail(std::string_view message, int exitStatus) const {
+    // Never unlocked: a second thread that fails waits for the end of the process.
+    static std::mutex failing;
+    failing.lock();
+    const Farewell farewell = farewellFor(message, exitStatus, currentActivity().what);
+    [[maybe_unused]] const ssize_t written =
+        write(farewellFile_.get(), farewell.cause.data(), farewell.cause.size());
+    _exit(farewell.exitStatus);
+}
+
+void WorkerLink::sendPulse() {
+    channel_.send("pulse", RankState{++pulses_, currentActivity(), joined_});
+}
+
+}  // namespace wavtune

@@ -1,0 +1,116 @@
+#include "model/doctor/collective_checks.h"
+
+#include <ATen/ATen.h>
+#include <ATen/Parallel.h>
+#include <fmt/core.h>
+#include <torch/version.h>
+
+#include "core/base/stopwatch.h"
+#include "core/launch/activity.h"
+
+namespace wavtune {
+namespace {
+
+constexpr int64_t kCheckedValues = 1 << 18;
+/// About one layer of a large model.
+constexpr int64_t kTimedValues = 12 << 20;
+constexpr int kTimedRounds = 5;
+
+/// It differs by rank and by place. Sums of up to 256 of them are exact in every floating-point type.
+at::Tensor patternOf(int rank, int64_t size) {
+    return at::arange(size, at::kLong).remainder(rank + 2).eq(0).to(at::kFloat);
+}
+
+at::Tensor summedPatterns(int ranks, int64_t size) {
+    at::Tensor sum = at::zeros({size});
+    for (int rank = 0; rank < ranks; ++rank) {
+        sum += patternOf(rank, size);
+    }
+    return sum;
+}
+
+bool holdsValues(const at::Tensor& actual, const at::Tensor& expected) {
+    return actual.to(at::kCPU, at::kFloat).equal(expected);
+}
+
+void sumAndWait(Collectives& collectives, const at::Tensor& tensor) {
+    collectives.startSum(tensor);
+    collectives.min(0);
+}
+
+bool sumsTensors(Collectives& collectives, const at::TensorOptions& options) {
+    const at::Tensor values = patternOf(collectives.rank(), kCheckedValues).to(options);
+    sumAndWait(collectives, values);
+    return holdsValues(values, summedPatterns(collectives.ranks(), kCheckedValues));
+}
+
+bool sumsNumbers(Collectives& collectives) {
+    // The second needs all of a double's bits, as counts of bytes do.
+    constexpr double kLarge = (int64_t{1} << 40) + 1;
+    const double ranks = collectives.ranks();
+    return collectives.sum({collectives.rank() + 1.0, kLarge}) ==
+           std::vector{ranks * (ranks + 1) / 2, ranks * kLarge};
+}
+
+bool gathersBytes(Collectives& collectives) {
+    const auto bytesOf = [](int rank) {
+        return std::string(1000UL * rank + 3, static_cast<char>(255 - rank));
+    };
+    const std::vector<std::string> parts = collectives.gather(bytesOf(collectives.rank()));
+    bool right = std::ssize(parts) == collectives.ranks();
+    for (int rank = 0; right && rank < collectives.ranks(); ++rank) {
+        right = parts[rank] == bytesOf(rank);
+    }
+    return right;
+}
+
+std::vector<Check> checkEveryCollective(Collectives& collectives, c10::Device device) {
+    beginActivity("checking the collectives");
+    std::vector<Check> checks;
+    const auto record = [&](const std::string& name, bool right) {
+        const double wrong = collectives.sum({right ? 0.0 : 1.0}).front();
+        checks.push_back(
+            {name, right && wrong == 0,
+             wrong == 0 ? "" : fmt::format("wrong on {} of {} ranks", wrong, collectives.ranks())});
+    };
+    record("sum of numbers", sumsNumbers(collectives));
+    record("minimum", collectives.min(-collectives.rank()) == 1 - collectives.ranks());
+    record("gather of bytes", gathersBytes(collectives));
+    for (const auto& [name, type] :
+         {std::pair("fp32", at::kFloat), {"fp16", at::kHalf}, {"bf16", at::kBFloat16}}) {
+        const at::TensorOptions options = at::device(device).dtype(type);
+        record(fmt::format("all-reduce in {}", name), sumsTensors(collectives, options));
+    }
+    return checks;
+}
+
+double timeAllReduce(Collectives& collectives, c10::Device device) {
+    const at::Tensor values = at::zeros({kTimedValues}, at::device(device));
+    std::vector<double> times;
+    for (int round = 0; round < kTimedRounds; ++round) {
+        beginActivity("timing an all-reduce");
+        const Stopwatch stopwatch;
+        sumAndWait(collectives, values);
+        times.push_back(stopwatch.seconds());
+    }
+    std::ranges::sort(times);
+    return times[kTimedRounds / 2];
+}
+
+}  // namespace
+
+void requireRightSum(Collectives& collectives, c10::Device device) {
+    if (!sumsTensors(collectives, at::device(device))) {
+        throw std::runtime_error("its sum is wrong");
+    }
+}
+
+CollectiveFindings examineCollectives(Collectives& collectives, c10::Device device, bool thorough) {
+    return {.torchVersion = TORCH_VERSION,
+            .bytes = kTimedValues * static_cast<int64_t>(sizeof(float)),
+            .seconds = timeAllReduce(collectives, device),
+            .threads = at::get_num_threads(),
+            .checks = thorough ? checkEveryCollective(collectives, device) : std::vector<Check>()};
+}
+
+}  // namespace wavtune
