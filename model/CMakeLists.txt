@@ -7,7 +7,7 @@ add_library(wavtune_simd STATIC ${sources})
 target_include_directories(wavtune_simd PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(wavtune_simd PRIVATE hwy::hwy)
 
-wavtune_sources(sources device distributed doctor engine kernels network training)
+wavtune_sources(sources device distributed doctor engine kernels network state training)
 add_library(wavtune_model STATIC ${sources})
 wavtune_compile_by_folder(wavtune_model)
 target_precompile_headers(wavtune_model PRIVATE

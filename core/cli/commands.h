@@ -10,12 +10,16 @@ namespace wavtune {
 /// The `wavtune` program. `words` are its arguments; returns its exit status.
 int runCommandLine(std::span<const std::string> words);
 
+/// The flags, over a config file if there is one, over `options`.
+Options optionsOf(const CommandLine& line, Options options = {});
+
 // Each returns once it has succeeded, and throws otherwise.
 void trainCommand(const CommandLine& line);
 void evalCommand(const CommandLine& line);
 void transcribeCommand(const CommandLine& line);
 void checkCommand(const CommandLine& line);
 void doctorCommand(const CommandLine& line);
+void planCommand(const CommandLine& line);
 void demoCommand(const CommandLine& line);
 void statusCommand(const CommandLine& line);
 void saveCommand(const CommandLine& line);

@@ -32,7 +32,8 @@ bool isNamed(const OptionSpec& spec, std::initializer_list<std::string_view> nam
 
 bool concernsTranscription(const OptionSpec& spec) {
     return isNamed(spec, {"model_name_or_path", "model_revision", "cache_dir", "token",
-                          "per_device_eval_batch_size", "devices", "pass_seconds"});
+                          "per_device_eval_batch_size", "devices", "pass_seconds", "precision", "bf16",
+                          "fp16", "memory_limit", "zero_stage", "offload_param", "nvme_path"});
 }
 
 bool concernsReading(const OptionSpec& spec) {
@@ -68,7 +69,7 @@ const std::vector<Command>& commands() {
          "Fine-tune a model. Flags override the file.",
          trainCommand,
          {"json", "markdown", "detach", "queue"},
-         [](const OptionSpec&) { return true; },
+         [](const OptionSpec& spec) { return !spec.name.starts_with("assume_"); },
          /*spansRanks=*/true},
         {"eval",
          "--model_name_or_path M --eval_file D --output_dir O [--json]",
@@ -91,6 +92,12 @@ const std::vector<Command>& commands() {
          checkCommand,
          {"json", "list"},
          concernsReading},
+        {"plan",
+         "[CONFIG.json] [--option value ...] [--json]",
+         "Say how much memory a run needs on each device, and which settings it would take.",
+         planCommand,
+         {"json"},
+         [](const OptionSpec&) { return true; }},
         {"doctor",
          "[--devices D] [--self_test] [--json]",
          "Show the devices and libraries, and time a collective. --self_test also checks their results.",

@@ -14,21 +14,6 @@
 namespace wavtune {
 namespace {
 
-/// The flags, over a config file if there is one, over `options`.
-Options optionsOf(const CommandLine& line, Options options = {}) {
-    const std::vector<std::string>& files = line.positionals();
-    if (files.size() > 1 ||
-        (files.size() == 1 && !files[0].ends_with(".json") && !fs::is_regular_file(files[0]))) {
-        throw InputError("unexpected argument {:.80}; options start with --, and a config file ends in .json",
-                         files.back());
-    }
-    if (!files.empty()) {
-        applyConfigFile(files[0], options);
-    }
-    line.applyTo(options);
-    return options;
-}
-
 /// A resumed run keeps every option that is not given again.
 Options resumedOptions(const CommandLine& line, const fs::path& runConfig, Reporter& reporter) {
     Options before;
@@ -79,6 +64,20 @@ void runAndReport(const Options& options, const CommandLine& line, RunSupervisor
 }
 
 }  // namespace
+
+Options optionsOf(const CommandLine& line, Options options) {
+    const std::vector<std::string>& files = line.positionals();
+    if (files.size() > 1 ||
+        (files.size() == 1 && !files[0].ends_with(".json") && !fs::is_regular_file(files[0]))) {
+        throw InputError("unexpected argument {:.80}; options start with --, and a config file ends in .json",
+                         files.back());
+    }
+    if (!files.empty()) {
+        applyConfigFile(files[0], options);
+    }
+    line.applyTo(options);
+    return options;
+}
 
 void trainCommand(const CommandLine& line) {
     Options options = optionsOf(line);

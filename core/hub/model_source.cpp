@@ -15,6 +15,8 @@ constexpr std::array kModelSettingsFiles = {
     "config.json", "preprocessor_config.json", "processor_config.json", "tokenizer_config.json",
     "vocab.json",  "special_tokens_map.json",  "added_tokens.json"};
 
+enum class Wanted { Config, Everything };
+
 /// "name" or "owner/name"
 bool isHubModelName(const std::string& name) {
     const size_t slash = name.find('/');
@@ -32,8 +34,8 @@ bool isValidRevision(const std::string& revision) {
 
 // The weights come last, and the revision moves after them, so an interrupted download never passes for a
 // whole model, nor hides an older one.
-fs::path downloadModel(const ModelSource& source, const HubListing& listing, const HubClient& client,
-                       const HubCache& cache, Reporter& reporter) {
+fs::path downloadModel(const ModelSource& source, Wanted wanted, const HubListing& listing,
+                       const HubClient& client, const HubCache& cache, Reporter& reporter) {
     const auto isListed = [&](std::string_view name) { return listing.files.contains(std::string(name)); };
     const auto weights = std::ranges::find_if(kWeightFileNames, isListed);
     if (weights == kWeightFileNames.end() || !isListed("config.json")) {
@@ -43,6 +45,10 @@ fs::path downloadModel(const ModelSource& source, const HubListing& listing, con
             source.nameOrPath);
     }
     const auto fetch = [&](const std::string& name) { cache.fetch(client, listing.commit, name, reporter); };
+    if (wanted == Wanted::Config) {
+        fetch("config.json");
+        return cache.snapshot(listing.commit);
+    }
     for (const char* name : kModelSettingsFiles) {
         if (isListed(name)) {
             fetch(name);
@@ -57,7 +63,7 @@ fs::path downloadModel(const ModelSource& source, const HubListing& listing, con
     return folder;
 }
 
-fs::path fetchHubModel(const ModelSource& source, Reporter& reporter) {
+fs::path fetchHubModel(const ModelSource& source, Wanted wanted, Reporter& reporter) {
     const std::string& name = source.nameOrPath;
     const HubSettings settings(source);
     const HubCache cache(settings.cache, name);
@@ -87,7 +93,7 @@ fs::path fetchHubModel(const ModelSource& source, Reporter& reporter) {
     }
 
     try {
-        return downloadModel(source, listing, client, cache, reporter);
+        return downloadModel(source, wanted, listing, client, cache, reporter);
     } catch (const HubRefusal& error) {
         throw InputError("cannot download {}: {}", name, error.what());
     } catch (const NetworkError& error) {
@@ -99,9 +105,7 @@ fs::path fetchHubModel(const ModelSource& source, Reporter& reporter) {
     }
 }
 
-}  // namespace
-
-fs::path fetchModel(const ModelSource& source, Reporter& reporter) {
+fs::path findOrFetch(const ModelSource& source, Wanted wanted, Reporter& reporter) {
     const std::string& name = source.nameOrPath;
     std::error_code ignored;
     if (fs::is_directory(name, ignored)) {
@@ -120,7 +124,21 @@ fs::path fetchModel(const ModelSource& source, Reporter& reporter) {
         throw InputError("the model revision '{}' is not a branch, tag or commit",
                          printable(source.revision));
     }
-    return fetchHubModel(source, reporter);
+    return fetchHubModel(source, wanted, reporter);
+}
+
+}  // namespace
+
+fs::path fetchModel(const ModelSource& source, Reporter& reporter) {
+    return findOrFetch(source, Wanted::Everything, reporter);
+}
+
+fs::path fetchModelConfig(const ModelSource& source, Reporter& reporter) {
+    if (std::error_code ignored;
+        source.nameOrPath.ends_with(".json") && fs::exists(source.nameOrPath, ignored)) {
+        return source.nameOrPath;
+    }
+    return findOrFetch(source, Wanted::Config, reporter) / "config.json";
 }
 
 }  // namespace wavtune

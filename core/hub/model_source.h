@@ -17,4 +17,7 @@ struct ModelSource {
 /// The folder that holds the model's config, weights and tokenizer files, downloaded if need be.
 fs::path fetchModel(const ModelSource& source, Reporter& reporter);
 
+/// The model's config.json; no weights are downloaded. The source may also name that file itself.
+fs::path fetchModelConfig(const ModelSource& source, Reporter& reporter);
+
 }  // namespace wavtune

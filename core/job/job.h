@@ -25,6 +25,7 @@ struct Job {
     std::vector<Clip> eval;
     std::vector<Problem> setAside;  ///< not sent to the workers
     TrainingState state;
+    std::vector<int64_t> tensorLimits;  ///< per rank, what --memory_limit leaves for tensors; else 0
 
     RunFolder folder() const { return RunFolder(options.text("output_dir")); }
     ModelConfig config() const { return {model.config, (fs::path(weightsFolder) / "config.json").string()}; }
@@ -41,6 +42,7 @@ struct Job {
         visit("train", self.train);
         visit("eval", self.eval);
         visit("state", self.state);
+        visit("tensor_limits", self.tensorLimits);
     }
 };
 

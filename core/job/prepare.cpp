@@ -6,6 +6,7 @@
 #include "core/base/wording.h"
 #include "core/hub/model_source.h"
 #include "core/job/job_data.h"
+#include "core/job/job_plan.h"
 #include "core/job/run_start.h"
 #include "core/job/schedule.h"
 #include "core/text/labelling.h"
@@ -105,31 +106,18 @@ void readData(Job& job, bool trains, Reporter& reporter) {
     job.eval = std::move(eval.clips);
 }
 
-BatchPlan planFromOptions(const Job& job) {
-    const Options& options = job.options;
-    BatchPlan plan{.order = options.flag("group_by_length") ? "group_by_length"
-                                                            : options.text("train_sampling_strategy"),
-                   .seed = options.integer("seed")};
-    if (options.has("batch_seconds")) {
-        plan.secondsPerUpdate = options.number("batch_seconds");
-    } else {
-        plan.clipsPerUpdate = options.integer("per_device_train_batch_size") * std::ssize(job.devices) *
-                              options.integer("gradient_accumulation_steps");
-    }
-    return plan;
-}
-
 void planTraining(Job& job, Reporter& reporter) {
     TrainingState& state = job.state;
+    const BatchPlan asked = batchPlanOf(job.options, std::ssize(job.devices));
     if (!job.resumes) {
-        state.plan = planFromOptions(job);
+        state.plan = asked;
         state.dataFingerprint = fingerprintOf(job.train, job.model.vocabulary);
     } else if (state.dataFingerprint != fingerprintOf(job.train, job.model.vocabulary)) {
         throw InputError(
             "the training data or its text options have changed since {0} was written; restore them, or "
             "start a new run with --model_name_or_path {0}",
             job.weightsFolder);
-    } else if (state.plan != planFromOptions(job)) {
+    } else if (state.plan != asked) {
         reporter.info(
             "The run keeps its first batch size, order and seed, whatever the options and devices are now.");
     }
@@ -182,6 +170,7 @@ Job prepareJob(Options options, Reporter& reporter) {
     if (trains) {
         planTraining(job, reporter);
     }
+    planMemory(job, reporter);
     job.options.set("token", nullptr);
     return job;
 }
@@ -198,6 +187,7 @@ Job prepareTranscription(const Options& options, const std::vector<std::string>&
     loadStartingModel(job, reporter);
     applyRegularisation(job.options, job.model.config, false);
     chooseLabels(job, job.train, job.eval, reporter);
+    planMemory(job, reporter);
     return job;
 }
 

@@ -95,7 +95,10 @@ void RunRecorder::recordEvaluation(const std::vector<Prediction>& predictions, d
     health_.observe(evaluation);
 }
 
-void RunRecorder::saveCheckpoint(std::vector<int64_t> adamSteps, const TensorSaver& saveMoments) {
+void RunRecorder::saveCheckpoint(std::vector<int64_t> adamSteps, const EngineSettings& engine,
+                                 const LossScale& lossScale, const TensorSaver& saveMoments) {
+    state_.engine = engine;
+    state_.lossScale = lossScale;
     state_.adamSteps = std::move(adamSteps);
     state_.runtime = runtime();
     const fs::path staged = stageModel();

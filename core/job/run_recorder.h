@@ -23,7 +23,8 @@ public:
     /// Scores the model of the last recorded step, and keeps it if it is the best so far.
     void recordEvaluation(const std::vector<Prediction>& predictions, double runtime);
 
-    void saveCheckpoint(std::vector<int64_t> adamSteps, const TensorSaver& saveMoments);
+    void saveCheckpoint(std::vector<int64_t> adamSteps, const EngineSettings& engine,
+                        const LossScale& lossScale, const TensorSaver& saveMoments);
 
     /// Writes the last step's model into the run folder itself.
     void saveFinalModel();

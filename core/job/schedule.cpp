@@ -5,6 +5,26 @@
 
 namespace wavtune {
 
+BatchPlan batchPlanOf(const Options& options, int64_t ranks) {
+    BatchPlan plan{.order = options.flag("group_by_length") ? "group_by_length"
+                                                            : options.text("train_sampling_strategy"),
+                   .seed = options.integer("seed")};
+    if (options.has("batch_seconds")) {
+        plan.secondsPerUpdate = options.number("batch_seconds");
+    } else {
+        plan.clipsPerUpdate = options.integer("per_device_train_batch_size") * ranks *
+                              options.integer("gradient_accumulation_steps");
+    }
+    return plan;
+}
+
+Trained trainedPartOf(const Options& options, bool trains) {
+    if (!trains) {
+        return Trained::Nothing;
+    }
+    return options.flag("freeze_feature_encoder") ? Trained::AllButConvEncoder : Trained::Everything;
+}
+
 Schedule::Schedule(const Options& options, int64_t updatesPerEpoch)
     : updatesPerEpoch_(updatesPerEpoch),
       totalSteps_(options.integer("max_steps")),

@@ -3,9 +3,15 @@
 #include <cstdint>
 #include <string>
 
+#include "core/batching/sampler.h"
+#include "core/network/layout.h"
 #include "core/options/options.h"
 
 namespace wavtune {
+
+BatchPlan batchPlanOf(const Options& options, int64_t ranks);
+
+Trained trainedPartOf(const Options& options, bool trains);
 
 /// How long a run is, and what happens at each step. Steps count updates, from 1.
 class Schedule {
@@ -23,6 +29,7 @@ public:
 
     bool evaluatesAt(int64_t step) const;
     bool savesAt(int64_t step) const { return saveInterval_ > 0 && isDue(step, saveInterval_); }
+    int64_t checkpointCount() const { return saveInterval_ > 0 ? (totalSteps_ - 1) / saveInterval_ + 1 : 0; }
     bool logsAt(int64_t step) const { return isDue(step, logInterval_); }
 
 private:

@@ -9,7 +9,8 @@ namespace {
 
 class StageBuilder {
 public:
-    StageBuilder(StageKind kind, std::string prefix) : stage_{kind, std::move(prefix)} {}
+    StageBuilder(StageKind kind, std::string title, std::string prefix)
+        : stage_{.kind = kind, .prefix = std::move(prefix), .title = std::move(title)} {}
 
     void add(const std::string& name, Shape shape, bool decays) {
         (decays ? stage_.tensors : exempt_).push_back({stage_.prefix + name, std::move(shape)});
@@ -45,7 +46,7 @@ private:
 };
 
 StageLayout layOutConvEncoder(const ModelConfig& config) {
-    StageBuilder stage(StageKind::ConvEncoder, "wav2vec2.feature_extractor.conv_layers.");
+    StageBuilder stage(StageKind::ConvEncoder, "the conv encoder", "wav2vec2.feature_extractor.conv_layers.");
     int64_t inputs = 1;
     for (size_t i = 0; i < config.convLayers.size(); ++i) {
         const ConvLayer& layer = config.convLayers[i];
@@ -62,7 +63,7 @@ StageLayout layOutConvEncoder(const ModelConfig& config) {
 }
 
 StageLayout layOutProjection(const ModelConfig& config) {
-    StageBuilder stage(StageKind::Projection, std::string(kEncoderPrefix));
+    StageBuilder stage(StageKind::Projection, "the projection", std::string(kEncoderPrefix));
     const int64_t features = config.convLayers.back().channels;
     stage.addNorm("feature_projection.layer_norm", features);
     stage.addLinear("feature_projection.projection", features, config.width);
@@ -82,7 +83,8 @@ StageLayout layOutProjection(const ModelConfig& config) {
 }
 
 StageLayout layOutTransformerLayer(const ModelConfig& config, int64_t index) {
-    StageBuilder stage(StageKind::TransformerLayer, fmt::format("wav2vec2.encoder.layers.{}.", index));
+    StageBuilder stage(StageKind::TransformerLayer, fmt::format("layer {}", index),
+                       fmt::format("wav2vec2.encoder.layers.{}.", index));
     // Q, K and V lie side by side, so that one product computes all three.
     for (const char* name :
          {"attention.q_proj", "attention.k_proj", "attention.v_proj", "attention.out_proj"}) {
@@ -96,7 +98,7 @@ StageLayout layOutTransformerLayer(const ModelConfig& config, int64_t index) {
 }
 
 StageLayout layOutHead(const ModelConfig& config) {
-    StageBuilder stage(StageKind::Head, "");
+    StageBuilder stage(StageKind::Head, "the head", "");
     if (config.normFirst) {
         stage.addNorm("wav2vec2.encoder.layer_norm", config.width);
     }
@@ -117,23 +119,6 @@ std::vector<StageLayout> layOutNetwork(const ModelConfig& config) {
     }
     stages.push_back(layOutHead(config));
     return stages;
-}
-
-int64_t activationBytesPerFrame(const ModelConfig& config, bool recompute, bool trainConvEncoder) {
-    // A layer keeps its input, Q, K, V, the attention output twice, a norm's output and both sums; and the
-    // feed-forward block before and after its activation, with a dropout mask.
-    const int64_t perLayer = 10 * config.width + 9 * config.feedForwardWidth / 4;
-    // The projection and the gradients in flight count as a layer each.
-    int64_t values =
-        2 * perLayer + config.layers * (recompute ? config.width : perLayer) + 4 * config.classes;
-    if (trainConvEncoder) {
-        int64_t steps = config.hop();
-        for (const ConvLayer& layer : config.convLayers) {
-            steps /= layer.stride;
-            values += (config.convLayerNorm ? 3 : 2) * steps * layer.channels;
-        }
-    }
-    return values * static_cast<int64_t>(sizeof(float));
 }
 
 }  // namespace wavtune

@@ -22,6 +22,8 @@ struct TensorLayout {
 
 enum class StageKind { ConvEncoder, Projection, TransformerLayer, Head };
 
+enum class Trained { Nothing, AllButConvEncoder, Everything };
+
 struct StageLayout {
     StageKind kind;
     std::string prefix;  ///< of its tensors' names
@@ -29,6 +31,16 @@ struct StageLayout {
     std::vector<TensorLayout> tensors;
     int64_t decayedSize = 0;
     int64_t size = 0;
+    std::string title;  ///< for messages: "layer 3"
+
+    /// Of each of `parts` equal slices that together cover the buffer.
+    int64_t sliceSize(int64_t parts) const {
+        return (size / kBufferBlock + parts - 1) / parts * kBufferBlock;
+    }
+
+    bool isTrained(Trained trained) const {
+        return kind == StageKind::ConvEncoder ? trained == Trained::Everything : trained != Trained::Nothing;
+    }
 };
 
 inline constexpr std::string_view kEncoderPrefix = "wav2vec2.";
@@ -39,7 +51,10 @@ inline constexpr std::string_view kHeadBias = "lm_head.bias";
 /// The stages of the network, in order. Needs no weights.
 std::vector<StageLayout> layOutNetwork(const ModelConfig& config);
 
-/// About what one frame keeps in memory between the forward and the backward walk.
-int64_t activationBytesPerFrame(const ModelConfig& config, bool recompute, bool trainConvEncoder);
+/// The conv encoder works on so many frames at once, as its first layer's output is 64 times its last one's.
+/// On a CPU that keeps them in the cache.
+constexpr int64_t convPieceFrames(bool onGpu) {
+    return onGpu ? 1024 : 128;
+}
 
 }  // namespace wavtune

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "core/plan/hardware.h"
+
 namespace wavtune {
 
 const std::vector<OptionSpec>& optionTable() {
@@ -162,8 +164,30 @@ const std::vector<OptionSpec>& optionTable() {
 
         {.name = "devices", .type = Text, .fallback = "auto", .group = Hardware,
          .help = "GPU numbers or UUIDs such as 0,2; all; cpu; or cpu:N for N ranks. auto is every idle GPU, else cpu."},
-        {.name = "gradient_checkpointing", .type = Flag, .fallback = false, .group = Hardware,
-         .help = "Save memory by computing each stage again for its backward pass."},
+        {.name = "precision", .type = Text, .fallback = "auto", .group = Hardware,
+         .help = "Of matrix products; weights stay fp32. auto trains in bf16 on GPUs that have it, else in fp16, "
+                 "and is fp32 otherwise.", .choices = {"auto", "fp32", "bf16", "fp16"}},
+        {.name = "bf16", .type = Flag, .fallback = false, .group = Hardware,
+         .help = "Short for --precision bf16.", .choiceOf = "precision", .saved = false},
+        {.name = "fp16", .type = Flag, .fallback = false, .group = Hardware,
+         .help = "Short for --precision fp16.", .choiceOf = "precision", .saved = false},
+        {.name = "memory_limit", .type = Text, .fallback = kUnset, .group = Hardware,
+         .help = "Per device, such as 14GiB. If not set, what is free, less headroom on a GPU with a display.",
+         .check = [](const std::string& text) { parseByteCount(text, "memory_limit"); }},
+        {.name = "zero_stage", .type = Text, .fallback = "auto", .group = Hardware,
+         .help = "What the devices split among them: 0 nothing, 1 the optimizer, 2 the gradients too, 3 the weights too.",
+         .choices = {"auto", "0", "1", "2", "3"}},
+        {.name = "offload_optimizer", .type = Text, .fallback = "auto", .group = Hardware,
+         .help = "Where the optimizer's state rests, and from ZeRO stage 2 the gradients.",
+         .choices = {"auto", "none", "cpu", "nvme"}},
+        {.name = "offload_param", .type = Text, .fallback = "auto", .group = Hardware,
+         .help = "Where the weights rest. It needs ZeRO stage 3.", .choices = {"auto", "none", "cpu", "nvme"}},
+        {.name = "nvme_path", .type = Path, .fallback = kUnset, .group = Hardware,
+         .help = "A folder on a fast disk, for state that is offloaded to nvme."},
+        {.name = "reduce_precision", .type = Text, .fallback = "fp32", .group = Hardware,
+         .help = "half halves the gradients' traffic between devices, and rounds them.", .choices = {"fp32", "half"}},
+        {.name = "gradient_checkpointing", .type = Flag, .fallback = kUnset, .group = Hardware,
+         .help = "Save memory by computing each stage again for its backward pass. If not set, as many as need be."},
         {.name = "pass_seconds", .type = Number, .fallback = kUnset, .group = Hardware,
          .help = "The most audio that a device works on at once. It changes speed and memory, not results. "
                  "If not set, what suits the device.", .min = 0.1, .unit = "s"},
@@ -175,6 +199,12 @@ const std::vector<OptionSpec>& optionTable() {
         {.name = "max_restarts", .type = Integer, .fallback = 0, .group = Hardware,
          .help = "How many times a run whose rank has died or hung goes on by itself from its last checkpoint.",
          .max = 1000},
+        {.name = "assume_gpus", .type = Text, .fallback = kUnset, .group = Hardware,
+         .help = "For `wavtune plan`: GPUs that are not here, such as 4x16GiB or 24GiB,16GiB.",
+         .check = [](const std::string& text) { assumedHardware(text); }, .saved = false},
+        {.name = "assume_clip_seconds", .type = Number, .fallback = kUnset, .group = Hardware,
+         .help = "For `wavtune plan`: training clips of this length, instead of a dataset.",
+         .min = 0.1, .max = 3600, .unit = "s", .saved = false},
     };
     // clang-format on
     return table;

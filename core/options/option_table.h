@@ -32,7 +32,9 @@ struct OptionSpec {
     std::vector<std::string_view> choices;
     std::vector<std::string_view> aliases;
     std::string_view outrankedBy;  ///< an option that wins if both are set, unless only this one is a flag
-    bool saved = true;             ///< false: never written to run.json
+    std::string_view choiceOf;     ///< for a flag that only picks the like-named choice of that option
+    void (*check)(const std::string& text) = nullptr;  ///< throws InputError
+    bool saved = true;                                 ///< false: never written to run.json
 };
 
 /// Every option. The command line, config files, validation, `--help` and docs/options.md all come from here.

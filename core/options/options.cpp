@@ -50,6 +50,9 @@ std::string checkedText(const OptionSpec& spec, const Json& value) {
     if (!spec.choices.empty() && std::ranges::count(spec.choices, text) == 0) {
         refuseValue(spec, value, fmt::format("one of {}", fmt::join(spec.choices, ", ")));
     }
+    if (spec.check != nullptr) {
+        spec.check(text);
+    }
     return text;
 }
 
@@ -109,7 +112,12 @@ Options::Options() {
 
 void Options::set(std::string_view name, const Json& value, const fs::path& base) {
     const OptionSpec& spec = requireOption(name);
-    values_[std::string(spec.name)] = value.is_null() ? spec.fallback : checkedValue(spec, value, base);
+    const Json checked = value.is_null() ? spec.fallback : checkedValue(spec, value, base);
+    if (spec.choiceOf.empty()) {
+        values_[std::string(spec.name)] = checked;
+    } else if (checked == true || text(spec.choiceOf) == spec.name) {
+        set(spec.choiceOf, checked == true ? Json(spec.name) : Json());
+    }
 }
 
 Json Options::saved() const {

@@ -7,6 +7,7 @@
 
 #include "core/base/reporter.h"
 #include "core/batching/sampler.h"
+#include "core/plan/recovery.h"
 #include "core/run/run_folder.h"
 #include "core/text/vocabulary.h"
 
@@ -44,6 +45,9 @@ struct TrainingState {
     /// Of the model that the run began with, so that a resume derives the same labels without that model.
     std::optional<Vocabulary> startingVocabulary;
     std::vector<int64_t> adamSteps;  ///< per stage: LayerDrop makes them differ
+    EngineSettings engine;
+    Json engineRequest;  ///< the options and devices that `engine` was planned for
+    LossScale lossScale;
     RunningMean loss;
     RunningMean lossSinceLog;
     double runtime = 0;  ///< seconds
@@ -58,6 +62,9 @@ struct TrainingState {
         visit("data_fingerprint", self.dataFingerprint);
         visit("starting_vocabulary", self.startingVocabulary);
         visit("adam_steps", self.adamSteps);
+        visit("engine", self.engine);
+        visit("engine_request", self.engineRequest);
+        visit("loss_scale", self.lossScale);
         visit("loss", self.loss);
         visit("loss_since_log", self.lossSinceLog);
         visit("runtime", self.runtime);

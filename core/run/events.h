@@ -37,6 +37,7 @@ struct StepEvent {
     double audioSeconds = 0;
     double stepSeconds = 0;
     double blankShare = 0;  ///< of the frames, those whose likeliest class is the blank
+    double lossScale = 0;   ///< 0 unless in fp16
 
     static void fields(auto& self, auto visit) {
         visit("step", self.step);
@@ -47,6 +48,7 @@ struct StepEvent {
         visit("audio_seconds", self.audioSeconds);
         visit("step_seconds", self.stepSeconds);
         visit("blank_share", self.blankShare);
+        visit("loss_scale", self.lossScale);
     }
 };
 
@@ -61,7 +63,7 @@ struct MemoryEvent {
     int64_t activations = 0;  ///< the rest of `peak`
     int64_t peak = 0;
     int64_t limit = 0;  ///< the device's memory
-    // Where the update's time went.
+    // Where the time of the update before went: the ranks learn it from each other one update late.
     double computeSeconds = 0;
     double communicationSeconds = 0;  ///< waiting for other ranks, beyond what compute hides
     double dataSeconds = 0;           ///< waiting for clips to be decoded

@@ -38,7 +38,11 @@ void HealthWatch::observe(const StepEvent& step) {
             kMaxLostUpdates);
     }
     nonFiniteStreak_ = std::isfinite(step.gradNorm) ? 0 : nonFiniteStreak_ + 1;
-    if (nonFiniteStreak_ == 1) {
+    // In fp16 that is how the loss scale is kept as high as it can be.
+    if (nonFiniteStreak_ == 1 && step.lossScale > 0 && std::isfinite(step.loss)) {
+        reporter_.info(
+            fmt::format("Update {} overflowed and was skipped; the loss scale is halved.", step.step));
+    } else if (nonFiniteStreak_ == 1) {
         reporter_.warning(
             fmt::format("Update {} was skipped because its gradient is not finite. "
                         "If this recurs, lower --learning_rate.",

@@ -8,6 +8,8 @@
 #include <c10/core/Device.h>
 #include <c10/util/intrusive_ptr.h>
 
+#include "model/kernels/attention_kernel.h"
+
 namespace c10d {
 class Backend;
 class Store;
@@ -26,8 +28,14 @@ public:
     virtual int64_t takePeakBytes() = 0;
     virtual int64_t totalBytes() const = 0;
 
-    /// The frames that one pass should have at most, given what each needs.
-    virtual int64_t framesPerPass(int64_t bytesPerFrame) const = 0;
+    /// Has tensors run out of memory past this many bytes.
+    virtual void limitMemory(int64_t bytes) = 0;
+
+    /// Floats in host memory that the device can copy to and from while it computes.
+    virtual at::Tensor allocatePinned(int64_t count) = 0;
+
+    /// The device's own kernels for that type, best first. Each is tried out before it is used.
+    virtual std::vector<AttentionKernel> attentionKernels(at::ScalarType type, bool withDropout) const = 0;
 
     /// Joins the other ranks, over Gloo or NCCL.
     virtual c10::intrusive_ptr<c10d::Backend> connect(const c10::intrusive_ptr<c10d::Store>& store, int rank,

@@ -1,5 +1,6 @@
 #include <sstream>
 
+#include <ATen/ATen.h>
 #include <ATen/Parallel.h>
 #include <sched.h>
 #include <torch/csrc/distributed/c10d/ProcessGroupGloo.hpp>
@@ -8,6 +9,7 @@
 #include "core/base/files.h"
 #include "model/device/backend.h"
 #include "model/device/host_allocator.h"
+#include "model/kernels/attention.h"
 
 namespace wavtune {
 namespace {
@@ -27,8 +29,13 @@ public:
     int64_t takePeakBytes() override { return takeHostPeakBytes(); }
     int64_t totalBytes() const override { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
 
-    /// Matrix products are at full speed by this size, so a larger pass would only cost memory.
-    int64_t framesPerPass(int64_t /*bytesPerFrame*/) const override { return 1200; }
+    void limitMemory(int64_t bytes) override { limitHostBytes(bytes); }
+    at::Tensor allocatePinned(int64_t count) override { return at::empty({count}); }
+
+    std::vector<AttentionKernel> attentionKernels(at::ScalarType /*type*/,
+                                                  bool /*withDropout*/) const override {
+        return {{"the CPU's attention", attendOnCpu}};
+    }
 
     // Gloo's own headers here are Debian's, older than LibTorch's code: they serve for declarations only.
     c10::intrusive_ptr<c10d::Backend> connect(const c10::intrusive_ptr<c10d::Store>& store, int rank,

@@ -7,8 +7,11 @@
 namespace wavtune {
 
 std::unique_ptr<Backend> openCudaBackend(int index) {
+    // The tests put a simulated accelerator in its place.
+    const fs::path standIn = environmentValue("WAVTUNE_DEVICE_MODULE");
     // Never closed: it registers kernels with ATen.
-    void* module = dlopen(siblingProgram("libwavtune_cuda.so").c_str(), RTLD_NOW | RTLD_GLOBAL);
+    void* module = dlopen((standIn.empty() ? siblingProgram("libwavtune_cuda.so") : standIn).c_str(),
+                          RTLD_NOW | RTLD_GLOBAL);
     void* entry = module != nullptr ? dlsym(module, "wavtuneCreateCudaBackend") : nullptr;
     if (entry == nullptr) {
         throw InputError(

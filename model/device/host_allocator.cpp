@@ -12,6 +12,7 @@ namespace {
 
 std::atomic<int64_t> heldBytes = 0;
 std::atomic<int64_t> peakBytes = 0;
+std::atomic<int64_t> limitBytes = INT64_MAX;
 
 /// Fewer page faults when a buffer is first touched, and fewer TLB misses in the matrix products.
 void preferHugePages(uint8_t* block, size_t bytes) {
@@ -28,7 +29,8 @@ void preferHugePages(uint8_t* block, size_t bytes) {
 class CountingAllocator : public c10::Allocator {
 public:
     c10::DataPtr allocate(size_t bytes) override {
-        auto* block = static_cast<uint8_t*>(std::malloc(bytes + kAlignment));
+        const bool isAllowed = static_cast<int64_t>(bytes) <= limitBytes - heldBytes;
+        auto* block = static_cast<uint8_t*>(isAllowed ? std::malloc(bytes + kAlignment) : nullptr);
         TORCH_CHECK_WITH(OutOfMemoryError, block != nullptr, "cannot allocate ", bytes, " bytes");
         preferHugePages(block, bytes);
         const int64_t held = heldBytes += static_cast<int64_t>(malloc_usable_size(block));
@@ -66,6 +68,10 @@ void installHostAllocator() {
     mallopt(M_TRIM_THRESHOLD, INT_MAX);
     static CountingAllocator allocator;
     c10::SetCPUAllocator(&allocator, /*priority=*/1);
+}
+
+void limitHostBytes(int64_t bytes) {
+    limitBytes = bytes;
 }
 
 int64_t takeHostPeakBytes() {

@@ -4,6 +4,9 @@
 #include <torch/csrc/distributed/c10d/Backend.hpp>
 #include <torch/csrc/distributed/c10d/TCPStore.hpp>
 
+#include "core/launch/activity.h"
+#include "model/device/upload.h"
+
 namespace wavtune {
 namespace {
 
@@ -20,11 +23,20 @@ void withPeers(Action action) {
     }
 }
 
+template <class Start>
+std::function<void()> issue(Start start) {
+    c10::intrusive_ptr<c10d::Work> work;
+    withPeers([&] { work = start(); });
+    return [work] { work->wait(); };
+}
+
 }  // namespace
 
 struct Collectives::Group {
     c10::intrusive_ptr<c10d::Backend> backend;
-    std::vector<c10::intrusive_ptr<c10d::Work>> pending;
+
+    /// Gloo's reduce-scatter and all-gather allocate copies and are slower than its plainer collectives.
+    bool isGloo() const { return backend->getBackendName() == "gloo"; }
 };
 
 Collectives::Collectives(Backend& backend, const WorkerSetup& setup)
@@ -55,40 +67,66 @@ Collectives::~Collectives() {
     }
 }
 
-void Collectives::startSum(const at::Tensor& tensor) {
-    if (group_) {
-        std::vector<at::Tensor> tensors = {tensor};
-        withPeers([&] { group_->pending.push_back(group_->backend->allreduce(tensors)); });
+Collectives::Pending Collectives::startSum(const at::Tensor& tensor) {
+    if (!group_) {
+        return {};
+    }
+    std::vector<at::Tensor> tensors = {tensor};
+    return {issue([&] { return group_->backend->allreduce(tensors); })};
+}
+
+Collectives::Pending Collectives::startScatteredSum(const at::Tensor& whole) {
+    if (!group_ || group_->isGloo()) {
+        return startSum(whole);
+    }
+    at::Tensor input = whole;
+    at::Tensor own = whole.chunk(ranks_)[rank_];
+    return {issue([&] { return group_->backend->_reduce_scatter_base(own, input); })};
+}
+
+Collectives::Pending Collectives::startGather(const at::Tensor& whole, const at::Tensor& own) {
+    if (group_ && !group_->isGloo()) {
+        at::Tensor output = whole;
+        at::Tensor input = own;
+        return {issue([&] { return group_->backend->_allgather_base(output, input); })};
+    }
+    const std::vector<at::Tensor> slices = whole.chunk(ranks_);
+    slices[rank_].copy_(own);
+    Pending broadcasts;
+    for (int root = 0; group_ && root < ranks_; ++root) {
+        std::vector<at::Tensor> slice = {slices[root]};
+        broadcasts.push_back(issue([&] { return group_->backend->broadcast(slice, {.rootRank = root}); }));
+    }
+    return broadcasts;
+}
+
+void Collectives::finish(const Pending& pending) {
+    const AwaitingPeers awaiting;
+    for (const std::function<void()>& wait : pending) {
+        waitClock_.time([&wait] { withPeers(wait); });
     }
 }
 
-void Collectives::finishSums() {
-    if (group_) {
-        for (const auto& work : std::exchange(group_->pending, {})) {
-            withPeers([&work] { work->wait(); });
-        }
-    }
+at::Tensor Collectives::sumToHost(const at::Tensor& tensor) {
+    finish(startSum(tensor));
+    // A GPU's host first waits here.
+    const AwaitingPeers awaiting;
+    return tensor.cpu();
+}
+
+std::vector<double> Collectives::sumOnDevice(const at::Tensor& doubles) {
+    const at::Tensor sums = sumToHost(doubles);
+    return {sums.const_data_ptr<double>(), sums.const_data_ptr<double>() + sums.numel()};
 }
 
 std::vector<double> Collectives::sum(const std::vector<double>& values) {
-    if (!group_) {
-        return values;
-    }
-    const at::Tensor shared = at::tensor(values, at::kDouble).to(device_);
-    startSum(shared);
-    finishSums();
-    const at::Tensor sums = shared.cpu();
-    return {sums.const_data_ptr<double>(), sums.const_data_ptr<double>() + sums.numel()};
+    return group_ ? sumOnDevice(upload(values, device_)) : values;
 }
 
 std::vector<double> Collectives::gatherNumbers(double value) {
     std::vector<double> slots(ranks_);
     slots[rank_] = value;
     return sum(slots);
-}
-
-double Collectives::min(double value) {
-    return std::ranges::min(gatherNumbers(value));
 }
 
 std::vector<std::string> Collectives::gather(const std::string& bytes) {
@@ -99,10 +137,7 @@ std::vector<std::string> Collectives::gather(const std::string& bytes) {
     // Each rank fills its own range of zeros, so a sum gathers ranges of unequal size.
     at::Tensor all = at::zeros({starts.back() + 1}, at::kByte);
     std::ranges::copy(bytes, all.data_ptr<uint8_t>() + starts[rank_]);
-    all = all.to(device_);
-    startSum(all);
-    finishSums();
-    all = all.cpu();
+    all = sumToHost(all.to(device_));
     std::vector<std::string> parts(ranks_);
     for (int rank = 0; rank < ranks_; ++rank) {
         parts[rank].assign(all.data_ptr<uint8_t>() + starts[rank],

@@ -8,6 +8,7 @@
 
 #include "core/launch/worker_setup.h"
 #include "model/device/backend.h"
+#include "model/distributed/wait_clock.h"
 
 namespace wavtune {
 
@@ -23,21 +24,36 @@ public:
     Collectives(Backend& backend, const WorkerSetup& setup);
     ~Collectives();
 
+    /// A collective that is under way.
+    using Pending = std::vector<std::function<void()>>;
+
     int rank() const { return rank_; }
     int ranks() const { return ranks_; }
 
-    /// Starts replacing `tensor` with its sum over the ranks, beside whatever is computed next.
-    void startSum(const at::Tensor& tensor);
+    // These three go on beside whatever is computed next. Their tensors are off limits until finish().
 
-    /// Like the calls below, it first waits for the sums that have been started.
+    /// Replaces `tensor` with its sum over the ranks.
+    [[nodiscard]] Pending startSum(const at::Tensor& tensor);
+    /// The same for just this rank's equal slice of `whole`. The rest is left undefined.
+    [[nodiscard]] Pending startScatteredSum(const at::Tensor& whole);
+    /// Fills `whole` with every rank's `own`, which may be this rank's slice of it.
+    [[nodiscard]] Pending startGather(const at::Tensor& whole, const at::Tensor& own);
+
+    /// On a GPU this holds back the stream, not the host.
+    void finish(const Pending& pending);
+
+    /// How long the device has stood still in finish().
+    double waitedSeconds() { return waitClock_.seconds(); }
+    void restartWaitClock() { waitClock_.restart(); }
+
+    std::vector<double> sumOnDevice(const at::Tensor& doubles);
     std::vector<double> sum(const std::vector<double>& values);
-    double min(double value);
 
     /// Every rank's bytes, in the order of the ranks.
     std::vector<std::string> gather(const std::string& bytes);
 
 private:
-    void finishSums();
+    at::Tensor sumToHost(const at::Tensor& tensor);
     /// One value per rank.
     std::vector<double> gatherNumbers(double value);
 
@@ -46,6 +62,7 @@ private:
     int rank_;
     int ranks_;
     c10::Device device_;
+    WaitClock waitClock_{device_};
     std::unique_ptr<Group> group_;
 };
 

@@ -34,14 +34,31 @@ bool holdsValues(const at::Tensor& actual, const at::Tensor& expected) {
 }
 
 void sumAndWait(Collectives& collectives, const at::Tensor& tensor) {
-    collectives.startSum(tensor);
-    collectives.min(0);
+    collectives.finish(collectives.startSum(tensor));
+    collectives.sum({0});  // So that the host waits too.
 }
 
 bool sumsTensors(Collectives& collectives, const at::TensorOptions& options) {
     const at::Tensor values = patternOf(collectives.rank(), kCheckedValues).to(options);
     sumAndWait(collectives, values);
     return holdsValues(values, summedPatterns(collectives.ranks(), kCheckedValues));
+}
+
+bool scattersSums(Collectives& collectives, const at::TensorOptions& options) {
+    const int ranks = collectives.ranks();
+    const at::Tensor values = patternOf(collectives.rank(), kCheckedValues * ranks).to(options);
+    collectives.finish(collectives.startScatteredSum(values));
+    return holdsValues(values.chunk(ranks)[collectives.rank()],
+                       summedPatterns(ranks, kCheckedValues * ranks).chunk(ranks)[collectives.rank()]);
+}
+
+bool gathersTensors(Collectives& collectives, c10::Device device) {
+    const at::Tensor expected = at::arange(kCheckedValues * collectives.ranks(), at::kFloat);
+    const at::Tensor whole = at::zeros(expected.sizes(), device);
+    const at::Tensor own = whole.chunk(collectives.ranks())[collectives.rank()];
+    own.copy_(expected.chunk(collectives.ranks())[collectives.rank()]);
+    collectives.finish(collectives.startGather(whole, own));
+    return holdsValues(whole, expected);
 }
 
 bool sumsNumbers(Collectives& collectives) {
@@ -74,12 +91,13 @@ std::vector<Check> checkEveryCollective(Collectives& collectives, c10::Device de
              wrong == 0 ? "" : fmt::format("wrong on {} of {} ranks", wrong, collectives.ranks())});
     };
     record("sum of numbers", sumsNumbers(collectives));
-    record("minimum", collectives.min(-collectives.rank()) == 1 - collectives.ranks());
+    record("all-gather", gathersTensors(collectives, device));
     record("gather of bytes", gathersBytes(collectives));
     for (const auto& [name, type] :
          {std::pair("fp32", at::kFloat), {"fp16", at::kHalf}, {"bf16", at::kBFloat16}}) {
         const at::TensorOptions options = at::device(device).dtype(type);
         record(fmt::format("all-reduce in {}", name), sumsTensors(collectives, options));
+        record(fmt::format("reduce-scatter in {}", name), scattersSums(collectives, options));
     }
     return checks;
 }

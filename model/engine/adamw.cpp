@@ -2,127 +2,67 @@
 
 #include <ATen/ATen.h>
 
-#include "core/base/error.h"
+#include "core/launch/activity.h"
 
 namespace wavtune {
-namespace {
 
-constexpr const char* kMeanSuffix = ".exp_avg";
-constexpr const char* kMeanSquareSuffix = ".exp_avg_sq";
-
-}  // namespace
-
-AdamW::AdamW(const Network& network, const Options& options)
-    : beta1_(options.number("adam_beta1")),
+AdamW::AdamW(ModelState& state, const Options& options, std::vector<int64_t> stepCounts)
+    : state_(state),
+      beta1_(options.number("adam_beta1")),
       beta2_(options.number("adam_beta2")),
       epsilon_(options.number("adam_epsilon")),
       weightDecay_(options.number("weight_decay")),
-      maxNorm_(options.number("max_grad_norm")) {
-    for (const Stage* stage : network.stages()) {
-        State& state = states_.emplace_back(State{stage});
-        if (stage->trainable()) {
-            state.mean = at::zeros_like(stage->weights());
-            state.meanSquare = at::zeros_like(stage->weights());
+      maxNorm_(options.number("max_grad_norm")),
+      stepCounts_(std::move(stepCounts)) {
+    stepCounts_.resize(state.sharding.stages.size());
+}
+
+void AdamW::step(const StageList& stages, double divisor, double norm, double learningRate) {
+    beginActivity("updating the weights");
+    const double clipping = maxNorm_ > 0 ? std::min(1.0, maxNorm_ / (norm + 1e-6)) : 1;
+    const at::Tensor clippingDivisor = at::full({}, divisor / clipping, state_.sharding.backend.device());
+    StageList trained;
+    std::ranges::copy_if(stages, std::back_inserter(trained), &Stage::trainable);
+    prefetch(*trained.front());
+    for (size_t i = 0; i < trained.size(); ++i) {
+        if (i + 1 < trained.size()) {
+            prefetch(*trained[i + 1]);
         }
+        update(*trained[i], clippingDivisor, learningRate);
+        noteProgress();
+    }
+    state_.weights.finishPublishing();
+}
+
+void AdamW::prefetch(const Stage& stage) {
+    for (Slices* slices : {&state_.weights.slices(), &state_.gradients.slices(), state_.means.get(),
+                           state_.meanSquares.get()}) {
+        slices->prefetch(stage.index());
     }
 }
 
-double AdamW::step(const StageList& stages, double divisor, double learningRate) {
-    std::vector<State*> updated;
-    std::vector<at::Tensor> blockNorms;
-    for (State& state : states_) {
-        if (state.stage->trainable() && std::ranges::count(stages, state.stage) > 0) {
-            updated.push_back(&state);
-            // By blocks, because one fp32 sum of millions of squares loses digits, and runs on one thread.
-            blockNorms.push_back(
-                at::linalg_vector_norm(state.stage->gradients().view({-1, kBufferBlock}), 2, 1));
+void AdamW::update(const Stage& stage, const at::Tensor& divisor, double learningRate) {
+    const size_t index = stage.index();
+    const at::Tensor weights = state_.weights.slices().take(index);
+    const at::Tensor gradients = state_.gradients.slices().take(index);
+    const at::Tensor means = state_.means->take(index);
+    const at::Tensor meanSquares = state_.meanSquares->take(index);
+    const at::Tensor steps = at::full({}, ++stepCounts_[index], weights.options());
+    const auto updateRange = [&](int64_t from, int64_t to, double decay) {
+        if (from < to) {
+            at::_fused_adamw_({weights.slice(0, from, to)}, {gradients.slice(0, from, to)},
+                              {means.slice(0, from, to)}, {meanSquares.slice(0, from, to)}, {}, {steps},
+                              learningRate, beta1_, beta2_, decay, epsilon_,
+                              /*amsgrad=*/false, /*maximize=*/false, /*grad_scale=*/divisor);
         }
-    }
-    const double norm = at::cat(blockNorms).to(at::kDouble).norm().item<double>() / divisor;
-    if (std::isfinite(norm)) {
-        const double clipping = maxNorm_ > 0 ? std::min(1.0, maxNorm_ / (norm + 1e-6)) : 1;
-        for (State* state : updated) {
-            ++state->steps;
-        }
-        apply(updated, divisor / clipping, learningRate, /*decayed=*/true);
-        apply(updated, divisor / clipping, learningRate, /*decayed=*/false);
-    }
-    for (const State* state : updated) {
-        state->stage->gradients().zero_();
-    }
-    return norm;
-}
-
-void AdamW::apply(const std::vector<State*>& states, double divisor, double learningRate,
-                  bool decayed) const {
-    std::vector<at::Tensor> weights;
-    std::vector<at::Tensor> gradients;
-    std::vector<at::Tensor> means;
-    std::vector<at::Tensor> meanSquares;
-    std::vector<at::Tensor> steps;
-    const at::TensorOptions onDevice = states.front()->mean.options();
-    for (const State* state : states) {
-        const StageLayout& layout = state->stage->layout();
-        const auto range = [&](const at::Tensor& buffer) {
-            return decayed ? buffer.slice(0, 0, layout.decayedSize) : buffer.slice(0, layout.decayedSize);
-        };
-        weights.push_back(range(state->stage->weights()));
-        gradients.push_back(range(state->stage->gradients()));
-        means.push_back(range(state->mean));
-        meanSquares.push_back(range(state->meanSquare));
-        steps.push_back(at::full({}, state->steps, onDevice));
-    }
-    at::_fused_adamw_(weights, gradients, means, meanSquares, {}, steps, learningRate, beta1_, beta2_,
-                      decayed ? weightDecay_ : 0, epsilon_, /*amsgrad=*/false, /*maximize=*/false,
-                      /*grad_scale=*/at::full({}, divisor, onDevice));
-}
-
-std::vector<int64_t> AdamW::stepCounts() const {
-    std::vector<int64_t> counts(states_.size());
-    std::ranges::transform(states_, counts.begin(), &State::steps);
-    return counts;
-}
-
-int64_t AdamW::bytes() const {
-    size_t total = 0;
-    for (const State& state : states_) {
-        total += state.mean.defined() ? state.mean.nbytes() + state.meanSquare.nbytes() : 0;
-    }
-    return static_cast<int64_t>(total);
-}
-
-void AdamW::save(const fs::path& file) const {
-    BufferWriter writer;
-    for (const State& state : states_) {
-        if (state.mean.defined()) {
-            writer.add(state.mean, state.stage->layout(), kMeanSuffix);
-            writer.add(state.meanSquare, state.stage->layout(), kMeanSquareSuffix);
-        }
-    }
-    writer.write(file);
-}
-
-void AdamW::load(const fs::path& file, const std::vector<int64_t>& stepCounts) {
-    if (stepCounts.size() != states_.size()) {
-        throw InputError("{} belongs to a model with another number of layers", file.string());
-    }
-    const auto store = openWeightFile(file);
-    const auto reader = [&store](const char* suffix) {
-        return [&store, suffix](const TensorLayout& tensor, std::span<float> values) {
-            // A tensor that was frozen or absent until now starts from zero moments.
-            if (store->shapes().contains(tensor.name + suffix)) {
-                store->read(tensor.name + suffix, values);
-            }
-        };
     };
-    for (size_t i = 0; i < states_.size(); ++i) {
-        State& state = states_[i];
-        if (state.mean.defined()) {
-            state.steps = stepCounts[i];
-            fillBuffer(state.mean, state.stage->layout(), reader(kMeanSuffix));
-            fillBuffer(state.meanSquare, state.stage->layout(), reader(kMeanSquareSuffix));
-        }
-    }
+    const int64_t decayed =
+        std::clamp<int64_t>(stage.layout().decayedSize - state_.sharding.ownStart(stage), 0, weights.numel());
+    updateRange(0, decayed, weightDecay_);
+    updateRange(decayed, weights.numel(), 0);
+    state_.means->putBack(index);
+    state_.meanSquares->putBack(index);
+    state_.weights.publish(stage);
 }
 
 }  // namespace wavtune

@@ -3,44 +3,33 @@
 #include <vector>
 
 #include "core/options/options.h"
-#include "model/network/network.h"
+#include "model/state/model_state.h"
 
 namespace wavtune {
 
-/// AdamW with gradient clipping, over the stages' flat buffers.
+/// AdamW with gradient clipping. Each rank updates its own slices, a stage at a time.
 class AdamW {
 public:
-    AdamW(const Network& network, const Options& options);
+    /// `stepCounts` is by stage, or empty for a new run.
+    AdamW(ModelState& state, const Options& options, std::vector<int64_t> stepCounts);
 
-    /// Updates the weights of `stages` by their gradients over `divisor`, then zeroes those. Any other stage
-    /// gets neither decay nor a step, as in PyTorch. Returns the norm before clipping; if that is not finite,
-    /// no weight or moment changes.
-    double step(const StageList& stages, double divisor, double learningRate);
+    /// Updates the weights of `stages` by their gradients over `divisor`; `norm` is that of these quotients.
+    /// Any other stage gets neither decay nor a step, as in PyTorch. A collective.
+    void step(const StageList& stages, double divisor, double norm, double learningRate);
 
-    /// Updates so far, per stage of the network.
-    std::vector<int64_t> stepCounts() const;
-    int64_t bytes() const;
-
-    /// Moments go by their tensor's name, so any number of ranks can load them.
-    void save(const fs::path& file) const;
-    void load(const fs::path& file, const std::vector<int64_t>& stepCounts);
+    const std::vector<int64_t>& stepCounts() const { return stepCounts_; }
 
 private:
-    struct State {
-        const Stage* stage;
-        at::Tensor mean;  ///< undefined for a frozen stage
-        at::Tensor meanSquare;
-        int64_t steps = 0;
-    };
+    void prefetch(const Stage& stage);
+    void update(const Stage& stage, const at::Tensor& divisor, double learningRate);
 
-    void apply(const std::vector<State*>& states, double divisor, double learningRate, bool decayed) const;
-
+    ModelState& state_;
     double beta1_;
     double beta2_;
     double epsilon_;
     double weightDecay_;
     double maxNorm_;
-    std::vector<State> states_;
+    std::vector<int64_t> stepCounts_;
 };
 
 }  // namespace wavtune

@@ -1,17 +1,13 @@
 #include "model/engine/stage_walk.h"
 
 #include <ATen/ATen.h>
+#include <fmt/core.h>
 #include <torch/csrc/autograd/autograd.h>
+
+#include "core/launch/activity.h"
 
 namespace wavtune {
 namespace {
-
-/// What the backward walk needs of a stage's forward pass.
-struct Visit {
-    const Stage* stage;
-    Boundary input;   ///< leaves, which collect the gradient for the stage before
-    Boundary output;  ///< with its graph; empty if the stage is to be recomputed
-};
 
 Boundary cut(const Boundary& boundary, bool collectGradient) {
     Boundary leaves;
@@ -21,15 +17,37 @@ Boundary cut(const Boundary& boundary, bool collectGradient) {
     return leaves;
 }
 
-Boundary runStage(const Stage& stage, const Boundary& input, const Pass& pass, bool keepGraph) {
+}  // namespace
+
+/// What the backward walk needs of a stage's forward pass.
+struct StageWalk::Visit {
+    Boundary input;   ///< leaves, which collect the gradient for the stage before
+    Boundary output;  ///< with its graph; empty if the stage is to be recomputed
+};
+
+template <class Work>
+void StageWalk::visit(const Stage& stage, const Pass& pass, const char* direction, Work work) {
+    beginActivity(fmt::format("going {} through {}, with {}", direction, stage.layout().title,
+                              pass.empty() ? "no clips" : pass.description));
+    if (!pass.empty()) {
+        compute(work);
+    }
+}
+
+Boundary StageWalk::run(const Stage& stage, const Boundary& input, const Pass& pass, bool keepGraph) {
     const c10::AutoGradMode mode(keepGraph);
-    return stage.forward(input, pass);
+    Boundary output = stage.forward(input, pass);
+    if (stage.arithmetic().type == at::kHalf) {
+        probes_.push_back({{stage.index(), pass.description}, output.front().detach().sum()});
+    }
+    return output;
 }
 
 /// From the gradients of a stage's output to those of its input. An undefined one stands for zero.
-Boundary propagate(Visit visit, const Boundary& outputGradients, const Pass& pass) {
+Boundary StageWalk::propagate(const Stage& stage, Visit visit, const Boundary& outputGradients,
+                              const Pass& pass) {
     if (visit.output.empty()) {
-        visit.output = runStage(*visit.stage, visit.input, pass, /*keepGraph=*/true);
+        visit.output = stage.forward(visit.input, pass);
     }
     Boundary roots;
     Boundary seeds;
@@ -47,44 +65,74 @@ Boundary propagate(Visit visit, const Boundary& outputGradients, const Pass& pas
     return inputGradients;
 }
 
-}  // namespace
-
-Boundary walkForward(const StageList& stages, const Pass& pass) {
+Boundary StageWalk::forward(const Pass& pass) {
     Boundary boundary = {pass.audio};
-    for (const Stage* stage : stages) {
-        boundary = runStage(*stage, boundary, pass, /*keepGraph=*/false);
+    state_.weights.beginRoute(stages_);
+    for (const Stage* stage : stages_) {
+        state_.weights.advance();
+        visit(*stage, pass, "forward", [&] { boundary = run(*stage, boundary, pass, /*keepGraph=*/false); });
     }
-    return boundary;
+    state_.weights.endRoute();
+    return pass.empty() || isOutOfMemory_ ? Boundary() : boundary;
 }
 
-Boundary walkForwardAndBack(const StageList& stages, const Pass& pass, bool recompute,
-                            const std::function<void(const Stage&)>& afterBackward) {
-    // The frozen stages at the front need no backward pass.
-    const auto firstTrained = std::ranges::find_if(stages, &Stage::trainable);
+Boundary StageWalk::forwardAndBack(const Pass& pass, size_t firstKept, double lossScale, bool isLastPass) {
+    // The frozen stages at the front need no backward pass. At the head, the walk turns round on the spot.
+    const StageList wayBack(stages_.rbegin(),
+                            std::reverse_iterator(std::ranges::find_if(stages_, &Stage::trainable)));
+    StageList route = stages_;
+    route.insert(route.end(), wayBack.begin() + 1, wayBack.end());
+    state_.weights.beginRoute(std::move(route));
+
     std::vector<Visit> visits;
-    Boundary boundary;
+    Boundary boundary = {pass.audio};
+    for (const Stage* stage : stages_) {
+        state_.weights.advance();
+        visit(*stage, pass, "forward", [&] {
+            const bool keepGraph =
+                stage->trainable() && (stage->index() >= firstKept || stage == stages_.back());
+            Boundary input = cut(boundary, /*collectGradient=*/!visits.empty());
+            boundary = run(*stage, input, pass, keepGraph);
+            if (stage->trainable()) {
+                visits.push_back({std::move(input), keepGraph ? boundary : Boundary()});
+            }
+        });
+    }
+
     Boundary gradients;
-    if (!pass.empty()) {
-        boundary = walkForward({stages.begin(), firstTrained}, pass);
-        for (auto stage = firstTrained; stage != stages.end(); ++stage) {
-            const bool keepGraph = !recompute || *stage == stages.back();
-            Boundary input = cut(boundary, /*collectGradient=*/stage != firstTrained);
-            boundary = runStage(**stage, input, pass, keepGraph);
-            visits.push_back({*stage, std::move(input), keepGraph ? boundary : Boundary()});
+    for (const Stage* stage : wayBack) {
+        if (isOutOfMemory_) {
+            visits.clear();
         }
-        boundary = cut(boundary, /*collectGradient=*/false);
-        gradients = {at::ones_like(boundary[kClipLosses])};
-    }
-    for (auto stage = stages.rbegin(); stage.base() != firstTrained; ++stage) {
-        if (!pass.empty()) {
-            gradients = propagate(std::move(visits.back()), gradients, pass);
+        if (stage != stages_.back()) {
+            state_.weights.advance();
+        }
+        state_.gradients.open(*stage);
+        visit(*stage, pass, "backward", [&] {
+            if (stage == stages_.back()) {
+                boundary = cut(boundary, /*collectGradient=*/false);
+                gradients = {at::full_like(boundary[kClipLosses], lossScale)};
+            }
+            gradients = propagate(*stage, std::move(visits.back()), gradients, pass);
             visits.pop_back();
-        }
-        if ((*stage)->trainable()) {
-            afterBackward(**stage);
-        }
+        });
+        state_.gradients.close(*stage, isLastPass);
     }
-    return boundary;
+    state_.weights.endRoute();
+    return pass.empty() || isOutOfMemory_ ? Boundary() : boundary;
+}
+
+at::Tensor StageWalk::overflowSign() const {
+    std::vector<at::Tensor> sums = {at::zeros({}, state_.sharding.backend.device())};
+    std::ranges::transform(probes_, std::back_inserter(sums), &Probe::sum);
+    return at::stack(sums).sum(at::kDouble);
+}
+
+std::optional<StageWalk::Overflow> StageWalk::firstOverflow() const {
+    // Within a pass, the stages after the one that overflowed only hand it on.
+    const auto first = std::ranges::find_if(
+        probes_, [](const Probe& probe) { return !std::isfinite(probe.sum.item<float>()); });
+    return first != probes_.end() ? std::optional(first->place) : std::nullopt;
 }
 
 }  // namespace wavtune

@@ -1,21 +1,68 @@
 #pragma once
 
-#include <functional>
+#include <optional>
 
-#include "model/network/network.h"
+#include "model/state/model_state.h"
 
 namespace wavtune {
 
-/// The last boundary for `pass`, with no gradients kept.
-Boundary walkForward(const StageList& stages, const Pass& pass);
+/// Takes passes through the stages. Every rank makes the same calls, with an empty pass if it has no clips,
+/// because the state's collectives are issued along the way. For the same reason a rank that runs out of
+/// memory does not throw: it walks on without computing, and the ranks find out together at the end.
+class StageWalk {
+public:
+    struct Overflow {
+        size_t stage;
+        std::string clips;
+    };
 
-/// Walks forward, cutting the autograd graph at each boundary, then backward, adding the gradient of the
-/// clips' summed loss to each stage's buffer. Returns the last boundary, which is empty if the pass is.
-///
-/// With `recompute`, only each stage's input is kept, and the stage runs again just before its backward pass.
-/// `afterBackward` is called for each trainable stage, last to first, as soon as its gradients are complete.
-/// That holds for an empty pass too, so a rank without clips still joins every collective.
-Boundary walkForwardAndBack(const StageList& stages, const Pass& pass, bool recompute,
-                            const std::function<void(const Stage&)>& afterBackward);
+    StageWalk(ModelState& state, StageList stages) : state_(state), stages_(std::move(stages)) {}
+
+    /// The last boundary, with no gradients kept. It is empty if the pass is, or once memory has run out.
+    Boundary forward(const Pass& pass);
+
+    /// The same, cutting the autograd graph at each boundary; then walks backward, adding `lossScale` times
+    /// the gradient of the clips' summed loss to the state. Stages before `firstKept`, an index into the
+    /// network, keep only their input, and run again just before their backward pass.
+    Boundary forwardAndBack(const Pass& pass, size_t firstKept, double lossScale, bool isLastPass);
+
+    /// Does `work`, unless memory has run out before.
+    template <class Work>
+    void compute(Work work) {
+        try {
+            if (!isOutOfMemory_) {
+                work();
+            }
+        } catch (const c10::OutOfMemoryError&) {
+            isOutOfMemory_ = true;
+        }
+    }
+
+    bool isOutOfMemory() const { return isOutOfMemory_; }
+
+    /// A number on the device, which is not finite if a stage's output in fp16 was not.
+    at::Tensor overflowSign() const;
+    /// Where that began. It makes the host wait for the device.
+    std::optional<Overflow> firstOverflow() const;
+
+private:
+    struct Visit;
+    struct Probe {
+        Overflow place;
+        at::Tensor sum;  ///< of the stage's output
+    };
+
+    /// compute(), for a stage's turn in a pass that has clips.
+    template <class Work>
+    void visit(const Stage& stage, const Pass& pass, const char* direction, Work work);
+    Boundary run(const Stage& stage, const Boundary& input, const Pass& pass, bool keepGraph);
+    static Boundary propagate(const Stage& stage, Visit visit, const Boundary& outputGradients,
+                              const Pass& pass);
+
+    ModelState& state_;
+    StageList stages_;
+    bool isOutOfMemory_ = false;
+    std::vector<Probe> probes_;
+};
 
 }  // namespace wavtune

@@ -137,25 +137,29 @@ struct CpuAttention : torch::autograd::Function<CpuAttention> {
 
 }  // namespace
 
-at::Tensor attend(const at::Tensor& qkv, const std::vector<int64_t>& frames, int64_t heads,
-                  const Dropout& dropout) {
-    return qkv.is_cpu() ? CpuAttention::apply(qkv.contiguous(), frames, heads, dropout)
-                        : attendWithAten(qkv, frames, heads, dropout);
+at::Tensor attendOnCpu(const at::Tensor& qkv, const Packing& clips, int64_t heads, const Dropout& dropout) {
+    return CpuAttention::apply(qkv.to(at::kFloat).contiguous(), clips.frames, heads, dropout)
+        .to(qkv.scalar_type());
 }
 
-at::Tensor attendWithAten(const at::Tensor& qkv, const std::vector<int64_t>& frames, int64_t heads,
+at::Tensor attendWithAten(const at::Tensor& qkv, const Packing& clips, int64_t heads,
                           const Dropout& dropout) {
-    seedDevice(qkv.device(), dropout.key);
-    // Clip by clip: with packed clips, the one fused kernel that takes fp32 may not redraw the same dropout
-    // mask in its backward pass.
     std::vector<at::Tensor> outputs;
-    for (const at::Tensor& clip : qkv.split_with_sizes(frames)) {
+    for (const at::Tensor& clip : qkv.split_with_sizes(clips.frames)) {
         const auto parts = clip.view({1, clip.size(0), 3, heads, -1}).unbind(2);
         const at::Tensor output = at::scaled_dot_product_attention(
             parts[0].transpose(1, 2), parts[1].transpose(1, 2), parts[2].transpose(1, 2), {}, dropout.rate);
         outputs.push_back(output.transpose(1, 2).reshape({clip.size(0), -1}));
     }
     return at::cat(outputs);
+}
+
+at::Tensor attend(const AttentionKernel& kernel, const at::Tensor& qkv, const Packing& clips, int64_t heads,
+                  const Dropout& dropout) {
+    if (dropout.rate > 0) {
+        seedDevice(qkv.device(), dropout.key);
+    }
+    return kernel.run(qkv, clips, heads, dropout);
 }
 
 }  // namespace wavtune

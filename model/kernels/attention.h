@@ -1,19 +1,16 @@
 #pragma once
 
-#include <vector>
-
-#include "model/kernels/dropout.h"
+#include "model/kernels/attention_kernel.h"
 
 namespace wavtune {
 
-/// Self-attention within each of the packed clips, whose lengths are `frames`.
-/// `qkv` is [total frames, 3 * width], with queries, keys and values side by side; the result is [total
-/// frames, width].
-at::Tensor attend(const at::Tensor& qkv, const std::vector<int64_t>& frames, int64_t heads,
+/// Runs a kernel so that its dropout follows from the key.
+at::Tensor attend(const AttentionKernel& kernel, const at::Tensor& qkv, const Packing& clips, int64_t heads,
                   const Dropout& dropout);
 
-/// The same in ATen calls, for any device.
-at::Tensor attendWithAten(const at::Tensor& qkv, const std::vector<int64_t>& frames, int64_t heads,
-                          const Dropout& dropout);
+/// The plain kernel, for any device: ATen's attention, clip by clip.
+at::Tensor attendWithAten(const at::Tensor& qkv, const Packing& clips, int64_t heads, const Dropout& dropout);
+
+at::Tensor attendOnCpu(const at::Tensor& qkv, const Packing& clips, int64_t heads, const Dropout& dropout);
 
 }  // namespace wavtune

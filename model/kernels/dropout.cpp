@@ -52,7 +52,7 @@ at::Tensor applyDropout(const at::Tensor& input, const Dropout& dropout) {
         return input;
     }
     if (input.is_cpu()) {
-        return CpuDropout::apply(input, dropout);
+        return CpuDropout::apply(input.to(at::kFloat), dropout).to(input.scalar_type());
     }
     seedDevice(input.device(), dropout.key);
     return at::dropout(input, dropout.rate, /*train=*/true);

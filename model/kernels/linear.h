@@ -10,9 +10,8 @@ struct Affine {
     at::Tensor bias;
 };
 
-/// [rows, inputs] to [rows, outputs]. The backward pass adds the weight's gradient straight into
-/// `layer.weight.grad()`, which must exist, without the temporary and the second sweep that autograd would
-/// use.
+/// [rows, inputs] to [rows, outputs], in the type of `input`. No cast copy of the fp32 layer is kept. The
+/// backward pass adds the weight's gradient straight into `layer.weight.grad()`, which must exist.
 at::Tensor applyLinear(const at::Tensor& input, const Affine& layer);
 
 }  // namespace wavtune

@@ -61,10 +61,12 @@ public:
         for (Affine& conv : convs) {
             conv.weight = conv.weight.transpose(1, 2).reshape({conv.weight.size(0), -1});
         }
+        // The first conv stays in fp32: it is cheap, and half precision would add noise to the samples.
+        for (size_t i = 1; i < convs.size(); ++i) {
+            convs[i] = castTo(arithmetic().type, convs[i]);
+        }
         const at::Tensor firstWeight = convs[0].weight;
-        // The first layer's output is 64 times the last one's. Pieces keep it in a CPU's cache, and within
-        // bounds.
-        const int64_t pieceFrames = input[0].is_cpu() ? 128 : 1024;
+        const int64_t pieceFrames = convPieceFrames(!input[0].is_cpu());
         const std::vector<at::Tensor> clips = input[0].split_with_sizes(pass.samples);
         std::vector<at::Tensor> pieces;
         for (size_t i = 0; i < clips.size(); ++i) {
@@ -77,7 +79,7 @@ public:
                 pieces.push_back(encode(clips[i].narrow(0, done * config().hop(), samples), convs));
             }
         }
-        return {at::cat(pieces)};
+        return {at::cat(pieces).to(at::kFloat)};
     }
 
 private:
@@ -86,10 +88,10 @@ private:
         for (size_t i = 0; i < convs.size(); ++i) {
             hidden = convolve(hidden, convs[i], config().convLayers[i]);
             if (config().convLayerNorm) {
-                hidden = at::layer_norm(hidden, hidden.size(1), norms_[i].weight, norms_[i].bias,
-                                        kConvNormEpsilon);
+                hidden = at::layer_norm(hidden.to(at::kFloat), hidden.size(1), norms_[i].weight,
+                                        norms_[i].bias, kConvNormEpsilon);
             }
-            hidden = activate(hidden, config().convActivation);
+            hidden = forProducts(activate(hidden, config().convActivation));
         }
         return hidden;
     }

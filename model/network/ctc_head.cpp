@@ -5,6 +5,7 @@
 namespace wavtune {
 namespace {
 
+/// Always in fp32: its one product is small.
 class CtcHead : public Stage {
 public:
     CtcHead(const StageSetup& setup, int64_t blank) : Stage(setup), blank_(blank) {}
@@ -30,7 +31,7 @@ private:
                 sources[frame * clips + clip] = start + frame % pass.frames[clip];
             }
         }
-        return packed.index_select(0, indicesOn(packed.device(), sources)).view({longest, clips, -1});
+        return packed.index_select(0, upload(sources, packed.device())).view({longest, clips, -1});
     }
 
     int64_t blank_;

@@ -8,12 +8,6 @@ namespace wavtune {
 namespace {
 
 template <class T>
-at::Tensor upload(const std::vector<T>& values, c10::Device device) {
-    // CUDA stages pageable memory before it returns, so the host need not wait for the copy.
-    return at::tensor(values, c10::CppTypeToScalarType<T>::value).to(device, /*non_blocking=*/true);
-}
-
-template <class T>
 void appendTo(std::vector<T>& whole, const std::vector<T>& part) {
     whole.insert(whole.end(), part.begin(), part.end());
 }
@@ -50,6 +44,10 @@ Pass::Pass(const std::vector<LoadedClip>& clips, const ModelConfig& config, c10:
     std::vector<int64_t> allLabels;
     std::vector<float> weights;
     for (const LoadedClip& clip : clips) {
+        // On a GPU a bad id would be a device-side assert, which names nothing and ends the process.
+        TORCH_CHECK(
+            std::ranges::all_of(clip.labels, [&](int64_t id) { return id >= 0 && id < config.classes; }),
+            "clip ", clip.index, " has a label outside the head's ", config.classes, " classes");
         samples.push_back(std::ssize(clip.samples));
         frames.push_back(config.framesOf(samples.back()));
         labelCounts.push_back(std::ssize(clip.labels));
@@ -57,6 +55,7 @@ Pass::Pass(const std::vector<LoadedClip>& clips, const ModelConfig& config, c10:
         appendTo(allSamples, clip.samples);
         appendTo(allLabels, clip.labels);
     }
+    starts = startsOf(frames, device);
     audio = upload(allSamples, device);
     labels = upload(allLabels, device);
     lossWeights = upload(weights, device);
@@ -65,10 +64,6 @@ Pass::Pass(const std::vector<LoadedClip>& clips, const ModelConfig& config, c10:
         // A clip is in only one pass of an update, so no two passes on any rank share this key.
         dropoutKey = updateKey->named("dropout").with(clips.front().index);
     }
-}
-
-at::Tensor indicesOn(c10::Device device, const std::vector<int64_t>& indices) {
-    return upload(indices, device);
 }
 
 }  // namespace wavtune

@@ -5,12 +5,14 @@
 
 #include "core/batching/clip_loader.h"
 #include "core/network/model_config.h"
-#include "model/kernels/dropout.h"
+#include "model/device/upload.h"
+#include "model/kernels/attention_kernel.h"
 
 namespace wavtune {
 
 /// Clips that go through the network together: end to end, with no padding. It may be empty.
-struct Pass {
+struct Pass : Packing {
+    Pass() = default;
     /// Every clip must give at least one frame. Only a training pass has an `updateKey`, from which its masks
     /// and dropout follow.
     Pass(const std::vector<LoadedClip>& clips, const ModelConfig& config, c10::Device device, bool meanLoss,
@@ -26,7 +28,6 @@ struct Pass {
 
     // Per clip.
     std::vector<int64_t> samples;
-    std::vector<int64_t> frames;
     std::vector<int64_t> labelCounts;
 
     at::Tensor audio;        ///< [total samples]
@@ -35,9 +36,7 @@ struct Pass {
     at::Tensor timeMask;     ///< [total frames, 1]; undefined without such masks
     at::Tensor featureMask;  ///< [total frames, width]; likewise
     std::optional<RandomKey> dropoutKey;
+    std::string description;  ///< its clips, for messages
 };
-
-/// A list of numbers as a tensor on `device`.
-at::Tensor indicesOn(c10::Device device, const std::vector<int64_t>& indices);
 
 }  // namespace wavtune

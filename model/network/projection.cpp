@@ -10,7 +10,8 @@ public:
     using Stage::Stage;
 
     Boundary forward(const Boundary& input, const Pass& pass) const override {
-        at::Tensor hidden = applyLinear(normalise(input[0], featureNorm_), projection_);
+        at::Tensor hidden =
+            applyLinear(forProducts(normalise(input[0], featureNorm_)), projection_).to(at::kFloat);
         hidden = applyDropout(hidden, dropoutAt("projection", config().projectionDropout, pass));
         if (pass.timeMask.defined()) {
             hidden = at::where(pass.timeMask, maskEmbedding_, hidden);
@@ -18,7 +19,7 @@ public:
         if (pass.featureMask.defined()) {
             hidden = hidden.masked_fill(pass.featureMask, 0);
         }
-        hidden = hidden + activate(positionalConv(hidden, pass), config().convActivation);
+        hidden = hidden + activate(positionalConv(forProducts(hidden), pass), config().convActivation);
         if (!config().normFirst) {
             hidden = normalise(hidden, encoderNorm_);
         }
@@ -36,15 +37,17 @@ private:
             }
             start += frames + gap;
         }
-        const at::Tensor index = indicesOn(hidden.device(), places);
+        const at::Tensor index = upload(places, hidden.device());
         const int64_t length = places.back() + config().positionKernel;
         const at::Tensor spaced =
             hidden.new_zeros({length, hidden.size(1)}).index_copy(0, index + gap, hidden);
         // As a channels-last image that needs no padding, which is what oneDNN has a direct kernel for.
         const at::Tensor image = spaced.view({1, 1, length, -1}).permute({0, 3, 1, 2});
-        const at::Tensor weight = at::_weight_norm(direction_, magnitude_, /*dim=*/2).unsqueeze(2);
+        const Affine conv =
+            castTo(arithmetic().type,
+                   {at::_weight_norm(direction_, magnitude_, /*dim=*/2).unsqueeze(2), positionBias_});
         const at::Tensor output =
-            at::conv2d(image, weight, positionBias_, /*stride=*/1, /*padding=*/at::IntArrayRef{0, 0},
+            at::conv2d(image, conv.weight, conv.bias, /*stride=*/1, /*padding=*/at::IntArrayRef{0, 0},
                        /*dilation=*/1, config().positionGroups);
         return output.select(2, 0).squeeze(0).t().index_select(0, index);
     }

@@ -4,12 +4,23 @@
 
 namespace wavtune {
 
+namespace {
+
+at::Tensor hollowBuffer(int64_t size, c10::Device device) {
+    at::Tensor buffer = at::empty({size}, device);
+    lend(buffer, {});
+    return buffer;
+}
+
+}  // namespace
+
 Stage::Stage(const StageSetup& setup)
-    : layout_(setup.layout),
+    : index_(setup.index),
+      layout_(setup.layout),
       config_(setup.config),
       identity_(RandomKey().named(layout_.prefix.c_str())),
-      weights_(at::zeros({layout_.size}, setup.device)),
-      gradients_(setup.trainable ? at::zeros_like(weights_) : at::Tensor()) {}
+      weights_(hollowBuffer(layout_.size, setup.device)),
+      gradients_(setup.trainable ? hollowBuffer(layout_.size, setup.device) : at::Tensor()) {}
 
 at::Tensor Stage::parameter(const std::string& name, int64_t count) const {
     const auto found = std::ranges::find(layout_.tensors, layout_.prefix + name, &TensorLayout::name);
@@ -18,7 +29,7 @@ at::Tensor Stage::parameter(const std::string& name, int64_t count) const {
     }
     TensorLayout joined = *found;
     joined.shape[0] *= count;
-    at::Tensor leaf = viewOf(joined, weights_).detach();
+    at::Tensor leaf = viewOf(joined, weights_).variable_data();
     if (trainable()) {
         leaf.requires_grad_().mutable_grad() = viewOf(joined, gradients_);
     }
@@ -35,6 +46,15 @@ at::Tensor Stage::normalise(const at::Tensor& input, const Affine& norm) const {
 
 Dropout Stage::dropoutAt(const char* place, double rate, const Pass& pass) const {
     return pass.dropout(rate, identity_.named(place));
+}
+
+void lend(const at::Tensor& hollow, const at::Tensor& memory) {
+    hollow.storage().set_data_ptr_noswap(
+        c10::DataPtr(memory.defined() ? memory.data_ptr() : nullptr, hollow.device()));
+}
+
+Affine castTo(at::ScalarType type, const Affine& layer) {
+    return {layer.weight.to(type), layer.bias.defined() ? layer.bias.to(type) : at::Tensor()};
 }
 
 at::Tensor viewOf(const TensorLayout& tensor, const at::Tensor& buffer) {

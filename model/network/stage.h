@@ -13,13 +13,21 @@ namespace wavtune {
 using Boundary = std::vector<at::Tensor>;
 
 struct StageSetup {
+    size_t index;
     StageLayout layout;
     const ModelConfig& config;  ///< outlives the stage
     c10::Device device;
     bool trainable;
 };
 
-/// A part of the network that owns one flat buffer of weights and, unless it is frozen, one of gradients.
+/// How a stage computes. Weights and boundaries are fp32 in any case.
+struct Arithmetic {
+    at::ScalarType type = at::kFloat;  ///< of matrix products
+    AttentionKernel attention;
+};
+
+/// A part of the network with one flat buffer of weights and, unless it is frozen, one of gradients. The
+/// buffers are hollow: they have memory only while model/state lends them some.
 class Stage {
 public:
     explicit Stage(const StageSetup& setup);
@@ -28,10 +36,15 @@ public:
     /// Depends on nothing but its arguments and the weights, so it can be run again for the backward pass.
     virtual Boundary forward(const Boundary& input, const Pass& pass) const = 0;
 
+    /// Its place in the network.
+    size_t index() const { return index_; }
     const StageLayout& layout() const { return layout_; }
     bool trainable() const { return gradients_.defined(); }
     const at::Tensor& weights() const { return weights_; }
     const at::Tensor& gradients() const { return gradients_; }
+
+    const Arithmetic& arithmetic() const { return arithmetic_; }
+    void setArithmetic(Arithmetic arithmetic) { arithmetic_ = std::move(arithmetic); }
 
 protected:
     /// An autograd leaf that views the weights, and whose gradient views the gradients; undefined if the
@@ -40,6 +53,7 @@ protected:
     at::Tensor parameter(const std::string& name, int64_t count = 1) const;
     Affine affine(const std::string& name, int64_t count = 1) const;
 
+    at::Tensor forProducts(const at::Tensor& input) const { return input.to(arithmetic_.type); }
     at::Tensor normalise(const at::Tensor& input, const Affine& norm) const;
     /// `place` tells this use from the stage's others.
     Dropout dropoutAt(const char* place, double rate, const Pass& pass) const;
@@ -47,15 +61,23 @@ protected:
     const ModelConfig& config() const { return config_; }
 
 private:
+    size_t index_;
     StageLayout layout_;
     const ModelConfig& config_;
     RandomKey identity_;
     at::Tensor weights_;
     at::Tensor gradients_;
+    Arithmetic arithmetic_;
 };
+
+/// Points a hollow buffer, and with it every view that a parameter or an autograd graph holds, at `memory`.
+/// An undefined `memory` takes the loan back.
+void lend(const at::Tensor& hollow, const at::Tensor& memory);
 
 /// One tensor's part of any buffer that is laid out like its stage's weights.
 at::Tensor viewOf(const TensorLayout& tensor, const at::Tensor& buffer);
+
+Affine castTo(at::ScalarType type, const Affine& layer);
 
 at::Tensor activate(const at::Tensor& input, Activation activation);
 

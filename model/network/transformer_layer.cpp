@@ -6,6 +6,7 @@
 namespace wavtune {
 namespace {
 
+/// The residual sums and the norms are in fp32, whatever the products are in.
 class TransformerLayer : public Stage {
 public:
     using Stage::Stage;
@@ -22,15 +23,17 @@ public:
 
 private:
     at::Tensor attention(const at::Tensor& hidden, const Pass& pass) const {
-        const at::Tensor mixed = attend(applyLinear(hidden, qkv_), pass.frames, config().heads,
-                                        dropoutAt("weights", config().attentionDropout, pass));
+        const at::Tensor mixed =
+            attend(arithmetic().attention, applyLinear(forProducts(hidden), qkv_), pass, config().heads,
+                   dropoutAt("weights", config().attentionDropout, pass));
         return applyDropout(applyLinear(mixed, attentionOutput_),
                             dropoutAt("attention", config().hiddenDropout, pass));
     }
 
     at::Tensor feedForward(const at::Tensor& hidden, const Pass& pass) const {
-        const at::Tensor wide = applyDropout(activate(applyLinear(hidden, expand_), config().activation),
-                                             dropoutAt("activation", config().activationDropout, pass));
+        const at::Tensor wide =
+            applyDropout(activate(applyLinear(forProducts(hidden), expand_), config().activation),
+                         dropoutAt("activation", config().activationDropout, pass));
         return applyDropout(applyLinear(wide, contract_), dropoutAt("output", config().hiddenDropout, pass));
     }
 

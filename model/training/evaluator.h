@@ -25,12 +25,27 @@ private:
         }
     };
 
-    void predictPass(PendingPass& pending, std::vector<Numbered>& results,
-                     std::vector<Problem>& unusable) const;
+    /// Every rank takes about one batch of a round's clips.
+    struct Round {
+        std::vector<Passes> dealt;
+        std::vector<PendingPass> own;
+    };
+
+    struct Harvest {
+        std::vector<Numbered> results;
+        std::vector<Problem> unusable;
+    };
+
+    Round request(int64_t firstClip);
+    void predictPass(PendingPass& pending, StageWalk& walk, Harvest& harvest) const;
+    void transcribe(const std::vector<LoadedClip>& clips, const Pass& pass, const Boundary& output,
+                    Harvest& harvest) const;
     Numbered describe(const LoadedClip& clip) const;
 
     const Rank& rank_;
-    std::vector<Passes> rounds_;  ///< this rank's part of each round, in which every rank takes one batch
+    std::vector<double> durations_;
+    int64_t clipsPerRound_;
+    EngineSettings settings_;  ///< its own, so that making room here does not change how updates are cut
     ClipLoader loader_;
     std::set<std::string> named_;
 };

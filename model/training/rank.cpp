@@ -1,5 +1,7 @@
 #include "model/training/rank.h"
 
+#include <fmt/core.h>
+
 #include "core/data/usability.h"
 
 namespace wavtune {
@@ -9,16 +11,22 @@ int64_t Rank::loaderThreads() const {
         return asked;
     }
     // One thread decodes far faster than a CPU trains, but not than a GPU does.
-    const int64_t cores = std::thread::hardware_concurrency() / collectives.ranks();
+    const int64_t cores = ownCores();
     return backend.device().is_cpu() ? 1 : std::clamp<int64_t>(cores - 1, 1, 6);
 }
 
-double Rank::passSeconds(int64_t bytesPerFrame) const {
-    if (job.options.has("pass_seconds")) {
-        return job.options.number("pass_seconds");
+Pass Rank::pack(const std::vector<LoadedClip>& clips, const std::vector<Clip>& rows,
+                std::optional<RandomKey> updateKey, StageWalk& walk) const {
+    constexpr size_t kNamedClips = 4;
+    Pass pass;
+    walk.compute([&] { pass = Pass(clips, network.config(), network.device(), meanLoss(), updateKey); });
+    for (size_t i = 0; i < std::min(clips.size(), kNamedClips); ++i) {
+        pass.description += (i > 0 ? ", " : "") + fs::path(rows[clips[i].index].audio).filename().string();
     }
-    const int64_t samples = backend.framesPerPass(bytesPerFrame) * network.config().hop();
-    return collectives.min(static_cast<double>(samples) / kSampleRate);
+    if (clips.size() > kNamedClips) {
+        pass.description += fmt::format(" and {} more", clips.size() - kNamedClips);
+    }
+    return pass;
 }
 
 void Rank::nameUnusable(const std::vector<Problem>& own, std::set<std::string>& named) const {

@@ -5,8 +5,7 @@
 #include "core/batching/deal.h"
 #include "core/job/job.h"
 #include "core/run/event_log.h"
-#include "model/distributed/collectives.h"
-#include "model/network/network.h"
+#include "model/engine/stage_walk.h"
 
 namespace wavtune {
 
@@ -16,14 +15,17 @@ struct Rank {
     Backend& backend;
     Collectives& collectives;
     Network& network;
-    EventWriter& events;  ///< only the leader writes
+    ModelState& state;
+    EngineSettings& settings;  ///< the plan's, with what the run has learnt since
+    EventWriter& events;       ///< only the leader writes the course of the run
 
     bool leads() const { return collectives.rank() == 0; }
     bool meanLoss() const { return job.options.text("ctc_loss_reduction") == "mean"; }
     int64_t loaderThreads() const;
 
-    /// The audio that one pass may hold: the option, else what suits the smallest device. A collective.
-    double passSeconds(int64_t bytesPerFrame) const;
+    /// `rows` are what the clips' indices refer to. The pass is empty if memory runs out.
+    Pass pack(const std::vector<LoadedClip>& clips, const std::vector<Clip>& rows,
+              std::optional<RandomKey> updateKey, StageWalk& walk) const;
 
     /// Has the leader name every rank's clips that turned out unusable, except those in `named`, which grows.
     /// A collective.

@@ -2,6 +2,8 @@
 
 #include "core/base/stopwatch.h"
 #include "core/job/run_recorder.h"
+#include "core/launch/activity.h"
+#include "model/engine/arithmetic.h"
 #include "model/training/evaluator.h"
 #include "model/training/updater.h"
 
@@ -16,13 +18,13 @@ public:
             updater_.emplace(rank);
         }
         if (job.resumes) {
-            updater_->optimizer().load(fs::path(job.weightsFolder) / kOptimizerFile, job.state.adamSteps);
+            rank.state.loadMoments(fs::path(job.weightsFolder) / kOptimizerFile);
         }
         if (!job.eval.empty()) {
             evaluator_.emplace(rank);
         }
         if (rank.leads()) {
-            recorder_.emplace(job, rank.events, [&rank](const fs::path& file) { rank.network.save(file); });
+            recorder_.emplace(job, rank.events, std::bind_front(&ModelState::saveWeights, &rank.state));
         }
     }
 
@@ -30,16 +32,15 @@ public:
         if (updater_ && !train()) {
             return false;
         }
-        if (recorder_ && updater_) {
-            recorder_->saveFinalModel();
+        if (updater_) {
+            rank_.state.onLeader([this] { recorder_->saveFinalModel(); });
         }
         if (evaluator_ && !evaluate()) {
             saveCheckpoint(rank_.job.state.totalSteps);
             return false;
         }
-        if (recorder_) {
-            recorder_->finish();
-        }
+        // No rank leaves while the leader may still fail to write.
+        rank_.state.onLeader([this] { recorder_->finish(); });
         return true;
     }
 
@@ -48,6 +49,10 @@ private:
     bool train() {
         const TrainingState& start = rank_.job.state;
         const Schedule& schedule = updater_->schedule();
+        // A CPU has no limit to run into, unless it is given one.
+        if (!rank_.backend.device().is_cpu() || rank_.job.options.has("memory_limit")) {
+            updater_->rehearse();
+        }
         for (int64_t step = start.step; step < schedule.totalSteps();) {
             if (evaluator_ && schedule.evaluatesAt(step) && !evaluate()) {
                 saveCheckpoint(step);
@@ -68,17 +73,20 @@ private:
     }
 
     void saveCheckpoint(int64_t step) {
-        if (recorder_ && std::exchange(savedStep_, step) != step) {
-            const AdamW& optimizer = updater_->optimizer();
-            recorder_->saveCheckpoint(optimizer.stepCounts(), std::bind_front(&AdamW::save, &optimizer));
+        if (std::exchange(savedStep_, step) != step) {
+            rank_.state.onLeader([this] {
+                recorder_->saveCheckpoint(updater_->optimizer().stepCounts(), rank_.settings,
+                                          updater_->lossScale(),
+                                          std::bind_front(&ModelState::saveMoments, &rank_.state));
+            });
         }
     }
 
     bool evaluate() {
         const Stopwatch stopwatch;
         const auto predictions = evaluator_->predict();
-        if (predictions && recorder_) {
-            recorder_->recordEvaluation(*predictions, stopwatch.seconds());
+        if (predictions) {
+            rank_.state.onLeader([&] { recorder_->recordEvaluation(*predictions, stopwatch.seconds()); });
         }
         return predictions.has_value();
     }
@@ -90,25 +98,22 @@ private:
     std::optional<RunRecorder> recorder_;
 };
 
-Trained trainedPartOf(const Job& job) {
-    if (job.train.empty()) {
-        return Trained::Nothing;
-    }
-    return job.options.flag("freeze_feature_encoder") ? Trained::AllButConvEncoder : Trained::Everything;
-}
-
 }  // namespace
 
 bool carryOut(const Job& job, Backend& backend, Collectives& collectives) {
     EventWriter events(job.folder().events());
-    Network network(job.config(), job.model.vocabulary.blank(), backend.device(), trainedPartOf(job));
-    // Every rank reads the same file and draws the same new weights, so none need be broadcast.
-    network.load(job.initialWeights());
-    const Rank rank{job, backend, collectives, network, events};
-    const bool finished = Trainer(rank).run();
-    // No rank leaves while the leader may still fail to write.
-    collectives.min(0);
-    return finished;
+    EngineSettings settings = job.state.engine;
+    if (const int64_t limit = job.tensorLimits.at(collectives.rank()); limit > 0) {
+        backend.limitMemory(limit);
+    }
+    beginActivity("setting up the model");
+    Network network(job.config(), job.model.vocabulary.blank(), backend.device(),
+                    trainedPartOf(job.options, !job.train.empty()));
+    chooseArithmetic(network, settings, backend, events);
+    ModelState state(network, backend, collectives, settings, job.options.text("nvme_path"));
+    state.loadWeights(job.initialWeights());
+    const Rank rank{job, backend, collectives, network, state, settings, events};
+    return Trainer(rank).run();
 }
 
 }  // namespace wavtune

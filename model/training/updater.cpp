@@ -3,9 +3,9 @@
 #include <ATen/ATen.h>
 
 #include "core/base/stop_signal.h"
-#include "core/base/stopwatch.h"
 #include "core/data/usability.h"
-#include "model/engine/stage_walk.h"
+#include "core/launch/activity.h"
+#include "model/training/agreement.h"
 
 namespace wavtune {
 
@@ -14,63 +14,88 @@ Updater::Updater(const Rank& rank)
       durations_(durationsOf(rank.job.train)),
       sampler_(rank.job.state.plan, durations_),
       schedule_(rank.job.options, sampler_.updatesPerEpoch()),
-      optimizer_(rank.network, rank.job.options),
-      recompute_(rank.job.options.flag("gradient_checkpointing")),
-      deviceBytes_(rank.backend.totalBytes()),
-      loader_(rank.job.train, rank.job.model, rank.loaderThreads()) {
-    const bool trainsConvEncoder = rank.network.stages().front()->trainable();
-    const bool countsClips = rank.job.state.plan.clipsPerUpdate > 0;
-    limits_ = {
-        rank.passSeconds(activationBytesPerFrame(rank.network.config(), recompute_, trainsConvEncoder)),
-        countsClips ? rank.job.options.integer("per_device_train_batch_size") : std::ssize(durations_)};
+      optimizer_(rank.state, rank.job.options, rank.job.state.adamSteps),
+      lossScale_(rank.job.state.lossScale),
+      gauge_(rank),
+      loader_(rank.job.train, rank.job.model, rank.loaderThreads()) {}
+
+void Updater::rehearse() {
+    const StageList stages = rank_.network.stages();
+    for (bool fits = false; !fits;) {
+        std::vector<Passes> dealt;
+        for (const double passSeconds : rank_.settings.passSeconds) {
+            dealt.push_back({costliestPass(durations_, passSeconds)});
+        }
+        fits = attempt(request(std::move(dealt)), stages, rank_.job.key().named("rehearsal"), 1).has_value();
+        rank_.state.gradients.clear(stages);
+    }
 }
 
 UpdateResult Updater::update(int64_t step) {
     const Stopwatch stopwatch;
-    std::vector<PendingPass> passes = prefetched_ ? std::move(*prefetched_) : requestClips(step);
-    prefetched_ = requestClips(step + 1);
+    gauge_.beginUpdate();
     const RandomKey updateKey = rank_.job.key().with(step);
     const StageList stages = rank_.network.stagesOf(updateKey);
-
-    std::vector<double> totals = walkPasses(std::move(passes), stages, updateKey);
-    totals[kUnusableClips] = static_cast<double>(unusable_.size());
-    totals[kStopRequests] = stopSignal() != 0 ? 1 : 0;
-    totals[kSaveRequests] = takeSaveRequest() ? 1 : 0;
-    for (int rank = 0; rank < rank_.collectives.ranks(); ++rank) {
-        const bool own = rank == rank_.collectives.rank();
-        totals.push_back(own ? static_cast<double>(rank_.backend.takePeakBytes()) : 0);
-        totals.push_back(own ? static_cast<double>(deviceBytes_) : 0);
-    }
-    // No weight changes before this agreement. It also waits for the gradients' sums.
-    totals = rank_.collectives.sum(totals);
-    if (totals[kUnusableClips] > 0) {
-        rank_.nameUnusable(std::exchange(unusable_, {}), named_);
-    }
-
-    const double divisor = rank_.meanLoss() ? totals[kClips] : 1;
     const double learningRate = schedule_.learningRate(step);
-    const double norm = totals[kClips] > 0 ? optimizer_.step(stages, divisor, learningRate) : 0;
-    UpdateResult result{
-        .step = {step, schedule_.epochAt(step), totals[kLoss] / divisor, learningRate, norm,
-                 totals[kSamples] / kSampleRate, stopwatch.seconds(), totals[kBlankFrames] / totals[kFrames]},
-        .stopAgreed = totals[kStopRequests] > 0,
-        .saveAgreed = totals[kSaveRequests] > 0};
-    for (int rank = 0; rank < rank_.collectives.ranks(); ++rank) {
-        result.memory.push_back(
-            describeMemory(step, rank, std::span(totals).subspan(kTotalCount + size_t{2} * rank)));
+    Work work = prefetched_ ? std::move(*prefetched_) : requestUpdate(step);
+    // No weight changes before an attempt has succeeded on all ranks.
+    while (true) {
+        prefetched_ = requestUpdate(step + 1);
+        const double scale = scalesLoss() ? lossScale_.value : 0;
+        const double factor = lossFactor(work);
+        const std::optional<Totals> totals = attempt(std::move(work), stages, updateKey, factor);
+        const bool overflowed = totals && std::isfinite(totals->loss) && !std::isfinite(totals->gradientNorm);
+        if (!totals || (scalesLoss() && lossScale_.observe(overflowed))) {
+            rank_.state.gradients.clear(stages);
+            work = requestUpdate(step);
+            continue;
+        }
+        const double divisor = rank_.meanLoss() ? totals->clips : 1;
+        const double norm = totals->clips > 0 ? totals->gradientNorm / divisor / factor : 0;
+        if (totals->clips > 0 && std::isfinite(norm)) {
+            optimizer_.step(stages, divisor * factor, norm, learningRate);
+        }
+        rank_.state.gradients.clear(stages);
+        isSaveRequested_ = false;
+        if (totals->unusableClips > 0) {
+            rank_.nameUnusable(unusable_, named_);
+        }
+        return {.step = {step, schedule_.epochAt(step), totals->loss / divisor, learningRate, norm,
+                         totals->samples / kSampleRate, stopwatch.seconds(),
+                         totals->blankFrames / totals->frames, scale},
+                .memory = gauge_.endUpdate(step, totals->gauges),
+                .stopAgreed = totals->stopRequests > 0,
+                .saveAgreed = totals->saveRequests > 0};
     }
-    return result;
 }
 
-std::vector<PendingPass> Updater::requestClips(int64_t step) {
-    const Collectives& group = rank_.collectives;
-    return loader_.request(deal(sampler_.clipsOf(step), durations_, group.ranks(), limits_)[group.rank()]);
+Updater::Work Updater::request(std::vector<Passes> dealt) {
+    std::vector<PendingPass> own = loader_.request(dealt[rank_.collectives.rank()]);
+    return {std::move(dealt), std::move(own)};
+}
+
+Updater::Work Updater::requestUpdate(int64_t step) {
+    return request(deal(sampler_.clipsOf(step), durations_, appetitesOf(rank_.settings)));
+}
+
+double Updater::lossFactor(const Work& work) const {
+    size_t clips = 0;
+    for (const Passes& passes : work.dealt) {
+        for (const std::vector<int64_t>& pass : passes) {
+            clips += pass.size();
+        }
+    }
+    // The scale is that of the mean over the clips, so that it need not change with their number.
+    return scalesLoss() ? lossScale_.value / static_cast<double>(clips) : 1;
 }
 
 std::vector<LoadedClip> Updater::awaitUsable(PendingPass& pending) {
     std::vector<LoadedClip> usable;
     for (std::future<LoadedClip>& future : pending) {
+        beginActivity("waiting for a clip to be decoded");
+        const Stopwatch waiting;
         LoadedClip clip = future.get();
+        gauge_.addDataSeconds(waiting.seconds());
         const Clip& row = rank_.job.train[clip.index];
         std::string reason = clip.failure.empty() ? clip.silence : clip.failure;
         if (reason.empty()) {
@@ -86,48 +111,60 @@ std::vector<LoadedClip> Updater::awaitUsable(PendingPass& pending) {
     return usable;
 }
 
-std::vector<double> Updater::walkPasses(std::vector<PendingPass> passes, const StageList& stages,
-                                        RandomKey updateKey) {
-    const Network& network = rank_.network;
-    std::vector<double> totals(kTotalCount);
-    // Loss and blank frames stay on the device until the last pass, so that the host does not wait for it.
-    const at::Tensor sums = at::zeros({2}, at::device(network.device()).dtype(at::kDouble));
-    for (PendingPass& pending : passes) {
-        const Pass pass(awaitUsable(pending), network.config(), network.device(), rank_.meanLoss(),
-                        updateKey);
-        const bool isLast = &pending == &passes.back();
-        const Boundary output = walkForwardAndBack(stages, pass, recompute_, [&](const Stage& stage) {
-            if (isLast) {
-                rank_.collectives.startSum(stage.gradients());
-            }
-        });
-        if (!pass.empty()) {
-            sums[0].add_(output[kClipLosses].sum(at::kDouble));
-            sums[1].add_(output[kLogits].argmax(1).eq(rank_.job.model.vocabulary.blank()).sum());
-            totals[kClips] += static_cast<double>(pass.frames.size());
-            totals[kSamples] += static_cast<double>(pass.audio.numel());
-            totals[kFrames] += static_cast<double>(output[kLogits].size(0));
+std::optional<Updater::Totals> Updater::attempt(Work work, const StageList& stages, RandomKey updateKey,
+                                                double factor) {
+    const StageList all = rank_.network.stages();
+    const size_t firstTrained = (*std::ranges::find_if(all, &Stage::trainable))->index();
+    StageWalk walk(rank_.state, stages);
+    Totals own;
+    unusable_.clear();
+    // Loss and blank frames stay on the device until the agreement, so that the host does not wait for it.
+    const at::Tensor sums = at::zeros({2}, at::device(rank_.network.device()).dtype(at::kDouble));
+    for (PendingPass& pending : work.own) {
+        const Pass pass = rank_.pack(awaitUsable(pending), rank_.job.train, updateKey, walk);
+        const Boundary output =
+            walk.forwardAndBack(pass, firstTrained + rank_.settings.recomputedStages, factor,
+                                /*isLastPass=*/&pending == &work.own.back());
+        if (!output.empty()) {
+            walk.compute([&] {
+                sums[0].add_(output[kClipLosses].sum(at::kDouble));
+                sums[1].add_(output[kLogits].argmax(1).eq(rank_.job.model.vocabulary.blank()).sum());
+            });
+            own.clips += static_cast<double>(pass.frames.size());
+            own.samples += static_cast<double>(pass.audio.numel());
+            own.frames += static_cast<double>(output[kLogits].size(0));
         }
     }
-    const at::Tensor onHost = sums.cpu();
-    totals[kLoss] = onHost[0].item<double>();
-    totals[kBlankFrames] = onHost[1].item<double>();
-    return totals;
-}
+    const at::Tensor squares = rank_.state.gradients.finish().to(at::kDouble).square_().sum();
+    isSaveRequested_ = takeSaveRequest() || isSaveRequested_;
 
-MemoryEvent Updater::describeMemory(int64_t step, int rank, std::span<const double> peakAndLimit) const {
-    MemoryEvent memory{.step = step,
-                       .rank = rank,
-                       .optimizer = optimizer_.bytes(),
-                       .peak = static_cast<int64_t>(peakAndLimit[0]),
-                       .limit = static_cast<int64_t>(peakAndLimit[1])};
-    for (const Stage* stage : rank_.network.stages()) {
-        const auto bytes = static_cast<int64_t>(stage->weights().nbytes());
-        memory.weights += bytes;
-        memory.gradients += stage->trainable() ? bytes : 0;
+    std::vector<double> numbers = {own.clips,
+                                   own.samples,
+                                   own.frames,
+                                   static_cast<double>(unusable_.size()),
+                                   stopSignal() != 0 ? 1.0 : 0.0,
+                                   isSaveRequested_ ? 1.0 : 0.0};
+    const auto counts = std::ssize(numbers);
+    std::ranges::copy(gauge_.read(), std::back_inserter(numbers));
+    const auto agreed = agree(
+        rank_, walk,
+        {work.dealt, durations_, rank_.settings, std::ssize(all) - 1 - static_cast<int64_t>(firstTrained)},
+        std::move(numbers), {sums[0], sums[1], squares});
+    if (!agreed) {
+        return std::nullopt;
     }
-    memory.activations = memory.peak - memory.weights - memory.gradients - memory.optimizer;
-    return memory;
+    const auto fromHost = agreed->begin();
+    const auto fromDevice = agreed->end() - 3;
+    return Totals{fromHost[0],
+                  fromHost[1],
+                  fromHost[2],
+                  fromHost[3],
+                  fromHost[4],
+                  fromHost[5],
+                  fromDevice[0],
+                  fromDevice[1],
+                  std::sqrt(fromDevice[2]),
+                  {fromHost + counts, fromDevice}};
 }
 
 }  // namespace wavtune

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "core/batching/sampler.h"
 #include "core/job/schedule.h"
 #include "model/engine/adamw.h"
-#include "model/training/rank.h"
+#include "model/training/rank_gauge.h"
 
 namespace wavtune {
 
@@ -20,41 +19,54 @@ class Updater {
 public:
     explicit Updater(const Rank& rank);
 
+    /// Walks the pass that needs the most memory, and changes no weight, so that a wrong plan shows at once.
+    void rehearse();
+
     UpdateResult update(int64_t step);
 
     const Schedule& schedule() const { return schedule_; }
-    AdamW& optimizer() { return optimizer_; }
+    const AdamW& optimizer() const { return optimizer_; }
+    const LossScale& lossScale() const { return lossScale_; }
 
 private:
-    /// The numbers that one small all-reduce sums after the last pass. Each rank's memory follows them.
-    enum Total : size_t {
-        kLoss,
-        kClips,
-        kSamples,
-        kFrames,
-        kBlankFrames,
-        kUnusableClips,
-        kStopRequests,
-        kSaveRequests,
-        kTotalCount
+    struct Work {
+        std::vector<Passes> dealt;  ///< by rank
+        std::vector<PendingPass> own;
     };
 
-    std::vector<PendingPass> requestClips(int64_t step);
+    /// An update's numbers, summed over the ranks.
+    struct Totals {
+        double clips = 0;
+        double samples = 0;
+        double frames = 0;
+        double unusableClips = 0;
+        double stopRequests = 0;
+        double saveRequests = 0;
+        double loss = 0;
+        double blankFrames = 0;
+        double gradientNorm = 0;
+        std::vector<double> gauges;
+    };
+
+    Work request(std::vector<Passes> dealt);
+    Work requestUpdate(int64_t step);
     std::vector<LoadedClip> awaitUsable(PendingPass& pending);
-    std::vector<double> walkPasses(std::vector<PendingPass> passes, const StageList& stages,
-                                   RandomKey updateKey);
-    MemoryEvent describeMemory(int64_t step, int rank, std::span<const double> peakAndLimit) const;
+    /// Leaves the gradients in the state. Empty if the work must be done again, with the new settings.
+    std::optional<Totals> attempt(Work work, const StageList& stages, RandomKey updateKey, double factor);
+    /// What the loss is multiplied by on its way back.
+    double lossFactor(const Work& work) const;
+    bool scalesLoss() const { return rank_.settings.precision == Precision::Fp16; }
 
     const Rank& rank_;
     std::vector<double> durations_;
     Sampler sampler_;
     Schedule schedule_;
     AdamW optimizer_;
-    bool recompute_;
-    PassLimits limits_;
-    int64_t deviceBytes_;
+    LossScale lossScale_;
+    RankGauge gauge_;
     ClipLoader loader_;
-    std::optional<std::vector<PendingPass>> prefetched_;
+    std::optional<Work> prefetched_;
+    bool isSaveRequested_ = false;
     std::vector<Problem> unusable_;  ///< found in this update
     std::set<std::string> named_;
 };

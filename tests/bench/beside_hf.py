@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -93,6 +94,7 @@ def reference(options, scratch):
         "train_sampling_strategy": "sequential",
         "learning_rate": 5e-5,
         "save_strategy": "no",
+        "precision": options.precision,
         "layerdrop": 0.0,
         "mask_time_prob": 0.05,
         "final_dropout": 0.0,
@@ -116,7 +118,7 @@ def reference(options, scratch):
         spread = f"{min(each):.2f} to {max(each):.2f}"
         print(f"{name:<11}{speeds[-1]:8.2f} audio s/s ({spread}){peaks[-1] / MIB:8.0f} MiB at the peak")
     speed, memory = speeds[1] / speeds[0], peaks[1] / peaks[0]
-    if on_gpu or options.dropout != 0.1:
+    if on_gpu or options.dropout != 0.1 or options.precision != "fp32":
         print(f"{speed:.2f} times HF's speed in {memory:.0%} of its memory; no target is set for this case")
         return True
     fast = verdict("speed, at least 1.4 times HF's", f"{speed:.2f}", speed >= 1.4)
@@ -173,6 +175,7 @@ def main():
     parser.add_argument("--model", default="facebook/wav2vec2-base-960h")
     parser.add_argument("--data", type=Path, default=HERE.parents[2] / "shared/data/english")
     parser.add_argument("--device", choices=("cpu", "0"), default="cpu", help="0 is the first visible GPU")
+    parser.add_argument("--precision", choices=("fp32", "bf16", "fp16"), default="fp32")
     parser.add_argument("--dropout", type=float, default=0.1)
     parser.add_argument("--batch", type=int, default=8, help="clips per update")
     parser.add_argument("--updates", type=int, default=5)
@@ -182,6 +185,7 @@ def main():
     parser.add_argument("--repeats", type=int, default=1, help="alternating runs; the median is reported")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ["WAVTUNE_STATE"] = scratch
         sys.exit(0 if benchmarks[options.benchmark](options, Path(scratch)) else 1)
 
 

@@ -107,7 +107,7 @@ private slots:
         SKIP_IF_SHORT_OF_GPUS(gpu);
         const std::string name = model.toStdString();
         const std::string run = QTest::currentDataTag();
-        train(with(optionsOf(name, run), {{"devices", gpu ? "0" : "cpu"}}));
+        train(with(optionsOf(name, run), {{"devices", gpu ? "0" : "cpu"}, {"precision", "fp32"}}));
         const std::vector<StepEvent> steps = eventsOf<StepEvent>(bench_ / run);
         QCOMPARE(steps.size(), 10);
         for (size_t i = 0; i < steps.size(); ++i) {

@@ -54,7 +54,7 @@ private slots:
             {{"devices", "cpu:2"}, {"per_device_train_batch_size", 3}, {"pass_seconds", 1}},
             {{"devices", "cpu:3"}, {"per_device_train_batch_size", 2}}};
         if (gpus > 0) {
-            arrangements = {with(arrangements[1], {{"devices", "0,1"}})};
+            arrangements = {with(arrangements[1], {{"devices", "0,1"}, {"precision", "fp32"}})};
         }
         for (const Json& hardware : arrangements) {
             const std::string other = name + hardware["devices"].get<std::string>();

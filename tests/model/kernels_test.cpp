@@ -1,6 +1,7 @@
 #include <ATen/ATen.h>
 #include <ATen/Parallel.h>
 
+#include "model/device/upload.h"
 #include "model/kernels/attention.h"
 #include "tests/model/test_devices.h"
 #include "tests/support/suite.h"
@@ -25,6 +26,15 @@ at::Tensor textbookAttention(const at::Tensor& qkv, const std::vector<int64_t>& 
     const at::Tensor weights =
         scores.masked_fill(clipOfFrame.ne(clipOfFrame.unsqueeze(1)), -INFINITY).softmax(2);
     return (weights * factors).matmul(parts[2]).transpose(0, 1).reshape({qkv.size(0), -1});
+}
+
+/// The kernel that training takes first on that device.
+at::Tensor attend(const at::Tensor& qkv, const std::vector<int64_t>& frames, int64_t heads,
+                  const Dropout& dropout) {
+    std::vector<AttentionKernel> kernels =
+        testBackend(!qkv.is_cpu()).attentionKernels(at::kFloat, dropout.rate > 0);
+    kernels.push_back({"", attendWithAten});
+    return wavtune::attend(kernels.front(), qkv, {frames, startsOf(frames, qkv.device())}, heads, dropout);
 }
 
 /// The dropout factors that `attend` uses: with equal scores and one-hot values, its output spells them out.
@@ -118,8 +128,8 @@ private slots:
     void theGpusAttentionGivesTheSameOnACpu() {
         const at::Tensor qkv = at::randn({60, 42});
         const Dropout none{0, RandomKey()};
-        QVERIFY(relativeError(attendWithAten(qkv, {20, 1, 39}, 2, none), attend(qkv, {20, 1, 39}, 2, none)) <
-                1e-5);
+        QVERIFY(relativeError(attendWithAten(qkv, {{20, 1, 39}}, 2, none),
+                              attend(qkv, {20, 1, 39}, 2, none)) < 1e-5);
     }
 };
 

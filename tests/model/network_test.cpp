@@ -3,7 +3,9 @@
 #include <ATen/ATen.h>
 
 #include "core/data/dataset.h"
+#include "model/engine/arithmetic.h"
 #include "model/engine/stage_walk.h"
+#include "model/kernels/attention.h"
 #include "tests/model/test_devices.h"
 #include "tests/support/hf_clips.h"
 #include "tests/support/suite.h"
@@ -19,22 +21,37 @@ std::vector<float> floatsOf(const at::Tensor& tensor) {
     return {flat.data_ptr<float>(), flat.data_ptr<float>() + flat.numel()};
 }
 
-std::unique_ptr<Network> loadNetwork(const fs::path& folder, c10::Device device,
-                                     const Json& changes = Json::object()) {
+/// A network with its state, on a lone rank.
+struct Rig {
+    Rig(const ModelConfig& config, Backend& backend, const EngineSettings& settings)
+        : collectives(backend, WorkerSetup()),
+          network(config, 0, backend.device(), Trained::Everything),
+          state(network, backend, collectives, settings, {}) {
+        chooseArithmetic(network, settings, backend, reporter);
+    }
+
+    RecordingReporter reporter;
+    Collectives collectives;
+    Network network;
+    ModelState state;
+};
+
+std::unique_ptr<Rig> loadNetwork(const fs::path& folder, c10::Device device,
+                                 const Json& changes = Json::object(), const EngineSettings& settings = {}) {
     Json json = readJsonObject(folder / "config.json");
     json.update(changes);
     const ModelConfig config(json, "config.json");
     std::vector<int64_t> headRows(config.classes);
     std::iota(headRows.begin(), headRows.end(), 0);
-    auto network = std::make_unique<Network>(config, 0, device, Trained::Everything);
-    network->load(InitialWeights(folder, config, headRows, RandomKey()));
-    return network;
+    auto rig = std::make_unique<Rig>(config, testBackend(!device.is_cpu()), settings);
+    rig->state.loadWeights(InitialWeights(folder, config, headRows, RandomKey()));
+    return rig;
 }
 
-at::Tensor allGradients(const Network& network) {
+at::Tensor allGradients(Rig& rig) {
     std::vector<at::Tensor> buffers;
-    for (const Stage* stage : network.stages()) {
-        buffers.push_back(stage->gradients());
+    for (const Stage* stage : rig.network.stages()) {
+        buffers.push_back(rig.state.gradients.slices().take(stage->index()));
     }
     return at::cat(buffers);
 }
@@ -65,15 +82,19 @@ class NetworkTest : public QObject {
           {"do_stable_layer_norm", false}}},
     };
 
-    Boundary backpropagate(const Network& network, const std::vector<LoadedClip>& clips,
-                           bool recompute) const {
+    static Boundary backpropagate(Rig& rig, const std::vector<LoadedClip>& clips, bool recompute) {
+        const Network& network = rig.network;
         const Pass pass(clips, network.config(), network.device(), /*meanLoss=*/true, kUpdateKey);
-        return walkForwardAndBack(network.stages(), pass, recompute, [](const Stage&) {});
+        Boundary output =
+            StageWalk(rig.state, network.stages()).forwardAndBack(pass, recompute ? SIZE_MAX : 0, 1, true);
+        rig.state.gradients.finish();
+        return output;
     }
 
-    static at::Tensor logitsOf(const Network& network, const std::vector<LoadedClip>& clips) {
-        return walkForward(network.stages(),
-                           Pass(clips, network.config(), network.device(), true, std::nullopt))[kLogits];
+    static at::Tensor logitsOf(Rig& rig, const std::vector<LoadedClip>& clips) {
+        const Network& network = rig.network;
+        return StageWalk(rig.state, network.stages())
+            .forward(Pass(clips, network.config(), network.device(), true, std::nullopt))[kLogits];
     }
 
 private slots:
@@ -119,7 +140,7 @@ private slots:
             const Boundary output = backpropagate(*network, clips_, /*recompute=*/false);
             std::map<std::string, at::Tensor> actual = {{"logits", output[kLogits]},
                                                         {"losses", output[kClipLosses]}};
-            for (const Stage* stage : network->stages()) {
+            for (const Stage* stage : network->network.stages()) {
                 for (const TensorLayout& tensor : stage->layout().tensors) {
                     actual[tensor.name] = viewOf(tensor, stage->gradients());
                 }
@@ -172,22 +193,57 @@ private slots:
         }
     }
 
-    void eachStageIsHandedOverBeforeTheWalkGoesOn() {
-        const auto network = loadNetwork(scratch_ / "group", testDevice(false));
-        const StageList stages = network->stages();
-        for (const auto& clips : {std::vector<LoadedClip>(), clips_}) {
-            StageList handed;
-            std::vector<int64_t> withGradients;
-            const Pass pass(clips, network->config(), network->device(), true, kUpdateKey);
-            walkForwardAndBack(stages, pass, false, [&](const Stage& stage) {
-                handed.insert(handed.begin(), &stage);
-                withGradients.push_back(std::ranges::count_if(
-                    stages, [](const Stage* one) { return one->gradients().any().item<bool>(); }));
-            });
-            QCOMPARE(handed, stages);
-            QCOMPARE(withGradients,
-                     clips.empty() ? std::vector<int64_t>(6) : std::vector<int64_t>({1, 2, 3, 4, 5, 6}));
+    void halfPrecisionIsNearFp32_data() { addDeviceRows(); }
+    void halfPrecisionIsNearFp32() {
+        FETCH_DEVICE();
+        // Heads 8 wide, which a GPU's fused kernels take.
+        const Json changes = {{"num_attention_heads", 3}};
+        for (const char* name : {"group", "layer"}) {
+            const auto exact = loadNetwork(scratch_ / name, device, changes);
+            backpropagate(*exact, clips_, false);
+            // Some dozens of roundings to 8 and to 11 bits.
+            for (const auto& [precision, tolerance] :
+                 {std::pair(Precision::Bf16, 0.1), std::pair(Precision::Fp16, 0.015)}) {
+                const auto half = loadNetwork(scratch_ / name, device, changes, {.precision = precision});
+                backpropagate(*half, clips_, false);
+                const std::vector<float> gradients = floatsOf(allGradients(*half));
+                VERIFY_NO_FAULT(normMismatch(gradients, floatsOf(allGradients(*exact)), tolerance));
+                QVERIFY(!normMismatch(gradients, floatsOf(allGradients(*exact)), 1e-5).empty());
+                QVERIFY(half->reporter.warnings.empty());
+            }
         }
+    }
+
+    void zeroStage3HoldsTwoStagesEvenWithoutCheckpointing() {
+        const auto rig = loadNetwork(scratch_ / "group", testDevice(false), Json::object(), {.zeroStage = 3});
+        const StageList stages = rig->network.stages();
+        std::set<const void*> buffers;
+        std::vector<int64_t> lentAtOnce;
+        const auto look = [&] {
+            lentAtOnce.push_back(0);
+            for (const Stage* stage : stages) {
+                if (const void* memory = stage->weights().storage().data()) {
+                    buffers.insert(memory);
+                    ++lentAtOnce.back();
+                }
+            }
+        };
+        const auto spy = [&](const at::Tensor& qkv, const Packing& clips, int64_t heads,
+                             const Dropout& dropout) {
+            look();
+            qkv.register_hook([&](const at::Tensor&) { look(); });
+            return attendOnCpu(qkv, clips, heads, dropout);
+        };
+        for (const Stage* stage : stages) {
+            rig->network.stage(stage->index()).setArithmetic({at::kFloat, {"spy", spy}});
+        }
+        backpropagate(*rig, clips_, /*recompute=*/false);
+        // Three layers, there and back. The second buffer is the one that the next stage is gathered into.
+        QCOMPARE(lentAtOnce, std::vector<int64_t>(6, 1));
+        QCOMPARE(buffers.size(), 2);
+        const auto whole = loadNetwork(scratch_ / "group", testDevice(false));
+        backpropagate(*whole, clips_, false);
+        QVERIFY(at::equal(allGradients(*rig), allGradients(*whole)));
     }
 
     void hfGivesOurLogitsFromAFolderThatWeSaved() {
@@ -205,7 +261,7 @@ private slots:
             description.vocabulary = Vocabulary::load(saved, std::nullopt).value();
             description.save(saved);
             const auto network = loadNetwork(scratch_ / name, testDevice(false));
-            network->save(saved / kWeightsFile);
+            network->state.saveWeights(saved / kWeightsFile);
             ours[saved / "heard"] = floatsOf(logitsOf(*network, clips_));
             questions.push_back(
                 {{"op", "gradients"}, {"folder", saved}, {"clips", clips}, {"output", saved / "heard"}});

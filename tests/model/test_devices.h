@@ -5,10 +5,14 @@
 
 namespace wavtune::test {
 
-inline c10::Device testDevice(bool gpu) {
+inline Backend& testBackend(bool gpu) {
     static const auto cuda = gpuCount() > 0 ? openCudaBackend(0) : nullptr;
     static const auto cpu = openCpuBackend(1);
-    return (gpu ? cuda : cpu)->device();
+    return *(gpu ? cuda : cpu);
+}
+
+inline c10::Device testDevice(bool gpu) {
+    return testBackend(gpu).device();
 }
 
 inline void addDeviceRows() {

@@ -1,7 +1,8 @@
 // A stand-in for NVIDIA's management library, with four 16 GiB T4s. Two processes compute on card 1.
 // Card 0 drives a display, and card 3 sits in a narrow slot and cannot tell its power. Cards 0 and 1 are
 // peers, and so are 2 and 3.
-// STAND_IN_NVML_INIT sets the result of nvmlInit_v2; STAND_IN_NVML_LOST names a card that has failed.
+// STAND_IN_NVML_INIT sets the result of nvmlInit_v2; STAND_IN_NVML_LOST names a card that has failed;
+// STAND_IN_NVML_CAPABILITY replaces their compute capability of 75.
 
 #include <array>
 #include <atomic>
@@ -111,8 +112,9 @@ int nvmlSystemGetProcessName(unsigned pid, char* name, unsigned length) {
 }
 
 int nvmlDeviceGetCudaComputeCapability(const unsigned* /*card*/, int* major, int* minor) {
-    *major = 7;
-    return answer(minor, 5);
+    const int capability = numberFromEnvironment("STAND_IN_NVML_CAPABILITY", 75);
+    *major = capability / 10;
+    return answer(minor, capability % 10);
 }
 
 int nvmlDeviceGetDisplayActive(const unsigned* card, int* active) {

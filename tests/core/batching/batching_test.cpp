@@ -23,11 +23,6 @@ class BatchingTest : public QObject {
         return indices;
     }
 
-    static double secondsOf(const std::vector<int64_t>& clips, const std::vector<double>& durations) {
-        return std::accumulate(clips.begin(), clips.end(), 0.0,
-                               [&](double sum, int64_t clip) { return sum + durations[clip]; });
-    }
-
 private slots:
     void anEpochVisitsEveryClipOnceAndAnyStepCanBeAskedFirst() {
         Random random(RandomKey(1));
@@ -82,18 +77,21 @@ private slots:
         Random random(RandomKey(4));
         for (int trial = 0; trial < 500; ++trial) {
             const std::vector<double> durations = randomDurations(random, 1 + random.below(40));
-            const PassLimits limits{1 + 50 * random.uniform(), 1 + random.below(10)};
-            const auto dealt = deal(upTo(std::ssize(durations)), durations, 1 + trial % 5, limits);
+            std::vector<Appetite> ranks(1 + trial % 5);
+            for (Appetite& rank : ranks) {
+                rank = {1 + 50 * random.uniform(), trial % 2 == 0 ? 1 : 1 + random.uniform()};
+            }
+            const auto dealt = deal(upTo(std::ssize(durations)), durations, ranks);
             std::vector<int64_t> seen;
             std::vector<double> shares;
             for (const Passes& passes : dealt) {
                 QCOMPARE(passes.size(), dealt[0].size());
                 QVERIFY(std::ranges::is_partitioned(passes, &std::vector<int64_t>::empty));
+                const Appetite& rank = ranks[shares.size()];
                 shares.push_back(0);
                 for (const std::vector<int64_t>& pass : passes) {
-                    QVERIFY(std::ssize(pass) <= limits.clips);
-                    QVERIFY(pass.size() <= 1 || secondsOf(pass, durations) <= limits.seconds);
-                    shares.back() += secondsOf(pass, durations);
+                    QVERIFY(pass.size() <= 1 || secondsOf(pass, durations) <= rank.passSeconds);
+                    shares.back() += secondsOf(pass, durations) / rank.share;
                     seen.insert(seen.end(), pass.begin(), pass.end());
                 }
             }

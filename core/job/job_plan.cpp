@@ -1,0 +1,133 @@
+#include "core/job/job_plan.h"
+
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/base/wording.h"
+#include "core/hub/model_source.h"
+#include "core/job/job_data.h"
+
+namespace wavtune {
+namespace {
+
+/// Enough for full batches on many devices.
+constexpr size_t kAssumedClips = 10'000;
+
+/// All that a person can change and that the settings follow from.
+Json settingsRequestOf(const Job& job) {
+    Json request = {{"ranks", job.devices.size()}, {"gpus", job.devices.front().isGpu()}};
+    for (const char* name : {"precision", "zero_stage", "offload_optimizer", "offload_param", "nvme_path",
+                             "reduce_precision", "memory_limit", "gradient_checkpointing", "pass_seconds",
+                             "per_device_train_batch_size", "freeze_feature_encoder"}) {
+        request[name] = job.options.value(name);
+    }
+    return request;
+}
+
+/// Of the file system that holds `folder`, or will.
+int64_t freeDiskBytes(fs::path folder) {
+    std::error_code unknown;
+    while (!fs::exists(folder, unknown) && folder.has_relative_path()) {
+        folder = folder.parent_path();
+    }
+    return static_cast<int64_t>(
+        std::min<uintmax_t>(fs::space(folder, unknown).available, std::numeric_limits<int64_t>::max()));
+}
+
+void checkDisks(const Plan& plan, const Options& options, Reporter& reporter) {
+    if (const fs::path folder = options.text("nvme_path"); plan.offloadFileBytes > 0) {
+        std::error_code failure;
+        fs::create_directories(folder, failure);
+        if (failure || access(folder.c_str(), W_OK | X_OK) != 0) {
+            throw InputError("cannot write to {}; choose another --nvme_path", folder.string());
+        }
+        if (freeDiskBytes(folder) < plan.offloadFileBytes) {
+            throw InputError("offload needs {} in {}, which has {} free; choose another --nvme_path",
+                             formatBytes(plan.offloadFileBytes), folder.string(),
+                             formatBytes(freeDiskBytes(folder)));
+        }
+    }
+    if (const fs::path folder = options.text("output_dir");
+        plan.outputBytes > 0 && freeDiskBytes(folder) < plan.outputBytes) {
+        reporter.warning(
+            fmt::format("The run will write {}, and {} has {} free. Set --save_total_limit, or raise "
+                        "--save_steps.",
+                        formatBytes(plan.outputBytes), folder.string(), formatBytes(freeDiskBytes(folder))));
+    }
+}
+
+}  // namespace
+
+Workload surveyWorkload(const Options& options, Reporter& reporter) {
+    if (!options.has("model_name_or_path")) {
+        throw InputError(
+            "--model_name_or_path is required; for a plan, a folder with only config.json will do");
+    }
+    const fs::path file =
+        fetchModelConfig({options.text("model_name_or_path"), options.text("model_revision"),
+                          options.text("cache_dir"), options.text("token")},
+                         reporter);
+    Json config = readJsonObject(file);
+    for (const OptionSpec& spec : optionTable()) {
+        if (spec.group == OptionGroup::Regularisation && options.has(spec.name)) {
+            config[std::string(spec.name)] = options.value(spec.name);
+        }
+    }
+    Workload workload{ModelConfig(config, file)};
+    if (options.has("assume_clip_seconds")) {
+        workload.train.assign(kAssumedClips, options.number("assume_clip_seconds"));
+        return workload;
+    }
+    const bool hasTrainingData = options.has("train_file") || options.has("dataset_name");
+    if (!hasTrainingData && !options.has("eval_file")) {
+        throw InputError("a plan needs clips; give --train_file, --dataset_name or --assume_clip_seconds");
+    }
+    const bool trains = hasTrainingData && options.value("do_train") != false;
+    JobData data = readJobData(jobSourcesFor(options, trains, reporter), reporter);
+    selectClips(data, options, reporter);
+    workload.train = trains ? durationsOf(data.train.clips) : std::vector<double>();
+    workload.eval = durationsOf(data.eval.clips);
+    return workload;
+}
+
+void planMemory(Job& job, Reporter& reporter) {
+    const Hardware hardware = hardwareOf(job.devices);
+    const EngineSettings before = job.state.engine;
+    Options options = job.options;
+    if (job.resumes && options.text("precision") == "auto") {
+        options.set("precision", before.precision);
+        if (before.precision == Precision::Bf16 &&
+            std::ranges::count(hardware.devices, false, &DeviceBudget::hasBf16) > 0) {
+            reporter.warning("The run began in bf16, which a GPU here lacks, so it goes on in fp16.");
+            options.set("precision", Precision::Fp16);
+        }
+    }
+    const Plan plan =
+        makePlan(options, {job.config(), durationsOf(job.train), durationsOf(job.eval)}, hardware);
+    if (!plan.fits) {
+        throw InputError("{}", plan.shortfall);
+    }
+    checkDisks(plan, options, reporter);
+    for (const DevicePlan& device : plan.devices) {
+        job.tensorLimits.push_back(options.has("memory_limit") ? device.limit - fixedReserveOf(hardware) : 0);
+    }
+    // How an update is cut decides its dropout, so the same cut is what makes a resume exact.
+    const bool keepsSettings = job.resumes && job.state.engineRequest == settingsRequestOf(job) &&
+                               before.precision == plan.settings.precision &&
+                               (!hardware.areGpus || before.zeroStage == plan.settings.zeroStage);
+    if (keepsSettings) {
+        reporter.info(fmt::format("Memory, as before: {}.", summarise(before)));
+        return;
+    }
+    job.state.engineRequest = settingsRequestOf(job);
+    job.state.engine = plan.settings;
+    job.state.engine.fp32Stages = before.fp32Stages;
+    if (!job.train.empty()) {
+        const DevicePlan& fullest = *std::ranges::max_element(plan.devices, {}, &DevicePlan::excess);
+        reporter.info(fmt::format("Memory: {} of {} per device, with {}. `wavtune plan` says why.",
+                                  formatBytes(fullest.peak + fullest.reserve), formatBytes(fullest.limit),
+                                  summarise(plan.settings)));
+    }
+}
+
+}  // namespace wavtune

@@ -1,0 +1,223 @@
+#include "core/plan/footprint.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/audio/audio.h"
+
+namespace wavtune {
+namespace {
+
+constexpr int64_t kFloat = 4;
+constexpr int64_t kHalf = 2;
+constexpr int64_t kIndex = 8;
+/// Sharding and offload fill one buffer while they use the other.
+constexpr int64_t kLanes = 2;
+/// CTC's table has two rows per label. Fast speech has about 17 letters a second, which is 50 frames.
+constexpr double kCtcRowsPerFrame = 0.7;
+
+/// Adds one rank's slices of one kind of state, and returns what that takes on the device.
+int64_t placeSlices(StateBytes& bytes, Offload offload, int64_t total, int64_t largest, bool onGpu) {
+    if (offload == Offload::None) {
+        return total;
+    }
+    (offload == Offload::Cpu ? bytes.inHostMemory : bytes.inFiles) += total;
+    if (offload == Offload::Nvme && onGpu) {
+        bytes.inHostMemory += largest;  // Between the file and the device.
+    }
+    return kLanes * largest;
+}
+
+}  // namespace
+
+struct Footprint::PassShape {
+    int64_t clips = 0;
+    int64_t frames = 0;
+    int64_t longest = 0;  ///< frames
+    int64_t value = 0;    ///< bytes of a value in matrix products
+    int64_t inputBytes = 0;
+
+    bool isHalf() const { return value == kHalf; }
+};
+
+Footprint::Footprint(const ModelConfig& config, Trained trained, bool onGpu)
+    : config_(config), stages_(layOutNetwork(config)), trained_(trained), onGpu_(onGpu) {}
+
+StateBytes Footprint::state(const EngineSettings& settings, int64_t ranks) const {
+    const int64_t parts = settings.zeroStage > 0 ? ranks : 1;
+    // Bytes of one rank's slices.
+    int64_t all = 0;
+    int64_t largest = 0;
+    int64_t trained = 0;
+    int64_t largestTrained = 0;
+    for (const StageLayout& stage : stages_) {
+        const int64_t slice = stage.sliceSize(parts) * kFloat;
+        all += slice;
+        largest = std::max(largest, slice);
+        if (stage.isTrained(trained_)) {
+            trained += slice;
+            largestTrained = std::max(largestTrained, slice);
+        }
+    }
+    StateBytes bytes;
+    const auto placeTrained = [&] {
+        return placeSlices(bytes, settings.optimizerOffload, trained, largestTrained, onGpu_);
+    };
+    bytes.weights = settings.zeroStage < 3 ? all * parts
+                                           : placeSlices(bytes, settings.paramOffload, all, largest, onGpu_) +
+                                                 kLanes * largest * parts;
+    bytes.gradients =
+        settings.zeroStage < 2 ? trained * parts : placeTrained() + kLanes * largestTrained * parts;
+    if (settings.reducesInHalf) {
+        bytes.gradients += kLanes * largestTrained * parts * kHalf / kFloat;
+    }
+    bytes.optimizer = placeTrained();
+    bytes.optimizer += placeTrained();
+    return bytes;
+}
+
+int64_t Footprint::training(const EngineSettings& settings, std::span<const double> clips) const {
+    const PassShape pass = shapeOf(settings, clips);
+    int64_t held = 0;
+    int64_t peak = 0;
+    int64_t trainedSoFar = 0;
+    for (const StageLayout& stage : stages_) {
+        const StageBytes bytes = bytesOf(stage.kind, pass);
+        if (!stage.isTrained(trained_)) {
+            peak = std::max(peak, held + bytes.forward);
+            held += bytes.output;
+            continue;
+        }
+        // The backward walk finds everything before a stage as the forward walk left it.
+        peak = std::max(peak, held + std::max(bytes.forward, bytes.output + bytes.kept + bytes.backward));
+        held += bytes.output + (trainedSoFar++ < settings.recomputedStages ? 0 : bytes.kept);
+    }
+    return pass.inputBytes + peak;
+}
+
+int64_t Footprint::evaluation(const EngineSettings& settings, std::span<const double> clips) const {
+    const PassShape pass = shapeOf(settings, clips);
+    int64_t input = 0;
+    int64_t peak = 0;
+    for (const StageLayout& stage : stages_) {
+        const StageBytes bytes = bytesOf(stage.kind, pass);
+        peak = std::max(peak, input + bytes.forward);
+        input = bytes.output;
+    }
+    return pass.inputBytes + peak;
+}
+
+int64_t Footprint::recomputableStages() const {
+    return std::count_if(stages_.begin(), stages_.end() - 1,
+                         [this](const StageLayout& stage) { return stage.isTrained(trained_); });
+}
+
+int64_t Footprint::weightCount() const {
+    int64_t count = 0;
+    for (const StageLayout& stage : stages_) {
+        count += stage.size;
+    }
+    return count;
+}
+
+int64_t Footprint::trainedWeightCount() const {
+    int64_t count = 0;
+    for (const StageLayout& stage : stages_) {
+        count += stage.isTrained(trained_) ? stage.size : 0;
+    }
+    return count;
+}
+
+int64_t Footprint::largestStageBytes() const {
+    return std::ranges::max(stages_, {}, &StageLayout::size).size * kFloat;
+}
+
+Footprint::PassShape Footprint::shapeOf(const EngineSettings& settings, std::span<const double> clips) const {
+    PassShape pass{.clips = std::ssize(clips),
+                   .value = settings.precision == Precision::Fp32 ? kFloat : kHalf};
+    for (const double seconds : clips) {
+        const int64_t samples = std::llround(seconds * kSampleRate);
+        pass.frames += config_.framesOf(samples);
+        pass.longest = std::max(pass.longest, config_.framesOf(samples));
+        pass.inputBytes += samples * kFloat;
+    }
+    pass.inputBytes += config_.featureMask.probability > 0 ? pass.frames * config_.width : 0;
+    return pass;
+}
+
+Footprint::StageBytes Footprint::bytesOf(StageKind kind, const PassShape& pass) const {
+    switch (kind) {
+    case StageKind::ConvEncoder:
+        return convEncoder(pass);
+    case StageKind::Projection:
+        return projection(pass);
+    case StageKind::TransformerLayer:
+        return transformerLayer(pass);
+    case StageKind::Head:
+        break;
+    }
+    return head(pass);
+}
+
+Footprint::StageBytes Footprint::convEncoder(const PassShape& pass) const {
+    int64_t keptPerFrame = 0;
+    int64_t widestPerFrame = 0;
+    int64_t weights = 0;
+    int64_t steps = config_.hop();
+    for (int64_t inputs = 1; const ConvLayer& layer : config_.convLayers) {
+        steps /= layer.stride;
+        const int64_t values = steps * layer.channels;
+        const int64_t beforeActivation = inputs == 1 ? kFloat : pass.value;
+        keptPerFrame += values * (pass.value + (config_.convLayerNorm ? 2 * kFloat : beforeActivation));
+        widestPerFrame = std::max(widestPerFrame, values * kFloat);
+        weights += layer.channels * layer.kernel * std::exchange(inputs, layer.channels) * pass.value;
+    }
+    const int64_t output = pass.frames * config_.convLayers.back().channels * kFloat;
+    const int64_t piece = std::min(pass.longest, convPieceFrames(onGpu_)) * widestPerFrame;
+    return {output, pass.frames * keptPerFrame + weights, weights + output + std::max(output, 2 * piece),
+            output + 2 * piece};
+}
+
+Footprint::StageBytes Footprint::projection(const PassShape& pass) const {
+    const int64_t width = config_.width;
+    const int64_t rows = pass.frames * width;
+    const int64_t spaced = (pass.frames + (pass.clips + 1) * config_.positionKernel / 2) * width * pass.value;
+    const int64_t kernel = width * width / config_.positionGroups * config_.positionKernel;
+    const int64_t kept = pass.frames * (config_.convLayers.back().channels * pass.value + 2 * kIndex) +
+                         spaced + kernel * pass.value +
+                         rows * (pass.value + (config_.normFirst ? 0 : kFloat)) +
+                         rows * (maskBytes(config_.projectionDropout) + maskBytes(config_.hiddenDropout));
+    return {rows * kFloat, kept, 2 * rows * kFloat + 2 * spaced + kernel * (kFloat + pass.value),
+            2 * rows * kFloat + spaced + 2 * kernel * kFloat};
+}
+
+Footprint::StageBytes Footprint::transformerLayer(const PassShape& pass) const {
+    const int64_t rows = pass.frames * config_.width;
+    const int64_t wide = pass.frames * config_.feedForwardWidth;
+    // In half precision, the inputs of both blocks are cast, and a CPU's attention works on fp32 copies.
+    const int64_t blockInputs = (config_.normFirst || pass.isHalf() ? 2 : 1) * rows * pass.value;
+    const int64_t attention = 4 * rows * pass.value + (pass.isHalf() && !onGpu_ ? 10 * rows : 0);
+    const int64_t sums = (config_.normFirst ? 1 : 2) * rows * kFloat;
+    const int64_t masks =
+        2 * rows * maskBytes(config_.hiddenDropout) + wide * maskBytes(config_.activationDropout);
+    const int64_t statistics = pass.frames * (config_.heads + 4) * kFloat;
+    const int64_t castWeights = pass.isHalf() ? config_.width * config_.feedForwardWidth * kHalf : 0;
+    return {rows * kFloat, blockInputs + attention + sums + 2 * wide * pass.value + masks + statistics,
+            2 * rows * kFloat + 2 * wide * pass.value + masks + castWeights,
+            rows * (kFloat + pass.value) + wide * pass.value + castWeights};
+}
+
+Footprint::StageBytes Footprint::head(const PassShape& pass) const {
+    const int64_t rows = pass.frames * config_.width;
+    const int64_t logits = pass.frames * config_.classes * kFloat;
+    const int64_t padded = pass.clips * pass.longest;
+    const int64_t sideBySide = padded * config_.classes * kFloat;
+    const int64_t table =
+        padded * std::llround(kCtcRowsPerFrame * static_cast<double>(pass.longest)) * kFloat;
+    const int64_t input = (config_.normFirst || config_.finalDropout > 0 ? rows * kFloat : 0) +
+                          rows * maskBytes(config_.finalDropout);
+    const int64_t kept = input + logits + padded * kIndex + sideBySide + table;
+    return {logits, kept, logits + kept, std::max(sideBySide + table, 2 * rows * kFloat)};
+}
+
+}  // namespace wavtune

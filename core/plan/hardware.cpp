@@ -1,0 +1,108 @@
+#include "core/plan/hardware.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <fstream>
+#include <limits>
+#include <map>
+#include <sstream>
+
+#include "core/base/error.h"
+#include "core/base/files.h"
+
+namespace wavtune {
+namespace {
+
+/// A desktop's needs change as windows open.
+constexpr int64_t kDisplayHeadroom = 1024 * kMiB;
+constexpr int kFirstCapabilityWithBf16 = 80;
+constexpr int64_t kMaxAssumedGpus = 1024;
+constexpr double kMaxByteCount = 1e15;
+
+/// The number after `key` in one of the kernel's lists; the first of the file without a key.
+std::optional<int64_t> kernelFigure(const char* file, std::string_view key = {}) {
+    std::ifstream stream(file);
+    for (std::string word; !key.empty() && word != key && stream >> word;) {
+    }
+    int64_t figure = 0;
+    return stream >> figure ? std::optional(figure) : std::nullopt;
+}
+
+/// What can be had without swapping, within a container's limit.
+int64_t freeHostBytes() {
+    const int64_t available = kernelFigure("/proc/meminfo", "MemAvailable:").value_or(0) * 1024;
+    const int64_t allowed =
+        kernelFigure("/sys/fs/cgroup/memory.max").value_or(std::numeric_limits<int64_t>::max());
+    return std::min(available, allowed - kernelFigure("/sys/fs/cgroup/memory.stat", "anon").value_or(0));
+}
+
+}  // namespace
+
+Hardware hardwareOf(const std::vector<Device>& devices) {
+    const int64_t freeHere = freeHostBytes();
+    const int64_t ranksHere = std::ranges::count(devices, devices.front().host, &Device::host);
+    Hardware hardware{.areGpus = devices.front().isGpu(),
+                      .hostBytes = freeHere / ranksHere * std::ssize(devices)};
+    for (const Device& device : devices) {
+        if (!hardware.areGpus) {
+            hardware.devices.push_back({device.label, freeHere / ranksHere - kCpuProcessBytes});
+            continue;
+        }
+        // Where the driver tells no size, as for a MIG instance, the rehearsal finds out what fits.
+        const int64_t free = device.totalBytes > 0 ? device.freeBytes : static_cast<int64_t>(kMaxByteCount);
+        hardware.devices.push_back(
+            {device.label, free - (device.drivesDisplay ? kDisplayHeadroom : 0),
+             device.computeCapability == 0 || device.computeCapability >= kFirstCapabilityWithBf16});
+    }
+    return hardware;
+}
+
+Hardware assumedHardware(const std::string& gpus) {
+    Hardware hardware{.areGpus = true, .hostBytes = std::numeric_limits<int64_t>::max()};
+    std::istringstream list(gpus);
+    for (std::string entry; std::getline(list, entry, ',');) {
+        int64_t count = 1;
+        const size_t times = entry.find_first_of("xX");
+        if (times != std::string::npos && !(std::istringstream(entry.substr(0, times)) >> count)) {
+            count = 0;
+        }
+        if (count < 1 || count > kMaxAssumedGpus - std::ssize(hardware.devices)) {
+            hardware.devices.clear();
+            break;
+        }
+        const int64_t bytes = parseByteCount(entry.substr(times + 1), "assume_gpus");
+        while (count-- > 0) {
+            hardware.devices.push_back({fmt::format("GPU {}", hardware.devices.size()), bytes});
+        }
+    }
+    if (hardware.devices.empty()) {
+        throw InputError("--assume_gpus must list 1 to {} GPUs, such as 4x16GiB or 24GiB,16GiB, not {:.80}",
+                         kMaxAssumedGpus, gpus);
+    }
+    return hardware;
+}
+
+int64_t parseByteCount(std::string_view text, std::string_view option) {
+    static const std::map<std::string, double> units = {
+        {"", 1},         {"b", 1},        {"kb", 1e3},     {"mb", 1e6},    {"gb", 1e9},
+        {"tb", 1e12},    {"k", 0x1p10},   {"m", 0x1p20},   {"g", 0x1p30},  {"t", 0x1p40},
+        {"kib", 0x1p10}, {"mib", 0x1p20}, {"gib", 0x1p30}, {"tib", 0x1p40}};
+    std::string compact;
+    for (const unsigned char letter : text) {
+        if (letter != ' ') {
+            compact += static_cast<char>(std::tolower(letter));
+        }
+    }
+    double amount = 0;
+    const auto [rest, failure] = std::from_chars(compact.data(), compact.data() + compact.size(), amount);
+    const auto unit = units.find(rest);
+    const double bytes = failure == std::errc() && unit != units.end() ? amount * unit->second : 0;
+    // A bare "14" is a forgotten unit, not a wish for 14 bytes.
+    if (!(bytes >= 1024 && bytes <= kMaxByteCount)) {
+        throw InputError("--{} needs a size with its unit, such as 14GiB, not {:.80}", option, text);
+    }
+    return std::llround(bytes);
+}
+
+}  // namespace wavtune

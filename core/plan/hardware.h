@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/files.h"
+#include "core/devices/devices.h"
+
+namespace wavtune {
+
+/// A CPU worker's code, libraries and decoded clips.
+inline constexpr int64_t kCpuProcessBytes = 300 * kMiB;
+
+/// What one rank has to work with.
+struct DeviceBudget {
+    std::string label;
+    int64_t bytes = 0;  ///< what is free, less headroom
+    bool hasBf16 = true;
+};
+
+/// What a plan is made for. The devices are all GPUs, or all CPU ranks.
+struct Hardware {
+    std::vector<DeviceBudget> devices;
+    bool areGpus = false;
+    int64_t hostBytes = 0;  ///< free memory
+};
+
+/// Other machines are taken to have as much free host memory as this one has now.
+Hardware hardwareOf(const std::vector<Device>& devices);
+
+/// GPUs that are not here, such as "4x16GiB" or "24GiB,2x16GiB". Throws InputError for other text.
+Hardware assumedHardware(const std::string& gpus);
+
+/// "14GiB", "500 MB" or a number of bytes. Throws InputError, naming `option`, for other text.
+int64_t parseByteCount(std::string_view text, std::string_view option);
+
+}  // namespace wavtune

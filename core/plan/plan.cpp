@@ -1,0 +1,219 @@
+#include "core/plan/plan.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/audio/audio.h"
+#include "core/batching/deal.h"
+#include "core/job/schedule.h"
+#include "core/plan/candidates.h"
+#include "core/plan/footprint.h"
+#include "core/plan/plan_wording.h"
+
+namespace wavtune {
+namespace {
+
+// A GPU's reserve.
+constexpr int64_t kContextBytes = 640 * kMiB;
+constexpr int64_t kWorkspaceBytes = 384 * kMiB;
+constexpr int64_t kNcclBytes = 512 * kMiB;
+constexpr int64_t kFragmentationPercent = 8;
+/// A GPU worker's code, libraries and decoded clips.
+constexpr int64_t kGpuProcessBytes = 2048 * kMiB;
+/// Matrix products are at full speed by these sizes, so a larger pass would only cost memory.
+constexpr double kFullGpuPassFrames = 16'000;
+constexpr double kFullCpuPassFrames = 1200;
+/// No pass holds more clips than this, in practice.
+constexpr size_t kClipsConsidered = 2048;
+
+std::vector<double> longestOf(const std::vector<double>& clips, size_t count) {
+    std::vector<double> longest(std::min(count, clips.size()));
+    std::ranges::partial_sort_copy(clips, longest, std::greater());
+    return longest;
+}
+
+class Planner {
+public:
+    Planner(const Options& options, const Workload& workload, const Hardware& hardware)
+        : options_(options),
+          workload_(workload),
+          hardware_(hardware),
+          footprint_(workload.config, trainedPartOf(options, trains()), hardware.areGpus),
+          train_(longestOf(workload.train, kClipsConsidered)),
+          eval_(longestOf(workload.eval, options.integer("per_device_eval_batch_size"))) {
+        const std::vector<double> batch =
+            trains() ? longestOf(train_, options.integer("per_device_train_batch_size")) : eval_;
+        double mostSeconds = std::reduce(batch.begin(), batch.end());
+        updateSeconds_ = mostSeconds;
+        if (trains()) {
+            const int64_t updates = Sampler(batchPlanOf(options, ranks()), workload.train).updatesPerEpoch();
+            updateSeconds_ = std::reduce(workload.train.begin(), workload.train.end()) /
+                             static_cast<double>(updates * ranks());
+            mostSeconds = options.has("batch_seconds") ? updateSeconds_ + train_.front() : mostSeconds;
+            checkpoints_ = Schedule(options, updates).checkpointCount();
+        }
+        const double fullPass =
+            (hardware.areGpus ? kFullGpuPassFrames : kFullCpuPassFrames) / framesPerSecond();
+        const bool isFixed = options.has("pass_seconds");
+        // The margin keeps rounding from splitting a batch that just fills its pass.
+        wantedPass_ = isFixed ? options.number("pass_seconds") : std::min(mostSeconds + 1e-3, fullPass);
+        leastPass_ = isFixed ? wantedPass_ : std::min(wantedPass_, batch.front());
+    }
+
+    Plan choose() const {
+        const bool isFree = !options_.has("gradient_checkpointing");
+        const int64_t most = footprint_.recomputableStages();
+        const int64_t from = options_.flag("gradient_checkpointing") ? most : 0;
+        std::optional<Plan> best;
+        std::pair<int64_t, double> bestRank;
+        for (EngineSettings settings : candidateSettings(options_, hardware_, trains())) {
+            for (settings.recomputedStages = from; settings.recomputedStages <= (isFree ? most : from);
+                 ++settings.recomputedStages) {
+                Plan plan = size(settings);
+                const bool isRoomy = plan.fits && std::ranges::min(plan.settings.passSeconds) == wantedPass_;
+                const std::pair rank(std::max<int64_t>(0, excessOf(plan)), costOf(plan.settings));
+                if (!best || rank < bestRank) {
+                    best = std::move(plan);
+                    bestRank = rank;
+                }
+                if (isRoomy) {
+                    break;
+                }
+            }
+        }
+        EngineSettings plainest{.precision = best->settings.precision};
+        plainest.passSeconds.assign(ranks(), wantedPass_);
+        explain(*best, {options_, hardware_, sizeDevice(plainest, 0), most, trains() ? train_.front() : 0});
+        return *best;
+    }
+
+private:
+    bool trains() const { return !workload_.train.empty(); }
+    int64_t ranks() const { return std::ssize(hardware_.devices); }
+    double framesPerSecond() const { return kSampleRate / static_cast<double>(workload_.config.hop()); }
+
+    static std::vector<double> costliestOf(const std::vector<double>& clips, double passSeconds) {
+        std::vector<double> seconds;
+        for (const int64_t clip : costliestPass(clips, passSeconds)) {
+            seconds.push_back(clips[clip]);
+        }
+        return seconds;
+    }
+
+    DevicePlan sizeDevice(const EngineSettings& settings, size_t rank) const {
+        const StateBytes state = footprint_.state(settings, ranks());
+        const double pass = settings.passSeconds[rank];
+        DevicePlan device{hardware_.devices[rank].label, state.weights, state.gradients, state.optimizer};
+        if (!hardware_.areGpus) {
+            device.optimizer += state.inHostMemory;
+        }
+        device.activations = std::max(trains() ? footprint_.training(settings, costliestOf(train_, pass)) : 0,
+                                      footprint_.evaluation(settings, costliestOf(eval_, pass)));
+        device.peak = device.weights + device.gradients + device.optimizer + device.activations;
+        device.limit = hardware_.devices[rank].bytes;
+        if (options_.has("memory_limit")) {
+            device.limit =
+                std::min(device.limit, parseByteCount(options_.text("memory_limit"), "memory_limit"));
+        }
+        device.reserve = fixedReserveOf(hardware_) + device.peak * kFragmentationPercent / 100;
+        return device;
+    }
+
+    /// Sets the longest pass that fits the rank's device, or else the shortest that there can be.
+    void fitPass(EngineSettings& settings, size_t rank) const {
+        const auto fitsWith = [&](double seconds) {
+            settings.passSeconds[rank] = seconds;
+            return sizeDevice(settings, rank).excess() <= 0;
+        };
+        if (fitsWith(wantedPass_) || !fitsWith(leastPass_)) {
+            return;
+        }
+        double fitting = leastPass_;
+        for (double tooLong = wantedPass_; tooLong > fitting * 1.02;) {
+            const double middle = (fitting + tooLong) / 2;
+            (fitsWith(middle) ? fitting : tooLong) = middle;
+        }
+        settings.passSeconds[rank] = fitting;
+    }
+
+    Plan size(EngineSettings settings) const {
+        Plan plan;
+        settings.passSeconds.resize(ranks());
+        for (size_t rank = 0; rank < hardware_.devices.size(); ++rank) {
+            if (rank > 0 && hardware_.devices[rank].bytes == hardware_.devices[rank - 1].bytes) {
+                settings.passSeconds[rank] = settings.passSeconds[rank - 1];
+            } else {
+                fitPass(settings, rank);
+            }
+            plan.devices.push_back(sizeDevice(settings, rank));
+        }
+        // So all ranks need as many passes, which sharding makes them take in step.
+        settings.shares = settings.passSeconds;
+        const StateBytes state = footprint_.state(settings, ranks());
+        plan.hostBytes = ranks() * (footprint_.largestStageBytes() +
+                                    (hardware_.areGpus ? kGpuProcessBytes + state.inHostMemory
+                                                       : kCpuProcessBytes + plan.devices.front().peak));
+        plan.offloadFileBytes = ranks() * state.inFiles;
+        plan.outputBytes = outputBytes();
+        plan.settings = std::move(settings);
+        plan.fits = excessOf(plan) <= 0;
+        return plan;
+    }
+
+    int64_t excessOf(const Plan& plan) const {
+        const int64_t onDevice = std::ranges::max(plan.devices, {}, &DevicePlan::excess).excess();
+        const bool usesHost = hardware_.areGpus && (plan.settings.optimizerOffload == Offload::Cpu ||
+                                                    plan.settings.paramOffload == Offload::Cpu);
+        return usesHost ? std::max(onDevice, plan.hostBytes - hardware_.hostBytes) : onDevice;
+    }
+
+    double costOf(const EngineSettings& settings) const {
+        const double allPasses = std::reduce(settings.passSeconds.begin(), settings.passSeconds.end());
+        const double seconds = updateSeconds_ * static_cast<double>(ranks()) / allPasses *
+                               std::ranges::max(settings.passSeconds);
+        const double recomputed = static_cast<double>(settings.recomputedStages) /
+                                  static_cast<double>(std::max<int64_t>(1, footprint_.recomputableStages()));
+        const double passes = std::ceil(seconds / std::ranges::max(settings.passSeconds));
+        // Sharding has costs of its own, so it must bring something.
+        return relativeCost(settings, {seconds * framesPerSecond(), passes, recomputed}, hardware_) *
+               (1 + 0.01 * static_cast<double>(settings.zeroStage));
+    }
+
+    int64_t outputBytes() const {
+        if (!trains()) {
+            return 0;
+        }
+        const int64_t model = footprint_.weightCount() * 4;
+        int64_t checkpoints = checkpoints_;
+        if (options_.has("save_total_limit") && options_.integer("save_total_limit") > 0) {
+            // The oldest goes only when the next is whole.
+            checkpoints = std::min(checkpoints, options_.integer("save_total_limit") + 1);
+        }
+        return checkpoints * (model + footprint_.trainedWeightCount() * 8) + model * (eval_.empty() ? 1 : 2);
+    }
+
+    const Options& options_;
+    const Workload& workload_;
+    const Hardware& hardware_;
+    Footprint footprint_;
+    std::vector<double> train_;  ///< the longest clips, longest first
+    std::vector<double> eval_;
+    double updateSeconds_;  ///< per device, on average
+    double wantedPass_;
+    double leastPass_;
+    int64_t checkpoints_ = 0;
+};
+
+}  // namespace
+
+int64_t fixedReserveOf(const Hardware& hardware) {
+    return hardware.areGpus ? kContextBytes + kWorkspaceBytes + (hardware.devices.size() > 1 ? kNcclBytes : 0)
+                            : 0;
+}
+
+Plan makePlan(const Options& options, const Workload& workload, const Hardware& hardware) {
+    return Planner(options, workload, hardware).choose();
+}
+
+}  // namespace wavtune

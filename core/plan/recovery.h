@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+
+#include "core/batching/deal.h"
+#include "core/plan/engine_settings.h"
+
+namespace wavtune {
+
+std::vector<Appetite> appetitesOf(const EngineSettings& settings);
+
+/// Lowers the memory that `settings` need, after `rank` ran out on `passes`: by shorter passes on all ranks,
+/// or, if a lone clip was too much, by computing all of `recomputableStages` twice. False if neither can
+/// help.
+bool makeRoom(EngineSettings& settings, size_t rank, const Passes& passes, std::span<const double> durations,
+              int64_t recomputableStages);
+
+/// What fp16 multiplies the loss by, so that small gradients do not round to zero. All ranks keep the same.
+struct LossScale {
+    double value = 65536;
+    int64_t cleanUpdates = 0;  ///< since it last changed
+    bool isSettled = false;    ///< some update has been finite with it
+
+    /// Returns whether the update should be tried again. That is so only while the first value is sought;
+    /// later, an overflow skips its update.
+    bool observe(bool overflowed);
+
+    static void fields(auto& self, auto visit) {
+        visit("value", self.value);
+        visit("clean_updates", self.cleanUpdates);
+        visit("is_settled", self.isSettled);
+    }
+};
+
+}  // namespace wavtune

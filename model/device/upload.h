@@ -1,0 +1,20 @@
+#pragma once
+
+#include <vector>
+
+#include <ATen/core/Tensor.h>
+
+namespace wavtune {
+
+/// Copies values to a device without making the host wait.
+at::Tensor upload(const void* values, int64_t count, at::ScalarType type, c10::Device device);
+
+template <class T>
+at::Tensor upload(const std::vector<T>& values, c10::Device device) {
+    return upload(values.data(), std::ssize(values), c10::CppTypeToScalarType<T>::value, device);
+}
+
+/// Where each of the packed clips starts, and then their end, as int32.
+at::Tensor startsOf(const std::vector<int64_t>& frames, c10::Device device);
+
+}  // namespace wavtune

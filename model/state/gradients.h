@@ -1,0 +1,55 @@
+#pragma once
+
+#include <deque>
+
+#include "model/state/sharding.h"
+
+namespace wavtune {
+
+/// A rank's fp32 gradients, and their sums over the ranks. Up to ZeRO stage 1 every stage adds up the passes
+/// in a buffer of its own, which is reduced in the last. From stage 2 they share two buffers, and each pass
+/// is reduced and added to the slices. Once constructed it allocates nothing while a walk lasts, so a rank
+/// that is out of memory can still do its part.
+class Gradients {
+public:
+    /// The ranks exchange values of `wireType`.
+    Gradients(const Sharding& sharding, at::ScalarType wireType);
+
+    /// After finish(): this rank's part of the sums.
+    Slices& slices() { return *slices_; }
+
+    /// Around each trained stage's backward pass. All ranks must make the same calls.
+    void open(const Stage& stage);
+    void close(const Stage& stage, bool isLastPass);
+
+    /// Waits for the sums. Summed over the ranks, the squares of the result's values are those of all
+    /// gradients.
+    at::Tensor finish();
+
+    void clear(const StageList& stages);
+
+private:
+    struct Reduction {
+        const Stage* stage;
+        at::Tensor wire;
+        Collectives::Pending pending;
+        size_t lane;
+        bool isLastPass;
+    };
+
+    bool isSharded() const { return sharding_.zeroStage >= 2; }
+    at::Tensor bufferOf(const Stage& stage) const;
+    void settleOldest();
+
+    const Sharding& sharding_;
+    std::unique_ptr<Slices> slices_;
+    std::vector<at::Tensor> buffers_;  ///< by stage, or the two that all share
+    std::vector<at::Tensor> wires_;    ///< two, unless the ranks exchange fp32
+    std::deque<Reduction> reductions_;
+    size_t lane_ = 0;  ///< which of two is next
+    /// By blocks, because one fp32 sum of millions of squares loses digits, and runs on one thread.
+    at::Tensor blockNorms_;
+    std::vector<at::Tensor> blockNormsByStage_;
+};
+
+}  // namespace wavtune

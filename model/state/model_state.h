@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/network/initial_weights.h"
+#include "model/state/gradients.h"
+#include "model/state/state_files.h"
+#include "model/state/weights.h"
+
+namespace wavtune {
+
+/// All that a rank keeps of a network from one update to the next. It is allocated at once, so that no
+/// collective ever waits for memory.
+class ModelState {
+public:
+    ModelState(const Network& network, Backend& backend, Collectives& collectives,
+               const EngineSettings& settings, const fs::path& offloadFolder);
+    ModelState(const ModelState&) = delete;
+    ModelState& operator=(const ModelState&) = delete;
+
+    /// Every rank reads its own slices, and draws the same new weights. A collective.
+    void loadWeights(const InitialWeights& initial);
+    /// A tensor that the file lacks, having been frozen or absent until now, starts from zero moments.
+    void loadMoments(const fs::path& file);
+
+    /// Runs `work` on the leader, where it may call the two below. A collective.
+    void onLeader(const std::function<void()>& work) { writer_.onLeader(work); }
+    void saveWeights(const fs::path& file);
+    void saveMoments(const fs::path& file);
+
+    const Sharding sharding;
+    Weights weights;
+    Gradients gradients;
+    // Adam's moments.
+    const std::unique_ptr<Slices> means;
+    const std::unique_ptr<Slices> meanSquares;
+
+private:
+    StateWriter writer_;
+};
+
+}  // namespace wavtune

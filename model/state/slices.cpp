@@ -1,0 +1,160 @@
+#include "model/state/slices.h"
+
+#include <array>
+#include <numeric>
+
+#include <ATen/ATen.h>
+
+#include "core/base/scratch_file.h"
+#include "model/state/mover.h"
+
+namespace wavtune {
+namespace {
+
+class ResidentSlices : public Slices {
+public:
+    explicit ResidentSlices(std::vector<at::Tensor> slices) : slices_(std::move(slices)) {}
+
+    at::Tensor take(size_t stage) override { return slices_[stage]; }
+    void clear(size_t stage) override { slices_[stage].zero_(); }
+
+private:
+    std::vector<at::Tensor> slices_;
+};
+
+std::span<std::byte> bytesOf(const at::Tensor& onHost) {
+    return {static_cast<std::byte*>(onHost.data_ptr()), onHost.nbytes()};
+}
+
+/// Between CPU tensors ATen would start a team of threads for the mover, beside the one that computes.
+void copyOnThisThread(const at::Tensor& target, const at::Tensor& source) {
+    if (target.is_cpu() && source.is_cpu()) {
+        std::ranges::copy(bytesOf(source), bytesOf(target).begin());
+    } else {
+        target.copy_(source);
+    }
+}
+
+class OffloadedSlices : public Slices {
+public:
+    OffloadedSlices(const std::vector<int64_t>& sizes, const Placement& placement, Backend& backend)
+        : sizes_(sizes), starts_(sizes.size()), isZero_(sizes.size(), true), mover_(backend.device()) {
+        std::exclusive_scan(sizes.begin(), sizes.end(), starts_.begin(), int64_t{0});
+        const int64_t total = starts_.back() + sizes.back();
+        const int64_t largest = std::ranges::max(sizes);
+        for (Lane& lane : lanes_) {
+            lane.memory = at::empty({largest}, backend.device());
+        }
+        if (placement.offload == Offload::Cpu) {
+            onHost_ = backend.allocatePinned(total);
+            return;
+        }
+        file_.emplace(placement.folder, total * kValueBytes);
+        if (!backend.device().is_cpu()) {
+            onHost_ = backend.allocatePinned(largest);
+        }
+    }
+
+    void prefetch(size_t stage) override {
+        const bool isHere = find(stage) != nullptr;
+        if (lanes_[newer_].stage != stage) {
+            newer_ = 1 - newer_;
+        }
+        if (isHere) {
+            return;
+        }
+        Lane& lane = lanes_[newer_];
+        lane.stage = stage;
+        if (!isZero_[stage]) {
+            lane.transfer = mover_.start([this, stage, slice = sliceIn(lane)] { read(stage, slice); });
+        }
+    }
+
+    at::Tensor take(size_t stage) override {
+        if (find(stage) == nullptr) {
+            prefetch(stage);
+        }
+        Lane& lane = *find(stage);
+        if (lane.transfer.valid()) {
+            lane.transfer.get();
+        }
+        return isZero_[stage] ? sliceIn(lane).zero_() : sliceIn(lane);
+    }
+
+    void putBack(size_t stage) override {
+        Lane& lane = *find(stage);
+        isZero_[stage] = false;
+        lane.transfer = mover_.start([this, stage, slice = sliceIn(lane)] { write(stage, slice); });
+    }
+
+    void clear(size_t stage) override { isZero_[stage] = true; }
+
+private:
+    static constexpr int64_t kValueBytes = sizeof(float);
+
+    struct Lane {
+        at::Tensor memory;
+        std::optional<size_t> stage;
+        std::future<void> transfer;  ///< the last one to or from `memory`
+    };
+
+    Lane* find(size_t stage) {
+        const auto lane = std::ranges::find(lanes_, std::optional(stage), &Lane::stage);
+        return lane != lanes_.end() ? &*lane : nullptr;
+    }
+
+    at::Tensor sliceIn(const Lane& lane) const { return lane.memory.narrow(0, 0, sizes_[*lane.stage]); }
+
+    /// Where a slice rests in host memory, or passes through it on its way to a file.
+    at::Tensor hostSideOf(size_t stage, const at::Tensor& slice) const {
+        return onHost_.defined() ? onHost_.narrow(0, file_ ? 0 : starts_[stage], sizes_[stage]) : slice;
+    }
+
+    void read(size_t stage, const at::Tensor& slice) const {
+        const at::Tensor hostSide = hostSideOf(stage, slice);
+        if (file_) {
+            file_->read(starts_[stage] * kValueBytes, bytesOf(hostSide));
+        }
+        if (onHost_.defined()) {
+            copyOnThisThread(slice, hostSide);
+        }
+    }
+
+    void write(size_t stage, const at::Tensor& slice) const {
+        const at::Tensor hostSide = hostSideOf(stage, slice);
+        if (onHost_.defined()) {
+            copyOnThisThread(hostSide, slice);
+        }
+        if (file_) {
+            file_->write(starts_[stage] * kValueBytes, bytesOf(hostSide));
+        }
+    }
+
+    std::vector<int64_t> sizes_;
+    std::vector<int64_t> starts_;
+    std::vector<bool> isZero_;  ///< such a slice is never read, whatever its place holds
+    at::Tensor onHost_;
+    std::optional<ScratchFile> file_;
+    std::array<Lane, 2> lanes_;
+    size_t newer_ = 0;
+    Mover mover_;  // Last, so that its copies end before their memory goes.
+};
+
+}  // namespace
+
+std::unique_ptr<Slices> allocateSlices(const std::vector<int64_t>& sizes, const Placement& placement,
+                                       Backend& backend) {
+    if (placement.offload != Offload::None && std::ranges::max(sizes) > 0) {
+        return std::make_unique<OffloadedSlices>(sizes, placement, backend);
+    }
+    std::vector<at::Tensor> slices(sizes.size());
+    std::ranges::transform(sizes, slices.begin(),
+                           [&backend](int64_t size) { return at::zeros({size}, backend.device()); });
+    return viewSlices(std::move(slices));
+}
+
+std::unique_ptr<Slices> viewSlices(std::vector<at::Tensor> views) {
+    return std::make_unique<ResidentSlices>(std::move(views));
+}
+
+}  // namespace wavtune

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/plan/engine_settings.h"
+#include "model/device/backend.h"
+
+namespace wavtune {
+
+/// One kind of state, such as Adam's means: this rank's slice of it for each stage, wherever that rests. All
+/// start as zeros. If they are offloaded, only the two that were last prefetched are on the device.
+class Slices {
+public:
+    virtual ~Slices() = default;
+
+    /// Starts bringing a slice to the device.
+    virtual void prefetch(size_t /*stage*/) {}
+    /// The slice, on the device.
+    virtual at::Tensor take(size_t stage) = 0;
+    /// Must follow a change to what take() gave.
+    virtual void putBack(size_t /*stage*/) {}
+    virtual void clear(size_t stage) = 0;
+};
+
+struct Placement {
+    Offload offload = Offload::None;
+    fs::path folder;  ///< for files, which have no name and so vanish with the process
+};
+
+/// `sizes` is by stage, in floats.
+std::unique_ptr<Slices> allocateSlices(const std::vector<int64_t>& sizes, const Placement& placement,
+                                       Backend& backend);
+
+/// Slices that are parts of other buffers on the device.
+std::unique_ptr<Slices> viewSlices(std::vector<at::Tensor> views);
+
+}  // namespace wavtune

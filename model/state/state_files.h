@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "model/state/sharding.h"
+
+namespace wavtune {
+
+using TensorReader = std::function<void(const TensorLayout&, std::span<float>)>;
+
+/// Fills this rank's slice of a stage, reading only the tensors that reach into it. The caller puts it back.
+void readSlice(const Sharding& sharding, const Stage& stage, Slices& slices, const TensorReader& read);
+
+/// Writes sharded state as safetensors, with whole tensors under their own names, so that any number of
+/// ranks can load it. No rank holds more than one stage of it at a time.
+class StateWriter {
+public:
+    /// A kind of state, and what its tensors' names end in.
+    struct Kind {
+        Slices& slices;
+        std::string suffix;
+        bool coversFrozenStages;
+    };
+
+    StateWriter(const Sharding& sharding, std::vector<Kind> kinds)
+        : sharding_(sharding), kinds_(std::move(kinds)) {}
+
+    /// Runs `work` on the leader, while the others hand it whatever it asks for. A collective.
+    void onLeader(const std::function<void()>& work);
+
+    /// Only within onLeader(). `kinds` are places in the constructor's list.
+    void write(const fs::path& file, const std::vector<size_t>& kinds);
+
+private:
+    /// The leader's `request`, on all ranks.
+    int64_t agreeOn(int64_t request);
+    at::Tensor gather(int64_t request);
+
+    const Sharding& sharding_;
+    std::vector<Kind> kinds_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "model/training/rank.h"
+
+namespace wavtune {
+
+/// The work that a walk was given, and the settings to change if it was too much.
+struct Assignment {
+    const std::vector<Passes>& dealt;  ///< by rank
+    std::span<const double> durations;
+    EngineSettings& settings;
+    int64_t recomputableStages;  ///< 0 if there is no backward pass
+};
+
+/// Ends a walk with the one all-reduce, and the one wait for the device, that it needs. Returns the sums over
+/// the ranks of `onHost`, followed by those of the doubles `onDevice`.
+///
+/// If a rank ran out of memory, or a stage overflowed in fp16, all ranks instead change their settings alike,
+/// the leader says so, and the result is empty: the work must be done again. Throws if nothing can help.
+std::optional<std::vector<double>> agree(const Rank& rank, const StageWalk& walk,
+                                         const Assignment& assignment, std::vector<double> onHost,
+                                         std::vector<at::Tensor> onDevice);
+
+}  // namespace wavtune

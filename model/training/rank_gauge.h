@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/base/stopwatch.h"
+#include "model/training/rank.h"
+
+namespace wavtune {
+
+/// Measures a rank's memory and time. The figures travel to the leader inside each update's agreement.
+class RankGauge {
+public:
+    explicit RankGauge(const Rank& rank);
+
+    void beginUpdate();
+    void addDataSeconds(double seconds) { dataSeconds_ += seconds; }
+
+    /// This rank's figures among zeros for the others', so that a sum gathers them.
+    std::vector<double> read();
+
+    /// From that sum, an event per rank.
+    std::vector<MemoryEvent> endUpdate(int64_t step, const std::vector<double>& gathered);
+
+private:
+    const Rank& rank_;
+    MemoryEvent own_;
+    Stopwatch stopwatch_;
+    double dataSeconds_ = 0;
+};
+
+}  // namespace wavtune

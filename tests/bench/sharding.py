@@ -1,0 +1,173 @@
+"""Measures wavtune's sharding, offload and precisions, and exits with 1 if a target is missed."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from beside_hf import HERE, MIB, verdict
+
+SHAPES = {"xlsr-53": (24, 1024), "1b": (48, 1280), "2b": (48, 1920)}  # layers, width
+
+
+def write_random_model(folder, shape):
+    """Writes a layer-norm model a layer at a time, so that it need not fit into memory. Returns its weights."""
+    import torch
+    from safetensors.torch import save_file
+    from transformers import Wav2Vec2Config, Wav2Vec2ForCTC
+
+    layers, width = SHAPES[shape]
+    config = Wav2Vec2Config(
+        num_hidden_layers=1,
+        hidden_size=width,
+        intermediate_size=4 * width,
+        num_attention_heads=16,
+        feat_extract_norm="layer",
+        do_stable_layer_norm=True,
+        conv_bias=True,
+        layerdrop=0.0,
+    )
+    torch.manual_seed(0)
+    tensors = Wav2Vec2ForCTC(config).state_dict()
+    layer = {name: tensors.pop(name) for name in list(tensors) if ".encoder.layers.0." in name}
+    shards = [tensors]
+    shards += [{name.replace(".0.", f".{i}.", 1): value for name, value in layer.items()} for i in range(layers)]
+    config.num_hidden_layers = layers
+    config.save_pretrained(folder)
+    files = {}
+    for index, shard in enumerate(shards):
+        save_file(shard, folder / f"model-{index}.safetensors")
+        files |= dict.fromkeys(shard, f"model-{index}.safetensors")
+    (folder / "model.safetensors.index.json").write_text(json.dumps({"weight_map": files}))
+    sizes = {name: value.numel() for shard in shards for name, value in shard.items()}
+    frozen = sum(size for name, size in sizes.items() if "feature_extractor" in name)
+    return sum(sizes.values()), frozen
+
+
+def train(options, scratch, settings):
+    """Returns the run's events by kind, and each worker's peak resident memory."""
+    with tempfile.TemporaryDirectory(dir=scratch) as folder, tempfile.TemporaryFile("w+") as log:
+        settings = {"save_strategy": "no", "nvme_path": scratch, "output_dir": Path(folder) / "run", **settings}
+        flags = [str(word) for name, value in settings.items() for word in (f"--{name}", value)]
+        process = psutil.Popen([options.wavtune, "train", *flags], stdout=log, stderr=log)
+        peaks = {}
+        while process.poll() is None:
+            with suppress(psutil.Error, OSError, IndexError):
+                for worker in process.children():
+                    status = Path(f"/proc/{worker.pid}/status").read_text()
+                    peaks[worker.pid] = int(status.split("VmHWM:")[1].split()[0]) * 1024
+            time.sleep(0.1)
+        if process.returncode != 0:
+            log.seek(0)
+            sys.exit(f"{settings} failed:\n{log.read()}")
+        events = {"plan": json.loads(subprocess.check_output([options.wavtune, "plan", *flags, "--json"], stderr=log))}
+        for line in (settings["output_dir"] / "events.jsonl").read_text().splitlines():
+            event = json.loads(line)
+            events.setdefault(event["event"], []).append(event)
+    return events, list(peaks.values())
+
+
+def random_workload(options, scratch, shape):
+    weights, frozen = write_random_model(scratch / "model", shape)
+    settings = {
+        "model_name_or_path": scratch / "model",
+        "train_file": options.data / "english",
+        "max_duration_in_seconds": options.clip_seconds,
+        "per_device_train_batch_size": options.batch,
+        "max_steps": options.updates,
+    }
+    return settings, weights, frozen
+
+
+def speed_of(events):
+    """Audio seconds per second, without the first update, which touches fresh memory."""
+    steps = events["step"][1:]
+    return sum(step["audio_seconds"] for step in steps) / sum(step["step_seconds"] for step in steps)
+
+
+def sharding(options, scratch):
+    """Memory per rank and speed, for each ZeRO stage and offload."""
+    workload, weights, frozen = random_workload(options, scratch, options.shape)
+    rows = [(stage, "none", "none") for stage in range(4)]
+    rows += [(2, "cpu", "none"), (2, "nvme", "none"), (3, "cpu", "cpu"), (3, "nvme", "nvme")]
+    print("stage optimizer weights | MiB: state, ZeRO's, peak, planned, resident | audio s/s")
+    met = True
+    for stage, optimizer, params in rows:
+        hardware = {"zero_stage": stage, "offload_optimizer": optimizer, "offload_param": params}
+        events, resident = train(options, scratch, {**workload, **hardware, "devices": options.devices or "cpu:2"})
+        ranks = len(events["start"][0]["devices"])
+        memory = max(events["memory"], key=lambda event: event["peak"])
+        state = memory["weights"] + memory["gradients"] + memory["optimizer"]
+        parts = [ranks if stage >= first else 1 for first in (3, 2, 1)]
+        arithmetic = 4 * weights / parts[0] + (weights - frozen) * (4 / parts[1] + 8 / parts[2])
+        offloads = optimizer != "none"
+        figures = (state, arithmetic, memory["peak"], events["plan"]["devices"][0]["peak"], max(resident))
+        sizes = "".join(f"{figure / MIB:8.0f}" for figure in figures)
+        print(f"{stage:5} {optimizer:9} {params:7} | {sizes} | {speed_of(events):.2f}", flush=True)
+        met &= offloads or abs(state / arithmetic - 1) <= 0.1
+    return verdict("state without offload", "within 10% of ZeRO's arithmetic", met)
+
+
+def billion(options, scratch):
+    """A model of 1 B weights with everything in files."""
+    workload, weights, _ = random_workload(options, scratch, "1b")
+    hardware = {"zero_stage": 3, "offload_optimizer": "nvme", "offload_param": "nvme"}
+    events, resident = train(options, scratch, {**workload, **hardware, "devices": options.devices or "cpu"})
+    losses = ", ".join(f"{step['loss']:.3f}" for step in events["step"])
+    print(f"{weights / 1e6:.0f} M weights, losses {losses}, {speed_of(events):.2f} audio s/s")
+    return verdict("resident memory, under 4 GiB", f"{sum(resident) / MIB:.0f} MiB", sum(resident) < 4096 * MIB)
+
+
+def precision(options, scratch):
+    """base-960h on the spoken digits, in each precision."""
+    workload = {
+        "model_name_or_path": options.model,
+        "train_file": options.data / "digits" / "train.csv",
+        "per_device_train_batch_size": options.batch,
+        "max_steps": options.updates,
+        "devices": options.devices or "cpu",
+        # A GPU's kernels draw other dropout masks in each precision.
+        **{f"{name}_dropout": 0 for name in ("attention", "activation", "hidden", "feat_proj", "final")},
+    }
+    curves = {}
+    for name in ("fp32", "bf16", "fp16"):
+        events, _ = train(options, scratch, {**workload, "precision": name})
+        curves[name] = [step["loss"] for step in events["step"]]
+        shown = " ".join(f"{loss:.3f}" for loss in curves[name][:: max(1, options.updates // 10)])
+        print(f"{name} {speed_of(events):7.2f} audio s/s, losses {shown}", flush=True)
+    met = True
+    for name in ("bf16", "fp16"):
+        gaps = [abs(half - full) for half, full in zip(curves[name], curves["fp32"], strict=True)]
+        gap = statistics.mean(gaps) / statistics.mean(curves["fp32"])
+        met &= verdict(f"{name}, mean gap to the fp32 losses, at most 5%", f"{gap:.1%}", gap <= 0.05)
+    return met
+
+
+def main():
+    benchmarks = {function.__name__: function for function in (sharding, billion, precision)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("benchmark", choices=benchmarks)
+    parser.add_argument("--wavtune", type=Path, required=True)
+    parser.add_argument("--data", type=Path, default=HERE.parents[2] / "shared/data")
+    parser.add_argument("--model", default="facebook/wav2vec2-base-960h", help="for precision")
+    parser.add_argument("--shape", choices=SHAPES, default="xlsr-53", help="for sharding")
+    parser.add_argument("--devices", help="by default two CPU ranks for sharding, else one")
+    parser.add_argument("--batch", type=int, default=2, help="clips per device")
+    parser.add_argument("--clip_seconds", type=float, default=4, help="the longest")
+    parser.add_argument("--updates", type=int, default=3)
+    options = parser.parse_args()
+    # Beside the build, because a temporary folder may be in memory.
+    with tempfile.TemporaryDirectory(dir=options.wavtune.parent) as scratch:
+        os.environ["WAVTUNE_STATE"] = scratch
+        sys.exit(0 if benchmarks[options.benchmark](options, Path(scratch)) else 1)
+
+
+if __name__ == "__main__":
+    main()

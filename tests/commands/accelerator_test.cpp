@@ -1,0 +1,201 @@
+#include <QRegularExpression>
+
+#include "core/plan/plan.h"
+#include "tests/commands/workbench.h"
+#include "tests/support/scoped_environment.h"
+
+namespace wavtune::test {
+
+/// The whole trainer on the simulated accelerator, as the stand-in NVML's cards. None of this is a GPU's
+/// result.
+class AcceleratorTest : public QObject {
+    Q_OBJECT
+
+    Workbench bench_;
+    std::optional<ScopedEnvironment> environment_;
+
+    Json simulated(const std::string& name, const Json& changes = Json::object()) const {
+        return with(bench_.run(name, {{"devices", "2,3"},
+                                      {"per_device_train_batch_size", 5},
+                                      {"max_steps", 4},
+                                      {"precision", "fp32"},
+                                      {"mask_time_prob", 0.2},
+                                      {"layerdrop", 0.2},
+                                      {"nvme_path", bench_ / "disk"}}),
+                    changes);
+    }
+
+    std::string mismatchWithCpu(const std::string& name) const {
+        return normMismatch(lossesOf(bench_ / name), lossesOf(bench_ / "cpu"), 1e-5) +
+               weightMismatch(bench_.weightsOf(name), bench_.weightsOf("cpu"));
+    }
+
+private slots:
+    void initTestCase() {
+        train(simulated("cpu", {{"devices", "cpu"}, {"per_device_train_batch_size", 10}}));
+        // In the proportions of a real model, so that state and activations both count.
+        writeTinyModel(bench_ / "wider",
+                       with(tinyConfig(ModelStyle::LayerNorm), {{"hidden_size", 64},
+                                                                {"intermediate_size", 256},
+                                                                {"num_hidden_layers", 6},
+                                                                {"hidden_dropout", 0.1},
+                                                                {"activation_dropout", 0.1},
+                                                                {"attention_dropout", 0.1}}));
+    }
+
+    void init() {
+        environment_.emplace();
+        environment_->set("LD_LIBRARY_PATH", siblingProgram("stand_ins"));
+        environment_->set("WAVTUNE_DEVICE_MODULE", siblingProgram("stand_ins/libstand_in_accelerator.so"));
+        environment_->set("CUDA_VISIBLE_DEVICES", std::nullopt);
+        environment_->set("STAND_IN_NVML_CAPABILITY", "80");
+    }
+
+    void cleanup() { environment_.reset(); }
+
+    void thePlanIsNearTheMeasuredPeak_data() {
+        QTest::addColumn<QByteArray>("options");
+        const auto add = [](const Json& options) {
+            QTest::newRow(options.dump().c_str()) << QByteArray::fromStdString(options.dump());
+        };
+        const bool all = !environmentValue("WAVTUNE_EXHAUSTIVE").empty();
+        const std::array precisions = {"fp32", "bf16", "fp16"};
+        for (int row = 0; row < (all ? 12 : 4); ++row) {
+            add({{"zero_stage", row % 4}, {"precision", precisions.at(row % 3)}});
+        }
+        add({{"zero_stage", 3},
+             {"offload_param", "nvme"},
+             {"offload_optimizer", "cpu"},
+             {"gradient_checkpointing", true},
+             {"reduce_precision", "half"},
+             {"precision", "bf16"}});
+        add({{"freeze_feature_encoder", false}, {"precision", "fp16"}});
+    }
+
+    void thePlanIsNearTheMeasuredPeak() {
+        QFETCH(QByteArray, options);
+        const std::string name = QString(options).remove(QRegularExpression("\\W")).toStdString();
+        const Json run = with(simulated(name, {{"model_name_or_path", bench_ / "wider"},
+                                               {"max_steps", 2},
+                                               {"layerdrop", 0},
+                                               {"per_device_train_batch_size", 10}}),
+                              Json::parse(options.toStdString()));
+        Arguments planning = commandLine("plan", run);
+        planning.emplace_back("--json");
+        const Plan plan = Json::parse(runWavtune(planning).out);
+        train(run);
+        // The first update's peak includes the rehearsal; the second is an ordinary one, of unequal clips.
+        const std::vector<MemoryEvent> memory = eventsOf<MemoryEvent>(bench_ / name);
+        const auto ratio = [](int64_t one, int64_t other) {
+            return static_cast<double>(one) / static_cast<double>(other);
+        };
+        const double planned = ratio(plan.devices.at(0).peak, memory.at(0).peak);
+        const double balance = ratio(memory.at(2).peak, memory.at(3).peak);
+        qInfo("planned / measured %.3f, rank 0 / rank 1 %.3f", planned, balance);
+        QVERIFY(std::abs(planned - 1) < 0.1);
+        QVERIFY(std::abs(balance - 1) < 0.05);
+    }
+
+    void runningOutOfMemoryLeavesTheResultAlone_data() {
+        QTest::addColumn<int>("stage");
+        QTest::addColumn<QString>("direction");
+        for (int stage = 0; stage <= 3; ++stage) {
+            for (const char* direction : {"forward", "backward"}) {
+                QTest::addRow("stage %d, %s", stage, direction) << stage << direction;
+            }
+        }
+    }
+
+    void runningOutOfMemoryLeavesTheResultAlone() {
+        QFETCH(int, stage);
+        QFETCH(QString, direction);
+        const std::string name = QTest::currentDataTag();
+        // The kernel's check and the rehearsal make four calls, so the ninth is in the second update or so.
+        environment_->set("SIMULATED_FAULT",
+                          fmt::format("{}_memory {} 9", direction.toStdString(), stage % 2));
+        const Json hardware = {{"zero_stage", stage},
+                               {"offload_optimizer", direction == "forward" ? "none" : "cpu"}};
+        VERIFY_CONTAINS(train(simulated(name, hardware)).err,
+                        fmt::format("Rank {} (GPU {} ", stage % 2, 2 + stage % 2));
+        VERIFY_NO_FAULT(mismatchWithCpu(name));
+    }
+
+    void aTightLimitIsKept() {
+        // The reserve of a lone GPU is 1 GiB, and a share of the tensors.
+        const Json tight = {{"model_name_or_path", bench_ / "wider"},
+                            {"devices", "2"},
+                            {"per_device_train_batch_size", 20},
+                            {"memory_limit", "1032MiB"},
+                            {"eval_file", bench_.corpus},
+                            {"max_steps", 2}};
+        QVERIFY(train(simulated("tight", tight)).err.find("ran out") == std::string::npos);
+        for (const MemoryEvent& memory : eventsOf<MemoryEvent>(bench_ / "tight")) {
+            QVERIFY(memory.peak > 4 * kMiB && memory.peak <= 8 * kMiB);
+        }
+    }
+
+    void evaluationSurvivesRunningOutOfMemory() {
+        environment_->set("SIMULATED_FAULT", "forward_memory 1 3");
+        const Outcome outcome = runWavtune(commandLine("eval", {{"model_name_or_path", bench_.model},
+                                                                {"eval_file", bench_.corpus},
+                                                                {"devices", "2,3"},
+                                                                {"zero_stage", 3},
+                                                                {"output_dir", bench_ / "evaluation"}}));
+        VERIFY_CONTAINS(outcome.err, "ran out of memory");
+        QCOMPARE(eventsOf<EvalEvent>(bench_ / "evaluation").at(0).samples, 20);
+    }
+
+    void anOverflowOnOneRankSkipsTheUpdateOnBoth() {
+        environment_->set("STAND_IN_NVML_CAPABILITY", std::nullopt);  // A T4, so auto is fp16.
+        // Well after the first scale has been found.
+        environment_->set("SIMULATED_FAULT", "backward_overflow 1 30");
+        train(simulated("overflow",
+                        {{"precision", "auto"}, {"max_steps", 12}, {"layerdrop", 0}, {"zero_stage", 1}}));
+        const std::vector<StepEvent> steps = eventsOf<StepEvent>(bench_ / "overflow");
+        const auto skipped =
+            std::ranges::find_if(steps, [](const StepEvent& step) { return !std::isfinite(step.gradNorm); });
+        QVERIFY(skipped < steps.end() - 1);
+        QCOMPARE(skipped[1].lossScale, skipped->lossScale / 2);
+        QVERIFY(std::isfinite(steps.back().loss) && steps.back().loss < steps.front().loss);
+        for (const auto& [name, tensor] : bench_.weightsOf("overflow")) {
+            QVERIFY(std::ranges::all_of(tensor.values, [](float value) { return std::isfinite(value); }));
+        }
+    }
+
+    void aDeviceSideAssertEndsAllRanksAndIsNotRetried() {
+        environment_->set("SIMULATED_FAULT", "forward_assert 1 6");
+        const Outcome outcome = runWavtune(commandLine("train", simulated("assert", {{"layerdrop", 0}})));
+        QCOMPARE(outcome.status, 1);
+        const std::string cause = eventsOf<ErrorEvent>(bench_ / "assert").at(0).message;
+        for (const char* part : {"rank 1 ", "device-side assert", "layer 1", ".wav"}) {
+            VERIFY_CONTAINS(cause, part);
+        }
+        QVERIFY(outcome.err.find("memory.") == std::string::npos);
+    }
+
+    void aKernelThatRedrawsItsMasksIsReplaced() {
+        environment_->set("SIMULATED_FAULT", "backward_masks 0 0");
+        const Json alone = {{"devices", "2"}, {"attention_dropout", 0.1}, {"max_steps", 1}};
+        VERIFY_CONTAINS(train(simulated("masks", alone)).err, "its backward pass draws other dropout masks");
+    }
+
+    void theHostWaitsOnceAnUpdate() {
+        const auto waitsIn = [this](int updates) {
+            const std::string name = fmt::format("waits {}", updates);
+            environment_->set("SIMULATED_WAITS", bench_ / (name + ".txt"));
+            train(simulated(name, {{"max_steps", updates},
+                                   {"zero_stage", 3},
+                                   {"offload_optimizer", "cpu"},
+                                   {"precision", "bf16"},
+                                   {"pass_seconds", 2}}));
+            return std::stoi(readFile(bench_ / (name + ".txt"), kMiB));
+        };
+        QCOMPARE(waitsIn(4) - waitsIn(1), 3);
+    }
+};
+
+WAVTUNE_TEST_SUITE(AcceleratorTest)
+
+}  // namespace wavtune::test
+
+#include "accelerator_test.moc"

@@ -1,0 +1,186 @@
+#include "core/plan/plan.h"
+
+#include "core/base/random.h"
+#include "core/plan/recovery.h"
+#include "tests/support/model_shapes.h"
+#include "tests/support/suite.h"
+
+namespace wavtune::test {
+
+class PlanTest : public QObject {
+    Q_OBJECT
+
+    static constexpr int64_t kGiB = int64_t{1} << 30;
+
+    /// For 16 clips of 15 s on each device.
+    static Plan planOf(const Json& config, const Hardware& hardware, const Json& changes = Json::object()) {
+        Options options;
+        options.set("per_device_train_batch_size", 16);
+        for (const auto& [name, value] : changes.items()) {
+            options.set(name, value);
+        }
+        return makePlan(options, {ModelConfig(config, "config"), std::vector<double>(1000, 15)}, hardware);
+    }
+
+    const Json xlsr_ = largeConfig(24, 1024);
+    const Json twoBillion_ = largeConfig(48, 1920);
+    const Hardware fourCards_ = assumedHardware("4x16GiB");
+
+private slots:
+    void stateFollowsZerosArithmetic() {
+        // Bytes per weight on four ranks, from the ZeRO paper: 4 of weights, 4 of gradients and 8 of moments.
+        const std::array<double, 4> expected = {16, 8 + 8 / 4.0, 4 + 12 / 4.0, 16 / 4.0};
+        constexpr double kWeights = 2.16e9;
+        for (int stage = 0; stage <= 3; ++stage) {
+            const DevicePlan device =
+                planOf(twoBillion_, assumedHardware("4x80GiB"), {{"zero_stage", stage}}).devices[0];
+            const auto state = static_cast<double>(device.weights + device.gradients + device.optimizer);
+            QVERIFY(std::abs(state / (kWeights * expected.at(stage)) - 1) < 0.1);
+        }
+    }
+
+    void xlsr53FitsFour16GiBCards() {
+        const Plan plan = planOf(xlsr_, fourCards_);
+        QVERIFY(plan.fits);
+        QCOMPARE(plan.settings.optimizerOffload, Offload::None);
+        QCOMPARE(plan.settings.recomputedStages, 0);
+        for (const DevicePlan& device : plan.devices) {
+            QVERIFY(device.reserve > kGiB && device.peak + device.reserve <= 16 * kGiB);
+        }
+    }
+
+    void twoBillionWeightsFitThemWithOffload() {
+        const Plan plan = planOf(twoBillion_, fourCards_, {{"offload_optimizer", "cpu"}});
+        QVERIFY(plan.fits);
+        QVERIFY(plan.hostBytes > 16 * kGiB);  // The moments alone.
+        const Plan alone = planOf(twoBillion_, assumedHardware("16GiB"));
+        QVERIFY(alone.fits);
+        QCOMPARE(alone.settings.optimizerOffload, Offload::Cpu);
+    }
+
+    void roomyDevicesGetThePlainestSettings() {
+        const EngineSettings settings = planOf(xlsr_, assumedHardware("2x80GiB")).settings;
+        QCOMPARE(summarise(settings), "bf16, passes of up to 240 s");
+    }
+
+    void recomputesNoMoreThanItMust() {
+        const Json fixed = {{"pass_seconds", 240}, {"zero_stage", 0}, {"offload_optimizer", "none"}};
+        int64_t before = 0;
+        for (const char* card : {"19GiB", "16GiB", "13GiB"}) {
+            const Plan plan = planOf(xlsr_, assumedHardware(card), fixed);
+            QVERIFY(plan.fits && plan.settings.recomputedStages > before &&
+                    plan.settings.recomputedStages < 25);
+            // One more layer of 12,000 frames would keep about 500 MiB.
+            QVERIFY(plan.devices[0].excess() > -600 * kMiB);
+            before = plan.settings.recomputedStages;
+        }
+    }
+
+    void unequalCardsGetUnequalShares() {
+        const Plan plan = planOf(xlsr_, assumedHardware("24GiB,11GiB"));
+        QVERIFY(plan.fits);
+        QVERIFY(plan.settings.shares[0] > 1.5 * plan.settings.shares[1]);
+    }
+
+    void aShortfallIsMeasuredAndComesWithRemedies() {
+        const Plan plan = planOf(twoBillion_, fourCards_, {{"zero_stage", 0}, {"offload_optimizer", "none"}});
+        QVERIFY(!plan.fits);
+        QVERIFY(plan.devices[0].excess() > 16 * kGiB);  // 32 GiB of state.
+        VERIFY_CONTAINS(plan.shortfall, "GPU 0 is short of ");
+        VERIFY_CONTAINS(plan.shortfall, "--zero_stage auto");
+    }
+
+    void offloadNeedsRoomInHostMemoryOrElseTakesFiles() {
+        Hardware hardware = assumedHardware("16GiB");
+        hardware.hostBytes = 8 * kGiB;
+        QVERIFY(!planOf(twoBillion_, hardware).fits);
+        const Plan plan = planOf(twoBillion_, hardware, {{"nvme_path", "/fast"}});
+        QVERIFY(plan.fits && plan.offloadFileBytes > 16 * kGiB);
+    }
+
+    void autoPrecisionFollowsTheDevices() {
+        Hardware hardware = fourCards_;
+        QCOMPARE(planOf(xlsr_, hardware).settings.precision, Precision::Bf16);
+        QCOMPARE(planOf(xlsr_, hardware, {{"fp16", true}}).settings.precision, Precision::Fp16);
+        QCOMPARE(planOf(xlsr_, hardware, {{"bf16", true}, {"fp16", false}}).settings.precision,
+                 Precision::Bf16);
+        hardware.devices[2].hasBf16 = false;
+        QCOMPARE(planOf(xlsr_, hardware).settings.precision, Precision::Fp16);
+        VERIFY_CONTAINS(inputErrorOf([&] {
+                            planOf(xlsr_, hardware, {{"bf16", true}});
+                        }),
+                        "GPU 2 has no bf16");
+        hardware.areGpus = false;
+        QCOMPARE(planOf(xlsr_, hardware).settings.precision, Precision::Fp32);
+    }
+
+    void contradictionsAreNamed() {
+        const auto refusal = [this](const Json& changes) {
+            return inputErrorOf([&] { planOf(xlsr_, fourCards_, changes); });
+        };
+        VERIFY_CONTAINS(refusal({{"offload_param", "cpu"}, {"zero_stage", 2}}), "needs --zero_stage 3");
+        VERIFY_CONTAINS(refusal({{"offload_optimizer", "nvme"}}), "needs --nvme_path");
+        VERIFY_CONTAINS(refusal({{"memory_limit", 14}}), "--memory_limit needs a size with its unit");
+    }
+
+    void theDiskHoldsEachKeptCheckpoint() {
+        const Json often = {{"max_steps", 1000}, {"save_steps", 100}};
+        constexpr double kModel = 315.5e6 * 4;
+        QVERIFY(std::abs(static_cast<double>(planOf(xlsr_, fourCards_, often).outputBytes) / kModel - 31) <
+                0.5);
+    }
+
+    void sizesAreReadInAnyUsualSpelling() {
+        for (const char* text : {"14GiB", "14 gib", "14G", "14336MiB", "15032385536"}) {
+            QCOMPARE(parseByteCount(text, "x"), 14 * kGiB);
+        }
+        QCOMPARE(parseByteCount("1.5 GB", "x"), 1'500'000'000);
+        QCOMPARE(assumedHardware("24GiB,2x16GiB").devices.size(), 3);
+        Random random(RandomKey(5));
+        for (int trial = 0; trial < 2000; ++trial) {
+            constexpr std::string_view kLetters = "0123456789x,.-e GiBnaf";
+            std::string text;
+            for (int64_t length = random.below(9); length > 0; --length) {
+                text += kLetters[random.below(kLetters.size())];
+            }
+            Hardware hardware;
+            if (inputErrorOf([&] { hardware = assumedHardware(text); }).empty()) {
+                QVERIFY2(!hardware.devices.empty() && hardware.devices.back().bytes >= 1024, text.c_str());
+            }
+        }
+    }
+
+    void roomComesFromShorterPassesThenFromRecomputing() {
+        const std::vector<double> durations = {6, 4, 3};
+        EngineSettings settings{.passSeconds = {20, 10}};
+        QVERIFY(makeRoom(settings, 1, {{2}, {0, 1}}, durations, 5));
+        QCOMPARE(settings.passSeconds, std::vector<double>({14, 7}));
+        QCOMPARE(settings.recomputedStages, 0);
+        QVERIFY(makeRoom(settings, 1, {{0}, {1}}, durations, 5));
+        QCOMPARE(settings.recomputedStages, 5);
+        QVERIFY(!makeRoom(settings, 1, {{0}, {1}}, durations, 5));
+    }
+
+    void theLossScaleIsSoughtThenHalvedAndDoubled() {
+        LossScale scale;
+        QVERIFY(scale.observe(true));
+        QVERIFY(!scale.observe(false));
+        QVERIFY(!scale.observe(true));
+        QCOMPARE(scale.value, 2048);
+        for (int update = 0; update < 1000; ++update) {
+            QCOMPARE(scale.value, 2048);
+            scale.observe(false);
+        }
+        QCOMPARE(scale.value, 4096);
+        int tries = 0;
+        for (LossScale hopeless; hopeless.observe(true);) {
+            QVERIFY(++tries < 20);
+        }
+    }
+};
+
+WAVTUNE_TEST_SUITE(PlanTest)
+
+}  // namespace wavtune::test
+
+#include "plan_test.moc"
