@@ -81,6 +81,8 @@ arguments = TrainingArguments(
     train_sampling_strategy=config["train_sampling_strategy"],
     warmup_steps=config.get("warmup_ratio", 0),
     use_cpu=config["devices"] == "cpu",
+    bf16=config["precision"] == "bf16",
+    fp16=config["precision"] == "fp16",
     remove_unused_columns=False,
     disable_tqdm=True,
     report_to="none",
