@@ -27,7 +27,7 @@ fs::path queueFile() {
 }
 
 QueuedRun queuedRunOf(const Options& options) {
-    QueuedRun run;
+    QueuedRun run{.directory = fs::current_path()};
     for (const OptionSpec& spec : optionTable()) {
         if (options.value(spec.name) != spec.fallback) {
             run.settings[std::string(spec.name)] = options.value(spec.name);
@@ -66,7 +66,7 @@ std::string QueuedRun::setting(std::string_view name) const {
 Options QueuedRun::options() const {
     Options options;
     for (const auto& [name, value] : settings.items()) {
-        options.set(name, value);
+        options.set(name, value, directory);
     }
     return options;
 }

@@ -16,7 +16,8 @@ struct QueuedRun {
     Json settings = Json::object();  ///< the options that are not at their defaults
     /// Those of the variables that steer a run that were set where it was queued.
     std::map<std::string, std::string> variables;
-    RunProcess process;  ///< once it is started
+    std::string directory;  ///< where it was queued; a model that did not exist yet is relative to it
+    RunProcess process;     ///< once it is started
     std::string failure;
 
     bool isWaiting() const { return process.pid() == 0 && failure.empty(); }
@@ -29,6 +30,7 @@ struct QueuedRun {
         visit("id", self.id);
         visit("settings", self.settings);
         visit("variables", self.variables);
+        visit("directory", self.directory);
         visit("process", self.process);
         visit("failure", self.failure);
     }

@@ -144,8 +144,8 @@ Card::Card(const QString& title) : body_(new QVBoxLayout(this)), legend_(new QLa
 void Card::setLegend(const std::vector<LegendEntry>& entries) {
     QStringList parts;
     for (const LegendEntry& entry : entries) {
-        parts << QString("<span style='white-space:pre'><span style='color:%1'>●</span> %2</span>")
-                     .arg(entry.colour.name(), entry.text.toHtmlEscaped());
+        parts << QString("<span style='color:%1'>●</span>&nbsp;%2")
+                     .arg(entry.colour.name(), entry.text.toHtmlEscaped().replace(' ', "&nbsp;"));
     }
     legend_->setText(parts.join("&nbsp;&nbsp; "));
 }

@@ -12,6 +12,7 @@ namespace wavtune {
 struct Curve {
     enum class Stroke {
         Faint,
+        Thin,  ///< for several jagged curves that would hide each other
         Line,
         Dotted,
         Limit,  ///< dashed; it widens the scale only if the other curves reach a quarter of it
@@ -30,6 +31,13 @@ struct CurveSet {
     double end = 1;
     bool isOverTime = false;
 };
+
+/// "GPU 2" for "GPU 2 (Tesla T4)".
+inline QString shortDeviceName(const std::string& label) {
+    const QString name = QString::fromStdString(label);
+    const qsizetype open = name.indexOf(" (");
+    return open > 0 && name.endsWith(')') ? name.first(open) : name;
+}
 
 /// Whether a device's `limit` is near enough to `peak` to share a scale without flattening it.
 inline bool limitFitsScale(double limit, double peak) {

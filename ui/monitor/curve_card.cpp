@@ -73,7 +73,7 @@ CurveCard::CurveCard(const QString& objectName, const QString& title, const QStr
     menu->addAction(tr("Export as &CSV…"), this, [this] { askWhereToExport(Format::Csv); });
     more->setMenu(menu);
     more->setPopupMode(QToolButton::InstantPopup);
-    header()->setSpacing(4);
+    header()->setSpacing(2);
     for (QToolButton* button : {showAll, logScale, more}) {
         button->setFixedHeight(fontMetrics().height() + 2);
         header()->addWidget(button, 0, Qt::AlignTop);

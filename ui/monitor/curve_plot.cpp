@@ -16,15 +16,15 @@ constexpr int kMostDots = 80;
 
 void styleGraph(QCPGraph& graph, const Curve& curve) {
     using Stroke = Curve::Stroke;
-    const bool isThin = curve.stroke == Stroke::Faint || curve.stroke == Stroke::Limit;
+    const bool isThin = curve.stroke != Stroke::Line && curve.stroke != Stroke::Dotted;
     const bool hasDots =
         curve.stroke == Stroke::Dotted ? graph.dataCount() <= kMostDots : graph.dataCount() == 1;
     graph.setName(curve.name);
     graph.setPen(
         QPen(curve.colour, isThin ? 1 : 2, curve.stroke == Stroke::Limit ? Qt::DashLine : Qt::SolidLine));
     graph.setScatterStyle(hasDots ? QCPScatterStyle(QCPScatterStyle::ssDisc, 5) : QCPScatterStyle());
-    // A dense faint curve is a band, which smoothing its edges would only make slow.
-    graph.setAntialiased(curve.stroke != Stroke::Faint || graph.dataCount() < graph.parentPlot()->width());
+    // A dense thin curve is a band, which smoothing its edges would only make slow.
+    graph.setAntialiased(!isThin || graph.dataCount() < graph.parentPlot()->width());
 }
 
 }  // namespace

@@ -13,7 +13,8 @@ inline QToolButton* quietButton(const QString& objectName, const QString& text, 
     button->setAccessibleName(toolTip);
     button->setFocusPolicy(Qt::TabFocus);
     button->setStyleSheet(R"(
-        QToolButton { background: transparent; border: 1px solid transparent; border-radius: 4px; padding: 0 2px; }
+        QToolButton { background: transparent; border: 1px solid rgba(128, 128, 128, 70); border-radius: 4px;
+            padding: 0 1px; margin-left: 3px; }
         QToolButton:hover { background: rgba(128, 128, 128, 35); }
         QToolButton:checked { background: rgba(128, 128, 128, 70); }
         QToolButton:focus { border-color: palette(highlight); }

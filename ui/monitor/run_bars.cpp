@@ -82,7 +82,7 @@ BarSet RunBars::time() const {
             return BarPart{
                 {colour, name}, seconds / total, QString::number(100 * seconds / total, 'f', 0) + " %"};
         };
-        DeviceBar bar{.device = QString::fromStdString(history_.start().devices[rank]),
+        DeviceBar bar{.device = shortDeviceName(history_.start().devices[rank]),
                       .parts = {part(tr("compute"), theme_.curve(2), compute),
                                 part(tr("communication"), theme_.curve(1), communication),
                                 part(tr("waiting for data"), theme_.curve(4), data)}};

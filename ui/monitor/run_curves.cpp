@@ -13,6 +13,8 @@ namespace wavtune {
 namespace {
 
 constexpr double kGiBPerByte = 1.0 / (1024.0 * kMiB);
+/// With more, the curve of each device is a band that covers the others.
+constexpr size_t kMostJaggedSamples = 600;
 
 template <class Point, class X, class Y>
 Series traced(const std::vector<Point>& points, X x, Y y, double scale = 1) {
@@ -48,12 +50,6 @@ CurveSet RunCurves::overTime() const {
         set.end = std::max(set.end, device.samples().empty() ? 0 : device.samples().back().seconds);
     }
     return set;
-}
-
-QString RunCurves::deviceName(size_t rank) const {
-    const QString label = QString::fromStdString(history_.start().devices[rank]);
-    const qsizetype open = label.indexOf(" (");
-    return open > 0 && label.endsWith(')') ? label.first(open) : label;
 }
 
 CurveSet RunCurves::rawAndSmoothed(Series raw, const QColor& colour) const {
@@ -96,7 +92,7 @@ CurveSet RunCurves::memory() const {
     CurveSet set = isSampled ? overTime() : overSteps();
     std::set<int64_t> limits;
     for (size_t rank = 0; rank < history_.start().devices.size(); ++rank) {
-        Curve curve{deviceName(rank), theme_.curve(rank)};
+        Curve curve{shortDeviceName(history_.start().devices[rank]), theme_.curve(rank)};
         if (const UsageCurve& usage = history_.usage()[rank]; usage.newest()) {
             curve.points = traced(usage.samples(), &UsageSample::seconds, &UsageSample::own, kGiBPerByte);
             limits.insert(usage.newest()->limit);
@@ -105,6 +101,7 @@ CurveSet RunCurves::memory() const {
             curve.points = traced(steps, &MemoryEvent::step, &MemoryEvent::peak, kGiBPerByte);
             limits.insert(steps.back().limit);
         }
+        curve.stroke = curve.points.x.size() > kMostJaggedSamples ? Curve::Stroke::Thin : Curve::Stroke::Line;
         set.curves.push_back(std::move(curve));
     }
     limits.erase(0);
@@ -147,7 +144,9 @@ CurveSet RunCurves::load() const {
             traced(history_.usage()[rank].samples(), &UsageSample::seconds, &UsageSample::load, 100);
         if (std::ranges::any_of(load.y, [](double value) { return std::isfinite(value); })) {
             set.curves.push_back(
-                {.name = deviceName(rank), .colour = theme_.curve(rank), .points = std::move(load)});
+                {.name = shortDeviceName(history_.start().devices[rank]),
+                 .colour = theme_.curve(rank),
+                 .points = load.x.size() > kMostJaggedSamples ? smoothed(load) : std::move(load)});
         }
     }
     return set;

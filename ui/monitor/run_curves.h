@@ -33,8 +33,6 @@ private:
     CurveSet overSteps() const;
     CurveSet overTime() const;
     CurveSet rawAndSmoothed(Series raw, const QColor& colour) const;
-    /// "GPU 2", without the card's name.
-    QString deviceName(size_t rank) const;
 
     const RunHistory& history_;
     Theme theme_ = Theme::current();

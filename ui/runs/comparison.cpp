@@ -42,9 +42,14 @@ Comparison::Comparison()
     measure_->setObjectName("comparedMeasure");
     measure_->setAccessibleName(tr("Curve to compare"));
     measure_->addItems({tr("WER, %"), tr("CER, %"), tr("Evaluation loss"), tr("Training loss")});
-    plot_->header()->insertWidget(1, measure_, 0, Qt::AlignTop);
-    plot_->header()->insertSpacing(1, 6);
+    QHBoxLayout* header = plot_->header();
+    header->insertWidget(1, measure_);
+    header->insertSpacing(1, 8);
+    for (int i = 0; i < header->count(); ++i) {
+        header->itemAt(i)->setAlignment(Qt::AlignVCenter);
+    }
     styleAsRowList(table_, "comparisonTable", tr("Scores and differing settings of the ticked runs"));
+    table_->horizontalHeader()->setStretchLastSection(false);
     table_->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
     table_->horizontalHeader()->setMinimumSectionSize(12 * fontMetrics().horizontalAdvance('0'));
     table_->horizontalHeader()->setTextElideMode(Qt::ElideMiddle);

@@ -18,9 +18,9 @@ QString runCellText(const RunSummary& run, int column) {
     case RunList::Name:
         return toQString(run.folder.filename());
     case RunList::State:
-        return run.secondsLeft
-                   ? RunList::tr("%1 left").arg(QString::fromStdString(formatDuration(*run.secondsLeft)))
-                   : stateTitle(run.state);
+        return run.secondsLeft ? RunList::tr("Running, %1 left")
+                                     .arg(QString::fromStdString(formatDuration(*run.secondsLeft)))
+                               : stateTitle(run.state);
     case RunList::Step:
         return run.start.totalSteps > 0 ? RunList::tr("%1 of %2").arg(run.step).arg(run.start.totalSteps)
                : run.startTime          ? RunList::tr("evaluation")

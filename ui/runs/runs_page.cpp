@@ -81,7 +81,7 @@ QWidget* RunsPage::makeListCard() {
     table_->setAccessibleDescription(tr("Enter opens a run, and Space ticks it for the comparison."));
     QHeaderView* header = table_->horizontalHeader();
     int column = 0;
-    for (const int digits : {24, 16, 17, 12, 28, 17}) {
+    for (const int digits : {22, 24, 17, 11, 30, 17}) {
         header->resizeSection(column++, digits * fontMetrics().horizontalAdvance('0'));
     }
     header->setSortIndicator(-1, Qt::AscendingOrder);

@@ -1,5 +1,6 @@
 #include "core/run/event_log.h"
 
+#include <cmath>
 #include <fstream>
 
 #include "core/base/random.h"
@@ -32,6 +33,41 @@ private slots:
             }
         }
         QCOMPARE(seen, 500);
+    }
+
+    void everyKindOfFieldIsReadAsItWasWritten() {
+        const Scratch scratch;
+        const std::vector<Event> written = {
+            StartEvent{3, 9, "\"é\"\n", {"a", "b"}}, StepEvent{.step = 4, .loss = NAN, .learningRate = 3e-5},
+            UsageEvent{.own = int64_t{1} << 40},     UsageEvent{.load = 0.5},
+            EvalEvent{.wer = 1.0 / 3, .best = true}, EndEvent{"stopped", 143}};
+        EventWriter writer(scratch / "events");
+        for (const Event& event : written) {
+            writer.write(event);
+        }
+        const auto asLine = [](const Event& event) {
+            return std::visit([](const auto& kind) { return toLine(kind); }, event);
+        };
+        const std::vector<TimedEvent> read = EventReader(scratch / "events").poll();
+        QCOMPARE(read.size(), written.size());
+        for (size_t i = 0; i < read.size(); ++i) {
+            QCOMPARE(asLine(read[i].event), asLine(written[i]));
+        }
+    }
+
+    void aLongLogComesInParts() {
+        const Scratch scratch;
+        EventWriter writer(scratch / "events");
+        for (int64_t step = 1; step <= 2000; ++step) {
+            writer.write(StepEvent{.step = step});
+        }
+        EventReader reader(scratch / "events");
+        size_t seen = reader.poll(1).size();
+        QVERIFY(seen > 0 && seen < 2000);
+        while (reader.hasMore()) {
+            seen += reader.poll(1).size();
+        }
+        QCOMPARE(seen, 2000U);
     }
 
     void unknownGarbledAndTornLinesAreSkipped() {

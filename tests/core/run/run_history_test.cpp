@@ -73,6 +73,25 @@ private slots:
         QCOMPARE(history.secondsLeft().value_or(0), 6 * 2.0);
     }
 
+    void timeLeftCountsTheEvaluationsToCome() {
+        const RunHistory history = folded({StartEvent{0, 100}, StepEvent{.step = 20, .stepSeconds = 1},
+                                           EvalEvent{.step = 20, .runtime = 5}});
+        QCOMPARE(history.secondsLeft().value_or(0), 80 + 4 * 5.0);
+    }
+
+    void usageSkipsThePauseBeforeAResumeAndStaysWithItsDevice() {
+        RunHistory history;
+        history.apply({100, StartEvent{0, 9, "m", {"GPU 0", "GPU 1"}}});
+        history.apply({103, UsageEvent{.rank = 0}});
+        history.apply({103, UsageEvent{.rank = 1}});
+        history.apply({9000, StartEvent{0, 9, "m", {"GPU 0", "GPU 2"}}});
+        history.apply({9001, UsageEvent{.rank = 0}});
+        history.apply({9001, UsageEvent{.rank = 2}});
+        QCOMPARE(history.usage()[0].samples().size(), 2U);
+        QCOMPARE(history.usage()[0].samples().back().seconds, 4);
+        QVERIFY(history.usage()[1].samples().empty());
+    }
+
     void memoryOfAnUnknownRankIsIgnored() {
         const RunHistory history =
             folded({StartEvent{0, 1, "m", {"a"}}, MemoryEvent{1, -1}, MemoryEvent{1, 1}});
