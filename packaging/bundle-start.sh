@@ -21,7 +21,7 @@ fail() {
 grep -qsx '#define TORCH_VERSION_MINOR 11' "$torch"/include/torch/headeronly/version.h ||
     fail "the PyTorch in $torch is not 2.11"
 
-libraries=$bundle/lib:$torch/lib
+libraries=$torch/lib:$bundle/lib
 for folder in "$torch"/../nvidia/*/lib; do
     [[ ! -d $folder ]] || libraries+=:$folder
 done

@@ -9,6 +9,7 @@
 #include "core/doctor/specimen.h"
 #include "core/job/prepare.h"
 #include "core/job/run_start.h"
+#include "core/plan/hardware.h"
 #include "core/run/event_log.h"
 
 namespace wavtune {
@@ -24,9 +25,23 @@ struct Trial {
     double tolerance = 1e-3;
 };
 
-std::vector<Trial> selfTestTrials() {
-    return {{"fp32, group norm", false, Json::object()},
-            {"fp32, checkpointing", true, {{"gradient_checkpointing", true}}}};
+/// Between them they have each precision, ZeRO stage, offload and kind of model once.
+std::vector<Trial> trialsFor(const std::vector<Device>& devices) {
+    std::vector<Trial> trials = {{"fp32", false, Json::object()},
+                                 {"fp32, ZeRO-3, offload to the host, checkpointing",
+                                  true,
+                                  {{"zero_stage", "3"},
+                                   {"offload_optimizer", "cpu"},
+                                   {"offload_param", "cpu"},
+                                   {"gradient_checkpointing", true}}},
+                                 {"fp16, ZeRO-2, offload to files",
+                                  true,
+                                  {{"precision", "fp16"}, {"zero_stage", "2"}, {"offload_optimizer", "nvme"}},
+                                  2e-2}};
+    if (std::ranges::all_of(hardwareOf(devices).devices, &DeviceBudget::hasBf16)) {
+        trials.push_back({"bf16, ZeRO-1", false, {{"precision", "bf16"}, {"zero_stage", "1"}}, 1e-1});
+    }
+    return trials;
 }
 
 struct TrialResult {
@@ -116,6 +131,8 @@ private:
                          {"output_dir", (root_ / fmt::format("run-{}", ++runs_)).string()},
                          {"devices", requestFor(devices)},
                          {"per_device_train_batch_size", clipCount_ / std::ssize(devices)},
+                         {"nvme_path", (root_ / "offload").string()},
+                         {"precision", "fp32"},
                          {"max_steps", 1},
                          {"learning_rate", 1},
                          {"adam_epsilon", 1},
@@ -161,7 +178,7 @@ private:
 
 std::vector<Check> compareUpdates(const std::vector<Device>& devices, WorkerAudience& audience) {
     SelfTest test(devices, audience);
-    const std::vector<Trial> trials = selfTestTrials();
+    const std::vector<Trial> trials = trialsFor(devices);
     std::vector<Check> checks;
     for (const Trial& trial : trials) {
         checks.push_back(test.compare(trial));

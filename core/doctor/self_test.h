@@ -6,7 +6,7 @@
 
 namespace wavtune {
 
-/// Makes one update of a small random model on `devices`, in each way that wavtune can, and compares each
+/// Makes one update of a small random model on `devices`, in several ways, and compares each
 /// with that of one CPU rank in fp32. They are ordinary runs, in a temporary folder.
 std::vector<Check> compareUpdates(const std::vector<Device>& devices, WorkerAudience& audience);
 

@@ -103,7 +103,12 @@ public:
                 return states.front().farewell;
             }
             for (const int number : signals.take()) {
-                signal(number);
+                if (number == kSaveSignal) {
+                    // The ranks agree on it. Two that got it on either side of an agreement would save twice.
+                    workers_.front()->signal(number);
+                } else {
+                    signal(number);
+                }
             }
             audience.tick();
         }

@@ -110,6 +110,7 @@ def check_deepspeed(bench):
         "--no_python",
         f"--master_port={free_port()}",
     ]
+    launcher.append("--master_addr=127.0.0.1")  # or it asks over SSH
     bench.check("deepspeed-num_gpus", [*launcher, "--num_gpus=2"])
     # Without GPUs, deepspeed counts no slots unless a host file gives them.
     hosts = bench.folder / "hostfile"
@@ -182,6 +183,8 @@ def check_slurm(bench):
         NodeName={node} NodeAddr={ADDRESSES[0]} CPUs=2
         PartitionName=all Nodes={node} Default=YES
     """)
+    # Nothing above uses cgroups, but slurmd would look for their version, and the namespace shows none.
+    (state / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
     subprocess.run(["mungekey", f"--keyfile={state}/munge.key"], check=True)
     munge_files = {"socket": "socket", "key-file": "key", "pid-file": "pid", "seed-file": "seed"}
     munged = ["munged", "--foreground", "--force"]
@@ -190,7 +193,7 @@ def check_slurm(bench):
         wait_until((state / "munge.socket").exists)
         host = [*hosts[0], "env", f"SLURM_CONF={state}/slurm.conf"]
         with running([*host, "slurmctld", "-D"]), running([*host, "slurmd", "-D"]):
-            bench.check("srun", [*host, "srun", "--ntasks=2"])
+            bench.check("srun", [*host, "srun", "--ntasks=2", "--immediate=40"])
 
 
 def main():

@@ -38,7 +38,9 @@ def write_random_model(folder, shape):
     tensors = Wav2Vec2ForCTC(config).state_dict()
     layer = {name: tensors.pop(name) for name in list(tensors) if ".encoder.layers.0." in name}
     shards = [tensors]
-    shards += [{name.replace(".0.", f".{i}.", 1): value for name, value in layer.items()} for i in range(layers)]
+    shards += [
+        {name.replace(".0.", f".{i}.", 1): value for name, value in layer.items()} for i in range(layers)
+    ]
     config.num_hidden_layers = layers
     config.save_pretrained(folder)
     files = {}
@@ -54,7 +56,12 @@ def write_random_model(folder, shape):
 def train(options, scratch, settings):
     """Returns the run's events by kind, and each worker's peak resident memory."""
     with tempfile.TemporaryDirectory(dir=scratch) as folder, tempfile.TemporaryFile("w+") as log:
-        settings = {"save_strategy": "no", "nvme_path": scratch, "output_dir": Path(folder) / "run", **settings}
+        settings = {
+            "save_strategy": "no",
+            "nvme_path": scratch,
+            "output_dir": Path(folder) / "run",
+            **settings,
+        }
         flags = [str(word) for name, value in settings.items() for word in (f"--{name}", value)]
         process = psutil.Popen([options.wavtune, "train", *flags], stdout=log, stderr=log)
         peaks = {}
@@ -67,7 +74,11 @@ def train(options, scratch, settings):
         if process.returncode != 0:
             log.seek(0)
             sys.exit(f"{settings} failed:\n{log.read()}")
-        events = {"plan": json.loads(subprocess.check_output([options.wavtune, "plan", *flags, "--json"], stderr=log))}
+        events = {
+            "plan": json.loads(
+                subprocess.check_output([options.wavtune, "plan", *flags, "--json"], stderr=log)
+            )
+        }
         for line in (settings["output_dir"] / "events.jsonl").read_text().splitlines():
             event = json.loads(line)
             events.setdefault(event["event"], []).append(event)
@@ -101,7 +112,9 @@ def sharding(options, scratch):
     met = True
     for stage, optimizer, params in rows:
         hardware = {"zero_stage": stage, "offload_optimizer": optimizer, "offload_param": params}
-        events, resident = train(options, scratch, {**workload, **hardware, "devices": options.devices or "cpu:2"})
+        events, resident = train(
+            options, scratch, {**workload, **hardware, "devices": options.devices or "cpu:2"}
+        )
         ranks = len(events["start"][0]["devices"])
         memory = max(events["memory"], key=lambda event: event["peak"])
         state = memory["weights"] + memory["gradients"] + memory["optimizer"]
@@ -122,7 +135,9 @@ def billion(options, scratch):
     events, resident = train(options, scratch, {**workload, **hardware, "devices": options.devices or "cpu"})
     losses = ", ".join(f"{step['loss']:.3f}" for step in events["step"])
     print(f"{weights / 1e6:.0f} M weights, losses {losses}, {speed_of(events):.2f} audio s/s")
-    return verdict("resident memory, under 4 GiB", f"{sum(resident) / MIB:.0f} MiB", sum(resident) < 4096 * MIB)
+    return verdict(
+        "resident memory, under 4 GiB", f"{sum(resident) / MIB:.0f} MiB", sum(resident) < 4096 * MIB
+    )
 
 
 def precision(options, scratch):

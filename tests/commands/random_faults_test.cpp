@@ -20,7 +20,7 @@ class RandomFaultsTest : public QObject {
         {"hidden_dropout", 0.1}, {"attention_dropout", 0.1},         {"layerdrop", 0.3},
         {"mask_time_prob", 0.2}, {"eval_file", bench_.corpus},       {"max_eval_samples", 4},
         {"eval_steps", 3},       {"save_steps", kSaveSteps},         {"save_total_limit", 1}};
-    std::map<std::string, int64_t> lastSteps_;  ///< of each resumed run
+    std::map<int, std::map<std::string, int64_t>> lastSteps_;  ///< of each resumed run, by ZeRO stage
 
     /// Moments take turns: in a save, among the updates and evaluations, in a save, and in the start.
     void awaitMoment(WavtuneProcess& process, const RunFolder& folder, int moment, Random& random) const {
@@ -54,9 +54,11 @@ private slots:
         const RunFolder folder(bench_ / name);
         const bool hitsLauncher = moment % 3 == 1;
         const bool stops = moment % 3 == 2;
-        WavtuneProcess process(commandLine(
-            "train",
-            bench_.run(name, with(options_, {{"max_steps", 1e6}, {"ddp_timeout", stops ? 4 : 60}}))));
+        const int zeroStage = 3 - moment / 12 % 4;
+        WavtuneProcess process(
+            commandLine("train", bench_.run(name, with(options_, {{"max_steps", 1e6},
+                                                                  {"zero_stage", zeroStage},
+                                                                  {"ddp_timeout", stops ? 4 : 60}}))));
         awaitMoment(process, folder, moment, random);
         const std::vector<int> workers = process.workerPids();
         const int64_t rank = random.below(2);
@@ -74,21 +76,25 @@ private slots:
                                        {"max_steps", lastStep},
                                        {"ddp_timeout", 60}});
         QCOMPARE(resumed.err.find("damaged"), std::string::npos);
-        lastSteps_[name] = lastStep;
+        lastSteps_[zeroStage][name] = lastStep;
     }
 
     void eachResumedRunHasTheUnbrokenRunsWeights() {
         QVERIFY(!lastSteps_.empty());
-        int64_t longest = 0;
-        for (const auto& [name, lastStep] : lastSteps_) {
-            longest = std::max(longest, lastStep);
-        }
-        train(
-            bench_.run("unbroken", with(options_, {{"max_steps", longest}, {"save_total_limit", nullptr}})));
-        for (const auto& [name, lastStep] : lastSteps_) {
-            QVERIFY2(
-                bench_.weightsOf(name) == bench_.weightsOf(fmt::format("unbroken/checkpoint-{}", lastStep)),
-                name.c_str());
+        for (const auto& [zeroStage, runs] : lastSteps_) {
+            int64_t longest = 0;
+            for (const auto& run : runs) {
+                longest = std::max(longest, run.second);
+            }
+            const std::string unbroken = fmt::format("unbroken-{}", zeroStage);
+            train(bench_.run(unbroken, with(options_, {{"zero_stage", zeroStage},
+                                                       {"max_steps", longest},
+                                                       {"save_total_limit", nullptr}})));
+            for (const auto& [name, lastStep] : runs) {
+                const Tensors expected =
+                    bench_.weightsOf(fmt::format("{}/checkpoint-{}", unbroken, lastStep));
+                QVERIFY2(bench_.weightsOf(name) == expected, name.c_str());
+            }
         }
     }
 };
