@@ -1,14 +1,14 @@
-find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets PrintSupport GLOBAL)
+find_package(Qt6 6.4 REQUIRED COMPONENTS DBus Widgets PrintSupport GLOBAL)
 find_package(QCustomPlotQt6 REQUIRED GLOBAL)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SoundLibraries REQUIRED IMPORTED_TARGET portaudio-2.0 soundtouch soxr)
 
 wavtune_sources(sources .)
-add_library(wavtune_ui STATIC ${sources} "${PROJECT_SOURCE_DIR}/resources/icons/icons.qrc")
+add_library(wavtune_ui STATIC ${sources} "${PROJECT_SOURCE_DIR}/resources/resources.qrc")
 set_target_properties(wavtune_ui PROPERTIES AUTOMOC ON AUTORCC ON)
 target_compile_definitions(wavtune_ui PUBLIC QCUSTOMPLOT_USE_LIBRARY)
 wavtune_compile_by_folder(wavtune_ui)
 target_precompile_headers(wavtune_ui PRIVATE <filesystem> <fmt/core.h> <qcustomplot.h> <QtWidgets>)
 target_link_libraries(wavtune_ui
-    PUBLIC wavtune_core Qt6::Widgets QCustomPlotQt6::QCustomPlotQt6
+    PUBLIC wavtune_core Qt6::DBus Qt6::Widgets QCustomPlotQt6::QCustomPlotQt6
     PRIVATE PkgConfig::SoundLibraries ${CMAKE_DL_LIBS})

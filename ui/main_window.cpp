@@ -1,11 +1,19 @@
 #include "ui/main_window.h"
 
 #include <QDropEvent>
+#include <QFileDialog>
 #include <QMimeData>
 #include <QScreen>
-#include <QShortcut>
+#include <QSettings>
 
+#include "core/options/config_file.h"
+#include "core/setup/chosen_path.h"
+#include "ui/base/appearance.h"
 #include "ui/base/widgets.h"
+#include "ui/data/data_page.h"
+#include "ui/devices/devices_page.h"
+#include "ui/draft/launch_bar.h"
+#include "ui/model/model_page.h"
 #include "ui/monitor/monitor_page.h"
 #include "ui/review/review_page.h"
 #include "ui/runs/runs_page.h"
@@ -13,6 +21,8 @@
 
 namespace wavtune {
 namespace {
+
+constexpr const char* kGeometrySetting = "window/geometry";
 
 /// Empty unless exactly one local file or folder is dragged.
 QString draggedPath(const QDropEvent& event) {
@@ -22,51 +32,88 @@ QString draggedPath(const QDropEvent& event) {
 
 }  // namespace
 
-MainWindow::MainWindow(const fs::path& trainer)
-    : session_(new RunSession(trainer, this)), pageList_(new QListWidget), pages_(new QStackedWidget) {
+MainWindow::MainWindow(const fs::path& trainer, const std::string& nvmlLibrary)
+    : appearance_(new Appearance(this)),
+      session_(new RunSession(trainer, this)),
+      setup_(new RunSetup(nvmlLibrary, this)),
+      pageList_(new QListWidget),
+      pages_(new QStackedWidget),
+      launchBar_(new LaunchBar(*setup_, *session_)),
+      start_(new StartPage),
+      data_(new DataPage(*setup_)),
+      model_(new ModelPage(*setup_)),
+      review_(new ReviewPage(*session_)) {
     setWindowTitle("wavtune");
     setWindowIcon(applicationIcon());
     setStyleSheet(Theme::current().styleSheet());
     setAcceptDrops(true);
-    resize(QSize(1280, 720).boundedTo(screen()->availableSize()));
+    if (!restoreGeometry(QSettings().value(kGeometrySetting).toByteArray())) {
+        resize(QSize(1280, 720).boundedTo(screen()->availableSize()));
+    }
 
     setCentralWidget(new QWidget);
-    auto* layout = new QHBoxLayout(centralWidget());
+    auto* layout = new QGridLayout(centralWidget());
     layout->setContentsMargins({});
     layout->setSpacing(0);
-    layout->addWidget(makeSideBar());
-    layout->addWidget(pages_, 1);
+    layout->addWidget(makeSideBar(), 0, 0, 2, 1);
+    layout->addWidget(pages_, 0, 1);
+    layout->setRowStretch(0, 1);
     pages_->setObjectName("pages");
-    pages_->setContentsMargins(16, 14, 16, 14);
-    connect(pageList_, &QListWidget::currentRowChanged, pages_, &QStackedWidget::setCurrentIndex);
+    pages_->setContentsMargins(16, 12, 16, 12);
+    addPages();
+    layout->addWidget(launchBar_, 1, 1);  // After the pages, so that Tab reaches it last.
+    connect(pageList_, &QListWidget::currentRowChanged, this, [this](int row) {
+        pages_->setCurrentIndex(row);
+        launchBar_->setVisible(setupPages_.contains(pages_->currentWidget()));
+    });
+    addFileMenu();
+    addEditMenu();
+    addViewMenu();
+    addRunMenu();
+    addHelpMenu();
+    enterPage(start_);
+}
 
-    auto* start = new StartPage(*session_);
+MainWindow::~MainWindow() {
+    delete takeCentralWidget();  // The pages go before the setup and the session that they refer to.
+}
+
+void MainWindow::addPages() {
+    auto* devices = new DevicesPage(*setup_);
     auto* monitor = new MonitorPage(*session_);
-    auto* review = new ReviewPage(*session_);
-    addPage(start, tr("Start"), Glyph::Home);
-    addPage(monitor, tr("Monitor"), Glyph::Curve);
-    addPage(review, tr("Review"), Glyph::Wave);
     auto* runs = new RunsPage(*session_);
+    setupPages_ = {data_, model_, devices};
+    addPage(start_, tr("Start"), Glyph::Home);
+    addPage(data_, tr("Data"), Glyph::Table);
+    addPage(model_, tr("Model"), Glyph::Layers);
+    addPage(devices, tr("Devices"), Glyph::Chip);
+    addPage(monitor, tr("Monitor"), Glyph::Curve);
+    addPage(review_, tr("Review"), Glyph::Wave);
     addPage(runs, tr("Runs"), Glyph::Folder);
-    connect(session_, &RunSession::queued, this, [this, runs] { showPage(runs); });
-    showPage(start);
-    start->setFocus();
 
-    connect(session_, &RunSession::refused, this, [this, start] { showPage(start); });
+    connect(start_, &StartPage::newRunRequested, this, &MainWindow::startNewRun);
+    connect(start_, &StartPage::demoRequested, session_, &RunSession::startDemo);
+    connect(start_, &StartPage::openRequested, this, &MainWindow::chooseRunFolder);
+    connect(start_, &StartPage::importRequested, this, &MainWindow::chooseConfig);
+    connect(start_, &StartPage::runChosen, this,
+            [this](const QString& folder) { session_->open(toPath(folder)); });
+    connect(monitor, &MonitorPage::reviewRequested, this, [this] { showPage(review_); });
+    connect(runs, &RunsPage::draftRequested, this, [this](const Options& options) {
+        setup_->adopt(tr("copy of a run's settings"), options);
+        enterPage(model_);
+    });
+
+    connect(session_, &RunSession::refused, this, &MainWindow::refuse);
+    connect(session_, &RunSession::queued, this, [this, runs] { showPage(runs); });
     connect(session_, &RunSession::opened, this, [this, monitor] {
         setWindowTitle(tr("%1 – wavtune").arg(toQString(session_->folder().root().filename())));
-        showPage(monitor);
-        monitor->setFocus();
+        enterPage(monitor);
     });
-    connect(session_, &RunSession::finished, this, [this, review] {
+    connect(session_, &RunSession::finished, this, [this] {
         if (session_->isDemo()) {
-            showPage(review);
+            showPage(review_);
         }
     });
-    connect(monitor, &MonitorPage::reviewRequested, this, [this, review] { showPage(review); });
-    connect(new QShortcut(QKeySequence::Open, this), &QShortcut::activated, start,
-            &StartPage::chooseRunFolder);
-    connect(new QShortcut(Qt::CTRL | Qt::Key_Q, this), &QShortcut::activated, this, &QWidget::close);
 }
 
 QWidget* MainWindow::makeSideBar() {
@@ -102,14 +149,86 @@ QWidget* MainWindow::makeSideBar() {
 void MainWindow::addPage(QWidget* page, const QString& title, Glyph glyph) {
     page->setAccessibleName(title);
     pages_->addWidget(page);
-    const QKeySequence keys(QString("Ctrl+%1").arg(pages_->count()));
-    auto* item = new QListWidgetItem(glyphIcon(glyph, &Theme::muted), title, pageList_);
-    item->setToolTip(keys.toString(QKeySequence::NativeText));
-    connect(new QShortcut(keys, this), &QShortcut::activated, this, [this, page] { showPage(page); });
+    pageList_->addItem(new QListWidgetItem(glyphIcon(glyph, &Theme::muted), title));
 }
 
 void MainWindow::showPage(QWidget* page) {
+    start_->showRefusal({});
     pageList_->setCurrentRow(pages_->indexOf(page));
+}
+
+void MainWindow::enterPage(QWidget* page) {
+    showPage(page);
+    page->setFocus();
+}
+
+void MainWindow::open(const fs::path& path) {
+    const auto route = [this, path](PathKind kind) {
+        switch (kind) {
+        case PathKind::Run:
+            session_->open(path);
+            break;
+        case PathKind::Config:
+            importConfig(path);
+            break;
+        case PathKind::Model:
+            setup_->chooseModel(path);
+            enterPage(model_);
+            break;
+        case PathKind::Audio:
+            showPage(review_);
+            review_->transcribe(path);
+            break;
+        case PathKind::Data:
+            setup_->chooseData(path);
+            enterPage(data_);
+            break;
+        }
+    };
+    opening_.start([path] { return kindOfPath(path); }, route,
+                   [this](const QString& cause) { refuse(cause); });
+}
+
+void MainWindow::startNewRun() {
+    setup_->startAfresh();
+    enterPage(data_);
+}
+
+void MainWindow::chooseRunFolder() {
+    if (const QString folder = QFileDialog::getExistingDirectory(this, tr("Open a run")); !folder.isEmpty()) {
+        open(toPath(folder));
+    }
+}
+
+void MainWindow::chooseConfig() {
+    const QString file =
+        QFileDialog::getOpenFileName(this, tr("Import a config"), {}, tr("Configs (*.json);;All files (*)"));
+    if (!file.isEmpty()) {
+        importConfig(toPath(file));
+    }
+}
+
+void MainWindow::importConfig(const fs::path& file) {
+    opening_.start(
+        [file] {
+            Options options;
+            applyConfigFile(file, options);
+            return options;
+        },
+        [this](const Options& options) {
+            setup_->adopt(tr("import of a config"), options);
+            enterPage(data_);
+        },
+        [this](const QString& cause) { refuse(cause); });
+}
+
+void MainWindow::refuse(const QString& cause) {
+    if (launchBar_->isVisible()) {
+        launchBar_->refuse(cause);
+    } else {
+        showPage(start_);
+        start_->showRefusal(cause);
+    }
 }
 
 bool MainWindow::event(QEvent* event) {
@@ -117,6 +236,11 @@ bool MainWindow::event(QEvent* event) {
         setStyleSheet(Theme::current().styleSheet());
     }
     return QMainWindow::event(event);
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    QSettings().setValue(kGeometrySetting, saveGeometry());
+    QMainWindow::closeEvent(event);
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
@@ -127,7 +251,7 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-    session_->open(toPath(draggedPath(*event)));
+    open(toPath(draggedPath(*event)));
     event->setDropAction(Qt::CopyAction);
     event->accept();
 }

@@ -4,34 +4,74 @@
 #include <QMainWindow>
 #include <QStackedWidget>
 
+#include "core/devices/gpu_survey.h"
 #include "ui/base/theme.h"
 #include "ui/run/run_session.h"
 
 namespace wavtune {
 
-/// A side bar of pages around one RunSession. It only wires them together.
+class Appearance;
+class DataPage;
+class LaunchBar;
+class ModelPage;
+class ReviewPage;
+class RunSetup;
+class StartPage;
+
+/// A side bar of pages around one RunSetup and one RunSession. It only wires them together.
 class MainWindow : public QMainWindow {
     Q_OBJECT
 
 public:
     /// `trainer` is the `wavtune` program that runs are started with.
-    explicit MainWindow(const fs::path& trainer);
+    explicit MainWindow(const fs::path& trainer, const std::string& nvmlLibrary = kNvmlLibrary);
+    ~MainWindow() override;
 
     RunSession& session() { return *session_; }
+    RunSetup& setup() { return *setup_; }
+    Appearance& appearance() { return *appearance_; }
+
+    /// Takes a run, a config, a model, a recording or data to the page that is meant for it.
+    void open(const fs::path& path);
 
 protected:
     bool event(QEvent* event) override;
+    void closeEvent(QCloseEvent* event) override;
     void dragEnterEvent(QDragEnterEvent* event) override;
     void dropEvent(QDropEvent* event) override;
 
 private:
     QWidget* makeSideBar();
+    void addPages();
     void addPage(QWidget* page, const QString& title, Glyph glyph);
     void showPage(QWidget* page);
+    void enterPage(QWidget* page);
 
+    // In main_menus.cpp.
+    void addFileMenu();
+    void addEditMenu();
+    void addViewMenu();
+    void addRunMenu();
+    void addHelpMenu();
+
+    void startNewRun();
+    void chooseRunFolder();
+    void chooseConfig();
+    void importConfig(const fs::path& file);
+    void refuse(const QString& cause);
+
+    Appearance* appearance_;
     RunSession* session_;
+    RunSetup* setup_;
     QListWidget* pageList_;
     QStackedWidget* pages_;
+    LaunchBar* launchBar_;
+    StartPage* start_;
+    DataPage* data_;
+    ModelPage* model_;
+    ReviewPage* review_;
+    QList<QWidget*> setupPages_;
+    BackgroundJob opening_;
 };
 
 }  // namespace wavtune

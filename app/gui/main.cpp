@@ -3,18 +3,21 @@
 #include <fmt/core.h>
 
 #include <QApplication>
+#include <QLocale>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/wording.h"
+#include "ui/base/appearance.h"
 #include "ui/main_window.h"
 
 namespace {
 
-constexpr std::string_view kUsage = R"(Usage: wavtune-gui [RUN_FOLDER | CONFIG.json | --demo]
+constexpr std::string_view kUsage = R"(Usage: wavtune-gui [RUN_FOLDER | CONFIG.json | DATA | --demo]
 
   RUN_FOLDER    watch or review a run
   CONFIG.json   start that run
+  DATA          set up a run on a folder of recordings, or a CSV, TSV or JSONL manifest
   --demo        start the demo
 )";
 
@@ -42,7 +45,7 @@ int main(int argc, char** argv) {
         return 0;
     }
     if (argc > 2 || (argument.starts_with('-') && argument != "--demo")) {
-        return refuse("wavtune-gui takes one run folder, one config or --demo");
+        return refuse("wavtune-gui takes one run folder, config or dataset, or --demo");
     }
     if (!hasDisplay()) {
         return refuse("there is no display to open a window on; `wavtune train` works in a terminal");
@@ -50,13 +53,23 @@ int main(int argc, char** argv) {
 
     const QApplication application(argc, argv);
     QApplication::setApplicationName("wavtune");
+    QApplication::setOrganizationName("wavtune");
     QApplication::setStyle("Fusion");
+    wavtune::installTranslations(QLocale(), QApplication::instance());
     wavtune::MainWindow window(wavtune::siblingProgram("wavtune"));
+    // Without an address, asking for the bus would launch one.
+    if (!wavtune::environmentValue("DBUS_SESSION_BUS_ADDRESS").empty()) {
+        window.appearance().followDesktop(QDBusConnection::sessionBus());
+    }
     window.show();
     if (argument == "--demo") {
         window.session().startDemo();
-    } else if (!argument.empty()) {
-        window.session().open(argument);
+    } else if (argument.empty()) {
+        window.session().reattach();
+    } else if (argument.ends_with(".json")) {
+        window.session().open(argument);  // A config that is named here starts at once.
+    } else {
+        window.open(argument);
     }
     return QApplication::exec();
 }

@@ -1,4 +1,5 @@
 #include <QApplication>
+#include <QLocale>
 
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
@@ -14,10 +15,17 @@ int main(int argc, char** argv) {
     const wavtune::test::Scratch home;
     qputenv("QT_QPA_PLATFORM", "offscreen");
     qputenv("WAVTUNE_CACHE", (home / "cache").c_str());
-    qputenv("XDG_CONFIG_HOME", (home / "config").c_str());
+    qputenv("HOME", home.path().c_str());
+    for (const char* elsewhere :
+         {"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "HF_HOME", "HF_HUB_CACHE", "HF_TOKEN"}) {
+        qunsetenv(elsewhere);
+    }
+    qputenv("HF_HUB_OFFLINE", "1");
     // No test may reach the machine's own speakers.
     qputenv("ALSA_CONFIG_PATH", home.write("no-sound.conf", wavtune::test::kAlsaWithoutDevices).c_str());
     const QApplication application(argc, argv);
+    QApplication::setOrganizationName("wavtune");
+    QLocale::setDefault(QLocale::English);
     QApplication::setStyle("Fusion");
     return wavtune::test::runSuites(argc, argv);
 }

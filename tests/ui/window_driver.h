@@ -16,9 +16,10 @@ inline constexpr const char* kAlsaWithoutDevices = "pcm.default { type file }";
 /// The real window, shown, with its widgets at hand by object name.
 class WindowDriver : public MainWindow {
 public:
-    /// By default it starts runs with the stand-in trainer.
-    explicit WindowDriver(const fs::path& trainer = fs::read_symlink("/proc/self/exe"))
-        : MainWindow(trainer) {
+    /// By default it starts runs with the stand-in trainer, and finds no GPU driver.
+    explicit WindowDriver(const fs::path& trainer = fs::read_symlink("/proc/self/exe"),
+                          const std::string& nvmlLibrary = "absent")
+        : MainWindow(trainer, nvmlLibrary) {
         resize(1280, 720);
         show();
         if (!QTest::qWaitForWindowActive(this)) {

@@ -8,8 +8,8 @@
 #include <QPalette>
 
 // Q_INIT_RESOURCE works only outside namespaces. Without it the linker drops a static library's resources.
-static void linkIconResources() {
-    Q_INIT_RESOURCE(icons);
+static void initialiseResources() {
+    Q_INIT_RESOURCE(resources);
 }
 
 namespace wavtune {
@@ -222,9 +222,13 @@ QIcon glyphIcon(Glyph glyph, QColor Theme::*colour) {
     return QIcon(new GlyphEngine(glyph, colour));
 }
 
+QString resourcePath(const QString& name) {
+    initialiseResources();
+    return ":/" + name;
+}
+
 QIcon applicationIcon() {
-    linkIconResources();
-    return QIcon(":/icons/wavtune.png");
+    return QIcon(resourcePath("icons/wavtune.png"));
 }
 
 }  // namespace wavtune

@@ -36,6 +36,9 @@ enum class Glyph { Home, Curve, Wave, Play, Pause, Document, Folder, Table, Laye
 /// Drawn when needed, so it is sharp at any scale and follows the theme.
 QIcon glyphIcon(Glyph glyph, QColor Theme::*colour);
 
+/// Where Qt finds a file of `resources/` inside the program.
+QString resourcePath(const QString& name);
+
 QIcon applicationIcon();
 
 }  // namespace wavtune

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include <QDir>
 #include <QFile>
 #include <QPainter>
 #include <QStyle>
@@ -38,6 +39,12 @@ QString toQString(const std::filesystem::path& path) {
 
 std::filesystem::path toPath(const QString& name) {
     return QFile::encodeName(name).toStdString();
+}
+
+QString shortPath(const std::filesystem::path& path) {
+    const QString name = toQString(path);
+    const QString home = QDir::homePath();
+    return name.startsWith(home + '/') ? '~' + name.mid(home.size()) : name;
 }
 
 QString percentText(double fraction) {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <QWidget>
-
-#include "ui/run/run_session.h"
+#include <QLabel>
 
 namespace wavtune {
 
@@ -11,13 +9,20 @@ class StartPage : public QWidget {
     Q_OBJECT
 
 public:
-    explicit StartPage(RunSession& session);
+    StartPage();
 
-    void chooseConfig();
-    void chooseRunFolder();
+    /// An empty cause takes the last one away.
+    void showRefusal(const QString& cause);
+
+signals:
+    void newRunRequested();
+    void demoRequested();
+    void openRequested();
+    void importRequested();
+    void runChosen(const QString& folder);
 
 private:
-    RunSession& session_;
+    QLabel* refusal_;
 };
 
 }  // namespace wavtune

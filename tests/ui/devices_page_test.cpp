@@ -1,0 +1,121 @@
+#include <QCheckBox>
+
+#include "tests/support/scoped_environment.h"
+#include "tests/support/suite.h"
+#include "tests/ui/setup_driver.h"
+
+namespace wavtune::test {
+
+/// Over the stand-in driver: four 16 GiB cards, of which card 1 is busy.
+class DevicesPageTest : public QObject {
+    Q_OBJECT
+
+    struct WindowWithGpus : WindowDriver {
+        WindowWithGpus()
+            : WindowDriver(fs::read_symlink("/proc/self/exe"), siblingProgram("stand_ins") / kNvmlLibrary) {}
+
+        void tick(int gpu) {
+            QTest::keyClick(widget(QString("gpu%1").arg(gpu)), Qt::Key_Space);
+            settle(*this);
+        }
+
+        QString ticked() const {
+            QString boxes;
+            for (int gpu = 0; const auto* box = findChild<QCheckBox*>(QString("gpu%1").arg(gpu)); ++gpu) {
+                boxes += box->isChecked() ? 'x' : '-';
+            }
+            return boxes;
+        }
+    };
+
+private slots:
+    void initTestCase() { qunsetenv("CUDA_VISIBLE_DEVICES"); }
+
+    void eachCardShowsItsFactsAndTheIdleOnesAreChosen() {
+        const Scratch scratch;
+        WindowWithGpus window;
+        dropData(window, writeRecordings(scratch));
+        window.goTo("Devices");
+        QCOMPARE(window.ticked(), "x-xx");
+        QCOMPARE(window.text("gpuState1"), "busy");
+        QCOMPARE(window.text("gpuMemory1"), "6.0 GiB free of 16.0 GiB");
+        QVERIFY(window.text("gpuProcesses1").contains("4242 (9.0 GiB)"));
+        QVERIFY(window.text("gpuLoad1").contains(QRegularExpression(R"(load \d+ %.*\d+ °C.*\d+ of \d+ W)")));
+        QVERIFY(!window.text("gpuLoad3").contains('W'));
+        QCOMPARE(window.text("launchStatus"), "7.5 s of speech  ·  XLS-R  ·  3,000 updates  ·  3 GPUs");
+
+        window.click("cpuDevices");
+        settle(window);
+        QCOMPARE(window.ticked(), "----");
+        QCOMPARE(window.text("launchStatus"), "7.5 s of speech  ·  base-960h  ·  200 updates  ·  CPU");
+    }
+
+    void tickingMoreGpusKeepsTheUpdate() {
+        const Scratch scratch;
+        writeRecordings(scratch);
+        WindowWithGpus window;
+        dropData(window, scratch.write("config.json", R"({"train_file": "recordings", "devices": "0",
+            "per_device_train_batch_size": 2, "gradient_accumulation_steps": 2, "num_train_epochs": 10})"));
+        window.goTo("Devices");
+        const Options& options = window.setup().options();
+        const auto shown = [&] { return window.text("clipsPerUpdate") + "; " + window.text("totalUpdates"); };
+        const QString exact =
+            "Clips per update: 4, with about 2.0 s of speech; Updates in all: 50, or 10.0 epochs";
+        QCOMPARE(shown(), exact);
+        window.tick(2);
+        QCOMPARE(options.text("devices"), "0,2");
+        QCOMPARE(
+            options.integer("per_device_train_batch_size") * options.integer("gradient_accumulation_steps"),
+            2);
+        QCOMPARE(shown(), exact);
+        window.tick(3);  // Three GPUs cannot share four clips evenly.
+        QCOMPARE(shown(),
+                 "Clips per update: about 4, with 2.0 s of speech; Updates in all: 50, or 10.0 epochs");
+        press(window, "Ctrl+Z");
+        settle(window);
+        QCOMPARE(window.ticked(), "x-x-");
+        QCOMPARE(shown(), exact);
+    }
+
+    void onlyVisibleGpusAreOfferedAndMatchedByUuid() {
+        ScopedEnvironment environment;
+        environment.set("CUDA_VISIBLE_DEVICES", "3,GPU-2");
+        WindowWithGpus window;
+        window.setup().draft().set("devices", "GPU-2");
+        window.goTo("Devices");
+        settle(window);
+        QCOMPARE(window.ticked(), "-x");
+        QVERIFY(window.widget<QCheckBox>("gpu0")->text().startsWith("GPU 3"));
+        window.tick(0);
+        QCOMPARE(window.setup().options().text("devices"), "0,1");
+
+        window.setup().draft().set("devices", "2");
+        settle(window);
+        QVERIFY(window.text("devicesProblem").contains("does not name one visible GPU"));
+    }
+
+    void aRunDoesNotFallBackToTheCpuUnasked() {
+        const Scratch scratch;
+        ScopedEnvironment environment;
+        environment.set("CUDA_VISIBLE_DEVICES", "1");
+        WindowWithGpus window;
+        dropData(window, writeRecordings(scratch));
+        window.click("startButton");
+        QVERIFY(window.text("launchStatus").startsWith("Every GPU is busy"));
+    }
+
+    void withNoGpuItSaysWhyAndOffersRanks() {
+        WindowDriver window;
+        window.goTo("Devices");
+        settle(window);
+        QVERIFY(window.text("noGpu").contains("no NVIDIA driver"));
+        QTest::keyClick(window.widget("cpuRanks"), Qt::Key_Up);
+        QCOMPARE(window.setup().options().text("devices"), "cpu:2");
+    }
+};
+
+WAVTUNE_TEST_SUITE(DevicesPageTest)
+
+}  // namespace wavtune::test
+
+#include "devices_page_test.moc"

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <QListWidget>
+
+#include "core/setup/data_preview.h"
+#include "ui/base/widgets.h"
+#include "ui/draft/draft.h"
+
+namespace wavtune {
+
+/// The characters of the training text with their counts. A click, or Space, ignores one or brings it back.
+class AlphabetCard : public Card {
+    Q_OBJECT
+
+public:
+    explicit AlphabetCard(Draft& draft);
+
+    void display(const std::vector<CharacterCount>& alphabet);
+
+protected:
+    bool eventFilter(QObject* watched, QEvent* event) override;
+
+private:
+    void toggle(int row);
+
+    Draft& draft_;
+    std::vector<CharacterCount> alphabet_;
+    QListWidget* list_;
+    QLabel* hint_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/setup/data_preview.h"
+#include "ui/base/widgets.h"
+
+namespace wavtune {
+
+/// The clips, time and speakers of both sets.
+class AmountCard : public Card {
+    Q_OBJECT
+
+public:
+    AmountCard();
+
+    void display(const DataPreview& preview);
+
+private:
+    QGridLayout* grid_;
+    QLabel* layout_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+
+#include <QComboBox>
+#include <QStandardItemModel>
+#include <QTableView>
+
+#include "core/data/dataset.h"
+#include "ui/draft/draft.h"
+
+namespace wavtune {
+
+/// The first rows of a manifest, under a choice of column for the audio, the transcript and the speaker.
+class ColumnMapper : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit ColumnMapper(Draft& draft);
+
+    void display(const TablePreview& table);
+
+private:
+    struct Role {
+        const char* option;
+        std::optional<size_t> TablePreview::*column;
+        QString title;
+        QComboBox* chooser = new QComboBox;
+    };
+
+    Draft& draft_;
+    std::array<Role, 3> roles_;
+    QStandardItemModel* cells_;
+    QTableView* view_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <QAbstractTableModel>
+
+#include "core/setup/data_preview.h"
+
+namespace wavtune {
+
+/// Rows of a DataPreview. The text of a cell is also its tooltip, and never markup.
+class PreviewTable : public QAbstractTableModel {
+public:
+    PreviewTable(QStringList titles, QObject* parent)
+        : QAbstractTableModel(parent), titles_(std::move(titles)) {}
+
+    void display(std::shared_ptr<const DataPreview> preview);
+
+    int rowCount(const QModelIndex& parent = {}) const override;
+    int columnCount(const QModelIndex& parent = {}) const override;
+    QVariant data(const QModelIndex& index, int role) const override;
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+
+protected:
+    const DataPreview& preview() const { return *preview_; }
+    virtual size_t rows() const = 0;
+    virtual QString cell(int row, int column) const = 0;
+
+private:
+    QStringList titles_;
+    std::shared_ptr<const DataPreview> preview_;
+};
+
+class ClipTable : public PreviewTable {
+    Q_OBJECT
+
+public:
+    enum Column { Recording, Use, Speaker, Length, Written, Trained };
+
+    explicit ClipTable(QObject* parent);
+
+    const Clip& clip(int row) const { return preview().rows.at(row).clip; }
+    /// -1 for none.
+    void markPlaying(int row);
+    int playingRow() const { return playing_; }
+    QVariant data(const QModelIndex& index, int role) const override;
+
+private:
+    size_t rows() const override { return preview().rows.size(); }
+    QString cell(int row, int column) const override;
+
+    int playing_ = -1;
+};
+
+class ProblemTable : public PreviewTable {
+    Q_OBJECT
+
+public:
+    enum Column { File, Row, Reason };
+
+    explicit ProblemTable(QObject* parent);
+
+private:
+    size_t rows() const override { return preview().problems.size(); }
+    QString cell(int row, int column) const override;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <QGridLayout>
+#include <QLabel>
+#include <QSpinBox>
+
+#include "ui/base/choice_button.h"
+#include "ui/draft/run_setup.h"
+
+namespace wavtune {
+
+class GpuCard;
+
+/// Chooses the GPUs or CPU ranks, and shows what the run will be on them.
+class DevicesPage : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit DevicesPage(RunSetup& setup);
+
+private:
+    QHBoxLayout* makeCpuRow();
+    QWidget* makeUpdateCard();
+    void chooseAutomatically();
+    void chooseTickedGpus();
+    void chooseCpuRanks(int ranks);
+    void refresh();
+    void showGpus();
+    void showUpdateSize();
+
+    RunSetup& setup_;
+    ChoiceButton* automatic_;
+    ChoiceButton* cpu_;
+    QSpinBox* ranks_;
+    QLabel* problem_;
+    QLabel* noGpu_;
+    QGridLayout* gpuGrid_;
+    std::vector<GpuCard*> gpus_;
+    QLabel* perUpdate_;
+    QLabel* updates_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,106 @@
+#include "ui/draft/data_watch.h"
+
+#include "core/base/error.h"
+
+namespace wavtune {
+namespace {
+
+bool decidesSources(const OptionSpec& spec) {
+    const bool namesSource = spec.type == OptionType::Path || spec.type == OptionType::Text;
+    return (spec.group == OptionGroup::Data && namesSource) || spec.name == "eval_holdout" ||
+           spec.name == "do_eval" || spec.name == "load_best_model_at_end";
+}
+
+bool decidesPreview(const OptionSpec& spec) {
+    return spec.group == OptionGroup::Data || spec.name == "vocab";
+}
+
+DataOnDisk readFromDisk(const Options& options, const DataOnDisk& earlier, Reporter& reporter) {
+    DataOnDisk data;
+    NoteTaker notes(&reporter);
+    try {
+        if (const auto source = dataSourceFor(DataRole::Training, options, notes)) {
+            data.splits = source->split.empty() ? std::vector<std::string>() : listSplits(source->path);
+            NoteTaker saidAgainBelow(&reporter);
+            data.table = previewTable(*source, saidAgainBelow);
+        }
+        const JobSources sources = jobSourcesFor(options, true, notes);
+        if (earlier.clips && earlier.clips->sources == sources) {
+            return earlier;
+        }
+        data.clips = std::make_shared<JobData>(readJobData(sources, notes));
+    } catch (const InputError& error) {
+        data.problem = error.what();
+    }
+    data.notes = notes.notes();
+    return data;
+}
+
+}  // namespace
+
+DataWatch::DataWatch(const Draft& draft, const ModelWatch& model) : draft_(draft), model_(model) {
+    connect(&draft, &Draft::changed, this, &DataWatch::follow);
+    connect(&model, &ModelWatch::changed, this, &DataWatch::follow);
+}
+
+bool DataWatch::isChosen() const {
+    return draft_.options().has("train_file") || draft_.options().has("dataset_name");
+}
+
+void DataWatch::reload() {
+    freeInBackground(std::exchange(onDisk_.clips, nullptr));
+    read();
+}
+
+void DataWatch::follow() {
+    if (valuesOf(draft_.options(), decidesSources) != readWith_) {
+        read();
+    } else if (onDisk_.clips && !reading_.isRunning() &&
+               (valuesOf(draft_.options(), decidesPreview) != previewedWith_ ||
+                model_.facts() != previewedModel_)) {
+        makePreview();
+    }
+}
+
+void DataWatch::read() {
+    readWith_ = valuesOf(draft_.options(), decidesSources);
+    previewing_.cancel();
+    if (!isChosen()) {
+        reading_.cancel();
+        onDisk_ = {};
+        take(nullptr, {});
+        return;
+    }
+    const auto arrive = [this](DataOnDisk data) {
+        freeInBackground(std::exchange(onDisk_, std::move(data)).clips);
+        if (onDisk_.clips) {
+            makePreview();
+        } else {
+            take(nullptr, QString::fromStdString(onDisk_.problem));
+        }
+    };
+    reading_.start([options = draft_.options(), earlier = onDisk_](
+                       Reporter& reporter) { return readFromDisk(options, earlier, reporter); },
+                   arrive, [arrive](const QString& cause) { arrive({.problem = cause.toStdString()}); });
+    emit changed();
+}
+
+void DataWatch::makePreview() {
+    previewedWith_ = valuesOf(draft_.options(), decidesPreview);
+    previewedModel_ = model_.facts();
+    previewing_.start(
+        [clips = onDisk_.clips, options = draft_.options(), model = previewedModel_](Reporter& reporter) {
+            return std::make_shared<const DataPreview>(previewData(*clips, options, *model, reporter));
+        },
+        [this](std::shared_ptr<const DataPreview> preview) { take(std::move(preview), {}); },
+        [this](const QString& cause) { take(nullptr, cause); });
+    emit changed();
+}
+
+void DataWatch::take(std::shared_ptr<const DataPreview> preview, const QString& problem) {
+    freeInBackground(std::exchange(preview_, std::move(preview)));
+    problem_ = problem;
+    emit changed();
+}
+
+}  // namespace wavtune

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+
+#include <QObject>
+#include <QUndoStack>
+
+#include "core/options/options.h"
+
+namespace wavtune {
+
+/// The options of the run that is being set up. `changes` is always a JSON object as in a config file, where
+/// null restores the default. A bad value throws InputError, and changes nothing.
+class Draft : public QObject {
+    Q_OBJECT
+
+public:
+    const Options& options() const { return options_; }
+    QUndoStack& undoStack() { return undoStack_; }
+
+    /// One step that can be undone; `title` follows "Undo" in the menu.
+    void edit(const QString& title, const Json& changes);
+    void set(std::string_view name, const Json& value);
+    void replace(const QString& title, const Options& options);
+    /// A change that the person did not make, and so cannot undo.
+    void advise(const Json& changes);
+
+    /// Why what is typed for an option was not taken, by option. It lasts until that option is set.
+    const std::map<std::string, QString>& faults() const { return faults_; }
+    void setFault(std::string_view name, const QString& fault);
+
+signals:
+    void changed();
+
+private:
+    class Step;
+
+    Options with(const Json& changes) const;
+    void record(const QString& title, const Options& edited);
+    void assign(const Json& values);
+
+    Options options_;
+    std::map<std::string, QString> faults_;
+    QUndoStack undoStack_;
+};
+
+/// The values of the options that `wanted` picks, to tell whether any of them has changed.
+Json valuesOf(const Options& options, bool (*wanted)(const OptionSpec&));
+
+}  // namespace wavtune

@@ -1,0 +1,75 @@
+#include "ui/draft/export_dialog.h"
+
+#include <QClipboard>
+#include <QFontDatabase>
+#include <QGuiApplication>
+#include <QLineEdit>
+#include <QRegularExpression>
+
+#include "ui/base/widgets.h"
+#include "ui/draft/option_field.h"
+
+namespace wavtune {
+namespace {
+
+QString shellWord(QString word) {
+    static const QRegularExpression kPlain(R"(\A[\w./+:,@-]+\z)");
+    return kPlain.match(word).hasMatch() ? word : "'" + word.replace("'", R"('\'')") + "'";
+}
+
+QString commandFor(const fs::path& file, const Options& options) {
+    QString command = "wavtune train " + shellWord(toQString(file));
+    // What a file never holds, since it is meant for one start only.
+    for (const OptionSpec& spec : optionTable()) {
+        if (!spec.saved && spec.name != "token" && options.value(spec.name) != spec.fallback) {
+            command +=
+                QString(" --%1 %2")
+                    .arg(QString::fromUtf8(spec.name), shellWord(spellingOf(options.value(spec.name))));
+        }
+    }
+    return command;
+}
+
+}  // namespace
+
+ExportDialog::ExportDialog(const fs::path& file, const Options& options, QWidget* parent) : QDialog(parent) {
+    setObjectName("exportDialog");
+    setWindowTitle(tr("Config exported"));
+    setAttribute(Qt::WA_DeleteOnClose);
+    setMinimumWidth(fontMetrics().averageCharWidth() * 96);
+
+    auto* command = new QLineEdit(commandFor(file, options));
+    command->setObjectName("exportCommand");
+    command->setAccessibleName(tr("Command"));
+    command->setReadOnly(true);
+    command->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
+    command->setCursorPosition(0);
+    setLook(command, "field");
+    QPushButton* copy = namedButton("copyCommand", tr("Copy"), "primary");
+    QPushButton* close = namedButton("closeExport", tr("Close"));
+    QLabel* remarks = paragraphLabel("exportRemarks", "muted");
+    remarks->setText(
+        tr("The run goes to %1; add --output_dir to choose another folder. Paths near the file are relative "
+           "to it, "
+           "so move them along with it.")
+            .arg(shortPath(options.text("output_dir"))) +
+        (options.has("token") ? " " + tr("The token is not in the file: set HF_TOKEN where it runs.") : ""));
+
+    auto* row = new QHBoxLayout;
+    row->addWidget(command, 1);
+    row->addWidget(copy);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(18, 16, 18, 14);
+    layout->setSpacing(10);
+    layout->addWidget(headingLabel(tr("This command runs it without the window"), 1.15));
+    layout->addLayout(row);
+    layout->addWidget(remarks);
+    layout->addWidget(close, 0, Qt::AlignTrailing);
+    connect(close, &QPushButton::clicked, this, &QDialog::accept);
+    connect(copy, &QPushButton::clicked, this, [command, copy] {
+        QGuiApplication::clipboard()->setText(command->text());
+        copy->setText(tr("Copied"));
+    });
+}
+
+}  // namespace wavtune
