@@ -77,6 +77,24 @@ private slots:
         QCOMPARE(shown(), exact);
     }
 
+    void thePlanFollowsTheOptions() {
+        const Scratch scratch;
+        WindowWithGpus window;
+        dropData(window, writeRecordings(scratch));
+        window.setup().draft().set("zero_stage", "0");
+        window.goTo("Devices");
+        QTRY_VERIFY2(window.text("planVerdict").startsWith("It fits: fp16"),
+                     qPrintable(window.text("planVerdict")));
+        // Adam keeps two fp32 moments for each of XLS-R's 311 M trained weights: 2.3 GiB, or 3.5 with a
+        // master copy.
+        const auto bars = [&] { return window.widget("planBars")->accessibleDescription(); };
+        QVERIFY2(bars().count(QRegularExpression("optimizer (2.3|3.5) GiB")) == 3, qPrintable(bars()));
+
+        window.setup().draft().set("memory_limit", "1GiB");
+        QTRY_VERIFY(window.text("planVerdict").contains("is short of"));
+        QCOMPARE(bars().count("of 1.0 GiB"), 3);
+    }
+
     void onlyVisibleGpusAreOfferedAndMatchedByUuid() {
         ScopedEnvironment environment;
         environment.set("CUDA_VISIBLE_DEVICES", "3,GPU-2");

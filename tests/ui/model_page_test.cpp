@@ -68,7 +68,8 @@ private slots:
         WindowDriver window;
         press(window, "Ctrl+,");
         for (const OptionSpec& spec : optionTable()) {
-            QCOMPARE(window.findChild<QWidget*>("option_" + QString::fromUtf8(spec.name)) != nullptr, true);
+            QCOMPARE(window.findChild<QWidget*>("option_" + QString::fromUtf8(spec.name)) != nullptr,
+                     spec.choiceOf.empty() && !spec.name.starts_with("assume_"));
         }
         QTest::keyClicks(QApplication::focusWidget(), "--evaluation-strategy");
         QVERIFY(window.shows("option_eval_strategy") && !window.shows("option_seed"));

@@ -5,6 +5,7 @@
 #include "core/base/wording.h"
 #include "ui/base/scroll_page.h"
 #include "ui/devices/gpu_card.h"
+#include "ui/devices/plan_card.h"
 
 namespace wavtune {
 
@@ -36,6 +37,7 @@ DevicesPage::DevicesPage(RunSetup& setup)
 
     auto* outcome = new QVBoxLayout;
     outcome->addWidget(makeUpdateCard());
+    outcome->addWidget(new PlanCard(setup));
     outcome->addStretch();
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins({});

@@ -21,7 +21,7 @@ QString commandFor(const fs::path& file, const Options& options) {
     QString command = "wavtune train " + shellWord(toQString(file));
     // What a file never holds, since it is meant for one start only.
     for (const OptionSpec& spec : optionTable()) {
-        if (!spec.saved && spec.name != "token" && options.value(spec.name) != spec.fallback) {
+        if (!spec.saved && spec.group == OptionGroup::Output && options.value(spec.name) != spec.fallback) {
             command +=
                 QString(" --%1 %2")
                     .arg(QString::fromUtf8(spec.name), shellWord(spellingOf(options.value(spec.name))));

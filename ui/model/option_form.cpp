@@ -62,6 +62,9 @@ void OptionForm::showEvent(QShowEvent* /*event*/) {
     }
     std::map<OptionGroup, Card*> cards;
     for (const OptionSpec& spec : optionTable()) {
+        if (!spec.choiceOf.empty() || spec.name.starts_with("assume_")) {
+            continue;  // Another spelling of a choice, or meant for `wavtune plan` alone.
+        }
         Card*& card = cards[spec.group];
         if (card == nullptr) {
             card = new Card(QString::fromUtf8(titleOf(spec.group)));

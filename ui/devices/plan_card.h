@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/plan/plan.h"
+#include "ui/base/widgets.h"
+#include "ui/draft/run_setup.h"
+
+namespace wavtune {
+
+class PlanBars;
+
+/// What each device will hold at its peak, which settings the run will choose for that, and why.
+class PlanCard : public Card {
+    Q_OBJECT
+
+public:
+    explicit PlanCard(RunSetup& setup);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    void refresh();
+    void display(const Plan& plan);
+    void displayOnly(const QString& words, const char* look);
+
+    RunSetup& setup_;
+    QLabel* verdict_;
+    PlanBars* bars_;
+    QLabel* reasons_;
+    BackgroundJob planning_;
+};
+
+}  // namespace wavtune
