@@ -17,8 +17,8 @@ programs=$root/build/bin
 scratch=$(mktemp -d)
 children=()
 trap 'kill "${children[@]}" 2>/dev/null || true; wait; rm -rf "$scratch"' EXIT
-export HF_HOME=${HF_HOME:-$HOME/.cache/huggingface} HF_HUB_OFFLINE=1 HOME=$scratch LC_ALL=en_US.UTF-8
-unset XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME WAVTUNE_CACHE WAVTUNE_STATE
+export HF_HOME=${HF_HOME:-$HOME/.cache/huggingface} HF_HUB_OFFLINE=1 HOME=$scratch XDG_RUNTIME_DIR=$scratch
+unset LC_ALL XDG_CACHE_HOME XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME WAVTUNE_CACHE WAVTUNE_STATE
 unset CUDA_VISIBLE_DEVICES DBUS_SESSION_BUS_ADDRESS WAYLAND_DISPLAY
 mkdir -p "$output" "$HOME/.config/wavtune" "$HOME/wavtune-runs/demo" "$HOME/italian"
 tar -C "$run" --exclude '*.safetensors' -c . | tar -C "$HOME/wavtune-runs/demo" -x
@@ -43,7 +43,7 @@ settle() {
 }
 
 open_window() {
-    LD_LIBRARY_PATH=$programs/stand_ins "$programs/wavtune-gui" "$1" &
+    LC_NUMERIC=en_US LD_LIBRARY_PATH=$programs/stand_ins "$programs/wavtune-gui" "$1" &
     children+=($!)
     xdotool windowfocus --sync "$(xdotool search --sync --onlyvisible --pid $!)" mousemove 90 600
     settle
@@ -58,6 +58,10 @@ shoot() {
 
 open_window "$HOME/wavtune-runs/demo"
 shoot monitor ctrl+5
+xdotool key ctrl+6
+settle
+# Sorted by loss, the first clip is a whole sentence with errors in it.
+xdotool mousemove 877 137 click 1 sleep 1 mousemove 400 166 click 1 mousemove 90 600
 shoot review ctrl+6
 shoot start ctrl+1
 
@@ -65,4 +69,4 @@ open_window "$HOME/italian"
 shoot data ctrl+2
 shoot model ctrl+3
 shoot devices ctrl+4
-shoot options ctrl+comma Tab space
+shoot options ctrl+comma s t e p s

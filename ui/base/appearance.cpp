@@ -57,6 +57,7 @@ void Appearance::choose(Scheme scheme) {
 }
 
 void Appearance::followDesktop(QDBusConnection bus) {
+    qRegisterMetaType<QDBusVariant>();  // The slot is found by the names of its types.
     bus.connect({}, kPortalPath, kPortalSettings, "SettingChanged", this,
                 SLOT(takeSetting(QString, QString, QDBusVariant)));
     QDBusMessage question = QDBusMessage::createMethodCall("org.freedesktop.portal.Desktop", kPortalPath,

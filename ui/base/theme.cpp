@@ -47,6 +47,7 @@ QPushButton[look="quiet"] { border-color: transparent; padding: 4px; }
 QPushButton[look="quiet"]:hover, QPushButton[look="quiet"]:focus { border-color: {accent}; }
 QPushButton::menu-indicator { subcontrol-position: right center; right: 4px; }
 QPushButton[look="choice"] { border-color: {border}; }
+QPushButton[look="choice"]:!checked:!pressed { background: {surface}; }
 QPushButton[look="choice"]:hover { border-color: {accent}; }
 QPushButton[look="choice"]:checked { background: {accentTint}; border-color: {accent}; }
 QPushButton[look="choice"]:focus { border-color: {text}; }

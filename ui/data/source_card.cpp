@@ -17,7 +17,8 @@ SourceCard::SourceCard(RunSetup& setup)
       trainFolder_(namedButton("chooseFolder", tr("Choose a folder…"))),
       evalChoice_(namedButton("chooseEvaluation", tr("Use other clips"))) {
     auto* grid = new QGridLayout;
-    grid->setHorizontalSpacing(16);
+    grid->setSpacing(8);
+    grid->setColumnMinimumWidth(0, fontMetrics().horizontalAdvance(tr("Evaluation")) + 20);
     grid->addWidget(headingLabel(tr("Training"), 1), 0, 0);
     grid->addLayout(makeTrainingRow(), 0, 1);
     grid->addWidget(headingLabel(tr("Evaluation"), 1), 1, 0);

@@ -12,7 +12,7 @@ namespace wavtune {
 DevicesPage::DevicesPage(RunSetup& setup)
     : setup_(setup),
       automatic_(new ChoiceButton("autoDevices", {}, tr("Automatic"),
-                                  tr("Every GPU that is idle when the run starts, or else the CPU."))),
+                                  tr("Every GPU that is idle when the run starts. With no GPU, the CPU."))),
       cpu_(new ChoiceButton("cpuDevices", {}, tr("CPU"),
                             tr("Much slower than a GPU. Ranks share out the cores."))),
       ranks_(new QSpinBox),
@@ -66,7 +66,7 @@ QHBoxLayout* DevicesPage::makeCpuRow() {
 QWidget* DevicesPage::makeUpdateCard() {
     auto* card = new Card(tr("Updates"));
     QLabel* promise = paragraphLabel({}, "muted");
-    promise->setText(tr("More devices share the same updates. They change the speed, not what is learnt."));
+    promise->setText(tr("More devices share the same updates. Only the speed changes."));
     for (QLabel* label : {perUpdate_, updates_, promise}) {
         card->body()->addWidget(label);
     }
@@ -104,7 +104,7 @@ void DevicesPage::refresh() {
     const bool usesCpu = !devices.chosen().empty() && !devices.chosen().front().isGpu();
     automatic_->setRemark(
         request != "auto" || devices.chosen().empty() ? QString()
-        : usesCpu                                     ? tr("now the CPU")
+        : usesCpu ? (devices.findsAllBusy() ? tr("now all are busy") : tr("now the CPU"))
                   : tr("now %1 of %2 GPUs").arg(devices.chosen().size()).arg(devices.survey().gpus.size()));
     if (const int ranks = static_cast<int>(devices.chosen().size()); usesCpu && ranks != ranks_->value()) {
         const QSignalBlocker quiet(ranks_);

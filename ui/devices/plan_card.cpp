@@ -12,15 +12,15 @@ namespace {
 struct PlanPart {
     int64_t DevicePlan::*bytes;
     QString title;
+    size_t curve;  ///< which of the theme's colours; the same as on the Monitor page
 };
 
-/// In the order of the theme's curves, as on the Monitor page.
 std::vector<PlanPart> planParts() {
-    return {{&DevicePlan::weights, PlanCard::tr("weights")},
-            {&DevicePlan::gradients, PlanCard::tr("gradients")},
-            {&DevicePlan::optimizer, PlanCard::tr("optimizer")},
-            {&DevicePlan::activations, PlanCard::tr("activations")},
-            {&DevicePlan::reserve, PlanCard::tr("reserve")}};
+    return {{&DevicePlan::weights, PlanCard::tr("weights"), 0},
+            {&DevicePlan::gradients, PlanCard::tr("gradients"), 2},
+            {&DevicePlan::optimizer, PlanCard::tr("optimizer"), 3},
+            {&DevicePlan::activations, PlanCard::tr("activations"), 5},
+            {&DevicePlan::reserve, PlanCard::tr("reserve"), 7}};
 }
 
 QString plannedBytes(int64_t bytes) {
@@ -80,10 +80,9 @@ protected:
             QRectF bar(0, line.bottom() + 4, pixels(device.limit), kBarHeight);
             const QRectF tick(bar.right(), bar.top() - 2, 2, kBarHeight + 4);
             painter.fillRect(bar, theme.border);
-            size_t colour = 0;
             for (const PlanPart& part : planParts()) {
                 bar.setWidth(pixels(device.*part.bytes));
-                painter.fillRect(bar, theme.curve(colour++));
+                painter.fillRect(bar, theme.curve(part.curve));
                 bar.moveLeft(bar.right());
             }
             painter.fillRect(tick, theme.text);
@@ -139,7 +138,7 @@ void PlanCard::refresh() {
 void PlanCard::display(const Plan& plan) {
     std::vector<LegendEntry> legend;
     for (const PlanPart& part : planParts()) {
-        legend.push_back({Theme::current().curve(legend.size()), part.title});
+        legend.push_back({Theme::current().curve(part.curve), part.title});
     }
     setLegend(legend);
     bars_->display(plan.devices);

@@ -50,6 +50,7 @@ OptionField::OptionField(Draft& draft, const OptionSpec& spec, const QString& ob
     setFocusProxy(editor);
 
     auto* row = new QHBoxLayout;
+    row->setSpacing(6);
     row->addWidget(editor, 1);
     if (!spec.unit.empty()) {
         QLabel* unit = plainLabel({}, "muted");
@@ -180,6 +181,8 @@ void OptionField::refresh() {
     } else if (fault == draft_.faults().end()) {
         // Setting even the same text clears the field's own history, so that Ctrl+Z reaches the draft's.
         lineEdit_->setText(spellingOf(value));
+        lineEdit_->setToolTip(takesPath(spec_) && !value.is_null() ? plainToolTip(lineEdit_->text())
+                                                                   : QString());
     }
 }
 

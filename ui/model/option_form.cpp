@@ -89,7 +89,7 @@ OptionForm::Row OptionForm::makeRow(const OptionSpec& spec, QWidget* group) {
     const int digit = fontMetrics().horizontalAdvance('0');
     row.name->setFixedWidth(31 * digit);
     auto* field = new OptionField(draft_, spec, "option_" + name);
-    field->setFixedWidth(36 * digit);
+    field->setFixedWidth(44 * digit);
     QLabel* help = paragraphLabel({}, "muted");
     help->setText(QString::fromUtf8(spec.help));
 
