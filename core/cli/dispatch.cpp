@@ -45,7 +45,8 @@ bool concernsEvaluation(const OptionSpec& spec) {
            isNamed(spec,
                    {"eval_file", "dataset_name", "dataset_config_name", "eval_split_name", "chars_to_ignore",
                     "keep_punctuation", "max_eval_samples", "output_dir", "overwrite_output_dir",
-                    "ctc_loss_reduction", "dataloader_num_workers", "ddp_timeout", "do_eval"});
+                    "ctc_loss_reduction", "dataloader_num_workers", "ddp_timeout", "do_eval", "eval_holdout",
+                    "train_file", "train_split_name", "min_duration_in_seconds", "max_duration_in_seconds"});
 }
 
 void guiCommand(const CommandLine& line) {

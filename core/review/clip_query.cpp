@@ -80,7 +80,7 @@ ClipSortKey sortKeyOf(const ScoredClip& clip, const Score& score, ClipColumn col
 
 }  // namespace
 
-ClipSelection selectClips(const ClipSet& set, const Scores& scores, const ClipQuery& query) {
+ClipSelection queryClips(const ClipSet& set, const Scores& scores, const ClipQuery& query) {
     const std::string sought = searchForm(query.search);
     const auto isFoundIn = [&sought](const std::string& text) {
         return !text.empty() && searchForm(text).find(sought) != std::string::npos;

@@ -31,7 +31,7 @@ struct ClipSelection {
 };
 
 /// Ties keep the set's order. A missing loss sorts as the highest: the reference did not even fit the clip.
-ClipSelection selectClips(const ClipSet& set, const Scores& scores, const ClipQuery& query);
+ClipSelection queryClips(const ClipSet& set, const Scores& scores, const ClipQuery& query);
 
 using VerdictCounts = std::array<int64_t, kVerdicts.size()>;
 

@@ -39,10 +39,10 @@ std::string savedText(const Json& options, const char* name) {
 SideEvaluation describeSideEvaluation(const RunFolder& run) {
     const auto results = readJsonObject(run.evalResults()).get<EvalEvent>();
     const Json options = savedOptionsOf(run.root());
-    SideEvaluation side{run.root(), savedText(options, "model_name_or_path"), savedText(options, "eval_file"),
-                        results.wer, results.samples};
-    if (side.data.empty()) {
-        side.data = savedText(options, "dataset_name");
+    SideEvaluation side{
+        run.root(), savedText(options, "model_name_or_path"), {}, results.wer, results.samples};
+    for (const char* source : {"eval_file", "dataset_name", "train_file"}) {
+        side.data = side.data.empty() ? savedText(options, source) : side.data;
     }
     if (side.data.empty()) {
         side.data = readPredictions(run.predictions()).at(0).audio;
@@ -72,8 +72,14 @@ std::vector<std::string> evaluationArguments(const SideRequest& request, const J
     if (request.data.empty()) {
         passSavedOptions(options,
                          {"eval_file", "dataset_name", "dataset_config_name", "eval_split_name",
-                          "audio_column_name", "text_column_name", "max_eval_samples"},
+                          "audio_column_name", "text_column_name", "speaker_column_name", "max_eval_samples"},
                          arguments);
+        if (options.value("eval_holdout", Json()) > 0) {
+            passSavedOptions(options,
+                             {"eval_holdout", "train_file", "train_split_name", "min_duration_in_seconds",
+                              "max_duration_in_seconds"},
+                             arguments);
+        }
     } else if (request.split.empty()) {
         arguments.push_back("--eval_file=" + request.data.string());
     } else {

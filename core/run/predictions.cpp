@@ -2,10 +2,26 @@
 
 #include "core/base/error.h"
 #include "core/base/for_each_index.h"
-#include "core/base/json.h"
+#include "core/base/record_reader.h"
 #include "core/scoring/error_rate.h"
 
 namespace wavtune {
+namespace {
+
+/// nlohmann-json takes a little more than simdjson, such as a byte order mark, and says what is wrong.
+Prediction readPredictionOrExplain(std::string_view line, const std::string& origin) {
+    try {
+        auto prediction = parseJson(line, origin).get<Prediction>();
+        if (prediction.audio.empty()) {
+            throw InputError("{} is not a prediction: it has no audio_filepath", origin);
+        }
+        return prediction;
+    } catch (const Json::exception& error) {
+        throw InputError("{} is not a prediction: {}", origin, error.what());
+    }
+}
+
+}  // namespace
 
 EvalEvent scorePredictions(const std::vector<Prediction>& predictions) {
     EditCounts words;
@@ -42,15 +58,12 @@ std::vector<Prediction> readPredictions(const fs::path& file) {
     }
     std::vector<Prediction> predictions(lines.size());
     forEachIndex(lines.size(), [&](size_t index) {
-        const std::string origin = fmt::format("{}:{}", file.string(), lines[index].first);
-        try {
-            const Json object = parseJson(lines[index].second, origin);
-            if (!object.contains("audio_filepath")) {
-                throw InputError("{} is not a prediction: it has no audio_filepath", origin);
-            }
-            object.get_to(predictions[index]);
-        } catch (const Json::exception& error) {
-            throw InputError("{} is not a prediction: {}", origin, error.what());
+        const auto [number, line] = lines[index];
+        thread_local simdjson::dom::parser parser;
+        simdjson::dom::element value;
+        if (parser.parse(line.data(), line.size()).get(value) != simdjson::SUCCESS ||
+            !readQuickly(value, predictions[index]) || predictions[index].audio.empty()) {
+            predictions[index] = readPredictionOrExplain(line, fmt::format("{}:{}", file.string(), number));
         }
     });
     return predictions;

@@ -3,11 +3,15 @@
 #include <cmath>
 #include <functional>
 
+#include <QComboBox>
+#include <QHeaderView>
+#include <QLineEdit>
 #include <QTabBar>
 #include <QTableView>
 
 #include "core/base/random.h"
 #include "core/base/stopwatch.h"
+#include "core/review/clip_query.h"
 #include "core/run/event_log.h"
 #include "core/run/predictions.h"
 #include "tests/support/fixtures.h"
@@ -131,12 +135,28 @@ private slots:
             always));
 
         const auto* table = window.widget<QTableView>("predictions");
+        int listings = 0;
+        const QObject listener;
+        connect(table->model(), &QAbstractItemModel::modelReset, &listener, [&listings] { ++listings; });
+        const auto measureListing = [&](const char* title, const std::function<void()>& action) {
+            return measure(title, action, [&, before = listings] {
+                return listings > before && table->model()->rowCount() > 0;
+            });
+        };
+        QVERIFY(measureListing("Review: first paint of the table", [&] { window.goTo("Review"); }));
+        QCOMPARE(table->model()->rowCount(), kClips);
+        QVERIFY(measureListing("Review: sort by loss", [&] {
+            emit table->horizontalHeader()->sectionClicked(static_cast<int>(ClipColumn::Loss));
+        }));
         QVERIFY(measure(
-            "Review: first paint of the table", [&] { window.goTo("Review"); },
-            [&] { return table->model()->rowCount() > 0; }));
-        QVERIFY(measure(
-            "Review: the rest of the predictions", [] {},
-            [&] { return table->model()->rowCount() == kClips; }));
+            "Review: score a clip, and show the next", [&] { window.click("verdict_wrong"); },
+            [&] { return window.text("scoreTally").front() != '0'; }));
+        QVERIFY(measureListing("Review: another evaluation",
+                               [&] { window.widget<QComboBox>("evaluationChooser")->setCurrentIndex(1); }));
+        QVERIFY(measureListing("Review: filter by kind of error",
+                               [&] { window.widget<QComboBox>("errorFilter")->setCurrentIndex(1); }));
+        QVERIFY(measureListing("Review: search",
+                               [&] { window.widget<QLineEdit>("reviewSearch")->setText("word12"); }));
     }
 };
 

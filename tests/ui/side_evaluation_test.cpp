@@ -47,7 +47,8 @@ private slots:
         writeTinyModel(scratch / "model", tinyConfig(ModelStyle::GroupNorm));
         writeTinyModel(scratch / "other", tinyConfig(ModelStyle::LayerNorm));
         const Json options = {{"model_name_or_path", scratch / "model"},
-                              {"eval_file", writeTinyCorpus(scratch / "corpus", 3)},
+                              {"train_file", writeTinyCorpus(scratch / "corpus", 6)},
+                              {"eval_holdout", 0.5},
                               {"output_dir", scratch / "run"},
                               {"overwrite_output_dir", true},
                               {"devices", "cpu"}};
@@ -64,7 +65,7 @@ private slots:
         QVERIFY(fs::is_empty(scratch / "run/review/evaluations"));
         window.click("evaluateButton");
         QVERIFY(answerDialog(window, scratch / "other"));
-        VERIFY_CONTAINS(endOfWork(window).toStdString(), "Done.");
+        QCOMPARE(endOfWork(window).left(5), "Done.");
         QTRY_VERIFY(chooser->currentText().startsWith("other on clips.jsonl"));
         QTRY_VERIFY(window.widget("verdict_correct")->isEnabled());
         window.widget("correction")->setFocus();
@@ -80,9 +81,13 @@ private slots:
         later.goTo("Review");
         QTRY_COMPARE(later.widget<QComboBox>("evaluationChooser")->count(), 2);
         QTRY_VERIFY(later.widget("verdict_correct")->isEnabled());
-        QVERIFY(exportScores(later, scratch / "corrected.jsonl").contains("Clips: 3, corrected: 1"));
+        const size_t heldOut = readPredictions(scratch / "run/predictions.jsonl").size();
+        QCOMPARE(readPredictions(scratch / "run/review/evaluations/1/predictions.jsonl").size(), heldOut);
+        QVERIFY(exportScores(later, scratch / "corrected.jsonl")
+                    .contains(QString("Clips: %1, corrected: 1").arg(heldOut)));
         train(with(options, {{"train_file", scratch / "corrected.jsonl"},
                              {"eval_file", scratch / "corrected.jsonl"},
+                             {"eval_holdout", 0},
                              {"max_steps", 1}}));
         const std::vector<Prediction> predictions = readPredictions(scratch / "run/predictions.jsonl");
         QCOMPARE(std::ranges::count(predictions, "AB BA", &Prediction::text), 1);

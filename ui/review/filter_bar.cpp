@@ -4,6 +4,7 @@
 #include <QListView>
 #include <QShortcut>
 
+#include "ui/base/widgets.h"
 #include "ui/review/prediction_table.h"
 
 namespace wavtune {
@@ -37,6 +38,7 @@ FilterBar::FilterBar()
     search_->setAccessibleName(tr("Search"));
     search_->setPlaceholderText(tr("Search transcripts, files, speakers and notes (Ctrl+F)"));
     search_->setClearButtonEnabled(true);
+    setLook(search_, "field");
     for (const Verdict verdict : kVerdicts) {
         scores_->addItem(verdictTitle(verdict));
     }

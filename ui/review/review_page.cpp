@@ -184,9 +184,7 @@ void ReviewPage::load(const ListedEvaluation& evaluation) {
     }
     shown_ = evaluation;
     loadingEarlier_.cancel();
-    if (!table_->listed().set()) {
-        table_->setClips(nullptr, tr("Reading the predictions…"));
-    }
+    table_->awaitClips();
     const auto take = [this](const SharedClips& set, const QString& failure) {
         loadFailure_ = failure;
         export_->setFolders(homeOfScores(bar_->chooser().runFolder()), shown_->runFolder);

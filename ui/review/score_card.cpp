@@ -29,6 +29,7 @@ ScoreCard::ScoreCard(ScoreKeeper& keeper)
     correction_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     usePrediction_->setToolTip(tr("Take the prediction as the corrected transcript (P)"));
     note_->setObjectName("note");
+    setLook(note_, "field");
     note_->setAccessibleName(tr("Note"));
     note_->setPlaceholderText(tr("Note (N)"));
     for (QWidget* control : std::initializer_list<QWidget*>{undo_, goesOn_, usePrediction_}) {

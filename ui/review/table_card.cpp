@@ -4,25 +4,22 @@
 
 #include <QAction>
 #include <QHeaderView>
-#include <QStyledItemDelegate>
 
 #include "core/base/wording.h"
+#include "ui/base/text_table.h"
 
 namespace wavtune {
 namespace {
 
-/// Lets each cell run, and be cut short, in the direction of its own script.
-class ScriptDirectionDelegate : public QStyledItemDelegate {
+/// A corpus's file names differ at their ends, so a cell that is too narrow drops the start.
+class FileNameDelegate : public ScriptDelegate {
 public:
-    using QStyledItemDelegate::QStyledItemDelegate;
+    using ScriptDelegate::ScriptDelegate;
 
 protected:
     void initStyleOption(QStyleOptionViewItem* option, const QModelIndex& index) const override {
-        QStyledItemDelegate::initStyleOption(option, index);
-        option->direction = option->text.isRightToLeft() ? Qt::RightToLeft : Qt::LeftToRight;
-        if (index.column() == static_cast<int>(ClipColumn::Name)) {
-            option->textElideMode = Qt::ElideLeft;  // A corpus's file names differ at their ends.
-        }
+        ScriptDelegate::initStyleOption(option, index);
+        option->textElideMode = Qt::ElideLeft;
     }
 };
 
@@ -54,7 +51,7 @@ TableCard::TableCard(const ScoreKeeper& keeper)
     : keeper_(keeper),
       filters_(new FilterBar),
       model_(new PredictionTable(this)),
-      table_(new QTableView),
+      table_(textTable("predictions", tr("Predictions"))),
       totals_(new ElidedLabel("totals")),
       tally_(plainLabel("scoreTally", "muted")) {
     setAccessibleName(tr("Clips"));
@@ -78,20 +75,9 @@ TableCard::TableCard(const ScoreKeeper& keeper)
 }
 
 void TableCard::setUpTable() {
-    table_->setObjectName("predictions");
-    table_->setAccessibleName(tr("Predictions"));
     table_->setModel(model_);
-    table_->setItemDelegate(new ScriptDirectionDelegate(table_));
-    table_->setSelectionBehavior(QAbstractItemView::SelectRows);
-    table_->setSelectionMode(QAbstractItemView::SingleSelection);
-    table_->setTabKeyNavigation(false);
-    table_->setAlternatingRowColors(true);
-    table_->setShowGrid(false);
-    table_->setWordWrap(false);
-    table_->verticalHeader()->hide();
-    table_->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 8);
+    table_->setItemDelegateForColumn(static_cast<int>(ClipColumn::Name), new FileNameDelegate(table_));
     QHeaderView* header = table_->horizontalHeader();
-    header->setHighlightSections(false);
     constexpr std::array kWidthsInDigits = {15, 10, 0, 0, 9, 9, 8, 13, 11, 17};
     for (int column = 0; column < model_->columnCount(); ++column) {
         if (const int digits = kWidthsInDigits.at(column); digits > 0) {
@@ -116,7 +102,7 @@ void TableCard::offerSorting() {
     }
 }
 
-void TableCard::setClips(SharedClips set, const QString& hint) {
+void TableCard::setClips(SharedClips set) {
     set_ = std::move(set);
     if (set_) {
         filters_->fitTo(*set_);
@@ -125,7 +111,7 @@ void TableCard::setClips(SharedClips set, const QString& hint) {
     }
     selecting_.cancel();
     model_->setRows({}, {}, filters_->query());
-    totals_->setText(hint);
+    totals_->clear();
     showScores();
     emit chosenChanged();
 }
@@ -155,7 +141,7 @@ void TableCard::select(Landing landing) {
     }
     const ClipQuery query = filters_->query();
     selecting_.start(
-        [set = set_, scores = keeper_.scores(), query] { return selectClips(*set, *scores, query); },
+        [set = set_, scores = keeper_.scores(), query] { return queryClips(*set, *scores, query); },
         [this, query, landing](ClipSelection selection) {
             showSelection(std::move(selection), query, landing);
         },

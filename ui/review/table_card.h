@@ -18,8 +18,10 @@ class TableCard : public Card {
 public:
     explicit TableCard(const ScoreKeeper& keeper);
 
-    /// The chosen clip stays chosen if the set has it. With null, `hint` stands in for the totals.
-    void setClips(SharedClips set, const QString& hint = {});
+    /// The chosen clip stays chosen if the set has it. Null lists nothing.
+    void setClips(SharedClips set);
+    /// Says so in place of the totals, until the next clips are listed.
+    void awaitClips() { totals_->setText(tr("Reading the predictions…")); }
     /// Nothing happens if the clip is not listed.
     void choose(const ClipKey& clip);
     /// False at the last row.

@@ -27,9 +27,7 @@ class ClipSetTest : public QObject {
             scores.apply({ClipKey::of(set.clips[clip]), set.clips[clip].predictedText, field, value});
         }
 
-        std::string rows(const ClipQuery& query) const {
-            return toLine(selectClips(set, scores, query).rows);
-        }
+        std::string rows(const ClipQuery& query) const { return toLine(queryClips(set, scores, query).rows); }
 
         Scratch scratch;
         ClipSet set;
@@ -56,7 +54,7 @@ private slots:
         QCOMPARE(run.rows({.errors = ErrorKind::None}), "[3]");
         QCOMPARE(run.rows({.errors = ErrorKind::Any, .state = ScoreState::Unscored}), "[2,1]");
         QCOMPARE(run.rows({.verdict = Verdict::Acceptable}), "[0]");
-        const ClipSelection ofOne = selectClips(run.set, run.scores, {.speaker = "s1"});
+        const ClipSelection ofOne = queryClips(run.set, run.scores, {.speaker = "s1"});
         QCOMPARE(ofOne.words.rate(), 0.75);
         QCOMPARE(ofOne.seconds, 5.0);
         QCOMPARE(countVerdicts(run.set, run.scores), (VerdictCounts{0, 1, 0, 0, 0}));
