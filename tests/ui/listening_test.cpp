@@ -76,7 +76,8 @@ private slots:
         press(Qt::Key_S);
         press(Qt::Key_S);
         QVERIFY(playChosenClip(run.window));
-        QTRY_VERIFY(std::abs(std::ssize(sound.samples("headset")) - 2 * kSampleRate) < kSampleRate / 10);
+        QTRY_VERIFY(std::abs(std::ssize(sound.samples("headset")) - int64_t{2} * kSampleRate) <
+                    kSampleRate / 10);
         QVERIFY(sound.samples().empty());
         QTest::keyClick(device, Qt::Key_Home);
 
@@ -95,7 +96,7 @@ private slots:
 
     void slowerSpeechKeepsItsPitch() {
         const std::vector<float> slow = changeSpeed(tone(200, 1.5), 0.5);
-        QVERIFY(std::abs(std::ssize(slow) - 3 * kSampleRate) < 100);
+        QVERIFY(std::abs(std::ssize(slow) - int64_t{3} * kSampleRate) < 100);
         int cycles = 0;
         for (int i = kSampleRate; i < 2 * kSampleRate; ++i) {
             cycles += slow[i - 1] < 0 && slow[i] >= 0 ? 1 : 0;

@@ -35,7 +35,7 @@ QSizeF sizeOfWord(const QTextLayout& layout) {
 
 /// For a screen reader, which cannot see the marks.
 QString spokenColumn(const AlignedWord& column) {
-    const QString reference = wordOf(column.reference);
+    QString reference = wordOf(column.reference);
     const QString prediction = wordOf(column.prediction);
     switch (column.edit) {
     case Edit::Substitution:

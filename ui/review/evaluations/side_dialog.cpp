@@ -58,7 +58,8 @@ SideDialog::SideDialog(const Offer& offer, QWidget* parent)
                             [this](const QStringList& picked) { model_->setEditText(picked.front()); })});
     addDataRows(*form);
     addFieldRow(*form, tr("Run on"), device_);
-    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
+    auto* buttons = new QDialogButtonBox;
+    buttons->addButton(tr("Cancel"), QDialogButtonBox::RejectRole);
     buttons->addButton(start_, QDialogButtonBox::AcceptRole);
     form->addRow(buttons);
     start_->setDefault(true);

@@ -55,12 +55,8 @@ void SideJob::add(const SideRequest& request, const fs::path& runFolder) {
 
 void SideJob::cancel() {
     waiting_.clear();
-    // A second request does not wait for the clip that is being heard.
-    if (std::exchange(wasCancelled_, true)) {
-        process_.kill();
-    } else {
-        process_.terminate();
-    }
+    wasCancelled_ = true;
+    process_.kill();  // A clean stop would finish its batch first, and there is nothing to save.
     emit reported(tr("Cancelling…"), false);
 }
 
