@@ -40,6 +40,9 @@ void endAs(const Dismissal& dismissal) {
 
 void runAsRank(const LaunchedRank& place, std::span<const std::string> words, const CommandLine& line,
                void (*command)(const CommandLine&)) {
+    if (line.hasSwitch("detach") || line.hasSwitch("queue")) {
+        throw InputError("a launcher waits for its ranks; leave out --detach and --queue, or the launcher");
+    }
     if (place.parentIsLauncher) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
     }

@@ -81,6 +81,12 @@ private slots:
         }
     }
 
+    void aRankCannotLeaveItsLauncher() {
+        for (const char* flag : {"--detach", "--queue"}) {
+            VERIFY_CONTAINS(runWavtune({"train", flag}, byHand(0, freePort())).err, "a launcher waits");
+        }
+    }
+
     void aRankThatNeverComesIsNamed() {
         const Arguments arguments = commandLine("train", bench_.run("waiting", {{"ddp_timeout", 1}}));
         WavtuneProcess leader(arguments, byHand(0, freePort()));
