@@ -112,7 +112,6 @@ private slots:
         writeManyPredictions(folder);
         EventWriter events(folder.events());
         WindowDriver window;
-        const auto always = [] { return true; };
         fmt::print("{} steps on {} ranks ({} MiB of events), {} predictions. The aim is 1 s and 50 ms.\n\n",
                    kSteps, kRanks, fs::file_size(folder.events()) / kMiB, kClips);
         fmt::print("| {:<42} | {:>8} | {:>13} |\n|---|---|---|\n", "Action", "Time", "Longest stall");
@@ -126,13 +125,14 @@ private slots:
             [&] { return window.session().state() != RunState::Opening; }));
         QCOMPARE(window.session().history().currentStep(), kSteps);
         QVERIFY(measure(
-            "Monitor: a new event", [&] { events.write(EndEvent{"finished"}); },
-            [&] { return window.session().state() == RunState::Finished; }));
+            "Monitor: a new event",
+            [&] { events.write(UsageEvent{.own = 15'360 * kMiB, .limit = 16'384 * kMiB}); },
+            [&] { return window.curve("memoryPlot", "GPU 0").endsWith(15); }));
         QVERIFY(measure(
-            "Monitor: zoom", [&] { QTest::keyClick(loss, Qt::Key_Plus); }, always));
+            "Monitor: zoom", [&] { QTest::keyClick(loss, Qt::Key_Plus); }, [] { return true; }));
         QVERIFY(measure(
             "Monitor: the Details tab", [&] { window.widget<QTabBar>("monitorViews")->setCurrentIndex(1); },
-            always));
+            [&] { return window.plot("loadPlot")->graphCount() > 0; }));
 
         const auto* table = window.widget<QTableView>("predictions");
         int listings = 0;

@@ -104,6 +104,22 @@ private slots:
                     .endsWith("(compute 60 %, communication 30 %, waiting for data 10 %)"));
     }
 
+    void aLongRunFillsEveryPlot() {
+        const Scratch scratch;
+        std::string log = R"({"event": "start", "total_steps": 30000, "devices": ["CPU"]})"
+                          "\n";
+        for (int step = 1; step <= 30000; ++step) {
+            log += R"({"event": "step", "loss": 2, "step": )" + std::to_string(step) + "}\n";
+        }
+        scratch.write("events.jsonl", log + R"({"event": "eval", "step": 30000, "eval_wer": 0.5})"
+                                            "\n");
+        WindowDriver window;
+        window.session().open(scratch.path());
+        QTRY_COMPARE_WITH_TIMEOUT(window.curve("errorPlot", "WER"), QList<double>{50}, 30'000);
+        QVERIFY(window.curve("lossPlot", "raw").size() > 100 &&
+                window.curve("lossPlot", "raw").size() < 2000);
+    }
+
     void routineLinesNeverPushAWarningOutOfTheLog() {
         const Scratch scratch;
         EventWriter events(scratch / "events.jsonl");

@@ -1,5 +1,7 @@
 #include "ui/monitor/monitor_page.h"
 
+#include <algorithm>
+
 #include <QEvent>
 
 #include "ui/monitor/run_bars.h"
@@ -10,6 +12,9 @@ namespace {
 
 /// While a long log is read, its parts come faster than is worth drawing.
 constexpr int kOpeningRedrawMilliseconds = 400;
+/// A longer run has its plots drawn one by one, with keys and clicks handled in between.
+constexpr size_t kMostStepsDrawnAtOnce = 20'000;
+constexpr int kPlotPauseMilliseconds = 15;
 
 /// The stretches alone share out the room, so that a growing legend moves nothing.
 void leaveSizeToStretches(QWidget* card) {
@@ -64,6 +69,9 @@ MonitorPage::MonitorPage(RunSession& session)
              timeBars_});
 
     connect(header, &RunHeader::reviewRequested, this, &MonitorPage::reviewRequested);
+    nextPlot_.setSingleShot(true);
+    nextPlot_.setInterval(kPlotPauseMilliseconds);
+    connect(&nextPlot_, &QTimer::timeout, this, &MonitorPage::drawStalePlots);
     connect(tabs_, &QTabBar::currentChanged, views_, &QStackedWidget::setCurrentIndex);
     connect(views_, &QStackedWidget::currentChanged, this, &MonitorPage::refresh);
     connect(&session, &RunSession::opened, this, &MonitorPage::forgetRun);
@@ -123,17 +131,31 @@ void MonitorPage::refresh() {
     }
     setCurrentWidget(dashboard_);
     const RunHistory& history = session_.history();
-    const RunCurves curves(history);
-    for (const auto& [card, tracer] : plots_) {
-        if (card->parentWidget() == views_->currentWidget()) {
-            card->setCurves((curves.*tracer)());
+    for (size_t i = 0; i < plots_.size(); ++i) {
+        if (plots_[i].first->parentWidget() == views_->currentWidget() &&
+            std::ranges::count(stalePlots_, i) == 0) {
+            stalePlots_.push_back(i);
         }
     }
+    drawStalePlots();
     memoryBars_->setBars(RunBars(history).memory());
     timeBars_->setBars(RunBars(history).time());
     notices_->showNotices(history.notices());
     if (history.startTime()) {
         sinceDrawn_.start();
+    }
+}
+
+void MonitorPage::drawStalePlots() {
+    const RunHistory& history = session_.history();
+    while (!stalePlots_.empty()) {
+        const auto& [card, tracer] = plots_[stalePlots_.front()];
+        stalePlots_.pop_front();
+        card->setCurves((RunCurves(history).*tracer)());
+        if (history.steps().size() > kMostStepsDrawnAtOnce) {
+            nextPlot_.start();
+            return;
+        }
     }
 }
 

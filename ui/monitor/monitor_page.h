@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <vector>
 
 #include <QElapsedTimer>
@@ -37,12 +38,15 @@ private:
     void addView(const QString& title, const std::vector<Card*>& cards);
     void forgetRun();
     void refresh();
+    void drawStalePlots();
 
     const RunSession& session_;
     QWidget* dashboard_;
     QTabBar* tabs_;
     QStackedWidget* views_;
     std::vector<std::pair<CurveCard*, Tracer>> plots_;
+    std::deque<size_t> stalePlots_;  ///< indices of `plots_`
+    QTimer nextPlot_;
     BarCard* memoryBars_;
     BarCard* timeBars_;
     NoticeCard* notices_;
