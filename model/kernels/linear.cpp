@@ -1,6 +1,7 @@
 #include "model/kernels/linear.h"
 
 #include <ATen/ATen.h>
+#include <ATen/cpu/Utils.h>
 #include <torch/csrc/autograd/custom_function.h>
 
 namespace wavtune {
@@ -13,24 +14,32 @@ struct AccumulatingLinear : torch::autograd::Function<AccumulatingLinear> {
     static at::Tensor forward(AutogradContext* context, const at::Tensor& input, const at::Tensor& weight,
                               const at::Tensor& bias) {
         context->save_for_backward({input, weight});
-        return at::addmm(bias.to(input.scalar_type()), input, weight.to(input.scalar_type()).t());
+        const at::ScalarType type = input.scalar_type();
+        return at::addmm(asOperand(bias.to(type)), asOperand(input), asOperand(weight.to(type)).t()).to(type);
     }
 
     static variable_list backward(AutogradContext* context, const variable_list& gradients) {
         const variable_list saved = context->get_saved_variables();
         const at::Tensor& input = saved[0];
         const at::Tensor& weight = saved[1];
-        const at::Tensor& gradient = gradients[0];
-        if (gradient.scalar_type() == at::kFloat) {
+        const at::ScalarType type = input.scalar_type();
+        const at::Tensor gradient = asOperand(gradients[0]);
+        if (type == at::kFloat) {
             weight.mutable_grad().addmm_(gradient.t(), input);
         } else {
-            weight.mutable_grad().add_(gradient.t().mm(input));
+            weight.mutable_grad().add_(gradient.t().mm(asOperand(input)).to(type));
         }
-        return {gradient.mm(weight.to(gradient.scalar_type())), {}, gradient.sum(0, false, at::kFloat)};
+        return {gradient.mm(asOperand(weight.to(type))).to(type), {}, gradient.sum(0, false, at::kFloat)};
     }
 };
 
 }  // namespace
+
+at::Tensor asOperand(const at::Tensor& values) {
+    static const bool hasBf16 = at::cpu::get_cpu_capabilities()["avx512_bf16"] == c10::IValue(true);
+    const bool isNative = !values.is_cpu() || (hasBf16 && values.scalar_type() == at::kBFloat16);
+    return isNative ? values : values.to(at::kFloat);
+}
 
 at::Tensor applyLinear(const at::Tensor& input, const Affine& layer) {
     return AccumulatingLinear::apply(input, layer.weight, layer.bias);

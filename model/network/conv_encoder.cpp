@@ -86,7 +86,7 @@ private:
     at::Tensor encode(const at::Tensor& samples, const std::vector<Affine>& convs) const {
         at::Tensor hidden = samples.unsqueeze(1);
         for (size_t i = 0; i < convs.size(); ++i) {
-            hidden = convolve(hidden, convs[i], config().convLayers[i]);
+            hidden = convolve(asOperand(hidden), convs[i], config().convLayers[i]).to(hidden.scalar_type());
             if (config().convLayerNorm) {
                 hidden = at::layer_norm(hidden.to(at::kFloat), hidden.size(1), norms_[i].weight,
                                         norms_[i].bias, kConvNormEpsilon);

@@ -42,14 +42,14 @@ private:
         const at::Tensor spaced =
             hidden.new_zeros({length, hidden.size(1)}).index_copy(0, index + gap, hidden);
         // As a channels-last image that needs no padding, which is what oneDNN has a direct kernel for.
-        const at::Tensor image = spaced.view({1, 1, length, -1}).permute({0, 3, 1, 2});
+        const at::Tensor image = asOperand(spaced).view({1, 1, length, -1}).permute({0, 3, 1, 2});
         const Affine conv =
             castTo(arithmetic().type,
                    {at::_weight_norm(direction_, magnitude_, /*dim=*/2).unsqueeze(2), positionBias_});
         const at::Tensor output =
             at::conv2d(image, conv.weight, conv.bias, /*stride=*/1, /*padding=*/at::IntArrayRef{0, 0},
                        /*dilation=*/1, config().positionGroups);
-        return output.select(2, 0).squeeze(0).t().index_select(0, index);
+        return output.select(2, 0).squeeze(0).t().index_select(0, index).to(hidden.scalar_type());
     }
 
     Affine featureNorm_ = affine("feature_projection.layer_norm");

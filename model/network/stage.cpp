@@ -54,7 +54,8 @@ void lend(const at::Tensor& hollow, const at::Tensor& memory) {
 }
 
 Affine castTo(at::ScalarType type, const Affine& layer) {
-    return {layer.weight.to(type), layer.bias.defined() ? layer.bias.to(type) : at::Tensor()};
+    return {asOperand(layer.weight.to(type)),
+            layer.bias.defined() ? asOperand(layer.bias.to(type)) : at::Tensor()};
 }
 
 at::Tensor viewOf(const TensorLayout& tensor, const at::Tensor& buffer) {

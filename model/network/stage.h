@@ -77,6 +77,7 @@ void lend(const at::Tensor& hollow, const at::Tensor& memory);
 /// One tensor's part of any buffer that is laid out like its stage's weights.
 at::Tensor viewOf(const TensorLayout& tensor, const at::Tensor& buffer);
 
+/// For a convolution in that type; see asOperand.
 Affine castTo(at::ScalarType type, const Affine& layer);
 
 at::Tensor activate(const at::Tensor& input, Activation activation);
