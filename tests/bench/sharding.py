@@ -148,7 +148,10 @@ def precision(options, scratch):
         "per_device_train_batch_size": options.batch,
         "max_steps": options.updates,
         "devices": options.devices or "cpu",
-        # A GPU's kernels draw other dropout masks in each precision.
+        "warmup_ratio": 0.1,
+        # Two time masks would cover most of a digit.
+        "mask_time_prob": 0,
+        "layerdrop": 0,
         **{f"{name}_dropout": 0 for name in ("attention", "activation", "hidden", "feat_proj", "final")},
     }
     curves = {}
