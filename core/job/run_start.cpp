@@ -125,6 +125,8 @@ FileDescriptor openRunFolder(const Job& job) {
     if (!continuesOwnRun(job.options)) {
         folder.clear();
     }
+    // First, as it is what marks the folder as a run that can be resumed.
+    writeConfigFile(folder.config(), job.options);
     // A run that goes on in another folder takes along its best model so far.
     if (const RunFolder best(RunFolder(fs::path(job.weightsFolder).parent_path()).best());
         job.resumes && !fs::exists(folder.best()) && fs::exists(best.evalResults()) &&
@@ -134,7 +136,6 @@ FileDescriptor openRunFolder(const Job& job) {
     if (!job.setAside.empty()) {
         writeJsonLines(folder.setAside(), job.setAside);
     }
-    writeConfigFile(folder.config(), job.options);
     return lock;
 }
 

@@ -18,7 +18,7 @@ SHAPES = {"xlsr-53": (24, 1024), "1b": (48, 1280), "2b": (48, 1920)}  # layers, 
 
 
 def write_random_model(folder, shape):
-    """Writes a layer-norm model a layer at a time, so that it need not fit into memory. Returns its weights."""
+    """Writes a layer-norm model a layer at a time. Returns the counts of all and of frozen weights."""
     import torch
     from safetensors.torch import save_file
     from transformers import Wav2Vec2Config, Wav2Vec2ForCTC
