@@ -14,7 +14,7 @@ scheme=${3:-Light}
 programs=$root/build/bin
 
 # The window works in a home of its own, on a copy of the run.
-scratch=$(mktemp -d)
+scratch=$(mktemp -d -t home.XXX)
 children=()
 trap 'kill "${children[@]}" 2>/dev/null || true; wait; rm -rf "$scratch"' EXIT
 export HF_HOME=${HF_HOME:-$HOME/.cache/huggingface} HF_HUB_OFFLINE=1 HOME=$scratch XDG_RUNTIME_DIR=$scratch
@@ -61,7 +61,7 @@ shoot monitor ctrl+5
 xdotool key ctrl+6
 settle
 # Sorted by loss, the first clip is a whole sentence with errors in it.
-xdotool mousemove 877 137 click 1 sleep 1 mousemove 400 166 click 1 mousemove 90 600
+xdotool mousemove 915 139 click 1 sleep 1 mousemove 400 166 click 1 mousemove 90 600
 shoot review ctrl+6
 shoot start ctrl+1
 

@@ -7,8 +7,10 @@
 #include <QStandardPaths>
 #include <QStringListModel>
 
+#include "core/queue/run_queue.h"
 #include "core/run/event_log.h"
 #include "core/run/known_runs.h"
+#include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"
 #include "tests/ui/setup_driver.h"
 #include "ui/base/appearance.h"
@@ -176,6 +178,36 @@ private slots:
         QVERIFY(!cellText(window, "recentRuns", 0, 0, Qt::ToolTipRole).contains("<b>"));
         clickCell(window.widget<QTableView>("recentRuns"), 0);
         QTRY_COMPARE(window.text("runState"), "Finished");
+    }
+
+    void aDroppedRecordingAsksForAModel() {
+        const Scratch scratch;
+        WindowDriver window;
+        drop(window, writeRecordings(scratch) / "east/0.wav");
+        QTRY_VERIFY(QApplication::activeModalWidget() != nullptr);
+        QVERIFY(QApplication::activeModalWidget()->findChild<QPushButton*>("sideStart"));
+        QCOMPARE(currentPage(window), "Review");
+    }
+
+    void aQueuedDraftRunsAndCanBeCloned() {
+        const Scratch scratch;
+        ScopedEnvironment environment;
+        environment.set("WAVTUNE_STATE", scratch / "state");
+        WindowDriver window;
+        dropData(window, writeRecordings(scratch));
+        window.setup().draft().edit("short run", {{"max_steps", 3}, {"devices", "cpu"}, {"seed", 7}});
+        press(window, "Ctrl+Shift+Return");
+        QTRY_COMPARE(currentPage(window), "Runs");
+        QTRY_COMPARE_WITH_TIMEOUT(cellText(window, "knownRuns", 0, 1), "Finished", 30'000);
+        QTRY_VERIFY(!readQueue().runner.isAlive());
+
+        press(window, "Ctrl+N");
+        QCOMPARE(window.setup().options().integer("seed"), 42);
+        window.goTo("Runs");
+        window.widget<QTableView>("knownRuns")->selectRow(0);
+        window.click("cloneRunButton");
+        QTRY_COMPARE(currentPage(window), "Model");
+        QCOMPARE(window.setup().options().integer("seed"), 7);
     }
 
     void aBadDropIsRefusedAndLosesNothing() {

@@ -51,9 +51,14 @@ QPushButton[look="choice"]:!checked:!pressed { background: {surface}; }
 QPushButton[look="choice"]:hover { border-color: {accent}; }
 QPushButton[look="choice"]:checked { background: {accentTint}; border-color: {accent}; }
 QPushButton[look="choice"]:focus { border-color: {text}; }
-QLineEdit[look="field"], QLineEdit[look="invalid"] { background: {surface}; border: 1px solid {outline};
-    border-radius: 5px; padding: 3px 5px; }
-QLineEdit[look="field"]:focus { border-color: {accent}; }
+QLineEdit, QTextEdit { background: {surface}; border: 1px solid {outline}; border-radius: 5px; }
+QLineEdit { padding: 3px 5px; }
+QLineEdit:focus, QTextEdit:focus { border-color: {accent}; }
+QAbstractSpinBox QLineEdit, QComboBox QLineEdit { border: none; padding: 0; }
+QCheckBox::indicator { width: 14px; height: 14px; border: 1px solid {muted}; border-radius: 3px; }
+QCheckBox::indicator:checked { background: #2563EB; border-color: #2563EB; image: url(:/icons/tick.png); }
+QCheckBox::indicator:focus { border-color: {text}; }
+QCheckBox::indicator:disabled { background: {border}; border-color: {border}; }
 QLineEdit[look="invalid"] { background: {errorTint}; border-color: {error}; }
 QTabWidget::pane { border: none; border-top: 1px solid {border}; top: -1px; }
 QTabBar::tab { background: transparent; color: {muted}; border-bottom: 2px solid transparent; padding: 6px 14px; }

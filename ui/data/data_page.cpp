@@ -54,7 +54,7 @@ QWidget* DataPage::makeOverview() {
     auto* lengths = new Card(tr("Clip lengths"));
     lengths->body()->addWidget(histogram_, 1);
     auto* overview = new QWidget;
-    overview->setFixedHeight(fontMetrics().height() * 10);
+    overview->setFixedHeight(fontMetrics().height() * 11);
     auto* layout = new QHBoxLayout(overview);
     layout->setContentsMargins({});
     layout->setSpacing(10);

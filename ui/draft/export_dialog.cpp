@@ -44,7 +44,6 @@ ExportDialog::ExportDialog(const fs::path& file, const Options& options, QWidget
     command->setReadOnly(true);
     command->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
     command->setCursorPosition(0);
-    setLook(command, "field");
     QPushButton* copy = namedButton("copyCommand", tr("Copy"), "primary");
     QPushButton* close = namedButton("closeExport", tr("Close"));
     QLabel* remarks = paragraphLabel("exportRemarks", "muted");

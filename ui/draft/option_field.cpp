@@ -190,7 +190,7 @@ void OptionField::showFault(const QString& fault) {
     fault_->setText(fault);
     fault_->setVisible(!fault.isEmpty());
     if (lineEdit_ != nullptr) {
-        setLook(lineEdit_, fault.isEmpty() ? "field" : "invalid");
+        setLook(lineEdit_, fault.isEmpty() ? "" : "invalid");
     }
 }
 

@@ -48,7 +48,6 @@ QHBoxLayout* ModelCard::makeOtherRow() {
     other_->setObjectName("otherModel");
     other_->setAccessibleName(tr("Another model"));
     other_->setPlaceholderText(tr("Another hub name, such as owner/model"));
-    setLook(other_, "field");
     connect(other_, &QLineEdit::editingFinished, this, [this] {
         const std::string name = other_->text().trimmed().toStdString();
         if (other_->isModified() && !name.empty()) {

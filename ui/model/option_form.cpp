@@ -34,7 +34,6 @@ OptionForm::OptionForm(Draft& draft)
     search_->setAccessibleName(tr("Search the options"));
     search_->setPlaceholderText(tr("Search names and help"));
     search_->setClearButtonEnabled(true);
-    setLook(search_, "field");
     setFocusProxy(search_);
     changedOnly_->setObjectName("changedOnly");
     noMatch_->setText(tr("No option matches."));
