@@ -2,6 +2,7 @@
 
 #include <limits>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <simdjson.h>
@@ -25,6 +26,11 @@ bool readQuickly(simdjson::dom::element value, Field& field) {
         const bool isText = value.get(text) == simdjson::SUCCESS;
         field = text;
         return isText;
+    } else if constexpr (std::is_same_v<Field, int>) {
+        int64_t wide = 0;
+        const bool fits = value.get(wide) == simdjson::SUCCESS && std::in_range<int>(wide);
+        field = static_cast<int>(wide);
+        return fits;
     } else if constexpr (Record<Field>) {
         simdjson::dom::object object;
         bool isSound = value.get(object) == simdjson::SUCCESS;

@@ -1,47 +1,17 @@
 #include "core/run/event_log.h"
 
 #include <fcntl.h>
-#include <simdjson.h>
 #include <unistd.h>
 
-#include "core/base/error.h"
-#include "core/base/json.h"
+#include "core/base/record_reader.h"
 
 namespace wavtune {
 namespace {
 
 constexpr size_t kMaxEventBytes = kMiB;
 
-// A long run has a million events, which simdjson reads several times as fast as nlohmann-json.
-
-/// As from_json does for a record's member. False if the value has another type.
-template <class Field>
-bool readEventField(simdjson::dom::element value, Field& field) {
-    if constexpr (detail::kIsOptional<Field>) {
-        field.reset();
-        return value.is_null() || readEventField(value, field.emplace());
-    } else if constexpr (std::is_same_v<Field, double>) {
-        field = std::numeric_limits<double>::quiet_NaN();
-        return value.is_null() || value.get(field) == simdjson::SUCCESS;
-    } else {
-        if constexpr (std::is_same_v<Field, int64_t>) {
-            if (value.get(field) == simdjson::SUCCESS) {
-                return true;
-            }
-        }
-        try {
-            parseJson(simdjson::minify(value), "an event").get_to(field);
-            return true;
-        } catch (const InputError&) {
-            return false;
-        } catch (const Json::exception&) {
-            return false;
-        }
-    }
-}
-
 template <size_t Index = 0>
-std::optional<Event> eventNamed(std::string_view name, simdjson::dom::object object) {
+std::optional<Event> eventNamed(std::string_view name, simdjson::dom::element object) {
     if constexpr (Index == std::variant_size_v<Event>) {
         return std::nullopt;
     } else {
@@ -50,18 +20,12 @@ std::optional<Event> eventNamed(std::string_view name, simdjson::dom::object obj
             return eventNamed<Index + 1>(name, object);
         }
         Candidate event;
-        bool isSound = true;
-        Candidate::fields(event, [&](std::string_view key, auto& field) {
-            if (simdjson::dom::element value; object[key].get(value) == simdjson::SUCCESS) {
-                isSound = readEventField(value, field) && isSound;
-            }
-        });
-        return isSound ? std::optional<Event>(std::move(event)) : std::nullopt;
+        return readQuickly(object, event) ? std::optional<Event>(std::move(event)) : std::nullopt;
     }
 }
 
 std::optional<TimedEvent> parseEvent(simdjson::dom::parser& parser, const std::string& line) {
-    simdjson::dom::object object;
+    simdjson::dom::element object;
     std::string_view name;
     if (parser.parse(line).get(object) != simdjson::SUCCESS ||
         object["event"].get(name) != simdjson::SUCCESS) {

@@ -31,8 +31,7 @@ MonitorPage::MonitorPage(RunSession& session)
       views_(new QStackedWidget),
       memoryBars_(
           new BarCard("memoryBars", tr("Memory now"), tr("Each device gets a bar as the run begins."))),
-      timeBars_(new BarCard("timeBars", tr("Time"),
-                            tr("Each device's use of its time appears with the first step."))),
+      timeBars_(new BarCard("timeBars", tr("Time"), tr("No device has told where its time goes."))),
       notices_(new NoticeCard) {
     setObjectName("monitorPage");
     QLabel* hint = paragraphLabel("monitorHint", "muted");

@@ -56,8 +56,9 @@ BarSet RunBars::memory() const {
         const int64_t highest =
             steps.empty() ? own : std::max(own, std::ranges::max(steps, {}, &MemoryEvent::peak).peak);
         const double used = static_cast<double>(highest) + static_cast<double>(others);
+        // Far from its limit, a bar is large enough to read but does not look full.
         set.fullScale =
-            std::max({set.fullScale, used, limitFitsScale(bar.capacity, used) ? bar.capacity : 0});
+            std::max({set.fullScale, used, limitFitsScale(bar.capacity, used) ? bar.capacity : 4 * used});
         set.bars.push_back(std::move(bar));
     }
     return set;

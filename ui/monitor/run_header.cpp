@@ -32,7 +32,7 @@ RunHeader::RunHeader(RunSession& session, QWidget* tabs)
       progress_(new QProgressBar),
       save_(namedButton("saveButton", tr("Save &now"))),
       stop_(namedButton("stopButton", tr("&Stop"))),
-      resume_(namedButton("resumeButton", tr("&Resume"), "primary")),
+      resume_(namedButton("resumeButton", tr("Res&ume"), "primary")),
       review_(namedButton("reviewButton", tr("Review &predictions"))) {
     progress_->setObjectName("runProgress");
     progress_->setAccessibleName(tr("Progress of the run"));
@@ -76,7 +76,7 @@ void RunHeader::refresh() {
     const fs::path& root = session_.folder().root();
     name_->setText(
         name_->fontMetrics().elidedText(toQString(root.filename()), Qt::ElideMiddle, kWidestRunName));
-    folder_->setText(toQString(root));
+    folder_->setText(shortPath(root));
     folder_->setToolTip(plainToolTip(folder_->text()));
     status_->setText(statusLine());
     problem_->setText(session_.problem());

@@ -35,7 +35,7 @@ QString runCellText(const RunSummary& run, int column) {
                          .toString("yyyy-MM-dd hh:mm")
                    : QString();
     default:
-        return toQString(run.folder.parent_path());
+        return shortPath(run.folder.parent_path());
     }
 }
 
