@@ -55,8 +55,10 @@ QLineEdit, QTextEdit { background: {surface}; border: 1px solid {outline}; borde
 QLineEdit { padding: 3px 5px; }
 QLineEdit:focus, QTextEdit:focus { border-color: {accent}; }
 QAbstractSpinBox QLineEdit, QComboBox QLineEdit { border: none; padding: 0; }
-QCheckBox::indicator { width: 14px; height: 14px; border: 1px solid {muted}; border-radius: 3px; }
-QCheckBox::indicator:checked { background: #2563EB; border-color: #2563EB; image: url(:/icons/tick.png); }
+QCheckBox::indicator, QTableView::indicator {
+    width: 14px; height: 14px; border: 1px solid {muted}; border-radius: 3px; }
+QCheckBox::indicator:checked, QTableView::indicator:checked {
+    background: #2563EB; border-color: #2563EB; image: url(:/icons/tick.png); }
 QCheckBox::indicator:focus { border-color: {text}; }
 QCheckBox::indicator:disabled { background: {border}; border-color: {border}; }
 QLineEdit[look="invalid"] { background: {errorTint}; border-color: {error}; }
