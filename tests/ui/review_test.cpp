@@ -22,6 +22,7 @@ private slots:
         QCOMPARE(run.cells(ClipColumn::Cer), (QStringList{"100.0 %", "9.1 %", "0.0 %"}));
         // 2 of 6 words and 9 of 24 characters.
         QVERIFY(run.window.text("totals").startsWith("3 clips  ·  WER 33.3 %  ·  CER 37.5 %"));
+        run.window.widget("reviewPage")->setFocus();  // as the page's shortcut does
         press(Qt::Key_Down);
         QTRY_COMPARE(run.aligned(), "the cat [sat heard as sad]");
 

@@ -123,6 +123,9 @@ bool ReviewPage::event(QEvent* event) {
         refresh();
         table_->view()->setFocus();
     }
+    if (event->type() == QEvent::FocusIn && table_->isVisible()) {
+        table_->view()->setFocus();  // The window hands the focus to the page, and the keys work the table.
+    }
     return takeUndoKey(*event) || QWidget::event(event);
 }
 

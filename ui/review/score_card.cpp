@@ -20,6 +20,7 @@ ScoreCard::ScoreCard(ScoreKeeper& keeper)
     goesOn_->setObjectName("goesOn");
     goesOn_->setChecked(true);
     correction_->setObjectName("correction");
+    setLook(correction_, "field");
     correction_->setAccessibleName(tr("Corrected transcript"));
     correction_->setPlaceholderText(tr("What is said (C)"));
     correction_->setToolTip(tr("Change the reference here to correct it. Enter returns to the table."));
