@@ -11,6 +11,7 @@
 #include "core/job/run_start.h"
 #include "core/plan/hardware.h"
 #include "core/run/event_log.h"
+#include "core/run/state_file.h"
 
 namespace wavtune {
 namespace {
@@ -47,12 +48,6 @@ std::vector<Trial> trialsFor(const std::vector<Device>& devices) {
 struct TrialResult {
     StepEvent step;
     std::vector<float> change;  ///< of every weight
-};
-
-class SilentReporter : public Reporter {
-    void info(const std::string& /*message*/) override {}
-    void warning(const std::string& /*message*/) override {}
-    void progress(const Progress& /*update*/) override {}
 };
 
 std::vector<float> allWeightsOf(const fs::path& model, const std::map<std::string, Shape>& shapes) {
@@ -144,7 +139,7 @@ private:
         for (const auto& [name, value] : settings.items()) {
             options.set(name, value);
         }
-        SilentReporter silent;
+        UnheardReporter silent;
         const Job job = prepareJob(options, silent);
         const FileDescriptor lock = openRunFolder(job);
         runWorkers(job, audience_);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/review/review_folder.h"
 #include "core/run/state_file.h"
 
 namespace wavtune {
@@ -35,6 +36,11 @@ KnownRun mergedEntry(KnownRun listed, const KnownRun& news) {
 }
 
 }  // namespace
+
+bool KnownRun::isSideEvaluation() const {
+    const fs::path parent = fs::path(folder).parent_path();
+    return parent == ReviewFolder(parent.parent_path().parent_path()).evaluations();
+}
 
 std::vector<KnownRun> knownRuns() {
     std::vector<KnownRun> runs = loadStateFile<KnownRunList>(knownRunsFile()).runs;

@@ -18,6 +18,9 @@ struct KnownRun {
     /// What that process computes on: GPU UUIDs, or kCpuClaim. Empty until it has chosen.
     std::vector<std::string> devices;
 
+    /// Review's evaluations are known for the sake of their devices, but are no runs to list or attach to.
+    bool isSideEvaluation() const;
+
     static void fields(auto& self, auto visit) {
         visit("folder", self.folder);
         visit("process", self.process);

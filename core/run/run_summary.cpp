@@ -121,6 +121,9 @@ std::vector<RunSummary> RunCatalog::refresh(double seconds) {
     std::vector<RunSummary> summaries;
     std::map<std::string, Entry> kept;
     for (const KnownRun& run : knownRuns()) {
+        if (run.isSideEvaluation()) {
+            continue;
+        }
         Entry& entry = kept[run.folder] = std::exchange(entries_[run.folder], {});
         entry.summary.folder = run.folder;
         const std::string stamp = stampOf(run);

@@ -41,7 +41,7 @@ private slots:
                         "\nexec sleep 600",
                         log.string());
         const Outcome outcome =
-            runWavtune(commandLine("train", bench_.run("hung", {{"devices", "3,0"}, {"ddp_timeout", 1}})),
+            runWavtune(commandLine("train", bench_.run("hung", {{"devices", "3,0"}, {"ddp_timeout", 3}})),
                        withWorkerScript("hung-bin", script));
         QCOMPARE(outcome.status, 1);
         const std::string cards =

@@ -90,6 +90,11 @@ private slots:
         press(Qt::Key_L);
         press(Qt::Key_R);
         QTRY_VERIFY(starts >= 3);
+        press(Qt::Key_Space);
+        QTRY_VERIFY(!player->isPlaying());
+        const int paused = starts;
+        press(Qt::Key_Space);
+        QTRY_VERIFY(starts > paused + 1);
         press(Qt::Key_L);
         QTRY_VERIFY(!player->isPlaying());
     }

@@ -20,10 +20,13 @@ int main(int argc, char** argv) {
          {"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "HF_HOME", "HF_HUB_CACHE", "HF_TOKEN"}) {
         qunsetenv(elsewhere);
     }
+    qputenv("STAND_IN_TEST_PID", QByteArray::number(QApplication::applicationPid()));
     qputenv("HF_HUB_OFFLINE", "1");
     // No test may reach the machine's own speakers.
     qputenv("ALSA_CONFIG_PATH", home.write("no-sound.conf", wavtune::test::kAlsaWithoutDevices).c_str());
     const QApplication application(argc, argv);
+    // The one font that the set-up installs, and a wide one, so that what fits does so on every machine.
+    QApplication::setFont(QFont("DejaVu Sans", QApplication::font().pointSize()));
     QApplication::setOrganizationName("wavtune");
     QLocale::setDefault(QLocale::English);
     QApplication::setStyle("Fusion");

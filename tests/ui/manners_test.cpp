@@ -139,11 +139,14 @@ private slots:
         }
     }
 
-    void everySetupPageFitsAndNamesWhatTakesKeys() {
+    void everyPageFitsAndNamesWhatTakesKeys() {
         const Scratch scratch;
         WindowDriver window;
+        window.session().startDemo();
+        QTRY_COMPARE(window.session().state(), RunState::Finished);
         dropData(window, writeRecordings(scratch));
-        for (const char* keys : {"Ctrl+1", "Ctrl+2", "Ctrl+3", "Ctrl+,", "Ctrl+4"}) {
+        for (const char* keys :
+             {"Ctrl+1", "Ctrl+2", "Ctrl+3", "Ctrl+,", "Ctrl+4", "Ctrl+5", "Ctrl+6", "Ctrl+7"}) {
             press(window, keys);
             QCoreApplication::processEvents();
             QCOMPARE(window.size(), QSize(1280, 720));

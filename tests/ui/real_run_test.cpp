@@ -1,5 +1,4 @@
 #include <csignal>
-#include <fstream>
 
 #include <QScopeGuard>
 #include <QTableView>
@@ -69,9 +68,7 @@ private slots:
         QTRY_VERIFY_WITH_TIMEOUT(!window.session().isSaving(), 60'000);
         QVERIFY(!run.checkpointSteps().empty());
 
-        int worker = 0;
-        std::ifstream(fmt::format("/proc/{0}/task/{0}/children", run.owner().value())) >> worker;
-        QVERIFY(worker > 0 && kill(worker, SIGKILL) == 0);
+        QCOMPARE(kill(childrenOf(run.owner().value()).at(0), SIGKILL), 0);
         QTRY_VERIFY_WITH_TIMEOUT(window.shows("resumeButton"), 60'000);
         QCOMPARE(window.text("runState"), "Failed");
         QVERIFY2(window.text("runProblem").contains("rank 0", Qt::CaseInsensitive),

@@ -2,6 +2,7 @@
 
 #include <QComboBox>
 
+#include "core/run/run_summary.h"
 #include "tests/support/suite.h"
 #include "tests/support/tiny_model.h"
 #include "tests/support/wavtune_process.h"
@@ -67,6 +68,7 @@ private slots:
         QVERIFY(answerDialog(window, scratch / "other"));
         QCOMPARE(endOfWork(window).left(5), "Done.");
         QTRY_VERIFY(chooser->currentText().startsWith("other on clips.jsonl"));
+        QCOMPARE(RunCatalog().refresh().at(0).folder, scratch / "run");
         QTRY_VERIFY(window.widget("verdict_correct")->isEnabled());
         window.widget("correction")->setFocus();
         press(Qt::Key_A, Qt::ControlModifier);

@@ -19,9 +19,9 @@ namespace {
 
 /// False once a stop is asked for, or the test that started this process has died.
 bool standInGoesOn() {
-    static const pid_t kTest = getppid();
+    static const pid_t kTest = std::stoi(environmentValue("STAND_IN_TEST_PID"));
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
-    return stopSignal() == 0 && getppid() == kTest;
+    return stopSignal() == 0 && kill(kTest, 0) == 0;
 }
 
 void actOutDemo(const RunFolder& folder) {

@@ -38,7 +38,6 @@ FilterBar::FilterBar()
     search_->setAccessibleName(tr("Search"));
     search_->setPlaceholderText(tr("Search transcripts, files, speakers and notes (Ctrl+F)"));
     search_->setClearButtonEnabled(true);
-    setLook(search_, "field");
     for (const Verdict verdict : kVerdicts) {
         scores_->addItem(verdictTitle(verdict));
     }

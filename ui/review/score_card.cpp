@@ -20,7 +20,6 @@ ScoreCard::ScoreCard(ScoreKeeper& keeper)
     goesOn_->setObjectName("goesOn");
     goesOn_->setChecked(true);
     correction_->setObjectName("correction");
-    setLook(correction_, "field");
     correction_->setAccessibleName(tr("Corrected transcript"));
     correction_->setPlaceholderText(tr("What is said (C)"));
     correction_->setToolTip(tr("Change the reference here to correct it. Enter returns to the table."));
@@ -30,7 +29,6 @@ ScoreCard::ScoreCard(ScoreKeeper& keeper)
     correction_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     usePrediction_->setToolTip(tr("Take the prediction as the corrected transcript (P)"));
     note_->setObjectName("note");
-    setLook(note_, "field");
     note_->setAccessibleName(tr("Note"));
     note_->setPlaceholderText(tr("Note (N)"));
     for (QWidget* control : std::initializer_list<QWidget*>{undo_, goesOn_, usePrediction_}) {

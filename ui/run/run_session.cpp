@@ -56,7 +56,8 @@ void RunSession::open(const fs::path& path) {
 void RunSession::reattach() {
     const auto find = []() -> std::optional<Target> {
         for (const KnownRun& run : knownRuns()) {
-            if (const RunFolder folder(run.folder); run.process.isAlive() || folder.owner()) {
+            if (const RunFolder folder(run.folder);
+                !run.isSideEvaluation() && (run.process.isAlive() || folder.owner())) {
                 return Target{folder.root(), processToFollow(folder)};
             }
         }
