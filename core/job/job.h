@@ -25,7 +25,7 @@ struct Job {
     std::vector<Clip> eval;
     std::vector<Problem> setAside;  ///< not sent to the workers
     TrainingState state;
-    std::vector<int64_t> tensorLimits;  ///< per rank, what --memory_limit leaves for tensors; else 0
+    std::vector<int64_t> tensorLimits;  ///< per rank, the bytes that tensors may take; 0 for no limit
 
     RunFolder folder() const { return RunFolder(options.text("output_dir")); }
     ModelConfig config() const { return {model.config, (fs::path(weightsFolder) / "config.json").string()}; }

@@ -108,13 +108,19 @@ void planMemory(Job& job, Reporter& reporter) {
         throw InputError("{}", plan.shortfall);
     }
     checkDisks(plan, options, reporter);
+    // A GPU's allocator must leave the reserve alone: cuBLAS and NCCL cannot recover from a full card.
+    const bool isLimited = hardware.areGpus || options.has("memory_limit");
     for (const DevicePlan& device : plan.devices) {
-        job.tensorLimits.push_back(options.has("memory_limit") ? device.limit - fixedReserveOf(hardware) : 0);
+        job.tensorLimits.push_back(isLimited ? device.limit - fixedReserveOf(hardware) : 0);
     }
-    // How an update is cut decides its dropout, so the same cut is what makes a resume exact.
+    // How an update is cut decides its dropout, so the same cut is what makes a resume exact. Passes that
+    // prove too long are shortened by the rehearsal, but the state has to fit from the start.
+    const auto stateOf = [](const EngineSettings& settings) {
+        return std::tuple(settings.precision, settings.zeroStage, settings.optimizerOffload,
+                          settings.paramOffload);
+    };
     const bool keepsSettings = job.resumes && job.state.engineRequest == settingsRequestOf(job) &&
-                               before.precision == plan.settings.precision &&
-                               (!hardware.areGpus || before.zeroStage == plan.settings.zeroStage);
+                               stateOf(before) == stateOf(plan.settings);
     if (keepsSettings) {
         reporter.info(fmt::format("Memory, as before: {}.", summarise(before)));
         return;

@@ -33,8 +33,9 @@ int64_t placeSlices(StateBytes& bytes, Offload offload, int64_t total, int64_t l
 struct Footprint::PassShape {
     int64_t clips = 0;
     int64_t frames = 0;
-    int64_t longest = 0;  ///< frames
-    int64_t value = 0;    ///< bytes of a value in matrix products
+    int64_t longest = 0;        ///< frames
+    int64_t value = 0;          ///< bytes of a value in matrix products
+    bool impliesFlash = false;  ///< every GPU with bf16 has FlashAttention
     int64_t inputBytes = 0;
 
     bool isHalf() const { return value == kHalf; }
@@ -134,7 +135,8 @@ int64_t Footprint::largestStageBytes() const {
 
 Footprint::PassShape Footprint::shapeOf(const EngineSettings& settings, std::span<const double> clips) const {
     PassShape pass{.clips = std::ssize(clips),
-                   .value = settings.precision == Precision::Fp32 ? kFloat : kHalf};
+                   .value = settings.precision == Precision::Fp32 ? kFloat : kHalf,
+                   .impliesFlash = settings.precision == Precision::Bf16};
     for (const double seconds : clips) {
         const int64_t samples = std::llround(seconds * kSampleRate);
         pass.frames += config_.framesOf(samples);
@@ -196,7 +198,10 @@ Footprint::StageBytes Footprint::transformerLayer(const PassShape& pass) const {
     const int64_t wide = pass.frames * config_.feedForwardWidth;
     // In half precision, the inputs of both blocks are cast, and a CPU's attention works on fp32 copies.
     const int64_t blockInputs = (config_.normFirst || pass.isHalf() ? 2 : 1) * rows * pass.value;
-    const int64_t attention = 4 * rows * pass.value + (pass.isHalf() && !onGpu_ ? 10 * rows : 0);
+    // With dropout and without FlashAttention, a GPU goes clip by clip, and joining the outputs copies them.
+    const bool isJoined = onGpu_ && config_.attentionDropout > 0 && !pass.impliesFlash;
+    const int64_t attention =
+        (isJoined ? 5 : 4) * rows * pass.value + (pass.isHalf() && !onGpu_ ? 10 * rows : 0);
     const int64_t sums = (config_.normFirst ? 1 : 2) * rows * kFloat;
     const int64_t masks =
         2 * rows * maskBytes(config_.hiddenDropout) + wide * maskBytes(config_.activationDropout);

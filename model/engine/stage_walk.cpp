@@ -25,6 +25,12 @@ struct StageWalk::Visit {
     Boundary output;  ///< with its graph; empty if the stage is to be recomputed
 };
 
+bool StageWalk::meansOutOfMemory(const c10::Error& error) {
+    // ATen tries cuDNN's engines in turn, and says only this when each lacked the memory for its workspace.
+    return dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr ||
+           error.msg().find("was unable to find an engine") != std::string::npos;
+}
+
 template <class Work>
 void StageWalk::visit(const Stage& stage, const Pass& pass, const char* direction, Work work) {
     beginActivity(fmt::format("going {} through {}, with {}", direction, stage.layout().title,

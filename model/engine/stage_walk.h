@@ -33,7 +33,10 @@ public:
             if (!isOutOfMemory_) {
                 work();
             }
-        } catch (const c10::OutOfMemoryError&) {
+        } catch (const c10::Error& error) {
+            if (!meansOutOfMemory(error)) {
+                throw;
+            }
             isOutOfMemory_ = true;
         }
     }
@@ -52,6 +55,7 @@ private:
         at::Tensor sum;  ///< of the stage's output
     };
 
+    static bool meansOutOfMemory(const c10::Error& error);
     /// compute(), for a stage's turn in a pass that has clips.
     template <class Work>
     void visit(const Stage& stage, const Pass& pass, const char* direction, Work work);

@@ -12,8 +12,8 @@ struct Assignment {
     int64_t recomputableStages;  ///< 0 if there is no backward pass
 };
 
-/// Ends a walk with the one all-reduce, and the one wait for the device, that it needs. Returns the sums over
-/// the ranks of `onHost`, followed by those of the doubles `onDevice`.
+/// Ends a walk with the one all-reduce, and the one wait of ours for the device, that it needs. Returns the
+/// sums over the ranks of `onHost`, followed by those of the doubles `onDevice`.
 ///
 /// If a rank ran out of memory, or a stage overflowed in fp16, all ranks instead change their settings alike,
 /// the leader says so, and the result is empty: the work must be done again. Throws if nothing can help.

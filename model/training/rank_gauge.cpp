@@ -17,8 +17,8 @@ RankGauge::RankGauge(const Rank& rank) : rank_(rank) {
     own_.weights = state.weights;
     own_.gradients = state.gradients;
     own_.optimizer = state.optimizer + (onGpu ? 0 : state.inHostMemory);
-    const int64_t limit = rank.job.tensorLimits.at(rank.collectives.rank());
-    own_.limit = limit > 0 ? limit : rank.backend.totalBytes();
+    own_.limit = rank.job.options.has("memory_limit") ? rank.job.tensorLimits.at(rank.collectives.rank())
+                                                      : rank.backend.totalBytes();
 }
 
 void RankGauge::beginUpdate() {

@@ -21,8 +21,8 @@ const WorkerLink* linkOfThisWorker = nullptr;
         std::rethrow_exception(error);
     } catch (const c10::OutOfMemoryError&) {
         link.fail(
-            "out of memory; lower --pass_seconds or --max_duration_in_seconds, or add "
-            "--gradient_checkpointing",
+            "out of memory for the model's state; free the device, or give a --memory_limit so that more is "
+            "sharded or offloaded",
             kExitFailure);
     } catch (const c10::Error& torchError) {
         link.fail(torchError.what_without_backtrace(), kExitFailure);
