@@ -39,6 +39,11 @@ std::vector<Offload> offloadsFor(const Options& options, std::string_view name, 
     return offloads;
 }
 
+/// The cost of starting a pass, in frames.
+double passOverhead(const Hardware& hardware) {
+    return hardware.areGpus ? 150 : 50;
+}
+
 /// Against the time of a copy from host memory.
 double slownessOf(Offload offload) {
     return offload == Offload::None ? 0 : offload == Offload::Cpu ? 1 : 4;
@@ -70,12 +75,17 @@ std::vector<EngineSettings> candidateSettings(const Options& options, const Hard
     return candidates;
 }
 
+double shareFor(double passFrames, const EngineSettings& settings, const Hardware& hardware) {
+    // From stage 2 the ranks take their passes in step, so all should need as many. Below it, short passes
+    // only make a device a little slower.
+    return settings.zeroStage >= 2 ? passFrames : passFrames / (passFrames + passOverhead(hardware));
+}
+
 double relativeCost(const EngineSettings& settings, const UpdateShape& update, const Hardware& hardware) {
     // Compute and traffic both grow with the number of weights, so that number cancels out.
     const double framesPerModelCopy = !hardware.areGpus                       ? 40
                                       : settings.precision == Precision::Fp32 ? 550
                                                                               : 2200;
-    const double framesPerPass = hardware.areGpus ? 150 : 50;
     const auto ranks = static_cast<double>(hardware.devices.size());
     const double ownShare = settings.zeroStage > 0 ? 1 / ranks : 1;
 
@@ -87,7 +97,7 @@ double relativeCost(const EngineSettings& settings, const UpdateShape& update, c
                           optimizerCopies * ownShare * slownessOf(settings.optimizerOffload) +
                           (gathers + 2) * ownShare * slownessOf(settings.paramOffload);
     // A forward pass is a third of the work.
-    return update.frames * (1 + update.recomputedShare / 3) + update.passes * framesPerPass +
+    return update.frames * (1 + update.recomputedShare / 3) + update.passes * passOverhead(hardware) +
            copies * framesPerModelCopy;
 }
 

@@ -147,9 +147,9 @@ private:
                 fitPass(settings, rank);
             }
             plan.devices.push_back(sizeDevice(settings, rank));
+            settings.shares.push_back(
+                shareFor(settings.passSeconds[rank] * framesPerSecond(), settings, hardware_));
         }
-        // So all ranks need as many passes, which sharding makes them take in step.
-        settings.shares = settings.passSeconds;
         const StateBytes state = footprint_.state(settings, ranks());
         plan.hostBytes = ranks() * (footprint_.largestStageBytes() +
                                     (hardware_.areGpus ? kGpuProcessBytes + state.inHostMemory
@@ -169,15 +169,19 @@ private:
     }
 
     double costOf(const EngineSettings& settings) const {
-        const double allPasses = std::reduce(settings.passSeconds.begin(), settings.passSeconds.end());
-        const double seconds = updateSeconds_ * static_cast<double>(ranks()) / allPasses *
-                               std::ranges::max(settings.passSeconds);
+        const double secondsPerShare = updateSeconds_ * static_cast<double>(ranks()) /
+                                       std::reduce(settings.shares.begin(), settings.shares.end());
         const double recomputed = static_cast<double>(settings.recomputedStages) /
                                   static_cast<double>(std::max<int64_t>(1, footprint_.recomputableStages()));
-        const double passes = std::ceil(seconds / std::ranges::max(settings.passSeconds));
+        double slowest = 0;
+        for (size_t rank = 0; rank < settings.shares.size(); ++rank) {
+            const double seconds = secondsPerShare * settings.shares[rank];
+            const UpdateShape update{seconds * framesPerSecond(),
+                                     std::ceil(seconds / settings.passSeconds[rank]), recomputed};
+            slowest = std::max(slowest, relativeCost(settings, update, hardware_));
+        }
         // Sharding has costs of its own, so it must bring something.
-        return relativeCost(settings, {seconds * framesPerSecond(), passes, recomputed}, hardware_) *
-               (1 + 0.01 * static_cast<double>(settings.zeroStage));
+        return slowest * (1 + 0.01 * static_cast<double>(settings.zeroStage));
     }
 
     int64_t outputBytes() const {

@@ -59,6 +59,7 @@ private:
                 return false;
             }
             const UpdateResult result = updater_->update(++step);
+            beginActivity("recording an update");
             if (recorder_) {
                 recorder_->recordStep(result.step, result.memory, schedule.logsAt(step));
             }

@@ -166,7 +166,8 @@ private slots:
                                                                {"devices", "cpu:2"}})));
         QCOMPARE(outcome.status, 1);
         VERIFY_CONTAINS(outcome.err,
-                        "error: rank 0 (CPU 0) failed: the gradient was not finite in 20 updates");
+                        "error: rank 0 (CPU 0) failed while recording an update: the gradient was not finite "
+                        "in 20 updates");
         QVERIFY(bench_.weightsOf("nan/checkpoint-5")["lm_head.weight"] == weights["lm_head.weight"]);
     }
 };

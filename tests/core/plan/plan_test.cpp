@@ -66,7 +66,7 @@ private slots:
     void recomputesNoMoreThanItMust() {
         const Json fixed = {{"pass_seconds", 240}, {"zero_stage", 0}, {"offload_optimizer", "none"}};
         int64_t before = 0;
-        for (const char* card : {"19GiB", "16GiB", "13GiB"}) {
+        for (const char* card : {"18GiB", "16GiB", "13GiB"}) {
             const Plan plan = planOf(xlsr_, assumedHardware(card), fixed);
             QVERIFY(plan.fits && plan.settings.recomputedStages > before &&
                     plan.settings.recomputedStages < 25);
@@ -77,9 +77,13 @@ private slots:
     }
 
     void unequalCardsGetUnequalShares() {
-        const Plan plan = planOf(xlsr_, assumedHardware("24GiB,11GiB"));
-        QVERIFY(plan.fits);
-        QVERIFY(plan.settings.shares[0] > 1.5 * plan.settings.shares[1]);
+        const Hardware unequal = assumedHardware("24GiB,11GiB");
+        const EngineSettings plain = planOf(xlsr_, unequal).settings;
+        QCOMPARE(plain.recomputedStages, 0);
+        QVERIFY(plain.passSeconds[0] > 1.5 * plain.passSeconds[1] && plain.shares[0] > plain.shares[1]);
+        const EngineSettings inStep =
+            planOf(xlsr_, unequal, {{"zero_stage", 2}, {"gradient_checkpointing", false}}).settings;
+        QVERIFY(inStep.shares[0] > 1.5 * inStep.shares[1]);
     }
 
     void aShortfallIsMeasuredAndComesWithRemedies() {
