@@ -168,9 +168,15 @@ def precision(options, scratch):
         count = len(losses)
         fifths = [statistics.mean(losses[i * count // 5 : (i + 1) * count // 5]) for i in range(5)]
         means[name] = statistics.mean(losses)
-        gap = statistics.mean(abs(one - other) for one, other in zip(losses, exact, strict=True)) / means["fp32"]
+        gap = (
+            statistics.mean(abs(one - other) for one, other in zip(losses, exact, strict=True))
+            / means["fp32"]
+        )
         shown = " ".join(f"{loss:.3f}" for loss in fifths)
-        print(f"{name:7}{shown} | {gap:.1%} | {events['eval'][-1]['eval_wer']:.1%} | {speed_of(events):.2f}", flush=True)
+        print(
+            f"{name:7}{shown} | {gap:.1%} | {events['eval'][-1]['eval_wer']:.1%} | {speed_of(events):.2f}",
+            flush=True,
+        )
     drifts = {name: means[name] / means["fp32"] - 1 for name in ("bf16", "fp16")}
     verdicts = [
         verdict(f"{name}, mean loss within 10% of fp32's", f"{drift:+.1%}", abs(drift) <= 0.1)
