@@ -8,7 +8,7 @@
 namespace wavtune {
 namespace {
 
-constexpr int kProgressTicks = 1000;
+constexpr int kRunProgressTicks = 1000;
 constexpr int kWidestRunName = 420;
 
 QString describeActivity(const Progress& activity) {
@@ -102,8 +102,8 @@ void RunHeader::showProgress() {
         share = static_cast<double>(activity->done) / static_cast<double>(activity->total);
     }
     const bool isUnmeasured = state == RunState::Preparing || state == RunState::Opening;
-    progress_->setMaximum(isUnmeasured ? 0 : kProgressTicks);
-    progress_->setValue(static_cast<int>(std::clamp(share, 0.0, 1.0) * kProgressTicks));
+    progress_->setMaximum(isUnmeasured ? 0 : kRunProgressTicks);
+    progress_->setValue(static_cast<int>(std::clamp(share, 0.0, 1.0) * kRunProgressTicks));
 }
 
 QString RunHeader::statusLine() const {

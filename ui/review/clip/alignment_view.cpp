@@ -230,8 +230,8 @@ void AlignmentView::paintColumn(QPainter& painter, size_t index, const Theme& th
     const QRectF heard(said.bottomLeft(), box.bottomRight() - QPointF(0, errorHeight()));
     if (placed_[index].box.left() == 0) {
         const QRectF titles(0, 0, viewport()->width(), kWordScale * fontMetrics().height());
-        const int side =
-            (isRightToLeft_ ? Qt::AlignRight : Qt::AlignLeft) | Qt::AlignAbsolute | Qt::AlignVCenter;
+        const int side = static_cast<int>((isRightToLeft_ ? Qt::AlignRight : Qt::AlignLeft) |
+                                          Qt::AlignAbsolute | Qt::AlignVCenter);
         painter.setPen(theme.muted);
         painter.drawText(titles.translated(0, said.top()), side, hasReference_ ? tr("Reference") : QString());
         painter.drawText(titles.translated(0, heard.top()), side, tr("Prediction"));
