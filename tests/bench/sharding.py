@@ -110,6 +110,7 @@ def sharding(options, scratch):
     rows += [(2, "cpu", "none"), (2, "nvme", "none"), (3, "cpu", "cpu"), (3, "nvme", "nvme")]
     print("stage optimizer weights | MiB: state, ZeRO's, peak, planned, resident | audio s/s")
     met = True
+    activations = None
     for stage, optimizer, params in rows:
         hardware = {"zero_stage": stage, "offload_optimizer": optimizer, "offload_param": params}
         events, resident = train(
@@ -117,9 +118,11 @@ def sharding(options, scratch):
         )
         ranks = len(events["start"][0]["devices"])
         memory = max(events["memory"], key=lambda event: event["peak"])
-        state = memory["weights"] + memory["gradients"] + memory["optimizer"]
         parts = [ranks if stage >= first else 1 for first in (3, 2, 1)]
         arithmetic = 4 * weights / parts[0] + (weights - frozen) * (4 / parts[1] + 8 / parts[2])
+        # The passes are the same in every row, so what the first row's peak has beyond its state, all have.
+        activations = activations or memory["peak"] - arithmetic
+        state = memory["peak"] - activations
         offloads = optimizer != "none"
         figures = (state, arithmetic, memory["peak"], events["plan"]["devices"][0]["peak"], max(resident))
         sizes = "".join(f"{figure / MIB:8.0f}" for figure in figures)
