@@ -58,6 +58,14 @@ void checkDisks(const Plan& plan, const Options& options, Reporter& reporter) {
 
 }  // namespace
 
+void overrideRegularisation(const Options& options, Json& config) {
+    for (const OptionSpec& spec : optionTable()) {
+        if (spec.group == OptionGroup::Regularisation && options.has(spec.name)) {
+            config[std::string(spec.name)] = options.value(spec.name);
+        }
+    }
+}
+
 Workload surveyWorkload(const Options& options, Reporter& reporter) {
     if (!options.has("model_name_or_path")) {
         throw InputError(
@@ -68,11 +76,7 @@ Workload surveyWorkload(const Options& options, Reporter& reporter) {
                           options.text("cache_dir"), options.text("token")},
                          reporter);
     Json config = readJsonObject(file);
-    for (const OptionSpec& spec : optionTable()) {
-        if (spec.group == OptionGroup::Regularisation && options.has(spec.name)) {
-            config[std::string(spec.name)] = options.value(spec.name);
-        }
-    }
+    overrideRegularisation(options, config);
     Workload workload{ModelConfig(config, file)};
     if (options.has("assume_clip_seconds")) {
         workload.train.assign(kAssumedClips, options.number("assume_clip_seconds"));

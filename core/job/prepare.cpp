@@ -43,15 +43,10 @@ void applyRegularisation(Options& options, Json& config, bool trains) {
         return;
     }
     config["ctc_loss_reduction"] = options.value("ctc_loss_reduction");
+    overrideRegularisation(options, config);
     for (const OptionSpec& spec : optionTable()) {
-        const std::string name(spec.name);
-        if (spec.group != OptionGroup::Regularisation) {
-            continue;
-        }
-        if (options.has(name)) {
-            config[name] = options.value(name);
-        } else {
-            options.set(name, config.value(name, Json()));
+        if (spec.group == OptionGroup::Regularisation && !options.has(spec.name)) {
+            options.set(spec.name, config.value(std::string(spec.name), Json()));
         }
     }
 }

@@ -10,6 +10,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/devices/host_usage.h"
 
 namespace wavtune {
 namespace {
@@ -31,10 +32,10 @@ std::optional<int64_t> kernelFigure(const char* file, std::string_view key = {})
 
 /// What can be had without swapping, within a container's limit.
 int64_t freeHostBytes() {
-    const int64_t available = kernelFigure("/proc/meminfo", "MemAvailable:").value_or(0) * 1024;
     const int64_t allowed =
         kernelFigure("/sys/fs/cgroup/memory.max").value_or(std::numeric_limits<int64_t>::max());
-    return std::min(available, allowed - kernelFigure("/sys/fs/cgroup/memory.stat", "anon").value_or(0));
+    return std::min(hostMemory().availableBytes,
+                    allowed - kernelFigure("/sys/fs/cgroup/memory.stat", "anon").value_or(0));
 }
 
 }  // namespace

@@ -9,11 +9,6 @@
 namespace wavtune {
 namespace {
 
-int64_t clipsPerUpdateOn(int64_t devices, const Options& options) {
-    return devices * options.integer("per_device_train_batch_size") *
-           options.integer("gradient_accumulation_steps");
-}
-
 double meanDuration(std::span<const double> durations) {
     return std::accumulate(durations.begin(), durations.end(), 0.0) / static_cast<double>(durations.size());
 }
@@ -22,8 +17,7 @@ double meanDuration(std::span<const double> durations) {
 
 UpdateSize updateSizeOf(const Options& options, int64_t devices, const std::vector<double>& durations) {
     const bool bySeconds = options.has("batch_seconds");
-    const BatchPlan plan{.clipsPerUpdate = bySeconds ? 0 : clipsPerUpdateOn(devices, options),
-                         .secondsPerUpdate = bySeconds ? options.number("batch_seconds") : 0};
+    const BatchPlan plan = batchPlanOf(options, devices);
     const int64_t updatesPerEpoch = Sampler(plan, durations).updatesPerEpoch();
     const Schedule schedule(options, updatesPerEpoch);
     const double clips = bySeconds
@@ -38,7 +32,7 @@ Json keepUpdateSize(const Options& options, int64_t before, int64_t after,
     if (options.has("batch_seconds") || before == after) {
         return Json::object();
     }
-    const int64_t clips = clipsPerUpdateOn(before, options);
+    const int64_t clips = batchPlanOf(options, before).clipsPerUpdate;
     if (clips % after != 0 && !durations.empty()) {
         return {{"batch_seconds", std::ceil(10 * static_cast<double>(clips) * meanDuration(durations)) / 10}};
     }
