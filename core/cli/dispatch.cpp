@@ -187,7 +187,7 @@ void dispatch(std::span<const std::string> words, std::optional<int> localRank) 
         fmt::print("wavtune {} {}\n\n{}\n{}", command.name, command.arguments, command.summary,
                    describeOptions(command.usesOption));
     } else {
-        for (const auto& [spec, value] : line.assignments()) {
+        for (const auto& [spec, flag, value] : line.assignments()) {
             if (!command.usesOption(*spec)) {
                 Terminal().warning(fmt::format("--{} is not meant for `wavtune {}`; see its --help",
                                                spec->name, command.name));

@@ -1,9 +1,15 @@
 #include "core/job/schedule.h"
 
 #include <cmath>
-#include <numbers>
 
 namespace wavtune {
+namespace {
+
+int64_t stepsOfEpochs(double epochs, int64_t updatesPerEpoch) {
+    return std::llround(std::ceil(epochs * static_cast<double>(updatesPerEpoch)));
+}
+
+}  // namespace
 
 BatchPlan batchPlanOf(const Options& options, int64_t ranks) {
     BatchPlan plan{.order = options.flag("group_by_length") ? "group_by_length"
@@ -25,31 +31,42 @@ Trained trainedPartOf(const Options& options, bool trains) {
     return options.flag("freeze_feature_encoder") ? Trained::AllButConvEncoder : Trained::Everything;
 }
 
+LossScale lossScaleOf(const Options& options, LossScale stored) {
+    stored.rules = {
+        .isFixed = options.number("loss_scale") > 0,
+        .window = options.integer("loss_scale_window"),
+        .hysteresis = options.integer("loss_scale_hysteresis"),
+        .least = options.has("min_loss_scale") ? options.number("min_loss_scale") : LossScaleRules().least};
+    if (stored.rules.isFixed) {
+        stored.value = options.number("loss_scale");
+    } else if (!stored.isSettled) {
+        stored.value = std::exp2(options.number("initial_scale_power"));
+    }
+    return stored;
+}
+
 Schedule::Schedule(const Options& options, int64_t updatesPerEpoch)
     : updatesPerEpoch_(updatesPerEpoch),
-      totalSteps_(options.integer("max_steps")),
-      peakRate_(options.number("learning_rate")),
-      shape_(options.text("lr_scheduler_type")),
-      evaluatesOnStart_(options.flag("eval_on_start")) {
-    if (totalSteps_ <= 0) {
-        totalSteps_ = std::llround(
-            std::ceil(options.number("num_train_epochs") * static_cast<double>(updatesPerEpoch)));
+      totalSteps_(options.integer("max_steps") > 0
+                      ? options.integer("max_steps")
+                      : stepsOfEpochs(options.number("num_train_epochs"), updatesPerEpoch)),
+      curve_(options, totalSteps_),
+      evaluatesOnStart_(options.flag("eval_on_start")),
+      logsFirstStep_(options.flag("logging_first_step")) {
+    const auto intervalOf = [&](const std::string& strategy, std::string_view steps) {
+        return strategy == "steps"   ? toSteps(options.number(steps))
+               : strategy == "epoch" ? updatesPerEpoch
+                                     : 0;
+    };
+    std::string evalStrategy = options.text("eval_strategy");
+    if (evalStrategy == "auto") {
+        evalStrategy = options.has("eval_steps") ? "steps" : "epoch";
     }
-    warmupSteps_ =
-        options.number("warmup_steps") > 0
-            ? toSteps(options.number("warmup_steps"))
-            : std::llround(std::ceil(options.number("warmup_ratio") * static_cast<double>(totalSteps_)));
-    logInterval_ = toSteps(options.number("logging_steps"));
-
-    const std::string evalStrategy = options.text("eval_strategy");
-    if (evalStrategy == "steps" || (evalStrategy == "auto" && options.has("eval_steps"))) {
-        evalInterval_ = options.has("eval_steps") ? toSteps(options.number("eval_steps")) : logInterval_;
-    } else if (evalStrategy != "no") {
-        evalInterval_ = updatesPerEpoch;
-    }
-    if (const std::string saveStrategy = options.text("save_strategy"); saveStrategy != "no") {
-        saveInterval_ = saveStrategy == "steps" ? toSteps(options.number("save_steps")) : updatesPerEpoch;
-    }
+    evalInterval_ = intervalOf(evalStrategy, options.has("eval_steps") ? "eval_steps" : "logging_steps");
+    firstEvalStep_ =
+        stepsOfEpochs(options.number("eval_delay"), evalStrategy == "epoch" ? updatesPerEpoch : 1);
+    logInterval_ = intervalOf(options.text("logging_strategy"), "logging_steps");
+    saveInterval_ = intervalOf(options.text("save_strategy"), "save_steps");
 }
 
 int64_t Schedule::toSteps(double amount) const {
@@ -61,35 +78,7 @@ bool Schedule::isDue(int64_t step, int64_t interval) const {
 }
 
 bool Schedule::evaluatesAt(int64_t step) const {
-    return step == 0 ? evaluatesOnStart_ : isDue(step, evalInterval_);
-}
-
-double Schedule::learningRate(int64_t step) const {
-    const auto done = static_cast<double>(step - 1);
-    const auto warmup = static_cast<double>(warmupSteps_);
-    if (shape_ == "constant") {
-        return peakRate_;
-    }
-    if (done < warmup) {
-        return peakRate_ * done / warmup;
-    }
-    const double progress = (done - warmup) / std::max(1.0, static_cast<double>(totalSteps_) - warmup);
-    if (shape_ == "linear") {
-        return peakRate_ * (1 - progress);
-    }
-    if (shape_ == "polynomial") {
-        constexpr double kEndRate = 1e-7;
-        return kEndRate + (peakRate_ - kEndRate) * (1 - progress);
-    }
-    // HF's restarts default to one cycle, which is the plain cosine.
-    if (shape_.starts_with("cosine")) {
-        return peakRate_ * (1 + std::cos(std::numbers::pi * progress)) / 2;
-    }
-    if (shape_ == "inverse_sqrt") {
-        const double timescale = warmup > 0 ? warmup : 10'000;
-        return peakRate_ / std::sqrt((done - warmup + timescale) / timescale);
-    }
-    return peakRate_;
+    return step == 0 ? evaluatesOnStart_ : isDue(step, step < firstEvalStep_ ? 0 : evalInterval_);
 }
 
 }  // namespace wavtune

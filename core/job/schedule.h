@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 
 #include "core/batching/sampler.h"
+#include "core/job/rate_curve.h"
 #include "core/network/layout.h"
 #include "core/options/options.h"
+#include "core/plan/recovery.h"
 
 namespace wavtune {
 
@@ -13,24 +14,26 @@ BatchPlan batchPlanOf(const Options& options, int64_t ranks);
 
 Trained trainedPartOf(const Options& options, bool trains);
 
+/// `stored`, the scale that a run has reached, under the options' rules.
+LossScale lossScaleOf(const Options& options, LossScale stored);
+
 /// How long a run is, and what happens at each step. Steps count updates, from 1.
 class Schedule {
 public:
     Schedule(const Options& options, int64_t updatesPerEpoch);
 
     int64_t totalSteps() const { return totalSteps_; }
-    int64_t warmupSteps() const { return warmupSteps_; }
+    int64_t warmupSteps() const { return curve_.warmupSteps(); }
     double epochAt(int64_t step) const {
         return static_cast<double>(step) / static_cast<double>(updatesPerEpoch_);
     }
 
-    /// HF's schedules: with a warm-up, the first update has rate 0.
-    double learningRate(int64_t step) const;
+    double learningRate(int64_t step) const { return curve_.rateAfter(step - 1); }
 
     bool evaluatesAt(int64_t step) const;
     bool savesAt(int64_t step) const { return saveInterval_ > 0 && isDue(step, saveInterval_); }
     int64_t checkpointCount() const { return saveInterval_ > 0 ? (totalSteps_ - 1) / saveInterval_ + 1 : 0; }
-    bool logsAt(int64_t step) const { return isDue(step, logInterval_); }
+    bool logsAt(int64_t step) const { return isDue(step, logInterval_) || (step == 1 && logsFirstStep_); }
 
 private:
     /// Below 1, `amount` is a share of the run.
@@ -40,11 +43,11 @@ private:
 
     int64_t updatesPerEpoch_;
     int64_t totalSteps_;
-    int64_t warmupSteps_;
-    double peakRate_;
-    std::string shape_;
+    RateCurve curve_;
     bool evaluatesOnStart_;
-    int64_t logInterval_;
+    bool logsFirstStep_;
+    int64_t firstEvalStep_ = 0;
+    int64_t logInterval_ = 0;   ///< 0: only at the end
     int64_t evalInterval_ = 0;  ///< 0: only at the end
     int64_t saveInterval_ = 0;  ///< 0: never
 };

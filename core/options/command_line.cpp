@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/options/hf/hf_flags.h"
+#include "core/options/typography.h"
 
 namespace wavtune {
 namespace {
@@ -16,7 +18,23 @@ bool startsOption(const std::string& word) {
 std::string takeWord(Words& words) {
     std::string word = words.front();
     words = words.subspan(1);
+    requirePlainOption(word);
     return word;
+}
+
+std::string plainValue(const OptionSpec& spec, std::string value) {
+    requirePlainValue(spec, value);
+    return value;
+}
+
+/// The flag that `--no_x` turns off; else null.
+const OptionSpec* negatedFlag(const std::string& name) {
+    if (!name.starts_with("no_")) {
+        return nullptr;
+    }
+    const HfFlag* foreign = findHfFlag(name.substr(3));
+    const OptionSpec* spec = foreign != nullptr ? &foreign->spec : findOption(name.substr(3));
+    return spec != nullptr && spec->type == OptionType::Flag ? spec : nullptr;
 }
 
 Json takeValue(const OptionSpec& spec, Words& words) {
@@ -25,14 +43,18 @@ Json takeValue(const OptionSpec& spec, Words& words) {
         return valueFollows() && parseBoolean(words.front()) ? Json(takeWord(words)) : Json(true);
     }
     if (!valueFollows()) {
+        // Such as --fsdp, which once took words and now stands alone.
+        if (spec.type == OptionType::List && findHfFlag(spec.name) != nullptr) {
+            return true;
+        }
         throw InputError("--{} needs a value. {}", spec.name, spec.help);
     }
     if (spec.type != OptionType::List) {
-        return takeWord(words);
+        return plainValue(spec, takeWord(words));
     }
     Json items = Json::array();
     while (valueFollows()) {
-        items.push_back(takeWord(words));
+        items.push_back(plainValue(spec, takeWord(words)));
     }
     return items;
 }
@@ -54,28 +76,28 @@ CommandLine::CommandLine(Words words, const std::set<std::string>& switches) {
         const bool hasValue = equals != std::string::npos;
         std::string name = word.substr(0, equals).substr(2);
         std::ranges::replace(name, '-', '_');
-        const OptionSpec* negated = name.starts_with("no_") ? findOption(name.substr(3)) : nullptr;
+        const OptionSpec* negated = negatedFlag(name);
         if (switches.contains(name) && !hasValue) {
             switches_.insert(name);
-        } else if (negated != nullptr && negated->type == OptionType::Flag && !hasValue) {
-            assignments_.emplace_back(negated, false);
+        } else if (negated != nullptr && !hasValue) {
+            assignments_.push_back({negated, name.substr(3), false});
         } else {
-            const OptionSpec& spec = requireOption(name);
-            assignments_.emplace_back(&spec,
-                                      hasValue ? Json(word.substr(equals + 1)) : takeValue(spec, words));
+            const OptionSpec& spec = requireFlag(name);
+            Json value = hasValue ? Json(plainValue(spec, word.substr(equals + 1))) : takeValue(spec, words);
+            assignments_.push_back({&spec, name, std::move(value)});
         }
     }
 }
 
 void CommandLine::applyTo(Options& options) const {
     // First, so that a flag beats a config file's other way of saying the same thing, but not another flag's.
-    for (const auto& [spec, value] : assignments_) {
+    for (const auto& [spec, flag, value] : assignments_) {
         if (!spec->outrankedBy.empty()) {
             options.set(spec->outrankedBy, nullptr);
         }
     }
-    for (const auto& [spec, value] : assignments_) {
-        options.set(spec->name, value);
+    for (const auto& [spec, flag, value] : assignments_) {
+        options.set(flag, value);
     }
 }
 

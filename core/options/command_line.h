@@ -13,7 +13,11 @@ namespace wavtune {
 /// boolean, or as `--no_a_b`; a list as several words. The last of a repeated option wins.
 class CommandLine {
 public:
-    using Assignment = std::pair<const OptionSpec*, Json>;
+    struct Assignment {
+        const OptionSpec* spec;
+        std::string flag;  ///< which of the option's names was used
+        Json value;
+    };
 
     /// `switches` are the command's own valueless flags, such as "json".
     CommandLine(std::span<const std::string> words, const std::set<std::string>& switches);

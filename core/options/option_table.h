@@ -16,6 +16,8 @@ enum class OptionType {
     List,        ///< of texts
     Path,        ///< made absolute
     PathOrName,  ///< made absolute if such a path exists
+    Object,      ///< a JSON object, or text that spells one
+    Settings,    ///< an Object, or the Path of a file that holds one
 };
 
 enum class OptionGroup { Model, Data, Regularisation, Training, Evaluation, Output, Hardware };

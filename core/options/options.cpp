@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/base/error.h"
+#include "core/options/hf/hf_flags.h"
 #include "core/scoring/error_rate.h"
 
 namespace wavtune {
@@ -47,8 +48,12 @@ std::string checkedText(const OptionSpec& spec, const Json& value) {
         refuseValue(spec, value, "one piece of text");
     }
     std::string text = value.is_string() ? value.get<std::string>() : toLine(value);
-    if (!spec.choices.empty() && std::ranges::count(spec.choices, text) == 0) {
-        refuseValue(spec, value, fmt::format("one of {}", fmt::join(spec.choices, ", ")));
+    if (!spec.choices.empty()) {
+        const auto choice = std::ranges::find(spec.choices, lowerCasedAscii(text), lowerCasedAscii);
+        if (choice == spec.choices.end()) {
+            refuseValue(spec, value, fmt::format("one of {}", fmt::join(spec.choices, ", ")));
+        }
+        text = *choice;
     }
     if (spec.check != nullptr) {
         spec.check(text);
@@ -84,6 +89,17 @@ Json checkedPath(const OptionSpec& spec, const Json& value, const fs::path& base
     return (path.has_filename() ? path : path.parent_path()).string();
 }
 
+bool spellsObject(const Json& value) {
+    return value.is_string() && value.get_ref<const std::string&>().starts_with('{');
+}
+
+Json checkedObject(const OptionSpec& spec, const Json& value) {
+    if (!value.is_object() && !spellsObject(value)) {
+        refuseValue(spec, value, R"(a JSON object such as '{"name": 1}')");
+    }
+    return value.is_object() ? value : parseJson(value.get<std::string>(), fmt::format("--{}", spec.name));
+}
+
 Json checkedValue(const OptionSpec& spec, const Json& value, const fs::path& base) {
     switch (spec.type) {
     case OptionType::Flag:
@@ -96,10 +112,21 @@ Json checkedValue(const OptionSpec& spec, const Json& value, const fs::path& bas
     case OptionType::Path:
     case OptionType::PathOrName:
         return checkedPath(spec, value, base);
+    case OptionType::Object:
+        return checkedObject(spec, value);
+    case OptionType::Settings:
+        return value.is_object() || spellsObject(value) ? checkedObject(spec, value)
+                                                        : checkedPath(spec, value, base);
     case OptionType::Text:
         break;
     }
     return checkedText(spec, value);
+}
+
+void eraseKeysWhere(Json& object, auto matches) {
+    for (auto entry = object.begin(); entry != object.end();) {
+        entry = matches(entry.key()) ? object.erase(entry) : std::next(entry);
+    }
 }
 
 }  // namespace
@@ -111,13 +138,39 @@ Options::Options() {
 }
 
 void Options::set(std::string_view name, const Json& value, const fs::path& base) {
-    const OptionSpec& spec = requireOption(name);
-    const Json checked = value.is_null() ? spec.fallback : checkedValue(spec, value, base);
-    if (spec.choiceOf.empty()) {
-        values_[std::string(spec.name)] = checked;
-    } else if (checked == true || text(spec.choiceOf) == spec.name) {
+    const OptionSpec& spec = requireFlag(name);
+    const bool isOurs = values_.contains(spec.name);
+    // HF's own flags take values of many shapes; those that mean something here are checked when they are
+    // read.
+    const bool isChecked = isOurs || spec.type == OptionType::Flag || spec.type == OptionType::Settings;
+    Json checked = value.is_null() ? spec.fallback : isChecked ? checkedValue(spec, value, base) : value;
+    if (!spec.choiceOf.empty() && (checked == true || text(spec.choiceOf) == spec.name)) {
         set(spec.choiceOf, checked == true ? Json(spec.name) : Json());
     }
+    eraseKeysWhere(given_, [&spec](const std::string& flag) {
+        return flag == spec.name || std::ranges::count(spec.aliases, flag) > 0;
+    });
+    if (!value.is_null()) {
+        given_[std::string(name)] = checked;
+    }
+    if (isOurs && spec.choiceOf.empty()) {
+        values_[std::string(spec.name)] = std::move(checked);
+        touched_.emplace(spec.name);
+    }
+}
+
+bool Options::isGiven(std::string_view name) const {
+    const OptionSpec& spec = requireFlag(name);
+    return given_.contains(spec.name) || std::ranges::any_of(spec.aliases, [this](std::string_view alias) {
+               return given_.contains(alias);
+           });
+}
+
+void Options::inherit() {
+    eraseKeysWhere(given_, [](const std::string& flag) {
+        const OptionSpec* spec = findOption(flag);
+        return spec != nullptr && (spec->saved || !spec->choiceOf.empty());
+    });
 }
 
 Json Options::saved() const {
@@ -139,14 +192,29 @@ const OptionSpec& requireOption(std::string_view name) {
         names.push_back(spec.name);
         names.insert(names.end(), spec.aliases.begin(), spec.aliases.end());
     }
+    for (const HfFlag& flag : hfFlags()) {
+        names.push_back(flag.spec.name);
+    }
     const std::string suggestion = suggestNearest(name, names, "--");
     throw InputError("unknown option --{:.80}.{}", name,
                      suggestion.empty() ? " `wavtune train --help` lists them all." : suggestion);
 }
 
+const OptionSpec& requireFlag(std::string_view name) {
+    const HfFlag* flag = findHfFlag(name);
+    return flag != nullptr ? flag->spec : requireOption(name);
+}
+
+std::string lowerCasedAscii(std::string_view text) {
+    std::string lower(text);
+    std::ranges::transform(lower, lower.begin(), [](char letter) {
+        return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+    });
+    return lower;
+}
+
 std::optional<bool> parseBoolean(std::string_view text) {
-    std::string word(text);
-    std::ranges::transform(word, word.begin(), [](unsigned char letter) { return std::tolower(letter); });
+    const std::string word = lowerCasedAscii(text);
     if (word == "true" || word == "yes" || word == "on" || word == "1") {
         return true;
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,13 +9,14 @@
 
 namespace wavtune {
 
-/// A checked value for every option of the table.
+/// A checked value for every option of the table, and which of them a person asked for.
 class Options {
 public:
     Options();
 
     /// Takes a value of the option's type, or text that spells one; null restores the default.
     /// A relative path starts at `base`. Throws InputError for an unknown name or a bad value.
+    /// A flag that only HF has is kept among givenFlags(), for interpretOptions().
     void set(std::string_view name, const Json& value, const fs::path& base = fs::current_path());
 
     /// False for an option that has no default and was not given.
@@ -28,6 +30,16 @@ public:
     std::string text(std::string_view name) const { return has(name) ? value(name).get<std::string>() : ""; }
     std::vector<std::string> list(std::string_view name) const { return value(name); }
 
+    /// The checked values that were set, by the names that they were set under.
+    const Json& givenFlags() const { return given_; }
+    /// Whether the option was set, under any of its names, and not merely inherited.
+    bool isGiven(std::string_view name) const;
+    /// Whether the option was neither set nor inherited, not even as null.
+    bool isUntouched(std::string_view name) const { return !touched_.contains(name); }
+    /// Makes the saved options a starting point, as a preset's or an earlier run's are: a DeepSpeed file may
+    /// replace them, and a recipe may not.
+    void inherit();
+
     /// The options that belong in a config file.
     Json saved() const;
 
@@ -35,10 +47,18 @@ public:
 
 private:
     Json values_;
+    Json given_ = Json::object();
+    std::set<std::string, std::less<>> touched_;
 };
 
 /// The option of that name. Throws InputError, with the nearest name, if there is none.
 const OptionSpec& requireOption(std::string_view name);
+
+/// The same, but also for a flag that only HF has.
+const OptionSpec& requireFlag(std::string_view name);
+
+/// With its ASCII letters in lower case.
+std::string lowerCasedAscii(std::string_view text);
 
 /// true/false, yes/no, on/off or 1/0, in any case.
 std::optional<bool> parseBoolean(std::string_view text);

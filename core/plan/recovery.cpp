@@ -8,10 +8,7 @@ namespace {
 
 /// Of the pass that was too long.
 constexpr double kShorterPass = 0.7;
-/// A summed loss has gradients far above 1, so the scale may have to go below it.
-constexpr double kLeastLossScale = 0x1p-10;
 constexpr double kMostLossScale = 0x1p24;
-constexpr int64_t kCleanUpdatesToDouble = 1000;
 
 }  // namespace
 
@@ -43,18 +40,29 @@ bool makeRoom(EngineSettings& settings, size_t rank, const Passes& passes, std::
 }
 
 bool LossScale::observe(bool overflowed) {
+    const bool isSought = !isSettled && !rules.isFixed;
+    if (overflowed && isSought && value > rules.least) {
+        value = std::max(rules.least, value / 4);
+        return true;
+    }
+    skippedUpdates += overflowed ? 1 : 0;
+    if (rules.isFixed) {
+        return false;
+    }
     if (overflowed) {
-        const bool canDrop = value > kLeastLossScale;
-        value = std::max(kLeastLossScale, value / (isSettled ? 2 : 4));
+        if (++overflows >= rules.hysteresis) {
+            value = std::max(rules.least, value / 2);
+        }
         cleanUpdates = 0;
-        return canDrop && !isSettled;
+        return false;
     }
     if (!std::exchange(isSettled, true)) {
-        value /= 4;  // Or the next update with a slightly larger gradient would be skipped.
+        // Or the next update with a slightly larger gradient would be skipped.
+        value = std::max(rules.least, value / 4);
     }
-    if (++cleanUpdates == kCleanUpdatesToDouble) {
+    if (++cleanUpdates >= rules.window) {
         value = std::min(kMostLossScale, value * 2);
-        cleanUpdates = 0;
+        cleanUpdates = overflows = 0;
     }
     return false;
 }

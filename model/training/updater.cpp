@@ -15,7 +15,7 @@ Updater::Updater(const Rank& rank)
       sampler_(rank.job.state.plan, durations_),
       schedule_(rank.job.options, sampler_.updatesPerEpoch()),
       optimizer_(rank.state, rank.job.options, rank.job.state.adamSteps),
-      lossScale_(rank.job.state.lossScale),
+      lossScale_(lossScaleOf(rank.job.options, rank.job.state.lossScale)),
       gauge_(rank),
       loader_(rank.job.train, rank.job.model, rank.loaderThreads()) {}
 
@@ -36,7 +36,8 @@ UpdateResult Updater::update(int64_t step) {
     gauge_.beginUpdate();
     const RandomKey updateKey = rank_.job.key().with(step);
     const StageList stages = rank_.network.stagesOf(updateKey);
-    const double learningRate = schedule_.learningRate(step);
+    // As in HF and DeepSpeed, an update that overflowed does not advance the learning rate.
+    const double learningRate = schedule_.learningRate(step - lossScale_.skippedUpdates);
     Work work = prefetched_ ? std::move(*prefetched_) : requestUpdate(step);
     // No weight changes before an attempt has succeeded on all ranks.
     while (true) {

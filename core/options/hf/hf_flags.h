@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "core/options/option_table.h"
+
+namespace wavtune {
+
+/// What becomes of a flag that HF's scripts have and the options table does not.
+enum class FlagFate {
+    Translated,  ///< into options
+    NotNeeded,   ///< noted once
+    Refused,     ///< unless its value asks for nothing
+};
+
+struct HfFlag {
+    /// Its type says only how many words it takes. Its help is its meaning, the reason or the alternative.
+    OptionSpec spec;
+    FlagFate fate;
+    /// For a refused flag: the values that pass, besides false, 0, -1 and nothing.
+    std::vector<std::string_view> harmless;
+};
+
+/// Of TrainingArguments, from 2021 to today, and of the five speech scripts.
+const std::vector<HfFlag>& hfFlags();
+
+/// Null if there is none, or if the options table has that name.
+const HfFlag* findHfFlag(std::string_view name);
+
+}  // namespace wavtune
