@@ -9,6 +9,19 @@
 
 namespace wavtune {
 
+/// One cell of a manifest's row.
+struct ColumnValue {
+    std::string name;
+    std::string value;
+
+    bool operator==(const ColumnValue&) const = default;
+
+    static void fields(auto& self, auto visit) {
+        visit("name", self.name);
+        visit("value", self.value);
+    }
+};
+
 /// One recording, or a part of one, with its transcript.
 struct Clip {
     std::string audio;    ///< absolute path
@@ -17,9 +30,11 @@ struct Clip {
     bool isSegment =
         false;  ///< false: the whole file, whose decoded length may differ a little from `duration`
     std::string text;
-    std::string speaker;  ///< empty if unknown
-    std::string file;     ///< the manifest that lists it
-    int64_t row = 0;      ///< its line there, from 1
+    std::string speaker;               ///< empty if unknown
+    std::string file;                  ///< the manifest that lists it
+    int64_t row = 0;                   ///< its line there, from 1
+    std::string label;                 ///< its class; empty if unknown
+    std::vector<ColumnValue> columns;  ///< the row's other cells; see DataSource::keepsColumns
 
     static void fields(auto& self, auto visit) {
         visit("audio_filepath", self.audio);
@@ -30,6 +45,8 @@ struct Clip {
         visit("speaker", self.speaker);
         visit("file", self.file);
         visit("row", self.row);
+        visit("label", self.label);
+        visit("columns", self.columns);
     }
 };
 

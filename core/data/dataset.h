@@ -14,6 +14,9 @@ struct DataSource {
     std::string audioColumn;  ///< empty: found by its usual names
     std::string textColumn;
     std::string speakerColumn;
+    std::string labelColumn;
+    bool wantsLabels = false;   ///< a row needs a class, and no transcript
+    bool keepsColumns = false;  ///< fills Clip::columns, by which errors can be grouped
 
     bool operator==(const DataSource&) const = default;
 };

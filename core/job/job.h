@@ -13,6 +13,19 @@
 
 namespace wavtune {
 
+/// Clips that are scored apart, and have no say in which model is the best.
+struct NamedSet {
+    static constexpr std::string_view kTest = "test";  ///< scored only once, on the final model
+
+    std::string name;
+    std::vector<Clip> clips;
+
+    static void fields(auto& self, auto visit) {
+        visit("name", self.name);
+        visit("clips", self.clips);
+    }
+};
+
 /// Everything that the workers need, checked and decided before any of them starts.
 struct Job {
     Options options;
@@ -23,6 +36,8 @@ struct Job {
     std::vector<int64_t> headRows;  ///< see InitialWeights
     std::vector<Clip> train;        ///< empty if the job only evaluates
     std::vector<Clip> eval;
+    std::vector<NamedSet> otherSets;
+    std::vector<Clip> noises;       ///< to add to training clips
     std::vector<Problem> setAside;  ///< not sent to the workers
     TrainingState state;
     std::vector<int64_t> tensorLimits;  ///< per rank, the bytes that tensors may take; 0 for no limit
@@ -41,6 +56,8 @@ struct Job {
         visit("head_rows", self.headRows);
         visit("train", self.train);
         visit("eval", self.eval);
+        visit("other_sets", self.otherSets);
+        visit("noises", self.noises);
         visit("state", self.state);
         visit("tensor_limits", self.tensorLimits);
     }

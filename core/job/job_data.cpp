@@ -90,12 +90,15 @@ DataSource dataSourceAt(const fs::path& path, const Options& options) {
     return {.path = path,
             .audioColumn = options.text("audio_column_name"),
             .textColumn = options.text("text_column_name"),
-            .speakerColumn = options.text("speaker_column_name")};
+            .speakerColumn = options.text("speaker_column_name"),
+            .labelColumn = options.text("label_column_name"),
+            .wantsLabels = options.text("task") == "classification"};
 }
 
 std::optional<DataSource> dataSourceFor(DataRole role, const Options& options, Reporter& reporter) {
     const bool training = role == DataRole::Training;
     DataSource source = dataSourceAt(options.text(training ? "train_file" : "eval_file"), options);
+    source.keepsColumns = !training;
     if (!source.path.empty()) {
         return source;
     }

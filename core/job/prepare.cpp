@@ -170,6 +170,12 @@ Job prepareJob(Options options, Reporter& reporter) {
     return job;
 }
 
+void prepareModelForListening(Job& job, Reporter& reporter) {
+    loadStartingModel(job, reporter);
+    applyRegularisation(job.options, job.model.config, false);
+    chooseLabels(job, job.train, job.eval, reporter);
+}
+
 Job prepareTranscription(const Options& options, const std::vector<std::string>& audioFiles,
                          Reporter& reporter) {
     Job job{.options = options};
@@ -179,9 +185,7 @@ Job prepareTranscription(const Options& options, const std::vector<std::string>&
     warnOfLongClips(job.eval, reporter);
     job.devices = resolveDevices(options.text("devices"), reporter);
     job.devices.resize(std::min(job.devices.size(), job.eval.size()));
-    loadStartingModel(job, reporter);
-    applyRegularisation(job.options, job.model.config, false);
-    chooseLabels(job, job.train, job.eval, reporter);
+    prepareModelForListening(job, reporter);
     planMemory(job, reporter);
     return job;
 }

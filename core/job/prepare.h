@@ -9,6 +9,9 @@ namespace wavtune {
 /// can show before step 1 does. It changes nothing in the run folder.
 Job prepareJob(Options options, Reporter& reporter);
 
+/// Fetches the options' model for a job that trains nothing, and gives its clips their labels.
+void prepareModelForListening(Job& job, Reporter& reporter);
+
 /// A job that evaluates the options' model on audio files without transcripts.
 Job prepareTranscription(const Options& options, const std::vector<std::string>& audioFiles,
                          Reporter& reporter);

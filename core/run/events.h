@@ -109,12 +109,15 @@ struct EvalEvent {
     static constexpr std::string_view kName = "eval";
     int64_t step = 0;
     double loss = 0;
-    double wer = 0;  ///< a fraction
+    double wer = 0;  ///< a fraction; NaN for a classifier
     double cer = 0;
     int64_t samples = 0;
     double runtime = 0;
-    bool best = false;        ///< the best so far
-    std::string predictions;  ///< file, relative to the run folder
+    bool best = false;               ///< the best so far
+    std::string predictions;         ///< file, relative to the run folder
+    std::optional<double> accuracy;  ///< of a classifier
+    std::optional<double> f1;        ///< the mean over the classes
+    std::string set;  ///< empty for the set that chooses the best model; else "test", or another's name
 
     static void fields(auto& self, auto visit) {
         visit("step", self.step);
@@ -125,6 +128,9 @@ struct EvalEvent {
         visit("eval_runtime", self.runtime);
         visit("best", self.best);
         visit("predictions", self.predictions);
+        visit("eval_accuracy", self.accuracy);
+        visit("eval_f1", self.f1);
+        visit("set", self.set);
     }
 };
 

@@ -5,10 +5,21 @@
 #include <vector>
 
 #include "core/base/files.h"
+#include "core/data/clip.h"
 #include "core/run/events.h"
 #include "core/text/greedy_decoder.h"
 
 namespace wavtune {
+
+struct LabelProbability {
+    std::string label;
+    double probability = 0;
+
+    static void fields(auto& self, auto visit) {
+        visit("label", self.label);
+        visit("probability", self.probability);
+    }
+};
 
 /// One line of `predictions.jsonl`.
 struct Prediction {
@@ -21,6 +32,11 @@ struct Prediction {
     std::optional<double> loss;  ///< empty if the reference cannot fit the clip's frames
     double confidence = 0;
     std::vector<Word> words;
+    // Of a classifier, which has no texts or words.
+    std::string label;
+    std::string predictedLabel;
+    std::vector<LabelProbability> topLabels;  ///< likeliest first
+    std::vector<ColumnValue> columns;
 
     static void fields(auto& self, auto visit) {
         visit("audio_filepath", self.audio);
@@ -32,10 +48,18 @@ struct Prediction {
         visit("loss", self.loss);
         visit("confidence", self.confidence);
         visit("words", self.words);
+        visit("label", self.label);
+        visit("pred_label", self.predictedLabel);
+        visit("top_labels", self.topLabels);
+        visit("columns", self.columns);
     }
 };
 
-/// Fills in the loss, the error rates and the number of clips.
+inline bool isClassified(const Prediction& prediction) {
+    return !prediction.predictedLabel.empty();
+}
+
+/// Fills in the loss, the error rates or the accuracy, and the number of clips.
 EvalEvent scorePredictions(const std::vector<Prediction>& predictions);
 
 void writePredictions(const fs::path& file, const std::vector<Prediction>& predictions);
