@@ -70,7 +70,7 @@ const std::vector<Command>& commands() {
          "Fine-tune a model. Flags override the file.",
          trainCommand,
          {"json", "markdown", "detach", "queue"},
-         [](const OptionSpec& spec) { return !spec.name.starts_with("assume_"); },
+         [](const OptionSpec& spec) { return spec.onlyFor.empty(); },
          /*spansRanks=*/true},
         {"eval",
          "--model_name_or_path M --eval_file D --output_dir O [--json]",

@@ -285,10 +285,10 @@ const std::vector<OptionSpec>& optionTable() {
          .max = 1000},
         {.name = "assume_gpus", .type = Text, .fallback = kUnset, .group = Hardware,
          .help = "For `wavtune plan`: GPUs that are not here, such as 4x16GiB or 24GiB,16GiB.",
-         .check = [](const std::string& text) { assumedHardware(text); }, .saved = false},
+         .check = [](const std::string& text) { assumedHardware(text); }, .saved = false, .onlyFor = "plan"},
         {.name = "assume_clip_seconds", .type = Number, .fallback = kUnset, .group = Hardware,
          .help = "For `wavtune plan`: training clips of this length, instead of a dataset.",
-         .min = 0.1, .max = 3600, .unit = "s", .saved = false},
+         .min = 0.1, .max = 3600, .unit = "s", .saved = false, .onlyFor = "plan"},
     };
     // clang-format on
     return table;

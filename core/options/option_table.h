@@ -37,6 +37,7 @@ struct OptionSpec {
     std::string_view choiceOf;     ///< for a flag that only picks the like-named choice of that option
     void (*check)(const std::string& text) = nullptr;  ///< throws InputError
     bool saved = true;                                 ///< false: never written to run.json
+    std::string_view onlyFor;  ///< a command other than `train`, if no run has use for the option
 };
 
 /// Every option. The command line, config files, validation, `--help` and docs/options.md all come from here.

@@ -118,6 +118,8 @@ struct EvalEvent {
     std::optional<double> accuracy;  ///< of a classifier
     std::optional<double> f1;        ///< the mean over the classes
     std::string set;  ///< empty for the set that chooses the best model; else "test", or another's name
+    std::optional<double> greedyWer;  ///< only if `wer` and `cer` are a beam search's
+    std::optional<double> greedyCer;
 
     static void fields(auto& self, auto visit) {
         visit("step", self.step);
@@ -131,6 +133,8 @@ struct EvalEvent {
         visit("eval_accuracy", self.accuracy);
         visit("eval_f1", self.f1);
         visit("set", self.set);
+        visit("eval_greedy_wer", self.greedyWer);
+        visit("eval_greedy_cer", self.greedyCer);
     }
 };
 

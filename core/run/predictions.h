@@ -6,6 +6,7 @@
 
 #include "core/base/files.h"
 #include "core/data/clip.h"
+#include "core/logits/suspect_words.h"
 #include "core/run/events.h"
 #include "core/text/greedy_decoder.h"
 
@@ -37,6 +38,9 @@ struct Prediction {
     std::string predictedLabel;
     std::vector<LabelProbability> topLabels;  ///< likeliest first
     std::vector<ColumnValue> columns;
+    std::optional<std::string> greedyText;  ///< only if `predictedText` and `words` are a beam search's
+    std::optional<double> doubt;            ///< the higher, the likelier that the reference is wrong
+    std::vector<SuspectWords> suspects;
 
     static void fields(auto& self, auto visit) {
         visit("audio_filepath", self.audio);
@@ -52,6 +56,9 @@ struct Prediction {
         visit("pred_label", self.predictedLabel);
         visit("top_labels", self.topLabels);
         visit("columns", self.columns);
+        visit("greedy_text", self.greedyText);
+        visit("doubt", self.doubt);
+        visit("suspects", self.suspects);
     }
 };
 

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::string_view kCheckpointPrefix = "checkpoint-";
 constexpr std::string_view kPredictionsPrefix = "step-";
+constexpr std::string_view kLogitSpoolPrefix = ".logits-";
 
 struct flock wholeFileLock() {
     struct flock range {};
@@ -43,6 +44,10 @@ void requireKnownFormat(const Json& content, const fs::path& file) {
 
 fs::path RunFolder::predictionsAt(int64_t step) const {
     return root_ / "predictions" / fmt::format("{}{}.jsonl", kPredictionsPrefix, step);
+}
+
+fs::path RunFolder::logitSpool(int64_t rank) const {
+    return root_ / fmt::format("{}{}", kLogitSpoolPrefix, rank);
 }
 
 fs::path RunFolder::checkpoint(int64_t step) const {
@@ -104,6 +109,8 @@ void RunFolder::clear() const {
         std::ranges::copy(entriesStartingWith(folder, prefix), std::back_inserter(owned));
     };
     addEntries(predictionsAt(0).parent_path(), kPredictionsPrefix);
+    addEntries(root_, kLogitSpoolPrefix);
+    owned.push_back(predictions().replace_extension(".logits"));
     for (const fs::path& folder : entriesStartingWith(tensorBoard(), "")) {
         addEntries(folder, "events.out.tfevents.");
     }

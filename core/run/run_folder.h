@@ -34,6 +34,8 @@ public:
     fs::path checkpoint(int64_t step) const;
     /// Where a folder is written before it gets its name.
     fs::path staging() const { return root_ / ".staging"; }
+    /// Where a rank keeps its logits until the evaluation ends.
+    fs::path logitSpool(int64_t rank) const;
 
     /// The steps that have a checkpoint folder, whole or not, in rising order.
     std::vector<int64_t> checkpointSteps() const;

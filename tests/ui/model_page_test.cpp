@@ -69,7 +69,7 @@ private slots:
         press(window, "Ctrl+,");
         for (const OptionSpec& spec : optionTable()) {
             QCOMPARE(window.findChild<QWidget*>("option_" + QString::fromUtf8(spec.name)) != nullptr,
-                     spec.choiceOf.empty() && !spec.name.starts_with("assume_"));
+                     spec.choiceOf.empty() && spec.onlyFor.empty());
         }
         QTest::keyClicks(QApplication::focusWidget(), "--evaluation-strategy");
         QVERIFY(window.shows("option_eval_strategy") && !window.shows("option_seed"));

@@ -61,7 +61,7 @@ void OptionForm::showEvent(QShowEvent* /*event*/) {
     }
     std::map<OptionGroup, Card*> cards;
     for (const OptionSpec& spec : optionTable()) {
-        if (!spec.choiceOf.empty() || spec.name.starts_with("assume_")) {
+        if (!spec.choiceOf.empty() || !spec.onlyFor.empty()) {
             continue;  // Another spelling of a choice, or meant for `wavtune plan` alone.
         }
         Card*& card = cards[spec.group];
