@@ -37,16 +37,21 @@ bool concernsTranscription(const OptionSpec& spec) {
 }
 
 bool concernsReading(const OptionSpec& spec) {
-    return isNamed(spec, {"audio_column_name", "text_column_name", "speaker_column_name"});
+    return isNamed(spec, {"audio_column_name", "text_column_name", "speaker_column_name", "text_encoding",
+                          "sheet_name"});
+}
+
+bool concernsText(const OptionSpec& spec) {
+    return isNamed(spec, {"words_to_ignore", "text_replacements", "text_case", "text_language", "text_units",
+                          "orthography", "ignore_unknown_characters", "chars_to_ignore", "keep_punctuation"});
 }
 
 bool concernsEvaluation(const OptionSpec& spec) {
-    return concernsTranscription(spec) || concernsReading(spec) ||
-           isNamed(spec,
-                   {"eval_file", "dataset_name", "dataset_config_name", "eval_split_name", "chars_to_ignore",
-                    "keep_punctuation", "max_eval_samples", "output_dir", "overwrite_output_dir",
-                    "ctc_loss_reduction", "dataloader_num_workers", "ddp_timeout", "do_eval", "eval_holdout",
-                    "train_file", "train_split_name", "min_duration_in_seconds", "max_duration_in_seconds"});
+    return concernsTranscription(spec) || concernsReading(spec) || concernsText(spec) ||
+           isNamed(spec, {"eval_file", "dataset_name", "dataset_config_name", "eval_split_name",
+                          "max_eval_samples", "output_dir", "overwrite_output_dir", "ctc_loss_reduction",
+                          "dataloader_num_workers", "ddp_timeout", "do_eval", "eval_holdout", "train_file",
+                          "train_split_name", "min_duration_in_seconds", "max_duration_in_seconds"});
 }
 
 void guiCommand(const CommandLine& line) {

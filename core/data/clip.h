@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "core/audio/audio.h"
+#include "core/data/problem.h"
+#include "core/data/shared_text.h"
 
 namespace wavtune {
 
@@ -27,11 +29,13 @@ struct Clip {
     std::string audio;    ///< absolute path
     double offset = 0;    ///< seconds into the file
     double duration = 0;  ///< seconds
-    bool isSegment =
-        false;  ///< false: the whole file, whose decoded length may differ a little from `duration`
+    /// False: the whole file, whose decoded length may differ a little from `duration`.
+    bool isSegment = false;
+    /// Only until the clip is measured: `duration` is what its listing says of the whole file.
+    bool statesLength = false;
     std::string text;
-    std::string speaker;               ///< empty if unknown
-    std::string file;                  ///< the manifest that lists it
+    SharedText speaker;                ///< empty if unknown
+    SharedText file;                   ///< the manifest that lists it
     int64_t row = 0;                   ///< its line there, from 1
     std::string label;                 ///< its class; empty if unknown
     std::vector<ColumnValue> columns;  ///< the row's other cells; see DataSource::keepsColumns
@@ -53,18 +57,5 @@ struct Clip {
 inline std::vector<float> decodeClip(const Clip& clip) {
     return decodeAudio(clip.audio, clip.offset, clip.isSegment ? std::optional(clip.duration) : std::nullopt);
 }
-
-/// Why a row cannot be used.
-struct Problem {
-    std::string file;
-    int64_t row = 0;
-    std::string reason;
-
-    static void fields(auto& self, auto visit) {
-        visit("file", self.file);
-        visit("row", self.row);
-        visit("reason", self.reason);
-    }
-};
 
 }  // namespace wavtune

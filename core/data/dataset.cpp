@@ -120,11 +120,11 @@ void readAudioHeaders(Dataset& dataset, Reporter& reporter) {
     std::atomic<int64_t> resampled = 0;
     std::atomic<int64_t> downmixed = 0;
     sortOutClips(dataset.clips, dataset.problems, "Reading audio headers", reporter, [&](Clip& clip) {
-        const std::optional<fs::path> audio = locateAudio(clip.audio, clip.file);
+        const std::optional<fs::path> audio = locateAudio(clip.audio, clip.file.str());
         if (!audio) {
             throw InputError(
                 "the audio file {:.300} was not found; give its path from {} or a folder above it",
-                clip.audio, fs::path(clip.file).parent_path().string());
+                clip.audio, fs::path(clip.file.str()).parent_path().string());
         }
         clip.audio = *audio;
         const AudioInfo info = probeAudio(clip.audio);

@@ -15,8 +15,11 @@ struct DataSource {
     std::string textColumn;
     std::string speakerColumn;
     std::string labelColumn;
-    bool wantsLabels = false;   ///< a row needs a class, and no transcript
-    bool keepsColumns = false;  ///< fills Clip::columns, by which errors can be grouped
+    bool wantsLabels = false;       ///< a row needs a class, and no transcript
+    bool keepsColumns = false;      ///< fills Clip::columns, by which errors can be grouped
+    std::string encoding;           ///< of text that is not Unicode; empty: guessed
+    std::string sheet;              ///< of a workbook; empty: the first that has the columns
+    bool readsEveryHeader = false;  ///< even if a large corpus states its lengths
 
     bool operator==(const DataSource&) const = default;
 };
@@ -31,6 +34,7 @@ struct TablePreview {
     std::optional<size_t> audio;
     std::optional<size_t> text;
     std::optional<size_t> speaker;
+    std::optional<size_t> label;
 };
 
 struct Dataset {

@@ -19,8 +19,7 @@ void checkClip(Clip& clip) {
     static const ModelConfig standardModel(Json::object(), "");
     const std::vector<float> samples = decodeClip(clip);
     clip.duration = static_cast<double>(samples.size()) / kSampleRate;
-    const std::u32string text =
-        toCodePoints(Normalizer(Vocabulary(), LetterCase::Lower, {}).normalize(clip.text));
+    const std::u32string text = toCodePoints(Normalizer(Vocabulary()).normalize(clip.text));
     const std::vector<int64_t> labels(text.begin(), text.end());
     for (const std::string& reason :
          {whyUnalignable(clip, labels, standardModel.framesOf(std::ssize(samples))),

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include <fcntl.h>
-#include <unicode/unistr.h>
-#include <unicode/ustring.h>
 
 #include "core/base/error.h"
 #include "core/base/stop_signal.h"
@@ -13,85 +11,135 @@
 namespace wavtune {
 namespace {
 
-using namespace std::string_view_literals;
-
 constexpr int64_t kPeekBytes = 16384;
+constexpr int64_t kTextBlockBytes = kMiB;
 constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 
-/// ICU's name for the encoding, if it is one of two or four bytes a unit; else null.
-const char* wideEncodingOf(std::string_view bytes) {
-    if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) {
-        return "UTF-32";
+/// Where the lines that are surely whole end: a last "\r" may be the first half of a line end. A line past
+/// the limit is cut between two characters, so that it can be refused before the rest is read.
+size_t endOfWholeLines(std::string_view bytes) {
+    const size_t last = bytes.substr(0, bytes.size() - (bytes.ends_with('\r') ? 1 : 0)).find_last_of("\r\n");
+    if (last != std::string_view::npos || std::ssize(bytes) <= 2 * kMaxLineBytes) {
+        return last + 1;
     }
-    if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-        return "UTF-16";
+    size_t end = bytes.size() - 1;
+    while (end > bytes.size() - 4 && (bytes[end] & 0xC0) == 0x80) {
+        --end;
     }
-    // With no mark, UTF-16 shows by the zero half of each ASCII character.
-    if (bytes.size() >= 4 && (bytes[0] == 0) != (bytes[1] == 0) && (bytes[0] == 0) == (bytes[2] == 0) &&
-        (bytes[1] == 0) == (bytes[3] == 0)) {
-        return bytes[0] == 0 ? "UTF-16BE" : "UTF-16LE";
-    }
-    return nullptr;
-}
-
-std::string convertedToUtf8(std::string_view bytes, const char* encoding) {
-    std::string text;
-    icu::UnicodeString(bytes.data(), static_cast<int32_t>(bytes.size()), encoding).toUTF8String(text);
-    return text;
-}
-
-bool isValidUtf8(std::string_view bytes) {
-    UErrorCode status = U_ZERO_ERROR;
-    u_strFromUTF8(nullptr, 0, nullptr, bytes.data(), static_cast<int32_t>(bytes.size()), &status);
-    return status != U_INVALID_CHAR_FOUND;
+    return end;
 }
 
 }  // namespace
 
-std::string readTextFile(const fs::path& path, Reporter& reporter) {
-    std::string bytes = readFile(path, kMaxListingBytes);
-    if (const char* encoding = wideEncodingOf(bytes)) {
-        bytes = convertedToUtf8(bytes, encoding);
+// Without O_NONBLOCK, opening a named pipe would wait for a writer.
+TextStream::TextStream(const fs::path& path, Reporter& reporter, const std::string& codePage,
+                       int64_t maxBytes)
+    : path_(path), reporter_(reporter), file_(openFile(path, O_RDONLY | O_NONBLOCK)) {
+    if (!fs::is_regular_file(path)) {
+        throw InputError("cannot read {}: it is not a file", path.string());
     }
-    // Some tools leave zeros in a text, or end it with DOS's end-of-file mark.
-    bytes.erase(bytes.find_last_not_of("\0\x1A"sv) + 1);
-    if (std::erase(bytes, '\0') > 0 && !isValidUtf8(bytes)) {
-        throw InputError("{} is not a text file; give a manifest saved as CSV, TSV or JSON lines",
-                         path.string());
+    size_ = static_cast<int64_t>(fs::file_size(path));
+    if (size_ > maxBytes) {
+        throw InputError(
+            "{} is larger than the limit of {} MiB for such a file; check that it is the right one",
+            path.string(), maxBytes / kMiB);
     }
+    if (!codePage.empty()) {
+        codePage_.emplace(codePage);
+    }
+    if (const char* encoding = wideEncodingOf(readAt(file_, 0, 4))) {
+        wide_.emplace(encoding);
+    } else if (codePage_ && codePage_->isWide()) {
+        wide_.swap(codePage_);
+    }
+}
 
-    // Line by line, because files that were joined together mix encodings, marks and line ends.
-    std::string text;
-    text.reserve(bytes.size() + 1);
-    bool guessed = false;
+std::string_view TextStream::extend(std::string_view unread) {
+    text_.erase(0, text_.size() - unread.size());
+    while (!isAtEnd() && std::ssize(text_) <= 3 * kMaxLineBytes) {
+        readBlock();
+    }
+    return text_;
+}
+
+std::string TextStream::readAll(std::string_view unread) {
+    text_.erase(0, text_.size() - unread.size());
+    while (!isAtEnd()) {
+        readBlock();
+    }
+    return std::move(text_);
+}
+
+void TextStream::readBlock() {
+    using namespace std::string_view_literals;
+    throwIfStopped();
+    const std::string block = readAt(file_, offset_, std::min(kTextBlockBytes, size_ - offset_));
+    offset_ = block.empty() ? size_ : offset_ + std::ssize(block);
+    if (size_ > 16 * kTextBlockBytes) {
+        reporter_.progress({"Reading " + path_.filename().string(), offset_, size_, "bytes"});
+    }
+    pending_ += wide_ ? wide_->convert(block, isAtEnd()) : block;
+    if (isAtEnd()) {  // Some tools pad a text with zeros, or end it with DOS's end-of-file mark.
+        pending_.erase(pending_.find_last_not_of("\0\x1A"sv) + 1);
+    }
+    const bool hadZeros = pending_.find('\0') != std::string::npos && std::erase(pending_, '\0') > 0;
+    const std::string_view whole =
+        std::string_view(pending_).substr(0, isAtEnd() ? pending_.size() : endOfWholeLines(pending_));
+    if (hadZeros && !isValidUtf8(whole)) {
+        throw InputError("{} is not a text file; give a manifest saved as CSV, TSV, JSON lines or .xlsx",
+                         path_.string());
+    }
+    appendLines(whole);
+    pending_.erase(0, whole.size());
+}
+
+// Line by line, because files that were joined together mix encodings, marks and line ends.
+void TextStream::appendLines(std::string_view bytes) {
     for (std::string_view rest = bytes; !rest.empty();) {
         const auto length = static_cast<size_t>(
             std::ranges::find_if(rest, [](char byte) { return byte == '\n' || byte == '\r'; }) -
             rest.begin());
         std::string_view line = rest.substr(0, length);
-        rest.remove_prefix(length);
-        rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<size_t>(1, rest.size()));
         while (line.starts_with(kUtf8Mark)) {
             line.remove_prefix(kUtf8Mark.size());
         }
         if (isValidUtf8(line)) {
-            text += line;
+            text_ += line;
         } else {
-            if (!std::exchange(guessed, true)) {
-                reporter.warning(
-                    fmt::format("{} is not UTF-8 at line {}, and is read as Windows-1252; if letters "
-                                "come out wrong, save it as UTF-8",
-                                path.string(), std::ranges::count(text, '\n') + 1));
+            if (!codePage_) {
+                chooseCodePage(rest);
             }
-            text += convertedToUtf8(line, "windows-1252");
+            text_ += codePage_->convert(line);
         }
-        text += '\n';
+        rest.remove_prefix(length);
+        if (!rest.empty() || isAtEnd()) {
+            text_ += '\n';
+            ++lines_;
+        }
+        rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<size_t>(1, rest.size()));
     }
-    return text;
+}
+
+void TextStream::chooseCodePage(std::string_view bytes) {
+    const std::optional<std::string> guess = guessCodePage(bytes);
+    if (!guess) {
+        throw InputError(
+            "{} is not UTF-8 at line {}, and its encoding cannot be told; save it as UTF-8, or name the "
+            "encoding, as in --text_encoding windows-1251",
+            path_.string(), lines_ + 1);
+    }
+    codePage_.emplace(*guess);
+    reporter_.warning(fmt::format(
+        "{} is not UTF-8 at line {}, and is read as {}; if letters come out wrong, give --text_encoding",
+        path_.string(), lines_ + 1, upperCased(guess->substr(0, 1)) + guess->substr(1)));
+}
+
+std::string readTextFile(const fs::path& path, Reporter& reporter, const std::string& codePage) {
+    return TextStream(path, reporter, codePage).readAll();
 }
 
 std::string peekAtTextFile(const fs::path& path) {
-    std::string start = readAt(openFile(path, O_RDONLY), 0, kPeekBytes);
+    std::string start = readAt(openFile(path, O_RDONLY | O_NONBLOCK), 0, kPeekBytes);
     std::erase_if(start, [](unsigned char byte) { return byte == 0 || byte >= 0x80; });
     std::ranges::replace(start, '\r', '\n');
     return start;
@@ -99,7 +147,13 @@ std::string peekAtTextFile(const fs::path& path) {
 
 bool LineReader::next() {
     throwIfStopped();
-    while (!rest_.empty()) {
+    while (true) {
+        if (stream_ != nullptr && !stream_->isAtEnd() && std::ssize(rest_) <= kMaxLineBytes + 1) {
+            rest_ = stream_->extend(rest_);
+        }
+        if (rest_.empty()) {
+            return false;
+        }
         line_ = rest_.substr(0, rest_.find('\n'));
         rest_.remove_prefix(std::min(line_.size() + 1, rest_.size()));
         ++number_;
@@ -111,7 +165,6 @@ bool LineReader::next() {
             return true;
         }
     }
-    return false;
 }
 
 void LineReader::consume(size_t bytes) {

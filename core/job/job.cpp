@@ -6,17 +6,6 @@
 
 namespace wavtune {
 
-// CBOR rather than JSON text, because a file name need not be UTF-8.
-std::string encodeJob(const Job& job) {
-    std::string bytes;
-    Json::to_cbor(job, bytes);
-    return bytes;
-}
-
-Job decodeJob(std::string_view bytes) {
-    return Json::from_cbor(bytes).get<Job>();
-}
-
 std::string fingerprintOf(const std::vector<Clip>& clips, const Vocabulary& vocabulary) {
     RandomKey hash = RandomKey().with(vocabulary.size());
     for (const Clip& clip : clips) {

@@ -47,6 +47,7 @@ struct Job {
     RandomKey key() const { return RandomKey(state.plan.seed); }
     InitialWeights initialWeights() const { return {weightsFolder, config(), headRows, key()}; }
 
+    /// All but `train` and `eval`, which writeJob streams.
     static void fields(auto& self, auto visit) {
         visit("options", self.options);
         visit("devices", self.devices);
@@ -54,18 +55,12 @@ struct Job {
         visit("resumes", self.resumes);
         visit("model", self.model);
         visit("head_rows", self.headRows);
-        visit("train", self.train);
-        visit("eval", self.eval);
         visit("other_sets", self.otherSets);
         visit("noises", self.noises);
         visit("state", self.state);
         visit("tensor_limits", self.tensorLimits);
     }
 };
-
-/// The bytes that the launcher hands to its workers.
-std::string encodeJob(const Job& job);
-Job decodeJob(std::string_view bytes);
 
 /// Of the texts and lengths in order, but not the paths: a corpus may move.
 std::string fingerprintOf(const std::vector<Clip>& clips, const Vocabulary& vocabulary);

@@ -92,7 +92,9 @@ DataSource dataSourceAt(const fs::path& path, const Options& options) {
             .textColumn = options.text("text_column_name"),
             .speakerColumn = options.text("speaker_column_name"),
             .labelColumn = options.text("label_column_name"),
-            .wantsLabels = options.text("task") == "classification"};
+            .wantsLabels = options.text("task") == "classification",
+            .encoding = options.text("text_encoding"),
+            .sheet = options.text("sheet_name")};
 }
 
 std::optional<DataSource> dataSourceFor(DataRole role, const Options& options, Reporter& reporter) {

@@ -53,9 +53,14 @@ void applyRegularisation(Options& options, Json& config, bool trains) {
 
 void chooseLabels(Job& job, std::vector<Clip>& train, std::vector<Clip>& eval, Reporter& reporter) {
     const Options& options = job.options;
-    Labelling labelling = prepareLabels(
-        job.state.startingVocabulary, train, eval,
-        {options.text("vocab"), options.list("chars_to_ignore"), options.flag("keep_punctuation")}, reporter);
+    Labelling labelling =
+        prepareLabels(job.state.startingVocabulary, train, eval, labelSettingsOf(options), reporter);
+    if (labelling.isWrittenWithoutSpaces && !eval.empty()) {
+        reporter.info("The text is written without spaces, so go by CER: WER counts whole phrases.");
+        if (!options.has("metric_for_best_model")) {
+            job.options.set("metric_for_best_model", "cer");
+        }
+    }
     job.model.vocabulary = std::move(labelling.vocabulary);
     job.headRows = std::move(labelling.headRows);
     if (job.resumes) {

@@ -3,8 +3,10 @@
 #include <csignal>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "core/base/stop_signal.h"
+#include "core/job/job_file.h"
 #include "core/launch/local_worker.h"
 #include "core/launch/sockets.h"
 #include "core/launch/team.h"
@@ -61,8 +63,10 @@ public:
     WorkerGroup(const Job& job, Errand errand, bool withoutPeerAccess)
         : devices_(job.devices), timeout_(job.options.number("ddp_timeout")) {
         const bool carriesJob = errand == Errand::CarryOutJob;
-        const std::string jobBytes = carriesJob ? encodeJob(job) : "";
-        const FileDescriptor jobFile = memoryFileWith(jobBytes);
+        const FileDescriptor jobFile = memoryFileWith("");
+        if (carriesJob) {
+            writeJob(job, jobFile);
+        }
         // Bound here and handed to rank 0, so that two runs cannot race for a port. A check makes a group
         // even of one rank, or it would not reach NCCL on a machine with one GPU.
         const FileDescriptor listener = devices_.size() > 1 || !carriesJob
@@ -76,6 +80,7 @@ public:
                 order.environment.emplace_back("NCCL_P2P_DISABLE=1");
             }
             if (rank > 0 && Team::current() != nullptr) {
+                const std::string jobBytes = readAt(jobFile, 0, lseek(jobFile.get(), 0, SEEK_END));
                 workers_.push_back(Team::current()->start(order, jobBytes, pathsOf(job), timeout_));
             } else {
                 workers_.push_back(std::make_unique<LocalWorker>(order, jobFile));

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/job/job_file.h"
 #include "core/launch/rank_process.h"
 
 namespace wavtune {
@@ -49,8 +50,7 @@ WorkerLink::WorkerLink(const WorkerSetup& setup)
       ticker_(kPulseInterval, [this] { sendPulse(); }) {}
 
 Job WorkerLink::receiveJob() const {
-    const FileDescriptor file(setup_.jobFile);
-    return decodeJob(readAt(file, 0, lseek(file.get(), 0, SEEK_END)));
+    return readJob(FileDescriptor(setup_.jobFile));
 }
 
 void WorkerLink::reportJoined() {

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/options/lenient_json.h"
 #include "core/run/run_folder.h"
+#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {
@@ -24,16 +26,53 @@ std::string travellingPath(const fs::path& path, const fs::path& folder) {
     return fromHome.empty() || *fromHome.begin() == ".." ? path : "~" / fromHome;
 }
 
+/// "--Learning-Rate" and "learning rate" are learning_rate.
+std::string optionNameOfKey(std::string_view key) {
+    std::string name = lowerCased(trimmed(key));
+    name.erase(0, name.starts_with("--") ? 2 : 0);
+    std::ranges::replace_if(
+        name, [](char character) { return character == '-' || character == ' '; }, '_');
+    return name;
+}
+
+bool isCommentKey(std::string_view name) {
+    return name.starts_with("_comment") || name.starts_with("__comment") || name.starts_with("//") ||
+           name.starts_with('#') || name == "$schema";
+}
+
+/// Takes the decimal comma of "0,5", and the backslashes of a path from Windows.
+Json valueAsMeant(const std::string& name, const Json& value, const fs::path& folder) {
+    const OptionSpec* spec = findOption(name);
+    if (spec == nullptr || !value.is_string() || spec->type == OptionType::List) {
+        return value;
+    }
+    std::string text = value;
+    if (spec->type == OptionType::Number || spec->type == OptionType::Integer) {
+        text = trimmed(text);
+        // In "1,000" the comma may set thousands apart, so the option refuses it.
+        const size_t comma = text.find(',');
+        if (comma != std::string::npos && (text.size() - comma != 4 || text.starts_with("0,"))) {
+            text[comma] = '.';
+        }
+    } else if (std::error_code unreadable; spec->type != OptionType::Text && !text.starts_with('{') &&
+                                           !text.starts_with('/') && !fs::exists(folder / text, unreadable)) {
+        std::ranges::replace(text, '\\', '/');
+    }
+    return text;
+}
+
 }  // namespace
 
 void applyConfigFile(const fs::path& file, Options& options) {
-    Json config = readJsonObject(file);
+    Json config = readLenientJsonObject(file);
     requireKnownFormat(config, file);
     config.erase("format_version");
     const fs::path folder = fs::absolute(file).parent_path();
     try {
-        for (const auto& [name, value] : config.items()) {
-            options.set(name, value, folder);
+        for (const auto& [key, value] : config.items()) {
+            if (const std::string name = optionNameOfKey(key); !isCommentKey(name)) {
+                options.set(name, valueAsMeant(name, value, folder), folder);
+            }
         }
     } catch (const InputError& error) {
         throw InputError("{}: {}", file.string(), error.what());

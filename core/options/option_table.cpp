@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "core/data/encodings.h"
 #include "core/plan/hardware.h"
+#include "core/text/text_rules.h"
 
 namespace wavtune {
 
@@ -82,8 +84,39 @@ const std::vector<OptionSpec>& optionTable() {
          .help = "The column of classes. If not set, it is found by its usual names, or the folders name them."},
         {.name = "chars_to_ignore", .type = List, .fallback = Json::array(), .group = Data,
          .help = "Characters to delete from the transcripts."},
-        {.name = "keep_punctuation", .type = Flag, .fallback = false, .group = Data,
-         .help = "Train and score punctuation that the model's vocabulary lacks, instead of removing it."},
+        {.name = "words_to_ignore", .type = List, .fallback = Json::array(), .group = Data,
+         .help = "Words to delete from the transcripts. [*] deletes all that is in square brackets."},
+        {.name = "text_replacements", .type = List, .fallback = Json::array(), .group = Data,
+         .help = "Rules such as ß=ss, applied to the transcripts in order. They are text, not patterns.",
+         .check = [](const std::string& rule) { if (!rule.empty()) { splitReplacement(rule); } }},
+        {.name = "keep_punctuation", .type = Flag, .fallback = kUnset, .group = Data,
+         .help = "Train and score punctuation that the model's vocabulary lacks. If not set, as the model was trained, else no."},
+        {.name = "text_case", .type = Text, .fallback = "auto", .group = Data,
+         .help = "The case of a new vocabulary; auto is lower. keep never folds case.",
+         .choices = {"auto", "lower", "upper", "keep"}},
+        {.name = "text_language", .type = Text, .fallback = kUnset, .group = Data,
+         .help = "The language whose rules of case apply, such as tr or lt. If not set, Turkish is recognised."},
+        {.name = "text_units", .type = Text, .fallback = "auto", .group = Data,
+         .help = "With phonemes, a transcript is labels with spaces between. auto follows the model.",
+         .choices = {"auto", "characters", "phonemes"}},
+        {.name = "orthography", .type = Text, .fallback = kUnset, .group = Data,
+         .help = "Adds the rules for text that HF's run_asr.py has under this name.",
+         .choices = {"librispeech", "timit", "buckwalter"}},
+        {.name = "ignore_unknown_characters", .type = Flag, .fallback = false, .group = Data,
+         .help = "Where the model's vocabulary is kept, delete the characters that it lacks from all transcripts."},
+        {.name = "vocab_from_eval", .type = Flag, .fallback = false, .group = Data,
+         .help = "A new or extended vocabulary also takes the characters of the evaluation text."},
+        {.name = "pad_token", .type = Text, .fallback = kUnset, .group = Data,
+         .help = "The blank of a new vocabulary. If not set, [PAD]."},
+        {.name = "unk_token", .type = Text, .fallback = kUnset, .group = Data,
+         .help = "The unknown token of a new vocabulary. If not set, [UNK]."},
+        {.name = "word_delimiter_token", .type = Text, .fallback = kUnset, .group = Data,
+         .help = "What stands for a space in a new vocabulary. If not set, a vertical bar."},
+        {.name = "text_encoding", .type = Text, .fallback = kUnset, .group = Data,
+         .help = "The encoding of data files that are not Unicode, such as windows-1251. If not set, it is guessed.",
+         .check = [](const std::string& name) { const Transcoder known(name); }},
+        {.name = "sheet_name", .type = Text, .fallback = kUnset, .group = Data,
+         .help = "The sheet of an .xlsx manifest. If not set, the first that has the columns."},
         {.name = "min_duration_in_seconds", .type = Number, .fallback = 0.0, .group = Data,
          .help = "Shorter training clips are set aside.", .unit = "s"},
         {.name = "max_duration_in_seconds", .type = Number, .fallback = 60.0, .group = Data,

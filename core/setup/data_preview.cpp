@@ -104,8 +104,10 @@ DataPreview previewData(JobData data, const Options& options, const ModelFacts& 
     NoteTaker notes(&reporter);
     selectClips(data, options, notes);
     const WrittenTexts written = textsByRow(data);
-    const LabelSettings settings{model.folder.empty() ? "auto" : options.text("vocab"),
-                                 options.list("chars_to_ignore"), options.flag("keep_punctuation")};
+    LabelSettings settings = labelSettingsOf(options);
+    if (model.folder.empty()) {
+        settings.vocab = "auto";
+    }
     const Vocabulary vocabulary =
         prepareLabels(model.vocabulary, data.train.clips, data.eval.clips, settings, notes).vocabulary;
     if (data.sources.train) {

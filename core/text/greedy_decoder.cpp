@@ -24,6 +24,10 @@ Transcript decodeGreedily(const Vocabulary& vocabulary, std::span<const int64_t>
             text += repeats ? "" : " ";
             letterFrames = 0;
         } else if (id != blank) {
+            if (vocabulary.hasPhonemes() && !repeats) {
+                text += ' ';
+                letterFrames = 0;
+            }
             if (letterFrames++ == 0) {
                 transcript.words.push_back({.start = static_cast<double>(frame) * secondsPerFrame});
             }
@@ -38,7 +42,8 @@ Transcript decodeGreedily(const Vocabulary& vocabulary, std::span<const int64_t>
     }
 
     const auto inTextCase = [&](std::string_view tokens) {
-        return vocabulary.lowerCaseText() ? lowerCased(tokens) : std::string(tokens);
+        return vocabulary.lowerCaseText() ? lowerCased(tokens, vocabulary.rules().language)
+                                          : std::string(tokens);
     };
     transcript.text = inTextCase(trimmed(text));
     for (Word& word : transcript.words) {

@@ -3,13 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include <unicode/uchar.h>
-#include <unicode/uscript.h>
-
 #include "core/base/error.h"
 #include "core/base/stop_signal.h"
 #include "core/base/wording.h"
 #include "core/text/normalizer.h"
+#include "core/text/scripts.h"
 #include "core/text/unicode.h"
 
 namespace wavtune {
@@ -17,49 +15,18 @@ namespace {
 
 enum class VocabularyChange { None, Extend, Rebuild };
 
-/// For one line of a log. Characters that would not show on their own are given by number.
-std::string listCharacters(const std::set<char32_t>& characters) {
-    constexpr int kMostListed = 100;
-    std::string list;
-    int listed = 0;
-    for (const char32_t character : characters) {
-        if (listed++ == kMostListed) {
-            return fmt::format("{} and {} more", list, characters.size() - kMostListed);
-        }
-        const bool shows =
-            (U_GET_GC_MASK(static_cast<UChar32>(character)) & (U_GC_C_MASK | U_GC_M_MASK | U_GC_Z_MASK)) == 0;
-        list += list.empty() ? "" : " ";
-        list += shows ? toUtf8(character) : fmt::format("U+{:04X}", static_cast<uint32_t>(character));
+bool suitsTheText(const Vocabulary& model, const std::vector<Clip>& train, const LabelSettings& settings) {
+    const std::string& delimiter = settings.special.delimiter;
+    if (settings.phonemes.value_or(model.hasPhonemes())) {
+        return model.hasPhonemes();
     }
-    return list;
-}
-
-std::optional<UScriptCode> scriptOfLetter(char32_t character) {
-    UErrorCode status = U_ZERO_ERROR;
-    const auto codePoint = static_cast<UChar32>(character);
-    return u_isalpha(codePoint) != 0 ? std::optional(uscript_getScript(codePoint, &status)) : std::nullopt;
-}
-
-bool isMostlyAnotherScript(const Vocabulary& vocabulary, const std::vector<Clip>& clips) {
-    std::set<std::optional<UScriptCode>> scripts;
-    for (const std::string& token : vocabulary.tokens()) {
-        if (const std::u32string spelling = toCodePoints(token); spelling.size() == 1) {
-            scripts.insert(scriptOfLetter(spelling.front()));
-        }
-    }
-    int64_t foreignLead = 0;
-    for (const Clip& clip : clips) {
-        for (const char32_t character : toCodePoints(clip.text)) {
-            if (const auto script = scriptOfLetter(character)) {
-                foreignLead += scripts.contains(script) ? -1 : 1;
-            }
-        }
-    }
-    return foreignLead > 0;
+    return !model.hasPhonemes() && (delimiter.empty() || delimiter == model.special().delimiter) &&
+           !isMostlyAnotherScript(model, train);
 }
 
 VocabularyChange chooseVocabularyChange(const std::optional<Vocabulary>& model,
-                                        const std::vector<Clip>& train, const std::string& wanted) {
+                                        const std::vector<Clip>& train, const LabelSettings& settings) {
+    const std::string& wanted = settings.vocab;
     if (wanted != "auto" && wanted != "keep" && wanted != "extend" && wanted != "rebuild") {
         throw InputError("--vocab must be auto, keep, extend or rebuild, not '{}'", printable(wanted));
     }
@@ -77,72 +44,127 @@ VocabularyChange chooseVocabularyChange(const std::optional<Vocabulary>& model,
         return VocabularyChange::None;
     }
     const bool rebuilds =
-        !model || wanted == "rebuild" || (wanted == "auto" && isMostlyAnotherScript(*model, train));
+        !model || wanted == "rebuild" || (wanted == "auto" && !suitsTheText(*model, train, settings));
     return rebuilds ? VocabularyChange::Rebuild : VocabularyChange::Extend;
 }
 
-void normalizeTranscripts(const Vocabulary& model, LetterCase letterCase, std::vector<Clip>& train,
-                          std::vector<Clip>& eval, const LabelSettings& settings, Reporter& reporter) {
-    Normalizer normalizer(model, letterCase, settings);
+/// A new vocabulary means new text, to which the model's saved rules do not apply.
+TextRules chooseTextRules(const Vocabulary& model, bool rebuilds, const std::vector<Clip>& train,
+                          const LabelSettings& settings, Reporter& reporter) {
+    TextRules rules = settings.over(rebuilds ? TextRules{.letterCase = "lower"} : model.rules());
+    if (!rebuilds && settings.letterCase != "keep") {  // In the other case, every letter would be a new one.
+        rules.letterCase = model.rules().letterCase;
+    }
+    if (rebuilds && model.hasPhonemes()) {
+        rules.keptPunctuation = "";
+        rules.phonemes = settings.phonemes.value_or(true);
+    }
+    if (rules.language.empty() && !rules.phonemes && tellsDottedFromDotlessI(train)) {
+        rules.language = "tr";
+        reporter.info(
+            "The text has ı or İ, so I folds to ı as in Turkish; --text_language chooses otherwise.");
+    }
+    return settledRules(std::move(rules), model);
+}
+
+/// The special tokens of a new vocabulary, with no text yet.
+Vocabulary bareVocabulary(const SpecialTokens& asked, const TextRules& rules) {
+    const auto askedOr = [](const std::string& token, const char* usual) {
+        return token.empty() ? usual : token;
+    };
+    const SpecialTokens special{.blank = askedOr(asked.blank, "[PAD]"),
+                                .unknown = askedOr(asked.unknown, "[UNK]"),
+                                .delimiter = askedOr(asked.delimiter, "|")};
+    if (std::set{special.blank, special.unknown, special.delimiter}.size() < 3) {
+        throw InputError("--pad_token, --unk_token and --word_delimiter_token must differ");
+    }
+    std::vector<std::string> tokens{special.unknown, special.blank};
+    if (!rules.phonemes) {
+        tokens.insert(tokens.begin(), special.delimiter);
+    }
+    return {std::move(tokens), special, false, rules};
+}
+
+void normalizeTranscripts(const Vocabulary& vocabulary, std::vector<Clip>& train, std::vector<Clip>& eval,
+                          Reporter& reporter, bool onlyDeletes = false) {
+    constexpr int64_t kClipsPerReport = 50'000;
+    TextRules rules = vocabulary.rules();
+    if (onlyDeletes) {
+        rules.replacements.clear();
+    }
+    Normalizer normalizer(vocabulary, std::move(rules));
+    const int64_t total = std::ssize(train) + std::ssize(eval);
+    int64_t done = 0;
     for (std::vector<Clip>* clips : {&train, &eval}) {
         for (Clip& clip : *clips) {
             throwIfStopped();
-            clip.text = normalizer.normalize(clip.text);
+            clip.text.assign(
+                std::string_view(normalizer.normalize(clip.text)));  // into the memory that it has
+            if (++done % kClipsPerReport == 0 || (done == total && total > kClipsPerReport)) {
+                reporter.progress({"Normalising text", done, total, "clips"});
+            }
         }
     }
     if (normalizer.foldedCase()) {
         reporter.info(fmt::format("Folded the text to {} case, to match the vocabulary.",
-                                  letterCase == LetterCase::Upper ? "upper" : "lower"));
+                                  vocabulary.rules().letterCase));
     }
-    if (!normalizer.removedPunctuation().empty()) {
-        reporter.info("Removed punctuation from the text: " +
-                      listCharacters(normalizer.removedPunctuation()));
+    std::set<std::string> removed;
+    for (const char32_t mark : normalizer.removedPunctuation()) {
+        removed.insert(toUtf8(mark));
+    }
+    if (!removed.empty()) {
+        reporter.info("Removed punctuation from the text: " + listTextUnits(removed));
     }
 }
 
-std::set<char32_t> uncoveredCharacters(const Vocabulary& vocabulary, const std::vector<Clip>& clips) {
-    std::set<char32_t> characters;
+/// The characters, or the phonemes, that have no class.
+std::set<std::string> uncoveredUnits(const Vocabulary& vocabulary, const std::vector<Clip>& clips) {
+    std::set<std::string> units;
     for (const Clip& clip : clips) {
-        const std::u32string uncovered = vocabulary.uncovered(clip.text);
-        characters.insert(uncovered.begin(), uncovered.end());
+        vocabulary.collectUncovered(clip.text, units);
     }
-    return characters;
+    return units;
 }
 
-Vocabulary extendedVocabulary(const Vocabulary& model, const std::set<char32_t>& characters) {
+Vocabulary vocabularyIgnoring(const Vocabulary& model, const std::set<std::string>& units,
+                              Reporter& reporter) {
+    TextRules rules = model.rules();
+    std::vector<std::string>& ignored = rules.phonemes ? rules.wordsToIgnore : rules.charsToIgnore;
+    ignored.insert(ignored.end(), units.begin(), units.end());
+    if (!units.empty()) {
+        reporter.info("Deleted from the text what the vocabulary lacks: " + listTextUnits(units));
+    }
+    return {model.tokens(), model.special(), model.lowerCaseText(), std::move(rules)};
+}
+
+Vocabulary extendedVocabulary(const Vocabulary& model, const std::set<std::string>& units) {
     std::vector<std::string> tokens = model.tokens();
     SpecialTokens special = model.special();
-    for (const char32_t character : characters) {
-        if (character == U' ') {
+    for (const std::string& unit : units) {
+        if (unit == " ") {
             special.delimiter = special.blank == "|" ? " " : "|";
         }
-        const std::string token = character == U' ' ? special.delimiter : toUtf8(character);
-        if (!model.find(token)) {
+        if (const std::string& token = unit == " " ? special.delimiter : unit; !model.find(token)) {
             tokens.push_back(token);
         }
     }
-    return {std::move(tokens), std::move(special), model.lowerCaseText()};
+    return {std::move(tokens), std::move(special), model.lowerCaseText(), model.rules()};
 }
 
 /// In the order of HF's scripts: the delimiter, the characters by code point, unknown, blank.
-Vocabulary vocabularyOf(const std::vector<Clip>& clips) {
-    const SpecialTokens special{.blank = "[PAD]", .unknown = "[UNK]", .delimiter = "|"};
-    std::vector<std::string> tokens{special.delimiter};
-    for (const char32_t character : uncoveredCharacters(Vocabulary(), clips)) {
-        if (character != U' ') {
-            tokens.push_back(toUtf8(character));
-        }
-    }
-    if (tokens.size() == 1) {
+Vocabulary filledVocabulary(const Vocabulary& bare, const std::set<std::string>& units) {
+    if (units.empty()) {
         throw InputError(
             "every training transcript is empty, so no vocabulary can be built; check "
             "--text_column_name and --chars_to_ignore");
     }
-    tokens.insert(tokens.end(), {special.unknown, special.blank});
-    return {std::move(tokens), special};
+    std::vector<std::string> tokens = bare.tokens();
+    tokens.insert(tokens.end() - 2, units.begin(), units.end());
+    return {std::move(tokens), bare.special(), false, bare.rules()};
 }
 
-/// The class of `model` that means the same as `token` of the rebuilt, lower-case vocabulary `chosen`.
+/// The class of `model` that means the same as `token` of the rebuilt vocabulary `chosen`.
 std::optional<int64_t> matchingClass(const Vocabulary& model, const Vocabulary& chosen,
                                      const std::string& token) {
     for (const auto role : {&SpecialTokens::blank, &SpecialTokens::unknown, &SpecialTokens::delimiter}) {
@@ -150,21 +172,25 @@ std::optional<int64_t> matchingClass(const Vocabulary& model, const Vocabulary& 
             return model.find(model.special().*role);
         }
     }
-    const auto same = model.find(token);
-    return same ? same : model.find(upperCased(token));
+    for (const std::string& spelling : {token, upperCased(token), lowerCased(token)}) {
+        if (model.find(spelling) && !model.isSpecial(spelling)) {
+            return model.find(spelling);
+        }
+    }
+    return std::nullopt;
 }
 
 void reportVocabulary(const Labelling& labelling, VocabularyChange change, Reporter& reporter) {
     const Vocabulary& vocabulary = labelling.vocabulary;
-    std::set<char32_t> added;
+    std::set<std::string> added;
     for (int64_t id = 0; id < vocabulary.size(); ++id) {
-        const std::u32string spelling = toCodePoints(vocabulary.token(id));
-        if (labelling.headRows[id] < 0 && spelling.size() == 1) {
-            added.insert(spelling.front());
+        if (labelling.headRows[id] < 0 && !vocabulary.isSpecial(vocabulary.token(id))) {
+            added.insert(vocabulary.token(id));
         }
     }
     const std::string named =
-        countOf(std::ssize(added), "new character") + (added.empty() ? "." : ": ") + listCharacters(added);
+        countOf(std::ssize(added), vocabulary.hasPhonemes() ? "new phoneme" : "new character") +
+        (added.empty() ? "." : ": ") + listTextUnits(added);
     if (change == VocabularyChange::Rebuild) {
         reporter.info(fmt::format("Built a vocabulary of {} classes from the training text, with {}",
                                   vocabulary.size(), named));
@@ -174,17 +200,18 @@ void reportVocabulary(const Labelling& labelling, VocabularyChange change, Repor
     }
 }
 
-void warnOfUncoveredText(const Vocabulary& vocabulary, const std::vector<Clip>& train,
-                         const std::vector<Clip>& eval, Reporter& reporter) {
-    if (const auto characters = uncoveredCharacters(vocabulary, train); !characters.empty()) {
+void warnOfUncoveredText(const Vocabulary& vocabulary, const std::set<std::string>& inTraining,
+                         const std::set<std::string>& inEvaluation, Reporter& reporter) {
+    const char* units = vocabulary.hasPhonemes() ? "phonemes" : "characters";
+    if (!inTraining.empty()) {
         reporter.warning(
-            fmt::format("Training characters that the vocabulary lacks {} (--vocab extend adds them): {}",
+            fmt::format("Training {} that the vocabulary lacks {} (--vocab extend adds them): {}", units,
                         vocabulary.special().unknown.empty() ? "are left out" : "become the unknown token",
-                        listCharacters(characters)));
+                        listTextUnits(inTraining)));
     }
-    if (const auto characters = uncoveredCharacters(vocabulary, eval); !characters.empty()) {
-        reporter.warning("Evaluation characters that the vocabulary lacks will count as errors: " +
-                         listCharacters(characters));
+    if (!inEvaluation.empty()) {
+        reporter.warning(fmt::format("Evaluation {} that the vocabulary lacks will count as errors: {}",
+                                     units, listTextUnits(inEvaluation)));
     }
 }
 
@@ -192,28 +219,40 @@ void warnOfUncoveredText(const Vocabulary& vocabulary, const std::vector<Clip>& 
 
 Labelling prepareLabels(const std::optional<Vocabulary>& modelVocabulary, std::vector<Clip>& train,
                         std::vector<Clip>& eval, const LabelSettings& settings, Reporter& reporter) {
-    const VocabularyChange change = chooseVocabularyChange(modelVocabulary, train, settings.vocab);
+    const VocabularyChange change = chooseVocabularyChange(modelVocabulary, train, settings);
+    const bool rebuilds = change == VocabularyChange::Rebuild;
     const Vocabulary model = modelVocabulary.value_or(Vocabulary());
-    const bool lowerCase = change == VocabularyChange::Rebuild || model.lowerCaseText();
-    normalizeTranscripts(model, lowerCase ? LetterCase::Lower : model.letterCase(), train, eval, settings,
-                         reporter);
+    const TextRules rules = chooseTextRules(model, rebuilds, train, settings, reporter);
+    const Vocabulary start = rebuilds
+                                 ? bareVocabulary(settings.special, rules)
+                                 : Vocabulary(model.tokens(), model.special(), model.lowerCaseText(), rules);
+    normalizeTranscripts(start, train, eval, reporter);
 
-    Labelling labelling{model};
-    if (change == VocabularyChange::Rebuild) {
-        labelling.vocabulary = vocabularyOf(train);
-    } else if (change == VocabularyChange::Extend) {
-        labelling.vocabulary = extendedVocabulary(model, uncoveredCharacters(model, train));
+    std::set<std::string> uncovered = uncoveredUnits(start, train);
+    Labelling labelling{start};
+    if (change == VocabularyChange::None && settings.ignoresUncovered) {
+        uncovered.merge(uncoveredUnits(start, eval));
+        labelling.vocabulary = vocabularyIgnoring(start, std::exchange(uncovered, {}), reporter);
+        normalizeTranscripts(labelling.vocabulary, train, eval, reporter, /*onlyDeletes=*/true);
+    } else if (change != VocabularyChange::None) {
+        if (settings.coversEvaluation) {
+            uncovered.merge(uncoveredUnits(start, eval));
+        }
+        labelling.vocabulary =
+            rebuilds ? filledVocabulary(start, uncovered) : extendedVocabulary(start, uncovered);
+        uncovered.clear();
     }
-    for (int64_t id = 0; id < labelling.vocabulary.size(); ++id) {
-        if (change == VocabularyChange::Rebuild) {
-            labelling.headRows.push_back(
-                matchingClass(model, labelling.vocabulary, labelling.vocabulary.token(id)).value_or(-1));
+    const Vocabulary& chosen = labelling.vocabulary;
+    for (int64_t id = 0; id < chosen.size(); ++id) {
+        if (rebuilds) {
+            labelling.headRows.push_back(matchingClass(model, chosen, chosen.token(id)).value_or(-1));
         } else {
             labelling.headRows.push_back(id < model.size() ? id : -1);
         }
     }
+    labelling.isWrittenWithoutSpaces = !rules.phonemes && isWrittenWithoutSpaces(eval.empty() ? train : eval);
     reportVocabulary(labelling, change, reporter);
-    warnOfUncoveredText(labelling.vocabulary, train, eval, reporter);
+    warnOfUncoveredText(chosen, uncovered, uncoveredUnits(chosen, eval), reporter);
     return labelling;
 }
 

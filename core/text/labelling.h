@@ -6,20 +6,15 @@
 
 #include "core/base/reporter.h"
 #include "core/data/clip.h"
-#include "core/text/vocabulary.h"
+#include "core/text/label_settings.h"
 
 namespace wavtune {
-
-struct LabelSettings {
-    std::string vocab = "auto";  ///< auto, keep, extend or rebuild
-    std::vector<std::string> charsToIgnore;
-    bool keepPunctuation = false;
-};
 
 struct Labelling {
     Vocabulary vocabulary;
     /// Per class, the row of the model's own head that it keeps, or -1 for a new one.
     std::vector<int64_t> headRows;
+    bool isWrittenWithoutSpaces = false;  ///< as Chinese, Japanese and Thai are, so that WER says little
 };
 
 /// Chooses the vocabulary from the model's own and the training text, and rewrites every clip's text as it

@@ -10,6 +10,11 @@
 namespace wavtune {
 namespace {
 
+/// In tokenizer_config.json, because HF carries that file's unknown keys through loading, saving and
+/// uploading.
+constexpr const char* kTextRulesKey = "wavtune_text_rules";
+constexpr const char* kPhonemeTokenizer = "Wav2Vec2PhonemeCTCTokenizer";
+
 Json readTokenizerFile(const fs::path& path) {
     return fs::exists(path) ? readJsonObject(path) : Json::object();
 }
@@ -104,6 +109,22 @@ void readAddedTokens(const fs::path& folder, const Json& config, TokenTable& tab
     }
 }
 
+TextRules readTextRules(const fs::path& folder, const Json& config) {
+    const std::string file = folder / "tokenizer_config.json";
+    try {
+        const Json saved = config.value(kTextRulesKey, Json::object());
+        if (saved.value("format_version", kTextRulesVersion) > kTextRulesVersion) {
+            throw InputError("{} has text rules from a newer wavtune; update this one", file);
+        }
+        auto rules = saved.get<TextRules>();
+        rules.phonemes = rules.phonemes || config.value("tokenizer_class", Json()) == kPhonemeTokenizer;
+        return rules;
+    } catch (const Json::exception&) {
+        throw InputError("{} has damaged text rules; restore the file, or remove its key {}", file,
+                         kTextRulesKey);
+    }
+}
+
 }  // namespace
 
 std::optional<Vocabulary> Vocabulary::load(const fs::path& modelFolder, std::optional<int64_t> headRows) {
@@ -143,7 +164,8 @@ std::optional<Vocabulary> Vocabulary::load(const fs::path& modelFolder, std::opt
             "use the tokenizer files that the model was trained with",
             file.string(), printable(special.blank), classes);
     }
-    return Vocabulary(table.first(classes), special, config.value("do_lower_case", Json()) == true);
+    return Vocabulary(table.first(classes), special, config.value("do_lower_case", Json()) == true,
+                      readTextRules(modelFolder, config));
 }
 
 void Vocabulary::save(const fs::path& modelFolder) const {
@@ -154,7 +176,11 @@ void Vocabulary::save(const fs::path& modelFolder) const {
     SpecialTokens::fields(special_, [&config](const char* key, const std::string& token) {
         config[key] = token.empty() ? Json() : Json(token);
     });
-    if (special_.delimiter.empty()) {
+    config[kTextRulesKey] = rules_;
+    config[kTextRulesKey]["format_version"] = kTextRulesVersion;
+    if (hasPhonemes()) {
+        config.update({{"tokenizer_class", kPhonemeTokenizer}, {"do_phonemize", false}});
+    } else if (special_.delimiter.empty()) {
         config.erase("word_delimiter_token");  // HF would spell each space as "None".
     }
     writeJson(modelFolder / "vocab.json", ids_);

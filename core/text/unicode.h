@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace wavtune {
 
@@ -15,12 +16,17 @@ bool isWhiteSpace(char32_t codePoint);
 /// Without the white space at either end, no-break spaces included.
 std::string_view trimmed(std::string_view text);
 
+std::vector<std::string_view> splitAtWhiteSpace(std::string_view text);
+
+bool isAscii(std::string_view text);
+
 /// Unicode's normalisation form C.
 std::string composed(std::string_view text);
 
-std::string lowerCased(std::string_view text);
+/// By the rules of `language`, such as "tr", or by the usual ones. A sigma that ends a word becomes ς.
+std::string lowerCased(std::string_view text, const std::string& language = {});
 
 /// Letter by letter, so that ß stays a letter of its own.
-std::string upperCased(std::string_view text);
+std::string upperCased(std::string_view text, const std::string& language = {});
 
 }  // namespace wavtune

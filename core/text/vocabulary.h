@@ -3,12 +3,14 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "core/base/json.h"
+#include "core/text/text_rules.h"
 
 namespace wavtune {
 
@@ -40,7 +42,8 @@ public:
 
     /// `tokens` are in the order of their ids, and include the blank. Special tokens that are not among them
     /// are dropped. `lowerCaseText` is HF's do_lower_case: upper-case tokens stand for lower-case text.
-    Vocabulary(std::vector<std::string> tokens, SpecialTokens special, bool lowerCaseText = false);
+    Vocabulary(std::vector<std::string> tokens, SpecialTokens special, bool lowerCaseText = false,
+               TextRules rules = {});
 
     /// Reads a model folder's tokenizer files; empty if it has none, as with pre-training checkpoints.
     /// With `headRows`, the result has exactly that many classes.
@@ -55,6 +58,11 @@ public:
     const std::vector<std::string>& tokens() const { return tokens_; }
     const SpecialTokens& special() const { return special_; }
     std::optional<int64_t> find(std::string_view token) const;
+    bool isSpecial(std::string_view token) const;
+
+    const TextRules& rules() const { return rules_; }
+    /// Each token is then a word of the text, and there is no delimiter.
+    bool hasPhonemes() const { return rules_.phonemes; }
 
     /// The case of the tokens that are letters; Lower if their script has no case.
     LetterCase letterCase() const;
@@ -67,18 +75,23 @@ public:
     /// The characters of a normalised transcript that have no class, in the tokens' case.
     std::u32string uncovered(std::string_view text) const;
 
+    /// Adds those characters to `units`; or, with phonemes, the labels that have no class.
+    void collectUncovered(std::string_view text, std::set<std::string>& units) const;
+
     friend void to_json(Json& json, const Vocabulary& vocabulary);
     friend void from_json(const Json& json, Vocabulary& vocabulary);
 
 private:
-    /// Calls `visit(id, character)` for each token of `text`, longest first; `id` is empty where none fits.
+    /// Calls `visit(id, spelling)` for each token of `text`, longest first; `id` is empty where none fits.
     void tokenize(std::string_view text, auto visit) const;
 
     std::vector<std::string> tokens_;
     SpecialTokens special_;
     bool lowerCaseText_ = false;
+    TextRules rules_;
     std::map<std::string, int64_t, std::less<>> ids_;
     std::map<std::u32string, int64_t, std::less<>> spellings_;  ///< what text can match
+    std::vector<int32_t> letterIds_;                            ///< the same by code point, or -1, for speed
     size_t longestSpelling_ = 1;
 };
 

@@ -6,8 +6,8 @@
 
 namespace wavtune {
 
-/// Registers a parser under the name that `./run bench fuzz` knows it by. The parser may refuse its input with
-/// InputError. Any other exception, a crash, a hang or a vast allocation is a finding.
+/// Registers a parser under the name that `./run bench fuzz` knows it by. The parser may refuse its input
+/// with InputError. Any other exception, a crash, a hang or a vast allocation is a finding.
 class FuzzTarget {
 public:
     using Parser = void (*)(std::string_view bytes);

@@ -54,7 +54,7 @@ QVariant ClipTable::data(const QModelIndex& index, int role) const {
         const Clip& listed = clip(index.row());
         return plainToolTip(
             tr("%1, from row %2 of %3. Click, or press Space, to play it.")
-                .arg(toQString(listed.audio), QString::number(listed.row), toQString(listed.file)));
+                .arg(toQString(listed.audio), QString::number(listed.row), toQString(listed.file.str())));
     }
     return PreviewTable::data(index, role);
 }

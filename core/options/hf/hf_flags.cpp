@@ -30,8 +30,6 @@ std::vector<FlagFamily> flagFamilies() {
                  "--gradient_checkpointing", .files = {"fsdp_config"}},
         {.fate = Translated, .help = "--devices cpu", .switches = {"use_cpu", "no_cuda"}},
         {.fate = Translated, .help = "--eval_strategy steps", .switches = {"evaluate_during_training"}},
-        {.fate = Translated, .help = "librispeech, timit or buckwalter: that script's rules for the text",
-         .valued = {"orthography"}},
         {.fate = Translated, .help = "--token, or with true the stored token", .lists = {"use_auth_token"}},
         {.fate = Translated, .help = "must agree with the metric: error rates and the loss are best when lowest",
          .switches = {"greater_is_better"}},

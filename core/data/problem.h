@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/base/error.h"
+#include "core/base/json.h"
+
+namespace wavtune {
+
+enum class ProblemKind {
+    // The row cannot be used.
+    BadRow,
+    MissingAudio,
+    BadAudio,
+    Silence,
+    NoText,
+    TextTooLong,
+    Duration,
+    // The row can be used, but deserves a look.
+    DuplicateAudio,
+    SharedClip,
+    SharedSpeaker,
+    UnseenCharacters,
+    UnseenClass,
+    Digits,
+    Clipping,
+    SpeechRate,
+};
+
+/// As a heading: "Missing audio".
+const char* titleOf(ProblemKind kind);
+
+/// As a key: "missing_audio".
+void to_json(Json& json, ProblemKind kind);
+void from_json(const Json& json, ProblemKind& kind);
+
+/// What is wrong with a row.
+struct Problem {
+    std::string file;
+    int64_t row = 0;
+    std::string reason;
+    ProblemKind kind = ProblemKind::BadRow;
+
+    static void fields(auto& self, auto visit) {
+        visit("file", self.file);
+        visit("row", self.row);
+        visit("reason", self.reason);
+        visit("kind", self.kind);
+    }
+};
+
+/// An InputError that becomes a Problem of its kind.
+class RowError : public InputError {
+public:
+    RowError(ProblemKind kind, const std::string& reason) : InputError("{}", reason), kind_(kind) {}
+    ProblemKind kind() const { return kind_; }
+
+private:
+    ProblemKind kind_;
+};
+
+}  // namespace wavtune
