@@ -2,8 +2,8 @@
 
     ./run bench fuzz [TARGET...] [--seconds N] [--jobs N]
 
-Needs Debian's clang and libclang-rt-14-dev. What each target has learnt stays in build-fuzz/, with its log and
-any input that broke it. `FUZZ_TARGET=NAME build-fuzz/PROGRAM INPUT` replays one.
+Needs Debian's clang and libclang-rt-14-dev. What each target has learnt stays in build-fuzz/, with its log
+and any input that broke it. `FUZZ_TARGET=NAME build-fuzz/PROGRAM INPUT` replays one.
 """
 
 import argparse
