@@ -1,5 +1,6 @@
 add_executable(wavtune cli/main.cpp)
 target_link_libraries(wavtune PRIVATE wavtune_core)
+add_dependencies(wavtune modules)
 
 if(WAVTUNE_WORKER)
     add_executable(wavtune-worker worker/main.cpp)

@@ -7,9 +7,12 @@ find_package(PkgConfig REQUIRED)
 find_package(simdjson 3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
-pkg_check_modules(CoreLibraries REQUIRED IMPORTED_TARGET sndfile soxr libzip kissfft-float)
+pkg_check_modules(CoreLibraries REQUIRED IMPORTED_TARGET sndfile soxr libzip kissfft-float pugixml)
+
+add_subdirectory(modules)
 
 wavtune_sources(sources .)
+list(FILTER sources EXCLUDE REGEX "/modules/(arrow|ffmpeg)/")
 add_library(wavtune_core STATIC ${sources})
 wavtune_compile_by_folder(wavtune_core)
 target_include_directories(wavtune_core PUBLIC "${PROJECT_SOURCE_DIR}")

@@ -22,7 +22,7 @@ grep -qsx '#define TORCH_VERSION_MINOR 11' "$torch"/include/torch/headeronly/ver
     fail "the PyTorch in $torch is not 2.11"
 
 libraries=$torch/lib:$bundle/lib
-for folder in "$torch"/../nvidia/*/lib; do
+for folder in "$torch"/../nvidia/*/lib "$torch"/../pyarrow; do
     [[ ! -d $folder ]] || libraries+=:$folder
 done
 libraries+=${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}

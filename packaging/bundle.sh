@@ -41,6 +41,13 @@ ldd "$bundle"/bin/* | awk '$2 == "=>" && $3 ~ /^\// { print $3 } $1 ~ /^\/.*ld-l
         package=$(package_of "$library")
         [[ ! -f /usr/share/doc/$package/copyright ]] || cp "/usr/share/doc/$package/copyright" "$bundle/licenses/$package"
     done
+# Without their libraries, which are larger than all the rest: these use the machine's FFmpeg and pyarrow.
+for module in libwavtune_ffmpeg.so libwavtune_arrow.so; do
+    if [[ -f $built/$module ]]; then
+        strip -o "$bundle/bin/$module" "$built/$module"
+        programs+=("$module")
+    fi
+done
 getconf GNU_LIBC_VERSION >"$bundle/glibc/version"
 cp "$here/../LICENSE" "$bundle/licenses/wavtune"
 install -m 755 "$here/bundle-start.sh" "$bundle/wavtune"

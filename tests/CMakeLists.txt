@@ -34,7 +34,7 @@ target_precompile_headers(core_tests PRIVATE <filesystem> <fmt/format.h> <nlohma
 add_library(stand_in_nvml MODULE stand_ins/nvml.cpp)
 set_target_properties(stand_in_nvml PROPERTIES
     OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin/stand_ins")
-add_dependencies(core_tests stand_in_nvml)
+add_dependencies(core_tests modules stand_in_nvml)
 
 if(WAVTUNE_WORKER)
     wavtune_add_tests(model wavtune_model)

@@ -5,7 +5,9 @@
 #include "core/audio/mp3.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
+#include <sys/types.h>
+
+#include "core/audio/audio_bytes.h"
 
 namespace {
 
@@ -42,17 +44,8 @@ extern "C" off_t mpg123_length(void* handle) {  // NOLINT(readability-identifier
 
 namespace wavtune {
 
-bool mp3StatesItsLength(const fs::path& path) {
-    constexpr int64_t kTagHeaderBytes = 10;
-    const FileDescriptor file = openFile(path, O_RDONLY);
-    int64_t start = 0;
-    if (const std::string tag = readAt(file, 0, kTagHeaderBytes); tag.starts_with("ID3") && tag.size() > 6) {
-        for (const char sevenBits : tag.substr(6)) {
-            start = start * 128 + (sevenBits & 0x7F);
-        }
-        start += kTagHeaderBytes;
-    }
-    const std::string frame = readAt(file, start, 64);
+bool mp3StatesItsLength(ByteSource& bytes) {
+    const std::string frame = bytes.textAt(endOfId3Tag(bytes), 64);
     return frame.find("Xing") != std::string::npos || frame.find("Info") != std::string::npos;
 }
 

@@ -1,33 +1,36 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include <sndfile.hh>
-
 #include "core/audio/audio.h"
+#include "core/audio/byte_source.h"
+#include "core/audio/decoder.h"
 
 namespace wavtune {
 
-/// An audio file, read as mono at its own rate. Every fault is an InputError that names the file.
+/// The recording at a path or address, read as mono at its own rate. Every fault is an InputError that names
+/// it.
 class SoundFile {
 public:
     explicit SoundFile(const fs::path& path);
 
     AudioInfo info() const;
-    int64_t frames() const { return frames_; }
+    int64_t frames() const { return format_.frames; }
     void seek(int64_t frame);
 
     /// The next frames, at most `limit`, valid until the next call. Empty at the end of the file.
     std::span<const float> readMono(int64_t limit);
 
 private:
-    bool lengthIsEstimated() const;
-
-    fs::path path_;
-    SndfileHandle handle_;
-    int64_t frames_ = 0;
+    std::string name_;
+    std::unique_ptr<ByteSource> bytes_;
+    std::unique_ptr<Decoder> decoder_;
+    Decoder::Format format_;
+    std::optional<int64_t> onlyChannel_;  ///< from 0
     int64_t position_ = 0;
     std::vector<float> block_;
 };

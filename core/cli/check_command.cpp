@@ -12,7 +12,8 @@ void checkCommand(const CommandLine& line) {
     }
     Options options;
     line.applyTo(options);
-    const DataSource source = dataSourceAt(line.positionals().front(), options);
+    DataSource source = dataSourceAt(line.positionals().front(), options);
+    source.configName = options.text("dataset_config_name");
     Terminal terminal;
     const CheckReport report = checkDataset(source, terminal);
     terminal.clearStatus();

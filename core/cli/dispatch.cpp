@@ -38,7 +38,7 @@ bool concernsTranscription(const OptionSpec& spec) {
 
 bool concernsReading(const OptionSpec& spec) {
     return isNamed(spec, {"audio_column_name", "text_column_name", "speaker_column_name", "text_encoding",
-                          "sheet_name"});
+                          "sheet_name", "tier", "dataset_config_name", "cache_dir", "token"});
 }
 
 bool concernsText(const OptionSpec& spec) {

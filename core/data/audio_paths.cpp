@@ -5,13 +5,15 @@
 #include <cctype>
 #include <span>
 
+#include "core/audio/audio_address.h"
 #include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {
 
-constexpr std::array<std::string_view, 10> kAudioExtensions = {".flac", ".wav",  ".mp3", ".ogg", ".opus",
-                                                               ".sph",  ".aiff", ".aif", ".au",  ".m4a"};
+constexpr std::array<std::string_view, 22> kAudioExtensions = {
+    ".flac", ".wav", ".mp3", ".ogg", ".opus", ".sph", ".aiff", ".aif", ".au",  ".m4a", ".aac",
+    ".webm", ".mp4", ".mka", ".mkv", ".mov",  ".3gp", ".amr",  ".wma", ".caf", ".oga", ".w64"};
 
 /// The file at `path`, or else at that path with one of `extensions`.
 std::optional<fs::path> fileAt(const fs::path& path, std::span<const std::string_view> extensions) {
@@ -61,6 +63,10 @@ bool mentionsAudioFile(std::string_view text) {
 }
 
 std::optional<fs::path> locateAudio(const std::string& written, const fs::path& listing) {
+    if (const AudioAddress address = splitAudioAddress(written); !address.suffix.empty()) {
+        std::optional<fs::path> file = locateAudio(address.file, listing);
+        return file ? *file += address.suffix : file;
+    }
     std::string name = written;
     std::ranges::replace(name, '\\', '/');
     std::optional<fs::path> found = findNearListing(name, listing);

@@ -9,8 +9,8 @@
 namespace wavtune {
 
 struct DataSource {
-    fs::path path;            ///< a manifest, or a folder in a known layout
-    std::string split;        ///< "train", or several as "train+validation"; empty: everything
+    fs::path path;      ///< a manifest, a folder in a known layout or a hub name; several are joined by +
+    std::string split;  ///< "train", "train+validation" or "train[:10%]"; empty: everything
     std::string audioColumn;  ///< empty: found by its usual names
     std::string textColumn;
     std::string speakerColumn;
@@ -20,6 +20,10 @@ struct DataSource {
     std::string encoding;           ///< of text that is not Unicode; empty: guessed
     std::string sheet;              ///< of a workbook; empty: the first that has the columns
     bool readsEveryHeader = false;  ///< even if a large corpus states its lengths
+    std::string tier;               ///< of an annotation; empty: those that look like transcripts
+    std::string configName;         ///< a subfolder, or a hub dataset's configuration
+    fs::path cacheDir;              ///< for the hub; empty: HF's cache
+    std::string token;
 
     bool operator==(const DataSource&) const = default;
 };
@@ -41,8 +45,9 @@ struct Dataset {
     std::string layout;       ///< "CSV manifest", "LibriSpeech", ...
     std::vector<Clip> clips;  ///< in the source's order; a transcript may be empty
     std::vector<Problem> problems;
-    int64_t resampled = 0;  ///< clips that are not at kSampleRate
-    int64_t downmixed = 0;  ///< clips with several channels
+    int64_t resampled = 0;           ///< clips that are not at kSampleRate
+    int64_t downmixed = 0;           ///< clips with several channels
+    std::vector<std::string> tiers;  ///< what DataSource::tier could name
 };
 
 /// Finds the layout, reads the rows, and takes each length from the audio's header. A bad row becomes a
@@ -54,6 +59,7 @@ Dataset readDataset(const DataSource& source, Reporter& reporter);
 std::optional<TablePreview> previewTable(const DataSource& source, Reporter& reporter);
 
 /// The splits that a corpus has rows for, under the names that DataSource::split takes.
+std::vector<std::string> listSplits(DataSource source, Reporter& reporter);
 std::vector<std::string> listSplits(const fs::path& corpus);
 
 }  // namespace wavtune

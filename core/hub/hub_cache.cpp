@@ -2,18 +2,20 @@
 
 #include <algorithm>
 
+#include "core/base/error.h"
 #include "core/base/file_lock.h"
+#include "core/base/wording.h"
 #include "core/hub/checksum.h"
 #include "core/weights/weight_files.h"
 
 namespace wavtune {
 namespace {
 
-std::string hubFolderName(std::string repo) {
+std::string hubFolderName(std::string repo, HubKind kind) {
     if (const size_t slash = repo.find('/'); slash != std::string::npos) {
         repo.replace(slash, 1, "--");
     }
-    return "models--" + repo;
+    return nounOf(kind) + ("s--" + repo);
 }
 
 bool isCachedFile(const fs::path& path) {
@@ -35,8 +37,8 @@ void linkToBlob(const fs::path& blob, const fs::path& link) {
 
 }  // namespace
 
-HubCache::HubCache(const fs::path& root, const std::string& repo)
-    : folder_(root / hubFolderName(repo)), locks_(root / ".locks" / hubFolderName(repo)) {}
+HubCache::HubCache(const fs::path& root, const std::string& repo, HubKind kind)
+    : folder_(root / hubFolderName(repo, kind)), locks_(root / ".locks" / hubFolderName(repo, kind)) {}
 
 std::string HubCache::commitOf(const std::string& revision) const {
     if (isGitHash(revision)) {
@@ -84,10 +86,31 @@ void HubCache::pointRevisionAt(const std::string& revision, const std::string& c
     if (isGitHash(revision) || commitOf(revision) == commit) {
         return;  // so a full cache may be read-only
     }
-    const FileDescriptor lock = waitForLock(locks_ / "refs.lock", "update the model cache", reporter);
+    const FileDescriptor lock = waitForLock(locks_ / "refs.lock", "update the cache", reporter);
     const fs::path reference = folder_ / "refs" / revision;
     fs::create_directories(reference.parent_path());
     writeFileAtomically(reference, commit);
+}
+
+bool staysInHubCache(const std::string& name) {
+    const fs::path path = name;
+    return !name.empty() && name == printable(name) && path.is_relative() &&
+           std::none_of(path.begin(), path.end(),
+                        [](const fs::path& part) { return part.empty() || part.string().starts_with('.'); });
+}
+
+void downloading(const std::string& repo, const std::function<void()>& work) {
+    try {
+        work();
+    } catch (const HubRefusal& error) {
+        throw InputError("cannot download {}: {}", repo, error.what());
+    } catch (const NetworkError& error) {
+        throw std::runtime_error(
+            fmt::format("cannot download {}: {}; run again to resume", repo, error.what()));
+    } catch (const fs::filesystem_error& error) {
+        throw InputError("cannot write {}: {}; choose another cache with HF_HOME", error.path1().string(),
+                         error.code().message());
+    }
 }
 
 }  // namespace wavtune

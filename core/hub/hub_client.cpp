@@ -20,18 +20,19 @@ constexpr int kMaxHubRedirects = 10;
 constexpr int kMaxFruitlessAttempts = 3;
 constexpr size_t kMaxHubNameBytes = 128;
 
-[[noreturn]] void throwForHubStatus(const HttpReply& reply) {
+[[noreturn]] void throwForHubStatus(const HttpReply& reply, const char* noun) {
     const std::string code = reply.header("x-error-code");
     if (code == "GatedRepo") {
-        throw HubRefusal("the model is gated: accept its terms on its page, and set HF_TOKEN");
+        throw HubRefusal(
+            fmt::format("the {} is gated: accept its terms on its page, and set HF_TOKEN", noun));
     }
     if (code == "RevisionNotFound") {
-        throw HubRefusal("the model has no such revision");
+        throw HubRefusal(fmt::format("the {} has no such revision", noun));
     }
     // The hub answers 401 for a missing model, so as not to reveal private ones.
     if (reply.status == 401 || reply.status == 403 || reply.status == 404) {
-        throw HubRefusal(fmt::format(
-            "not found (HTTP {}); check the name, or set HF_TOKEN for a private model", reply.status));
+        throw HubRefusal(fmt::format("not found (HTTP {}); check the name, or set HF_TOKEN for a private {}",
+                                     reply.status, noun));
     }
     throw NetworkError(fmt::format("the server answered HTTP {}", reply.status));
 }
@@ -45,6 +46,10 @@ int64_t bytesDownloaded(const fs::path& partial) {
 }
 
 }  // namespace
+
+const char* nounOf(HubKind kind) {
+    return kind == HubKind::Model ? "model" : "dataset";
+}
 
 bool isPlainHubName(std::string_view text) {
     return !text.empty() && text.size() <= kMaxHubNameBytes && text.front() != '.' &&
@@ -70,7 +75,7 @@ HttpReply HubClient::send(HttpRequest request) const {
             return reply;
         }
         if (reply.redirect.empty()) {
-            throwForHubStatus(reply);
+            throwForHubStatus(reply, nounOf(kind_));
         }
         request.url = reply.redirect;
     }
@@ -84,7 +89,7 @@ HubListing HubClient::list(const std::string& revision) const {
             throw NetworkError("the list of files is too long");
         }
     };
-    send({.url = fmt::format("{}/api/models/{}/revision/{}", settings_.endpoint, repo_,
+    send({.url = fmt::format("{}/api/{}s/{}/revision/{}", settings_.endpoint, nounOf(kind_), repo_,
                              escapeUrlSegment(revision)),
           .stallSeconds = settings_.metadataStallSeconds,
           .receive = keep});
@@ -95,8 +100,9 @@ HubListing HubClient::list(const std::string& revision) const {
         for (const Json& sibling : model.at("siblings")) {
             listing.files.insert(sibling.at("rfilename").get<std::string>());
         }
+        listing.configs = model.value("/cardData/configs"_json_pointer, Json());
     } catch (const std::exception&) {  // a log-in page of a guest network, for one
-        throw NetworkError("the reply is not a model's list of files");
+        throw NetworkError(fmt::format("the reply is not a {}'s list of files", nounOf(kind_)));
     }
     if (!isGitHash(listing.commit)) {
         throw NetworkError("the reply names no valid commit");
@@ -105,8 +111,11 @@ HubListing HubClient::list(const std::string& revision) const {
 }
 
 HubFile HubClient::describe(const std::string& commit, const std::string& name) const {
-    HubFile file{
-        name, fmt::format("{}/{}/resolve/{}/{}", settings_.endpoint, repo_, commit, escapeUrlSegment(name))};
+    HubFile file{name, fmt::format("{}/{}{}/resolve/{}", settings_.endpoint,
+                                   kind_ == HubKind::Dataset ? "datasets/" : "", repo_, commit)};
+    for (const fs::path& segment : fs::path(name)) {
+        file.url += '/' + escapeUrlSegment(segment);
+    }
     const HttpReply reply = send({.url = file.url, .stallSeconds = settings_.metadataStallSeconds});
     file.etag = linkedOrPlainHeader(reply, "x-linked-etag", "etag");
     file.etag.erase(0, file.etag.starts_with("W/") ? 2 : 0);

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/base/json.h"
 #include "core/hub/http.h"
 #include "core/hub/hub_settings.h"
 
@@ -13,9 +14,12 @@ public:
     using HttpError::HttpError;
 };
 
+enum class HubKind { Model, Dataset };
+
 struct HubListing {
     std::string commit;
     std::set<std::string> files;
+    Json configs;  ///< as a dataset's card lists them, or null
 };
 
 struct HubFile {
@@ -25,11 +29,11 @@ struct HubFile {
     int64_t bytes = 0;
 };
 
-/// Speaks the hub's protocol about one model. Its calls throw HubRefusal or NetworkError.
+/// Speaks the hub's protocol about one model or dataset. Its calls throw HubRefusal or NetworkError.
 class HubClient {
 public:
-    HubClient(HubSettings settings, std::string repo)
-        : settings_(std::move(settings)), repo_(std::move(repo)) {}
+    HubClient(HubSettings settings, std::string repo, HubKind kind = HubKind::Model)
+        : settings_(std::move(settings)), repo_(std::move(repo)), kind_(kind) {}
 
     HubListing list(const std::string& revision) const;
 
@@ -44,7 +48,11 @@ private:
 
     HubSettings settings_;
     std::string repo_;
+    HubKind kind_;
 };
+
+/// "model" or "dataset"
+const char* nounOf(HubKind kind);
 
 /// Whether `text` has only letters, digits and `-_.`, and no leading dot, so that it is safe in a path or
 /// URL.

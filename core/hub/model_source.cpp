@@ -24,14 +24,6 @@ bool isHubModelName(const std::string& name) {
            (slash == std::string::npos || isPlainHubName(name.substr(slash + 1)));
 }
 
-/// A revision becomes a path in the cache. Git's own rules for names keep it inside.
-bool isValidRevision(const std::string& revision) {
-    const fs::path path = revision;
-    return !revision.empty() && revision == printable(revision) && path.is_relative() &&
-           std::none_of(path.begin(), path.end(),
-                        [](const fs::path& part) { return part.empty() || part.string().starts_with('.'); });
-}
-
 // The weights come last, and the revision moves after them, so an interrupted download never passes for a
 // whole model, nor hides an older one.
 fs::path downloadModel(const ModelSource& source, Wanted wanted, const HubListing& listing,
@@ -92,17 +84,9 @@ fs::path fetchHubModel(const ModelSource& source, Wanted wanted, Reporter& repor
         return *cached;
     }
 
-    try {
-        return downloadModel(source, wanted, listing, client, cache, reporter);
-    } catch (const HubRefusal& error) {
-        throw InputError("cannot download {}: {}", name, error.what());
-    } catch (const NetworkError& error) {
-        throw std::runtime_error(
-            fmt::format("cannot download {}: {}; run again to resume", name, error.what()));
-    } catch (const fs::filesystem_error& error) {
-        throw InputError("cannot write {}: {}; choose another cache with HF_HOME", error.path1().string(),
-                         error.code().message());
-    }
+    fs::path folder;
+    downloading(name, [&] { folder = downloadModel(source, wanted, listing, client, cache, reporter); });
+    return folder;
 }
 
 fs::path findOrFetch(const ModelSource& source, Wanted wanted, Reporter& reporter) {
@@ -120,7 +104,7 @@ fs::path findOrFetch(const ModelSource& source, Wanted wanted, Reporter& reporte
             "facebook/wav2vec2-base-960h",
             printable(name));
     }
-    if (!isValidRevision(source.revision)) {
+    if (!staysInHubCache(source.revision)) {
         throw InputError("the model revision '{}' is not a branch, tag or commit",
                          printable(source.revision));
     }

@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/wording.h"
 #include "core/data/holdout.h"
+#include "core/data/sources/evaluation_split.h"
 #include "core/data/usability.h"
 
 namespace wavtune {
@@ -23,20 +24,6 @@ void setAsideWhere(Dataset& dataset, Reason reasonFor) {
         dataset.problems.push_back({clip.file, clip.row, std::move(reason)});
         return true;
     });
-}
-
-std::optional<std::string> defaultEvalSplit(const fs::path& corpus, Reporter& reporter) {
-    const std::vector<std::string> splits = listSplits(corpus);
-    for (const char* prefix : {"validation", "dev", "test"}) {
-        const auto split =
-            std::ranges::find_if(splits, [prefix](const auto& name) { return name.starts_with(prefix); });
-        if (split != splits.end()) {
-            reporter.info(
-                fmt::format("Evaluating on the split {}; --eval_split_name chooses another.", *split));
-            return *split;
-        }
-    }
-    return std::nullopt;
 }
 
 void setAsideByDuration(Dataset& dataset, const Options& options) {
@@ -57,6 +44,26 @@ void setAsideByDuration(Dataset& dataset, const Options& options) {
 
 bool wantsHoldout(const Options& options) {
     return options.number("eval_holdout") > 0 && options.value("do_eval") != false;
+}
+
+/// A test split is the last resort, since the best model is chosen by these scores.
+std::optional<std::string> defaultEvalSplit(const DataSource& corpus, const Options& options,
+                                            Reporter& reporter) {
+    std::optional<std::string> split = defaultEvaluationSplit(corpus, !wantsHoldout(options), reporter);
+    if (split) {
+        reporter.info(fmt::format("Evaluating on the split {}; --eval_split_name chooses another.", *split));
+    }
+    return split;
+}
+
+void warnOfSelectingOnTest(const DataSource& evaluation, const Options& options, Reporter& reporter) {
+    if (options.text("eval_strategy") != "no" && readsTestData(evaluation)) {
+        reporter.warning(
+            "The best model is chosen by its score on test data, which will then look better than it is. "
+            "Evaluate "
+            "on a validation split or with --eval_holdout, and give the test data as --test_file or "
+            "--test_split_name.");
+    }
 }
 
 void holdOutEvaluation(JobData& data, const DataSource& source, const Options& options, Reporter& reporter) {
@@ -94,7 +101,10 @@ DataSource dataSourceAt(const fs::path& path, const Options& options) {
             .labelColumn = options.text("label_column_name"),
             .wantsLabels = options.text("task") == "classification",
             .encoding = options.text("text_encoding"),
-            .sheet = options.text("sheet_name")};
+            .sheet = options.text("sheet_name"),
+            .tier = options.text("tier"),
+            .cacheDir = options.text("cache_dir"),
+            .token = options.text("token")};
 }
 
 std::optional<DataSource> dataSourceFor(DataRole role, const Options& options, Reporter& reporter) {
@@ -108,13 +118,10 @@ std::optional<DataSource> dataSourceFor(DataRole role, const Options& options, R
         return std::nullopt;
     }
     source.path = options.text("dataset_name");
-    if (const std::string part = options.text("dataset_config_name");
-        !part.empty() && source.path.filename() != part) {
-        source.path /= part;
-    }
+    source.configName = options.text("dataset_config_name");
     const char* splitOption = training ? "train_split_name" : "eval_split_name";
     const auto split =
-        options.has(splitOption) ? options.text(splitOption) : defaultEvalSplit(source.path, reporter);
+        options.has(splitOption) ? options.text(splitOption) : defaultEvalSplit(source, options, reporter);
     if (!split) {
         return std::nullopt;
     }
@@ -129,6 +136,9 @@ JobSources jobSourcesFor(const Options& options, bool trains, Reporter& reporter
     }
     if (trains || (!sources.eval && wantsHoldout(options))) {
         sources.train = dataSourceFor(DataRole::Training, options, reporter);
+    }
+    if (trains && sources.eval) {
+        warnOfSelectingOnTest(*sources.eval, options, reporter);
     }
     const bool evaluates = sources.eval || (sources.train && wantsHoldout(options));
     if (!evaluates && (options.flag("do_eval") || options.flag("load_best_model_at_end") || !trains)) {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "core/audio/audio_address.h"
 #include "core/base/stop_signal.h"
 #include "core/job/job_file.h"
 #include "core/launch/local_worker.h"
@@ -52,7 +53,7 @@ WorkOrder orderFor(int rank, const std::vector<Device>& devices, Errand errand) 
 std::vector<std::string> pathsOf(const Job& job) {
     std::vector<std::string> paths = {job.weightsFolder, job.folder().root()};
     for (const std::vector<Clip>* clips : {&job.train, &job.eval}) {
-        paths.push_back(clips->empty() ? "" : clips->front().audio);
+        paths.push_back(clips->empty() ? "" : fileBehind(clips->front().audio).string());
     }
     std::erase(paths, "");
     return paths;

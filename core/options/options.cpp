@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/base/error.h"
+#include "core/data/sources/joined_paths.h"
 #include "core/options/hf/hf_flags.h"
 #include "core/scoring/error_rate.h"
 
@@ -73,6 +74,15 @@ Json checkedPath(const OptionSpec& spec, const Json& value, const fs::path& base
     std::string text = checkedText(spec, value);
     if (text.empty()) {
         refuseValue(spec, value, "a path");
+    }
+    const bool mayJoin = spec.group == OptionGroup::Data && text.find('+') != std::string::npos;
+    if (const auto parts = mayJoin ? splitJoinedPaths(text, base) : std::vector<std::string>();
+        parts.size() > 1) {
+        std::string joined;
+        for (const std::string& part : parts) {
+            joined.append(joined.empty() ? "" : "+").append(checkedPath(spec, part, base).get<std::string>());
+        }
+        return joined;
     }
     // The shell leaves the tilde alone after `=` and inside a config file.
     if (text.starts_with("~/")) {

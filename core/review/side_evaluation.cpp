@@ -71,7 +71,7 @@ std::vector<std::string> evaluationArguments(const SideRequest& request, const J
     passSavedOptions(options, {"chars_to_ignore", "keep_punctuation"}, arguments);
     if (request.data.empty()) {
         passSavedOptions(options,
-                         {"eval_file", "dataset_name", "dataset_config_name", "eval_split_name",
+                         {"eval_file", "dataset_name", "dataset_config_name", "eval_split_name", "tier",
                           "audio_column_name", "text_column_name", "speaker_column_name", "max_eval_samples"},
                          arguments);
         if (options.value("eval_holdout", Json()) > 0) {

@@ -8,6 +8,7 @@
 #include "core/data/audio_paths.h"
 #include "core/data/dataset.h"
 #include "core/data/text_file.h"
+#include "core/hub/hub_dataset.h"
 #include "core/options/option_table.h"
 #include "core/run/run_folder.h"
 #include "core/text/unicode.h"
@@ -28,7 +29,9 @@ bool mentionsOption(const fs::path& file) {
 std::vector<std::string> trainingSplitsOf(const fs::path& data) {
     try {
         std::vector<std::string> splits = listSplits(data);
-        std::erase_if(splits, [](const std::string& name) { return !name.starts_with("train"); });
+        std::erase_if(splits, [](const std::string& name) {
+            return !name.starts_with("train") || name == "train-dev" || name.ends_with("-no-sa");
+        });
         return splits;
     } catch (const InputError&) {  // Reading the data will say why.
         return {};
@@ -63,8 +66,12 @@ Json optionsToTrainOn(const fs::path& data) {
     Json options;
     for (const char* name :
          {"train_file", "eval_file", "dataset_name", "dataset_config_name", "train_split_name",
-          "eval_split_name", "audio_column_name", "text_column_name", "speaker_column_name"}) {
+          "eval_split_name", "audio_column_name", "text_column_name", "speaker_column_name", "tier"}) {
         options[name] = nullptr;
+    }
+    if (isHubDatasetName(data)) {
+        options["dataset_name"] = data.string();
+        return options;
     }
     const auto splits = fs::is_directory(data) ? trainingSplitsOf(data) : std::vector<std::string>();
     options[splits.empty() ? "train_file" : "dataset_name"] = data.string();

@@ -10,8 +10,8 @@ enum class PathKind { Run, Config, Model, Audio, Data };
 /// names any fault. Throws InputError if there is no such path.
 PathKind kindOfPath(const fs::path& path);
 
-/// The options that train on a manifest or folder in place of any other data, by its own splits if it has
-/// some.
+/// The options that train on a manifest, folder or hub name in place of any other data, by its own splits if
+/// it has some.
 Json optionsToTrainOn(const fs::path& data);
 
 }  // namespace wavtune

@@ -6,7 +6,8 @@ namespace wavtune {
 namespace {
 
 bool decidesSources(const OptionSpec& spec) {
-    const bool namesSource = spec.type == OptionType::Path || spec.type == OptionType::Text;
+    const bool namesSource =
+        spec.type == OptionType::Path || spec.type == OptionType::PathOrName || spec.type == OptionType::Text;
     return (spec.group == OptionGroup::Data && namesSource) || spec.name == "eval_holdout" ||
            spec.name == "do_eval" || spec.name == "load_best_model_at_end";
 }
@@ -20,8 +21,9 @@ DataOnDisk readFromDisk(const Options& options, const DataOnDisk& earlier, Repor
     NoteTaker notes(&reporter);
     try {
         if (const auto source = dataSourceFor(DataRole::Training, options, notes)) {
-            data.splits = source->split.empty() ? std::vector<std::string>() : listSplits(source->path);
             NoteTaker saidAgainBelow(&reporter);
+            data.splits =
+                source->split.empty() ? std::vector<std::string>() : listSplits(*source, saidAgainBelow);
             data.table = previewTable(*source, saidAgainBelow);
         }
         const JobSources sources = jobSourcesFor(options, true, notes);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/data/annotation/annotation.h"
 #include "core/data/text_file.h"
 #include "core/text/unicode.h"
 
@@ -34,6 +35,43 @@ bool hasRowsAfter(const fs::path& file, int headerLines) {
         ++count;
     }
     return count > headerLines;
+}
+
+std::string readListingText(const fs::path& file, const DataSource& source, Reporter& reporter) {
+    return readTextFile(file, reporter, source.encoding);
+}
+
+std::vector<std::string_view> cutAt(std::string_view text, char separator) {
+    std::vector<std::string_view> parts;
+    for (size_t start = 0; start <= text.size(); start += parts.back().size() + 1) {
+        parts.push_back(text.substr(start, text.find(separator, start) - start));
+    }
+    return parts;
+}
+
+std::pair<std::string_view, std::string_view> firstWordAndRest(std::string_view line) {
+    line = trimmed(line);
+    const std::string_view word = line.substr(0, line.find_first_of(" \t"));
+    return {word, trimmed(line.substr(word.size()))};
+}
+
+std::string withoutBracketedTags(std::string_view text) {
+    std::string rest;
+    for (size_t open = text.find('['); open != std::string_view::npos; open = text.find('[')) {
+        const size_t close = text.find(']', open);
+        if (close == std::string_view::npos) {
+            break;
+        }
+        rest.append(text.substr(0, open)).append(" ");
+        text.remove_prefix(close + 1);
+    }
+    return onOneLine(rest.append(text));
+}
+
+void addColumn(Clip& clip, std::string name, std::string value, const DataSource& source) {
+    if (source.keepsColumns || source.wantsLabels) {
+        clip.columns.push_back({std::move(name), std::move(value)});
+    }
 }
 
 }  // namespace wavtune

@@ -7,14 +7,14 @@
 
 namespace wavtune {
 
-/// A file that lists clips.
+/// A file that lists clips, or a folder that holds them.
 struct Listing {
     fs::path file;
     std::string split;  ///< empty if it belongs to none
     bool hasRows = true;
 };
 
-/// One way of arranging a corpus on disk. A new layout is one of these, and an entry in dataset.cpp.
+/// One way of arranging a corpus on disk. A new layout is one of these, and an entry in sources/corpus.cpp.
 class Layout {
 public:
     virtual ~Layout() = default;
@@ -23,7 +23,7 @@ public:
     virtual std::vector<Listing> find(const fs::path& path) const = 0;
 
     /// The rows of one listing, without opening any audio: a clip's `audio` is as the listing spells it, and
-    /// a `duration` of 0 means to the end of the file.
+    /// a `duration` of 0 means to the end of the file. The source's split is the listing's.
     virtual Dataset read(const fs::path& file, const DataSource& source, Reporter& reporter) const = 0;
 
     /// Empty unless the listings are tables.
@@ -33,10 +33,21 @@ public:
     }
 };
 
+const Layout& annotatedRecordingsLayout();
+const Layout& audiofolderLayout();
+const Layout& classFoldersLayout();
+const Layout& columnarLayout();
 const Layout& commonVoiceLayout();
+const Layout& fairseqLayout();
+const Layout& kaldiLayout();
 const Layout& libriSpeechLayout();
+const Layout& ljSpeechLayout();
 const Layout& manifestLayout();
+const Layout& speechCommandsLayout();
+const Layout& sphinxLayout();
+const Layout& spontaneousSpeechLayout();
 const Layout& textBesideAudioLayout();
+const Layout& timitLayout();
 
 /// The folder's CSV, TSV or JSON-lines file, whatever its name, if it has just one.
 std::optional<fs::path> onlyTableIn(const fs::path& folder);
@@ -50,5 +61,20 @@ std::vector<fs::directory_entry> visibleEntries(const fs::path& folder);
 
 /// Whether a text file has anything after its first `headerLines` lines that are not blank.
 bool hasRowsAfter(const fs::path& file, int headerLines);
+
+/// A text file of the source, in its encoding.
+std::string readListingText(const fs::path& file, const DataSource& source, Reporter& reporter);
+
+/// The parts between separators, empty ones too.
+std::vector<std::string_view> cutAt(std::string_view text, char separator);
+
+/// Both trimmed.
+std::pair<std::string_view, std::string_view> firstWordAndRest(std::string_view line);
+
+/// Without marks of what is not speech, such as "[noise]".
+std::string withoutBracketedTags(std::string_view text);
+
+/// Something else that is known of a clip. It is kept if the source wants columns, or may want it as a label.
+void addColumn(Clip& clip, std::string name, std::string value, const DataSource& source);
 
 }  // namespace wavtune

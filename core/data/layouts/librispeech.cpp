@@ -1,48 +1,39 @@
 // LibriSpeech: <subset>/<speaker>/<chapter>/, with the audio and a .trans.txt of "<id> <text>" lines.
 
-#include <set>
-
-#include "core/base/stop_signal.h"
-#include "core/data/layouts/layout.h"
+#include "core/data/layouts/folders.h"
 #include "core/data/text_file.h"
-#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {
 
 constexpr int kMaxChapterDepth = 8;
 
-void findChapters(const fs::directory_entry& entry, int depth, std::set<fs::path>& visited,
-                  std::vector<Listing>& listings) {
-    const fs::path& path = entry.path();
-    if (path.native().ends_with(".trans.txt") && entry.is_regular_file()) {
-        listings.push_back({path, path.parent_path().parent_path().parent_path().filename()});
-    } else if (depth <= kMaxChapterDepth && entry.is_directory() &&
-               visited.insert(fs::canonical(path)).second) {
-        throwIfStopped();
-        for (const fs::directory_entry& child : visibleEntries(path)) {
-            findChapters(child, depth + 1, visited, listings);
-        }
-    }
-}
-
 class LibriSpeechLayout : public Layout {
 public:
     std::vector<Listing> find(const fs::path& path) const override {
-        std::set<fs::path> visited;  // Links may lead in a circle.
         std::vector<Listing> listings;
-        findChapters(fs::directory_entry(path), 0, visited, listings);
+        const auto consider = [&listings](const fs::path& folder, const std::string& name) {
+            if (name.ends_with(".trans.txt")) {
+                listings.push_back({folder / name, folder.parent_path().parent_path().filename()});
+            }
+        };
+        consider(path.parent_path(), path.filename());
+        walkFolders(path, kMaxChapterDepth, [&consider](const FolderNames& folder) {
+            for (const std::string& name : folder.files) {
+                consider(folder.path, name);
+            }
+            return Walk::Deeper;
+        });
         return listings;
     }
 
-    Dataset read(const fs::path& file, const DataSource& /*source*/, Reporter& reporter) const override {
+    Dataset read(const fs::path& file, const DataSource& source, Reporter& reporter) const override {
         Dataset rows{.layout = "LibriSpeech"};
-        const std::string text = readTextFile(file, reporter);
+        const std::string text = readListingText(file, source, reporter);
         for (LineReader lines(text, file); lines.next();) {
-            const std::string_view line = trimmed(lines.line());
-            const std::string_view id = line.substr(0, line.find_first_of(" \t"));
+            const auto [id, words] = firstWordAndRest(lines.line());
             rows.clips.push_back({.audio = file.parent_path() / id,
-                                  .text = std::string(trimmed(line.substr(id.size()))),
+                                  .text = std::string(words),
                                   .speaker = std::string(id.substr(0, id.find('-'))),
                                   .file = file,
                                   .row = lines.number()});

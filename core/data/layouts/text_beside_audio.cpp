@@ -2,14 +2,10 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "core/base/error.h"
-#include "core/base/stop_signal.h"
 #include "core/base/wording.h"
-#include "core/data/audio_paths.h"
-#include "core/data/layouts/layout.h"
-#include "core/data/text_file.h"
+#include "core/data/layouts/folders.h"
 #include "core/text/unicode.h"
 
 namespace wavtune {
@@ -22,47 +18,33 @@ struct Recording {
     fs::path transcript;  ///< empty if it has none
 };
 
-void findRecordings(const fs::path& folder, int depth, std::set<fs::path>& visited,
-                    std::vector<Recording>& recordings) {
-    if (depth > kMaxRecordingDepth || !visited.insert(fs::canonical(folder)).second) {
-        return;
-    }
-    throwIfStopped();
-    std::map<fs::path, Recording> byStem;
-    std::set<fs::path> withOffsets;
-    for (const fs::directory_entry& entry : visibleEntries(folder)) {
-        const fs::path& path = entry.path();
-        const std::string extension = lowerCased(path.extension().native());
-        if (entry.is_directory()) {
-            findRecordings(path, depth + 1, visited, recordings);
-        } else if (extension == ".txt" || extension == ".lab") {
-            byStem[path.stem()].transcript = path;
-        } else if (extension == ".phn") {
-            withOffsets.insert(path.stem());  // TIMIT, whose .txt starts with sample numbers
-        } else if (mentionsAudioFile(extension)) {
-            byStem[path.stem()].audio = path;
+std::vector<Recording> recordingsIn(const FolderNames& folder) {
+    std::map<std::string, Recording> byStem;
+    for (const std::string& name : folder.files) {
+        const std::string extension = extensionOf(name);
+        const std::string stem = name.substr(0, name.size() - extension.size());
+        if (extension == ".txt" || extension == ".lab") {
+            byStem[stem].transcript = folder.path / name;
+        } else if (isAudioName(extension)) {
+            byStem[stem].audio = folder.path / name;
         }
     }
+    std::vector<Recording> recordings;
     for (auto& [stem, recording] : byStem) {
-        if (!recording.audio.empty() && !withOffsets.contains(stem)) {
+        if (!recording.audio.empty()) {
             recordings.push_back(std::move(recording));
         }
     }
-}
-
-std::vector<Recording> recordingsIn(const fs::path& folder) {
-    std::set<fs::path> visited;  // Links may lead in a circle.
-    std::vector<Recording> recordings;
-    findRecordings(folder, 0, visited, recordings);
     return recordings;
 }
 
-Clip clipOfRecording(const Recording& recording, const fs::path& root, Reporter& reporter) {
+Clip clipOfRecording(const Recording& recording, const fs::path& root, const DataSource& source,
+                     Reporter& reporter) {
     if (recording.transcript.empty()) {
         throw InputError("it has no transcript; write what is said in {}.txt beside it",
                          recording.audio.stem().string());
     }
-    std::string text(trimmed(readTextFile(recording.transcript, reporter)));
+    std::string text(trimmed(readListingText(recording.transcript, source, reporter)));
     std::ranges::replace(text, '\n', ' ');
     const fs::path below = recording.audio.lexically_relative(root).parent_path();
     return {.audio = recording.audio,
@@ -75,30 +57,28 @@ Clip clipOfRecording(const Recording& recording, const fs::path& root, Reporter&
 class TextBesideAudioLayout : public Layout {
 public:
     std::vector<Listing> find(const fs::path& path) const override {
-        const bool hasPair = std::ranges::any_of(
-            recordingsIn(path), [](const Recording& recording) { return !recording.transcript.empty(); });
-        if (!hasPair) {
-            return {};
-        }
-        std::vector<Listing> splits;
-        for (const fs::directory_entry& entry : visibleEntries(path)) {
-            const std::string name = standardSplitName(entry.path().filename().native());
-            if (entry.is_directory() && (name == "train" || name == "validation" || name == "test")) {
-                splits.push_back({entry.path(), name});
-            }
-        }
-        return std::ranges::count(splits, "train", &Listing::split) > 0 ? splits
-                                                                        : std::vector<Listing>{{path}};
+        bool hasPair = false;
+        walkFolders(path, kMaxRecordingDepth, [&hasPair](const FolderNames& folder) {
+            hasPair = std::ranges::any_of(recordingsIn(folder), [](const Recording& recording) {
+                return !recording.transcript.empty();
+            });
+            return hasPair ? Walk::Stop : Walk::Deeper;
+        });
+        return hasPair ? splitFoldersOf(path) : std::vector<Listing>();
     }
 
-    Dataset read(const fs::path& folder, const DataSource& /*source*/, Reporter& reporter) const override {
+    Dataset read(const fs::path& root, const DataSource& source, Reporter& reporter) const override {
+        std::vector<Recording> recordings;
+        walkFolders(root, kMaxRecordingDepth, [&recordings](const FolderNames& folder) {
+            std::ranges::move(recordingsIn(folder), std::back_inserter(recordings));
+            return Walk::Deeper;
+        });
         Dataset rows{.layout = "Recordings with text files"};
-        const std::vector<Recording> recordings = recordingsIn(folder);
         int64_t done = 0;
         for (const Recording& recording : recordings) {
             reporter.progress({"Reading transcripts", ++done, std::ssize(recordings), "clips"});
             try {
-                rows.clips.push_back(clipOfRecording(recording, folder, reporter));
+                rows.clips.push_back(clipOfRecording(recording, root, source, reporter));
             } catch (const InputError& error) {
                 rows.problems.push_back({recording.audio, 0, printable(error.what())});
             }

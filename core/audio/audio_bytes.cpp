@@ -1,0 +1,66 @@
+#include "core/audio/audio_bytes.h"
+
+#include <algorithm>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/base/wording.h"
+#include "core/modules/modules.h"
+
+namespace wavtune {
+namespace {
+
+class FileBytes : public ByteSource {
+public:
+    explicit FileBytes(const std::string& path) : file_(openFile(path, O_RDONLY | O_NONBLOCK)) {
+        struct stat status {};
+        if (fstat(file_.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
+            throw InputError("cannot read {}: it is not a file", printable(path));
+        }
+        size_ = status.st_size;
+    }
+
+    int64_t size() const override { return size_; }
+
+    int64_t read(int64_t offset, std::span<char> bytes) noexcept override {
+        return std::max<int64_t>(0, pread(file_.get(), bytes.data(), bytes.size(), offset));
+    }
+
+private:
+    FileDescriptor file_;
+    int64_t size_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<ByteSource> openAudioBytes(const AudioAddress& address) {
+    std::unique_ptr<ByteSource> bytes = std::make_unique<FileBytes>(address.file);
+    if (address.isEmbedded()) {
+        bytes = withColumnarReader(address.file, [&address](ColumnarReader& reader) {
+            return reader.openCell(address.file, address.part, address.number);
+        });
+    }
+    if (bytes->size() == 0) {
+        throw InputError("{} is empty (0 bytes); copy or record it again",
+                         printable(address.file + address.suffix));
+    }
+    return bytes;
+}
+
+int64_t endOfId3Tag(ByteSource& bytes) {
+    constexpr size_t kTagHeaderBytes = 10;
+    const std::string tag = bytes.textAt(0, kTagHeaderBytes);
+    if (tag.size() < kTagHeaderBytes || !tag.starts_with("ID3")) {
+        return 0;
+    }
+    int64_t length = 0;
+    for (const char sevenBits : tag.substr(6)) {
+        length = length * 128 + (sevenBits & 0x7F);
+    }
+    return length + std::ssize(tag);
+}
+
+}  // namespace wavtune

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/data/layouts/layout.h"
+
+namespace wavtune {
+
+/// The names in a folder, sorted, less the hidden ones. Links count as what they lead to.
+struct FolderNames {
+    fs::path path;
+    std::vector<std::string> files;
+    std::vector<std::string> subfolders;
+
+    /// The file whose name is `name` in any case; empty if there is none.
+    fs::path fileLike(const std::string& name) const;
+};
+
+/// Empty if it is not a readable folder.
+FolderNames namesIn(const fs::path& folder);
+
+enum class Walk { Deeper, NoDeeper, Stop };
+
+/// Visits `root` and the folders up to `depth` levels below, in sorted order, each once.
+void walkFolders(const fs::path& root, int depth, const std::function<Walk(const FolderNames&)>& visit);
+
+/// In lower case, with its dot; empty if it has none.
+std::string extensionOf(std::string_view name);
+
+bool isAudioName(std::string_view name);
+
+/// "train" for train, "validation" for an4_dev and "test-noisy" for test_noisy; empty if it names no split.
+std::string splitInName(std::string_view name);
+
+/// The subfolders that are named after splits, if there is one for training or no other; else `folder`
+/// itself.
+std::vector<Listing> splitFoldersOf(const fs::path& folder);
+
+}  // namespace wavtune

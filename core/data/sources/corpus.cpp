@@ -1,0 +1,150 @@
+#include "core/data/sources/corpus.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/data/layouts/folders.h"
+#include "core/hub/hub_dataset.h"
+#include "core/text/unicode.h"
+
+namespace wavtune {
+namespace {
+
+constexpr int kMaxWrappingFolders = 3;
+
+std::optional<Corpus> firstThatFits(std::initializer_list<const Layout*> layouts, const fs::path& path) {
+    for (const Layout* layout : layouts) {
+        if (std::vector<Listing> listings = layout->find(path); !listings.empty()) {
+            return Corpus{layout, std::move(listings)};
+        }
+    }
+    return std::nullopt;
+}
+
+/// These know their files by name, and look into no folder of recordings.
+std::optional<Corpus> findByNames(const fs::path& path) {
+    return firstThatFits({&commonVoiceLayout(), &spontaneousSpeechLayout(), &fairseqLayout(),
+                          &ljSpeechLayout(), &sphinxLayout(), &speechCommandsLayout()},
+                         path);
+}
+
+Corpus findInFile(const fs::path& file) {
+    std::optional<Corpus> corpus = findByNames(file);
+    if (!corpus) {
+        corpus = firstThatFits(
+            {&kaldiLayout(), &libriSpeechLayout(), &columnarLayout(), &annotatedRecordingsLayout()}, file);
+    }
+    return corpus.value_or(Corpus{&manifestLayout(), {{file}}});
+}
+
+/// An unpacked archive wraps its corpus in a folder or two, with at most its papers beside them.
+bool onlyWraps(const FolderNames& folder) {
+    const auto isPaper = [](const std::string& file) {
+        const std::string name = lowerCased(file);
+        const auto marks = {"readme", "licen", "copying", ".md", ".pdf", ".zip", ".tar", ".tgz", "thumbs.db"};
+        return std::ranges::any_of(
+            marks, [&name](const char* mark) { return name.find(mark) != std::string::npos; });
+    };
+    return folder.subfolders.size() == 1 && std::ranges::all_of(folder.files, isPaper) &&
+           splitInName(folder.subfolders.front()) != standardSplitName(folder.subfolders.front());
+}
+
+/// A forced aligner leaves a TextGrid beside each transcript, which is the better text.
+bool holdsAlignerOutput(const fs::path& path) {
+    bool isAligned = false;
+    walkFolders(path, 3, [&isAligned](const FolderNames& folder) {
+        const auto grid = std::ranges::find(folder.files, ".textgrid", extensionOf);
+        isAligned = grid != folder.files.end() &&
+                    (!folder.fileLike(fs::path(*grid).replace_extension(".lab")).empty() ||
+                     !folder.fileLike(fs::path(*grid).replace_extension(".txt")).empty());
+        return grid != folder.files.end() ? Walk::Stop : Walk::Deeper;
+    });
+    return isAligned;
+}
+
+/// From the layouts that are surest to those that any corpus might resemble.
+std::optional<Corpus> findInFolder(fs::path path, const DataSource& source) {
+    for (int unwrapped = 0;; ++unwrapped) {
+        if (auto corpus = findByNames(path)) {
+            return corpus;
+        }
+        auto tables = firstThatFits({&manifestLayout()}, path);
+        if (tables && !tables->splits().empty()) {
+            return tables;
+        }
+        if (auto corpus = firstThatFits({&audiofolderLayout()}, path); corpus || tables) {
+            return corpus ? corpus : tables;
+        }
+        const FolderNames names = namesIn(path);
+        if (unwrapped == kMaxWrappingFolders || !onlyWraps(names)) {
+            break;
+        }
+        path /= names.subfolders.front();
+    }
+    if (auto corpus =
+            firstThatFits({&libriSpeechLayout(), &kaldiLayout(), &columnarLayout(), &timitLayout()}, path)) {
+        return corpus;
+    }
+    if (auto corpus = firstThatFits({&annotatedRecordingsLayout()}, path);
+        corpus && (!source.tier.empty() || !holdsAlignerOutput(path))) {
+        return corpus;
+    }
+    if (auto corpus = firstThatFits({&textBesideAudioLayout()}, path)) {
+        return corpus;
+    }
+    if (const std::optional<fs::path> table = onlyTableIn(path)) {
+        return Corpus{&manifestLayout(), {{*table}}};
+    }
+    return firstThatFits({&classFoldersLayout()}, path);
+}
+
+fs::path folderOfConfig(const DataSource& source) {
+    if (source.configName.empty() || source.path.filename() == source.configName) {
+        return source.path;
+    }
+    const fs::path own = source.path / source.configName;
+    if (const fs::path below = source.path / "data" / source.configName;
+        !fs::exists(own) && fs::exists(below)) {
+        return below;
+    }
+    return source.configName == "default" && !fs::exists(own) ? source.path : own;
+}
+
+}  // namespace
+
+std::vector<std::string> Corpus::splits() const {
+    std::vector<std::string> names;
+    for (const Listing& listing : listings) {
+        if (listing.hasRows && !listing.split.empty() && std::ranges::count(names, listing.split) == 0) {
+            names.push_back(listing.split);
+        }
+    }
+    return names;
+}
+
+Corpus findCorpus(const DataSource& source, Reporter& reporter) {
+    return isHubDatasetName(source.path) ? findHubCorpus(source, reporter) : findLocalCorpus(source);
+}
+
+Corpus findLocalCorpus(const DataSource& source) {
+    const fs::path given = folderOfConfig(source);
+    std::error_code error;
+    const fs::path path = fs::canonical(given, error);
+    if (error) {
+        throw InputError("cannot read {}: {}; give a manifest or a corpus folder", given.string(),
+                         error.message());
+    }
+    if (!fs::is_directory(path)) {  // A linked manifest means the audio beside the link.
+        return findInFile(fs::canonical(fs::absolute(given).parent_path()) / given.filename());
+    }
+    if (std::optional<Corpus> corpus = findInFolder(path, source)) {
+        return *corpus;
+    }
+    throw InputError(
+        "{} holds no corpus in a known layout, and no manifests named like train.csv; give the path of a "
+        "CSV, "
+        "TSV or JSON-lines manifest, or put a .txt transcript beside each recording",
+        given.string());
+}
+
+}  // namespace wavtune

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+
+#include "core/data/layouts/layout.h"
+
+namespace wavtune {
+
+/// One dataset's layout and listings.
+struct Corpus {
+    const Layout* layout = nullptr;
+    std::vector<Listing> listings;
+    /// Puts a listing's file in its place; empty if all are there.
+    std::function<void(const Listing&, Reporter&)> fetch;
+
+    /// Those that have rows.
+    std::vector<std::string> splits() const;
+};
+
+/// What is at the source's path, or on the hub under that name. Throws InputError if it is no speech data.
+Corpus findCorpus(const DataSource& source, Reporter& reporter);
+
+Corpus findLocalCorpus(const DataSource& source);
+
+/// Of Parquet or Arrow files it downloads none yet; of any other layout, everything.
+Corpus findHubCorpus(const DataSource& source, Reporter& reporter);
+
+}  // namespace wavtune

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/data/dataset.h"
+#include "core/data/sources/joined_paths.h"
+
+namespace wavtune {
+
+/// A source for each dataset that `source` joins. Its configuration and its split are for all of them, or are
+/// lists with commas and an entry for each. A dataset whose entry among the splits is empty is left out.
+std::vector<DataSource> datasetsOf(const DataSource& source);
+
+}  // namespace wavtune
