@@ -7,6 +7,7 @@ find_package(PkgConfig REQUIRED)
 find_package(simdjson 3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
+include(KenLM)
 pkg_check_modules(CoreLibraries REQUIRED IMPORTED_TARGET sndfile soxr libzip kissfft-float pugixml)
 
 add_subdirectory(modules)
@@ -21,4 +22,5 @@ target_precompile_headers(wavtune_core PRIVATE <filesystem> <fmt/format.h> <nloh
 target_link_libraries(wavtune_core
     PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
     PRIVATE CURL::libcurl ICU::uc ICU::i18n OpenSSL::Crypto PkgConfig::CoreLibraries simdjson::simdjson ZLIB::ZLIB
-        ${CMAKE_DL_LIBS})
+        ${CMAKE_DL_LIBS} kenlm)
+wavtune_includes_kenlm(ngram/ngram_model.cpp)

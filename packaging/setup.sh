@@ -67,6 +67,20 @@ install_wheels() {
     done
 }
 
+install_kenlm_source() {
+    if [[ ! -d $cache/kenlm-0.3.0 ]]; then
+        say "fetching the source of KenLM into $cache"
+        local download=$cache/kenlm.partial
+        rm -rf "$download"
+        "$environment/bin/python" -m pip download --no-cache-dir --no-deps --no-binary kenlm --dest "$download" \
+            --requirement "$here/requirements-source.txt" >&2
+        tar --extract --no-same-owner --directory "$download" --file "$download/kenlm-0.3.0.tar.gz"
+        mv "$download/kenlm-0.3.0" "$cache"
+        rm -r "$download"
+    fi
+}
+
 install_packages
 install_wheels
+install_kenlm_source
 echo "$environment"

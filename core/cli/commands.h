@@ -17,6 +17,8 @@ Options optionsOf(const CommandLine& line, Options options = {});
 void trainCommand(const CommandLine& line);
 void evalCommand(const CommandLine& line);
 void transcribeCommand(const CommandLine& line);
+void lmCommand(const CommandLine& line);
+void labelsCommand(const CommandLine& line);
 void checkCommand(const CommandLine& line);
 void doctorCommand(const CommandLine& line);
 void planCommand(const CommandLine& line);

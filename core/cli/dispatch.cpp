@@ -30,8 +30,14 @@ bool isNamed(const OptionSpec& spec, std::initializer_list<std::string_view> nam
     return std::ranges::count(names, spec.name) > 0;
 }
 
+bool concernsDecoding(const OptionSpec& spec) {
+    return isNamed(spec, {"language_model", "hotwords", "hotword_weight", "beam_width", "lm_alpha", "lm_beta",
+                          "lm_unk_score_offset", "save_logits"});
+}
+
 bool concernsTranscription(const OptionSpec& spec) {
-    return isNamed(spec, {"model_name_or_path", "model_revision", "cache_dir", "token",
+    return concernsDecoding(spec) ||
+           isNamed(spec, {"model_name_or_path", "model_revision", "cache_dir", "token",
                           "per_device_eval_batch_size", "devices", "pass_seconds", "precision", "bf16",
                           "fp16", "memory_limit", "zero_stage", "offload_param", "nvme_path"});
 }
@@ -92,6 +98,20 @@ const std::vector<Command>& commands() {
          [](const OptionSpec& spec) {
              return concernsTranscription(spec) || isNamed(spec, {"output_dir", "overwrite_output_dir"});
          }},
+        {"lm",
+         "[RUN] [--ngram_text FILE... | --language_model FILE] [--json]",
+         "Build a language model from a run's training text or from text files, and tune its weights.",
+         lmCommand,
+         {"json"},
+         [](const OptionSpec& spec) {
+             return spec.onlyFor == "lm" || (concernsEvaluation(spec) && !spec.name.starts_with("hotword"));
+         }},
+        {"labels",
+         "RUN [--training_set] | DATA --model_name_or_path M [--output_dir O] [--list] [--json]",
+         "Rank clips by how likely their transcripts are wrong, and name the suspect words.",
+         labelsCommand,
+         {"json", "list", "training_set"},
+         [](const OptionSpec& spec) { return concernsEvaluation(spec) && !concernsDecoding(spec); }},
         {"check",
          "DATA [--json] [--list]",
          "Say what is in a dataset, and what is wrong with it.",

@@ -59,6 +59,9 @@ void Terminal::show(const Event& event) {
                                       totalSteps_ > 0 ? fmt::format("Step {}: ", eval.step) : "",
                                       describeScores(eval.wer, eval.cer), eval.loss,
                                       countOf(eval.samples, "clip"), eval.best ? " (best so far)" : ""));
+                if (eval.greedyWer && eval.greedyCer) {
+                    printLine("  Decoded greedily: " + describeScores(*eval.greedyWer, *eval.greedyCer));
+                }
             },
             [this](const CheckpointEvent& saved) { printLine(fmt::format("Saved {}.", saved.path)); },
             [this](const InfoEvent& note) { info(note.message); },

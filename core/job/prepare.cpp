@@ -6,6 +6,7 @@
 #include "core/base/wording.h"
 #include "core/hub/model_source.h"
 #include "core/job/job_data.h"
+#include "core/job/job_decoding.h"
 #include "core/job/job_plan.h"
 #include "core/job/run_start.h"
 #include "core/job/schedule.h"
@@ -167,6 +168,7 @@ Job prepareJob(Options options, Reporter& reporter) {
     applyRegularisation(job.options, job.model.config, trains);
     readData(job, trains, reporter);
     reporter.info(job.initialWeights().summary());
+    checkDecoding(job, reporter);
     if (trains) {
         planTraining(job, reporter);
     }
@@ -179,6 +181,7 @@ void prepareModelForListening(Job& job, Reporter& reporter) {
     loadStartingModel(job, reporter);
     applyRegularisation(job.options, job.model.config, false);
     chooseLabels(job, job.train, job.eval, reporter);
+    checkDecoding(job, reporter);
 }
 
 Job prepareTranscription(const Options& options, const std::vector<std::string>& audioFiles,

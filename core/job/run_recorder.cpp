@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/job/job_decoding.h"
 
 namespace wavtune {
 namespace {
@@ -19,6 +20,10 @@ Json resultsOf(const EvalEvent& evaluation) {
     Json results = evaluation;
     results.erase("best");
     results.erase("predictions");
+    if (!evaluation.greedyWer) {
+        results.erase("eval_greedy_wer");
+        results.erase("eval_greedy_cer");
+    }
     return results;
 }
 
@@ -67,6 +72,7 @@ void RunRecorder::recordEvaluation(const std::vector<Prediction>& predictions, d
     }
     const fs::path file = folder_.predictionsAt(state_.step);
     fs::create_directories(file.parent_path());
+    storeLogits(job_, file, predictions);
     writePredictions(file, predictions);
 
     EvalEvent evaluation = scorePredictions(predictions);
@@ -81,13 +87,16 @@ void RunRecorder::recordEvaluation(const std::vector<Prediction>& predictions, d
         const RunFolder staged(stageModel());
         saveWeights_(staged.root() / kWeightsFile);
         writePredictions(staged.predictions(), predictions);
+        shareLogits(file, staged.predictions());
         Json results = resultsOf(evaluation);
         results[kFingerprintKey] = comparisonFingerprint(job_);
         writeJson(staged.evalResults(), results);
         publishFolder(staged.root(), folder_.best());
         best_ = evaluation;
     }
+    shareLogits(file, folder_.predictions());
     writePredictions(folder_.predictions(), predictions);
+    removeOlderLogits(file, best_ ? folder_.predictionsAt(best_->step) : file);
     last_ = evaluation;
     state_.logHistory.push_back(resultsOf(evaluation));
     state_.logHistory.back()["epoch"] = state_.epoch;

@@ -248,6 +248,33 @@ const std::vector<OptionSpec>& optionTable() {
          .help = "If above 0, end the training after so many evaluations in a row without a better score."},
         {.name = "early_stopping_threshold", .type = Number, .fallback = 0.0, .group = Evaluation,
          .help = "How much better a score must be to count."},
+        {.name = "save_logits", .type = Flag, .fallback = kUnset, .group = Evaluation,
+         .help = "Keep the frames' log-probabilities of the latest and the best evaluation, for Review and "
+                 "`wavtune lm`. If not set, when they take up to 1 GiB each."},
+        {.name = "language_model", .type = PathOrName, .fallback = kUnset, .group = Evaluation,
+         .help = "Decode with this ARPA file, KenLM binary or language_model folder; or none. If not set, the "
+                 "model's own, except in training."},
+        {.name = "hotwords", .type = List, .fallback = Json::array(), .group = Evaluation,
+         .help = "Words, such as names, that decoding should favour."},
+        {.name = "hotword_weight", .type = Number, .fallback = 10.0, .group = Evaluation,
+         .help = "What a hot word adds to a transcript's log-probability.", .max = 1000},
+        {.name = "beam_width", .type = Integer, .fallback = kUnset, .group = Evaluation,
+         .help = "Transcripts that decoding weighs at a time; 1 is greedy. If not set, 100 with a language model "
+                 "or hot words, else 1.", .min = 1, .max = 4096},
+        {.name = "lm_alpha", .type = Number, .fallback = kUnset, .group = Evaluation,
+         .help = "The weight of the language model. If not set, its folder's, else 0.5.", .max = 100},
+        {.name = "lm_beta", .type = Number, .fallback = kUnset, .group = Evaluation,
+         .help = "A bonus for each word, with a language model. If not set, its folder's, else 1.5.",
+         .min = -100, .max = 100},
+        {.name = "lm_unk_score_offset", .type = Number, .fallback = kUnset, .group = Evaluation,
+         .help = "Added to the log10 probability of a word that the language model lacks. If not set, its "
+                 "folder's, else -10.", .min = -100, .max = 100},
+        {.name = "ngram_text", .type = List, .fallback = Json::array(), .group = Evaluation,
+         .help = "Text files to build the language model from, with a sentence a line. They may be gzipped.",
+         .saved = false, .onlyFor = "lm"},
+        {.name = "ngram_order", .type = Integer, .fallback = 4, .group = Evaluation,
+         .help = "The longest n-gram of the language model that is built.", .min = 2, .max = 6, .unit = "words",
+         .saved = false, .onlyFor = "lm"},
 
         {.name = "output_dir", .type = Path, .fallback = kUnset, .group = Output,
          .help = "The run folder."},

@@ -26,18 +26,28 @@ Prediction readPredictionOrExplain(std::string_view line, const std::string& ori
 EvalEvent scorePredictions(const std::vector<Prediction>& predictions) {
     EditCounts words;
     EditCounts characters;
+    EditCounts greedyWords;
+    EditCounts greedyCharacters;
+    bool hasGreedyTexts = false;
     double lossSum = 0;
     double lossCount = 0;
     for (const Prediction& prediction : predictions) {
         words += countWordEdits(prediction.text, prediction.predictedText);
         characters += countCharacterEdits(prediction.text, prediction.predictedText);
+        if (prediction.greedyText) {
+            hasGreedyTexts = true;
+            greedyWords += countWordEdits(prediction.text, *prediction.greedyText);
+            greedyCharacters += countCharacterEdits(prediction.text, *prediction.greedyText);
+        }
         lossSum += prediction.loss.value_or(0);
         lossCount += prediction.loss ? 1 : 0;
     }
     return {.loss = lossSum / lossCount,
             .wer = words.rate(),
             .cer = characters.rate(),
-            .samples = std::ssize(predictions)};
+            .samples = std::ssize(predictions),
+            .greedyWer = hasGreedyTexts ? std::optional(greedyWords.rate()) : std::nullopt,
+            .greedyCer = hasGreedyTexts ? std::optional(greedyCharacters.rate()) : std::nullopt};
 }
 
 void writePredictions(const fs::path& file, const std::vector<Prediction>& predictions) {

@@ -15,7 +15,8 @@ Evaluator::Evaluator(const Rank& rank)
       durations_(durationsOf(rank.job.eval)),
       clipsPerRound_(rank.job.options.integer("per_device_eval_batch_size") * rank.collectives.ranks()),
       settings_(rank.settings),
-      loader_(rank.job.eval, rank.job.model, rank.loaderThreads()) {}
+      loader_(rank.job.eval, rank.job.model, rank.loaderThreads()),
+      decoder_(rank.job, rank.collectives.rank()) {}
 
 Evaluator::Round Evaluator::request(int64_t firstClip) {
     std::vector<int64_t> clips(std::clamp<int64_t>(std::ssize(durations_) - firstClip, 0, clipsPerRound_));
@@ -33,6 +34,7 @@ std::optional<std::vector<Prediction>> Evaluator::predict() {
         }
     };
     Harvest all;
+    decoder_.beginEvaluation(rank_.job.eval);
     Round upcoming = request(0);
     for (int64_t done = 0; done < clipCount;) {
         reportProgress(done);
@@ -55,6 +57,7 @@ std::optional<std::vector<Prediction>> Evaluator::predict() {
         std::ranges::move(harvest.unusable, std::back_inserter(all.unusable));
         done += clipsPerRound_;
     }
+    decoder_.endEvaluation();
     reportProgress(clipCount);
     rank_.nameUnusable(all.unusable, named_);
 
@@ -65,7 +68,7 @@ std::optional<std::vector<Prediction>> Evaluator::predict() {
     return predictions;
 }
 
-void Evaluator::predictPass(PendingPass& pending, StageWalk& walk, Harvest& harvest) const {
+void Evaluator::predictPass(PendingPass& pending, StageWalk& walk, Harvest& harvest) {
     std::vector<LoadedClip> clips;
     for (std::future<LoadedClip>& future : pending) {
         beginActivity("waiting for a clip to be decoded");
@@ -75,7 +78,7 @@ void Evaluator::predictPass(PendingPass& pending, StageWalk& walk, Harvest& harv
             harvest.unusable.push_back({row.file, row.row, clip.failure});
         } else if (rank_.network.config().framesOf(std::ssize(clip.samples)) == 0) {
             // Too short to hear, but its words still count as missed.
-            harvest.results.push_back(describe(clip));
+            decoder_.decode(clip.index, {}, harvest.results.emplace_back(describe(clip)).prediction);
         } else {
             clips.push_back(std::move(clip));
         }
@@ -87,27 +90,16 @@ void Evaluator::predictPass(PendingPass& pending, StageWalk& walk, Harvest& harv
 }
 
 void Evaluator::transcribe(const std::vector<LoadedClip>& clips, const Pass& pass, const Boundary& output,
-                           Harvest& harvest) const {
-    const auto [bestProbabilities, bestIds] = output[kLogits].softmax(1).max(1);
-    // In one copy, so that the host waits once. A float holds any class id exactly.
-    const std::vector<at::Tensor> onHost =
-        at::cat({output[kClipLosses], bestProbabilities, bestIds.to(at::kFloat)})
-            .cpu()
-            .split_with_sizes({std::ssize(clips), bestIds.numel(), bestIds.numel()});
-    const at::Tensor& losses = onHost[0];
-    const std::vector<at::Tensor> probabilities = onHost[1].split_with_sizes(pass.frames);
-    const std::vector<at::Tensor> ids = onHost[2].to(at::kLong).split_with_sizes(pass.frames);
+                           Harvest& harvest) {
+    // In one copy, so that the host waits once.
+    const at::Tensor onHost = at::cat({output[kClipLosses], output[kLogits].log_softmax(1).flatten()}).cpu();
+    const std::span<const float> losses(onHost.const_data_ptr<float>(), clips.size());
+    const float* logProbs = losses.data() + losses.size();
     for (size_t i = 0; i < clips.size(); ++i) {
-        const auto frames = static_cast<size_t>(pass.frames[i]);
-        Transcript transcript =
-            decodeGreedily(rank_.job.model.vocabulary, {ids[i].const_data_ptr<int64_t>(), frames},
-                           {probabilities[i].const_data_ptr<float>(), frames},
-                           static_cast<double>(rank_.network.config().hop()) / kSampleRate);
+        const float* end = logProbs + pass.frames[i] * output[kLogits].size(1);
         Prediction& prediction = harvest.results.emplace_back(describe(clips[i])).prediction;
-        prediction.predictedText = std::move(transcript.text);
-        prediction.words = std::move(transcript.words);
-        prediction.confidence = transcript.confidence;
-        if (const float loss = losses.const_data_ptr<float>()[i]; std::isfinite(loss)) {
+        decoder_.decode(clips[i].index, {std::exchange(logProbs, end), end}, prediction);
+        if (const float loss = losses[i]; std::isfinite(loss)) {
             prediction.loss = loss;
         }
     }

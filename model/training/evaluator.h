@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/run/predictions.h"
+#include "core/job/job_decoding.h"
 #include "model/training/rank.h"
 
 namespace wavtune {
@@ -37,9 +37,9 @@ private:
     };
 
     Round request(int64_t firstClip);
-    void predictPass(PendingPass& pending, StageWalk& walk, Harvest& harvest) const;
+    void predictPass(PendingPass& pending, StageWalk& walk, Harvest& harvest);
     void transcribe(const std::vector<LoadedClip>& clips, const Pass& pass, const Boundary& output,
-                    Harvest& harvest) const;
+                    Harvest& harvest);
     Numbered describe(const LoadedClip& clip) const;
 
     const Rank& rank_;
@@ -47,6 +47,7 @@ private:
     int64_t clipsPerRound_;
     EngineSettings settings_;  ///< its own, so that making room here does not change how updates are cut
     ClipLoader loader_;
+    JobDecoder decoder_;
     std::set<std::string> named_;
 };
 

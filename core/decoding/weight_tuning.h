@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/decoding/decoder.h"
+#include "core/logits/stored_logits.h"
+#include "core/scoring/error_rate.h"
+
+namespace wavtune {
+
+/// Held-out clips, by their place in the stored logits.
+struct TuningClips {
+    const StoredLogits& logits;
+    std::vector<int64_t> indices;
+    std::vector<std::string> references;
+};
+
+struct DecodingErrors {
+    EditCounts words;
+    EditCounts characters;
+};
+
+/// Decodes on all cores.
+DecodingErrors countDecodingErrors(const Decoder& decoder, const TuningClips& clips);
+
+struct TunedWeights {
+    BeamSettings settings;
+    DecodingErrors errors;
+    DecodingErrors errorsAtStart;
+    int64_t trials = 0;
+};
+
+/// Looks for the weights with the fewest word errors, and then character errors. From `start`, it sweeps one
+/// weight at a time, then takes small steps until none helps. It leaves the weights that the options give.
+TunedWeights tuneWeights(const std::shared_ptr<const Lexicon>& lexicon, const BeamSettings& start,
+                         const Options& options, const TuningClips& clips, Reporter& reporter);
+
+}  // namespace wavtune

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/decoding/decoder.h"
+#include "core/job/job.h"
+#include "core/logits/logit_spool.h"
+
+namespace wavtune {
+
+/// Loads the job's language model, so that its faults show before the workers start. Warns if it seems to
+/// have been built from the evaluation text.
+void checkDecoding(const Job& job, Reporter& reporter);
+
+/// Turns a rank's log-probabilities into predictions, and keeps them for storeLogits if the job wants that.
+class JobDecoder {
+public:
+    JobDecoder(const Job& job, int64_t rank);
+
+    void beginEvaluation(const std::vector<Clip>& clips);
+    /// Fills in the texts, the words and the doubt. `values` are [frames, classes]; there may be none.
+    void decode(int64_t clip, std::span<const float> values, Prediction& prediction);
+    /// Before the ranks meet.
+    void endEvaluation();
+
+private:
+    const Job& job_;
+    int64_t rank_;
+    double secondsPerFrame_;
+    Decoder decoder_;
+    bool hasReferences_ = false;
+    std::optional<LogitSpool> spool_;
+};
+
+/// Puts the logits that the ranks have kept, if any, beside the file of the predictions that they made.
+void storeLogits(const Job& job, const fs::path& predictionsFile, const std::vector<Prediction>& predictions);
+
+}  // namespace wavtune

@@ -1,0 +1,50 @@
+#include "core/ngram/packed_text.h"
+
+#include <memory>
+
+#include <fcntl.h>
+#include <zlib.h>
+
+#include "core/base/error.h"
+#include "core/base/stop_signal.h"
+#include "core/base/temporary_folder.h"
+#include "core/data/text_file.h"
+
+namespace wavtune {
+
+bool isGzipped(const fs::path& file) {
+    return fs::is_regular_file(file) && readAt(openFile(file, O_RDONLY), 0, 2) == "\x1f\x8b";
+}
+
+void gunzip(const fs::path& file, const fs::path& target, int64_t maxBytes) {
+    const std::unique_ptr<gzFile_s, decltype(&gzclose)> input(gzopen(file.c_str(), "rbe"), gzclose);
+    const FileDescriptor output = openFile(target, O_WRONLY | O_CREAT | O_TRUNC);
+    std::string piece(kMiB, '\0');
+    int64_t total = 0;
+    for (int count = 0; input && (count = gzread(input.get(), piece.data(), kMiB)) > 0;) {
+        throwIfStopped();
+        total += count;
+        if (total > maxBytes) {
+            throw InputError("{} unpacks to more than the limit of {} MiB; split it", file.string(),
+                             maxBytes / kMiB);
+        }
+        writeAll(output, std::string_view(piece).substr(0, count), target);
+    }
+    int status = Z_ERRNO;
+    gzerror(input.get(), &status);
+    if (status != Z_OK) {
+        throw InputError("cannot unpack {}: it is damaged or cut short; download it again", file.string());
+    }
+}
+
+std::string readPackedText(const fs::path& file, Reporter& reporter) {
+    if (!isGzipped(file)) {
+        return readTextFile(file, reporter);
+    }
+    const TemporaryFolder folder;
+    const fs::path unpacked = folder.path() / file.filename();
+    gunzip(file, unpacked, kMaxListingBytes);
+    return readTextFile(unpacked, reporter);
+}
+
+}  // namespace wavtune

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/base/files.h"
+#include "core/base/reporter.h"
+
+namespace wavtune {
+
+bool isGzipped(const fs::path& file);
+
+/// Throws InputError if the file is damaged, or unpacks to more than `maxBytes`.
+void gunzip(const fs::path& file, const fs::path& target, int64_t maxBytes);
+
+/// As readTextFile, but the file may be gzipped, as corpora and ARPA files often are.
+std::string readPackedText(const fs::path& file, Reporter& reporter);
+
+}  // namespace wavtune
