@@ -179,7 +179,7 @@ private:
             }
         }
         for (const std::string& file : options_.list("ngram_text")) {
-            const std::string text = readPackedText(file, supervisor_);
+            const std::string text = readPackedText(file, supervisor_, options_.text("text_encoding"));
             for (LineReader lines(text, file); lines.next();) {
                 throwIfStopped();
                 corpus.add(normalizer.normalize(lines.line()));
@@ -246,8 +246,8 @@ private:
                          {"perplexity", fit.perplexity},
                          {"unknown_words", fit.unknownShare},
                          {"trials", tuned.trials}});
-        summary_ += fmt::format("On {}: perplexity {:.1f}, and {} of the words are unknown.\n",
-                                countOf(std::ssize(clips.indices), "held-out clip"), fit.perplexity,
+        summary_ += fmt::format("On {}: perplexity {:.4g}, and {} of the words are unknown.\n",
+                                countOf(std::ssize(clips.indices), "evaluation clip"), fit.perplexity,
                                 formatPercent(fit.unknownShare));
         const auto add = [this](const std::string& key, std::string_view title, const DecodingErrors& errors,
                                 const std::string& weights) {
@@ -259,10 +259,12 @@ private:
         add("greedy_", "greedy", greedy, "");
         add("untuned_", "untuned", tuned.errorsAtStart, " with " + describeWeights(start));
         add("", "tuned", tuned.errors, " with " + describeWeights(tuned.settings));
-        summary_ +=
-            tuned.errors.words.errors() < greedy.words.errors()
-                ? "The weights were chosen on these clips, so expect a smaller gain on others.\n"
-                : "It does not help on these clips; it needs more text, or text that is more like them.\n";
+        if (tuned.errors.words.errors() >= greedy.words.errors()) {
+            summary_ +=
+                "It does not help on these clips; it needs more text, or text that is more like them.\n";
+        } else if (tuned.trials > 1) {
+            summary_ += "The weights were chosen on these clips, so expect a smaller gain on others.\n";
+        }
         return tuned.settings;
     }
 

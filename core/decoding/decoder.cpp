@@ -16,7 +16,10 @@ fs::path chosenLanguageModel(const Options& options, const fs::path& modelFolder
     if (options.has("language_model")) {
         return options.text("language_model") == "none" ? "" : options.text("language_model");
     }
-    return hasOwnLanguageModel(modelFolder, vocabulary, reporter) ? modelFolder / kLanguageModelFolder : "";
+    // In training it is of the text that the model was trained on before.
+    return wantsOwnLanguageModel(options) && hasOwnLanguageModel(modelFolder, vocabulary, reporter)
+               ? modelFolder / kLanguageModelFolder
+               : "";
 }
 
 void warnOfUnspellableWords(const Lexicon& lexicon, const Vocabulary& vocabulary, Reporter& reporter) {
@@ -53,6 +56,10 @@ BeamSettings beamSettingsOf(const Options& options, BeamSettings settings) {
     take("lm_unk_score_offset", settings.unknownWordOffset);
     take("hotword_weight", settings.hotWordWeight);
     return settings;
+}
+
+bool wantsOwnLanguageModel(const Options& options) {
+    return !options.flag("do_train") && !options.has("language_model") && options.value("beam_width") != 1;
 }
 
 std::string describeWeights(const BeamSettings& settings) {

@@ -30,6 +30,9 @@ struct BeamSettings {
 /// `settings` with those that the options give.
 BeamSettings beamSettingsOf(const Options& options, BeamSettings settings);
 
+/// Whether a job with these options decodes with its model's own language model, if that has one.
+bool wantsOwnLanguageModel(const Options& options);
+
 /// "alpha 0.5, beta 1.5, unknown words -10"
 std::string describeWeights(const BeamSettings& settings);
 

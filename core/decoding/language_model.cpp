@@ -78,17 +78,6 @@ std::vector<std::string> alphabetOf(const Vocabulary& vocabulary) {
     return labels;
 }
 
-/// HF's AutoProcessor and pipeline go by this name.
-void announceToProcessor(const fs::path& modelFolder) {
-    for (const char* name : {"preprocessor_config.json", "processor_config.json", "tokenizer_config.json"}) {
-        if (fs::exists(modelFolder / name)) {
-            Json config = readJsonObject(modelFolder / name);
-            config["processor_class"] = "Wav2Vec2ProcessorWithLM";
-            writeJson(modelFolder / name, config);
-        }
-    }
-}
-
 }  // namespace
 
 LanguageModel LanguageModel::load(const fs::path& path, Reporter& reporter) {
@@ -114,7 +103,7 @@ void LanguageModel::save(const fs::path& modelFolder, const Vocabulary& vocabula
     if (std::error_code missing; fs::equivalent(folder, target, missing)) {
         writeJson(target / kAttributesFile, settings);
     } else {
-        // HF wants these three files and no other.
+        // pyctcdecode wants these three files and no other.
         const fs::path staged = modelFolder / ".language_model.partial";
         fs::remove_all(staged);
         fs::create_directories(staged);
@@ -133,7 +122,6 @@ void LanguageModel::save(const fs::path& modelFolder, const Vocabulary& vocabula
     }
     if (vocabulary.size() > 0) {
         writeJson(modelFolder / kAlphabetFile, {{"labels", alphabetOf(vocabulary)}, {"is_bpe", false}});
-        announceToProcessor(modelFolder);
     }
 }
 

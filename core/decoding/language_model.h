@@ -17,8 +17,8 @@ struct LanguageModel {
     /// From an n-gram file, a `language_model/` folder, or a folder that has one. Throws InputError.
     static LanguageModel load(const fs::path& path, Reporter& reporter);
 
-    /// Replaces `language_model/` and `alphabet.json` in `modelFolder`. If a model is there, HF will load the
-    /// two with it. With an empty vocabulary there is no alphabet.
+    /// Replaces `language_model/` and, unless the vocabulary is empty, `alphabet.json`. It does not name
+    /// Wav2Vec2ProcessorWithLM in the model's files: HF's AutoProcessor would then fail without pyctcdecode.
     void save(const fs::path& modelFolder, const Vocabulary& vocabulary) const;
 };
 

@@ -24,6 +24,19 @@ bool isHubModelName(const std::string& name) {
            (slash == std::string::npos || isPlainHubName(name.substr(slash + 1)));
 }
 
+std::vector<std::string> languageModelFilesOf(const HubListing& listing) {
+    std::vector<std::string> names;
+    std::ranges::copy_if(listing.files, std::back_inserter(names), [](const std::string& name) {
+        return name == "alphabet.json" || (name.starts_with("language_model/") && staysInHubCache(name));
+    });
+    // A binary is made from the ARPA file beside it, and is smaller.
+    if (std::ranges::any_of(
+            names, [](const auto& name) { return name.ends_with(".bin") || name.ends_with(".binary"); })) {
+        std::erase_if(names, [](const std::string& name) { return name.find(".arpa") != std::string::npos; });
+    }
+    return names;
+}
+
 // The weights come last, and the revision moves after them, so an interrupted download never passes for a
 // whole model, nor hides an older one.
 fs::path downloadModel(const ModelSource& source, Wanted wanted, const HubListing& listing,
@@ -45,6 +58,9 @@ fs::path downloadModel(const ModelSource& source, Wanted wanted, const HubListin
         if (isListed(name)) {
             fetch(name);
         }
+    }
+    if (source.withLanguageModel) {
+        std::ranges::for_each(languageModelFilesOf(listing), fetch);
     }
     fetch(std::string(*weights));
     fs::path folder = cache.snapshot(listing.commit);

@@ -10,8 +10,9 @@ namespace wavtune {
 struct ModelSource {
     std::string nameOrPath;  ///< a folder, or a hub name such as facebook/wav2vec2-base-960h
     std::string revision = "main";
-    fs::path cacheDir;  ///< empty: HF's cache
-    std::string token;  ///< empty: HF's variables and token file
+    fs::path cacheDir;               ///< empty: HF's cache
+    std::string token;               ///< empty: HF's variables and token file
+    bool withLanguageModel = false;  ///< its `language_model/` too, which can be larger than the weights
 };
 
 /// The folder that holds the model's config, weights and tokenizer files, downloaded if need be.

@@ -27,9 +27,10 @@ void requireOptionSet(const Options& options, std::string_view name) {
 void loadStartingModel(Job& job, Reporter& reporter) {
     const Options& options = job.options;
     requireOptionSet(options, "model_name_or_path");
-    job.weightsFolder = fetchModel({options.text("model_name_or_path"), options.text("model_revision"),
-                                    options.text("cache_dir"), options.text("token")},
-                                   reporter);
+    job.weightsFolder =
+        fetchModel({options.text("model_name_or_path"), options.text("model_revision"),
+                    options.text("cache_dir"), options.text("token"), wantsOwnLanguageModel(options)},
+                   reporter);
     job.model = ModelDescription::load(job.weightsFolder);
     job.config();  // Names an unsupported model before its weights are blamed.
     job.state.startingVocabulary = Vocabulary::load(job.weightsFolder, storedHeadRows(job.weightsFolder));

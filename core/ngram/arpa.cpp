@@ -118,6 +118,18 @@ void ArpaWriter::finish() {
     writeAll(file_, pending_ + "\n\\end\\\n", path_);
 }
 
+bool hasBelievableCounts(const fs::path& file) {
+    const std::string start = peekAtPackedText(file);
+    const size_t headerEnd = start.find("\\1-grams:");
+    for (size_t sign = start.find('='); sign < headerEnd; sign = start.find('=', sign + 1)) {
+        // Even gzipped, an n-gram takes more than a byte.
+        if (std::strtoull(start.c_str() + sign + 1, nullptr, 10) > fs::file_size(file)) {
+            return false;
+        }
+    }
+    return headerEnd != std::string::npos;
+}
+
 void tidyArpa(const fs::path& file, const fs::path& tidy, Reporter& reporter) {
     const std::string text = readPackedText(file, reporter);
     std::vector<int64_t> counts;

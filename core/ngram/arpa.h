@@ -35,6 +35,9 @@ private:
     std::string pending_;
 };
 
+/// Whether the header counts no more n-grams than the file can hold. KenLM allocates by these counts.
+bool hasBelievableCounts(const fs::path& file);
+
 /// Rewrites an ARPA file that KenLM refuses, as it does those of many other tools: with text before `\data\`,
 /// spaces for tabs, wrong counts, only unigrams, or another encoding. Throws InputError, naming the line, for
 /// what is no ARPA file at all.

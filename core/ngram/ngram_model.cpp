@@ -72,7 +72,7 @@ NgramModel::NgramModel(const fs::path& file, Reporter& reporter) : loaded_(std::
     }
     loaded_->file = file;
     loaded_->isBinary = readAt(input, 0, kKenLmMagic.size()) == kKenLmMagic;
-    if (loaded_->tryToRead()) {
+    if ((loaded_->isBinary || hasBelievableCounts(file)) && loaded_->tryToRead()) {
         return;
     }
     if (!loaded_->isBinary) {

@@ -12,12 +12,20 @@
 
 namespace wavtune {
 
+namespace {
+
+std::unique_ptr<gzFile_s, decltype(&gzclose)> openPacked(const fs::path& file) {
+    return {gzopen(file.c_str(), "rbe"), gzclose};
+}
+
+}  // namespace
+
 bool isGzipped(const fs::path& file) {
     return fs::is_regular_file(file) && readAt(openFile(file, O_RDONLY), 0, 2) == "\x1f\x8b";
 }
 
 void gunzip(const fs::path& file, const fs::path& target, int64_t maxBytes) {
-    const std::unique_ptr<gzFile_s, decltype(&gzclose)> input(gzopen(file.c_str(), "rbe"), gzclose);
+    const auto input = openPacked(file);
     const FileDescriptor output = openFile(target, O_WRONLY | O_CREAT | O_TRUNC);
     std::string piece(kMiB, '\0');
     int64_t total = 0;
@@ -37,14 +45,21 @@ void gunzip(const fs::path& file, const fs::path& target, int64_t maxBytes) {
     }
 }
 
-std::string readPackedText(const fs::path& file, Reporter& reporter) {
+std::string peekAtPackedText(const fs::path& file) {
+    constexpr unsigned kBytes = 1 << 16;
+    std::string start(kBytes, '\0');
+    start.resize(std::max(gzread(openPacked(file).get(), start.data(), kBytes), 0));
+    return start;
+}
+
+std::string readPackedText(const fs::path& file, Reporter& reporter, const std::string& codePage) {
     if (!isGzipped(file)) {
-        return readTextFile(file, reporter);
+        return readTextFile(file, reporter, codePage);
     }
     const TemporaryFolder folder;
     const fs::path unpacked = folder.path() / file.filename();
     gunzip(file, unpacked, kMaxListingBytes);
-    return readTextFile(unpacked, reporter);
+    return readTextFile(unpacked, reporter, codePage);
 }
 
 }  // namespace wavtune

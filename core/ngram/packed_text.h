@@ -10,7 +10,10 @@ bool isGzipped(const fs::path& file);
 /// Throws InputError if the file is damaged, or unpacks to more than `maxBytes`.
 void gunzip(const fs::path& file, const fs::path& target, int64_t maxBytes);
 
+/// The start of a file that may be gzipped; empty if it cannot be read.
+std::string peekAtPackedText(const fs::path& file);
+
 /// As readTextFile, but the file may be gzipped, as corpora and ARPA files often are.
-std::string readPackedText(const fs::path& file, Reporter& reporter);
+std::string readPackedText(const fs::path& file, Reporter& reporter, const std::string& codePage = {});
 
 }  // namespace wavtune

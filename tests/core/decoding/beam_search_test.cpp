@@ -141,7 +141,6 @@ private slots:
 
     void aModelsOwnFolderIsUsedUnlessItIsRefusedOrStale() {
         const fs::path folder = scratch_ / "model";
-        scratch_.write("model/preprocessor_config.json", R"({"do_normalize": false})");
         LanguageModel model = LanguageModel::load(arpa_, reporter_);
         model.settings.alpha = 0.7;
         model.save(folder, letters_);
@@ -150,8 +149,6 @@ private slots:
         QCOMPARE(readFile(folder / "language_model/unigrams.txt", kMiB), "the\ncat\ncut\n");
         VERIFY_CONTAINS(toLine(readJsonObject(folder / "alphabet.json")),
                         R"({"is_bpe":false,"labels":[""," ","a",)");
-        QCOMPARE(toLine(readJsonObject(folder / "preprocessor_config.json")),
-                 R"({"do_normalize":false,"processor_class":"Wav2Vec2ProcessorWithLM"})");
 
         const LogProbs logProbs = framesSaying("the|c?t", {{'u', 0.8}, {'a', 0.2}});
         QCOMPARE(decoderWith(Json::object(), folder).decode(logProbs).text, "the cat");

@@ -85,6 +85,7 @@ private slots:
             arpaWith("\t", "  "),
             arpaWith("\n", " \n"),
             arpaWith("ngram 2=3", "ngram  2 = 77"),
+            arpaWith("ngram 2=3", "ngram 2=3000000000"),
             std::string("\xEF\xBB\xBF") + kArpa,
             std::string("Made by another tool\n\n") + kArpa + "and a footer\n",
             {reinterpret_cast<const char*>(wide.utf16()), 2 * static_cast<size_t>(wide.size())},

@@ -117,6 +117,20 @@ private slots:
         serve();
     }
 
+    void aLanguageModelComesOnlyIfItIsAskedFor() {
+        Json files = files_;
+        files.update({{"alphabet.json", "{}"},
+                      {"language_model/attrs.json", "{ }"},
+                      {"language_model/5gram.arpa", "text"},
+                      {"language_model/5gram.bin", "binary"}});
+        serve({{"files", files}});
+        QVERIFY(!fs::exists(fetch() / "language_model"));
+        const fs::path folder = fetch({.nameOrPath = "owner/model", .withLanguageModel = true});
+        QCOMPARE(namesIn(folder / "language_model"), (std::set<std::string>{"5gram.bin", "attrs.json"}));
+        QCOMPARE(readFile(folder / "language_model/5gram.bin", kMiB), "binary");
+        QVERIFY(fs::exists(folder / "alphabet.json"));
+    }
+
     void downloadsOnlyWhatIsNeededWhereHfFindsIt() {
         const fs::path folder = fetch();
         const std::set<std::string> needed = {"added_tokens.json", "config.json", "model.safetensors",
