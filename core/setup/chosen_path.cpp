@@ -7,8 +7,8 @@
 #include "core/base/error.h"
 #include "core/data/audio_paths.h"
 #include "core/data/dataset.h"
+#include "core/data/sources/joined_paths.h"
 #include "core/data/text_file.h"
-#include "core/hub/hub_dataset.h"
 #include "core/options/option_table.h"
 #include "core/run/run_folder.h"
 #include "core/text/unicode.h"
@@ -38,6 +38,16 @@ std::vector<std::string> trainingSplitsOf(const fs::path& data) {
     }
 }
 
+Json optionsWithoutData() {
+    Json options;
+    for (const char* name :
+         {"train_file", "eval_file", "dataset_name", "dataset_config_name", "train_split_name",
+          "eval_split_name", "audio_column_name", "text_column_name", "speaker_column_name", "tier"}) {
+        options[name] = nullptr;
+    }
+    return options;
+}
+
 }  // namespace
 
 PathKind kindOfPath(const fs::path& path) {
@@ -63,22 +73,39 @@ PathKind kindOfPath(const fs::path& path) {
 }
 
 Json optionsToTrainOn(const fs::path& data) {
-    Json options;
-    for (const char* name :
-         {"train_file", "eval_file", "dataset_name", "dataset_config_name", "train_split_name",
-          "eval_split_name", "audio_column_name", "text_column_name", "speaker_column_name", "tier"}) {
-        options[name] = nullptr;
-    }
-    if (isHubDatasetName(data)) {
-        options["dataset_name"] = data.string();
-        return options;
-    }
+    Json options = optionsWithoutData();
     const auto splits = fs::is_directory(data) ? trainingSplitsOf(data) : std::vector<std::string>();
     options[splits.empty() ? "train_file" : "dataset_name"] = data.string();
     if (!splits.empty()) {
         options["train_split_name"] = fmt::format("{}", fmt::join(splits, "+"));
     }
     return options;
+}
+
+Json optionsToTrainOnHub(const std::string& name, const std::string& config) {
+    Json options = optionsWithoutData();
+    options["dataset_name"] = name;
+    options["dataset_config_name"] = config.empty() ? Json() : Json(config);
+    return options;
+}
+
+Json optionsToAlsoTrainOn(const fs::path& data, const Options& options) {
+    if (options.has("train_file")) {
+        return {{"train_file", options.text("train_file") + '+' + data.string()}};
+    }
+    Json changes = {{"dataset_name", options.text("dataset_name") + '+' + data.string()}};
+    const size_t datasets = splitJoinedPaths(options.text("dataset_name")).size();
+    // What was chosen for the others stays theirs.
+    for (const auto& [name, own] : {std::pair<const char*, std::string>("dataset_config_name", ""),
+                                    {"train_split_name", "train"},
+                                    {"eval_split_name", ""}}) {
+        if (const std::string chosen = options.text(name); chosen != own) {
+            const std::vector<std::string> entries(chosen.find(',') == std::string::npos ? datasets : 1,
+                                                   chosen);
+            changes[name] = fmt::format("{},{}", fmt::join(entries, ","), own);
+        }
+    }
+    return changes;
 }
 
 }  // namespace wavtune

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/json.h"
+#include "core/options/options.h"
 
 namespace wavtune {
 
@@ -10,8 +10,13 @@ enum class PathKind { Run, Config, Model, Audio, Data };
 /// names any fault. Throws InputError if there is no such path.
 PathKind kindOfPath(const fs::path& path);
 
-/// The options that train on a manifest, folder or hub name in place of any other data, by its own splits if
+/// The options that train on a manifest or folder in place of any other data, by its own splits if
 /// it has some.
 Json optionsToTrainOn(const fs::path& data);
+
+Json optionsToTrainOnHub(const std::string& name, const std::string& config);
+
+/// The changes that join `data` to the training data of `options`.
+Json optionsToAlsoTrainOn(const fs::path& data, const Options& options);
 
 }  // namespace wavtune

@@ -2,7 +2,8 @@
 
 Usage: hub_server.py FOLDER. It prints the endpoint, and ends with its standard input. For each request it
 reads FOLDER/state.json, {"commit", "files": {name: text}, and any of the faults below}, and appends a line to
-FOLDER/requests.jsonl. It has one model, owner/model, which old/name redirects to.
+FOLDER/requests.jsonl. It has one model, owner/model, which old/name redirects to. With "dataset", a folder,
+and any "card", it also has the dataset owner/corpus.
 
     status, error_code   answer every request so        silent        close without an answer
     cut_after            send so many bytes a reply     ignore_range  always send a file from its start
@@ -16,7 +17,7 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 FOLDER = Path(sys.argv[1])
 
@@ -44,6 +45,8 @@ class Handler(BaseHTTPRequestHandler):
         state = self.state
         if "status" in state:
             self.reply(state["status"], {"X-Error-Code": state.get("error_code", "")})
+        elif "dataset" in state:
+            self.route_dataset(Path(state["dataset"]))
         elif self.server is STORAGE:
             content = state["files"][name].encode()
             self.send_file(content.swapcase() if state.get("corrupt") else content, "of-the-storage")
@@ -57,15 +60,34 @@ class Handler(BaseHTTPRequestHandler):
         else:
             self.reply(401, {"X-Error-Code": "RepoNotFound"})
 
+    def route_dataset(self, folder):
+        files = {str(path.relative_to(folder)): path for path in folder.rglob("*") if path.is_file()}
+        resolve = "/" if self.server is STORAGE else f"/datasets/owner/corpus/resolve/{self.state['commit']}/"
+        name = unquote(self.path.removeprefix(resolve))
+        if self.path.startswith("/api/datasets/owner/corpus/revision/"):
+            listing = {"id": "owner/corpus", "sha": self.state["commit"], "cardData": self.state.get("card")}
+            self.reply(
+                200, {}, json.dumps(listing | {"siblings": [{"rfilename": file} for file in files]}).encode()
+            )
+        elif name not in files:
+            self.reply(401, {"X-Error-Code": "RepoNotFound"})
+        elif self.server is STORAGE:
+            self.send_file(files[name].read_bytes(), "of-the-storage")
+        else:
+            self.resolve(name, files[name].read_bytes())
+
     def resolve(self, name, content):
         if name.endswith(".json"):
             blob_id = hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
             self.send_file(content, self.state.get("etag", blob_id))
         else:
             headers = {
-                "Location": self.state.get("location", f"http://127.0.0.1:{STORAGE.server_port}/{name}"),
+                "Location": self.state.get(
+                    "location", f"http://127.0.0.1:{STORAGE.server_port}/{quote(name)}"
+                ),
                 "X-Linked-Etag": f'"{hashlib.sha256(content).hexdigest()}"',
                 "X-Linked-Size": len(content),
+                "X-Repo-Commit": self.state["commit"],
             }
             self.reply(302, headers, b"Found")
 

@@ -1,8 +1,10 @@
 #include "ui/data/source_card.h"
 
 #include <QFileDialog>
+#include <QInputDialog>
 #include <QMenu>
 
+#include "core/setup/chosen_path.h"
 #include "ui/base/theme.h"
 
 namespace wavtune {
@@ -11,8 +13,11 @@ SourceCard::SourceCard(RunSetup& setup)
     : setup_(setup),
       trainPath_(new ElidedLabel("trainPath")),
       evalPath_(new ElidedLabel("evalPath")),
-      trainSplit_(makeSplitChooser("train_split_name", tr("Split to train on"))),
-      evalSplit_(makeSplitChooser("eval_split_name", tr("Split to evaluate on"))),
+      trainSplit_(makeChooser("train_split_name", tr("Split to train on"))),
+      evalSplit_(makeChooser("eval_split_name", tr("Split to evaluate on"))),
+      tierTitle_(headingLabel(tr("Tier"), 1)),
+      tierHint_(new ElidedLabel("tierHint")),
+      tier_(makeChooser("tier", tr("Tier that holds the transcripts"))),
       holdout_(new QSpinBox),
       trainFolder_(namedButton("chooseFolder", tr("Choose a folder…"))),
       evalChoice_(namedButton("chooseEvaluation", tr("Use other clips"))) {
@@ -23,6 +28,8 @@ SourceCard::SourceCard(RunSetup& setup)
     grid->addLayout(makeTrainingRow(), 0, 1);
     grid->addWidget(headingLabel(tr("Evaluation"), 1), 1, 0);
     grid->addLayout(makeEvaluationRow(), 1, 1);
+    grid->addWidget(tierTitle_, 2, 0);
+    grid->addLayout(makeTierRow(), 2, 1);
     grid->setColumnStretch(1, 1);
     body()->addLayout(grid);
     body()->addWidget(progressView("dataProgress", setup.data().reading(), tr("Looking for clips…")));
@@ -32,12 +39,21 @@ SourceCard::SourceCard(RunSetup& setup)
 }
 
 QHBoxLayout* SourceCard::makeTrainingRow() {
-    QPushButton* manifest = namedButton("chooseManifest", tr("Choose a manifest…"));
+    QPushButton* manifest = namedButton("chooseManifest", tr("Choose a file…"));
     connect(trainFolder_, &QPushButton::clicked, this, [this] { choose(DataRole::Training, true); });
     connect(manifest, &QPushButton::clicked, this, [this] { choose(DataRole::Training, false); });
+    auto* menu = new QMenu(this);
+    menu->addAction(tr("Take a dataset from the hub…"), this, &SourceCard::chooseOnHub)
+        ->setObjectName("chooseHubDataset");
+    adding_ << menu->addAction(tr("Add another folder…"), this, [this] { addDataset(true); })
+            << menu->addAction(tr("Add another file…"), this, [this] { addDataset(false); });
+    adding_.front()->setObjectName("addFolder");
+    QPushButton* more = namedButton("moreData", tr("More"));
+    more->setAccessibleName(tr("More ways to choose training data"));
+    more->setMenu(menu);
     auto* row = new QHBoxLayout;
     row->addWidget(trainPath_, 1);
-    for (QWidget* widget : std::initializer_list<QWidget*>{trainSplit_, trainFolder_, manifest}) {
+    for (QWidget* widget : std::initializer_list<QWidget*>{trainSplit_, trainFolder_, manifest, more}) {
         row->addWidget(widget);
     }
     return row;
@@ -56,7 +72,7 @@ QHBoxLayout* SourceCard::makeEvaluationRow() {
 
     auto* menu = new QMenu(this);
     menu->addAction(tr("Choose a folder…"), this, [this] { choose(DataRole::Evaluation, true); });
-    menu->addAction(tr("Choose a manifest…"), this, [this] { choose(DataRole::Evaluation, false); });
+    menu->addAction(tr("Choose a file…"), this, [this] { choose(DataRole::Evaluation, false); });
     clearEval_ = menu->addAction(tr("Take them from the training data"), this,
                                  [this] { setup_.draft().set("eval_file", nullptr); });
     evalChoice_->setMenu(menu);
@@ -68,7 +84,18 @@ QHBoxLayout* SourceCard::makeEvaluationRow() {
     return row;
 }
 
-QComboBox* SourceCard::makeSplitChooser(const char* option, const QString& accessibleName) {
+QHBoxLayout* SourceCard::makeTierRow() {
+    tier_->setObjectName("tierChooser");
+    tier_->setMinimumContentsLength(20);
+    tierHint_->setText(tr("Which of the annotation's tiers holds what is said"));
+    setLook(tierHint_, "muted");
+    auto* row = new QHBoxLayout;
+    row->addWidget(tierHint_, 1);
+    row->addWidget(tier_);
+    return row;
+}
+
+QComboBox* SourceCard::makeChooser(const char* option, const QString& accessibleName) {
     auto* chooser = new QComboBox;
     chooser->setObjectName(QString("splitOf_") + option);
     chooser->setAccessibleName(accessibleName);
@@ -76,19 +103,41 @@ QComboBox* SourceCard::makeSplitChooser(const char* option, const QString& acces
     chooser->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     chooser->setMinimumContentsLength(12);
     connect(chooser, &QComboBox::activated, this, [this, chooser, option] {
-        const std::string split = chooser->currentData().toString().toStdString();
-        setup_.draft().set(option, split.empty() ? Json() : Json(split));
+        const std::string name = chooser->currentData().toString().toStdString();
+        setup_.draft().set(option, name.empty() ? Json() : Json(name));
     });
     return chooser;
 }
 
+fs::path SourceCard::askForPath(const QString& title, bool asFolder) {
+    const QString kinds =
+        tr("Manifests and annotations (*.csv *.tsv *.jsonl *.ndjson *.json *.xlsx *.parquet *.arrow *.eaf "
+           "*.TextGrid *.srt *.vtt);;All files (*)");
+    return toPath(asFolder ? QFileDialog::getExistingDirectory(this, title)
+                           : QFileDialog::getOpenFileName(this, title, {}, kinds));
+}
+
+void SourceCard::chooseOnHub() {
+    const QStringList words =
+        QInputDialog::getText(
+            this, tr("Dataset from the hub"),
+            tr("Its name, and any configuration after a space, as in “google/fleurs sw_ke”:"))
+            .split(' ', Qt::SkipEmptyParts);
+    if (!words.isEmpty()) {
+        setup_.draft().edit(tr("choice of data"),
+                            optionsToTrainOnHub(words.front().toStdString(), words.value(1).toStdString()));
+    }
+}
+
+void SourceCard::addDataset(bool asFolder) {
+    if (const fs::path path = askForPath(tr("More training data"), asFolder); !path.empty()) {
+        setup_.draft().edit(tr("choice of data"), optionsToAlsoTrainOn(path, setup_.options()));
+    }
+}
+
 void SourceCard::choose(DataRole role, bool asFolder) {
-    const QString title = role == DataRole::Training ? tr("Training data") : tr("Evaluation data");
     const fs::path path =
-        toPath(asFolder ? QFileDialog::getExistingDirectory(this, title)
-                        : QFileDialog::getOpenFileName(
-                              this, title, {},
-                              tr("Manifests (*.csv *.tsv *.jsonl *.ndjson *.json);;All files (*)")));
+        askForPath(role == DataRole::Training ? tr("Training data") : tr("Evaluation data"), asFolder);
     if (path.empty()) {
         return;
     }
@@ -112,8 +161,13 @@ void SourceCard::refresh() {
     setLook(evalPath_, path.isEmpty() ? "muted" : "");
     clearEval_->setEnabled(options.has("eval_file"));
 
-    listSplits(trainSplit_, "train_split_name");
-    listSplits(evalSplit_, "eval_split_name");
+    for (QAction* action : adding_) {
+        action->setEnabled(!path.isEmpty());
+    }
+
+    listTiers();
+    offer(trainSplit_, "train_split_name", watch.onDisk().splits);
+    offer(evalSplit_, "eval_split_name", watch.onDisk().splits);
     trainSplit_->setVisible(!watch.onDisk().splits.empty());
     evalSplit_->setVisible(!watch.onDisk().splits.empty() && !options.has("eval_file"));
     holdout_->setVisible(!options.has("eval_file") &&
@@ -124,25 +178,34 @@ void SourceCard::refresh() {
     }
 }
 
-void SourceCard::listSplits(QComboBox* chooser, const char* option) {
+void SourceCard::listTiers() {
+    const auto& clips = setup_.data().onDisk().clips;
+    const std::vector<std::string> tiers = clips ? clips->train.tiers : std::vector<std::string>();
+    offer(tier_, "tier", tiers);
+    for (QWidget* widget : std::initializer_list<QWidget*>{tierTitle_, tierHint_, tier_}) {
+        widget->setVisible(tiers.size() > 1 || setup_.options().has("tier"));
+    }
+}
+
+void SourceCard::offer(QComboBox* chooser, const char* option, const std::vector<std::string>& names) {
     const QString chosen = QString::fromStdString(setup_.options().text(option));
-    QStringList splits;
+    QStringList items;
     if (requireOption(option).fallback.is_null()) {
-        splits << QString();
+        items << QString();
     }
-    for (const std::string& split : setup_.data().onDisk().splits) {
-        splits << QString::fromStdString(split);
+    for (const std::string& name : names) {
+        items << QString::fromStdString(name);
     }
-    splits << chosen;
-    splits.removeDuplicates();
-    if (chooser->property("splits") != splits) {  // Else an open list would jump whenever the GPUs are asked.
-        chooser->setProperty("splits", splits);
+    items << chosen;
+    items.removeDuplicates();
+    if (chooser->property("items") != items) {  // Else an open list would jump whenever the GPUs are asked.
+        chooser->setProperty("items", items);
         chooser->clear();
-        for (const QString& split : splits) {
-            chooser->addItem(split.isEmpty() ? tr("automatic") : split, split);
+        for (const QString& item : items) {
+            chooser->addItem(item.isEmpty() ? tr("automatic") : item, item);
         }
     }
-    chooser->setCurrentIndex(static_cast<int>(splits.indexOf(chosen)));
+    chooser->setCurrentIndex(static_cast<int>(items.indexOf(chosen)));
 }
 
 QString SourceCard::describeEvaluation() const {

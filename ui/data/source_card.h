@@ -18,10 +18,15 @@ public:
 private:
     QHBoxLayout* makeTrainingRow();
     QHBoxLayout* makeEvaluationRow();
-    QComboBox* makeSplitChooser(const char* option, const QString& accessibleName);
+    QComboBox* makeChooser(const char* option, const QString& accessibleName);
+    QHBoxLayout* makeTierRow();
+    void chooseOnHub();
+    void addDataset(bool asFolder);
+    void listTiers();
+    fs::path askForPath(const QString& title, bool asFolder);
     void choose(DataRole role, bool asFolder);
     void refresh();
-    void listSplits(QComboBox* chooser, const char* option);
+    void offer(QComboBox* chooser, const char* option, const std::vector<std::string>& names);
     QString describeEvaluation() const;
 
     RunSetup& setup_;
@@ -29,10 +34,14 @@ private:
     QLabel* evalPath_;
     QComboBox* trainSplit_;
     QComboBox* evalSplit_;
+    QLabel* tierTitle_;
+    QLabel* tierHint_;
+    QComboBox* tier_;
     QSpinBox* holdout_;
     QPushButton* trainFolder_;
     QPushButton* evalChoice_;
     QAction* clearEval_ = nullptr;
+    QList<QAction*> adding_;
 };
 
 }  // namespace wavtune

@@ -1,0 +1,82 @@
+"""Writes a chirp as phones and browsers record it, with the FFmpeg of PyAV. Request: {"folder", "seconds"}."""
+
+import json
+import struct
+import sys
+from pathlib import Path
+
+import av
+import numpy as np
+
+REQUEST = json.load(sys.stdin)
+FOLDER = Path(REQUEST["folder"])
+
+
+def chirp(rate):
+    time = np.arange(round(REQUEST["seconds"] * rate)) / rate
+    return 0.4 * np.sin(2 * np.pi * (200 * time + 20 * time**2))
+
+
+def record(name, container, codec, rate, layout="mono", options=None, with_video=False):
+    with av.open(str(FOLDER / name), "w", format=container, options=options or {}) as file:
+        video = file.add_stream("mpeg4", rate=1, width=16, height=16) if with_video else None
+        sound = file.add_stream(codec, rate=rate, layout=layout)
+        for _ in range(int(REQUEST["seconds"]) + 2 if video else 0):
+            file.mux(video.encode(av.VideoFrame(16, 16, "yuv420p")))
+        samples = np.tile(chirp(rate).astype(np.float32), (sound.layout.nb_channels, 1))
+        frame = av.AudioFrame.from_ndarray(samples, format="fltp", layout=layout)
+        frame.sample_rate, frame.pts = rate, 0
+        file.mux(sound.encode(frame))
+        file.mux(sound.encode(None))
+
+
+def shortened_sphere(name):
+    """NIST SPHERE in Shorten's simplest form, as no encoder is packaged: Rice codes of first differences."""
+    samples = np.round(chirp(16000) * 32768).astype(int).tolist()
+    bits = []
+
+    def unsigned(value, width):
+        bits.append(
+            "0" * (value >> width) + "1" + (format(value % (1 << width), f"0{width}b") if width else "")
+        )
+
+    def long(value):
+        unsigned(value.bit_length(), 2)
+        unsigned(value, value.bit_length())
+
+    for setting in (5, 1, 256, 0, 0, 0):  # 16-bit little-endian, mono, block size, and no LPC, means or skip
+        long(setting)
+    previous = 0
+    for start in range(0, len(samples), 256):
+        unsigned(1, 2)
+        unsigned(10, 3)
+        for sample in samples[start : start + 256]:
+            step, previous = sample - previous, sample
+            unsigned(2 * step if step >= 0 else -2 * step - 1, 11)
+    unsigned(4, 2)
+    text = "".join(bits)
+    text += "0" * (-len(text) % 32)
+    header = (
+        f"NIST_1A\n   1024\nsample_count -i {len(samples)}\nsample_rate -i 16000\nchannel_count -i 1\n"
+        "sample_n_bytes -i 2\nsample_byte_format -s2 01\nsample_coding -s26 pcm,embedded-shorten-v2.00\nend_head\n"
+    )
+    body = b"ajkg" + struct.pack("B", 2) + int(text, 2).to_bytes(len(text) // 8, "big")
+    (FOLDER / name).write_bytes(header.encode().ljust(1024) + body)
+
+
+record("phone.m4a", "ipod", "aac", 44100, "stereo")
+record("streamable.m4a", "ipod", "aac", 48000, options={"movflags": "faststart"})
+record("lossless.m4a", "ipod", "alac", 16000)
+record(
+    "safari.mp4",
+    "mp4",
+    "aac",
+    48000,
+    options={"movflags": "empty_moov+delay_moov", "frag_duration": "1000000"},
+)
+record("video.mp4", "mp4", "aac", 44100, with_video=True)
+record("bare.aac", "adts", "aac", 32000)
+record("saved.webm", "webm", "libopus", 48000)
+record("browser.webm", "webm", "libopus", 48000, options={"live": "1"})
+shortened_sphere("shortened.sph")
+print("{}")
