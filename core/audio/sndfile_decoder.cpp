@@ -64,7 +64,7 @@ SndfileHandle openInPlace(ByteCursor& cursor) {
     return {calls, &cursor};
 }
 
-class SndfileDecoder : public Decoder {
+class SndfileDecoder : public AudioDecoder {
 public:
     // Given a path, libsndfile also finds an MP3 whose first frame is not at its start.
     SndfileDecoder(ByteSource& bytes, const AudioAddress& address)
@@ -106,7 +106,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Decoder> openWithSndfile(ByteSource& bytes, const AudioAddress& address) {
+std::unique_ptr<AudioDecoder> openWithSndfile(ByteSource& bytes, const AudioAddress& address) {
     auto decoder = std::make_unique<SndfileDecoder>(bytes, address);
     if (!decoder->isOpen()) {
         return nullptr;

@@ -39,8 +39,8 @@ const char* containerForFfmpeg(ByteSource& bytes) {
     return nullptr;
 }
 
-std::unique_ptr<Decoder> openDecoder(ByteSource& bytes, const AudioAddress& address,
-                                     const std::string& name) {
+std::unique_ptr<AudioDecoder> openDecoder(ByteSource& bytes, const AudioAddress& address,
+                                          const std::string& name) {
     if (const char* container = containerForFfmpeg(bytes)) {
         if (auto decoder = mediaReader(name).open(bytes, container)) {
             return decoder;

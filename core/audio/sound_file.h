@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/audio/audio.h"
+#include "core/audio/audio_decoder.h"
 #include "core/audio/byte_source.h"
-#include "core/audio/decoder.h"
 
 namespace wavtune {
 
@@ -28,8 +28,8 @@ public:
 private:
     std::string name_;
     std::unique_ptr<ByteSource> bytes_;
-    std::unique_ptr<Decoder> decoder_;
-    Decoder::Format format_;
+    std::unique_ptr<AudioDecoder> decoder_;
+    AudioDecoder::Format format_;
     std::optional<int64_t> onlyChannel_;  ///< from 0
     int64_t position_ = 0;
     std::vector<float> block_;

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "core/audio/audio_decoder.h"
 #include "core/audio/byte_source.h"
-#include "core/audio/decoder.h"
 
 // What the modules offer. They wrap libraries that are slow to load and that most runs never need, and they
 // link nothing of wavtune's. Any thread may call them.
@@ -18,7 +18,7 @@ public:
     virtual ~MediaReader() = default;
 
     /// The first sound track, or null if none can be decoded. It reads only `bytes`, which must outlive it.
-    virtual std::unique_ptr<Decoder> open(ByteSource& bytes, const char* container) = 0;
+    virtual std::unique_ptr<AudioDecoder> open(ByteSource& bytes, const char* container) = 0;
 };
 
 /// The columns of a Parquet or Arrow file that hold a recording, a text or a number in each row.

@@ -51,7 +51,7 @@ bool copySamples(const AVFrame& frame, std::vector<float>& samples) {
     }
 }
 
-class FfmpegDecoder : public Decoder {
+class FfmpegDecoder : public AudioDecoder {
 public:
     FfmpegDecoder(ByteSource& bytes, const char* container) : bytes_(bytes), container_(container) {}
 
@@ -152,7 +152,7 @@ class FfmpegReader : public MediaReader {
 public:
     FfmpegReader() { av_log_set_level(AV_LOG_QUIET); }
 
-    std::unique_ptr<Decoder> open(ByteSource& bytes, const char* container) override {
+    std::unique_ptr<AudioDecoder> open(ByteSource& bytes, const char* container) override {
         auto decoder = std::make_unique<FfmpegDecoder>(bytes, container);
         return decoder->open() ? std::move(decoder) : nullptr;
     }

@@ -6,7 +6,7 @@
 namespace wavtune {
 
 /// One library's reading of one recording. A frame is a sample of each channel.
-class Decoder {
+class AudioDecoder {
 public:
     struct Format {
         int sampleRate = 0;
@@ -14,7 +14,7 @@ public:
         int64_t frames = 0;
     };
 
-    virtual ~Decoder() = default;
+    virtual ~AudioDecoder() = default;
 
     virtual Format format() const = 0;
     virtual bool seek(int64_t frame) = 0;
