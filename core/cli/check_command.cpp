@@ -1,8 +1,9 @@
 #include "core/base/error.h"
 #include "core/cli/commands.h"
 #include "core/cli/terminal.h"
-#include "core/data/dataset_check.h"
+#include "core/data/check/clean_manifest.h"
 #include "core/job/job_data.h"
+#include "core/text/label_settings.h"
 
 namespace wavtune {
 
@@ -14,13 +15,28 @@ void checkCommand(const CommandLine& line) {
     line.applyTo(options);
     DataSource source = dataSourceAt(line.positionals().front(), options);
     source.configName = options.text("dataset_config_name");
+    const fs::path cleanManifest = options.text("clean_manifest");
+    if (!cleanManifest.empty()) {
+        requireCleanManifestName(cleanManifest);
+        source.keepsColumns = true;
+    }
+    CheckSettings settings{.rules = labelSettingsOf(options).over({})};
+    if (options.has("eval_file")) {
+        settings.eval = source;
+        settings.eval->configName.clear();
+        settings.eval->path = options.text("eval_file");
+    }
     Terminal terminal;
-    const CheckReport report = checkDataset(source, terminal);
+    const CheckReport report = checkDataset(source, terminal, settings);
     terminal.clearStatus();
     const bool withRows = line.hasSwitch("list");
     fmt::print("{}",
                line.hasSwitch("json") ? toLine(toJson(report, withRows)) + '\n' : describe(report, withRows));
     requireClips(source, report.dataset);
+    if (!cleanManifest.empty()) {
+        std::fflush(stdout);
+        writeCleanManifests(report, cleanManifest, terminal);
+    }
 }
 
 }  // namespace wavtune

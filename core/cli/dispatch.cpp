@@ -113,11 +113,14 @@ const std::vector<Command>& commands() {
          {"json", "list", "training_set"},
          [](const OptionSpec& spec) { return concernsEvaluation(spec) && !concernsDecoding(spec); }},
         {"check",
-         "DATA [--json] [--list]",
+         "DATA [--eval_file D] [--clean_manifest FILE] [--json] [--list]",
          "Say what is in a dataset, and what is wrong with it.",
          checkCommand,
          {"json", "list"},
-         concernsReading},
+         [](const OptionSpec& spec) {
+             return concernsReading(spec) || concernsText(spec) ||
+                    isNamed(spec, {"task", "label_column_name", "eval_file", "clean_manifest"});
+         }},
         {"plan",
          "[CONFIG.json] [--option value ...] [--json]",
          "Say how much memory a run needs on each device, and which settings it would take.",

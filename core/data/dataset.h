@@ -50,7 +50,7 @@ struct Dataset {
     std::vector<std::string> tiers;  ///< what DataSource::tier could name
 };
 
-/// Finds the layout, reads the rows, and takes each length from the audio's header. A bad row becomes a
+/// Finds the layout, reads the rows, and finds each clip's file and length. A bad row becomes a
 /// Problem; a source that cannot be read at all throws InputError.
 Dataset readDataset(const DataSource& source, Reporter& reporter);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
+#include <map>
+#include <mutex>
 #include <thread>
 #include <tuple>
 
@@ -15,7 +17,8 @@ namespace wavtune {
 void sortOutClips(std::vector<Clip>& clips, std::vector<Problem>& problems, const std::string& task,
                   Reporter& reporter, const std::function<void(Clip&)>& inspect) {
     const int64_t total = std::ssize(clips);
-    std::vector<std::string> reasons(total);
+    std::mutex mutex;
+    std::map<int64_t, Problem> faults;
     std::atomic<int64_t> next = 0;
     std::atomic<int64_t> done = 0;
     const auto work = [&](bool reports) {
@@ -28,7 +31,10 @@ void sortOutClips(std::vector<Clip>& clips, std::vector<Problem>& problems, cons
                 try {
                     inspect(clips[index]);
                 } catch (const InputError& error) {
-                    reasons[index] = printable(error.what());
+                    const auto* rowError = dynamic_cast<const RowError*>(&error);
+                    const std::scoped_lock lock(mutex);
+                    faults[index] = {clips[index].file, clips[index].row, printable(error.what()),
+                                     rowError != nullptr ? rowError->kind() : ProblemKind::BadAudio};
                 }
             }
         } catch (...) {
@@ -46,16 +52,11 @@ void sortOutClips(std::vector<Clip>& clips, std::vector<Problem>& problems, cons
     }
     reporter.progress({task, total, total, "clips"});
 
-    std::vector<Clip> usable;
-    usable.reserve(total);
-    for (int64_t index = 0; index < total; ++index) {
-        if (reasons[index].empty()) {
-            usable.push_back(std::move(clips[index]));
-        } else {
-            problems.push_back({clips[index].file, clips[index].row, std::move(reasons[index])});
-        }
+    std::erase_if(
+        clips, [&faults, first = clips.data()](const Clip& clip) { return faults.contains(&clip - first); });
+    for (auto& [index, problem] : faults) {
+        problems.push_back(std::move(problem));
     }
-    clips = std::move(usable);
     std::ranges::stable_sort(problems, {},
                              [](const Problem& problem) { return std::tie(problem.file, problem.row); });
 }

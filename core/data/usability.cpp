@@ -23,6 +23,12 @@ std::string whyUnalignable(const Clip& clip, std::span<const int64_t> labels, in
     return "";
 }
 
+std::string whyInaudible(const Clip& clip, int64_t frames) {
+    return frames > 0 ? ""
+                      : fmt::format("the {:.3f} s of {} are too short for the model to hear; remove the row",
+                                    clip.duration, clip.audio);
+}
+
 std::string whySilent(const Clip& clip, std::span<const float> samples) {
     constexpr float kSilentRange = 2.0F / 32768;  // 16-bit dither
     const auto [lowest, highest] = std::ranges::minmax_element(samples);
@@ -30,6 +36,11 @@ std::string whySilent(const Clip& clip, std::span<const float> samples) {
         return fmt::format("{} is silent; record it again or remove the row", clip.audio);
     }
     return "";
+}
+
+std::string whyUnlabelled(const Clip& clip) {
+    return clip.label.empty() ? fmt::format("{} has no label; give its class, or remove the row", clip.audio)
+                              : "";
 }
 
 std::string describeProblem(const Problem& problem) {

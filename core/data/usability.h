@@ -12,7 +12,12 @@ namespace wavtune {
 /// CTC needs a frame for each label, and a blank between repeated ones.
 std::string whyUnalignable(const Clip& clip, std::span<const int64_t> labels, int64_t frames);
 
+/// A classifier needs one frame.
+std::string whyInaudible(const Clip& clip, int64_t frames);
+
 std::string whySilent(const Clip& clip, std::span<const float> samples);
+
+std::string whyUnlabelled(const Clip& clip);
 
 /// "train.csv:12: the reason"
 std::string describeProblem(const Problem& problem);

@@ -15,13 +15,13 @@ namespace {
 constexpr size_t kProblemsShown = 10;
 
 template <class Reason>
-void setAsideWhere(Dataset& dataset, Reason reasonFor) {
+void setAsideWhere(Dataset& dataset, Reason reasonFor, ProblemKind kind = ProblemKind::Duration) {
     std::erase_if(dataset.clips, [&](const Clip& clip) {
         std::string reason = reasonFor(clip);
         if (reason.empty()) {
             return false;
         }
-        dataset.problems.push_back({clip.file, clip.row, std::move(reason)});
+        dataset.problems.push_back({clip.file, clip.row, std::move(reason), kind});
         return true;
     });
 }
@@ -157,6 +157,9 @@ JobData readJobData(const JobSources& sources, Reporter& reporter) {
 
 void selectClips(JobData& data, const Options& options, Reporter& reporter) {
     if (const std::optional<DataSource>& source = data.sources.train) {
+        if (source->wantsLabels) {
+            setAsideWhere(data.train, whyUnlabelled, ProblemKind::NoText);
+        }
         // Before the cut, so that runs on more and less of a corpus are scored on the same clips.
         if (!data.sources.eval && wantsHoldout(options)) {
             holdOutEvaluation(data, *source, options, reporter);

@@ -17,13 +17,14 @@ constexpr int64_t kRareCount = 10;
 constexpr int64_t kRareAgainstMean = 10;
 constexpr double kMostHistogramBins = 30;
 
-using WrittenTexts = std::map<std::pair<std::string, int64_t>, std::string>;
+/// By the clip's sound and row: several clips may share a row of an annotation.
+using WrittenTexts = std::map<std::tuple<uint64_t, std::string_view, int64_t>, std::string>;
 
 WrittenTexts textsByRow(const JobData& data) {
     WrittenTexts texts;
     for (const Dataset* dataset : {&data.train, &data.eval}) {
         for (const Clip& clip : dataset->clips) {
-            texts[{clip.file, clip.row}] = clip.text;
+            texts[{placeOf(clip), clip.file, clip.row}] = clip.text;
         }
     }
     return texts;
@@ -98,6 +99,26 @@ std::vector<CharacterCount> alphabetOf(const std::vector<PreviewRow>& rows,
     return alphabet;
 }
 
+/// All that `wavtune check` finds without decoding.
+void lookAcrossRows(DataPreview& preview, Targets targets) {
+    std::vector<ListedClip> listed;
+    listed.reserve(preview.rows.size());
+    for (const auto& [clip, written, role] : preview.rows) {
+        listed.push_back(
+            {&clip, clip.text, placeOf(clip), role == DataRole::Training, role != DataRole::Training});
+    }
+    for (Suspect& suspect : findSuspects(listed, targets)) {
+        // Where single clips are held out, a note has said so already.
+        if (!preview.isHeldOut || suspect.problem.kind != ProblemKind::SharedSpeaker) {
+            preview.warnings.push_back(std::move(suspect.problem));
+        }
+    }
+    if (targets == Targets::Classes) {
+        preview.labels = countClasses(listed);
+        preview.classes = std::ssize(preview.labels);
+    }
+}
+
 }  // namespace
 
 DataPreview previewData(JobData data, const Options& options, const ModelFacts& model, Reporter& reporter) {
@@ -108,9 +129,12 @@ DataPreview previewData(JobData data, const Options& options, const ModelFacts& 
     if (model.folder.empty()) {
         settings.vocab = "auto";
     }
+    const bool classifies = options.text("task") == "classification";
     const Vocabulary vocabulary =
-        prepareLabels(model.vocabulary, data.train.clips, data.eval.clips, settings, notes).vocabulary;
-    if (data.sources.train) {
+        classifies
+            ? Vocabulary()
+            : prepareLabels(model.vocabulary, data.train.clips, data.eval.clips, settings, notes).vocabulary;
+    if (data.sources.train && !classifies) {
         setAsideUnalignable(
             data.train, vocabulary,
             ModelConfig(model.config.is_null() ? Json::object() : model.config, "config.json"));
@@ -130,12 +154,17 @@ DataPreview previewData(JobData data, const Options& options, const ModelFacts& 
         Dataset& dataset = role == DataRole::Training ? data.train : data.eval;
         std::ranges::move(dataset.problems, std::back_inserter(preview.problems));
         for (Clip& clip : dataset.clips) {
-            std::string text = written.at({clip.file, clip.row});
+            std::string text = written.at({placeOf(clip), clip.file, clip.row});
             preview.rows.push_back({std::move(clip), std::move(text), role});
         }
     }
+    std::ranges::stable_sort(preview.problems, {}, &Problem::kind);
     preview.histogram = histogramOf(preview.trainDurations);
-    preview.alphabet = alphabetOf(preview.rows, ignoredCharacters(settings.charsToIgnore));
+    preview.charsToIgnore = vocabulary.rules().charsToIgnore;
+    preview.alphabet = alphabetOf(preview.rows, ignoredCharacters(preview.charsToIgnore));
+    lookAcrossRows(preview, classifies                 ? Targets::Classes
+                            : vocabulary.hasPhonemes() ? Targets::Phonemes
+                                                       : Targets::Characters);
     return preview;
 }
 

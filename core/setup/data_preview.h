@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/data/check/suspects.h"
 #include "core/job/job_data.h"
 #include "core/setup/model_facts.h"
 #include "core/setup/note_taker.h"
@@ -39,11 +40,14 @@ struct DataPreview {
     int64_t heldOutSpeakers = 0;
     std::vector<PreviewRow> rows;
     std::vector<Problem> problems;
+    std::vector<Problem> warnings;  ///< about rows that are used, by kind
     std::vector<Note> notes;
     std::vector<double> trainDurations;
     std::vector<double> evalDurations;
-    Histogram histogram;                   ///< of trainDurations
-    std::vector<CharacterCount> alphabet;  ///< of the training text, rarest first
+    Histogram histogram;                     ///< of trainDurations
+    std::vector<CharacterCount> alphabet;    ///< of the training text, rarest first
+    std::vector<std::string> charsToIgnore;  ///< the options', else those saved with the model
+    std::vector<ClassCount> labels;          ///< empty unless the run classifies
     int64_t classes = 0;
 };
 

@@ -21,7 +21,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 HARNESSES = ROOT / "tests/fuzz"
 FOLDER = ROOT / "build-fuzz"
-LIBRARIES = ["fmt", "icu-i18n", "libzip", "simdjson", "sndfile", "soxr", "expat"]
+LIBRARIES = ["fmt", "icu-i18n", "icu-uc", "libzip", "pugixml"]
 FLAGS = ["-std=c++20", "-O1", "-gline-tables-only", "-fsanitize=fuzzer,address", "-D_GLIBCXX_ASSERTIONS"]
 LIMITS = ["-max_len=4096", "-timeout=25", "-rss_limit_mb=2048", "-malloc_limit_mb=512"]
 

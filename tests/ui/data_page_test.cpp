@@ -64,6 +64,31 @@ private slots:
         QCOMPARE(cellText(window, "dataClips", 0, ClipTable::Trained), "a at");
     }
 
+    void classesAreCountedAndDoubtfulRowsListed() {
+        const Scratch scratch;
+        writeRecordings(scratch);
+        const fs::path table = scratch.write("recordings/moods.csv",
+                                             "path,text,mood\neast/0.wav,room 101,sad\neast/1.wav,b,glad\n"
+                                             "east/2.wav,c,sad\neast/2.wav,c,sad\neast/3.wav,d,\n");
+        WindowDriver window;
+        window.setup().draft().set("eval_holdout", 0);
+        dropData(window, table);
+        QCOMPARE(cellText(window, "dataWarnings", 0, ProblemTable::Kind), "Duplicated audio");
+        QCOMPARE(cellText(window, "dataWarnings", 1, ProblemTable::Row), "2");
+        QVERIFY(window.shows("alphabet") && !window.shows("classes"));
+
+        window.setup().draft().set("task", "classification");
+        settle(window);
+        QVERIFY(window.text("dataProblem").contains("no label column"));
+        pick(window, "columnOf_label_column_name", "mood");
+        settle(window);
+        QVERIFY(window.shows("classes") && !window.shows("alphabet"));
+        QCOMPARE(cellText(window, "classes", 0, 0), "glad");
+        QCOMPARE(window.text("classHint"), "2 classes, with 1 to 3 training clips each.");
+        QCOMPARE(cellText(window, "dataClips", 0, ClipTable::Trained), "sad");
+        QCOMPARE(cellText(window, "dataProblems", 0, ProblemTable::Kind), "No transcript or label");
+    }
+
     void unknownColumnsAreMappedOverAPreview() {
         const Scratch scratch;
         writeRecordings(scratch);

@@ -90,7 +90,11 @@ AlphabetCard::AlphabetCard(Draft& draft)
     connect(list_, &QListWidget::clicked, this, [this](const QModelIndex& index) { toggle(index.row()); });
 }
 
-void AlphabetCard::display(const std::vector<CharacterCount>& alphabet) {
+void AlphabetCard::display(const std::vector<CharacterCount>& alphabet,
+                           const std::vector<std::string>& ignored) {
+    if (draft_.options().list("chars_to_ignore").empty()) {
+        modelsIgnored_ = ignored;
+    }
     const int row = list_->currentRow();
     const int scrolled = list_->verticalScrollBar()->value();
     list_->clear();
@@ -127,8 +131,13 @@ void AlphabetCard::toggle(int row) {
     CharacterCount& entry = alphabet_.at(row);
     entry.isIgnored = !entry.isIgnored;  // At once: on a large corpus the new preview takes seconds.
     list_->viewport()->update();
-    draft_.set("chars_to_ignore", withCharacterIgnored(draft_.options().list("chars_to_ignore"),
-                                                       entry.character, entry.isIgnored));
+    const std::vector<std::string> own = draft_.options().list("chars_to_ignore");
+    std::vector<std::string> ignored =
+        withCharacterIgnored(own.empty() ? modelsIgnored_ : own, entry.character, entry.isIgnored);
+    if (ignored.empty() && !modelsIgnored_.empty()) {
+        ignored.emplace_back();  // An empty list would bring the model's back.
+    }
+    draft_.set("chars_to_ignore", ignored);
 }
 
 }  // namespace wavtune

@@ -15,7 +15,7 @@ class AlphabetCard : public Card {
 public:
     explicit AlphabetCard(Draft& draft);
 
-    void display(const std::vector<CharacterCount>& alphabet);
+    void display(const std::vector<CharacterCount>& alphabet, const std::vector<std::string>& ignored);
 
 protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
@@ -25,6 +25,7 @@ private:
 
     Draft& draft_;
     std::vector<CharacterCount> alphabet_;
+    std::vector<std::string> modelsIgnored_;  ///< what applies while the option is empty
     QListWidget* list_;
     QLabel* hint_;
 };

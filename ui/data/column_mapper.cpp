@@ -11,18 +11,20 @@ ColumnMapper::ColumnMapper(Draft& draft)
     : draft_(draft),
       roles_{{{"audio_column_name", &TablePreview::audio, tr("Audio")},
               {"text_column_name", &TablePreview::text, tr("Transcript")},
+              {"label_column_name", &TablePreview::label, tr("Class")},
               {"speaker_column_name", &TablePreview::speaker, tr("Speaker")}}},
       cells_(new QStandardItemModel(this)),
       view_(textTable("manifestRows", tr("The manifest's first rows"))) {
     auto* row = new QHBoxLayout;
-    for (const Role& role : roles_) {
+    for (Role& role : roles_) {
         role.chooser->setObjectName(QString("columnOf_") + role.option);
         role.chooser->setAccessibleName(tr("%1 column").arg(role.title));
         role.chooser->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
         role.chooser->setMinimumContentsLength(20);
-        row->addWidget(headingLabel(role.title, 1));
+        role.heading = headingLabel(role.title, 1);
+        role.heading->setContentsMargins(&role == roles_.data() ? 0 : 18, 0, 0, 0);
+        row->addWidget(role.heading);
         row->addWidget(role.chooser);
-        row->addSpacing(18);
         connect(role.chooser, &QComboBox::activated, this, [this, &role](int index) {
             draft_.set(role.option, index == 0 ? Json() : Json(role.chooser->currentText().toStdString()));
         });
@@ -43,8 +45,12 @@ void ColumnMapper::display(const TablePreview& table) {
         names << QString::fromStdString(name);
     }
     QStringList titles = names;
+    const auto unused =
+        draft_.options().text("task") == "classification" ? &TablePreview::text : &TablePreview::label;
     for (const Role& role : roles_) {
-        const std::optional<size_t> found = table.*role.column;
+        role.heading->setVisible(role.column != unused);
+        role.chooser->setVisible(role.column != unused);
+        const std::optional<size_t> found = role.column != unused ? table.*role.column : std::nullopt;
         const int column = found ? static_cast<int>(*found) : -1;
         const bool isNamed = draft_.options().has(role.option);
         role.chooser->clear();

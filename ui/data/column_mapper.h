@@ -3,6 +3,7 @@
 #include <array>
 
 #include <QComboBox>
+#include <QLabel>
 #include <QStandardItemModel>
 #include <QTableView>
 
@@ -11,7 +12,8 @@
 
 namespace wavtune {
 
-/// The first rows of a manifest, under a choice of column for the audio, the transcript and the speaker.
+/// The first rows of a manifest, under a choice of column for the audio, the transcript or class, and the
+/// speaker.
 class ColumnMapper : public QWidget {
     Q_OBJECT
 
@@ -26,10 +28,11 @@ private:
         std::optional<size_t> TablePreview::*column;
         QString title;
         QComboBox* chooser = new QComboBox;
+        QLabel* heading = nullptr;
     };
 
     Draft& draft_;
-    std::array<Role, 3> roles_;
+    std::array<Role, 4> roles_;
     QStandardItemModel* cells_;
     QTableView* view_;
 };

@@ -7,20 +7,38 @@
 #include "ui/base/theme.h"
 #include "ui/data/alphabet_card.h"
 #include "ui/data/amount_card.h"
+#include "ui/data/class_card.h"
 #include "ui/data/clip_list.h"
 #include "ui/data/column_mapper.h"
 #include "ui/data/histogram_view.h"
 #include "ui/data/source_card.h"
 
 namespace wavtune {
+namespace {
+
+QTableView* problemView(ProblemTable* model, const QString& objectName, const QString& accessibleName) {
+    QTableView* view = textTable(objectName, accessibleName);
+    view->setModel(model);
+    view->setTextElideMode(Qt::ElideMiddle);  // A reason ends with its fix, after a long path.
+    for (const auto& [column, digits] :
+         {std::pair(ProblemTable::Kind, 29), {ProblemTable::File, 18}, {ProblemTable::Row, 7}}) {
+        view->horizontalHeader()->resizeSection(column, view->fontMetrics().horizontalAdvance('0') * digits);
+    }
+    view->horizontalHeader()->setStretchLastSection(true);
+    return view;
+}
+
+}  // namespace
 
 DataPage::DataPage(RunSetup& setup)
     : setup_(setup),
       amount_(new AmountCard),
       histogram_(new HistogramView),
       alphabet_(new AlphabetCard(setup.draft())),
+      classes_(new ClassCard),
       clips_(new ClipList),
-      problems_(new ProblemTable(this)),
+      problems_(new ProblemTable(&DataPreview::problems, tr("Why it is set aside"), this)),
+      warnings_(new ProblemTable(&DataPreview::warnings, tr("Why it deserves a look"), this)),
       notes_(new QListWidget),
       columns_(new ColumnMapper(setup.draft())),
       tabs_(new QTabWidget),
@@ -61,17 +79,11 @@ QWidget* DataPage::makeOverview() {
     layout->addWidget(amount_);
     layout->addWidget(lengths, 1);
     layout->addWidget(alphabet_, 2);
+    layout->addWidget(classes_, 2);
     return overview;
 }
 
 QWidget* DataPage::makeDetails() {
-    QTableView* problems = textTable("dataProblems", tr("Rows that are set aside"));
-    problems->setModel(problems_);
-    problems->setTextElideMode(Qt::ElideMiddle);  // A reason ends with its fix, after a long path.
-    problems->horizontalHeader()->resizeSection(ProblemTable::File,
-                                                fontMetrics().horizontalAdvance('0') * 20);
-    problems->horizontalHeader()->resizeSection(ProblemTable::Row, fontMetrics().horizontalAdvance('0') * 8);
-    problems->horizontalHeader()->setStretchLastSection(true);
     notes_->setObjectName("dataNotes");
     notes_->setAccessibleName(tr("Notes"));
     notes_->setWordWrap(true);
@@ -79,7 +91,8 @@ QWidget* DataPage::makeDetails() {
     tabs_->setObjectName("dataTabs");
     tabs_->tabBar()->setAccessibleName(tr("Details of the data"));
     tabs_->addTab(clips_, tr("Clips"));
-    tabs_->addTab(problems, {});
+    tabs_->addTab(problemView(problems_, "dataProblems", tr("Rows that are set aside")), {});
+    tabs_->addTab(problemView(warnings_, "dataWarnings", tr("Rows that are used, but look wrong")), {});
     tabs_->addTab(notes_, {});
     tabs_->addTab(columns_, tr("Columns"));
     auto* card = new Card;
@@ -96,6 +109,7 @@ void DataPage::refresh() {
         shown_ = preview;
         clips_->display(preview);
         problems_->display(preview);
+        warnings_->display(preview);
         display(*preview);
     }
     if (table && !watch.isBusy()) {
@@ -103,7 +117,7 @@ void DataPage::refresh() {
     }
     // With no preview, the columns are all there is to see, and the likely remedy.
     const bool gainsClips = preview && !tabs_->isTabVisible(Clips) && !table;
-    for (const Tab tab : {Clips, Problems, Notes}) {
+    for (const Tab tab : {Clips, Problems, Warnings, Notes}) {
         tabs_->setTabVisible(tab, preview != nullptr);
     }
     tabs_->setTabVisible(Manifest, table.has_value());
@@ -123,7 +137,10 @@ void DataPage::refresh() {
 void DataPage::display(const DataPreview& preview) {
     amount_->display(preview);
     histogram_->display(preview.histogram);
-    alphabet_->display(preview.alphabet);
+    alphabet_->display(preview.alphabet, preview.charsToIgnore);
+    classes_->display(preview.labels);
+    alphabet_->setVisible(preview.labels.empty());
+    classes_->setVisible(!preview.labels.empty());
     notes_->clear();
     for (const std::vector<Note>* notes : {&setup_.data().onDisk().notes, &preview.notes}) {
         for (const Note& note : *notes) {
@@ -131,6 +148,7 @@ void DataPage::display(const DataPreview& preview) {
             notes_->addItem(note.isWarning ? tr("Warning: %1").arg(message) : message);
         }
     }
+    tabs_->setTabText(Warnings, tr("Warnings (%L1)").arg(preview.warnings.size()));
     tabs_->setTabText(Notes, tr("Notes (%1)").arg(notes_->count()));
     tabs_->setTabText(Problems, preview.problems.empty()
                                     ? tr("Problems (0)")

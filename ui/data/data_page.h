@@ -11,6 +11,7 @@ namespace wavtune {
 
 class AlphabetCard;
 class AmountCard;
+class ClassCard;
 class ClipList;
 class ColumnMapper;
 class HistogramView;
@@ -24,7 +25,7 @@ public:
     explicit DataPage(RunSetup& setup);
 
 private:
-    enum Tab { Clips, Problems, Notes, Manifest };
+    enum Tab { Clips, Problems, Warnings, Notes, Manifest };
 
     QWidget* makeOverview();
     QWidget* makeDetails();
@@ -36,8 +37,10 @@ private:
     AmountCard* amount_;
     HistogramView* histogram_;
     AlphabetCard* alphabet_;
+    ClassCard* classes_;
     ClipList* clips_;
     ProblemTable* problems_;
+    ProblemTable* warnings_;
     QListWidget* notes_;
     ColumnMapper* columns_;
     QTabWidget* tabs_;

@@ -59,6 +59,11 @@ QVariant ClipTable::data(const QModelIndex& index, int role) const {
     return PreviewTable::data(index, role);
 }
 
+QVariant ClipTable::headerData(int section, Qt::Orientation orientation, int role) const {
+    const QVariant title = PreviewTable::headerData(section, orientation, role);
+    return section == Trained && title.isValid() && classifies() ? tr("Class") : title;
+}
+
 QString ClipTable::cell(int row, int column) const {
     const PreviewRow& entry = preview().rows.at(row);
     switch (column) {
@@ -71,15 +76,20 @@ QString ClipTable::cell(int row, int column) const {
     case Length:
         return tr("%L1 s").arg(entry.clip.duration, 0, 'f', 1);
     default:
-        return QString::fromStdString(column == Written ? entry.written : entry.clip.text);
+        return QString::fromStdString(column == Written ? entry.written
+                                      : classifies()    ? entry.clip.label
+                                                        : entry.clip.text);
     }
 }
 
-ProblemTable::ProblemTable(QObject* parent)
-    : PreviewTable({tr("File"), tr("Row"), tr("Why it is set aside")}, parent) {}
+ProblemTable::ProblemTable(List list, const QString& reasonTitle, QObject* parent)
+    : PreviewTable({tr("Kind"), tr("File"), tr("Row"), reasonTitle}, parent), list_(list) {}
 
 QString ProblemTable::cell(int row, int column) const {
-    const Problem& problem = preview().problems.at(row);
+    const Problem& problem = (preview().*list_).at(row);
+    if (column == Kind) {
+        return tr(titleOf(problem.kind));
+    }
     if (column == Row) {
         return problem.row > 0 ? QString::number(problem.row) : QString();
     }

@@ -20,6 +20,7 @@ public:
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
 protected:
+    bool classifies() const { return preview_ && !preview_->labels.empty(); }
     const DataPreview& preview() const { return *preview_; }
     virtual size_t rows() const = 0;
     virtual QString cell(int row, int column) const = 0;
@@ -38,6 +39,7 @@ public:
     explicit ClipTable(QObject* parent);
 
     const Clip& clip(int row) const { return preview().rows.at(row).clip; }
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
     /// -1 for none.
     void markPlaying(int row);
     int playingRow() const { return playing_; }
@@ -54,13 +56,16 @@ class ProblemTable : public PreviewTable {
     Q_OBJECT
 
 public:
-    enum Column { File, Row, Reason };
+    enum Column { Kind, File, Row, Reason };
+    using List = std::vector<Problem> DataPreview::*;
 
-    explicit ProblemTable(QObject* parent);
+    ProblemTable(List list, const QString& reasonTitle, QObject* parent);
 
 private:
-    size_t rows() const override { return preview().problems.size(); }
+    size_t rows() const override { return (preview().*list_).size(); }
     QString cell(int row, int column) const override;
+
+    List list_;
 };
 
 }  // namespace wavtune

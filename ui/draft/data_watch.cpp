@@ -9,11 +9,11 @@ bool decidesSources(const OptionSpec& spec) {
     const bool namesSource =
         spec.type == OptionType::Path || spec.type == OptionType::PathOrName || spec.type == OptionType::Text;
     return (spec.group == OptionGroup::Data && namesSource) || spec.name == "eval_holdout" ||
-           spec.name == "do_eval" || spec.name == "load_best_model_at_end";
+           spec.name == "task" || spec.name == "do_eval" || spec.name == "load_best_model_at_end";
 }
 
 bool decidesPreview(const OptionSpec& spec) {
-    return spec.group == OptionGroup::Data || spec.name == "vocab";
+    return spec.group == OptionGroup::Data || spec.name == "vocab" || spec.name == "task";
 }
 
 DataOnDisk readFromDisk(const Options& options, const DataOnDisk& earlier, Reporter& reporter) {

@@ -1,9 +1,11 @@
 // A Common Voice release: clips/ and a table per split.
 
 #include <algorithm>
+#include <charconv>
 
 #include "core/data/layouts/layout.h"
-#include "core/data/tables/delimited_table.h"
+#include "core/data/lengths/measure_clips.h"
+#include "core/data/tables/table_file.h"
 #include "core/data/text_file.h"
 
 namespace wavtune {
@@ -15,6 +17,40 @@ bool isCommonVoiceTable(const fs::path& file) {
     }
     const std::string start = peekAtTextFile(file);
     return start.starts_with("client_id\t") && start.find("\tsentence") < start.find('\n');
+}
+
+/// Of a clip's name, with or without its folder and extension.
+size_t voiceClipKey(std::string_view name) {
+    name.remove_prefix(name.rfind('/') + 1);
+    return std::hash<std::string_view>()(name.substr(0, name.find('.')));
+}
+
+/// Later releases list each clip's name and then its milliseconds.
+void takeStatedLengths(const fs::path& folder, std::vector<Clip>& clips, Reporter& reporter) {
+    const fs::path file =
+        folder / (fs::exists(folder / "clip_durations.tsv") ? "clip_durations.tsv" : "times.txt");
+    if (std::ssize(clips) < kLeastTrustedLengths || !fs::is_regular_file(file)) {
+        return;
+    }
+    std::vector<std::pair<size_t, Clip*>> byName;
+    byName.reserve(clips.size());
+    for (Clip& clip : clips) {
+        byName.emplace_back(voiceClipKey(clip.audio), &clip);
+    }
+    std::ranges::sort(byName);
+    TextStream stream(file, reporter);
+    for (LineReader lines(stream); lines.next();) {
+        const std::string_view line = lines.line();
+        const std::string_view digits = line.substr(line.find_last_of("\t =") + 1);
+        int64_t milliseconds = 0;
+        std::from_chars(digits.data(), digits.data() + digits.size(), milliseconds);
+        const size_t key = voiceClipKey(line.substr(0, line.find_first_of("\t =")));
+        const auto found = std::ranges::lower_bound(byName, key, {}, &std::pair<size_t, Clip*>::first);
+        if (found != byName.end() && found->first == key && milliseconds > 0) {
+            found->second->duration = static_cast<double>(milliseconds) / 1000;
+            found->second->statesLength = true;
+        }
+    }
 }
 
 class CommonVoiceLayout : public Layout {
@@ -40,14 +76,15 @@ public:
     }
 
     Dataset read(const fs::path& file, const DataSource& source, Reporter& reporter) const override {
-        Dataset rows = readDelimitedTable(readTextFile(file, reporter), file, source, Quotes::AreText);
+        Dataset rows = readTable(file, source, reporter, Quotes::AreText);
         rows.layout = "Common Voice";
+        takeStatedLengths(file.parent_path(), rows.clips, reporter);
         return rows;
     }
 
     std::optional<TablePreview> preview(const fs::path& file, const DataSource& source,
                                         Reporter& reporter) const override {
-        return previewDelimitedTable(readTextFile(file, reporter), file, source, Quotes::AreText);
+        return previewTableFile(file, source, reporter, Quotes::AreText);
     }
 };
 

@@ -1,11 +1,13 @@
-// A CSV, TSV or JSON-lines file, or a folder of them that are named after their splits.
+// A CSV, TSV, JSON-lines or .xlsx file, or a folder of them that are named after their splits.
 
 #include <algorithm>
 #include <array>
 
+#include "core/data/audio_paths.h"
 #include "core/data/layouts/layout.h"
-#include "core/data/tables/delimited_table.h"
 #include "core/data/tables/json_lines.h"
+#include "core/data/tables/table_file.h"
+#include "core/data/tables/workbook.h"
 #include "core/data/text_file.h"
 #include "core/text/unicode.h"
 
@@ -13,8 +15,11 @@ namespace wavtune {
 namespace {
 
 bool hasManifestExtension(const fs::path& file) {
-    constexpr std::array<std::string_view, 5> kExtensions = {".csv", ".tsv", ".jsonl", ".ndjson", ".json"};
-    return std::ranges::count(kExtensions, lowerCased(file.extension().native())) > 0;
+    constexpr std::array<std::string_view, 6> kExtensions = {".csv",    ".tsv",  ".jsonl",
+                                                             ".ndjson", ".json", ".xlsx"};
+    // Excel keeps a file ~$name.xlsx beside a workbook that is open.
+    return !file.filename().native().starts_with("~$") &&
+           std::ranges::count(kExtensions, lowerCased(file.extension().native())) > 0;
 }
 
 /// "train" for train.csv and train_manifest.json, "test-noisy" for an4_test_noisy.csv; empty for
@@ -43,9 +48,11 @@ public:
             const fs::path& file = entry.path();
             if (hasManifestExtension(file) && entry.is_regular_file()) {
                 const std::string start = peekAtTextFile(file);
+                const bool hasRows = Workbook::recognises(file) || mentionsAudioFile(start) ||
+                                     hasRowsAfter(file, looksLikeJson(start) ? 0 : 1);
                 const std::string split = splitNamedBy(file);
                 if (!split.empty()) {
-                    splits.push_back({file, split, hasRowsAfter(file, looksLikeJson(start) ? 0 : 1)});
+                    splits.push_back({file, split, hasRows});
                 } else if (const std::string stem = lowerCased(file.stem().native());
                            stem == "manifest" || stem == "metadata") {
                     others.push_back({file});
@@ -56,16 +63,12 @@ public:
     }
 
     Dataset read(const fs::path& file, const DataSource& source, Reporter& reporter) const override {
-        const std::string text = readTextFile(file, reporter);
-        return looksLikeJson(text) ? readJsonLines(text, file, source)
-                                   : readDelimitedTable(text, file, source, Quotes::WrapCells);
+        return readTable(file, source, reporter, Quotes::WrapCells);
     }
 
     std::optional<TablePreview> preview(const fs::path& file, const DataSource& source,
                                         Reporter& reporter) const override {
-        const std::string text = readTextFile(file, reporter);
-        return looksLikeJson(text) ? previewJsonLines(text, file, source)
-                                   : previewDelimitedTable(text, file, source, Quotes::WrapCells);
+        return previewTableFile(file, source, reporter, Quotes::WrapCells);
     }
 };
 

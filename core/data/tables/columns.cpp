@@ -1,85 +1,127 @@
 #include "core/data/tables/columns.h"
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 
 #include <fmt/format.h>
 
 #include "core/base/error.h"
 #include "core/base/wording.h"
+#include "core/data/tables/cells.h"
 #include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {
 
+using ColumnAliases = std::initializer_list<std::string_view>;
+
 /// "Audio File-Path" and "audio_filepath" are the same name.
 std::string comparableColumnName(std::string_view name) {
-    std::string comparable = lowerCased(composed(trimmed(name)));
+    std::string comparable;
+    for (const std::string lower = lowerCased(composed(name)); const auto word : splitAtWhiteSpace(lower)) {
+        comparable += word;
+    }
     std::erase_if(comparable, [](char character) {
-        return std::string_view(" _-#\n").find(character) != std::string_view::npos;
+        return std::string_view("_-#.()[]*").find(character) != std::string_view::npos;
     });
     return comparable;
 }
 
-/// "1.5", "1,5", "1,234.5" or "1.234,5": the last mark is the decimal one.
-double secondsInCell(std::string_view cell, const std::string& column) {
-    std::string number(cell.substr(cell.starts_with('+') ? 1 : 0));
-    if (const size_t mark = number.find_last_of(".,"); mark != std::string::npos) {
-        std::erase(number, number[mark] == '.' ? ',' : '.');
-        std::ranges::replace(number, ',', '.');
+std::optional<size_t> firstColumnOf(const std::vector<std::string>& names, ColumnAliases aliases,
+                                    const std::string& suffix = "") {
+    for (const std::string_view alias : aliases) {
+        if (const auto found = std::ranges::find(names, std::string(alias) + suffix); found != names.end()) {
+            return found - names.begin();
+        }
     }
-    double seconds = 0;
-    const char* end = number.data() + number.size();
-    const auto parsed = std::from_chars(number.data(), end, seconds);
-    if (parsed.ec != std::errc() || parsed.ptr != end || !std::isfinite(seconds) || seconds < 0) {
-        throw InputError("{} is '{:.40}'; give a number of seconds, such as 1.5", column, cell);
-    }
-    return seconds;
+    return std::nullopt;
+}
+
+std::string_view cellAt(const std::vector<std::string>& cells, std::optional<size_t> column) {
+    return column && *column < cells.size() ? trimmed(cells[*column]) : std::string_view();
+}
+
+/// Without the apostrophe that keeps a spreadsheet from taking it for a formula.
+std::string textInCell(std::string_view cell) {
+    const bool isGuarded = cell.starts_with('\'') && cell.substr(1).find_first_of("=+-@") == 0;
+    return std::string(cell.substr(isGuarded ? 1 : 0));
 }
 
 }  // namespace
 
 Columns::Columns(std::vector<std::string> names, const DataSource& source)
-    : names_(std::move(names)),
-      wantedAudio_(source.audioColumn),
-      wantedText_(source.textColumn),
-      wantedSpeaker_(source.speakerColumn) {
+    : names_(std::move(names)), source_(source) {
     std::vector<std::string> comparable(names_.size());
     std::ranges::transform(names_, comparable.begin(), comparableColumnName);
-    const auto firstOf =
-        [&comparable](std::initializer_list<std::string_view> aliases) -> std::optional<size_t> {
-        for (const std::string_view alias : aliases) {
-            if (const auto found = std::ranges::find(comparable, alias); found != comparable.end()) {
-                return found - comparable.begin();
+    const auto role = [&comparable](const std::string& wanted, ColumnAliases aliases) {
+        return wanted.empty() ? firstColumnOf(comparable, aliases)
+                              : firstColumnOf(comparable, {comparableColumnName(wanted)});
+    };
+    const auto time = [&comparable](ColumnAliases aliases) -> TimeColumn {
+        for (const std::string unit :
+             {"", "s", "sec", "secs", "seconds", "inseconds", "ms", "msec", "inms", "milliseconds"}) {
+            if (const std::optional<size_t> found = firstColumnOf(comparable, aliases, unit)) {
+                return {found, unit.find('m') == std::string::npos ? 1 : 1e-3};
             }
         }
-        return std::nullopt;
+        return {};
     };
-    audio_ = wantedAudio_.empty() ? firstOf({"audiofilepath", "audiopath", "audiofile", "audiofilename",
-                                             "wavfilename", "wavpath", "wavfile", "path", "filepath", "audio",
-                                             "wav", "filename", "file", "recording", "clip"})
-                                  : firstOf({comparableColumnName(wantedAudio_)});
-    text_ = wantedText_.empty() ? firstOf({"text", "sentence", "transcript", "transcription",
-                                           "normalizedtext", "targettext", "wrd", "words", "utterance"})
-                                : firstOf({comparableColumnName(wantedText_)});
-    speaker_ = wantedSpeaker_.empty() ? firstOf({"speaker", "speakerid", "spkid", "clientid"})
-                                      : firstOf({comparableColumnName(wantedSpeaker_)});
-    start_ = firstOf({"offset", "start", "starttime", "begin"});
-    end_ = firstOf({"end", "endtime", "stop"});
-    duration_ = firstOf({"duration"});
+    audio_ = role(source.audioColumn, {"audiofilepath", "audiopath", "audiofile", "audiofilename",
+                                       "wavfilename", "wavpath", "wavfile", "path", "filepath", "audio",
+                                       "wav", "filename", "file", "recording", "clip", "soundfile"});
+    text_ = role(source.textColumn, {"text", "sentence", "transcript", "transcription", "normalizedtext",
+                                     "targettext", "wrd", "words", "utterance", "phonemes"});
+    speaker_ =
+        role(source.speakerColumn, {"speaker", "speakerid", "spkid", "clientid", "speakername", "spk"});
+    label_ = role(source.labelColumn, {"label", "labels", "class", "classname", "category", "intent",
+                                       "emotion", "keyword", "command", "target"});
+    if (!audio_) {  // as for most lines that are tried for a header
+        return;
+    }
+    start_ = time({"offset", "start", "starttime", "begin", "begintime"});
+    end_ = start_.index ? time({"end", "endtime", "stop"}) : TimeColumn();
+    duration_ = time({"duration"});
+    for (size_t column = 0; source.keepsColumns && column < size(); ++column) {
+        const std::initializer_list<std::optional<size_t>> roles = {
+            audio_,
+            text_,
+            speaker_,
+            start_.index,
+            end_.index,
+            duration_.index,
+            source.wantsLabels ? label_ : std::nullopt};
+        if (!comparable[column].empty() && std::ranges::count(roles, column) == 0) {
+            others_.push_back(column);
+        }
+    }
+}
+
+std::optional<Columns::Lack> Columns::firstLack() const {
+    if (!audio_) {
+        return Lack{"audio", source_.audioColumn};
+    }
+    if (!text_ && !source_.wantsLabels) {
+        return Lack{"text", source_.textColumn};
+    }
+    if (!label_ && (source_.wantsLabels || !source_.labelColumn.empty())) {
+        return Lack{"label", source_.labelColumn};
+    }
+    if (!speaker_ && !source_.speakerColumn.empty()) {
+        return Lack{"speaker", source_.speakerColumn};
+    }
+    return std::nullopt;
 }
 
 std::string Columns::audioIn(const std::vector<std::string>& cells) const {
-    return audio_ && *audio_ < cells.size() ? std::string(trimmed(cells[*audio_])) : "";
+    return std::string(cellAt(cells, audio_));
 }
 
 std::string Columns::describeLack() const {
-    const std::string& wanted = !hasAudio() ? wantedAudio_ : !hasText() ? wantedText_ : wantedSpeaker_;
-    const char* kind = !hasAudio() ? "audio" : !hasText() ? "text" : "speaker";
-    return printable(fmt::format("has no {} column{} among: {:.300}; name it with --{}_column_name", kind,
+    const auto [role, wanted] = firstLack().value();
+    const bool mayClassify = audio_ && !text_ && label_ && !source_.wantsLabels;
+    return printable(fmt::format("has no {} column{} among: {:.300}; name it with --{}_column_name{}", role,
                                  wanted.empty() ? "" : " '" + wanted + "'",
-                                 fmt::format("{}", fmt::join(names_, ", ")), kind));
+                                 fmt::format("{}", fmt::join(names_, ", ")), role,
+                                 mayClassify ? ", or give --task classification" : ""));
 }
 
 void Columns::addRow(const std::vector<std::string>& cells, const fs::path& file, int64_t row,
@@ -94,41 +136,56 @@ void Columns::addRow(const std::vector<std::string>& cells, const fs::path& file
 }
 
 Clip Columns::toClip(const std::vector<std::string>& cells) const {
-    const auto cell = [&cells](std::optional<size_t> column) {
-        return column && *column < cells.size() ? trimmed(cells[*column]) : std::string_view();
-    };
-    const auto seconds = [&](std::optional<size_t> column) {
-        return secondsInCell(cell(column), names_[column.value_or(0)]);
-    };
     bool overflows = false;
     for (size_t column = size(); column < cells.size(); ++column) {
-        overflows = overflows || !cell(column).empty();
+        overflows = overflows || !cellAt(cells, column).empty();
     }
-    if (overflows || audio_ >= cells.size() || text_ >= cells.size()) {
+    if (overflows || audio_ >= cells.size() || target() >= cells.size()) {
         throw InputError(
-            "the row has {} and the header has {}; {}", countOf(std::ssize(cells), "cell"), size(),
+            "the row has {} and the table has {}; {}", countOf(std::ssize(cells), "cell"),
+            countOf(std::ssize(names_), "column"),
             overflows ? "put quotes around a cell that holds the separator" : "fill in the rest");
     }
-    Clip clip{.audio = audioIn(cells), .text = std::string(cell(text_)), .speaker = composed(cell(speaker_))};
+    Clip clip{.audio = textInCell(cellAt(cells, audio_)),
+              .text = textInCell(cellAt(cells, text_)),
+              .speaker = composed(textInCell(cellAt(cells, speaker_))),
+              .label = composed(textInCell(cellAt(cells, label_)))};
     if (clip.audio.empty() || clip.audio.find('\0') != std::string::npos) {
         throw InputError("the row names no audio file; fill in its path");
     }
-    // With no column of starts, a duration only describes the file, whose header knows better.
-    if (!start_) {
-        return clip;
+    readTimes(cells, clip);
+    for (const size_t column : others_) {
+        if (const std::string_view value = cellAt(cells, column); !value.empty()) {
+            clip.columns.push_back({std::string(trimmed(names_[column])), textInCell(value)});
+        }
     }
-    if (!cell(start_).empty() || !cell(end_).empty()) {
+    return clip;
+}
+
+void Columns::readTimes(const std::vector<std::string>& cells, Clip& clip) const {
+    const auto isGiven = [&cells](const TimeColumn& column) { return !cellAt(cells, column.index).empty(); };
+    const auto seconds = [&](const TimeColumn& column) {
+        return secondsInCell(cellAt(cells, column.index), column.unit, names_[column.index.value_or(0)]);
+    };
+    if (!start_.index) {
+        try {
+            clip.duration = isGiven(duration_) ? seconds(duration_) : 0;
+            clip.statesLength = clip.duration > 0;
+        } catch (const InputError&) {  // It only describes the file, whose header knows better.
+        }
+        return;
+    }
+    if (isGiven(start_) || isGiven(end_)) {
         clip.offset = seconds(start_);
     }
-    if (!cell(end_).empty()) {
+    if (isGiven(end_)) {
         clip.duration = seconds(end_) - clip.offset;
         if (clip.duration <= 0) {
             throw InputError("the segment does not end after it starts; correct its times");
         }
-    } else if (!cell(duration_).empty()) {
+    } else if (isGiven(duration_)) {
         clip.duration = seconds(duration_);
     }
-    return clip;
 }
 
 }  // namespace wavtune

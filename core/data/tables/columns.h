@@ -13,13 +13,17 @@ class Columns {
 public:
     Columns(std::vector<std::string> names, const DataSource& source);
 
+    const std::vector<std::string>& names() const { return names_; }
     size_t size() const { return names_.size(); }
     bool hasAudio() const { return audio_.has_value(); }
-    bool hasText() const { return text_.has_value(); }
-    bool isComplete() const { return hasAudio() && hasText() && (speaker_ || wantedSpeaker_.empty()); }
+    /// What is to be learnt: the transcript, or the class.
+    bool hasTarget() const { return target().has_value(); }
+    bool isComplete() const { return !firstLack(); }
 
     /// The names and their roles, with no rows yet.
-    TablePreview preview(const fs::path& file) const { return {file, names_, {}, audio_, text_, speaker_}; }
+    TablePreview preview(const fs::path& file) const {
+        return {file, names_, {}, audio_, text_, speaker_, label_};
+    }
 
     /// The cell of a row that names its audio; empty if the row is too short.
     std::string audioIn(const std::vector<std::string>& cells) const;
@@ -32,18 +36,30 @@ public:
                 Dataset& rows) const;
 
 private:
+    struct Lack {
+        const char* role;
+        std::string wanted;
+    };
+    struct TimeColumn {
+        std::optional<size_t> index;
+        double unit = 1;  ///< seconds
+    };
+
+    std::optional<size_t> target() const { return source_.wantsLabels ? label_ : text_; }
+    std::optional<Lack> firstLack() const;
     Clip toClip(const std::vector<std::string>& cells) const;
+    void readTimes(const std::vector<std::string>& cells, Clip& clip) const;
 
     std::vector<std::string> names_;
-    std::string wantedAudio_;
-    std::string wantedText_;
-    std::string wantedSpeaker_;
+    DataSource source_;
     std::optional<size_t> audio_;
     std::optional<size_t> text_;
     std::optional<size_t> speaker_;
-    std::optional<size_t> start_;
-    std::optional<size_t> end_;
-    std::optional<size_t> duration_;
+    std::optional<size_t> label_;
+    TimeColumn start_;
+    TimeColumn end_;
+    TimeColumn duration_;
+    std::vector<size_t> others_;  ///< to keep in Clip::columns
 };
 
 }  // namespace wavtune

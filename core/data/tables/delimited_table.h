@@ -3,16 +3,21 @@
 #include <string_view>
 
 #include "core/data/dataset.h"
+#include "core/data/text_file.h"
 
 namespace wavtune {
 
 enum class Quotes { WrapCells, AreText };
 
-/// The rows of a table whose cells are separated by tabs, commas, semicolons or bars. The header is the first
-/// line that names an audio and a text column. Throws InputError if there is none.
+/// Adds to `rows` those of a table whose cells are separated by tabs, commas, semicolons or bars. Throws
+/// InputError if neither a header nor the cells show the columns that are needed.
+void readDelimitedRows(LineReader& lines, const DataSource& source, Quotes quotes, Dataset& rows);
+
+/// The same for a table that is in memory.
 Dataset readDelimitedTable(std::string_view text, const fs::path& file, const DataSource& source,
                            Quotes quotes);
 
+/// `text` need only be the start of the table.
 TablePreview previewDelimitedTable(std::string_view text, const fs::path& file, const DataSource& source,
                                    Quotes quotes);
 

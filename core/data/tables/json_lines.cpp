@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/base/json.h"
 #include "core/base/wording.h"
 #include "core/data/tables/columns.h"
-#include "core/data/text_file.h"
+#include "core/options/lenient_json.h"
+#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {
@@ -15,10 +15,13 @@ namespace {
 std::string_view jsonContent(std::string_view text) {
     while (true) {
         text.remove_prefix(std::min(text.find_first_not_of(" \t\n"), text.size()));
-        if (!text.starts_with("//") && !text.starts_with('#') && !text.starts_with("```")) {
+        if (text.starts_with("/*")) {
+            text.remove_prefix(std::min(text.find("*/", 2), text.size() - 2) + 2);
+        } else if (text.starts_with("//") || text.starts_with('#') || text.starts_with("```")) {
+            text.remove_prefix(std::min(text.find('\n'), text.size()));
+        } else {
             return text;
         }
-        text.remove_prefix(std::min(text.find('\n'), text.size()));
     }
 }
 
@@ -26,46 +29,103 @@ std::string jsonValueAsCell(const Json& value) {
     if (value.is_string()) {
         return value.get<std::string>();
     }
-    if (value.is_object() && value.contains("path")) {  // as HF's datasets writes audio
-        return jsonValueAsCell(value["path"]);
+    if (value.is_object()) {  // as HF's datasets writes audio
+        return value.contains("path") ? jsonValueAsCell(value["path"]) : "";
     }
-    return value.is_number() ? value.dump() : "";
+    if (!value.is_array()) {
+        return value.is_null() ? "" : value.dump();
+    }
+    std::string words;  // or phonemes
+    for (const Json& word : value) {
+        words += word.is_string() ? word.get<std::string>() + ' ' : "";
+    }
+    return words;
 }
 
+/// Rows nearly always have the keys of the row before, so `columns` is kept until they differ.
 void addJsonRow(const Json& object, const fs::path& file, int64_t row, const DataSource& source,
-                Dataset& rows) {
+                std::optional<Columns>& columns, Dataset& rows) {
     if (!object.is_object()) {
         throw InputError(R"(the row is not a JSON object; write it as {{"path": ..., "text": ...}})");
     }
     std::vector<std::string> keys;
     std::vector<std::string> cells;
-    for (const auto& [key, value] : object.items()) {
+    keys.reserve(object.size());
+    cells.reserve(object.size());
+    for (const auto& [key, value] : object.get_ref<const Json::object_t&>()) {
         keys.push_back(key);
         cells.push_back(jsonValueAsCell(value));
     }
-    const Columns columns(std::move(keys), source);
-    if (!columns.isComplete()) {
-        throw InputError("the row {}", columns.describeLack());
+    if (!columns || columns->names() != keys) {
+        columns.emplace(std::move(keys), source);
     }
-    columns.addRow(cells, file, row, rows);
+    if (!columns->isComplete()) {
+        throw InputError("the row {}", columns->describeLack());
+    }
+    columns->addRow(cells, file, row, rows);
+}
+
+bool isListOfObjects(const Json& value) {
+    return value.is_array() && !value.empty() && value.front().is_object();
+}
+
+/// The rows in one value that spans lines: an array, or an object such as {"data": [...]}.
+Json rowsInJson(Json value) {
+    if (value.is_object() && std::count_if(value.begin(), value.end(), isListOfObjects) == 1) {
+        return std::move(*std::find_if(value.begin(), value.end(), isListOfObjects));
+    }
+    if (value.is_array()) {
+        return value;
+    }
+    return Json::array({std::move(value)});
+}
+
+/// Makes an array of objects that each start a line and end one, as jq prints them.
+std::string withObjectsJoined(std::string_view text) {
+    std::string array = "[";
+    while (!text.empty()) {
+        const std::string_view line = text.substr(0, text.find('\n'));
+        array.append(line) += line == "}" ? ",\n" : "\n";
+        text.remove_prefix(std::min(line.size() + 1, text.size()));
+    }
+    return array + ']';
+}
+
+/// Not one row a line: an array, an indented object, or a lone line such as {"data": [{...}]}.
+bool spansTheFile(std::string_view text) {
+    const std::string_view start = jsonContent(text);
+    const std::string_view line = trimmed(start.substr(0, start.find('\n')));
+    const bool wrapsRows = jsonContent(line.substr(line.find(':') + 1)).starts_with("[{") &&
+                           jsonContent(start.substr(line.size())).empty();
+    return start.starts_with('[') || line.ends_with('{') || line.ends_with('[') || wrapsRows;
+}
+
+Json parseJsonLine(std::string_view line) {
+    try {
+        return parseJson(line, "the row");
+    } catch (const InputError&) {
+        return parseLenientJson(line, "the row");
+    }
 }
 
 /// Calls `visit(row, parse)` until it returns false. `parse()` gives the row's value, or throws InputError.
-void forEachJsonRow(std::string_view text, const fs::path& file, const auto& visit) {
-    if (jsonContent(text).starts_with('[')) {
+void forEachJsonRow(TextStream& stream, LineReader& lines, const auto& visit) {
+    if (spansTheFile(lines.upcoming())) {
+        const std::string text = stream.readAll(lines.upcoming());
+        const bool isArray = jsonContent(text).starts_with('[');
+        Json values = parseLenientJson(isArray ? text : withObjectsJoined(text), lines.file().string());
         int64_t row = 0;
-        for (const Json& object : parseJson(jsonContent(text), file.string())) {
-            if (!visit(++row, [&] { return object; })) {
+        for (Json& object :
+             rowsInJson(isArray || values.size() != 1 ? std::move(values) : std::move(values[0]))) {
+            if (!visit(++row, [&object] { return std::move(object); })) {
                 return;
             }
         }
         return;
     }
-    for (LineReader lines(text, file); lines.next();) {
-        // Lines cut from an array end in a comma.
-        const std::string_view line =
-            jsonContent(lines.line().substr(0, lines.line().find_last_not_of(", \t") + 1));
-        if (!line.empty() && !visit(lines.number(), [&] { return parseJson(line, "the row"); })) {
+    while (lines.next()) {
+        const std::string_view line = jsonContent(lines.line());
+        if (!line.empty() && !visit(lines.number(), [line] { return parseJsonLine(line); })) {
             return;
         }
     }
@@ -79,39 +139,36 @@ bool looksLikeJson(std::string_view text) {
            (start.starts_with('[') && jsonContent(start.substr(1)).starts_with('{'));
 }
 
-Dataset readJsonLines(std::string_view text, const fs::path& file, const DataSource& source) {
-    Dataset rows{.layout = "JSON-lines manifest"};
+void readJsonRows(TextStream& stream, LineReader& lines, const DataSource& source, Dataset& rows) {
+    const fs::path& file = lines.file();
+    rows.layout = jsonContent(lines.upcoming()).starts_with('[') ? "JSON manifest" : "JSON-lines manifest";
+    std::optional<Columns> columns;
     bool anyHasTheKeys = false;
-    const auto add = [&](int64_t row, const auto& parse) {
+    forEachJsonRow(stream, lines, [&](int64_t row, const auto& parse) {
         try {
-            addJsonRow(parse(), file, row, source, rows);
+            addJsonRow(parse(), file, row, source, columns, rows);
             anyHasTheKeys = true;
         } catch (const InputError& error) {
             rows.problems.push_back({file, row, printable(error.what())});
         }
         return true;
-    };
-    if (jsonContent(text).starts_with('[')) {
-        rows.layout = "JSON manifest";
-    }
-    forEachJsonRow(text, file, add);
+    });
     if (!anyHasTheKeys && !rows.problems.empty()) {
         throw InputError("{} needs one JSON object a line, each with a clip; at row {}, {}", file.string(),
                          rows.problems.front().row, rows.problems.front().reason);
     }
-    return rows;
 }
 
-TablePreview previewJsonLines(std::string_view text, const fs::path& file, const DataSource& source) {
+TablePreview previewJsonRows(TextStream& stream, LineReader& lines, const DataSource& source) {
     std::vector<Json> objects;
     Json everyKey = Json::object();
-    forEachJsonRow(text, file, [&](int64_t /*row*/, const auto& parse) {
+    forEachJsonRow(stream, lines, [&](int64_t /*row*/, const auto& parse) {
         try {
             if (Json object = parse(); object.is_object()) {
                 everyKey.update(object);
                 objects.push_back(std::move(object));
             }
-        } catch (const InputError&) {  // readJsonLines names the row.
+        } catch (const InputError&) {  // readJsonRows names the row.
         }
         return objects.size() < TablePreview::kRows;
     });
@@ -119,7 +176,7 @@ TablePreview previewJsonLines(std::string_view text, const fs::path& file, const
     for (const auto& [key, value] : everyKey.items()) {
         keys.push_back(key);
     }
-    TablePreview preview = Columns(keys, source).preview(file);
+    TablePreview preview = Columns(keys, source).preview(lines.file());
     for (const Json& object : objects) {
         std::vector<std::string>& cells = preview.rows.emplace_back();
         for (const std::string& key : keys) {

@@ -3,16 +3,18 @@
 #include <string_view>
 
 #include "core/data/dataset.h"
+#include "core/data/text_file.h"
 
 namespace wavtune {
 
 bool looksLikeJson(std::string_view text);
 
-/// The rows of a file with one JSON object a line, or with one array of objects. Throws InputError if no
-/// object has an audio and a text key.
-Dataset readJsonLines(std::string_view text, const fs::path& file, const DataSource& source);
+/// Adds to `rows` those of a file with one JSON object a line, or with an array of objects, or with indented
+/// objects one after another. Throws InputError if no object has the keys that are needed. `lines` has just
+/// been made from `stream`.
+void readJsonRows(TextStream& stream, LineReader& lines, const DataSource& source, Dataset& rows);
 
 /// The columns are the keys of the first objects.
-TablePreview previewJsonLines(std::string_view text, const fs::path& file, const DataSource& source);
+TablePreview previewJsonRows(TextStream& stream, LineReader& lines, const DataSource& source);
 
 }  // namespace wavtune

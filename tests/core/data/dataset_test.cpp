@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/data/dataset_check.h"
+#include "core/data/check/dataset_check.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 

@@ -181,7 +181,7 @@ private slots:
     void whatIsNoManifestIsRefused() {
         VERIFY_CONTAINS(refusal(""), "manifest.txt is empty");
         VERIFY_CONTAINS(refusal("path,text\n"), "manifest.txt has no rows");
-        VERIFY_CONTAINS(refusal("a.wav,one\n"), "add a header");
+        VERIFY_CONTAINS(refusal("first,second\n"), "add a header");
         VERIFY_CONTAINS(refusal(readFile(scratch_ / "lists/a.wav", kMiB)), "not a text file");
         VERIFY_CONTAINS(refusal("path,text\n" + std::string(kMaxLineBytes + 1, '"')),
                         "line 2 is longer than the limit");

@@ -1,0 +1,131 @@
+#include "core/data/lengths/measure_clips.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+#include "core/base/stop_signal.h"
+#include "core/base/wording.h"
+#include "core/data/lengths/header_cache.h"
+#include "core/data/parallel_clips.h"
+
+namespace wavtune {
+namespace {
+
+constexpr int64_t kSampledHeaders = 200;
+
+/// Decoders differ by a few frames on an MP3's length, and listings round theirs.
+constexpr double kStatedLengthSlackSeconds = 0.15;
+
+/// The bytes per second of the files whose stated lengths were right. A file outside this range is truncated,
+/// misdescribed or just unusual, and its header is read.
+struct UsualByteRates {
+    double least = INFINITY;
+    double most = 0;
+
+    bool admit(const AudioFile& file, double seconds) const {
+        const double rate = static_cast<double>(file.bytes) / seconds;
+        return file.bytes > 0 && rate >= 0.9 * least && rate <= 1.1 * most;
+    }
+};
+
+/// Admits nothing unless the stated lengths can be trusted. The sample is fixed, so a run that resumes gets
+/// the same lengths.
+UsualByteRates sampleStatedLengths(const std::vector<Clip>& clips, AudioFinder& finder, HeaderCache& headers,
+                                   Reporter& reporter) {
+    const int64_t stated = std::ranges::count_if(clips, &Clip::statesLength);
+    if (stated < kLeastTrustedLengths) {
+        return {};
+    }
+    UsualByteRates rates;
+    int64_t seen = 0;
+    int64_t right = 0;
+    int64_t wrong = 0;
+    for (const Clip& clip : clips) {
+        if (!clip.statesLength || seen++ % (stated / kSampledHeaders) != 0) {
+            continue;
+        }
+        throwIfStopped();
+        try {
+            const std::optional<AudioFile> file = finder.find(clip.audio, clip.file);
+            if (file && std::abs(headers.probe(*file).seconds - clip.duration) <= kStatedLengthSlackSeconds) {
+                const double rate = static_cast<double>(file->bytes) / clip.duration;
+                rates = {std::min(rates.least, rate), std::max(rates.most, rate)};
+                ++right;
+            } else if (file) {
+                ++wrong;
+            }
+        } catch (const InputError&) {
+            ++wrong;
+        }
+    }
+    if (wrong > 0 || right < kSampledHeaders / 2) {
+        return {};
+    }
+    reporter.info(fmt::format("Taking the lengths that {} states, as the {} headers sampled agree with it.",
+                              printable(clips.front().file), right));
+    return rates;
+}
+
+RowError missingAudio(const Clip& clip) {
+    const bool isRemote = clip.audio.find("://") != std::string::npos && !clip.audio.starts_with("file:");
+    return {ProblemKind::MissingAudio,
+            fmt::format("the audio file {:.300} was not found; {} its path from {} or a folder above it",
+                        clip.audio, isRemote ? "download it, and give" : "give",
+                        fs::path(clip.file.str()).parent_path().string())};
+}
+
+}  // namespace
+
+void measureClips(Dataset& dataset, const DataSource& source, Reporter& reporter) {
+    AudioFinder finder(dataset.clips);
+    HeaderCache headers(source.path.empty() ? source.path : fs::absolute(source.path));
+    const UsualByteRates usual = source.readsEveryHeader
+                                     ? UsualByteRates()
+                                     : sampleStatedLengths(dataset.clips, finder, headers, reporter);
+    const bool trusts = usual.most > 0;
+    std::atomic<int64_t> resampled = 0;
+    std::atomic<int64_t> downmixed = 0;
+    std::atomic<int64_t> elsewhere = 0;
+    std::string example;
+    const auto measure = [&](Clip& clip) {
+        const std::optional<AudioFile> file = finder.find(clip.audio, clip.file);
+        if (!file) {
+            throw missingAudio(clip);
+        }
+        if (file->isElsewhere && elsewhere++ == 0) {
+            example = fmt::format("{:.300} is taken to be {}", clip.audio, file->path);
+        }
+        if (clip.audio != file->path) {
+            clip.audio = std::string(file->path);  // Assigning in place may take twice the memory.
+        }
+        const bool statesLength = std::exchange(clip.statesLength, false);
+        if (statesLength && usual.admit(*file, clip.duration)) {
+            return;
+        }
+        const AudioInfo info = headers.probe(*file);
+        const bool isPart = clip.duration > 0 && !statesLength;
+        clip.duration = segmentSeconds(clip.audio, info.seconds, clip.offset,
+                                       isPart ? std::optional(clip.duration) : std::nullopt);
+        clip.isSegment = clip.duration < info.seconds;
+        resampled += info.sampleRate != kSampleRate ? 1 : 0;
+        downmixed += info.channels > 1 ? 1 : 0;
+    };
+    try {
+        sortOutClips(dataset.clips, dataset.problems,
+                     trusts ? "Finding audio files" : "Reading audio headers", reporter, measure);
+    } catch (const Stopped&) {
+        headers.save();
+        throw;
+    }
+    headers.save();
+    // Counts from a few headers would mislead.
+    dataset.resampled = trusts ? 0 : resampled.load();
+    dataset.downmixed = trusts ? 0 : downmixed.load();
+    if (elsewhere > 0) {
+        reporter.warning(printable(fmt::format("Found {} in another place or spelling than listed: {}",
+                                               countOf(elsewhere, "audio file"), example)));
+    }
+}
+
+}  // namespace wavtune
