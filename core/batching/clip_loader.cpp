@@ -8,31 +8,53 @@
 
 namespace wavtune {
 
-ClipLoader::ClipLoader(const std::vector<Clip>& clips, const ModelDescription& model, int64_t threads)
-    : clips_(clips), model_(model) {
+ClipLoader::ClipLoader(const std::vector<Clip>& clips, const ModelDescription& model, int64_t threads,
+                       std::optional<Augmentation> augmentation)
+    : clips_(clips),
+      model_(model),
+      config_(model.config, "the model's config"),
+      augmentation_(std::move(augmentation)) {
+    for (size_t id = 0; id < config_.classNames.size(); ++id) {
+        classIds_.emplace(config_.classNames[id], id);
+    }
     for (int64_t i = 0; i < threads; ++i) {
         threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
     }
 }
 
-std::vector<PendingPass> ClipLoader::request(const Passes& passes) {
+std::vector<PendingPass> ClipLoader::request(const Passes& passes, RandomKey updateKey) {
     std::vector<PendingPass> pending;
     const std::scoped_lock lock(mutex_);
     for (const std::vector<int64_t>& pass : passes) {
         pending.emplace_back();
         for (const int64_t index : pass) {
-            pending.back().push_back(queue_.emplace_back([this, index] { return load(index); }).get_future());
+            const RandomKey key = updateKey.named("augmentation").with(index);
+            pending.back().push_back(
+                queue_.emplace_back([this, index, key] { return load(index, key); }).get_future());
         }
     }
     requested_.notify_all();
     return pending;
 }
 
-LoadedClip ClipLoader::load(int64_t index) const {
-    LoadedClip loaded{.index = index, .labels = model_.vocabulary.encode(clips_[index].text)};
+std::vector<int64_t> ClipLoader::labelsOf(const Clip& clip) const {
+    if (!config_.classifies()) {
+        return model_.vocabulary.encode(clip.text);
+    }
+    const auto id = classIds_.find(clip.label);
+    return id == classIds_.end() ? std::vector<int64_t>() : std::vector{id->second};
+}
+
+LoadedClip ClipLoader::load(int64_t index, RandomKey key) const {
+    const Clip& clip = clips_[index];
+    LoadedClip loaded{.index = index, .labels = labelsOf(clip)};
     try {
-        loaded.samples = decodeClip(clips_[index]);
-        loaded.silence = whySilent(clips_[index], loaded.samples);
+        loaded.samples = augmentation_ ? augmentation_->decodeCrop(clip, key) : decodeClip(clip);
+        loaded.silence = whySilent(clip, loaded.samples);
+        if (augmentation_) {
+            const int64_t frames = std::max<int64_t>(1, framesNeeded(loaded.labels));
+            augmentation_->vary(loaded.samples, (frames - 1) * config_.hop() + config_.receptiveField(), key);
+        }
     } catch (const InputError& error) {
         loaded.failure = error.what();
     }

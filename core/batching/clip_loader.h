@@ -8,8 +8,10 @@
 #include <thread>
 #include <vector>
 
+#include "core/batching/augmentation.h"
 #include "core/batching/deal.h"
 #include "core/data/clip.h"
+#include "core/network/model_config.h"
 #include "core/network/model_description.h"
 
 namespace wavtune {
@@ -18,9 +20,10 @@ namespace wavtune {
 struct LoadedClip {
     int64_t index = 0;
     std::vector<float> samples;
-    std::vector<int64_t> labels;
-    std::string failure;  ///< why it could not be decoded; else empty
-    std::string silence;  ///< what to say if it is silent; else empty
+    std::vector<int64_t> labels;  ///< for a classifier its class, unless the model lacks that
+    std::string failure;          ///< why it could not be decoded; else empty
+    std::string silence;          ///< what to say if it is silent; else empty
+    float weight = 1;             ///< of its loss
 };
 
 using PendingPass = std::vector<std::future<LoadedClip>>;
@@ -29,16 +32,22 @@ using PendingPass = std::vector<std::future<LoadedClip>>;
 class ClipLoader {
 public:
     /// `clips` and `model` must outlive the loader.
-    ClipLoader(const std::vector<Clip>& clips, const ModelDescription& model, int64_t threads);
+    ClipLoader(const std::vector<Clip>& clips, const ModelDescription& model, int64_t threads,
+               std::optional<Augmentation> augmentation = {});
 
-    std::vector<PendingPass> request(const Passes& passes);
+    /// Any augmentation follows from `updateKey` and the clip.
+    std::vector<PendingPass> request(const Passes& passes, RandomKey updateKey = RandomKey());
 
 private:
-    LoadedClip load(int64_t index) const;
+    LoadedClip load(int64_t index, RandomKey key) const;
+    std::vector<int64_t> labelsOf(const Clip& clip) const;
     void serve(const std::stop_token& stop);
 
     const std::vector<Clip>& clips_;
     const ModelDescription& model_;
+    ModelConfig config_;
+    std::map<std::string, int64_t> classIds_;
+    std::optional<Augmentation> augmentation_;
     std::mutex mutex_;
     std::condition_variable_any requested_;
     std::deque<std::packaged_task<LoadedClip()>> queue_;

@@ -34,6 +34,9 @@ Mask drawSkippedLayers(const ModelConfig& config, RandomKey key) {
     Random random(key.named("layerdrop"));
     Mask skipped(config.layers);
     std::ranges::generate(skipped, [&] { return random.uniform() < config.layerDrop; });
+    if (config.distanceBuckets > 0 && !skipped.empty()) {
+        skipped[0] = 0;  // It holds the position bias of all layers.
+    }
     return skipped;
 }
 

@@ -6,6 +6,7 @@
 #include "core/base/wording.h"
 #include "core/cli/commands.h"
 #include "core/cli/terminal.h"
+#include "core/run/eval_wording.h"
 #include "core/run/run_control.h"
 #include "core/run/run_summary.h"
 
@@ -59,8 +60,7 @@ void printStatus(const RunSummary& run) {
         row("loss", fmt::format("{:.4g} (smoothed)", run.loss.y.back()));
     }
     if (run.best) {
-        row("best",
-            fmt::format("{} at step {}", describeScores(run.best->wer, run.best->cer), run.best->step));
+        row("best", fmt::format("{} at step {}", describeScores(*run.best), run.best->step));
     }
     for (size_t rank = 0; rank < run.start.devices.size(); ++rank) {
         const bool isSampled = rank < run.usage.size() && run.usage[rank];
@@ -83,12 +83,12 @@ void printKnownRuns(const std::vector<RunSummary>& runs) {
         fmt::print("No run is known yet. `wavtune train` starts one.\n");
         return;
     }
-    constexpr const char* kRow = "{:<11}{:>15}{:>11}   {}\n";
-    fmt::print(kRow, "state", "step", "best WER", "folder");
+    constexpr const char* kRow = "{:<11}{:>15}{:>19}   {}\n";
+    fmt::print(kRow, "state", "step", "best", "folder");
     for (const RunSummary& run : runs) {
         fmt::print(kRow, stateWord(run.state),
                    run.start.totalSteps > 0 ? fmt::format("{}/{}", run.step, run.start.totalSteps) : "-",
-                   run.best ? formatPercent(run.best->wer) : "-", printable(run.folder.string()));
+                   run.best ? describeHeadline(*run.best) : "-", printable(run.folder.string()));
     }
 }
 

@@ -9,6 +9,7 @@
 
 #include "core/base/files.h"
 #include "core/base/wording.h"
+#include "core/run/eval_wording.h"
 
 namespace wavtune {
 namespace {
@@ -46,29 +47,30 @@ void Terminal::progress(const Progress& update) {
 }
 
 void Terminal::show(const Event& event) {
-    std::visit(
-        Overloaded{
-            [this](const StartEvent& start) {
-                firstStep_ = start.step + 1;
-                totalSteps_ = start.totalSteps;
-            },
-            [this](const StepEvent& step) { showStep(step); },
-            [this](const ProgressEvent& update) { progress(update); },
-            [this](const EvalEvent& eval) {
-                printLine(fmt::format("{}{}, loss {:.4g} on {}{}",
-                                      totalSteps_ > 0 ? fmt::format("Step {}: ", eval.step) : "",
-                                      describeScores(eval.wer, eval.cer), eval.loss,
-                                      countOf(eval.samples, "clip"), eval.best ? " (best so far)" : ""));
-                if (eval.greedyWer && eval.greedyCer) {
-                    printLine("  Decoded greedily: " + describeScores(*eval.greedyWer, *eval.greedyCer));
-                }
-            },
-            [this](const CheckpointEvent& saved) { printLine(fmt::format("Saved {}.", saved.path)); },
-            [this](const InfoEvent& note) { info(note.message); },
-            [this](const WarningEvent& note) { warning(note.message); },
-            [](const auto& /*other*/) {},
-        },
-        event);
+    std::visit(Overloaded{
+                   [this](const StartEvent& start) {
+                       firstStep_ = start.step + 1;
+                       totalSteps_ = start.totalSteps;
+                   },
+                   [this](const StepEvent& step) { showStep(step); },
+                   [this](const ProgressEvent& update) { progress(update); },
+                   [this](const EvalEvent& eval) { showScores(eval); },
+                   [this](const CheckpointEvent& saved) { printLine(fmt::format("Saved {}.", saved.path)); },
+                   [this](const InfoEvent& note) { info(note.message); },
+                   [this](const WarningEvent& note) { warning(note.message); },
+                   [](const auto& /*other*/) {},
+               },
+               event);
+}
+
+void Terminal::showScores(const EvalEvent& eval) {
+    printLine(fmt::format("{}{}{}, loss {:.4g} on {}{}",
+                          totalSteps_ > 0 ? fmt::format("Step {}: ", eval.step) : "",
+                          eval.set.empty() ? "" : eval.set + ": ", describeScores(eval), eval.loss,
+                          countOf(eval.samples, "clip"), eval.best ? " (best so far)" : ""));
+    if (eval.greedyWer && eval.greedyCer) {
+        printLine("  Decoded greedily: " + describeScores({.wer = *eval.greedyWer, .cer = *eval.greedyCer}));
+    }
 }
 
 void Terminal::showStep(const StepEvent& step) {
@@ -80,8 +82,9 @@ void Terminal::showStep(const StepEvent& step) {
     setStatus(
         fmt::format("{}/{}", step.step, totalSteps_),
         static_cast<double>(step.step) / static_cast<double>(totalSteps_),
-        fmt::format("loss {:.3f}, blank {:.0f} %, {:.1f} audio s/s, {} left", step.loss,
-                    100 * step.blankShare, recentAudioSeconds_ / recentSeconds_, formatDuration(secondsLeft)),
+        fmt::format("loss {:.3f}, {}{:.1f} audio s/s, {} left", step.loss,
+                    std::isnan(step.blankShare) ? "" : fmt::format("blank {:.0f} %, ", 100 * step.blankShare),
+                    recentAudioSeconds_ / recentSeconds_, formatDuration(secondsLeft)),
         /*logInterval=*/10, /*always=*/step.step == firstStep_ || step.step == totalSteps_);
 }
 
@@ -117,10 +120,6 @@ void Terminal::printLine(const std::string& line) {
     clearStatus();
     writeToStderr(printable(line) + '\n');
     sinceOutput_ = {};
-}
-
-std::string describeScores(double wer, double cer) {
-    return fmt::format("WER {}, CER {}", formatPercent(wer), formatPercent(cer));
 }
 
 }  // namespace wavtune

@@ -22,6 +22,7 @@ public:
     void clearStatus();
 
 private:
+    void showScores(const EvalEvent& eval);
     void showStep(const StepEvent& step);
     void printLine(const std::string& line);
     /// Unless `always`, a log gets the line only if `logInterval` seconds have passed since its last one.
@@ -38,8 +39,5 @@ private:
     double recentSeconds_ = 0;
     double recentAudioSeconds_ = 0;
 };
-
-/// "WER 8.63 %, CER 3.19 %"
-std::string describeScores(double wer, double cer);
 
 }  // namespace wavtune

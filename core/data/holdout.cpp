@@ -51,7 +51,7 @@ std::set<uint64_t> drawGroups(const GroupSeconds& groups, double target, double 
 }
 
 bool canBeScored(const Clip& clip) {
-    return !trimmed(clip.text).empty();
+    return !trimmed(clip.text).empty() || !clip.label.empty();
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/wording.h"
 #include "core/hub/hub_cache.h"
+#include "core/network/adapter_files.h"
 #include "core/weights/weight_files.h"
 
 namespace wavtune {
@@ -61,6 +62,10 @@ fs::path downloadModel(const ModelSource& source, Wanted wanted, const HubListin
     }
     if (source.withLanguageModel) {
         std::ranges::for_each(languageModelFilesOf(listing), fetch);
+    }
+    const std::vector<std::string> adapterFiles = adapterFileNames(source.language);
+    if (const auto adapters = std::ranges::find_if(adapterFiles, isListed); adapters != adapterFiles.end()) {
+        fetch(*adapters);
     }
     fetch(std::string(*weights));
     fs::path folder = cache.snapshot(listing.commit);

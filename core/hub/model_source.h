@@ -12,6 +12,7 @@ struct ModelSource {
     std::string revision = "main";
     fs::path cacheDir;               ///< empty: HF's cache
     std::string token;               ///< empty: HF's variables and token file
+    std::string language;            ///< whose adapters are wanted too
     bool withLanguageModel = false;  ///< its `language_model/` too, which can be larger than the weights
 };
 

@@ -16,6 +16,8 @@ namespace wavtune {
 /// Clips that are scored apart, and have no say in which model is the best.
 struct NamedSet {
     static constexpr std::string_view kTest = "test";  ///< scored only once, on the final model
+    static constexpr std::string_view kAverage =
+        "average";  ///< the evaluation data, heard by the averaged model
 
     std::string name;
     std::vector<Clip> clips;
@@ -34,7 +36,8 @@ struct Job {
     bool resumes = false;
     ModelDescription model;
     std::vector<int64_t> headRows;  ///< see InitialWeights
-    std::vector<Clip> train;        ///< empty if the job only evaluates
+    bool renewsAdapters = false;
+    std::vector<Clip> train;  ///< empty if the job only evaluates
     std::vector<Clip> eval;
     std::vector<NamedSet> otherSets;
     std::vector<Clip> noises;       ///< to add to training clips
@@ -45,7 +48,10 @@ struct Job {
     RunFolder folder() const { return RunFolder(options.text("output_dir")); }
     ModelConfig config() const { return {model.config, (fs::path(weightsFolder) / "config.json").string()}; }
     RandomKey key() const { return RandomKey(state.plan.seed); }
-    InitialWeights initialWeights() const { return {weightsFolder, config(), headRows, key()}; }
+    InitialWeights initialWeights() const;
+    /// Those in the run folder itself. With LoRA they are merged, and its matrices start again with no
+    /// effect.
+    InitialWeights finalWeights() const;
 
     /// All but `train` and `eval`, which writeJob streams.
     static void fields(auto& self, auto visit) {
@@ -55,6 +61,7 @@ struct Job {
         visit("resumes", self.resumes);
         visit("model", self.model);
         visit("head_rows", self.headRows);
+        visit("renews_adapters", self.renewsAdapters);
         visit("other_sets", self.otherSets);
         visit("noises", self.noises);
         visit("state", self.state);
@@ -62,7 +69,7 @@ struct Job {
     }
 };
 
-/// Of the texts and lengths in order, but not the paths: a corpus may move.
+/// Of the texts, classes and lengths in order, but not the paths: a corpus may move.
 std::string fingerprintOf(const std::vector<Clip>& clips, const Vocabulary& vocabulary);
 
 std::vector<double> durationsOf(const std::vector<Clip>& clips);

@@ -28,7 +28,11 @@ void setAsideWhere(Dataset& dataset, Reason reasonFor, ProblemKind kind = Proble
 
 void setAsideByDuration(Dataset& dataset, const Options& options) {
     const double shortest = options.number("min_duration_in_seconds");
-    const double longest = options.number("max_duration_in_seconds");
+    // A classifier hears crops, so no clip is too long for it.
+    const bool isBounded =
+        options.text("task") != "classification" ||
+        options.value("max_duration_in_seconds") != requireOption("max_duration_in_seconds").fallback;
+    const double longest = isBounded ? options.number("max_duration_in_seconds") : INFINITY;
     setAsideWhere(dataset, [&](const Clip& clip) -> std::string {
         if (clip.duration > longest) {
             return fmt::format("it lasts {:.2f} s; cut it, or raise --max_duration_in_seconds from {}",
@@ -176,8 +180,9 @@ void selectClips(JobData& data, const Options& options, Reporter& reporter) {
 
 void setAsideUnalignable(Dataset& dataset, const Vocabulary& vocabulary, const ModelConfig& config) {
     setAsideWhere(dataset, [&](const Clip& clip) {
-        return whyUnalignable(clip, vocabulary.encode(clip.text),
-                              config.framesOf(std::llround(clip.duration * kSampleRate)));
+        const int64_t frames = config.framesOf(std::llround(clip.duration * kSampleRate));
+        return config.classifies() ? whyInaudible(clip, frames)
+                                   : whyUnalignable(clip, vocabulary.encode(clip.text), frames);
     });
 }
 
@@ -194,13 +199,12 @@ void requireClips(const DataSource& source, const Dataset& dataset) {
                      countOf(std::ssize(dataset.problems), "row"), describeProblem(dataset.problems.front()));
 }
 
-void reportDataset(DataRole role, const Dataset& dataset, Reporter& reporter) {
-    const char* title = role == DataRole::Training ? "Training" : "Evaluation";
+void reportDataset(const std::string& title, const Dataset& dataset, Reporter& reporter) {
     double seconds = 0;
     for (const Clip& clip : dataset.clips) {
         seconds += clip.duration;
     }
-    std::string line = fmt::format("{} data: {}, {} ({})", title, countOf(std::ssize(dataset.clips), "clip"),
+    std::string line = fmt::format("{}: {}, {} ({})", title, countOf(std::ssize(dataset.clips), "clip"),
                                    formatDuration(seconds), dataset.layout);
     if (dataset.resampled > 0) {
         line += fmt::format("; {} resampled to 16 kHz", countOf(dataset.resampled, "file"));
@@ -213,9 +217,8 @@ void reportDataset(DataRole role, const Dataset& dataset, Reporter& reporter) {
         reporter.warning("Set aside " + describeProblem(dataset.problems[i]));
     }
     if (dataset.problems.size() > kProblemsShown) {
-        reporter.warning(
-            fmt::format("{} data: {} set aside in all. set_aside.jsonl in the run folder lists them.", title,
-                        countOf(std::ssize(dataset.problems), "row")));
+        reporter.warning(fmt::format("{}: {} set aside in all. set_aside.jsonl in the run folder lists them.",
+                                     title, countOf(std::ssize(dataset.problems), "row")));
     }
 }
 

@@ -52,6 +52,6 @@ void setAsideUnalignable(Dataset& dataset, const Vocabulary& vocabulary, const M
 void requireClips(const DataSource& source, const Dataset& dataset);
 
 /// Says what the dataset holds, and what was set aside.
-void reportDataset(DataRole role, const Dataset& dataset, Reporter& reporter);
+void reportDataset(const std::string& title, const Dataset& dataset, Reporter& reporter);
 
 }  // namespace wavtune

@@ -1,6 +1,7 @@
 #include "core/job/job_decoding.h"
 
 #include "core/audio/audio.h"
+#include "core/base/error.h"
 #include "core/decoding/text_fit.h"
 #include "core/logits/label_doubt.h"
 #include "core/run/state_file.h"
@@ -17,6 +18,12 @@ double frameSecondsOf(const Job& job) {
 
 /// A starting model's own language model is of the text that it was trained on before.
 Decoder decoderOf(const Job& job, Reporter& reporter) {
+    if (job.config().classifies()) {
+        if (job.options.has("language_model") || !job.options.list("hotwords").empty()) {
+            throw InputError("a classifier writes no text; leave out --language_model and --hotwords");
+        }
+        return Decoder(Vocabulary());
+    }
     return Decoder::fromOptions(job.options, job.train.empty() ? job.weightsFolder : "", job.model.vocabulary,
                                 reporter);
 }
@@ -27,6 +34,9 @@ Decoder quietDecoderOf(const Job& job) {
 }
 
 bool keepsLogits(const Job& job, const std::vector<Clip>& clips) {
+    if (job.config().classifies()) {
+        return false;
+    }
     if (job.options.has("save_logits")) {
         return job.options.flag("save_logits");
     }

@@ -4,8 +4,9 @@
 
 #include "core/base/error.h"
 #include "core/base/wording.h"
-#include "core/hub/model_source.h"
 #include "core/job/job_data.h"
+#include "core/job/model_setup.h"
+#include "core/setup/model_facts.h"
 
 namespace wavtune {
 namespace {
@@ -20,6 +21,12 @@ Json settingsRequestOf(const Job& job) {
                              "reduce_precision", "memory_limit", "gradient_checkpointing", "pass_seconds",
                              "per_device_train_batch_size", "freeze_feature_encoder"}) {
         request[name] = job.options.value(name);
+    }
+    // Only where they are used, so that the checkpoints of runs without them still match.
+    for (const char* name : {"freeze_layers", "lora_rank", "train_adapters", "speed_perturbation"}) {
+        if (job.options.value(name) != requireOption(name).fallback) {
+            request[name] = job.options.value(name);
+        }
     }
     return request;
 }
@@ -58,25 +65,15 @@ void checkDisks(const Plan& plan, const Options& options, Reporter& reporter) {
 
 }  // namespace
 
-void overrideRegularisation(const Options& options, Json& config) {
-    for (const OptionSpec& spec : optionTable()) {
-        if (spec.group == OptionGroup::Regularisation && options.has(spec.name)) {
-            config[std::string(spec.name)] = options.value(spec.name);
-        }
-    }
-}
-
 Workload surveyWorkload(const Options& options, Reporter& reporter) {
     if (!options.has("model_name_or_path")) {
         throw InputError(
             "--model_name_or_path is required; for a plan, a folder with only config.json will do");
     }
-    const fs::path file =
-        fetchModelConfig({options.text("model_name_or_path"), options.text("model_revision"),
-                          options.text("cache_dir"), options.text("token")},
-                         reporter);
+    const fs::path file = fetchModelConfig(modelSourceOf(options), reporter);
     Json config = readJsonObject(file);
-    overrideRegularisation(options, config);
+    const ModelConfig checked(config, file);
+    adaptConfig(options, config, /*trains=*/true);
     Workload workload{ModelConfig(config, file)};
     if (options.has("assume_clip_seconds")) {
         workload.train.assign(kAssumedClips, options.number("assume_clip_seconds"));
@@ -106,8 +103,11 @@ void planMemory(Job& job, Reporter& reporter) {
             options.set("precision", Precision::Fp16);
         }
     }
-    const Plan plan =
-        makePlan(options, {job.config(), durationsOf(job.train), durationsOf(job.eval)}, hardware);
+    Workload workload{job.config(), durationsOf(job.train), durationsOf(job.eval)};
+    for (const NamedSet& set : job.otherSets) {
+        std::ranges::copy(durationsOf(set.clips), std::back_inserter(workload.eval));
+    }
+    const Plan plan = makePlan(options, workload, hardware);
     if (!plan.fits) {
         throw InputError("{}", plan.shortfall);
     }

@@ -5,9 +5,6 @@
 
 namespace wavtune {
 
-/// Puts the regularisation options that are set in place of the model's own.
-void overrideRegularisation(const Options& options, Json& config);
-
 /// The options' model and clips, without fetching or opening any weights.
 Workload surveyWorkload(const Options& options, Reporter& reporter);
 

@@ -4,12 +4,17 @@
 
 #include "core/base/error.h"
 #include "core/base/wording.h"
-#include "core/hub/model_source.h"
+#include "core/batching/augmentation.h"
+#include "core/job/classes.h"
+#include "core/job/hf_checkpoint.h"
 #include "core/job/job_data.h"
 #include "core/job/job_decoding.h"
 #include "core/job/job_plan.h"
+#include "core/job/model_setup.h"
+#include "core/job/other_sets.h"
 #include "core/job/run_start.h"
 #include "core/job/schedule.h"
+#include "core/setup/model_facts.h"
 #include "core/text/labelling.h"
 
 namespace wavtune {
@@ -27,34 +32,32 @@ void requireOptionSet(const Options& options, std::string_view name) {
 void loadStartingModel(Job& job, Reporter& reporter) {
     const Options& options = job.options;
     requireOptionSet(options, "model_name_or_path");
-    job.weightsFolder =
-        fetchModel({options.text("model_name_or_path"), options.text("model_revision"),
-                    options.text("cache_dir"), options.text("token"), wantsOwnLanguageModel(options)},
-                   reporter);
+    job.weightsFolder = fetchModel(modelSourceOf(options), reporter);
     job.model = ModelDescription::load(job.weightsFolder);
     job.config();  // Names an unsupported model before its weights are blamed.
-    job.state.startingVocabulary = Vocabulary::load(job.weightsFolder, storedHeadRows(job.weightsFolder));
+    job.state.startingVocabulary = startingVocabularyOf(job.weightsFolder, job.weightsFolder, options);
 }
 
-void applyRegularisation(Options& options, Json& config, bool trains) {
-    const bool masksAllowed = trains && config.value("apply_spec_augment", Json(true)) != false;
-    if (!masksAllowed) {
-        config.update({{"apply_spec_augment", true}, {"mask_time_prob", 0.0}, {"mask_feature_prob", 0.0}});
-    }
-    if (!trains) {
-        return;
-    }
-    config["ctc_loss_reduction"] = options.value("ctc_loss_reduction");
-    overrideRegularisation(options, config);
-    for (const OptionSpec& spec : optionTable()) {
-        if (spec.group == OptionGroup::Regularisation && !options.has(spec.name)) {
-            options.set(spec.name, config.value(std::string(spec.name), Json()));
-        }
+void loadCheckpoint(Job& job, const fs::path& checkpoint) {
+    job.resumes = true;
+    job.weightsFolder = checkpoint;
+    job.model = ModelDescription::load(checkpoint);
+    if (isHfCheckpoint(checkpoint)) {
+        adoptHfCheckpoint(job);
+    } else {
+        job.state = readTrainingState(checkpoint);
     }
 }
 
 void chooseLabels(Job& job, std::vector<Clip>& train, std::vector<Clip>& eval, Reporter& reporter) {
     const Options& options = job.options;
+    if (train.empty()) {
+        requireTrainedHead(job);
+    }
+    if (job.config().classifies()) {
+        chooseClasses(job, train, eval, reporter);
+        return;
+    }
     Labelling labelling =
         prepareLabels(job.state.startingVocabulary, train, eval, labelSettingsOf(options), reporter);
     if (labelling.isWrittenWithoutSpaces && !eval.empty()) {
@@ -67,14 +70,11 @@ void chooseLabels(Job& job, std::vector<Clip>& train, std::vector<Clip>& eval, R
     job.headRows = std::move(labelling.headRows);
     if (job.resumes) {
         std::iota(job.headRows.begin(), job.headRows.end(), 0);
+    } else if (job.renewsAdapters && options.flag("train_adapters") && !options.flag("keep_adapters")) {
+        std::ranges::fill(job.headRows, -1);
     }
     job.model.config["vocab_size"] = job.model.vocabulary.size();
     job.model.config["pad_token_id"] = job.model.vocabulary.blank();
-    if (train.empty() && !storedHeadRows(job.weightsFolder)) {
-        throw InputError(
-            "{} has no CTC head, so it cannot transcribe; fine-tune it first with `wavtune train`",
-            options.text("model_name_or_path"));
-    }
 }
 
 void warnOfLongClips(const std::vector<Clip>& clips, Reporter& reporter) {
@@ -96,22 +96,40 @@ void readData(Job& job, bool trains, Reporter& reporter) {
     if (trains && data.sources.train) {
         setAsideUnalignable(train, job.model.vocabulary, job.config());
         requireClips(*data.sources.train, train);
-        reportDataset(DataRole::Training, train, reporter);
+        reportDataset("Training data", train, reporter);
     }
     if (!eval.clips.empty()) {
-        reportDataset(DataRole::Evaluation, eval, reporter);
+        reportDataset("Evaluation data", eval, reporter);
         warnOfLongClips(eval.clips, reporter);
     }
     job.setAside = std::move(train.problems);
     job.setAside.insert(job.setAside.end(), eval.problems.begin(), eval.problems.end());
     job.train = std::move(train.clips);
     job.eval = std::move(eval.clips);
+    readOtherSets(job, reporter);
+    job.noises = trains ? listNoises(job.options) : std::vector<Clip>();
 }
 
 void planTraining(Job& job, Reporter& reporter) {
     TrainingState& state = job.state;
     const BatchPlan asked = batchPlanOf(job.options, std::ssize(job.devices));
-    if (!job.resumes) {
+    const bool isTakenOver = job.resumes && isHfCheckpoint(job.weightsFolder);
+    if (isTakenOver) {
+        adoptHfOptimizer(job, reporter);
+    }
+    if (job.resumes && state.adamSteps.size() != layOutNetwork(job.config()).size()) {
+        throw InputError(
+            "{0} has the optimizer's state of another network; give that run's --lora_rank and adapter "
+            "options, or "
+            "start a new run with --model_name_or_path {0}",
+            job.weightsFolder);
+    }
+    if (job.eval.empty() &&
+        job.options.integer("average_best") + job.options.integer("early_stopping_patience") > 0) {
+        throw InputError(
+            "--average_best and --early_stopping_patience go by scores; give --eval_file or --eval_holdout");
+    }
+    if (!job.resumes || isTakenOver) {
         state.plan = asked;
         state.dataFingerprint = fingerprintOf(job.train, job.model.vocabulary);
     } else if (state.dataFingerprint != fingerprintOf(job.train, job.model.vocabulary)) {
@@ -123,7 +141,8 @@ void planTraining(Job& job, Reporter& reporter) {
         reporter.info(
             "The run keeps its first batch size, order and seed, whatever the options and devices are now.");
     }
-    const Schedule schedule(job.options, Sampler(state.plan, durationsOf(job.train)).updatesPerEpoch());
+    const Sampler sampler(state.plan, Augmentation(job.options).croppedSeconds(durationsOf(job.train)));
+    const Schedule schedule(job.options, sampler.updatesPerEpoch());
     if (schedule.totalSteps() < std::max<int64_t>(state.step, 1)) {
         throw InputError(
             "the run would end at step {}, and it starts after step {}; raise --max_steps or "
@@ -159,14 +178,11 @@ Job prepareJob(Options options, Reporter& reporter) {
     Job job{.options = std::move(options)};
     job.devices = resolveDevices(job.options.text("devices"), reporter);
     if (const auto checkpoint = trains ? checkpointToResume(job.options, reporter) : std::nullopt) {
-        job.resumes = true;
-        job.weightsFolder = *checkpoint;
-        job.model = ModelDescription::load(*checkpoint);
-        job.state = readTrainingState(*checkpoint);
+        loadCheckpoint(job, *checkpoint);
     } else {
         loadStartingModel(job, reporter);
     }
-    applyRegularisation(job.options, job.model.config, trains);
+    adaptModel(job, trains);
     readData(job, trains, reporter);
     reporter.info(job.initialWeights().summary());
     checkDecoding(job, reporter);
@@ -180,7 +196,7 @@ Job prepareJob(Options options, Reporter& reporter) {
 
 void prepareModelForListening(Job& job, Reporter& reporter) {
     loadStartingModel(job, reporter);
-    applyRegularisation(job.options, job.model.config, false);
+    adaptModel(job, /*trains=*/false);
     chooseLabels(job, job.train, job.eval, reporter);
     checkDecoding(job, reporter);
 }

@@ -1,46 +1,31 @@
 #include "core/job/run_recorder.h"
 
 #include <cmath>
+#include <set>
+
+#include <fmt/format.h>
 
 #include "core/base/error.h"
+#include "core/base/wording.h"
+#include "core/job/eval_results.h"
 #include "core/job/job_decoding.h"
+#include "core/network/adapter_files.h"
+#include "core/run/eval_wording.h"
+#include "core/weights/weight_view.h"
 
 namespace wavtune {
-namespace {
-
-constexpr const char* kFingerprintKey = "data_fingerprint";
-
-/// Scores compete for best/ only if both the training and the evaluation data are the same.
-std::string comparisonFingerprint(const Job& job) {
-    return job.state.dataFingerprint + fingerprintOf(job.eval, job.model.vocabulary);
-}
-
-/// With HF's keys, and the step.
-Json resultsOf(const EvalEvent& evaluation) {
-    Json results = evaluation;
-    results.erase("best");
-    results.erase("predictions");
-    if (!evaluation.greedyWer) {
-        results.erase("eval_greedy_wer");
-        results.erase("eval_greedy_cer");
-    }
-    return results;
-}
-
-}  // namespace
 
 RunRecorder::RunRecorder(const Job& job, EventWriter& events, TensorSaver saveWeights)
     : job_(job),
       folder_(job.folder()),
       events_(events),
       saveWeights_(std::move(saveWeights)),
+      metric_(job.options),
       state_(job.state),
-      health_(events) {
-    // best/ describes itself, so it is found again after the folder has moved or the run was killed.
-    const fs::path file = RunFolder(folder_.best()).evalResults();
-    const Json results = fs::exists(file) ? readJsonObject(file) : Json::object();
-    if (results.value(kFingerprintKey, Json()) == comparisonFingerprint(job)) {
-        best_ = results.get<EvalEvent>();
+      health_(events),
+      heardStep_(state_.step) {
+    if (const auto best = KeptModel::at(folder_.best(), fingerprint())) {
+        best_ = best->scores;
     }
 }
 
@@ -52,7 +37,7 @@ void RunRecorder::recordStep(const StepEvent& step, const std::vector<MemoryEven
     }
     health_.observe(step);
     health_.observe(memory);
-    state_.step = step.step;
+    heardStep_ = state_.step = step.step;
     state_.epoch = step.epoch;
     state_.audioSeconds += step.audioSeconds;
     state_.loss.add(step.loss);
@@ -66,53 +51,121 @@ void RunRecorder::recordStep(const StepEvent& step, const std::vector<MemoryEven
     }
 }
 
-void RunRecorder::recordEvaluation(const std::vector<Prediction>& predictions, double runtime) {
+RunRecorder::Scored RunRecorder::score(const std::string& set, const std::vector<Prediction>& predictions,
+                                       double runtime) {
     if (predictions.empty()) {
-        throw InputError("none of the evaluation clips can be decoded; the warnings above say why");
+        throw InputError("none of the {} clips can be decoded; the warnings above say why",
+                         set.empty() ? "evaluation" : set);
     }
-    const fs::path file = folder_.predictionsAt(state_.step);
+    const fs::path file = folder_.predictionsAt(heardStep_, set);
     fs::create_directories(file.parent_path());
     storeLogits(job_, file, predictions);
     writePredictions(file, predictions);
 
     EvalEvent evaluation = scorePredictions(predictions);
-    evaluation.step = state_.step;
+    evaluation.step = heardStep_;
     evaluation.runtime = runtime;
     evaluation.predictions = file.lexically_relative(folder_.root());
-    // A resumed run may come to the step of its best again.
-    evaluation.best = state_.step > 0 && std::isfinite(scoreOf(evaluation)) &&
-                      (!best_ || scoreOf(evaluation) < scoreOf(*best_) ||
-                       (scoreOf(evaluation) == scoreOf(*best_) && evaluation.step <= best_->step));
+    evaluation.set = set;
+    const std::optional<EvalEvent> inBounds = scoreClipsInBounds(predictions, job_.options);
+    if (inBounds) {
+        events_.info(fmt::format("On only the {} that HF's script would keep: {}.",
+                                 countOf(inBounds->samples, "clip"), describeScores(*inBounds)));
+    }
+    return {evaluation, detailedResultsOf(evaluation, predictions, inBounds)};
+}
+
+void RunRecorder::announce(const EvalEvent& evaluation) {
+    events_.write(evaluation);
+    if (evaluation.set != NamedSet::kAverage) {
+        state_.logHistory.push_back(resultsOf(evaluation));
+        state_.logHistory.back()["epoch"] = state_.epoch;
+    }
+}
+
+void RunRecorder::recordEvaluation(const std::vector<Prediction>& predictions, double runtime) {
+    Scored scored = score({}, predictions, runtime);
+    EvalEvent& evaluation = scored.event;
+    if (const double cost = metric_.costOf(evaluation); state_.step > 0 && std::isfinite(cost)) {
+        // A resumed run may come to the step of its best again.
+        evaluation.best =
+            !best_ || std::pair(cost, evaluation.step) <= std::pair(metric_.costOf(*best_), best_->step);
+        keepForAverage(scored, predictions);
+    }
     if (evaluation.best) {
-        const RunFolder staged(stageModel());
-        saveWeights_(staged.root() / kWeightsFile);
-        writePredictions(staged.predictions(), predictions);
-        shareLogits(file, staged.predictions());
-        Json results = resultsOf(evaluation);
-        results[kFingerprintKey] = comparisonFingerprint(job_);
-        writeJson(staged.evalResults(), results);
-        publishFolder(staged.root(), folder_.best());
+        keepModel(folder_.best(), scored, predictions);
         best_ = evaluation;
     }
+    const fs::path file = folder_.root() / evaluation.predictions;
     shareLogits(file, folder_.predictions());
     writePredictions(folder_.predictions(), predictions);
     removeOlderLogits(file, best_ ? folder_.predictionsAt(best_->step) : file);
-    last_ = evaluation;
-    state_.logHistory.push_back(resultsOf(evaluation));
-    state_.logHistory.back()["epoch"] = state_.epoch;
-    events_.write(evaluation);
+    results_ = std::move(scored.results);
+    announce(evaluation);
     health_.observe(evaluation);
 }
 
+void RunRecorder::recordOtherSet(const std::string& name, const std::vector<Prediction>& predictions,
+                                 double runtime) {
+    const Scored scored = score(name, predictions, runtime);
+    if (name == NamedSet::kTest || name == NamedSet::kAverage) {
+        const fs::path copy = name == NamedSet::kTest ? folder_.testPredictions() : folder_.predictions();
+        shareLogits(folder_.root() / scored.event.predictions, copy);
+        writePredictions(copy, predictions);
+    }
+    if (name == NamedSet::kTest) {
+        writeJson(folder_.testResults(), scored.results);
+    } else {
+        results_.update(scored.results);
+    }
+    announce(scored.event);
+}
+
+void RunRecorder::keepModel(const fs::path& folder, const Scored& scored,
+                            const std::vector<Prediction>& predictions) {
+    const RunFolder staged(stageModel(saveWeights_));
+    writePredictions(staged.predictions(), predictions);
+    shareLogits(folder_.root() / scored.event.predictions, staged.predictions());
+    Json results = scored.results;
+    results[kDataFingerprintKey] = fingerprint();
+    writeJson(staged.evalResults(), results);
+    fs::create_directories(folder.parent_path());
+    publishFolder(staged.root(), folder);
+}
+
+void RunRecorder::keepForAverage(const Scored& scored, const std::vector<Prediction>& predictions) {
+    const auto room = static_cast<size_t>(job_.options.integer("average_best"));
+    if (room == 0) {
+        return;
+    }
+    std::vector<KeptModel> kept = modelsToAverage(folder_, metric_, fingerprint());
+    if (kept.size() < room || metric_.costOf(scored.event) < metric_.costOf(kept[room - 1].scores)) {
+        keepModel(folder_.keptForAverage(state_.step), scored, predictions);
+        for (kept = modelsToAverage(folder_, metric_, fingerprint()); kept.size() > room; kept.pop_back()) {
+            fs::remove_all(kept.back().folder);
+        }
+    }
+}
+
+bool RunRecorder::stopsEarly() {
+    const bool stops = hasStalled(state_.logHistory, job_.options);
+    if (stops) {
+        events_.info(fmt::format("Stopping early at step {}: the {} has not improved in {}.", state_.step,
+                                 metric_.name(),
+                                 countOf(job_.options.integer("early_stopping_patience"), "evaluation")));
+    }
+    return stops;
+}
+
 void RunRecorder::saveCheckpoint(std::vector<int64_t> adamSteps, const EngineSettings& engine,
-                                 const LossScale& lossScale, const TensorSaver& saveMoments) {
+                                 const LossScale& lossScale,
+                                 const std::function<void(const fs::path& folder)>& saveState) {
     state_.engine = engine;
     state_.lossScale = lossScale;
     state_.adamSteps = std::move(adamSteps);
     state_.runtime = runtime();
-    const fs::path staged = stageModel();
-    saveWeights_(staged / kWeightsFile);
-    saveMoments(staged / kOptimizerFile);
+    const fs::path staged = stageModel(saveWeights_);
+    saveState(staged);
     writeTrainerState(staged);
     writeTrainingState(staged, state_);
     const fs::path checkpoint = folder_.checkpoint(state_.step);
@@ -124,27 +177,45 @@ void RunRecorder::saveCheckpoint(std::vector<int64_t> adamSteps, const EngineSet
 }
 
 void RunRecorder::saveFinalModel() {
-    const fs::path staged = stageModel();
-    saveWeights_(staged / kWeightsFile);
-    moveModelFiles(staged, folder_.root());
+    moveModelFiles(stageModel(saveWeights_), folder_.root());
     writeTrainResults();
 }
 
+RunRecorder::FinalModel RunRecorder::chooseFinalModel() {
+    std::vector<KeptModel> kept = modelsToAverage(folder_, metric_, fingerprint());
+    kept.resize(std::min<size_t>(kept.size(), job_.options.integer("average_best")));
+    if (!kept.empty()) {
+        std::vector<std::unique_ptr<WeightStore>> stores;
+        std::set<int64_t> steps;
+        for (const KeptModel& model : kept) {
+            stores.push_back(openModelWeights(model.folder));
+            steps.insert(model.scores.step);
+        }
+        moveModelFiles(stageModel([&](const fs::path& file) { writeMeanOf(stores, file); }), folder_.root());
+        events_.info(
+            fmt::format("The final model is the mean of those from steps {}.", fmt::join(steps, ", ")));
+        return FinalModel::Average;
+    }
+    if (!best_ || !job_.options.flag("load_best_model_at_end")) {
+        return FinalModel::Last;
+    }
+    // With its own scores and predictions.
+    fs::remove_all(folder_.staging());
+    fs::copy(folder_.best(), folder_.staging(), fs::copy_options::recursive);
+    moveModelFiles(folder_.staging(), folder_.root());
+    results_ = readJsonObject(folder_.evalResults());
+    heardStep_ = best_->step;
+    events_.info(fmt::format("The final model is the best one, from step {}.", best_->step));
+    return FinalModel::Best;
+}
+
 void RunRecorder::finish() {
-    if (last_) {
-        writeJson(folder_.evalResults(), resultsOf(*last_));
+    if (!results_.empty()) {
+        writeJson(folder_.evalResults(), results_);
     }
-    if (job_.train.empty()) {
-        return;
+    if (!job_.train.empty()) {
+        writeTrainResults();
     }
-    if (best_ && job_.options.flag("load_best_model_at_end")) {
-        // With its own scores and predictions.
-        const fs::path staged = stageModel();
-        fs::copy(folder_.best(), staged, fs::copy_options::overwrite_existing | fs::copy_options::recursive);
-        moveModelFiles(staged, folder_.root());
-        events_.info(fmt::format("The final model is the best one, from step {}.", best_->step));
-    }
-    writeTrainResults();
 }
 
 void RunRecorder::writeTrainResults() const {
@@ -158,19 +229,19 @@ void RunRecorder::writeTrainResults() const {
                {"train_audio_seconds", state_.audioSeconds}});
 }
 
-double RunRecorder::scoreOf(const EvalEvent& evaluation) const {
-    const std::string metric = job_.options.text("metric_for_best_model");
-    if (metric.ends_with("loss")) {
-        return evaluation.loss;
-    }
-    return metric.ends_with("cer") ? evaluation.cer : evaluation.wer;
+std::string RunRecorder::fingerprint() const {
+    return job_.state.dataFingerprint + fingerprintOf(job_.eval, job_.model.vocabulary);
 }
 
-fs::path RunRecorder::stageModel() const {
+fs::path RunRecorder::stageModel(const TensorSaver& saveWeights) const {
     fs::path staged = folder_.staging();
     fs::remove_all(staged);
     fs::create_directory(staged);
     job_.model.save(staged);
+    saveWeights(staged / kWeightsFile);
+    if (!job_.model.language.empty() && job_.config().adapterWidth > 0) {
+        writeAdapterFile(staged, job_.model.language);
+    }
     return staged;
 }
 
@@ -180,7 +251,7 @@ void RunRecorder::writeTrainerState(const fs::path& folder) const {
               {{"global_step", state_.step},
                {"epoch", state_.epoch},
                {"max_steps", state_.totalSteps},
-               {"best_metric", best_ ? Json(scoreOf(*best_)) : Json()},
+               {"best_metric", best_ ? Json(metric_.valueOf(*best_)) : Json()},
                {"best_global_step", best_ ? Json(best_->step) : Json()},
                {"best_model_checkpoint", best_ ? Json(folder_.best().string()) : Json()},
                {"log_history", state_.logHistory}});

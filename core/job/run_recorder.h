@@ -4,6 +4,7 @@
 
 #include "core/base/stopwatch.h"
 #include "core/job/job.h"
+#include "core/job/model_ranking.h"
 #include "core/run/event_log.h"
 #include "core/run/health.h"
 #include "core/run/predictions.h"
@@ -16,27 +17,50 @@ class RunRecorder {
 public:
     using TensorSaver = std::function<void(const fs::path& file)>;
 
+    enum class FinalModel { Last, Best, Average };
+
     RunRecorder(const Job& job, EventWriter& events, TensorSaver saveWeights);
 
     void recordStep(const StepEvent& step, const std::vector<MemoryEvent>& memory, bool addToHistory);
 
-    /// Scores the model of the last recorded step, and keeps it if it is the best so far.
+    /// Scores the model of the last recorded step, and keeps it if it is among the best so far.
     void recordEvaluation(const std::vector<Prediction>& predictions, double runtime);
+    /// Scores that choose no model; see NamedSet.
+    void recordOtherSet(const std::string& name, const std::vector<Prediction>& predictions, double runtime);
 
+    /// Whether early stopping ends the training here.
+    bool stopsEarly();
+
+    /// `saveState` adds the worker's other files to the checkpoint's folder.
     void saveCheckpoint(std::vector<int64_t> adamSteps, const EngineSettings& engine,
-                        const LossScale& lossScale, const TensorSaver& saveMoments);
+                        const LossScale& lossScale,
+                        const std::function<void(const fs::path& folder)>& saveState);
 
     /// Writes the last step's model into the run folder itself.
     void saveFinalModel();
 
-    /// Writes the results, and puts the best model in the final one's place if the options ask for that.
+    /// Puts the best model, or the mean of the best, in the last one's place if the options ask for that.
+    FinalModel chooseFinalModel();
+
+    /// Writes the results.
     void finish();
 
 private:
-    double scoreOf(const EvalEvent& evaluation) const;
+    struct Scored {
+        EvalEvent event;
+        Json results;
+    };
+
+    /// Writes the predictions, and scores them.
+    Scored score(const std::string& set, const std::vector<Prediction>& predictions, double runtime);
+    void announce(const EvalEvent& evaluation);
+    void keepModel(const fs::path& folder, const Scored& scored, const std::vector<Prediction>& predictions);
+    void keepForAverage(const Scored& scored, const std::vector<Prediction>& predictions);
+    /// Scores compete only if both the training and the evaluation data are the same.
+    std::string fingerprint() const;
     double runtime() const { return job_.state.runtime + stopwatch_.seconds(); }
-    /// A fresh folder with the model's description in it.
-    fs::path stageModel() const;
+    /// A fresh folder with the model in it.
+    fs::path stageModel(const TensorSaver& saveWeights) const;
     void writeTrainerState(const fs::path& folder) const;
     void writeTrainResults() const;
 
@@ -44,11 +68,13 @@ private:
     RunFolder folder_;
     EventWriter& events_;
     TensorSaver saveWeights_;
+    Metric metric_;
     TrainingState state_;
     HealthWatch health_;
     Stopwatch stopwatch_;
-    std::optional<EvalEvent> last_;
     std::optional<EvalEvent> best_;
+    int64_t heardStep_;              ///< of the model that the ranks hold
+    Json results_ = Json::object();  ///< of that model, on every set but the test set
 };
 
 }  // namespace wavtune

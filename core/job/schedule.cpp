@@ -25,10 +25,12 @@ BatchPlan batchPlanOf(const Options& options, int64_t ranks) {
 }
 
 Trained trainedPartOf(const Options& options, bool trains) {
-    if (!trains) {
-        return Trained::Nothing;
-    }
-    return options.flag("freeze_feature_encoder") ? Trained::AllButConvEncoder : Trained::Everything;
+    const bool base = !options.flag("train_adapters") && options.integer("lora_rank") == 0;
+    return {.anything = trains,
+            .convEncoder = !options.flag("freeze_feature_encoder"),
+            .frozenLayers = options.integer("freeze_layers"),
+            .base = base,
+            .adapters = base || options.flag("train_adapters")};
 }
 
 LossScale lossScaleOf(const Options& options, LossScale stored) {
@@ -65,6 +67,7 @@ Schedule::Schedule(const Options& options, int64_t updatesPerEpoch)
     evalInterval_ = intervalOf(evalStrategy, options.has("eval_steps") ? "eval_steps" : "logging_steps");
     firstEvalStep_ =
         stepsOfEpochs(options.number("eval_delay"), evalStrategy == "epoch" ? updatesPerEpoch : 1);
+    headOnlySteps_ = toSteps(options.number("head_only_steps"));
     logInterval_ = intervalOf(options.text("logging_strategy"), "logging_steps");
     saveInterval_ = intervalOf(options.text("save_strategy"), "save_steps");
 }

@@ -30,6 +30,7 @@ public:
 
     double learningRate(int64_t step) const { return curve_.rateAfter(step - 1); }
 
+    bool trainsOnlyHeadAt(int64_t step) const { return step <= headOnlySteps_; }
     bool evaluatesAt(int64_t step) const;
     bool savesAt(int64_t step) const { return saveInterval_ > 0 && isDue(step, saveInterval_); }
     int64_t checkpointCount() const { return saveInterval_ > 0 ? (totalSteps_ - 1) / saveInterval_ + 1 : 0; }
@@ -46,6 +47,7 @@ private:
     RateCurve curve_;
     bool evaluatesOnStart_;
     bool logsFirstStep_;
+    int64_t headOnlySteps_ = 0;
     int64_t firstEvalStep_ = 0;
     int64_t logInterval_ = 0;   ///< 0: only at the end
     int64_t evalInterval_ = 0;  ///< 0: only at the end

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <set>
 
 #include <fmt/format.h>
 
 #include "core/base/error.h"
+#include "core/base/standard_normal.h"
 #include "core/base/wording.h"
 
 namespace wavtune {
@@ -15,88 +15,121 @@ namespace {
 
 /// A tensor's name today, then the one that older files give it; each also without the prefix of a full
 /// model.
-std::vector<std::string> spellingsOf(const std::string& name) {
+std::vector<std::string> spellingsOf(const std::string& name, const std::string& encoderPrefix) {
     std::vector<std::string> spellings = {name};
     if (const size_t at = name.find("parametrizations.weight.original"); at != std::string::npos) {
         spellings.push_back(name.substr(0, at) + (name.ends_with('0') ? "weight_g" : "weight_v"));
     }
-    if (name.starts_with(kEncoderPrefix)) {
+    if (name.starts_with(encoderPrefix)) {
         for (size_t i = 0, count = spellings.size(); i < count; ++i) {
-            spellings.push_back(spellings[i].substr(kEncoderPrefix.size()));
+            spellings.push_back(spellings[i].substr(encoderPrefix.size()));
         }
     }
     return spellings;
 }
 
-bool isHeadTensor(const TensorLayout& tensor) {
-    return tensor.name == kHeadWeight || tensor.name == kHeadBias;
-}
-
-double standardNormal(Random& random) {
-    const double radius = std::sqrt(-2 * std::log(1 - random.uniform()));
-    return radius * std::cos(2 * std::numbers::pi * random.uniform());
+/// What the log calls the new part that a tensor belongs to.
+std::string partOf(const StageLayout& stage, const TensorLayout& tensor) {
+    if (stage.kind == StageKind::LowRank || stage.kind == StageKind::Adapter) {
+        return stage.kind == StageKind::LowRank ? "LoRA's matrices" : "the adapters";
+    }
+    const std::string name = tensor.name.substr(stage.prefix.size());
+    return name.substr(0, name.find('.'));
 }
 
 }  // namespace
 
-InitialWeights::InitialWeights(const fs::path& modelFolder, const ModelConfig& config,
-                               std::vector<int64_t> headRows, RandomKey key)
-    : store_(openModelWeights(modelFolder)),
+InitialWeights::InitialWeights(std::unique_ptr<WeightStore> store, const fs::path& origin,
+                               const ModelConfig& config, std::vector<int64_t> headRows, RandomKey key,
+                               bool renewsAdapters)
+    : store_(std::move(store)),
+      encoderPrefix_(config.encoderPrefix()),
+      headPrefix_(config.headName() + "."),
       headRows_(std::move(headRows)),
       initializerRange_(config.initializerRange),
       key_(key) {
-    const auto& stored = store_->shapes();
-    if (!stored.contains(std::string(kHeadWeight))) {
+    if (!storedHeadRows(*store_, config.headName())) {
         std::ranges::fill(headRows_, -1);
     }
     const int64_t newRows = std::ranges::count(headRows_, -1);
     const bool newHead = newRows == config.classes;
-    if (newRows > 0) {
-        newParts_.push_back(newHead ? "the CTC head" : countOf(newRows, "row") + " of the CTC head");
+    if (const std::string head = config.classifies() ? "the classifier" : "the CTC head"; newRows > 0) {
+        newParts_.push_back(newHead ? head : countOf(newRows, "row") + " of " + head);
     }
     for (const StageLayout& stage : layOutNetwork(config)) {
+        const bool isAdapter = stage.kind == StageKind::Adapter;
         for (const TensorLayout& tensor : stage.tensors) {
             weightCount_ += tensor.size();
-            if (isHeadTensor(tensor) && newHead) {
+            if (isOfHead(tensor) && newHead) {
                 continue;
             }
-            const std::vector<std::string> spellings = spellingsOf(tensor.name);
-            const auto name =
-                std::ranges::find_if(spellings, [&](const auto& one) { return stored.contains(one); });
-            if (name == spellings.end() && tensor.name == kMaskEmbedding) {
-                newParts_.emplace_back("masked_spec_embed");
-                continue;
+            const bool mayBeNew = tensor.fill != Fill::Never && !isOfHead(tensor) && !isAdapter;
+            const bool isNew = (isAdapter && renewsAdapters) || !match(tensor, mayBeNew, origin);
+            if (isNew && std::ranges::count(newParts_, partOf(stage, tensor)) == 0) {
+                newParts_.push_back(partOf(stage, tensor));
             }
-            if (name == spellings.end()) {
-                throw InputError(
-                    "the weights in {} lack {}{}; use a complete wav2vec2 model with its own config.json",
-                    modelFolder.string(), tensor.name,
-                    spellings.size() > 2 ? " (in older files, " + spellings[1] + ")" : "");
-            }
-            const Shape& found = stored.at(*name);
-            Shape expected = tensor.shape;
-            if (isHeadTensor(tensor) && !found.empty() && found[0] > std::ranges::max(headRows_)) {
-                expected[0] = found[0];
-            }
-            if (found != expected) {
-                throw InputError(
-                    "{} in {} has shape [{}], but config.json describes [{}]; use the model's own config",
-                    *name, modelFolder.string(), fmt::join(found, ", "), fmt::join(expected, ", "));
-            }
-            storedNames_[tensor.name] = *name;
         }
     }
 }
 
+bool InitialWeights::match(const TensorLayout& tensor, bool mayBeNew, const fs::path& origin) {
+    const auto& stored = store_->shapes();
+    const std::vector<std::string> spellings = spellingsOf(tensor.name, encoderPrefix_);
+    const auto name = std::ranges::find_if(spellings, [&](const auto& one) { return stored.contains(one); });
+    if (name == spellings.end() && mayBeNew) {
+        return false;
+    }
+    if (name == spellings.end()) {
+        throw InputError("the weights in {} lack {}{}; use a complete model with its own config.json",
+                         origin.string(), tensor.name,
+                         spellings.size() > 2 ? " (in older files, " + spellings[1] + ")" : "");
+    }
+    const Shape& found = stored.at(*name);
+    Shape expected = tensor.shape;
+    if (isOfHead(tensor) && !found.empty() && found[0] > std::ranges::max(headRows_)) {
+        expected[0] = found[0];
+    }
+    if (found != expected) {
+        throw InputError(
+            "{} in {} has shape [{}], but config.json describes [{}]; use the model's own config", *name,
+            origin.string(), fmt::join(found, ", "), fmt::join(expected, ", "));
+    }
+    storedNames_[tensor.name] = *name;
+    return true;
+}
+
 void InitialWeights::read(const TensorLayout& tensor, std::span<float> values) const {
-    if (isHeadTensor(tensor)) {
+    if (isOfHead(tensor)) {
         readHead(tensor, values);
     } else if (const auto stored = storedNames_.find(tensor.name); stored != storedNames_.end()) {
         store_->read(stored->second, values);
     } else {
-        Random random(key_.named("mask embedding"));
-        std::ranges::generate(values, [&random] { return static_cast<float>(random.uniform()); });
+        Random random(key_.named(tensor.fill == Fill::Uniform ? "mask embedding" : tensor.name.c_str()));
+        draw(tensor, random, values);
     }
+}
+
+void InitialWeights::draw(const TensorLayout& tensor, Random& random, std::span<float> values) const {
+    const auto inputs = static_cast<double>(tensor.shape.back());
+    const auto next = [&]() -> double {
+        switch (tensor.fill) {
+        case Fill::Ones:
+            return 1;
+        case Fill::Uniform:
+            return random.uniform();
+        case Fill::Normal:
+            return initializerRange_ * standardNormal(random);
+        case Fill::ByInputs:
+            return (2 * random.uniform() - 1) / std::sqrt(inputs);
+        case Fill::EqualShares:
+            return 1 / inputs;
+        case Fill::Never:
+        case Fill::Zeros:
+            break;
+        }
+        return 0;
+    };
+    std::ranges::generate(values, [&] { return static_cast<float>(next()); });
 }
 
 void InitialWeights::readHead(const TensorLayout& tensor, std::span<float> values) const {
@@ -107,14 +140,12 @@ void InitialWeights::readHead(const TensorLayout& tensor, std::span<float> value
         store_->read(tensor.name, stored);
     }
     Random random(key_.named("head"));
-    const double deviation = tensor.name == kHeadWeight ? initializerRange_ : 0;
     for (size_t row = 0; row < headRows_.size(); ++row) {
         const std::span<float> target = values.subspan(row * rowSize, rowSize);
         if (headRows_[row] >= 0) {
             std::copy_n(&stored[headRows_[row] * rowSize], rowSize, target.begin());
         } else {
-            std::ranges::generate(target,
-                                  [&] { return static_cast<float>(deviation * standardNormal(random)); });
+            draw(tensor, random, target);
         }
     }
 }
@@ -126,7 +157,11 @@ std::string InitialWeights::summary() const {
     }
     std::set<std::string> dropped;
     for (const auto& [name, shape] : unused) {
-        const std::string rest = name.starts_with(kEncoderPrefix) ? name.substr(kEncoderPrefix.size()) : name;
+        if (name.find(".adapter_layer.") != std::string::npos) {
+            dropped.insert("the model's adapters");
+            continue;
+        }
+        const std::string rest = name.starts_with(encoderPrefix_) ? name.substr(encoderPrefix_.size()) : name;
         // "quantizer", or "encoder.layers.11" when config.json asks for fewer layers.
         const size_t from = rest.starts_with("encoder.layers.") ? rest.find("layers.") + 7 : 0;
         dropped.insert(rest.substr(0, rest.find('.', from)));
@@ -138,11 +173,10 @@ std::string InitialWeights::summary() const {
                        static_cast<double>(weightCount_) / 1e6, listed(newParts_), listed(dropped));
 }
 
-std::optional<int64_t> storedHeadRows(const fs::path& modelFolder) {
-    const auto store = openModelWeights(modelFolder);
-    const auto head = store->shapes().find(std::string(kHeadWeight));
-    return head == store->shapes().end() || head->second.empty() ? std::nullopt
-                                                                 : std::optional(head->second[0]);
+std::optional<int64_t> storedHeadRows(const WeightStore& store, const std::string& headName) {
+    const auto head = store.shapes().find(headName + ".weight");
+    return head == store.shapes().end() || head->second.empty() ? std::nullopt
+                                                                : std::optional(head->second[0]);
 }
 
 }  // namespace wavtune

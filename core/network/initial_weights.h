@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,13 +12,13 @@
 
 namespace wavtune {
 
-/// The values that a network starts from: a model folder's, and seeded random ones for what is new.
+/// The values that a network starts from: a store's, and seeded random ones for what is new.
 class InitialWeights {
 public:
-    /// `headRows` gives, per class, the row of the folder's head to keep, or -1.
+    /// `headRows` gives, per class, the row of the store's head to keep, or -1. `origin` is for messages.
     /// Throws InputError if an encoder weight is missing or has the wrong shape.
-    InitialWeights(const fs::path& modelFolder, const ModelConfig& config, std::vector<int64_t> headRows,
-                   RandomKey key);
+    InitialWeights(std::unique_ptr<WeightStore> store, const fs::path& origin, const ModelConfig& config,
+                   std::vector<int64_t> headRows, RandomKey key, bool renewsAdapters = false);
 
     void read(const TensorLayout& tensor, std::span<float> values) const;
 
@@ -25,9 +26,15 @@ public:
     std::string summary() const;
 
 private:
+    bool isOfHead(const TensorLayout& tensor) const { return tensor.name.starts_with(headPrefix_); }
+    /// False if the store lacks a tensor that may be new.
+    bool match(const TensorLayout& tensor, bool mayBeNew, const fs::path& origin);
+    void draw(const TensorLayout& tensor, Random& random, std::span<float> values) const;
     void readHead(const TensorLayout& tensor, std::span<float> values) const;
 
     std::unique_ptr<WeightStore> store_;
+    std::string encoderPrefix_;
+    std::string headPrefix_;
     std::map<std::string, std::string> storedNames_;  ///< by our name; new tensors are absent
     std::vector<int64_t> headRows_;
     std::vector<std::string> newParts_;
@@ -36,7 +43,7 @@ private:
     RandomKey key_;
 };
 
-/// The classes of a model folder's CTC head; empty if it has none.
-std::optional<int64_t> storedHeadRows(const fs::path& modelFolder);
+/// The classes of a store's CTC head, or of the head of that name; empty if it has none.
+std::optional<int64_t> storedHeadRows(const WeightStore& store, const std::string& headName = "lm_head");
 
 }  // namespace wavtune

@@ -11,18 +11,47 @@ namespace wavtune {
 /// Flat buffers are padded with zeros to a multiple of this many values.
 inline constexpr int64_t kBufferBlock = 1024;
 
+/// How a tensor starts if the model's files lack it.
+enum class Fill {
+    Never,  ///< they must have it
+    Zeros,
+    Ones,
+    Uniform,      ///< from 0 to 1
+    Normal,       ///< with the config's deviation
+    ByInputs,     ///< uniform within 1 / sqrt(inputs) of 0
+    EqualShares,  ///< that add up to 1
+};
+
 /// Where one named tensor lies in its stage's flat buffers.
 struct TensorLayout {
     std::string name;  ///< HF's
     Shape shape;
     int64_t offset = 0;
+    Fill fill = Fill::Never;
 
     int64_t size() const;
 };
 
-enum class StageKind { ConvEncoder, Projection, TransformerLayer, Head };
+/// What trains apart from its layer is a stage of its own, so that every stage is trained or frozen as a
+/// whole.
+enum class StageKind {
+    ConvEncoder,
+    Projection,
+    LowRank,  ///< hands LoRA's matrices to the layer after it
+    TransformerLayer,
+    Adapter,
+    FinalNorm,  ///< part of the head, unless the model has adapters
+    Head,
+};
 
-enum class Trained { Nothing, AllButConvEncoder, Everything };
+/// Which stages learn.
+struct Trained {
+    bool anything = true;
+    bool convEncoder = true;
+    int64_t frozenLayers = 0;  ///< the lowest ones, with all below them
+    bool base = true;          ///< false: besides the head and LoRA's matrices, at most the adapters
+    bool adapters = true;
+};
 
 struct StageLayout {
     StageKind kind;
@@ -31,22 +60,27 @@ struct StageLayout {
     std::vector<TensorLayout> tensors;
     int64_t decayedSize = 0;
     int64_t size = 0;
-    std::string title;  ///< for messages: "layer 3"
+    std::string title;   ///< for messages: "layer 3"
+    int64_t layer = -1;  ///< the transformer layer that it belongs to, and is dropped with
 
     /// Of each of `parts` equal slices that together cover the buffer.
     int64_t sliceSize(int64_t parts) const {
         return (size / kBufferBlock + parts - 1) / parts * kBufferBlock;
     }
 
-    bool isTrained(Trained trained) const {
-        return kind == StageKind::ConvEncoder ? trained == Trained::Everything : trained != Trained::Nothing;
-    }
+    bool isTrained(const Trained& trained) const;
 };
 
-inline constexpr std::string_view kEncoderPrefix = "wav2vec2.";
-inline constexpr std::string_view kMaskEmbedding = "wav2vec2.masked_spec_embed";
-inline constexpr std::string_view kHeadWeight = "lm_head.weight";
-inline constexpr std::string_view kHeadBias = "lm_head.bias";
+/// A layer's matrices, in the order that it uses them. LoRA changes each.
+inline constexpr std::array kLayerMatrices = {"attention.q_proj",
+                                              "attention.k_proj",
+                                              "attention.v_proj",
+                                              "attention.out_proj",
+                                              "feed_forward.intermediate_dense",
+                                              "feed_forward.output_dense"};
+/// After a matrix's name: its change is the scale times `up` times `down`.
+inline constexpr const char* kLowRankDown = ".lora_A.weight";
+inline constexpr const char* kLowRankUp = ".lora_B.weight";
 
 /// The stages of the network, in order. Needs no weights.
 std::vector<StageLayout> layOutNetwork(const ModelConfig& config);

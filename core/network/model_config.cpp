@@ -1,5 +1,7 @@
 #include "core/network/model_config.h"
 
+#include <algorithm>
+
 #include "core/base/error.h"
 
 namespace wavtune {
@@ -97,15 +99,61 @@ std::vector<ConvLayer> readConvLayers(const ConfigReader& read) {
     return layers;
 }
 
+ModelFamily readFamily(const ConfigReader& read) {
+    const Json type = read.get("model_type", "wav2vec2");
+    const auto* family =
+        std::ranges::find_if(kModelFamilies, [&](const ModelFamily& one) { return type == one.type; });
+    read.require(family != kModelFamilies.end(), "model_type", R"("wav2vec2", "hubert" or "wavlm")");
+    return *family;
+}
+
+std::vector<std::string> readClassNames(const ConfigReader& read) {
+    const Json names = read.get("id2label", Json::object());
+    std::vector<std::string> inOrder(names.empty() ? read.size("num_labels", 2) : names.size());
+    for (size_t id = 0; id < inOrder.size(); ++id) {
+        const Json name = names.empty()       ? Json(fmt::format("LABEL_{}", id))
+                          : names.is_object() ? names.value(std::to_string(id), Json())
+                                              : Json();
+        read.require(name.is_number() || (name.is_string() && name != ""), "id2label",
+                     "a name for each id from 0 on");
+        inOrder[id] = name.is_string() ? name.get<std::string>() : toLine(name);
+    }
+    return inOrder;
+}
+
+void readAdditions(const ConfigReader& read, ModelConfig& config) {
+    read.require(!read.flag("add_adapter", false), "add_adapter",
+                 "false (the convolutions that shorten the output are not supported)");
+    read.require(!read.flag("conv_pos_batch_norm", false), "conv_pos_batch_norm",
+                 "false (a batch norm would make a clip's result depend on its batch mates)");
+    if (config.family.type == "hubert") {
+        config.normalisesFeatures = read.flag("feat_proj_layer_norm", true);
+    }
+    if (config.family.type == "wavlm") {
+        config.distanceBuckets = read.size("num_buckets", 320, 4);
+        config.bucketedDistance = read.size("max_bucket_distance", 800, config.distanceBuckets / 4 + 1);
+    } else if (config.normFirst) {  // HF builds no adapters into the others, whatever their config says.
+        config.adapterWidth = read.size("adapter_attn_dim", 0, 0);
+    }
+    config.lowRank = read.size(kLowRankKey, 0, 0);
+    if (const Json alpha = read.get(kLowRankAlphaKey, 2 * config.lowRank); config.lowRank > 0) {
+        read.require(alpha.is_number(), kLowRankAlphaKey, "a number");
+        config.lowRankScale = alpha.get<double>() / static_cast<double>(config.lowRank);
+    }
+}
+
 }  // namespace
+
+bool describesClassifier(const Json& config) {
+    const Json names = config.value("architectures", Json());
+    return names.is_array() && std::any_of(names.begin(), names.end(), [](const Json& name) {
+               return name.is_string() && name.get<std::string>().ends_with("ForSequenceClassification");
+           });
+}
 
 ModelConfig::ModelConfig(const Json& config, const std::string& origin) {
     const ConfigReader read(config, origin);
-    read.require(read.get("model_type", "wav2vec2") == "wav2vec2", "model_type", "\"wav2vec2\"");
-    read.require(!read.flag("add_adapter", false), "add_adapter", "false (adapters are not supported)");
-    read.require(read.get("adapter_attn_dim", {}).is_null(), "adapter_attn_dim",
-                 "null (adapters are not supported)");
-
+    family = readFamily(read);
     convLayers = readConvLayers(read);
     convBias = read.flag("conv_bias", false);
     const Json convNorm = read.get("feat_extract_norm", "group");
@@ -126,7 +174,15 @@ ModelConfig::ModelConfig(const Json& config, const std::string& origin) {
     normEpsilon = read.fraction("layer_norm_eps", 1e-5);
     activation = read.activation("hidden_act");
 
-    classes = read.size("vocab_size", 32);
+    readAdditions(read, *this);
+
+    if (describesClassifier(config)) {
+        classNames = readClassNames(read);
+        pooledWidth = read.size("classifier_proj_size", 256);
+        mixesLayers = read.flag("use_weighted_layer_sum", false);
+        labelSmoothing = read.fraction(kLabelSmoothingKey, 0);
+    }
+    classes = classifies() ? std::ssize(classNames) : read.size("vocab_size", 32);
     initializerRange = read.fraction("initializer_range", 0.02);
 
     attentionDropout = read.dropout("attention_dropout", 0.1);

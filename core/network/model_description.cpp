@@ -2,6 +2,7 @@
 
 #include "core/audio/audio.h"
 #include "core/base/error.h"
+#include "core/network/model_config.h"
 
 namespace wavtune {
 namespace {
@@ -19,6 +20,14 @@ Json readPreprocessor(const fs::path& modelFolder) {
     }
     const fs::path file = modelFolder / kPreprocessorFile;
     return fs::exists(file) ? readJsonObject(file) : Json::object();
+}
+
+/// As MMS has it: one vocabulary among those of several languages.
+void nestVocabulary(const fs::path& modelFolder, const std::string& language) {
+    writeJson(modelFolder / "vocab.json", Json{{language, readJsonObject(modelFolder / "vocab.json")}});
+    Json tokenizer = readJsonObject(modelFolder / "tokenizer_config.json");
+    tokenizer["target_lang"] = language;
+    writeJson(modelFolder / "tokenizer_config.json", tokenizer);
 }
 
 }  // namespace
@@ -39,18 +48,32 @@ void ModelDescription::save(const fs::path& modelFolder) const {
          {"_name_or_path", "gradient_checkpointing", "torch_dtype", "transformers_version"}) {
         saved.erase(stale);
     }
-    saved.update({{"architectures", {"Wav2Vec2ForCTC"}}, {"model_type", "wav2vec2"}, {"dtype", "float32"}});
+    for (const auto& [key, value] : config.items()) {
+        if (key.starts_with(kOwnKeyPrefix)) {
+            saved.erase(key);
+        }
+    }
+    const ModelConfig network(config, "the model's config");
+    const std::string architecture = std::string(network.family.className) +
+                                     (network.classifies() ? "ForSequenceClassification" : "ForCTC");
+    saved.update(
+        {{"architectures", {architecture}}, {"model_type", network.family.type}, {"dtype", "float32"}});
     writeJson(modelFolder / "config.json", saved);
-    writeJson(modelFolder / kPreprocessorFile,
-              {{"feature_extractor_type", "Wav2Vec2FeatureExtractor"},
-               {"processor_class", "Wav2Vec2Processor"},
-               {"do_normalize", normalisesAudio},
-               {"feature_size", 1},
-               {"padding_side", "right"},
-               {"padding_value", 0.0},
-               {"return_attention_mask", config.value("feat_extract_norm", Json()) == "layer"},
-               {"sampling_rate", kSampleRate}});
-    vocabulary.save(modelFolder);
+    Json preprocessor = {{"feature_extractor_type", "Wav2Vec2FeatureExtractor"},
+                         {"do_normalize", normalisesAudio},
+                         {"feature_size", 1},
+                         {"padding_side", "right"},
+                         {"padding_value", 0.0},
+                         {"return_attention_mask", network.convLayerNorm || network.distanceBuckets > 0},
+                         {"sampling_rate", kSampleRate}};
+    if (!network.classifies()) {
+        preprocessor["processor_class"] = "Wav2Vec2Processor";
+        vocabulary.save(modelFolder);
+        if (!language.empty()) {
+            nestVocabulary(modelFolder, language);
+        }
+    }
+    writeJson(modelFolder / kPreprocessorFile, preprocessor);
 }
 
 void moveModelFiles(const fs::path& staged, const fs::path& folder) {

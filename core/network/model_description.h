@@ -6,12 +6,15 @@
 namespace wavtune {
 
 inline constexpr std::string_view kWeightsFile = "model.safetensors";
+/// In a checkpoint of a run with LoRA: the weights as they are trained, which merging would round.
+inline constexpr std::string_view kUnmergedWeightsFile = "unmerged.safetensors";
 
 /// All that an HF model folder holds besides the weights.
 struct ModelDescription {
     Json config;
     bool normalisesAudio = true;  ///< each clip to zero mean and unit variance
-    Vocabulary vocabulary;
+    Vocabulary vocabulary;        ///< empty for a classifier
+    std::string language;         ///< whose adapters it has; empty without such a name
 
     /// Reads the config and the preprocessor's settings. The vocabulary is the caller's to choose.
     static ModelDescription load(const fs::path& modelFolder);
@@ -22,6 +25,7 @@ struct ModelDescription {
         visit("config", self.config);
         visit("do_normalize", self.normalisesAudio);
         visit("vocabulary", self.vocabulary);
+        visit("language", self.language);
     }
 };
 

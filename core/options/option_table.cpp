@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/data/encodings.h"
+#include "core/network/adapter_files.h"
 #include "core/plan/hardware.h"
 #include "core/text/text_rules.h"
 
@@ -40,7 +41,7 @@ const std::vector<OptionSpec>& optionTable() {
          .help = "The low-rank changes are scaled by this over the rank. If not set, twice the rank.", .min = 1e-6},
         {.name = "target_language", .type = Text, .fallback = kUnset, .group = Model,
          .help = "For MMS: the language whose adapters, head and vocabulary are loaded and saved, such as tur.",
-         .aliases = {"target_lang"}},
+         .aliases = {"target_lang"}, .check = checkLanguageCode},
         {.name = "train_adapters", .type = Flag, .fallback = false, .group = Model,
          .help = "Train only the adapters and the head, from new weights unless --keep_adapters is given."},
         {.name = "keep_adapters", .type = Flag, .fallback = false, .group = Model,

@@ -34,6 +34,7 @@ struct Footprint::PassShape {
     int64_t clips = 0;
     int64_t frames = 0;
     int64_t longest = 0;        ///< frames
+    int64_t pairs = 0;          ///< of frames in the same clip
     int64_t value = 0;          ///< bytes of a value in matrix products
     bool impliesFlash = false;  ///< every GPU with bf16 has FlashAttention
     int64_t inputBytes = 0;
@@ -41,7 +42,7 @@ struct Footprint::PassShape {
     bool isHalf() const { return value == kHalf; }
 };
 
-Footprint::Footprint(const ModelConfig& config, Trained trained, bool onGpu)
+Footprint::Footprint(const ModelConfig& config, const Trained& trained, bool onGpu)
     : config_(config), stages_(layOutNetwork(config)), trained_(trained), onGpu_(onGpu) {}
 
 StateBytes Footprint::state(const EngineSettings& settings, int64_t ranks) const {
@@ -81,17 +82,17 @@ int64_t Footprint::training(const EngineSettings& settings, std::span<const doub
     const PassShape pass = shapeOf(settings, clips);
     int64_t held = 0;
     int64_t peak = 0;
-    int64_t trainedSoFar = 0;
+    int64_t walkedBack = 0;
     for (const StageLayout& stage : stages_) {
-        const StageBytes bytes = bytesOf(stage.kind, pass);
-        if (!stage.isTrained(trained_)) {
+        const StageBytes bytes = bytesOf(stage, pass);
+        if (walkedBack == 0 && !stage.isTrained(trained_)) {
             peak = std::max(peak, held + bytes.forward);
-            held += bytes.output;
+            held = bytes.output;
             continue;
         }
         // The backward walk finds everything before a stage as the forward walk left it.
         peak = std::max(peak, held + std::max(bytes.forward, bytes.output + bytes.kept + bytes.backward));
-        held += bytes.output + (trainedSoFar++ < settings.recomputedStages ? 0 : bytes.kept);
+        held += bytes.output + (walkedBack++ < settings.recomputedStages ? 0 : bytes.kept);
     }
     return pass.inputBytes + peak;
 }
@@ -101,7 +102,7 @@ int64_t Footprint::evaluation(const EngineSettings& settings, std::span<const do
     int64_t input = 0;
     int64_t peak = 0;
     for (const StageLayout& stage : stages_) {
-        const StageBytes bytes = bytesOf(stage.kind, pass);
+        const StageBytes bytes = bytesOf(stage, pass);
         peak = std::max(peak, input + bytes.forward);
         input = bytes.output;
     }
@@ -109,8 +110,9 @@ int64_t Footprint::evaluation(const EngineSettings& settings, std::span<const do
 }
 
 int64_t Footprint::recomputableStages() const {
-    return std::count_if(stages_.begin(), stages_.end() - 1,
-                         [this](const StageLayout& stage) { return stage.isTrained(trained_); });
+    const auto head = stages_.end() - 1;
+    return head - std::find_if(stages_.begin(), head,
+                               [this](const StageLayout& stage) { return stage.isTrained(trained_); });
 }
 
 int64_t Footprint::weightCount() const {
@@ -141,24 +143,35 @@ Footprint::PassShape Footprint::shapeOf(const EngineSettings& settings, std::spa
         const int64_t samples = std::llround(seconds * kSampleRate);
         pass.frames += config_.framesOf(samples);
         pass.longest = std::max(pass.longest, config_.framesOf(samples));
+        pass.pairs += config_.framesOf(samples) * config_.framesOf(samples);
         pass.inputBytes += samples * kFloat;
     }
     pass.inputBytes += config_.featureMask.probability > 0 ? pass.frames * config_.width : 0;
+    pass.inputBytes += config_.classifies() ? pass.clips * pass.frames * kFloat : 0;
     return pass;
 }
 
-Footprint::StageBytes Footprint::bytesOf(StageKind kind, const PassShape& pass) const {
-    switch (kind) {
+Footprint::StageBytes Footprint::bytesOf(const StageLayout& stage, const PassShape& pass) const {
+    const int64_t hidden = pass.frames * config_.width * kFloat;
+    switch (stage.kind) {
     case StageKind::ConvEncoder:
         return convEncoder(pass);
     case StageKind::Projection:
         return projection(pass);
+    case StageKind::LowRank:
+        // It hands on its input, which the layer then counts no second time.
+        return {2 * stage.size * kFloat, 0, 2 * stage.size * kFloat, 2 * hidden};
     case StageKind::TransformerLayer:
-        return transformerLayer(pass);
+        return transformerLayer(pass, stage.isTrained(trained_));
+    case StageKind::Adapter:
+        return {hidden, stage.isTrained(trained_) ? hidden : 0, 3 * hidden, 3 * hidden};
+    case StageKind::FinalNorm:
+        return {hidden, 0, hidden, 2 * hidden};
     case StageKind::Head:
         break;
     }
-    return head(pass);
+    return config_.classifies() ? StageBytes{0, 0, config_.normFirst ? hidden : 0, 2 * hidden}
+                                : ctcHead(pass);
 }
 
 Footprint::StageBytes Footprint::convEncoder(const PassShape& pass) const {
@@ -193,13 +206,22 @@ Footprint::StageBytes Footprint::projection(const PassShape& pass) const {
             2 * rows * kFloat + spaced + 2 * kernel * kFloat};
 }
 
-Footprint::StageBytes Footprint::transformerLayer(const PassShape& pass) const {
+Footprint::StageBytes Footprint::transformerLayer(const PassShape& pass, bool isTrained) const {
     const int64_t rows = pass.frames * config_.width;
     const int64_t wide = pass.frames * config_.feedForwardWidth;
     // In half precision, the inputs of both blocks are cast, and a CPU's attention works on fp32 copies.
-    const int64_t blockInputs = (config_.normFirst || pass.isHalf() ? 2 : 1) * rows * pass.value;
+    // A product's input is kept only for the gradient of its matrix, or of LoRA's.
+    const bool keepsInputs = isTrained || config_.lowRank > 0;
+    const int64_t inputs =
+        keepsInputs ? ((config_.normFirst || pass.isHalf() ? 2 : 1) * rows + wide) * pass.value : 0;
+    // WavLM keeps its bias and, unless a GPU fuses them, the weights of all pairs, with their dropout.
+    const int64_t perPair = kFloat + (onGpu_ ? pass.value : kFloat * (config_.attentionDropout > 0 ? 3 : 1));
+    const int64_t biased = config_.distanceBuckets > 0 ? pass.pairs * config_.heads * perPair : 0;
+    const int64_t biasedClip =
+        config_.distanceBuckets > 0 ? pass.longest * pass.longest * config_.heads * 3 * kFloat : 0;
     // With dropout and without FlashAttention, a GPU goes clip by clip, and joining the outputs copies them.
-    const bool isJoined = onGpu_ && config_.attentionDropout > 0 && !pass.impliesFlash;
+    const bool isJoined =
+        config_.distanceBuckets > 0 || (onGpu_ && config_.attentionDropout > 0 && !pass.impliesFlash);
     const int64_t attention =
         (isJoined ? 5 : 4) * rows * pass.value + (pass.isHalf() && !onGpu_ ? 10 * rows : 0);
     const int64_t sums = (config_.normFirst ? 1 : 2) * rows * kFloat;
@@ -207,12 +229,12 @@ Footprint::StageBytes Footprint::transformerLayer(const PassShape& pass) const {
         2 * rows * maskBytes(config_.hiddenDropout) + wide * maskBytes(config_.activationDropout);
     const int64_t statistics = pass.frames * (config_.heads + 4) * kFloat;
     const int64_t castWeights = pass.isHalf() ? config_.width * config_.feedForwardWidth * kHalf : 0;
-    return {rows * kFloat, blockInputs + attention + sums + 2 * wide * pass.value + masks + statistics,
-            2 * rows * kFloat + 2 * wide * pass.value + masks + castWeights,
-            rows * (kFloat + pass.value) + wide * pass.value + castWeights};
+    return {rows * kFloat, inputs + attention + biased + sums + wide * pass.value + masks + statistics,
+            2 * rows * kFloat + 2 * wide * pass.value + masks + castWeights + biasedClip,
+            rows * (kFloat + pass.value) + wide * pass.value + castWeights + biasedClip};
 }
 
-Footprint::StageBytes Footprint::head(const PassShape& pass) const {
+Footprint::StageBytes Footprint::ctcHead(const PassShape& pass) const {
     const int64_t rows = pass.frames * config_.width;
     const int64_t logits = pass.frames * config_.classes * kFloat;
     const int64_t padded = pass.clips * pass.longest;

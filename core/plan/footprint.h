@@ -22,7 +22,7 @@ struct StateBytes {
 /// stage keeps belongs here too, and the tests on the simulated accelerator compare the two.
 class Footprint {
 public:
-    Footprint(const ModelConfig& config, Trained trained, bool onGpu);
+    Footprint(const ModelConfig& config, const Trained& trained, bool onGpu);
 
     StateBytes state(const EngineSettings& settings, int64_t ranks) const;
 
@@ -30,7 +30,7 @@ public:
     int64_t training(const EngineSettings& settings, std::span<const double> clips) const;
     int64_t evaluation(const EngineSettings& settings, std::span<const double> clips) const;
 
-    /// The trained stages before the head, which is never computed twice.
+    /// The stages from the first trained one up to the head, which is never computed twice.
     int64_t recomputableStages() const;
     int64_t weightCount() const;
     int64_t trainedWeightCount() const;
@@ -46,11 +46,11 @@ private:
     };
 
     PassShape shapeOf(const EngineSettings& settings, std::span<const double> clips) const;
-    StageBytes bytesOf(StageKind kind, const PassShape& pass) const;
+    StageBytes bytesOf(const StageLayout& stage, const PassShape& pass) const;
     StageBytes convEncoder(const PassShape& pass) const;
     StageBytes projection(const PassShape& pass) const;
-    StageBytes transformerLayer(const PassShape& pass) const;
-    StageBytes head(const PassShape& pass) const;
+    StageBytes transformerLayer(const PassShape& pass, bool isTrained) const;
+    StageBytes ctcHead(const PassShape& pass) const;
     /// Per value: a CPU draws its masks again instead of keeping them.
     int64_t maskBytes(double dropoutRate) const { return onGpu_ && dropoutRate > 0 ? 1 : 0; }
 

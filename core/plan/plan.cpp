@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/audio/audio.h"
+#include "core/batching/augmentation.h"
 #include "core/batching/deal.h"
 #include "core/job/schedule.h"
 #include "core/plan/candidates.h"
@@ -40,16 +41,19 @@ public:
           workload_(workload),
           hardware_(hardware),
           footprint_(workload.config, trainedPartOf(options, trains()), hardware.areGpus),
-          train_(longestOf(workload.train, kClipsConsidered)),
+          train_(Augmentation(options).mostSeconds(longestOf(workload.train, kClipsConsidered))),
           eval_(longestOf(workload.eval, options.integer("per_device_eval_batch_size"))) {
         const std::vector<double> batch =
             trains() ? longestOf(train_, options.integer("per_device_train_batch_size")) : eval_;
         double mostSeconds = std::reduce(batch.begin(), batch.end());
         updateSeconds_ = mostSeconds;
         if (trains()) {
-            const int64_t updates = Sampler(batchPlanOf(options, ranks()), workload.train).updatesPerEpoch();
-            updateSeconds_ = std::reduce(workload.train.begin(), workload.train.end()) /
-                             static_cast<double>(updates * ranks());
+            const Augmentation augmentation(options);
+            const int64_t updates =
+                Sampler(batchPlanOf(options, ranks()), augmentation.croppedSeconds(workload.train))
+                    .updatesPerEpoch();
+            const std::vector<double> heard = augmentation.mostSeconds(workload.train);
+            updateSeconds_ = std::reduce(heard.begin(), heard.end()) / static_cast<double>(updates * ranks());
             mostSeconds = options.has("batch_seconds") ? updateSeconds_ + train_.front() : mostSeconds;
             checkpoints_ = Schedule(options, updates).checkpointCount();
         }

@@ -49,7 +49,16 @@ TrainingState readTrainingState(const fs::path& checkpoint) {
     throw InputError("{} is damaged (no step or batch size); resume from another checkpoint", file.string());
 }
 
+bool isHfCheckpoint(const fs::path& checkpoint) {
+    return !fs::exists(checkpoint / kStateFile) &&
+           (fs::exists(checkpoint / kHfOptimizerFile) || fs::exists(checkpoint / "training_args.bin"));
+}
+
 void requireWholeCheckpoint(const fs::path& checkpoint) {
+    if (isHfCheckpoint(checkpoint)) {
+        readJsonObject(RunFolder(checkpoint).trainerState());  // The Trainer writes it last.
+        return;
+    }
     const Json sizes = readStateFile(checkpoint).value("file_sizes", Json::object());
     for (const auto& [name, size] : sizes.items()) {
         std::error_code missing;

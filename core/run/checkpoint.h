@@ -14,6 +14,10 @@
 namespace wavtune {
 
 inline constexpr std::string_view kOptimizerFile = "optimizer.safetensors";
+inline constexpr std::string_view kHfOptimizerFile = "optimizer.pt";
+/// After a weight's name in kOptimizerFile.
+inline constexpr const char* kMeanSuffix = ".exp_avg";
+inline constexpr const char* kMeanSquareSuffix = ".exp_avg_sq";
 
 /// The mean of the finite values added.
 struct RunningMean {
@@ -76,6 +80,9 @@ struct TrainingState {
 /// Goes last into a checkpoint folder, as it lists the sizes of the other files.
 void writeTrainingState(const fs::path& checkpoint, const TrainingState& state);
 TrainingState readTrainingState(const fs::path& checkpoint);
+
+/// Whether HF's Trainer wrote it.
+bool isHfCheckpoint(const fs::path& checkpoint);
 
 /// Throws InputError, naming the file, if one is missing or cut short.
 void requireWholeCheckpoint(const fs::path& checkpoint);

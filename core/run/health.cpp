@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "core/base/error.h"
+#include "core/run/eval_wording.h"
 
 namespace wavtune {
 namespace {
@@ -114,15 +115,15 @@ void HealthWatch::judgePace(int64_t ranks) {
 void HealthWatch::observe(const EvalEvent& evaluation) {
     // CTC's loss often rises from overconfidence while the WER still falls, which does no harm.
     const bool worsens = evaluation.loss > kOverfitLossRise * lowestEvalLoss_ &&
-                         evaluation.wer >= lowestWer_ && recentLoss_ < trainingLossThen_;
+                         headlineError(evaluation) >= lowestError_ && recentLoss_ < trainingLossThen_;
     worseningStreak_ = worsens ? worseningStreak_ + 1 : 0;
     if (worseningStreak_ >= kOverfitEvaluations && !std::exchange(warnedOfOverfitting_, true)) {
         reporter_.warning(fmt::format(
             "The model is overfitting: since step {} the training loss has fallen, but the evaluation loss "
             "has "
-            "risen from {:.3g} to {:.3g}, and the WER no longer improves. You can stop; best/ keeps the best "
+            "risen from {:.3g} to {:.3g}, and the {} no longer improves. You can stop; best/ keeps the best "
             "model. For a better one, add data, or raise --mask_time_prob or the dropouts.",
-            stepOfLowestLoss_, lowestEvalLoss_, evaluation.loss));
+            stepOfLowestLoss_, lowestEvalLoss_, evaluation.loss, evaluation.accuracy ? "accuracy" : "WER"));
     }
     // An evaluation before the first update has no training loss to go with it.
     if (evaluation.loss < lowestEvalLoss_ && !std::isnan(recentLoss_)) {
@@ -130,7 +131,7 @@ void HealthWatch::observe(const EvalEvent& evaluation) {
         stepOfLowestLoss_ = evaluation.step;
         trainingLossThen_ = recentLoss_;
     }
-    lowestWer_ = std::min(lowestWer_, evaluation.wer);
+    lowestError_ = std::min(lowestError_, headlineError(evaluation));
 }
 
 }  // namespace wavtune

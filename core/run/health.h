@@ -43,7 +43,7 @@ private:
 
     double recentLoss_ = std::numeric_limits<double>::quiet_NaN();  ///< of training, smoothed
     double lowestEvalLoss_ = std::numeric_limits<double>::infinity();
-    double lowestWer_ = std::numeric_limits<double>::infinity();
+    double lowestError_ = std::numeric_limits<double>::infinity();
     int64_t stepOfLowestLoss_ = 0;
     double trainingLossThen_ = 0;
     int64_t worseningStreak_ = 0;

@@ -1,5 +1,7 @@
 #include "core/run/predictions.h"
 
+#include <cmath>
+
 #include "core/base/error.h"
 #include "core/base/for_each_index.h"
 #include "core/base/record_reader.h"
@@ -23,6 +25,16 @@ Prediction readPredictionOrExplain(std::string_view line, const std::string& ori
 
 }  // namespace
 
+ClassScores countClasses(const std::vector<Prediction>& predictions) {
+    ClassScores classes;
+    for (const Prediction& prediction : predictions) {
+        if (isClassified(prediction) && !prediction.label.empty()) {
+            classes.add(prediction.label, prediction.predictedLabel);
+        }
+    }
+    return classes;
+}
+
 EvalEvent scorePredictions(const std::vector<Prediction>& predictions) {
     EditCounts words;
     EditCounts characters;
@@ -41,6 +53,15 @@ EvalEvent scorePredictions(const std::vector<Prediction>& predictions) {
         }
         lossSum += prediction.loss.value_or(0);
         lossCount += prediction.loss ? 1 : 0;
+    }
+    if (std::ranges::any_of(predictions, isClassified)) {
+        const ClassScores classes = countClasses(predictions);
+        return {.loss = lossSum / lossCount,
+                .wer = NAN,
+                .cer = NAN,
+                .samples = std::ssize(predictions),
+                .accuracy = classes.accuracy(),
+                .f1 = classes.macroF1()};
     }
     return {.loss = lossSum / lossCount,
             .wer = words.rate(),

@@ -8,6 +8,7 @@
 #include "core/data/clip.h"
 #include "core/logits/suspect_words.h"
 #include "core/run/events.h"
+#include "core/scoring/class_scores.h"
 #include "core/text/greedy_decoder.h"
 
 namespace wavtune {
@@ -65,6 +66,9 @@ struct Prediction {
 inline bool isClassified(const Prediction& prediction) {
     return !prediction.predictedLabel.empty();
 }
+
+/// Of those that are classified and have a label.
+ClassScores countClasses(const std::vector<Prediction>& predictions);
 
 /// Fills in the loss, the error rates or the accuracy, and the number of clips.
 EvalEvent scorePredictions(const std::vector<Prediction>& predictions);

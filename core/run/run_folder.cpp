@@ -42,12 +42,13 @@ void requireKnownFormat(const Json& content, const fs::path& file) {
     }
 }
 
-fs::path RunFolder::predictionsAt(int64_t step) const {
-    return root_ / "predictions" / fmt::format("{}{}.jsonl", kPredictionsPrefix, step);
+fs::path RunFolder::predictionsAt(int64_t step, const std::string& set) const {
+    return root_ / "predictions" /
+           fmt::format("{}{}{}{}.jsonl", kPredictionsPrefix, step, set.empty() ? "" : "-", set);
 }
 
-fs::path RunFolder::logitSpool(int64_t rank) const {
-    return root_ / fmt::format("{}{}", kLogitSpoolPrefix, rank);
+fs::path RunFolder::keptForAverage(int64_t step) const {
+    return root_ / "averaged" / fmt::format("{}{}", kPredictionsPrefix, step);
 }
 
 fs::path RunFolder::checkpoint(int64_t step) const {
@@ -109,6 +110,8 @@ void RunFolder::clear() const {
         std::ranges::copy(entriesStartingWith(folder, prefix), std::back_inserter(owned));
     };
     addEntries(predictionsAt(0).parent_path(), kPredictionsPrefix);
+    addEntries(keptForAverage(0).parent_path(), kPredictionsPrefix);
+    owned.insert(owned.end(), {testPredictions(), testResults()});
     addEntries(root_, kLogitSpoolPrefix);
     owned.push_back(predictions().replace_extension(".logits"));
     for (const fs::path& folder : entriesStartingWith(tensorBoard(), "")) {
@@ -116,6 +119,7 @@ void RunFolder::clear() const {
     }
     // A model's files are a run's only if that run finished training.
     if (fs::exists(trainResults())) {
+        addEntries(root_, "adapter.");
         for (const char* name : {"config.json", "model.safetensors", "preprocessor_config.json", "vocab.json",
                                  "added_tokens.json", "tokenizer_config.json", "special_tokens_map.json"}) {
             owned.push_back(root_ / name);

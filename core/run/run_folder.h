@@ -24,13 +24,17 @@ public:
     fs::path config() const { return root_ / "run.json"; }
     fs::path events() const { return root_ / "events.jsonl"; }
     fs::path predictions() const { return root_ / "predictions.jsonl"; }
-    fs::path predictionsAt(int64_t step) const;
+    /// `set` is empty for the evaluation data.
+    fs::path predictionsAt(int64_t step, const std::string& set = {}) const;
+    fs::path testPredictions() const { return root_ / "test_predictions.jsonl"; }
+    fs::path testResults() const { return root_ / "test_results.json"; }
     fs::path trainResults() const { return root_ / "train_results.json"; }
     fs::path evalResults() const { return root_ / "eval_results.json"; }
     fs::path trainerState() const { return root_ / "trainer_state.json"; }
     fs::path setAside() const { return root_ / "set_aside.jsonl"; }
     fs::path tensorBoard() const { return root_ / "runs"; }
     fs::path best() const { return root_ / "best"; }
+    fs::path keptForAverage(int64_t step) const;
     fs::path checkpoint(int64_t step) const;
     /// Where a folder is written before it gets its name.
     fs::path staging() const { return root_ / ".staging"; }

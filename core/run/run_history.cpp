@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/run/eval_wording.h"
+
 namespace wavtune {
 namespace {
 
@@ -50,7 +52,7 @@ void RunHistory::apply(const TimedEvent& timed) {
                        activity_ = isDone ? std::nullopt : std::optional<Progress>(event);
                    },
                    [&](const EvalEvent& event) {
-                       placeByStep(evaluations_, RecordedEvaluation{event, timed.time});
+                       place({event, timed.time});
                        activity_.reset();
                    },
                    [&](const CheckpointEvent& event) { note(Severity::Info, {"Saved " + event.path + "."}); },
@@ -78,6 +80,16 @@ void RunHistory::apply(const TimedEvent& timed) {
                timed.event);
 }
 
+void RunHistory::place(const RecordedEvaluation& evaluation) {
+    if (evaluation.set.empty()) {
+        placeByStep(evaluations_, evaluation);
+        return;
+    }
+    std::erase_if(otherEvaluations_,
+                  [&](const EvalEvent& earlier) { return earlier.predictions == evaluation.predictions; });
+    otherEvaluations_.push_back(evaluation);
+}
+
 void RunHistory::restart(const StartEvent& event, double time) {
     // A rank that has moved to another device begins a new curve.
     const auto moved = std::ranges::mismatch(start_.devices, event.devices).in1;
@@ -91,6 +103,7 @@ void RunHistory::restart(const StartEvent& event, double time) {
     activity_.reset();
     dropAfterStep(steps_, event.step);
     dropAfterStep(evaluations_, event.step);
+    std::erase_if(otherEvaluations_, [&](const EvalEvent& other) { return other.step > event.step; });
     memory_.resize(event.devices.size());
     // Moving long curves would stall the window. Room that is never written to costs no memory.
     const auto expected = static_cast<size_t>(std::clamp<int64_t>(event.totalSteps, 0, kMostStepsReserved));
@@ -128,10 +141,11 @@ std::optional<double> RunHistory::secondsLeft() const {
     return std::max(0.0, stepsLeft) * secondsPerStep;
 }
 
-const RecordedEvaluation* RunHistory::lowestWer() const {
+const RecordedEvaluation* RunHistory::bestEvaluation() const {
     const RecordedEvaluation* lowest = nullptr;
     for (const RecordedEvaluation& evaluation : evaluations_) {
-        if (std::isfinite(evaluation.wer) && (lowest == nullptr || evaluation.wer < lowest->wer)) {
+        if (const double error = headlineError(evaluation);
+            std::isfinite(error) && (lowest == nullptr || error < headlineError(*lowest))) {
             lowest = &evaluation;
         }
     }

@@ -46,15 +46,18 @@ public:
     /// A curve per rank, by time. Empty curves for a run that has no `usage` events.
     const std::vector<UsageCurve>& usage() const { return usage_; }
     const std::vector<RecordedEvaluation>& evaluations() const { return evaluations_; }
+    /// Those of named sets, the test set and the averaged model, in the order that they came.
+    const std::vector<RecordedEvaluation>& otherEvaluations() const { return otherEvaluations_; }
     const std::vector<Notice>& notices() const { return notices_; }
 
     int64_t currentStep() const;
     /// At the pace of the recent updates and evaluations; empty before the first.
     std::optional<double> secondsLeft() const;
-    /// The evaluation with the lowest WER, or null.
-    const RecordedEvaluation* lowestWer() const;
+    /// The evaluation with the lowest WER or the highest accuracy, or null.
+    const RecordedEvaluation* bestEvaluation() const;
 
 private:
+    void place(const RecordedEvaluation& evaluation);
     void restart(const StartEvent& event, double time);
 
     StartEvent start_;
@@ -68,6 +71,7 @@ private:
     double secondsBeforeStart_ = 0;  ///< of running, up to the newest start
     double secondsRun_ = 0;
     std::vector<RecordedEvaluation> evaluations_;
+    std::vector<RecordedEvaluation> otherEvaluations_;
     std::vector<Notice> notices_;
 };
 

@@ -51,7 +51,7 @@ void addHistory(RunSummary& summary, const RunHistory& history) {
     summary.startTime = history.startTime();
     summary.step = history.currentStep();
     summary.evaluations = history.evaluations();
-    if (const RecordedEvaluation* best = history.lowestWer()) {
+    if (const RecordedEvaluation* best = history.bestEvaluation()) {
         summary.best = *best;
     }
     Series loss;

@@ -25,7 +25,7 @@ struct RunSummary {
     std::optional<double> secondsLeft;  ///< while it runs
     Series loss;                        ///< smoothed, and thinned to about a thousand points
     std::vector<RecordedEvaluation> evaluations;
-    std::optional<EvalEvent> best;                 ///< the lowest WER
+    std::optional<EvalEvent> best;                 ///< the lowest WER, or the highest accuracy
     std::vector<std::optional<UsageEvent>> usage;  ///< per rank, while it runs
     std::vector<std::string> warnings;             ///< the newest few
     /// Why it failed, or why the newest attempt to start it did.

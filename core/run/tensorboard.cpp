@@ -57,7 +57,7 @@ constexpr int kValueTag = 1;
 constexpr int kValueNumber = 2;
 
 std::string scalarsMessage(double time, int64_t step,
-                           std::initializer_list<std::pair<const char*, double>> scalars) {
+                           const std::vector<std::pair<std::string, double>>& scalars) {
     ProtoMessage summary;
     for (const auto& [tag, number] : scalars) {
         ProtoMessage value;
@@ -112,11 +112,15 @@ void TensorBoardWriter::add(const TimedEvent& timed) {
                                     {"train/learning_rate", step->learningRate},
                                     {"train/epoch", step->epoch}}));
     } else if (const auto* eval = std::get_if<EvalEvent>(&timed.event)) {
-        writeRecord(scalarsMessage(timed.time, eval->step,
-                                   {{"eval/loss", eval->loss},
-                                    {"eval/wer", eval->wer},
-                                    {"eval/cer", eval->cer},
-                                    {"eval/runtime", eval->runtime}}));
+        const std::string prefix = eval->set == "test" ? "test/"
+                                   : eval->set.empty() ? "eval/"
+                                                       : "eval/" + eval->set + "_";
+        writeRecord(scalarsMessage(
+            timed.time, eval->step,
+            {{prefix + "loss", eval->loss},
+             {prefix + (eval->accuracy ? "accuracy" : "wer"), eval->accuracy.value_or(eval->wer)},
+             {prefix + (eval->f1 ? "f1" : "cer"), eval->f1.value_or(eval->cer)},
+             {prefix + "runtime", eval->runtime}}));
     }
 }
 

@@ -1,6 +1,6 @@
 #include "core/setup/draft_plan.h"
 
-#include "core/job/job_plan.h"
+#include "core/job/model_setup.h"
 
 namespace wavtune {
 
@@ -8,7 +8,7 @@ Plan planDraft(const Options& options, const ModelFacts& model, const DataPrevie
                const std::vector<Device>& devices) {
     Json config = model.config;
     config["vocab_size"] = data.classes;
-    overrideRegularisation(options, config);
+    adaptConfig(options, config, /*trains=*/true);
     return makePlan(options, {ModelConfig(config, "config.json"), data.trainDurations, data.evalDurations},
                     hardwareOf(devices));
 }

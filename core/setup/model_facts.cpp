@@ -28,7 +28,7 @@ std::optional<fs::path> modelAtHand(const ModelSource& source) {
 
 ModelSource modelSourceOf(const Options& options) {
     return {options.text("model_name_or_path"), options.text("model_revision"), options.text("cache_dir"),
-            options.text("token")};
+            options.text("token"), options.text("target_language")};
 }
 
 ModelFacts inspectModel(const ModelSource& source) {
@@ -38,7 +38,8 @@ ModelFacts inspectModel(const ModelSource& source) {
     }
     Json config = ModelDescription::load(*folder).config;
     const ModelConfig checked(config, *folder / "config.json");
-    return {*folder, std::move(config), Vocabulary::load(*folder, storedHeadRows(*folder))};
+    return {*folder, std::move(config),
+            Vocabulary::load(*folder, storedHeadRows(*openModelWeights(*folder)))};
 }
 
 }  // namespace wavtune

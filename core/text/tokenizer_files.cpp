@@ -73,8 +73,9 @@ Json readTokenIds(const fs::path& file, const Json& config) {
     }
     const std::string language = tokenContent(config.value("target_lang", Json()));
     if (!ids.value(language, Json()).is_object()) {
-        throw InputError("{} holds {}; name one as target_lang in tokenizer_config.json", file.string(),
-                         countOf(std::ssize(ids), "language"));
+        throw InputError(
+            "{} holds {}; choose one with --target_language, or as target_lang in tokenizer_config.json",
+            file.string(), countOf(std::ssize(ids), "language"));
     }
     return ids[language];
 }
@@ -127,12 +128,16 @@ TextRules readTextRules(const fs::path& folder, const Json& config) {
 
 }  // namespace
 
-std::optional<Vocabulary> Vocabulary::load(const fs::path& modelFolder, std::optional<int64_t> headRows) {
+std::optional<Vocabulary> Vocabulary::load(const fs::path& modelFolder, std::optional<int64_t> headRows,
+                                           const std::string& language) {
     const fs::path file = modelFolder / "vocab.json";
     if (!fs::exists(file)) {
         return std::nullopt;
     }
-    const Json config = readTokenizerFile(modelFolder / "tokenizer_config.json");
+    Json config = readTokenizerFile(modelFolder / "tokenizer_config.json");
+    if (!language.empty()) {
+        config["target_lang"] = language;
+    }
     const Json ids = readTokenIds(file, config);
     if (ids.empty()) {
         throw InputError("{} lists no tokens; restore it, or remove it to build a vocabulary from the text",

@@ -46,8 +46,10 @@ public:
                TextRules rules = {});
 
     /// Reads a model folder's tokenizer files; empty if it has none, as with pre-training checkpoints.
-    /// With `headRows`, the result has exactly that many classes.
-    static std::optional<Vocabulary> load(const fs::path& modelFolder, std::optional<int64_t> headRows);
+    /// With `headRows`, the result has exactly that many classes. `language` picks one of several
+    /// vocabularies.
+    static std::optional<Vocabulary> load(const fs::path& modelFolder, std::optional<int64_t> headRows,
+                                          const std::string& language = {});
 
     /// Writes the files that HF's tokenizer loads.
     void save(const fs::path& modelFolder) const;

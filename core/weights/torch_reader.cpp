@@ -96,14 +96,16 @@ const PickleValue* pickledTensorArguments(const PickleValue& value) {
     return calls(tensor, kTorchTensorBuilders) ? &tensor.at(1) : nullptr;
 }
 
-void addStateDict(TensorFile& file, const PickleValue& state,
-                  const std::function<std::optional<ByteRange>(const std::string& key)>& locate) {
-    for (size_t i = 0; state.kind == PickleKind::Dict && i < state.items.size(); i += 2) {
-        const PickleValue* arguments = pickledTensorArguments(state.at(i + 1));
+using StorageFinder = std::function<std::optional<ByteRange>(const std::string& key)>;
+
+void addPickledTensors(TensorFile& file, const PickleValue& dict, const std::string& prefix,
+                       const StorageFinder& locate) {
+    for (size_t i = 0; dict.kind == PickleKind::Dict && i < dict.items.size(); i += 2) {
+        const PickleValue* arguments = pickledTensorArguments(dict.at(i + 1));
         if (arguments == nullptr) {
             continue;
         }
-        const std::string& name = shortPickleText(state.at(i));
+        const std::string name = prefix + shortPickleText(dict.at(i));
         const TorchStorage storage(arguments->at(0));
         const std::optional<ByteRange> range = locate(storage.key);
         const int64_t offset = arguments->at(1).asInteger();
@@ -115,6 +117,26 @@ void addStateDict(TensorFile& file, const PickleValue& state,
         file.add(name, {storage.storageClass.type, pickledSizes(arguments->at(2)),
                         pickledSizes(arguments->at(3)), begin, range->end});
     }
+}
+
+/// An optimizer's dict begins with "state": a few tensors for each parameter's number. They become
+/// "state.7.exp_avg".
+void addOptimizerState(TensorFile& file, const PickleValue& dict, const StorageFinder& locate) {
+    constexpr size_t kMostItems = 32;  // Entries may share one dict, so its size multiplies the work.
+    if (dict.kind != PickleKind::Dict || dict.items.empty() || dict.at(0).text != "state") {
+        return;
+    }
+    const PickleValue& state = dict.at(1);
+    for (size_t i = 0; state.kind == PickleKind::Dict && i < state.items.size(); i += 2) {
+        if (state.at(i).kind == PickleKind::Integer && state.at(i + 1).items.size() <= kMostItems) {
+            addPickledTensors(file, state.at(i + 1), fmt::format("state.{}.", state.at(i).integer), locate);
+        }
+    }
+}
+
+void addStateDict(TensorFile& file, const PickleValue& state, const StorageFinder& locate) {
+    addPickledTensors(file, state, "", locate);
+    addOptimizerState(file, state, locate);
     if (file.shapes().empty()) {
         throw InputError("{} is not a plain state dict of tensors; save the model with save_pretrained",
                          file.path().string());

@@ -2,43 +2,11 @@
 
 #include <algorithm>
 
-#include "core/base/wording.h"
 #include "core/weights/weight_files.h"
 #include "core/weights/weight_formats.h"
+#include "core/weights/weight_view.h"
 
 namespace wavtune {
-namespace {
-
-class ShardedWeights : public WeightStore {
-public:
-    explicit ShardedWeights(const fs::path& index) : index_(index) {
-        for (const std::string& shardName : readShardNames(index)) {
-            const auto& shard = shards_.emplace_back(openWeightFile(index.parent_path() / shardName));
-            for (const auto& [name, shape] : shard->shapes()) {
-                shapes_[name] = shape;
-                owners_[name] = shard.get();
-            }
-        }
-    }
-
-    const std::map<std::string, Shape>& shapes() const override { return shapes_; }
-
-    void read(const std::string& name, std::span<float> values) const override {
-        const auto owner = owners_.find(name);
-        if (owner == owners_.end()) {
-            throw InputError("no shard of {} has the tensor {}", index_.string(), printable(name));
-        }
-        owner->second->read(name, values);
-    }
-
-private:
-    fs::path index_;
-    std::vector<std::unique_ptr<WeightStore>> shards_;
-    std::map<std::string, Shape> shapes_;
-    std::map<std::string, const WeightStore*> owners_;
-};
-
-}  // namespace
 
 std::unique_ptr<WeightStore> openWeightFile(const fs::path& file) {
     using namespace std::string_view_literals;
@@ -72,7 +40,11 @@ std::unique_ptr<WeightStore> openModelWeights(const fs::path& modelFolder) {
                          modelFolder.string());
     }
     if (isShardIndex(*file)) {
-        return std::make_unique<ShardedWeights>(*file);
+        auto shards = std::make_unique<WeightView>();
+        for (const std::string& name : readShardNames(*file)) {
+            shards->addAll(openWeightFile(modelFolder / name));
+        }
+        return shards;
     }
     return openWeightFile(*file);
 }

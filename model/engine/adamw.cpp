@@ -12,6 +12,7 @@ AdamW::AdamW(ModelState& state, const Options& options, std::vector<int64_t> ste
       beta2_(options.number("adam_beta2")),
       epsilon_(options.number("adam_epsilon")),
       weightDecay_(options.number("weight_decay")),
+      decaysAll_(options.flag("decay_all_parameters")),
       maxNorm_(options.number("max_grad_norm")),
       stepCounts_(std::move(stepCounts)) {
     stepCounts_.resize(state.sharding.stages.size());
@@ -57,7 +58,9 @@ void AdamW::update(const Stage& stage, const at::Tensor& divisor, double learnin
         }
     };
     const int64_t decayed =
-        std::clamp<int64_t>(stage.layout().decayedSize - state_.sharding.ownStart(stage), 0, weights.numel());
+        decaysAll_ ? weights.numel()
+                   : std::clamp<int64_t>(stage.layout().decayedSize - state_.sharding.ownStart(stage), 0,
+                                         weights.numel());
     updateRange(0, decayed, weightDecay_);
     updateRange(decayed, weights.numel(), 0);
     state_.means->putBack(index);

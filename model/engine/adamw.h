@@ -28,6 +28,7 @@ private:
     double beta2_;
     double epsilon_;
     double weightDecay_;
+    bool decaysAll_;
     double maxNorm_;
     std::vector<int64_t> stepCounts_;
 };

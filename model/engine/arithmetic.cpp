@@ -81,10 +81,13 @@ void chooseArithmetic(Network& network, const EngineSettings& settings, const Ba
                       Reporter& reporter) {
     std::map<at::ScalarType, Arithmetic> byType;
     for (const Stage* stage : network.stages()) {
-        const bool isExempt = stage->layout().kind == StageKind::Head ||
-                              std::ranges::count(settings.fp32Stages, stage->index()) > 0;
+        const StageKind kind = stage->layout().kind;
+        // The other stages' products are small.
+        const bool isLarge = kind == StageKind::ConvEncoder || kind == StageKind::Projection ||
+                             kind == StageKind::TransformerLayer;
+        const bool isExempt = !isLarge || std::ranges::count(settings.fp32Stages, stage->index()) > 0;
         const at::ScalarType type = isExempt ? at::kFloat : typeOf(settings.precision);
-        if (stage->layout().kind != StageKind::TransformerLayer) {
+        if (kind != StageKind::TransformerLayer || network.config().distanceBuckets > 0) {
             network.stage(stage->index()).setArithmetic({type});
         } else if (stage->arithmetic().type != type || !stage->arithmetic().attention.run) {
             if (!byType.contains(type)) {

@@ -12,7 +12,7 @@ namespace {
 Boundary cut(const Boundary& boundary, bool collectGradient) {
     Boundary leaves;
     for (const at::Tensor& tensor : boundary) {
-        leaves.push_back(tensor.detach().requires_grad_(collectGradient));
+        leaves.push_back(tensor.defined() ? tensor.detach().requires_grad_(collectGradient) : tensor);
     }
     return leaves;
 }
@@ -58,7 +58,7 @@ Boundary StageWalk::propagate(const Stage& stage, Visit visit, const Boundary& o
     Boundary roots;
     Boundary seeds;
     for (size_t i = 0; i < outputGradients.size(); ++i) {
-        if (outputGradients[i].defined()) {
+        if (outputGradients[i].defined() && visit.output[i].requires_grad()) {
             roots.push_back(visit.output[i]);
             seeds.push_back(outputGradients[i]);
         }
@@ -66,7 +66,7 @@ Boundary StageWalk::propagate(const Stage& stage, Visit visit, const Boundary& o
     torch::autograd::backward(roots, seeds);
     Boundary inputGradients;
     for (const at::Tensor& leaf : visit.input) {
-        inputGradients.push_back(leaf.grad());
+        inputGradients.push_back(leaf.defined() ? leaf.grad() : leaf);
     }
     return inputGradients;
 }
@@ -84,8 +84,9 @@ Boundary StageWalk::forward(const Pass& pass) {
 
 Boundary StageWalk::forwardAndBack(const Pass& pass, size_t firstKept, double lossScale, bool isLastPass) {
     // The frozen stages at the front need no backward pass. At the head, the walk turns round on the spot.
-    const StageList wayBack(stages_.rbegin(),
-                            std::reverse_iterator(std::ranges::find_if(stages_, &Stage::trainable)));
+    const auto firstTrained =
+        isHeadOnly_ ? stages_.end() - 1 : std::ranges::find_if(stages_, &Stage::trainable);
+    const StageList wayBack(stages_.rbegin(), std::reverse_iterator(firstTrained));
     StageList route = stages_;
     route.insert(route.end(), wayBack.begin() + 1, wayBack.end());
     state_.weights.beginRoute(std::move(route));
@@ -95,11 +96,11 @@ Boundary StageWalk::forwardAndBack(const Pass& pass, size_t firstKept, double lo
     for (const Stage* stage : stages_) {
         state_.weights.advance();
         visit(*stage, pass, "forward", [&] {
-            const bool keepGraph =
-                stage->trainable() && (stage->index() >= firstKept || stage == stages_.back());
+            const bool isOnWayBack = stage->index() >= wayBack.back()->index();
+            const bool keepGraph = isOnWayBack && (stage->index() >= firstKept || stage == stages_.back());
             Boundary input = cut(boundary, /*collectGradient=*/!visits.empty());
             boundary = run(*stage, input, pass, keepGraph);
-            if (stage->trainable()) {
+            if (isOnWayBack) {
                 visits.push_back({std::move(input), keepGraph ? boundary : Boundary()});
             }
         });

@@ -16,7 +16,9 @@ public:
         std::string clips;
     };
 
-    StageWalk(ModelState& state, StageList stages) : state_(state), stages_(std::move(stages)) {}
+    /// With `isHeadOnly`, the backward walk ends at the head, as if all before it were frozen.
+    StageWalk(ModelState& state, StageList stages, bool isHeadOnly = false)
+        : state_(state), stages_(std::move(stages)), isHeadOnly_(isHeadOnly) {}
 
     /// The last boundary, with no gradients kept. It is empty if the pass is, or once memory has run out.
     Boundary forward(const Pass& pass);
@@ -65,6 +67,7 @@ private:
 
     ModelState& state_;
     StageList stages_;
+    bool isHeadOnly_;
     bool isOutOfMemory_ = false;
     std::vector<Probe> probes_;
 };

@@ -135,6 +135,14 @@ struct CpuAttention : torch::autograd::Function<CpuAttention> {
     }
 };
 
+at::Tensor attendToClip(const at::Tensor& qkv, int64_t heads, const std::optional<at::Tensor>& bias,
+                        double dropoutRate) {
+    const auto parts = qkv.view({1, qkv.size(0), 3, heads, -1}).unbind(2);
+    const at::Tensor output = at::scaled_dot_product_attention(
+        parts[0].transpose(1, 2), parts[1].transpose(1, 2), parts[2].transpose(1, 2), bias, dropoutRate);
+    return output.transpose(1, 2).reshape({qkv.size(0), -1});
+}
+
 }  // namespace
 
 at::Tensor attendOnCpu(const at::Tensor& qkv, const Packing& clips, int64_t heads, const Dropout& dropout) {
@@ -146,12 +154,31 @@ at::Tensor attendWithAten(const at::Tensor& qkv, const Packing& clips, int64_t h
                           const Dropout& dropout) {
     std::vector<at::Tensor> outputs;
     for (const at::Tensor& clip : qkv.split_with_sizes(clips.frames)) {
-        const auto parts = clip.view({1, clip.size(0), 3, heads, -1}).unbind(2);
-        const at::Tensor output = at::scaled_dot_product_attention(
-            parts[0].transpose(1, 2), parts[1].transpose(1, 2), parts[2].transpose(1, 2), {}, dropout.rate);
-        outputs.push_back(output.transpose(1, 2).reshape({clip.size(0), -1}));
+        outputs.push_back(attendToClip(clip, heads, std::nullopt, dropout.rate));
     }
     return at::cat(outputs);
+}
+
+at::Tensor attendWithBias(const at::Tensor& qkv, const Packing& clips, const at::Tensor& gates,
+                          const at::Tensor& byDistance, const Dropout& dropout) {
+    if (dropout.rate > 0) {
+        seedDevice(qkv.device(), dropout.key);
+    }
+    const at::Tensor operand = qkv.is_cpu() ? qkv.to(at::kFloat) : qkv;
+    const std::vector<at::Tensor> gatesByClip = gates.split_with_sizes(clips.frames, 1);
+    const at::Tensor table = byDistance.contiguous();
+    const int64_t longest = clips.longest();
+    std::vector<at::Tensor> outputs;
+    for (const at::Tensor& clip : operand.split_with_sizes(clips.frames)) {
+        const int64_t frames = clip.size(0);
+        // A window that slides over the distances gives the queries' rows, the last one's first.
+        const at::Tensor rows =
+            table.narrow(1, longest - frames, 2 * frames - 1).unfold(1, frames, 1).flip(1);
+        const at::Tensor bias =
+            (rows * gatesByClip[outputs.size()].unsqueeze(2)).to(clip.scalar_type()).contiguous();
+        outputs.push_back(attendToClip(clip, gates.size(0), bias.unsqueeze(0), dropout.rate));
+    }
+    return at::cat(outputs).to(qkv.scalar_type());
 }
 
 at::Tensor attend(const AttentionKernel& kernel, const at::Tensor& qkv, const Packing& clips, int64_t heads,

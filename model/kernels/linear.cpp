@@ -13,7 +13,7 @@ using torch::autograd::variable_list;
 struct AccumulatingLinear : torch::autograd::Function<AccumulatingLinear> {
     static at::Tensor forward(AutogradContext* context, const at::Tensor& input, const at::Tensor& weight,
                               const at::Tensor& bias) {
-        context->save_for_backward({input, weight});
+        context->save_for_backward({weight.requires_grad() ? input : at::Tensor(), weight});
         const at::ScalarType type = input.scalar_type();
         return at::addmm(asOperand(bias.to(type)), asOperand(input), asOperand(weight.to(type)).t()).to(type);
     }
@@ -22,14 +22,18 @@ struct AccumulatingLinear : torch::autograd::Function<AccumulatingLinear> {
         const variable_list saved = context->get_saved_variables();
         const at::Tensor& input = saved[0];
         const at::Tensor& weight = saved[1];
-        const at::ScalarType type = input.scalar_type();
+        const at::ScalarType type = gradients[0].scalar_type();
         const at::Tensor gradient = asOperand(gradients[0]);
-        if (type == at::kFloat) {
+        const bool isTrained = input.defined();
+        if (isTrained && type == at::kFloat) {
             weight.mutable_grad().addmm_(gradient.t(), input);
-        } else {
+        } else if (isTrained) {
             weight.mutable_grad().add_(gradient.t().mm(asOperand(input)).to(type));
         }
-        return {gradient.mm(asOperand(weight.to(type))).to(type), {}, gradient.sum(0, false, at::kFloat)};
+        return {
+            context->needs_input_grad(0) ? gradient.mm(asOperand(weight.to(type))).to(type) : at::Tensor(),
+            {},
+            isTrained ? gradient.sum(0, false, at::kFloat) : at::Tensor()};
     }
 };
 

@@ -15,7 +15,7 @@ struct Affine {
 at::Tensor asOperand(const at::Tensor& values);
 
 /// [rows, inputs] to [rows, outputs], in the type of `input`. No cast copy of the fp32 layer is kept. The
-/// backward pass adds the weight's gradient straight into `layer.weight.grad()`, which must exist.
+/// backward pass adds the weight's gradient straight into `layer.weight.grad()`, unless the layer is frozen.
 at::Tensor applyLinear(const at::Tensor& input, const Affine& layer);
 
 }  // namespace wavtune

@@ -11,7 +11,7 @@ public:
     CtcHead(const StageSetup& setup, int64_t blank) : Stage(setup), blank_(blank) {}
 
     Boundary forward(const Boundary& input, const Pass& pass) const override {
-        const at::Tensor hidden = config().normFirst ? normalise(input[0], encoderNorm_) : input[0];
+        const at::Tensor hidden = normalise(input[kHidden], encoderNorm_);
         const at::Tensor logits =
             applyLinear(applyDropout(hidden, dropoutAt("head", config().finalDropout, pass)), classifier_);
         const at::Tensor losses = at::ctc_loss(sideBySide(logits.log_softmax(1), pass), pass.labels,
@@ -35,7 +35,7 @@ private:
     }
 
     int64_t blank_;
-    Affine encoderNorm_ = affine("wav2vec2.encoder.layer_norm");
+    Affine encoderNorm_ = affine(config().encoderPrefix() + "encoder.layer_norm");
     Affine classifier_ = affine("lm_head");
 };
 

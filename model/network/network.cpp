@@ -13,17 +13,23 @@ std::unique_ptr<Stage> makeStage(const StageSetup& setup, int64_t blank) {
         return makeConvEncoder(setup);
     case StageKind::Projection:
         return makeProjection(setup);
+    case StageKind::LowRank:
+        return makeLowRank(setup);
     case StageKind::TransformerLayer:
         return makeTransformerLayer(setup);
+    case StageKind::Adapter:
+        return makeAdapter(setup);
+    case StageKind::FinalNorm:
+        return makeFinalNorm(setup);
     case StageKind::Head:
         break;
     }
-    return makeCtcHead(setup, blank);
+    return setup.config.classifies() ? makeClassifier(setup) : makeCtcHead(setup, blank);
 }
 
 }  // namespace
 
-Network::Network(ModelConfig config, int64_t blank, c10::Device device, Trained trained)
+Network::Network(ModelConfig config, int64_t blank, c10::Device device, const Trained& trained)
     : config_(std::move(config)) {
     for (const StageLayout& layout : layOutNetwork(config_)) {
         stages_.push_back(
@@ -40,9 +46,8 @@ StageList Network::stages() const {
 StageList Network::stagesOf(RandomKey updateKey) const {
     const Mask skipped = drawSkippedLayers(config_, updateKey);
     StageList taking;
-    size_t layer = 0;
     for (const auto& stage : stages_) {
-        if (stage->layout().kind != StageKind::TransformerLayer || skipped[layer++] == 0) {
+        if (const int64_t layer = stage->layout().layer; layer < 0 || skipped[layer] == 0) {
             taking.push_back(stage.get());
         }
     }

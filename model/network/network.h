@@ -10,10 +10,10 @@ namespace wavtune {
 /// The stages that take part in an update or an evaluation, in order.
 using StageList = std::vector<const Stage*>;
 
-/// wav2vec2 for CTC, as a list of stages.
+/// A model of the wav2vec2 kind with its head, as a list of stages.
 class Network {
 public:
-    Network(ModelConfig config, int64_t blank, c10::Device device, Trained trained);
+    Network(ModelConfig config, int64_t blank, c10::Device device, const Trained& trained);
     Network(const Network&) = delete;
     Network& operator=(const Network&) = delete;
 

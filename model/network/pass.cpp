@@ -12,16 +12,50 @@ void appendTo(std::vector<T>& whole, const std::vector<T>& part) {
     whole.insert(whole.end(), part.begin(), part.end());
 }
 
+at::Tensor clipOfEachFrame(const Pass& pass) {
+    std::vector<int64_t> clips;
+    for (size_t i = 0; i < pass.frames.size(); ++i) {
+        clips.insert(clips.end(), pass.frames[i], static_cast<int64_t>(i));
+    }
+    return upload(clips, pass.audio.device());
+}
+
+at::Tensor poolingOf(const Pass& pass) {
+    const at::Tensor clips = clipOfEachFrame(pass);
+    const at::Tensor members =
+        at::arange(std::ssize(pass.frames), clips.options()).unsqueeze(1).eq(clips).to(at::kFloat);
+    return members.div_(members.sum(1, /*keepdim=*/true));
+}
+
+/// Half the buckets are for each direction. Near frames have one each; further ones share them by the
+/// logarithm.
+std::vector<int64_t> bucketsOfDistances(int64_t longest, const ModelConfig& config) {
+    const int64_t perSide = config.distanceBuckets / 2;
+    const int64_t exact = perSide / 2;
+    // In fp32 and in HF's order, so that a distance on the edge falls on the same side.
+    const auto range = static_cast<float>(
+        std::log(static_cast<double>(config.bucketedDistance) / static_cast<double>(exact)));
+    std::vector<int64_t> buckets;
+    for (int64_t distance = 1 - longest; distance < longest; ++distance) {
+        int64_t bucket = std::abs(distance);
+        if (bucket >= exact) {
+            const float share = std::log(static_cast<float>(bucket) / static_cast<float>(exact)) / range;
+            const float place = static_cast<float>(exact) + share * static_cast<float>(perSide - exact);
+            bucket = std::min(perSide - 1, static_cast<int64_t>(place));
+        }
+        buckets.push_back(bucket + (distance > 0 ? perSide : 0));
+    }
+    return buckets;
+}
+
 void drawMasks(Pass& pass, const std::vector<LoadedClip>& clips, const ModelConfig& config,
                RandomKey updateKey) {
     Mask time;
     Mask features;
-    std::vector<int64_t> clipOfFrame;
     for (size_t i = 0; i < clips.size(); ++i) {
         const ClipMasks masks = drawClipMasks(config, pass.frames[i], updateKey, clips[i].index);
         appendTo(time, masks.time);
         appendTo(features, masks.features);
-        clipOfFrame.insert(clipOfFrame.end(), pass.frames[i], static_cast<int64_t>(i));
     }
     const c10::Device device = pass.audio.device();
     if (config.timeMask.probability > 0) {
@@ -29,7 +63,7 @@ void drawMasks(Pass& pass, const std::vector<LoadedClip>& clips, const ModelConf
     }
     if (config.featureMask.probability > 0) {
         const at::Tensor byClip = upload(features, device).to(at::kBool).view({-1, config.width});
-        pass.featureMask = byClip.index_select(0, upload(clipOfFrame, device));
+        pass.featureMask = byClip.index_select(0, clipOfEachFrame(pass));
     }
 }
 
@@ -51,14 +85,22 @@ Pass::Pass(const std::vector<LoadedClip>& clips, const ModelConfig& config, c10:
         samples.push_back(std::ssize(clip.samples));
         frames.push_back(config.framesOf(samples.back()));
         labelCounts.push_back(std::ssize(clip.labels));
-        weights.push_back(meanLoss ? 1 / std::max(1.0F, static_cast<float>(clip.labels.size())) : 1);
+        weights.push_back(clip.weight /
+                          (meanLoss ? std::max(1.0F, static_cast<float>(clip.labels.size())) : 1));
         appendTo(allSamples, clip.samples);
-        appendTo(allLabels, clip.labels);
+        appendTo(allLabels,
+                 config.classifies() && clip.labels.empty() ? std::vector<int64_t>{0} : clip.labels);
     }
     starts = startsOf(frames, device);
     audio = upload(allSamples, device);
     labels = upload(allLabels, device);
     lossWeights = upload(weights, device);
+    if (config.classifies()) {
+        pooling = poolingOf(*this);
+    }
+    if (config.distanceBuckets > 0) {
+        distanceBuckets = upload(bucketsOfDistances(longest(), config), device);
+    }
     if (updateKey) {
         drawMasks(*this, clips, config, *updateKey);
         // A clip is in only one pass of an update, so no two passes on any rank share this key.

@@ -31,10 +31,13 @@ struct Pass : Packing {
     std::vector<int64_t> labelCounts;
 
     at::Tensor audio;        ///< [total samples]
-    at::Tensor labels;       ///< [total labels]
+    at::Tensor labels;       ///< [total labels]; for a classifier one a clip, 0 if it has none
     at::Tensor lossWeights;  ///< [clips]
     at::Tensor timeMask;     ///< [total frames, 1]; undefined without such masks
     at::Tensor featureMask;  ///< [total frames, width]; likewise
+    at::Tensor
+        pooling;  ///< [clips, total frames]: a product with it takes each clip's mean; for a classifier
+    at::Tensor distanceBuckets;  ///< [2 * longest - 1], from the most negative distance on; for WavLM
     std::optional<RandomKey> dropoutKey;
     std::string description;  ///< its clips, for messages
 };

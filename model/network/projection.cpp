@@ -20,10 +20,8 @@ public:
             hidden = hidden.masked_fill(pass.featureMask, 0);
         }
         hidden = hidden + activate(positionalConv(forProducts(hidden), pass), config().convActivation);
-        if (!config().normFirst) {
-            hidden = normalise(hidden, encoderNorm_);
-        }
-        return {applyDropout(hidden, dropoutAt("output", config().hiddenDropout, pass))};
+        hidden = normalise(hidden, encoderNorm_);
+        return withHidden({}, applyDropout(hidden, dropoutAt("output", config().hiddenDropout, pass)), pass);
     }
 
 private:

@@ -41,7 +41,21 @@ Affine Stage::affine(const std::string& name, int64_t count) const {
 }
 
 at::Tensor Stage::normalise(const at::Tensor& input, const Affine& norm) const {
-    return at::layer_norm(input, norm.weight.sizes(), norm.weight, norm.bias, config_.normEpsilon);
+    return norm.weight.defined()
+               ? at::layer_norm(input, norm.weight.sizes(), norm.weight, norm.bias, config_.normEpsilon)
+               : input;
+}
+
+Boundary Stage::withHidden(Boundary input, const at::Tensor& hidden, const Pass& pass) const {
+    input.resize(kCarriedCount);
+    input[kHidden] = hidden;
+    if (config_.mixesLayers) {
+        const int64_t earlier = layout_.layer + 1;
+        const at::Tensor pooled = pass.pooling.mm(hidden).expand({config_.layers + 1 - earlier, -1, -1});
+        input[kPooledStates] =
+            earlier == 0 ? pooled : at::cat({input[kPooledStates].narrow(0, 0, earlier), pooled});
+    }
+    return input;
 }
 
 Dropout Stage::dropoutAt(const char* place, double rate, const Pass& pass) const {

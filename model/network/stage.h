@@ -9,8 +9,17 @@
 
 namespace wavtune {
 
-/// The tensors that cross from one stage to the next.
+/// The tensors that cross from one stage to the next. Any but the first may be undefined.
 using Boundary = std::vector<at::Tensor>;
+
+/// Places in the boundaries between the projection and the head.
+enum Carried : size_t {
+    kHidden,          ///< [total frames, width]
+    kPooledStates,    ///< [layers + 1, clips, width], for a classifier that mixes the layers: see
+                      ///< Stage::withHidden
+    kPositionBiases,  ///< [buckets, heads], from WavLM's first layer
+    kCarriedCount,    ///< LoRA's matrices follow, from one stage to the very next
+};
 
 struct StageSetup {
     size_t index;
@@ -54,9 +63,13 @@ protected:
     Affine affine(const std::string& name, int64_t count = 1) const;
 
     at::Tensor forProducts(const at::Tensor& input) const { return input.to(arithmetic_.type); }
+    /// Does nothing if the stage lacks that norm.
     at::Tensor normalise(const at::Tensor& input, const Affine& norm) const;
     /// `place` tells this use from the stage's others.
     Dropout dropoutAt(const char* place, double rate, const Pass& pass) const;
+    /// What this stage hands on of `input`, with its own output. That is also pooled as the state after its
+    /// layer, and after each later one, in case LayerDrop skips them.
+    Boundary withHidden(Boundary input, const at::Tensor& hidden, const Pass& pass) const;
 
     const ModelConfig& config() const { return config_; }
 
@@ -86,14 +99,19 @@ at::Tensor activate(const at::Tensor& input, Activation activation);
 std::unique_ptr<Stage> makeConvEncoder(const StageSetup& setup);
 /// To [total frames, width]: projection, SpecAugment and the positional conv.
 std::unique_ptr<Stage> makeProjection(const StageSetup& setup);
+/// Adds two matrices for each of a layer's four products: down to the rank, and up again.
+std::unique_ptr<Stage> makeLowRank(const StageSetup& setup);
 std::unique_ptr<Stage> makeTransformerLayer(const StageSetup& setup);
+std::unique_ptr<Stage> makeAdapter(const StageSetup& setup);
+std::unique_ptr<Stage> makeFinalNorm(const StageSetup& setup);
 /// To the tensors of HeadOutput.
 std::unique_ptr<Stage> makeCtcHead(const StageSetup& setup, int64_t blank);
+std::unique_ptr<Stage> makeClassifier(const StageSetup& setup);
 
 /// Places in the last boundary.
 enum HeadOutput : size_t {
     kClipLosses,  ///< [clips], weighted; infinite where the labels cannot fit the frames
-    kLogits,      ///< [total frames, classes]
+    kLogits,      ///< [total frames, classes], or a classifier's [clips, classes]
 };
 
 }  // namespace wavtune

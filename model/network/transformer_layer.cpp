@@ -12,29 +12,66 @@ public:
     using Stage::Stage;
 
     Boundary forward(const Boundary& input, const Pass& pass) const override {
-        at::Tensor hidden = input[0];
-        if (config().normFirst) {
-            hidden = hidden + attention(normalise(hidden, attentionNorm_), pass);
-            return {hidden + feedForward(normalise(hidden, feedForwardNorm_), pass)};
+        Boundary carried = input;
+        if (positionBiases_.defined()) {
+            carried[kPositionBiases] = positionBiases_.clone();  // Later layers outlive this stage's buffer.
         }
-        hidden = normalise(hidden + attention(hidden, pass), attentionNorm_);
-        return {normalise(hidden + feedForward(hidden, pass), feedForwardNorm_)};
+        at::Tensor hidden = input[kHidden];
+        if (config().normFirst) {
+            hidden = hidden + attention(normalise(hidden, attentionNorm_), carried, pass);
+            hidden = hidden + feedForward(normalise(hidden, feedForwardNorm_), carried, pass);
+        } else {
+            hidden = normalise(hidden + attention(hidden, carried, pass), attentionNorm_);
+            hidden = normalise(hidden + feedForward(hidden, carried, pass), feedForwardNorm_);
+        }
+        return withHidden(std::move(carried), hidden, pass);
     }
 
 private:
-    at::Tensor attention(const at::Tensor& hidden, const Pass& pass) const {
+    enum Product : size_t { kQkv, kAttentionOutput, kExpand, kContract };
+
+    /// With LoRA's change, if the stage before has handed one on.
+    static at::Tensor multiply(const at::Tensor& input, const Affine& layer, Product product,
+                               const Boundary& carried) {
+        at::Tensor output = applyLinear(input, layer);
+        if (carried.size() == kCarriedCount) {
+            return output;
+        }
+        at::Tensor change = input;
+        for (const size_t side : {0, 1}) {
+            const at::Tensor matrix = carried[kCarriedCount + 2 * product + side].to(input.scalar_type());
+            change = at::linear(asOperand(change), asOperand(matrix)).to(input.scalar_type());
+        }
+        return output + change;
+    }
+
+    at::Tensor attention(const at::Tensor& hidden, const Boundary& carried, const Pass& pass) const {
+        const at::Tensor qkv = multiply(forProducts(hidden), qkv_, kQkv, carried);
+        const Dropout dropout = dropoutAt("weights", config().attentionDropout, pass);
         const at::Tensor mixed =
-            attend(arithmetic().attention, applyLinear(forProducts(hidden), qkv_), pass, config().heads,
-                   dropoutAt("weights", config().attentionDropout, pass));
-        return applyDropout(applyLinear(mixed, attentionOutput_),
+            config().distanceBuckets > 0
+                ? attendWithBias(qkv, pass, gatesOf(hidden),
+                                 carried[kPositionBiases].index_select(0, pass.distanceBuckets).t(), dropout)
+                : attend(arithmetic().attention, qkv, pass, config().heads, dropout);
+        return applyDropout(multiply(mixed, attentionOutput_, kAttentionOutput, carried),
                             dropoutAt("attention", config().hiddenDropout, pass));
     }
 
-    at::Tensor feedForward(const at::Tensor& hidden, const Pass& pass) const {
-        const at::Tensor wide =
-            applyDropout(activate(applyLinear(forProducts(hidden), expand_), config().activation),
-                         dropoutAt("activation", config().activationDropout, pass));
-        return applyDropout(applyLinear(wide, contract_), dropoutAt("output", config().hiddenDropout, pass));
+    /// [heads, total frames]: how strongly each of WavLM's queries feels the position bias.
+    at::Tensor gatesOf(const at::Tensor& hidden) const {
+        const at::Tensor gates = applyLinear(hidden.view({hidden.size(0) * config().heads, -1}), gate_)
+                                     .view({-1, config().heads, 2, 4})
+                                     .sum(3)
+                                     .sigmoid();
+        return (gates.select(2, 0) * (gates.select(2, 1) * gateScale_.view(-1) - 1) + 2).t();
+    }
+
+    at::Tensor feedForward(const at::Tensor& hidden, const Boundary& carried, const Pass& pass) const {
+        const at::Tensor wide = applyDropout(
+            activate(multiply(forProducts(hidden), expand_, kExpand, carried), config().activation),
+            dropoutAt("activation", config().activationDropout, pass));
+        return applyDropout(multiply(wide, contract_, kContract, carried),
+                            dropoutAt("output", config().hiddenDropout, pass));
     }
 
     Affine qkv_ = affine("attention.q_proj", /*count=*/3);
@@ -43,6 +80,10 @@ private:
     Affine expand_ = affine("feed_forward.intermediate_dense");
     Affine contract_ = affine("feed_forward.output_dense");
     Affine feedForwardNorm_ = affine("final_layer_norm");
+    // WavLM's.
+    Affine gate_ = affine("attention.gru_rel_pos_linear");
+    at::Tensor gateScale_ = parameter("attention.gru_rel_pos_const");
+    at::Tensor positionBiases_ = parameter("attention.rel_attn_embed.weight");
 };
 
 }  // namespace

@@ -39,6 +39,9 @@ at::Tensor Gradients::bufferOf(const Stage& stage) const {
 }
 
 void Gradients::open(const Stage& stage) {
+    if (!stage.trainable()) {
+        return;
+    }
     if (reductions_.size() == 2) {
         settleOldest();
     }
@@ -49,6 +52,9 @@ void Gradients::open(const Stage& stage) {
 }
 
 void Gradients::close(const Stage& stage, bool isLastPass) {
+    if (!stage.trainable()) {
+        return;
+    }
     if (isSharded()) {
         lend(stage.gradients(), {});
     } else if (!isLastPass) {

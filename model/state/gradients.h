@@ -18,7 +18,7 @@ public:
     /// After finish(): this rank's part of the sums.
     Slices& slices() { return *slices_; }
 
-    /// Around each trained stage's backward pass. All ranks must make the same calls.
+    /// Around each stage's backward pass. All ranks must make the same calls.
     void open(const Stage& stage);
     void close(const Stage& stage, bool isLastPass);
 

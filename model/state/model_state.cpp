@@ -1,12 +1,10 @@
 #include "model/state/model_state.h"
 
 #include "core/launch/activity.h"
+#include "core/run/checkpoint.h"
 
 namespace wavtune {
 namespace {
-
-constexpr const char* kMeanSuffix = ".exp_avg";
-constexpr const char* kMeanSquareSuffix = ".exp_avg_sq";
 
 enum StateKind : size_t { kWeightsKind, kMeansKind, kMeanSquaresKind };
 
@@ -32,6 +30,7 @@ ModelState::ModelState(const Network& network, Backend& backend, Collectives& co
       gradients(sharding, wireTypeOf(settings)),
       means(allocateSlices(sharding.sliceSizes(/*trainedOnly=*/true), sharding.optimizer, backend)),
       meanSquares(allocateSlices(sharding.sliceSizes(/*trainedOnly=*/true), sharding.optimizer, backend)),
+      lowRankScale_(network.config().lowRankScale),
       writer_(sharding, {{weights.slices(), "", true},
                          {*means, kMeanSuffix, false},
                          {*meanSquares, kMeanSquareSuffix, false}}) {}
@@ -45,13 +44,12 @@ void ModelState::loadWeights(const InitialWeights& initial) {
     weights.finishPublishing();
 }
 
-void ModelState::loadMoments(const fs::path& file) {
+void ModelState::loadMoments(const WeightStore& store) {
     beginActivity("loading the optimizer's state");
-    const auto store = openWeightFile(file);
     const auto load = [&](const Stage& stage, Slices& slices, const char* suffix) {
         readSlice(sharding, stage, slices, [&](const TensorLayout& tensor, std::span<float> values) {
-            if (store->shapes().contains(tensor.name + suffix)) {
-                store->read(tensor.name + suffix, values);
+            if (store.shapes().contains(tensor.name + suffix)) {
+                store.read(tensor.name + suffix, values);
             }
         });
         slices.putBack(stage.index());
@@ -65,6 +63,11 @@ void ModelState::loadMoments(const fs::path& file) {
 }
 
 void ModelState::saveWeights(const fs::path& file) {
+    beginActivity("saving the weights");
+    writer_.writeMerged(file, kWeightsKind, lowRankScale_);
+}
+
+void ModelState::saveUnmergedWeights(const fs::path& file) {
     beginActivity("saving the weights");
     writer_.write(file, {kWeightsKind});
 }

@@ -18,12 +18,14 @@ public:
 
     /// Every rank reads its own slices, and draws the same new weights. A collective.
     void loadWeights(const InitialWeights& initial);
-    /// A tensor that the file lacks, having been frozen or absent until now, starts from zero moments.
-    void loadMoments(const fs::path& file);
+    /// A tensor that the store lacks, having been frozen or absent until now, starts from zero moments.
+    void loadMoments(const WeightStore& store);
 
-    /// Runs `work` on the leader, where it may call the two below. A collective.
+    /// Runs `work` on the leader, where it may call the three below. A collective.
     void onLeader(const std::function<void()>& work) { writer_.onLeader(work); }
+    /// As HF loads them, so with LoRA's changes merged.
     void saveWeights(const fs::path& file);
+    void saveUnmergedWeights(const fs::path& file);
     void saveMoments(const fs::path& file);
 
     const Sharding sharding;
@@ -34,6 +36,7 @@ public:
     const std::unique_ptr<Slices> meanSquares;
 
 private:
+    double lowRankScale_;
     StateWriter writer_;
 };
 

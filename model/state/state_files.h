@@ -3,6 +3,7 @@
 #include <functional>
 #include <span>
 
+#include "core/weights/safetensors_writer.h"
 #include "model/state/sharding.h"
 
 namespace wavtune {
@@ -31,14 +32,22 @@ public:
 
     /// Only within onLeader(). `kinds` are places in the constructor's list.
     void write(const fs::path& file, const std::vector<size_t>& kinds);
+    /// The same for the weights, with LoRA's changes, times `scale`, added to the matrices that they belong
+    /// to.
+    void writeMerged(const fs::path& file, size_t kind, double scale);
 
 private:
     /// The leader's `request`, on all ranks.
     int64_t agreeOn(int64_t request);
     at::Tensor gather(int64_t request);
+    at::Tensor fetch(size_t kind, const Stage& stage);
+    /// Adds a stage's tensors to `list`. Their values are asked for, all at once, when the first is written.
+    void listTensors(std::vector<TensorToWrite>& list, const Stage& stage, const std::string& suffix,
+                     const std::function<at::Tensor()>& values);
 
     const Sharding& sharding_;
     std::vector<Kind> kinds_;
+    at::Tensor onHost_;  ///< the stage that is being written
 };
 
 }  // namespace wavtune

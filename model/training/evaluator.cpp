@@ -5,17 +5,20 @@
 #include <ATen/ATen.h>
 
 #include "core/base/stop_signal.h"
+#include "core/data/usability.h"
+#include "core/job/classes.h"
 #include "core/launch/activity.h"
 #include "model/training/agreement.h"
 
 namespace wavtune {
 
-Evaluator::Evaluator(const Rank& rank)
+Evaluator::Evaluator(const Rank& rank, const std::vector<Clip>& clips)
     : rank_(rank),
-      durations_(durationsOf(rank.job.eval)),
+      clips_(clips),
+      durations_(durationsOf(clips)),
       clipsPerRound_(rank.job.options.integer("per_device_eval_batch_size") * rank.collectives.ranks()),
       settings_(rank.settings),
-      loader_(rank.job.eval, rank.job.model, rank.loaderThreads()),
+      loader_(clips, rank.job.model, rank.loaderThreads()),
       decoder_(rank.job, rank.collectives.rank()) {}
 
 Evaluator::Round Evaluator::request(int64_t firstClip) {
@@ -34,7 +37,7 @@ std::optional<std::vector<Prediction>> Evaluator::predict() {
         }
     };
     Harvest all;
-    decoder_.beginEvaluation(rank_.job.eval);
+    decoder_.beginEvaluation(clips_);
     Round upcoming = request(0);
     for (int64_t done = 0; done < clipCount;) {
         reportProgress(done);
@@ -69,12 +72,17 @@ std::optional<std::vector<Prediction>> Evaluator::predict() {
 }
 
 void Evaluator::predictPass(PendingPass& pending, StageWalk& walk, Harvest& harvest) {
+    const bool classifies = rank_.network.config().classifies();
     std::vector<LoadedClip> clips;
     for (std::future<LoadedClip>& future : pending) {
         beginActivity("waiting for a clip to be decoded");
         LoadedClip clip = future.get();
+        if (clip.failure.empty() && classifies) {
+            clip.failure =
+                whyInaudible(clips_[clip.index], rank_.network.config().framesOf(std::ssize(clip.samples)));
+        }
         if (!clip.failure.empty()) {
-            const Clip& row = rank_.job.eval[clip.index];
+            const Clip& row = clips_[clip.index];
             harvest.unusable.push_back({row.file, row.row, clip.failure});
         } else if (rank_.network.config().framesOf(std::ssize(clip.samples)) == 0) {
             // Too short to hear, but its words still count as missed.
@@ -83,9 +91,11 @@ void Evaluator::predictPass(PendingPass& pending, StageWalk& walk, Harvest& harv
             clips.push_back(std::move(clip));
         }
     }
-    const Pass pass = rank_.pack(clips, rank_.job.eval, std::nullopt, walk);
+    const Pass pass = rank_.pack(clips, clips_, std::nullopt, walk);
     if (const Boundary output = walk.forward(pass); !output.empty()) {
-        walk.compute([&] { transcribe(clips, pass, output, harvest); });
+        walk.compute([&] {
+            classifies ? classify(clips, output, harvest) : transcribe(clips, pass, output, harvest);
+        });
     }
 }
 
@@ -105,9 +115,26 @@ void Evaluator::transcribe(const std::vector<LoadedClip>& clips, const Pass& pas
     }
 }
 
+void Evaluator::classify(const std::vector<LoadedClip>& clips, const Boundary& output,
+                         Harvest& harvest) const {
+    const std::vector<std::string>& names = rank_.network.config().classNames;
+    const at::Tensor logProbs = output[kLogits].log_softmax(1).cpu();
+    for (size_t i = 0; i < clips.size(); ++i) {
+        describeClassified(names, {logProbs.const_data_ptr<float>() + i * names.size(), names.size()},
+                           harvest.results.emplace_back(describe(clips[i])).prediction);
+    }
+}
+
 Evaluator::Numbered Evaluator::describe(const LoadedClip& clip) const {
-    const Clip& row = rank_.job.eval[clip.index];
-    return {clip.index, {row.audio, row.offset, row.duration, row.speaker, row.text}};
+    const Clip& row = clips_[clip.index];
+    return {clip.index,
+            {.audio = row.audio,
+             .offset = row.offset,
+             .duration = row.duration,
+             .speaker = row.speaker,
+             .text = row.text,
+             .label = row.label,
+             .columns = row.columns}};
 }
 
 }  // namespace wavtune

@@ -5,10 +5,11 @@
 
 namespace wavtune {
 
-/// Transcribes the job's evaluation clips, each once, on all ranks.
+/// Transcribes or classifies clips, each once, on all ranks.
 class Evaluator {
 public:
-    explicit Evaluator(const Rank& rank);
+    /// `clips` are a set of the job's.
+    Evaluator(const Rank& rank, const std::vector<Clip>& clips);
 
     /// In the order of the clips, less any that cannot be decoded. Empty if a rank was asked to stop. A
     /// collective.
@@ -40,9 +41,11 @@ private:
     void predictPass(PendingPass& pending, StageWalk& walk, Harvest& harvest);
     void transcribe(const std::vector<LoadedClip>& clips, const Pass& pass, const Boundary& output,
                     Harvest& harvest);
+    void classify(const std::vector<LoadedClip>& clips, const Boundary& output, Harvest& harvest) const;
     Numbered describe(const LoadedClip& clip) const;
 
     const Rank& rank_;
+    const std::vector<Clip>& clips_;
     std::vector<double> durations_;
     int64_t clipsPerRound_;
     EngineSettings settings_;  ///< its own, so that making room here does not change how updates are cut

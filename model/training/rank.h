@@ -20,7 +20,9 @@ struct Rank {
     EventWriter& events;       ///< only the leader writes the course of the run
 
     bool leads() const { return collectives.rank() == 0; }
-    bool meanLoss() const { return job.options.text("ctc_loss_reduction") == "mean"; }
+    bool meanLoss() const {
+        return network.config().classifies() || job.options.text("ctc_loss_reduction") == "mean";
+    }
     int64_t loaderThreads() const;
 
     /// `rows` are what the clips' indices refer to. The pass is empty if memory runs out.

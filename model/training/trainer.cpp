@@ -1,6 +1,7 @@
 #include "model/training/trainer.h"
 
 #include "core/base/stopwatch.h"
+#include "core/job/hf_checkpoint.h"
 #include "core/job/run_recorder.h"
 #include "core/launch/activity.h"
 #include "model/engine/arithmetic.h"
@@ -18,35 +19,43 @@ public:
             updater_.emplace(rank);
         }
         if (job.resumes) {
-            rank.state.loadMoments(fs::path(job.weightsFolder) / kOptimizerFile);
+            rank.state.loadMoments(*openMoments(job));
         }
         if (!job.eval.empty()) {
-            evaluator_.emplace(rank);
+            evaluator_.emplace(rank, job.eval);
+        }
+        for (const NamedSet& set : job.otherSets) {
+            otherEvaluators_.try_emplace(set.name, rank, set.clips);
         }
         if (rank.leads()) {
             recorder_.emplace(job, rank.events, std::bind_front(&ModelState::saveWeights, &rank.state));
         }
     }
 
+    /// False if the ranks have stopped on request.
     bool run() {
-        if (updater_ && !train()) {
+        const Ending ending = updater_ ? train() : Ending::Complete;
+        if (ending == Ending::Stopped) {
             return false;
         }
         if (updater_) {
             rank_.state.onLeader([this] { recorder_->saveFinalModel(); });
         }
-        if (evaluator_ && !evaluate()) {
+        if (ending == Ending::Complete && !evaluate()) {
             saveCheckpoint(rank_.job.state.totalSteps);
             return false;
         }
+        const bool isScored = (!updater_ || scoreChosenModel()) && scoreTestSet();
         // No rank leaves while the leader may still fail to write.
         rank_.state.onLeader([this] { recorder_->finish(); });
-        return true;
+        return isScored;
     }
 
 private:
+    enum class Ending { Complete, Early, Stopped };
+
     /// Saves come before evaluations, here and at the end, so that a failing evaluation loses no training.
-    bool train() {
+    Ending train() {
         const TrainingState& start = rank_.job.state;
         const Schedule& schedule = updater_->schedule();
         // A CPU has no limit to run into, unless it is given one.
@@ -54,9 +63,13 @@ private:
             updater_->rehearse();
         }
         for (int64_t step = start.step; step < schedule.totalSteps();) {
-            if (evaluator_ && schedule.evaluatesAt(step) && !evaluate()) {
+            if (schedule.evaluatesAt(step) && !evaluate()) {
                 saveCheckpoint(step);
-                return false;
+                return Ending::Stopped;
+            }
+            if (schedule.evaluatesAt(step) && rank_.job.options.integer("early_stopping_patience") > 0 &&
+                askLeader([this] { return recorder_->stopsEarly(); })) {
+                return Ending::Early;
             }
             const UpdateResult result = updater_->update(++step);
             beginActivity("recording an update");
@@ -67,35 +80,80 @@ private:
                 saveCheckpoint(step);
             }
             if (result.stopAgreed) {
-                return false;
+                return Ending::Stopped;
             }
         }
-        return true;
+        return Ending::Complete;
     }
 
     void saveCheckpoint(int64_t step) {
         if (std::exchange(savedStep_, step) != step) {
             rank_.state.onLeader([this] {
                 recorder_->saveCheckpoint(updater_->optimizer().stepCounts(), rank_.settings,
-                                          updater_->lossScale(),
-                                          std::bind_front(&ModelState::saveMoments, &rank_.state));
+                                          updater_->lossScale(), std::bind_front(&Trainer::saveState, this));
             });
         }
     }
 
-    bool evaluate() {
+    void saveState(const fs::path& checkpoint) {
+        rank_.state.saveMoments(checkpoint / kOptimizerFile);
+        if (rank_.network.config().lowRank > 0) {
+            rank_.state.saveUnmergedWeights(checkpoint / kUnmergedWeightsFile);
+        }
+    }
+
+    /// What `decide`, which only the leader runs, gives, on all ranks.
+    template <class Decide>
+    std::invoke_result_t<Decide> askLeader(Decide decide) {
+        int answer = 0;
+        rank_.state.onLeader([&] { answer = static_cast<int>(decide()); });
+        return static_cast<std::invoke_result_t<Decide>>(rank_.gather(std::vector{answer}).front());
+    }
+
+    // Each of these is false if the ranks have stopped on request.
+
+    /// An empty `name` is that of the set which chooses the best model.
+    bool score(Evaluator& evaluator, const std::string& name) {
         const Stopwatch stopwatch;
-        const auto predictions = evaluator_->predict();
+        const auto predictions = evaluator.predict();
         if (predictions) {
-            rank_.state.onLeader([&] { recorder_->recordEvaluation(*predictions, stopwatch.seconds()); });
+            rank_.state.onLeader([&] {
+                name.empty() ? recorder_->recordEvaluation(*predictions, stopwatch.seconds())
+                             : recorder_->recordOtherSet(name, *predictions, stopwatch.seconds());
+            });
         }
         return predictions.has_value();
+    }
+
+    bool evaluate() { return (!evaluator_ || score(*evaluator_, {})) && scoreNamedSets(); }
+
+    bool scoreNamedSets() {
+        return std::ranges::all_of(otherEvaluators_, [this](auto& set) {
+            return set.first == NamedSet::kTest || score(set.second, set.first);
+        });
+    }
+
+    bool scoreTestSet() {
+        const auto test = otherEvaluators_.find(NamedSet::kTest);
+        return test == otherEvaluators_.end() || score(test->second, test->first);
+    }
+
+    /// From here on the ranks hold the final model, so no checkpoint may be saved.
+    bool scoreChosenModel() {
+        using enum RunRecorder::FinalModel;
+        const auto chosen = askLeader([this] { return recorder_->chooseFinalModel(); });
+        if (chosen == Last || (chosen == Best && otherEvaluators_.empty())) {
+            return true;
+        }
+        rank_.state.loadWeights(rank_.job.finalWeights());
+        return (chosen == Best || score(*evaluator_, std::string(NamedSet::kAverage))) && scoreNamedSets();
     }
 
     const Rank& rank_;
     int64_t savedStep_ = rank_.job.state.step;
     std::optional<Updater> updater_;
     std::optional<Evaluator> evaluator_;
+    std::map<std::string, Evaluator, std::less<>> otherEvaluators_;
     std::optional<RunRecorder> recorder_;
 };
 
@@ -108,7 +166,8 @@ bool carryOut(const Job& job, Backend& backend, Collectives& collectives) {
         backend.limitMemory(limit);
     }
     beginActivity("setting up the model");
-    Network network(job.config(), job.model.vocabulary.blank(), backend.device(),
+    const ModelConfig config = job.config();
+    Network network(config, config.classifies() ? 0 : job.model.vocabulary.blank(), backend.device(),
                     trainedPartOf(job.options, !job.train.empty()));
     chooseArithmetic(network, settings, backend, events);
     ModelState state(network, backend, collectives, settings, job.options.text("nvme_path"));

@@ -4,6 +4,7 @@
 
 #include "core/base/stop_signal.h"
 #include "core/data/usability.h"
+#include "core/job/classes.h"
 #include "core/launch/activity.h"
 #include "model/training/agreement.h"
 
@@ -11,13 +12,16 @@ namespace wavtune {
 
 Updater::Updater(const Rank& rank)
     : rank_(rank),
-      durations_(durationsOf(rank.job.train)),
-      sampler_(rank.job.state.plan, durations_),
+      durations_(Augmentation(rank.job.options).mostSeconds(durationsOf(rank.job.train))),
+      classWeights_(classWeightsOf(rank.job)),
+      sampler_(rank.job.state.plan,
+               Augmentation(rank.job.options).croppedSeconds(durationsOf(rank.job.train))),
       schedule_(rank.job.options, sampler_.updatesPerEpoch()),
       optimizer_(rank.state, rank.job.options, rank.job.state.adamSteps),
       lossScale_(lossScaleOf(rank.job.options, rank.job.state.lossScale)),
       gauge_(rank),
-      loader_(rank.job.train, rank.job.model, rank.loaderThreads()) {}
+      loader_(rank.job.train, rank.job.model, rank.loaderThreads(),
+              Augmentation(rank.job.options, rank.job.noises)) {}
 
 void Updater::rehearse() {
     const StageList stages = rank_.network.stages();
@@ -26,7 +30,8 @@ void Updater::rehearse() {
         for (const double passSeconds : rank_.settings.passSeconds) {
             dealt.push_back({costliestPass(durations_, passSeconds)});
         }
-        fits = attempt(request(std::move(dealt)), stages, rank_.job.key().named("rehearsal"), 1).has_value();
+        const RandomKey key = rank_.job.key().named("rehearsal");
+        fits = attempt(request(std::move(dealt), key), stages, key, 1, /*isHeadOnly=*/false).has_value();
         rank_.state.gradients.clear(stages);
     }
 }
@@ -38,25 +43,27 @@ UpdateResult Updater::update(int64_t step) {
     const StageList stages = rank_.network.stagesOf(updateKey);
     // As in HF and DeepSpeed, an update that overflowed does not advance the learning rate.
     const double learningRate = schedule_.learningRate(step - lossScale_.skippedUpdates);
+    const bool isHeadOnly = schedule_.trainsOnlyHeadAt(step);
+    const StageList learning = isHeadOnly ? StageList{stages.back()} : stages;
     Work work = prefetched_ ? std::move(*prefetched_) : requestUpdate(step);
     // No weight changes before an attempt has succeeded on all ranks.
     while (true) {
         prefetched_ = requestUpdate(step + 1);
         const double scale = scalesLoss() ? lossScale_.value : 0;
         const double factor = lossFactor(work);
-        const std::optional<Totals> totals = attempt(std::move(work), stages, updateKey, factor);
+        const std::optional<Totals> totals = attempt(std::move(work), stages, updateKey, factor, isHeadOnly);
         const bool overflowed = totals && std::isfinite(totals->loss) && !std::isfinite(totals->gradientNorm);
         if (!totals || (scalesLoss() && lossScale_.observe(overflowed))) {
-            rank_.state.gradients.clear(stages);
+            rank_.state.gradients.clear(learning);
             work = requestUpdate(step);
             continue;
         }
         const double divisor = rank_.meanLoss() ? totals->clips : 1;
         const double norm = totals->clips > 0 ? totals->gradientNorm / divisor / factor : 0;
         if (totals->clips > 0 && std::isfinite(norm)) {
-            optimizer_.step(stages, divisor * factor, norm, learningRate);
+            optimizer_.step(learning, divisor * factor, norm, learningRate);
         }
-        rank_.state.gradients.clear(stages);
+        rank_.state.gradients.clear(learning);
         isSaveRequested_ = false;
         if (totals->unusableClips > 0) {
             rank_.nameUnusable(unusable_, named_);
@@ -70,13 +77,14 @@ UpdateResult Updater::update(int64_t step) {
     }
 }
 
-Updater::Work Updater::request(std::vector<Passes> dealt) {
-    std::vector<PendingPass> own = loader_.request(dealt[rank_.collectives.rank()]);
+Updater::Work Updater::request(std::vector<Passes> dealt, RandomKey updateKey) {
+    std::vector<PendingPass> own = loader_.request(dealt[rank_.collectives.rank()], updateKey);
     return {std::move(dealt), std::move(own)};
 }
 
 Updater::Work Updater::requestUpdate(int64_t step) {
-    return request(deal(sampler_.clipsOf(step), durations_, appetitesOf(rank_.settings)));
+    return request(deal(sampler_.clipsOf(step), durations_, appetitesOf(rank_.settings)),
+                   rank_.job.key().with(step));
 }
 
 double Updater::lossFactor(const Work& work) const {
@@ -91,6 +99,7 @@ double Updater::lossFactor(const Work& work) const {
 }
 
 std::vector<LoadedClip> Updater::awaitUsable(PendingPass& pending) {
+    const ModelConfig& config = rank_.network.config();
     std::vector<LoadedClip> usable;
     for (std::future<LoadedClip>& future : pending) {
         beginActivity("waiting for a clip to be decoded");
@@ -100,10 +109,12 @@ std::vector<LoadedClip> Updater::awaitUsable(PendingPass& pending) {
         const Clip& row = rank_.job.train[clip.index];
         std::string reason = clip.failure.empty() ? clip.silence : clip.failure;
         if (reason.empty()) {
+            const int64_t frames = config.framesOf(std::ssize(clip.samples));
             reason =
-                whyUnalignable(row, clip.labels, rank_.network.config().framesOf(std::ssize(clip.samples)));
+                config.classifies() ? whyInaudible(row, frames) : whyUnalignable(row, clip.labels, frames);
         }
         if (reason.empty()) {
+            clip.weight = classWeights_.empty() ? 1 : classWeights_.at(clip.labels.at(0));
             usable.push_back(std::move(clip));
         } else {
             unusable_.push_back({row.file, row.row, reason});
@@ -113,10 +124,11 @@ std::vector<LoadedClip> Updater::awaitUsable(PendingPass& pending) {
 }
 
 std::optional<Updater::Totals> Updater::attempt(Work work, const StageList& stages, RandomKey updateKey,
-                                                double factor) {
+                                                double factor, bool isHeadOnly) {
     const StageList all = rank_.network.stages();
     const size_t firstTrained = (*std::ranges::find_if(all, &Stage::trainable))->index();
-    StageWalk walk(rank_.state, stages);
+    StageWalk walk(rank_.state, stages, isHeadOnly);
+    const bool hasFrames = !rank_.network.config().classifies();
     Totals own;
     unusable_.clear();
     // Loss and blank frames stay on the device until the agreement, so that the host does not wait for it.
@@ -129,11 +141,13 @@ std::optional<Updater::Totals> Updater::attempt(Work work, const StageList& stag
         if (!output.empty()) {
             walk.compute([&] {
                 sums[0].add_(output[kClipLosses].sum(at::kDouble));
-                sums[1].add_(output[kLogits].argmax(1).eq(rank_.job.model.vocabulary.blank()).sum());
+                if (hasFrames) {
+                    sums[1].add_(output[kLogits].argmax(1).eq(rank_.job.model.vocabulary.blank()).sum());
+                }
             });
             own.clips += static_cast<double>(pass.frames.size());
             own.samples += static_cast<double>(pass.audio.numel());
-            own.frames += static_cast<double>(output[kLogits].size(0));
+            own.frames += hasFrames ? static_cast<double>(output[kLogits].size(0)) : 0;
         }
     }
     const at::Tensor squares = rank_.state.gradients.finish().to(at::kDouble).square_().sum();

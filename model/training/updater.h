@@ -48,17 +48,19 @@ private:
         std::vector<double> gauges;
     };
 
-    Work request(std::vector<Passes> dealt);
+    Work request(std::vector<Passes> dealt, RandomKey updateKey);
     Work requestUpdate(int64_t step);
     std::vector<LoadedClip> awaitUsable(PendingPass& pending);
     /// Leaves the gradients in the state. Empty if the work must be done again, with the new settings.
-    std::optional<Totals> attempt(Work work, const StageList& stages, RandomKey updateKey, double factor);
+    std::optional<Totals> attempt(Work work, const StageList& stages, RandomKey updateKey, double factor,
+                                  bool isHeadOnly);
     /// What the loss is multiplied by on its way back.
     double lossFactor(const Work& work) const;
     bool scalesLoss() const { return rank_.settings.precision == Precision::Fp16; }
 
     const Rank& rank_;
-    std::vector<double> durations_;
+    std::vector<double> durations_;  ///< the most that each clip can last, once augmented
+    std::vector<float> classWeights_;
     Sampler sampler_;
     Schedule schedule_;
     AdamW optimizer_;

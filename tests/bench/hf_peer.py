@@ -17,7 +17,7 @@ TRAINING_KEYS = ("output_dir", "max_steps", "per_device_train_batch_size", "lear
 
 config = json.loads(Path(sys.argv[1]).read_text())
 processor = AutoProcessor.from_pretrained(config["model_name_or_path"])
-regularisation = {key: value for key, value in config.items() if key.endswith(("dropout", "drop", "_prob"))}
+regularisation = {key: value for key, value in config.items() if key.endswith(("dropout", "drop", "_prob", "_length"))}
 model = Wav2Vec2ForCTC.from_pretrained(
     config["model_name_or_path"],
     ctc_loss_reduction=config.get("ctc_loss_reduction", "mean"),
@@ -59,6 +59,12 @@ def character_error_rate(clips):
     return jiwer.cer([clip["text"] for clip in clips], heard)
 
 
+def tri_stage(done):
+    """fairseq's schedule, which HF lacks, as a share of the peak rate."""
+    part = done / config["max_steps"]
+    return 0.01 + 0.99 * part / 0.1 if part < 0.1 else 0.05 ** max(0, (part - 0.5) / 0.5)
+
+
 class Observer(TrainerCallback):
     def __init__(self):
         self.times = []
@@ -80,6 +86,7 @@ arguments = TrainingArguments(
     **{key: config[key] for key in TRAINING_KEYS},
     train_sampling_strategy=config["train_sampling_strategy"],
     warmup_steps=config.get("warmup_ratio", 0),
+    adam_beta2=config.get("adam_beta2", 0.999),
     use_cpu=config["devices"] == "cpu",
     bf16=config["precision"] == "bf16",
     fp16=config["precision"] == "fp16",
@@ -95,6 +102,9 @@ trainer = Trainer(
     processing_class=processor.feature_extractor,
     callbacks=[observer],
 )
+if config.get("lr_scheduler_type") == "tri_stage":
+    trainer.create_optimizer()
+    trainer.lr_scheduler = torch.optim.lr_scheduler.LambdaLR(trainer.optimizer, tri_stage)
 trainer.train()
 trainer.save_model()
 gpu_bytes = torch.cuda.max_memory_allocated() if model.device.type == "cuda" else 0

@@ -25,7 +25,7 @@ std::vector<float> floatsOf(const at::Tensor& tensor) {
 struct Rig {
     Rig(const ModelConfig& config, Backend& backend, const EngineSettings& settings)
         : collectives(backend, WorkerSetup()),
-          network(config, 0, backend.device(), Trained::Everything),
+          network(config, 0, backend.device(), Trained()),
           state(network, backend, collectives, settings, {}) {
         chooseArithmetic(network, settings, backend, reporter);
     }
@@ -44,7 +44,7 @@ std::unique_ptr<Rig> loadNetwork(const fs::path& folder, c10::Device device,
     std::vector<int64_t> headRows(config.classes);
     std::iota(headRows.begin(), headRows.end(), 0);
     auto rig = std::make_unique<Rig>(config, testBackend(!device.is_cpu()), settings);
-    rig->state.loadWeights(InitialWeights(folder, config, headRows, RandomKey()));
+    rig->state.loadWeights(InitialWeights(openModelWeights(folder), folder, config, headRows, RandomKey()));
     return rig;
 }
 
@@ -69,6 +69,14 @@ class NetworkTest : public QObject {
         {"layer", Json::object()},
         {"group, masked", {{"mask_time_prob", 0.3}, {"mask_feature_prob", 0.3}}},
         {"layer, masked", {{"mask_time_prob", 0.3}}},
+        {"group, hubert", {{"model_type", "hubert"}, {"feat_proj_layer_norm", false}}},
+        {"layer, hubert", {{"model_type", "hubert"}, {"mask_time_prob", 0.3}}},
+        {"group, wavlm", {{"model_type", "wavlm"}}},
+        {"layer, wavlm", {{"model_type", "wavlm"}, {"num_buckets", 32}, {"max_bucket_distance", 100}}},
+        {"layer, adapters", {{"adapter_attn_dim", 5}}},
+        {"group, classifier", classifierKeys(false)},
+        {"group, mixing classifier", classifierKeys(true)},
+        {"layer, mixing classifier", classifierKeys(true)},
         {"layer, odd",
          {{"conv_dim", {7, 9, 5}},
           {"conv_kernel", {12, 3, 9}},
@@ -108,12 +116,11 @@ private slots:
             writeAudio(files_.back().audio, speak(text, samples));
         }
         Json questions = Json::array();
-        Json described;
         for (const auto& [name, changes] : changesByModel_) {
             Json config =
                 tinyConfig(name.starts_with("group") ? ModelStyle::GroupNorm : ModelStyle::LayerNorm);
             config.update(changes);
-            described = Json::array();
+            Json described = Json::array();
             for (const Clip& clip : files_) {
                 described.push_back(
                     describeForOracle(clip, std::ssize(described), ModelConfig(config, name), kUpdateKey));
@@ -125,8 +132,10 @@ private slots:
                                  {"output", scratch_ / name / "expected"}});
         }
         askOracle("wav2vec2.py", questions);
-        for (size_t i = 0; i < files_.size(); ++i) {
-            clips_.push_back({std::ssize(clips_), decodeClip(files_[i]), described[i]["labels"]});
+        const ModelConfig plain(tinyConfig(ModelStyle::GroupNorm), "the test's config");
+        for (const Clip& file : files_) {
+            clips_.push_back({std::ssize(clips_), decodeClip(file),
+                              describeForOracle(file, 0, plain, kUpdateKey)["labels"]});
             normaliseLoudness(clips_.back().samples);
         }
     }
@@ -137,7 +146,11 @@ private slots:
         std::string faults;
         for (const auto& [name, changes] : changesByModel_) {
             const auto network = loadNetwork(scratch_ / name, device);
-            const Boundary output = backpropagate(*network, clips_, /*recompute=*/false);
+            std::vector<LoadedClip> clips = clips_;
+            for (LoadedClip& clip : clips) {
+                clip.labels = network->network.config().classifies() ? std::vector{clip.index} : clip.labels;
+            }
+            const Boundary output = backpropagate(*network, clips, /*recompute=*/false);
             std::map<std::string, at::Tensor> actual = {{"logits", output[kLogits]},
                                                         {"losses", output[kClipLosses]}};
             for (const Stage* stage : network->network.stages()) {
@@ -166,7 +179,7 @@ private slots:
         FETCH_DEVICE();
         const LoadedClip shortClip{0, speak("cat", 16'000), {5}};
         const LoadedClip longClip{1, speak("a dog and a fish", 240'000), {5}};
-        for (const char* name : {"group", "layer"}) {
+        for (const char* name : {"group", "layer", "group, wavlm"}) {
             const auto network = loadNetwork(scratch_ / name, device);
             const std::vector<float> alone = floatsOf(logitsOf(*network, {shortClip}));
             VERIFY_NO_FAULT(normMismatch(floatsOf(logitsOf(*network, {shortClip, longClip}).slice(0, 0, 49)),
@@ -196,9 +209,9 @@ private slots:
     void halfPrecisionIsNearFp32_data() { addDeviceRows(); }
     void halfPrecisionIsNearFp32() {
         FETCH_DEVICE();
-        // Heads 8 wide, which a GPU's fused kernels take.
-        const Json changes = {{"num_attention_heads", 3}};
-        for (const char* name : {"group", "layer"}) {
+        for (const std::string name : {"group", "layer", "layer, wavlm", "layer, adapters"}) {
+            // Heads 8 wide, which a GPU's fused kernels take. WavLM's weights fix their number.
+            const Json changes = name.ends_with("wavlm") ? Json::object() : Json{{"num_attention_heads", 3}};
             const auto exact = loadNetwork(scratch_ / name, device, changes);
             backpropagate(*exact, clips_, false);
             // Some dozens of roundings to 8 and to 11 bits.
@@ -253,7 +266,8 @@ private slots:
         }
         Json questions = Json::array();
         std::map<fs::path, std::vector<float>> ours;
-        for (const std::string name : {"group", "layer"}) {
+        for (const std::string name :
+             {"group", "layer", "group, hubert", "layer, wavlm", "layer, adapters"}) {
             const fs::path saved = scratch_ / ("saved " + name);
             fs::create_directory(saved);
             writeTinyVocabulary(saved);

@@ -1,35 +1,46 @@
-"""Answers a list of questions with HF's wav2vec2, which hears one clip at a time.
+"""Answers a list of questions with HF's wav2vec2, HuBERT and WavLM, which hear one clip at a time.
 
 Each question has an "op", one of the functions below, and that function's arguments. Tensors go into
 safetensors files; the rest is printed as a JSON list.
 """
 
 import json
+import re
 import sys
 import wave
 from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load_file, save_file
 from transformers import (
+    AutoConfig,
+    AutoModelForAudioClassification,
+    AutoModelForCTC,
     AutoProcessor,
     Trainer,
     TrainerState,
     TrainingArguments,
-    Wav2Vec2Config,
     Wav2Vec2FeatureExtractor,
-    Wav2Vec2ForCTC,
     Wav2Vec2ForPreTraining,
     get_scheduler,
 )
-from transformers.models.wav2vec2 import modeling_wav2vec2
+
+
+def kind_of(config):
+    classifies = "Classification" in str(config.architectures)
+    return AutoModelForAudioClassification if classifies else AutoModelForCTC
+
+
+def open_model(folder, **changes):
+    return kind_of(AutoConfig.from_pretrained(folder)).from_pretrained(folder, **changes)
 
 
 def make(folder, config, pretraining=False):
     """A random model. A pre-training one is saved as XLSR-53 is: a pickle, with the old weight-norm names."""
     torch.manual_seed(0)
-    model = (Wav2Vec2ForPreTraining if pretraining else Wav2Vec2ForCTC)(Wav2Vec2Config(**config))
+    config = AutoConfig.for_model(**config)
+    model = Wav2Vec2ForPreTraining(config) if pretraining else kind_of(config).from_config(config)
     with torch.no_grad():
         # Biases start as zeros and norms as ones, which would hide their being swapped or ignored.
         for weight in model.parameters():
@@ -52,11 +63,11 @@ def make(folder, config, pretraining=False):
 def hear(model, clip, skipped_layers=()):
     """HF's output for one clip, with the clip's own SpecAugment masks and without the given layers."""
     masks = [np.array([clip[axis]], dtype=bool) for axis in ("time_mask", "feature_mask") if axis in clip]
-    modeling_wav2vec2._compute_mask_indices = lambda *args, **kwargs: masks.pop(0)
+    sys.modules[model.__module__]._compute_mask_indices = lambda *args, **kwargs: masks.pop(0)
     with wave.open(clip["audio"]) as audio:
         samples = np.frombuffer(audio.readframes(audio.getnframes()), np.int16).astype(np.float32) / 2**15
     values = Wav2Vec2FeatureExtractor()(samples, sampling_rate=16000, return_tensors="pt").input_values
-    encoder = model.wav2vec2.encoder
+    encoder = model.base_model.encoder
     layers = encoder.layers
     encoder.layers = torch.nn.ModuleList(layer for i, layer in enumerate(layers) if i not in skipped_layers)
     try:
@@ -71,7 +82,7 @@ def save(tensors, file):
 
 def gradients(folder, clips, output):
     """Each clip's logits and loss, and the gradient of the summed loss."""
-    model = Wav2Vec2ForCTC.from_pretrained(folder, ctc_loss_reduction="mean").train()
+    model = open_model(folder, ctc_loss_reduction="mean").train()
     results = [hear(model, clip) for clip in clips]
     losses = torch.stack([result.loss for result in results])
     losses.sum().backward()
@@ -79,36 +90,91 @@ def gradients(folder, clips, output):
     save({**tensors, "logits": torch.cat([result.logits[0] for result in results]), "losses": losses}, output)
 
 
-def train(folder, updates, arguments, freeze, reduction, output):
-    """The weights after the updates, made with the optimizer and schedule that HF's Trainer sets up."""
+class LowRankChange(torch.nn.Module):
+    def __init__(self, down, up, scale):
+        super().__init__()
+        self.down, self.up, self.scale = torch.nn.Parameter(down), torch.nn.Parameter(up), scale
+
+    def forward(self, weight):
+        return weight + self.scale * self.up @ self.down
+
+
+def add_low_rank(model, file, scale):
+    """LoRA by its definition, from the first matrices in `file`. Returns the layers that it changes."""
+    start = load_file(file)
+    layers = {name: layer for name, layer in model.named_modules() if f"{name}.lora_A.weight" in start}
+    for name, layer in layers.items():
+        change = LowRankChange(start[f"{name}.lora_A.weight"], start[f"{name}.lora_B.weight"], scale)
+        torch.nn.utils.parametrize.register_parametrization(layer, "weight", change)
+    return layers.values()
+
+
+def loss_of(model, clip, skipped_layers, smoothing):
+    result = hear(model, clip, skipped_layers)
+    if "weight" not in clip:
+        return result.loss
+    label = torch.tensor(clip["labels"])
+    return clip["weight"] * torch.nn.functional.cross_entropy(result.logits, label, label_smoothing=smoothing)
+
+
+def train(folder, updates, arguments, freeze, reduction, output, trained=".", low_rank=None, smoothing=0.0):
+    """The weights after the updates, made with the optimizer and schedule that HF's Trainer sets up.
+
+    Only tensors whose names match `trained` learn, and an update may narrow that. After five updates the Trainer
+    writes a checkpoint.
+    """
     # HF draws no layers of its own to drop: each update names them.
-    model = Wav2Vec2ForCTC.from_pretrained(folder, ctc_loss_reduction=reduction, layerdrop=0.0).train()
+    model = open_model(folder, ctc_loss_reduction=reduction, layerdrop=0.0).train()
+    changed_layers = add_low_rank(model, **low_rank) if low_rank else []
+    for name, weight in model.named_parameters():
+        weight.requires_grad = bool(re.search(trained, name))
     if freeze:
         model.freeze_feature_encoder()
-    trainer = Trainer(model, TrainingArguments(output_dir=output + ".unused", use_cpu=True, **arguments))
+    trainer = Trainer(model, TrainingArguments(output_dir=output + ".run", use_cpu=True, **arguments))
     trainer.create_optimizer_and_scheduler(len(updates))
     log = []
     for update in updates:
-        losses = torch.stack([hear(model, clip, update["skipped_layers"]).loss for clip in update["clips"]])
-        loss = losses.mean() if reduction == "mean" else losses.sum()
+        losses = [loss_of(model, clip, update["skipped_layers"], smoothing) for clip in update["clips"]]
+        loss = torch.stack(losses).mean() if reduction == "mean" else torch.stack(losses).sum()
         loss.backward()
+        for name, weight in model.named_parameters():
+            if not re.search(update.get("trained", "."), name):
+                weight.grad = None
         norm = torch.nn.utils.clip_grad_norm_(model.parameters(), trainer.args.max_grad_norm)
         log.append({"loss": loss.item(), "grad_norm": norm.item()})
         trainer.optimizer.step()
         trainer.lr_scheduler.step()
         model.zero_grad()
+        trainer.state.global_step += 1
+        if trainer.state.global_step == 5 and not low_rank:
+            trainer._save_checkpoint(model, trial=None)
+    for layer in changed_layers:
+        torch.nn.utils.parametrize.remove_parametrizations(layer, "weight")
     save(dict(model.named_parameters()), output)
     return log
 
 
-def load(folder, clips):
-    """What HF makes of a run folder: its loading report and trainer state, and each clip's text and loss."""
-    model, report = Wav2Vec2ForCTC.from_pretrained(folder, output_loading_info=True)
-    tokenizer = AutoProcessor.from_pretrained(folder).tokenizer
-    results = [hear(model, {**clip, "labels": tokenizer(clip["text"]).input_ids}) for clip in clips]
+def load(folder, clips, adapters_of=None, language=None):
+    """What HF makes of a run folder: its loading report and trainer state, and each clip's text and loss.
+
+    With `adapters_of`, the model is that other folder's, with the run's adapter file loaded into it.
+    """
+    model, report = open_model(folder, output_loading_info=True)
+    if adapters_of:
+        model = open_model(adapters_of, ctc_loss_reduction="mean")
+        model.config._name_or_path = folder
+        model.load_adapter(language)
+    if hasattr(model, "classifier"):
+        ids = model.config.label2id
+        results = [hear(model, {**clip, "labels": [ids[clip["text"]]]}) for clip in clips]
+        texts = [model.config.id2label[result.logits.argmax().item()] for result in results]
+    else:
+        tokenizer = AutoProcessor.from_pretrained(folder).tokenizer
+        results = [hear(model, {**clip, "labels": tokenizer(clip["text"]).input_ids}) for clip in clips]
+        texts = [tokenizer.decode(result.logits[0].argmax(-1)) for result in results]
     return {
         "complaints": [str(item) for items in report.values() for item in items],
-        "texts": [tokenizer.decode(result.logits[0].argmax(-1)) for result in results],
+        "texts": texts,
         "losses": [result.loss.item() for result in results],
         "step": TrainerState.load_from_json(Path(folder) / "trainer_state.json").global_step,
     }

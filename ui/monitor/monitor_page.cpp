@@ -54,15 +54,15 @@ MonitorPage::MonitorPage(RunSession& session)
     const QString soon = tr("Appears with the first step.");
     addView(tr("Overview"), {makePlot("lossPlot", tr("Loss"), soon, &RunCurves::loss),
                              makePlot("errorPlot", tr("Error rates, %"),
-                                      tr("Word and character errors appear with the first evaluation."),
-                                      &RunCurves::errorRates),
+                                      tr("Errors appear with the first evaluation."), &RunCurves::errorRates),
                              makePlot("memoryPlot", tr("Memory, GiB"),
                                       tr("Each device gets a line as the run begins."), &RunCurves::memory),
                              memoryBars_});
     addView(tr("Details"),
             {makePlot("learningRatePlot", tr("Learning rate"), soon, &RunCurves::learningRate),
              makePlot("gradientNormPlot", tr("Gradient norm"), soon, &RunCurves::gradientNorm),
-             makePlot("blankPlot", tr("Blank frames, %"), soon, &RunCurves::blankShare),
+             makePlot("blankPlot", tr("Blank frames, %"),
+                      tr("Appears with the first step of a model that transcribes."), &RunCurves::blankShare),
              makePlot("speedPlot", tr("Audio s per s"), soon, &RunCurves::speed),
              makePlot("loadPlot", tr("Device load, %"), tr("No device has told its load."), &RunCurves::load),
              timeBars_});

@@ -7,6 +7,7 @@
 
 #include "core/base/files.h"
 #include "core/base/wording.h"
+#include "core/run/eval_wording.h"
 #include "ui/base/widgets.h"
 
 namespace wavtune {
@@ -75,13 +76,24 @@ CurveSet RunCurves::loss() const {
 CurveSet RunCurves::errorRates() const {
     CurveSet set = overSteps();
     const auto& evaluations = history_.evaluations();
-    const auto add = [&](const QString& name, const QColor& colour, double EvalEvent::*rate) {
-        set.curves.push_back({name, colour, Curve::Stroke::Dotted, percentText(evaluations.back().*rate),
-                              traced(evaluations, &EvalEvent::step, rate, 100)});
+    const auto add = [&](const QString& name, const QColor& colour, const auto& points, auto rate) {
+        set.curves.push_back({name, colour, Curve::Stroke::Dotted,
+                              percentText(std::invoke(rate, points.back())),
+                              traced(points, &EvalEvent::step, rate, 100)});
     };
-    if (!evaluations.empty()) {
-        add(tr("WER"), theme_.curve(3), &EvalEvent::wer);
-        add(tr("CER"), theme_.curve(2), &EvalEvent::cer);
+    if (!evaluations.empty() && evaluations.back().accuracy) {
+        add(tr("wrong labels"), theme_.curve(3), evaluations, headlineError);
+    } else if (!evaluations.empty()) {
+        add(tr("WER"), theme_.curve(3), evaluations, &EvalEvent::wer);
+        add(tr("CER"), theme_.curve(2), evaluations, &EvalEvent::cer);
+    }
+    std::map<std::string, std::vector<EvalEvent>> bySet;
+    for (const EvalEvent& evaluation : history_.otherEvaluations()) {
+        bySet[evaluation.set].push_back(evaluation);
+    }
+    for (size_t colour = 4; auto& [name, points] : bySet) {
+        std::ranges::sort(points, {}, &EvalEvent::step);
+        add(QString::fromStdString(name), theme_.curve(colour++), points, headlineError);
     }
     return set;
 }
@@ -128,6 +140,9 @@ CurveSet RunCurves::gradientNorm() const {
 }
 
 CurveSet RunCurves::blankShare() const {
+    if (!history_.steps().empty() && std::isnan(history_.steps().back().blankShare)) {
+        return overSteps();  // A classifier has no blank.
+    }
     return rawAndSmoothed(traced(history_.steps(), &StepEvent::step, &StepEvent::blankShare, 100),
                           theme_.curve(7));
 }

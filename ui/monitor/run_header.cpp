@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/wording.h"
+#include "core/run/eval_wording.h"
 #include "ui/run/run_wording.h"
 
 namespace wavtune {
@@ -125,10 +126,10 @@ QString RunHeader::statusLine() const {
     if (const auto seconds = history.secondsLeft(); seconds && *seconds > 0 && state == RunState::Running) {
         parts << tr("%1 left").arg(QString::fromStdString(formatDuration(*seconds)));
     }
-    if (const RecordedEvaluation* best = history.lowestWer()) {
-        parts << (trains
-                      ? tr("best WER %1 at step %2").arg(percentText(best->wer), QString::number(best->step))
-                      : tr("WER %1").arg(percentText(best->wer)));
+    if (const RecordedEvaluation* best = history.bestEvaluation()) {
+        const QString score =
+            (best->accuracy ? tr("accuracy %1") : tr("WER %1")).arg(percentText(headlineScore(*best)));
+        parts << (trains ? tr("best %1 at step %2").arg(score, QString::number(best->step)) : score);
     }
     if (!history.start().model.empty()) {
         parts << QString::fromStdString(history.start().model);

@@ -3,6 +3,7 @@
 #include <QHeaderView>
 #include <QShortcut>
 
+#include "core/run/eval_wording.h"
 #include "ui/base/text_table.h"
 #include "ui/run/run_wording.h"
 
@@ -20,7 +21,7 @@ RecentRuns::RecentRuns()
       rows_(new QStandardItemModel(this)),
       table_(textTable("recentRuns", tr("Recent runs"))),
       hint_(paragraphLabel("noRecentRuns", "muted")) {
-    rows_->setHorizontalHeaderLabels({tr("Run"), tr("State"), tr("Best WER")});
+    rows_->setHorizontalHeaderLabels({tr("Run"), tr("State"), tr("Best score")});
     table_->setModel(rows_);
     table_->setTextElideMode(Qt::ElideMiddle);
     table_->viewport()->setCursor(Qt::PointingHandCursor);
@@ -67,8 +68,9 @@ void RecentRuns::display(const std::vector<RunSummary>& runs, const QString& ifE
     for (int row = 0; row < rows_->rowCount(); ++row) {
         const RunSummary& run = runs[row];
         int column = 0;
-        for (const QString& text : {toQString(run.folder.filename()), stateTitle(run.state),
-                                    percentText(run.best ? run.best->wer : NAN)}) {
+        for (const QString& text :
+             {toQString(run.folder.filename()), stateTitle(run.state),
+              run.best ? QString::fromStdString(describeHeadline(*run.best)) : percentText(NAN)}) {
             rows_->setItemData(rows_->index(row, column++),
                                {{Qt::DisplayRole, text},
                                 {Qt::ToolTipRole, plainToolTip(toQString(run.folder))},

@@ -37,7 +37,7 @@ private slots:
         QCOMPARE(history.steps().size(), 1U);
         QCOMPARE(history.memory().size(), 1U);
         QCOMPARE(history.memory()[0].size(), 1U);
-        QCOMPARE(history.lowestWer()->wer, 0.5);
+        QCOMPARE(history.bestEvaluation()->wer, 0.5);
         QVERIFY(!history.end());
         QVERIFY(history.failure().empty());
         QCOMPARE(history.notices().size(), 1U);

@@ -1,0 +1,147 @@
+#include "core/job/model_setup.h"
+
+#include "core/base/error.h"
+#include "core/job/model_ranking.h"
+#include "core/network/adapter_files.h"
+
+namespace wavtune {
+namespace {
+
+constexpr int64_t kUsualAdapterWidth = 16;
+
+bool asksForClassifier(const Options& options) {
+    return options.text("task") == "classification";
+}
+
+void refuseOptionsOfOtherTask(const Options& options) {
+    const auto refuse = [&](std::initializer_list<const char*> names, const char* task) {
+        for (const char* name : names) {
+            if (options.value(name) != requireOption(name).fallback && options.value(name) != false) {
+                throw InputError("--{} is for --task {}; leave it out, or choose that task", name, task);
+            }
+        }
+    };
+    if (asksForClassifier(options)) {
+        refuse({"target_language"}, "ctc");
+    } else {
+        refuse({"use_weighted_layer_sum", "class_weights", "label_smoothing_factor"}, "classification");
+    }
+}
+
+bool hasAdapters(const Json& config) {
+    return ModelConfig(config, "the model's config").adapterWidth > 0;
+}
+
+void addAdapters(const Options& options, Json& config) {
+    if (options.has("adapter_attn_dim")) {
+        config["adapter_attn_dim"] = options.value("adapter_attn_dim");
+    } else if (!options.flag("train_adapters")) {
+        return;
+    } else if (config.value("adapter_attn_dim", Json()).is_null()) {
+        config["adapter_attn_dim"] = kUsualAdapterWidth;
+    }
+    if (!hasAdapters(config)) {
+        throw InputError(
+            "only a wav2vec2 or HuBERT with do_stable_layer_norm, such as MMS or XLS-R, can have adapters; "
+            "use "
+            "--lora_rank instead of --train_adapters and --adapter_attn_dim");
+    }
+}
+
+/// False if the folder's vocabularies and head are all for other languages.
+bool speaksLanguage(const fs::path& weightsFolder, const fs::path& tokenizerFolder,
+                    const std::string& language) {
+    if (language.empty() || !fs::exists(tokenizerFolder / "vocab.json")) {
+        return true;
+    }
+    const Json vocabularies = readJsonObject(tokenizerFolder / "vocab.json");
+    if (vocabularies.empty() || !vocabularies.front().is_object()) {
+        return true;
+    }
+    const fs::path settings = tokenizerFolder / "tokenizer_config.json";
+    const bool isOwn =
+        fs::exists(settings) && readJsonObject(settings).value("target_lang", Json()) == language;
+    return vocabularies.contains(language) && (isOwn || findAdapterFile(weightsFolder, language));
+}
+
+}  // namespace
+
+void adaptConfig(const Options& options, Json& config, bool trains) {
+    if (asksForClassifier(options) != describesClassifier(config)) {
+        config.erase("id2label");
+        config.erase("label2id");
+        // The family's own name replaces this when the model is saved.
+        config["architectures"] = {asksForClassifier(options) ? "ForSequenceClassification" : "ForCTC"};
+    }
+    if (!trains || config.value("apply_spec_augment", Json(true)) == false) {
+        config.update({{"apply_spec_augment", true}, {"mask_time_prob", 0.0}, {"mask_feature_prob", 0.0}});
+    }
+    if (!trains) {
+        return;
+    }
+    refuseOptionsOfOtherTask(options);
+    for (const OptionSpec& spec : optionTable()) {
+        const bool isKey = spec.group == OptionGroup::Regularisation ||
+                           spec.name == "use_weighted_layer_sum" || spec.name == "ctc_loss_reduction";
+        if (isKey && options.has(spec.name)) {
+            config[std::string(spec.name)] = options.value(spec.name);
+        }
+    }
+    addAdapters(options, config);
+    config[kLowRankKey] = options.value("lora_rank");
+    config[kLowRankAlphaKey] = options.value("lora_alpha");
+    config[kLabelSmoothingKey] = options.value("label_smoothing_factor");
+    if (const int64_t layers = ModelConfig(config, "the model's config").layers;
+        options.integer("freeze_layers") > layers) {
+        throw InputError("--freeze_layers is {}, and the model has only {}", options.integer("freeze_layers"),
+                         layers);
+    }
+}
+
+void adaptModel(Job& job, bool trains) {
+    Options& options = job.options;
+    Json& config = job.model.config;
+    const char* ownTask = describesClassifier(config) ? "classification" : "ctc";
+    if (job.resumes && options.text("task") != ownTask) {
+        throw InputError("{} is from a run with --task {}; give that too", job.weightsFolder, ownTask);
+    }
+    if (!trains && !options.isGiven("task")) {
+        options.set("task", ownTask);
+    }
+    const Metric checked(options);
+    const bool hadAdapters = job.config().adapterWidth > 0;
+    adaptConfig(options, config, trains);
+    job.model.language = options.text("target_language");
+    const bool startsAfresh = trains && options.flag("train_adapters") && !options.flag("keep_adapters");
+    job.renewsAdapters = !job.resumes && hasAdapters(config) && (startsAfresh || !hadAdapters);
+    for (const OptionSpec& spec : optionTable()) {
+        if (trains && spec.group == OptionGroup::Regularisation && !options.has(spec.name)) {
+            options.set(spec.name, config.value(std::string(spec.name), Json()));
+        }
+    }
+}
+
+std::optional<Vocabulary> startingVocabularyOf(const fs::path& weightsFolder, const fs::path& tokenizerFolder,
+                                               const Options& options) {
+    const std::string language = options.text("target_language");
+    if (speaksLanguage(weightsFolder, tokenizerFolder, language)) {
+        return Vocabulary::load(tokenizerFolder, storedHeadRows(*openWeightsFor(weightsFolder, language)),
+                                language);
+    }
+    if (!options.flag("do_train")) {
+        throw InputError("{} has no vocabulary and {} for the language {}; choose another --target_language",
+                         options.text("model_name_or_path"), adapterFileNames(language).front(), language);
+    }
+    return std::nullopt;
+}
+
+void requireTrainedHead(const Job& job) {
+    const ModelConfig config = job.config();
+    if (!storedHeadRows(*openWeightsFor(job.weightsFolder, job.model.language), config.headName())) {
+        throw InputError("{} has no {}; fine-tune it first with `wavtune train`",
+                         job.options.text("model_name_or_path"),
+                         config.classifies() ? "classifier" : "CTC head, so it cannot transcribe");
+    }
+}
+
+}  // namespace wavtune

@@ -1,0 +1,80 @@
+#include "core/job/other_sets.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/base/wording.h"
+#include "core/job/job_data.h"
+#include "core/text/normalizer.h"
+
+namespace wavtune {
+namespace {
+
+/// A name becomes part of file names and of keys.
+bool suitsSetName(unsigned char character) {
+    return std::isalnum(character) != 0 || character == '-' || character == '_';
+}
+
+/// `place` is a path, or else splits of the options' corpus. It is read as the evaluation data would be.
+void addOtherSet(Job& job, const std::string& name, const std::string& place, bool isSplit,
+                 Reporter& reporter) {
+    Options options = job.options;
+    options.set("eval_file", isSplit ? Json() : Json(place));
+    options.set("eval_split_name", isSplit ? Json(place) : Json());
+    const std::optional<DataSource> source = dataSourceFor(DataRole::Evaluation, options, reporter);
+    if (!source) {
+        throw InputError("the split '{}' needs a corpus; give --dataset_name, or name a file",
+                         printable(place));
+    }
+    Dataset dataset = readDataset(*source, reporter);
+    requireClips(*source, dataset);
+    if (!job.config().classifies()) {
+        Normalizer normalizer(job.model.vocabulary);
+        for (Clip& clip : dataset.clips) {
+            clip.text = normalizer.normalize(clip.text);
+        }
+    }
+    reportDataset("The set " + name, dataset, reporter);
+    std::ranges::move(dataset.problems, std::back_inserter(job.setAside));
+    job.otherSets.push_back({name, std::move(dataset.clips)});
+}
+
+void requireFreeSetName(const Job& job, const std::string& name) {
+    const bool isReserved = name == NamedSet::kTest || name == NamedSet::kAverage;
+    if (name.empty() || name.size() > 64 || !std::ranges::all_of(name, suitsSetName) || isReserved ||
+        std::ranges::count(job.otherSets, name, &NamedSet::name) > 0) {
+        throw InputError(
+            "--eval_sets cannot have a set named '{:.80}'; write NAME=PLACE with a name of its own, of "
+            "letters, digits, "
+            "- and _, other than {} and {}",
+            printable(name), NamedSet::kTest, NamedSet::kAverage);
+    }
+}
+
+}  // namespace
+
+void readOtherSets(Job& job, Reporter& reporter) {
+    const Options& options = job.options;
+    std::vector<std::string> resolved;
+    for (const std::string& entry : options.list("eval_sets")) {
+        const size_t sign = fs::exists(entry) ? std::string::npos : entry.find('=');
+        std::string place = sign == std::string::npos ? entry : entry.substr(sign + 1);
+        const bool isSplit = options.has("dataset_name") && !fs::exists(place);
+        const std::string name = sign != std::string::npos ? entry.substr(0, sign)
+                                 : isSplit                 ? place
+                                                           : fs::weakly_canonical(place).stem().string();
+        requireFreeSetName(job, name);
+        place = isSplit ? place : fs::absolute(place).string();
+        addOtherSet(job, name, place, isSplit, reporter);
+        resolved.push_back(fmt::format("{}={}", name, place));
+    }
+    // So that run.json means the same from any folder.
+    job.options.set("eval_sets", resolved);
+    if (options.has("test_file") || options.has("test_split_name")) {
+        const bool isSplit = !options.has("test_file");
+        addOtherSet(job, std::string(NamedSet::kTest),
+                    options.text(isSplit ? "test_split_name" : "test_file"), isSplit, reporter);
+    }
+}
+
+}  // namespace wavtune

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/weights/weight_store.h"
+
+namespace wavtune {
+
+/// Tensors of other stores, under names of the caller's choice.
+class WeightView : public WeightStore {
+public:
+    /// A later tensor replaces an earlier one of the same name.
+    void add(const std::string& name, const std::shared_ptr<const WeightStore>& store,
+             const std::string& storedName);
+    void addAll(const std::shared_ptr<const WeightStore>& store);
+
+    const std::map<std::string, Shape>& shapes() const override { return shapes_; }
+    void read(const std::string& name, std::span<float> values) const override;
+
+private:
+    std::map<std::string, Shape> shapes_;
+    std::map<std::string, std::pair<std::shared_ptr<const WeightStore>, std::string>> sources_;
+};
+
+/// Writes the mean of stores that all have the first one's tensors, as safetensors.
+void writeMeanOf(const std::vector<std::unique_ptr<WeightStore>>& stores, const fs::path& file);
+
+}  // namespace wavtune

@@ -1,0 +1,42 @@
+#include <ATen/ATen.h>
+
+#include "model/network/stage.h"
+
+namespace wavtune {
+namespace {
+
+/// HF mixes the layers, projects each frame and then takes the mean. All three are linear, so the mean can
+/// come first.
+class Classifier : public Stage {
+public:
+    using Stage::Stage;
+
+    Boundary forward(const Boundary& input, const Pass& pass) const override {
+        at::Tensor pooled = pass.pooling.mm(normalise(input[kHidden], encoderNorm_));
+        if (config().mixesLayers) {
+            const at::Tensor states =
+                at::cat({input[kPooledStates].narrow(0, 0, config().layers), pooled.unsqueeze(0)});
+            pooled = (states * layerWeights_.softmax(0).view({-1, 1, 1})).sum(0);
+        }
+        const at::Tensor logits = applyLinear(applyLinear(pooled, projector_), classifier_);
+        const at::Tensor surprises = -logits.log_softmax(1);
+        const double smoothing = pass.dropoutKey ? config().labelSmoothing : 0;
+        const at::Tensor losses = (1 - smoothing) * surprises.gather(1, pass.labels.unsqueeze(1)).squeeze(1) +
+                                  smoothing * surprises.mean(1);
+        return {losses * pass.lossWeights, logits.detach()};
+    }
+
+private:
+    Affine encoderNorm_ = affine(config().encoderPrefix() + "encoder.layer_norm");
+    at::Tensor layerWeights_ = parameter("layer_weights");
+    Affine projector_ = affine("projector");
+    Affine classifier_ = affine("classifier");
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> makeClassifier(const StageSetup& setup) {
+    return std::make_unique<Classifier>(setup);
+}
+
+}  // namespace wavtune
