@@ -6,7 +6,6 @@
 #include <QScreen>
 #include <QSettings>
 
-#include "core/options/config_file.h"
 #include "core/setup/chosen_path.h"
 #include "ui/base/appearance.h"
 #include "ui/base/widgets.h"
@@ -95,6 +94,7 @@ void MainWindow::addPages() {
     connect(start_, &StartPage::demoRequested, session_, &RunSession::startDemo);
     connect(start_, &StartPage::openRequested, this, &MainWindow::chooseRunFolder);
     connect(start_, &StartPage::importRequested, this, &MainWindow::chooseConfig);
+    connect(model_, &ModelPage::importRequested, this, &MainWindow::chooseConfig);
     connect(start_, &StartPage::runChosen, this,
             [this](const QString& folder) { session_->open(toPath(folder)); });
     connect(monitor, &MonitorPage::reviewRequested, this, [this] { showPage(review_); });
@@ -210,14 +210,17 @@ void MainWindow::chooseConfig() {
 
 void MainWindow::importConfig(const fs::path& file) {
     opening_.start(
-        [file] {
-            Options options;
-            applyConfigFile(file, options);
-            return options;
+        [file, draft = setup_->options(), ranks = std::ssize(setup_->devices().chosen())] {
+            return importOptions(file, draft, std::max<int64_t>(1, ranks));
         },
-        [this](const Options& options) {
-            setup_->adopt(tr("import of a config"), options);
-            enterPage(data_);
+        [this, file](const ImportedOptions& imported) {
+            setup_->adoptImport(file, imported);
+            if (imported.notes.empty()) {
+                enterPage(data_);
+            } else {
+                showPage(model_);
+                model_->showRecipes();
+            }
         },
         [this](const QString& cause) { refuse(cause); });
 }

@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 
+#include "core/base/reporter.h"
 #include "core/options/command_line.h"
 
 namespace wavtune {
@@ -10,8 +11,11 @@ namespace wavtune {
 /// The `wavtune` program. `words` are its arguments; returns its exit status.
 int runCommandLine(std::span<const std::string> words);
 
-/// The flags, over a config file if there is one, over `options`.
+/// The flags, over a config file if there is one, over `options`; with HF's and DeepSpeed's settings turned
+/// into ours. No recipe is inferred.
 Options optionsOf(const CommandLine& line, Options options = {});
+/// The same for a run that trains, which may follow a recipe that it does not name.
+Options trainingOptionsOf(const CommandLine& line, Reporter& reporter, Options options = {});
 
 // Each returns once it has succeeded, and throws otherwise.
 void trainCommand(const CommandLine& line);

@@ -11,7 +11,7 @@
 #include "core/decoding/language_model.h"
 #include "core/decoding/text_fit.h"
 #include "core/decoding/weight_tuning.h"
-#include "core/hub/model_source.h"
+#include "core/setup/model_facts.h"
 #include "core/job/job_data.h"
 #include "core/ngram/kneser_ney.h"
 #include "core/ngram/packed_text.h"
@@ -159,10 +159,7 @@ private:
         if (!options_.has("model_name_or_path")) {
             return {};
         }
-        const fs::path folder =
-            fetchModel({options_.text("model_name_or_path"), options_.text("model_revision"),
-                        options_.text("cache_dir"), options_.text("token")},
-                       supervisor_);
+        const fs::path folder = fetchModel(modelSourceOf(options_), supervisor_);
         return Vocabulary::load(folder, storedHeadRows(folder)).value_or(Vocabulary());
     }
 

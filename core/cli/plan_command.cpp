@@ -6,8 +6,8 @@
 namespace wavtune {
 
 void planCommand(const CommandLine& line) {
-    const Options options = optionsOf(line);
     Terminal terminal;
+    const Options options = trainingOptionsOf(line, terminal);
     const Workload workload = surveyWorkload(options, terminal);
     const Hardware hardware = options.has("assume_gpus")
                                   ? assumedHardware(options.text("assume_gpus"))

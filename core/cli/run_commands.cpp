@@ -7,6 +7,10 @@
 #include "core/job/prepare.h"
 #include "core/job/run_start.h"
 #include "core/options/config_file.h"
+#include "core/options/hf/interpretation.h"
+#include "core/options/lenient_json.h"
+#include "core/options/shell_word.h"
+#include "core/plan/hardware.h"
 #include "core/run/known_runs.h"
 #include "core/run/predictions.h"
 #include "core/run/state_file.h"
@@ -14,14 +18,42 @@
 namespace wavtune {
 namespace {
 
+/// As they were typed, before any is interpreted.
+Options askedOptions(const CommandLine& line, Options options) {
+    const std::vector<std::string>& files = line.positionals();
+    if (files.size() > 1 ||
+        (files.size() == 1 && !files[0].ends_with(".json") && !fs::is_regular_file(files[0]))) {
+        throw InputError("unexpected argument {:.80}; options start with --, and a config file ends in .json",
+                         files.back());
+    }
+    options.inherit();
+    if (!files.empty()) {
+        if (isDeepSpeedConfig(readLenientJsonObject(files[0]))) {
+            throw InputError("{0} is a DeepSpeed file; give it as --deepspeed {0}", files[0]);
+        }
+        applyConfigFile(files[0], options);
+    }
+    line.applyTo(options);
+    return options;
+}
+
+int64_t countRanksOf(const Options& options) {
+    UnheardReporter toldLater;
+    return options.has("assume_gpus") ? std::ssize(assumedHardware(options.text("assume_gpus")).devices)
+                                      : std::ssize(resolveDevices(options.text("devices"), toldLater));
+}
+
 /// A resumed run keeps every option that is not given again.
 Options resumedOptions(const CommandLine& line, const fs::path& runConfig, Reporter& reporter) {
     Options before;
     applyConfigFile(runConfig, before);
-    Options options = optionsOf(line, before);
+    Options options = trainingOptionsOf(line, reporter, before);
+    if (line.hasSwitch("queue") || line.hasSwitch("detach")) {
+        return options;  // The run itself lists the changes.
+    }
     const Json now = options.saved();
     for (const auto& [name, value] : now.items()) {
-        if (value != before.value(name)) {
+        if (value != before.value(name) && name != "recipe") {
             reporter.info(fmt::format("Changed since the run began: --{} {}, from {}.", name, toLine(value),
                                       toLine(before.value(name))));
         }
@@ -46,6 +78,12 @@ void claimDevices(const Job& job) {
     rememberRun(run, alreadyWarned);
 }
 
+bool reportsToWandb(const Options& options) {
+    return std::ranges::any_of(options.list("report_to"), [](const std::string& name) {
+        return lowerCasedAscii(name) == "wandb" || lowerCasedAscii(name) == "all";
+    });
+}
+
 void runAndReport(const Options& options, const CommandLine& line, RunSupervisor& supervisor) {
     listOwnRun(options, supervisor);
     const Job job = prepareJob(options, supervisor);
@@ -54,6 +92,11 @@ void runAndReport(const Options& options, const CommandLine& line, RunSupervisor
     const RunFolder folder = job.folder();
     supervisor.info(fmt::format("Done. The {} in {}", job.train.empty() ? "predictions are" : "model is",
                                 folder.root().string()));
+    if (!job.train.empty() && reportsToWandb(options)) {
+        supervisor.info(
+            fmt::format("To upload the curves to Weights & Biases: wandb sync --sync-tensorboard {}",
+                        shellWord(folder.tensorBoard().native())));
+    }
     if (line.hasSwitch("json")) {
         Json results = {{"output_dir", folder.root().string()}};
         for (const fs::path& file : {folder.trainResults(), folder.evalResults()}) {
@@ -66,28 +109,24 @@ void runAndReport(const Options& options, const CommandLine& line, RunSupervisor
 }  // namespace
 
 Options optionsOf(const CommandLine& line, Options options) {
-    const std::vector<std::string>& files = line.positionals();
-    if (files.size() > 1 ||
-        (files.size() == 1 && !files[0].ends_with(".json") && !fs::is_regular_file(files[0]))) {
-        throw InputError("unexpected argument {:.80}; options start with --, and a config file ends in .json",
-                         files.back());
+    if (options.text("recipe") == "auto") {
+        options.set("recipe", "none");
     }
-    if (!files.empty()) {
-        applyConfigFile(files[0], options);
-    }
-    line.applyTo(options);
+    Terminal terminal;
+    return trainingOptionsOf(line, terminal, std::move(options));
+}
+
+Options trainingOptionsOf(const CommandLine& line, Reporter& reporter, Options options) {
+    options = askedOptions(line, std::move(options));
+    interpretOptions(options, countRanksOf, reporter);
     return options;
 }
 
 void trainCommand(const CommandLine& line) {
-    Options options = optionsOf(line);
     RunSupervisor supervisor;
-    if (const std::optional<RunFolder> run = runToResume(options); run && fs::exists(run->config())) {
-        UnheardReporter toldByTheRun;
-        const bool runsHere = !line.hasSwitch("queue") && !line.hasSwitch("detach");
-        options =
-            resumedOptions(line, run->config(), runsHere ? supervisor : static_cast<Reporter&>(toldByTheRun));
-    }
+    const std::optional<RunFolder> run = runToResume(askedOptions(line, {}));
+    const Options options = run && fs::exists(run->config()) ? resumedOptions(line, run->config(), supervisor)
+                                                             : trainingOptionsOf(line, supervisor);
     if (line.hasSwitch("queue")) {
         trainQueued(options, line);
     } else if (line.hasSwitch("detach")) {

@@ -83,7 +83,7 @@ void adaptConfig(const Options& options, Json& config, bool trains) {
     for (const OptionSpec& spec : optionTable()) {
         const bool isKey = spec.group == OptionGroup::Regularisation ||
                            spec.name == "use_weighted_layer_sum" || spec.name == "ctc_loss_reduction";
-        if (isKey && options.has(spec.name)) {
+        if (isKey && options.has(spec.name) && options.value(spec.name) != "model") {
             config[std::string(spec.name)] = options.value(spec.name);
         }
     }
@@ -111,6 +111,10 @@ void adaptModel(Job& job, bool trains) {
     const Metric checked(options);
     const bool hadAdapters = job.config().adapterWidth > 0;
     adaptConfig(options, config, trains);
+    if (options.text("ctc_loss_reduction") == "model") {
+        config["ctc_loss_reduction"] = config.value("ctc_loss_reduction", Json()) == "mean" ? "mean" : "sum";
+        options.set("ctc_loss_reduction", config["ctc_loss_reduction"]);
+    }
     job.model.language = options.text("target_language");
     const bool startsAfresh = trains && options.flag("train_adapters") && !options.flag("keep_adapters");
     job.renewsAdapters = !job.resumes && hasAdapters(config) && (startsAfresh || !hadAdapters);

@@ -5,8 +5,10 @@
 #include "core/base/error.h"
 #include "core/base/wording.h"
 #include "core/batching/augmentation.h"
+#include "core/decoding/decoder.h"
 #include "core/job/classes.h"
 #include "core/job/hf_checkpoint.h"
+#include "core/job/hf_checks.h"
 #include "core/job/job_data.h"
 #include "core/job/job_decoding.h"
 #include "core/job/job_plan.h"
@@ -32,10 +34,13 @@ void requireOptionSet(const Options& options, std::string_view name) {
 void loadStartingModel(Job& job, Reporter& reporter) {
     const Options& options = job.options;
     requireOptionSet(options, "model_name_or_path");
-    job.weightsFolder = fetchModel(modelSourceOf(options), reporter);
+    ModelSource source = modelSourceOf(options);
+    source.withLanguageModel = wantsOwnLanguageModel(options);
+    job.weightsFolder = fetchModel(source, reporter);
     job.model = ModelDescription::load(job.weightsFolder);
     job.config();  // Names an unsupported model before its weights are blamed.
     job.state.startingVocabulary = startingVocabularyOf(job.weightsFolder, job.weightsFolder, options);
+    takeOtherTokenizer(job);
 }
 
 void loadCheckpoint(Job& job, const fs::path& checkpoint) {
@@ -68,6 +73,7 @@ void chooseLabels(Job& job, std::vector<Clip>& train, std::vector<Clip>& eval, R
     }
     job.model.vocabulary = std::move(labelling.vocabulary);
     job.headRows = std::move(labelling.headRows);
+    matchHeadToOtherTokenizer(job);
     if (job.resumes) {
         std::iota(job.headRows.begin(), job.headRows.end(), 0);
     } else if (job.renewsAdapters && options.flag("train_adapters") && !options.flag("keep_adapters")) {
@@ -150,6 +156,8 @@ void planTraining(Job& job, Reporter& reporter) {
             schedule.totalSteps(), state.step);
     }
     state.totalSteps = schedule.totalSteps();
+    checkScheduledLength(job.options, state.totalSteps, reporter);
+    warnOfSharedClips(job, reporter);
     reporter.info(
         fmt::format("Plan: {} of {} ({:.3g} epochs) on {}.", countOf(state.totalSteps, "update"),
                     state.plan.clipsPerUpdate > 0 ? countOf(state.plan.clipsPerUpdate, "clip")

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/options/hf/recipes.h"
 #include "core/options/lenient_json.h"
 #include "core/run/run_folder.h"
 #include "core/text/unicode.h"
@@ -66,7 +67,7 @@ Json valueAsMeant(const std::string& name, const Json& value, const fs::path& fo
 void applyConfigFile(const fs::path& file, Options& options) {
     Json config = readLenientJsonObject(file);
     requireKnownFormat(config, file);
-    config.erase("format_version");
+    const bool isWrittenByUs = config.erase("format_version") > 0;
     const fs::path folder = fs::absolute(file).parent_path();
     try {
         for (const auto& [key, value] : config.items()) {
@@ -82,6 +83,10 @@ void applyConfigFile(const fs::path& file, Options& options) {
     if (file.filename() == run.config().filename() && fs::exists(run.events())) {
         options.set("output_dir", folder.string());
     }
+    // It lists every option, whether anyone asked for it or not.
+    if (isWrittenByUs) {
+        options.inherit();
+    }
 }
 
 void writeConfigFile(const fs::path& file, const Options& options) {
@@ -94,7 +99,8 @@ void exportConfigFile(const fs::path& file, const Options& options) {
     const fs::path folder = fs::weakly_canonical(fs::absolute(file).parent_path());
     Json config = {{"format_version", kRunFormatVersion}};
     for (const OptionSpec& spec : optionTable()) {
-        if (!spec.saved || !options.has(spec.name)) {
+        // The recipe would fill in an option that is left out.
+        if (!spec.saved || (!options.has(spec.name) && findRecipe(options.text("recipe")) == nullptr)) {
             continue;
         }
         Json& value = config[std::string(spec.name)] = options.value(spec.name);

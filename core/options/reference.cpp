@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "core/options/hf/hf_flags.h"
+#include "core/options/hf/recipes.h"
+
 namespace wavtune {
 namespace {
 
@@ -29,6 +32,39 @@ std::string fullHelpOf(const OptionSpec& spec) {
     return help;
 }
 
+std::string hfFlagsAsMarkdown(FlagFate fate, std::string_view title, std::string_view column) {
+    std::string text = fmt::format("\n## {}\n\n| Flags | {} |\n|---|---|\n", title, column);
+    const std::vector<HfFlag>& flags = hfFlags();
+    for (auto first = flags.begin(); first != flags.end();) {
+        const HfFlag& family = *first;
+        std::vector<std::string_view> names;
+        for (; first != flags.end() && first->spec.help == family.spec.help; ++first) {
+            names.push_back(first->spec.name);
+        }
+        if (family.fate == fate) {
+            const std::string harmless =
+                family.harmless.empty() ? ""
+                                        : fmt::format(" (accepted: {})", fmt::join(family.harmless, ", "));
+            text += fmt::format("| `{}` | {}{} |\n", fmt::join(names, "`, `"), family.spec.help, harmless);
+        }
+    }
+    return text;
+}
+
+std::string recipesAsMarkdown() {
+    std::string text = "\n## The recipes' defaults\n\n| Recipe | Inferred from | Defaults |\n|---|---|---|\n";
+    for (const Recipe& recipe : recipes()) {
+        std::vector<std::string> settings;
+        for (const auto& [name, value] : recipe.defaults.items()) {
+            settings.push_back(
+                fmt::format("`{}` {}", name, value.is_string() ? value.get<std::string>() : toLine(value)));
+        }
+        text += fmt::format("| `{}` ({}) | `{}` | {} |\n", recipe.name, recipe.script,
+                            fmt::join(recipe.telltales, "`, `"), fmt::join(settings, ", "));
+    }
+    return text;
+}
+
 }  // namespace
 
 std::string describeOptions(bool (*wanted)(const OptionSpec&)) {
@@ -53,7 +89,7 @@ std::string optionsAsMarkdown() {
         "# Options\n\n"
         "<!-- Written by `wavtune train --help --markdown > docs/options.md`. -->\n\n"
         "Each is a flag of `wavtune train` and a key of its config file; [training.md](training.md) has the "
-        "syntax.\n";
+        "syntax, and [from-hf.md](from-hf.md) explains recipes and DeepSpeed files.\n";
     std::optional<OptionGroup> group;
     for (const OptionSpec& spec : optionTable()) {
         if (std::exchange(group, spec.group) != spec.group) {
@@ -62,7 +98,11 @@ std::string optionsAsMarkdown() {
         }
         text += fmt::format("| `{}` | {} | {} |\n", spec.name, defaultOf(spec), fullHelpOf(spec));
     }
-    return text;
+    return text + recipesAsMarkdown() +
+           hfFlagsAsMarkdown(FlagFate::Translated, "HF's flags that stand for other options", "Meaning") +
+           hfFlagsAsMarkdown(FlagFate::NotNeeded, "HF's flags that are not needed", "Why") +
+           hfFlagsAsMarkdown(FlagFate::Refused, "HF's flags that are refused, unless they are off",
+                             "Instead");
 }
 
 }  // namespace wavtune

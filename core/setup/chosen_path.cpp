@@ -20,6 +20,11 @@ namespace {
 /// NeMo's manifests end in .json too. Going by the keys, a config with bad syntax is still a config.
 bool mentionsOption(const fs::path& file) {
     const std::string start = peekAtTextFile(file);
+    // A DeepSpeed file may have no key that is also an option.
+    if (start.find("\"zero_optimization\"") != std::string::npos ||
+        start.find("\"enabled\"") != std::string::npos) {
+        return true;
+    }
     return std::ranges::any_of(optionTable(), [&start](const OptionSpec& spec) {
         return spec.name.find('_') != std::string_view::npos &&
                start.find(fmt::format("\"{}\"", spec.name)) != std::string::npos;

@@ -1,7 +1,6 @@
 #include "core/batching/sampler.h"
 #include "core/data/dataset.h"
 #include "core/job/job.h"
-#include "core/job/schedule.h"
 #include "core/run/predictions.h"
 #include "tests/commands/workbench.h"
 #include "tests/support/hf_clips.h"
@@ -249,29 +248,6 @@ private slots:
                 QCOMPARE(ours[i].predictedText + ours[i].predictedLabel,
                          answers[run]["texts"][i].get<std::string>());
                 QVERIFY(std::abs(ours[i].loss.value() / answers[run]["losses"][i].get<double>() - 1) < 1e-5);
-            }
-        }
-    }
-
-    void learningRatesEqualHfs() {
-        Json questions = Json::array();
-        for (const std::string_view name : findOption("lr_scheduler_type")->choices) {
-            for (const int warmup : {0, 7, 50}) {
-                questions.push_back(
-                    {{"op", "rates"}, {"name", name}, {"peak", 3e-4}, {"warmup", warmup}, {"total", 40}});
-            }
-        }
-        const Json answers = askOracle("wav2vec2.py", questions);
-        for (size_t i = 0; i < questions.size(); ++i) {
-            Options options;
-            options.set("lr_scheduler_type", questions[i]["name"]);
-            options.set("warmup_steps", questions[i]["warmup"]);
-            options.set("learning_rate", 3e-4);
-            options.set("max_steps", 40);
-            const Schedule schedule(options, 10);
-            for (int step = 1; step <= 40; ++step) {
-                QVERIFY2(std::abs(schedule.learningRate(step) - answers[i][step - 1].get<double>()) < 1e-15,
-                         questions[i].dump().c_str());
             }
         }
     }

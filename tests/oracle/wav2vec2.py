@@ -23,7 +23,6 @@ from transformers import (
     TrainingArguments,
     Wav2Vec2FeatureExtractor,
     Wav2Vec2ForPreTraining,
-    get_scheduler,
 )
 
 
@@ -180,17 +179,5 @@ def load(folder, clips, adapters_of=None, language=None):
     }
 
 
-def rates(name, peak, warmup, total):
-    """The learning rate of each update."""
-    optimizer = torch.optim.SGD([torch.zeros(1, requires_grad=True)], lr=peak)
-    scheduler = get_scheduler(name, optimizer, num_warmup_steps=warmup, num_training_steps=total)
-    values = []
-    for _ in range(total):
-        values.append(optimizer.param_groups[0]["lr"])
-        optimizer.step()
-        scheduler.step()
-    return values
-
-
-operations = {function.__name__: function for function in (make, gradients, train, load, rates)}
+operations = {function.__name__: function for function in (make, gradients, train, load)}
 json.dump([operations[question.pop("op")](**question) for question in json.load(sys.stdin)], sys.stdout)

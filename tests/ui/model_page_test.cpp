@@ -2,6 +2,7 @@
 #include <QProcess>
 #include <QScopeGuard>
 
+#include "core/options/hf/hf_flags.h"
 #include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"
 #include "tests/ui/setup_driver.h"
@@ -69,7 +70,7 @@ private slots:
         press(window, "Ctrl+,");
         for (const OptionSpec& spec : optionTable()) {
             QCOMPARE(window.findChild<QWidget*>("option_" + QString::fromUtf8(spec.name)) != nullptr,
-                     spec.choiceOf.empty() && spec.onlyFor.empty());
+                     spec.choiceOf.empty() && spec.onlyFor.empty() && !standsForOtherOptions(spec));
         }
         QTest::keyClicks(QApplication::focusWidget(), "--evaluation-strategy");
         QVERIFY(window.shows("option_eval_strategy") && !window.shows("option_seed"));

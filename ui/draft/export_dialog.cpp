@@ -1,33 +1,29 @@
 #include "ui/draft/export_dialog.h"
 
+#include <fmt/format.h>
+
 #include <QClipboard>
 #include <QFontDatabase>
 #include <QGuiApplication>
 #include <QLineEdit>
-#include <QRegularExpression>
 
+#include "core/options/shell_word.h"
 #include "ui/base/widgets.h"
 #include "ui/draft/option_field.h"
 
 namespace wavtune {
 namespace {
 
-QString shellWord(QString word) {
-    static const QRegularExpression kPlain(R"(\A[\w./+:,@-]+\z)");
-    return kPlain.match(word).hasMatch() ? word : "'" + word.replace("'", R"('\'')") + "'";
-}
-
 QString commandFor(const fs::path& file, const Options& options) {
-    QString command = "wavtune train " + shellWord(toQString(file));
+    std::string command = "wavtune train " + shellWord(file.native());
     // What a file never holds, since it is meant for one start only.
     for (const OptionSpec& spec : optionTable()) {
         if (!spec.saved && spec.group == OptionGroup::Output && options.value(spec.name) != spec.fallback) {
-            command +=
-                QString(" --%1 %2")
-                    .arg(QString::fromUtf8(spec.name), shellWord(spellingOf(options.value(spec.name))));
+            command += fmt::format(" --{} {}", spec.name,
+                                   shellWord(spellingOf(options.value(spec.name)).toStdString()));
         }
     }
-    return command;
+    return QString::fromStdString(command);
 }
 
 }  // namespace

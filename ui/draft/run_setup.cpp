@@ -3,6 +3,7 @@
 #include <QDateTime>
 #include <QDir>
 
+#include "core/options/hf/recipes.h"
 #include "core/setup/chosen_path.h"
 #include "ui/base/widgets.h"
 
@@ -43,12 +44,27 @@ void RunSetup::startAfresh() {
     modelAdvice_ = {{"model_name_or_path", nullptr}};
     choosingData_.cancel();
     draft_.replace(tr("new run"), options);
+    lastImport_ = {};
+    emit importChanged();
 }
 
 void RunSetup::adopt(const QString& title, const Options& options) {
     modelAdvice_ = presetAdvice_ = nullptr;
     choosingData_.cancel();
     draft_.replace(title, options);
+    lastImport_ = {};
+    emit importChanged();
+}
+
+void RunSetup::adoptImport(const fs::path& file, const ImportedOptions& imported) {
+    if (imported.isDeepSpeed) {
+        presetAdvice_ = nullptr;
+        draft_.replace(tr("import of a DeepSpeed file"), imported.options);
+    } else {
+        adopt(tr("import of a config"), imported.options);
+    }
+    lastImport_ = {file, imported.notes};
+    emit importChanged();
 }
 
 void RunSetup::chooseData(const fs::path& path) {
@@ -75,6 +91,21 @@ void RunSetup::choosePreset(const Preset& preset) {
     presetAdvice_ = nullptr;
     draft_.edit(tr("choice of preset"),
                 startingPoints().optionsOf(preset, options().text("model_name_or_path")));
+}
+
+void RunSetup::chooseRecipe(const std::string& name) {
+    Json changes = changesForRecipe(options(), name);
+    if (findRecipe(name) == nullptr && advisedPreset() != nullptr) {
+        // Where the recipe had replaced a preset's value, that comes back.
+        const Json advised =
+            startingPoints().optionsOf(*advisedPreset(), options().text("model_name_or_path"));
+        for (const auto& [option, value] : advised.items()) {
+            if (changes.contains(option)) {
+                changes[option] = value;
+            }
+        }
+    }
+    draft_.edit(tr("choice of recipe"), changes);
 }
 
 void RunSetup::chooseDevices(const std::string& request, int64_t count) {

@@ -1,10 +1,17 @@
 #pragma once
 
+#include "core/options/hf/interpretation.h"
 #include "core/setup/update_size.h"
 #include "ui/draft/data_watch.h"
 #include "ui/draft/device_watch.h"
 
 namespace wavtune {
+
+/// What a config or a DeepSpeed file was taken to mean.
+struct ImportReport {
+    fs::path file;  ///< empty if none has been imported
+    std::vector<Note> notes;
+};
 
 /// The run that is being set up: its draft, and what that means on this machine. The Data, Model and Devices
 /// pages all read from here. A new run's model and preset follow the devices and the data, until the person
@@ -24,14 +31,18 @@ public:
     void startAfresh();
     /// Takes the options as they are, and gives no advice on them.
     void adopt(const QString& title, const Options& options);
+    void adoptImport(const fs::path& file, const ImportedOptions& imported);
     void chooseData(const fs::path& path);
     /// Keeps to the preset, whose values depend on the model's size.
     void chooseModel(const std::string& nameOrPath);
     void choosePreset(const Preset& preset);
+    /// An HF script's defaults, or with "none" ours again.
+    void chooseRecipe(const std::string& name);
     /// Keeps the size of an update.
     void chooseDevices(const std::string& request, int64_t count);
     void reload();
 
+    const ImportReport& lastImport() const { return lastImport_; }
     /// Null until the data and the devices are known.
     const Preset* advisedPreset() const;
     std::optional<UpdateSize> updateSize() const;
@@ -46,6 +57,7 @@ public:
 
 signals:
     void changed();
+    void importChanged();
 
 private:
     void refresh();
@@ -58,6 +70,7 @@ private:
     /// What was last advised, while the draft still has it; else null.
     Json modelAdvice_;
     Json presetAdvice_;
+    ImportReport lastImport_;
     ReportingJob choosingData_;
     QTimer settling_;
 };

@@ -11,7 +11,8 @@ namespace wavtune {
 ModelPage::ModelPage(RunSetup& setup)
     : setup_(setup),
       settings_(paragraphLabel("presetSettings", "muted")),
-      folder_(new OptionField(setup.draft(), requireOption("output_dir"), "outputFolder")) {
+      folder_(new OptionField(setup.draft(), requireOption("output_dir"), "outputFolder")),
+      recipes_(new RecipeTab(setup)) {
     setObjectName("modelPage");
     auto* output = new Card(tr("Run folder"));
     QLabel* contents = paragraphLabel({}, "muted");
@@ -30,8 +31,10 @@ ModelPage::ModelPage(RunSetup& setup)
     QScrollArea* basics = scrollPage(grid, tr("Model and preset"));
     grid->setContentsMargins(0, 10, 0, 0);
     addTab(basics, tr("Model and preset"));
+    addTab(recipes_, tr("From HF and DeepSpeed"));
     addTab(new OptionForm(setup.draft()), tr("All options"));
     tabBar()->setAccessibleName(tr("Level of detail"));
+    connect(recipes_, &RecipeTab::importRequested, this, &ModelPage::importRequested);
     connect(&setup, &RunSetup::changed, this, &ModelPage::refresh);
     refresh();
 }
@@ -39,6 +42,11 @@ ModelPage::ModelPage(RunSetup& setup)
 void ModelPage::showAllOptions() {
     setCurrentIndex(count() - 1);
     currentWidget()->setFocus();
+}
+
+void ModelPage::showRecipes() {
+    setCurrentWidget(recipes_);
+    recipes_->setFocus();
 }
 
 QWidget* ModelPage::makePresetCard() {

@@ -2,6 +2,7 @@
 
 #include <QShortcut>
 
+#include "core/options/hf/hf_flags.h"
 #include "ui/base/scroll_page.h"
 #include "ui/base/theme.h"
 #include "ui/base/widgets.h"
@@ -61,8 +62,8 @@ void OptionForm::showEvent(QShowEvent* /*event*/) {
     }
     std::map<OptionGroup, Card*> cards;
     for (const OptionSpec& spec : optionTable()) {
-        if (!spec.choiceOf.empty() || !spec.onlyFor.empty()) {
-            continue;  // Another spelling of a choice, or meant for `wavtune plan` alone.
+        if (!spec.choiceOf.empty() || !spec.onlyFor.empty() || standsForOtherOptions(spec)) {
+            continue;  // Another way to set other options, or meant for another command.
         }
         Card*& card = cards[spec.group];
         if (card == nullptr) {

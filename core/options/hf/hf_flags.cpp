@@ -37,7 +37,7 @@ std::vector<FlagFamily> flagFamilies() {
         {.fate = Translated, .help = "must equal --model_name_or_path, whose folder gives the config and the preprocessor",
          .valued = {"config_name", "feature_extractor_name"}},
 
-        {.fate = NotNeeded, .help = "there is no preparation step or cache of it: audio is decoded while training goes on",
+        {.fate = NotNeeded, .help = "audio is decoded while training goes on, with no step to prepare or cache it",
          .switches = {"overwrite_cache"}, .valued = {"preprocessing_num_workers"}},
         {.fate = NotNeeded, .help = "audio is always resampled to the model's rate",
          .switches = {"target_feature_extractor_sampling_rate"}},
@@ -55,7 +55,7 @@ std::vector<FlagFamily> flagFamilies() {
          .switches = {"dataloader_pin_memory", "dataloader_persistent_workers", "dataloader_in_order"},
          .valued = {"dataloader_prefetch_factor", "dataloader_multiprocessing_context"}},
         {.fate = NotNeeded, .help = "every evaluation gives the loss and all the scores, and keeps every prediction",
-         .switches = {"prediction_loss_only", "include_inputs_for_metrics"}, .valued = {"eval_metric"},
+         .switches = {"prediction_loss_only", "include_inputs_for_metrics"}, 
          .lists = {"eval_metrics", "include_for_metrics"}},
         {.fate = NotNeeded, .help = "evaluation decodes each clip at once, and never piles up logits",
          .switches = {"eval_do_concat_batches", "eval_use_gather_object", "batch_eval_metrics"},
@@ -107,13 +107,13 @@ std::vector<FlagFamily> flagFamilies() {
         {.fate = Refused, .help = "give the batch of one device as --per_device_train_batch_size", .switches = {"split_batches"}},
         {.fate = Refused, .help = "that downsampling adapter is not built; --target_language trains MMS's adapters",
          .switches = {"add_adapter"}},
-        {.fate = Refused, .help = "no phonemiser is run; put the phonemes in the transcripts", .valued = {"phoneme_language"}},
+        {.fate = Refused, .help = "no phonemiser is run; put the phonemes in the transcripts, and give --text_units phonemes", .valued = {"phoneme_language"}},
         {.fate = Refused, .help = "there is nothing to prepare; `wavtune check` decodes and checks a dataset",
          .switches = {"preprocessing_only"}},
         {.fate = Refused, .help = "the devices are NVIDIA GPUs and CPUs; choose them with --devices",
          .switches = {"use_mps_device"}, .valued = {"tpu_num_cores"}},
         {.fate = Refused, .help = "a model is split among devices with --zero_stage 3",
-         .valued = {"parallelism_config", "mp_parameters", "tp_size"}, .lists = {"model_parallel"}},
+         .switches = {"model_parallel"}, .valued = {"parallelism_config", "mp_parameters", "tp_size"}, .harmless = {"1"}},
     };
     // clang-format on
 }
@@ -145,6 +145,10 @@ const std::vector<HfFlag>& hfFlags() {
 const HfFlag* findHfFlag(std::string_view name) {
     const auto found = std::ranges::find(hfFlags(), name, [](const HfFlag& flag) { return flag.spec.name; });
     return found == hfFlags().end() ? nullptr : &*found;
+}
+
+bool standsForOtherOptions(const OptionSpec& spec) {
+    return spec.name == "recipe" || spec.name == "deepspeed" || spec.name == "data_dir";
 }
 
 }  // namespace wavtune

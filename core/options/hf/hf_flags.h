@@ -28,4 +28,7 @@ const std::vector<HfFlag>& hfFlags();
 /// Null if there is none, or if the options table has that name.
 const HfFlag* findHfFlag(std::string_view name);
 
+/// Whether interpretOptions() turns the option into others, so that a form has no use for it.
+bool standsForOtherOptions(const OptionSpec& spec);
+
 }  // namespace wavtune
