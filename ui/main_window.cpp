@@ -17,6 +17,7 @@
 #include "ui/review/review_page.h"
 #include "ui/runs/runs_page.h"
 #include "ui/start/start_page.h"
+#include "ui/transcribe/transcribe_page.h"
 
 namespace wavtune {
 namespace {
@@ -89,6 +90,7 @@ void MainWindow::addPages() {
     addPage(monitor, tr("Monitor"), Glyph::Curve);
     addPage(review_, tr("Review"), Glyph::Wave);
     addPage(runs, tr("Runs"), Glyph::Folder);
+    addPage(new TranscribePage(*session_), tr("Transcribe"), Glyph::Microphone);
 
     connect(start_, &StartPage::newRunRequested, this, &MainWindow::startNewRun);
     connect(start_, &StartPage::demoRequested, session_, &RunSession::startDemo);
@@ -176,6 +178,10 @@ void MainWindow::open(const fs::path& path) {
             enterPage(model_);
             break;
         case PathKind::Audio:
+            if (auto* page = qobject_cast<TranscribePage*>(pages_->currentWidget())) {
+                page->open(path);
+                break;
+            }
             showPage(review_);
             review_->transcribe(path);
             break;

@@ -23,6 +23,7 @@ void evalCommand(const CommandLine& line);
 void transcribeCommand(const CommandLine& line);
 void lmCommand(const CommandLine& line);
 void labelsCommand(const CommandLine& line);
+void alignCommand(const CommandLine& line);
 void checkCommand(const CommandLine& line);
 void doctorCommand(const CommandLine& line);
 void planCommand(const CommandLine& line);

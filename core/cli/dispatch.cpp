@@ -37,9 +37,10 @@ bool concernsDecoding(const OptionSpec& spec) {
 
 bool concernsTranscription(const OptionSpec& spec) {
     return concernsDecoding(spec) ||
-           isNamed(spec, {"model_name_or_path", "model_revision", "cache_dir", "token",
-                          "per_device_eval_batch_size", "devices", "pass_seconds", "precision", "bf16",
-                          "fp16", "memory_limit", "zero_stage", "offload_param", "nvme_path"});
+           isNamed(spec,
+                   {"model_name_or_path", "model_revision", "cache_dir", "token", "chunk_length_s",
+                    "stride_length_s", "per_device_eval_batch_size", "devices", "pass_seconds", "precision",
+                    "bf16", "fp16", "memory_limit", "zero_stage", "offload_param", "nvme_path"});
 }
 
 bool concernsReading(const OptionSpec& spec) {
@@ -91,12 +92,23 @@ const std::vector<Command>& commands() {
          concernsEvaluation,
          /*spansRanks=*/true},
         {"transcribe",
-         "--model_name_or_path M AUDIO... [--json]",
-         "Print a line of text for each file.",
+         "--model_name_or_path M AUDIO... [--output_format F] [--output_dir O] [--json]",
+         "Turn recordings of any length, or folders of them, into text, subtitles or annotations.",
          transcribeCommand,
          {"json"},
          [](const OptionSpec& spec) {
-             return concernsTranscription(spec) || isNamed(spec, {"output_dir", "overwrite_output_dir"});
+             return concernsTranscription(spec) ||
+                    isNamed(spec, {"output_dir", "overwrite_output_dir", "output_format"});
+         }},
+        {"align",
+         "--model_name_or_path M --output_dir O AUDIO TEXT | FOLDER [--cut_audio] [--json]",
+         "Cut long recordings with untimed transcripts into training clips.",
+         alignCommand,
+         {"json", "cut_audio"},
+         [](const OptionSpec& spec) {
+             return (concernsTranscription(spec) && !concernsDecoding(spec)) ||
+                    isNamed(spec,
+                            {"output_dir", "overwrite_output_dir", "output_format", "max_clip_seconds"});
          }},
         {"lm",
          "[RUN] [--ngram_text FILE... | --language_model FILE] [--json]",

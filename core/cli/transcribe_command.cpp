@@ -3,53 +3,104 @@
 #include "core/base/wording.h"
 #include "core/cli/commands.h"
 #include "core/cli/run_supervisor.h"
-#include "core/job/prepare.h"
+#include "core/job/prepare_transcription.h"
 #include "core/job/run_start.h"
-#include "core/run/predictions.h"
+#include "core/transcript/transcript_formats.h"
 
 namespace wavtune {
+namespace {
+
+Json heardAsJson(const Prediction& prediction, const TimedTranscript& transcript) {
+    if (isClassified(prediction)) {
+        return {{"audio_filepath", prediction.audio},
+                {"duration", prediction.duration},
+                {"pred_label", prediction.predictedLabel},
+                {"top_labels", prediction.topLabels}};
+    }
+    Json row = transcriptAsJson(transcript);
+    row["pred_text"] = prediction.predictedText;
+    return row;
+}
+
+std::string heardAsLine(const Prediction& prediction) {
+    std::string line = prediction.predictedText;
+    for (const LabelProbability& top : prediction.topLabels) {
+        line += fmt::format("{}{} ({})", line.empty() ? "" : ", ", top.label, formatPercent(top.probability));
+    }
+    return printable(line);
+}
+
+void requireOneOutput(const CommandLine& line, size_t formats, const FoundRecordings& found) {
+    if (formats * found.recordings.size() > 1 || line.hasSwitch("json")) {
+        throw InputError(
+            "standard output takes one transcript in one format; give --output_dir for the files");
+    }
+}
+
+}  // namespace
 
 // An evaluation without references, into a run folder that is kept only if --output_dir names it.
 void transcribeCommand(const CommandLine& line) {
-    const std::vector<std::string>& files = line.positionals();
-    if (files.empty()) {
+    if (line.positionals().empty()) {
         throw InputError("name the audio to transcribe: wavtune transcribe --model_name_or_path M AUDIO...");
     }
     Options options;
     line.applyTo(options);
+    options.set("do_train", false);
+    const std::vector<TranscriptFormat> formats = transcriptFormatsNamed(options.text("output_format"));
+    RunSupervisor supervisor;
+    const FoundRecordings found = findRecordings(line.positionals(), supervisor);
     std::optional<TemporaryFolder> unseen;
     if (options.has("output_dir")) {
         checkOutputFolder(options);
     } else {
+        if (!formats.empty()) {
+            requireOneOutput(line, formats.size(), found);
+        }
         options.set("output_dir", unseen.emplace().path());
+        options.set("save_logits", false);
     }
-    options.set("do_train", false);
-    RunSupervisor supervisor;
-    const Job job = prepareTranscription(options, files, supervisor);
+    const Job job = prepareTranscription(options, found.recordings, supervisor);
+    if (!formats.empty() && job.options.text("task") == "classification") {
+        throw InputError("{} names classes, and has no words for --output_format; use --json",
+                         options.text("model_name_or_path"));
+    }
     supervisor.run(job, /*showsScores=*/false);
 
-    // A file that could not be decoded has no prediction. It gets an empty line, so that the rest still line
-    // up.
     const std::vector<Prediction> predictions = readPredictions(job.folder().predictions());
-    auto next = predictions.begin();
+    const std::vector<std::optional<int64_t>> places = placesAmong(predictions, job);
+    const fs::path folder = job.folder().root() / "transcripts";
     Json rows = Json::array();
-    for (const Clip& clip : job.eval) {
-        const bool decoded = next != predictions.end() && Json::parse(toLine(clip.audio)) == next->audio;
-        const Prediction prediction = decoded ? *next++ : Prediction{.audio = clip.audio};
-        if (!line.hasSwitch("json")) {
-            fmt::print("{}\n", printable(prediction.predictedText));
+    for (size_t index = 0; index < places.size(); ++index) {
+        // A file that could not be decoded gets an empty line, so that the rest still line up.
+        const std::optional<int64_t>& place = places[index];
+        const Prediction prediction =
+            place ? predictions[*place] : Prediction{.audio = job.eval[index].audio};
+        const TimedTranscript transcript =
+            transcriptOf(job.eval[index].audio, prediction.duration, prediction.words);
+        const Recording& recording = found.recordings[index];
+        if (line.hasSwitch("json")) {
+            rows.push_back(heardAsJson(prediction, transcript));
+        } else if (formats.empty()) {
+            fmt::print("{}{}\n", found.hasFolders ? printable(recording.file.native()) + '\t' : "",
+                       heardAsLine(prediction));
         }
-        rows.push_back(prediction);
-        for (const char* unknown : {"text", "loss", "speaker", "offset"}) {
-            rows.back().erase(unknown);
+        for (const TranscriptFormat& format : formats) {
+            if (unseen) {
+                fmt::print("{}", format.spell(transcript));
+            } else if (place) {
+                format.save(folder / recording.name += format.extension, transcript);
+            }
         }
     }
     if (line.hasSwitch("json")) {
         fmt::print("{}\n", toLine({{"transcripts", rows}}));
     }
-    if (predictions.size() < files.size()) {
-        throw InputError("{} could not be decoded; see above",
-                         countOf(std::ssize(files) - std::ssize(predictions), "file"));
+    if (!unseen && !formats.empty()) {
+        supervisor.info(fmt::format("Done. The transcripts are in {}", folder.string()));
+    }
+    if (const int64_t failed = found.unreadable + std::ssize(places) - std::ssize(predictions); failed > 0) {
+        throw InputError("{} could not be decoded; see above", countOf(failed, "file"));
     }
 }
 

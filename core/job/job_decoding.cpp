@@ -48,6 +48,12 @@ bool keepsLogits(const Job& job, const std::vector<Clip>& clips) {
     return seconds / frameSecondsOf(job) * frameBytes <= kLogitBudgetBytes;
 }
 
+void takeTranscript(Transcript transcript, Prediction& prediction) {
+    prediction.predictedText = std::move(transcript.text);
+    prediction.words = std::move(transcript.words);
+    prediction.confidence = transcript.confidence;
+}
+
 }  // namespace
 
 void checkDecoding(const Job& job, Reporter& reporter) {
@@ -76,10 +82,7 @@ void JobDecoder::beginEvaluation(const std::vector<Clip>& clips) {
 void JobDecoder::decode(int64_t clip, std::span<const float> values, Prediction& prediction) {
     const Vocabulary& vocabulary = job_.model.vocabulary;
     const LogProbs logProbs{{values.begin(), values.end()}, vocabulary.size(), secondsPerFrame_};
-    Transcript transcript = decoder_.decode(logProbs);
-    prediction.predictedText = std::move(transcript.text);
-    prediction.words = std::move(transcript.words);
-    prediction.confidence = transcript.confidence;
+    takeTranscript(decoder_.decode(logProbs), prediction);
     if (!decoder_.isGreedy()) {
         prediction.greedyText = decodeGreedily(vocabulary, logProbs).text;
     }
@@ -90,6 +93,30 @@ void JobDecoder::decode(int64_t clip, std::span<const float> values, Prediction&
     }
     if (spool_) {
         spool_->add(clip, logProbs);
+    }
+}
+
+void JobDecoder::decodeChunk(const Chunk& chunk, std::span<const float> values, Prediction& prediction) {
+    const Vocabulary& vocabulary = job_.model.vocabulary;
+    if (chunk.firstFrame == 0 || !longClip_) {
+        longClip_ = LongClip{FrameStitcher(vocabulary), decoder_.beginReading(),
+                             decoder_.isGreedy() ? nullptr : std::make_unique<GreedyReading>(vocabulary)};
+    }
+    LongClip& clip = *longClip_;
+    const LogProbs settled =
+        clip.stitcher.add(chunk, {{values.begin(), values.end()}, vocabulary.size(), secondsPerFrame_});
+    clip.reading->add(settled);
+    if (clip.greedyReading) {
+        clip.greedyReading->add(settled);
+    }
+    if (spool_) {
+        spool_->add(chunk.clip, settled, chunk.isLast);
+    }
+    if (chunk.isLast) {
+        takeTranscript(clip.reading->finish(), prediction);
+        if (clip.greedyReading) {
+            prediction.greedyText = clip.greedyReading->finish().text;
+        }
     }
 }
 

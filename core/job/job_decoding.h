@@ -3,6 +3,7 @@
 #include "core/decoding/decoder.h"
 #include "core/job/job.h"
 #include "core/logits/logit_spool.h"
+#include "core/transcript/chunks.h"
 
 namespace wavtune {
 
@@ -18,16 +19,25 @@ public:
     void beginEvaluation(const std::vector<Clip>& clips);
     /// Fills in the texts, the words and the doubt. `values` are [frames, classes]; there may be none.
     void decode(int64_t clip, std::span<const float> values, Prediction& prediction);
+    /// For the one rank that gets a long clip's chunks, in order. The last fills in the texts and the words.
+    void decodeChunk(const Chunk& chunk, std::span<const float> values, Prediction& prediction);
     /// Before the ranks meet.
     void endEvaluation();
 
 private:
+    struct LongClip {
+        FrameStitcher stitcher;
+        std::unique_ptr<Reading> reading;
+        std::unique_ptr<Reading> greedyReading;  ///< only beside a beam search
+    };
+
     const Job& job_;
     int64_t rank_;
     double secondsPerFrame_;
     Decoder decoder_;
     bool hasReferences_ = false;
     std::optional<LogitSpool> spool_;
+    std::optional<LongClip> longClip_;
 };
 
 /// Puts the logits that the ranks have kept, if any, beside the file of the predictions that they made.

@@ -22,9 +22,6 @@
 namespace wavtune {
 namespace {
 
-/// Attention grows with the square of a clip's length, and the models were trained on much shorter ones.
-constexpr double kLongClipSeconds = 120;
-
 void requireOptionSet(const Options& options, std::string_view name) {
     if (!options.has(name)) {
         throw InputError("--{} is required. {}", name, requireOption(name).help);
@@ -83,16 +80,6 @@ void chooseLabels(Job& job, std::vector<Clip>& train, std::vector<Clip>& eval, R
     job.model.config["pad_token_id"] = job.model.vocabulary.blank();
 }
 
-void warnOfLongClips(const std::vector<Clip>& clips, Reporter& reporter) {
-    const auto longest = std::ranges::max_element(clips, {}, &Clip::duration);
-    if (longest != clips.end() && longest->duration > kLongClipSeconds) {
-        reporter.warning(
-            fmt::format("{} lasts {} and is heard in one piece, which is slow and less accurate. "
-                        "Cut it into parts of up to 30 s.",
-                        longest->audio, formatDuration(longest->duration)));
-    }
-}
-
 void readData(Job& job, bool trains, Reporter& reporter) {
     JobData data = readJobData(jobSourcesFor(job.options, trains, reporter), reporter);
     selectClips(data, job.options, reporter);
@@ -106,7 +93,6 @@ void readData(Job& job, bool trains, Reporter& reporter) {
     }
     if (!eval.clips.empty()) {
         reportDataset("Evaluation data", eval, reporter);
-        warnOfLongClips(eval.clips, reporter);
     }
     job.setAside = std::move(train.problems);
     job.setAside.insert(job.setAside.end(), eval.problems.begin(), eval.problems.end());
@@ -207,20 +193,6 @@ void prepareModelForListening(Job& job, Reporter& reporter) {
     adaptModel(job, /*trains=*/false);
     chooseLabels(job, job.train, job.eval, reporter);
     checkDecoding(job, reporter);
-}
-
-Job prepareTranscription(const Options& options, const std::vector<std::string>& audioFiles,
-                         Reporter& reporter) {
-    Job job{.options = options};
-    for (const std::string& file : audioFiles) {
-        job.eval.push_back({.audio = fs::absolute(file), .duration = probeAudio(file).seconds, .file = file});
-    }
-    warnOfLongClips(job.eval, reporter);
-    job.devices = resolveDevices(options.text("devices"), reporter);
-    job.devices.resize(std::min(job.devices.size(), job.eval.size()));
-    prepareModelForListening(job, reporter);
-    planMemory(job, reporter);
-    return job;
 }
 
 }  // namespace wavtune

@@ -12,8 +12,4 @@ Job prepareJob(Options options, Reporter& reporter);
 /// Fetches the options' model for a job that trains nothing, and gives its clips their labels.
 void prepareModelForListening(Job& job, Reporter& reporter);
 
-/// A job that evaluates the options' model on audio files without transcripts.
-Job prepareTranscription(const Options& options, const std::vector<std::string>& audioFiles,
-                         Reporter& reporter);
-
 }  // namespace wavtune

@@ -11,6 +11,7 @@ namespace {
 struct SpoolRecord {
     int64_t clip = 0;
     int64_t frames = 0;
+    int64_t isLast = 0;
 };
 
 constexpr int64_t kSpooledValueBytes = sizeof(float);
@@ -26,9 +27,9 @@ LogitSpool::~LogitSpool() {
     }
 }
 
-void LogitSpool::add(int64_t clip, const LogProbs& logProbs) {
+void LogitSpool::add(int64_t clip, const LogProbs& logProbs, bool isLast) {
     const size_t bytes = std::span(logProbs.values).size_bytes();
-    const SpoolRecord record{clip, logProbs.frames()};
+    const SpoolRecord record{clip, logProbs.frames(), isLast ? 1 : 0};
     writeAll(file_, {reinterpret_cast<const char*>(&record), sizeof record}, path_);
     writeAll(file_, {reinterpret_cast<const char*>(logProbs.values.data()), bytes}, path_);
 }
@@ -40,13 +41,17 @@ SpooledLogits::SpooledLogits(const RunFolder& folder, int64_t ranks, int64_t cla
         const FileDescriptor& spool = spools_.emplace_back(openFile(folder.logitSpool(rank), O_RDONLY));
         fs::remove(folder.logitSpool(rank));
         SpoolRecord record;
+        std::map<int64_t, std::vector<Place>> begun;
         for (int64_t offset = 0;; offset += kRecordBytes + record.frames * classes * kSpooledValueBytes) {
             const std::string head = readAt(spool, offset, kRecordBytes);
             if (head.size() < sizeof record) {
                 break;
             }
             std::ranges::copy(head, reinterpret_cast<char*>(&record));
-            places_[record.clip] = {spools_.size() - 1, offset + kRecordBytes, record.frames};
+            begun[record.clip].push_back({spools_.size() - 1, offset + kRecordBytes, record.frames});
+            if (record.isLast != 0) {
+                places_.insert(begun.extract(record.clip));
+            }
         }
     }
 }
@@ -54,17 +59,28 @@ SpooledLogits::SpooledLogits(const RunFolder& folder, int64_t ranks, int64_t cla
 std::vector<FrameSource> SpooledLogits::clips() const {
     std::vector<FrameSource> sources;
     sources.reserve(places_.size());
-    for (const auto& [clip, place] : places_) {
-        sources.push_back({place.frames, std::bind_front(&SpooledLogits::read, this, place)});
+    for (const auto& [clip, pieces] : places_) {
+        int64_t frames = 0;
+        for (const Place& piece : pieces) {
+            frames += piece.frames;
+        }
+        sources.push_back({frames, std::bind_front(&SpooledLogits::read, this, std::cref(pieces))});
     }
     return sources;
 }
 
-LogProbs SpooledLogits::read(const Place& place, int64_t first, int64_t count) const {
+LogProbs SpooledLogits::read(const std::vector<Place>& pieces, int64_t first, int64_t count) const {
     const int64_t frameBytes = classes_ * kSpooledValueBytes;
     LogProbs logProbs{std::vector<float>(count * classes_), classes_, secondsPerFrame_};
-    std::ranges::copy(readAt(spools_[place.spool], place.offset + first * frameBytes, count * frameBytes),
-                      reinterpret_cast<char*>(logProbs.values.data()));
+    char* next = reinterpret_cast<char*>(logProbs.values.data());
+    for (const Place& piece : pieces) {
+        if (const int64_t taken = std::min(count, piece.frames - first); taken > 0) {
+            const int64_t offset = piece.offset + first * frameBytes;
+            next = std::ranges::copy(readAt(spools_[piece.spool], offset, taken * frameBytes), next).out;
+            count -= taken;
+        }
+        first = std::max<int64_t>(first - piece.frames, 0);
+    }
     return logProbs;
 }
 

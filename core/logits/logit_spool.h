@@ -16,8 +16,9 @@ public:
     /// Removes the file, unless it was closed.
     ~LogitSpool();
 
-    /// In any order. Of two with one `clip`, either may be kept.
-    void add(int64_t clip, const LogProbs& logProbs);
+    /// In any order. Of two with one `clip`, either may be kept. A long clip comes in pieces, in order,
+    /// and counts only once its last has come.
+    void add(int64_t clip, const LogProbs& logProbs, bool isLast = true);
     /// Before the ranks meet: only then does a network file system show it to the leader.
     void close() { file_ = FileDescriptor(); }
 
@@ -41,12 +42,12 @@ private:
         int64_t frames = 0;
     };
 
-    LogProbs read(const Place& place, int64_t first, int64_t count) const;
+    LogProbs read(const std::vector<Place>& pieces, int64_t first, int64_t count) const;
 
     int64_t classes_;
     double secondsPerFrame_;
     std::vector<FileDescriptor> spools_;
-    std::map<int64_t, Place> places_;
+    std::map<int64_t, std::vector<Place>> places_;
 };
 
 /// Gives a copy of some predictions their logits too, or none if they have none. It takes no more space

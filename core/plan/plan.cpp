@@ -11,6 +11,7 @@
 #include "core/plan/candidates.h"
 #include "core/plan/footprint.h"
 #include "core/plan/plan_wording.h"
+#include "core/transcript/chunks.h"
 
 namespace wavtune {
 namespace {
@@ -42,7 +43,8 @@ public:
           hardware_(hardware),
           footprint_(workload.config, trainedPartOf(options, trains()), hardware.areGpus),
           train_(Augmentation(options).mostSeconds(longestOf(workload.train, kClipsConsidered))),
-          eval_(longestOf(workload.eval, options.integer("per_device_eval_batch_size"))) {
+          eval_(longestOf(chunkSecondsOf(workload.eval, options),
+                          options.integer("per_device_eval_batch_size"))) {
         const std::vector<double> batch =
             trains() ? longestOf(train_, options.integer("per_device_train_batch_size")) : eval_;
         double mostSeconds = std::reduce(batch.begin(), batch.end());

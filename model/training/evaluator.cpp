@@ -15,10 +15,11 @@ namespace wavtune {
 Evaluator::Evaluator(const Rank& rank, const std::vector<Clip>& clips)
     : rank_(rank),
       clips_(clips),
-      durations_(durationsOf(clips)),
+      cut_(cutIntoChunks(clips, rank.job.options, rank.network.config().hop())),
+      durations_(durationsOf(cut_.sounds)),
       clipsPerRound_(rank.job.options.integer("per_device_eval_batch_size") * rank.collectives.ranks()),
       settings_(rank.settings),
-      loader_(clips, rank.job.model, rank.loaderThreads()),
+      loader_(cut_.sounds, rank.job.model, rank.loaderThreads()),
       decoder_(rank.job, rank.collectives.rank()) {}
 
 Evaluator::Round Evaluator::request(int64_t firstClip) {
@@ -33,10 +34,12 @@ std::optional<std::vector<Prediction>> Evaluator::predict() {
     const int64_t clipCount = std::ssize(durations_);
     const auto reportProgress = [&](int64_t done) {
         if (rank_.leads()) {
-            rank_.events.progress({"Evaluating", done, clipCount, "clips"});
+            const bool areCut = cut_.chunks.size() > clips_.size();
+            rank_.events.progress({"Evaluating", done, clipCount, areCut ? "chunks" : "clips"});
         }
     };
     Harvest all;
+    brokenClips_.clear();
     decoder_.beginEvaluation(clips_);
     Round upcoming = request(0);
     for (int64_t done = 0; done < clipCount;) {
@@ -58,6 +61,7 @@ std::optional<std::vector<Prediction>> Evaluator::predict() {
         }
         std::ranges::move(harvest.results, std::back_inserter(all.results));
         std::ranges::move(harvest.unusable, std::back_inserter(all.unusable));
+        joinChunks(done, harvest.chunks, all);
         done += clipsPerRound_;
     }
     decoder_.endEvaluation();
@@ -77,21 +81,25 @@ void Evaluator::predictPass(PendingPass& pending, StageWalk& walk, Harvest& harv
     for (std::future<LoadedClip>& future : pending) {
         beginActivity("waiting for a clip to be decoded");
         LoadedClip clip = future.get();
+        const Chunk& chunk = cut_.chunks[clip.index];
+        const int64_t frames = rank_.network.config().framesOf(std::ssize(clip.samples));
+        const bool isTooShort = frames == 0;
         if (clip.failure.empty() && classifies) {
-            clip.failure =
-                whyInaudible(clips_[clip.index], rank_.network.config().framesOf(std::ssize(clip.samples)));
+            clip.failure = whyInaudible(cut_.sounds[clip.index], frames);
         }
-        if (!clip.failure.empty()) {
-            const Clip& row = clips_[clip.index];
+        if (!chunk.isWhole() && isTooShort) {
+            harvest.chunks.push_back({.index = clip.index, .failure = clip.failure});
+        } else if (!clip.failure.empty()) {
+            const Clip& row = cut_.sounds[clip.index];
             harvest.unusable.push_back({row.file, row.row, clip.failure});
-        } else if (rank_.network.config().framesOf(std::ssize(clip.samples)) == 0) {
+        } else if (isTooShort) {
             // Too short to hear, but its words still count as missed.
-            decoder_.decode(clip.index, {}, harvest.results.emplace_back(describe(clip)).prediction);
+            decoder_.decode(chunk.clip, {}, harvest.results.emplace_back(describe(clip.index)).prediction);
         } else {
             clips.push_back(std::move(clip));
         }
     }
-    const Pass pass = rank_.pack(clips, clips_, std::nullopt, walk);
+    const Pass pass = rank_.pack(clips, cut_.sounds, std::nullopt, walk);
     if (const Boundary output = walk.forward(pass); !output.empty()) {
         walk.compute([&] {
             classifies ? classify(clips, output, harvest) : transcribe(clips, pass, output, harvest);
@@ -106,9 +114,16 @@ void Evaluator::transcribe(const std::vector<LoadedClip>& clips, const Pass& pas
     const std::span<const float> losses(onHost.const_data_ptr<float>(), clips.size());
     const float* logProbs = losses.data() + losses.size();
     for (size_t i = 0; i < clips.size(); ++i) {
-        const float* end = logProbs + pass.frames[i] * output[kLogits].size(1);
-        Prediction& prediction = harvest.results.emplace_back(describe(clips[i])).prediction;
-        decoder_.decode(clips[i].index, {std::exchange(logProbs, end), end}, prediction);
+        const std::span<const float> values(logProbs, pass.frames[i] * output[kLogits].size(1));
+        logProbs += values.size();
+        const Chunk& chunk = cut_.chunks[clips[i].index];
+        if (!chunk.isWhole()) {
+            const auto* bytes = reinterpret_cast<const uint8_t*>(values.data());
+            harvest.chunks.push_back({clips[i].index, std::vector(bytes, bytes + values.size_bytes())});
+            continue;
+        }
+        Prediction& prediction = harvest.results.emplace_back(describe(clips[i].index)).prediction;
+        decoder_.decode(chunk.clip, values, prediction);
         if (const float loss = losses[i]; std::isfinite(loss)) {
             prediction.loss = loss;
         }
@@ -121,13 +136,44 @@ void Evaluator::classify(const std::vector<LoadedClip>& clips, const Boundary& o
     const at::Tensor logProbs = output[kLogits].log_softmax(1).cpu();
     for (size_t i = 0; i < clips.size(); ++i) {
         describeClassified(names, {logProbs.const_data_ptr<float>() + i * names.size(), names.size()},
-                           harvest.results.emplace_back(describe(clips[i])).prediction);
+                           harvest.results.emplace_back(describe(clips[i].index)).prediction);
     }
 }
 
-Evaluator::Numbered Evaluator::describe(const LoadedClip& clip) const {
-    const Clip& row = clips_[clip.index];
-    return {clip.index,
+// Round by round, so that no rank ever holds more of a long clip's frames than a round's.
+void Evaluator::joinChunks(int64_t firstOfRound, const std::vector<HeardChunk>& own, Harvest& all) {
+    const auto first = cut_.chunks.begin() + firstOfRound;
+    if (std::all_of(first, first + std::min(clipsPerRound_, cut_.chunks.end() - first),
+                    std::mem_fn(&Chunk::isWhole))) {
+        return;
+    }
+    std::vector<HeardChunk> round = rank_.gather(own);
+    if (!rank_.leads()) {
+        return;
+    }
+    std::ranges::sort(round, {}, &HeardChunk::index);
+    for (const HeardChunk& heard : round) {
+        const Chunk& chunk = cut_.chunks[heard.index];
+        if (!heard.failure.empty() && brokenClips_.insert(chunk.clip).second) {
+            const Clip& row = cut_.sounds[heard.index];
+            all.unusable.push_back({row.file, row.row, heard.failure});
+        }
+        if (brokenClips_.contains(chunk.clip)) {
+            continue;
+        }
+        std::vector<float> values(heard.logProbs.size() / sizeof(float));
+        std::ranges::copy(heard.logProbs, reinterpret_cast<uint8_t*>(values.data()));
+        Numbered whole = describe(heard.index);
+        decoder_.decodeChunk(chunk, values, whole.prediction);
+        if (chunk.isLast) {
+            all.results.push_back(std::move(whole));
+        }
+    }
+}
+
+Evaluator::Numbered Evaluator::describe(int64_t chunk) const {
+    const Clip& row = clips_[cut_.chunks[chunk].clip];
+    return {chunk,
             {.audio = row.audio,
              .offset = row.offset,
              .duration = row.duration,

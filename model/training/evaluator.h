@@ -5,7 +5,8 @@
 
 namespace wavtune {
 
-/// Transcribes or classifies clips, each once, on all ranks.
+/// Transcribes or classifies clips, each once, on all ranks. A long clip is dealt out as chunks, and the
+/// leader joins what is heard in them.
 class Evaluator {
 public:
     /// `clips` are a set of the job's.
@@ -26,6 +27,18 @@ private:
         }
     };
 
+    struct HeardChunk {
+        int64_t index = 0;
+        Json::binary_t logProbs;  ///< floats, as [frames, classes]
+        std::string failure;
+
+        static void fields(auto& self, auto visit) {
+            visit("index", self.index);
+            visit("log_probs", self.logProbs);
+            visit("failure", self.failure);
+        }
+    };
+
     /// Every rank takes about one batch of a round's clips.
     struct Round {
         std::vector<Passes> dealt;
@@ -35,6 +48,7 @@ private:
     struct Harvest {
         std::vector<Numbered> results;
         std::vector<Problem> unusable;
+        std::vector<HeardChunk> chunks;
     };
 
     Round request(int64_t firstClip);
@@ -42,16 +56,21 @@ private:
     void transcribe(const std::vector<LoadedClip>& clips, const Pass& pass, const Boundary& output,
                     Harvest& harvest);
     void classify(const std::vector<LoadedClip>& clips, const Boundary& output, Harvest& harvest) const;
-    Numbered describe(const LoadedClip& clip) const;
+    /// `own` are this rank's of the round. A collective, if the round has any.
+    void joinChunks(int64_t firstOfRound, const std::vector<HeardChunk>& own, Harvest& all);
+    /// Of the clip that this chunk is, or is a part of.
+    Numbered describe(int64_t chunk) const;
 
     const Rank& rank_;
     const std::vector<Clip>& clips_;
+    ChunkedClips cut_;  ///< what is dealt, loaded and heard
     std::vector<double> durations_;
     int64_t clipsPerRound_;
     EngineSettings settings_;  ///< its own, so that making room here does not change how updates are cut
     ClipLoader loader_;
     JobDecoder decoder_;
     std::set<std::string> named_;
+    std::set<int64_t> brokenClips_;  ///< long ones with a chunk that cannot be decoded
 };
 
 }  // namespace wavtune

@@ -117,7 +117,11 @@ void Player::tick() {
     } else if (loops_) {
         goOnFrom(start, span_);
     } else {
+        const bool wasWhole = !span_;
         halt(start);
+        if (wasWhole) {
+            emit ended();
+        }
     }
 }
 

@@ -52,6 +52,8 @@ public:
 signals:
     void changed();
     void devicesChanged();
+    /// It has played to the end of the whole clip, and stopped.
+    void ended();
 
 private:
     void probe(bool looksAgain);

@@ -1,15 +1,13 @@
 #include "ui/audio/sound_output.h"
 
 #include <algorithm>
-#include <mutex>
 #include <stdexcept>
 
 #include <SoundTouch.h>
-#include <dlfcn.h>
-#include <portaudio.h>
 #include <soxr.h>
 
 #include "core/audio/audio.h"
+#include "ui/audio/sound_system.h"
 
 namespace wavtune {
 namespace {
@@ -30,65 +28,6 @@ int deliverSamples(const void* /*input*/, void* output, unsigned long frames,
 void markPlaybackOver(void* context) {
     static_cast<Playback*>(context)->isOver = true;
 }
-
-/// While PortAudio looks for devices, ALSA and JACK print dozens of lines about those that are absent.
-void silenceDeviceProbing() {
-    using AlsaHandler = void (*)(const char*, int, const char*, int, const char*, ...);
-    using JackHandler = void (*)(const char*);
-    struct Quiet {
-        static void alsa(const char*, int, const char*, int, const char*, ...) {}
-        static void jack(const char*) {}
-    };
-    if (void* setter = dlsym(RTLD_DEFAULT, "snd_lib_error_set_handler")) {
-        reinterpret_cast<int (*)(AlsaHandler)>(setter)(Quiet::alsa);
-    }
-    if (void* setter = dlsym(RTLD_DEFAULT, "jack_set_error_function")) {
-        reinterpret_cast<void (*)(JackHandler)>(setter)(Quiet::jack);
-    }
-}
-
-void checkPortAudio(PaError result) {
-    if (result != paNoError) {
-        throw std::runtime_error(Pa_GetErrorText(result));
-    }
-}
-
-/// PortAudio is one per process, and not thread-safe, however many outputs there are.
-struct SoundSystem {
-    std::mutex mutex;
-    bool isStarted = false;
-    std::atomic<int> outputs = 0;
-    int openStreams = 0;
-
-    static SoundSystem& shared() {
-        static SoundSystem system;
-        return system;
-    }
-
-    void shutDown() {
-        if (std::exchange(isStarted, false)) {
-            Pa_Terminate();
-        }
-    }
-
-    /// The default device first.
-    std::vector<PaDeviceIndex> devices() {
-        if (!isStarted) {
-            silenceDeviceProbing();
-            isStarted = Pa_Initialize() == paNoError;
-        }
-        std::vector<PaDeviceIndex> found;
-        for (PaDeviceIndex index = 0; isStarted && index < Pa_GetDeviceCount(); ++index) {
-            if (Pa_GetDeviceInfo(index)->maxOutputChannels > 0) {
-                found.insert(index == Pa_GetDefaultOutputDevice() ? found.begin() : found.end(), index);
-            }
-        }
-        if (found.empty()) {
-            shutDown();  // PortAudio lists devices only as it starts, and one may be plugged in later.
-        }
-        return found;
-    }
-};
 
 }  // namespace
 
@@ -156,29 +95,16 @@ double Playback::secondsHeard() const {
 }
 
 SoundOutput::SoundOutput() {
-    ++SoundSystem::shared().outputs;
+    SoundSystem::shared().addUser();
 }
 
 SoundOutput::~SoundOutput() {
     stop();
-    SoundSystem& system = SoundSystem::shared();
-    const std::scoped_lock lock(system.mutex);
-    if (--system.outputs == 0) {
-        system.shutDown();
-    }
+    SoundSystem::shared().removeUser();
 }
 
 std::vector<std::string> SoundOutput::deviceNames(bool looksAgain) {
-    SoundSystem& system = SoundSystem::shared();
-    const std::scoped_lock lock(system.mutex);
-    if (looksAgain && system.openStreams == 0) {
-        system.shutDown();
-    }
-    std::vector<std::string> names;
-    for (const PaDeviceIndex index : system.devices()) {
-        names.emplace_back(Pa_GetDeviceInfo(index)->name);
-    }
-    return names;
+    return SoundSystem::shared().deviceNames(SoundDirection::Out, looksAgain);
 }
 
 std::shared_ptr<const Playback> SoundOutput::play(std::span<const float> samples,
@@ -186,32 +112,11 @@ std::shared_ptr<const Playback> SoundOutput::play(std::span<const float> samples
     stop();
     SoundSystem& system = SoundSystem::shared();
     const std::scoped_lock lock(system.mutex);
-    const std::vector<PaDeviceIndex> devices = system.devices();
-    checkPortAudio(devices.empty() ? paDeviceUnavailable : paNoError);
-    const auto named = std::ranges::find_if(
-        devices, [&deviceName](PaDeviceIndex each) { return Pa_GetDeviceInfo(each)->name == deviceName; });
-    const PaDeviceIndex index = named != devices.end() ? *named : devices.front();
-    const PaDeviceInfo& device = *Pa_GetDeviceInfo(index);
-    // The high latency keeps the sound whole while training takes every core.
-    const auto parametersOf = [&](SoundFormat format) {
-        return PaStreamParameters{index, format.channels, paFloat32, device.defaultHighOutputLatency,
-                                  nullptr};
-    };
-    PaError refusal = paNoError;
-    const auto format = chooseSoundFormat(static_cast<int>(device.defaultSampleRate), [&](SoundFormat tried) {
-        const PaStreamParameters parameters = parametersOf(tried);
-        refusal = Pa_IsFormatSupported(nullptr, &parameters, tried.sampleRate);
-        return refusal == paFormatIsSupported;
-    });
-    if (!format) {
-        throw std::runtime_error(Pa_GetErrorText(refusal));
-    }
-
+    const auto [parameters, format] = system.choose(SoundDirection::Out, deviceName);
     playback_ = std::make_shared<Playback>();
-    playback_->format = *format;
-    playback_->samples = convertForDevice(samples, *format);
-    const PaStreamParameters parameters = parametersOf(*format);
-    checkPortAudio(Pa_OpenStream(&stream_, nullptr, &parameters, format->sampleRate,
+    playback_->format = format;
+    playback_->samples = convertForDevice(samples, format);
+    checkPortAudio(Pa_OpenStream(&stream_, nullptr, &parameters, format.sampleRate,
                                  paFramesPerBufferUnspecified, paDitherOff, deliverSamples, playback_.get()));
     ++system.openStreams;
     playback_->latency = Pa_GetStreamInfo(stream_)->outputLatency;

@@ -127,6 +127,18 @@ QList<QPolygonF> strokesOf(Glyph glyph) {
                 Stroke{{12, 15}, {12, 18}},
                 Stroke{{2, 10}, {5, 10}},
                 Stroke{{15, 10}, {18, 10}}};
+    case Glyph::Microphone:
+        return {Stroke{{9, 2.5},
+                       {11, 2.5},
+                       {12.5, 4},
+                       {12.5, 9.5},
+                       {11, 11},
+                       {9, 11},
+                       {7.5, 9.5},
+                       {7.5, 4},
+                       {9, 2.5}},
+                Stroke{{4.5, 9}, {4.5, 11}, {7.5, 14}, {12.5, 14}, {15.5, 11}, {15.5, 9}},
+                Stroke{{10, 14}, {10, 17.5}}};
     case Glyph::Plus:
         return {Stroke{{10, 3.5}, {10, 16.5}}, Stroke{{3.5, 10}, {16.5, 10}}};
     case Glyph::Reset:

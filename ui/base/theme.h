@@ -31,7 +31,21 @@ struct Theme {
 /// `share` of `colour` over the rest of `ground`.
 QColor blend(const QColor& ground, const QColor& colour, float share);
 
-enum class Glyph { Home, Curve, Wave, Play, Pause, Document, Folder, Table, Layers, Chip, Plus, Reset };
+enum class Glyph {
+    Home,
+    Curve,
+    Wave,
+    Play,
+    Pause,
+    Document,
+    Folder,
+    Table,
+    Layers,
+    Chip,
+    Plus,
+    Reset,
+    Microphone
+};
 
 /// Drawn when needed, so it is sharp at any scale and follows the theme.
 QIcon glyphIcon(Glyph glyph, QColor Theme::*colour);

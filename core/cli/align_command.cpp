@@ -1,0 +1,189 @@
+#include "core/audio/wav_writer.h"
+#include "core/base/error.h"
+#include "core/base/stop_signal.h"
+#include "core/base/temporary_folder.h"
+#include "core/base/wording.h"
+#include "core/cli/commands.h"
+#include "core/cli/run_supervisor.h"
+#include "core/data/audio_paths.h"
+#include "core/data/text_file.h"
+#include "core/job/prepare_transcription.h"
+#include "core/job/run_start.h"
+#include "core/logits/stored_logits.h"
+#include "core/transcript/clip_cutting.h"
+#include "core/transcript/transcript_formats.h"
+
+namespace wavtune {
+namespace {
+
+/// Unrelated texts in one alphabet come to about 0.75.
+constexpr double kUnrelatedCer = 0.65;
+
+struct ScriptedRecordings {
+    FoundRecordings found;
+    std::vector<fs::path> texts;  ///< one for each recording
+};
+
+ScriptedRecordings findScripts(const std::vector<std::string>& paths, Reporter& reporter) {
+    std::error_code absent;
+    if (paths.size() == 2 && !fs::is_directory(paths[0], absent) && !fs::is_directory(paths[1], absent) &&
+        !mentionsAudioFile(fs::path(paths[1]).extension().native())) {
+        return {findRecordings({paths[0]}, reporter), {paths[1]}};
+    }
+    ScriptedRecordings scripted{findRecordings(paths, reporter)};
+    for (const Recording& recording : scripted.found.recordings) {
+        scripted.texts.push_back(fs::path(recording.file).replace_extension(".txt"));
+        if (!fs::exists(scripted.texts.back(), absent)) {
+            throw InputError("{} has no transcript; write it in {}, or name it: wavtune align AUDIO TEXT",
+                             printable(recording.file.native()), printable(scripted.texts.back().native()));
+        }
+    }
+    return scripted;
+}
+
+std::vector<Script> readScripts(const std::vector<fs::path>& files, const Job& job, Reporter& reporter) {
+    if (job.options.text("task") == "classification") {
+        throw InputError("{} names classes; aligning needs a model that transcribes",
+                         job.options.text("model_name_or_path"));
+    }
+    std::vector<Script> scripts;
+    for (const fs::path& file : files) {
+        if (scripts.emplace_back(readTextFile(file, reporter), job.model.vocabulary).tokens.empty()) {
+            throw InputError("{} has no words; write in it what is said", printable(file.native()));
+        }
+    }
+    return scripts;
+}
+
+/// The output folder's content, as it grows.
+class AlignedCorpus {
+public:
+    AlignedCorpus(const Options& options, bool cutsAudio)
+        : folder_(options.text("output_dir")),
+          formats_(transcriptFormatsNamed(options.text("output_format"))),
+          cutsAudio_(cutsAudio) {}
+
+    void add(const Recording& recording, const std::vector<CutClip>& clips) {
+        TimedTranscript transcript{fs::absolute(recording.file), recording.seconds};
+        for (const CutClip& clip : clips) {
+            throwIfStopped();
+            transcript.utterances.push_back(clip.utterance);
+            Json row = manifestRowOf(transcript.audio, clip.utterance);
+            row["cer"] = clip.cer;
+            if (!clip.doubt.empty()) {
+                row.update({{"pred_text", clip.heard}, {"reason", clip.doubt}});
+                doubtful_.push_back(std::move(row));
+                continue;
+            }
+            if (cutsAudio_) {
+                const fs::path name = "clips" / recording.name +=
+                    fmt::format("-{:04}.wav", transcript.utterances.size());
+                WavWriter(folder_ / name, kSampleRate)
+                    .append(decodeAudio(transcript.audio, row["offset"], row["duration"].get<double>()));
+                row.erase("offset");
+                row["audio_filepath"] = name.string();
+            }
+            seconds_ += row["duration"].get<double>();
+            kept_.push_back(std::move(row));
+        }
+        for (const TranscriptFormat& format : formats_) {
+            format.save(folder_ / "transcripts" / recording.name += format.extension, transcript);
+        }
+    }
+
+    /// Returns the summary for `--json`.
+    Json finish(Reporter& reporter) const {
+        const fs::path manifest = folder_ / "clips.jsonl";
+        const fs::path doubtful = folder_ / "doubtful.jsonl";
+        fs::create_directories(folder_);
+        writeJsonLines(manifest, kept_);
+        writeJsonLines(doubtful, doubtful_);
+        if (!doubtful_.empty()) {
+            reporter.warning(fmt::format("Left out {}; {} says why.",
+                                         countOf(std::ssize(doubtful_), "doubtful clip"), doubtful.string()));
+        }
+        reporter.info(fmt::format("Cut {} ({}). Train on them with --train_file {}",
+                                  countOf(std::ssize(kept_), "clip"), formatDuration(seconds_),
+                                  manifest.string()));
+        return {{"manifest", manifest.string()},
+                {"clips", kept_.size()},
+                {"seconds", seconds_},
+                {"doubtful", doubtful_.size()}};
+    }
+
+private:
+    fs::path folder_;
+    std::vector<TranscriptFormat> formats_;
+    bool cutsAudio_;
+    std::vector<Json> kept_;
+    std::vector<Json> doubtful_;
+    double seconds_ = 0;
+};
+
+}  // namespace
+
+void alignCommand(const CommandLine& line) {
+    Options options;
+    line.applyTo(options);
+    if (line.positionals().empty() || !options.has("output_dir")) {
+        throw InputError("usage: wavtune align --model_name_or_path M --output_dir O AUDIO TEXT");
+    }
+    checkOutputFolder(options);
+    AlignedCorpus corpus(options, line.hasSwitch("cut_audio"));
+    RunSupervisor supervisor;
+    const auto [found, texts] = findScripts(line.positionals(), supervisor);
+
+    const TemporaryFolder unseen;
+    options.set("output_dir", unseen.path());
+    options.set("save_logits", true);
+    options.set("language_model", "none");
+    const Job job = prepareTranscription(options, found.recordings, supervisor);
+    const std::vector<Script> scripts = readScripts(texts, job, supervisor);
+    supervisor.run(job, /*showsScores=*/false);
+
+    const std::vector<Prediction> predictions = readPredictions(job.folder().predictions());
+    const StoredLogits logits(logitsFileOf(job.folder().predictions()));
+    int64_t failed = found.unreadable + std::ssize(job.eval) - std::ssize(predictions);
+    const std::vector<std::optional<int64_t>> places = placesAmong(predictions, job);
+    for (size_t index = 0; index < places.size(); ++index) {
+        const std::optional<int64_t>& place = places[index];
+        if (!place) {
+            continue;
+        }
+        const Recording& recording = found.recordings[index];
+        const FrameSource frames{logits.frames(*place), [&](int64_t first, int64_t count) {
+                                     throwIfStopped();
+                                     return logits.read(*place, first, count);
+                                 }};
+        const auto clips =
+            cutIntoClips(scripts[index], {frames, predictions[*place].words, recording.seconds},
+                         job.model.vocabulary, options.number("max_clip_seconds"));
+        if (!clips) {
+            supervisor.warning(fmt::format(
+                "{} has more words than can be said in the {} of {}. Is it its transcript?",
+                texts[index].string(), formatDuration(recording.seconds), recording.file.string()));
+            ++failed;
+            continue;
+        }
+        if (const double cer = medianCer(*clips); cer > kUnrelatedCer) {
+            supervisor.warning(
+                fmt::format("The model hears little of {} in {} (CER {}), so the cuts may be wrong. Check "
+                            "that they belong "
+                            "together, or align with a model that knows the language.",
+                            texts[index].string(), recording.file.string(), formatPercent(cer)));
+        }
+        corpus.add(recording, *clips);
+    }
+    // With nothing to put in their place, an earlier alignment's manifests stay.
+    if (failed < found.unreadable + std::ssize(job.eval)) {
+        const Json summary = corpus.finish(supervisor);
+        if (line.hasSwitch("json")) {
+            fmt::print("{}\n", toLine(summary));
+        }
+    }
+    if (failed > 0) {
+        throw InputError("{} could not be aligned; see above", countOf(failed, "recording"));
+    }
+}
+
+}  // namespace wavtune

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/files.h"
+#include "core/base/reporter.h"
+
+namespace wavtune {
+
+struct Recording {
+    fs::path file;  ///< as it was named, or found
+    fs::path name;  ///< for what is written about it: relative, without an extension, and unlike any other's
+    double seconds = 0;
+};
+
+struct FoundRecordings {
+    std::vector<Recording> recordings;
+    int64_t unreadable = 0;  ///< files in the folders that were left out, each with a warning
+    bool hasFolders = false;
+};
+
+/// The files, in the order given, with each folder replaced by the audio in and below it, by name. Throws
+/// InputError for a named file that is not audio, and for a folder with none.
+FoundRecordings findRecordings(const std::vector<std::string>& paths, Reporter& reporter);
+
+}  // namespace wavtune
