@@ -105,6 +105,18 @@ void MainWindow::addPages() {
         enterPage(model_);
     });
 
+    connect(runs, &RunsPage::comparisonRequested, this,
+            [this](const fs::path& baseline, const fs::path& run) {
+                const auto compare = [this, baseline, run] {
+                    if (session_->folder().root() == run) {
+                        enterPage(review_);
+                        review_->compareWith(baseline);
+                    }
+                };
+                connect(session_, &RunSession::opened, this, compare, Qt::SingleShotConnection);
+                session_->open(run);
+            });
+
     connect(session_, &RunSession::refused, this, &MainWindow::refuse);
     connect(session_, &RunSession::queued, this, [this, runs] { showPage(runs); });
     connect(session_, &RunSession::opened, this, [this, monitor] {

@@ -9,6 +9,7 @@
 #include "core/base/wording.h"
 #include "core/cli/commands.h"
 #include "core/cli/launched_command.h"
+#include "core/cli/review_commands/review_commands.h"
 #include "core/cli/terminal.h"
 #include "core/launch/launcher_environment.h"
 #include "core/options/reference.h"
@@ -55,6 +56,7 @@ bool concernsText(const OptionSpec& spec) {
 
 bool concernsEvaluation(const OptionSpec& spec) {
     return concernsTranscription(spec) || concernsReading(spec) || concernsText(spec) ||
+           spec.name == "corrections" ||
            isNamed(spec, {"eval_file", "dataset_name", "dataset_config_name", "eval_split_name",
                           "max_eval_samples", "output_dir", "overwrite_output_dir", "ctc_loss_reduction",
                           "dataloader_num_workers", "ddp_timeout", "do_eval", "eval_holdout", "train_file",
@@ -154,6 +156,42 @@ const std::vector<Command>& commands() {
          demoCommand,
          {},
          [](const OptionSpec& spec) { return spec.group != OptionGroup::Data; }},
+        {"errors",
+         "RUN [speaker | duration | words | COLUMN ...] [--all] [--json]",
+         "Say where a run's errors are, and which words and letters it confuses.",
+         errorsCommand,
+         {"json", "all"},
+         [](const OptionSpec&) { return false; }},
+        {"compare",
+         "A B [--json]",
+         "Compare two runs or checkpoints on the same clips, and say if the difference is significant.",
+         compareCommand,
+         {"json"},
+         [](const OptionSpec&) { return false; }},
+        {"inspect",
+         "RUN CLIP [--frames] [--json]",
+         "Show one clip at each evaluation, its reference's times, and each frame's letters.",
+         inspectCommand,
+         {"json", "frames"},
+         [](const OptionSpec&) { return false; }},
+        {"correct",
+         "RUN [CLIP (TEXT | --exclude | --restore)] [--json]",
+         "Correct or exclude a clip of a run, or list the corrections. The data itself is not changed.",
+         correctCommand,
+         {"json", "exclude", "restore"},
+         [](const OptionSpec&) { return false; }},
+        {"retrain",
+         "RUN [--option value ...] [--detach | --queue] [--json]",
+         "Train again with a run's settings and its corrections, in a new folder beside it.",
+         retrainCommand,
+         {"json", "detach", "queue"},
+         [](const OptionSpec& spec) { return spec.onlyFor.empty(); }},
+        {"report",
+         "RUN [FILE.html] [--no_audio]",
+         "Write one web page with a run's curves, scores, settings and worst clips.",
+         reportCommand,
+         {"no_audio"},
+         [](const OptionSpec&) { return false; }},
         {"status",
          "[RUN] [--json]",
          "Say how a run is doing, or list the known runs.",

@@ -16,6 +16,7 @@
 #include "core/job/other_sets.h"
 #include "core/job/run_start.h"
 #include "core/job/schedule.h"
+#include "core/review/corrections.h"
 #include "core/setup/model_facts.h"
 #include "core/text/labelling.h"
 
@@ -85,6 +86,8 @@ void readData(Job& job, bool trains, Reporter& reporter) {
     selectClips(data, job.options, reporter);
     Dataset train = trains ? std::move(data.train) : Dataset();
     Dataset& eval = data.eval;
+    // After the selection, which depends on the texts and must be that of the run that was corrected.
+    applyCorrections(job.options, {&train, &eval}, job.options.text("task") == "classification", reporter);
     chooseLabels(job, train.clips, eval.clips, reporter);
     if (trains && data.sources.train) {
         setAsideUnalignable(train, job.model.vocabulary, job.config());

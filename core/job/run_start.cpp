@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "core/analysis/training_words.h"
 #include "core/base/error.h"
 #include "core/options/config_file.h"
 
@@ -133,6 +134,7 @@ FileDescriptor openRunFolder(const Job& job) {
         readJsonObject(best.evalResults()).value("step", Json()) <= job.state.step) {
         fs::copy(best.root(), folder.best());
     }
+    recordTrainingWords(folder.root(), job.train);
     if (!job.setAside.empty()) {
         writeJsonLines(folder.setAside(), job.setAside);
     }

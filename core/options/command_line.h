@@ -26,6 +26,12 @@ public:
     const std::vector<Assignment>& assignments() const { return assignments_; }
     bool hasSwitch(const std::string& name) const { return switches_.contains(name); }
 
+    CommandLine withPositionals(std::vector<std::string> positionals) const {
+        CommandLine line = *this;
+        line.positionals_ = std::move(positionals);
+        return line;
+    }
+
     /// Sets what was given, over whatever `options` holds.
     void applyTo(Options& options) const;
 

@@ -131,6 +131,8 @@ const std::vector<OptionSpec>& optionTable() {
          .help = "The sheet of an .xlsx manifest. If not set, the first that has the columns."},
         {.name = "clean_manifest", .type = Path, .fallback = kUnset, .group = Data,
          .help = "For `wavtune check`: a new .csv or .jsonl file for the rows that passed.", .saved = false, .onlyFor = "check"},
+        {.name = "corrections", .type = Path, .fallback = kUnset, .group = Data,
+         .help = "Transcripts to replace and clips to leave out, as Review and `wavtune correct` write them."},
         {.name = "min_duration_in_seconds", .type = Number, .fallback = 0.0, .group = Data,
          .help = "Shorter training clips are set aside.", .unit = "s"},
         {.name = "max_duration_in_seconds", .type = Number, .fallback = 60.0, .group = Data,

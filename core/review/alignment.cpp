@@ -13,7 +13,6 @@ namespace {
 
 using Units = std::span<const std::string>;
 
-constexpr size_t kMostAlignedPairs = size_t{1} << 28;
 /// A longer stretch of errors is noise, in which no pairing means more than another.
 constexpr size_t kMostComparedPairs = 2500;
 constexpr double kWordMarginSeconds = 0.12;
@@ -105,19 +104,41 @@ void alignLetters(Units reference, Units prediction, AlignedWord& column) {
 
 }  // namespace
 
-std::vector<AlignedWord> alignWords(std::string_view reference, std::string_view prediction) {
+std::vector<AlignedWord> alignWords(std::string_view reference, std::string_view prediction,
+                                    Pairing pairing) {
     const std::vector<std::string> said = splitIntoWords(reference);
     const std::vector<std::string> heard = splitIntoWords(prediction);
     LetterSplitter letters;
     std::vector<AlignedWord> columns;
     size_t nextSaid = 0;
     size_t nextHeard = 0;
-    for (const Edit edit : listWordEdits(said, heard)) {
-        AlignedWord& column = columns.emplace_back(AlignedWord{.edit = edit, .predictedBefore = nextHeard});
+    for (const Edit edit :
+         pairing == Pairing::Alike ? listWordEdits(said, heard) : listEditsWithinLimit(said, heard)) {
+        AlignedWord& column = columns.emplace_back(
+            AlignedWord{.edit = edit, .predictedBefore = nextHeard, .referenceBefore = nextSaid});
         alignLetters(letters.split(edit == Edit::Insertion ? "" : said[nextSaid++]),
                      letters.split(edit == Edit::Deletion ? "" : heard[nextHeard++]), column);
     }
     return columns;
+}
+
+std::vector<AlignedWord> addRival(std::vector<AlignedWord> columns, std::vector<AlignedWord> rival) {
+    std::vector<AlignedWord> merged;
+    size_t predicted = 0;
+    for (auto own = columns.begin(), other = rival.begin(); own != columns.end() || other != rival.end();) {
+        const bool ownInserts = own != columns.end() && own->edit == Edit::Insertion;
+        const bool otherInserts = other != rival.end() && other->edit == Edit::Insertion;
+        if (own != columns.end() && (ownInserts || !otherInserts)) {
+            merged.push_back(std::move(*own++));
+        } else {
+            merged.push_back({.predictedBefore = predicted, .referenceBefore = other->referenceBefore});
+        }
+        if (other != rival.end() && (otherInserts || !ownInserts)) {
+            merged.back().rival = std::move((other++)->prediction);
+        }
+        predicted += merged.back().prediction.empty() ? 0 : 1;
+    }
+    return merged;
 }
 
 TimeSpan spanOfWord(std::span<const Word> words, size_t index, double clipSeconds) {
@@ -129,12 +150,15 @@ TimeSpan spanOfWord(std::span<const Word> words, size_t index, double clipSecond
 }
 
 std::optional<TimeSpan> spanOfColumn(std::span<const Word> words, const AlignedWord& column,
-                                     double clipSeconds) {
+                                     double clipSeconds, std::span<const Word> referenceWords) {
+    if (column.edit == Edit::Deletion && column.referenceBefore < referenceWords.size()) {
+        return spanOfWord(referenceWords, column.referenceBefore, clipSeconds);
+    }
     const size_t next = column.predictedBefore;
-    if (next + (column.edit == Edit::Deletion ? 0 : 1) > words.size()) {
+    if (next + (column.prediction.empty() ? 0 : 1) > words.size()) {
         return std::nullopt;
     }
-    if (column.edit != Edit::Deletion) {
+    if (!column.prediction.empty()) {
         return spanOfWord(words, next, clipSeconds);
     }
     const double start = next > 0 ? words[next - 1].end : 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "core/text/unicode.h"
 
@@ -25,6 +26,8 @@ bool hasErrorsOfKind(const ScoredClip& clip, ErrorKind kind) {
         return clip.wordEdits.insertions > 0;
     case ErrorKind::NothingHeard:
         return trimmed(clip.predictedText).empty();
+    case ErrorKind::ChangedByBeam:
+        return clip.greedyText && *clip.greedyText != clip.predictedText;
     }
     return true;
 }
@@ -62,6 +65,12 @@ ClipSortKey sortKeyOf(const ScoredClip& clip, const Score& score, ClipColumn col
         return {clip.text, 0, 0};
     case ClipColumn::Predicted:
         return {clip.predictedText, 0, 0};
+    case ClipColumn::Greedy:
+        return {clip.greedyText ? *clip.greedyText : clip.predictedText, 0, 0};
+    case ClipColumn::Suspects:
+        return {clip.suspects.empty() ? std::string_view() : clip.suspects.front().written, 0, 0};
+    case ClipColumn::Doubt:
+        return byNumber(clip.doubt.value_or(kHighest));
     case ClipColumn::Wer:
         return byNumber(clip.wordEdits.rate(), clip.characterEdits.rate());
     case ClipColumn::Cer:
@@ -78,6 +87,23 @@ ClipSortKey sortKeyOf(const ScoredClip& clip, const Score& score, ClipColumn col
     return {};
 }
 
+/// Each once.
+std::vector<int> candidatesOf(const ClipSet& set, const ClipQuery& query) {
+    std::vector<int> rows(query.spots ? 0 : set.clips.size());
+    if (!query.spots) {
+        std::iota(rows.begin(), rows.end(), 0);
+        return rows;
+    }
+    std::vector<bool> isListed(set.clips.size());
+    for (const Spot& spot : *query.spots) {
+        if (!isListed.at(spot.clip)) {
+            isListed[spot.clip] = true;
+            rows.push_back(spot.clip);
+        }
+    }
+    return rows;
+}
+
 }  // namespace
 
 ClipSelection queryClips(const ClipSet& set, const Scores& scores, const ClipQuery& query) {
@@ -87,7 +113,7 @@ ClipSelection queryClips(const ClipSet& set, const Scores& scores, const ClipQue
     };
     ClipSelection selection;
     std::vector<ClipSortKey> keys(set.clips.size());
-    for (int row = 0; row < std::ssize(set.clips); ++row) {
+    for (const int row : candidatesOf(set, query)) {
         const ScoredClip& clip = set.clips[row];
         if ((query.speaker && clip.speaker != *query.speaker) || !hasErrorsOfKind(clip, query.errors)) {
             continue;
@@ -99,14 +125,39 @@ ClipSelection queryClips(const ClipSet& set, const Scores& scores, const ClipQue
             selection.rows.push_back(row);
             selection.words += clip.wordEdits;
             selection.characters += clip.characterEdits;
+            selection.greedyWords += clip.greedyEdits;
             selection.seconds += std::isfinite(clip.duration) ? clip.duration : 0;
-            keys[row] = sortKeyOf(clip, score, query.sortBy);
+            keys[row] = query.sortBy ? sortKeyOf(clip, score, *query.sortBy) : ClipSortKey();
         }
     }
     std::ranges::stable_sort(selection.rows, [&](int a, int b) {
         return query.descending ? keys[b] < keys[a] : keys[a] < keys[b];
     });
     return selection;
+}
+
+std::optional<int> placeOf(const ClipKey& clip, const ClipSet& set) {
+    const auto found = std::ranges::find_if(set.clips, [&clip](const ScoredClip& each) {
+        return each.audio == clip.audio && ClipKey::of(each) == clip;
+    });
+    return found == set.clips.end() ? std::nullopt : std::optional<int>(found - set.clips.begin());
+}
+
+std::vector<Spot> suspectSpotsOf(const ClipSet& set, int clip) {
+    const ScoredClip& scored = set.clips[clip];
+    std::vector<Spot> spots;
+    for (const SuspectWords& suspect : scored.suspects) {
+        for (int64_t word = 0; word < std::min(suspect.wordCount, scored.wordEdits.referenceLength); ++word) {
+            spots.push_back({.clip = clip, .referenceWord = static_cast<int>(suspect.firstWord + word)});
+        }
+        // What the reference lacks can be pointed at only in the prediction.
+        for (int word = 0; suspect.wordCount == 0 && word < std::ssize(scored.words); ++word) {
+            if (scored.words[word].end > suspect.start && scored.words[word].start < suspect.end) {
+                spots.push_back({.clip = clip, .predictedWord = word});
+            }
+        }
+    }
+    return spots;
 }
 
 VerdictCounts countVerdicts(const ClipSet& set, const Scores& scores) {

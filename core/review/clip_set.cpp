@@ -4,26 +4,53 @@
 #include <set>
 
 #include "core/audio/audio.h"
+#include "core/base/error.h"
 #include "core/base/for_each_index.h"
+#include "core/logits/stored_logits.h"
 #include "core/text/unicode.h"
 
 namespace wavtune {
 
+void countErrorsOf(ScoredClip& clip, bool isClassification) {
+    if (isClassification) {
+        const int64_t labels = clip.text.empty() ? 0 : 1;
+        clip.wordEdits = {.substitutions = clip.text == clip.predictedText ? 0 : labels,
+                          .referenceLength = labels};
+        return;
+    }
+    clip.wordEdits = countWordEdits(clip.text, clip.predictedText);
+    clip.characterEdits = countCharacterEdits(clip.text, clip.predictedText);
+    clip.greedyEdits = clip.greedyText ? countWordEdits(clip.text, *clip.greedyText) : clip.wordEdits;
+}
+
 ClipSet loadClipSet(const fs::path& predictionsFile) {
     std::vector<Prediction> predictions = readPredictions(predictionsFile);
+    ClipSet set{.clips = std::vector<ScoredClip>(predictions.size()),
+                .isClassification = std::ranges::any_of(predictions, isClassified)};
+    try {
+        if (std::optional<StoredLogits> logits = StoredLogits::beside(predictionsFile, predictions)) {
+            set.logits = std::make_shared<const StoredLogits>(std::move(*logits));
+        }
+    } catch (const InputError& error) {
+        set.logitsProblem = error.what();  // All else can still be reviewed.
+    }
     std::set<std::string> speakers;
-    ClipSet set{.clips = std::vector<ScoredClip>(predictions.size())};
-    for (const Prediction& prediction : predictions) {
+    for (Prediction& prediction : predictions) {
+        if (set.isClassification) {
+            prediction.text = prediction.label;
+            prediction.predictedText = prediction.predictedLabel;
+        }
         speakers.insert(prediction.speaker);
         set.hasReferences = set.hasReferences || !prediction.text.empty();
+        set.hasGreedyTexts = set.hasGreedyTexts || prediction.greedyText;
+        set.hasDoubts = set.hasDoubts || prediction.doubt;
     }
     speakers.erase("");
     set.speakers.assign(speakers.begin(), speakers.end());
     forEachIndex(predictions.size(), [&](size_t index) {
         ScoredClip& clip = set.clips[index] = {std::move(predictions[index])};
         if (set.hasReferences) {
-            clip.wordEdits = countWordEdits(clip.text, clip.predictedText);
-            clip.characterEdits = countCharacterEdits(clip.text, clip.predictedText);
+            countErrorsOf(clip, set.isClassification);
         }
         clip.searchable = searchForm(std::string(clip.fileName()) + '\n' + clip.speaker + '\n' + clip.text +
                                      '\n' + clip.predictedText);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -8,9 +9,13 @@
 
 namespace wavtune {
 
+class StoredLogits;
+
+/// A classifier's labels stand in for the texts too, as one word each.
 struct ScoredClip : Prediction {
     EditCounts wordEdits;
     EditCounts characterEdits;
+    EditCounts greedyEdits;  ///< of words, had there been no beam search
     std::string searchable;  ///< the file's name, the speaker and both texts, as searchForm gives them
 
     std::string_view fileName() const { return std::string_view(audio).substr(audio.rfind('/') + 1); }
@@ -21,7 +26,15 @@ struct ClipSet {
     std::vector<ScoredClip> clips;
     std::vector<std::string> speakers;  ///< sorted, and each once
     bool hasReferences = false;         ///< false for mere transcripts, which have no errors
+    bool isClassification = false;
+    bool hasGreedyTexts = false;  ///< the predictions are a beam search's
+    bool hasDoubts = false;
+    std::shared_ptr<const StoredLogits> logits;  ///< null if they were not kept
+    std::string logitsProblem;                   ///< why they cannot be read, if they were
 };
+
+/// Fills in the clip's counts from its texts.
+void countErrorsOf(ScoredClip& clip, bool isClassification);
 
 /// Throws InputError, naming the line, if the file is damaged.
 ClipSet loadClipSet(const fs::path& predictionsFile);

@@ -20,10 +20,10 @@ bool isAtOrBelow(const fs::path& path, const fs::path& top) {
 
 /// Empty if the clip should not be trained on.
 std::string textToTrainOn(const ScoredClip& clip, const Score& score) {
-    if (score.newestVerdict == Verdict::BadAudio) {
+    if (score.isExcluded()) {
         return {};
     }
-    if (!score.correction.empty() || score.newestVerdict == Verdict::BadReference) {
+    if (!score.correction.empty()) {
         return score.correction;
     }
     return clip.text.empty() && score.verdict == Verdict::Correct ? clip.predictedText : clip.text;
@@ -37,9 +37,9 @@ void requireNotPartOfRun(const fs::path& target, const fs::path& runFolder) {
     }
     const RunFolder run(runFolder);
     const ReviewFolder review(runFolder);
-    std::vector<fs::path> kept = {run.config(),    run.events(),        run.predictions(),
-                                  run.setAside(),  run.best(),          run.predictionsAt(0).parent_path(),
-                                  review.scores(), review.evaluations()};
+    std::vector<fs::path> kept = {run.config(),    run.events(),         run.predictions(),
+                                  run.setAside(),  run.best(),           run.predictionsAt(0).parent_path(),
+                                  review.scores(), review.evaluations(), review.corrections()};
     const Json config = fs::exists(run.config()) ? readJsonObject(run.config()) : Json::object();
     for (const char* option : {"train_file", "eval_file", "dataset_name"}) {
         if (const Json path = config.value(option, Json()); path.is_string()) {
@@ -93,9 +93,12 @@ ManifestCounts exportCorrectedManifest(const fs::path& file, const ClipSet& set,
         Json row = {{"audio_filepath", (runFolder / clip.audio).string()},
                     {"offset", clip.offset},
                     {"duration", clip.duration},
-                    {"text", text}};
+                    {set.isClassification ? "label" : "text", text}};
         if (!clip.speaker.empty()) {
             row["speaker"] = clip.speaker;
+        }
+        for (const auto& [name, value] : clip.columns) {
+            row.emplace(name, value);
         }
         lines += toLine(row) + '\n';
         ++counts.written;

@@ -15,6 +15,8 @@ public:
     fs::path scores() const { return root_ / "scores.jsonl"; }
     /// Holds a numbered run folder for each SideEvaluation.
     fs::path evaluations() const { return root_ / "evaluations"; }
+    /// Holds a numbered file for each run that was started with this one's corrections.
+    fs::path corrections() const { return root_ / "corrections"; }
 
 private:
     fs::path root_;

@@ -50,6 +50,17 @@ std::vector<ScoreEdit> editsInLine(const Json& line) {
 
 }  // namespace
 
+Scores ScoreStore::read(const fs::path& file) {
+    openFile(file, O_RDONLY | O_NONBLOCK);  // Says why it cannot be read.
+    ScoreStore store(file);
+    store.readNewLines();
+    if (!store.damagedLines_.empty()) {
+        throw InputError("{}:{} is not a score or a correction; mend or remove that line", file.string(),
+                         store.damagedLines_.front());
+    }
+    return *store.saved_;
+}
+
 void ScoreStore::save(const ScoreEdit& edit) {
     unsaved_.push_back(edit);
     tryToWrite();

@@ -24,6 +24,10 @@ public:
     /// Touches nothing until there is an edit to save.
     explicit ScoreStore(fs::path file) : file_(std::move(file)) {}
 
+    /// All of a file, for a use that must miss nothing. Throws InputError if it is absent or has a damaged
+    /// line.
+    static Scores read(const fs::path& file);
+
     /// Returns once the edit is on the disk. If that fails, it is kept, and each later call tries again.
     void save(const ScoreEdit& edit);
 

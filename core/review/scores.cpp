@@ -70,4 +70,26 @@ void Scores::apply(const ScoreEdit& edit) {
     }
 }
 
+Corrections Scores::corrections() const {
+    Corrections corrections;
+    for (const auto& entry : clips_) {
+        if (const Score score = find(entry.first, {}); score.isExcluded() || !score.correction.empty()) {
+            corrections[entry.first] = score.isExcluded() ? "" : score.correction;
+        }
+    }
+    return corrections;
+}
+
+std::vector<ScoreEdit> Scores::editsThatReadmit(const ClipKey& clip) const {
+    std::vector<ScoreEdit> edits;
+    if (const auto found = clips_.find(clip); found != clips_.end()) {
+        for (const auto& [text, verdict] : found->second.verdicts) {
+            if (verdict == Verdict::BadAudio || verdict == Verdict::BadReference) {
+                edits.push_back({clip, text, ScoreEdit::Field::Verdict, ""});
+            }
+        }
+    }
+    return edits;
+}
+
 }  // namespace wavtune

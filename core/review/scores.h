@@ -39,6 +39,12 @@ struct Score {
     std::string correction;  ///< the transcript as it should be; empty if the reference stands
     /// The newest verdict on the clip, which may be of another prediction.
     std::optional<Verdict> newestVerdict;
+
+    /// From training: its audio is bad, or its reference is and has no correction.
+    bool isExcluded() const {
+        return newestVerdict == Verdict::BadAudio ||
+               (newestVerdict == Verdict::BadReference && correction.empty());
+    }
 };
 
 /// Sets one field of a score, so that two people who change different fields both prevail.
@@ -51,6 +57,9 @@ struct ScoreEdit {
     std::string value;  ///< empty clears the field; for a verdict, its name
 };
 
+/// What to train on instead: a transcript or a label, or nothing for a clip that is to be left out.
+using Corrections = std::map<ClipKey, std::string>;
+
 /// Notes and corrections by clip; verdicts by clip and predicted text.
 class Scores {
 public:
@@ -58,6 +67,10 @@ public:
     /// The edit that would take `edit` back.
     ScoreEdit inverseOf(ScoreEdit edit) const;
     void apply(const ScoreEdit& edit);
+
+    Corrections corrections() const;
+    /// Those that take back each verdict that speaks against the clip's audio or reference.
+    std::vector<ScoreEdit> editsThatReadmit(const ClipKey& clip) const;
 
 private:
     struct OfClip {

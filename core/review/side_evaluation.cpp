@@ -6,7 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/run/predictions.h"
-#include "core/run/run_folder.h"
+#include "core/run/run_summary.h"
 
 namespace wavtune {
 namespace {
@@ -40,13 +40,14 @@ SideEvaluation describeSideEvaluation(const RunFolder& run) {
     const auto results = readJsonObject(run.evalResults()).get<EvalEvent>();
     const Json options = savedOptionsOf(run.root());
     SideEvaluation side{
-        run.root(), savedText(options, "model_name_or_path"), {}, results.wer, results.samples};
+        run.root(),      savedText(options, "model_name_or_path"), {}, results.wer, results.samples,
+        results.accuracy};
     for (const char* source : {"eval_file", "dataset_name", "train_file"}) {
         side.data = side.data.empty() ? savedText(options, source) : side.data;
     }
     if (side.data.empty()) {
         side.data = readPredictions(run.predictions()).at(0).audio;
-        side.wer.reset();
+        side.wer = side.accuracy = std::nullopt;
     }
     return side;
 }
@@ -66,13 +67,30 @@ void passSavedOptions(const Json& options, std::initializer_list<const char*> na
     }
 }
 
+/// The run's training data, as data to evaluate on.
+Json withTrainingDataEvaluated(Json options) {
+    const auto saved = [&options](const char* name) { return options.value(name, Json()); };
+    options.update({{"eval_file", saved("train_file")},
+                    {"eval_split_name", saved("train_file").is_null() ? saved("train_split_name") : Json()},
+                    {"dataset_name", saved("train_file").is_null() ? saved("dataset_name") : Json()},
+                    {"eval_holdout", 0},
+                    // A run holds clips out before it counts to its limit.
+                    {"max_eval_samples", saved("eval_holdout") > 0 ? Json() : saved("max_train_samples")}});
+    return options;
+}
+
 std::vector<std::string> evaluationArguments(const SideRequest& request, const Json& options) {
     std::vector<std::string> arguments = {"eval"};
-    passSavedOptions(options, {"chars_to_ignore", "keep_punctuation"}, arguments);
+    passSavedOptions(
+        options,
+        {"chars_to_ignore", "keep_punctuation", "words_to_ignore", "text_replacements", "text_case",
+         "text_language", "text_units", "orthography", "ignore_unknown_characters", "corrections"},
+        arguments);
     if (request.data.empty()) {
         passSavedOptions(options,
-                         {"eval_file", "dataset_name", "dataset_config_name", "eval_split_name", "tier",
-                          "audio_column_name", "text_column_name", "speaker_column_name", "max_eval_samples"},
+                         {"eval_file", "dataset_name", "dataset_config_name", "eval_split_name",
+                          "audio_column_name", "text_column_name", "speaker_column_name", "label_column_name",
+                          "text_encoding", "sheet_name", "tier", "max_eval_samples"},
                          arguments);
         if (options.value("eval_holdout", Json()) > 0) {
             passSavedOptions(options,
@@ -121,12 +139,18 @@ std::vector<SideEvaluation> listSideEvaluations(const ReviewFolder& review) {
 SideCommand prepareSideEvaluation(const SideRequest& request, const ReviewFolder& review,
                                   const fs::path& runFolder) {
     const Json options = savedOptionsOf(runFolder);
-    std::vector<std::string> arguments = request.audio.empty() ? evaluationArguments(request, options)
-                                                               : std::vector<std::string>{"transcribe"};
+    std::vector<std::string> arguments =
+        request.audio.empty()
+            ? evaluationArguments(request,
+                                  request.takesTrainingData ? withTrainingDataEvaluated(options) : options)
+            : std::vector<std::string>{"transcribe"};
     arguments.push_back("--model_name_or_path=" + request.model);
     passSavedOptions(options, {"cache_dir"}, arguments);
     if (request.model == savedText(options, "model_name_or_path")) {
         passSavedOptions(options, {"model_revision"}, arguments);
+    }
+    if (!request.languageModel.empty()) {
+        arguments.push_back("--language_model=" + request.languageModel);
     }
     arguments.emplace_back(request.staysOnCpu ? "--devices=cpu" : "--devices=auto");
     const fs::path folder = makeNumberedFolder(review.evaluations());
@@ -137,16 +161,12 @@ SideCommand prepareSideEvaluation(const SideRequest& request, const ReviewFolder
     return {folder, std::move(arguments)};
 }
 
-std::vector<std::string> modelsOfRun(const fs::path& runFolder) {
+std::vector<std::string> modelsToEvaluate(const fs::path& runFolder) {
     if (runFolder.empty()) {
         return {};
     }
-    const RunFolder run(runFolder);
-    std::vector<std::string> models = {run.best(), run.root()};
-    const std::vector<int64_t> steps = run.checkpointSteps();
-    std::transform(steps.rbegin(), steps.rend(), std::back_inserter(models),
-                   [&run](int64_t step) { return run.checkpoint(step).string(); });
-    std::erase_if(models, [](const fs::path& folder) { return !fs::exists(folder / "model.safetensors"); });
+    const std::vector<fs::path> own = modelsIn(RunFolder(runFolder));
+    std::vector<std::string> models(own.begin(), own.end());
     if (std::string start = savedText(savedOptionsOf(runFolder), "model_name_or_path"); !start.empty()) {
         models.push_back(std::move(start));
     }

@@ -15,6 +15,7 @@ struct SideEvaluation {
     std::string data;           ///< the dataset, or the first file transcribed
     std::optional<double> wer;  ///< empty for a transcription
     int64_t clips = 0;
+    std::optional<double> accuracy;  ///< of a classifier
 
     bool operator==(const SideEvaluation&) const = default;
 };
@@ -27,7 +28,9 @@ struct SideRequest {
     std::vector<fs::path> audio;  ///< to transcribe; with none, a dataset is evaluated
     fs::path data;                ///< empty: the run's own evaluation data
     std::string split;
-    bool staysOnCpu = false;  ///< else the idle GPUs, if there are any
+    bool staysOnCpu = false;         ///< else the idle GPUs, if there are any
+    bool takesTrainingData = false;  ///< the run's, if `data` is empty
+    std::string languageModel;       ///< empty: the model's own, if it has one
 };
 
 struct SideCommand {
@@ -40,8 +43,7 @@ struct SideCommand {
 SideCommand prepareSideEvaluation(const SideRequest& request, const ReviewFolder& review,
                                   const fs::path& runFolder);
 
-/// The models of a run that are there now: the best, the final one, checkpoints from the newest on, and the
-/// one that it started from.
-std::vector<std::string> modelsOfRun(const fs::path& runFolder);
+/// modelsIn the run, and then the one that it started from.
+std::vector<std::string> modelsToEvaluate(const fs::path& runFolder);
 
 }  // namespace wavtune

@@ -34,23 +34,12 @@ RunNews readOn(RunFollower& follower, RunHistory& history, const RunProcess& pro
     return news;
 }
 
-std::vector<fs::path> modelsIn(const RunFolder& folder) {
-    std::vector<fs::path> models = {folder.best(), folder.root()};
-    const std::vector<int64_t> steps = folder.checkpointSteps();
-    std::transform(steps.rbegin(), steps.rend(), std::back_inserter(models),
-                   [&folder](int64_t step) { return folder.checkpoint(step); });
-    std::erase_if(models, [](const fs::path& model) {
-        std::error_code hidden;
-        return !fs::exists(model / "model.safetensors", hidden);
-    });
-    return models;
-}
-
 void addHistory(RunSummary& summary, const RunHistory& history) {
     summary.start = history.start();
     summary.startTime = history.startTime();
     summary.step = history.currentStep();
     summary.evaluations = history.evaluations();
+    summary.otherEvaluations = history.otherEvaluations();
     if (const RecordedEvaluation* best = history.bestEvaluation()) {
         summary.best = *best;
     }
@@ -104,6 +93,18 @@ RunSummary summaryOf(const KnownRun& run, const RunHistory& history, const RunNe
 }
 
 }  // namespace
+
+std::vector<fs::path> modelsIn(const RunFolder& folder) {
+    std::vector<fs::path> models = {folder.best(), folder.root()};
+    const std::vector<int64_t> steps = folder.checkpointSteps();
+    std::transform(steps.rbegin(), steps.rend(), std::back_inserter(models),
+                   [&folder](int64_t step) { return folder.checkpoint(step); });
+    std::erase_if(models, [](const fs::path& model) {
+        std::error_code hidden;
+        return !fs::exists(model / "model.safetensors", hidden);
+    });
+    return models;
+}
 
 RunSummary summarizeRun(const RunFolder& folder) {
     const KnownRun run = knownRunIn(folder.root());

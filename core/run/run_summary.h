@@ -25,17 +25,20 @@ struct RunSummary {
     std::optional<double> secondsLeft;  ///< while it runs
     Series loss;                        ///< smoothed, and thinned to about a thousand points
     std::vector<RecordedEvaluation> evaluations;
+    std::vector<RecordedEvaluation> otherEvaluations;
     std::optional<EvalEvent> best;                 ///< the lowest WER, or the highest accuracy
     std::vector<std::optional<UsageEvent>> usage;  ///< per rank, while it runs
     std::vector<std::string> warnings;             ///< the newest few
     /// Why it failed, or why the newest attempt to start it did.
     std::string failure;
-    Json options;  ///< `run.json`; null if that cannot be read
-    /// The folders that a new run can start from: the best model, the final one, then the newest checkpoints.
-    std::vector<fs::path> models;
+    Json options;                  ///< `run.json`; null if that cannot be read
+    std::vector<fs::path> models;  ///< see modelsIn
 
     bool canResume() const { return isCutShort(state) && start.totalSteps > 0 && !options.is_null(); }
 };
+
+/// The run's model folders that are there now: the best model, the final one, then the newest checkpoints.
+std::vector<fs::path> modelsIn(const RunFolder& folder);
 
 /// Reads the whole event log.
 RunSummary summarizeRun(const RunFolder& folder);

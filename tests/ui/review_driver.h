@@ -76,10 +76,15 @@ inline QString chosenClipName(const WindowDriver& window) {
     return QTest::qWaitFor([&] { return window.text("scoreTally") != tally; });
 }
 
-/// Exports the scores as CSV, or else as a corrected manifest, and returns what the page says of that.
+/// Exports the scores as CSV, a report, or else a corrected manifest, and returns what the page says of that.
 inline QString exportScores(WindowDriver& window, const fs::path& file) {
     auto* button = window.widget<QPushButton>("exportScores");
-    button->menu()->actions().at(file.extension() == ".csv" ? 0 : 1)->trigger();
+    button->menu()
+        ->actions()
+        .at(file.extension() == ".csv"    ? 0
+            : file.extension() == ".html" ? 2
+                                          : 1)
+        ->trigger();
     auto* dialog = button->findChildren<QFileDialog*>().back();
     dialog->setOption(QFileDialog::DontConfirmOverwrite);
     dialog->findChild<QLineEdit*>("fileNameEdit")->setText(QString::fromStdString(file));

@@ -11,8 +11,7 @@ void ScriptDelegate::initStyleOption(QStyleOptionViewItem* option, const QModelI
     }
 }
 
-QTableView* textTable(const QString& objectName, const QString& accessibleName) {
-    auto* table = new QTableView;
+void styleAsTextTable(QTableView* table, const QString& objectName, const QString& accessibleName) {
     table->setObjectName(objectName);
     table->setAccessibleName(accessibleName);
     table->setItemDelegate(new ScriptDelegate(table));
@@ -28,7 +27,19 @@ QTableView* textTable(const QString& objectName, const QString& accessibleName) 
     table->verticalHeader()->setDefaultSectionSize(table->fontMetrics().height() * 8 / 5);
     table->horizontalHeader()->setHighlightSections(false);
     table->horizontalHeader()->setDefaultAlignment(Qt::AlignLeading | Qt::AlignVCenter);
+}
+
+QTableView* textTable(const QString& objectName, const QString& accessibleName) {
+    auto* table = new QTableView;
+    styleAsTextTable(table, objectName, accessibleName);
     return table;
+}
+
+void styleAsPathTable(QTableView* table, const QString& objectName, const QString& accessibleName) {
+    styleAsTextTable(table, objectName, accessibleName);
+    table->setTextElideMode(Qt::ElideMiddle);
+    table->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    table->horizontalHeader()->setStretchLastSection(true);
 }
 
 }  // namespace wavtune

@@ -17,5 +17,9 @@ protected:
 
 /// A read-only table of whole rows in the window's look, with a ScriptDelegate and room for stacked accents.
 QTableView* textTable(const QString& objectName, const QString& accessibleName);
+void styleAsTextTable(QTableView* table, const QString& objectName, const QString& accessibleName);
+
+/// The same for names and paths, which are shortened in the middle. It takes whatever room it is given.
+void styleAsPathTable(QTableView* table, const QString& objectName, const QString& accessibleName);
 
 }  // namespace wavtune

@@ -4,20 +4,21 @@
 
 #include <QPushButton>
 
+#include "core/analysis/evaluation.h"
 #include "ui/review/table_card.h"
 
 namespace wavtune {
 
-/// Writes what the table lists as CSV, or its whole evaluation as a corrected manifest.
+/// Writes what the table lists as CSV, or its whole evaluation as a corrected manifest or a report.
 class ExportButton : public QPushButton {
     Q_OBJECT
 
 public:
     ExportButton(const TableCard& table, const ScoreKeeper& keeper);
 
-    /// `home` is the open run, and `evaluated` the run that made the listed predictions. No export replaces
+    /// `home` is the open run, and `evaluated` has the listed predictions. No export replaces
     /// the records or the data of either.
-    void setFolders(fs::path home, fs::path evaluated);
+    void setFolders(fs::path home, EvaluationFiles evaluated);
 
 signals:
     void reported(const QString& message, bool isProblem);
@@ -28,12 +29,13 @@ private:
 
     void exportCsv();
     void exportManifest();
+    void exportReport();
     void askWhere(const QString& title, const QString& fileName, const QString& filter, const Writer& writer);
 
     const TableCard& table_;
     const ScoreKeeper& keeper_;
     fs::path home_;
-    fs::path evaluated_;
+    EvaluationFiles evaluated_;
     BackgroundJob writing_;
 };
 

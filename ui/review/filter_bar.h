@@ -2,9 +2,11 @@
 
 #include <QComboBox>
 #include <QLineEdit>
+#include <QPushButton>
 #include <QStringListModel>
 
 #include "core/review/clip_query.h"
+#include "ui/review/clip_focus.h"
 
 namespace wavtune {
 
@@ -19,6 +21,13 @@ public:
     void fitTo(const ClipSet& set);
     /// The column that is sorted by already turns round; another starts with its worst clips.
     void sortBy(ClipColumn column);
+    /// Starts with the worst clips, whatever the order was.
+    void showWorstBy(ClipColumn column);
+    /// Lists just these clips, in their order. The other filters are cleared.
+    void focusOn(const ClipFocus& focus);
+    void dropFocus();
+    /// Leaves out the boxes that filter nothing.
+    void setNarrow(bool isNarrow);
     void reset();
     void startSearch();
     ClipQuery query() const;
@@ -28,6 +37,11 @@ signals:
     void searchEnded();
 
 private:
+    void showBoxes();
+
+    ClipFocus focus_;
+    bool keepsFocusOrder_ = false;
+    QPushButton* dropFocus_;
     QLineEdit* search_;
     QStringListModel* speakerNames_;
     QComboBox* speaker_;
@@ -36,6 +50,8 @@ private:
     ClipColumn sortBy_ = ClipColumn::Wer;
     bool descending_ = true;
     bool hasReferences_ = true;
+    bool isClassification_ = false;
+    bool isNarrow_ = false;
 };
 
 }  // namespace wavtune

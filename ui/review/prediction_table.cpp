@@ -2,6 +2,7 @@
 
 #include <QThreadPool>
 
+#include "core/review/clip_names.h"
 #include "ui/base/widgets.h"
 
 namespace wavtune {
@@ -13,6 +14,18 @@ constexpr qsizetype kLongestCellText = 600;
 QString shortened(const std::string& text) {
     const QString whole = QString::fromStdString(text);
     return whole.size() > kLongestCellText ? whole.left(kLongestCellText) + "…" : whole;
+}
+
+QString describeSuspects(const ScoredClip& clip) {
+    QStringList parts;
+    for (const SuspectWords& suspect : clip.suspects) {
+        const QString written = shortened(suspect.written);
+        const QString heard = shortened(suspect.heard);
+        parts << (written.isEmpty() ? PredictionTable::tr("lacks %1").arg(heard)
+                  : heard.isEmpty() ? PredictionTable::tr("%1 not heard").arg(written)
+                                    : PredictionTable::tr("%1 → %2").arg(written, heard));
+    }
+    return parts.join(", ");
 }
 
 QVariant cellAlignment(ClipColumn column) {
@@ -81,13 +94,19 @@ QVariant PredictionTable::data(const QModelIndex& index, int role) const {
 QString PredictionTable::cellText(const ScoredClip& clip, ClipColumn column) const {
     switch (column) {
     case ClipColumn::Name:
-        return toQString(clip.fileName());
+        return toQString(shortNameOf(ClipKey::of(clip)));
     case ClipColumn::Speaker:
         return shortened(clip.speaker);
     case ClipColumn::Reference:
         return shortened(clip.text);
     case ClipColumn::Predicted:
         return shortened(clip.predictedText);
+    case ClipColumn::Greedy:
+        return shortened(clip.greedyText.value_or(""));
+    case ClipColumn::Suspects:
+        return describeSuspects(clip).left(kLongestCellText);
+    case ClipColumn::Doubt:
+        return clip.doubt ? QString::number(*clip.doubt, 'f', 2) : "–";
     case ClipColumn::Wer:
         return percentText(clip.wordEdits.rate());
     case ClipColumn::Cer:
@@ -114,7 +133,7 @@ QString PredictionTable::cellTip(const ScoredClip& clip, ClipColumn column) cons
         return clip.offset > 0 ? tr("%1, from %2 s").arg(toQString(clip.audio), QString::number(clip.offset))
                                : toQString(clip.audio);
     }
-    if (column == ClipColumn::Loss && !clip.loss) {
+    if (column == ClipColumn::Loss && !clip.loss && !set_->isClassification) {
         return tr("The reference has more letters than the clip has room for.");
     }
     QStringList parts = {cellText(clip, column)};
@@ -132,9 +151,11 @@ QVariant PredictionTable::headerData(int section, Qt::Orientation orientation, i
     }
     const auto column = static_cast<ClipColumn>(section);
     if (role == Qt::DisplayRole || role == Qt::AccessibleTextRole) {
-        const QStringList titles = {tr("Clip"),    tr("Speaker"), tr("Reference"), tr("Prediction"),
-                                    tr("WER"),     tr("CER"),     tr("Loss"),      tr("Confidence"),
-                                    tr("Seconds"), tr("Score")};
+        const QString said = set_ && set_->isClassification ? tr("Label") : tr("Reference");
+        const QString heard = set_ && set_->hasGreedyTexts ? tr("Beam") : tr("Prediction");
+        const QStringList titles = {tr("Clip"),          tr("Speaker"), said,       heard,       tr("Greedy"),
+                                    tr("Suspect words"), tr("WER"),     tr("CER"),  tr("Doubt"), tr("Loss"),
+                                    tr("Confidence"),    tr("Seconds"), tr("Score")};
         const QString arrow = query_.descending ? " ↓" : " ↑";
         return titles.value(section) +
                (column == query_.sortBy && role == Qt::DisplayRole ? arrow : QString());
@@ -143,6 +164,9 @@ QVariant PredictionTable::headerData(int section, Qt::Orientation orientation, i
         const QMap<ClipColumn, QString> tips = {
             {ClipColumn::Wer, tr("Word errors per word of the reference")},
             {ClipColumn::Cer, tr("Character errors per character of the reference")},
+            {ClipColumn::Greedy, tr("The prediction without beam search or language model")},
+            {ClipColumn::Suspects, tr("What the reference says, and what the model hears there")},
+            {ClipColumn::Doubt, tr("How strongly the audio speaks against the reference")},
             {ClipColumn::Loss,
              tr("How unlikely the model finds the reference; the highest are often mislabelled")},
             {ClipColumn::Confidence, tr("How sure the model is of its own words")}};

@@ -25,6 +25,7 @@ public:
     void setRows(SharedClips set, std::vector<int> rows, const ClipQuery& query);
     void setScores(std::shared_ptr<const Scores> scores) { scores_ = std::move(scores); }
     const SharedClips& set() const { return set_; }
+    const ClipQuery& query() const { return query_; }
     const std::vector<int>& rows() const { return rows_; }
 
     int rowCount(const QModelIndex& parent = {}) const override;

@@ -1,12 +1,14 @@
 #include "ui/review/review_page.h"
 
-#include <QKeyEvent>
-#include <QShortcut>
+#include <QEvent>
 #include <QSplitter>
 
+#include "ui/review/analysis/compare_panel.h"
+#include "ui/review/analysis/errors_panel.h"
 #include "ui/review/clip/clip_card.h"
 #include "ui/review/evaluations/evaluation_bar.h"
 #include "ui/review/export_button.h"
+#include "ui/review/labels_button.h"
 #include "ui/review/score_card.h"
 #include "ui/review/table_card.h"
 
@@ -23,11 +25,15 @@ fs::path homeOfScores(const fs::path& runFolder) {
 ReviewPage::ReviewPage(RunSession& session)
     : session_(session),
       keeper_(new ScoreKeeper(this)),
-      table_(new TableCard(*keeper_)),
+      views_(new QTabBar),
+      labels_(new LabelsButton(session, *keeper_)),
+      table_(new TableCard(*keeper_, views_, labels_->trainButton())),
       export_(new ExportButton(*table_, *keeper_)),
-      bar_(new EvaluationBar(session, export_)),
+      bar_(new EvaluationBar(session, {labels_, export_})),
       clipCard_(new ClipCard),
       scoreCard_(new ScoreCard(*keeper_)),
+      errors_(new ErrorsPanel),
+      compare_(new ComparePanel(bar_->chooser())),
       body_(new QStackedWidget),
       hint_(paragraphLabel("reviewHint", "muted")),
       problem_(paragraphLabel("reviewProblem", "alert")) {
@@ -41,6 +47,8 @@ ReviewPage::ReviewPage(RunSession& session)
     layout->addWidget(problem_);
     layout->addWidget(body_, 1);
     addShortcuts();
+    connectViews();
+    connectLabels();
 
     EvaluationChooser* chooser = &bar_->chooser();
     connect(&session, &RunSession::changed, this, &ReviewPage::refresh);
@@ -69,6 +77,7 @@ ReviewPage::~ReviewPage() {
     scoreCard_->saveTyping();
     // The widgets refer to the keeper, which as the first child would go first.
     delete body_;
+    delete bar_;
 }
 
 void ReviewPage::transcribe(const fs::path& audio) {
@@ -88,31 +97,25 @@ QWidget* ReviewPage::makeContent() {
     splitter->addWidget(table_);
     splitter->addWidget(below);
     splitter->setSizes({4200, 5800});  // Only their ratio counts.
-    return splitter;
+    auto* content = new QWidget;
+    auto* columns = new QHBoxLayout(content);
+    columns->setContentsMargins({});
+    columns->setSpacing(8);
+    columns->addWidget(splitter, 1);
+    columns->addWidget(errors_);
+    columns->addWidget(compare_);
+    return content;
 }
 
-void ReviewPage::addShortcuts() {
-    // Text fields keep their letters and digits, by Qt's own rule.
-    const auto onKey = [this](const QKeySequence& keys, auto action) {
-        auto* shortcut = new QShortcut(keys, table_);  // and so only while there are predictions
-        shortcut->setAutoRepeat(false);
-        connect(shortcut, &QShortcut::activated, this, action);
-    };
-    for (const Verdict verdict : kVerdicts) {
-        onKey(Qt::Key_1 + static_cast<int>(verdict), [this, verdict] { scoreCard_->give(verdict); });
-    }
-    TransportBar* transport = &clipCard_->transport();
-    onKey(Qt::Key_C, [this] { scoreCard_->editCorrection(); });
-    onKey(Qt::Key_N, [this] { scoreCard_->editNote(); });
-    onKey(Qt::Key_P, [this] { scoreCard_->usePrediction(); });
-    onKey(Qt::Key_R, [this] { clipCard_->playFromStart(); });
-    onKey(Qt::Key_L, [transport] { transport->toggleLooping(); });
-    onKey(Qt::Key_S, [transport] { transport->slowDown(); });
-    onKey(Qt::CTRL | Qt::Key_Space, [transport] { transport->togglePlaying(); });
-    onKey(QKeySequence::Find, [this] { table_->filters().startSearch(); });
-    for (QWidget* view : clipCard_->views() + QList{table_->view()}) {  // Buttons keep their Space.
-        new QShortcut(Qt::Key_Space, view, transport, &TransportBar::togglePlaying, Qt::WidgetShortcut);
-    }
+void ReviewPage::connectLabels() {
+    connect(labels_, &LabelsButton::shownClipsAsked, this, [this] {
+        views_->setCurrentIndex(Clips);
+        table_->rankByDoubt();
+    });
+    connect(labels_, &LabelsButton::datasetAsked, bar_, &EvaluationBar::rank);
+    connect(labels_, &LabelsButton::aboutToTrain, scoreCard_, &ScoreCard::saveTyping);
+    connect(labels_, &LabelsButton::reported, bar_, &EvaluationBar::report);
+    connect(bar_, &EvaluationBar::ranked, this, [this](const fs::path& folder) { awaitedRanking_ = folder; });
 }
 
 bool ReviewPage::event(QEvent* event) {
@@ -123,34 +126,22 @@ bool ReviewPage::event(QEvent* event) {
         refresh();
         table_->view()->setFocus();
     }
+    if (event->type() == QEvent::Resize) {
+        arrangeViews();
+    }
     if (event->type() == QEvent::FocusIn && table_->isVisible()) {
         table_->view()->setFocus();  // The window hands the focus to the page, and the keys work the table.
     }
     return takeUndoKey(*event) || QWidget::event(event);
 }
 
-// Not a shortcut, which would clash with the window's own Undo.
-bool ReviewPage::takeUndoKey(QEvent& event) {
-    if (event.type() != QEvent::ShortcutOverride && event.type() != QEvent::KeyPress) {
-        return false;
-    }
-    const auto& key = static_cast<QKeyEvent&>(event);
-    if (!key.matches(QKeySequence::Undo) && !key.matches(QKeySequence::Redo)) {
-        return false;
-    }
-    if (event.type() == QEvent::KeyPress) {
-        key.matches(QKeySequence::Undo) ? scoreCard_->undo() : scoreCard_->redo();
-    }
-    event.accept();
-    return true;
-}
-
 void ReviewPage::turnToRun() {
     shown_.reset();
     loading_.cancel();
     loadFailure_.clear();
-    table_->setClips(nullptr);  // First, so that what is being typed is saved with the run that it is about.
+    showClips(nullptr);  // First, so that what is being typed is saved with the run that it is about.
     table_->filters().reset();
+    compare_->setBaseline({});
     keeper_->open(ReviewFolder(homeOfScores(bar_->chooser().runFolder())).scores());
 }
 
@@ -174,7 +165,7 @@ void ReviewPage::refresh() {
         shown_.reset();
         loading_.cancel();
         loadFailure_.clear();
-        table_->setClips(nullptr);
+        showClips(nullptr);
     } else if (chosen != shown_) {
         load(*chosen);
     }
@@ -182,52 +173,58 @@ void ReviewPage::refresh() {
 }
 
 void ReviewPage::load(const ListedEvaluation& evaluation) {
-    if (!shown_ || shown_->beforeTraining != evaluation.beforeTraining) {
-        beforeTraining_.reset();
-    }
     shown_ = evaluation;
-    loadingEarlier_.cancel();
     table_->awaitClips();
     const auto take = [this](const SharedClips& set, const QString& failure) {
         loadFailure_ = failure;
-        export_->setFolders(homeOfScores(bar_->chooser().runFolder()), shown_->runFolder);
-        table_->setClips(set);
+        export_->setFolders(homeOfScores(bar_->chooser().runFolder()),
+                            {shown_->runFolder, shown_->predictions});
+        showClips(set);
         showProblems();
-        if (set && !beforeTraining_ && !shown_->beforeTraining.empty()) {
-            // It only adds to a later evaluation, so it comes second, and is not missed if it is gone.
-            loadingEarlier_.start([file = shown_->beforeTraining] { return loadSharedClips(file); },
-                                  [this](SharedClips earlier) {
-                                      beforeTraining_ = std::move(earlier);
-                                      showEarlierPrediction();
-                                  },
-                                  [](const QString& /*cause*/) {});
-        }
     };
     loading_.start([file = evaluation.predictions] { return loadSharedClips(file); },
                    [take](const SharedClips& set) { take(set, {}); },
                    [take](const QString& cause) { take(nullptr, cause); });
 }
 
-void ReviewPage::showChosenClip() {
-    if (const std::optional<int> chosen = table_->chosen(); chosen && shown_) {
-        const ClipSet& set = *table_->listed().set();
-        scoreCard_->showClip(set.clips[*chosen]);
-        clipCard_->showClip(set.clips[*chosen], set.hasReferences, shown_->runFolder);
-        showEarlierPrediction();
-    } else {
-        scoreCard_->showClip(std::nullopt);
-        clipCard_->clear();
+void ReviewPage::showClips(const SharedClips& set) {
+    const ListedEvaluation evaluation = shown_.value_or(ListedEvaluation());
+    playsNextChosen_ = false;
+    table_->setClips(set);
+    errors_->setClips(set, evaluation.runFolder);
+    compare_->setClips(set, evaluation);
+    std::vector<HistoryRow::Stop> stops;
+    for (const ListedEvaluation& each : set ? bar_->chooser().history() : std::vector<ListedEvaluation>()) {
+        stops.push_back({each.step, each.predictions});
+    }
+    clipCard_->history().setStops(std::move(stops));
+    if (set && evaluation.runFolder == awaitedRanking_) {
+        awaitedRanking_.clear();
+        views_->setCurrentIndex(Clips);
+        table_->rankByDoubt();
+    }
+    if (set && !awaitedBaseline_.empty()) {
+        compare_->setBaseline(std::exchange(awaitedBaseline_, {}));
     }
 }
 
-void ReviewPage::showEarlierPrediction() {
-    // Every evaluation of a run lists its clips in the same order.
+void ReviewPage::showChosenClip() {
     const std::optional<int> chosen = table_->chosen();
-    const bool isKnown = chosen && clipCard_->clip() && beforeTraining_ &&
-                         *chosen < std::ssize(beforeTraining_->clips) &&
-                         ClipKey::of(beforeTraining_->clips[*chosen]) == ClipKey::of(*clipCard_->clip());
-    clipCard_->showEarlier(isKnown ? std::optional(beforeTraining_->clips[*chosen].predictedText)
-                                   : std::nullopt);
+    const bool wasAskedToPlay = std::exchange(playsNextChosen_, false);
+    if (!chosen || !shown_) {
+        scoreCard_->showClip(std::nullopt);
+        clipCard_->clear();
+        return;
+    }
+    const SharedClips& set = table_->listed().set();
+    const std::vector<Spot> spots = table_->spotsOfChosen();
+    scoreCard_->showClip(set->clips[*chosen]);
+    clipCard_->showClip(set, *chosen, shown_->runFolder, spots);
+    showBaseline();
+    // Going down the clips of a confusion plays the word in each.
+    if (wasAskedToPlay || (table_->listed().query().spots && std::ranges::any_of(spots, &Spot::hasWord))) {
+        clipCard_->playMarkedWord();
+    }
 }
 
 void ReviewPage::showProblems() {

@@ -4,21 +4,27 @@
 #include <optional>
 
 #include <QStackedWidget>
+#include <QTabBar>
 
 #include "ui/base/widgets.h"
+#include "ui/review/clip_focus.h"
 #include "ui/review/evaluations/evaluation_chooser.h"
 
 namespace wavtune {
 
 class ClipCard;
+class ComparePanel;
+class ErrorsPanel;
 class EvaluationBar;
 class ExportButton;
+class LabelsButton;
 class ScoreCard;
 class ScoreKeeper;
 class TableCard;
 struct ClipSet;
 
-/// One evaluation's predictions, and below them the chosen clip, to be heard and scored.
+/// One evaluation's predictions, and below them the chosen clip, to be heard and scored. A panel beside them
+/// says where the errors are, or compares.
 class ReviewPage : public QWidget {
     Q_OBJECT
 
@@ -29,36 +35,53 @@ public:
     /// Has the run's best model transcribe an audio file, and shows the result. With no run it asks for a
     /// model.
     void transcribe(const fs::path& audio);
+    /// Opens the comparison with a run, a checkpoint or a predictions file, as soon as there are predictions.
+    void compareWith(const fs::path& baseline);
 
 protected:
     bool event(QEvent* event) override;
 
 private:
+    enum View { Clips, Errors, Compare };
+
     QWidget* makeContent();
+    void connectLabels();
+    // In review_views.cpp.
+    void connectViews();
+    void arrangeViews();
+    void focusOn(const ClipFocus& focus);
+    void showBaseline();
+    // In review_keys.cpp.
     void addShortcuts();
     bool takeUndoKey(QEvent& event);
+
     void turnToRun();
     void refresh();
     void load(const ListedEvaluation& evaluation);
+    void showClips(const std::shared_ptr<const ClipSet>& set);
     void showChosenClip();
-    void showEarlierPrediction();
     void showProblems();
 
     const RunSession& session_;
     ScoreKeeper* keeper_;
+    QTabBar* views_;
+    LabelsButton* labels_;
     TableCard* table_;
     ExportButton* export_;
     EvaluationBar* bar_;
     ClipCard* clipCard_;
     ScoreCard* scoreCard_;
+    ErrorsPanel* errors_;
+    ComparePanel* compare_;
     QStackedWidget* body_;
     QLabel* hint_;
     QLabel* problem_;
     QString loadFailure_;
     std::optional<ListedEvaluation> shown_;
-    std::shared_ptr<const ClipSet> beforeTraining_;
+    fs::path awaitedRanking_;
+    fs::path awaitedBaseline_;
+    bool playsNextChosen_ = false;
     BackgroundJob loading_;
-    BackgroundJob loadingEarlier_;
 };
 
 }  // namespace wavtune

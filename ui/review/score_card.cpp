@@ -11,6 +11,7 @@ ScoreCard::ScoreCard(ScoreKeeper& keeper)
     : keeper_(keeper),
       undo_(namedButton("undoScore", tr("Undo"))),
       goesOn_(new QCheckBox(tr("Then play the next clip"))),
+      correctionTitle_(plainLabel({}, "muted")),
       correction_(new QTextEdit),
       usePrediction_(namedButton("usePrediction", tr("Use prediction"))),
       note_(new QLineEdit),
@@ -40,10 +41,8 @@ ScoreCard::ScoreCard(ScoreKeeper& keeper)
     auto* heading = new QHBoxLayout;
     heading->addWidget(headingLabel(accessibleName(), 1));
     heading->addWidget(status_, 1);
-    QLabel* correctionTitle = plainLabel({}, "muted");
-    correctionTitle->setText(tr("Transcript (C)"));
     auto* correctionHeading = new QHBoxLayout;
-    correctionHeading->addWidget(correctionTitle, 1);
+    correctionHeading->addWidget(correctionTitle_, 1);
     correctionHeading->addWidget(usePrediction_);
     body()->addLayout(heading);
     body()->addLayout(makeVerdictButtons());
@@ -74,7 +73,7 @@ QLayout* ScoreCard::makeVerdictButtons() {
     const QStringList meanings = {
         tr("The prediction is what was said"), tr("The prediction differs only in ways that do not matter"),
         tr("The prediction is not what was said"), tr("The reference is not what was said; type what was"),
-        tr("The clip is unusable, and stays out of a corrected manifest")};
+        tr("The clip is unusable, and is left out when you train again")};
     auto* grid = new QGridLayout;
     grid->setSpacing(4);
     for (const Verdict verdict : kVerdicts) {
@@ -200,6 +199,7 @@ void ScoreCard::showScore() {
         button->setChecked(score.verdict == verdict);
         setLook(button, score.verdict == verdict ? "primary" : "");
     }
+    correctionTitle_->setText(clip_ && isClassified(*clip_) ? tr("Label (C)") : tr("Transcript (C)"));
     usePrediction_->setEnabled(isOpen && !clip_->predictedText.empty());
     correction_->setReadOnly(!isOpen);
     note_->setReadOnly(!isOpen);

@@ -50,6 +50,7 @@ private:
     std::array<QPushButton*, kVerdicts.size()> verdicts_{};
     QPushButton* undo_;
     QCheckBox* goesOn_;
+    QLabel* correctionTitle_;
     QTextEdit* correction_;
     QPushButton* usePrediction_;
     QLineEdit* note_;

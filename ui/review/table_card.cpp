@@ -33,8 +33,14 @@ QString describeSelection(const ClipSet& set, const ClipSelection& selection) {
                              ? TableCard::tr("%1 of %2 clips").arg(count).arg(set.clips.size())
                          : count == 1 ? TableCard::tr("1 clip")
                                       : TableCard::tr("%1 clips").arg(count)};
-    if (set.hasReferences) {
-        parts << TableCard::tr("WER %1").arg(percentText(selection.words.rate()))
+    if (set.hasReferences && set.isClassification) {
+        parts << TableCard::tr("accuracy %1").arg(percentText(1 - selection.words.rate()))
+              << TableCard::tr("%1 wrong").arg(selection.words.errors());
+    } else if (set.hasReferences) {
+        const QString wer = percentText(selection.words.rate());
+        parts << (set.hasGreedyTexts
+                      ? TableCard::tr("WER %1, greedy %2").arg(wer, percentText(selection.greedyWords.rate()))
+                      : TableCard::tr("WER %1").arg(wer))
               << TableCard::tr("CER %1").arg(percentText(selection.characters.rate()))
               << TableCard::tr("%1 substituted, %2 deleted, %3 inserted of %4 words")
                      .arg(selection.words.substitutions)
@@ -47,7 +53,7 @@ QString describeSelection(const ClipSet& set, const ClipSelection& selection) {
 
 }  // namespace
 
-TableCard::TableCard(const ScoreKeeper& keeper)
+TableCard::TableCard(const ScoreKeeper& keeper, QWidget* tabs, QWidget* action)
     : keeper_(keeper),
       filters_(new FilterBar),
       model_(new PredictionTable(this)),
@@ -60,7 +66,12 @@ TableCard::TableCard(const ScoreKeeper& keeper)
     auto* foot = new QHBoxLayout;
     foot->addWidget(totals_, 1);
     foot->addWidget(tally_);
-    body()->addWidget(filters_);
+    foot->addWidget(action);
+    auto* head = new QHBoxLayout;
+    head->setSpacing(12);
+    head->addWidget(tabs);
+    head->addWidget(filters_, 1);
+    body()->addLayout(head);
     body()->addWidget(table_, 1);
     body()->addLayout(foot);
 
@@ -78,7 +89,7 @@ void TableCard::setUpTable() {
     table_->setModel(model_);
     table_->setItemDelegateForColumn(static_cast<int>(ClipColumn::Name), new FileNameDelegate(table_));
     QHeaderView* header = table_->horizontalHeader();
-    constexpr std::array kWidthsInDigits = {15, 10, 0, 0, 9, 9, 8, 13, 11, 17};
+    constexpr std::array kWidthsInDigits = {15, 10, 0, 0, 0, 0, 9, 9, 9, 8, 13, 11, 17};
     for (int column = 0; column < model_->columnCount(); ++column) {
         if (const int digits = kWidthsInDigits.at(column); digits > 0) {
             header->resizeSection(column, digits * fontMetrics().horizontalAdvance('0'));
@@ -104,6 +115,7 @@ void TableCard::offerSorting() {
 
 void TableCard::setClips(SharedClips set) {
     set_ = std::move(set);
+    filters_->dropFocus();  // Its clips were numbered in the other set.
     if (set_) {
         filters_->fitTo(*set_);
         select(Landing::SameClip);
@@ -114,6 +126,63 @@ void TableCard::setClips(SharedClips set) {
     totals_->clear();
     showScores();
     emit chosenChanged();
+}
+
+void TableCard::rankByDoubt() {
+    filters_->reset();
+    filters_->showWorstBy(!set_ || set_->hasDoubts ? ClipColumn::Doubt : ClipColumn::Loss);
+}
+
+void TableCard::setNarrow(bool isNarrow) {
+    if (isNarrow != std::exchange(isNarrow_, isNarrow)) {
+        filters_->setNarrow(isNarrow);
+        tally_->setVisible(!isNarrow);
+        showColumns();
+    }
+}
+
+std::vector<Spot> TableCard::spotsOfChosen() const {
+    const std::optional<int> clip = chosen();
+    if (clip && isRanking()) {
+        return suspectSpotsOf(*model_->set(), *clip);
+    }
+    std::vector<Spot> spots;
+    if (const auto& all = model_->query().spots) {
+        std::ranges::copy_if(*all, std::back_inserter(spots),
+                             [clip](const Spot& spot) { return spot.clip == clip; });
+    }
+    return spots;
+}
+
+bool TableCard::isRanking() const {
+    return model_->query().sortBy == ClipColumn::Doubt || model_->query().sortBy == ClipColumn::Suspects;
+}
+
+void TableCard::showColumns() {
+    if (!model_->set()) {
+        return;
+    }
+    const ClipSet& set = *model_->set();
+    const bool hasRates = set.hasReferences && !set.isClassification;
+    const bool ranks = isRanking();
+    const bool hasRoom = !isNarrow_;
+    const auto offer = [this](ClipColumn column, bool applies, bool isWanted) {
+        const int number = static_cast<int>(column);
+        table_->setColumnHidden(number, !applies || !(isWanted || column == model_->query().sortBy));
+        table_->actions().at(number)->setVisible(applies);
+    };
+    offer(ClipColumn::Speaker, !set.speakers.empty(), hasRoom);
+    offer(ClipColumn::Reference, set.hasReferences, true);
+    offer(ClipColumn::Predicted, true, !ranks || hasRoom);
+    offer(ClipColumn::Greedy, set.hasGreedyTexts, hasRoom && !ranks);
+    offer(ClipColumn::Suspects, set.hasDoubts, ranks);
+    offer(ClipColumn::Wer, hasRates, !ranks);
+    offer(ClipColumn::Cer, hasRates, hasRoom && !ranks);
+    offer(ClipColumn::Doubt, set.hasDoubts, ranks);
+    offer(ClipColumn::Loss, set.hasReferences, hasRoom && !ranks && !set.hasGreedyTexts);
+    offer(ClipColumn::Confidence, true, set.isClassification || (hasRoom && !ranks && !set.hasGreedyTexts));
+    offer(ClipColumn::Seconds, true, hasRoom && !ranks);
+    offer(ClipColumn::Verdict, true, hasRoom);
 }
 
 void TableCard::choose(const ClipKey& clip) {
@@ -154,11 +223,7 @@ void TableCard::showSelection(ClipSelection selection, const ClipQuery& query, L
 
     totals_->setText(describeSelection(*set_, selection));
     model_->setRows(set_, std::move(selection.rows), query);
-    table_->setColumnHidden(static_cast<int>(ClipColumn::Speaker), set_->speakers.empty());
-    for (const ClipColumn column :
-         {ClipColumn::Reference, ClipColumn::Wer, ClipColumn::Cer, ClipColumn::Loss}) {
-        table_->setColumnHidden(static_cast<int>(column), !set_->hasReferences);
-    }
+    showColumns();
     if (model_->rowCount() == 0) {
         emit chosenChanged();
     } else {
@@ -168,14 +233,8 @@ void TableCard::showSelection(ClipSelection selection, const ClipQuery& query, L
 }
 
 std::optional<int> TableCard::rowOf(const ClipKey& clip) const {
-    if (!model_->set() || clip.audio.empty()) {
-        return std::nullopt;
-    }
-    const std::vector<ScoredClip>& clips = model_->set()->clips;
-    const auto found = std::ranges::find_if(clips, [&clip](const ScoredClip& each) {
-        return each.audio == clip.audio && ClipKey::of(each) == clip;
-    });
-    const auto row = std::ranges::find(model_->rows(), found - clips.begin());
+    const std::optional<int> place = model_->set() ? placeOf(clip, *model_->set()) : std::nullopt;
+    const auto row = std::ranges::find(model_->rows(), place.value_or(-1));
     return row == model_->rows().end() ? std::nullopt : std::optional<int>(row - model_->rows().begin());
 }
 

@@ -16,10 +16,15 @@ class TableCard : public Card {
     Q_OBJECT
 
 public:
-    explicit TableCard(const ScoreKeeper& keeper);
+    /// `tabs` goes before the filters, and `action` after the totals.
+    TableCard(const ScoreKeeper& keeper, QWidget* tabs, QWidget* action);
 
     /// The chosen clip stays chosen if the set has it. Null lists nothing.
     void setClips(SharedClips set);
+    /// Lists the clips whose references are most in doubt first, with the suspect words.
+    void rankByDoubt();
+    /// Leaves out what matters least, to make room beside it.
+    void setNarrow(bool isNarrow);
     /// Says so in place of the totals, until the next clips are listed.
     void awaitClips() { totals_->setText(tr("Reading the predictions…")); }
     /// Nothing happens if the clip is not listed.
@@ -30,6 +35,8 @@ public:
     const PredictionTable& listed() const { return *model_; }
     /// The chosen clip's place in the listed set.
     std::optional<int> chosen() const;
+    /// The words of the chosen clip that it is listed for.
+    std::vector<Spot> spotsOfChosen() const;
     FilterBar& filters() const { return *filters_; }
     QWidget* view() const { return table_; }
 
@@ -45,10 +52,13 @@ private:
     void select(Landing landing);
     void showSelection(ClipSelection selection, const ClipQuery& query, Landing landing);
     std::optional<int> rowOf(const ClipKey& clip) const;
+    bool isRanking() const;
+    void showColumns();
     void showScores();
 
     const ScoreKeeper& keeper_;
     SharedClips set_;  ///< which the model shows once it is sorted
+    bool isNarrow_ = false;
     FilterBar* filters_;
     PredictionTable* model_;
     QTableView* table_;

@@ -6,19 +6,34 @@
 
 #include <QHeaderView>
 
+#include "core/analysis/evaluation_change.h"
 #include "core/options/option_table.h"
+#include "ui/base/text_table.h"
 #include "ui/base/theme.h"
-#include "ui/runs/run_list.h"
 
 namespace wavtune {
 namespace {
 
-double lowestScore(const RunSummary& run, double EvalEvent::*score) {
-    double lowest = NAN;
-    for (const RecordedEvaluation& evaluation : run.evaluations) {
-        lowest = std::fmin(lowest, evaluation.*score);
+/// As the box lists them.
+enum class ComparedMeasure { Wer, Cer, Accuracy, F1, EvaluationLoss, TrainingLoss };
+
+/// On the set that chooses the best model. Empty if the run has no such score.
+Series scoresByStep(const RunSummary& run, ComparedMeasure measure) {
+    Series series;
+    for (const RecordedEvaluation& scores : run.evaluations) {
+        const std::array values = {100 * scores.wer, 100 * scores.cer, 100 * scores.accuracy.value_or(NAN),
+                                   100 * scores.f1.value_or(NAN), scores.loss};
+        if (const double value = values.at(static_cast<size_t>(measure)); !std::isnan(value)) {
+            series.add(static_cast<double>(scores.step), value);
+        }
     }
-    return lowest;
+    return series;
+}
+
+double bestScore(const RunSummary& run, ComparedMeasure measure) {
+    const std::vector<double> values = scoresByStep(run, measure).y;
+    const bool isHighBetter = measure == ComparedMeasure::Accuracy || measure == ComparedMeasure::F1;
+    return values.empty() ? NAN : isHighBetter ? std::ranges::max(values) : std::ranges::min(values);
 }
 
 QString comparedLossText(double loss) {
@@ -26,10 +41,8 @@ QString comparedLossText(double loss) {
 }
 
 QString comparedSettingText(const RunSummary& run, const std::string& name) {
-    const Json value = run.options.is_object() ? run.options.value(name, findOption(name)->fallback) : Json();
-    return value.is_null()
-               ? "–"
-               : QString::fromStdString(value.is_string() ? value.get<std::string>() : toLine(value));
+    return QString::fromStdString(
+        settingText(run.options.is_object() ? run.options.value(name, findOption(name)->fallback) : Json()));
 }
 
 }  // namespace
@@ -38,23 +51,30 @@ Comparison::Comparison()
     : measure_(new QComboBox),
       plot_(new CurveCard("comparisonPlot", tr("Compare"),
                           tr("Tick runs that have this curve to overlay them."))),
-      table_(new QTableWidget) {
+      table_(new QTableWidget),
+      clips_(namedButton("compareClips", tr("Compare clip by clip"))) {
     measure_->setObjectName("comparedMeasure");
     measure_->setAccessibleName(tr("Curve to compare"));
-    measure_->addItems({tr("WER, %"), tr("CER, %"), tr("Evaluation loss"), tr("Training loss")});
+    measure_->addItems({tr("WER, %"), tr("CER, %"), tr("Accuracy, %"), tr("Macro F1, %"),
+                        tr("Evaluation loss"), tr("Training loss")});
     QHBoxLayout* header = plot_->header();
     header->insertWidget(1, measure_);
     header->insertSpacing(1, 8);
     for (int i = 0; i < header->count(); ++i) {
         header->itemAt(i)->setAlignment(Qt::AlignVCenter);
     }
-    styleAsRowList(table_, "comparisonTable", tr("Scores and differing settings of the ticked runs"));
+    styleAsPathTable(table_, "comparisonTable", tr("Scores and differing settings of the ticked runs"));
     table_->horizontalHeader()->setStretchLastSection(false);
     table_->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
     table_->horizontalHeader()->setMinimumSectionSize(12 * fontMetrics().horizontalAdvance('0'));
     table_->horizontalHeader()->setTextElideMode(Qt::ElideMiddle);
     auto* scores = new Card(tr("Scores, and settings that differ"));
     scores->body()->addWidget(table_, 1);
+    clips_->setToolTip(
+        tr("With two evaluated runs ticked: which clips got better or worse, and whether the "
+           "difference is significant."));
+    clips_->setEnabled(false);
+    scores->header()->addWidget(clips_);
 
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins({});
@@ -65,12 +85,30 @@ Comparison::Comparison()
         layout->addWidget(card, 1);
     }
     connect(measure_, &QComboBox::currentIndexChanged, this, &Comparison::plot);
+    connect(clips_, &QPushButton::clicked, this, [this] {
+        const bool isInOrder = runs_[0].startTime <= runs_[1].startTime;
+        emit clipsRequested(runs_[isInOrder ? 0 : 1].folder, runs_[isInOrder ? 1 : 0].folder);
+    });
 }
 
 void Comparison::setRuns(const std::vector<const RunSummary*>& runs) {
     runs_.clear();
     for (const RunSummary* run : runs) {
         runs_.push_back(*run);
+    }
+    const auto hasScores = [](const RunSummary& run) { return !run.evaluations.empty(); };
+    const auto classifies = [&](const RunSummary& run) {
+        return hasScores(run) && run.evaluations.back().accuracy;
+    };
+    clips_->setEnabled(runs_.size() == 2 && std::ranges::all_of(runs_, hasScores));
+    // From a rate that none of the runs has, to the one that they all have.
+    using enum ComparedMeasure;
+    const auto measure = static_cast<ComparedMeasure>(measure_->currentIndex());
+    if (const auto count = std::ranges::count_if(runs_, classifies);
+        count == 0 && measure >= Accuracy && measure <= F1) {
+        measure_->setCurrentIndex(static_cast<int>(Wer));
+    } else if (count > 0 && count == std::ranges::count_if(runs_, hasScores) && measure <= Cer) {
+        measure_->setCurrentIndex(static_cast<int>(Accuracy));
     }
     plot();
     tabulate(differingOptions(runs));
@@ -84,19 +122,15 @@ QString Comparison::nameOf(const RunSummary& run) const {
 }
 
 void Comparison::plot() {
-    const int measure = measure_->currentIndex();
+    const auto measure = static_cast<ComparedMeasure>(measure_->currentIndex());
     CurveSet set;
     for (const RunSummary& run : runs_) {
         Curve curve{nameOf(run), Theme::current().curve(set.curves.size())};
-        if (measure == TrainingLoss) {
+        if (measure == ComparedMeasure::TrainingLoss) {
             curve.points = run.loss;
         } else {
             curve.stroke = Curve::Stroke::Dotted;
-            for (const RecordedEvaluation& scores : run.evaluations) {
-                curve.points.add(static_cast<double>(scores.step), measure == Wer   ? 100 * scores.wer
-                                                                   : measure == Cer ? 100 * scores.cer
-                                                                                    : scores.loss);
-            }
+            curve.points = scoresByStep(run, measure);
         }
         set.end = std::max(set.end, static_cast<double>(run.step));
         set.curves.push_back(std::move(curve));
@@ -131,12 +165,16 @@ void Comparison::tabulate(const std::vector<std::string>& settings) {
         }
         ++rows;
     };
-    addRow(tr("Best WER"),
-           [](const RunSummary& run) { return percentText(lowestScore(run, &EvalEvent::wer)); });
-    addRow(tr("Best CER"),
-           [](const RunSummary& run) { return percentText(lowestScore(run, &EvalEvent::cer)); });
+    using enum ComparedMeasure;
+    for (const auto& rate : {std::pair(tr("Best WER"), Wer), std::pair(tr("Best CER"), Cer),
+                             std::pair(tr("Best accuracy"), Accuracy), std::pair(tr("Best macro F1"), F1)}) {
+        const auto best = [&rate](const RunSummary& run) { return bestScore(run, rate.second) / 100; };
+        if (std::ranges::any_of(runs_, [&best](const RunSummary& run) { return !std::isnan(best(run)); })) {
+            addRow(rate.first, [&best](const RunSummary& run) { return percentText(best(run)); });
+        }
+    }
     addRow(tr("Best evaluation loss"),
-           [](const RunSummary& run) { return comparedLossText(lowestScore(run, &EvalEvent::loss)); });
+           [](const RunSummary& run) { return comparedLossText(bestScore(run, EvaluationLoss)); });
     for (const std::string& name : settings) {
         addRow(QString::fromStdString(name),
                [&name](const RunSummary& run) { return comparedSettingText(run, name); });

@@ -19,9 +19,10 @@ public:
 
     void setRuns(const std::vector<const RunSummary*>& runs);
 
-private:
-    enum Measure { Wer, Cer, EvaluationLoss, TrainingLoss };
+signals:
+    void clipsRequested(const std::filesystem::path& older, const std::filesystem::path& newer);
 
+private:
     /// With the parent folder's name if another of the runs has the same.
     QString nameOf(const RunSummary& run) const;
     void plot();
@@ -31,6 +32,7 @@ private:
     QComboBox* measure_;
     CurveCard* plot_;
     QTableWidget* table_;
+    QPushButton* clips_;
 };
 
 }  // namespace wavtune

@@ -4,8 +4,8 @@
 
 #include <QHeaderView>
 
+#include "ui/base/text_table.h"
 #include "ui/base/theme.h"
-#include "ui/runs/run_list.h"
 
 namespace wavtune {
 
@@ -18,7 +18,7 @@ QueueCard::QueueCard(const fs::path& trainer)
     setObjectName("queueCard");
     setAccessibleName(tr("Queue"));
     hide();
-    styleAsRowList(table_, "queuedRuns", tr("Queued runs"));
+    styleAsPathTable(table_, "queuedRuns", tr("Queued runs"));
     table_->horizontalHeader()->hide();
     table_->horizontalHeader()->resizeSection(0, 24 * fontMetrics().horizontalAdvance('0'));
     table_->horizontalHeader()->resizeSection(1, 20 * fontMetrics().horizontalAdvance('0'));

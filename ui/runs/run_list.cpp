@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <QDateTime>
-#include <QHeaderView>
 
 #include "core/base/wording.h"
 #include "ui/base/theme.h"
@@ -26,7 +25,9 @@ QString runCellText(const RunSummary& run, int column) {
                : run.startTime          ? RunList::tr("evaluation")
                                         : QString();
     case RunList::BestWer:
-        return run.best ? percentText(run.best->wer) : QString();
+        return !run.best            ? QString()
+               : run.best->accuracy ? RunList::tr("%1 accuracy").arg(percentText(*run.best->accuracy))
+                                    : percentText(run.best->wer);
     case RunList::Model:
         return QString::fromStdString(run.start.model);
     case RunList::Started:
@@ -46,7 +47,8 @@ QVariant runSortKey(const RunSummary& run, int column) {
     case RunList::Step:
         return static_cast<qlonglong>(run.step);
     case RunList::BestWer:
-        return run.best ? run.best->wer : std::numeric_limits<double>::max();
+        return run.best ? 1 - run.best->accuracy.value_or(1 - run.best->wer)
+                        : std::numeric_limits<double>::max();
     case RunList::Started:
         return run.startTime.value_or(0);
     default:
@@ -135,8 +137,11 @@ QVariant RunList::headerData(int section, Qt::Orientation orientation, int role)
     if (orientation != Qt::Horizontal || role != Qt::DisplayRole) {
         return {};
     }
-    return QStringList{tr("Run"),   tr("State"),   tr("Step"),     tr("Best WER"),
-                       tr("Model"), tr("Started"), tr("In folder")}
+    const bool hasClassifier =
+        std::ranges::any_of(runs_, [](const RunSummary& run) { return run.best && run.best->accuracy; });
+    return QStringList{
+        tr("Run"),   tr("State"),   tr("Step"),     hasClassifier ? tr("Best score") : tr("Best WER"),
+        tr("Model"), tr("Started"), tr("In folder")}
         .value(section);
 }
 
@@ -149,26 +154,6 @@ bool RunList::setData(const QModelIndex& index, const QVariant& value, int role)
         toggleTick(index.row());
     }
     return role == Qt::CheckStateRole;
-}
-
-void styleAsRowList(QTableView* table, const QString& objectName, const QString& accessibleName) {
-    table->setObjectName(objectName);
-    table->setAccessibleName(accessibleName);
-    table->setSelectionBehavior(QAbstractItemView::SelectRows);
-    table->setSelectionMode(QAbstractItemView::SingleSelection);
-    table->setEditTriggers(QAbstractItemView::NoEditTriggers);
-    table->setTabKeyNavigation(false);
-    table->setAlternatingRowColors(true);
-    table->setShowGrid(false);
-    table->setWordWrap(false);
-    table->setTextElideMode(Qt::ElideMiddle);
-    table->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
-    table->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-    table->verticalHeader()->hide();
-    table->verticalHeader()->setDefaultSectionSize(table->fontMetrics().height() + 10);
-    table->horizontalHeader()->setHighlightSections(false);
-    table->horizontalHeader()->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
-    table->horizontalHeader()->setStretchLastSection(true);
 }
 
 }  // namespace wavtune

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include <QAbstractTableModel>
-#include <QTableView>
 
 #include "core/run/run_summary.h"
 
@@ -38,8 +37,5 @@ private:
     std::set<fs::path> ticked_;
     bool hasListed_ = false;
 };
-
-/// Gives a table the plain look of this page: whole rows, no grid, no editing.
-void styleAsRowList(QTableView* table, const QString& objectName, const QString& accessibleName);
 
 }  // namespace wavtune

@@ -7,6 +7,7 @@
 #include <QShortcut>
 
 #include "core/run/run_control.h"
+#include "ui/base/text_table.h"
 #include "ui/base/theme.h"
 #include "ui/runs/comparison.h"
 #include "ui/runs/queue_card.h"
@@ -65,6 +66,7 @@ RunsPage::RunsPage(RunSession& session)
     const auto compare = [this] { comparison_->setRuns(list_->ticked()); };
     connect(list_, &RunList::dataChanged, this, compare);
     connect(list_, &RunList::modelReset, this, compare);
+    connect(comparison_, &Comparison::clipsRequested, this, &RunsPage::comparisonRequested);
     connect(queue_, &QueueCard::changeRequested, this, &RunsPage::change);
     connect(queue_, &QueueCard::copyRequested, this,
             [this](const QueuedRun& run) { draft([run] { return run.options(); }); });
@@ -77,11 +79,11 @@ QWidget* RunsPage::makeListCard() {
     sorted_->setSourceModel(list_);
     sorted_->setSortRole(RunList::kSortRole);
     table_->setModel(sorted_);
-    styleAsRowList(table_, "knownRuns", tr("Known runs"));
+    styleAsPathTable(table_, "knownRuns", tr("Known runs"));
     table_->setAccessibleDescription(tr("Enter opens a run, and Space ticks it for the comparison."));
     QHeaderView* header = table_->horizontalHeader();
     int column = 0;
-    for (const int digits : {22, 24, 17, 11, 30, 17}) {
+    for (const int digits : {22, 24, 17, 16, 27, 17}) {
         header->resizeSection(column++, digits * fontMetrics().horizontalAdvance('0'));
     }
     header->setSortIndicator(-1, Qt::AscendingOrder);

@@ -29,6 +29,8 @@ public:
 signals:
     /// The settings of a new run, to be looked over before it starts.
     void draftRequested(const wavtune::Options& options);
+    /// To open `run` in Review, against `baseline`.
+    void comparisonRequested(const std::filesystem::path& baseline, const std::filesystem::path& run);
 
 protected:
     void showEvent(QShowEvent* event) override;

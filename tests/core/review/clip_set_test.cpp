@@ -130,7 +130,7 @@ private slots:
         scratch.write("checkpoint-9/model.safetensors", "");
         scratch.write("checkpoint-10/model.safetensors", "");
         const std::string root = scratch.path();
-        QCOMPARE(toLine(modelsOfRun(root)),
+        QCOMPARE(toLine(modelsToEvaluate(root)),
                  toLine({root + "/checkpoint-10", root + "/checkpoint-9", "org/base"}));
 
         const auto command = [&](const SideRequest& request) {

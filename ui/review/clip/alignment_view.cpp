@@ -2,19 +2,13 @@
 
 #include <algorithm>
 
-#include <QGlyphRun>
 #include <QKeyEvent>
-#include <QPainter>
 #include <QScrollBar>
 #include <QtMath>
 
 namespace wavtune {
 namespace {
 
-constexpr double kWordScale = 1.2;  // so that accents can be told apart
-constexpr double kCellPadding = 4;
-constexpr double kLeastCellWidth = 16;
-constexpr double kRowGap = 3;  // leaves room for the underline
 constexpr size_t kColumnsPerSlice = 200;
 
 QString wordOf(const std::vector<Letter>& letters) {
@@ -23,14 +17,6 @@ QString wordOf(const std::vector<Letter>& letters) {
         word += QString::fromStdString(letter.text);
     }
     return word;
-}
-
-QSizeF sizeOfWord(const QTextLayout& layout) {
-    double width = 0;
-    for (int line = 0; line < layout.lineCount(); ++line) {
-        width = std::max(width, layout.lineAt(line).naturalTextWidth());
-    }
-    return {width, layout.boundingRect().height()};
 }
 
 /// For a screen reader, which cannot see the marks.
@@ -74,7 +60,9 @@ void AlignmentView::setAlignment(std::vector<AlignedWord> columns, bool hasRefer
     hasReference_ = hasReference;
     hint_ = hint;
     current_ = chosen_ = std::nullopt;
+    isMarked_.assign(columns_.size(), false);
     QStringList spoken;
+    QStringList rivals;
     int rightToLeftLead = 0;
     for (const AlignedWord& column : columns_) {
         const QString word = wordOf(column.reference.empty() ? column.prediction : column.reference);
@@ -82,11 +70,28 @@ void AlignmentView::setAlignment(std::vector<AlignedWord> columns, bool hasRefer
             rightToLeftLead += word.isRightToLeft() ? 1 : -1;
         }
         spoken << (hasReference ? spokenColumn(column) : word);
+        rivals << wordOf(column.rival);
     }
+    if (!rivalTitle_.isEmpty()) {
+        spoken << tr("(%1: %2)").arg(rivalTitle_, rivals.join(' ').simplified());
+    }
+    spoken.removeAll(QString());
+    setMinimumHeight((rivalTitle_.isEmpty() ? 8 : 11) * fontMetrics().height() / 2);
     isRightToLeft_ = rightToLeftLead > 0;
     setAccessibleDescription(columns_.empty() ? hint : spoken.join(' '));
     verticalScrollBar()->setValue(0);
     arrange();
+}
+
+void AlignmentView::setTitles(const QString& prediction, const QString& rival) {
+    predictionTitle_ = prediction.isEmpty() ? tr("Prediction") : prediction;
+    rivalTitle_ = rival;
+}
+
+void AlignmentView::markColumns(std::vector<bool> isMarked) {
+    isMarked_ = std::move(isMarked);
+    isMarked_.resize(columns_.size());
+    viewport()->update();
 }
 
 void AlignmentView::setCurrent(std::optional<size_t> column) {
@@ -110,12 +115,21 @@ QRectF AlignmentView::boxOf(size_t column) const {
 }
 
 double AlignmentView::titleWidth() const {
-    return 10 + std::max(fontMetrics().horizontalAdvance(tr("Reference")),
-                         fontMetrics().horizontalAdvance(tr("Prediction")));
+    return 10 + std::max({fontMetrics().horizontalAdvance(tr("Reference")),
+                          fontMetrics().horizontalAdvance(predictionTitle_),
+                          fontMetrics().horizontalAdvance(rivalTitle_)});
 }
 
 double AlignmentView::errorHeight() const {
     return hasReference_ ? 0.7 * fontMetrics().height() : 0;
+}
+
+QSizeF AlignmentView::sizeOfWord(const QTextLayout& layout) {
+    double width = 0;
+    for (int line = 0; line < layout.lineCount(); ++line) {
+        width = std::max(width, layout.lineAt(line).naturalTextWidth());
+    }
+    return {width, layout.boundingRect().height()};
 }
 
 std::unique_ptr<QTextLayout> AlignmentView::shape(const std::vector<Letter>& letters) const {
@@ -151,20 +165,26 @@ void AlignmentView::placeMore() {
         const double top = placed_.empty() ? 1 : placed_.back().box.bottom() + kRowGap;
         double referenceHeight = 0;
         double predictionHeight = 0;
+        double rivalHeight = 0;
         for (double left = 0; placed_.size() < columns_.size(); left = placed_.back().box.right()) {
             const QSizeF said = sizeOfWord(*shape(columns_[placed_.size()].reference));
             const QSizeF heard = sizeOfWord(*shape(columns_[placed_.size()].prediction));
-            const double width = std::max({said.width(), heard.width(), kLeastCellWidth}) + 2 * kCellPadding;
+            const QSizeF rival = rivalTitle_.isEmpty() ? QSizeF(0, -kRowGap)
+                                                       : sizeOfWord(*shape(columns_[placed_.size()].rival));
+            const double width =
+                std::max({said.width(), heard.width(), rival.width(), kLeastCellWidth}) + 2 * kCellPadding;
             if (left > 0 && left + width > room) {
                 break;
             }
             placed_.push_back({{left, top, width, 0}});
             referenceHeight = std::max(referenceHeight, hasReference_ ? said.height() + kRowGap : 0);
             predictionHeight = std::max(predictionHeight, heard.height() + kRowGap);
+            rivalHeight = std::max(rivalHeight, rival.height() + kRowGap);
         }
         for (Placed& column : std::span(placed_).subspan(first)) {
             column.predictionTop = referenceHeight;
-            column.box.setHeight(referenceHeight + predictionHeight + errorHeight());
+            column.rivalTop = referenceHeight + predictionHeight + errorHeight();
+            column.box.setHeight(column.rivalTop + rivalHeight);
         }
     }
     if (placed_.size() < columns_.size()) {
@@ -203,90 +223,6 @@ void AlignmentView::keyPressEvent(QKeyEvent* event) {
         std::clamp<int64_t>(chosen_ ? static_cast<int64_t>(*chosen_) + step : 0, 0, std::ssize(columns_) - 1);
     setCurrent(chosen_);
     emit columnChosen(*chosen_);
-}
-
-void AlignmentView::paintEvent(QPaintEvent* /*event*/) {
-    const Theme theme = Theme::current();
-    QPainter painter(viewport());
-    painter.fillRect(viewport()->rect(), theme.surface);
-    painter.setRenderHint(QPainter::Antialiasing);
-    if (columns_.empty()) {
-        painter.setPen(theme.muted);
-        painter.drawText(viewport()->rect(), Qt::AlignCenter | Qt::TextWordWrap, hint_);
-    }
-    const double scrolled = verticalScrollBar()->value();
-    for (size_t column = 0; column < placed_.size(); ++column) {
-        const QRectF& box = placed_[column].box;
-        if (box.bottom() >= scrolled && box.top() <= scrolled + viewport()->height()) {
-            paintColumn(painter, column, theme);
-        }
-    }
-}
-
-void AlignmentView::paintColumn(QPainter& painter, size_t index, const Theme& theme) const {
-    const AlignedWord& column = columns_[index];
-    const QRectF box = boxOf(index);
-    const QRectF said(box.topLeft(), QSizeF(box.width(), placed_[index].predictionTop));
-    const QRectF heard(said.bottomLeft(), box.bottomRight() - QPointF(0, errorHeight()));
-    if (placed_[index].box.left() == 0) {
-        const QRectF titles(0, 0, viewport()->width(), kWordScale * fontMetrics().height());
-        const int side = static_cast<int>((isRightToLeft_ ? Qt::AlignRight : Qt::AlignLeft) |
-                                          Qt::AlignAbsolute | Qt::AlignVCenter);
-        painter.setPen(theme.muted);
-        painter.drawText(titles.translated(0, said.top()), side, hasReference_ ? tr("Reference") : QString());
-        painter.drawText(titles.translated(0, heard.top()), side, tr("Prediction"));
-    }
-    const bool hasCursor = hasFocus() && index == chosen_.value_or(0);
-    if (index == current_ || hasCursor) {
-        painter.setPen(QPen(theme.accent, 1, index == current_ ? Qt::SolidLine : Qt::DotLine));
-        painter.setBrush(blend(theme.surface, theme.accent, index == current_ ? 0.14F : 0));
-        painter.drawRoundedRect(box.adjusted(0.5, -0.5, -0.5, 0), 4, 4);
-    }
-    if (!hasReference_) {
-        paintWord(painter, column.prediction, heard, {}, theme);
-        return;
-    }
-    paintWord(painter, column.reference, said, theme.good, theme);
-    paintWord(painter, column.prediction, heard, theme.error, theme);
-    const QStringList initials = {{}, tr("S", "substituted"), tr("D", "deleted"), tr("I", "inserted")};
-    QFont small = font();
-    small.setPixelSize(qRound(0.8 * errorHeight()));
-    small.setBold(true);
-    painter.save();
-    painter.setFont(small);
-    painter.setPen(theme.error);
-    painter.drawText(QRectF(heard.bottomLeft(), box.bottomRight()), Qt::AlignCenter | Qt::TextDontClip,
-                     initials[static_cast<int>(column.edit)]);
-    painter.restore();
-}
-
-void AlignmentView::paintWord(QPainter& painter, const std::vector<Letter>& letters, const QRectF& cell,
-                              const QColor& mark, const Theme& theme) const {
-    if (letters.empty()) {
-        painter.setPen(QPen(theme.muted, 1, Qt::DashLine));
-        painter.setBrush(Qt::NoBrush);
-        painter.drawRoundedRect(cell.adjusted(kCellPadding, 2.5, -kCellPadding, -kRowGap), 3, 3);
-        return;
-    }
-    const std::unique_ptr<QTextLayout> layout = shape(letters);
-    const QPointF origin(cell.center().x() - sizeOfWord(*layout).width() / 2, cell.top());
-    int start = 0;
-    for (const Letter& letter : letters) {
-        const auto length = static_cast<int>(QString::fromStdString(letter.text).size());
-        if (const QTextLine line = layout->lineForTextPosition(start); letter.differs && mark.isValid()) {
-            for (const QGlyphRun& run : line.glyphRuns(start, length)) {
-                const QRectF box =
-                    QRectF(run.boundingRect().left(), line.y(), run.boundingRect().width(), line.height() - 1)
-                        .translated(origin)
-                        .toRect();
-                painter.fillRect(box, blend(theme.surface, mark, 0.2F));
-                painter.fillRect(QRectF(box.bottomLeft(), QSizeF(box.width(), 2)), mark);
-            }
-        }
-        start += length;
-    }
-    painter.setPen(theme.text);
-    layout->draw(&painter, origin);
 }
 
 }  // namespace wavtune

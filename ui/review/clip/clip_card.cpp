@@ -5,26 +5,30 @@
 #include <QHideEvent>
 #include <QSplitter>
 
-#include "core/review/clip_set.h"
-#include "core/review/scores.h"
+#include "core/analysis/clip_inside.h"
 
 namespace wavtune {
+namespace {
+
+bool isAtSpot(const AlignedWord& column, const Spot& spot) {
+    return (!column.reference.empty() && std::cmp_equal(column.referenceBefore, spot.referenceWord)) ||
+           (!column.prediction.empty() && std::cmp_equal(column.predictedBefore, spot.predictedWord));
+}
+
+}  // namespace
 
 ClipCard::ClipCard()
     : player_(new Player(this)),
       transport_(new TransportBar(*player_)),
+      letters_(new QCheckBox(tr("Letters"))),
       waveform_(new WaveformView),
       alignment_(new AlignmentView),
-      beforeRow_(new QWidget),
-      before_(new ElidedLabel("beforeText")) {
+      labels_(new LabelBars),
+      history_(new HistoryRow) {
     setAccessibleName(tr("The chosen clip"));
     threads_.setMaxThreadCount(2);
-    QLabel* beforeTitle = plainLabel({}, "muted");
-    beforeTitle->setText(tr("Before training"));
-    auto* row = new QHBoxLayout(beforeRow_);
-    row->setContentsMargins({});
-    row->addWidget(beforeTitle);
-    row->addWidget(before_, 1);
+    letters_->setObjectName("showLetters");
+    transport_->addControl(letters_);
     body()->addWidget(transport_);
     auto* views = new QSplitter(Qt::Vertical);
     views->setChildrenCollapsible(false);
@@ -32,8 +36,9 @@ ClipCard::ClipCard()
     views->addWidget(alignment_);
     views->setSizes({7200, 2800});  // Only their ratio counts.
     body()->addWidget(views, 1);
-    body()->addWidget(beforeRow_);
-    beforeRow_->hide();
+    body()->addWidget(labels_);
+    body()->addWidget(history_);
+    labels_->hide();
 
     connect(player_, &Player::changed, this, &ClipCard::followPlayer);
     connect(waveform_, &WaveformView::seekRequested, player_, &Player::seek);
@@ -42,86 +47,182 @@ ClipCard::ClipCard()
         player_->playSpan(span);
     });
     connect(alignment_, &AlignmentView::columnChosen, this, &ClipCard::playColumn);
+    connect(letters_, &QCheckBox::toggled, this,
+            [this](bool shows) { waveform_->setInside(shows ? inside_ : nullptr); });
+    connect(history_, &HistoryRow::rivalChanged, this, &ClipCard::align);
 }
 
-void ClipCard::showClip(const Prediction& clip, bool hasReference, const fs::path& runFolder) {
-    const bool isSameSound = clip_ && ClipKey::of(*clip_) == ClipKey::of(clip);
-    clip_ = clip;
-    if (std::ranges::any_of(clip.words,
+void ClipCard::showClip(SharedClips set, int clip, const fs::path& runFolder, std::vector<Spot> spots) {
+    const bool isSameSound = clip_ && ClipKey::of(*clip_) == ClipKey::of(set->clips[clip]);
+    set_ = std::move(set);
+    clip_ = set_->clips[clip];
+    spots_ = std::move(spots);
+    wish_ = isSameSound ? wish_ : Wish::Nothing;
+    if (std::ranges::any_of(clip_->words,
                             [](const Word& word) { return !std::isfinite(word.start + word.end); })) {
         clip_->words.clear();
     }
     waveform_->setWords(clip_->words);
-    align(hasReference);
+    letters_->setVisible(!set_->isClassification);
+    alignment_->setVisible(!set_->isClassification);
+    labels_->setVisible(set_->isClassification);
+    history_->setClip(ClipKey::of(*clip_));
+    alignment_->setAlignment({}, set_->hasReferences);
+    align();
+
+    inside_.reset();
+    isLookingInside_ = true;
+    lookingInside_.start([whole = set_, clip] { return lookInside(*whole, clip); },
+                         [this](std::optional<ClipInside> inside) {
+                             setInside(
+                                 inside ? std::make_shared<const ClipInside>(std::move(*inside)) : nullptr,
+                                 tr("This evaluation's logits were not kept. Evaluate again, or train with "
+                                    "save_logits."));
+                         },
+                         [this](const QString& cause) { setInside(nullptr, cause); });
     if (isSameSound) {
         return;
     }
-    playsOnceDecoded_ = false;
     setSound({});
-    decoding_.start([clip, runFolder] { return ShownSound::of(decodePredictedClip(clip, runFolder)); },
-                    [this](const ShownSound& sound) { setSound(sound); },
-                    [this](const QString& cause) { setSound({}, cause); });
+    decoding_.start(
+        [heard = *clip_, runFolder] { return ShownSound::of(decodePredictedClip(heard, runFolder)); },
+        [this](const ShownSound& sound) { setSound(sound); },
+        [this](const QString& cause) { setSound({}, cause); });
 }
 
-void ClipCard::showEarlier(const std::optional<std::string>& predictedText) {
-    const QString text = QString::fromStdString(predictedText.value_or(""));
-    before_->setText(text.isEmpty() ? tr("(nothing)") : text);
-    before_->setToolTip(plainToolTip(before_->text()));
-    beforeRow_->setVisible(predictedText.has_value());
+void ClipCard::setBaseline(std::optional<RivalText> baseline) {
+    if (baseline != baseline_) {
+        baseline_ = std::move(baseline);
+        align();
+    }
 }
 
 void ClipCard::clear() {
     clip_.reset();
+    set_.reset();
+    wish_ = Wish::Nothing;
     decoding_.cancel();
     aligning_.cancel();
+    lookingInside_.cancel();
     alignment_->setAlignment({}, true);
-    showEarlier(std::nullopt);
+    labels_->hide();
+    history_->setClip(std::nullopt);
     setSound({}, tr("No clip is chosen."));
 }
 
 void ClipCard::playFromStart() {
-    playsOnceDecoded_ = player_->duration() == 0;
-    player_->seek(0);
-    player_->play();
+    wish_ = Wish::WholeClip;
+    grantWish();
+}
+
+void ClipCard::playMarkedWord() {
+    wish_ = std::ranges::any_of(spots_, &Spot::hasWord) ? Wish::MarkedWord : Wish::WholeClip;
+    grantWish();
 }
 
 void ClipCard::hideEvent(QHideEvent* event) {
     if (!event->spontaneous()) {
-        playsOnceDecoded_ = false;
+        wish_ = Wish::Nothing;
         player_->pause();
     }
 }
 
-void ClipCard::align(bool hasReference) {
+std::optional<RivalText> ClipCard::rival() const {
+    std::optional<RivalText> chosen = baseline_ ? baseline_ : history_->rival();
+    return chosen || !clip_->greedyText ? chosen : RivalText{tr("Greedy"), *clip_->greedyText};
+}
+
+void ClipCard::align() {
+    if (!clip_) {
+        return;
+    }
+    const std::optional<RivalText> other = rival();
+    if (set_->isClassification) {
+        aligning_.cancel();
+        labels_->showClip(*clip_, other);
+        return;
+    }
+    isAligning_ = true;
+    // Marked words are paired as in the list that they were opened from.
+    const Pairing pairing = std::ranges::any_of(spots_, &Spot::hasWord) ? Pairing::AsCounted : Pairing::Alike;
+    aligning_.start(
+        [said = clip_->text, heard = clip_->predictedText, other, pairing] {
+            std::vector<AlignedWord> columns = alignWords(said, heard, pairing);
+            return other ? addRival(std::move(columns), alignWords(said, other->text, pairing)) : columns;
+        },
+        [this, other](std::vector<AlignedWord> columns) {
+            showAlignment(std::move(columns), other ? other->title : QString());
+        },
+        [this](const QString& cause) {
+            alignment_->setAlignment({}, true, cause);
+            isAligning_ = false;
+            grantWish();
+        });
+}
+
+void ClipCard::showAlignment(std::vector<AlignedWord> columns, const QString& rivalTitle) {
+    std::vector<bool> isWrong;
+    std::vector<bool> isMarked;
+    for (const AlignedWord& column : columns) {
+        if (!column.prediction.empty()) {
+            isWrong.push_back(set_->hasReferences && column.edit != Edit::Match);
+        }
+        isMarked.push_back(
+            std::ranges::any_of(spots_, [&](const Spot& spot) { return isAtSpot(column, spot); }));
+    }
+    waveform_->markWords(std::move(isWrong));
     heardColumn_.reset();
-    alignment_->setAlignment({}, hasReference);
-    aligning_.start([said = clip_->text, heard = clip_->predictedText] { return alignWords(said, heard); },
-                    [this, hasReference](std::vector<AlignedWord> columns) {
-                        std::vector<bool> isWrong;
-                        for (const AlignedWord& column : columns) {
-                            if (column.edit != Edit::Deletion) {
-                                isWrong.push_back(hasReference && column.edit != Edit::Match);
-                            }
-                        }
-                        waveform_->markWords(std::move(isWrong));
-                        alignment_->setAlignment(std::move(columns), hasReference,
-                                                 tr("No words were heard."));
-                        followPlayer();
-                    },
-                    [this](const QString& cause) { alignment_->setAlignment({}, true, cause); });
+    alignment_->setTitles(clip_->greedyText ? tr("Beam") : QString(), rivalTitle);
+    alignment_->setAlignment(std::move(columns), set_->hasReferences, tr("No words were heard."));
+    alignment_->markColumns(std::move(isMarked));
+    isAligning_ = false;
+    followPlayer();
+    grantWish();
+}
+
+void ClipCard::setInside(std::shared_ptr<const ClipInside> inside, const QString& whyNone) {
+    inside_ = std::move(inside);
+    isLookingInside_ = false;
+    letters_->setEnabled(inside_ != nullptr);
+    letters_->setToolTip(plainToolTip(inside_ ? tr("Show how likely each letter is in each frame, and the "
+                                                   "reference's words above the predicted ones (I)")
+                                              : whyNone));
+    waveform_->setInside(letters_->isChecked() ? inside_ : nullptr);
+    grantWish();
 }
 
 void ClipCard::setSound(const ShownSound& sound, const QString& hint) {
     waveform_->setSound(sound, hint);
     waveform_->setToolTip(hint.isEmpty() ? hint : plainToolTip(hint));
     player_->setClip(sound.samples);
-    if (std::exchange(playsOnceDecoded_, false)) {
-        player_->play();
+    grantWish();
+}
+
+void ClipCard::grantWish() {
+    if (wish_ == Wish::Nothing || player_->duration() == 0 ||
+        (wish_ == Wish::MarkedWord && (isAligning_ || isLookingInside_))) {
+        return;
     }
+    if (std::exchange(wish_, Wish::Nothing) == Wish::MarkedWord) {
+        const std::vector<AlignedWord>& columns = alignment_->columns();
+        const auto marked = std::ranges::find_if(columns, [this](const AlignedWord& column) {
+            return !spots_.empty() && isAtSpot(column, spots_.front());
+        });
+        if (marked != columns.end()) {
+            playColumn(marked - columns.begin());
+        }
+        if (heardColumn_) {
+            return;
+        }
+    }
+    player_->seek(0);
+    player_->play();
 }
 
 void ClipCard::playColumn(size_t column) {
-    if (const auto span = spanOfColumn(clip_->words, alignment_->columns().at(column), player_->duration())) {
+    const auto referenceWords = inside_ ? std::span(inside_->referenceWords) : std::span<const Word>();
+    if (const auto span = spanOfColumn(clip_->words, alignment_->columns().at(column), player_->duration(),
+                                       referenceWords)) {
         heardColumn_ = column;
         player_->playSpan(*span);
         followPlayer();
@@ -138,8 +239,8 @@ void ClipCard::followPlayer() {
     const std::vector<AlignedWord>& columns = alignment_->columns();
     const auto spoken = std::ranges::find_if(columns, [&](const AlignedWord& column) {
         const size_t word = column.predictedBefore;
-        return column.edit != Edit::Deletion && word < clip_->words.size() &&
-               now >= clip_->words[word].start && now < clip_->words[word].end;
+        return !column.prediction.empty() && word < clip_->words.size() && now >= clip_->words[word].start &&
+               now < clip_->words[word].end;
     });
     alignment_->setCurrent(spoken == columns.end() ? std::nullopt
                                                    : std::optional<size_t>(spoken - columns.begin()));

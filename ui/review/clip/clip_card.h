@@ -2,30 +2,36 @@
 
 #include <optional>
 
-#include "core/run/predictions.h"
+#include "core/review/spot.h"
 #include "ui/review/clip/alignment_view.h"
+#include "ui/review/clip/history_row.h"
+#include "ui/review/clip/label_bars.h"
 #include "ui/review/clip/transport_bar.h"
 #include "ui/review/clip/waveform_view.h"
 
 namespace wavtune {
 
-/// The chosen clip: its sound, its transcripts aligned, and the means to hear it.
+/// The chosen clip: its sound, its transcripts aligned or its labels, and the means to hear it.
 class ClipCard : public Card {
     Q_OBJECT
 
 public:
     ClipCard();
 
-    /// If only the prediction is new, the sound plays on. A relative audio path starts at `runFolder`.
-    void showClip(const Prediction& clip, bool hasReference, const fs::path& runFolder);
-    /// What the model made of the clip before it was trained, if that is known.
-    void showEarlier(const std::optional<std::string>& predictedText);
+    /// If only the prediction is new, the sound plays on. A relative audio path starts at `runFolder`. The
+    /// words of `spots` are marked.
+    void showClip(SharedClips set, int clip, const fs::path& runFolder, std::vector<Spot> spots);
+    /// A transcript to show below the prediction, in place of the history's or the greedy one.
+    void setBaseline(std::optional<RivalText> baseline);
     void clear();
-    const std::optional<Prediction>& clip() const { return clip_; }
 
     /// As soon as the clip is decoded.
     void playFromStart();
+    /// The same for the first marked word, if there is one.
+    void playMarkedWord();
+    void toggleLetters() { letters_->click(); }
     TransportBar& transport() const { return *transport_; }
+    HistoryRow& history() const { return *history_; }
     /// The views that have no use of their own for Space.
     QList<QWidget*> views() const { return {waveform_, alignment_}; }
 
@@ -33,24 +39,38 @@ protected:
     void hideEvent(QHideEvent* event) override;
 
 private:
-    void align(bool hasReference);
+    enum class Wish { Nothing, WholeClip, MarkedWord };
+
+    std::optional<RivalText> rival() const;
+    void align();
+    void showAlignment(std::vector<AlignedWord> columns, const QString& rivalTitle);
+    void setInside(std::shared_ptr<const ClipInside> inside, const QString& whyNone);
     void setSound(const ShownSound& sound, const QString& hint = {});
+    void grantWish();
     void playColumn(size_t column);
     void followPlayer();
 
+    SharedClips set_;
     std::optional<Prediction> clip_;
-    bool playsOnceDecoded_ = false;
+    std::vector<Spot> spots_;
+    std::optional<RivalText> baseline_;
+    std::shared_ptr<const ClipInside> inside_;
+    Wish wish_ = Wish::Nothing;
+    bool isAligning_ = false;
+    bool isLookingInside_ = false;
     std::optional<size_t> heardColumn_;  ///< while it is played on its own
     Player* player_;
     TransportBar* transport_;
+    QCheckBox* letters_;
     WaveformView* waveform_;
     AlignmentView* alignment_;
-    QWidget* beforeRow_;
-    QLabel* before_;
+    LabelBars* labels_;
+    HistoryRow* history_;
     /// Its own, so that a clip does not wait for a large evaluation that is being read.
     QThreadPool threads_;
     BackgroundJob decoding_{&threads_};
     BackgroundJob aligning_{&threads_};
+    BackgroundJob lookingInside_{&threads_};
 };
 
 }  // namespace wavtune

@@ -53,6 +53,12 @@ TransportBar::TransportBar(Player& player)
     listDevices();
 }
 
+void TransportBar::addControl(QWidget* control) {
+    control->setFocusPolicy(Qt::TabFocus);
+    static_cast<QHBoxLayout*>(layout())->insertWidget(layout()->indexOf(loop_), control);
+    setTabOrder(play_, control);
+}
+
 void TransportBar::togglePlaying() {
     if (player_.isPlaying()) {
         player_.pause();

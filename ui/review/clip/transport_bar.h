@@ -15,6 +15,8 @@ class TransportBar : public QWidget {
 public:
     explicit TransportBar(Player& player);
 
+    /// Before the box that loops.
+    void addControl(QWidget* control);
     void togglePlaying();
     void toggleLooping() { loop_->toggle(); }
     /// After the slowest speed comes the usual one again.

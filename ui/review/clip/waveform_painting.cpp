@@ -33,17 +33,42 @@ WaveformView::Lanes WaveformView::lanes() const {
     const int line = fontMetrics().height();
     const QRect axis(0, viewport()->height() - line - 2, width, line + 2);
     const QRect words(0, axis.top() - 2 * line - 6, width, 2 * line + 6);
-    const int waveHeight = words.top() / 3;
-    return {{0, 0, width, waveHeight}, {0, waveHeight + 2, width, words.top() - waveHeight - 4}, words, axis};
+    const int waveHeight = words.top() / (inside_ ? 4 : 3);
+    // Letters take the spectrogram's place, unless there is room for both.
+    const int room = words.top() - waveHeight - 4;
+    const int letterHeight = !inside_ ? 0 : room < 10 * line ? room : room / 2;
+    const QRect spectrum(0, waveHeight + 2, width, room - letterHeight);
+    return {
+        {0, 0, width, waveHeight}, spectrum, {0, spectrum.bottom() + 1, width, letterHeight}, words, axis};
 }
 
 std::vector<QRectF> WaveformView::wordLabels() const {
-    constexpr double kPadding = 3;
     const QRect lane = lanes().words;
-    const double rowHeight = lane.height() / 2.0;
+    return referenceWords().empty() ? labelsOf(words_, lane, 2)
+                                    : labelsOf(words_, lane.adjusted(0, lane.height() / 2, 0, 0), 1);
+}
+
+std::vector<QRectF> WaveformView::referenceLabels() const {
+    const QRect lane = lanes().words;
+    return labelsOf(referenceWords(), lane.adjusted(0, 0, 0, -lane.height() / 2), 1);
+}
+
+std::optional<size_t> WaveformView::labelAt(const std::vector<QRectF>& labels, const QPointF& point) {
+    for (size_t word = labels.size(); word-- > 0;) {  // A later label covers an earlier one.
+        if (labels[word].contains(point)) {
+            return word;
+        }
+    }
+    return std::nullopt;
+}
+
+std::vector<QRectF> WaveformView::labelsOf(const std::vector<Word>& words, const QRect& lane,
+                                           int rows) const {
+    constexpr double kPadding = 3;
+    const double rowHeight = static_cast<double>(lane.height()) / rows;
     std::array<double, 2> rowEnds = {xOf(0), xOf(0)};
     std::vector<QRectF> labels;
-    for (const Word& word : words_) {
+    for (const Word& word : words) {
         const double left = xOf(word.start);
         if (left > lane.width() || duration() == 0) {
             break;
@@ -54,7 +79,7 @@ std::vector<QRectF> WaveformView::wordLabels() const {
         const double labelWidth = std::max(xOf(word.end) - left, textWidth + 2 * kPadding);
         // A label that would run into the one before it drops to the second row.
         const double labelLeft = std::min(left, xOf(duration()) - labelWidth);
-        const size_t row = labelLeft < rowEnds[0] && rowEnds[1] < rowEnds[0] ? 1 : 0;
+        const size_t row = rows > 1 && labelLeft < rowEnds[0] && rowEnds[1] < rowEnds[0] ? 1 : 0;
         rowEnds[row] = labelLeft + labelWidth + 1;
         labels.emplace_back(labelLeft, lane.top() + static_cast<double>(row) * rowHeight, labelWidth,
                             rowHeight - 1);
@@ -71,10 +96,15 @@ void WaveformView::paintEvent(QPaintEvent* /*event*/) {
         painter.drawText(viewport()->rect(), Qt::AlignCenter | Qt::TextWordWrap, hint_);
         return;
     }
-    const auto [wave, spectrum, words, axis] = lanes();
+    const auto [wave, spectrum, letters, words, axis] = lanes();
     paintWords(painter, wave, theme);
     paintWave(painter, wave, theme);
-    paintSpectrum(painter, spectrum, theme);
+    if (!spectrum.isEmpty()) {
+        paintSpectrum(painter, spectrum, theme);
+    }
+    if (inside_) {
+        paintLetters(painter, letters, theme);
+    }
     paintTimeAxis(painter, axis, theme);
     if (const std::optional<TimeSpan> span = dragged_ ? dragged_ : span_) {
         QColor veil = theme.curve(1);
@@ -124,6 +154,18 @@ void WaveformView::paintSpectrum(QPainter& painter, const QRect& lane, const The
     painter.fillRect(lane.left(), lane.top(), lane.width(), 1, theme.border);
 }
 
+void WaveformView::paintLabel(QPainter& painter, const QRectF& box, const Word& word, const QColor& colour,
+                              bool isWrong, const Theme& theme) const {
+    const bool isCurrent = playhead_ >= word.start && playhead_ < word.end;
+    // Cubed, as most confidences are near 1.
+    const auto sureness = static_cast<float>(std::pow(std::fmin(std::fmax(word.confidence, 0), 1), 3));
+    painter.setPen(isWrong ? QPen(colour, 1, Qt::DashLine) : QPen(blend(theme.surface, colour, 0.3F)));
+    painter.setBrush(isCurrent ? colour : blend(theme.surface, colour, 0.3F * sureness));
+    painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 4, 4);
+    painter.setPen(isCurrent ? theme.surface : theme.text);
+    painter.drawText(box, Qt::AlignCenter | Qt::TextDontClip, QString::fromStdString(word.text));
+}
+
 void WaveformView::paintWords(QPainter& painter, const QRect& waveLane, const Theme& theme) const {
     const std::vector<QRectF> labels = wordLabels();
     painter.save();
@@ -137,11 +179,13 @@ void WaveformView::paintWords(QPainter& painter, const QRect& waveLane, const Th
         const QColor colour = isWrong_[i] ? theme.error : theme.accent;
         painter.fillRect(QRectF(xOf(word.start), 0, xOf(word.end) - xOf(word.start), waveLane.height()),
                          blend(theme.surface, colour, isCurrent ? 0.2F : 0.06F));
-        painter.setPen(isWrong_[i] ? QPen(colour, 1, Qt::DashLine) : QPen(Qt::NoPen));
-        painter.setBrush(isCurrent ? colour : blend(theme.surface, colour, 0.12F));
-        painter.drawRoundedRect(labels[i].adjusted(0.5, 0.5, -0.5, -0.5), 4, 4);
-        painter.setPen(isCurrent ? theme.surface : theme.text);
-        painter.drawText(labels[i], Qt::AlignCenter | Qt::TextDontClip, QString::fromStdString(word.text));
+        paintLabel(painter, labels[i], word, colour, isWrong_[i], theme);
+    }
+    const std::vector<QRectF> said = referenceLabels();
+    for (size_t i = 0; i < said.size(); ++i) {
+        if (said[i].right() >= 0) {
+            paintLabel(painter, said[i], referenceWords()[i], theme.good, false, theme);
+        }
     }
     painter.restore();
 }

@@ -14,6 +14,8 @@ namespace {
 
 /// At this scale, speech at a usual pace leaves each word room for its label.
 constexpr double kLeastPixelsPerSecond = 130;
+/// And at this one, a frame of 20 ms has room for its letter.
+constexpr double kLeastPixelsPerSecondOfLetters = 450;
 constexpr double kMostZoom = 16;
 constexpr double kZoomStep = 1.5;
 /// Keeps silence from being magnified into noise.
@@ -77,7 +79,8 @@ double WaveformView::duration() const {
 }
 
 double WaveformView::pixelsPerSecond() const {
-    return duration() > 0 ? zoom_ * std::max(kLeastPixelsPerSecond, viewport()->width() / duration()) : 1;
+    const double least = inside_ ? kLeastPixelsPerSecondOfLetters : kLeastPixelsPerSecond;
+    return duration() > 0 ? zoom_ * std::max(least, viewport()->width() / duration()) : 1;
 }
 
 double WaveformView::xOf(double seconds) const {
@@ -112,12 +115,13 @@ void WaveformView::mousePressEvent(QMouseEvent* event) {
     if (event->button() != Qt::LeftButton) {
         return;
     }
-    const std::vector<QRectF> labels = wordLabels();
-    for (size_t word = labels.size(); word-- > 0;) {  // A later label covers an earlier one.
-        if (labels[word].contains(event->position())) {
-            emit spanRequested(spanOfWord(words_, word, duration()));
-            return;
-        }
+    if (const std::optional<size_t> word = labelAt(wordLabels(), event->position())) {
+        emit spanRequested(spanOfWord(words_, *word, duration()));
+        return;
+    }
+    if (const std::optional<size_t> word = labelAt(referenceLabels(), event->position())) {
+        emit spanRequested(spanOfWord(referenceWords(), *word, duration()));
+        return;
     }
     pressedAt_ = secondsAt(event->position().x());
     emit seekRequested(*pressedAt_);

@@ -12,6 +12,8 @@
 
 namespace wavtune {
 
+struct ClipInside;
+
 struct ShownSound {
     SharedSamples samples;
     float fullScale = 1;  ///< the amplitude that fills the view
@@ -33,6 +35,13 @@ public:
     void setWords(std::vector<Word> words);
     /// For each word, whether it is an error.
     void markWords(std::vector<bool> isWrong);
+    /// Shows each frame's letters, and the reference's words above the predicted ones. Null hides them.
+    void setInside(std::shared_ptr<const ClipInside> inside);
+    /// Where the words' labels are, from the first up to the right edge.
+    std::vector<QRectF> wordLabels() const;
+    std::vector<QRectF> referenceLabels() const;
+    /// What a tooltip says there.
+    QString describePoint(const QPointF& point) const;
     /// Scrolls to keep the playhead in view. `span` is the part being played, if not all.
     void setPlayhead(double seconds, std::optional<TimeSpan> span);
 
@@ -41,6 +50,7 @@ signals:
     void spanRequested(TimeSpan span);
 
 protected:
+    bool viewportEvent(QEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
@@ -53,6 +63,7 @@ private:
     struct Lanes {
         QRect wave;
         QRect spectrum;
+        QRect letters;
         QRect words;
         QRect axis;
     };
@@ -62,12 +73,16 @@ private:
     double xOf(double seconds) const;
     double secondsAt(double x) const;
     Lanes lanes() const;
-    /// Where the words' labels are, from the first up to the right edge.
-    std::vector<QRectF> wordLabels() const;
+    const std::vector<Word>& referenceWords() const;
+    std::vector<QRectF> labelsOf(const std::vector<Word>& words, const QRect& lane, int rows) const;
+    static std::optional<size_t> labelAt(const std::vector<QRectF>& labels, const QPointF& point);
     void fitScrollBar();
     void zoomBy(double factor, double anchorX);
     void paintWave(QPainter& painter, const QRect& lane, const Theme& theme) const;
     void paintSpectrum(QPainter& painter, const QRect& lane, const Theme& theme);
+    void paintLetters(QPainter& painter, const QRect& lane, const Theme& theme) const;
+    void paintLabel(QPainter& painter, const QRectF& box, const Word& word, const QColor& colour,
+                    bool isWrong, const Theme& theme) const;
     void paintWords(QPainter& painter, const QRect& waveLane, const Theme& theme) const;
     void paintTimeAxis(QPainter& painter, const QRect& lane, const Theme& theme) const;
 
@@ -75,6 +90,7 @@ private:
     QString hint_;
     std::vector<Word> words_;
     std::vector<bool> isWrong_;
+    std::shared_ptr<const ClipInside> inside_;
     double playhead_ = 0;
     double zoom_ = 1;
     std::optional<TimeSpan> span_;

@@ -4,7 +4,7 @@
 
 namespace wavtune {
 
-EvaluationBar::EvaluationBar(const RunSession& session, QWidget* extra)
+EvaluationBar::EvaluationBar(const RunSession& session, const QList<QWidget*>& extras)
     : session_(session),
       chooser_(new EvaluationChooser(session)),
       newsRow_(new QWidget),
@@ -19,7 +19,7 @@ EvaluationBar::EvaluationBar(const RunSession& session, QWidget* extra)
     auto* row = new QHBoxLayout;
     row->addWidget(chooser_);
     row->addWidget(new OutcomeStrip(session), 1);
-    for (QWidget* button : std::initializer_list<QWidget*>{evaluate, transcribe, extra}) {
+    for (QWidget* button : QList<QWidget*>{evaluate, transcribe} + extras) {
         button->setFocusPolicy(Qt::TabFocus);  // After a click, the keys still work the table.
         row->addWidget(button);
     }
@@ -48,7 +48,12 @@ EvaluationBar::EvaluationBar(const RunSession& session, QWidget* extra)
         }
     });
     connect(job_, &SideJob::reported, this, &EvaluationBar::report);
-    connect(job_, &SideJob::finished, chooser_, &EvaluationChooser::findSideEvaluations);
+    connect(job_, &SideJob::finished, this, [this](const fs::path& folder) {
+        if (lastRequestRanks_) {
+            emit ranked(folder);
+        }
+        chooser_->findSideEvaluations(folder);
+    });
     connect(chooser_, &EvaluationChooser::chosenChanged, this,
             [this] { chooser_->setVisible(chooser_->count() > 0); });
     connect(chooser_, &EvaluationChooser::runChanged, this, [this] {
@@ -64,11 +69,17 @@ void EvaluationBar::transcribe(const fs::path& audio) {
         if (offer.models.empty()) {
             ask(offer);
         } else {
+            lastRequestRanks_ = false;
             job_->add(
                 {.model = offer.models.front(), .audio = offer.audio, .staysOnCpu = lastRequest_.staysOnCpu},
                 chooser_->runFolder());
         }
     });
+}
+
+void EvaluationBar::rank(bool takesTrainingData) {
+    prepareOffer({.ranks = true, .takesTrainingData = takesTrainingData},
+                 [this](const SideDialog::Offer& offer) { ask(offer); });
 }
 
 void EvaluationBar::report(const QString& message, bool isProblem) {
@@ -80,11 +91,11 @@ void EvaluationBar::report(const QString& message, bool isProblem) {
 
 void EvaluationBar::prepareOffer(SideDialog::Offer offer,
                                  const std::function<void(const SideDialog::Offer&)>& use) {
-    offer.runHasData = !session_.history().evaluations().empty();
+    offer.runHasData = offer.ranks ? offer.takesTrainingData : !session_.history().evaluations().empty();
     offering_.start(
         [offer, run = chooser_->runFolder(), last = lastRequest_.model] {
             SideDialog::Offer filled = offer;
-            filled.models = modelsOfRun(run);
+            filled.models = modelsToEvaluate(run);
             if (!last.empty()) {
                 std::erase(filled.models, last);
                 filled.models.insert(filled.models.begin(), last);
@@ -96,7 +107,8 @@ void EvaluationBar::prepareOffer(SideDialog::Offer offer,
 
 void EvaluationBar::ask(const SideDialog::Offer& offer) {
     auto* dialog = new SideDialog(offer, this);
-    connect(dialog, &QDialog::accepted, this, [this, dialog] {
+    connect(dialog, &QDialog::accepted, this, [this, dialog, ranks = offer.ranks] {
+        lastRequestRanks_ = ranks;
         lastRequest_ = dialog->request();
         job_->add(lastRequest_, chooser_->runFolder());
     });

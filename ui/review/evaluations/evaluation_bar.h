@@ -12,13 +12,19 @@ class EvaluationBar : public QWidget {
     Q_OBJECT
 
 public:
-    /// `extra` goes after the buttons.
-    EvaluationBar(const RunSession& session, QWidget* extra);
+    /// `extras` go after the buttons.
+    EvaluationBar(const RunSession& session, const QList<QWidget*>& extras);
 
     EvaluationChooser& chooser() const { return *chooser_; }
     /// With the model last asked for here, else the run's best; with neither, it asks.
     void transcribe(const fs::path& audio);
+    /// Asks for a model, and has it evaluate the run's training data or other data, to find bad labels.
+    void rank(bool takesTrainingData);
     void report(const QString& message, bool isProblem);
+
+signals:
+    /// The evaluation in `folder`, which `rank` asked for, is about to be chosen.
+    void ranked(const std::filesystem::path& folder);
 
 private:
     /// Fills in the models, which takes the disk.
@@ -32,6 +38,7 @@ private:
     QPushButton* dismiss_;
     SideJob* job_;
     SideRequest lastRequest_;
+    bool lastRequestRanks_ = false;
     std::vector<fs::path> dropped_;  ///< while their model is being looked for
     BackgroundJob offering_;
 };

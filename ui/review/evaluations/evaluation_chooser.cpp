@@ -10,13 +10,31 @@ QString lastNameOf(const std::string& path) {
     return toQString(path).section('/', -1, -1, QString::SectionSkipEmpty);
 }
 
+QString listedScore(double wer, std::optional<double> accuracy) {
+    return accuracy ? EvaluationChooser::tr("accuracy %1").arg(percentText(*accuracy))
+                    : EvaluationChooser::tr("WER %1").arg(percentText(wer));
+}
+
+ListedEvaluation listingOf(const RecordedEvaluation& recorded, const fs::path& run) {
+    const QString step = recorded.set.empty()
+                             ? EvaluationChooser::tr("Step %1").arg(recorded.step)
+                             : EvaluationChooser::tr("%1, step %2")
+                                   .arg(toQString(recorded.set), QString::number(recorded.step));
+    return {.title = dotted({step, listedScore(recorded.wer, recorded.accuracy)}),
+            .runFolder = run,
+            .predictions = run / recorded.predictions,
+            .time = recorded.time,
+            .step = recorded.step,
+            .set = recorded.set};
+}
+
 ListedEvaluation listingOf(const SideEvaluation& side) {
     const QString model = lastNameOf(side.model);
     const QString data = lastNameOf(side.data);
     QString title = EvaluationChooser::tr("%1, transcribed by %2").arg(data, model);
     if (side.wer) {
-        title = dotted({EvaluationChooser::tr("%1 on %2").arg(model, data),
-                        EvaluationChooser::tr("WER %1").arg(percentText(*side.wer))});
+        title = dotted(
+            {EvaluationChooser::tr("%1 on %2").arg(model, data), listedScore(*side.wer, side.accuracy)});
     } else if (side.clips > 1) {
         title = EvaluationChooser::tr("%1 files, transcribed by %2").arg(QString::number(side.clips), model);
     }
@@ -50,6 +68,15 @@ std::optional<ListedEvaluation> EvaluationChooser::chosen() const {
     return currentIndex() >= 0 ? std::optional(listed_.at(currentIndex())) : std::nullopt;
 }
 
+std::vector<ListedEvaluation> EvaluationChooser::history() const {
+    std::vector<ListedEvaluation> sameSet;
+    if (const std::optional<ListedEvaluation> shown = chosen(); shown && shown->runFolder == runFolder_) {
+        std::copy_if(own_.rbegin(), own_.rend(), std::back_inserter(sameSet),
+                     [&shown](const ListedEvaluation& each) { return each.set == shown->set; });
+    }
+    return sameSet;
+}
+
 void EvaluationChooser::findSideEvaluations(const fs::path& folder) {
     finding_.start(
         [run = runFolder_] {
@@ -75,17 +102,17 @@ void EvaluationChooser::followSession() {
     const RunHistory& history = session_.history();
     const fs::path run = history.startTime() ? session_.folder().root() : fs::path();
     const std::vector<RecordedEvaluation>& recorded = history.evaluations();
+    const std::vector<RecordedEvaluation>& others = history.otherEvaluations();
     const bool isOtherRun = run != std::exchange(runFolder_, run);
-    if (!isOtherRun && recorded.size() == own_.size() &&
-        (own_.empty() || recorded.back().time == own_.front().time)) {
+    if (!isOtherRun && recorded.size() + others.size() == own_.size() &&
+        (recorded.empty() || recorded.back().time == own_.front().time)) {
         return;
     }
     own_.clear();
-    for (auto each = recorded.rbegin(); each != recorded.rend(); ++each) {
-        const bool hasBefore = recorded.front().step == 0 && each->step > 0;
-        own_.push_back({dotted({tr("Step %1").arg(each->step), tr("WER %1").arg(percentText(each->wer))}),
-                        run, run / each->predictions,
-                        hasBefore ? run / recorded.front().predictions : fs::path(), each->time});
+    for (const auto* evaluations : {&recorded, &others}) {
+        for (auto each = evaluations->rbegin(); each != evaluations->rend(); ++each) {
+            own_.push_back(listingOf(*each, run));
+        }
     }
     if (isOtherRun) {
         side_.clear();

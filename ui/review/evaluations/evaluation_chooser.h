@@ -14,17 +14,18 @@ struct ListedEvaluation {
     QString title;
     fs::path runFolder;
     fs::path predictions;
-    fs::path beforeTraining;  ///< the predictions of step 0, if these are later ones
-    double time = 0;          ///< tells it from an earlier evaluation of the same step
+    double time = 0;  ///< tells it from an earlier evaluation of the same step
     QString details;
+    int64_t step = 0;
+    std::string set;  ///< see EvalEvent
 
     bool operator==(const ListedEvaluation& other) const {
         return predictions == other.predictions && time == other.time;
     }
 };
 
-/// The run's evaluations, the newest first, then those asked for in Review. It follows the newest until
-/// another is chosen or held.
+/// The run's evaluations, the newest first, those of its other sets, then those asked for in Review. It
+/// follows the newest until another is chosen or held.
 class EvaluationChooser : public QComboBox {
     Q_OBJECT
 
@@ -32,6 +33,9 @@ public:
     explicit EvaluationChooser(const RunSession& session);
 
     std::optional<ListedEvaluation> chosen() const;
+    const std::vector<ListedEvaluation>& listed() const { return listed_; }
+    /// The run's own evaluations of the chosen one's set, by rising step. None if that is not the run's own.
+    std::vector<ListedEvaluation> history() const;
     void hold() { held_ = chosen(); }
     /// The open run's folder; empty before it has started, since a new run refuses a folder with content.
     const fs::path& runFolder() const { return runFolder_; }

@@ -18,10 +18,8 @@ OutcomeStrip::OutcomeStrip(const RunSession& session)
     credit_->setToolTip(plainToolTip(credit_->text()));
 
     auto* rates = new QHBoxLayout;
-    for (const auto& [title, change] : {std::pair(tr("WER"), wer_), std::pair(tr("CER"), cer_)}) {
-        QLabel* caption = plainLabel({}, "muted");
-        caption->setText(title);
-        rates->addWidget(caption);
+    for (size_t place = 0; QLabel * change : {wer_, cer_}) {
+        rates->addWidget(captions_.at(place++) = plainLabel({}, "muted"));
         rates->addWidget(change);
         rates->addSpacing(10);
     }
@@ -47,12 +45,15 @@ void OutcomeStrip::refresh(const RunSession& session) {
         content_->hide();
         return;
     }
-    const auto change = [&](double EvalEvent::*rate) {
-        return tr("%1 → %2").arg(percentText(evaluations.front().*rate),
-                                 percentText(evaluations.back().*rate));
+    const EvalEvent& first = evaluations.front();
+    const EvalEvent& last = evaluations.back();
+    const auto change = [](double before, double after) {
+        return tr("%1 → %2").arg(percentText(before), percentText(after));
     };
-    wer_->setText(change(&EvalEvent::wer));
-    cer_->setText(change(&EvalEvent::cer));
+    captions_[0]->setText(last.accuracy ? tr("Accuracy") : tr("WER"));
+    captions_[1]->setText(last.accuracy ? tr("F1") : tr("CER"));
+    wer_->setText(change(first.accuracy.value_or(first.wer), last.accuracy.value_or(last.wer)));
+    cer_->setText(change(first.f1.value_or(first.cer), last.f1.value_or(last.cer)));
     credit_->setVisible(session.isDemo());
     content_->show();
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include <QCoreApplication>
 
 #include "ui/base/widgets.h"
@@ -7,8 +9,8 @@
 
 namespace wavtune {
 
-/// WER and CER before and after training, and for the demo its credit. It is blank until a run that was
-/// evaluated at step 0 has finished.
+/// WER and CER, or accuracy and macro F1, before and after training, and for the demo its credit. It is blank
+/// until a run that was evaluated at step 0 has finished.
 class OutcomeStrip : public QWidget {
     Q_DECLARE_TR_FUNCTIONS(OutcomeStrip)
 
@@ -19,6 +21,7 @@ private:
     void refresh(const RunSession& session);
 
     QWidget* content_;
+    std::array<QLabel*, 2> captions_{};
     QLabel* wer_;
     QLabel* cer_;
     QLabel* credit_;

@@ -34,9 +34,15 @@ SideDialog::SideDialog(const Offer& offer, QWidget* parent)
       model_(new QComboBox),
       data_(new QLineEdit),
       device_(new QComboBox),
-      start_(namedButton("sideStart", offer.transcribes ? tr("Transcribe") : tr("Evaluate"), "primary")) {
+      start_(namedButton("sideStart",
+                         offer.transcribes ? tr("Transcribe")
+                         : offer.ranks     ? tr("Rank")
+                                           : tr("Evaluate"),
+                         "primary")) {
     setObjectName("sideDialog");
-    setWindowTitle(offer.transcribes ? tr("Transcribe audio") : tr("Evaluate a model"));
+    setWindowTitle(offer.transcribes ? tr("Transcribe audio")
+                   : offer.ranks     ? tr("Find bad labels")
+                                     : tr("Evaluate a model"));
     setAttribute(Qt::WA_DeleteOnClose);
     model_->setObjectName("sideModel");
     model_->setEditable(true);
@@ -57,6 +63,15 @@ SideDialog::SideDialog(const Offer& offer, QWidget* parent)
                 {pickButton(tr("Folder…"), tr("Choose a model or a checkpoint"), QFileDialog::Directory,
                             [this](const QStringList& picked) { model_->setEditText(picked.front()); })});
     addDataRows(*form);
+    if (offer.ranks) {
+        QLabel* advice = paragraphLabel({}, "muted");
+        advice->setText(
+            tr("A model that was trained long on these clips has learnt their mistakes. If it finds "
+               "none, choose an early checkpoint."));
+        form->insertRow(1, QString(), advice);
+    } else {
+        addLanguageModelRow(*form);
+    }
     addFieldRow(*form, tr("Run on"), device_);
     auto* buttons = new QDialogButtonBox;
     buttons->addButton(tr("Cancel"), QDialogButtonBox::RejectRole);
@@ -72,9 +87,13 @@ SideDialog::SideDialog(const Offer& offer, QWidget* parent)
 }
 
 SideRequest SideDialog::request() const {
-    SideRequest request{.model = toPath(withHomeSpelledOut(model_->currentText())),
-                        .audio = offer_.audio,
-                        .staysOnCpu = device_->currentIndex() == 1};
+    SideRequest request{
+        .model = toPath(withHomeSpelledOut(model_->currentText())),
+        .audio = offer_.audio,
+        .staysOnCpu = device_->currentIndex() == 1,
+        .takesTrainingData = offer_.takesTrainingData,
+        // A language model would bend the prediction towards likely text, and cost time.
+        .languageModel = offer_.ranks ? "none" : toPath(withHomeSpelledOut(languageModel_->text()))};
     if (!offer_.transcribes) {
         request.data = toPath(withHomeSpelledOut(data_->text()));
         request.split = split_->text().trimmed().toStdString();
@@ -96,8 +115,9 @@ void SideDialog::addDataRows(QFormLayout& form) {
                                 })});
         return;
     }
-    data_->setPlaceholderText(offer_.runHasData ? tr("This run's evaluation data")
-                                                : tr("A manifest or a folder"));
+    data_->setPlaceholderText(offer_.takesTrainingData ? tr("This run's training data")
+                              : offer_.runHasData      ? tr("This run's evaluation data")
+                                                       : tr("A manifest or a folder"));
     const auto take = [this](const QStringList& picked) { data_->setText(picked.front()); };
     addFieldRow(form, tr("Data"), data_,
                 {pickButton(tr("Manifest…"), tr("Choose a manifest"), QFileDialog::ExistingFile, take),
@@ -106,6 +126,15 @@ void SideDialog::addDataRows(QFormLayout& form) {
     split_->setObjectName("sideSplit");
     split_->setPlaceholderText(tr("For a corpus with splits: test, for example"));
     addFieldRow(form, tr("Split"), split_);
+}
+
+void SideDialog::addLanguageModelRow(QFormLayout& form) {
+    languageModel_ = new QLineEdit;
+    languageModel_->setObjectName("sideLanguageModel");
+    languageModel_->setPlaceholderText(tr("The model's own, if it has one"));
+    addFieldRow(form, tr("Language model"), languageModel_,
+                {pickButton(tr("File…"), tr("Choose an ARPA or KenLM file"), QFileDialog::ExistingFile,
+                            [this](const QStringList& picked) { languageModel_->setText(picked.front()); })});
 }
 
 QPushButton* SideDialog::pickButton(const QString& text, const QString& title, QFileDialog::FileMode mode,

@@ -22,6 +22,8 @@ public:
         std::vector<std::string> models;  ///< the first is proposed
         std::vector<fs::path> audio;
         bool runHasData = false;
+        bool ranks = false;  ///< the evaluation is wanted for its bad labels
+        bool takesTrainingData = false;
     };
 
     SideDialog(const Offer& offer, QWidget* parent);
@@ -30,6 +32,7 @@ public:
 
 private:
     void addDataRows(QFormLayout& form);
+    void addLanguageModelRow(QFormLayout& form);
     /// A button that lets the user pick, and hands over what was picked.
     QPushButton* pickButton(const QString& text, const QString& title, QFileDialog::FileMode mode,
                             const std::function<void(const QStringList&)>& picked);
@@ -40,6 +43,7 @@ private:
     QComboBox* model_;
     QLineEdit* data_;
     QLineEdit* split_ = nullptr;
+    QLineEdit* languageModel_ = nullptr;
     QComboBox* device_;
     QPushButton* start_;
 };

@@ -1,0 +1,193 @@
+#include "core/analysis/breakdown.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <map>
+#include <numeric>
+
+#include <fmt/core.h>
+
+#include "core/analysis/clip_steps.h"
+#include "core/text/unicode.h"
+
+namespace wavtune {
+namespace {
+
+constexpr size_t kNumberRanges = 5;
+/// A numeric column with no more values than this, such as a rating, is taken for categories.
+constexpr size_t kMostNumericCategories = 10;
+
+using ClipsByValue = std::map<std::string, std::vector<int>>;
+using NumberedClips = std::vector<std::pair<double, int>>;
+
+/// Sums a slice up, clip by clip.
+struct SliceTally {
+    std::vector<EditCounts> words;
+    std::vector<EditCounts> characters;
+    std::vector<Spot> spots;
+
+    Slice finish(std::string name) {
+        Slice slice{std::move(name),     std::ssize(words),        {},
+                    estimateRate(words), estimateRate(characters), std::move(spots)};
+        for (const EditCounts& clip : words) {
+            slice.words += clip;
+        }
+        return slice;
+    }
+};
+
+Slice sliceOfClips(const ClipSet& set, std::string name, std::vector<int> clips) {
+    std::ranges::sort(clips);  // The draws go by place, and every view should give the same interval.
+    SliceTally tally;
+    for (const int clip : clips) {
+        tally.words.push_back(set.clips[clip].wordEdits);
+        if (!set.isClassification) {
+            tally.characters.push_back(set.clips[clip].characterEdits);
+        }
+        tally.spots.push_back({clip});
+    }
+    std::ranges::stable_sort(tally.spots, std::greater(), [&set](const Spot& spot) {
+        return std::pair(set.clips[spot.clip].wordEdits.rate(), set.clips[spot.clip].characterEdits.rate());
+    });
+    return tally.finish(std::move(name));
+}
+
+/// Equal numbers stay together, so there may be fewer ranges.
+std::vector<Slice> slicesOfRanges(const ClipSet& set, NumberedClips numbered, std::string_view unit) {
+    std::ranges::sort(numbered);
+    std::vector<Slice> slices;
+    for (size_t part = 1, first = 0; first < numbered.size(); ++part) {
+        const size_t goal = std::max(first + 1, numbered.size() * part / kNumberRanges);
+        const double low = numbered[first].first;
+        const double high = numbered[goal - 1].first;
+        std::vector<int> clips;
+        for (; first < numbered.size() && numbered[first].first <= high; ++first) {
+            clips.push_back(numbered[first].second);
+        }
+        const std::string range =
+            low == high ? fmt::format("{:g}", low) : fmt::format("{:g} to {:g}", low, high);
+        slices.push_back(sliceOfClips(set, range + std::string(unit), std::move(clips)));
+    }
+    return slices;
+}
+
+/// Empty unless every value but the empty one is a number.
+NumberedClips asNumbers(const ClipsByValue& groups) {
+    NumberedClips numbered;
+    for (const auto& [text, clips] : groups) {
+        if (text.empty()) {
+            continue;
+        }
+        double number = NAN;
+        const char* end = text.data() + text.size();
+        if (std::from_chars(text.data(), end, number).ptr != end || !std::isfinite(number)) {
+            return {};
+        }
+        for (const int clip : clips) {
+            numbered.emplace_back(number, clip);
+        }
+    }
+    return numbered;
+}
+
+Breakdown breakDownByValue(const ClipSet& set, Breakdown::Kind kind, std::string name,
+                           const std::vector<std::string_view>& values) {
+    ClipsByValue groups;
+    for (int clip = 0; clip < std::ssize(values); ++clip) {
+        groups[std::string(trimmed(values[clip]))].push_back(clip);
+    }
+    Breakdown breakdown{kind, std::move(name)};
+    const bool hasMany = kind == Breakdown::Kind::Column && groups.size() > kMostNumericCategories;
+    // A column such as speaker_id holds names, even if they are written in digits.
+    const bool holdsNames = lowerCased(breakdown.name) == "id" || lowerCased(breakdown.name).ends_with("_id");
+    if (NumberedClips numbered = hasMany && !holdsNames ? asNumbers(groups) : NumberedClips();
+        !numbered.empty()) {
+        breakdown.slices = slicesOfRanges(set, std::move(numbered), "");
+        if (groups.contains("")) {
+            breakdown.slices.push_back(sliceOfClips(set, "", groups[""]));
+        }
+        return breakdown;
+    }
+    breakdown.isScattered = hasMany && 2 * groups.size() > values.size();
+    for (auto& [value, clips] : groups) {
+        breakdown.slices.push_back(sliceOfClips(set, value, std::move(clips)));
+    }
+    std::ranges::stable_sort(breakdown.slices, std::greater(),
+                             [](const Slice& each) { return each.wer.value; });
+    return breakdown;
+}
+
+}  // namespace
+
+Slice sliceOfAll(const ClipSet& set) {
+    std::vector<int> clips(set.clips.size());
+    std::iota(clips.begin(), clips.end(), 0);
+    return sliceOfClips(set, "all", std::move(clips));
+}
+
+std::vector<Breakdown> breakDownByClip(const ClipSet& set) {
+    using enum Breakdown::Kind;
+    std::vector<std::string_view> labels;
+    std::vector<std::string_view> speakers;
+    NumberedClips durations;
+    std::map<std::string, std::vector<std::string_view>> columns;
+    for (int index = 0; index < std::ssize(set.clips); ++index) {
+        const ScoredClip& clip = set.clips[index];
+        labels.emplace_back(clip.label);
+        speakers.emplace_back(clip.speaker);
+        durations.emplace_back(std::isfinite(clip.duration) ? std::round(10 * clip.duration) / 10 : 0, index);
+        for (const auto& [name, value] : clip.columns) {
+            columns.try_emplace(name, set.clips.size()).first->second[index] = value;
+        }
+    }
+    std::vector<Breakdown> breakdowns;
+    if (set.isClassification) {
+        breakdowns.push_back(breakDownByValue(set, Label, "label", labels));
+    }
+    if (!set.speakers.empty()) {
+        breakdowns.push_back(breakDownByValue(set, Speaker, "speaker", speakers));
+    }
+    breakdowns.push_back({Duration, "duration", slicesOfRanges(set, std::move(durations), " s")});
+    for (const auto& [name, values] : columns) {
+        if (std::ranges::adjacent_find(values, std::not_equal_to()) != values.end()) {
+            breakdowns.push_back(breakDownByValue(set, Column, name, values));
+        }
+    }
+    std::erase_if(breakdowns, [](const Breakdown& each) { return each.slices.size() < 2; });
+    return breakdowns;
+}
+
+Breakdown breakDownByFamiliarity(const ClipSet& set, const TrainingWords& seen) {
+    std::array<SliceTally, 2> tallies;
+    for (int clip = 0; clip < std::ssize(set.clips); ++clip) {
+        if (!canBeAligned(set.clips[clip])) {
+            continue;
+        }
+        std::array<EditCounts, 2> words;
+        std::array<EditCounts, 2> characters;
+        for (const AlignedStep& step : wordStepsOf(set, clip)) {
+            if (step.edit == Edit::Insertion) {
+                continue;
+            }
+            const size_t side = seen.contains(searchForm(step.said)) ? 0 : 1;
+            words[side] +=
+                {step.edit == Edit::Substitution ? 1 : 0, step.edit == Edit::Deletion ? 1 : 0, 0, 1};
+            characters[side] += countCharacterEdits(step.said, step.heard);
+            if (step.edit != Edit::Match) {
+                tallies[side].spots.push_back(step.spot);
+            }
+        }
+        for (size_t side = 0; side < tallies.size(); ++side) {
+            if (words[side].referenceLength > 0) {
+                tallies[side].words.push_back(words[side]);
+                tallies[side].characters.push_back(characters[side]);
+            }
+        }
+    }
+    return {Breakdown::Kind::Familiarity,
+            "words",
+            {tallies[0].finish("seen in training"), tallies[1].finish("not seen in training")}};
+}
+
+}  // namespace wavtune

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <QPushButton>
+
+#include "ui/review/score_keeper.h"
+#include "ui/run/run_session.h"
+
+namespace wavtune {
+
+/// The ways to find bad labels, and to train again once they are corrected.
+class LabelsButton : public QPushButton {
+    Q_OBJECT
+
+public:
+    LabelsButton(RunSession& session, const ScoreKeeper& keeper);
+
+    /// A second button for training again, to be placed where scores are given. It shows once that can be
+    /// done.
+    QPushButton* trainButton() const { return train_; }
+
+signals:
+    void shownClipsAsked();
+    void datasetAsked(bool isTrainingData);
+    /// Before the corrections are taken, so that what is being typed can be saved.
+    void aboutToTrain();
+    void reported(const QString& message, bool isProblem);
+
+private:
+    void showCount();
+    void trainAgain();
+
+    RunSession& session_;
+    const ScoreKeeper& keeper_;
+    QAction* rankTraining_;
+    QAction* trainAction_;
+    QPushButton* train_;
+    BackgroundJob preparing_;
+};
+
+}  // namespace wavtune
