@@ -11,12 +11,12 @@
 #include "core/decoding/language_model.h"
 #include "core/decoding/text_fit.h"
 #include "core/decoding/weight_tuning.h"
-#include "core/setup/model_facts.h"
 #include "core/job/job_data.h"
 #include "core/ngram/kneser_ney.h"
 #include "core/ngram/packed_text.h"
 #include "core/review/review_folder.h"
 #include "core/run/state_file.h"
+#include "core/setup/model_facts.h"
 #include "core/text/label_settings.h"
 #include "core/text/normalizer.h"
 

@@ -21,7 +21,8 @@ void takeOtherTokenizer(Job& job) {
         return;
     }
     const std::string folder = job.options.text("tokenizer_name_or_path");
-    job.state.startingVocabulary = Vocabulary::load(folder, std::nullopt, job.options.text("target_language"));
+    job.state.startingVocabulary =
+        Vocabulary::load(folder, std::nullopt, job.options.text("target_language"));
     if (!job.state.startingVocabulary) {
         throw InputError(
             "--tokenizer_name_or_path {} is not a folder with a vocab.json; put a hub model's vocab.json and "

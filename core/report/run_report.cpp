@@ -22,7 +22,8 @@ constexpr size_t kReportedClips = 20;
 constexpr double kReportedSeconds = 60;
 
 std::string reportPart(const char* title, const std::string& cards, const char* layout = "cards") {
-    return cards.empty() ? "" : fmt::format("<h2>{}</h2>\n<div class=\"{}\">\n{}</div>\n", title, layout, cards);
+    return cards.empty() ? ""
+                         : fmt::format("<h2>{}</h2>\n<div class=\"{}\">\n{}</div>\n", title, layout, cards);
 }
 
 std::string reportHeading(const RunSummary& run, const EvaluationFiles& evaluation) {
