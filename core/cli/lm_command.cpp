@@ -12,9 +12,11 @@
 #include "core/decoding/text_fit.h"
 #include "core/decoding/weight_tuning.h"
 #include "core/job/job_data.h"
+#include "core/job/model_setup.h"
 #include "core/ngram/kneser_ney.h"
 #include "core/ngram/packed_text.h"
 #include "core/review/review_folder.h"
+#include "core/run/eval_wording.h"
 #include "core/run/state_file.h"
 #include "core/setup/model_facts.h"
 #include "core/text/label_settings.h"
@@ -160,7 +162,7 @@ private:
             return {};
         }
         const fs::path folder = fetchModel(modelSourceOf(options_), supervisor_);
-        return Vocabulary::load(folder, storedHeadRows(folder)).value_or(Vocabulary());
+        return startingVocabularyOf(folder, folder, options_).value_or(Vocabulary());
     }
 
     TextCorpus readCorpus(const Vocabulary& vocabulary) {
@@ -250,8 +252,9 @@ private:
                                 const std::string& weights) {
             results_[key + "wer"] = errors.words.rate();
             results_[key + "cer"] = errors.characters.rate();
-            summary_ += fmt::format("  {:<8} {}{}\n", title,
-                                    describeScores(errors.words.rate(), errors.characters.rate()), weights);
+            summary_ += fmt::format(
+                "  {:<8} {}{}\n", title,
+                describeScores({.wer = errors.words.rate(), .cer = errors.characters.rate()}), weights);
         };
         add("greedy_", "greedy", greedy, "");
         add("untuned_", "untuned", tuned.errorsAtStart, " with " + describeWeights(start));

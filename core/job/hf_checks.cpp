@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/wording.h"
+#include "core/network/adapter_files.h"
 
 namespace wavtune {
 namespace {
@@ -35,8 +36,9 @@ void matchHeadToOtherTokenizer(Job& job) {
     if (!hasOtherTokenizer(job)) {
         return;
     }
-    const std::optional<int64_t> rows = storedHeadRows(job.weightsFolder);
-    const std::optional<Vocabulary> own = Vocabulary::load(job.weightsFolder, rows);
+    const std::optional<int64_t> rows =
+        storedHeadRows(*openWeightsFor(job.weightsFolder, job.model.language));
+    const std::optional<Vocabulary> own = Vocabulary::load(job.weightsFolder, rows, job.model.language);
     for (int64_t id = 0; id < std::ssize(job.headRows); ++id) {
         // A model that was saved without its tokenizer is being given it back.
         const int64_t samePlace = job.headRows[id] < rows.value_or(0) ? job.headRows[id] : -1;

@@ -47,6 +47,10 @@ fs::path RunFolder::predictionsAt(int64_t step, const std::string& set) const {
            fmt::format("{}{}{}{}.jsonl", kPredictionsPrefix, step, set.empty() ? "" : "-", set);
 }
 
+fs::path RunFolder::logitSpool(int64_t rank) const {
+    return root_ / fmt::format("{}{}", kLogitSpoolPrefix, rank);
+}
+
 fs::path RunFolder::keptForAverage(int64_t step) const {
     return root_ / "averaged" / fmt::format("{}{}", kPredictionsPrefix, step);
 }

@@ -27,9 +27,9 @@ const Preset* StartingPoints::presetOf(const Options& options) const {
     return found == presets.end() ? nullptr : &*found;
 }
 
-const Preset& StartingPoints::presetFor(double hours, bool onGpus) const {
+const Preset& StartingPoints::presetFor(const std::string& task, double hours, bool onGpus) const {
     return *std::find_if(presets.rbegin(), presets.rend(), [&](const Preset& preset) {
-        return !preset.fromHours || (onGpus && hours >= *preset.fromHours);
+        return preset.suits(task) && (!preset.fromHours || (onGpus && hours >= *preset.fromHours));
     });
 }
 

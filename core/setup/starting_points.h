@@ -26,14 +26,18 @@ struct Preset {
     std::string name;
     std::string title;
     std::string summary;
-    std::optional<double> fromHours;  ///< of training audio; empty for the one that suits a CPU
+    std::string task;                 ///< empty if it suits any
+    std::optional<double> fromHours;  ///< of training audio; empty for those that suit a CPU
     Json options;
     Json forLargeModels = Json::object();
+
+    bool suits(const std::string& wanted) const { return task.empty() || task == wanted; }
 
     static void fields(auto& self, auto visit) {
         visit("name", self.name);
         visit("title", self.title);
         visit("summary", self.summary);
+        visit("task", self.task);
         visit("from_hours", self.fromHours);
         visit("options", self.options);
         visit("for_large_models", self.forLargeModels);
@@ -53,7 +57,7 @@ struct StartingPoints {
     Json optionsOf(const Preset& preset, const std::string& model) const;
     /// The preset all of whose values the options have; else null.
     const Preset* presetOf(const Options& options) const;
-    const Preset& presetFor(double hours, bool onGpus) const;
+    const Preset& presetFor(const std::string& task, double hours, bool onGpus) const;
 
     static void fields(auto& self, auto visit) {
         visit("new_run", self.newRun);

@@ -36,6 +36,7 @@ def build(names):
     sources |= {HARNESSES / "fuzz_target.cpp", *(HARNESSES / TARGETS[name].harness for name in names)}
     unit = "".join(f'#include "{source}"\n' for source in sorted(sources)).encode()
     libraries = subprocess.check_output(["pkg-config", "--cflags", "--libs", *LIBRARIES], text=True).split()
+    libraries += [flag for name in names for flag in TARGETS[name].flags()]
     compiler = ["clang++", *FLAGS, f"-I{ROOT}", "-x", "c++", "-", *libraries]
     code = subprocess.check_output([*compiler, "-E", "-w"], input=unit)
     program = FOLDER / f"fuzzer-{sha256(code).hexdigest()[:12]}"

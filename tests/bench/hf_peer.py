@@ -17,7 +17,9 @@ TRAINING_KEYS = ("output_dir", "max_steps", "per_device_train_batch_size", "lear
 
 config = json.loads(Path(sys.argv[1]).read_text())
 processor = AutoProcessor.from_pretrained(config["model_name_or_path"])
-regularisation = {key: value for key, value in config.items() if key.endswith(("dropout", "drop", "_prob", "_length"))}
+regularisation = {
+    key: value for key, value in config.items() if key.endswith(("dropout", "drop", "_prob", "_length"))
+}
 model = Wav2Vec2ForCTC.from_pretrained(
     config["model_name_or_path"],
     ctc_loss_reduction=config.get("ctc_loss_reduction", "mean"),

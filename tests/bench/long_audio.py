@@ -1,4 +1,4 @@
-"""Joins the English clips into one recording, transcribes and aligns it, and exits with 1 if a target is missed."""
+"""Transcribes and aligns the English clips as one recording. Exits with 1 if a target is missed."""
 
 import argparse
 import json
@@ -90,13 +90,20 @@ def main():
         align_seconds, align_bytes = wavtune("align", "aligned", scratch / "long.flac")
         clip_wer, long_wer = jiwer.wer(texts, heard("clips")), jiwer.wer(" ".join(texts), heard("long")[0])
         doubtful = read_lines(scratch / "aligned/doubtful.jsonl")
-        clips = sorted(read_lines(scratch / "aligned/clips.jsonl") + doubtful, key=lambda clip: clip["offset"])
+        clips = sorted(
+            read_lines(scratch / "aligned/clips.jsonl") + doubtful, key=lambda clip: clip["offset"]
+        )
 
     near_join, near_pause = (join_errors(clips, texts, sounds) <= 0.3).mean(axis=0)
     print(f"{len(rows)} clips, {len(joined) / RATE / 60:.1f} min")
     print(f"WER: {long_wer:.2%} joined, {clip_wer:.2%} clip by clip")
-    print(f"transcribe: {seconds:.0f} s, {long_bytes / MIB:.0f} MiB; 68 s of it: {minute_bytes / MIB:.0f} MiB")
-    print(f"align: {align_seconds:.0f} s, {align_bytes / MIB:.0f} MiB, {len(clips)} clips, {len(doubtful)} doubtful")
+    print(
+        f"transcribe: {seconds:.0f} s, {long_bytes / MIB:.0f} MiB; 68 s of it: {minute_bytes / MIB:.0f} MiB"
+    )
+    print(
+        f"align: {align_seconds:.0f} s, {align_bytes / MIB:.0f} MiB, "
+        f"{len(clips)} clips, {len(doubtful)} doubtful"
+    )
     print(f"joins within 0.3 s: {near_pause:.1%} of the pause, {near_join:.1%} of the very sample")
     targets = {
         "WER within 1 point": long_wer - clip_wer <= 0.01,

@@ -39,7 +39,10 @@ def training(options, file, config):
 
 def digits(options, scratch):
     """The last model's accuracy: the test clips choose nothing."""
-    data = {"train_file": str(options.data / "digits/train.csv"), "test_file": str(options.data / "digits/test.csv")}
+    data = {
+        "train_file": str(options.data / "digits/train.csv"),
+        "test_file": str(options.data / "digits/test.csv"),
+    }
 
     def accuracy(name, recipe, seed):
         config = {**recipe, **data, "task": "classification", "seed": seed}
@@ -51,7 +54,9 @@ def digits(options, scratch):
         return value
 
     baseline = statistics.mean(accuracy("baseline", BASELINE_RECIPE, seed) for seed in (1, 2, 3))
-    ours = statistics.mean(accuracy("preset", preset("classes"), seed) for seed in range(1, options.seeds + 1))
+    ours = statistics.mean(
+        accuracy("preset", preset("classes"), seed) for seed in range(1, options.seeds + 1)
+    )
     met = verdict("the baselines' recipe, 90% or better within 3 points", f"{baseline:.1%}", baseline >= 0.87)
     return verdict("the Classes preset, at least 97%", f"{ours:.1%}", ours >= 0.97) and met
 
@@ -62,23 +67,31 @@ def plain_manifest(options, table, file, clips=None):
     rows = json.loads(listing)["rows"]
     for row in rows:
         text = unicodedata.normalize("NFC", row["text"].lower())
-        row["text"] = " ".join("".join(c if unicodedata.category(c)[0] in "LM" else " " for c in text).split())
+        row["text"] = " ".join(
+            "".join(c if unicodedata.category(c)[0] in "LM" else " " for c in text).split()
+        )
     if clips:
         shuffler = random.Random(42)
-        rows = [row for _ in range(clips // len(rows) + 1) for row in shuffler.sample(rows, len(rows))][:clips]
+        rows = [row for _ in range(clips // len(rows) + 1) for row in shuffler.sample(rows, len(rows))][
+            :clips
+        ]
     file.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return str(file)
 
 
 def twi_config(options, scratch):
-    """The preset for under an hour of speech, cut to what a CPU can do, from a head that has Twi's letters."""
+    """The preset for under an hour of speech, cut to what a CPU can do, from a head with Twi's letters."""
     data = {
-        "train_file": plain_manifest(options, options.data / "twi/train.tsv", scratch / "train.jsonl", options.updates * 4),
+        "train_file": plain_manifest(
+            options, options.data / "twi/train.tsv", scratch / "train.jsonl", options.updates * 4
+        ),
         "eval_file": plain_manifest(options, options.data / "twi/test.tsv", scratch / "test.jsonl"),
         "per_device_train_batch_size": 4,
         "train_sampling_strategy": "sequential",
     }
-    _, command = training(options, scratch / "start.json", {**data, "max_steps": 1, "learning_rate": 0, "do_eval": False})
+    _, command = training(
+        options, scratch / "start.json", {**data, "max_steps": 1, "learning_rate": 0, "do_eval": False}
+    )
     run([*command, "--output_dir", scratch / "start"])
     recipe = {key: value for key, value in preset("minutes").items() if key != "batch_seconds"}
     length = {"max_steps": options.updates, "eval_steps": options.updates, "eval_on_start": True}

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 COMMON_SOURCES = ["base/files.cpp", "base/json.cpp", "base/wording.cpp", "launch/activity.cpp"]
 
@@ -12,6 +13,7 @@ class Target:
     harness: str
     sources: list[str]  # patterns under core/
     seeds: Callable[[], list[bytes]]
+    flags: Callable[[], list[str]] = list  # for further libraries
 
 
 def small_states():
@@ -43,6 +45,22 @@ def safetensors_seeds():
 
     dense = [{name: value.detach().contiguous().clone() for name, value in s.items()} for s in small_states()]
     return [save(state, {"format": "pt"}) for state in dense]
+
+
+def arrow_flags():
+    import pyarrow
+
+    wheel = Path(pyarrow.__file__).parent
+    library = next(wheel.glob("libarrow.so.*")).name
+    return [f"-isystem{wheel}/include", f"-L{wheel}", f"-l:{library}", f"-Wl,-rpath,{wheel}"]
+
+
+def snappy_seeds():
+    """The longer ones pass the 64 KiB at which a block ends."""
+    import pyarrow
+
+    pages = [b"", bytes(range(256)), b"abcdefgh" * 8300, bytes(range(200)) * 340]
+    return [pyarrow.compress(page, "snappy", asbytes=True) for page in pages]
 
 
 def encoded(*texts):
@@ -148,6 +166,7 @@ TARGETS = {
     "kaldi": Target("layouts.cpp", LAYOUT_SOURCES, KALDI_SEEDS),
     "listings": Target("layouts.cpp", LAYOUT_SOURCES, LISTING_SEEDS),
     "splits": Target("layouts.cpp", LAYOUT_SOURCES, encoded("train[:10%]+dev[-5:]", "a.b [ 1_0 : 20 ]")),
+    "snappy": Target("snappy.cpp", ["modules/arrow/cell_index.cpp"], snappy_seeds, arrow_flags),
     "torch": Target("weights.cpp", ["weights/*.cpp"], torch_seeds),
     "safetensors": Target("weights.cpp", ["weights/*.cpp"], safetensors_seeds),
 }

@@ -1,7 +1,8 @@
 """Has HF datasets and pyarrow write one corpus in each way that they can, and slice it.
 
-Request: {"folder", "recordings": [path], "slices": [expression]}. Row n has the nth recording, the text "row n" and
-the class "even" or "odd". The answer has the rows that each expression takes of 50.
+Request: {"folder", "recordings": [path], "slices": [expression]}.
+Row n has the nth recording, the text "row n" and the class "even" or "odd".
+The answer has the rows that each expression takes of 50.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""Writes a chirp as phones and browsers record it, with the FFmpeg of PyAV. Request: {"folder", "seconds"}."""
+"""Writes a chirp as phones and browsers record it, with PyAV's FFmpeg. Request: {"folder", "seconds"}."""
 
 import json
 import struct
@@ -58,7 +58,8 @@ def shortened_sphere(name):
     text += "0" * (-len(text) % 32)
     header = (
         f"NIST_1A\n   1024\nsample_count -i {len(samples)}\nsample_rate -i 16000\nchannel_count -i 1\n"
-        "sample_n_bytes -i 2\nsample_byte_format -s2 01\nsample_coding -s26 pcm,embedded-shorten-v2.00\nend_head\n"
+        "sample_n_bytes -i 2\nsample_byte_format -s2 01\n"
+        "sample_coding -s26 pcm,embedded-shorten-v2.00\nend_head\n"
     )
     body = b"ajkg" + struct.pack("B", 2) + int(text, 2).to_bytes(len(text) // 8, "big")
     (FOLDER / name).write_bytes(header.encode().ljust(1024) + body)

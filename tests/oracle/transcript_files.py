@@ -25,7 +25,10 @@ def read(path: Path) -> dict:
     if path.suffix == ".eaf":
         eaf = pympi.Eaf(str(path))
         tiers = {
-            name: [[start / 1000, end / 1000, text] for start, end, text in eaf.get_annotation_data_for_tier(name)]
+            name: [
+                [start / 1000, end / 1000, text]
+                for start, end, text in eaf.get_annotation_data_for_tier(name)
+            ]
             for name in eaf.get_tier_names()
         }
         return {**tiers, "media": unquote(eaf.get_linked_files()[0]["MEDIA_URL"])}

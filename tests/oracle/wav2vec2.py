@@ -119,8 +119,8 @@ def loss_of(model, clip, skipped_layers, smoothing):
 def train(folder, updates, arguments, freeze, reduction, output, trained=".", low_rank=None, smoothing=0.0):
     """The weights after the updates, made with the optimizer and schedule that HF's Trainer sets up.
 
-    Only tensors whose names match `trained` learn, and an update may narrow that. After five updates the Trainer
-    writes a checkpoint.
+    Only tensors whose names match `trained` learn, and an update may narrow that.
+    After five updates the Trainer writes a checkpoint.
     """
     # HF draws no layers of its own to drop: each update names them.
     model = open_model(folder, ctc_loss_reduction=reduction, layerdrop=0.0).train()

@@ -36,8 +36,9 @@ private slots:
             }
         }
         for (const auto& [hours, name] : {std::pair(0.2, "minutes"), {5, "hours"}, {300, "more"}}) {
-            QCOMPARE(points.presetFor(hours, true).name, name);
-            QCOMPARE(points.presetFor(hours, false).name, "quick");
+            QCOMPARE(points.presetFor("ctc", hours, true).name, name);
+            QCOMPARE(points.presetFor("classification", hours, true).name, "classes");
+            QCOMPARE(points.presetFor("ctc", hours, false).name, "quick");
         }
     }
 
@@ -63,6 +64,21 @@ private slots:
         window.goTo("Start");
         press(window, "Ctrl+Z");
         QCOMPARE(options.integer("max_steps"), 3000);
+    }
+
+    void theTaskDecidesWhichPresetsAreOffered() {
+        WindowDriver window;
+        const auto isOffered = [&](const char* name) {
+            return window.findChild<QWidget*>(name)->isVisible();
+        };
+        window.goTo("Model");
+        QVERIFY(isOffered("preset_minutes") && !isOffered("preset_classes"));
+        window.goTo("Data");
+        QTest::keyClick(window.findChild<QWidget*>("taskChooser"), Qt::Key_Down);
+        QCOMPARE(window.setup().options().text("task"), "classification");
+        window.goTo("Model");
+        settle(window);
+        QVERIFY(isOffered("preset_quick") && isOffered("preset_classes") && !isOffered("preset_minutes"));
     }
 
     void theFormHasEveryOptionAndFindsThem() {

@@ -15,6 +15,7 @@ SourceCard::SourceCard(RunSetup& setup)
       evalPath_(new ElidedLabel("evalPath")),
       trainSplit_(makeChooser("train_split_name", tr("Split to train on"))),
       evalSplit_(makeChooser("eval_split_name", tr("Split to evaluate on"))),
+      task_(makeChooser("task", tr("What the model is to learn"))),
       tierTitle_(headingLabel(tr("Tier"), 1)),
       tierHint_(new ElidedLabel("tierHint")),
       tier_(makeChooser("tier", tr("Tier that holds the transcripts"))),
@@ -51,9 +52,13 @@ QHBoxLayout* SourceCard::makeTrainingRow() {
     QPushButton* more = namedButton("moreData", tr("More"));
     more->setAccessibleName(tr("More ways to choose training data"));
     more->setMenu(menu);
+    task_->setObjectName("taskChooser");
+    task_->addItem(tr("Transcripts"), "ctc");
+    task_->addItem(tr("Classes"), "classification");
     auto* row = new QHBoxLayout;
     row->addWidget(trainPath_, 1);
-    for (QWidget* widget : std::initializer_list<QWidget*>{trainSplit_, trainFolder_, manifest, more}) {
+    for (QWidget* widget :
+         std::initializer_list<QWidget*>{task_, trainSplit_, trainFolder_, manifest, more}) {
         row->addWidget(widget);
     }
     return row;
@@ -165,6 +170,7 @@ void SourceCard::refresh() {
         action->setEnabled(!path.isEmpty());
     }
 
+    task_->setCurrentIndex(task_->findData(options.text("task").c_str()));
     listTiers();
     offer(trainSplit_, "train_split_name", watch.onDisk().splits);
     offer(evalSplit_, "eval_split_name", watch.onDisk().splits);

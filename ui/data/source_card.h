@@ -34,6 +34,7 @@ private:
     QLabel* evalPath_;
     QComboBox* trainSplit_;
     QComboBox* evalSplit_;
+    QComboBox* task_;
     QLabel* tierTitle_;
     QLabel* tierHint_;
     QComboBox* tier_;

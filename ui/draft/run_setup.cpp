@@ -123,7 +123,8 @@ void RunSetup::reload() {
 
 const Preset* RunSetup::advisedPreset() const {
     return data_.preview() && devices_.isKnown()
-               ? &startingPoints().presetFor(data_.preview()->train.seconds / 3600, devices_.wantsGpus())
+               ? &startingPoints().presetFor(options().text("task"), data_.preview()->train.seconds / 3600,
+                                             devices_.wantsGpus())
                : nullptr;
 }
 

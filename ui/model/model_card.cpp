@@ -99,9 +99,14 @@ QString ModelCard::describeModel() const {
         return tr("Not on this machine yet. The run downloads it when it starts.");
     }
     const ModelConfig config(facts.config, {});
-    return tr("On this machine: %1 layers of width %2.").arg(config.layers).arg(config.width) + ' ' +
-           (facts.vocabulary ? tr("It has an alphabet of %1 classes already.").arg(facts.vocabulary->size())
-                             : tr("It gets its alphabet from your text."));
+    const QString size = tr("On this machine: %1 layers of width %2.").arg(config.layers).arg(config.width);
+    if (setup_.options().text("task") == "classification") {
+        return size + ' ' + tr("It gets its classes from your labels.");
+    }
+    return size + ' ' +
+           (facts.vocabulary
+                ? tr("It has an alphabet of %1 characters already.").arg(facts.vocabulary->size())
+                : tr("It gets its alphabet from your text."));
 }
 
 }  // namespace wavtune

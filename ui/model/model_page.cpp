@@ -70,10 +70,11 @@ void ModelPage::refresh() {
     for (size_t i = 0; i < presets_.size(); ++i) {
         const Preset& preset = startingPoints().presets[i];
         presets_[i]->setChecked(&preset == chosen);
+        presets_[i]->setVisible(&preset == chosen || preset.suits(options.text("task")));
         const QString updates = tr("%L1 updates").arg(preset.options.value("max_steps", 0));
         if (&preset == setup_.advisedPreset()) {
             presets_[i]->setRemark(
-                dotted({preset.fromHours ? tr("suits your data") : tr("suits a CPU"), updates}), "accent");
+                dotted({preset.task.empty() ? tr("suits a CPU") : tr("suits your data"), updates}), "accent");
         } else {
             presets_[i]->setRemark(updates);
         }

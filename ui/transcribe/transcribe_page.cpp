@@ -168,7 +168,7 @@ void TranscribePage::showEntry(const TranscriptEntry& entry) {
 void TranscribePage::refresh() {
     listing_.start(
         [run = session_.folder().root()] {
-            return std::pair(listTranscripts(transcriptsFolder()), modelsOfRun(run));
+            return std::pair(listTranscripts(transcriptsFolder()), modelsToEvaluate(run));
         },
         [this](std::pair<std::vector<TranscriptEntry>, std::vector<std::string>> found) {
             entries_ = std::move(found.first);

@@ -97,10 +97,10 @@ private slots:
         const Json intervals = {
             {0, 0.5, ""}, {0.5, 2, "<b>ɛ& \"\"--> "}, {2, 3600, ""}, {3600, 3612, whole}, {3612, 3700, ""}};
         QCOMPARE(Json::diff(read[2]["utterances"], intervals).dump(), "[]");
-        QCOMPARE(read[2]["words"][1], Json({0.6, 1, "<b>ɛ&"}));
+        QVERIFY(read[2]["words"][1] == Json({0.6, 1, "<b>ɛ&"}));
         QCOMPARE(Json::diff(read[3]["utterances"], {{0.5, 2, odd}, {3600, 3612, whole}}).dump(), "[]");
         QCOMPARE(read[3]["words"].size(), size_t{12});
-        QCOMPARE(read[3]["words"][11], Json({3610.5, 3611, "abcdefghi"}));
+        QVERIFY(read[3]["words"][11] == Json({3610.5, 3611, "abcdefghi"}));
         QCOMPARE(read[3]["media"].get<std::string>(), "file:///talks/café #1.wav");
     }
 
