@@ -119,7 +119,7 @@ private slots:
         const TimedTranscript transcript{"/a.wav", 9, {theCatSat(), {5, 6, {{"ON", 5, 6}}}}};
         const fs::path folder = keepTranscript(store.path(), transcript, "first").entry.folder;
         saveCorrections(folder, {{0, "the bat"}, {1, "off"}});
-        std::ofstream(folder / "corrections.jsonl", std::ios::app) << R"({"utterance": 0, "te)";
+        std::ofstream(folder / "corrections.jsonl", std::ios::app) << R"({"utterance": 0, "text")";
         saveCorrections(folder, {{1, "over"}});
         keepTranscript(store.path(), transcript, "second");
         const std::vector<TranscriptEntry> entries = listTranscripts(store.path());
