@@ -11,17 +11,19 @@ namespace wavtune {
 
 WordList::WordList(std::vector<Entry> entries) : entries_(std::move(entries)) {
     std::ranges::stable_sort(entries_, {}, &Entry::text);
-    entries_.erase(std::ranges::unique(entries_, {}, &Entry::text).begin(), entries_.end());
+    const auto isSame = [](const Entry& one, const Entry& other) { return one.text == other.text; };
+    entries_.erase(std::unique(entries_.begin(), entries_.end(), isSame), entries_.end());
 }
 
 WordList::Range WordList::narrow(Range range, size_t known, std::string_view next) {
     if (range.empty()) {
         return range;
     }
-    const auto [first, last] = std::ranges::equal_range(range, next, {}, [&](const Entry& entry) {
+    const auto partOf = [&](const Entry& entry) {
         return std::string_view(entry.text).substr(known, next.size());
-    });
-    return {first, last};
+    };
+    const auto first = std::ranges::lower_bound(range, next, {}, partOf);
+    return {first, std::ranges::upper_bound(first, range.end(), next, {}, partOf)};
 }
 
 const WordList::Entry* WordList::whole(Range range, size_t length) {

@@ -29,7 +29,8 @@ const std::array<WeightAxis, 3>& weightAxes() {
 std::vector<BeamSettings> neighboursOf(const BeamSettings& centre, const Options& options) {
     std::vector<BeamSettings> all = {centre};
     for (const WeightAxis& axis : weightAxes()) {
-        const auto [below, above] = std::ranges::equal_range(axis.values, centre.*axis.weight);
+        const auto [below, above] =
+            std::equal_range(axis.values.begin(), axis.values.end(), centre.*axis.weight);
         for (size_t index = options.has(axis.option) ? 0 : all.size(); index-- > 0;) {
             if (below != axis.values.begin()) {
                 all.emplace_back(all[index]).*axis.weight = *(below - 1);

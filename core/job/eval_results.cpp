@@ -8,14 +8,14 @@ namespace {
 
 constexpr std::string_view kEvalPrefix = "eval_";
 
+}  // namespace
+
 std::string keyPrefixOf(const std::string& set) {
     if (set.empty() || set == NamedSet::kAverage) {
         return std::string(kEvalPrefix);
     }
     return (set == NamedSet::kTest ? "" : std::string(kEvalPrefix)) + set + "_";
 }
-
-}  // namespace
 
 Json resultsOf(const EvalEvent& evaluation) {
     Json results = {{"step", evaluation.step}};

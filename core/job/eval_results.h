@@ -5,6 +5,9 @@
 
 namespace wavtune {
 
+/// What a set's keys start with: "eval_", "eval_<name>_" or "test_".
+std::string keyPrefixOf(const std::string& set);
+
 /// An evaluation's scores under HF's keys, with its step. Those of another set are named after it:
 /// `test_wer`, `eval_NAME_wer`.
 Json resultsOf(const EvalEvent& evaluation);

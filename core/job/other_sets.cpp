@@ -16,9 +16,7 @@ bool suitsSetName(unsigned char character) {
 }
 
 /// `place` is a path, or else splits of the options' corpus. It is read as the evaluation data would be.
-void addOtherSet(Job& job, const std::string& name, const std::string& place, bool isSplit,
-                 Reporter& reporter) {
-    Options options = job.options;
+Dataset readOtherSet(Options options, const std::string& place, bool isSplit, Reporter& reporter) {
     options.set("eval_file", isSplit ? Json() : Json(place));
     options.set("eval_split_name", isSplit ? Json(place) : Json());
     const std::optional<DataSource> source = dataSourceFor(DataRole::Evaluation, options, reporter);
@@ -28,21 +26,13 @@ void addOtherSet(Job& job, const std::string& name, const std::string& place, bo
     }
     Dataset dataset = readDataset(*source, reporter);
     requireClips(*source, dataset);
-    if (!job.config().classifies()) {
-        Normalizer normalizer(job.model.vocabulary);
-        for (Clip& clip : dataset.clips) {
-            clip.text = normalizer.normalize(clip.text);
-        }
-    }
-    reportDataset("The set " + name, dataset, reporter);
-    std::ranges::move(dataset.problems, std::back_inserter(job.setAside));
-    job.otherSets.push_back({name, std::move(dataset.clips)});
+    return dataset;
 }
 
-void requireFreeSetName(const Job& job, const std::string& name) {
+void requireFreeSetName(const std::vector<OtherSet>& sets, const std::string& name) {
     const bool isReserved = name == NamedSet::kTest || name == NamedSet::kAverage;
     if (name.empty() || name.size() > 64 || !std::ranges::all_of(name, suitsSetName) || isReserved ||
-        std::ranges::count(job.otherSets, name, &NamedSet::name) > 0) {
+        std::ranges::count(sets, name, &OtherSet::name) > 0) {
         throw InputError(
             "--eval_sets cannot have a set named '{:.80}'; write NAME=PLACE with a name of its own, of "
             "letters, digits, "
@@ -53,8 +43,8 @@ void requireFreeSetName(const Job& job, const std::string& name) {
 
 }  // namespace
 
-void readOtherSets(Job& job, Reporter& reporter) {
-    const Options& options = job.options;
+std::vector<OtherSet> readOtherSets(Options& options, Reporter& reporter) {
+    std::vector<OtherSet> sets;
     std::vector<std::string> resolved;
     for (const std::string& entry : options.list("eval_sets")) {
         const size_t sign = fs::exists(entry) ? std::string::npos : entry.find('=');
@@ -63,17 +53,32 @@ void readOtherSets(Job& job, Reporter& reporter) {
         const std::string name = sign != std::string::npos ? entry.substr(0, sign)
                                  : isSplit                 ? place
                                                            : fs::weakly_canonical(place).stem().string();
-        requireFreeSetName(job, name);
+        requireFreeSetName(sets, name);
         place = isSplit ? place : fs::absolute(place).string();
-        addOtherSet(job, name, place, isSplit, reporter);
+        sets.push_back({name, readOtherSet(options, place, isSplit, reporter)});
         resolved.push_back(fmt::format("{}={}", name, place));
     }
     // So that run.json means the same from any folder.
-    job.options.set("eval_sets", resolved);
+    options.set("eval_sets", resolved);
     if (options.has("test_file") || options.has("test_split_name")) {
         const bool isSplit = !options.has("test_file");
-        addOtherSet(job, std::string(NamedSet::kTest),
-                    options.text(isSplit ? "test_split_name" : "test_file"), isSplit, reporter);
+        const std::string place = options.text(isSplit ? "test_split_name" : "test_file");
+        sets.push_back({std::string(NamedSet::kTest), readOtherSet(options, place, isSplit, reporter)});
+    }
+    return sets;
+}
+
+void addOtherSets(Job& job, std::vector<OtherSet> sets, Reporter& reporter) {
+    for (OtherSet& set : sets) {
+        if (!job.config().classifies()) {
+            Normalizer normalizer(job.model.vocabulary);
+            for (Clip& clip : set.data.clips) {
+                clip.text = normalizer.normalize(clip.text);
+            }
+        }
+        reportDataset("The set " + set.name, set.data, reporter);
+        std::ranges::move(set.data.problems, std::back_inserter(job.setAside));
+        job.otherSets.push_back({set.name, std::move(set.data.clips)});
     }
 }
 

@@ -86,8 +86,11 @@ void readData(Job& job, bool trains, Reporter& reporter) {
     selectClips(data, job.options, reporter);
     Dataset train = trains ? std::move(data.train) : Dataset();
     Dataset& eval = data.eval;
+    std::vector<OtherSet> others = readOtherSets(job.options, reporter);
+    std::vector<Dataset*> all = {&train, &eval};
+    std::ranges::transform(others, std::back_inserter(all), [](OtherSet& set) { return &set.data; });
     // After the selection, which depends on the texts and must be that of the run that was corrected.
-    applyCorrections(job.options, {&train, &eval}, job.options.text("task") == "classification", reporter);
+    applyCorrections(job.options, all, job.options.text("task") == "classification", reporter);
     chooseLabels(job, train.clips, eval.clips, reporter);
     if (trains && data.sources.train) {
         setAsideUnalignable(train, job.model.vocabulary, job.config());
@@ -101,7 +104,7 @@ void readData(Job& job, bool trains, Reporter& reporter) {
     job.setAside.insert(job.setAside.end(), eval.problems.begin(), eval.problems.end());
     job.train = std::move(train.clips);
     job.eval = std::move(eval.clips);
-    readOtherSets(job, reporter);
+    addOtherSets(job, std::move(others), reporter);
     job.noises = trains ? listNoises(job.options) : std::vector<Clip>();
 }
 

@@ -9,6 +9,7 @@
 #include "core/base/wording.h"
 #include "core/job/eval_results.h"
 #include "core/job/job_decoding.h"
+#include "core/job/model_card.h"
 #include "core/network/adapter_files.h"
 #include "core/run/eval_wording.h"
 #include "core/weights/weight_view.h"
@@ -213,8 +214,15 @@ void RunRecorder::finish() {
     if (!results_.empty()) {
         writeJson(folder_.evalResults(), results_);
     }
-    if (!job_.train.empty()) {
-        writeTrainResults();
+    if (job_.train.empty()) {
+        return;
+    }
+    writeTrainResults();
+    if (!folder_.hasUsersReadme()) {
+        Json results =
+            fs::exists(folder_.testResults()) ? readJsonObject(folder_.testResults()) : Json::object();
+        results.update(results_);
+        writeFileAtomically(folder_.modelCard(), modelCardOf(job_, state_, results));
     }
 }
 

@@ -42,7 +42,7 @@ public:
     /// Puts the best model, or the mean of the best, in the last one's place if the options ask for that.
     FinalModel chooseFinalModel();
 
-    /// Writes the results.
+    /// Writes the results and the model card.
     void finish();
 
 private:

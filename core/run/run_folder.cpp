@@ -78,6 +78,12 @@ bool RunFolder::isInUse() const {
                                [this](const fs::path& entry) { return entry != lockFile(); });
 }
 
+bool RunFolder::hasUsersReadme() const {
+    return fs::exists(modelCard()) &&
+           (!fs::is_regular_file(modelCard()) || fs::file_size(modelCard()) > kMiB ||
+            readFile(modelCard(), kMiB).find(kModelCardMark) == std::string::npos);
+}
+
 FileDescriptor RunFolder::lock() const {
     std::error_code failure;
     fs::create_directories(root_, failure);
@@ -128,6 +134,9 @@ void RunFolder::clear() const {
                                  "added_tokens.json", "tokenizer_config.json", "special_tokens_map.json"}) {
             owned.push_back(root_ / name);
         }
+    }
+    if (!hasUsersReadme()) {
+        owned.push_back(modelCard());
     }
     if (fs::exists(best() / evalResults().filename())) {
         owned.push_back(best());

@@ -12,6 +12,10 @@ namespace wavtune {
 /// The version of `run.json` and of the files beside it.
 inline constexpr int kRunFormatVersion = 1;
 
+/// The line by which a README.md is known to be a run's own.
+inline constexpr std::string_view kModelCardMark =
+    "<!-- Written by wavtune. Delete this line to keep your edits when this folder is trained again. -->";
+
 /// Throws InputError if `content`, read from `file`, has a newer `format_version`.
 void requireKnownFormat(const Json& content, const fs::path& file);
 
@@ -31,6 +35,7 @@ public:
     fs::path trainResults() const { return root_ / "train_results.json"; }
     fs::path evalResults() const { return root_ / "eval_results.json"; }
     fs::path trainerState() const { return root_ / "trainer_state.json"; }
+    fs::path modelCard() const { return root_ / "README.md"; }
     fs::path setAside() const { return root_ / "set_aside.jsonl"; }
     fs::path tensorBoard() const { return root_ / "runs"; }
     fs::path best() const { return root_ / "best"; }
@@ -46,6 +51,9 @@ public:
 
     /// Whether it has any content at all.
     bool isInUse() const;
+
+    /// Whether something that no run may replace is in the model card's place.
+    bool hasUsersReadme() const;
 
     /// Creates the folder and takes it for this process, for as long as the result lives.
     /// Throws InputError if it cannot be written or another run has it.

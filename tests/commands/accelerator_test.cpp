@@ -70,6 +70,10 @@ private slots:
              {"reduce_precision", "half"},
              {"precision", "bf16"}});
         add({{"freeze_feature_encoder", false}, {"precision", "fp16"}});
+        add({{"lora_rank", 4}});
+        add({{"freeze_layers", 2}, {"precision", "bf16"}});
+        add({{"train_adapters", true}, {"target_language", "twi"}});
+        add({{"task", "classification"}, {"label_column_name", "text"}, {"use_weighted_layer_sum", true}});
     }
 
     void thePlanIsNearTheMeasuredPeak() {

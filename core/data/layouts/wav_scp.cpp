@@ -87,8 +87,9 @@ private:
             refuse("an open quote");
         }
         for (ShellWords& stage : all) {
-            const auto quiet = std::ranges::search(stage, ShellWords{"2>", "/dev/null"});
-            stage.erase(quiet.begin(), quiet.end());
+            const ShellWords quiet = {"2>", "/dev/null"};
+            const auto found = std::search(stage.begin(), stage.end(), quiet.begin(), quiet.end());
+            stage.erase(found, found == stage.end() ? found : found + std::ssize(quiet));
             std::erase(stage, "2>/dev/null");
         }
         return all;

@@ -62,7 +62,8 @@ void HeaderCache::save() {
     std::vector<Entry> entries = std::exchange(fresh_, {});
     entries.insert(entries.end(), stored_.begin(), stored_.end());
     std::ranges::sort(entries, {}, &Entry::key);
-    entries.erase(std::ranges::unique(entries, {}, &Entry::key).begin(), entries.end());
+    const auto isSame = [](const Entry& one, const Entry& other) { return one.key == other.key; };
+    entries.erase(std::unique(entries.begin(), entries.end(), isSame), entries.end());
     const std::string_view bytes(reinterpret_cast<const char*>(entries.data()),
                                  entries.size() * sizeof(Entry));
     try {

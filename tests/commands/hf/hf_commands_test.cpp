@@ -158,6 +158,53 @@ private slots:
         QVERIFY(predictions.contains("\"the bees\"", Qt::CaseInsensitive));
     }
 
+    void aClassifierIsTrainedUnderTorchrun() {
+        for (const std::string split : {"train", "validation"}) {
+            for (int i = 0; i < 8; ++i) {
+                const fs::path name =
+                    fmt::format("keywords/{}/{}/{}.wav", split, i % 2 == 0 ? "low" : "high", i);
+                writeAudio(bench_.write(name, ""),
+                           speak(i % 2 == 0 ? "b" : "y", 9000 + 300 * i + std::ssize(split)));
+            }
+        }
+        const Outcome outcome =
+            trainWith("classes",
+                      "--dataset_name " + (bench_ / "keywords").string() +
+                          " --remove_unused_columns False --do_train --do_eval --learning_rate 5e-3 "
+                          "--max_length_seconds 0.5 "
+                          "--attention_mask False --warmup_ratio 0.1 --num_train_epochs 10 "
+                          "--per_device_train_batch_size 2 "
+                          "--gradient_checkpointing --dataloader_num_workers 1 --logging_strategy steps "
+                          "--logging_steps 10 "
+                          "--eval_strategy epoch --save_strategy epoch --load_best_model_at_end True "
+                          "--metric_for_best_model accuracy --save_total_limit 3 --seed 0",
+                      underTorchLauncher("torch.distributed.run", 2));
+        VERIFY_CONTAINS(outcome.err, "Recipe: classification");
+        QCOMPARE(eventsOf<StartEvent>(bench_ / "classes").at(0).devices.size(), 2);
+        QCOMPARE(lossesOf(bench_ / "classes").size(), 20);
+        QCOMPARE(readJsonObject(bench_ / "classes/eval_results.json").value("eval_accuracy", 0.0), 1.0);
+        QCOMPARE(readJsonObject(bench_ / "classes/config.json")["id2label"].dump(),
+                 R"({"0":"high","1":"low"})");
+        VERIFY_CONTAINS(readFile(bench_ / "classes/README.md", kMiB), "| Accuracy | Macro F1 |");
+    }
+
+    void theAdapterCommandTrainsOnlyAdaptersAndTheHead() {
+        const Outcome outcome =
+            trainWith("adapter",
+                      "--dataset_name=common_voice --dataset_config_name=tw --target_language=twi "
+                      "--max_steps=3 --text_column_name=sentence --chars_to_ignore ? ! . "
+                      "--gradient_checkpointing --do_train --do_eval");
+        VERIFY_CONTAINS(outcome.err, "Recipe: adapter");
+        const Tensors adapters = readTensors(bench_ / "adapter/adapter.twi.safetensors");
+        QCOMPARE(adapters.size(), 3 * 6 + 2);  // A norm and two linear layers for each layer, and the head.
+        const Tensors before = bench_.weightsOf("model");
+        for (const auto& [name, tensor] : bench_.weightsOf("adapter")) {
+            QVERIFY2(adapters.contains(name) || !before.contains(name) || before.at(name) == tensor,
+                     name.c_str());
+        }
+        QVERIFY(readJsonObject(bench_ / "adapter/vocab.json").at("twi").contains("ɛ"));
+    }
+
     void anotherTokenizersTokensKeepTheirWeights() {
         Json shuffled = Json::object();
         const Json own = readJsonObject(bench_.model / "vocab.json");

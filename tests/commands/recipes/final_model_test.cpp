@@ -86,6 +86,43 @@ private slots:
                 1e-6);
     }
 
+    void theHubReadsTheModelCardAndAReadmeOfOnesOwnStays() {
+        const std::string name = "a: <b>card";
+        const Json options = bench_.run(name, {{"max_steps", 2},
+                                               {"eval_file", bench_.corpus},
+                                               {"test_file", other_},
+                                               {"overwrite_output_dir", true}});
+        train(options);
+        const fs::path file = bench_ / name / "README.md";
+        const Json read = askOracle("model_card.py", {{"file", file}});
+        QCOMPARE(read["name"].get<std::string>(), name);
+        QCOMPARE(read["task"].get<std::string>(), "automatic-speech-recognition");
+        QVERIFY(read["scores"]["evaluation wer"] == resultsOf(name)["eval_wer"]);
+        QVERIFY(read["scores"]["test cer"] == resultsOf(name, "test_results.json")["test_cer"]);
+        const std::string card = readFile(file, kMiB);
+        for (const char* part :
+             {R"(# a: \<b\>card)", "(20 clips, ", "| test | 7 clips", "\"max_steps\": 2"}) {
+            VERIFY_CONTAINS(card, part);
+        }
+        QCOMPARE(card.find(bench_.path().string()), std::string::npos);
+
+        writeFileAtomically(file, "My notes");
+        train(options);
+        QCOMPARE(readFile(file, kMiB), "My notes");
+    }
+
+    void correctionsReachTheTestSet() {
+        const Json scoring = {{"max_steps", 1}, {"test_file", other_}};
+        train(bench_.run("uncorrected", scoring));
+        const Prediction first = readPredictions(bench_ / "uncorrected/test_predictions.jsonl").at(0);
+        writeJsonLines(bench_ / "corrections.jsonl", {{{"audio_filepath", first.audio},
+                                                       {"offset", 0},
+                                                       {"duration", first.duration},
+                                                       {"corrected_text", "zoo"}}});
+        train(bench_.run("corrected", with(scoring, {{"corrections", bench_ / "corrections.jsonl"}})));
+        QCOMPARE(readPredictions(bench_ / "corrected/test_predictions.jsonl").at(0).text, "ZOO");
+    }
+
     void clipsThatAScriptWouldDropAreScoredBothWays() {
         train(bench_.run("bounded", {{"max_steps", 1},
                                      {"eval_file", bench_.corpus},
