@@ -59,6 +59,28 @@ void spreadWords(std::span<Word> words, double from, double to) {
     }
 }
 
+/// The edits that leave the most words in place, and so with their times. The fewest edits may leave fewer.
+std::vector<Edit> editsKeepingMost(const std::vector<std::string>& from, const std::vector<std::string>& to) {
+    // [i][j]: how many can stay of from[i...] and to[j...]
+    std::vector kept(from.size() + 1, std::vector<int>(to.size() + 1));
+    for (size_t i = from.size(); i-- > 0;) {
+        for (size_t j = to.size(); j-- > 0;) {
+            kept[i][j] = from[i] == to[j] ? kept[i + 1][j + 1] + 1 : std::max(kept[i + 1][j], kept[i][j + 1]);
+        }
+    }
+    std::vector<Edit> edits;
+    for (size_t i = 0, j = 0; i < from.size() || j < to.size();) {
+        const bool hasBoth = i < from.size() && j < to.size();
+        const bool deletes = hasBoth ? kept[i + 1][j] >= kept[i][j + 1] : i < from.size();
+        edits.push_back(hasBoth && from[i] == to[j] ? Edit::Match
+                        : deletes                   ? Edit::Deletion
+                                                    : Edit::Insertion);
+        i += edits.back() == Edit::Insertion ? 0 : 1;
+        j += edits.back() == Edit::Deletion ? 0 : 1;
+    }
+    return edits;
+}
+
 /// Times `words[first, end)`, which replace nothing. With no pause to fit in, they share their neighbours'.
 void fitNewWords(Utterance& utterance, size_t first, size_t end) {
     constexpr double kShortestWordSeconds = 0.08;
@@ -121,7 +143,7 @@ Utterance reworded(const Utterance& utterance, std::string_view text) {
         }
         return words;
     };
-    std::vector<Edit> edits = listEdits(folded(heard), folded(typed));
+    std::vector<Edit> edits = editsKeepingMost(folded(heard), folded(typed));
     edits.push_back(Edit::Match);  // Ends the last run of changes.
 
     Utterance result{utterance.start, utterance.end};

@@ -13,6 +13,7 @@ and any "card", it also has the dataset owner/corpus.
 
 import hashlib
 import json
+import re
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -37,7 +38,7 @@ class Handler(BaseHTTPRequestHandler):
         if self.state.get("stall"):
             self.rfile.read()
         elif not self.state.get("silent"):
-            self.route(unquote(self.path.rsplit("/", 1)[1]))
+            self.route(unquote(re.sub(r"^(.*/revision|.*/resolve/[^/]*)?/", "", self.path)))
 
     do_HEAD = do_GET
 

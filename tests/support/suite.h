@@ -10,6 +10,12 @@
 
 #include "core/base/error.h"
 
+/// So that a failed QCOMPARE shows the text.
+template <>
+inline char* QTest::toString(const std::string& value) {
+    return qstrdup(value.c_str());
+}
+
 namespace wavtune::test {
 
 using SuiteFactory = std::function<std::unique_ptr<QObject>()>;

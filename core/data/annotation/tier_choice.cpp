@@ -24,8 +24,9 @@ const TierWords kTranscriptWords = {"transcript", "transcription", "text",     "
                                     "utterance",  "utterances",    "sentence", "sentences",   "speech",
                                     "ort",        "orth",          "ortho",    "orthography", "phrase",
                                     "phrases",    "subtitles",     "segment",  "segments"};
-const TierWords kPieceWords = {"word", "words",    "phone",     "phones", "phoneme", "phonemes", "mau",
-                               "kan",  "syllable", "syllables", "morph",  "mb",      "ipa"};
+const TierWords kSingleWordWords = {"word", "words"};
+const TierWords kSubwordWords = {"phone",    "phones",    "phoneme", "phonemes", "mau", "kan",
+                                 "syllable", "syllables", "morph",   "mb",       "ipa"};
 const TierWords kCommentaryWords = {"translation", "translations", "ft",       "gloss", "gls",
                                     "ge",          "ps",           "pos",      "ref",   "segnum",
                                     "id",          "note",         "notes",    "nt",    "comment",
@@ -93,7 +94,7 @@ bool holdsPieces(const std::vector<Interval>& spoken) {
             spoken[i].text.find(' ') == std::string::npos && spoken[i].end - spoken[i].start < 1.5 ? 1 : 0;
         touching += i > 0 && spoken[i].start - spoken[i - 1].end < kShortestPauseSeconds ? 1 : 0;
     }
-    return pieces * 10 >= spoken.size() * 9 && touching * 2 >= spoken.size();
+    return pieces * 10 >= spoken.size() * 9 && touching > 0 && touching * 2 + 1 >= spoken.size();
 }
 
 /// Lower is likelier; among equals, the file's order decides.
@@ -101,8 +102,8 @@ auto rankAsTranscript(const Tier& tier) {
     const bool isCommentary =
         tier.hasClosedSet || mentions(tier.name, kCommentaryWords) ||
         (mentions(tier.type, kCommentaryWords) && !mentions(tier.name, kTranscriptWords));
-    return std::tuple(isCommentary, mentions(tier.name, kPieceWords), !mentions(tier.name, kTranscriptWords),
-                      tier.hasParent,
+    return std::tuple(isCommentary, mentions(tier.name, kSubwordWords), mentions(tier.name, kSingleWordWords),
+                      !mentions(tier.name, kTranscriptWords), tier.hasParent,
                       utterancesOf(tier).size() <
                           static_cast<size_t>(std::ranges::count_if(
                               tier.intervals, [](const Interval& each) { return !each.text.empty(); })));
@@ -180,7 +181,8 @@ std::string speakerOfTier(const Tier& tier) {
         return tier.speaker;
     }
     return withoutWords(tier.name, [](const std::string& word) {
-        return kTranscriptWords.contains(word) || kPieceWords.contains(word) || word == "default";
+        return kTranscriptWords.contains(word) || kSingleWordWords.contains(word) ||
+               kSubwordWords.contains(word) || word == "default";
     });
 }
 

@@ -59,14 +59,16 @@ class ClassFoldersLayout : public Layout {
 public:
     std::vector<Listing> find(const fs::path& path) const override {
         std::vector<Listing> listings = splitFoldersOf(path);
-        int classes = 0;
-        for (const std::string& label : namesIn(listings.front().file).subfolders) {
-            forEachOfClass(listings.front().file, label, [&classes](const fs::path&) {
-                ++classes;
-                return false;
-            });
+        std::set<std::string> classes;
+        for (const Listing& listing : listings) {
+            for (const std::string& label : namesIn(listing.file).subfolders) {
+                forEachOfClass(listing.file, label, [&](const fs::path&) {
+                    classes.insert(label);
+                    return false;
+                });
+            }
         }
-        return classes > 1 ? listings : std::vector<Listing>();
+        return classes.size() > 1 ? listings : std::vector<Listing>();
     }
 
     Dataset read(const fs::path& root, const DataSource& source, Reporter& reporter) const override {

@@ -78,13 +78,7 @@ public:
                 return false;
             }
         }
-        while (blockEnd() <= frame) {
-            if (!advance()) {
-                return mayEndAt(blockEnd());
-            }
-        }
-        used_ = (frame - blockStart_) * format_.channels;
-        return true;
+        return skipTo(frame);
     }
 
     int64_t read(std::span<float> interleaved) override {
@@ -118,8 +112,20 @@ private:
         }
         format_.sampleRate = first->sample_rate;
         format_.channels = first->ch_layout.nb_channels;
-        origin_ = track_->startOf(*first).value_or(0);
-        return take(first, 0);
+        // What lies before time 0 is the encoder's delay, which FFmpeg leaves in a fragmented MP4.
+        const double start = std::max(track_->startOf(*first).value_or(0), -kLongestSeconds);
+        origin_ = std::max(start, 0.0);
+        return take(first, std::llround((start - origin_) * format_.sampleRate)) && skipTo(0);
+    }
+
+    bool skipTo(int64_t frame) {
+        while (blockEnd() <= frame) {
+            if (!advance()) {
+                return mayEndAt(blockEnd());
+            }
+        }
+        used_ = (frame - blockStart_) * format_.channels;
+        return true;
     }
 
     bool jumpToBefore(double seconds) {

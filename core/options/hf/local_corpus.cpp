@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <sstream>
 
 #include <fmt/format.h>
 
 #include "core/base/error.h"
+#include "core/data/layouts/layout.h"
 #include "core/data/text_file.h"
 
 namespace wavtune {
@@ -21,20 +21,12 @@ constexpr size_t kMostFoldersPerLevel = 5000;
 
 /// The `locale` of a Common Voice table's first row; empty if it has none.
 std::string localeOfTable(const fs::path& table) {
-    std::istringstream text(peekAtTextFile(table));
-    std::array<std::string, 2> lines;
-    for (std::string& line : lines) {
-        std::getline(text, line);
-        std::erase(line, '\r');
-    }
-    std::istringstream names(lines[0]);
-    std::istringstream cells(lines[1]);
-    for (std::string name, cell; std::getline(names, name, '\t') && std::getline(cells, cell, '\t');) {
-        if (name == "locale") {
-            return cell;
-        }
-    }
-    return "";
+    const std::string start = peekAtTextFile(table);
+    LineReader lines(start, table);
+    const std::vector<std::string_view> names = cutAt(lines.next() ? lines.line() : "", '\t');
+    const std::vector<std::string_view> cells = cutAt(lines.next() ? lines.line() : "", '\t');
+    const auto column = static_cast<size_t>(std::ranges::find(names, "locale") - names.begin());
+    return column < std::min(names.size(), cells.size()) ? std::string(cells[column]) : "";
 }
 
 /// By the folder's name, or, as it may have been renamed, by its rows.

@@ -115,10 +115,11 @@ private slots:
         const Json scoring = {{"max_steps", 1}, {"test_file", other_}};
         train(bench_.run("uncorrected", scoring));
         const Prediction first = readPredictions(bench_ / "uncorrected/test_predictions.jsonl").at(0);
-        writeJsonLines(bench_ / "corrections.jsonl", {{{"audio_filepath", first.audio},
-                                                       {"offset", 0},
-                                                       {"duration", first.duration},
-                                                       {"corrected_text", "zoo"}}});
+        const Json correction = {{"audio_filepath", first.audio},
+                                 {"offset", 0},
+                                 {"duration", first.duration},
+                                 {"corrected_text", "zoo"}};
+        bench_.write("corrections.jsonl", toLine(correction) + '\n');
         train(bench_.run("corrected", with(scoring, {{"corrections", bench_ / "corrections.jsonl"}})));
         QCOMPARE(readPredictions(bench_ / "corrected/test_predictions.jsonl").at(0).text, "ZOO");
     }

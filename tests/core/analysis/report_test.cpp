@@ -54,7 +54,7 @@ private slots:
                      count("attributes", "href"),
                  0);
         QCOMPARE(count("tags", "polyline"), 4);
-        VERIFY_CONTAINS(page["text"].get<std::string>(), "WER100.0 % (");
+        VERIFY_CONTAINS(page["text"].get<std::string>(), "WER120.0 % (");  // 3 + 2 + 1 errors in 5 words
         QCOMPARE(page["seconds"].size(), 2U);
         QVERIFY(std::abs(page["seconds"][0].get<double>() - 0.5) < 0.1 &&
                 std::abs(page["seconds"][1].get<double>() - 3) < 0.1);
