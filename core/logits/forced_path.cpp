@@ -69,6 +69,7 @@ public:
         double bestScore = kUnreachable;
         for (int64_t i = 0; i < width_; ++i) {
             const double stepped = before[i + 1];
+            // NOLINTNEXTLINE(bugprone-narrowing-conversions): it misreads an infinite constant.
             const double skipped = states[i].maySkipBlank ? before[i] : kUnreachable;
             double score = before[i + 2];
             uint8_t move = 0;

@@ -114,8 +114,8 @@ std::vector<std::string> readClassNames(const ConfigReader& read) {
         const Json name = names.empty()       ? Json(fmt::format("LABEL_{}", id))
                           : names.is_object() ? names.value(std::to_string(id), Json())
                                               : Json();
-        read.require(name.is_number() || (name.is_string() && name != ""), "id2label",
-                     "a name for each id from 0 on");
+        read.require(name.is_number() || (name.is_string() && !name.get_ref<const std::string&>().empty()),
+                     "id2label", "a name for each id from 0 on");
         inOrder[id] = name.is_string() ? name.get<std::string>() : toLine(name);
     }
     return inOrder;
@@ -180,6 +180,7 @@ ModelConfig::ModelConfig(const Json& config, const std::string& origin) {
         classNames = readClassNames(read);
         pooledWidth = read.size("classifier_proj_size", 256);
         mixesLayers = read.flag("use_weighted_layer_sum", false);
+        skipsFinalNorm = mixesLayers && !read.flag("tie_last_hidden_states", false);
         labelSmoothing = read.fraction(kLabelSmoothingKey, 0);
     }
     classes = classifies() ? std::ssize(classNames) : read.size("vocab_size", 32);

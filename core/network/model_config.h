@@ -88,6 +88,7 @@ struct ModelConfig {
     std::vector<std::string> classNames;
     int64_t pooledWidth = 0;
     bool mixesLayers = false;
+    bool skipsFinalNorm = false;  ///< the mix takes the last layer's output as it is
     double labelSmoothing = 0;
 
     double initializerRange;

@@ -21,7 +21,7 @@ public:
 
     /// The words before, as far as they matter. Only KenLM reads it.
     struct Context {
-        alignas(WordId) std::array<std::byte, 8 * kMaxNgramOrder> bytes{};
+        alignas(WordId) std::array<std::byte, size_t{8} * kMaxNgramOrder> bytes{};
     };
 
     struct Step {

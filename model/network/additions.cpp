@@ -66,7 +66,7 @@ public:
     }
 
 private:
-    Affine norm_ = affine("encoder.layer_norm");
+    Affine norm_ = config().skipsFinalNorm ? Affine() : affine("encoder.layer_norm");
 };
 
 }  // namespace

@@ -27,7 +27,8 @@ public:
     }
 
 private:
-    Affine encoderNorm_ = affine(config().encoderPrefix() + "encoder.layer_norm");
+    Affine encoderNorm_ =
+        config().skipsFinalNorm ? Affine() : affine(config().encoderPrefix() + "encoder.layer_norm");
     at::Tensor layerWeights_ = parameter("layer_weights");
     Affine projector_ = affine("projector");
     Affine classifier_ = affine("classifier");

@@ -139,6 +139,7 @@ private slots:
                                                      {spoken("long.wav", "cat", 70 * 16'000L), "cat"}});
         const Outcome outcome = runWavtune(commandLine("eval", {{"model_name_or_path", bench_.model},
                                                                 {"eval_file", manifest},
+                                                                {"chunk_length_s", 0},
                                                                 {"output_dir", bench_ / "lengths"},
                                                                 {"devices", "cpu"}}));
         QCOMPARE(outcome.status, 0);

@@ -79,6 +79,11 @@ class HfTrainingTest : public QObject {
                     {{"model_name_or_path", bench_ / name}, {"train_file", labelled_}});
     }
 
+    /// With six clips an update, as HF has, however many devices there are.
+    static Json inSixes(const Json& options) {
+        return with(options, {{"per_device_train_batch_size", options["devices"] == "cpu:2" ? 3 : 6}});
+    }
+
     /// The clips, masks and skipped layers of ten updates, for HF to follow.
     Json updatesOf(const ModelConfig& config, int64_t headOnlySteps, int64_t& skippedCount) const {
         Sampler sampler({.clipsPerUpdate = 6, .seed = 42}, durationsOf(clips_));
@@ -172,7 +177,7 @@ private slots:
         const Json options = with(
             optionsOf(name, run),
             {{"precision", "fp32"}, {"save_steps", 5}, {"eval_file", labelled_}, {"eval_strategy", "no"}});
-        train(with(options, gpu ? Json{{"devices", "0"}} : Json::object()));
+        train(inSixes(with(options, gpu ? Json{{"devices", "0"}} : Json::object())));
         const std::vector<StepEvent> steps = eventsOf<StepEvent>(bench_ / run);
         QCOMPARE(steps.size(), 10);
         for (size_t i = 0; i < steps.size(); ++i) {

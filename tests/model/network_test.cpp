@@ -10,6 +10,7 @@
 #include "tests/support/hf_clips.h"
 #include "tests/support/suite.h"
 #include "tests/support/tiny_model.h"
+#include "tests/support/wavtune_process.h"
 
 namespace wavtune::test {
 namespace {
@@ -77,6 +78,8 @@ class NetworkTest : public QObject {
         {"group, classifier", classifierKeys(false)},
         {"group, mixing classifier", classifierKeys(true)},
         {"layer, mixing classifier", classifierKeys(true)},
+        {"layer, mixing classifier, tied", with(classifierKeys(true), {{"tie_last_hidden_states", true}})},
+        {"layer, mixing classifier, adapters", with(classifierKeys(true), {{"adapter_attn_dim", 5}})},
         {"layer, odd",
          {{"conv_dim", {7, 9, 5}},
           {"conv_kernel", {12, 3, 9}},

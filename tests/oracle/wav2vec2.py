@@ -85,7 +85,8 @@ def gradients(folder, clips, output):
     results = [hear(model, clip) for clip in clips]
     losses = torch.stack([result.loss for result in results])
     losses.sum().backward()
-    tensors = {name: weight.grad for name, weight in model.named_parameters()}
+    weights = model.named_parameters()
+    tensors = {name: torch.zeros_like(one) if one.grad is None else one.grad for name, one in weights}
     save({**tensors, "logits": torch.cat([result.logits[0] for result in results]), "losses": losses}, output)
 
 

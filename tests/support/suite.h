@@ -12,8 +12,8 @@
 
 /// So that a failed QCOMPARE shows the text.
 template <>
-inline char* QTest::toString(const std::string& value) {
-    return qstrdup(value.c_str());
+inline char* QTest::toString(const std::string& t) {
+    return qstrdup(t.c_str());
 }
 
 namespace wavtune::test {

@@ -64,6 +64,19 @@ class MannersTest : public QObject {
         return QByteArray::fromHex("3cb86418caef9c95cd211cbf60a1bddd") + sections;
     }
 
+    /// The widgets that cannot be as narrow as `pixels`, for a failure's message.
+    static QString widerThan(int pixels, const QWidget& window) {
+        QString names;
+        for (const QWidget* widget : window.findChildren<QWidget*>()) {
+            if (const int least = widget->minimumSizeHint().width(); least > pixels) {
+                names += QString("; %1 %2: %3")
+                             .arg(widget->metaObject()->className(), widget->accessibleName())
+                             .arg(least);
+            }
+        }
+        return names;
+    }
+
 private slots:
     void cleanup() {
         QSettings().clear();
@@ -149,7 +162,7 @@ private slots:
              {"Ctrl+1", "Ctrl+2", "Ctrl+3", "Ctrl+,", "Ctrl+4", "Ctrl+5", "Ctrl+6", "Ctrl+7"}) {
             press(window, keys);
             QCoreApplication::processEvents();
-            QCOMPARE(window.size(), QSize(1280, 720));
+            QVERIFY2(window.size() == QSize(1280, 720), qPrintable(keys + widerThan(900, window)));
             QVERIFY(window.minimumSizeHint().height() <= 680);
             for (QWidget* widget : window.findChildren<QWidget*>()) {
                 if (widget->isVisible() && (widget->focusPolicy() & Qt::TabFocus) != 0 &&
@@ -175,7 +188,7 @@ private slots:
         RecordingReporter reporter;
         rememberRun({.folder = scratch / "<b>first"}, reporter);
         WindowDriver window;
-        QTRY_COMPARE(cellText(window, "recentRuns", 0, 2), "25.0 %");
+        QTRY_COMPARE(cellText(window, "recentRuns", 0, 2), "WER 25.00 %");
         QCOMPARE(cellText(window, "recentRuns", 0, 0) + cellText(window, "recentRuns", 0, 1),
                  "<b>firstFinished");
         QVERIFY(!cellText(window, "recentRuns", 0, 0, Qt::ToolTipRole).contains("<b>"));

@@ -97,6 +97,8 @@ QWidget* ReviewPage::makeContent() {
     splitter->addWidget(table_);
     splitter->addWidget(below);
     splitter->setSizes({4200, 5800});  // Only their ratio counts.
+    // Its own least width follows a change of view late, and the window would grow in between.
+    splitter->setMinimumWidth(60 * fontMetrics().horizontalAdvance('0'));
     auto* content = new QWidget;
     auto* columns = new QHBoxLayout(content);
     columns->setContentsMargins({});

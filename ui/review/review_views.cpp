@@ -46,17 +46,13 @@ void ReviewPage::arrangeViews() {
     const int view = views_->currentIndex();
     const bool isNarrow = view != Clips && width() < kWidthForPanelAndScores * digit;
     // What goes is hidden before what comes is shown, else the window would grow to hold both.
-    for (const bool shows : {false, true}) {
-        for (const auto& [part, isWanted] : std::initializer_list<std::pair<QWidget*, bool>>{
-                 {errors_, view == Errors}, {compare_, view == Compare}, {scoreCard_, !isNarrow}}) {
-            if (isWanted == shows) {
-                part->setVisible(shows);
-            }
-        }
-        if (isNarrow != shows) {
-            table_->setNarrow(isNarrow);
-        }
+    if (view != Errors) {
+        errors_->hide();
     }
+    compare_->setVisible(view == Compare);
+    errors_->setVisible(view == Errors);
+    scoreCard_->setVisible(!isNarrow);
+    table_->setNarrow(isNarrow);
     errors_->setFixedWidth(kPanelWidth * digit);
     compare_->setFixedWidth(kPanelWidth * digit);
 }

@@ -13,13 +13,13 @@ namespace {
 
 constexpr int kMaxRecordingDepth = 3;
 
-struct Recording {
+struct TranscribedAudio {
     fs::path audio;
     fs::path transcript;  ///< empty if it has none
 };
 
-std::vector<Recording> recordingsIn(const FolderNames& folder) {
-    std::map<std::string, Recording> byStem;
+std::vector<TranscribedAudio> recordingsIn(const FolderNames& folder) {
+    std::map<std::string, TranscribedAudio> byStem;
     for (const std::string& name : folder.files) {
         const std::string extension = extensionOf(name);
         const std::string stem = name.substr(0, name.size() - extension.size());
@@ -29,7 +29,7 @@ std::vector<Recording> recordingsIn(const FolderNames& folder) {
             byStem[stem].audio = folder.path / name;
         }
     }
-    std::vector<Recording> recordings;
+    std::vector<TranscribedAudio> recordings;
     for (auto& [stem, recording] : byStem) {
         if (!recording.audio.empty()) {
             recordings.push_back(std::move(recording));
@@ -38,7 +38,7 @@ std::vector<Recording> recordingsIn(const FolderNames& folder) {
     return recordings;
 }
 
-Clip clipOfRecording(const Recording& recording, const fs::path& root, const DataSource& source,
+Clip clipOfRecording(const TranscribedAudio& recording, const fs::path& root, const DataSource& source,
                      Reporter& reporter) {
     if (recording.transcript.empty()) {
         throw InputError("it has no transcript; write what is said in {}.txt beside it",
@@ -59,7 +59,7 @@ public:
     std::vector<Listing> find(const fs::path& path) const override {
         bool hasPair = false;
         walkFolders(path, kMaxRecordingDepth, [&hasPair](const FolderNames& folder) {
-            hasPair = std::ranges::any_of(recordingsIn(folder), [](const Recording& recording) {
+            hasPair = std::ranges::any_of(recordingsIn(folder), [](const TranscribedAudio& recording) {
                 return !recording.transcript.empty();
             });
             return hasPair ? Walk::Stop : Walk::Deeper;
@@ -68,14 +68,14 @@ public:
     }
 
     Dataset read(const fs::path& root, const DataSource& source, Reporter& reporter) const override {
-        std::vector<Recording> recordings;
+        std::vector<TranscribedAudio> recordings;
         walkFolders(root, kMaxRecordingDepth, [&recordings](const FolderNames& folder) {
             std::ranges::move(recordingsIn(folder), std::back_inserter(recordings));
             return Walk::Deeper;
         });
         Dataset rows{.layout = "Recordings with text files"};
         int64_t done = 0;
-        for (const Recording& recording : recordings) {
+        for (const TranscribedAudio& recording : recordings) {
             reporter.progress({"Reading transcripts", ++done, std::ssize(recordings), "clips"});
             try {
                 rows.clips.push_back(clipOfRecording(recording, root, source, reporter));

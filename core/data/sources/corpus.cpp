@@ -103,8 +103,7 @@ fs::path folderOfConfig(const DataSource& source) {
         return source.path;
     }
     const fs::path own = source.path / source.configName;
-    if (const fs::path below = source.path / "data" / source.configName;
-        !fs::exists(own) && fs::exists(below)) {
+    if (fs::path below = source.path / "data" / source.configName; !fs::exists(own) && fs::exists(below)) {
         return below;
     }
     return source.configName == "default" && !fs::exists(own) ? source.path : own;

@@ -63,7 +63,7 @@ public:
     }
 
     std::shared_ptr<parquet::Page> NextPage() override {
-        const std::shared_ptr<parquet::Page> page = decompressed_->NextPage();
+        std::shared_ptr<parquet::Page> page = decompressed_->NextPage();
         const std::shared_ptr<parquet::Page> stored = page ? stored_->NextPage() : nullptr;
         if (!stored) {
             return nullptr;

@@ -158,7 +158,8 @@ private slots:
             QVERIFY(step.audioSeconds > 6 * 0.25 / 1.11 && step.audioSeconds < 6 * 0.25 / 0.89);
         }
         // The crops, speeds and noise are the same on any number of ranks, and evaluation needs no --task.
-        train(bench_.run("on two", with(options, {{"devices", "cpu:2"}})));
+        train(
+            bench_.run("on two", with(options, {{"devices", "cpu:2"}, {"per_device_train_batch_size", 3}})));
         VERIFY_NO_FAULT(normMismatch(lossesOf(bench_ / "on two"), lossesOf(bench_ / "classes"), 1e-3));
         QVERIFY(std::abs(lossOf(bench_ / "classes", tones) -
                          resultsOf("classes")["eval_loss"].get<double>()) < 1e-6);

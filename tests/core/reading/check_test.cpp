@@ -50,7 +50,7 @@ private slots:
                        "two,ama,\n2.wav,then,ama,\n"
                        "3.wav,room 101,kofi,\nloud.wav,shout,ama,\nturned down.wav,shout too,ama,\n"
                        "4.wav,so much more than one mouth ever utters "
-                       "here,ama,\n9.wav,oh,ama,\n5.wav,too,ama,\ngone.wav,x,,\n");
+                       "here,ama,\n9.wav,oh,ama,\n5.wav,too,esi,\ngone.wav,x,,\n");
         scratch_.write("corpus/test.csv",
                        "path,text,speaker\ncopy of 2.wav,then,esi\n6.wav,Søren,kofi\n5.wav,too,esi\n");
     }
@@ -59,7 +59,8 @@ private slots:
         const CheckReport report = checkDataset({scratch_ / "corpus"}, log_);
         QCOMPARE(
             warningsOf(report),
-            "duplicate_audio train:3;shared_clip test:4;shared_clip train:4;shared_speaker test:3;"
+            "duplicate_audio train:3;shared_clip test:4;shared_clip train:4;shared_speaker "
+            "test:2;shared_speaker test:3;"
             "unseen_characters test:3;digits train:5;clipping train:6;clipping train:7;speech_rate train:8;"
             "speech_rate train:9;");
         const Json json = toJson(report, false);
@@ -69,7 +70,7 @@ private slots:
         VERIFY_CONTAINS(text, "Missing audio (1 unusable row)\n  ");
         VERIFY_CONTAINS(text, "Clipping (2 warnings)\n  ");
         VERIFY_CONTAINS(text, "no training clip has ø;");
-        VERIFY_CONTAINS(text, "1 row cannot be used; 10 warnings.\n");
+        VERIFY_CONTAINS(text, "1 row cannot be used; 11 warnings.\n");
     }
 
     void aSeparateEvaluationFileAndTheRulesForTextCount() {
@@ -77,7 +78,9 @@ private slots:
                                      {.replacements = {"ø=o", "101=one"}}};
         const std::string warnings =
             warningsOf(checkDataset({scratch_ / "corpus/train.csv"}, log_, settings));
-        VERIFY_CONTAINS(warnings, "shared_clip train:4;shared_clip train:10;shared_speaker test:3;clipping");
+        VERIFY_CONTAINS(
+            warnings,
+            "shared_clip train:4;shared_clip train:10;shared_speaker test:2;shared_speaker test:3;clipping");
         const fs::path sound = scratch_.write("sound.csv", "path,text\n1.wav,one\n2.wav,two\n");
         VERIFY_CONTAINS(describe(checkDataset({sound}, log_), false), "No problems.\n");
     }

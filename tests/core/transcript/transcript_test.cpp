@@ -93,9 +93,8 @@ private slots:
         QCOMPARE(Json::diff(read[0]["cues"], cues).dump(), "[]");
         QCOMPARE(Json::diff(read[1]["cues"], cues).dump(), "[]");
         const std::string whole = transcript.utterances[2].text();
-        // pympi leaves a TextGrid's doubled quotes as they are.
         const Json intervals = {
-            {0, 0.5, ""}, {0.5, 2, "<b>ɛ& \"\"--> "}, {2, 3600, ""}, {3600, 3612, whole}, {3612, 3700, ""}};
+            {0, 0.5, ""}, {0.5, 2, odd}, {2, 3600, ""}, {3600, 3612, whole}, {3612, 3700, ""}};
         QCOMPARE(Json::diff(read[2]["utterances"], intervals).dump(), "[]");
         QVERIFY(read[2]["words"][1] == Json({0.6, 1, "<b>ɛ&"}));
         QCOMPARE(Json::diff(read[3]["utterances"], {{0.5, 2, odd}, {3600, 3612, whole}}).dump(), "[]");

@@ -29,6 +29,8 @@ TransportBar::TransportBar(Player& player)
     device_->setToolTip(device_->accessibleName());
     device_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     device_->setMinimumContentsLength(12);
+    device_->setMinimumWidth(
+        fontMetrics().horizontalAdvance(tr("Default")));  // It gives way to a side panel.
 
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});

@@ -110,9 +110,8 @@ void EvaluationChooser::followSession() {
     }
     own_.clear();
     for (const auto* evaluations : {&recorded, &others}) {
-        for (auto each = evaluations->rbegin(); each != evaluations->rend(); ++each) {
-            own_.push_back(listingOf(*each, run));
-        }
+        std::transform(evaluations->rbegin(), evaluations->rend(), std::back_inserter(own_),
+                       [&run](const RecordedEvaluation& each) { return listingOf(each, run); });
     }
     if (isOtherRun) {
         side_.clear();
