@@ -30,6 +30,11 @@ Json parseJson(std::string_view text, const std::string& origin) {
     if (nestsTooDeeply(text)) {
         throw InputError("{} nests deeper than the limit of {} levels", origin, kMaxJsonDepth);
     }
+    // The parser would take it for the end, and drop the rest.
+    if (const size_t zero = text.find('\0'); text.find_first_not_of('\0', zero) != std::string_view::npos) {
+        throw InputError("{} is not valid JSON: it has a zero byte at {}; restore it, or save it as UTF-8",
+                         origin, zero);
+    }
     try {
         return Json::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/false);
     } catch (const Json::exception& error) {

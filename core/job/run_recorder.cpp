@@ -15,6 +15,17 @@
 #include "core/weights/weight_view.h"
 
 namespace wavtune {
+namespace {
+
+/// Of a classifier that gives clips of several classes the same one.
+bool hasCollapsed(const std::vector<Prediction>& predictions) {
+    const auto varies = [&](std::string Prediction::*member) {
+        return std::ranges::adjacent_find(predictions, std::not_equal_to(), member) != predictions.end();
+    };
+    return varies(&Prediction::label) && !varies(&Prediction::predictedLabel);
+}
+
+}  // namespace
 
 RunRecorder::RunRecorder(const Job& job, EventWriter& events, TensorSaver saveWeights)
     : job_(job),
@@ -68,6 +79,13 @@ RunRecorder::Scored RunRecorder::score(const std::string& set, const std::vector
     evaluation.runtime = runtime;
     evaluation.predictions = file.lexically_relative(folder_.root());
     evaluation.set = set;
+    if (heardStep_ > 0 && hasCollapsed(predictions)) {
+        events_.warning(
+            fmt::format("At step {} the model gives every clip the same class. If that lasts, add "
+                        "--use_weighted_layer_sum, "
+                        "lower --learning_rate or raise --warmup_steps.",
+                        heardStep_));
+    }
     const std::optional<EvalEvent> inBounds = scoreClipsInBounds(predictions, job_.options);
     if (inBounds) {
         events_.info(fmt::format("On only the {} that HF's script would keep: {}.",

@@ -44,19 +44,26 @@ def digits(options, scratch):
         "test_file": str(options.data / "digits/test.csv"),
     }
 
-    def accuracy(name, recipe, seed):
-        config = {**recipe, **data, "task": "classification", "seed": seed}
-        _, command = training(options, scratch / "config.json", config)
-        folder = scratch / f"{name}{seed}"
+    def train_ours(command, folder):
         run([*command, "--output_dir", folder])
-        value = json.loads((folder / "test_results.json").read_text())["test_accuracy"]
-        print(f"{name}, seed {seed}: {value:.1%}", flush=True)
-        return value
+        return (folder / "test_results.json").read_text()
 
-    baseline = statistics.mean(accuracy("baseline", BASELINE_RECIPE, seed) for seed in (1, 2, 3))
-    ours = statistics.mean(
-        accuracy("preset", preset("classes"), seed) for seed in range(1, options.seeds + 1)
-    )
+    def train_hf(command, folder):
+        peer = [sys.executable, HERE / "hf_classifier_peer.py", command[-1], folder]
+        return subprocess.check_output(peer, text=True).splitlines()[-1]
+
+    def accuracy(name, recipe, seeds, train=train_ours):
+        values = []
+        for seed in range(1, seeds + 1):
+            config = {**recipe, **data, "task": "classification", "seed": seed}
+            _, command = training(options, scratch / "config.json", config)
+            values.append(json.loads(train(command, scratch / f"{name}{seed}"))["test_accuracy"])
+            print(f"{name}, seed {seed}: {values[-1]:.1%}", flush=True)
+        return statistics.mean(values)
+
+    baseline = accuracy("baseline", BASELINE_RECIPE, 3)
+    print(f"the baselines' recipe in HF: {accuracy('HF', BASELINE_RECIPE, 3, train_hf):.1%}")
+    ours = accuracy("preset", preset("classes"), options.seeds)
     met = verdict("the baselines' recipe, 90% or better within 3 points", f"{baseline:.1%}", baseline >= 0.87)
     return verdict("the Classes preset, at least 97%", f"{ours:.1%}", ours >= 0.97) and met
 

@@ -195,6 +195,7 @@ private slots:
             const Outcome outcome =
                 train(with(optionsOf(name, "continued " + name),
                            {{"devices", "cpu"},
+                            {"layerdrop", cases_.at(name).config.value("layerdrop", 0.0)},
                             {"resume_from_checkpoint", bench_ / name / "expected.run/checkpoint-5"}}));
             VERIFY_CONTAINS(outcome.err, "Going on from step 5 of HF's Trainer");
             QCOMPARE(eventsOf<StepEvent>(bench_ / ("continued " + name)).size(), 5);

@@ -157,6 +157,14 @@ private slots:
         for (const StepEvent& step : eventsOf<StepEvent>(bench_ / "classes")) {
             QVERIFY(step.audioSeconds > 6 * 0.25 / 1.11 && step.audioSeconds < 6 * 0.25 / 0.89);
         }
+        const Json still = {
+            {"max_steps", 1}, {"learning_rate", 0}, {"model_name_or_path", bench_ / "biased"}};
+        fs::copy(bench_ / "classes", bench_ / "biased");
+        Tensors biased = bench_.weightsOf("classes");
+        biased.at("classifier.bias").values[0] = 100;
+        writeTensors(bench_ / "biased/model.safetensors", biased);
+        VERIFY_CONTAINS(train(bench_.run("collapsed", with(options, still))).err,
+                        "every clip the same class");
         // The crops, speeds and noise are the same on any number of ranks, and evaluation needs no --task.
         train(
             bench_.run("on two", with(options, {{"devices", "cpu:2"}, {"per_device_train_batch_size", 3}})));

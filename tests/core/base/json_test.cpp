@@ -42,6 +42,12 @@ private slots:
         QCOMPARE(parseJson(Json(brackets).dump(), "text").get<std::string>(), brackets);
     }
 
+    void nothingHidesBehindAZeroByte() {
+        const std::string padded = std::string(R"({"a": 1})") + '\0';
+        QCOMPARE(parseJson(padded, "padded").dump(), R"({"a":1})");
+        VERIFY_CONTAINS(inputErrorOf([&] { parseJson(padded + R"({"a": 2})", "two"); }), "zero byte at 8");
+    }
+
     void badSyntaxNamesTheFileAndLine() {
         const Scratch scratch;
         const fs::path file = scratch.write("bad.json", "{\n\"a\": ,\n}");

@@ -78,6 +78,8 @@ private slots:
         QTRY_COMPARE(run.lines("changedClips", 2), "Better|1;Worse|1;As good|1");
         QVERIFY(run.lines("comparedScores", 2).contains("Change|-20.0 ("));
         QCOMPARE(run.window.text("compareVerdict"), "The difference in errors may be chance.");
+        QTRY_VERIFY(run.window.widget("comparedScores")->geometry().bottom() <
+                    run.window.widget("compareRemark")->y());
         run.clickCell("changedClips", 0);
         QTRY_COMPARE(run.aligned(), "a cat (Baseline: oh a cap)");
         QTRY_VERIFY(run.fitsSmallScreens());

@@ -138,6 +138,7 @@ void LineView::setLines(Lines lines) {
 }
 
 void LineView::fitHeightToRows() {
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);  // Else a layout leaves it no room.
     setFixedHeight(horizontalHeader()->sizeHint().height() + verticalHeader()->length() + 2);
 }
 
