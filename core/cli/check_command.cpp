@@ -15,6 +15,10 @@ void checkCommand(const CommandLine& line) {
     line.applyTo(options);
     DataSource source = dataSourceAt(line.positionals().front(), options);
     source.configName = options.text("dataset_config_name");
+    // With only the evaluation's split named, the default for training is what it is compared with.
+    if (options.isGiven("train_split_name") || options.has("eval_split_name")) {
+        source.split = options.text("train_split_name");
+    }
     const fs::path cleanManifest = options.text("clean_manifest");
     if (!cleanManifest.empty()) {
         requireCleanManifestName(cleanManifest);
@@ -24,7 +28,11 @@ void checkCommand(const CommandLine& line) {
     if (options.has("eval_file")) {
         settings.eval = source;
         settings.eval->configName.clear();
+        settings.eval->split.clear();
         settings.eval->path = options.text("eval_file");
+    } else if (options.has("eval_split_name")) {
+        settings.eval = source;
+        settings.eval->split = options.text("eval_split_name");
     }
     Terminal terminal;
     const CheckReport report = checkDataset(source, terminal, settings);

@@ -30,7 +30,8 @@ section { background: var(--card); border: 1px solid var(--line); border-radius:
 table { border-collapse: collapse; width: 100%; }
 td, th { border-top: 1px solid var(--line); overflow-wrap: anywhere; padding: 3px 6px; text-align: start; }
 tr:first-child > * { border-top: 0; }
-.number { font-variant-numeric: tabular-nums; text-align: right; white-space: nowrap; }
+.number { font-variant-numeric: tabular-nums; text-align: right; overflow-wrap: normal; }
+td:first-child { min-width: 9ch; }
 svg { display: block; width: 100%; } svg text { fill: var(--muted); font-size: 12px; } svg line { stroke: var(--line); }
 polyline { fill: none; stroke: currentColor; stroke-linejoin: round; stroke-width: 1.8; } circle { fill: currentColor; }
 .c0 { color: var(--c0); } .c1 { color: var(--c1); } .c2 { color: var(--c2); } .c3 { color: var(--c3); }

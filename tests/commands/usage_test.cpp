@@ -98,6 +98,18 @@ private slots:
         VERIFY_CONTAINS(report["problems"][0]["reason"].get<std::string>(), "none.wav");
     }
 
+    void checkReadsTheSplitsThatAreNamed() {
+        bench_.write("corpus/splits/train.csv", "path,text\nclip0.wav,a\nclip1.wav,b\nclip2.wav,a\nclip3.wav,b\n");
+        bench_.write("corpus/splits/dev.csv", "path,text\nclip4.wav,a\n");
+        const auto clipsWith = [this](Arguments flags) {
+            flags.insert(flags.begin(), {"check", bench_ / "corpus/splits", "--json"});
+            return Json::parse(runWavtune(flags).out)["clips"].get<int>();
+        };
+        QCOMPARE(clipsWith({}), 5);
+        QCOMPARE(clipsWith({"--train_split_name", "train[:50%]"}), 2);
+        QCOMPARE(clipsWith({"--train_split_name", "train[:50%]", "--eval_split_name", "dev"}), 3);
+    }
+
     void helpAndTheOptionsPageComeFromTheTable() {
         VERIFY_CONTAINS(runWavtune({"train", "--help"}).out, "--learning_rate [5e-05]");
         QCOMPARE(runWavtune({"train", "--help", "--markdown"}).out,
