@@ -8,7 +8,7 @@ find_package(simdjson 3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 include(KenLM)
-pkg_check_modules(CoreLibraries REQUIRED IMPORTED_TARGET sndfile soxr libzip kissfft-float pugixml)
+pkg_check_modules(CoreLibraries REQUIRED IMPORTED_TARGET sndfile soxr libzip kissfft-float pugixml libxxhash)
 
 add_subdirectory(modules)
 

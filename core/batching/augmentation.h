@@ -20,6 +20,10 @@ public:
     std::vector<double> croppedSeconds(std::vector<double> durations) const;
     std::vector<double> mostSeconds(std::vector<double> durations) const;
 
+    bool mayChange(const Clip& clip) const {
+        return speedChange_ > 0 || noiseChance_ > 0 || clip.duration > cropSeconds_;
+    }
+
     /// Decodes only the crop. Throws as decodeClip does.
     std::vector<float> decodeCrop(const Clip& clip, RandomKey key) const;
 

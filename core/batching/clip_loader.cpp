@@ -22,7 +22,8 @@ ClipLoader::ClipLoader(const std::vector<Clip>& clips, const ModelDescription& m
     }
 }
 
-std::vector<PendingPass> ClipLoader::request(const Passes& passes, RandomKey updateKey) {
+std::vector<PendingPass> ClipLoader::request(const Passes& passes, RandomKey updateKey,
+                                             const FeatureCache* cache) {
     std::vector<PendingPass> pending;
     const std::scoped_lock lock(mutex_);
     for (const std::vector<int64_t>& pass : passes) {
@@ -30,7 +31,7 @@ std::vector<PendingPass> ClipLoader::request(const Passes& passes, RandomKey upd
         for (const int64_t index : pass) {
             const RandomKey key = updateKey.named("augmentation").with(index);
             pending.back().push_back(
-                queue_.emplace_back([this, index, key] { return load(index, key); }).get_future());
+                queue_.emplace_back([=, this] { return load(index, key, cache); }).get_future());
         }
     }
     requested_.notify_all();
@@ -45,7 +46,7 @@ std::vector<int64_t> ClipLoader::labelsOf(const Clip& clip) const {
     return id == classIds_.end() ? std::vector<int64_t>() : std::vector{id->second};
 }
 
-LoadedClip ClipLoader::load(int64_t index, RandomKey key) const {
+LoadedClip ClipLoader::load(int64_t index, RandomKey key, const FeatureCache* cache) const {
     const Clip& clip = clips_[index];
     LoadedClip loaded{.index = index, .labels = labelsOf(clip)};
     try {
@@ -60,6 +61,11 @@ LoadedClip ClipLoader::load(int64_t index, RandomKey key) const {
     }
     if (model_.normalisesAudio) {
         normaliseLoudness(loaded.samples);
+    }
+    if (cache != nullptr && !(augmentation_ && augmentation_->mayChange(clip))) {
+        loaded.cacheName = cache->nameOf(loaded.samples);
+        loaded.features = cache->load(loaded.cacheName, config_.framesOf(std::ssize(loaded.samples)) *
+                                                            config_.convLayers.back().channels);
     }
     return loaded;
 }

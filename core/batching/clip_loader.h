@@ -10,6 +10,7 @@
 
 #include "core/batching/augmentation.h"
 #include "core/batching/deal.h"
+#include "core/batching/feature_cache.h"
 #include "core/data/clip.h"
 #include "core/network/model_config.h"
 #include "core/network/model_description.h"
@@ -24,6 +25,8 @@ struct LoadedClip {
     std::string failure;          ///< why it could not be decoded; else empty
     std::string silence;          ///< what to say if it is silent; else empty
     float weight = 1;             ///< of its loss
+    std::string cacheName;        ///< of its conv features; empty if they are not to be cached
+    std::vector<float> features;  ///< [frames, conv channels], if the cache has them
 };
 
 using PendingPass = std::vector<std::future<LoadedClip>>;
@@ -35,11 +38,12 @@ public:
     ClipLoader(const std::vector<Clip>& clips, const ModelDescription& model, int64_t threads,
                std::optional<Augmentation> augmentation = {});
 
-    /// Any augmentation follows from `updateKey` and the clip.
-    std::vector<PendingPass> request(const Passes& passes, RandomKey updateKey = RandomKey());
+    /// Any augmentation follows from `updateKey` and the clip. A `cache` must outlive the loader.
+    std::vector<PendingPass> request(const Passes& passes, RandomKey updateKey = RandomKey(),
+                                     const FeatureCache* cache = nullptr);
 
 private:
-    LoadedClip load(int64_t index, RandomKey key) const;
+    LoadedClip load(int64_t index, RandomKey key, const FeatureCache* cache) const;
     std::vector<int64_t> labelsOf(const Clip& clip) const;
     void serve(const std::stop_token& stop);
 

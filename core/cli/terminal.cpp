@@ -10,6 +10,7 @@
 #include "core/base/files.h"
 #include "core/base/wording.h"
 #include "core/run/eval_wording.h"
+#include "core/run/profile_wording.h"
 
 namespace wavtune {
 namespace {
@@ -53,6 +54,7 @@ void Terminal::show(const Event& event) {
                        totalSteps_ = start.totalSteps;
                    },
                    [this](const StepEvent& step) { showStep(step); },
+                   [this](const ProfileEvent& profile) { showProfile(profile); },
                    [this](const ProgressEvent& update) { progress(update); },
                    [this](const EvalEvent& eval) { showScores(eval); },
                    [this](const CheckpointEvent& saved) { printLine(fmt::format("Saved {}.", saved.path)); },
@@ -70,6 +72,16 @@ void Terminal::showScores(const EvalEvent& eval) {
                           countOf(eval.samples, "clip"), eval.best ? " (best so far)" : ""));
     if (eval.greedyWer && eval.greedyCer) {
         printLine("  Decoded greedily: " + describeScores({.wer = *eval.greedyWer, .cer = *eval.greedyCer}));
+    }
+}
+
+void Terminal::showProfile(const ProfileEvent& profile) {
+    // Early, so that nobody waits for the end of a long run; and at that end.
+    constexpr int64_t kEarlyUpdates = 20;
+    if (profile.updates == kEarlyUpdates || firstStep_ + profile.updates > totalSteps_) {
+        for (const std::string& line : describeProfile(profile)) {
+            printLine(line);
+        }
     }
 }
 

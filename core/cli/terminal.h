@@ -23,6 +23,7 @@ public:
 
 private:
     void showScores(const EvalEvent& eval);
+    void showProfile(const ProfileEvent& profile);
     void showStep(const StepEvent& step);
     void printLine(const std::string& line);
     /// Unless `always`, a log gets the line only if `logInterval` seconds have passed since its last one.

@@ -10,6 +10,7 @@
 #include "core/job/eval_results.h"
 #include "core/job/job_decoding.h"
 #include "core/job/model_card.h"
+#include "core/launch/activity.h"
 #include "core/network/adapter_files.h"
 #include "core/run/eval_wording.h"
 #include "core/weights/weight_view.h"
@@ -43,6 +44,9 @@ RunRecorder::RunRecorder(const Job& job, EventWriter& events, TensorSaver saveWe
 
 void RunRecorder::recordStep(const StepEvent& step, const std::vector<MemoryEvent>& memory,
                              bool addToHistory) {
+    if (publishing_.valid() && publishing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
+        publishing_.get();
+    }
     events_.write(step);
     for (const MemoryEvent& rank : memory) {
         events_.write(rank);
@@ -187,11 +191,20 @@ void RunRecorder::saveCheckpoint(std::vector<int64_t> adamSteps, const EngineSet
     saveState(staged);
     writeTrainerState(staged);
     writeTrainingState(staged, state_);
-    const fs::path checkpoint = folder_.checkpoint(state_.step);
-    publishFolder(staged, checkpoint);
-    events_.write(CheckpointEvent{state_.step, checkpoint.filename()});
-    if (job_.options.has("save_total_limit") && job_.options.integer("save_total_limit") > 0) {
-        removeOldCheckpoints(folder_, state_.step, job_.options.integer("save_total_limit"));
+    publishing_ = std::async(std::launch::async, [this, staged, step = state_.step] {
+        const fs::path checkpoint = folder_.checkpoint(step);
+        publishFolder(staged, checkpoint);
+        events_.write(CheckpointEvent{step, checkpoint.filename()});
+        if (job_.options.has("save_total_limit") && job_.options.integer("save_total_limit") > 0) {
+            removeOldCheckpoints(folder_, step, job_.options.integer("save_total_limit"));
+        }
+    });
+}
+
+void RunRecorder::awaitCheckpoint() {
+    if (publishing_.valid()) {
+        beginActivity("waiting for a checkpoint to reach the disk");
+        publishing_.get();
     }
 }
 
@@ -259,7 +272,8 @@ std::string RunRecorder::fingerprint() const {
     return job_.state.dataFingerprint + fingerprintOf(job_.eval, job_.model.vocabulary);
 }
 
-fs::path RunRecorder::stageModel(const TensorSaver& saveWeights) const {
+fs::path RunRecorder::stageModel(const TensorSaver& saveWeights) {
+    awaitCheckpoint();
     fs::path staged = folder_.staging();
     fs::remove_all(staged);
     fs::create_directory(staged);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 
 #include "core/base/stopwatch.h"
 #include "core/job/job.h"
@@ -31,10 +32,14 @@ public:
     /// Whether early stopping ends the training here.
     bool stopsEarly();
 
-    /// `saveState` adds the worker's other files to the checkpoint's folder.
+    /// `saveState` adds the worker's other files to the checkpoint's folder. It returns once the system has
+    /// the bytes; another thread waits for the disk, and then gives the folder its name.
     void saveCheckpoint(std::vector<int64_t> adamSteps, const EngineSettings& engine,
                         const LossScale& lossScale,
                         const std::function<void(const fs::path& folder)>& saveState);
+
+    /// Waits for that thread, and throws what it threw.
+    void awaitCheckpoint();
 
     /// Writes the last step's model into the run folder itself.
     void saveFinalModel();
@@ -60,7 +65,7 @@ private:
     std::string fingerprint() const;
     double runtime() const { return job_.state.runtime + stopwatch_.seconds(); }
     /// A fresh folder with the model in it.
-    fs::path stageModel(const TensorSaver& saveWeights) const;
+    fs::path stageModel(const TensorSaver& saveWeights);
     void writeTrainerState(const fs::path& folder) const;
     void writeTrainResults() const;
 
@@ -75,6 +80,7 @@ private:
     std::optional<EvalEvent> best_;
     int64_t heardStep_;              ///< of the model that the ranks hold
     Json results_ = Json::object();  ///< of that model, on every set but the test set
+    std::future<void> publishing_;   // Last, so that it ends before the rest.
 };
 
 }  // namespace wavtune

@@ -365,6 +365,11 @@ const std::vector<OptionSpec>& optionTable() {
         {.name = "pass_seconds", .type = Number, .fallback = kUnset, .group = Hardware,
          .help = "The most audio that a device works on at once. It changes speed and memory, not results. "
                  "If not set, what suits the device.", .min = 0.1, .unit = "s"},
+        {.name = "feature_cache_size", .type = Text, .fallback = "40GiB", .group = Hardware,
+         .help = "Disk space in the run folder that spares later epochs a frozen conv encoder, or none. An hour takes 370 MB.",
+         .check = [](const std::string& text) { parseCacheSize(text); }},
+        {.name = "profile", .type = Flag, .fallback = false, .group = Hardware,
+         .help = "Measure where an update's time goes. The terminal and Monitor show it."},
         {.name = "dataloader_num_workers", .type = Integer, .fallback = 0, .group = Hardware,
          .help = "Threads per rank that decode audio; 0 chooses.", .max = 256},
         {.name = "ddp_timeout", .type = Integer, .fallback = 1800, .group = Hardware,

@@ -10,6 +10,7 @@ namespace {
 
 constexpr int64_t kFloat = 4;
 constexpr int64_t kHalf = 2;
+constexpr int64_t kDouble = 8;
 constexpr int64_t kIndex = 8;
 /// Sharding and offload fill one buffer while they use the other.
 constexpr int64_t kLanes = 2;
@@ -188,9 +189,15 @@ Footprint::StageBytes Footprint::convEncoder(const PassShape& pass) const {
         weights += layer.channels * layer.kernel * std::exchange(inputs, layer.channels) * pass.value;
     }
     const int64_t output = pass.frames * config_.convLayers.back().channels * kFloat;
-    const int64_t piece = std::min(pass.longest, convPieceFrames(onGpu_)) * widestPerFrame;
-    return {output, pass.frames * keptPerFrame + weights, weights + output + std::max(output, 2 * piece),
-            output + 2 * piece};
+    // A GPU encodes the clips as one signal, with a frame or two between them.
+    const int64_t frames = pass.frames + (onGpu_ ? 3 * pass.clips / 2 : 0);
+    const int64_t piece = std::min(onGpu_ ? frames : pass.longest, convPieceFrames(onGpu_)) * widestPerFrame;
+    const ConvLayer& first = config_.convLayers.front();
+    const int64_t statistics = onGpu_ && !config_.convLayerNorm
+                                   ? 2 * frames * config_.hop() / first.stride * (first.kernel + 1) * kDouble
+                                   : 0;
+    return {output, frames * keptPerFrame + weights,
+            weights + std::max(statistics, output + std::max(output, 2 * piece)), output + 2 * piece};
 }
 
 Footprint::StageBytes Footprint::projection(const PassShape& pass) const {

@@ -106,4 +106,8 @@ int64_t parseByteCount(std::string_view text, std::string_view option) {
     return std::llround(bytes);
 }
 
+int64_t parseCacheSize(std::string_view text) {
+    return text == "none" || text == "0" ? 0 : parseByteCount(text, "feature_cache_size");
+}
+
 }  // namespace wavtune

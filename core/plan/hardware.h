@@ -33,5 +33,7 @@ Hardware assumedHardware(const std::string& gpus);
 
 /// "14GiB", "500 MB" or a number of bytes. Throws InputError, naming `option`, for other text.
 int64_t parseByteCount(std::string_view text, std::string_view option);
+/// The same for `--feature_cache_size`, which may be none.
+int64_t parseCacheSize(std::string_view text);
 
 }  // namespace wavtune

@@ -101,6 +101,28 @@ struct UsageEvent {
     }
 };
 
+struct TimeShare {
+    std::string part;
+    double seconds = 0;
+
+    static void fields(auto& self, auto visit) {
+        visit("part", self.part);
+        visit("seconds", self.seconds);
+    }
+};
+
+/// Where the leader's time went, as the mean of the updates since the start. Only under --profile.
+struct ProfileEvent {
+    static constexpr std::string_view kName = "profile";
+    int64_t updates = 0;
+    std::vector<TimeShare> parts;
+
+    static void fields(auto& self, auto visit) {
+        visit("updates", self.updates);
+        visit("parts", self.parts);
+    }
+};
+
 struct ProgressEvent : Progress {
     static constexpr std::string_view kName = "progress";
 };
@@ -178,8 +200,8 @@ struct EndEvent {
     }
 };
 
-using Event = std::variant<StartEvent, StepEvent, MemoryEvent, UsageEvent, ProgressEvent, EvalEvent,
-                           CheckpointEvent, InfoEvent, WarningEvent, ErrorEvent, EndEvent>;
+using Event = std::variant<StartEvent, StepEvent, MemoryEvent, UsageEvent, ProfileEvent, ProgressEvent,
+                           EvalEvent, CheckpointEvent, InfoEvent, WarningEvent, ErrorEvent, EndEvent>;
 
 struct TimedEvent {
     double time = 0;  ///< Unix seconds

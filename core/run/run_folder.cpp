@@ -111,8 +111,8 @@ std::optional<int> RunFolder::owner() const {
 }
 
 void RunFolder::clear() const {
-    std::vector<fs::path> owned = {config(),      events(),       predictions(), trainResults(),
-                                   evalResults(), trainerState(), setAside(),    staging()};
+    std::vector<fs::path> owned = {config(),       events(),   predictions(), trainResults(), evalResults(),
+                                   trainerState(), setAside(), staging(),     featureCache()};
     for (const int64_t step : checkpointSteps()) {
         owned.push_back(checkpoint(step));
     }

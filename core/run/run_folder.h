@@ -43,6 +43,8 @@ public:
     fs::path checkpoint(int64_t step) const;
     /// Where a folder is written before it gets its name.
     fs::path staging() const { return root_ / ".staging"; }
+    /// Holds the conv features while the run trains.
+    fs::path featureCache() const { return root_ / ".features"; }
     /// Where a rank keeps its logits until the evaluation ends.
     fs::path logitSpool(int64_t rank) const;
 

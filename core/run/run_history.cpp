@@ -47,6 +47,7 @@ void RunHistory::apply(const TimedEvent& timed) {
                            placeByStep(memory_[event.rank], event);
                        }
                    },
+                   [&](const ProfileEvent& event) { profile_ = event; },
                    [&](const ProgressEvent& event) {
                        const bool isDone = event.total > 0 && event.done >= event.total;
                        activity_ = isDone ? std::nullopt : std::optional<Progress>(event);
@@ -100,6 +101,7 @@ void RunHistory::restart(const StartEvent& event, double time) {
     startTime_ = time;
     end_.reset();
     failure_.clear();
+    profile_ = {};
     activity_.reset();
     dropAfterStep(steps_, event.step);
     dropAfterStep(evaluations_, event.step);

@@ -45,6 +45,8 @@ public:
     const std::vector<std::vector<MemoryEvent>>& memory() const { return memory_; }
     /// A curve per rank, by time. Empty curves for a run that has no `usage` events.
     const std::vector<UsageCurve>& usage() const { return usage_; }
+    /// The newest; it has no parts unless the run is profiled.
+    const ProfileEvent& profile() const { return profile_; }
     const std::vector<RecordedEvaluation>& evaluations() const { return evaluations_; }
     /// Those of named sets, the test set and the averaged model, in the order that they came.
     const std::vector<RecordedEvaluation>& otherEvaluations() const { return otherEvaluations_; }
@@ -68,6 +70,7 @@ private:
     std::vector<StepEvent> steps_;
     std::vector<std::vector<MemoryEvent>> memory_;
     std::vector<UsageCurve> usage_;
+    ProfileEvent profile_;
     double secondsBeforeStart_ = 0;  ///< of running, up to the newest start
     double secondsRun_ = 0;
     std::vector<RecordedEvaluation> evaluations_;

@@ -13,6 +13,12 @@ at::Tensor upload(const void* values, int64_t count, at::ScalarType type, c10::D
     return onHost.to(device, /*non_blocking=*/true);
 }
 
+at::Tensor download(const at::Tensor& values) {
+    return values.is_cpu() ? values
+                           : at::empty(values.sizes(), at::dtype(values.scalar_type()).pinned_memory(true))
+                                 .copy_(values, /*non_blocking=*/true);
+}
+
 at::Tensor startsOf(const std::vector<int64_t>& frames, c10::Device device) {
     std::vector<int32_t> starts = {0};
     for (const int64_t count : frames) {

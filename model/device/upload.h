@@ -17,4 +17,7 @@ at::Tensor upload(const std::vector<T>& values, c10::Device device) {
 /// Where each of the packed clips starts, and then their end, as int32.
 at::Tensor startsOf(const std::vector<int64_t>& frames, c10::Device device);
 
+/// On the host, without waiting: the result is whole only once the host has next waited for the device.
+at::Tensor download(const at::Tensor& values);
+
 }  // namespace wavtune

@@ -8,7 +8,7 @@
 
 #include "core/launch/worker_setup.h"
 #include "model/device/backend.h"
-#include "model/distributed/wait_clock.h"
+#include "model/device/device_clock.h"
 
 namespace wavtune {
 
@@ -62,7 +62,7 @@ private:
     int rank_;
     int ranks_;
     c10::Device device_;
-    WaitClock waitClock_{device_};
+    DeviceClock waitClock_{device_};
     std::unique_ptr<Group> group_;
 };
 

@@ -6,8 +6,9 @@
 
 namespace wavtune {
 
-AdamW::AdamW(ModelState& state, const Options& options, std::vector<int64_t> stepCounts)
+AdamW::AdamW(ModelState& state, const Options& options, std::vector<int64_t> stepCounts, Profile* profile)
     : state_(state),
+      profile_(profile),
       beta1_(options.number("adam_beta1")),
       beta2_(options.number("adam_beta2")),
       epsilon_(options.number("adam_epsilon")),
@@ -29,7 +30,8 @@ void AdamW::step(const StageList& stages, double divisor, double norm, double le
         if (i + 1 < trained.size()) {
             prefetch(*trained[i + 1]);
         }
-        update(*trained[i], clippingDivisor, learningRate);
+        Profile::time(profile_, "optimizer", [&] { update(*trained[i], clippingDivisor, learningRate); });
+        state_.weights.publish(*trained[i]);
         noteProgress();
     }
     state_.weights.finishPublishing();
@@ -65,7 +67,6 @@ void AdamW::update(const Stage& stage, const at::Tensor& divisor, double learnin
     updateRange(decayed, weights.numel(), 0);
     state_.means->putBack(index);
     state_.meanSquares->putBack(index);
-    state_.weights.publish(stage);
 }
 
 }  // namespace wavtune

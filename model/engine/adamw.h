@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/options/options.h"
+#include "model/engine/profile.h"
 #include "model/state/model_state.h"
 
 namespace wavtune {
@@ -11,7 +12,8 @@ namespace wavtune {
 class AdamW {
 public:
     /// `stepCounts` is by stage, or empty for a new run.
-    AdamW(ModelState& state, const Options& options, std::vector<int64_t> stepCounts);
+    AdamW(ModelState& state, const Options& options, std::vector<int64_t> stepCounts,
+          Profile* profile = nullptr);
 
     /// Updates the weights of `stages` by their gradients over `divisor`; `norm` is that of these quotients.
     /// Any other stage gets neither decay nor a step, as in PyTorch. A collective.
@@ -24,6 +26,7 @@ private:
     void update(const Stage& stage, const at::Tensor& divisor, double learningRate);
 
     ModelState& state_;
+    Profile* profile_;
     double beta1_;
     double beta2_;
     double epsilon_;

@@ -36,7 +36,7 @@ void StageWalk::visit(const Stage& stage, const Pass& pass, const char* directio
     beginActivity(fmt::format("going {} through {}, with {}", direction, stage.layout().title,
                               pass.empty() ? "no clips" : pass.description));
     if (!pass.empty()) {
-        compute(work);
+        Profile::time(profile_, Profile::partOf(stage.layout().kind, direction), [&] { compute(work); });
     }
 }
 
@@ -82,7 +82,8 @@ Boundary StageWalk::forward(const Pass& pass) {
     return pass.empty() || isOutOfMemory_ ? Boundary() : boundary;
 }
 
-Boundary StageWalk::forwardAndBack(const Pass& pass, size_t firstKept, double lossScale, bool isLastPass) {
+Boundary StageWalk::forwardAndBack(const Pass& pass, size_t firstKept, double lossScale, bool isLastPass,
+                                   const std::function<void(const at::Tensor&)>& onFeatures) {
     // The frozen stages at the front need no backward pass. At the head, the walk turns round on the spot.
     const auto firstTrained =
         isHeadOnly_ ? stages_.end() - 1 : std::ranges::find_if(stages_, &Stage::trainable);
@@ -100,6 +101,9 @@ Boundary StageWalk::forwardAndBack(const Pass& pass, size_t firstKept, double lo
             const bool keepGraph = isOnWayBack && (stage->index() >= firstKept || stage == stages_.back());
             Boundary input = cut(boundary, /*collectGradient=*/!visits.empty());
             boundary = run(*stage, input, pass, keepGraph);
+            if (onFeatures && stage == stages_.front()) {
+                onFeatures(boundary.front());
+            }
             if (isOnWayBack) {
                 visits.push_back({std::move(input), keepGraph ? boundary : Boundary()});
             }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "model/engine/profile.h"
 #include "model/state/model_state.h"
 
 namespace wavtune {
@@ -17,16 +18,18 @@ public:
     };
 
     /// With `isHeadOnly`, the backward walk ends at the head, as if all before it were frozen.
-    StageWalk(ModelState& state, StageList stages, bool isHeadOnly = false)
-        : state_(state), stages_(std::move(stages)), isHeadOnly_(isHeadOnly) {}
+    StageWalk(ModelState& state, StageList stages, bool isHeadOnly = false, Profile* profile = nullptr)
+        : state_(state), stages_(std::move(stages)), isHeadOnly_(isHeadOnly), profile_(profile) {}
 
     /// The last boundary, with no gradients kept. It is empty if the pass is, or once memory has run out.
     Boundary forward(const Pass& pass);
 
     /// The same, cutting the autograd graph at each boundary; then walks backward, adding `lossScale` times
     /// the gradient of the clips' summed loss to the state. Stages before `firstKept`, an index into the
-    /// network, keep only their input, and run again just before their backward pass.
-    Boundary forwardAndBack(const Pass& pass, size_t firstKept, double lossScale, bool isLastPass);
+    /// network, keep only their input, and run again just before their backward pass. `onFeatures` is
+    /// shown the conv encoder's output.
+    Boundary forwardAndBack(const Pass& pass, size_t firstKept, double lossScale, bool isLastPass,
+                            const std::function<void(const at::Tensor&)>& onFeatures = {});
 
     /// Does `work`, unless memory has run out before.
     template <class Work>
@@ -68,6 +71,7 @@ private:
     ModelState& state_;
     StageList stages_;
     bool isHeadOnly_;
+    Profile* profile_;
     bool isOutOfMemory_ = false;
     std::vector<Probe> probes_;
 };

@@ -32,19 +32,27 @@ at::Tensor convolve(const at::Tensor& input, const Affine& conv, const ConvLayer
     return output;
 }
 
-/// The first conv with its group norm built in, for one clip. The conv is linear, so each channel's mean and
-/// variance over the clip follow from those of the ten samples in a window. That spares several sweeps over
-/// the network's largest tensor, and lets a clip be encoded piece by piece.
-Affine foldGroupNorm(const at::Tensor& clip, const at::Tensor& convWeight, const Affine& norm,
-                     const ConvLayer& shape) {
-    const at::Tensor windows = clip.to(at::kDouble).unfold(0, shape.kernel, shape.stride);
-    const at::Tensor mean = windows.mean(0);
-    const at::Tensor centred = windows - mean;
-    const at::Tensor covariance = centred.t().mm(centred) / windows.size(0);
+/// From [..., steps, kernel] to the sums of products of a window's samples and a 1: [..., kernel + 1, kernel
+/// + 1].
+at::Tensor momentsOf(const at::Tensor& windows, const at::Tensor& isCounted = {}) {
+    at::Tensor extended = at::constant_pad_nd(windows.to(at::kDouble), {0, 1}, 1);
+    if (isCounted.defined()) {
+        extended.mul_(isCounted.unsqueeze(-1));
+    }
+    return extended.mT().matmul(extended);
+}
+
+/// The first conv with its group norm built in, for each clip that `moments` has. The conv is linear, so each
+/// channel's mean and variance over a clip follow from those of the ten samples in a window. That spares
+/// several sweeps over the network's largest tensor, and lets a clip be encoded piece by piece.
+Affine foldGroupNorm(const at::Tensor& moments, const at::Tensor& convWeight, const Affine& norm) {
+    const at::Tensor means = moments / moments.slice(-2, -1).slice(-1, -1);
+    const at::Tensor mean = means.slice(-2, 0, -1).slice(-1, -1);
+    const at::Tensor covariance = means.slice(-2, 0, -1).slice(-1, 0, -1) - mean * mean.mT();
     const at::Tensor weight = convWeight.to(at::kDouble);
-    const at::Tensor variance = (weight.mm(covariance) * weight).sum(1);
-    const at::Tensor folded = weight * (norm.weight * (variance + kConvNormEpsilon).rsqrt()).unsqueeze(1);
-    return {folded.to(at::kFloat), (norm.bias - folded.mv(mean)).to(at::kFloat)};
+    const at::Tensor variance = (weight.matmul(covariance) * weight).sum(-1);
+    const at::Tensor folded = weight * (norm.weight * (variance + kConvNormEpsilon).rsqrt()).unsqueeze(-1);
+    return {folded.to(at::kFloat), (norm.bias - folded.matmul(mean).squeeze(-1)).to(at::kFloat)};
 }
 
 class ConvEncoder : public Stage {
@@ -65,35 +73,129 @@ public:
         for (size_t i = 1; i < convs.size(); ++i) {
             convs[i] = castTo(arithmetic().type, convs[i]);
         }
-        const at::Tensor firstWeight = convs[0].weight;
-        const int64_t pieceFrames = convPieceFrames(!input[0].is_cpu());
-        const std::vector<at::Tensor> clips = input[0].split_with_sizes(pass.samples);
-        std::vector<at::Tensor> pieces;
-        for (size_t i = 0; i < clips.size(); ++i) {
-            if (!config().convLayerNorm) {
-                convs[0] = foldGroupNorm(clips[i], firstWeight, norms_[0], config().convLayers[0]);
-            }
-            for (int64_t done = 0; done < pass.frames[i]; done += pieceFrames) {
-                const int64_t frames = std::min(pieceFrames, pass.frames[i] - done);
-                const int64_t samples = (frames - 1) * config().hop() + config().receptiveField();
-                pieces.push_back(encode(clips[i].narrow(0, done * config().hop(), samples), convs));
-            }
-        }
-        return {at::cat(pieces).to(at::kFloat)};
+        return {input[0].is_cpu() ? encodeApart(input[0], pass, convs)
+                                  : encodeTogether(input[0], pass, convs)};
     }
 
 private:
-    at::Tensor encode(const at::Tensor& samples, const std::vector<Affine>& convs) const {
-        at::Tensor hidden = samples.unsqueeze(1);
+    const ConvLayer& firstShape() const { return config().convLayers.front(); }
+    int64_t samplesOf(int64_t frames) const {
+        return (frames - 1) * config().hop() + config().receptiveField();
+    }
+
+    /// Clip by clip, so that no bit of a clip's features depends on its batch mates.
+    at::Tensor encodeApart(const at::Tensor& audio, const Pass& pass,
+                           const std::vector<Affine>& convs) const {
+        constexpr int64_t kPiece = convPieceFrames(/*onGpu=*/false);
+        std::vector<at::Tensor> pieces;
+        for (int64_t i = 0, hop = 0, cached = 0; i < std::ssize(pass.frames); hop += pass.hops[i++]) {
+            if (pass.hops[i] == 0) {
+                pieces.push_back(pass.cachedFeatures.narrow(0, cached, pass.frames[i]));
+                cached += pass.frames[i];
+                continue;
+            }
+            const at::Tensor clip = audio.narrow(0, hop * config().hop(), pass.samples[i]);
+            const Affine first =
+                config().convLayerNorm
+                    ? convs[0]
+                    : foldGroupNorm(momentsOf(clip.unfold(0, firstShape().kernel, firstShape().stride)),
+                                    convs[0].weight, norms_[0]);
+            for (int64_t done = 0; done < pass.frames[i]; done += kPiece) {
+                const at::Tensor samples =
+                    clip.narrow(0, done * config().hop(), samplesOf(std::min(kPiece, pass.frames[i] - done)));
+                pieces.push_back(finishPiece(convolve(samples.unsqueeze(1), first, firstShape()), convs));
+            }
+        }
+        return at::cat(pieces);
+    }
+
+    /// As one signal, so that the number of kernels does not grow with that of the clips. The frames that
+    /// straddle two clips are thrown away.
+    at::Tensor encodeTogether(const at::Tensor& audio, const Pass& pass,
+                              const std::vector<Affine>& convs) const {
+        int64_t frames = 0;
+        for (int64_t i = 0, hop = 0; i < std::ssize(pass.frames); hop += pass.hops[i++]) {
+            frames = pass.hops[i] > 0 ? hop + pass.frames[i] : frames;
+        }
+        if (frames == 0) {
+            return pass.cachedFeatures;
+        }
+        std::vector<at::Tensor> pieces;
+        const FirstConv first = config().convLayerNorm ? sharedFirstConv(audio, convs[0])
+                                                       : firstConvByClip(audio, pass, convs[0].weight);
+        constexpr int64_t kPiece = convPieceFrames(/*onGpu=*/true);
+        for (int64_t done = 0; done < frames; done += kPiece) {
+            pieces.push_back(finishPiece(first(done, samplesOf(std::min(kPiece, frames - done))), convs));
+        }
+        if (pass.cachedFeatures.defined()) {
+            pieces.push_back(pass.cachedFeatures);
+        }
+        std::vector<int64_t> rows;
+        for (int64_t i = 0, hop = 0, cached = frames; i < std::ssize(pass.frames); hop += pass.hops[i++]) {
+            for (int64_t frame = 0; frame < pass.frames[i]; ++frame) {
+                rows.push_back(pass.hops[i] > 0 ? hop + frame : cached++);
+            }
+        }
+        const at::Tensor joined = at::cat(std::exchange(pieces, {}));
+        return joined.index_select(0, upload(rows, audio.device()));
+    }
+
+    /// The first conv's output, [steps, channels], for so many samples from a hop on.
+    using FirstConv = std::function<at::Tensor(int64_t hop, int64_t samples)>;
+
+    FirstConv sharedFirstConv(const at::Tensor& audio, const Affine& conv) const {
+        return [=, this](int64_t hop, int64_t samples) {
+            return convolve(audio.narrow(0, hop * config().hop(), samples).unsqueeze(1), conv, firstShape());
+        };
+    }
+
+    /// Each hop is a small product with the folded weights of its clip.
+    FirstConv firstConvByClip(const at::Tensor& audio, const Pass& pass, const at::Tensor& weight) const {
+        const ConvLayer shape = firstShape();
+        const int64_t stepsPerHop = config().hop() / shape.stride;
+        std::vector<int64_t> clipOfHop;
+        std::vector<int64_t> stepsLeft;  // in its clip, from each hop on
+        for (size_t i = 0; i < pass.hops.size(); ++i) {
+            for (int64_t hop = 0; hop < pass.hops[i]; ++hop) {
+                clipOfHop.push_back(static_cast<int64_t>(i));
+                stepsLeft.push_back((pass.samples[i] - shape.kernel) / shape.stride + 1 - hop * stepsPerHop);
+            }
+        }
+        const at::Tensor clips = upload(clipOfHop, audio.device());
+        const at::Tensor windows = audio.unfold(0, shape.kernel, shape.stride)
+                                       .narrow(0, 0, std::ssize(clipOfHop) * stepsPerHop)
+                                       .unflatten(0, {-1, stepsPerHop});
+        const at::Tensor byHop = momentsOf(
+            windows,
+            at::arange(stepsPerHop, clips.options()).lt(upload(stepsLeft, audio.device()).unsqueeze(1)));
+        const Affine folded =
+            foldGroupNorm(byHop.new_zeros({std::ssize(pass.hops), shape.kernel + 1, shape.kernel + 1})
+                              .index_add_(0, clips, byHop),
+                          weight, norms_[0]);
+        return [=](int64_t hop, int64_t samples) {
+            const int64_t steps = (samples - shape.kernel) / shape.stride + 1;
+            const at::Tensor own = clips.narrow(0, hop, (steps + stepsPerHop - 1) / stepsPerHop);
+            return at::baddbmm(folded.bias.index_select(0, own).unsqueeze(1),
+                               windows.narrow(0, hop, own.size(0)), folded.weight.index_select(0, own).mT())
+                .flatten(0, 1)
+                .narrow(0, 0, steps);
+        };
+    }
+
+    /// From the first conv's output to the features, in fp32.
+    at::Tensor finishPiece(at::Tensor hidden, const std::vector<Affine>& convs) const {
         for (size_t i = 0; i < convs.size(); ++i) {
-            hidden = convolve(asOperand(hidden), convs[i], config().convLayers[i]).to(hidden.scalar_type());
+            if (i > 0) {
+                hidden =
+                    convolve(asOperand(hidden), convs[i], config().convLayers[i]).to(hidden.scalar_type());
+            }
             if (config().convLayerNorm) {
                 hidden = at::layer_norm(hidden.to(at::kFloat), hidden.size(1), norms_[i].weight,
                                         norms_[i].bias, kConvNormEpsilon);
             }
             hidden = forProducts(activate(hidden, config().convActivation));
         }
-        return hidden;
+        return hidden.to(at::kFloat);
     }
 
     std::vector<Affine> convs_;

@@ -75,6 +75,7 @@ Pass::Pass(const std::vector<LoadedClip>& clips, const ModelConfig& config, c10:
         return;
     }
     std::vector<float> allSamples;
+    std::vector<float> cached;
     std::vector<int64_t> allLabels;
     std::vector<float> weights;
     for (const LoadedClip& clip : clips) {
@@ -87,12 +88,21 @@ Pass::Pass(const std::vector<LoadedClip>& clips, const ModelConfig& config, c10:
         labelCounts.push_back(std::ssize(clip.labels));
         weights.push_back(clip.weight /
                           (meanLoss ? std::max(1.0F, static_cast<float>(clip.labels.size())) : 1));
-        appendTo(allSamples, clip.samples);
+        hops.push_back(clip.features.empty() ? (samples.back() + config.hop() - 1) / config.hop() : 0);
+        if (clip.features.empty()) {
+            appendTo(allSamples, clip.samples);
+            allSamples.resize(allSamples.size() + hops.back() * config.hop() - samples.back());
+        }
+        appendTo(cached, clip.features);
         appendTo(allLabels,
                  config.classifies() && clip.labels.empty() ? std::vector<int64_t>{0} : clip.labels);
     }
     starts = startsOf(frames, device);
+    allSamples.resize(allSamples.size() + config.receptiveField());
     audio = upload(allSamples, device);
+    if (!cached.empty()) {
+        cachedFeatures = upload(cached, device).view({-1, config.convLayers.back().channels});
+    }
     labels = upload(allLabels, device);
     lossWeights = upload(weights, device);
     if (config.classifies()) {

@@ -29,12 +29,16 @@ struct Pass : Packing {
     // Per clip.
     std::vector<int64_t> samples;
     std::vector<int64_t> labelCounts;
+    std::vector<int64_t> hops;  ///< that it takes in `audio`; 0 if its features are cached
 
-    at::Tensor audio;        ///< [total samples]
-    at::Tensor labels;       ///< [total labels]; for a classifier one a clip, 0 if it has none
-    at::Tensor lossWeights;  ///< [clips]
-    at::Tensor timeMask;     ///< [total frames, 1]; undefined without such masks
-    at::Tensor featureMask;  ///< [total frames, width]; likewise
+    /// Zeros fill each clip to whole hops, and a receptive field of them ends it. So all the clips' frames
+    /// lie on one grid.
+    at::Tensor audio;
+    at::Tensor cachedFeatures;  ///< [their frames, conv channels]; undefined without such clips
+    at::Tensor labels;          ///< [total labels]; for a classifier one a clip, 0 if it has none
+    at::Tensor lossWeights;     ///< [clips]
+    at::Tensor timeMask;        ///< [total frames, 1]; undefined without such masks
+    at::Tensor featureMask;     ///< [total frames, width]; likewise
     at::Tensor
         pooling;  ///< [clips, total frames]: a product with it takes each clip's mean; for a classifier
     at::Tensor distanceBuckets;  ///< [2 * longest - 1], from the most negative distance on; for WavLM

@@ -95,7 +95,7 @@ Affine castTo(at::ScalarType type, const Affine& layer);
 
 at::Tensor activate(const at::Tensor& input, Activation activation);
 
-/// [total samples] to [total frames, conv channels].
+/// A pass's audio to [total frames, conv channels].
 std::unique_ptr<Stage> makeConvEncoder(const StageSetup& setup);
 /// To [total frames, width]: projection, SpecAugment and the positional conv.
 std::unique_ptr<Stage> makeProjection(const StageSetup& setup);

@@ -19,6 +19,9 @@ public:
     /// From that sum, an event per rank.
     std::vector<MemoryEvent> endUpdate(int64_t step, const std::vector<double>& gathered);
 
+    /// Of the update that has just ended.
+    const MemoryEvent& own() const { return own_; }
+
 private:
     const Rank& rank_;
     MemoryEvent own_;

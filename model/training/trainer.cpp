@@ -76,17 +76,33 @@ private:
             if (recorder_) {
                 recorder_->recordStep(result.step, result.memory, schedule.logsAt(step));
             }
-            if (result.stopAgreed || result.saveAgreed || schedule.savesAt(step)) {
-                saveCheckpoint(step);
+            if (result.profile) {
+                rank_.events.write(*result.profile);
             }
             if (result.stopAgreed) {
+                saveCheckpoint(step);
                 return Ending::Stopped;
+            }
+            if (result.saveAgreed || schedule.savesAt(step)) {
+                beginCheckpoint(step);
+            }
+            if (schedule.evaluatesAt(step)) {
+                awaitCheckpoint();
             }
         }
         return Ending::Complete;
     }
 
     void saveCheckpoint(int64_t step) {
+        beginCheckpoint(step);
+        awaitCheckpoint();
+    }
+
+    void awaitCheckpoint() {
+        rank_.state.onLeader([this] { recorder_->awaitCheckpoint(); });
+    }
+
+    void beginCheckpoint(int64_t step) {
         if (std::exchange(savedStep_, step) != step) {
             rank_.state.onLeader([this] {
                 recorder_->saveCheckpoint(updater_->optimizer().stepCounts(), rank_.settings,

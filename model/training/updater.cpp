@@ -1,5 +1,7 @@
 #include "model/training/updater.h"
 
+#include <numeric>
+
 #include <ATen/ATen.h>
 
 #include "core/base/stop_signal.h"
@@ -17,9 +19,13 @@ Updater::Updater(const Rank& rank)
       sampler_(rank.job.state.plan,
                Augmentation(rank.job.options).croppedSeconds(durationsOf(rank.job.train))),
       schedule_(rank.job.options, sampler_.updatesPerEpoch()),
-      optimizer_(rank.state, rank.job.options, rank.job.state.adamSteps),
+      profile_(rank.leads() && rank.job.options.flag("profile")
+                   ? std::make_unique<Profile>(rank.network.device())
+                   : nullptr),
+      optimizer_(rank.state, rank.job.options, rank.job.state.adamSteps, profile_.get()),
       lossScale_(lossScaleOf(rank.job.options, rank.job.state.lossScale)),
       gauge_(rank),
+      features_(rank, schedule_.totalSteps(), sampler_.updatesPerEpoch()),
       loader_(rank.job.train, rank.job.model, rank.loaderThreads(),
               Augmentation(rank.job.options, rank.job.noises)) {}
 
@@ -31,7 +37,7 @@ void Updater::rehearse() {
             dealt.push_back({costliestPass(durations_, passSeconds)});
         }
         const RandomKey key = rank_.job.key().named("rehearsal");
-        fits = attempt(request(std::move(dealt), key), stages, key, 1, /*isHeadOnly=*/false).has_value();
+        fits = attempt(request(std::move(dealt), key, 0), stages, key, 1, /*isHeadOnly=*/false).has_value();
         rank_.state.gradients.clear(stages);
     }
 }
@@ -68,23 +74,29 @@ UpdateResult Updater::update(int64_t step) {
         if (totals->unusableClips > 0) {
             rank_.nameUnusable(unusable_, named_);
         }
-        return {.step = {step, schedule_.epochAt(step), totals->loss / divisor, learningRate, norm,
-                         totals->samples / kSampleRate, stopwatch.seconds(),
-                         totals->blankFrames / totals->frames, scale},
-                .memory = gauge_.endUpdate(step, totals->gauges),
-                .stopAgreed = totals->stopRequests > 0,
-                .saveAgreed = totals->saveRequests > 0};
+        UpdateResult result{.step = {step, schedule_.epochAt(step), totals->loss / divisor, learningRate,
+                                     norm, totals->samples / kSampleRate, stopwatch.seconds(),
+                                     totals->blankFrames / totals->frames, scale},
+                            .memory = gauge_.endUpdate(step, totals->gauges),
+                            .stopAgreed = totals->stopRequests > 0,
+                            .saveAgreed = totals->saveRequests > 0};
+        if (profile_) {
+            result.profile = profile_->endUpdate(result.step.stepSeconds, gauge_.own().dataSeconds,
+                                                 gauge_.own().communicationSeconds);
+        }
+        return result;
     }
 }
 
-Updater::Work Updater::request(std::vector<Passes> dealt, RandomKey updateKey) {
-    std::vector<PendingPass> own = loader_.request(dealt[rank_.collectives.rank()], updateKey);
-    return {std::move(dealt), std::move(own)};
+Updater::Work Updater::request(std::vector<Passes> dealt, RandomKey updateKey, int64_t step) {
+    std::vector<PendingPass> own =
+        loader_.request(dealt[rank_.collectives.rank()], updateKey, step > 0 ? features_.cache() : nullptr);
+    return {std::move(dealt), std::move(own), step};
 }
 
 Updater::Work Updater::requestUpdate(int64_t step) {
     return request(deal(sampler_.clipsOf(step), durations_, appetitesOf(rank_.settings)),
-                   rank_.job.key().with(step));
+                   rank_.job.key().with(step), step);
 }
 
 double Updater::lossFactor(const Work& work) const {
@@ -127,17 +139,19 @@ std::optional<Updater::Totals> Updater::attempt(Work work, const StageList& stag
                                                 double factor, bool isHeadOnly) {
     const StageList all = rank_.network.stages();
     const size_t firstTrained = (*std::ranges::find_if(all, &Stage::trainable))->index();
-    StageWalk walk(rank_.state, stages, isHeadOnly);
+    StageWalk walk(rank_.state, stages, isHeadOnly, work.step > 0 ? profile_.get() : nullptr);
     const bool hasFrames = !rank_.network.config().classifies();
     Totals own;
     unusable_.clear();
     // Loss and blank frames stay on the device until the agreement, so that the host does not wait for it.
     const at::Tensor sums = at::zeros({2}, at::device(rank_.network.device()).dtype(at::kDouble));
     for (PendingPass& pending : work.own) {
-        const Pass pass = rank_.pack(awaitUsable(pending), rank_.job.train, updateKey, walk);
-        const Boundary output =
-            walk.forwardAndBack(pass, firstTrained + rank_.settings.recomputedStages, factor,
-                                /*isLastPass=*/&pending == &work.own.back());
+        const std::vector<LoadedClip> clips = awaitUsable(pending);
+        const Pass pass = rank_.pack(clips, rank_.job.train, updateKey, walk);
+        const Boundary output = walk.forwardAndBack(
+            pass, firstTrained + rank_.settings.recomputedStages, factor,
+            /*isLastPass=*/&pending == &work.own.back(),
+            [&](const at::Tensor& features) { features_.collect(clips, pass, features, work.step); });
         if (!output.empty()) {
             walk.compute([&] {
                 sums[0].add_(output[kClipLosses].sum(at::kDouble));
@@ -146,7 +160,7 @@ std::optional<Updater::Totals> Updater::attempt(Work work, const StageList& stag
                 }
             });
             own.clips += static_cast<double>(pass.frames.size());
-            own.samples += static_cast<double>(pass.audio.numel());
+            own.samples += static_cast<double>(std::reduce(pass.samples.begin(), pass.samples.end()));
             own.frames += hasFrames ? static_cast<double>(output[kLogits].size(0)) : 0;
         }
     }
@@ -165,6 +179,7 @@ std::optional<Updater::Totals> Updater::attempt(Work work, const StageList& stag
         rank_, walk,
         {work.dealt, durations_, rank_.settings, std::ssize(all) - 1 - static_cast<int64_t>(firstTrained)},
         std::move(numbers), {sums[0], sums[1], squares});
+    features_.endAttempt(agreed.has_value());
     if (!agreed) {
         return std::nullopt;
     }

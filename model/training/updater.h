@@ -2,6 +2,7 @@
 
 #include "core/job/schedule.h"
 #include "model/engine/adamw.h"
+#include "model/training/feature_keeper.h"
 #include "model/training/rank_gauge.h"
 
 namespace wavtune {
@@ -9,7 +10,8 @@ namespace wavtune {
 struct UpdateResult {
     StepEvent step;
     std::vector<MemoryEvent> memory;  ///< per rank
-    bool stopAgreed = false;          ///< some rank was asked to stop, and all know it
+    std::optional<ProfileEvent> profile;
+    bool stopAgreed = false;  ///< some rank was asked to stop, and all know it
     bool saveAgreed = false;
 };
 
@@ -32,6 +34,7 @@ private:
     struct Work {
         std::vector<Passes> dealt;  ///< by rank
         std::vector<PendingPass> own;
+        int64_t step = 0;  ///< 0 in the rehearsal
     };
 
     /// An update's numbers, summed over the ranks.
@@ -48,7 +51,7 @@ private:
         std::vector<double> gauges;
     };
 
-    Work request(std::vector<Passes> dealt, RandomKey updateKey);
+    Work request(std::vector<Passes> dealt, RandomKey updateKey, int64_t step);
     Work requestUpdate(int64_t step);
     std::vector<LoadedClip> awaitUsable(PendingPass& pending);
     /// Leaves the gradients in the state. Empty if the work must be done again, with the new settings.
@@ -63,9 +66,11 @@ private:
     std::vector<float> classWeights_;
     Sampler sampler_;
     Schedule schedule_;
+    std::unique_ptr<Profile> profile_;  ///< null unless it is asked for
     AdamW optimizer_;
     LossScale lossScale_;
     RankGauge gauge_;
+    FeatureKeeper features_;
     ClipLoader loader_;
     std::optional<Work> prefetched_;
     bool isSaveRequested_ = false;

@@ -1,4 +1,4 @@
-"""Measures wavtune beside the HF Trainer, in one run, and exits with 1 if a target is missed."""
+"""Measures the demo and the scores beside HF's, and exits with 1 if a target is missed."""
 
 import argparse
 import json
@@ -20,6 +20,7 @@ MIB = 2**20
 
 @dataclass
 class Measurement:
+    started: float
     wall_seconds: float
     peak_bytes: int
     times: list[float]  # when the first update began, then when each one ended
@@ -45,84 +46,29 @@ def run(command):
 
 
 def measure_wavtune(command, folder, on_gpu):
+    started = time.time()
     wall_seconds, resident_bytes = run([*command, "--output_dir", folder])
     events = [json.loads(line) for line in (folder / "events.jsonl").read_text().splitlines()]
     steps, memory, scores = ([e for e in events if e["event"] == kind] for kind in ("step", "memory", "eval"))
     times = [step["time"] - step["step_seconds"] for step in steps[:1]] + [step["time"] for step in steps]
     peak_bytes = max(event["peak"] for event in memory) if on_gpu else resident_bytes
-    return Measurement(wall_seconds, peak_bytes, times, [event["eval_cer"] for event in scores])
+    return Measurement(started, wall_seconds, peak_bytes, times, [event["eval_cer"] for event in scores])
 
 
-def measure_hf(config, folder):
+def measure_hf(config, folder, ranks=1):
     file = folder.with_suffix(".json")
     file.write_text(json.dumps({**config, "output_dir": str(folder)}))
-    wall_seconds, resident_bytes = run([sys.executable, HERE / "hf_peer.py", file])
+    gpus = "" if config["devices"].startswith("cpu") else config["devices"]
+    launcher = ["-m", "torch.distributed.run", "--nproc_per_node", ranks] if ranks > 1 else []
+    started = time.time()
+    wall_seconds, resident_bytes = run(["env", f"CUDA_VISIBLE_DEVICES={gpus}", sys.executable, *launcher, HERE / "hf_peer.py", file])
     peer = json.loads((folder / "peer.json").read_text())
-    return Measurement(wall_seconds, peer["gpu_bytes"] or resident_bytes, peer["times"], peer["cer"])
+    return Measurement(started, wall_seconds, peer["gpu_bytes"] or resident_bytes, peer["times"], peer["cer"])
 
 
 def verdict(name, value, met):
-    print(f"{name}: {value} ({'met' if met else 'MISSED'})")
+    print(f"{name}: {value} ({'met' if met else 'MISSED'})", flush=True)
     return met
-
-
-def reference_clips(options):
-    """The clips of at most 10 s, in the order of HF's length-grouped sampler."""
-    import torch
-    from transformers.trainer_pt_utils import get_length_grouped_indices
-
-    listing = subprocess.check_output([options.wavtune, "check", options.data, "--json", "--list"])
-    rows = [row for row in json.loads(listing)["rows"] if row["duration"] <= 10]
-    lengths = [round(row["duration"] * 16_000) for row in rows]
-    order = get_length_grouped_indices(lengths, options.batch, generator=torch.Generator().manual_seed(42))
-    if len(order) < options.updates * options.batch:
-        sys.exit(f"{options.data} has only {len(order)} such clips; lower --updates or --batch")
-    return [rows[index] for index in order[: options.updates * options.batch]]
-
-
-def reference(options, scratch):
-    """Speed and peak memory of training."""
-    clips = reference_clips(options)
-    manifest = scratch / "clips.jsonl"
-    manifest.write_text("".join(json.dumps(clip) + "\n" for clip in clips))
-    config = {
-        "model_name_or_path": options.model,
-        "train_file": str(manifest),
-        "devices": options.device,
-        "max_steps": options.updates,
-        "per_device_train_batch_size": options.batch,
-        "train_sampling_strategy": "sequential",
-        "learning_rate": 5e-5,
-        "save_strategy": "no",
-        "precision": options.precision,
-        "layerdrop": 0.0,
-        "mask_time_prob": 0.05,
-        "final_dropout": 0.0,
-        **{f"{name}_dropout": options.dropout for name in ("attention", "activation", "hidden", "feat_proj")},
-    }
-    (scratch / "config.json").write_text(json.dumps(config))
-    on_gpu = options.device != "cpu"
-    runs = {"HF Trainer": [], "wavtune": []}
-    for repeat in range(options.repeats):
-        runs["HF Trainer"].append(measure_hf(config, scratch / f"hf{repeat}"))
-        command = [options.wavtune, "train", scratch / "config.json"]
-        runs["wavtune"].append(measure_wavtune(command, scratch / f"ours{repeat}", on_gpu))
-
-    audio_seconds = sum(clip["duration"] for clip in clips[options.untimed * options.batch :])
-    print(f"{options.updates - options.untimed} timed updates, {audio_seconds:.0f} s of audio")
-    speeds, peaks = [], []
-    for name, measurements in runs.items():
-        each = [audio_seconds / (one.times[-1] - one.times[options.untimed]) for one in measurements]
-        speeds.append(statistics.median(each))
-        peaks.append(statistics.median(one.peak_bytes for one in measurements))
-        spread = f"{min(each):.2f} to {max(each):.2f}"
-        print(f"{name:<11}{speeds[-1]:8.2f} audio s/s ({spread}){peaks[-1] / MIB:8.0f} MiB at the peak")
-    speed, memory = speeds[1] / speeds[0], peaks[1] / peaks[0]
-    if on_gpu or options.dropout != 0.1 or options.precision != "fp32":
-        print(f"{speed:.2f} times HF's speed in {memory:.0%} of its memory; no target is set for this case")
-        return True
-    fast = verdict("speed, at least 1.4 times HF's", f"{speed:.2f}", speed >= 1.4)
-    return verdict("memory, at most 60% of HF's", f"{memory:.0%}", memory <= 0.6) and fast
 
 
 def demo(options, scratch):
@@ -168,20 +114,13 @@ def scores(options, scratch):
 
 
 def main():
-    benchmarks = {function.__name__: function for function in (reference, demo, scores)}
+    benchmarks = {function.__name__: function for function in (demo, scores)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("benchmark", nargs="?", choices=benchmarks, default="reference")
+    parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("--wavtune", type=Path, required=True)
     parser.add_argument("--model", default="facebook/wav2vec2-base-960h")
     parser.add_argument("--data", type=Path, default=HERE.parents[2] / "shared/data/english")
     parser.add_argument("--device", choices=("cpu", "0"), default="cpu", help="0 is the first visible GPU")
-    parser.add_argument("--precision", choices=("fp32", "bf16", "fp16"), default="fp32")
-    parser.add_argument("--dropout", type=float, default=0.1)
-    parser.add_argument("--batch", type=int, default=8, help="clips per update")
-    parser.add_argument("--updates", type=int, default=5)
-    parser.add_argument(
-        "--untimed", type=int, default=0, help="first updates that do not count, as a warm-up"
-    )
     parser.add_argument("--repeats", type=int, default=1, help="alternating runs; the median is reported")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

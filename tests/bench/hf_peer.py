@@ -4,18 +4,22 @@ The audio is decoded beforehand and held in memory, so HF's time per update incl
 """
 
 import json
+import os
 import sys
 import time
 from pathlib import Path
 
 import soundfile
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 from transformers import AutoProcessor, Trainer, TrainerCallback, TrainingArguments, Wav2Vec2ForCTC
 
 RATE = 16_000
 TRAINING_KEYS = ("output_dir", "max_steps", "per_device_train_batch_size", "learning_rate", "save_strategy")
 
 config = json.loads(Path(sys.argv[1]).read_text())
+on_cpu = config["devices"].startswith("cpu")
+rank, ranks = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
 processor = AutoProcessor.from_pretrained(config["model_name_or_path"])
 regularisation = {
     key: value for key, value in config.items() if key.endswith(("dropout", "drop", "_prob", "_length"))
@@ -67,48 +71,108 @@ def tri_stage(done):
     return 0.01 + 0.99 * part / 0.1 if part < 0.1 else 0.05 ** max(0, (part - 0.5) / 0.5)
 
 
+class OperatorCounter(TorchDispatchMode):
+    """Counts the operators that compute or copy; not views, allocations or single numbers."""
+
+    count = 0
+
+    def __torch_dispatch__(self, operator, types, arguments=(), options=None):
+        result = operator(*arguments, **options or {})
+        is_free = operator.is_view or any(word in str(operator) for word in ("empty", "_view", "scalar", "profiler"))
+        self.count += not is_free
+        return result
+
+
 class Observer(TrainerCallback):
     def __init__(self):
         self.times = []
 
-    def on_step_end(self, args, state, control, **kwargs):
+    def note_time(self, *_, **__):
         if model.device.type == "cuda":
             torch.cuda.synchronize()
         self.times.append(time.time())
+
+    def on_step_begin(self, *_, **__):
+        if config.get("count_operators"):
+            counter.count = 0
+            counter.__enter__()
+
+    def on_step_end(self, args, state, control, **kwargs):
+        if config.get("count_operators"):
+            counter.__exit__(None, None, None)
+        self.on_train_begin(args, state, control)
+
+    def on_train_begin(self, args, state, control, **kwargs):
+        self.note_time()
         if held_out and state.global_step % config["eval_steps"] == 0:
             scores.append(character_error_rate(held_out))
 
-    on_train_begin = on_step_end
+
+def train_with_trainer(clips):
+    arguments = TrainingArguments(
+        **{key: config[key] for key in TRAINING_KEYS},
+        train_sampling_strategy=config["train_sampling_strategy"],
+        warmup_steps=config.get("warmup_ratio", 0),
+        adam_beta2=config.get("adam_beta2", 0.999),
+        use_cpu=on_cpu,
+        bf16=config["precision"] == "bf16",
+        fp16=config["precision"] == "fp16",
+        **({"ddp_backend": "gloo"} if on_cpu and ranks > 1 else {}),
+        remove_unused_columns=False,
+        disable_tqdm=True,
+        report_to="none",
+    )
+    trainer = Trainer(
+        model,
+        arguments,
+        collate,
+        train_dataset=clips,
+        processing_class=processor.feature_extractor,
+        callbacks=[observer],
+    )
+    if config.get("lr_scheduler_type") == "tri_stage":
+        trainer.create_optimizer()
+        trainer.lr_scheduler = torch.optim.lr_scheduler.LambdaLR(trainer.optimizer, tri_stage)
+    trainer.train()
+    trainer.save_model()
+
+
+def train_with_fsdp(clips):
+    """In a loop of its own, since the Trainer takes FSDP only on GPUs."""
+    from torch.distributed.fsdp import fully_shard
+
+    device = torch.device("cpu") if on_cpu else torch.device("cuda", rank)
+    if not on_cpu:
+        torch.cuda.set_device(device)
+    torch.distributed.init_process_group("gloo" if on_cpu else "nccl")
+    mesh = torch.distributed.init_device_mesh(device.type, (ranks,))
+    for module in [*model.wav2vec2.encoder.layers, model]:
+        fully_shard(module, mesh=mesh, reshard_after_forward=config["zero_stage"] == 3)
+    trained = [weight for weight in model.train().parameters() if weight.requires_grad]
+    optimizer = torch.optim.AdamW(trained, config["learning_rate"], weight_decay=0, fused=True)
+    half = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(config["precision"])
+    size = config["per_device_train_batch_size"]
+    observer.note_time()
+    for step in range(config["max_steps"]):
+        batch = collate(clips[(step * ranks + rank) * size :][:size])
+        with torch.autocast(device.type, half, enabled=half is not None):
+            loss = model(**{name: values.to(device) for name, values in batch.items()}).loss
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(trained, 1)
+        optimizer.step()
+        optimizer.zero_grad()
+        observer.note_time()
+    torch.distributed.destroy_process_group()
 
 
 held_out = read(config["eval_file"]) if config.get("eval_file") else []
 scores = []
+counter = OperatorCounter()
 observer = Observer()
-arguments = TrainingArguments(
-    **{key: config[key] for key in TRAINING_KEYS},
-    train_sampling_strategy=config["train_sampling_strategy"],
-    warmup_steps=config.get("warmup_ratio", 0),
-    adam_beta2=config.get("adam_beta2", 0.999),
-    use_cpu=config["devices"] == "cpu",
-    bf16=config["precision"] == "bf16",
-    fp16=config["precision"] == "fp16",
-    remove_unused_columns=False,
-    disable_tqdm=True,
-    report_to="none",
-)
-trainer = Trainer(
-    model,
-    arguments,
-    collate,
-    train_dataset=read(config["train_file"]),
-    processing_class=processor.feature_extractor,
-    callbacks=[observer],
-)
-if config.get("lr_scheduler_type") == "tri_stage":
-    trainer.create_optimizer()
-    trainer.lr_scheduler = torch.optim.lr_scheduler.LambdaLR(trainer.optimizer, tri_stage)
-trainer.train()
-trainer.save_model()
-gpu_bytes = torch.cuda.max_memory_allocated() if model.device.type == "cuda" else 0
-measured = {"times": observer.times, "cer": scores, "gpu_bytes": gpu_bytes}
-(Path(config["output_dir"]) / "peer.json").write_text(json.dumps(measured))
+train = train_with_fsdp if config.get("zero_stage") in (2, 3) else train_with_trainer
+train(read(config["train_file"]))
+if rank == 0:
+    gpu_bytes = 0 if on_cpu else torch.cuda.max_memory_allocated()
+    measured = {"times": observer.times, "cer": scores, "gpu_bytes": gpu_bytes, "operators": counter.count}
+    Path(config["output_dir"]).mkdir(exist_ok=True)
+    (Path(config["output_dir"]) / "peer.json").write_text(json.dumps(measured))

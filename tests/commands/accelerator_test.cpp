@@ -30,6 +30,13 @@ class AcceleratorTest : public QObject {
                weightMismatch(bench_.weightsOf(name), bench_.weightsOf("cpu"));
     }
 
+    /// The simulated device's `count` in a run.
+    int countIn(const char* count, const std::string& name, const Json& changes) {
+        environment_->set("SIMULATED_COUNTS", bench_ / (name + ".json"));
+        train(simulated(name, changes));
+        return readJsonObject(bench_ / (name + ".json")).at(count);
+    }
+
 private slots:
     void initTestCase() {
         train(simulated("cpu", {{"devices", "cpu"}, {"per_device_train_batch_size", 10}}));
@@ -185,16 +192,70 @@ private slots:
 
     void theHostWaitsOnceAnUpdate() {
         const auto waitsIn = [this](int updates) {
-            const std::string name = fmt::format("waits {}", updates);
-            environment_->set("SIMULATED_WAITS", bench_ / (name + ".txt"));
-            train(simulated(name, {{"max_steps", updates},
-                                   {"zero_stage", 3},
-                                   {"offload_optimizer", "cpu"},
-                                   {"precision", "bf16"},
-                                   {"pass_seconds", 2}}));
-            return std::stoi(readFile(bench_ / (name + ".txt"), kMiB));
+            return countIn("waits", fmt::format("waits {}", updates),
+                           {{"max_steps", updates},
+                            {"zero_stage", 3},
+                            {"offload_optimizer", "cpu"},
+                            {"precision", "bf16"},
+                            {"profile", true},
+                            {"pass_seconds", 2}});
         };
         QCOMPARE(waitsIn(4) - waitsIn(1), 3);
+    }
+
+    void theKernelsOfAPassDoNotGrowWithItsClips() {
+        for (const char* model : {"model", "wider"}) {
+            const auto kernelsWith = [&](int clips) {
+                return countIn("kernels", fmt::format("{} with {}", model, clips),
+                               {{"model_name_or_path", bench_ / model},
+                                {"devices", "2"},
+                                {"max_steps", 1},
+                                {"max_train_samples", clips},
+                                {"per_device_train_batch_size", clips},
+                                {"layerdrop", 0}});
+            };
+            const int kernels = kernelsWith(3);
+            QVERIFY(kernels > 100);
+            QCOMPARE(kernelsWith(9), kernels);
+        }
+    }
+
+    void clipsEncodedTogetherLearnAsOnACpu() {
+        // Over 1,024 frames a pass, so the encoder works in pieces.
+        std::vector<SpokenText> rows;
+        for (const int64_t samples : {200'003, 1'600, 150'080, 9'999}) {
+            rows.push_back({bench_ / fmt::format("{}.wav", samples), "AB"});
+            writeAudio(rows.back().audio, speak("AB", samples));
+        }
+        for (const char* model : {"model", "wider"}) {
+            Json options = {{"model_name_or_path", bench_ / model},
+                            {"train_file", writeManifest(bench_ / "long.jsonl", rows)},
+                            {"freeze_feature_encoder", false},
+                            {"max_steps", 2},
+                            {"hidden_dropout", 0},
+                            {"activation_dropout", 0},
+                            {"attention_dropout", 0}};
+            const std::string apart = fmt::format("{} apart", model);
+            const std::string together = fmt::format("{} together", model);
+            train(simulated(apart, with(options, {{"devices", "cpu"}})));
+            train(simulated(together, with(options, {{"devices", "2"}})));
+            VERIFY_NO_FAULT(normMismatch(lossesOf(bench_ / together), lossesOf(bench_ / apart), 1e-5));
+            const auto normIn = [this](const std::string& name) {
+                return eventsOf<StepEvent>(bench_ / name).at(0).gradNorm;
+            };
+            QVERIFY(std::abs(normIn(together) / normIn(apart) - 1) < 1e-4);
+        }
+    }
+
+    void cachedFeaturesSpareKernelsAndChangeNothing() {
+        const Json epochs = {{"devices", "2"}, {"max_steps", 12}};
+        const int uncached = countIn("kernels", "uncached", with(epochs, {{"feature_cache_size", "none"}}));
+        QVERIFY(countIn("kernels", "cached", epochs) < uncached);
+        // Room for a few clips, so that passes mix both kinds.
+        train(simulated("partly", with(epochs, {{"feature_cache_size", "24KiB"}})));
+        for (const char* name : {"cached", "partly"}) {
+            VERIFY_NO_FAULT(weightMismatch(bench_.weightsOf(name), bench_.weightsOf("uncached")));
+        }
     }
 };
 

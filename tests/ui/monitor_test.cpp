@@ -102,6 +102,12 @@ private slots:
         QVERIFY(window.widget("timeBars")
                     ->accessibleDescription()
                     .endsWith("(compute 60 %, communication 30 %, waiting for data 10 %)"));
+
+        events.write(ProfileEvent{1, {{"layers, forward", 1.5}, {"optimizer", 0.5}}});
+        QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(2).center());
+        QVERIFY(window.widget("profileBars")->isVisible());
+        QTRY_VERIFY(
+            window.widget("profileBars")->accessibleDescription().contains("optimizer: 500.0 ms, 25.0 %"));
     }
 
     void aLongRunFillsEveryPlot() {

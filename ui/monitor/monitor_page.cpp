@@ -32,6 +32,8 @@ MonitorPage::MonitorPage(RunSession& session)
       memoryBars_(
           new BarCard("memoryBars", tr("Memory now"), tr("Each device gets a bar as the run begins."))),
       timeBars_(new BarCard("timeBars", tr("Time"), tr("No device has told where its time goes."))),
+      profileBars_(new BarCard("profileBars", tr("Where an update's time goes"),
+                               tr("Appears with the first step of a run that has the option profile."))),
       notices_(new NoticeCard) {
     setObjectName("monitorPage");
     QLabel* hint = paragraphLabel("monitorHint", "muted");
@@ -66,6 +68,7 @@ MonitorPage::MonitorPage(RunSession& session)
              makePlot("speedPlot", tr("Audio s per s"), soon, &RunCurves::speed),
              makePlot("loadPlot", tr("Device load, %"), tr("No device has told its load."), &RunCurves::load),
              timeBars_});
+    addView(tr("Profile"), {profileBars_});
 
     connect(header, &RunHeader::reviewRequested, this, &MonitorPage::reviewRequested);
     nextPlot_.setSingleShot(true);
@@ -92,13 +95,13 @@ void MonitorPage::addView(const QString& title, const std::vector<Card*>& cards)
     auto* grid = new QGridLayout(view);
     grid->setContentsMargins({});
     grid->setSpacing(10);
-    const int columns = static_cast<int>(cards.size()) / 2;
+    const int columns = static_cast<int>(cards.size() + 1) / 2;
     for (int i = 0; i < std::ssize(cards); ++i) {
         leaveSizeToStretches(cards[i]);
         grid->addWidget(cards[i], i / columns, i % columns);
     }
     grid->setRowStretch(0, 9);
-    grid->setRowStretch(1, 8);
+    grid->setRowStretch(1, cards.size() > 1 ? 8 : 0);
     views_->addWidget(view);
     tabs_->addTab(title);
 }
@@ -139,6 +142,7 @@ void MonitorPage::refresh() {
     drawStalePlots();
     memoryBars_->setBars(RunBars(history).memory());
     timeBars_->setBars(RunBars(history).time());
+    profileBars_->setBars(RunBars(history).profile());
     notices_->showNotices(history.notices());
     if (history.startTime()) {
         sinceDrawn_.start();

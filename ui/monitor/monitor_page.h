@@ -49,6 +49,7 @@ private:
     QTimer nextPlot_;
     BarCard* memoryBars_;
     BarCard* timeBars_;
+    BarCard* profileBars_;
     NoticeCard* notices_;
     QElapsedTimer sinceDrawn_;
 };

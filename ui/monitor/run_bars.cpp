@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/base/wording.h"
+#include "core/run/profile_wording.h"
 #include "ui/monitor/curve.h"
 
 namespace wavtune {
@@ -89,6 +90,21 @@ BarSet RunBars::time() const {
                                 part(tr("waiting for data"), theme_.curve(4), data)}};
         bar.amount = bar.parts.front().sizeText;
         set.bars.push_back(std::move(bar));
+    }
+    return set;
+}
+
+BarSet RunBars::profile() const {
+    const ProfileEvent& profile = history_.profile();
+    BarSet set{.fullScale = secondsOf(profile)};
+    if (!std::isfinite(set.fullScale) || set.fullScale <= 0) {
+        return {};
+    }
+    for (const TimeShare& share : profile.parts) {
+        const QString amount = QString::fromStdString(describeShare(share, profile)).simplified();
+        set.bars.push_back({.device = QString::fromStdString(share.part),
+                            .amount = amount,
+                            .parts = {{{theme_.curve(2), tr("mean per update")}, share.seconds, amount}}});
     }
     return set;
 }

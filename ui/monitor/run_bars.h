@@ -19,6 +19,8 @@ public:
     BarSet memory() const;
     /// Each rank's shares of compute, communication and waiting for data, in the recent steps.
     BarSet time() const;
+    /// A bar for each part of an update; none unless the run is profiled.
+    BarSet profile() const;
 
 private:
     const RunHistory& history_;

@@ -1,6 +1,6 @@
 // Takes the CUDA module's place where WAVTUNE_DEVICE_MODULE names it. Two more variables steer it:
 //   SIMULATED_FAULT="KIND GPU N"  the Nth attention call of that GPU, in KIND's direction, goes wrong
-//   SIMULATED_WAITS=FILE          at its end, GPU 0 writes how often its host has waited for it
+//   SIMULATED_COUNTS=FILE         at its end, GPU 0 writes its host's waits and its kernels, as JSON
 #include "model/device/backend.h"
 
 #include <fstream>
@@ -122,8 +122,9 @@ public:
     }
 
     ~SimulatedBackend() override {
-        if (const char* file = std::getenv("SIMULATED_WAITS"); file != nullptr && index_ == 0) {
-            std::ofstream(file) << meters().hostWaits;
+        if (const char* file = std::getenv("SIMULATED_COUNTS"); file != nullptr && index_ == 0) {
+            std::ofstream(file) << R"({"waits": )" << meters().hostWaits << R"(, "kernels": )"
+                                << meters().kernels << '}';
         }
     }
 

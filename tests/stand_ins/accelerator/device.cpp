@@ -87,8 +87,9 @@ at::Tensor emptyStrided(c10::IntArrayRef sizes, c10::IntArrayRef strides, std::o
                                              c10::dtype_or_default(type));
 }
 
-at::Tensor copyFrom(const at::Tensor& source, const at::Tensor& target, bool /*nonBlocking*/) {
-    if (target.is_cpu()) {
+at::Tensor copyFrom(const at::Tensor& source, const at::Tensor& target, bool nonBlocking) {
+    meters().kernels += isInKernel ? 0 : 1;
+    if (target.is_cpu() && !nonBlocking) {
         countWait();
     }
     hostAlias(target).copy_(hostAlias(source));
@@ -116,6 +117,7 @@ void runOnCpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
                     " got tensors on two devices");
     }
     const bool wasInKernel = std::exchange(isInKernel, true);
+    meters().kernels += wasInKernel ? 0 : 1;
     const auto leave = c10::make_scope_exit([wasInKernel] { isInKernel = wasInKernel; });
     at::native::cpu_fallback(op, stack, /*error_on_views=*/true);
 }

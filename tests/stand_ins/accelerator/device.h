@@ -13,6 +13,7 @@ struct Meters {
     std::atomic<int64_t> peakBytes = 0;
     std::atomic<int64_t> limitBytes = INT64_MAX;
     std::atomic<int64_t> hostWaits = 0;  ///< times that the host needed a result from the computing stream
+    std::atomic<int64_t> kernels = 0;    ///< operators that compute or copy; not views or allocations
 };
 
 Meters& meters();

@@ -1,13 +1,13 @@
-#include "model/distributed/wait_clock.h"
+#include "model/device/device_clock.h"
 
 #include "core/base/stopwatch.h"
 
 namespace wavtune {
 
-void WaitClock::time(const std::function<void()>& wait) {
+void DeviceClock::time(const std::function<void()>& work) {
     if (device_.is_cpu()) {
         const Stopwatch stopwatch;
-        wait();
+        work();
         seconds_ += stopwatch.seconds();
         return;
     }
@@ -17,12 +17,12 @@ void WaitClock::time(const std::function<void()>& wait) {
         return event;
     };
     c10::Event before = mark();
-    wait();
+    work();
     spans_.emplace_back(std::move(before), mark());
     seconds();  // Keeps the list short where nobody asks, as in a long evaluation.
 }
 
-double WaitClock::seconds() {
+double DeviceClock::seconds() {
     auto span = spans_.begin();
     for (; span != spans_.end() && span->second.query(); ++span) {
         seconds_ += span->first.elapsedTime(span->second) / 1000;
@@ -31,7 +31,7 @@ double WaitClock::seconds() {
     return seconds_;
 }
 
-void WaitClock::restart() {
+void DeviceClock::restart() {
     seconds_ = 0;
     spans_.clear();
 }

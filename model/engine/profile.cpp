@@ -1,0 +1,65 @@
+#include "model/engine/profile.h"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "core/run/profile_wording.h"
+
+namespace wavtune {
+namespace {
+
+const char* profileTitleOf(StageKind kind) {
+    switch (kind) {
+    case StageKind::ConvEncoder:
+        return "conv encoder";
+    case StageKind::Projection:
+        return "projection";
+    case StageKind::LowRank:
+    case StageKind::TransformerLayer:
+        return "layers";
+    case StageKind::Adapter:
+        return "adapters";
+    case StageKind::FinalNorm:
+    case StageKind::Head:
+        break;
+    }
+    return "head";
+}
+
+}  // namespace
+
+void Profile::time(Profile* profile, const std::string& part, const std::function<void()>& work) {
+    if (profile == nullptr) {
+        work();
+        return;
+    }
+    auto& clocks = profile->clocks_;
+    auto found = std::ranges::find(clocks, part, [](const auto& named) { return named.first; });
+    if (found == clocks.end()) {
+        found = clocks.emplace(found, part, profile->device_);
+    }
+    found->second.time(work);
+}
+
+std::string Profile::partOf(StageKind kind, std::string_view direction) {
+    return fmt::format("{}, {}", profileTitleOf(kind), direction);
+}
+
+ProfileEvent Profile::endUpdate(double seconds, double dataSeconds, double communicationSeconds) {
+    seconds_ += seconds;
+    dataSeconds_ += dataSeconds;
+    communicationSeconds_ += communicationSeconds;
+    ProfileEvent event{++updates_, {{"waiting for data", dataSeconds_}}};
+    for (auto& [part, clock] : clocks_) {
+        event.parts.push_back({part, clock.seconds()});
+    }
+    event.parts.push_back({"communication", communicationSeconds_});
+    event.parts.push_back({"the rest", std::max(0.0, seconds_ - secondsOf(event))});
+    for (TimeShare& share : event.parts) {
+        share.seconds /= static_cast<double>(updates_);
+    }
+    return event;
+}
+
+}  // namespace wavtune

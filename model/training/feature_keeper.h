@@ -1,0 +1,38 @@
+#pragma once
+
+#include <future>
+
+#include "core/batching/feature_cache.h"
+#include "core/job/schedule.h"
+#include "model/training/rank.h"
+
+namespace wavtune {
+
+/// Fills a run's cache of conv features, off the training thread.
+class FeatureKeeper {
+public:
+    FeatureKeeper(const Rank& rank, int64_t totalSteps, int64_t updatesPerEpoch);
+
+    /// Null if the features cannot be used again.
+    const FeatureCache* cache() const;
+
+    /// Takes note of a pass's features, [total frames, channels], without waiting for the device.
+    void collect(const std::vector<LoadedClip>& clips, const Pass& pass, const at::Tensor& features,
+                 int64_t step);
+    /// Ends an attempt at an update. Its agreement has waited for the device, so the copies are whole.
+    void endAttempt(bool hasSucceeded);
+
+private:
+    struct Entry {
+        std::string name;
+        at::Tensor features;  ///< on the host
+    };
+
+    const Rank& rank_;
+    int64_t lastUsefulStep_;  ///< what the last epoch computes is never asked for again
+    std::optional<FeatureCache> cache_;
+    std::vector<Entry> collected_;
+    std::future<void> writing_;  // Last, so that it ends before the cache does.
+};
+
+}  // namespace wavtune
