@@ -1,5 +1,6 @@
 #include <ATen/ATen.h>
 
+#include "model/kernels/grouped_conv.h"
 #include "model/network/stage.h"
 
 namespace wavtune {
@@ -39,15 +40,9 @@ private:
         const int64_t length = places.back() + config().positionKernel;
         const at::Tensor spaced =
             hidden.new_zeros({length, hidden.size(1)}).index_copy(0, index + gap, hidden);
-        // As a channels-last image that needs no padding, which is what oneDNN has a direct kernel for.
-        const at::Tensor image = asOperand(spaced).view({1, 1, length, -1}).permute({0, 3, 1, 2});
         const Affine conv =
-            castTo(arithmetic().type,
-                   {at::_weight_norm(direction_, magnitude_, /*dim=*/2).unsqueeze(2), positionBias_});
-        const at::Tensor output =
-            at::conv2d(image, conv.weight, conv.bias, /*stride=*/1, /*padding=*/at::IntArrayRef{0, 0},
-                       /*dilation=*/1, config().positionGroups);
-        return output.select(2, 0).squeeze(0).t().index_select(0, index).to(hidden.scalar_type());
+            castTo(arithmetic().type, {at::_weight_norm(direction_, magnitude_, /*dim=*/2), positionBias_});
+        return convolveGroups(asOperand(spaced), conv).index_select(0, index).to(hidden.scalar_type());
     }
 
     Affine featureNorm_ = affine("feature_projection.layer_norm");

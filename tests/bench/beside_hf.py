@@ -4,7 +4,6 @@ import argparse
 import json
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -61,7 +60,9 @@ def measure_hf(config, folder, ranks=1):
     gpus = "" if config["devices"].startswith("cpu") else config["devices"]
     launcher = ["-m", "torch.distributed.run", "--nproc_per_node", ranks] if ranks > 1 else []
     started = time.time()
-    wall_seconds, resident_bytes = run(["env", f"CUDA_VISIBLE_DEVICES={gpus}", sys.executable, *launcher, HERE / "hf_peer.py", file])
+    wall_seconds, resident_bytes = run(
+        ["env", f"CUDA_VISIBLE_DEVICES={gpus}", sys.executable, *launcher, HERE / "hf_peer.py", file]
+    )
     peer = json.loads((folder / "peer.json").read_text())
     return Measurement(started, wall_seconds, peer["gpu_bytes"] or resident_bytes, peer["times"], peer["cer"])
 

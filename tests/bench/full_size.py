@@ -101,7 +101,9 @@ def compare(wavtune, scratch):
             if not name.endswith("k_proj.bias")
         ),
     }
-    met = [verdict(f"{name}, relative gap under 1e-3", f"{one:.1e}", one < 1e-3) for name, one in gaps.items()]
+    met = [
+        verdict(f"{name}, relative gap under 1e-3", f"{one:.1e}", one < 1e-3) for name, one in gaps.items()
+    ]
     loads = is_same and not any(report.values())
     return verdict("HF loads what we saved, with the pickle's weights", loads, loads) and all(met)
 

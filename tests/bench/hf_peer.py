@@ -78,7 +78,9 @@ class OperatorCounter(TorchDispatchMode):
 
     def __torch_dispatch__(self, operator, types, arguments=(), options=None):
         result = operator(*arguments, **options or {})
-        is_free = operator.is_view or any(word in str(operator) for word in ("empty", "_view", "scalar", "profiler"))
+        is_free = operator.is_view or any(
+            word in str(operator) for word in ("empty", "_view", "scalar", "profiler")
+        )
         self.count += not is_free
         return result
 

@@ -19,7 +19,9 @@ rows = sorted(map(json.loads, Path(manifest).read_text().splitlines()), key=lamb
 start = time.time()
 with torch.inference_mode():
     for first in range(0, len(rows), batch):
-        audio = [soundfile.read(row["audio_filepath"], dtype="float32")[0] for row in rows[first : first + batch]]
+        audio = [
+            soundfile.read(row["audio_filepath"], dtype="float32")[0] for row in rows[first : first + batch]
+        ]
         inputs = processor.feature_extractor(audio, sampling_rate=16_000, padding=True, return_tensors="pt")
         processor.batch_decode(model(**inputs.to(device, dtype)).logits.argmax(-1))
 gpu_bytes = 0 if device == "cpu" else torch.cuda.max_memory_allocated(device)

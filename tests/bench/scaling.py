@@ -33,7 +33,17 @@ def configure(scratch, model, clips, **settings):
 def train(options, folder, config, environment=()):
     """Returns the run's events."""
     (folder / "config.json").write_text(json.dumps(config))
-    run(["env", *environment, options.wavtune, "train", folder / "config.json", "--output_dir", folder / "run"])
+    run(
+        [
+            "env",
+            *environment,
+            options.wavtune,
+            "train",
+            folder / "config.json",
+            "--output_dir",
+            folder / "run",
+        ]
+    )
     return [json.loads(line) for line in (folder / "run/events.jsonl").read_text().splitlines()]
 
 

@@ -96,7 +96,8 @@ class Table:
         dtype = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}[self.options.precision]
         rows = 16384 if self.gpus else 2048
         left, right, output = (
-            torch.randn(shape, dtype=dtype, device=device) for shape in ((rows, 768), (768, 3072), (rows, 3072))
+            torch.randn(shape, dtype=dtype, device=device)
+            for shape in ((rows, 768), (768, 3072), (rows, 3072))
         )
         seconds = []
         for _ in range(12):

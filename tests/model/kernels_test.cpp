@@ -3,6 +3,7 @@
 
 #include "model/device/upload.h"
 #include "model/kernels/attention.h"
+#include "model/kernels/grouped_conv.h"
 #include "tests/model/test_devices.h"
 #include "tests/support/suite.h"
 
@@ -122,6 +123,35 @@ private slots:
             expected.backward(incoming);
             QVERIFY(relativeError(actual, expected) < 1e-5);
             QVERIFY(relativeError(qkv.grad(), twin.grad()) < 1e-5);
+        }
+    }
+
+    void theCpusGroupedConvEqualsAtens() {
+        at::manual_seed(0);
+        // Groups, their width, the kernel and the steps of the output.
+        for (const auto [groups, width, kernel, steps] : {std::array<int64_t, 4>{16, 48, 128, 37},
+                                                          {1, 5, 128, 1},
+                                                          {3, 7, 19, 2},
+                                                          {2, 1, 24, 301},
+                                                          {2, 3, 1, 9}}) {
+            const std::array values = {at::randn({steps + kernel - 1, groups * width}),
+                                       at::randn({groups * width, width, kernel}),
+                                       at::randn({groups * width})};
+            const at::Tensor incoming = at::randn({steps, groups * width});
+            const auto resultsOf = [&](auto convolve) {
+                std::vector<at::Tensor> leaves;
+                for (const at::Tensor& value : values) {
+                    leaves.push_back(value.clone().requires_grad_());
+                }
+                const at::Tensor output = convolve(leaves[0], {leaves[1], leaves[2]});
+                output.backward(incoming);
+                return std::array{output, leaves[0].grad(), leaves[1].grad(), leaves[2].grad()};
+            };
+            const auto actual = resultsOf(convolveGroups);
+            const auto expected = resultsOf(convolveGroupsWithAten);
+            for (size_t i = 0; i < actual.size(); ++i) {
+                QVERIFY(relativeError(actual.at(i), expected.at(i)) < 1e-5);
+            }
         }
     }
 
