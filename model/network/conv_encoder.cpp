@@ -193,7 +193,8 @@ private:
                 hidden = at::layer_norm(hidden.to(at::kFloat), hidden.size(1), norms_[i].weight,
                                         norms_[i].bias, kConvNormEpsilon);
             }
-            hidden = forProducts(activate(hidden, config().convActivation));
+            hidden = activate(hidden, config().convActivation);
+            hidden = forProducts(hidden);  // Apart, so that only two of the three exist at a time.
         }
         return hidden.to(at::kFloat);
     }

@@ -86,9 +86,6 @@ private:
             if (result.saveAgreed || schedule.savesAt(step)) {
                 beginCheckpoint(step);
             }
-            if (schedule.evaluatesAt(step)) {
-                awaitCheckpoint();
-            }
         }
         return Ending::Complete;
     }
@@ -130,6 +127,7 @@ private:
 
     /// An empty `name` is that of the set which chooses the best model.
     bool score(Evaluator& evaluator, const std::string& name) {
+        awaitCheckpoint();
         const Stopwatch stopwatch;
         const auto predictions = evaluator.predict();
         if (predictions) {

@@ -170,7 +170,11 @@ private slots:
                     QVERIFY(actual.at(key).norm().item<double>() < 1e-6);
                     continue;
                 }
-                const std::string fault = normMismatch(floatsOf(actual.at(key)), tensor.values);
+                // At a loss of 500, rounding in fp32 moves CTC's own gradient by 4e-5 on each side, and sums
+                // that cancel
+                // magnify that.
+                const double tolerance = key == "logits" || key == "losses" ? 1e-4 : 3e-4;
+                const std::string fault = normMismatch(floatsOf(actual.at(key)), tensor.values, tolerance);
                 faults += fault.empty() ? "" : fmt::format("{}: {} is {}\n", name, key, fault);
             }
         }
