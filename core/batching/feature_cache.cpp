@@ -1,6 +1,5 @@
 #include "core/batching/feature_cache.h"
 
-#include <algorithm>
 #include <fstream>
 
 #include <fmt/core.h>
@@ -12,13 +11,15 @@ namespace {
 int64_t roomForFeatures(const fs::path& folder, int64_t budgetBytes) {
     std::error_code failure;
     fs::create_directories(folder, failure);
+    if (failure) {
+        return 0;
+    }
     // A killed run leaves its files for the one that resumes it.
     for (const fs::directory_entry& entry : fs::directory_iterator(folder, failure)) {
         const uintmax_t bytes = entry.file_size(failure);
         budgetBytes -= failure ? 0 : static_cast<int64_t>(bytes);
     }
-    const uintmax_t free = fs::space(folder, failure).available;
-    return failure ? 0 : std::min(budgetBytes, static_cast<int64_t>(free / 4));
+    return budgetBytes;
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ namespace wavtune {
 class FeatureCache {
 public:
     /// `encoderKey` stands for the encoder's weights and arithmetic. This object fills at most one of
-    /// `sharers` equal parts of what is left of `budgetBytes`, or of a quarter of the free space.
+    /// `sharers` equal parts of what is left of `budgetBytes`.
     FeatureCache(fs::path folder, uint64_t encoderKey, int64_t budgetBytes, int64_t sharers);
     /// Removes the folder.
     ~FeatureCache();

@@ -44,6 +44,7 @@ struct Job {
     std::vector<Problem> setAside;  ///< not sent to the workers
     TrainingState state;
     std::vector<int64_t> tensorLimits;  ///< per rank, the bytes that tensors may take; 0 for no limit
+    int64_t featureCacheBytes = 0;
 
     RunFolder folder() const { return RunFolder(options.text("output_dir")); }
     ModelConfig config() const { return {model.config, (fs::path(weightsFolder) / "config.json").string()}; }
@@ -66,6 +67,7 @@ struct Job {
         visit("noises", self.noises);
         visit("state", self.state);
         visit("tensor_limits", self.tensorLimits);
+        visit("feature_cache_bytes", self.featureCacheBytes);
     }
 };
 

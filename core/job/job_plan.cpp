@@ -112,6 +112,10 @@ void planMemory(Job& job, Reporter& reporter) {
         throw InputError("{}", plan.shortfall);
     }
     checkDisks(plan, options, reporter);
+    // The cache must never take the room of a checkpoint.
+    const int64_t spareBytes =
+        freeDiskBytes(options.text("output_dir")) - plan.outputBytes - plan.offloadFileBytes;
+    job.featureCacheBytes = std::min(parseCacheSize(options.text("feature_cache_size")), spareBytes / 2);
     // A GPU's allocator must leave the reserve alone: cuBLAS and NCCL cannot recover from a full card.
     const bool isLimited = hardware.areGpus || options.has("memory_limit");
     for (const DevicePlan& device : plan.devices) {

@@ -2,8 +2,6 @@
 
 #include <ATen/ATen.h>
 
-#include "core/plan/hardware.h"
-
 namespace wavtune {
 namespace {
 
@@ -27,7 +25,7 @@ uint64_t encoderKeyOf(const Rank& rank) {
 
 FeatureKeeper::FeatureKeeper(const Rank& rank, int64_t totalSteps, int64_t updatesPerEpoch)
     : rank_(rank), lastUsefulStep_((totalSteps - 1) / updatesPerEpoch * updatesPerEpoch) {
-    const int64_t budget = parseCacheSize(rank.job.options.text("feature_cache_size"));
+    const int64_t budget = rank.job.featureCacheBytes;
     if (budget > 0 && lastUsefulStep_ > 0 && !rank.network.stage(0).trainable()) {
         cache_.emplace(rank.job.folder().featureCache(), encoderKeyOf(rank), budget,
                        rank.collectives.ranks());

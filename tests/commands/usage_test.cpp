@@ -99,7 +99,8 @@ private slots:
     }
 
     void checkReadsTheSplitsThatAreNamed() {
-        bench_.write("corpus/splits/train.csv", "path,text\nclip0.wav,a\nclip1.wav,b\nclip2.wav,a\nclip3.wav,b\n");
+        bench_.write("corpus/splits/train.csv",
+                     "path,text\nclip0.wav,a\nclip1.wav,b\nclip2.wav,a\nclip3.wav,b\n");
         bench_.write("corpus/splits/dev.csv", "path,text\nclip4.wav,a\n");
         const auto clipsWith = [this](Arguments flags) {
             flags.insert(flags.begin(), {"check", bench_ / "corpus/splits", "--json"});
