@@ -139,9 +139,9 @@ private slots:
                                        at::randn({groups * width})};
             const at::Tensor incoming = at::randn({steps, groups * width});
             const auto resultsOf = [&](auto convolve) {
-                std::vector<at::Tensor> leaves;
-                for (const at::Tensor& value : values) {
-                    leaves.push_back(value.clone().requires_grad_());
+                std::array leaves = values;
+                for (at::Tensor& leaf : leaves) {
+                    leaf = leaf.clone().requires_grad_();
                 }
                 const at::Tensor output = convolve(leaves[0], {leaves[1], leaves[2]});
                 output.backward(incoming);
