@@ -48,7 +48,7 @@ class Table:
         self.options = options
         self.scratch = scratch
         self.gpus = [] if options.devices == "cpu" else options.devices.split(",")
-        self.ranks = len(self.gpus) or 2
+        self.rank_count = len(self.gpus) or 2
         self.met = True
         self.alone = {}  # by dropout: HF's result and ours
         listing = subprocess.check_output([options.wavtune, "check", options.data, "--json", "--list"])
@@ -209,23 +209,25 @@ class Table:
         hf, ours = (self.once(side, side, precision="bf16") for side in ("HF", "wavtune"))
         self.judge("times HF's speed", ours.speed / hf.speed, self.on_cpu(2.5) or 2)
 
-    def sharding(self):
+    def ranks(self):
         """Several ranks, and sharding beside PyTorch's FSDP."""
-        if self.ranks < 2:
+        if self.rank_count < 2:
             print("skipped: name several GPUs")
             return
         cores = sorted(os.sched_getaffinity(0))
         # Each GPU gets the lone one's batch. CPU ranks share it, as their cores do in one process.
         times = len(self.gpus) or 1
         together = {
-            "ranks": self.ranks,
+            "ranks": self.rank_count,
             "batch": self.options.batch * times,
             "clips": self.reference_clips * times,
         }
         one = self.once("one rank", "wavtune", cores=self.on_cpu(cores[:1]))
         several = {"cores": self.on_cpu(cores[:2]), **together}
-        whole = self.once(f"{self.ranks} ranks", "wavtune", zero_stage=0, **several)
-        self.judge("times one rank's speed", whole.speed / one.speed, self.on_cpu(1.85) or 0.9 * self.ranks)
+        whole = self.once(f"{self.rank_count} ranks", "wavtune", zero_stage=0, **several)
+        self.judge(
+            "times one rank's speed", whole.speed / one.speed, self.on_cpu(1.85) or 0.9 * self.rank_count
+        )
         for stage, target in ((2, 1.1), (3, 1.2)):
             ours = self.once(f"ZeRO-{stage}", "wavtune", zero_stage=stage, **several)
             peer = self.once(f"FSDP, as ZeRO-{stage}", "HF", zero_stage=stage, **together)
@@ -257,7 +259,7 @@ class Table:
         self.print_share(ours, TRANSFORMER_WORK / 3 + CONV_WORK)
 
 
-ROWS = ("dropout", "plain", "cached", "ungrouped", "bf16", "sharding", "transcription")
+ROWS = ("dropout", "plain", "cached", "ungrouped", "bf16", "ranks", "transcription")
 
 
 def main():
