@@ -93,7 +93,11 @@ def operators(options, scratch):
     counts = []
     for batch in (2, 8, 32):
         # Always 16 s of audio, since the conv encoder takes 20 s at a time.
-        pieces = [{**clip, "duration": 16 / batch, "text": "A"} for clip in clips if clip["duration"] > 8]
+        pieces = [
+            {**clip, "offset": 0.1, "duration": 16 / batch, "text": "A"}
+            for clip in clips
+            if clip["duration"] > 8.2
+        ]
         pieces = (pieces * 2 * batch)[: 2 * batch]
         totals = []
         for steps in (1, 2):
