@@ -19,9 +19,9 @@ BASELINE_RECIPE = {
     "per_device_train_batch_size": 8,
     "learning_rate": 1e-4,
     "warmup_ratio": 0.1,
-    "layerdrop": 0,
-    "mask_time_prob": 0,
-    **{f"{name}_dropout": 0 for name in DROPOUTS},
+    "layerdrop": 0.0,
+    "mask_time_prob": 0.0,
+    **{f"{name}_dropout": 0.0 for name in DROPOUTS},
 }
 
 
