@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -72,6 +73,18 @@ def verdict(name, value, met):
     return met
 
 
+def list_clips(options, data):
+    listing = subprocess.check_output([options.wavtune, "check", data, "--json", "--list"])
+    return json.loads(listing)["rows"]
+
+
+def exit_with(benchmark, options):
+    """Runs it in a scratch folder, which also keeps its runs out of the user's list."""
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["WAVTUNE_STATE"] = scratch
+        sys.exit(0 if benchmark(options, Path(scratch)) else 1)
+
+
 def demo(options, scratch):
     """The demo's result and whole time, from process start to exit."""
     runs = {"HF Trainer": [], "wavtune": []}
@@ -124,9 +137,7 @@ def main():
     parser.add_argument("--device", choices=("cpu", "0"), default="cpu", help="0 is the first visible GPU")
     parser.add_argument("--repeats", type=int, default=1, help="alternating runs; the median is reported")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["WAVTUNE_STATE"] = scratch
-        sys.exit(0 if benchmarks[options.benchmark](options, Path(scratch)) else 1)
+    exit_with(benchmarks[options.benchmark], options)
 
 
 if __name__ == "__main__":

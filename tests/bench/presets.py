@@ -2,16 +2,14 @@
 
 import argparse
 import json
-import os
 import random
 import statistics
 import subprocess
 import sys
-import tempfile
 import unicodedata
 from pathlib import Path
 
-from beside_hf import HERE, measure_hf, measure_wavtune, run, verdict
+from beside_hf import HERE, exit_with, list_clips, measure_hf, measure_wavtune, run, verdict
 
 DROPOUTS = ("attention", "activation", "hidden", "feat_proj", "final")
 BASELINE_RECIPE = {
@@ -70,8 +68,7 @@ def digits(options, scratch):
 
 def plain_manifest(options, table, file, clips=None):
     """Both sides get the same text, of letters and spaces, and the same clips in the same order."""
-    listing = subprocess.check_output([options.wavtune, "check", table, "--json", "--list"])
-    rows = json.loads(listing)["rows"]
+    rows = list_clips(options, table)
     for row in rows:
         text = unicodedata.normalize("NFC", row["text"].lower())
         row["text"] = " ".join(
@@ -126,9 +123,7 @@ def main():
     parser.add_argument("--seeds", type=int, default=1, help="of the Classes preset")
     parser.add_argument("--updates", type=int, default=60, help="on Twi, of 4 clips each")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["WAVTUNE_STATE"] = scratch
-        sys.exit(0 if benchmarks[options.benchmark](options, Path(scratch)) else 1)
+    exit_with(benchmarks[options.benchmark], options)
 
 
 if __name__ == "__main__":

@@ -6,21 +6,17 @@
 
 import argparse
 import json
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
-from beside_hf import HERE, MIB, measure_hf, run, verdict
+from beside_hf import HERE, MIB, exit_with, list_clips, measure_hf, run, verdict
 
 DROPOUTS = ("attention", "activation", "hidden", "feat_proj", "final")
 
 
 def clips_of(options, longest):
-    listing = subprocess.check_output([options.wavtune, "check", options.data, "--json", "--list"])
-    return [row for row in json.loads(listing)["rows"] if row["duration"] <= longest]
+    return [row for row in list_clips(options, options.data) if row["duration"] <= longest]
 
 
 def configure(scratch, model, clips, **settings):
@@ -129,9 +125,7 @@ def main():
     parser.add_argument("--model", default="facebook/wav2vec2-base-960h")
     parser.add_argument("--data", type=Path, default=HERE.parents[2] / "shared/data/english")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["WAVTUNE_STATE"] = scratch
-        sys.exit(0 if benchmarks[options.benchmark](options, Path(scratch)) else 1)
+    exit_with(benchmarks[options.benchmark], options)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ import json
 import os
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -18,7 +17,7 @@ from functools import cached_property
 from pathlib import Path
 
 import torch
-from beside_hf import HERE, MIB, measure_hf, measure_wavtune, run, verdict
+from beside_hf import HERE, MIB, exit_with, list_clips, measure_hf, measure_wavtune, run, verdict
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
 BASE = "facebook/wav2vec2-base-960h"
@@ -51,8 +50,7 @@ class Table:
         self.rank_count = len(self.gpus) or 2
         self.met = True
         self.alone = {}  # by dropout: HF's result and ours
-        listing = subprocess.check_output([options.wavtune, "check", options.data, "--json", "--list"])
-        self.rows = json.loads(listing)["rows"]
+        self.rows = list_clips(options, options.data)
 
     def folder(self):
         return Path(tempfile.mkdtemp(dir=self.scratch)) / "run"
@@ -262,6 +260,15 @@ class Table:
 ROWS = ("dropout", "plain", "cached", "ungrouped", "bf16", "ranks", "transcription")
 
 
+def measure_rows(options, scratch):
+    table = Table(options, scratch)
+    for name in options.rows or ROWS:
+        row = getattr(table, name)
+        print(f"\n{row.__doc__}", flush=True)
+        row()
+    return table.met
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("rows", nargs="*", help=f"default: all of {', '.join(ROWS)}")
@@ -277,14 +284,7 @@ def main():
     options = parser.parse_args()
     if unknown := set(options.rows) - set(ROWS):
         parser.error(f"no row is called {', '.join(unknown)}; there are {', '.join(ROWS)}")
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["WAVTUNE_STATE"] = scratch
-        table = Table(options, Path(scratch))
-        for name in options.rows or ROWS:
-            row = getattr(table, name)
-            print(f"\n{row.__doc__}", flush=True)
-            row()
-    sys.exit(0 if table.met else 1)
+    exit_with(measure_rows, options)
 
 
 if __name__ == "__main__":
