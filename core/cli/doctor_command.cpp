@@ -73,7 +73,7 @@ public:
                 "Under a launcher only the collectives are checked. To compare updates, run this alone on "
                 "each machine.");
         } else if (thorough) {
-            record(compareUpdates(job.devices, *this));
+            record(compareUpdates(job.devices, job.options.text("kernels"), *this));
         }
     }
 

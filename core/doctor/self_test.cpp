@@ -80,8 +80,9 @@ std::string requestFor(const std::vector<Device>& devices) {
 
 class SelfTest {
 public:
-    SelfTest(const std::vector<Device>& devices, WorkerAudience& audience)
+    SelfTest(const std::vector<Device>& devices, std::string kernels, WorkerAudience& audience)
         : devices_(devices),
+          kernels_(std::move(kernels)),
           audience_(audience),
           clipCount_(kSpecimenClipsPerRank * std::ssize(devices)),
           clips_(writeSpecimenClips(root_ / "clips", clipCount_)) {}
@@ -128,6 +129,7 @@ private:
                          {"per_device_train_batch_size", clipCount_ / std::ssize(devices)},
                          {"nvme_path", (root_ / "offload").string()},
                          {"precision", "fp32"},
+                         {"kernels", kernels_},
                          {"max_steps", 1},
                          {"learning_rate", 1},
                          {"adam_epsilon", 1},
@@ -160,6 +162,7 @@ private:
     }
 
     const std::vector<Device>& devices_;
+    std::string kernels_;
     WorkerAudience& audience_;
     TemporaryFolder folder_;
     fs::path root_ = folder_.path();
@@ -171,8 +174,9 @@ private:
 
 }  // namespace
 
-std::vector<Check> compareUpdates(const std::vector<Device>& devices, WorkerAudience& audience) {
-    SelfTest test(devices, audience);
+std::vector<Check> compareUpdates(const std::vector<Device>& devices, const std::string& kernels,
+                                  WorkerAudience& audience) {
+    SelfTest test(devices, kernels, audience);
     const std::vector<Trial> trials = trialsFor(devices);
     std::vector<Check> checks;
     for (const Trial& trial : trials) {

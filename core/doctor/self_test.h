@@ -7,7 +7,8 @@
 namespace wavtune {
 
 /// Makes one update of a small random model on `devices`, in several ways, and compares each
-/// with that of one CPU rank in fp32. They are ordinary runs, in a temporary folder.
-std::vector<Check> compareUpdates(const std::vector<Device>& devices, WorkerAudience& audience);
+/// with that of one CPU rank in fp32. They are ordinary runs with these `--kernels`, in a temporary folder.
+std::vector<Check> compareUpdates(const std::vector<Device>& devices, const std::string& kernels,
+                                  WorkerAudience& audience);
 
 }  // namespace wavtune
