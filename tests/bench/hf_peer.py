@@ -7,14 +7,15 @@ import json
 import os
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import soundfile
 import torch
+from hf_steps import RATE, Updater, collate
 from torch.utils._python_dispatch import TorchDispatchMode
 from transformers import AutoProcessor, Trainer, TrainerCallback, TrainingArguments, Wav2Vec2ForCTC
 
-RATE = 16_000
 TRAINING_KEYS = ("output_dir", "max_steps", "per_device_train_batch_size", "learning_rate", "save_strategy")
 
 config = json.loads(Path(sys.argv[1]).read_text())
@@ -47,20 +48,15 @@ def read(manifest):
     return clips
 
 
-def collate(clips):
-    audio = [{"input_values": clip["input_values"]} for clip in clips]
-    batch = processor.feature_extractor.pad(audio, return_tensors="pt")
-    labels = processor.tokenizer([clip["text"] for clip in clips], padding=True, return_tensors="pt")
-    return {**batch, "labels": labels.input_ids.masked_fill(labels.attention_mask == 0, -100)}
-
-
 def character_error_rate(clips):
     """One clip at a time: padding would make this model's scores worse."""
     import jiwer
 
     model.eval()
     with torch.no_grad():
-        logits = [model(collate([clip])["input_values"].to(model.device)).logits[0] for clip in clips]
+        logits = [
+            model(torch.tensor(clip["input_values"], device=model.device)[None]).logits[0] for clip in clips
+        ]
     heard = [processor.tokenizer.decode(frames.argmax(-1)) for frames in logits]
     return jiwer.cer([clip["text"] for clip in clips], heard)
 
@@ -127,7 +123,7 @@ def train_with_trainer(clips):
     trainer = Trainer(
         model,
         arguments,
-        collate,
+        partial(collate, processor),
         train_dataset=clips,
         processing_class=processor.feature_extractor,
         callbacks=[observer],
@@ -150,19 +146,11 @@ def train_with_fsdp(clips):
     mesh = torch.distributed.init_device_mesh(device.type, (ranks,))
     for module in [*model.wav2vec2.encoder.layers, model]:
         fully_shard(module, mesh=mesh, reshard_after_forward=config["zero_stage"] == 3)
-    trained = [weight for weight in model.train().parameters() if weight.requires_grad]
-    optimizer = torch.optim.AdamW(trained, config["learning_rate"], weight_decay=0, fused=True)
-    half = {"bf16": torch.bfloat16, "fp16": torch.float16}.get(config["precision"])
+    updater = Updater(model, config["precision"], lr=config["learning_rate"])
     size = config["per_device_train_batch_size"]
     observer.note_time()
     for step in range(config["max_steps"]):
-        batch = collate(clips[(step * ranks + rank) * size :][:size])
-        with torch.autocast(device.type, half, enabled=half is not None):
-            loss = model(**{name: values.to(device) for name, values in batch.items()}).loss
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(trained, 1)
-        optimizer.step()
-        optimizer.zero_grad()
+        updater.update([collate(processor, clips[(step * ranks + rank) * size :][:size])])
         observer.note_time()
     torch.distributed.destroy_process_group()
 

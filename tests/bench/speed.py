@@ -11,13 +11,13 @@ import random
 import statistics
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
 import torch
 from beside_hf import HERE, MIB, exit_with, list_clips, measure_hf, measure_wavtune, run, verdict
+from hf_steps import DTYPES, seconds_of
 from transformers.trainer_pt_utils import get_length_grouped_indices
 
 BASE = "facebook/wav2vec2-base-960h"
@@ -40,17 +40,6 @@ class Result:
         spread = f"({min(speeds):.2f} to {max(speeds):.2f} in {len(speeds)} runs)" if len(speeds) > 1 else ""
         print(f"  {name:<34}{middle.speed:8.2f} audio s/s{middle.peak:8.0f} MiB  {spread}", flush=True)
         return middle
-
-
-def seconds_of(product):
-    seconds = []
-    for _ in range(12):
-        start = time.perf_counter()
-        for _ in range(5):
-            output = product()
-        output[0, 0].item()
-        seconds.append((time.perf_counter() - start) / 5)
-    return statistics.median(seconds)
 
 
 class Table:
@@ -101,7 +90,7 @@ class Table:
     def gflops(self):
         """The rate of the feed-forward product by the best library, which nothing around it can raise."""
         device = f"cuda:{self.gpus[0]}" if self.gpus else "cpu"
-        dtype = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}[self.options.precision]
+        dtype = DTYPES[self.options.precision]
         rows = 16384 if self.gpus else 2048
         left, right, output = (
             torch.randn(shape, dtype=dtype, device=device)

@@ -1,82 +1,18 @@
 """Answers a list of questions with HF's wav2vec2, HuBERT and WavLM, which hear one clip at a time.
 
-Each question has an "op", one of the functions below, and that function's arguments. Tensors go into
+Each question has an "op", one of the `operations` below, and that function's arguments. Tensors go into
 safetensors files; the rest is printed as a JSON list.
 """
 
 import json
 import re
 import sys
-import wave
 from pathlib import Path
 
-import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
-from transformers import (
-    AutoConfig,
-    AutoModelForAudioClassification,
-    AutoModelForCTC,
-    AutoProcessor,
-    Trainer,
-    TrainerState,
-    TrainingArguments,
-    Wav2Vec2FeatureExtractor,
-    Wav2Vec2ForPreTraining,
-)
-
-
-def kind_of(config):
-    classifies = "Classification" in str(config.architectures)
-    return AutoModelForAudioClassification if classifies else AutoModelForCTC
-
-
-def open_model(folder, **changes):
-    return kind_of(AutoConfig.from_pretrained(folder)).from_pretrained(folder, **changes)
-
-
-def make(folder, config, pretraining=False):
-    """A random model. A pre-training one is saved as XLSR-53 is: a pickle, with the old weight-norm names."""
-    torch.manual_seed(0)
-    config = AutoConfig.for_model(**config)
-    model = Wav2Vec2ForPreTraining(config) if pretraining else kind_of(config).from_config(config)
-    with torch.no_grad():
-        # Biases start as zeros and norms as ones, which would hide their being swapped or ignored.
-        for weight in model.parameters():
-            weight.add_(0.1 * torch.randn_like(weight))
-    if pretraining:
-        model.config.save_pretrained(folder)
-        old = {
-            "parametrizations.weight.original0": "weight_g",
-            "parametrizations.weight.original1": "weight_v",
-        }
-        state = model.state_dict()
-        for new_name, old_name in old.items():
-            state = {name.replace(new_name, old_name): weight for name, weight in state.items()}
-        torch.save(state, Path(folder) / "pytorch_model.bin")
-    else:
-        model.save_pretrained(folder)
-    Wav2Vec2FeatureExtractor().save_pretrained(folder)
-
-
-def hear(model, clip, skipped_layers=()):
-    """HF's output for one clip, with the clip's own SpecAugment masks and without the given layers."""
-    masks = [np.array([clip[axis]], dtype=bool) for axis in ("time_mask", "feature_mask") if axis in clip]
-    sys.modules[model.__module__]._compute_mask_indices = lambda *args, **kwargs: masks.pop(0)
-    with wave.open(clip["audio"]) as audio:
-        samples = np.frombuffer(audio.readframes(audio.getnframes()), np.int16).astype(np.float32) / 2**15
-    values = Wav2Vec2FeatureExtractor()(samples, sampling_rate=16000, return_tensors="pt").input_values
-    encoder = model.base_model.encoder
-    layers = encoder.layers
-    encoder.layers = torch.nn.ModuleList(layer for i, layer in enumerate(layers) if i not in skipped_layers)
-    try:
-        return model(values, labels=torch.tensor([clip["labels"]]))
-    finally:
-        encoder.layers = layers
-
-
-def save(tensors, file):
-    save_file({name: tensor.detach().contiguous() for name, tensor in tensors.items()}, file)
+from safetensors.torch import load_file
+from transformers import AutoProcessor, Trainer, TrainerState, TrainingArguments
+from wav2vec2_model import hear, make, open_model, save
 
 
 def gradients(folder, clips, output):
