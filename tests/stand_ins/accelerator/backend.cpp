@@ -1,9 +1,8 @@
-// Takes the CUDA module's place where WAVTUNE_DEVICE_MODULE names it. Two more variables steer it:
+// Takes the CUDA module's place where WAVTUNE_DEVICE_MODULE names it. device.h lists the variables that steer
+// the device; this one steers the attention:
 //   SIMULATED_FAULT="KIND GPU N"  the Nth attention call of that GPU, in KIND's direction, goes wrong
-//   SIMULATED_COUNTS=FILE         at its end, GPU 0 writes its host's waits and its kernels, as JSON
 #include "model/device/backend.h"
 
-#include <fstream>
 #include <sstream>
 
 #include <ATen/ATen.h>
@@ -11,8 +10,8 @@
 #include <ATen/Parallel.h>
 #include <torch/csrc/autograd/autograd.h>
 #include <torch/csrc/autograd/custom_function.h>
-#include <torch/csrc/distributed/c10d/ProcessGroupGloo.hpp>
 
+#include "tests/stand_ins/accelerator/collectives.h"
 #include "tests/stand_ins/accelerator/device.h"
 
 namespace wavtune::simulated {
@@ -74,42 +73,6 @@ struct FusedAttention : torch::autograd::Function<FusedAttention> {
     }
 };
 
-/// Hands Gloo host aliases. Under another name than Gloo's, it is asked for the collectives that NCCL is.
-class AliasingGroup : public c10d::Backend {
-public:
-    explicit AliasingGroup(c10::intrusive_ptr<c10d::Backend> gloo)
-        : c10d::Backend(gloo->getRank(), gloo->getSize()), gloo_(std::move(gloo)) {}
-
-    const std::string getBackendName() const override { return "simulated"; }
-
-    c10::intrusive_ptr<c10d::Work> allreduce(std::vector<at::Tensor>& tensors,
-                                             const c10d::AllreduceOptions& options) override {
-        std::vector<at::Tensor> aliases = {aliasOf(tensors.at(0))};
-        return gloo_->allreduce(aliases, options);
-    }
-
-    c10::intrusive_ptr<c10d::Work> _allgather_base(at::Tensor& whole, at::Tensor& own,
-                                                   const c10d::AllgatherOptions& options) override {
-        std::array aliases = {aliasOf(whole), aliasOf(own)};
-        return gloo_->_allgather_base(aliases[0], aliases[1], options);
-    }
-
-    c10::intrusive_ptr<c10d::Work> _reduce_scatter_base(at::Tensor& own, at::Tensor& whole,
-                                                        const c10d::ReduceScatterOptions& options) override {
-        std::array aliases = {aliasOf(own), aliasOf(whole)};
-        return gloo_->_reduce_scatter_base(aliases[0], aliases[1], options);
-    }
-
-private:
-    static at::Tensor aliasOf(const at::Tensor& tensor) {
-        TORCH_CHECK(!tensor.is_cpu() && tensor.is_contiguous(),
-                    "NCCL takes only contiguous tensors on the GPU");
-        return hostAlias(tensor);
-    }
-
-    c10::intrusive_ptr<c10d::Backend> gloo_;
-};
-
 class SimulatedBackend : public Backend {
 public:
     explicit SimulatedBackend(int index) : index_(index) {
@@ -122,9 +85,8 @@ public:
     }
 
     ~SimulatedBackend() override {
-        if (const char* file = std::getenv("SIMULATED_COUNTS"); file != nullptr && index_ == 0) {
-            std::ofstream(file) << R"({"waits": )" << meters().hostWaits << R"(, "kernels": )"
-                                << meters().kernels << '}';
+        if (index_ == 0) {
+            writeCounts();
         }
     }
 
@@ -145,10 +107,7 @@ public:
 
     c10::intrusive_ptr<c10d::Backend> connect(const c10::intrusive_ptr<c10d::Store>& store, int rank,
                                               int ranks, std::chrono::milliseconds timeout) override {
-        auto options = c10d::ProcessGroupGloo::Options::create(timeout);
-        options->devices.push_back(c10d::ProcessGroupGloo::createDeviceForInterface("lo"));
-        return c10::make_intrusive<AliasingGroup>(
-            c10::make_intrusive<c10d::ProcessGroupGloo>(store, rank, ranks, options));
+        return connectGroup(store, rank, ranks, timeout);
     }
 
 private:

@@ -1,5 +1,7 @@
 #include "tests/stand_ins/accelerator/device.h"
 
+#include <fstream>
+
 #include <ATen/ATen.h>
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/EmptyTensor.h>
@@ -127,6 +129,13 @@ void runOnCpu(const c10::OperatorHandle& op, torch::jit::Stack* stack) {
 Meters& meters() {
     static Meters all;
     return all;
+}
+
+void writeCounts() {
+    if (const char* file = std::getenv("SIMULATED_COUNTS")) {
+        std::ofstream(file) << R"({"waits": )" << meters().hostWaits << R"(, "kernels": )" << meters().kernels
+                            << '}';
+    }
 }
 
 c10::Device openDevice() {

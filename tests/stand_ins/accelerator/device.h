@@ -18,6 +18,9 @@ struct Meters {
 
 Meters& meters();
 
+/// Writes the counts as JSON, if SIMULATED_COUNTS names a file.
+void writeCounts();
+
 /// Registers it with ATen.
 c10::Device openDevice();
 
