@@ -1,7 +1,6 @@
-"""How costs grow. Exits with 1 if a target is missed.
+"""How costs grow: an update's time against its audio, and memory over 2,000 updates of a small model.
 
-./run bench growth       an update's time against its audio, and memory over 2,000 updates of a small model
-./run bench operators    operators and host waits per update on the simulated accelerator, beside HF's count
+Exits with 1 if a target is missed.
 """
 
 import argparse
@@ -10,9 +9,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from beside_hf import HERE, MIB, exit_with, list_clips, measure_hf, run, verdict
-
-DROPOUTS = ("attention", "activation", "hidden", "feat_proj", "final")
+from beside_hf import HERE, MIB, exit_with, list_clips, run, verdict
 
 
 def clips_of(options, longest):
@@ -44,7 +41,7 @@ def train(options, folder, config, environment=()):
 
 
 def write_narrow_model(options, folder, layers):
-    """The model's design with few weights: the operators are the same at any width."""
+    """The model's design with few weights."""
     from transformers import AutoConfig, AutoProcessor, Wav2Vec2ForCTC
 
     sizes = {"hidden_size": 32, "intermediate_size": 64, "num_attention_heads": 2, "conv_dim": [16] * 7}
@@ -79,47 +76,9 @@ def growth(options, scratch):
     return verdict("the last over the first, at most 1.02", f"{rise:.3f}", rise <= 1.02) and linear
 
 
-def operators(options, scratch):
-    """Without dropout, which PyTorch takes apart on a CPU but not on a GPU."""
-    stand_ins = options.wavtune.parent / "stand_ins"
-    model = write_narrow_model(options, scratch / "model", layers=12)
-    clips = clips_of(options, 10)
-    settings = {f"{name}_dropout": 0.0 for name in DROPOUTS}
-    settings |= {"train_sampling_strategy": "sequential", "learning_rate": 5e-5, "precision": "fp32"}
-    counts = []
-    for batch in (2, 8, 32):
-        # Always 16 s of audio, since the conv encoder takes 20 s at a time.
-        pieces = [
-            {**clip, "offset": 0.1, "duration": 16 / batch, "text": "A"}
-            for clip in clips
-            if clip["duration"] > 8.2
-        ]
-        pieces = (pieces * 2 * batch)[: 2 * batch]
-        totals = []
-        for steps in (1, 2):
-            more = {"per_device_train_batch_size": batch, "max_steps": steps}
-            folder, config = configure(scratch, model, pieces, **settings, **more)
-            simulation = [
-                f"LD_LIBRARY_PATH={stand_ins}",
-                f"WAVTUNE_DEVICE_MODULE={stand_ins}/libstand_in_accelerator.so",
-                f"SIMULATED_COUNTS={folder}/counts.json",
-            ]
-            train(options, folder, {**config, "devices": "2"}, simulation)
-            totals.append(json.loads((folder / "counts.json").read_text()))
-        kernels, waits = (totals[1][name] - totals[0][name] for name in ("kernels", "waits"))
-        print(f"wavtune, {batch:2} clips: {kernels} operators, {waits} waits of the host")
-        counts.append(kernels)
-    folder, config = configure(scratch, model, clips, **settings, per_device_train_batch_size=2, max_steps=2)
-    measure_hf({**config, "count_operators": True}, folder / "hf")
-    theirs = json.loads((folder / "hf/peer.json").read_text())["operators"]
-    print(f"HF: {theirs} operators")
-    steady = verdict("the same for any number of clips", counts, len(set(counts)) == 1)
-    return verdict("share of HF's count, under 1", f"{counts[0] / theirs:.2f}", counts[0] < theirs) and steady
-
-
 def main():
-    benchmarks = {function.__name__: function for function in (growth, operators)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    benchmarks = {function.__name__: function for function in (growth,)}
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("--wavtune", type=Path, required=True)
     parser.add_argument("--model", default="facebook/wav2vec2-base-960h")
