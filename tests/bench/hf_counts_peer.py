@@ -1,7 +1,4 @@
-"""Makes two updates of HF's model on the simulated accelerator, and writes the counts after each.
-
-The Trainer knows no such device, so this takes the steps that it takes on a GPU with --bf16.
-"""
+"""Makes two updates of HF's model on the simulated accelerator, and writes the counts after each."""
 
 import json
 import sys
@@ -10,6 +7,7 @@ from pathlib import Path
 import numpy
 import soundfile
 import torch
+from hf_steps import RATE, Updater
 from simulated_device import SimulatedDevice
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
@@ -45,6 +43,8 @@ class FusedAttention(torch.autograd.Function):
 
 
 class AsOnCuda(TorchFunctionMode):
+    """PyTorch has neither autocast nor fused attention for the simulated device."""
+
     def __torch_function__(self, function, types, arguments=(), options=None):
         def cast(tensor):
             return tensor.to(AUTOCAST[function]) if tensor.is_floating_point() else tensor
@@ -57,13 +57,11 @@ class AsOnCuda(TorchFunctionMode):
 
 
 def collate(folder, clips):
-    audio, rates = zip(*(soundfile.read(clip["audio_filepath"]) for clip in clips), strict=True)
+    audio = [soundfile.read(clip["audio_filepath"])[0] for clip in clips]
     extractor = Wav2Vec2FeatureExtractor.from_pretrained(folder)
-    batch = extractor(list(audio), sampling_rate=rates[0], padding=True, return_tensors="pt")
-    return {
-        **batch,
-        "labels": torch.tensor([[1 + ord(letter) % 31 for letter in clip["text"]] for clip in clips]),
-    }
+    batch = extractor(audio, sampling_rate=RATE, padding=True, return_tensors="pt")
+    labels = [[1 + ord(letter) % 31 for letter in clip["text"]] for clip in clips]
+    return {**batch, "labels": torch.tensor(labels)}
 
 
 def main():
@@ -71,24 +69,16 @@ def main():
     device = SimulatedDevice(request["module"])
     numpy.random.seed(0)  # for SpecAugment
     model = Wav2Vec2ForCTC.from_pretrained(request["model"], attn_implementation="sdpa", use_kernels=False)
-    model.train().to("simulated")
     model.freeze_feature_encoder()
-    trained = [weight for weight in model.parameters() if weight.requires_grad]
-    optimizer = torch.optim.AdamW(trained, weight_decay=0, fused=True)
+    updater = Updater(model.to("simulated"), "bf16")
+    updater.autocast = AsOnCuda
     batch = collate(request["model"], request["clips"])
     totals = []
     for _ in range(2):
-        inputs = {name: values.to("simulated") for name, values in batch.items()}
-        with AsOnCuda():
-            loss = model(**inputs).loss
-        loss.backward()
-        # The Trainer asks both, for its logging_nan_inf_filter.
-        if torch.isnan(loss) or torch.isinf(loss):
-            sys.exit("HF's loss is not finite")
-        torch.nn.utils.clip_grad_norm_(trained, 1)
-        optimizer.step()
-        model.zero_grad()
+        loss, _ = updater.update([batch])
         totals.append(device.counts())
+    if not loss.isfinite():
+        sys.exit("HF's loss is not finite")
     Path(sys.argv[2]).write_text(json.dumps(totals))
 
 

@@ -49,7 +49,7 @@ class SimulatedDeviceTest : public QObject {
 
     static constexpr int kX = 100 * 8 * 4;
     static constexpr int kRow = 8 * 4;
-    static constexpr std::array<Count, 13> kCounts = {{
+    static constexpr std::array<Count, 14> kCounts = {{
         {"x.t()[1:].unsqueeze(0); torch.empty_like(x)", 0, 0, 0},
         {"x.zero_()", 1, kX, 0},
         {"x.neg_()", 1, 2 * kX, 0},
@@ -64,8 +64,11 @@ class SimulatedDeviceTest : public QObject {
         {"torch.dropout(x, 0.1, True)", 1, 2 * kX + kX / 4, 0},
         // Also each row's mean and deviation.
         {"torch.layer_norm(x, [8], x[0], x[1])", 1, 2 * kX + 2 * kRow + 2 * 100 * 4, 0},
+        // A kernel takes up to 110 tensors.
         {"torch._foreach_mul_(x.unbind(), 2)", 1, 2 * kX, 0},
         {"torch._foreach_mul_(x.view(200, 4).unbind(), 2)", 2, 2 * kX, 0},
+        // Columns have gaps, so each takes a kernel of its own.
+        {"torch._foreach_mul_(x.unbind(1), 2)", 8, 2 * kX, 0},
     }};
 
     static constexpr const char* kLateDownload = R"(

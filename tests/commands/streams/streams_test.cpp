@@ -1,5 +1,5 @@
+#include "tests/commands/streams/simulated_cards.h"
 #include "tests/commands/workbench.h"
-#include "tests/support/scoped_environment.h"
 
 namespace wavtune::test {
 
@@ -21,13 +21,7 @@ class StreamsTest : public QObject {
     }
 
 private slots:
-    void init() {
-        environment_.emplace();
-        environment_->set("LD_LIBRARY_PATH", siblingProgram("stand_ins"));
-        environment_->set("WAVTUNE_DEVICE_MODULE", siblingProgram("stand_ins/libstand_in_accelerator.so"));
-        environment_->set("CUDA_VISIBLE_DEVICES", std::nullopt);
-        environment_->set("STAND_IN_NVML_CAPABILITY", "80");
-    }
+    void init() { useSimulatedCards(environment_.emplace()); }
 
     void cleanup() { environment_.reset(); }
 

@@ -42,7 +42,8 @@ OperatorCall::OperatorCall(const c10::FunctionSchema& schema, c10::ArrayRef<c10:
     : schema_(schema),
       arguments_(arguments.vec()),
       name_(schema.name().substr(schema.name().rfind(':') + 1)) {
-    const bool overwrites = isOneOf({"fill_", "zero_", "bernoulli_", "normal_", "uniform_"});
+    const bool overwrites =
+        isOneOf({"fill_", "zero_", "_foreach_zero_", "_foreach_copy_", "bernoulli_", "normal_", "uniform_"});
     for (size_t i = 0; i < arguments.size(); ++i) {
         const c10::Argument& formal = schema.arguments()[i];
         // AdamW stores the gradients only if it has unscaled them.
@@ -135,6 +136,15 @@ int64_t OperatorCall::multiTensorLaunches() const {
     constexpr int64_t kChunkValues = 65'536;
     const auto divideUp = [](int64_t count, int64_t each) { return (count + each - 1) / each; };
     const std::vector<at::Tensor> first = tensorsIn(arguments_.front());
+    // Else CUDA goes tensor by tensor. Only a copy may change the type.
+    const auto suits = [&](const at::Tensor& each) {
+        return each.is_non_overlapping_and_dense() &&
+               (each.dtype() == first.front().dtype() || name_ == "_foreach_copy_");
+    };
+    if (name_.starts_with("_foreach_") &&
+        !(std::ranges::all_of(reads_, suits) && std::ranges::all_of(writes_, suits))) {
+        return std::ssize(first);
+    }
     int64_t chunks = 0;
     for (const at::Tensor& each : first) {
         chunks += divideUp(each.numel(), kChunkValues);
