@@ -2,6 +2,7 @@
 #include <string_view>
 
 #include "core/base/error.h"
+#include "model/device/logging.h"
 #include "model/training/worker.h"
 
 int main(int argc, char** argv) {
@@ -10,6 +11,7 @@ int main(int argc, char** argv) {
         std::puts("wavtune-worker " WAVTUNE_VERSION);
         return 0;
     }
+    wavtune::initLogging();
     try {
         return wavtune::runWorker();
     } catch (const std::exception& error) {
