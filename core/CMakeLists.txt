@@ -26,3 +26,9 @@ target_link_libraries(wavtune_core
     PRIVATE CURL::libcurl ICU::uc ICU::i18n OpenSSL::Crypto PkgConfig::CoreLibraries simdjson::simdjson ZLIB::ZLIB
         ${CMAKE_DL_LIBS} kenlm)
 wavtune_includes_kenlm(ngram/ngram_model.cpp)
+
+# Only NVML's header is needed: its library comes with the driver, and is loaded at run time.
+file(GLOB nvml_wheel "${WAVTUNE_PYTHON_ENV}/lib/python3*/site-packages/nvidia/cu13/include")
+find_path(NVML_HEADERS nvml.h REQUIRED HINTS ${nvml_wheel} PATHS /usr/local/cuda/include)
+set_source_files_properties(devices/nvml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+    COMPILE_OPTIONS "-isystem;${NVML_HEADERS}")

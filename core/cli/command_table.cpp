@@ -28,7 +28,7 @@ bool concernsTranscription(const OptionSpec& spec) {
            isNamed(spec, {"model_name_or_path", "model_revision", "target_language", "cache_dir", "token",
                           "chunk_length_s", "stride_length_s", "per_device_eval_batch_size", "devices",
                           "pass_seconds", "precision", "bf16", "fp16", "memory_limit", "zero_stage",
-                          "offload_param", "nvme_path", "kernels"});
+                          "offload_param", "nvme_path", "kernels", "join_timeout"});
 }
 
 bool concernsReading(const OptionSpec& spec) {
@@ -139,7 +139,7 @@ const std::vector<Command>& commands() {
          doctorCommand,
          {"json", "self_test"},
          [](const OptionSpec& spec) {
-             return isNamed(spec, {"devices", "kernels", "ddp_timeout"});
+             return isNamed(spec, {"devices", "kernels", "ddp_timeout", "join_timeout"});
          },
          /*spansRanks=*/true},
         {"demo",

@@ -6,6 +6,7 @@
 #include "core/cli/terminal.h"
 #include "core/devices/device_choice.h"
 #include "core/devices/host_usage.h"
+#include "core/devices/link.h"
 #include "core/doctor/machine_report.h"
 #include "core/doctor/self_test.h"
 #include "core/launch/team.h"
@@ -67,6 +68,9 @@ public:
             labels.size() > 1
                 ? fmt::format(", {:.2f} GB/s", static_cast<double>(findings.bytes) / findings.seconds / 1e9)
                 : " (one rank sends nothing)"));
+        if (labels.size() > 1 && job.devices.front().isGpu()) {
+            keepRate(job.devices, findings);
+        }
         record(findings.checks);
         if (thorough && Team::current() != nullptr) {
             info(
@@ -88,6 +92,16 @@ public:
     int failedChecks() const { return failedChecks_; }
 
 private:
+    void keepRate(const std::vector<Device>& devices, const CollectiveFindings& findings) {
+        try {
+            const Link link = rememberAllReduce(devices, findings.bytes, findings.seconds);
+            print(fmt::format("Plans for these GPUs now count on a bus bandwidth of {:.3g} GB/s.\n",
+                              link.bytesPerSecond / 1e9));
+        } catch (const std::runtime_error& error) {
+            warning(fmt::format("The rate cannot be kept for `wavtune plan`: {}", error.what()));
+        }
+    }
+
     void record(const std::vector<Check>& checks) {
         for (const Check& check : checks) {
             report_["checks"].push_back(check);

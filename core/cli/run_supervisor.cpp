@@ -100,23 +100,32 @@ public:
 private:
     void runWithRestarts() {
         const int64_t allowed = job_.options.integer("max_restarts");
-        std::optional<Job> resumed;
-        for (int64_t restart = 1;; ++restart) {
+        std::optional<Job> changed;  // A job holds all its clips, so it is copied only when need be.
+        for (int64_t restarts = 0;;) {
+            const Job& tried = changed ? *changed : job_;
             try {
-                runWorkers(resumed ? *resumed : job_, *this);
+                runWorkers(tried, *this);
                 return;
             } catch (const RankFailure& failure) {
-                if (restart > allowed || stopSignal() != 0 || isFullDisk(failure)) {
+                const bool blamesOwnKernels = dynamic_cast<const KernelFault*>(&failure) != nullptr &&
+                                              tried.options.text("kernels") == "auto";
+                if ((!blamesOwnKernels && ++restarts > allowed) || stopSignal() != 0 || isFullDisk(failure)) {
                     throw;
                 }
                 tick();
-                if (lastCheckpoint_) {
-                    resumed = resumedFrom(*lastCheckpoint_, job_);
-                }
-                const StartEvent start = startOf(resumed ? *resumed : job_);
+                changed = lastCheckpoint_ ? resumedFrom(*lastCheckpoint_, tried) : tried;
+                const StartEvent start = startOf(*changed);
                 events_.write(start);
-                warning(fmt::format("Restart {} of {}, from step {}: {}.", restart, allowed, start.step,
-                                    failure.fault()));
+                if (blamesOwnKernels) {
+                    changed->options.set("kernels", "aten");
+                    warning(
+                        fmt::format("Restarting from step {} with --kernels aten, as one of wavtune's own "
+                                    "kernels may be at fault: {}.",
+                                    start.step, failure.fault()));
+                } else {
+                    warning(fmt::format("Restart {} of {}, from step {}: {}.", restarts, allowed, start.step,
+                                        failure.fault()));
+                }
             }
         }
     }

@@ -15,6 +15,11 @@
 namespace wavtune {
 namespace {
 
+/// A remote desktop's or a browser's compute context takes a few hundred MiB. A model's takes more.
+constexpr int64_t kSmallContextBytes = 1024 * kMiB;
+/// A worker's context and workspaces, a display's headroom, and 1 GiB of tensors.
+constexpr int64_t kLeastRoomBytes = 3072 * kMiB;
+
 std::vector<std::string> splitDeviceList(std::string list) {
     std::ranges::replace(list, ',', ' ');
     std::istringstream stream(list);
@@ -57,7 +62,7 @@ Device deviceOf(const Gpu& gpu) {
 }
 
 std::string describeBusyGpu(const Gpu& gpu) {
-    return fmt::format("process {} is computing on {}", gpu.processes.front().pid, gpuLabel(gpu));
+    return fmt::format("process {} is computing on {}", gpu.occupant()->pid, gpuLabel(gpu));
 }
 
 std::vector<Device> chooseCpuRanks(const std::string& request) {
@@ -73,31 +78,50 @@ std::vector<Device> chooseCpuRanks(const std::string& request) {
     return devices;
 }
 
-std::vector<Device> chooseIdleGpus(const GpuSurvey& visible, Reporter& reporter) {
-    std::vector<Device> devices;
+Device takeGpu(const Gpu& gpu, const GpuSurvey& visible, Reporter& reporter) {
+    if (const std::string reason = whyUnsupported(gpu, visible); !reason.empty()) {
+        throw InputError("cannot use {}: {}; or use --devices cpu", gpuLabel(gpu), reason);
+    }
+    if (gpu.occupant() != nullptr) {
+        reporter.warning(fmt::format("Sharing a GPU: {}, which has {} free", describeBusyGpu(gpu),
+                                     formatBytes(gpu.freeBytes)));
+    }
+    return deviceOf(gpu);
+}
+
+std::vector<Device> chooseAutomatically(const GpuSurvey& visible, Reporter& reporter) {
+    std::vector<Device> idle;
     std::vector<std::string> busy;
+    const Gpu* roomiest = nullptr;  // of the busy ones that have room
     std::set<std::string> unsupported;
     for (const Gpu& gpu : visible.gpus) {
         if (const std::string reason = whyUnsupported(gpu, visible); !reason.empty()) {
             unsupported.insert(reason);
-        } else if (gpu.processes.empty()) {
-            devices.push_back(deviceOf(gpu));
+        } else if (gpu.occupant() == nullptr) {
+            idle.push_back(deviceOf(gpu));
         } else {
             busy.push_back(describeBusyGpu(gpu));
+            if (gpu.freeBytes > (roomiest != nullptr ? roomiest->freeBytes : kLeastRoomBytes)) {
+                roomiest = &gpu;
+            }
         }
     }
+    const bool usesCpu = idle.empty() && roomiest == nullptr;
     for (const std::string& reason : unsupported) {
-        reporter.warning(
-            fmt::format("{}: {}.", devices.empty() ? "Using the CPU" : "Leaving a GPU out", reason));
+        reporter.warning(fmt::format("{}: {}.", usesCpu ? "Using the CPU" : "Leaving a GPU out", reason));
+    }
+    if (idle.empty() && roomiest != nullptr) {
+        return {takeGpu(*roomiest, visible, reporter)};
     }
     if (visible.gpus.empty()) {
         reporter.info("Using the CPU: " + visible.whyNone);
     } else if (!busy.empty()) {
-        reporter.info(fmt::format("Using {}: {}; --devices all uses busy GPUs too",
-                                  devices.empty() ? "the CPU" : countOf(std::ssize(devices), "idle GPU"),
-                                  fmt::join(busy, ", ")));
+        reporter.info(
+            fmt::format("Using {}: {}{}; --devices all uses busy GPUs too",
+                        usesCpu ? "the CPU" : countOf(std::ssize(idle), "idle GPU"), fmt::join(busy, ", "),
+                        usesCpu ? ", and no GPU has " + formatBytes(kLeastRoomBytes) + " free" : ""));
     }
-    return devices.empty() ? chooseCpuRanks("cpu") : devices;
+    return usesCpu ? chooseCpuRanks("cpu") : idle;
 }
 
 const Gpu& findRequestedGpu(const std::string& entry, const std::vector<Gpu>& gpus) {
@@ -145,18 +169,15 @@ std::vector<Gpu> namedGpus(const std::string& request, const GpuSurvey& visible)
     return gpus;
 }
 
-Device takeGpu(const Gpu& gpu, const GpuSurvey& visible, Reporter& reporter) {
-    if (const std::string reason = whyUnsupported(gpu, visible); !reason.empty()) {
-        throw InputError("cannot use {}: {}; or use --devices cpu", gpuLabel(gpu), reason);
-    }
-    if (!gpu.processes.empty()) {
-        reporter.warning(fmt::format("Sharing a GPU: {}, which has {} free", describeBusyGpu(gpu),
-                                     formatBytes(gpu.freeBytes)));
-    }
-    return deviceOf(gpu);
-}
-
 }  // namespace
+
+const GpuProcess* Gpu::occupant() const {
+    // One whose size the driver does not tell may hold all that is in use.
+    const auto large = std::ranges::find_if(processes, [this](const GpuProcess& process) {
+        return process.bytes.value_or(totalBytes - freeBytes) > kSmallContextBytes;
+    });
+    return large == processes.end() ? nullptr : &*large;
+}
 
 bool requestsCpu(const std::string& request) {
     return request == "cpu" || request.starts_with("cpu:");
@@ -169,12 +190,15 @@ GpuSurvey keepVisibleGpus(const GpuSurvey& survey, const std::string& cudaVisibl
     GpuSurvey visible = survey;
     visible.gpus.clear();
     for (const std::string& entry : splitDeviceList(cudaVisibleDevices)) {
-        const Gpu instance{.index = kNoGpuIndex, .uuid = entry};
+        const Gpu unknownInstance{.index = kNoGpuIndex, .uuid = entry};
         const Gpu* gpu = nullptr;
         if (const std::optional<int> number = parseDeviceNumber(entry)) {
             gpu = findOnlyGpu(survey.gpus, [&](const Gpu& each) { return each.index == *number; });
+        } else if (entry.starts_with("MIG-")) {
+            const Gpu* instance = findGpuByUuid(survey.migInstances, entry);
+            gpu = instance != nullptr ? instance : &unknownInstance;
         } else if (looksLikeGpuUuid(entry)) {
-            gpu = entry.starts_with("MIG-") ? &instance : findGpuByUuid(survey.gpus, entry);
+            gpu = findGpuByUuid(survey.gpus, entry);
         }
         if (gpu == nullptr || std::ranges::count(visible.gpus, gpu->uuid, &Gpu::uuid) > 0) {
             break;
@@ -193,7 +217,7 @@ std::vector<Device> chooseDevices(const std::string& request, const GpuSurvey& v
         return chooseCpuRanks(request);
     }
     if (request == "auto") {
-        return chooseIdleGpus(visible, reporter);
+        return chooseAutomatically(visible, reporter);
     }
     std::vector<Device> devices;
     for (const Gpu& gpu : namedGpus(request, visible)) {

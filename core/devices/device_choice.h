@@ -7,9 +7,6 @@ namespace wavtune {
 
 inline constexpr int kMaxCpuRanks = 64;
 
-/// The index of a MIG instance, which nvidia-smi does not number.
-inline constexpr int kNoGpuIndex = -1;
-
 /// The GPUs that a value of CUDA_VISIBLE_DEVICES leaves, in its order. As in CUDA, an entry that names no
 /// GPU ends the list. Its numbers are taken as nvidia-smi's.
 GpuSurvey keepVisibleGpus(const GpuSurvey& survey, const std::string& cudaVisibleDevices);

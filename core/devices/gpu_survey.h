@@ -18,6 +18,9 @@ NLOHMANN_JSON_SERIALIZE_ENUM(PeerAccess, {{PeerAccess::None, "none"},
                                           {PeerAccess::Pcie, "pcie"},
                                           {PeerAccess::NvLink, "nvlink"}})
 
+/// The index of a MIG instance, which nvidia-smi does not number.
+inline constexpr int kNoGpuIndex = -1;
+
 struct GpuProcess {
     int64_t pid = 0;               ///< in a container, this may be the host's number
     std::optional<int64_t> bytes;  ///< empty if the driver does not tell
@@ -30,6 +33,8 @@ struct GpuProcess {
     }
 };
 
+/// A card that is divided by MIG has the memory and processes of its first instance, which is what CUDA makes
+/// of it.
 struct Gpu {
     int index = 0;  ///< as nvidia-smi counts, in PCI order
     std::string name;
@@ -48,6 +53,10 @@ struct Gpu {
     std::optional<int> pcieWidth;       ///< lanes in use
     std::optional<int> pcieMaxWidth;
     std::map<std::string, PeerAccess> peers;  ///< to each other GPU, by its UUID
+
+    /// The process that makes it busy, by holding more memory than a desktop's helpers do; null if it is
+    /// idle.
+    const GpuProcess* occupant() const;
 
     static void fields(auto& self, auto visit) {
         visit("index", self.index);
@@ -71,12 +80,14 @@ struct Gpu {
 
 struct GpuSurvey {
     std::vector<Gpu> gpus;
-    std::string whyNone;  ///< if `gpus` is empty: "no NVIDIA driver is installed"
+    std::vector<Gpu> migInstances;  ///< of all cards
+    std::string whyNone;            ///< if `gpus` is empty: "no NVIDIA driver is installed"
     std::string driverVersion;
     std::string cudaVersion;  ///< the newest that the driver runs: "13.0"
 
     static void fields(auto& self, auto visit) {
         visit("gpus", self.gpus);
+        visit("mig_instances", self.migInstances);
         visit("why_none", self.whyNone);
         visit("driver_version", self.driverVersion);
         visit("cuda_version", self.cudaVersion);

@@ -4,6 +4,8 @@
 
 #include "core/devices/gpu_survey.h"
 
+struct nvmlDevice_st;  // NOLINT(readability-identifier-naming): the name is NVIDIA's.
+
 namespace wavtune {
 
 /// A session with NVIDIA's management library. Opening one can take seconds; asking it is quick.
@@ -20,19 +22,10 @@ public:
     std::optional<Gpu> read(const std::string& uuid) const;
 
 private:
-    using Handle = void*;
-
-    /// Whether it succeeded. The arguments must have exactly the types that nvml.h declares.
-    template <class... Arguments>
-    bool ask(const char* function, Arguments... arguments) const;
-    template <class... Arguments>
-    int resultOf(const char* function, Arguments... arguments) const;
-    template <class... Arguments>
-    std::optional<int> number(const char* function, Arguments... arguments) const;
-    template <class... Arguments>
-    std::string text(const char* function, Arguments... arguments) const;
+    using Handle = nvmlDevice_st*;
 
     std::optional<Gpu> describe(Handle device) const;
+    std::vector<Gpu> migInstancesOf(Handle device) const;
     std::optional<int> celsiusOf(Handle device) const;
     std::vector<GpuProcess> processesOn(Handle device) const;
     PeerAccess accessBetween(Handle from, Handle to) const;

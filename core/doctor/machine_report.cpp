@@ -77,7 +77,7 @@ std::string describeGpus(const GpuSurvey& survey) {
         fmt::format("NVIDIA driver {}, for CUDA up to {}\n", survey.driverVersion, survey.cudaVersion);
     for (const Gpu& gpu : survey.gpus) {
         if (gpu.index == kNoGpuIndex) {
-            text += printable(gpu.uuid) + '\n';
+            text += printable(gpu.uuid) + (gpu.totalBytes > 0 ? "\n  " + describeGpuState(gpu) : "") + '\n';
             continue;
         }
         text += fmt::format("GPU {}: {}, compute capability {}.{}, {}\n  {}\n", gpu.index, gpu.name,

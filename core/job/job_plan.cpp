@@ -26,6 +26,17 @@ Json settingsRequestOf(const Job& job) {
     return request;
 }
 
+/// The fastest plan that keeps the state where `before` had it; if none fits, the fastest of all.
+Plan planLike(const EngineSettings& before, const Options& options, const Workload& workload,
+              const Hardware& hardware) {
+    Options alike = options;
+    alike.set("zero_stage", before.zeroStage);
+    alike.set("offload_optimizer", before.optimizerOffload);
+    alike.set("offload_param", before.paramOffload);
+    const Plan plan = makePlan(alike, workload, hardware);
+    return plan.fits ? plan : makePlan(options, workload, hardware);
+}
+
 void checkDisks(const Plan& plan, const Options& options, Reporter& reporter) {
     if (const fs::path folder = options.text("nvme_path"); plan.offloadFileBytes > 0) {
         std::error_code failure;
@@ -79,6 +90,11 @@ Workload surveyWorkload(const Options& options, Reporter& reporter) {
 void planMemory(Job& job, Reporter& reporter) {
     const Hardware hardware = hardwareOf(job.devices);
     const EngineSettings before = job.state.engine;
+    // A checkpoint that has come without its run's options still says how its gradients were sent.
+    if (job.resumes && job.options.isUntouched("reduce_precision") &&
+        job.state.engineRequest.contains("reduce_precision")) {
+        job.options.set("reduce_precision", job.state.engineRequest.at("reduce_precision"));
+    }
     Options options = job.options;
     if (job.resumes && options.text("precision") == "auto") {
         options.set("precision", before.precision);
@@ -92,7 +108,9 @@ void planMemory(Job& job, Reporter& reporter) {
     for (const NamedSet& set : job.otherSets) {
         std::ranges::copy(durationsOf(set.clips), std::back_inserter(workload.eval));
     }
-    const Plan plan = makePlan(options, workload, hardware);
+    const bool asksTheSame = job.resumes && job.state.engineRequest == settingsRequestOf(job);
+    const Plan plan =
+        asksTheSame ? planLike(before, options, workload, hardware) : makePlan(options, workload, hardware);
     if (!plan.fits) {
         throw InputError("{}", plan.shortfall);
     }
@@ -112,9 +130,7 @@ void planMemory(Job& job, Reporter& reporter) {
         return std::tuple(settings.precision, settings.zeroStage, settings.optimizerOffload,
                           settings.paramOffload);
     };
-    const bool keepsSettings = job.resumes && job.state.engineRequest == settingsRequestOf(job) &&
-                               stateOf(before) == stateOf(plan.settings);
-    if (keepsSettings) {
+    if (asksTheSame && stateOf(before) == stateOf(plan.settings)) {
         reporter.info(fmt::format("Memory, as before: {}.", summarise(before)));
         return;
     }

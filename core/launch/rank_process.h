@@ -12,6 +12,9 @@
 
 namespace wavtune {
 
+/// A worker's exit status after an error of its GPU that a wrong kernel can cause.
+inline constexpr int kExitKernelFault = 4;
+
 /// What is known of one worker.
 struct RankState {
     int64_t pulses = 0;  ///< grows as long as the process runs at all

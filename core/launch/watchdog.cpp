@@ -22,9 +22,10 @@ constexpr const char* kPeerAccessRemedy = "between GPUs, NCCL_P2P_DISABLE=1 ofte
 
 }  // namespace
 
-Watchdog::Watchdog(std::vector<Device> devices, double timeoutSeconds, Reporter& reporter)
+Watchdog::Watchdog(std::vector<Device> devices, double timeoutSeconds, double joinSeconds, Reporter& reporter)
     : devices_(std::move(devices)),
       timeout_(timeoutSeconds),
+      joinTimeout_(std::min(joinSeconds, timeoutSeconds)),
       reporter_(reporter),
       watches_(devices_.size()) {}
 
@@ -83,8 +84,12 @@ void Watchdog::judgeEnded(size_t rank) const {
     if (code != 0 && code != kExitPeerLost && code <= kExitSignalBase) {
         const std::string cause =
             state.farewell.empty() ? fmt::format("with exit status {}", code) : state.farewell;
-        throw RankFailure(fmt::format("{} failed {}", nameOf(rank), cause), "",
-                          !state.joined && state.activity.awaitsPeers);
+        const std::string fault = fmt::format("{} failed {}", nameOf(rank), cause);
+        // No kernel of ours runs before the ranks have joined.
+        if (code == kExitKernelFault && state.joined) {
+            throw KernelFault(fault);
+        }
+        throw RankFailure(fault, "", !state.joined && state.activity.awaitsPeers);
     }
 }
 
@@ -102,11 +107,11 @@ void Watchdog::judgeRunning(double now) {
         }
     }
     const double stalled = now - std::min(oldestPulse, newestBeat);
-    if (const double limit = std::min(timeout_, kFirstAllReduceSeconds);
-        !joined && watches_.size() > 1 && stalled > (waiting ? limit : timeout_)) {
-        throw RankFailure(fmt::format("{}, so the first all-reduce did not end within {:.0f} s",
-                                      describeStall(now), waiting ? limit : timeout_),
-                          kPeerAccessRemedy, /*beforeJoining=*/true);
+    if (const double limit = waiting ? joinTimeout_ : timeout_;
+        !joined && watches_.size() > 1 && stalled > limit) {
+        throw RankFailure(
+            fmt::format("{}, so the first all-reduce did not end within {:.0f} s", describeStall(now), limit),
+            fmt::format("{}; {}", kSlowStartRemedy, kPeerAccessRemedy), /*beforeJoining=*/true);
     }
     if (stalled > timeout_) {
         const bool amongGpus = devices_.size() > 1 && devices_.front().isGpu();

@@ -6,8 +6,7 @@
 
 namespace wavtune {
 
-/// The most that the ranks wait for each other at the start.
-inline constexpr double kFirstAllReduceSeconds = 30;
+inline constexpr const char* kSlowStartRemedy = "raise --join_timeout if the start was only slow";
 
 /// A rank has died or hung, through no fault of the input.
 class RankFailure : public std::runtime_error {
@@ -27,11 +26,17 @@ private:
     bool beforeJoining_;
 };
 
+/// A rank's GPU has met an error that a wrong kernel can cause.
+class KernelFault : public RankFailure {
+public:
+    explicit KernelFault(const std::string& fault) : RankFailure(fault, "", /*beforeJoining=*/false) {}
+};
+
 /// Decides from the workers' states whether a run goes on, and whom to blame if not. One stuck rank soon
 /// stalls all, so a run hangs only if no rank gets anywhere; ranks may wait for a slow one for any time.
 class Watchdog {
 public:
-    Watchdog(std::vector<Device> devices, double timeoutSeconds, Reporter& reporter);
+    Watchdog(std::vector<Device> devices, double timeoutSeconds, double joinSeconds, Reporter& reporter);
 
     /// False while the ranks work; true once all have finished. `now` is in seconds from their start.
     /// Throws Stopped if they have stopped, InputError if one has found bad input, else RankFailure.
@@ -52,6 +57,7 @@ private:
 
     std::vector<Device> devices_;
     double timeout_;
+    double joinTimeout_;
     Reporter& reporter_;
     std::vector<Watch> watches_;
     std::optional<double> firstPeerLoss_;

@@ -62,7 +62,9 @@ std::vector<std::string> pathsOf(const Job& job) {
 class WorkerGroup {
 public:
     WorkerGroup(const Job& job, Errand errand, bool withoutPeerAccess)
-        : devices_(job.devices), timeout_(job.options.number("ddp_timeout")) {
+        : devices_(job.devices),
+          timeout_(job.options.number("ddp_timeout")),
+          joinTimeout_(job.options.number("join_timeout")) {
         const bool carriesJob = errand == Errand::CarryOutJob;
         const FileDescriptor jobFile = memoryFileWith("");
         if (carriesJob) {
@@ -95,7 +97,7 @@ public:
     ~WorkerGroup() { signal(SIGKILL); }
 
     std::string watch(WorkerAudience& audience) {
-        Watchdog watchdog(devices_, timeout_, audience);
+        Watchdog watchdog(devices_, timeout_, joinTimeout_, audience);
         SignalRelay signals;
         std::vector<RankState> states(workers_.size());
         for (AwakeClock clock;; std::this_thread::sleep_for(kWatchInterval)) {
@@ -129,6 +131,7 @@ private:
 
     std::vector<Device> devices_;
     double timeout_;
+    double joinTimeout_;
     std::vector<std::unique_ptr<RankProcess>> workers_;
 };
 
@@ -146,9 +149,12 @@ std::string runWorkers(const Job& job, WorkerAudience& audience, Errand errand) 
                 throw;
             }
             if (withoutPeerAccess) {
-                throw RankFailure(failure.fault(),
-                                  "NCCL_P2P_DISABLE=1 did not help; NCCL_DEBUG=INFO shows how far NCCL gets",
-                                  /*beforeJoining=*/true);
+                throw RankFailure(
+                    failure.fault(),
+                    fmt::format(
+                        "NCCL_P2P_DISABLE=1 did not help; NCCL_DEBUG=INFO shows how far NCCL gets; {}",
+                        kSlowStartRemedy),
+                    /*beforeJoining=*/true);
             }
             throwIfStopped();
             audience.warning(fmt::format(

@@ -11,23 +11,35 @@ namespace {
 
 constexpr std::chrono::milliseconds kPulseInterval(100);
 
-/// What to do about an error that leaves a GPU unusable; empty for any other. These are known by their text,
-/// because CUDA reports them at whatever call comes next, and c10d passes them on under types of its own.
-std::string_view deviceFaultRemedy(std::string_view message) {
-    const auto says = [message](std::string_view part) {
-        return message.find(part) != std::string_view::npos;
+struct DeviceFault {
+    int exitStatus;
+    std::string_view remedy;
+};
+
+/// Of an error that leaves a GPU unusable; empty for any other. These are known by their text, because CUDA
+/// reports them at whatever call comes next, and c10d passes them on under types of its own.
+std::optional<DeviceFault> deviceFaultOf(std::string_view message) {
+    const auto says = [message](auto... parts) {
+        return ((message.find(parts) != std::string_view::npos) || ...);
     };
-    if (says("device-side assert") || says("illegal memory access") || says("misaligned address")) {
-        return "this is not a lack of memory; with CUDA_LAUNCH_BLOCKING=1 the stage named is the exact one";
+    constexpr std::string_view kCheckTheCard =
+        "the GPU may have failed; see nvidia-smi and dmesg, or resume without it";
+    if (says("device-side assert", "illegal memory access", "misaligned address", "illegal instruction")) {
+        return DeviceFault{
+            kExitKernelFault,
+            "this is not a lack of memory; with CUDA_LAUNCH_BLOCKING=1 the stage named is the exact one"};
     }
-    if (says("unspecified launch failure") || says("uncorrectable") || says("busy or unavailable") ||
-        says("launch timed out") || says("CUDA error: unknown error") || says("GPU is lost")) {
-        return "the GPU may have failed; see nvidia-smi and dmesg, or resume without it";
+    if (says("uncorrectable", "busy or unavailable", "GPU is lost")) {
+        return DeviceFault{kExitFailure, kCheckTheCard};
     }
-    if (says("CUDA error") || says("Cuda failure")) {
-        return "`wavtune doctor --self_test` checks the GPUs";
+    if (says("unspecified launch failure", "launch timed out", "CUDA error: unknown error")) {
+        return DeviceFault{kExitKernelFault, kCheckTheCard};
     }
-    return {};
+    // Once a kernel has broken the context, cuBLAS and cuDNN fail with codes of their own.
+    if (says("CUDA error", "CUDA driver error", "Cuda failure", "cuDNN error")) {
+        return DeviceFault{kExitKernelFault, "`wavtune doctor --self_test` checks the GPUs"};
+    }
+    return std::nullopt;
 }
 
 }  // namespace
@@ -37,8 +49,8 @@ Farewell farewellFor(std::string_view message, int exitStatus, const std::string
     if (exitStatus == kExitBadInput) {
         return {exitStatus, std::string(line)};
     }
-    if (const std::string_view remedy = deviceFaultRemedy(message); !remedy.empty()) {
-        return {kExitFailure, fmt::format("while {}: {}; {}", activity, line, remedy)};
+    if (const std::optional<DeviceFault> fault = deviceFaultOf(message)) {
+        return {fault->exitStatus, fmt::format("while {}: {}; {}", activity, line, fault->remedy)};
     }
     return {exitStatus, fmt::format("while {}: {}", activity, line)};
 }

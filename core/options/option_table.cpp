@@ -323,10 +323,11 @@ const std::vector<OptionSpec>& optionTable() {
          .help = "TensorBoard events are always written. With wandb, the command that uploads them is printed."},
 
         {.name = "devices", .type = Text, .fallback = "auto", .group = Hardware,
-         .help = "GPU numbers or UUIDs such as 0,2; all; cpu; or cpu:N for N ranks. auto is every idle GPU, else cpu."},
+         .help = "GPU numbers or UUIDs such as 0,2; all; cpu; or cpu:N for N ranks. auto is every idle GPU, else the "
+                 "busy one with the most room, else cpu."},
         {.name = "precision", .type = Text, .fallback = "auto", .group = Hardware,
-         .help = "Of matrix products; weights stay fp32. auto trains in bf16 on GPUs that have it, else in fp16, "
-                 "and is fp32 otherwise.", .choices = {"auto", "fp32", "bf16", "fp16"}},
+         .help = "Of matrix products; weights stay fp32. auto is bf16 on GPUs that have it, fp16 on other GPUs, "
+                 "and fp32 on a CPU.", .choices = {"auto", "fp32", "bf16", "fp16"}},
         {.name = "bf16", .type = Flag, .fallback = false, .group = Hardware,
          .help = "Short for --precision bf16.", .choiceOf = "precision", .saved = false},
         {.name = "fp16", .type = Flag, .fallback = false, .group = Hardware,
@@ -360,8 +361,9 @@ const std::vector<OptionSpec>& optionTable() {
          .help = "Where the weights rest. It needs ZeRO stage 3.", .choices = {"auto", "none", "cpu", "nvme"}},
         {.name = "nvme_path", .type = Path, .fallback = kUnset, .group = Hardware,
          .help = "A folder on a fast disk, for state that is offloaded to nvme."},
-        {.name = "reduce_precision", .type = Text, .fallback = "fp32", .group = Hardware,
-         .help = "half halves the gradients' traffic between devices, and rounds them.", .choices = {"fp32", "half"}},
+        {.name = "reduce_precision", .type = Text, .fallback = "auto", .group = Hardware,
+         .help = "half halves the gradients' traffic between devices, and rounds them. auto is half between GPUs "
+                 "that compute in half precision and have a slow link.", .choices = {"auto", "fp32", "half"}},
         {.name = "gradient_checkpointing", .type = Flag, .fallback = kUnset, .group = Hardware,
          .help = "Save memory by computing each stage again for its backward pass. If not set, as many as need be.",
          .aliases = {"activation_checkpointing"}},
@@ -377,6 +379,9 @@ const std::vector<OptionSpec>& optionTable() {
          .help = "Threads per rank that decode audio; 0 chooses.", .max = 256},
         {.name = "ddp_timeout", .type = Integer, .fallback = 1800, .group = Hardware,
          .help = "How long a rank may be stopped, or the whole run stand still, before it fails.",
+         .min = 1, .max = 1e6, .unit = "s"},
+        {.name = "join_timeout", .type = Integer, .fallback = 30, .group = Hardware,
+         .help = "How long the ranks may stand still before their first all-reduce has ended, within --ddp_timeout.",
          .min = 1, .max = 1e6, .unit = "s"},
         {.name = "max_restarts", .type = Integer, .fallback = 0, .group = Hardware,
          .help = "How many times a run whose rank has died or hung goes on by itself from its last checkpoint.",

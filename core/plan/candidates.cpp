@@ -7,7 +7,10 @@
 namespace wavtune {
 namespace {
 
-Precision precisionFor(const Options& options, const Hardware& hardware, bool trains) {
+/// In bytes a second. No PCIe 5 slot reaches it, and a data centre's NVLink does.
+constexpr double kFastLinkRate = 64e9;
+
+Precision precisionFor(const Options& options, const Hardware& hardware) {
     const auto withoutBf16 = std::ranges::find(hardware.devices, false, &DeviceBudget::hasBf16);
     if (options.text("precision") != "auto") {
         const Precision asked = options.value("precision");
@@ -16,7 +19,7 @@ Precision precisionFor(const Options& options, const Hardware& hardware, bool tr
         }
         return asked;
     }
-    if (!hardware.areGpus || !trains) {
+    if (!hardware.areGpus) {
         return Precision::Fp32;
     }
     return withoutBf16 == hardware.devices.end() ? Precision::Bf16 : Precision::Fp16;
@@ -39,23 +42,21 @@ std::vector<Offload> offloadsFor(const Options& options, std::string_view name, 
     return offloads;
 }
 
-/// The cost of starting a pass, in frames.
-double passOverhead(const Hardware& hardware) {
-    return hardware.areGpus ? 150 : 50;
-}
-
-/// Against the time of a copy from host memory.
-double slownessOf(Offload offload) {
-    return offload == Offload::None ? 0 : offload == Offload::Cpu ? 1 : 4;
+bool reducesInHalf(const Options& options, const Hardware& hardware, Precision precision) {
+    if (options.text("reduce_precision") != "auto") {
+        return options.text("reduce_precision") == "half";
+    }
+    return hardware.areGpus && precision != Precision::Fp32 && hardware.link.bytesPerSecond < kFastLinkRate;
 }
 
 }  // namespace
 
 std::vector<EngineSettings> candidateSettings(const Options& options, const Hardware& hardware, bool trains) {
     const std::string askedStage = options.text("zero_stage");
-    EngineSettings settings{
-        .precision = precisionFor(options, hardware, trains),
-        .reducesInHalf = trains && hardware.devices.size() > 1 && options.text("reduce_precision") == "half"};
+    const Precision precision = precisionFor(options, hardware);
+    EngineSettings settings{.precision = precision,
+                            .reducesInHalf = trains && hardware.devices.size() > 1 &&
+                                             reducesInHalf(options, hardware, precision)};
     std::vector<EngineSettings> candidates;
     for (const Offload params : offloadsFor(options, "offload_param", hardware.areGpus)) {
         for (const Offload optimizer : offloadsFor(options, "offload_optimizer", hardware.areGpus)) {
@@ -73,26 +74,6 @@ std::vector<EngineSettings> candidateSettings(const Options& options, const Hard
         throw InputError("--offload_param needs --zero_stage 3 or auto, not {}", askedStage);
     }
     return candidates;
-}
-
-double relativeCost(const EngineSettings& settings, const UpdateShape& update, const Hardware& hardware) {
-    // Compute and traffic both grow with the number of weights, so that number cancels out.
-    const double framesPerModelCopy = !hardware.areGpus                       ? 40
-                                      : settings.precision == Precision::Fp32 ? 550
-                                                                              : 2200;
-    const auto ranks = static_cast<double>(hardware.devices.size());
-    const double ownShare = settings.zeroStage > 0 ? 1 / ranks : 1;
-
-    const double reductions =
-        (settings.zeroStage < 2 ? 1 : update.passes) * (settings.reducesInHalf ? 0.5 : 1);
-    const double gathers = settings.zeroStage < 3 ? 1 : 2 * update.passes;
-    const double optimizerCopies = 4 + (settings.zeroStage < 2 ? 0 : 2 * update.passes);
-    const double copies = (reductions + gathers) * (ranks - 1) / ranks +
-                          optimizerCopies * ownShare * slownessOf(settings.optimizerOffload) +
-                          (gathers + 2) * ownShare * slownessOf(settings.paramOffload);
-    // A forward pass is a third of the work.
-    return update.frames * (1 + update.recomputedShare / 3) + update.passes * passOverhead(hardware) +
-           copies * framesPerModelCopy;
 }
 
 }  // namespace wavtune

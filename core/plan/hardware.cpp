@@ -1,6 +1,7 @@
 #include "core/plan/hardware.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <fstream>
@@ -20,6 +21,28 @@ constexpr int64_t kDisplayHeadroom = 1024 * kMiB;
 constexpr int kFirstCapabilityWithBf16 = 80;
 constexpr int64_t kMaxAssumedGpus = 1024;
 constexpr double kMaxByteCount = 1e15;
+
+/// By the first compute capability that each stands for. None of this is measured.
+constexpr std::array<std::pair<int, GpuKind>, 6> kGpuKinds = {{{0, {"a T4", 20e12, 4e12, 6e9}},
+                                                               {80, {"an A100", 170e12, 15e12, 12e9}},
+                                                               {86, {"an RTX 3090", 50e12, 20e12, 12e9}},
+                                                               {89, {"an RTX 4090", 100e12, 40e12, 12e9}},
+                                                               {90, {"an H100", 370e12, 40e12, 25e9}},
+                                                               {120, {"an RTX 5090", 140e12, 55e12, 25e9}}}};
+
+/// Where the compute capability is unknown, and so 0, the memory suggests one.
+GpuKind gpuKindOf(int capability, int64_t bytes) {
+    if (capability == 0) {
+        capability = bytes >= 65'536 * kMiB ? 90 : bytes >= 20'480 * kMiB ? 89 : 75;
+    }
+    return std::prev(std::ranges::upper_bound(kGpuKinds, capability, {}, &std::pair<int, GpuKind>::first))
+        ->second;
+}
+
+/// For GPUs of whose link nothing is known.
+Link linkThroughHost(const GpuKind& gpu) {
+    return {.bytesPerSecond = gpu.hostBytesPerSecond, .name = "PCIe through the host"};
+}
 
 /// The number after `key` in one of the kernel's lists; the first of the file without a key.
 std::optional<int64_t> kernelFigure(const char* file, std::string_view key = {}) {
@@ -50,11 +73,21 @@ Hardware hardwareOf(const std::vector<Device>& devices) {
             hardware.devices.push_back({device.label, freeHere / ranksHere - kCpuProcessBytes});
             continue;
         }
-        // Where the driver tells no size, as for a MIG instance, the rehearsal finds out what fits.
+        // Where the driver tells no size, as where a GPU shares the host's memory, the rehearsal finds out
+        // what fits.
         const int64_t free = device.totalBytes > 0 ? device.freeBytes : static_cast<int64_t>(kMaxByteCount);
         hardware.devices.push_back(
             {device.label, free - (device.drivesDisplay ? kDisplayHeadroom : 0),
              device.computeCapability == 0 || device.computeCapability >= kFirstCapabilityWithBf16});
+    }
+    if (hardware.areGpus) {
+        std::vector<GpuKind> kinds(devices.size());
+        std::ranges::transform(devices, kinds.begin(), [](const Device& device) {
+            return gpuKindOf(device.computeCapability, device.totalBytes);
+        });
+        hardware.gpu = std::ranges::min(kinds, {}, &GpuKind::halfFlops);
+        const Link known = devices.size() > 1 ? linkAmong(devices) : Link();
+        hardware.link = known.bytesPerSecond > 0 ? known : linkThroughHost(hardware.gpu);
     }
     return hardware;
 }
@@ -81,6 +114,8 @@ Hardware assumedHardware(const std::string& gpus) {
         throw InputError("--assume_gpus must list 1 to {} GPUs, such as 4x16GiB or 24GiB,16GiB, not {:.80}",
                          kMaxAssumedGpus, gpus);
     }
+    hardware.gpu = gpuKindOf(0, std::ranges::min(hardware.devices, {}, &DeviceBudget::bytes).bytes);
+    hardware.link = linkThroughHost(hardware.gpu);
     return hardware;
 }
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/base/files.h"
-#include "core/devices/devices.h"
+#include "core/devices/link.h"
 
 namespace wavtune {
 
@@ -18,11 +18,21 @@ struct DeviceBudget {
     bool hasBf16 = true;
 };
 
+/// The rates that are assumed of a generation of GPUs, over a whole update.
+struct GpuKind {
+    std::string_view example;  ///< "a T4"
+    double halfFlops = 0;
+    double fp32Flops = 0;
+    double hostBytesPerSecond = 0;
+};
+
 /// What a plan is made for. The devices are all GPUs, or all CPU ranks.
 struct Hardware {
     std::vector<DeviceBudget> devices;
     bool areGpus = false;
     int64_t hostBytes = 0;  ///< free memory
+    GpuKind gpu;            ///< of the slowest
+    Link link;              ///< if there are several GPUs
 };
 
 /// Other machines are taken to have as much free host memory as this one has now.

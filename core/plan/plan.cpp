@@ -9,6 +9,7 @@
 #include "core/batching/deal.h"
 #include "core/job/schedule.h"
 #include "core/plan/candidates.h"
+#include "core/plan/cost_model.h"
 #include "core/plan/footprint.h"
 #include "core/plan/plan_wording.h"
 #include "core/transcript/chunks.h"
@@ -23,9 +24,6 @@ constexpr int64_t kNcclBytes = 512 * kMiB;
 constexpr int64_t kFragmentationPercent = 8;
 /// A GPU worker's code, libraries and decoded clips.
 constexpr int64_t kGpuProcessBytes = 2048 * kMiB;
-/// Matrix products are at full speed by these sizes, so a larger pass would only cost memory.
-constexpr double kFullGpuPassFrames = 16'000;
-constexpr double kFullCpuPassFrames = 1200;
 /// No pass holds more clips than this, in practice.
 constexpr size_t kClipsConsidered = 2048;
 
@@ -59,12 +57,9 @@ public:
             mostSeconds = options.has("batch_seconds") ? updateSeconds_ + train_.front() : mostSeconds;
             checkpoints_ = Schedule(options, updates).checkpointCount();
         }
-        const double fullPass =
-            (hardware.areGpus ? kFullGpuPassFrames : kFullCpuPassFrames) / framesPerSecond();
-        const bool isFixed = options.has("pass_seconds");
         // The margin keeps rounding from splitting a batch that just fills its pass.
-        wantedPass_ = isFixed ? options.number("pass_seconds") : std::min(mostSeconds + 1e-3, fullPass);
-        leastPass_ = isFixed ? wantedPass_ : std::min(wantedPass_, batch.front());
+        batchSeconds_ = mostSeconds + 1e-3;
+        longestClip_ = batch.front();
     }
 
     Plan choose() const {
@@ -77,8 +72,12 @@ public:
             for (settings.recomputedStages = from; settings.recomputedStages <= (isFree ? most : from);
                  ++settings.recomputedStages) {
                 Plan plan = size(settings);
-                const bool isRoomy = plan.fits && std::ranges::min(plan.settings.passSeconds) == wantedPass_;
-                const std::pair rank(std::max<int64_t>(0, excessOf(plan)), costOf(plan.settings));
+                const bool isRoomy =
+                    plan.fits && std::ranges::min(plan.settings.passSeconds) == wantedPass(settings);
+                // Sharding has costs of its own, so it must bring something.
+                const double penalty = 1 + 0.01 * static_cast<double>(settings.zeroStage);
+                const std::pair rank(std::max<int64_t>(0, excessOf(plan)),
+                                     penalty * costOf(plan.settings).total());
                 if (!best || rank < bestRank) {
                     best = std::move(plan);
                     bestRank = rank;
@@ -88,8 +87,13 @@ public:
                 }
             }
         }
+        if (trains() && hardware_.areGpus && ranks() > 1) {
+            const UpdateCost cost = costOf(best->settings);
+            best->scaling = {static_cast<double>(ranks()) * cost.alone / cost.total(),
+                             hardware_.link.bytesPerSecond, hardware_.link.isMeasured};
+        }
         EngineSettings plainest{.precision = best->settings.precision};
-        plainest.passSeconds.assign(ranks(), wantedPass_);
+        plainest.passSeconds.assign(ranks(), wantedPass(plainest));
         explain(*best, {options_, hardware_, sizeDevice(plainest, 0), most, trains() ? train_.front() : 0});
         return *best;
     }
@@ -98,6 +102,13 @@ private:
     bool trains() const { return !workload_.train.empty(); }
     int64_t ranks() const { return std::ssize(hardware_.devices); }
     double framesPerSecond() const { return kSampleRate / static_cast<double>(workload_.config.hop()); }
+
+    /// In seconds, if memory were no limit.
+    double wantedPass(const EngineSettings& settings) const {
+        return options_.has("pass_seconds")
+                   ? options_.number("pass_seconds")
+                   : std::min(batchSeconds_, fullPassFrames(settings, hardware_) / framesPerSecond());
+    }
 
     static std::vector<double> costliestOf(const std::vector<double>& clips, double passSeconds) {
         std::vector<double> seconds;
@@ -132,11 +143,12 @@ private:
             settings.passSeconds[rank] = seconds;
             return sizeDevice(settings, rank).excess() <= 0;
         };
-        if (fitsWith(wantedPass_) || !fitsWith(leastPass_)) {
+        const double wanted = wantedPass(settings);
+        double fitting = options_.has("pass_seconds") ? wanted : std::min(wanted, longestClip_);
+        if (fitsWith(wanted) || !fitsWith(fitting)) {
             return;
         }
-        double fitting = leastPass_;
-        for (double tooLong = wantedPass_; tooLong > fitting * 1.02;) {
+        for (double tooLong = wanted; tooLong > fitting * 1.02;) {
             const double middle = (fitting + tooLong) / 2;
             (fitsWith(middle) ? fitting : tooLong) = middle;
         }
@@ -175,20 +187,23 @@ private:
         return usesHost ? std::max(onDevice, plan.hostBytes - hardware_.hostBytes) : onDevice;
     }
 
-    double costOf(const EngineSettings& settings) const {
+    /// That of the slowest rank.
+    UpdateCost costOf(const EngineSettings& settings) const {
         const double secondsPerShare = updateSeconds_ * static_cast<double>(ranks()) /
                                        std::reduce(settings.shares.begin(), settings.shares.end());
         const double recomputed = static_cast<double>(settings.recomputedStages) /
                                   static_cast<double>(std::max<int64_t>(1, footprint_.recomputableStages()));
-        double slowest = 0;
+        const double trained = static_cast<double>(footprint_.trainedWeightCount()) /
+                               static_cast<double>(footprint_.weightCount());
+        UpdateCost slowest{};
         for (size_t rank = 0; rank < settings.shares.size(); ++rank) {
             const double seconds = secondsPerShare * settings.shares[rank];
             const UpdateShape update{seconds * framesPerSecond(),
-                                     std::ceil(seconds / settings.passSeconds[rank]), recomputed};
-            slowest = std::max(slowest, relativeCost(settings, update, hardware_));
+                                     std::ceil(seconds / settings.passSeconds[rank]), recomputed, trained};
+            slowest =
+                std::ranges::max(slowest, costOfUpdate(settings, update, hardware_), {}, &UpdateCost::total);
         }
-        // Sharding has costs of its own, so it must bring something.
-        return slowest * (1 + 0.01 * static_cast<double>(settings.zeroStage));
+        return slowest;
     }
 
     int64_t outputBytes() const {
@@ -213,8 +228,8 @@ private:
     std::vector<double> train_;  ///< the longest clips, longest first
     std::vector<double> eval_;
     double updateSeconds_;  ///< per device, on average
-    double wantedPass_;
-    double leastPass_;
+    double batchSeconds_;   ///< per device, at most
+    double longestClip_;
     int64_t checkpoints_ = 0;
 };
 

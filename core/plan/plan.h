@@ -43,6 +43,19 @@ struct DevicePlan {
     }
 };
 
+/// What training on several GPUs is predicted to gain.
+struct Scaling {
+    double speedup = 1;  ///< against one of them with its own share of each update
+    double linkBytesPerSecond = 0;
+    bool isLinkMeasured = false;
+
+    static void fields(auto& self, auto visit) {
+        visit("predicted_speedup", self.speedup);
+        visit("link_bytes_per_second", self.linkBytesPerSecond);
+        visit("link_is_measured", self.isLinkMeasured);
+    }
+};
+
 struct Plan {
     EngineSettings settings;  ///< if nothing fits, those that come nearest
     std::vector<DevicePlan> devices;
@@ -50,6 +63,7 @@ struct Plan {
     int64_t outputBytes = 0;           ///< on disk: checkpoints, the best and the final model
     int64_t offloadFileBytes = 0;      ///< on disk, under --nvme_path
     std::vector<std::string> reasons;  ///< a sentence for each setting
+    std::optional<Scaling> scaling;
     bool fits = false;
     std::string shortfall;  ///< if it does not fit: by how much, and what would help
 
@@ -60,6 +74,7 @@ struct Plan {
         visit("output_bytes", self.outputBytes);
         visit("offload_file_bytes", self.offloadFileBytes);
         visit("reasons", self.reasons);
+        visit("scaling", self.scaling);
         visit("fits", self.fits);
         visit("shortfall", self.shortfall);
     }

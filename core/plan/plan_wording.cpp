@@ -28,7 +28,7 @@ std::string whyThisPrecision(Precision precision, const PlanGrounds& grounds) {
     if (precision != Precision::Fp32) {
         return name + (precision == Precision::Bf16 ? ", as every GPU has it." : ", as a GPU lacks bf16.");
     }
-    return name + (grounds.hardware.areGpus ? ", as nothing is trained." : ", as this is a CPU.");
+    return name + ", as this is a CPU.";
 }
 
 std::vector<std::string> reasonsFor(const EngineSettings& settings, const PlanGrounds& grounds) {
@@ -56,8 +56,24 @@ std::vector<std::string> reasonsFor(const EngineSettings& settings, const PlanGr
         add("gradient_checkpointing", fmt::format("{} of {} computed twice", settings.recomputedStages,
                                                   countOf(grounds.recomputableStages, "stage")));
     }
+    if (settings.reducesInHalf) {
+        reasons.push_back(fmt::format(
+            "Gradients travel in half precision, {}.",
+            grounds.options.text("reduce_precision") == "auto" ? "as the link is slow" : "as asked"));
+    }
     add("pass_seconds", "Audio goes through in " + describePasses(settings));
     return reasons;
+}
+
+std::vector<std::string> describeScaling(const Scaling& scaling, const Hardware& hardware) {
+    const Link& link = hardware.link;
+    return {
+        fmt::format(
+            "Predicted, not measured: {} GPUs train {:.1f} times as fast as one, if each is as fast as {}.",
+            hardware.devices.size(), scaling.speedup, hardware.gpu.example),
+        fmt::format("Their link's {:.3g} GB/s {}.", link.bytesPerSecond / 1e9,
+                    link.isMeasured ? "was measured by `wavtune doctor`"
+                                    : "is assumed, for " + link.name + "; `wavtune doctor` measures it")};
 }
 
 std::vector<std::string> remediesFor(const Plan& plan, const DevicePlan& worst, const PlanGrounds& grounds) {
@@ -97,6 +113,9 @@ std::vector<std::string> remediesFor(const Plan& plan, const DevicePlan& worst, 
 
 void explain(Plan& plan, const PlanGrounds& grounds) {
     plan.reasons = reasonsFor(plan.settings, grounds);
+    if (plan.scaling) {
+        std::ranges::move(describeScaling(*plan.scaling, grounds.hardware), std::back_inserter(plan.reasons));
+    }
     if (plan.fits) {
         return;
     }
@@ -120,6 +139,9 @@ std::string summarise(const EngineSettings& settings) {
     }
     if (settings.paramOffload != Offload::None) {
         parts.push_back("weights " + placeOf(settings.paramOffload));
+    }
+    if (settings.reducesInHalf) {
+        parts.emplace_back("gradients sent in half precision");
     }
     if (settings.recomputedStages > 0) {
         parts.push_back(countOf(settings.recomputedStages, "stage") + " recomputed");

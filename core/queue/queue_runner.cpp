@@ -32,7 +32,7 @@ std::optional<std::set<std::string>> busyDevices(const GpuSurvey& survey) {
         }
     }
     for (const Gpu& gpu : survey.gpus) {
-        if (!gpu.processes.empty()) {
+        if (gpu.occupant() != nullptr) {
             busy.insert(gpu.uuid);
         }
     }

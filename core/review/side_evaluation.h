@@ -28,7 +28,7 @@ struct SideRequest {
     std::vector<fs::path> audio;  ///< to transcribe; with none, a dataset is evaluated
     fs::path data;                ///< empty: the run's own evaluation data
     std::string split;
-    bool staysOnCpu = false;         ///< else the idle GPUs, if there are any
+    bool staysOnCpu = false;         ///< else `--devices auto`
     bool takesTrainingData = false;  ///< the run's, if `data` is empty
     std::string languageModel;       ///< empty: the model's own, if it has one
     bool ranks = false;              ///< its clips are to be shown by doubt

@@ -1,9 +1,10 @@
 // A stand-in for NVIDIA's management library, with four 16 GiB T4s. Two processes compute on card 1.
-// Card 0 drives a display, and card 3 sits in a narrow slot and cannot tell its power. Cards 0 and 1 are
-// peers, and so are 2 and 3.
-// STAND_IN_NVML_INIT sets the result of nvmlInit_v2; STAND_IN_NVML_LOST names a card that has failed;
-// STAND_IN_NVML_CAPABILITY replaces their compute capability of 75, and STAND_IN_NVML_CUDA the driver's
-// 13010.
+// Card 0 drives a display, whose remote-desktop daemon has a small compute context. Card 3 sits in a narrow
+// slot and cannot tell its power. Cards 0 and 1 are peers, and so are 2 and 3. STAND_IN_NVML_INIT sets the
+// result of nvmlInit_v2; STAND_IN_NVML_LOST names a card that has failed; STAND_IN_NVML_CAPABILITY replaces
+// their compute capability of 75, and STAND_IN_NVML_CUDA the driver's 13010. STAND_IN_NVML_BUSY_GIB is the
+// memory in use on card 1, instead of 10. STAND_IN_NVML_MIG names a card that is divided into instances of 4
+// and 8 GiB. With STAND_IN_NVML_NVLINK=1, peers have NVLink.
 
 #include <array>
 #include <atomic>
@@ -39,6 +40,8 @@ struct ProcessInfo {
 };
 
 constexpr std::array<unsigned, 4> kCards = {0, 1, 2, 3};
+/// In slots 0 and 2. A MIG instance's handle is such a number too.
+constexpr std::array<unsigned, 2> kInstances = {4, 5};
 std::atomic<int> users = 0;
 
 int numberFromEnvironment(const char* name, int fallback) {
@@ -52,8 +55,21 @@ int answer(T* place, T value) {
     return kSuccess;
 }
 
+bool isInstance(unsigned card) {
+    return card >= kInstances[0];
+}
+
+bool isDivided(unsigned card) {
+    return numberFromEnvironment("STAND_IN_NVML_MIG", -1) == static_cast<int>(card);
+}
+
+uint64_t usedBytesOf(unsigned card) {
+    return card == kBusyCard ? numberFromEnvironment("STAND_IN_NVML_BUSY_GIB", 10) * kGiB : 0;
+}
+
 std::string uuidOf(unsigned card) {
-    return "GPU-" + std::to_string(card) + "0000000-0000-0000-0000-000000000000";
+    return (isInstance(card) ? "MIG-" : "GPU-") + std::to_string(card) +
+           "0000000-0000-0000-0000-000000000000";
 }
 
 }  // namespace
@@ -94,6 +110,15 @@ int nvmlDeviceGetHandleByUUID(const char* uuid, const unsigned** card) {
     return kNotFound;
 }
 
+int nvmlDeviceGetMaxMigDeviceCount(const unsigned* card, unsigned* count) {
+    return answer(count, isDivided(*card) ? 7U : 0U);
+}
+
+int nvmlDeviceGetMigDeviceHandleByIndex(const unsigned* card, unsigned slot, const unsigned** instance) {
+    return isDivided(*card) && (slot == 0 || slot == 2) ? answer(instance, &kInstances.at(slot / 2))
+                                                        : kNotFound;
+}
+
 int nvmlDeviceGetIndex(const unsigned* card, unsigned* index) {
     return answer(index, *card);
 }
@@ -112,7 +137,10 @@ int nvmlSystemGetProcessName(unsigned pid, char* name, unsigned length) {
     return pid == 4242 ? kSuccess : kNotFound;
 }
 
-int nvmlDeviceGetCudaComputeCapability(const unsigned* /*card*/, int* major, int* minor) {
+int nvmlDeviceGetCudaComputeCapability(const unsigned* card, int* major, int* minor) {
+    if (isInstance(*card)) {
+        return kNotSupported;
+    }
     const int capability = numberFromEnvironment("STAND_IN_NVML_CAPABILITY", 75);
     *major = capability / 10;
     return answer(minor, capability % 10);
@@ -152,9 +180,12 @@ int nvmlDeviceGetCurrPcieLinkWidth(const unsigned* card, unsigned* lanes) {
 
 int nvmlDeviceGetP2PStatus(const unsigned* from, const unsigned* to, int capability, int* status) {
     constexpr int kRead = 0;
+    constexpr int kNvLink = 2;
     constexpr int kOk = 0;
     constexpr int kTopologyNotSupported = 3;
-    return answer(status, capability == kRead && *from / 2 == *to / 2 ? kOk : kTopologyNotSupported);
+    const bool isOffered = capability == kRead ||
+                           (capability == kNvLink && numberFromEnvironment("STAND_IN_NVML_NVLINK", 0) == 1);
+    return answer(status, isOffered && *from / 2 == *to / 2 ? kOk : kTopologyNotSupported);
 }
 
 int nvmlDeviceGetName(const unsigned* /*card*/, char* name, unsigned length) {
@@ -168,21 +199,22 @@ int nvmlDeviceGetUUID(const unsigned* card, char* uuid, unsigned length) {
 }
 
 int nvmlDeviceGetMemoryInfo(const unsigned* card, Memory* memory) {
-    const uint64_t used = *card == kBusyCard ? 10 * kGiB : 0;
-    *memory = {16 * kGiB, 16 * kGiB - used, used};
+    const uint64_t total = kGiB * (*card == kInstances[0] ? 4 : *card == kInstances[1] ? 8 : 16);
+    *memory = {total, total - usedBytesOf(*card), usedBytesOf(*card)};
     return kSuccess;
 }
 
-// Like an older driver, it has no _v3.
-int nvmlDeviceGetComputeRunningProcesses_v2(const unsigned* card, unsigned* count, ProcessInfo* processes) {
+int nvmlDeviceGetComputeRunningProcesses_v3(const unsigned* card, unsigned* count, ProcessInfo* processes) {
     const unsigned room = *count;
-    *count = *card == kBusyCard ? 2 : 0;
+    *count = *card == kBusyCard ? 2 : *card == 0 ? 1 : 0;
     if (room < *count) {
         return kInsufficientSize;
     }
     if (*card == kBusyCard) {
         processes[0] = {4242, 9 * kGiB, 0, 0};
         processes[1] = {4343, ~uint64_t{0}, 0, 0};  // the size is unknown
+    } else if (*card == 0) {
+        processes[0] = {2121, kGiB / 4, 0, 0};
     }
     return kSuccess;
 }

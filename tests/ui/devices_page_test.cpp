@@ -37,6 +37,7 @@ private slots:
         dropData(window, writeRecordings(scratch));
         window.goTo("Devices");
         QCOMPARE(window.ticked(), "x-xx");
+        QCOMPARE(window.text("gpuState0"), "idle");  // though a remote desktop computes there
         QCOMPARE(window.text("gpuState1"), "busy");
         QCOMPARE(window.text("gpuMemory1"), "6.0 GiB free of 16.0 GiB");
         QVERIFY(window.text("gpuProcesses1").contains("4242 (9.0 GiB)"));
@@ -112,10 +113,21 @@ private slots:
         QVERIFY(window.text("devicesProblem").contains("does not name one visible GPU"));
     }
 
+    void aBusyGpuWithRoomIsChosenIfNoneIsIdle() {
+        ScopedEnvironment environment;
+        environment.set("CUDA_VISIBLE_DEVICES", "1");
+        WindowWithGpus window;
+        window.goTo("Devices");
+        settle(window);
+        QCOMPARE(window.text("gpuState0"), "busy");
+        QCOMPARE(window.ticked(), "x");
+    }
+
     void aRunDoesNotFallBackToTheCpuUnasked() {
         const Scratch scratch;
         ScopedEnvironment environment;
         environment.set("CUDA_VISIBLE_DEVICES", "1");
+        environment.set("STAND_IN_NVML_BUSY_GIB", "15");
         WindowWithGpus window;
         dropData(window, writeRecordings(scratch));
         window.click("startButton");

@@ -11,8 +11,9 @@ namespace wavtune {
 
 DevicesPage::DevicesPage(RunSetup& setup)
     : setup_(setup),
-      automatic_(new ChoiceButton("autoDevices", {}, tr("Automatic"),
-                                  tr("Every GPU that is idle when the run starts. With no GPU, the CPU."))),
+      automatic_(
+          new ChoiceButton("autoDevices", {}, tr("Automatic"),
+                           tr("Every idle GPU, or else the one with the most room. With no GPU, the CPU."))),
       cpu_(new ChoiceButton("cpuDevices", {}, tr("CPU"),
                             tr("Much slower than a GPU. Ranks share out the cores."))),
       ranks_(new QSpinBox),

@@ -34,8 +34,9 @@ void GpuCard::display(const Gpu& gpu, bool isChosen) {
     box_->setText(title.replace('&', "&&"));
     box_->setChecked(isChosen);
     setLook(this, isChosen ? "chosenCard" : "card");
-    state_->setText(gpu.processes.empty() ? tr("idle") : tr("busy"));
-    setLook(state_, gpu.processes.empty() ? "good" : "bad");
+    const bool isIdle = gpu.occupant() == nullptr;
+    state_->setText(isIdle ? tr("idle") : tr("busy"));
+    setLook(state_, isIdle ? "good" : "bad");
     used_->setRange(0, std::max(1, static_cast<int>(gpu.totalBytes / kMiB)));
     used_->setValue(static_cast<int>((gpu.totalBytes - gpu.freeBytes) / kMiB));
     memory_->setText(

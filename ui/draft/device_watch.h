@@ -25,7 +25,7 @@ public:
     /// Empty if there is a problem.
     const std::vector<Device>& chosen() const { return chosen_; }
     const QString& problem() const { return problem_; }
-    /// Whether `auto` has found GPUs, but none that is idle.
+    /// Whether `auto` has found GPUs, but none that is idle or has room.
     bool findsAllBusy() const;
     /// Whether the run is meant for GPUs, even if it must wait for them.
     bool wantsGpus() const;

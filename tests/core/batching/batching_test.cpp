@@ -101,6 +101,23 @@ private slots:
         }
     }
 
+    void theLastPassIsTheLongestOnEveryRank() {
+        // Only its backward pass hides the gradients' traffic.
+        Random random(RandomKey(6));
+        int unequal = 0;
+        for (int trial = 0; trial < 200; ++trial) {
+            const std::vector<double> durations = randomDurations(random, 10 + random.below(60));
+            const std::vector<Appetite> ranks(1 + trial % 4, {20 + 40 * random.uniform()});
+            for (const Passes& passes : deal(upTo(std::ssize(durations)), durations, ranks)) {
+                for (const std::vector<int64_t>& pass : passes) {
+                    QVERIFY(secondsOf(pass, durations) <= secondsOf(passes.back(), durations));
+                }
+                unequal += secondsOf(passes.front(), durations) < secondsOf(passes.back(), durations) ? 1 : 0;
+            }
+        }
+        QVERIFY(unequal > 200);
+    }
+
     void noRankIdlesWhileAnotherMakesAFurtherPass() {
         const std::vector<double> durations = {13, 12, 12,
                                                11};  // 24 s a rank, which only one can take at once.

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/devices/device_choice.h"
+#include "core/plan/hardware.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"
@@ -70,12 +71,86 @@ private slots:
     void autoTakesTheIdleGpusAndSaysWhatItLeaves() {
         QCOMPARE(choose("auto"), "GPU 0, GPU 2, GPU 3");
         VERIFY_CONTAINS(reporter_.infos, "Using 3 idle GPUs: process 4242 is computing on GPU 1");
-        QCOMPARE(choose("auto", "1"), "CPU");
-        VERIFY_CONTAINS(reporter_.infos, "Using the CPU: process 4242");
         QCOMPARE(choose("auto", ""), "CPU");
         VERIFY_CONTAINS(reporter_.infos, "CUDA_VISIBLE_DEVICES='' hides every GPU");
         QCOMPARE(choose("auto", "0,2"), "GPU 0, GPU 2");
         QCOMPARE(reporter_.infos, "");
+    }
+
+    void aSmallComputeContextLeavesAGpuIdle() {
+        Gpu desktop = standIn().gpus.at(0);
+        QCOMPARE(desktop.processes.at(0).bytes, std::optional(256 * kMiB));
+        QCOMPARE(choose("auto", "0"), "GPU 0");
+        QCOMPARE(reporter_.infos + reporter_.warnings, "");
+        // Of unknown size, it is judged by what is in use on the card.
+        desktop.processes = {{.pid = 7}};
+        desktop.freeBytes = desktop.totalBytes - 600 * kMiB;
+        QVERIFY(desktop.occupant() == nullptr);
+        desktop.freeBytes = desktop.totalBytes - 3000 * kMiB;
+        QVERIFY(desktop.occupant() != nullptr);
+    }
+
+    void autoTakesTheCpuOnlyIfNoGpuHasRoom() {
+        QCOMPARE(choose("auto", "1"), "GPU 1");
+        VERIFY_CONTAINS(reporter_.warnings, "Sharing a GPU: process 4242");
+
+        GpuSurvey allBusy = standIn();
+        for (Gpu& gpu : allBusy.gpus) {
+            gpu.processes = {{.pid = 7, .bytes = 2048 * kMiB}};
+            gpu.freeBytes = (gpu.index == 2 ? 9000 : 5000) * kMiB;
+        }
+        const std::vector<Device> chosen = chooseDevices("auto", allBusy, reporter_);
+        QVERIFY(chosen.size() == 1 && chosen[0].uuid == allBusy.gpus[2].uuid);
+
+        ScopedEnvironment environment;
+        environment.set("STAND_IN_NVML_BUSY_GIB", "15");
+        QCOMPARE(choose("auto", "1"), "CPU");
+        VERIFY_CONTAINS(reporter_.infos, "Using the CPU: process 4242");
+    }
+
+    void aMigInstanceIsPlannedWithItsOwnMemory() {
+        ScopedEnvironment environment;
+        environment.set("STAND_IN_NVML_MIG", "2");
+        const auto budgetOf = [this](const std::string& visible) {
+            return hardwareOf(chooseDevices("auto", keepVisibleGpus(standIn(), visible), reporter_))
+                .devices.at(0);
+        };
+        QCOMPARE(budgetOf("MIG-5").bytes, 8192 * kMiB);
+        QVERIFY(!budgetOf("MIG-5").hasBf16);  // as its card
+        QCOMPARE(budgetOf("2").bytes, 4096 * kMiB);
+        QCOMPARE(budgetOf("3").bytes, 16384 * kMiB);
+    }
+
+    void theAssumedLinkIsTheSlowestAmongTheChosen() {
+        const auto linkOf = [this](const std::string& request) {
+            return assumedLink(chooseDevices(request, standIn(), reporter_), standIn());
+        };
+        QCOMPARE(linkOf("0,1").name, "PCIe 3 x16");
+        QCOMPARE(linkOf("0,1,2").name, "PCIe 3 x16 through the host");
+        QCOMPARE(linkOf("2,3").name, "PCIe 3 x4");
+        // PCIe 3 x16 carries 15.75 GB/s.
+        QVERIFY(linkOf("0,1").bytesPerSecond > 8e9 && linkOf("0,1").bytesPerSecond < 15.75e9);
+        QCOMPARE(linkOf("2,3").bytesPerSecond, linkOf("0,1").bytesPerSecond / 4);
+        ScopedEnvironment environment;
+        environment.set("STAND_IN_NVML_NVLINK", "1");
+        QCOMPARE(linkOf("2,3").name, "NVLink");
+        QCOMPARE(linkOf("1,2").name, "PCIe 3 x16 through the host");
+    }
+
+    void aMeasuredLinkIsKeptForJustItsGpus() {
+        const Scratch cache;
+        ScopedEnvironment environment;
+        environment.set("WAVTUNE_CACHE", cache.path());
+        const auto gpus = [this](const char* request) {
+            return chooseDevices(request, standIn(), reporter_);
+        };
+        rememberAllReduce(gpus("all"), 1'000'000, 1e-3);
+        const Link link = linkAmong(gpus("3,2,1,0"));
+        QVERIFY(link.isMeasured);
+        QCOMPARE(link.bytesPerSecond, 1.5e9);  // Each of four sends three quarters, twice.
+        QVERIFY(!linkAmong(gpus("0,1,2")).isMeasured);
+        writeFileAtomically(fs::directory_iterator(cache / "links")->path(), "{torn");
+        QVERIFY(!linkAmong(gpus("all")).isMeasured);
     }
 
     void aBusyGpuCanBeAskedForWithAWarning() {

@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "core/base/error.h"
 #include "core/launch/worker_link.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
@@ -28,7 +29,8 @@ class WatchdogTest : public QObject {
     std::string verdictOn(
         States states, const std::function<void(States&, int)>& change = [](States&, int) {}) {
         reporter_ = {};
-        Watchdog watchdog({{"GPU 4", "GPU-4"}, {"GPU 5", "GPU-5"}, {"GPU 6", "GPU-6"}}, 600, reporter_);
+        Watchdog watchdog({{"GPU 4", "GPU-4"}, {"GPU 5", "GPU-5"}, {"GPU 6", "GPU-6"}}, 600, joinSeconds_,
+                          reporter_);
         for (int second = 0; second < 3600; ++second) {
             for (RankState& state : states) {
                 state.pulses = second + 1;
@@ -44,9 +46,12 @@ class WatchdogTest : public QObject {
     }
 
     RecordingReporter reporter_;
+    double joinSeconds_ = 0;
     const RankState waiting_ = doing("summing", true);
 
 private slots:
+    void init() { joinSeconds_ = Options().number("join_timeout"); }
+
     void slowWorkThatMakesProgressNeverTripsIt() {
         // The last rank waits on its GPU's stream, where it cannot know that it waits for a peer.
         const States states = {doing("saving", false), waiting_, doing("computing", false)};
@@ -79,6 +84,36 @@ private slots:
         VERIFY_CONTAINS(verdict, "NCCL_P2P_DISABLE=1");
         VERIFY_CONTAINS(verdictOn({first, first, first}), "31: rank 0 (GPU 4) waits for the others");
         VERIFY_CONTAINS(verdictOn({late, late, late}), "601: ");
+        VERIFY_CONTAINS(verdict, "raise --join_timeout");
+        joinSeconds_ = 200;
+        VERIFY_CONTAINS(verdictOn({first, first, late}), "201: rank 2 (GPU 6) is stuck");
+    }
+
+    void onlyWhatAKernelCanCauseIsAKernelFault() {
+        const auto isKernelFault = [this](const char* message, bool joined = true) {
+            RankState state = failed(message, kExitFailure);
+            state.joined = joined;
+            try {
+                Watchdog({{"GPU 4", "GPU-4"}}, 600, 30, reporter_).finished({state}, 0);
+            } catch (const RankFailure& failure) {
+                return dynamic_cast<const KernelFault*>(&failure) != nullptr;
+            }
+            throw std::logic_error("the rank has not failed");
+        };
+        for (const char* message :
+             {"CUDA error: an illegal memory access was encountered",
+              "CUDA error: device-side assert triggered", "CUDA driver error: misaligned address",
+              "an illegal instruction was encountered", "CUDA error: unspecified launch failure",
+              "CUDA error: CUBLAS_STATUS_EXECUTION_FAILED when calling `cublasGemmEx`",
+              "NCCL error in: ProcessGroupNCCL.cpp\nCuda failure 'an illegal memory access was "
+              "encountered'"}) {
+            QVERIFY2(isKernelFault(message), message);
+            QVERIFY2(!isKernelFault(message, /*joined=*/false), message);
+        }
+        for (const char* message : {"CUDA error: uncorrectable ECC error encountered",
+                                    "Cuda failure 'GPU is lost'", "cannot write model.safetensors"}) {
+            QVERIFY2(!isKernelFault(message), message);
+        }
     }
 
     void aFaultOfTheGpuIsNeverTakenForALostPeer() {

@@ -22,6 +22,12 @@ class PlanTest : public QObject {
         return makePlan(options, {ModelConfig(config, "config"), std::vector<double>(1000, 15)}, hardware);
     }
 
+    static Hardware linkedAt(double bytesPerSecond, const std::string& gpus) {
+        Hardware hardware = assumedHardware(gpus);
+        hardware.link = {.bytesPerSecond = bytesPerSecond, .isMeasured = true};
+        return hardware;
+    }
+
     const Json xlsr_ = largeConfig(24, 1024);
     const Json twoBillion_ = largeConfig(48, 1920);
     const Hardware fourCards_ = assumedHardware("4x16GiB");
@@ -33,7 +39,7 @@ private slots:
         constexpr double kWeights = 2.16e9;
         for (int stage = 0; stage <= 3; ++stage) {
             const DevicePlan device =
-                planOf(twoBillion_, assumedHardware("4x80GiB"), {{"zero_stage", stage}}).devices[0];
+                planOf(twoBillion_, linkedAt(200e9, "4x80GiB"), {{"zero_stage", stage}}).devices[0];
             const auto state = static_cast<double>(device.weights + device.gradients + device.optimizer);
             QVERIFY(std::abs(state / (kWeights * expected.at(stage)) - 1) < 0.1);
         }
@@ -59,8 +65,72 @@ private slots:
     }
 
     void roomyDevicesGetThePlainestSettings() {
-        const EngineSettings settings = planOf(xlsr_, assumedHardware("2x80GiB")).settings;
-        QCOMPARE(summarise(settings), "bf16, passes of up to 240 s");
+        QCOMPARE(summarise(planOf(xlsr_, linkedAt(200e9, "2x80GiB")).settings),
+                 "bf16, passes of up to 240 s");
+    }
+
+    void passesAreSizedForTheCard() {
+        const auto passOn = [this](int capability, int64_t gib, int updateSeconds) {
+            const Device card{"GPU 0", "GPU-0", "", gib * kGiB, gib * kGiB, capability};
+            return planOf(xlsr_, hardwareOf({card}), {{"batch_seconds", updateSeconds}})
+                .settings.passSeconds.at(0);
+        };
+        QVERIFY(passOn(90, 80, 400) >= 400);
+        QVERIFY(passOn(90, 80, 800) >= 800);
+        QVERIFY(passOn(89, 48, 400) >= 400);
+        // A slow card gains nothing from more, however much room it has.
+        QVERIFY(passOn(75, 48, 800) < 200);
+        // The first convolution gives 3,200 frames of 512 values a second, and kernels count in 32 bits.
+        QVERIFY(passOn(90, 1000, 5000) * 3200 * 512 < 0x1p31);
+    }
+
+    void gradientsTravelInHalfOnlyOverASlowLinkInAHalfPrecisionRun() {
+        const auto isHalf = [this](const Hardware& hardware, const Json& changes = Json::object()) {
+            return planOf(xlsr_, hardware, changes).settings.reducesInHalf;
+        };
+        Hardware pcie = linkedAt(12e9, "4x24GiB");
+        const Hardware nvLink = linkedAt(200e9, "4x80GiB");
+        QVERIFY(isHalf(pcie) && isHalf(pcie, {{"precision", "fp16"}}));
+        QVERIFY(!isHalf(nvLink) && !isHalf(assumedHardware("24GiB")));
+        QVERIFY(!isHalf(pcie, {{"precision", "fp32"}}) && !isHalf(pcie, {{"reduce_precision", "fp32"}}));
+        QVERIFY(isHalf(nvLink, {{"reduce_precision", "half"}, {"precision", "fp32"}}));
+        pcie.areGpus = false;
+        QVERIFY(!isHalf(pcie, {{"precision", "bf16"}}));
+    }
+
+    void scalingFollowsTheLinkAndSaysThatItIsAPrediction() {
+        const auto speedupAt = [this](double rate, const char* reduction, int rank = 0) {
+            const Json changes = {{"batch_seconds", 400},
+                                  {"zero_stage", 0},
+                                  {"reduce_precision", reduction},
+                                  {"lora_rank", rank}};
+            return planOf(xlsr_, linkedAt(rate, "4x24GiB"), changes).scaling.value().speedup;
+        };
+        // 100 s are 10.7 TFLOP, or 107 ms at 100 TFLOP/s. Each card sends 1.5 times 1.25 GB, which at 12 GB/s
+        // takes 156 ms, and at most the backward pass's 71 ms hide that.
+        QVERIFY(speedupAt(12e9, "fp32") > 4 * 107.0 / (107 + 156));
+        QVERIFY(speedupAt(12e9, "fp32") < 4 * 107.0 / (107 + 156 - 71));
+        QCOMPARE(speedupAt(12e9, "half"), speedupAt(24e9, "fp32"));
+        QVERIFY(speedupAt(1e12, "fp32") > 3.95 && speedupAt(12e9, "fp32", 8) > 3.95);
+
+        const std::string assumed = describe(planOf(xlsr_, fourCards_));
+        VERIFY_CONTAINS(assumed, "Predicted, not measured: 4 GPUs");
+        VERIFY_CONTAINS(assumed, "GB/s is assumed");
+        VERIFY_CONTAINS(describe(planOf(xlsr_, linkedAt(12e9, "4x24GiB"))), "12 GB/s was measured");
+        QVERIFY(!planOf(xlsr_, assumedHardware("24GiB")).scaling);
+    }
+
+    void evaluationUsesTheTensorCores() {
+        const auto precisionOn = [this](const Hardware& hardware) {
+            return makePlan(Options(), {ModelConfig(xlsr_, "config"), {}, {10, 12}}, hardware)
+                .settings.precision;
+        };
+        Hardware hardware = fourCards_;
+        QCOMPARE(precisionOn(hardware), Precision::Bf16);
+        hardware.devices[1].hasBf16 = false;
+        QCOMPARE(precisionOn(hardware), Precision::Fp16);
+        hardware.areGpus = false;
+        QCOMPARE(precisionOn(hardware), Precision::Fp32);
     }
 
     void recomputesNoMoreThanItMust() {

@@ -70,14 +70,14 @@ private slots:
 
     void aRunWaitsForOtherProcessesAndForRunsThatAreStillLoading() {
         Machine machine;
-        machine.survey.gpus[1].processes = {{.pid = 4242}};
+        machine.survey.gpus[1].processes = {{.pid = 4242, .bytes = 4096 * kMiB}};
         machine.add("first", "0");
         machine.add("second", "0");
         machine.add("third", "1");
         machine.add("absent", "7");
         QCOMPARE(machine.advance(), "swwf");
         QCOMPARE(machine.advance(), "swwf");
-        machine.survey.gpus[1].processes.clear();
+        machine.survey.gpus[1].processes = {{.pid = 2121, .bytes = 256 * kMiB}};  // a remote desktop
         QCOMPARE(machine.advance(), "swsf");
 
         const RunProcess first = readQueue().runs[0].process;
@@ -89,7 +89,7 @@ private slots:
 
     void autoTakesTheFreeGpusOfThoseThatItCouldSee() {
         Machine machine;
-        machine.survey.gpus[1].processes = {{.pid = 4242}};
+        machine.survey.gpus[1].processes = {{.pid = 4242, .bytes = 4096 * kMiB}};
         machine.add("run", "auto");
         changeQueue([](RunQueue& queue) { queue.runs[0].variables["CUDA_VISIBLE_DEVICES"] = "1,2"; });
         QCOMPARE(machine.advance(), "s");

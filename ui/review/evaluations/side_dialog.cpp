@@ -55,7 +55,7 @@ SideDialog::SideDialog(const Offer& offer, QWidget* parent)
     }
     data_->setObjectName("sideData");
     device_->setObjectName("sideDevice");
-    device_->addItems({tr("Idle GPUs if there are any, else the CPU"), tr("The CPU")});
+    device_->addItems({tr("GPUs if any has room, else the CPU"), tr("The CPU")});
 
     auto* form = new QFormLayout(this);
     addFieldRow(*form, tr("Model"), model_,
