@@ -119,7 +119,7 @@ private slots:
         WindowWithGpus window;
         window.goTo("Devices");
         settle(window);
-        QCOMPARE(window.text("gpuState0"), "busy");
+        QTRY_COMPARE(window.text("gpuState0"), "busy");
         QCOMPARE(window.ticked(), "x");
     }
 

@@ -1,7 +1,7 @@
 #include "core/launch/rank_process.h"
 #include "core/run/checkpoint.h"
+#include "tests/commands/streams/simulated_cards.h"
 #include "tests/commands/workbench.h"
-#include "tests/support/scoped_environment.h"
 
 namespace wavtune::test {
 
@@ -51,12 +51,8 @@ class GpuRunsTest : public QObject {
 
 private slots:
     void initTestCase() {
-        environment_.emplace();
-        environment_->set("LD_LIBRARY_PATH", siblingProgram("stand_ins"));
-        environment_->set("WAVTUNE_DEVICE_MODULE", siblingProgram("stand_ins/libstand_in_accelerator.so"));
+        useSimulatedCards(environment_.emplace());
         environment_->set("WAVTUNE_CACHE", bench_ / "cache");
-        environment_->set("CUDA_VISIBLE_DEVICES", std::nullopt);
-        environment_->set("STAND_IN_NVML_CAPABILITY", "80");
         train(onGpus("unbroken", {{"precision", "fp32"}, {"max_steps", 12}}));
     }
 
