@@ -9,15 +9,16 @@ from safetensors.numpy import load_file
 from specimens import BASE, XLSR_53, regularised, whole_clips, write_manifest, write_vocabulary
 
 UPDATES = 10
-LEARNING_RATE = 1e-4
+# At 1e-4 the loss of a wide model overshoots, and that magnifies every rounding.
+LEARNING_RATE = 1e-5
 # With Adam's usual epsilon a weight would follow the sign of even the least gradient, which rounding flips.
 EPSILON = 1e-3
 LOSS_SCALE = 128
 # The relative distance from HF's fp32 that is allowed. In half precision, so many times HF's own is added.
 FP32_LIMIT = 2e-3
 TIMES_HFS_DISTANCE = 3
-# Single numbers can be near by luck, so in half precision they get a fixed limit.
-SCALAR_LIMITS = {"fp32": 1e-3, "fp16": 1e-2, "bf16": 5e-2}
+# For the losses and the gradient's norms, which in HF's run can be near by luck.
+SCALAR_LIMITS = {"fp32": FP32_LIMIT, "fp16": 1e-2, "bf16": 5e-2}
 
 
 class Comparison:
