@@ -10,7 +10,7 @@ from pathlib import Path
 
 from kit import Kit
 from parts import beside_hf, kernels, machine, no_toolkit, ranks, recovery, speed, updates
-from report import Report
+from report import Report, require
 
 # Most valuable first, each with the seconds that are kept for it.
 PARTS = {
@@ -40,8 +40,7 @@ def run_parts(kit, names, seconds):
         spare = end - time.monotonic() - sum(kept)
         kit.deadline = min(end, time.monotonic() + kept[0] + spare / 2)
         with kit.report.part(name):
-            if name != "machine" and not kit.cards:
-                raise RuntimeError("not run, since the machine has no device to run it on")
+            require(name == "machine" or kit.cards, "not run, since no device was found")
             PARTS[name][0](kit)
         shutil.rmtree(kit.runs, ignore_errors=True)
 

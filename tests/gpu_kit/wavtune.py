@@ -1,6 +1,7 @@
 """Runs the real wavtune, and reads what it wrote."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -69,7 +70,7 @@ class Wavtune:
 def require_no_fallback(warnings):
     """A user's run goes on with ATen's kernels if ours fail. Here that would hide the fault."""
     for warning in warnings:
-        require("fails its check" not in warning and "ATen" not in warning, f"a kernel fell back: {warning}")
+        require(not re.search("fails its check|kernel|ATen", warning), f"a kernel fell back: {warning}")
 
 
 def flags_of(settings):
