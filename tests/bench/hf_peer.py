@@ -13,7 +13,6 @@ from pathlib import Path
 import soundfile
 import torch
 from hf_steps import RATE, Updater, collate
-from torch.utils._python_dispatch import TorchDispatchMode
 from transformers import AutoProcessor, Trainer, TrainerCallback, TrainingArguments, Wav2Vec2ForCTC
 
 TRAINING_KEYS = ("output_dir", "max_steps", "per_device_train_batch_size", "learning_rate", "save_strategy")
@@ -67,20 +66,6 @@ def tri_stage(done):
     return 0.01 + 0.99 * part / 0.1 if part < 0.1 else 0.05 ** max(0, (part - 0.5) / 0.5)
 
 
-class OperatorCounter(TorchDispatchMode):
-    """Counts the operators that compute or copy; not views, allocations or single numbers."""
-
-    count = 0
-
-    def __torch_dispatch__(self, operator, types, arguments=(), options=None):
-        result = operator(*arguments, **options or {})
-        is_free = operator.is_view or any(
-            word in str(operator) for word in ("empty", "_view", "scalar", "profiler")
-        )
-        self.count += not is_free
-        return result
-
-
 class Observer(TrainerCallback):
     def __init__(self):
         self.times = []
@@ -90,14 +75,7 @@ class Observer(TrainerCallback):
             torch.cuda.synchronize()
         self.times.append(time.time())
 
-    def on_step_begin(self, *_, **__):
-        if config.get("count_operators"):
-            counter.count = 0
-            counter.__enter__()
-
     def on_step_end(self, args, state, control, **kwargs):
-        if config.get("count_operators"):
-            counter.__exit__(None, None, None)
         self.on_train_begin(args, state, control)
 
     def on_train_begin(self, args, state, control, **kwargs):
@@ -157,12 +135,11 @@ def train_with_fsdp(clips):
 
 held_out = read(config["eval_file"]) if config.get("eval_file") else []
 scores = []
-counter = OperatorCounter()
 observer = Observer()
 train = train_with_fsdp if config.get("zero_stage") in (2, 3) else train_with_trainer
 train(read(config["train_file"]))
 if rank == 0:
     gpu_bytes = 0 if on_cpu else torch.cuda.max_memory_allocated()
-    measured = {"times": observer.times, "cer": scores, "gpu_bytes": gpu_bytes, "operators": counter.count}
+    measured = {"times": observer.times, "cer": scores, "gpu_bytes": gpu_bytes}
     Path(config["output_dir"]).mkdir(exist_ok=True)
     (Path(config["output_dir"]) / "peer.json").write_text(json.dumps(measured))
