@@ -15,7 +15,7 @@ packages=(
 )
 requirements=(requirements-runtime.txt)
 if [[ ${1:-} == test ]]; then
-    packages+=(clang-format clang-tidy git libomp-dev shellcheck zsh)
+    packages+=(clang-format clang-tidy git libboost-context-dev libomp-dev shellcheck zsh)
     requirements+=(requirements-test.txt)
 elif [[ ${1:-} == package ]]; then
     packages+=(file patchelf)

@@ -37,6 +37,9 @@ set_target_properties(stand_in_nvml PROPERTIES
     OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin/stand_ins")
 add_dependencies(core_tests modules stand_in_nvml)
 
+add_executable(decoding_bench bench/decoding_bench.cpp)
+target_link_libraries(decoding_bench PRIVATE wavtune_core)
+
 if(WAVTUNE_WORKER)
     wavtune_add_tests(model wavtune_model)
     wavtune_add_tests(commands)
@@ -51,7 +54,37 @@ if(WAVTUNE_WORKER)
     set_target_properties(stand_in_accelerator PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin/stand_ins")
     target_compile_options(stand_in_accelerator PRIVATE -O0)
     target_include_directories(stand_in_accelerator PRIVATE "${PROJECT_SOURCE_DIR}")
-    target_link_libraries(stand_in_accelerator PRIVATE LibTorch::cpu)
+    # The emulator's scheduler runs for every shuffle of every thread.
+    set_source_files_properties(stand_ins/accelerator/emulator.cpp PROPERTIES
+        SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O2)
+    find_package(Boost REQUIRED CONFIG COMPONENTS context)
+    target_compile_definitions(stand_in_accelerator PRIVATE
+        WAVTUNE_COMPILER="${CMAKE_CXX_COMPILER}" WAVTUNE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    target_link_libraries(stand_in_accelerator PRIVATE LibTorch::cpu Boost::context fmt::fmt)
+    add_dependencies(model_tests stand_in_accelerator stand_in_nvml)
+
+    # Runs a suite's GPU cases on the simulated accelerator, whose emulator runs our CUDA kernels.
+    function(wavtune_add_emulated_test name suite)
+        set(stand_ins "${PROJECT_BINARY_DIR}/bin/stand_ins")
+        set(environment LD_LIBRARY_PATH=${stand_ins} STAND_IN_NVML_CAPABILITY=80
+            WAVTUNE_DEVICE_MODULE=${stand_ins}/libstand_in_accelerator.so ${ARGN})
+        add_test(NAME model.${name} COMMAND model_tests ${suite})
+        set_tests_properties(model.${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment}"
+            ENVIRONMENT_MODIFICATION CUDA_VISIBLE_DEVICES=unset:)
+    endfunction()
+    execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=libasan.so
+        OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
+    add_library(asan_first MODULE stand_ins/asan_first.cpp)
+    set_target_properties(asan_first PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin/stand_ins")
+    target_compile_options(asan_first PRIVATE -fsanitize=address)
+    target_link_options(asan_first PRIVATE -fsanitize=address LINKER:-z,initfirst)
+    add_dependencies(stand_in_accelerator asan_first)
+    string(APPEND asan ":${PROJECT_BINARY_DIR}/bin/stand_ins/libasan_first.so")
+    wavtune_add_emulated_test(network_emulated network)
+    wavtune_add_emulated_test(kernels_emulated kernels)
+    wavtune_add_emulated_test(kernels_emulated_reversed_with_asan kernels
+        SIMULATED_THREAD_ORDER=reversed LD_PRELOAD=${asan} ASAN_OPTIONS=detect_leaks=0)
+    target_compile_definitions(commands_tests PRIVATE WAVTUNE_ASAN_PRELOAD="${asan}")
     add_dependencies(commands_tests programs stand_in_accelerator stand_in_nvml)
 endif()
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/audio/audio.h"
 
@@ -16,6 +17,11 @@ constexpr int64_t kIndex = 8;
 constexpr int64_t kLanes = 2;
 /// CTC's table has two rows per label. Fast speech has about 17 letters a second, which is 50 frames.
 constexpr double kCtcRowsPerFrame = 0.7;
+
+/// Without a kernel for packed clips, a GPU's attention pads them by about this much.
+constexpr double kAttentionPadding = 1.15;
+/// The positional conv copies its input so many times, and gets so many partial results; see its kernel.
+constexpr int64_t kFineTaps = 16;
 
 /// Adds one rank's slices of one kind of state, and returns what that takes on the device.
 int64_t placeSlices(StateBytes& bytes, Offload offload, int64_t total, int64_t largest, bool onGpu) {
@@ -53,10 +59,16 @@ StateBytes Footprint::state(const EngineSettings& settings, int64_t ranks) const
     int64_t largest = 0;
     int64_t trained = 0;
     int64_t largestTrained = 0;
+    int64_t halves = 0;  // Of the layers, which alone have half-precision copies.
+    int64_t largestHalf = 0;
     for (const StageLayout& stage : stages_) {
         const int64_t slice = stage.sliceSize(parts) * kFloat;
         all += slice;
         largest = std::max(largest, slice);
+        if (stage.kind == StageKind::TransformerLayer && settings.precision != Precision::Fp32) {
+            halves += stage.sliceSize(parts) * kHalf;
+            largestHalf = std::max(largestHalf, stage.sliceSize(parts) * kHalf);
+        }
         if (stage.isTrained(trained_)) {
             trained += slice;
             largestTrained = std::max(largestTrained, slice);
@@ -66,9 +78,9 @@ StateBytes Footprint::state(const EngineSettings& settings, int64_t ranks) const
     const auto placeTrained = [&] {
         return placeSlices(bytes, settings.optimizerOffload, trained, largestTrained, onGpu_);
     };
-    bytes.weights = settings.zeroStage < 3 ? all * parts
+    bytes.weights = settings.zeroStage < 3 ? (all + halves) * parts
                                            : placeSlices(bytes, settings.paramOffload, all, largest, onGpu_) +
-                                                 kLanes * largest * parts;
+                                                 kLanes * (largest + largestHalf) * parts;
     bytes.gradients =
         settings.zeroStage < 2 ? trained * parts : placeTrained() + kLanes * largestTrained * parts;
     if (settings.reducesInHalf) {
@@ -95,7 +107,7 @@ int64_t Footprint::training(const EngineSettings& settings, std::span<const doub
         peak = std::max(peak, held + std::max(bytes.forward, bytes.output + bytes.kept + bytes.backward));
         held += bytes.output + (walkedBack++ < settings.recomputedStages ? 0 : bytes.kept);
     }
-    return pass.inputBytes + peak;
+    return pass.inputBytes + derivedWeights(pass.value) + peak;
 }
 
 int64_t Footprint::evaluation(const EngineSettings& settings, std::span<const double> clips) const {
@@ -107,7 +119,7 @@ int64_t Footprint::evaluation(const EngineSettings& settings, std::span<const do
         peak = std::max(peak, input + bytes.forward);
         input = bytes.output;
     }
-    return pass.inputBytes + peak;
+    return pass.inputBytes + derivedWeights(pass.value) + peak;
 }
 
 int64_t Footprint::recomputableStages() const {
@@ -175,29 +187,37 @@ Footprint::StageBytes Footprint::bytesOf(const StageLayout& stage, const PassSha
                                 : ctcHead(pass);
 }
 
+int64_t Footprint::derivedWeights(int64_t value) const {
+    int64_t count = config_.width * config_.width / config_.positionGroups * config_.positionKernel;
+    for (int64_t inputs = 1; const ConvLayer& layer : config_.convLayers) {
+        count += layer.channels * layer.kernel * std::exchange(inputs, layer.channels);
+    }
+    return count * value;
+}
+
 Footprint::StageBytes Footprint::convEncoder(const PassShape& pass) const {
     int64_t keptPerFrame = 0;
-    int64_t widestPerFrame = 0;
-    int64_t weights = 0;
+    int64_t widestPerFrame = 0;  // in values
     int64_t steps = config_.hop();
-    for (int64_t inputs = 1; const ConvLayer& layer : config_.convLayers) {
+    for (bool isFirst = true; const ConvLayer& layer : config_.convLayers) {
         steps /= layer.stride;
         const int64_t values = steps * layer.channels;
-        const int64_t beforeActivation = inputs == 1 ? kFloat : pass.value;
+        const int64_t beforeActivation = std::exchange(isFirst, false) ? kFloat : pass.value;
         keptPerFrame += values * (pass.value + (config_.convLayerNorm ? 2 * kFloat : beforeActivation));
-        widestPerFrame = std::max(widestPerFrame, values * kFloat);
-        weights += layer.channels * layer.kernel * std::exchange(inputs, layer.channels) * pass.value;
+        widestPerFrame = std::max(widestPerFrame, values);
     }
     const int64_t output = pass.frames * config_.convLayers.back().channels * kFloat;
     // A GPU encodes the clips as one signal, with a frame or two between them.
     const int64_t frames = pass.frames + (onGpu_ ? 3 * pass.clips / 2 : 0);
     const int64_t piece = std::min(onGpu_ ? frames : pass.longest, convPieceFrames(onGpu_)) * widestPerFrame;
+    // A GPU folds a group norm into each clip's first conv, which is then not fused with its activation.
+    const bool foldsByClip = onGpu_ && !config_.convLayerNorm;
+    const int64_t working = piece * (foldsByClip && pass.isHalf() ? kFloat + kHalf : 3 * pass.value / 2);
     const ConvLayer& first = config_.convLayers.front();
-    const int64_t statistics = onGpu_ && !config_.convLayerNorm
-                                   ? 2 * frames * config_.hop() / first.stride * (first.kernel + 1) * kDouble
-                                   : 0;
-    return {output, frames * keptPerFrame + weights,
-            weights + std::max(statistics, output + std::max(output, 2 * piece)), output + 2 * piece};
+    const int64_t statistics =
+        foldsByClip ? 2 * frames * config_.hop() / first.stride * (first.kernel + 1) * kDouble : 0;
+    return {output, frames * keptPerFrame, std::max(statistics, output + std::max(output, working)),
+            output + 2 * piece * kFloat};
 }
 
 Footprint::StageBytes Footprint::projection(const PassShape& pass) const {
@@ -205,53 +225,52 @@ Footprint::StageBytes Footprint::projection(const PassShape& pass) const {
     const int64_t rows = pass.frames * width;
     const int64_t spaced = (pass.frames + (pass.clips + 1) * config_.positionKernel / 2) * width * pass.value;
     const int64_t kernel = width * width / config_.positionGroups * config_.positionKernel;
+    const int64_t fine = std::gcd(config_.positionKernel, kFineTaps);
+    const int64_t copies = spaced * (fine + config_.positionKernel / fine);
     const int64_t kept = pass.frames * (config_.convLayers.back().channels * pass.value + 2 * kIndex) +
-                         spaced + kernel * pass.value +
-                         rows * (pass.value + (config_.normFirst ? 0 : kFloat)) +
-                         rows * (maskBytes(config_.projectionDropout) + maskBytes(config_.hiddenDropout));
-    return {rows * kFloat, kept, 2 * rows * kFloat + 2 * spaced + kernel * (kFloat + pass.value),
-            2 * rows * kFloat + spaced + 2 * kernel * kFloat};
+                         spaced + rows * (pass.value + (config_.normFirst ? 0 : kFloat));
+    // A CPU needs the copies only for the weight's gradient, and makes them a group at a time.
+    return {
+        rows * kFloat, kept, 2 * rows * kFloat + 2 * spaced + kernel * kFloat + (onGpu_ ? copies : 0),
+        rows * kFloat + 3 * spaced + 2 * kernel * kFloat + copies / (onGpu_ ? 1 : config_.positionGroups)};
 }
 
 Footprint::StageBytes Footprint::transformerLayer(const PassShape& pass, bool isTrained) const {
     const int64_t rows = pass.frames * config_.width;
-    const int64_t wide = pass.frames * config_.feedForwardWidth;
-    // In half precision, the inputs of both blocks are cast, and a CPU's attention works on fp32 copies.
-    // A product's input is kept only for the gradient of its matrix, or of LoRA's.
-    const bool keepsInputs = isTrained || config_.lowRank > 0;
-    const int64_t inputs =
-        keepsInputs ? ((config_.normFirst || pass.isHalf() ? 2 : 1) * rows + wide) * pass.value : 0;
+    const int64_t wide = pass.frames * config_.feedForwardWidth * pass.value;
     // WavLM keeps its bias and, unless a GPU fuses them, the weights of all pairs, with their dropout.
+    const bool isBiased = config_.distanceBuckets > 0;
     const int64_t perPair = kFloat + (onGpu_ ? pass.value : kFloat * (config_.attentionDropout > 0 ? 3 : 1));
-    const int64_t biased = config_.distanceBuckets > 0 ? pass.pairs * config_.heads * perPair : 0;
-    const int64_t biasedClip =
-        config_.distanceBuckets > 0 ? pass.longest * pass.longest * config_.heads * 3 * kFloat : 0;
-    // With dropout and without FlashAttention, a GPU goes clip by clip, and joining the outputs copies them.
-    const bool isJoined =
-        config_.distanceBuckets > 0 || (onGpu_ && config_.attentionDropout > 0 && !pass.impliesFlash);
-    const int64_t attention =
-        (isJoined ? 5 : 4) * rows * pass.value + (pass.isHalf() && !onGpu_ ? 10 * rows : 0);
+    const int64_t biased = isBiased ? pass.pairs * config_.heads * perPair + rows * kFloat : 0;
+    const int64_t biasedClip = isBiased ? pass.longest * pass.longest * config_.heads * 3 * kFloat : 0;
+    // Q, K, V and the output. Where clips are padded or taken one by one, the output is also kept joined.
+    const bool isPadded = onGpu_ && config_.attentionDropout > 0 && !pass.impliesFlash;
+    const double attentionValues = isBiased ? 5 : isPadded ? 4 * kAttentionPadding + 1 : 4;
+    const int64_t attention = std::llround(attentionValues * static_cast<double>(rows * pass.value));
     const int64_t sums = (config_.normFirst ? 1 : 2) * rows * kFloat;
-    const int64_t masks =
-        2 * rows * maskBytes(config_.hiddenDropout) + wide * maskBytes(config_.activationDropout);
-    const int64_t statistics = pass.frames * (config_.heads + 4) * kFloat;
-    const int64_t castWeights = pass.isHalf() ? config_.width * config_.feedForwardWidth * kHalf : 0;
-    return {rows * kFloat, inputs + attention + biased + sums + wide * pass.value + masks + statistics,
-            2 * rows * kFloat + 2 * wide * pass.value + masks + castWeights + biasedClip,
-            rows * (kFloat + pass.value) + wide * pass.value + castWeights + biasedClip};
+    const int64_t statistics = pass.frames * config_.heads * kFloat;
+    const int64_t lowRank = pass.frames * 6 * config_.lowRank * pass.value;
+    // A CPU's attention works on fp32 copies, and its weights' gradients are first made in half precision.
+    const int64_t upcast = pass.isHalf() && !onGpu_ ? 4 * rows * kFloat : 0;
+    const int64_t ends = rows * pass.value * (isTrained || config_.lowRank > 0 ? 2 : 1);
+    return {rows * kFloat, attention + biased + sums + wide + statistics + lowRank,
+            2 * rows * kFloat + std::max(wide + rows * pass.value, attention) + upcast + biasedClip,
+            rows * kFloat + wide + ends + upcast + biasedClip};
 }
 
 Footprint::StageBytes Footprint::ctcHead(const PassShape& pass) const {
     const int64_t rows = pass.frames * config_.width;
     const int64_t logits = pass.frames * config_.classes * kFloat;
-    const int64_t padded = pass.clips * pass.longest;
+    // Our GPU kernel takes the clips packed. ATen's takes them padded, and fills its second table on the way
+    // back.
+    const int64_t padded = onGpu_ ? 0 : pass.clips * pass.longest;
     const int64_t sideBySide = padded * config_.classes * kFloat;
-    const int64_t table =
-        padded * std::llround(kCtcRowsPerFrame * static_cast<double>(pass.longest)) * kFloat;
-    const int64_t input = (config_.normFirst || config_.finalDropout > 0 ? rows * kFloat : 0) +
-                          rows * maskBytes(config_.finalDropout);
-    const int64_t kept = input + logits + padded * kIndex + sideBySide + table;
-    return {logits, kept, logits + kept, std::max(sideBySide + table, 2 * rows * kFloat)};
+    const int64_t cells = onGpu_ ? 2 * pass.pairs : padded * pass.longest;
+    const int64_t tables = std::llround(kCtcRowsPerFrame * static_cast<double>(cells)) * kFloat;
+    const int64_t input = config_.normFirst || config_.finalDropout > 0 ? rows * kFloat : 0;
+    const int64_t kept = input + logits + padded * kIndex + sideBySide + tables;
+    return {logits, kept, logits + kept,
+            std::max(onGpu_ ? 2 * logits : sideBySide + tables, 2 * rows * kFloat)};
 }
 
 }  // namespace wavtune

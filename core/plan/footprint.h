@@ -51,8 +51,8 @@ private:
     StageBytes projection(const PassShape& pass) const;
     StageBytes transformerLayer(const PassShape& pass, bool isTrained) const;
     StageBytes ctcHead(const PassShape& pass) const;
-    /// Per value: a CPU draws its masks again instead of keeping them.
-    int64_t maskBytes(double dropoutRate) const { return onGpu_ && dropoutRate > 0 ? 1 : 0; }
+    /// What the stages work out from their weights once an update.
+    int64_t derivedWeights(int64_t value) const;
 
     ModelConfig config_;
     std::vector<StageLayout> stages_;

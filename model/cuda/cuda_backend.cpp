@@ -1,12 +1,12 @@
 #include <ATen/Context.h>
-#include <ATen/ops/_efficient_attention_forward.h>
-#include <ATen/ops/_flash_attention_forward.h>
 #include <ATen/ops/from_blob.h>
+#include <c10/core/AllocatorConfig.h>
 #include <c10/cuda/CUDACachingAllocator.h>
 #include <c10/cuda/CUDAFunctions.h>
 #include <torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>
 
 #include "core/base/error.h"
+#include "model/cuda/driver_runtime.h"
 #include "model/device/backend.h"
 
 namespace wavtune {
@@ -14,30 +14,26 @@ namespace {
 
 namespace allocator = c10::cuda::CUDACachingAllocator;
 
-constexpr int64_t kHeadWidthMultiple = 8;
-
-at::Tensor attendWithFlash(const at::Tensor& qkv, const Packing& clips, int64_t heads,
-                           const Dropout& dropout) {
-    const auto parts = qkv.view({qkv.size(0), 3, heads, -1}).unbind(1);
-    const auto results = at::_flash_attention_forward(
-        parts[0], parts[1], parts[2], clips.starts, clips.starts, clips.longest(), clips.longest(),
-        dropout.rate, /*is_causal=*/false, /*return_debug_mask=*/false);
-    return std::get<0>(results).reshape({qkv.size(0), -1});
-}
-
-at::Tensor attendEfficiently(const at::Tensor& qkv, const Packing& clips, int64_t heads,
-                             const Dropout& dropout) {
-    const auto parts = qkv.view({1, qkv.size(0), 3, heads, -1}).unbind(2);
-    const auto results = at::_efficient_attention_forward(
-        parts[0], parts[1], parts[2], /*bias=*/{}, clips.starts, clips.starts, clips.longest(),
-        clips.longest(), dropout.rate, /*custom_mask_type=*/0,
-        /*compute_log_sumexp=*/qkv.requires_grad());
-    return std::get<0>(results).reshape({qkv.size(0), -1});
+/// What holds for any GPU. It must come before ATen first uses one.
+void configureLibraries() {
+    // Nothing here needs cuDNN. Its attention, which ATen prefers from the H100 on, plans anew for each
+    // length.
+    at::globalContext().setUserEnabledCuDNN(false);
+    at::globalContext().setSDPUseCuDNN(false);
+    // Each micro-batch has other sizes, which would fragment fixed segments. A user's own settings stand.
+    if (std::getenv("PYTORCH_ALLOC_CONF") == nullptr && std::getenv("PYTORCH_CUDA_ALLOC_CONF") == nullptr) {
+        c10::CachingAllocator::setAllocatorSettings("expandable_segments:True");
+    }
+    // NCCL's kernels go before the backward pass's, or they could not overlap it.
+    setenv("TORCH_NCCL_HIGH_PRIORITY", "1", /*replace=*/0);
+    // NCCL would allocate at the first use of each algorithm, when a micro-batch may have taken the memory.
+    setenv("NCCL_RUNTIME_CONNECT", "0", /*replace=*/0);
 }
 
 class CudaBackend : public Backend {
 public:
     explicit CudaBackend(int index) : index_(static_cast<c10::DeviceIndex>(index)) {
+        configureLibraries();
         int count = 0;
         if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess || index >= count) {
             throw InputError(
@@ -46,11 +42,13 @@ public:
                 status == cudaSuccess ? "one is not visible" : cudaGetErrorString(status),
                 CUDART_VERSION / 1000);
         }
+        if (!hasVirtualMemory(index)) {
+            c10::CachingAllocator::setAllocatorSettings("expandable_segments:False");
+        }
         // Before anything else touches CUDA, or every rank would also open a context on the first GPU.
         c10::cuda::set_device(index_);
         at::globalContext().lazyInitDevice(c10::kCUDA);
-        // cuDNN would round the positional conv's inputs to ten bits, and results would differ from a CPU's.
-        at::globalContext().setAllowTF32CuDNN(false);
+        runtime_ = openDriverRuntime();
     }
 
     c10::Device device() const override { return {c10::kCUDA, index_}; }
@@ -82,19 +80,7 @@ public:
             data, {count}, [](void* block) { cudaFreeHost(block); }, at::TensorOptions(at::kFloat));
     }
 
-    std::vector<AttentionKernel> attentionKernels(at::ScalarType type, bool withDropout) const override {
-        int major = 0;
-        C10_CUDA_CHECK(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, index_));
-        std::vector<AttentionKernel> kernels;
-        if (type != at::kFloat && major >= 8) {
-            kernels.push_back({"FlashAttention", attendWithFlash, kHeadWidthMultiple});
-        }
-        // Given packed clips, this one draws other dropout masks backward than forward.
-        if (!withDropout) {
-            kernels.push_back({"memory-efficient attention", attendEfficiently, kHeadWidthMultiple});
-        }
-        return kernels;
-    }
+    GpuRuntime* gpuRuntime() override { return runtime_.get(); }
 
     c10::intrusive_ptr<c10d::Backend> connect(const c10::intrusive_ptr<c10d::Store>& store, int rank,
                                               int ranks, std::chrono::milliseconds timeout) override {
@@ -110,6 +96,7 @@ private:
     static constexpr auto kAllPools = static_cast<size_t>(c10::CachingAllocator::StatType::AGGREGATE);
 
     c10::DeviceIndex index_;
+    std::unique_ptr<GpuRuntime> runtime_;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@
 #include <c10/core/Device.h>
 #include <c10/util/intrusive_ptr.h>
 
-#include "model/kernels/attention_kernel.h"
+#include "model/kernels/cuda/gpu_runtime.h"
 
 namespace c10d {
 class Backend;
@@ -17,7 +17,7 @@ class Store;
 
 namespace wavtune {
 
-/// All that differs between a CPU rank and a GPU rank. Everything else is written once, in ATen.
+/// All that differs between a CPU rank and a GPU rank. Everything else is written once.
 class Backend {
 public:
     virtual ~Backend() = default;
@@ -34,8 +34,8 @@ public:
     /// Floats in host memory that the device can copy to and from while it computes.
     virtual at::Tensor allocatePinned(int64_t count) = 0;
 
-    /// The device's own kernels for that type, best first. Each is tried out before it is used.
-    virtual std::vector<AttentionKernel> attentionKernels(at::ScalarType type, bool withDropout) const = 0;
+    /// What compiles and launches our kernels; null for a CPU.
+    virtual GpuRuntime* gpuRuntime() = 0;
 
     /// Joins the other ranks, over Gloo or NCCL.
     virtual c10::intrusive_ptr<c10d::Backend> connect(const c10::intrusive_ptr<c10d::Store>& store, int rank,

@@ -9,7 +9,6 @@
 #include "core/base/files.h"
 #include "model/device/backend.h"
 #include "model/device/host_allocator.h"
-#include "model/kernels/attention.h"
 
 namespace wavtune {
 namespace {
@@ -31,11 +30,7 @@ public:
 
     void limitMemory(int64_t bytes) override { limitHostBytes(bytes); }
     at::Tensor allocatePinned(int64_t count) override { return at::empty({count}); }
-
-    std::vector<AttentionKernel> attentionKernels(at::ScalarType /*type*/,
-                                                  bool /*withDropout*/) const override {
-        return {{"the CPU's attention", attendOnCpu}};
-    }
+    GpuRuntime* gpuRuntime() override { return nullptr; }
 
     // Gloo's own headers here are Debian's, older than LibTorch's code: they serve for declarations only.
     c10::intrusive_ptr<c10d::Backend> connect(const c10::intrusive_ptr<c10d::Store>& store, int rank,

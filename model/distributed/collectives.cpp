@@ -5,7 +5,7 @@
 #include <torch/csrc/distributed/c10d/TCPStore.hpp>
 
 #include "core/base/activity.h"
-#include "model/device/upload.h"
+#include "model/kernels/upload.h"
 
 namespace wavtune {
 namespace {
@@ -93,11 +93,18 @@ Collectives::Pending Collectives::startGather(const at::Tensor& whole, const at:
     const std::vector<at::Tensor> slices = whole.chunk(ranks_);
     slices[rank_].copy_(own);
     Pending broadcasts;
-    for (int root = 0; group_ && root < ranks_; ++root) {
-        std::vector<at::Tensor> slice = {slices[root]};
-        broadcasts.push_back(issue([&] { return group_->backend->broadcast(slice, {.rootRank = root}); }));
+    for (int root = 0; root < ranks_; ++root) {
+        std::ranges::move(startBroadcast(slices[root], root), std::back_inserter(broadcasts));
     }
     return broadcasts;
+}
+
+Collectives::Pending Collectives::startBroadcast(const at::Tensor& tensor, int root) {
+    if (!group_) {
+        return {};
+    }
+    std::vector<at::Tensor> tensors = {tensor};
+    return {issue([&] { return group_->backend->broadcast(tensors, {.rootRank = root}); })};
 }
 
 void Collectives::finish(const Pending& pending) {

@@ -30,7 +30,7 @@ public:
     int rank() const { return rank_; }
     int ranks() const { return ranks_; }
 
-    // These three go on beside whatever is computed next. Their tensors are off limits until finish().
+    // These go on beside whatever is computed next. Their tensors are off limits until finish().
 
     /// Replaces `tensor` with its sum over the ranks.
     [[nodiscard]] Pending startSum(const at::Tensor& tensor);
@@ -38,6 +38,8 @@ public:
     [[nodiscard]] Pending startScatteredSum(const at::Tensor& whole);
     /// Fills `whole` with every rank's `own`, which may be this rank's slice of it.
     [[nodiscard]] Pending startGather(const at::Tensor& whole, const at::Tensor& own);
+    /// Replaces `tensor` with that of rank `root`.
+    [[nodiscard]] Pending startBroadcast(const at::Tensor& tensor, int root);
 
     /// On a GPU this holds back the stream, not the host.
     void finish(const Pending& pending);

@@ -1,13 +1,13 @@
 #include "model/engine/adamw.h"
 
-#include <ATen/ATen.h>
-
 #include "core/base/activity.h"
 
 namespace wavtune {
 
-AdamW::AdamW(ModelState& state, const Options& options, std::vector<int64_t> stepCounts, Profile* profile)
+AdamW::AdamW(ModelState& state, const KernelTable& kernels, const Options& options,
+             std::vector<int64_t> stepCounts, Profile* profile)
     : state_(state),
+      kernels_(kernels),
       profile_(profile),
       beta1_(options.number("adam_beta1")),
       beta2_(options.number("adam_beta2")),
@@ -22,7 +22,6 @@ AdamW::AdamW(ModelState& state, const Options& options, std::vector<int64_t> ste
 void AdamW::step(const StageList& stages, double divisor, double norm, double learningRate) {
     beginActivity("updating the weights");
     const double clipping = maxNorm_ > 0 ? std::min(1.0, maxNorm_ / (norm + 1e-6)) : 1;
-    const at::Tensor clippingDivisor = at::full({}, divisor / clipping, state_.sharding.backend.device());
     StageList trained;
     std::ranges::copy_if(stages, std::back_inserter(trained), &Stage::trainable);
     prefetch(*trained.front());
@@ -30,11 +29,10 @@ void AdamW::step(const StageList& stages, double divisor, double norm, double le
         if (i + 1 < trained.size()) {
             prefetch(*trained[i + 1]);
         }
-        Profile::time(profile_, "optimizer", [&] { update(*trained[i], clippingDivisor, learningRate); });
-        state_.weights.publish(*trained[i]);
+        Profile::time(profile_, "optimizer", [&] { update(*trained[i], divisor / clipping, learningRate); });
+        state_.weights.publish(*trained[i], /*isHalfCopyFresh=*/true);
         noteProgress();
     }
-    state_.weights.finishPublishing();
 }
 
 void AdamW::prefetch(const Stage& stage) {
@@ -44,27 +42,24 @@ void AdamW::prefetch(const Stage& stage) {
     }
 }
 
-void AdamW::update(const Stage& stage, const at::Tensor& divisor, double learningRate) {
+void AdamW::update(const Stage& stage, double divisor, double learningRate) {
     const size_t index = stage.index();
     const at::Tensor weights = state_.weights.slices().take(index);
-    const at::Tensor gradients = state_.gradients.slices().take(index);
-    const at::Tensor means = state_.means->take(index);
-    const at::Tensor meanSquares = state_.meanSquares->take(index);
-    const at::Tensor steps = at::full({}, ++stepCounts_[index], weights.options());
-    const auto updateRange = [&](int64_t from, int64_t to, double decay) {
-        if (from < to) {
-            at::_fused_adamw_({weights.slice(0, from, to)}, {gradients.slice(0, from, to)},
-                              {means.slice(0, from, to)}, {meanSquares.slice(0, from, to)}, {}, {steps},
-                              learningRate, beta1_, beta2_, decay, epsilon_,
-                              /*amsgrad=*/false, /*maximize=*/false, /*grad_scale=*/divisor);
-        }
-    };
-    const int64_t decayed =
-        decaysAll_ ? weights.numel()
-                   : std::clamp<int64_t>(stage.layout().decayedSize - state_.sharding.ownStart(stage), 0,
-                                         weights.numel());
-    updateRange(0, decayed, weightDecay_);
-    updateRange(decayed, weights.numel(), 0);
+    const int64_t decayed = decaysAll_ ? stage.layout().size : stage.layout().decayedSize;
+    kernels_.adamW(
+        {.weights = weights,
+         .gradients = state_.gradients.slices().take(index),
+         .expAvg = state_.means->take(index),
+         .expAvgSq = state_.meanSquares->take(index),
+         .halfWeights = state_.weights.ownHalfCopy(stage),
+         .decayedCount = std::clamp<int64_t>(decayed - state_.sharding.ownStart(stage), 0, weights.numel()),
+         .step = ++stepCounts_[index],
+         .gradientDivisor = divisor,
+         .learningRate = learningRate,
+         .beta1 = beta1_,
+         .beta2 = beta2_,
+         .epsilon = epsilon_,
+         .weightDecay = weightDecay_});
     state_.means->putBack(index);
     state_.meanSquares->putBack(index);
 }

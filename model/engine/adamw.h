@@ -12,8 +12,8 @@ namespace wavtune {
 class AdamW {
 public:
     /// `stepCounts` is by stage, or empty for a new run.
-    AdamW(ModelState& state, const Options& options, std::vector<int64_t> stepCounts,
-          Profile* profile = nullptr);
+    AdamW(ModelState& state, const KernelTable& kernels, const Options& options,
+          std::vector<int64_t> stepCounts, Profile* profile = nullptr);
 
     /// Updates the weights of `stages` by their gradients over `divisor`; `norm` is that of these quotients.
     /// Any other stage gets neither decay nor a step, as in PyTorch. A collective.
@@ -23,9 +23,10 @@ public:
 
 private:
     void prefetch(const Stage& stage);
-    void update(const Stage& stage, const at::Tensor& divisor, double learningRate);
+    void update(const Stage& stage, double divisor, double learningRate);
 
     ModelState& state_;
+    const KernelTable& kernels_;
     Profile* profile_;
     double beta1_;
     double beta2_;

@@ -24,12 +24,6 @@ struct StageWalk::Visit {
     Boundary output;  ///< with its graph; empty if the stage is to be recomputed
 };
 
-bool StageWalk::meansOutOfMemory(const c10::Error& error) {
-    // ATen tries cuDNN's engines in turn, and says only this when each lacked the memory for its workspace.
-    return dynamic_cast<const c10::OutOfMemoryError*>(&error) != nullptr ||
-           error.msg().find("was unable to find an engine") != std::string::npos;
-}
-
 template <class Work>
 void StageWalk::visit(const Stage& stage, const Pass& pass, const char* direction, Work work) {
     beginActivity(fmt::format("going {} through {}, with {}", direction, stage.layout().title,
@@ -43,7 +37,7 @@ void StageWalk::visit(const Stage& stage, const Pass& pass, const char* directio
 Boundary StageWalk::run(const Stage& stage, const Boundary& input, const Pass& pass, bool keepGraph) {
     const c10::AutoGradMode mode(keepGraph);
     Boundary output = stage.forward(input, pass);
-    if (stage.arithmetic().type == at::kHalf) {
+    if (stage.computeType() == at::kHalf) {
         probes_.push_back({{stage.index(), pass.description}, output.front().detach().sum()});
     }
     return output;
@@ -51,7 +45,7 @@ Boundary StageWalk::run(const Stage& stage, const Boundary& input, const Pass& p
 
 /// From the gradients of a stage's output to those of its input. An undefined one stands for zero.
 Boundary StageWalk::propagate(const Stage& stage, Visit visit, const Boundary& outputGradients,
-                              const Pass& pass) {
+                              const Pass& pass, bool overwrites) {
     if (visit.output.empty()) {
         visit.output = stage.forward(visit.input, pass);
     }
@@ -63,7 +57,7 @@ Boundary StageWalk::propagate(const Stage& stage, Visit visit, const Boundary& o
             seeds.push_back(outputGradients[i]);
         }
     }
-    stage.backward(roots, seeds);
+    stage.backward(roots, seeds, overwrites);
     Boundary inputGradients;
     for (const at::Tensor& leaf : visit.input) {
         inputGradients.push_back(leaf.defined() ? leaf.grad() : leaf);
@@ -84,6 +78,8 @@ Boundary StageWalk::forward(const Pass& pass) {
 
 Boundary StageWalk::forwardAndBack(const Pass& pass, size_t firstKept, double lossScale, bool isLastPass,
                                    const std::function<void(const at::Tensor&)>& onFeatures) {
+    // A GPU's backward passes would otherwise each be handed to another thread, and waited for.
+    c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
     // The frozen stages at the front need no backward pass. At the head, the walk turns round on the spot.
     const auto firstTrained =
         isHeadOnly_ ? stages_.end() - 1 : std::ranges::find_if(stages_, &Stage::trainable);
@@ -118,13 +114,13 @@ Boundary StageWalk::forwardAndBack(const Pass& pass, size_t firstKept, double lo
         if (stage != stages_.back()) {
             state_.weights.advance();
         }
-        state_.gradients.open(*stage);
+        const bool overwrites = state_.gradients.open(*stage, /*hasClips=*/!pass.empty());
         visit(*stage, pass, "backward", [&] {
             if (stage == stages_.back()) {
                 boundary = cut(boundary, /*collectGradient=*/false);
                 gradients = {at::full_like(boundary[kClipLosses], lossScale)};
             }
-            gradients = propagate(*stage, std::move(visits.back()), gradients, pass);
+            gradients = propagate(*stage, std::move(visits.back()), gradients, pass, overwrites);
             visits.pop_back();
         });
         state_.gradients.close(*stage, isLastPass);

@@ -38,10 +38,7 @@ public:
             if (!isOutOfMemory_) {
                 work();
             }
-        } catch (const c10::Error& error) {
-            if (!meansOutOfMemory(error)) {
-                throw;
-            }
+        } catch (const c10::OutOfMemoryError&) {
             isOutOfMemory_ = true;
         }
     }
@@ -60,13 +57,12 @@ private:
         at::Tensor sum;  ///< of the stage's output
     };
 
-    static bool meansOutOfMemory(const c10::Error& error);
     /// compute(), for a stage's turn in a pass that has clips.
     template <class Work>
     void visit(const Stage& stage, const Pass& pass, const char* direction, Work work);
     Boundary run(const Stage& stage, const Boundary& input, const Pass& pass, bool keepGraph);
     static Boundary propagate(const Stage& stage, Visit visit, const Boundary& outputGradients,
-                              const Pass& pass);
+                              const Pass& pass, bool overwrites);
 
     ModelState& state_;
     StageList stages_;

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <ATen/core/Tensor.h>
-#include <ATen/core/ivalue.h>
+#include <cmath>
 
 #include "core/base/random.h"
+#include "model/kernels/dropout_mask.h"
 
 namespace wavtune {
 
@@ -12,21 +12,10 @@ struct Dropout {
     double rate = 0;
     RandomKey key = RandomKey();
 
-    /// As autograd keeps it for the backward pass.
-    c10::IValue saved() const;
-    static Dropout from(const c10::IValue& saved);
+    DropoutMask mask() const {
+        return {static_cast<unsigned>(key.bits()), static_cast<unsigned>(key.bits() >> 32),
+                static_cast<unsigned>(std::lround(rate * 0x1p16)), static_cast<float>(1 / (1 - rate))};
+    }
 };
-
-at::Tensor applyDropout(const at::Tensor& input, const Dropout& dropout);
-
-// On a CPU each of these is one sweep over memory, forward and backward, in any precision.
-
-/// `applyDropout(gelu(input), dropout)`.
-at::Tensor geluThenDropout(const at::Tensor& input, const Dropout& dropout);
-/// `residual + applyDropout(input, dropout)`, where `residual` and the result are fp32.
-at::Tensor addDropped(const at::Tensor& residual, const at::Tensor& input, const Dropout& dropout);
-
-/// Makes ATen's next draws on `device` follow from `key`.
-void seedDevice(c10::Device device, RandomKey key);
 
 }  // namespace wavtune

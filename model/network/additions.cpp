@@ -45,7 +45,8 @@ public:
         const at::Tensor& hidden = input[kHidden];
         const at::Tensor normalised =
             at::layer_norm(hidden, hidden.size(1), norm_.weight, norm_.bias, kAdapterNormEpsilon);
-        return withHidden(input, hidden + applyLinear(applyLinear(normalised, down_).relu(), up_), pass);
+        const at::Tensor narrow = applyLinear(kernels(), normalised, down_).relu();
+        return withHidden(input, hidden + applyLinear(kernels(), narrow, up_), pass);
     }
 
 private:

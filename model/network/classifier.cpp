@@ -18,7 +18,8 @@ public:
                 at::cat({input[kPooledStates].narrow(0, 0, config().layers), pooled.unsqueeze(0)});
             pooled = (states * layerWeights_.softmax(0).view({-1, 1, 1})).sum(0);
         }
-        const at::Tensor logits = applyLinear(applyLinear(pooled, projector_), classifier_);
+        const at::Tensor logits =
+            applyLinear(kernels(), applyLinear(kernels(), pooled, projector_), classifier_);
         const at::Tensor surprises = -logits.log_softmax(1);
         const double smoothing = pass.dropoutKey ? config().labelSmoothing : 0;
         const at::Tensor losses = (1 - smoothing) * surprises.gather(1, pass.labels.unsqueeze(1)).squeeze(1) +

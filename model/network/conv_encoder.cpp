@@ -1,6 +1,5 @@
 #include <ATen/ATen.h>
 
-#include "model/kernels/product.h"
 #include "model/network/stage.h"
 
 namespace wavtune {
@@ -12,22 +11,22 @@ constexpr double kConvNormEpsilon = 1e-5;
 /// A strided convolution of [steps, inputs] as matrix products, with `weight` as [outputs, kernel * inputs].
 /// Windows overlap, but `stride` taps at a time they do not, so each such group is a matrix that needs no
 /// copy.
-at::Tensor convolve(const at::Tensor& input, const Affine& conv, const ConvLayer& shape) {
+at::Tensor convolve(const KernelTable& kernels, const at::Tensor& input, const Affine& conv,
+                    const ConvLayer& shape) {
     const int64_t inputs = input.size(1);
     const int64_t steps = (input.size(0) - shape.kernel) / shape.stride + 1;
-    const int64_t tapsAtOnce = inputs == 1 ? shape.kernel : shape.stride;  // Raw samples are cheap to copy.
     at::Tensor output;
-    for (int64_t tap = 0; tap < shape.kernel; tap += tapsAtOnce) {
-        const int64_t columns = std::min(tapsAtOnce, shape.kernel - tap) * inputs;
+    for (int64_t tap = 0; tap < shape.kernel; tap += shape.stride) {
+        const int64_t columns = std::min(shape.stride, shape.kernel - tap) * inputs;
         const at::Tensor windows = input.view(-1)
                                        .slice(0, tap * inputs)
                                        .unfold(0, columns, shape.stride * inputs)
                                        .narrow(0, 0, steps);
         const at::Tensor taps = conv.weight.narrow(1, tap * inputs, columns).t();
         if (output.defined()) {
-            addProduct(output, windows, taps);
+            kernels.addMatmul({output, windows, taps});
         } else {
-            output = productOf(windows, taps, conv.bias);
+            output = kernels.matmul({windows, taps, conv.bias});
         }
     }
     return output;
@@ -66,27 +65,38 @@ public:
     }
 
     Boundary forward(const Boundary& input, const Pass& pass) const override {
-        std::vector<Affine> convs = convs_;
-        for (Affine& conv : convs) {
-            conv.weight = conv.weight.transpose(1, 2).reshape({conv.weight.size(0), -1});
+        // Autograd must see the layout change of weights that learn, so only then is it made for each pass.
+        if (!at::GradMode::is_enabled() && matrices_.empty()) {
+            matrices_ = convsAsMatrices();
         }
-        // The first conv stays in fp32: it is cheap, and half precision would add noise to the samples.
-        for (size_t i = 1; i < convs.size(); ++i) {
-            convs[i] = castTo(arithmetic().type, convs[i]);
-        }
-        return {input[0].is_cpu() ? encodeApart(input[0], pass, convs)
-                                  : encodeTogether(input[0], pass, convs)};
+        const std::vector<Affine> convs = at::GradMode::is_enabled() ? convsAsMatrices() : matrices_;
+        return {kernels().prefersFewLaunches ? encodeTogether(input[0], pass, convs)
+                                             : encodeApart(input[0], pass, convs)};
     }
+
+    void forgetDerivedWeights() const override { matrices_.clear(); }
 
 private:
     const ConvLayer& firstShape() const { return config().convLayers.front(); }
 
-    /// The first conv's output, [steps, channels], for so many samples from a hop on.
-    using FirstConv = std::function<at::Tensor(int64_t hop, int64_t samples)>;
+    /// Each weight as [outputs, kernel * inputs]. The first conv stays in fp32: it is cheap, and half
+    /// precision would add noise to the samples.
+    std::vector<Affine> convsAsMatrices() const {
+        std::vector<Affine> convs;
+        for (const Affine& conv : convs_) {
+            const at::ScalarType type = convs.empty() ? at::kFloat : computeType();
+            convs.push_back({conv.weight.transpose(1, 2).flatten(1).to(type),
+                             conv.bias.defined() ? conv.bias.to(type) : conv.bias});
+        }
+        return convs;
+    }
 
-    void encodePieces(const FirstConv& first, int64_t frames, const std::vector<Affine>& convs,
+    /// The first layer's output, [steps, channels], for so many samples from a hop on.
+    using FirstLayer = std::function<at::Tensor(int64_t hop, int64_t samples)>;
+
+    void encodePieces(const FirstLayer& first, int64_t frames, const std::vector<Affine>& convs,
                       std::vector<at::Tensor>& pieces) const {
-        const int64_t piece = convPieceFrames(/*onGpu=*/!weights().is_cpu());
+        const int64_t piece = convPieceFrames(/*onGpu=*/kernels().prefersFewLaunches);
         for (int64_t done = 0; done < frames; done += piece) {
             pieces.push_back(
                 finishPiece(first(done, config().samplesOf(std::min(piece, frames - done))), convs));
@@ -109,7 +119,7 @@ private:
                     ? convs[0]
                     : foldGroupNorm(momentsOf(clip.unfold(0, firstShape().kernel, firstShape().stride)),
                                     convs[0].weight, norms_[0]);
-            encodePieces(sharedFirstConv(clip, first), pass.frames[i], convs, pieces);
+            encodePieces(sharedFirstLayer(clip, first), pass.frames[i], convs, pieces);
         }
         return at::cat(pieces);
     }
@@ -126,8 +136,8 @@ private:
             return pass.cachedFeatures;
         }
         std::vector<at::Tensor> pieces;
-        const FirstConv first = config().convLayerNorm ? sharedFirstConv(audio, convs[0])
-                                                       : firstConvByClip(audio, pass, convs[0].weight);
+        const FirstLayer first = config().convLayerNorm ? sharedFirstLayer(audio, convs[0])
+                                                        : firstLayerByClip(audio, pass, convs[0].weight);
         encodePieces(first, frames, convs, pieces);
         if (pass.cachedFeatures.defined()) {
             pieces.push_back(pass.cachedFeatures);
@@ -142,14 +152,15 @@ private:
         return joined.index_select(0, upload(rows, audio.device()));
     }
 
-    FirstConv sharedFirstConv(const at::Tensor& audio, const Affine& conv) const {
+    FirstLayer sharedFirstLayer(const at::Tensor& audio, const Affine& conv) const {
         return [=, this](int64_t hop, int64_t samples) {
-            return convolve(audio.narrow(0, hop * config().hop(), samples).unsqueeze(1), conv, firstShape());
+            const at::Tensor piece = audio.narrow(0, hop * config().hop(), samples);
+            return activate(0, piece.unfold(0, firstShape().kernel, firstShape().stride), conv);
         };
     }
 
     /// Each hop is a small product with the folded weights of its clip.
-    FirstConv firstConvByClip(const at::Tensor& audio, const Pass& pass, const at::Tensor& weight) const {
+    FirstLayer firstLayerByClip(const at::Tensor& audio, const Pass& pass, const at::Tensor& weight) const {
         const ConvLayer shape = firstShape();
         const int64_t stepsPerHop = config().hop() / shape.stride;
         std::vector<int64_t> clipOfHop;
@@ -171,35 +182,49 @@ private:
             foldGroupNorm(byHop.new_zeros({std::ssize(pass.hops), shape.kernel + 1, shape.kernel + 1})
                               .index_add_(0, clips, byHop),
                           weight, norms_[0]);
-        return [=](int64_t hop, int64_t samples) {
+        return [=, this](int64_t hop, int64_t samples) {
             const int64_t steps = (samples - shape.kernel) / shape.stride + 1;
             const at::Tensor own = clips.narrow(0, hop, (steps + stepsPerHop - 1) / stepsPerHop);
-            return at::baddbmm(folded.bias.index_select(0, own).unsqueeze(1),
-                               windows.narrow(0, hop, own.size(0)), folded.weight.index_select(0, own).mT())
-                .flatten(0, 1)
-                .narrow(0, 0, steps);
+            const at::Tensor convolved =
+                at::baddbmm(folded.bias.index_select(0, own).unsqueeze(1),
+                            windows.narrow(0, hop, own.size(0)), folded.weight.index_select(0, own).mT());
+            return activate(0, convolved.flatten(0, 1).narrow(0, 0, steps));
         };
     }
 
-    /// From the first conv's output to the features, in fp32.
+    /// A layer's norm and activation, in the compute type. With `conv`, `input` is windows of samples, and
+    /// otherwise the conv's output, which it may overwrite.
+    at::Tensor activate(size_t layer, at::Tensor input, const Affine& conv = {}) const {
+        const Affine norm = config().convLayerNorm ? norms_[layer] : Affine();
+        const int64_t channels = config().convLayers[layer].channels;
+        if (!trainable() && config().convActivation == Activation::Gelu) {
+            const bool isInPlace = !conv.weight.defined() && input.scalar_type() == computeType();
+            at::Tensor output = isInPlace ? input : input.new_empty({input.size(0), channels}, computeType());
+            kernels().normGelu({input, conv, norm, kConvNormEpsilon, output});
+            return output;
+        }
+        if (conv.weight.defined()) {
+            input = kernels().matmul({input, conv.weight.t(), conv.bias});
+        }
+        if (norm.weight.defined()) {
+            input = at::layer_norm(input.to(at::kFloat), channels, norm.weight, norm.bias, kConvNormEpsilon);
+        }
+        input = applyActivation(kernels(), config().convActivation, input);
+        return input.to(computeType());
+    }
+
+    /// From the first layer's output to the features, in fp32.
     at::Tensor finishPiece(at::Tensor hidden, const std::vector<Affine>& convs) const {
-        for (size_t i = 0; i < convs.size(); ++i) {
-            if (i > 0) {
-                hidden =
-                    convolve(asOperand(hidden), convs[i], config().convLayers[i]).to(hidden.scalar_type());
-            }
-            if (config().convLayerNorm) {
-                hidden = at::layer_norm(hidden.to(at::kFloat), hidden.size(1), norms_[i].weight,
-                                        norms_[i].bias, kConvNormEpsilon);
-            }
-            hidden = activate(hidden, config().convActivation);
-            hidden = forProducts(hidden);  // Apart, so that only two of the three exist at a time.
+        for (size_t i = 1; i < convs.size(); ++i) {
+            hidden = convolve(kernels(), hidden, convs[i], config().convLayers[i]);
+            hidden = activate(i, std::move(hidden));
         }
         return hidden.to(at::kFloat);
     }
 
     std::vector<Affine> convs_;
     std::vector<Affine> norms_;
+    mutable std::vector<Affine> matrices_;
 };
 
 }  // namespace

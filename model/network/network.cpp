@@ -27,13 +27,30 @@ std::unique_ptr<Stage> makeStage(const StageSetup& setup, int64_t blank) {
     return setup.config.classifies() ? makeClassifier(setup) : makeCtcHead(setup, blank);
 }
 
+/// The other stages' matmuls are too small to gain from half precision.
+bool hasLargeMatmuls(StageKind kind) {
+    return kind == StageKind::ConvEncoder || kind == StageKind::Projection ||
+           kind == StageKind::TransformerLayer;
+}
+
 }  // namespace
 
-Network::Network(ModelConfig config, int64_t blank, c10::Device device, const Trained& trained)
-    : config_(std::move(config)) {
+at::ScalarType scalarTypeOf(Precision precision) {
+    return precision == Precision::Fp32   ? at::kFloat
+           : precision == Precision::Bf16 ? at::kBFloat16
+                                          : at::kHalf;
+}
+
+Network::Network(ModelConfig config, int64_t blank, const Trained& trained, KernelTable kernels,
+                 const EngineSettings& settings)
+    : config_(std::move(config)), kernels_(std::move(kernels)) {
     for (const StageLayout& layout : layOutNetwork(config_)) {
-        stages_.push_back(
-            makeStage({stages_.size(), layout, config_, device, layout.isTrained(trained)}, blank));
+        const size_t index = stages_.size();
+        const bool mayBeHalf =
+            hasLargeMatmuls(layout.kind) && std::ranges::count(settings.fp32Stages, index) == 0;
+        stages_.push_back(makeStage({index, layout, config_, kernels_, layout.isTrained(trained),
+                                     mayBeHalf ? scalarTypeOf(settings.precision) : at::kFloat},
+                                    blank));
     }
 }
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "core/plan/engine_settings.h"
 #include "model/network/stage.h"
 
 namespace wavtune {
@@ -10,15 +11,19 @@ namespace wavtune {
 /// The stages that take part in an update or an evaluation, in order.
 using StageList = std::vector<const Stage*>;
 
+at::ScalarType scalarTypeOf(Precision precision);
+
 /// A model of the wav2vec2 kind with its head, as a list of stages.
 class Network {
 public:
-    Network(ModelConfig config, int64_t blank, c10::Device device, const Trained& trained);
+    Network(ModelConfig config, int64_t blank, const Trained& trained, KernelTable kernels,
+            const EngineSettings& settings);
     Network(const Network&) = delete;
     Network& operator=(const Network&) = delete;
 
     const ModelConfig& config() const { return config_; }
-    c10::Device device() const { return stages_.front()->weights().device(); }
+    const KernelTable& kernels() const { return kernels_; }
+    c10::Device device() const { return kernels_.device; }
 
     Stage& stage(size_t index) { return *stages_.at(index); }
     StageList stages() const;
@@ -27,6 +32,7 @@ public:
 
 private:
     ModelConfig config_;
+    KernelTable kernels_;
     std::vector<std::unique_ptr<Stage>> stages_;
 };
 

@@ -12,6 +12,22 @@ void appendTo(std::vector<T>& whole, const std::vector<T>& part) {
     whole.insert(whole.end(), part.begin(), part.end());
 }
 
+/// Uploads `parts` end to end, each filled with zeros to its size. The host copies them once, as a GPU is
+/// idle meanwhile.
+at::Tensor uploadJoined(const std::vector<std::pair<std::span<const float>, int64_t>>& parts,
+                        c10::Device device) {
+    int64_t total = 0;
+    for (const auto& [values, size] : parts) {
+        total += size;
+    }
+    const at::Tensor staged = stagingBuffer(total, at::kFloat, device);
+    auto* next = staged.data_ptr<float>();
+    for (const auto& [values, size] : parts) {
+        next = std::fill_n(std::ranges::copy(values, next).out, size - std::ssize(values), 0.0F);
+    }
+    return upload(staged, device);
+}
+
 at::Tensor clipOfEachFrame(const Pass& pass) {
     std::vector<int64_t> clips;
     for (size_t i = 0; i < pass.frames.size(); ++i) {
@@ -74,8 +90,8 @@ Pass::Pass(const std::vector<LoadedClip>& clips, const ModelConfig& config, c10:
     if (clips.empty()) {
         return;
     }
-    std::vector<float> allSamples;
-    std::vector<float> cached;
+    std::vector<std::pair<std::span<const float>, int64_t>> sounds;
+    std::vector<std::pair<std::span<const float>, int64_t>> cached;
     std::vector<int64_t> allLabels;
     std::vector<float> weights;
     for (const LoadedClip& clip : clips) {
@@ -90,18 +106,18 @@ Pass::Pass(const std::vector<LoadedClip>& clips, const ModelConfig& config, c10:
                           (meanLoss ? std::max(1.0F, static_cast<float>(clip.labels.size())) : 1));
         hops.push_back(clip.features.empty() ? (samples.back() + config.hop() - 1) / config.hop() : 0);
         if (clip.features.empty()) {
-            appendTo(allSamples, clip.samples);
-            allSamples.resize(allSamples.size() + hops.back() * config.hop() - samples.back());
+            sounds.emplace_back(clip.samples, hops.back() * config.hop());
+        } else {
+            cached.emplace_back(clip.features, std::ssize(clip.features));
         }
-        appendTo(cached, clip.features);
         appendTo(allLabels,
                  config.classifies() && clip.labels.empty() ? std::vector<int64_t>{0} : clip.labels);
     }
     starts = startsOf(frames, device);
-    allSamples.resize(allSamples.size() + config.receptiveField());
-    audio = upload(allSamples, device);
+    sounds.emplace_back(std::span<const float>(), config.receptiveField());
+    audio = uploadJoined(sounds, device);
     if (!cached.empty()) {
-        cachedFeatures = upload(cached, device).view({-1, config.convLayers.back().channels});
+        cachedFeatures = uploadJoined(cached, device).view({-1, config.convLayers.back().channels});
     }
     labels = upload(allLabels, device);
     lossWeights = upload(weights, device);

@@ -5,8 +5,9 @@
 
 #include "core/batching/clip_loader.h"
 #include "core/network/model_config.h"
-#include "model/device/upload.h"
-#include "model/kernels/attention_kernel.h"
+#include "model/kernels/dropout.h"
+#include "model/kernels/packing.h"
+#include "model/kernels/upload.h"
 
 namespace wavtune {
 
@@ -34,13 +35,12 @@ struct Pass : Packing {
     /// Zeros fill each clip to whole hops, and a receptive field of them ends it. So all the clips' frames
     /// lie on one grid.
     at::Tensor audio;
-    at::Tensor cachedFeatures;  ///< [their frames, conv channels]; undefined without such clips
-    at::Tensor labels;          ///< [total labels]; for a classifier one a clip, 0 if it has none
-    at::Tensor lossWeights;     ///< [clips]
-    at::Tensor timeMask;        ///< [total frames, 1]; undefined without such masks
-    at::Tensor featureMask;     ///< [total frames, width]; likewise
-    at::Tensor
-        pooling;  ///< [clips, total frames]: a product with it takes each clip's mean; for a classifier
+    at::Tensor cachedFeatures;   ///< [their frames, conv channels]; undefined without such clips
+    at::Tensor labels;           ///< [total labels]; for a classifier one a clip, 0 if it has none
+    at::Tensor lossWeights;      ///< [clips]
+    at::Tensor timeMask;         ///< [total frames, 1]; undefined without such masks
+    at::Tensor featureMask;      ///< [total frames, width]; likewise
+    at::Tensor pooling;          ///< [clips, total frames], for a classifier: it takes each clip's mean
     at::Tensor distanceBuckets;  ///< [2 * longest - 1], from the most negative distance on; for WavLM
     std::optional<RandomKey> dropoutKey;
     std::string description;  ///< its clips, for messages

@@ -1,6 +1,5 @@
 #include <ATen/ATen.h>
 
-#include "model/kernels/grouped_conv.h"
 #include "model/network/stage.h"
 
 namespace wavtune {
@@ -11,21 +10,50 @@ public:
     using Stage::Stage;
 
     Boundary forward(const Boundary& input, const Pass& pass) const override {
-        at::Tensor hidden =
-            applyLinear(forProducts(normalise(input[0], featureNorm_)), projection_).to(at::kFloat);
-        hidden = applyDropout(hidden, dropoutAt("projection", config().projectionDropout, pass));
+        const at::Tensor features = normalise(input[0], featureNorm_).to(computeType());
+        at::Tensor hidden = applyDropout(kernels(), applyLinear(kernels(), features, projection_),
+                                         dropoutAt("projection", config().projectionDropout, pass));
         if (pass.timeMask.defined()) {
             hidden = at::where(pass.timeMask, maskEmbedding_, hidden);
         }
         if (pass.featureMask.defined()) {
             hidden = hidden.masked_fill(pass.featureMask, 0);
         }
-        hidden = hidden + activate(positionalConv(forProducts(hidden), pass), config().convActivation);
-        hidden = normalise(hidden, encoderNorm_);
-        return withHidden({}, applyDropout(hidden, dropoutAt("output", config().hiddenDropout, pass)), pass);
+        hidden = hidden + applyActivation(kernels(), config().convActivation,
+                                          positionalConv(hidden.to(computeType()), pass), positionBias_);
+        hidden = applyDropout(kernels(), normalise(hidden, encoderNorm_),
+                              dropoutAt("output", config().hiddenDropout, pass));
+        return withHidden({}, hidden, pass);
     }
 
+    void forgetDerivedWeights() const override { filter_ = {}; }
+
 private:
+    struct Filter {
+        at::Tensor weight;   ///< in the compute type
+        at::Tensor lengths;  ///< [1, 1, kernel]: the norm of each tap's direction
+    };
+
+    /// The positional conv's weight norm, worked out once an update. ATen's own kernel for it would leave
+    /// most of a GPU idle.
+    at::Tensor normalisedFilter() const {
+        const at::Tensor direction = direction_.detach();
+        const at::Tensor magnitude = magnitude_.detach();
+        if (!filter_.weight.defined()) {
+            const at::Tensor lengths =
+                direction.square().sum(at::IntArrayRef{0, 1}, /*keepdim=*/true).sqrt_();
+            at::Tensor weight = at::empty_like(direction, computeType());
+            filter_ = {at::mul_out(weight, direction, magnitude / lengths), lengths};
+        }
+        const auto backward = [direction, magnitude, lengths = filter_.lengths](const at::Tensor& gradient) {
+            const at::Tensor along =
+                (gradient * direction).sum(at::IntArrayRef{0, 1}, /*keepdim=*/true) / lengths;
+            const at::Tensor scale = magnitude / lengths;
+            return Tensors{(gradient * scale).addcmul_(direction, scale * along / lengths, -1), along};
+        };
+        return attachToAutograd({filter_.weight, backward}, {direction_, magnitude_});
+    }
+
     /// One convolution over all clips, set half a kernel of zeros apart so that none sees its neighbour.
     at::Tensor positionalConv(const at::Tensor& hidden, const Pass& pass) const {
         const int64_t gap = config().positionKernel / 2;
@@ -39,10 +67,10 @@ private:
         const at::Tensor index = upload(places, hidden.device());
         const int64_t length = places.back() + config().positionKernel;
         const at::Tensor spaced =
-            hidden.new_zeros({length, hidden.size(1)}).index_copy(0, index + gap, hidden);
-        const Affine conv =
-            castTo(arithmetic().type, {at::_weight_norm(direction_, magnitude_, /*dim=*/2), positionBias_});
-        return convolveGroups(asOperand(spaced), conv).index_select(0, index).to(hidden.scalar_type());
+            hidden.new_zeros({length, hidden.size(1)}).index_copy_(0, index + gap, hidden);
+        const at::Tensor filter = normalisedFilter();
+        return attachToAutograd(kernels().groupedConv({spaced.detach(), filter.detach()}), {spaced, filter})
+            .index_select(0, index);
     }
 
     Affine featureNorm_ = affine("feature_projection.layer_norm");
@@ -52,6 +80,7 @@ private:
     at::Tensor direction_ = parameter("encoder.pos_conv_embed.conv.parametrizations.weight.original1");
     at::Tensor positionBias_ = parameter("encoder.pos_conv_embed.conv.bias");
     Affine encoderNorm_ = affine("encoder.layer_norm");
+    mutable Filter filter_;
 };
 
 }  // namespace

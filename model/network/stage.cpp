@@ -7,8 +7,8 @@ namespace wavtune {
 
 namespace {
 
-at::Tensor hollowBuffer(int64_t size, c10::Device device) {
-    at::Tensor buffer = at::empty({size}, device);
+at::Tensor hollowBuffer(int64_t size, c10::Device device, at::ScalarType type = at::kFloat) {
+    at::Tensor buffer = at::empty({size}, at::device(device).dtype(type));
     lend(buffer, {});
     return buffer;
 }
@@ -19,27 +19,58 @@ Stage::Stage(const StageSetup& setup)
     : index_(setup.index),
       layout_(setup.layout),
       config_(setup.config),
+      kernels_(setup.kernels),
+      computeType_(setup.computeType),
       identity_(RandomKey().named(layout_.prefix.c_str())),
-      weights_(hollowBuffer(layout_.size, setup.device)),
-      gradients_(setup.trainable ? hollowBuffer(layout_.size, setup.device) : at::Tensor()) {}
+      weights_(hollowBuffer(layout_.size, kernels_.device)),
+      halfWeights_(layout_.kind == StageKind::TransformerLayer && computeType_ != at::kFloat
+                       ? hollowBuffer(layout_.size, kernels_.device, computeType_)
+                       : at::Tensor()),
+      gradients_(setup.trainable ? hollowBuffer(layout_.size, kernels_.device) : at::Tensor()) {}
 
-at::Tensor Stage::parameter(const std::string& name, int64_t count) {
+void Stage::fallBackToFp32() {
+    computeType_ = at::kFloat;
+    halfWeights_.reset();
+    forgetDerivedWeights();
+}
+
+at::Tensor Stage::viewIn(const at::Tensor& buffer, const std::string& name, int64_t count) const {
     const auto found = std::ranges::find(layout_.tensors, layout_.prefix + name, &TensorLayout::name);
-    if (found == layout_.tensors.end()) {
+    if (found == layout_.tensors.end() || !buffer.defined()) {
         return {};
     }
     TensorLayout joined = *found;
     joined.shape[0] *= count;
-    at::Tensor leaf = viewOf(joined, weights_).variable_data();
+    return viewOf(joined, buffer).variable_data();
+}
+
+Affine Stage::affineIn(const at::Tensor& buffer, const std::string& name, int64_t count) const {
+    return {viewIn(buffer, name + ".weight", count), viewIn(buffer, name + ".bias", count)};
+}
+
+Parameters Stage::parameters(const std::string& name, int64_t count) const {
+    return {affineIn(weights_, name, count), affineIn(gradients_, name, count)};
+}
+
+Stage::Linear Stage::linear(const std::string& name, int64_t count) const {
+    return {parameters(name, count), affineIn(halfWeights_, name, count)};
+}
+
+at::Tensor Stage::parameter(const std::string& name) {
+    at::Tensor leaf = viewIn(weights_, name);
+    if (!leaf.defined()) {
+        return leaf;
+    }
     if (trainable() && leaf.dim() == 1) {
-        vectors_.emplace_back(leaf.requires_grad_(), viewOf(joined, gradients_));
+        vectors_.emplace_back(leaf.requires_grad_(), viewIn(gradients_, name));
     } else if (trainable()) {
-        leaf.requires_grad_().mutable_grad() = viewOf(joined, gradients_);
+        leaf.requires_grad_().mutable_grad() = viewIn(gradients_, name);
     }
     return leaf;
 }
 
-void Stage::backward(const Boundary& outputs, const Boundary& outputGradients) const {
+void Stage::backward(const Boundary& outputs, const Boundary& outputGradients, bool overwrites) const {
+    overwritesGradients_ = overwrites;
     for (const auto& [leaf, sum] : vectors_) {
         leaf.mutable_grad().reset();  // A pass that ran out of memory may have left one.
     }
@@ -58,8 +89,8 @@ void Stage::backward(const Boundary& outputs, const Boundary& outputGradients) c
     }
 }
 
-Affine Stage::affine(const std::string& name, int64_t count) {
-    return {parameter(name + ".weight", count), parameter(name + ".bias", count)};
+Affine Stage::affine(const std::string& name) {
+    return {parameter(name + ".weight"), parameter(name + ".bias")};
 }
 
 at::Tensor Stage::normalise(const at::Tensor& input, const Affine& norm) const {
@@ -89,27 +120,8 @@ void lend(const at::Tensor& hollow, const at::Tensor& memory) {
         c10::DataPtr(memory.defined() ? memory.data_ptr() : nullptr, hollow.device()));
 }
 
-Affine castTo(at::ScalarType type, const Affine& layer) {
-    return {asOperand(layer.weight.to(type)),
-            layer.bias.defined() ? asOperand(layer.bias.to(type)) : at::Tensor()};
-}
-
 at::Tensor viewOf(const TensorLayout& tensor, const at::Tensor& buffer) {
     return buffer.narrow(0, tensor.offset, tensor.size()).view(tensor.shape);
-}
-
-at::Tensor activate(const at::Tensor& input, Activation activation, const Dropout& dropout) {
-    switch (activation) {
-    case Activation::GeluTanh:
-        return applyDropout(at::gelu(input, "tanh"), dropout);
-    case Activation::Relu:
-        return applyDropout(at::relu(input), dropout);
-    case Activation::Silu:
-        return applyDropout(at::silu(input), dropout);
-    case Activation::Gelu:
-        break;
-    }
-    return geluThenDropout(input, dropout);
 }
 
 }  // namespace wavtune

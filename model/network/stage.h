@@ -4,8 +4,9 @@
 #include <vector>
 
 #include "core/network/layout.h"
-#include "model/kernels/linear.h"
+#include "model/kernels/operations.h"
 #include "model/network/pass.h"
+#include "model/network/sublayers.h"
 
 namespace wavtune {
 
@@ -24,15 +25,11 @@ enum Carried : size_t {
 struct StageSetup {
     size_t index;
     StageLayout layout;
-    const ModelConfig& config;  ///< outlives the stage
-    c10::Device device;
+    // These two outlive the stage.
+    const ModelConfig& config;
+    const KernelTable& kernels;
     bool trainable;
-};
-
-/// How a stage computes. Weights and boundaries are fp32 in any case.
-struct Arithmetic {
-    at::ScalarType type = at::kFloat;  ///< of matrix products
-    AttentionKernel attention;
+    at::ScalarType computeType;  ///< of matmuls; weights and boundaries are fp32 in any case
 };
 
 /// A part of the network with one flat buffer of weights and, unless it is frozen, one of gradients. The
@@ -52,20 +49,45 @@ public:
     const at::Tensor& weights() const { return weights_; }
     const at::Tensor& gradients() const { return gradients_; }
 
-    const Arithmetic& arithmetic() const { return arithmetic_; }
-    void setArithmetic(Arithmetic arithmetic) { arithmetic_ = std::move(arithmetic); }
+    at::ScalarType computeType() const { return computeType_; }
+    void fallBackToFp32();
 
-    /// Runs a backward pass through this stage, and adds what its weights get to its gradients.
-    void backward(const Boundary& outputs, const Boundary& outputGradients) const;
+    /// So many values at the front of the buffers are matrices that the stage only passes to matmuls. It
+    /// reads them from halfWeights(), if it has that, and its backward pass can overwrite their gradients.
+    virtual int64_t matrixSize() const { return 0; }
+    /// A copy of the weights in the compute type; undefined unless that is half precision and the stage has
+    /// such matrices.
+    const at::Tensor& halfWeights() const { return halfWeights_; }
+
+    /// Drops what the stage has worked out from its weights alone. It must follow each change to them.
+    virtual void forgetDerivedWeights() const {}
+
+    /// Runs a backward pass through this stage, and adds what its weights get to its gradients. With
+    /// `overwrites`, the first matrixSize() gradients are replaced instead, and so need no zeroing.
+    void backward(const Boundary& outputs, const Boundary& outputGradients, bool overwrites) const;
 
 protected:
-    /// An autograd leaf that views the weights; undefined if the
-    /// layout has no such name. With `count` above 1, the tensors that follow it are joined to it along
-    /// dimension 0.
-    at::Tensor parameter(const std::string& name, int64_t count = 1);
-    Affine affine(const std::string& name, int64_t count = 1);
+    struct Linear : Parameters {
+        Affine halves;
+    };
 
-    at::Tensor forProducts(const at::Tensor& input) const { return input.to(arithmetic_.type); }
+    // Views of the buffers; undefined if the layout has no such name.
+
+    /// Leaves for autograd.
+    at::Tensor parameter(const std::string& name);
+    Affine affine(const std::string& name);
+    /// For a backward pass that is written by hand. With `count` above 1, the tensors that follow are joined
+    /// along dimension 0.
+    Parameters parameters(const std::string& name, int64_t count = 1) const;
+    Linear linear(const std::string& name, int64_t count = 1) const;
+
+    /// In the compute type.
+    const Affine& operandsOf(const Linear& layer) const {
+        return halfWeights_.defined() ? layer.halves : layer.values;
+    }
+    /// What backward() was told.
+    bool overwritesGradients() const { return overwritesGradients_; }
+
     /// Does nothing if the stage lacks that norm.
     at::Tensor normalise(const at::Tensor& input, const Affine& norm) const;
     /// `place` tells this use from the stage's others.
@@ -75,17 +97,24 @@ protected:
     Boundary withHidden(Boundary input, const at::Tensor& hidden, const Pass& pass) const;
 
     const ModelConfig& config() const { return config_; }
+    const KernelTable& kernels() const { return kernels_; }
 
 private:
+    at::Tensor viewIn(const at::Tensor& buffer, const std::string& name, int64_t count = 1) const;
+    Affine affineIn(const at::Tensor& buffer, const std::string& name, int64_t count) const;
+
     size_t index_;
     StageLayout layout_;
     const ModelConfig& config_;
+    const KernelTable& kernels_;
+    at::ScalarType computeType_;
     RandomKey identity_;
     at::Tensor weights_;
+    at::Tensor halfWeights_;
     at::Tensor gradients_;
     /// Biases and norms: each leaf, and its part of the gradients. A matrix's `grad()` is that part itself.
     std::vector<std::pair<at::Tensor, at::Tensor>> vectors_;
-    Arithmetic arithmetic_;
+    mutable bool overwritesGradients_ = false;
 };
 
 /// Points a hollow buffer, and with it every view that a parameter or an autograd graph holds, at `memory`.
@@ -94,11 +123,6 @@ void lend(const at::Tensor& hollow, const at::Tensor& memory);
 
 /// One tensor's part of any buffer that is laid out like its stage's weights.
 at::Tensor viewOf(const TensorLayout& tensor, const at::Tensor& buffer);
-
-/// For a convolution in that type; see asOperand.
-Affine castTo(at::ScalarType type, const Affine& layer);
-
-at::Tensor activate(const at::Tensor& input, Activation activation, const Dropout& dropout = {});
 
 /// A pass's audio to [total frames, conv channels].
 std::unique_ptr<Stage> makeConvEncoder(const StageSetup& setup);

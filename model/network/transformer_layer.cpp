@@ -1,12 +1,16 @@
 #include <ATen/ATen.h>
 
-#include "model/kernels/attention.h"
+#include "model/kernels/reference/reference.h"
 #include "model/network/stage.h"
 
 namespace wavtune {
 namespace {
 
-/// The residual sums and the norms are in fp32, whatever the products are in.
+/// Four matmuls, attention and four sweeps, with a backward pass that is written by hand. The two norm styles
+/// differ only in which join has which norm.
+///
+/// For the backward pass it keeps Q, K and V, the attention's output, the activation's input and the sums
+/// that go into the norms. The sweeps compute the matmuls' inputs again on the way back.
 class TransformerLayer : public Stage {
 public:
     using Stage::Stage;
@@ -16,75 +20,152 @@ public:
         if (positionBiases_.defined()) {
             carried[kPositionBiases] = positionBiases_.clone();  // Later layers outlive this stage's buffer.
         }
-        at::Tensor hidden = input[kHidden];
-        const Dropout afterAttention = dropoutAt("attention", config().hiddenDropout, pass);
-        const Dropout afterFeedForward = dropoutAt("output", config().hiddenDropout, pass);
-        if (config().normFirst) {
-            hidden = addDropped(hidden, attention(normalise(hidden, attentionNorm_), carried, pass),
-                                afterAttention);
-            hidden = addDropped(hidden, feedForward(normalise(hidden, feedForwardNorm_), carried, pass),
-                                afterFeedForward);
-        } else {
-            hidden = normalise(addDropped(hidden, attention(hidden, carried, pass), afterAttention),
-                               attentionNorm_);
-            hidden = normalise(addDropped(hidden, feedForward(hidden, carried, pass), afterFeedForward),
-                               feedForwardNorm_);
-        }
-        return withHidden(std::move(carried), hidden, pass);
+        const auto run = std::make_shared<Run>(startRun(carried, pass));
+        const at::Tensor output = runForward(*run, carried, pass);
+        const auto backward = [this, run](const at::Tensor& gradient) { return runBackward(*run, gradient); };
+        return withHidden(carried, attachToAutograd({output, backward}, carried), pass);
+    }
+
+    int64_t matrixSize() const override {
+        return 2 * config().width * (2 * config().width + config().feedForwardWidth);
     }
 
 private:
-    enum Product : size_t { kQkv, kAttentionOutput, kExpand, kContract };
+    /// One micro-batch's way through the layer.
+    struct Run {
+        ResidualJoin beforeAttention;
+        Dense qkv;
+        Dense attentionOutput;
+        ResidualJoin betweenBlocks;
+        Dense expand;
+        Dense contract;
+        ResidualJoin afterFeedForward;
+        ActivationKernels activation;
+        Dropout activationDropout;
+        Differentiable attention;
+        at::Tensor expanded;  ///< [total frames, feed-forward width], before the bias and the activation
+    };
 
-    /// With LoRA's change, if the stage before has handed one on.
-    static at::Tensor multiply(const at::Tensor& input, const Affine& layer, Product product,
-                               const Boundary& carried) {
-        at::Tensor output = applyLinear(input, layer);
-        if (carried.size() == kCarriedCount) {
-            return output;
-        }
-        at::Tensor change = input;
-        for (const size_t side : {0, 1}) {
-            const at::Tensor matrix = carried[kCarriedCount + 2 * product + side].to(input.scalar_type());
-            change = at::linear(asOperand(change), asOperand(matrix)).to(input.scalar_type());
-        }
-        return output + change;
+    Run startRun(const Boundary& carried, const Pass& pass) const {
+        // LoRA's matrices follow the usual boundary, two for each matmul.
+        const auto dense = [&](const Linear& layer, size_t place) {
+            const at::TensorList lowRank = at::TensorList(carried).slice(kCarriedCount);
+            return Dense(kernels(), operandsOf(layer).weight, layer.gradients.weight,
+                         lowRank.empty() ? lowRank : lowRank.slice(2 * place, 2));
+        };
+        const bool normFirst = config().normFirst;
+        const auto join = [&](const Parameters& before, const char* place, const Parameters& norm,
+                              bool feedsBlock) {
+            const double rate = before.values.bias.defined() ? config().hiddenDropout : 0;
+            return ResidualJoin(kernels(), {before, dropoutAt(place, rate, pass), norm, config().normEpsilon,
+                                            /*normalisesStream=*/!normFirst, computeType(), feedsBlock});
+        };
+        return {join({}, "input", normFirst ? attentionNorm_ : Parameters(), /*feedsBlock=*/true),
+                dense(qkv_, 0),
+                dense(attentionOutput_, 1),
+                join(attentionOutput_, "attention", normFirst ? feedForwardNorm_ : attentionNorm_, true),
+                dense(expand_, 2),
+                dense(contract_, 3),
+                join(contract_, "output", normFirst ? Parameters() : feedForwardNorm_, /*feedsBlock=*/false),
+                activationKernelsOf(kernels(), config().activation),
+                dropoutAt("activation", config().activationDropout, pass)};
     }
 
-    at::Tensor attention(const at::Tensor& hidden, const Boundary& carried, const Pass& pass) const {
-        const at::Tensor qkv = multiply(forProducts(hidden), qkv_, kQkv, carried);
+    at::Tensor runForward(Run& run, const Boundary& carried, const Pass& pass) const {
+        const bool keeps = at::GradMode::is_enabled();
+        ResidualJoin::Output joined = run.beforeAttention.forward(carried[kHidden].detach(), {});
+        run.attention = attend(run, std::exchange(joined.blockInput, {}), carried, pass);
+        joined = run.betweenBlocks.forward(joined.stream, run.attentionOutput.forward(run.attention.output));
+        if (!keeps) {
+            run.attention = {};
+        }
+        run.expanded = run.expand.forward(std::exchange(joined.blockInput, {}));
+        at::Tensor activated = keeps ? at::empty_like(run.expanded) : run.expanded;
+        run.activation.forward({run.expanded, expand_.values.bias, run.activationDropout, activated});
+        const at::Tensor contracted = run.contract.forward(std::exchange(activated, {}));
+        return run.afterFeedForward.forward(joined.stream, contracted).stream;
+    }
+
+    /// Gives a gradient for each tensor of the boundary that runForward() was given.
+    Tensors runBackward(Run& run, const at::Tensor& outputGradient) const {
+        const bool overwrites = overwritesGradients();
+        ResidualJoin::Gradients joined = run.afterFeedForward.backward(outputGradient, {}, false);
+
+        // In place: the gradient passes through the activation, and `expanded` becomes its output.
+        at::Tensor gradient = run.contract.inputGradient(std::exchange(joined.blockOutput, {}));
+        run.activation.backward({run.expanded, expand_.values.bias, run.activationDropout, gradient, gradient,
+                                 expand_.gradients.bias,
+                                 run.contract.needsInput() ? run.expanded : at::Tensor()});
+        run.contract.addWeightGradients(std::exchange(run.expanded, {}), overwrites);
+        gradient = run.expand.inputGradient(gradient);
+        joined = run.betweenBlocks.backward(joined.stream, gradient, run.expand.needsInput());
+        run.expand.addWeightGradients(std::exchange(joined.blockInput, {}), overwrites);
+
+        gradient = run.attentionOutput.inputGradient(std::exchange(joined.blockOutput, {}));
+        run.attentionOutput.addWeightGradients(run.attention.output, overwrites);
+        Tensors byAttention = std::exchange(run.attention, {}).backward(gradient);
+        gradient = run.qkv.inputGradient(joinQkvGradients(byAttention));
+        const bool hasPositionBias = byAttention.size() > kQkvCount;
+        if (hasPositionBias) {
+            gradient += byAttention[kGateInput];
+        }
+        joined = run.beforeAttention.backward(joined.stream, gradient, run.qkv.needsInput());
+        run.qkv.addWeightGradients(joined.blockInput, overwrites);
+
+        Tensors gradients(kCarriedCount);
+        gradients[kHidden] = joined.stream;
+        gradients[kPositionBiases] = hasPositionBias ? byAttention[kBiasTable] : at::Tensor();
+        for (const Dense* dense : {&run.qkv, &run.attentionOutput, &run.expand, &run.contract}) {
+            std::ranges::copy(dense->lowRankGradients(), std::back_inserter(gradients));
+        }
+        return gradients;
+    }
+
+    /// The attention's inputs. Only WavLM has the last two.
+    enum AttentionInput : size_t { kQkvCount = 3, kGateInput = kQkvCount, kBiasTable };
+
+    Differentiable attend(Run& run, const at::Tensor& input, const Boundary& carried,
+                          const Pass& pass) const {
+        Tensors inputs = run.qkv.forward(input, operandsOf(qkv_).bias)
+                             .view({input.size(0), kQkvCount, config().heads, -1})
+                             .unbind(1);
         const Dropout dropout = dropoutAt("weights", config().attentionDropout, pass);
-        const at::Tensor mixed =
-            config().distanceBuckets > 0
-                ? attendWithBias(qkv, pass, gatesOf(hidden),
-                                 carried[kPositionBiases].index_select(0, pass.distanceBuckets).t(), dropout)
-                : attend(arithmetic().attention, qkv, pass, config().heads, dropout);
-        return multiply(mixed, attentionOutput_, kAttentionOutput, carried);
+        if (config().distanceBuckets == 0) {
+            return kernels().attention({inputs, pass, dropout});
+        }
+        inputs.insert(inputs.end(), {input, carried[kPositionBiases]});
+        return traceWithAutograd(inputs, [&](const Tensors& traced) {
+            return reference::attentionWithBias({traced, pass, dropout}, gatesOf(traced[kGateInput]),
+                                                traced[kBiasTable].index_select(0, pass.distanceBuckets).t());
+        });
+    }
+
+    /// Takes those of Q, K and V out of `byAttention`, and adds to their bias's.
+    at::Tensor joinQkvGradients(Tensors& byAttention) const {
+        JoinColumns sweep{.biasGradient = qkv_.gradients.bias};
+        for (size_t i = 0; i < kQkvCount; ++i) {
+            sweep.parts.push_back(std::exchange(byAttention[i], {}).contiguous().flatten(1));
+        }
+        sweep.joined = sweep.parts[0].new_empty({sweep.parts[0].size(0), 3 * config().width});
+        kernels().joinColumns(sweep);
+        return sweep.joined;
     }
 
     /// [heads, total frames]: how strongly each of WavLM's queries feels the position bias.
     at::Tensor gatesOf(const at::Tensor& hidden) const {
-        const at::Tensor gates = applyLinear(hidden.view({hidden.size(0) * config().heads, -1}), gate_)
-                                     .view({-1, config().heads, 2, 4})
-                                     .sum(3)
-                                     .sigmoid();
+        const at::Tensor byHead = hidden.to(at::kFloat).view({hidden.size(0) * config().heads, -1});
+        const at::Tensor gates =
+            applyLinear(kernels(), byHead, gate_).view({-1, config().heads, 2, 4}).sum(3).sigmoid();
         return (gates.select(2, 0) * (gates.select(2, 1) * gateScale_.view(-1) - 1) + 2).t();
     }
 
-    at::Tensor feedForward(const at::Tensor& hidden, const Boundary& carried, const Pass& pass) const {
-        const at::Tensor wide =
-            activate(multiply(forProducts(hidden), expand_, kExpand, carried), config().activation,
-                     dropoutAt("activation", config().activationDropout, pass));
-        return multiply(wide, contract_, kContract, carried);
-    }
-
-    Affine qkv_ = affine("attention.q_proj", /*count=*/3);
-    Affine attentionOutput_ = affine("attention.out_proj");
-    Affine attentionNorm_ = affine("layer_norm");
-    Affine expand_ = affine("feed_forward.intermediate_dense");
-    Affine contract_ = affine("feed_forward.output_dense");
-    Affine feedForwardNorm_ = affine("final_layer_norm");
-    // WavLM's.
+    Linear qkv_ = linear("attention.q_proj", /*count=*/3);
+    Linear attentionOutput_ = linear("attention.out_proj");
+    Parameters attentionNorm_ = parameters("layer_norm");
+    Linear expand_ = linear("feed_forward.intermediate_dense");
+    Linear contract_ = linear("feed_forward.output_dense");
+    Parameters feedForwardNorm_ = parameters("final_layer_norm");
+    // WavLM's, which autograd differentiates.
     Affine gate_ = affine("attention.gru_rel_pos_linear");
     at::Tensor gateScale_ = parameter("attention.gru_rel_pos_const");
     at::Tensor positionBiases_ = parameter("attention.rel_attn_embed.weight");

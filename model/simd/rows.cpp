@@ -29,25 +29,25 @@ HWY_INLINE int64_t lanes() {
     return static_cast<int64_t>(hn::Lanes(kFloats));
 }
 
-/// MurmurHash3's 32-bit finaliser.
+/// DropoutMask::mix, in each lane.
 HWY_INLINE Bits mix(Bits bits) {
     bits = hn::Mul(hn::Xor(bits, hn::ShiftRight<16>(bits)), hn::Set(kBits, 0x85EBCA6BU));
     bits = hn::Mul(hn::Xor(bits, hn::ShiftRight<13>(bits)), hn::Set(kBits, 0xC2B2AE35U));
     return hn::Xor(bits, hn::ShiftRight<16>(bits));
 }
 
-/// The elements from `column` on, each zeroed or scaled by 1 / (1 - rate).
-HWY_INLINE Floats drop(Floats values, int64_t column, const RowDropout& dropout) {
-    if (dropout.rate == 0) {
-        return values;
+/// What dropout multiplies the elements from `first` on by.
+HWY_INLINE Floats dropoutFactors(uint32_t first, const DropoutMask& mask) {
+    const Floats scale = hn::Set(kFloats, mask.scale);
+    if (mask.threshold == 0) {
+        return scale;
     }
-    // Half of the key enters each round: with one round, two rows would be shifted copies of each other.
-    const uint64_t key = dropout.key.bits();
-    const Bits first = mix(hn::Add(hn::Iota(kBits, 0), hn::Set(kBits, static_cast<uint32_t>(key + column))));
-    const Bits draw = mix(hn::Xor(first, hn::Set(kBits, static_cast<uint32_t>(key >> 32))));
-    const Bits threshold = hn::Set(kBits, static_cast<uint32_t>(dropout.rate * 0x1p32));
-    return hn::IfThenZeroElse(hn::RebindMask(kFloats, hn::Lt(draw, threshold)),
-                              hn::Mul(values, hn::Set(kFloats, 1 / (1 - dropout.rate))));
+    const Bits index = hn::Add(hn::Iota(kBits, 0), hn::Set(kBits, first));
+    const Bits pairBits = mix(hn::Xor(mix(hn::Add(hn::ShiftRight<1>(index), hn::Set(kBits, mask.keyLow))),
+                                      hn::Set(kBits, mask.keyHigh)));
+    const Bits draw = hn::IfThenElse(hn::TestBit(index, hn::Set(kBits, 1)), hn::ShiftRight<16>(pairBits),
+                                     hn::And(pairBits, hn::Set(kBits, 0xFFFF)));
+    return hn::IfThenZeroElse(hn::RebindMask(kFloats, hn::Lt(draw, hn::Set(kBits, mask.threshold))), scale);
 }
 
 /// exp(x) for x up to 0. What is too small to matter becomes 0, as subnormal numbers are slow to multiply.
@@ -73,31 +73,100 @@ HWY_INLINE std::array<T, kRowPadding> paddedTail(const T* values, int64_t count)
     return tail;
 }
 
-/// Stores `compute(column, a vector of each input)` along a row of any length.
-template <class Output, class Compute, class... Inputs>
-HWY_INLINE void mapRow(Output* output, int64_t count, Compute compute, const Inputs*... inputs) {
-    const hn::Rebind<Output, FloatTag> outputs;
+/// Calls `visit(column, lanes in use, a vector of each input)` along a row of any length. Past the row's end
+/// the inputs are zero.
+template <class Visit, class... Inputs>
+HWY_INLINE void walkRow(int64_t count, Visit visit, const Inputs*... inputs) {
     int64_t column = 0;
     for (; column + lanes() <= count; column += lanes()) {
-        hn::StoreU(compute(column, loadLanes(inputs + column)...), outputs, output + column);
+        visit(column, lanes(), loadLanes(inputs + column)...);
     }
     if (column < count) {
-        std::array<Output, kRowPadding> tail{};
-        hn::StoreU(compute(column, loadLanes(paddedTail(inputs + column, count - column).data())...), outputs,
-                   tail.data());
-        std::copy_n(tail.begin(), count - column, output + column);
+        visit(column, count - column, loadLanes(paddedTail(inputs + column, count - column).data())...);
     }
 }
 
-void dropoutRow(const float* input, float* output, int64_t count, RowDropout dropout) {
-    mapRow(
-        output, count, [&](int64_t column, Floats values) HWY_ATTR { return drop(values, column, dropout); },
-        input);
+template <class Vector, class T>
+HWY_INLINE void storeLanes(Vector values, int64_t used, T* output) {
+    const hn::Rebind<T, FloatTag> tag;
+    if (used == lanes()) {
+        hn::StoreU(values, tag, output);
+    } else {
+        std::array<T, kRowPadding> tail{};
+        hn::StoreU(values, tag, tail.data());
+        std::copy_n(tail.begin(), used, output);
+    }
 }
 
-void addRow(const float* left, const float* right, float* output, int64_t count) {
+/// Stores `compute(column, a vector of each input)`.
+template <class Output, class Compute, class... Inputs>
+HWY_INLINE void mapRow(Output* output, int64_t count, Compute compute, const Inputs*... inputs) {
+    const auto store = [&](int64_t column, int64_t used, auto... values)
+                           HWY_ATTR { storeLanes(compute(column, values...), used, output + column); };
+    walkRow(count, store, inputs...);
+}
+
+/// The mean of `compute(a vector of each input)`.
+template <class Compute, class... Inputs>
+HWY_INLINE float meanOfRow(int64_t count, Compute compute, const Inputs*... inputs) {
+    Floats total = hn::Zero(kFloats);
+    const auto add = [&](int64_t, int64_t used, auto... values) HWY_ATTR {
+        total = hn::Add(total, hn::IfThenElseZero(hn::FirstN(kFloats, used), compute(values...)));
+    };
+    walkRow(count, add, inputs...);
+    return hn::GetLane(hn::SumOfLanes(kFloats, total)) / static_cast<float>(count);
+}
+
+HWY_FLATTEN void dropoutRow(const float* input, float* output, int64_t count, DropoutMask mask,
+                            uint32_t first) {
+    const auto dropped = [=](int64_t column, Floats values)
+                             HWY_ATTR { return hn::Mul(values, dropoutFactors(first + column, mask)); };
+    mapRow(output, count, dropped, input);
+}
+
+HWY_FLATTEN void addRow(const float* left, const float* right, float* output, int64_t count) {
     mapRow(
         output, count, [](int64_t, Floats a, Floats b) HWY_ATTR { return hn::Add(a, b); }, left, right);
+}
+
+HWY_FLATTEN void multiplyAddRow(const float* left, const float* right, const float* addend, float* output,
+                                int64_t count) {
+    const auto multiplyAdd = [](int64_t, Floats a, Floats b, Floats c)
+                                 HWY_ATTR { return hn::MulAdd(a, b, c); };
+    mapRow(output, count, multiplyAdd, left, right, addend);
+}
+
+HWY_FLATTEN void combineRowsRow(const float* factors, const float* rows, int64_t rowCount, const float* bias,
+                                float* output, int64_t count) {
+    for (int64_t row = 0; row < rowCount; ++row) {
+        const Floats factor = hn::Set(kFloats, factors[row]);
+        const auto add = [=](int64_t, Floats x, Floats sum) HWY_ATTR { return hn::MulAdd(factor, x, sum); };
+        mapRow(output, count, add, rows + row * count, row == 0 ? bias : output);
+    }
+}
+
+HWY_FLATTEN float standardiseRow(const float* input, float* output, int64_t count, float epsilon) {
+    const auto itself = [](Floats x) HWY_ATTR { return x; };
+    const Floats mean = hn::Set(kFloats, meanOfRow(count, itself, input));
+    const auto square = [=](Floats x) HWY_ATTR { return hn::Mul(hn::Sub(x, mean), hn::Sub(x, mean)); };
+    const float rstd = 1 / std::sqrt(meanOfRow(count, square, input) + epsilon);
+    const auto standard = [=](int64_t, Floats x)
+                              HWY_ATTR { return hn::Mul(hn::Sub(x, mean), hn::Set(kFloats, rstd)); };
+    mapRow(output, count, standard, input);
+    return rstd;
+}
+
+HWY_FLATTEN void normGradientRow(const float* standard, const float* weight, const float* outputGradient,
+                                 float* inputGradient, int64_t count, float rstd) {
+    const auto product = [](Floats a, Floats b) HWY_ATTR { return hn::Mul(a, b); };
+    const auto productOfThree = [](Floats a, Floats b, Floats c)
+                                    HWY_ATTR { return hn::Mul(hn::Mul(a, b), c); };
+    const Floats shift = hn::Set(kFloats, meanOfRow(count, product, weight, outputGradient));
+    const Floats slope = hn::Set(kFloats, meanOfRow(count, productOfThree, weight, outputGradient, standard));
+    const auto gradientAt = [=](int64_t, Floats x, Floats scale, Floats gradient) HWY_ATTR {
+        return hn::Mul(hn::NegMulAdd(x, slope, hn::MulSub(scale, gradient, shift)), hn::Set(kFloats, rstd));
+    };
+    mapRow(inputGradient, count, gradientAt, standard, weight, outputGradient);
 }
 
 /// The normal distribution's function at `x`, given `bell`, which is exp(-x^2 / 2). It is formula 7.1.26 of
@@ -117,25 +186,30 @@ HWY_INLINE Floats bellAt(Floats x) {
     return expOfNegative(hn::Mul(hn::Mul(x, x), hn::Set(kFloats, -0.5F)));
 }
 
-void geluRow(const float* input, float* output, int64_t count) {
+HWY_FLATTEN void geluRow(const float* input, float* output, int64_t count) {
     mapRow(
         output, count, [](int64_t, Floats x) HWY_ATTR { return hn::Mul(x, normalShareBelow(x, bellAt(x))); },
         input);
 }
 
-void geluGradientRow(const float* input, const float* incoming, float* output, int64_t count) {
-    const auto gradientAt = [](int64_t, Floats x, Floats gradient) HWY_ATTR {
+HWY_FLATTEN void geluWithGradientRow(const float* input, const float* outputGradient, float* output,
+                                     float* inputGradient, int64_t count, DropoutMask mask, uint32_t first) {
+    const auto both = [=](int64_t column, int64_t used, Floats x, Floats gradient) HWY_ATTR {
+        const Floats factors = dropoutFactors(first + column, mask);
         const Floats bell = bellAt(x);
+        const Floats share = normalShareBelow(x, bell);
         const Floats density = hn::Mul(bell, hn::Set(kFloats, 0.39894228F));  // 1 / sqrt(2 pi)
-        return hn::Mul(gradient, hn::MulAdd(x, density, normalShareBelow(x, bell)));
+        storeLanes(hn::Mul(hn::Mul(x, share), factors), used, output + column);
+        storeLanes(hn::Mul(hn::Mul(gradient, factors), hn::MulAdd(x, density, share)), used,
+                   inputGradient + column);
     };
-    mapRow(output, count, gradientAt, input, incoming);
+    walkRow(count, both, input, outputGradient);
 }
 
 using ShortTag = hn::Rebind<uint16_t, FloatTag>;
 using Fp16Tag = hn::Rebind<hwy::float16_t, FloatTag>;
 
-void widenRow(const uint16_t* input, float* output, int64_t count, Half type) {
+HWY_FLATTEN void widenRow(const uint16_t* input, float* output, int64_t count, Half type) {
     const auto widened = [type](int64_t, hn::Vec<ShortTag> halves) HWY_ATTR {
         return type == Half::Fp16 ? hn::PromoteTo(kFloats, hn::BitCast(Fp16Tag(), halves))
                                   : hn::BitCast(kFloats, hn::ShiftLeft<16>(hn::PromoteTo(kBits, halves)));
@@ -143,7 +217,7 @@ void widenRow(const uint16_t* input, float* output, int64_t count, Half type) {
     mapRow(output, count, widened, input);
 }
 
-void narrowRow(const float* input, uint16_t* output, int64_t count, Half type) {
+HWY_FLATTEN void narrowRow(const float* input, uint16_t* output, int64_t count, Half type) {
     const auto narrowed = [type](int64_t, Floats values) HWY_ATTR {
         if (type == Half::Fp16) {
             return hn::BitCast(ShortTag(), hn::DemoteTo(Fp16Tag(), values));
@@ -157,7 +231,7 @@ void narrowRow(const float* input, uint16_t* output, int64_t count, Half type) {
     mapRow(output, count, narrowed, input);
 }
 
-float attentionWeightsRow(float* scores, int64_t count, RowDropout dropout) {
+HWY_FLATTEN float attentionWeightsRow(float* scores, int64_t count, DropoutMask mask) {
     padScores(scores, count);
     Floats highest = hn::Set(kFloats, -INFINITY);
     for (int64_t column = 0; column < count; column += lanes()) {
@@ -173,19 +247,19 @@ float attentionWeightsRow(float* scores, int64_t count, RowDropout dropout) {
     total = hn::SumOfLanes(kFloats, total);
     const Floats scale = hn::Div(hn::Set(kFloats, 1.0F), total);
     for (int64_t column = 0; column < count; column += lanes()) {
-        hn::StoreU(drop(hn::Mul(hn::LoadU(kFloats, scores + column), scale), column, dropout), kFloats,
-                   scores + column);
+        const Floats weights = hn::Mul(hn::LoadU(kFloats, scores + column), scale);
+        hn::StoreU(hn::Mul(weights, dropoutFactors(column, mask)), kFloats, scores + column);
     }
     return hn::GetLane(highest) + std::log(hn::GetLane(total));
 }
 
-void attentionGradientRow(float* scores, float* gradient, int64_t count, float logSumExp, float outputDot,
-                          RowDropout dropout) {
+HWY_FLATTEN void attentionGradientRow(float* scores, float* gradient, int64_t count, float logSumExp,
+                                      float outputDot, DropoutMask mask) {
     padScores(scores, count);
     for (int64_t column = 0; column < count; column += lanes()) {
         const Floats weights =
             expOfNegative(hn::Sub(hn::LoadU(kFloats, scores + column), hn::Set(kFloats, logSumExp)));
-        const Floats kept = drop(weights, column, dropout);
+        const Floats kept = hn::Mul(weights, dropoutFactors(column, mask));
         const Floats shift = hn::Mul(weights, hn::Set(kFloats, outputDot));
         hn::StoreU(kept, kFloats, scores + column);
         hn::StoreU(hn::MulSub(kept, hn::LoadU(kFloats, gradient + column), shift), kFloats,
@@ -201,27 +275,51 @@ namespace wavtune::simd {
 
 HWY_EXPORT(dropoutRow);
 HWY_EXPORT(addRow);
+HWY_EXPORT(multiplyAddRow);
+HWY_EXPORT(combineRowsRow);
 HWY_EXPORT(geluRow);
-HWY_EXPORT(geluGradientRow);
+HWY_EXPORT(geluWithGradientRow);
+HWY_EXPORT(standardiseRow);
+HWY_EXPORT(normGradientRow);
 HWY_EXPORT(widenRow);
 HWY_EXPORT(narrowRow);
 HWY_EXPORT(attentionWeightsRow);
 HWY_EXPORT(attentionGradientRow);
 
-void dropout(const float* input, float* output, int64_t count, RowDropout dropout) {
-    HWY_DYNAMIC_DISPATCH(dropoutRow)(input, output, count, dropout);
+void dropout(const float* input, float* output, int64_t count, DropoutMask mask, uint32_t first) {
+    HWY_DYNAMIC_DISPATCH(dropoutRow)(input, output, count, mask, first);
 }
 
 void add(const float* left, const float* right, float* output, int64_t count) {
     HWY_DYNAMIC_DISPATCH(addRow)(left, right, output, count);
 }
 
+void multiplyAdd(const float* left, const float* right, const float* addend, float* output, int64_t count) {
+    HWY_DYNAMIC_DISPATCH(multiplyAddRow)(left, right, addend, output, count);
+}
+
+void combineRows(const float* factors, const float* rows, int64_t rowCount, const float* bias, float* output,
+                 int64_t count) {
+    HWY_DYNAMIC_DISPATCH(combineRowsRow)(factors, rows, rowCount, bias, output, count);
+}
+
 void gelu(const float* input, float* output, int64_t count) {
     HWY_DYNAMIC_DISPATCH(geluRow)(input, output, count);
 }
 
-void geluGradient(const float* input, const float* incoming, float* output, int64_t count) {
-    HWY_DYNAMIC_DISPATCH(geluGradientRow)(input, incoming, output, count);
+void geluWithGradient(const float* input, const float* outputGradient, float* output, float* inputGradient,
+                      int64_t count, DropoutMask mask, uint32_t first) {
+    HWY_DYNAMIC_DISPATCH(geluWithGradientRow)
+    (input, outputGradient, output, inputGradient, count, mask, first);
+}
+
+float standardise(const float* input, float* output, int64_t count, float epsilon) {
+    return HWY_DYNAMIC_DISPATCH(standardiseRow)(input, output, count, epsilon);
+}
+
+void normGradient(const float* standard, const float* weight, const float* outputGradient,
+                  float* inputGradient, int64_t count, float rstd) {
+    HWY_DYNAMIC_DISPATCH(normGradientRow)(standard, weight, outputGradient, inputGradient, count, rstd);
 }
 
 void widen(const uint16_t* input, float* output, int64_t count, Half type) {
@@ -232,13 +330,13 @@ void narrow(const float* input, uint16_t* output, int64_t count, Half type) {
     HWY_DYNAMIC_DISPATCH(narrowRow)(input, output, count, type);
 }
 
-float attentionWeights(float* scores, int64_t count, RowDropout dropout) {
-    return HWY_DYNAMIC_DISPATCH(attentionWeightsRow)(scores, count, dropout);
+float attentionWeights(float* scores, int64_t count, DropoutMask mask) {
+    return HWY_DYNAMIC_DISPATCH(attentionWeightsRow)(scores, count, mask);
 }
 
 void attentionGradient(float* scores, float* gradient, int64_t count, float logSumExp, float outputDot,
-                       RowDropout dropout) {
-    HWY_DYNAMIC_DISPATCH(attentionGradientRow)(scores, gradient, count, logSumExp, outputDot, dropout);
+                       DropoutMask mask) {
+    HWY_DYNAMIC_DISPATCH(attentionGradientRow)(scores, gradient, count, logSumExp, outputDot, mask);
 }
 
 }  // namespace wavtune::simd

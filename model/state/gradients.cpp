@@ -6,7 +6,8 @@
 
 namespace wavtune {
 
-Gradients::Gradients(const Sharding& sharding, at::ScalarType wireType) : sharding_(sharding) {
+Gradients::Gradients(const Sharding& sharding, at::ScalarType wireType)
+    : sharding_(sharding), isStale_(sharding.stages.size(), true) {
     const c10::Device device = sharding.backend.device();
     std::vector<int64_t> sizes = sharding.sliceSizes(/*trainedOnly=*/true);
     const int64_t largest = std::ranges::max(sizes) * sharding.parts();
@@ -16,7 +17,7 @@ Gradients::Gradients(const Sharding& sharding, at::ScalarType wireType) : shardi
     } else {
         std::vector<at::Tensor> own(sizes.size());
         for (const Stage* stage : sharding.stages) {
-            buffers_.push_back(at::zeros({sizes[stage->index()] * sharding.parts()}, device));
+            buffers_.push_back(at::empty({sizes[stage->index()] * sharding.parts()}, device));
             if (stage->trainable()) {
                 lend(stage->gradients(), buffers_.back());
                 own[stage->index()] = sharding.ownPartOf(buffers_.back(), *stage);
@@ -38,17 +39,22 @@ at::Tensor Gradients::bufferOf(const Stage& stage) const {
     return buffers_[isSharded() ? lane_ : stage.index()].narrow(0, 0, sharding_.wholeSize(stage));
 }
 
-void Gradients::open(const Stage& stage) {
+bool Gradients::open(const Stage& stage, bool hasClips) {
     if (!stage.trainable()) {
-        return;
+        return false;
     }
     if (reductions_.size() == 2) {
         settleOldest();
     }
     if (isSharded()) {
-        lend(stage.gradients(), bufferOf(stage).zero_());
+        lend(stage.gradients(), bufferOf(stage));
         slices_->prefetch(stage.index());
+    } else if (!isStale_[stage.index()]) {
+        return false;
     }
+    isStale_[stage.index()] = false;
+    bufferOf(stage).slice(0, hasClips ? stage.matrixSize() : 0).zero_();
+    return hasClips;
 }
 
 void Gradients::close(const Stage& stage, bool isLastPass) {
@@ -103,9 +109,8 @@ void Gradients::clear(const StageList& stages) {
     for (const Stage* stage : stages) {
         if (stage->trainable() && isSharded()) {
             slices_->clear(stage->index());
-        } else if (stage->trainable()) {
-            buffers_[stage->index()].zero_();
         }
+        isStale_[stage->index()] = true;
     }
 }
 

@@ -18,8 +18,9 @@ public:
     /// After finish(): this rank's part of the sums.
     Slices& slices() { return *slices_; }
 
-    /// Around each stage's backward pass. All ranks must make the same calls.
-    void open(const Stage& stage);
+    /// Around each stage's backward pass. All ranks must make the same calls. Returns whether the pass must
+    /// overwrite the matrices' gradients, which it is never asked to if it has no clips.
+    bool open(const Stage& stage, bool hasClips);
     void close(const Stage& stage, bool isLastPass);
 
     /// Waits for the sums. Summed over the ranks, the squares of the result's values are those of all
@@ -44,6 +45,7 @@ private:
     const Sharding& sharding_;
     std::unique_ptr<Slices> slices_;
     std::vector<at::Tensor> buffers_;  ///< by stage, or the two that all share
+    std::vector<bool> isStale_;        ///< by stage: its own buffer counts as zeros, whatever it holds
     std::vector<at::Tensor> wires_;    ///< two, unless the ranks exchange fp32
     std::deque<Reduction> reductions_;
     size_t lane_ = 0;  ///< which of two is next

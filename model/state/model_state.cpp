@@ -37,9 +37,10 @@ ModelState::ModelState(const Network& network, Backend& backend, Collectives& co
 
 void ModelState::loadWeights(const InitialWeights& initial) {
     beginActivity("loading the weights");
+    weights.finishPublishing();
     for (const Stage* stage : sharding.stages) {
         readSlice(sharding, *stage, weights.slices(), std::bind_front(&InitialWeights::read, &initial));
-        weights.publish(*stage);
+        weights.publish(*stage, /*isHalfCopyFresh=*/false);
     }
     weights.finishPublishing();
 }
@@ -60,6 +61,11 @@ void ModelState::loadMoments(const WeightStore& store) {
             load(*stage, *meanSquares, kMeanSquareSuffix);
         }
     }
+}
+
+void ModelState::onLeader(const std::function<void()>& work) {
+    weights.finishPublishing();
+    writer_.onLeader(work);
 }
 
 void ModelState::saveWeights(const fs::path& file) {

@@ -22,7 +22,7 @@ public:
     void loadMoments(const WeightStore& store);
 
     /// Runs `work` on the leader, where it may call the three below. A collective.
-    void onLeader(const std::function<void()>& work) { writer_.onLeader(work); }
+    void onLeader(const std::function<void()>& work);
     /// As HF loads them, so with LoRA's changes merged.
     void saveWeights(const fs::path& file);
     void saveUnmergedWeights(const fs::path& file);

@@ -3,76 +3,151 @@
 #include <ATen/ATen.h>
 
 namespace wavtune {
+namespace {
+
+void lendWeights(const Stage& stage, const at::Tensor& whole, const at::Tensor& half) {
+    lend(stage.weights(), whole);
+    if (stage.halfWeights().defined()) {
+        lend(stage.halfWeights(), half);
+    }
+}
+
+}  // namespace
 
 Weights::Weights(const Sharding& sharding) : sharding_(sharding) {
-    const c10::Device device = sharding.backend.device();
+    // Large enough for each of `stages`.
+    const auto allocateFor = [&sharding](const StageList& stages) {
+        int64_t size = 0;
+        int64_t halfSize = 0;
+        at::TensorOptions halfOptions;
+        for (const Stage* stage : stages) {
+            size = std::max(size, sharding.wholeSize(*stage));
+            if (stage->halfWeights().defined()) {
+                halfSize = std::max(halfSize, sharding.wholeSize(*stage));
+                halfOptions = stage->halfWeights().options();
+            }
+        }
+        return Buffers{at::empty({size}, sharding.backend.device()),
+                       halfSize > 0 ? at::empty({halfSize}, halfOptions) : at::Tensor()};
+    };
     if (isSharded()) {
-        const std::vector<int64_t> sizes = sharding.sliceSizes(/*trainedOnly=*/false);
-        slices_ = allocateSlices(sizes, sharding.weights, sharding.backend);
-        const int64_t largest = std::ranges::max(sizes) * sharding.parts();
-        buffers_ = {at::empty({largest}, device), at::empty({largest}, device)};
+        slices_ =
+            allocateSlices(sharding.sliceSizes(/*trainedOnly=*/false), sharding.weights, sharding.backend);
+        buffers_ = {allocateFor(sharding.stages), allocateFor(sharding.stages)};
         return;
     }
     std::vector<at::Tensor> own;
     for (const Stage* stage : sharding.stages) {
-        buffers_.push_back(at::zeros({sharding.wholeSize(*stage)}, device));
-        lend(stage->weights(), buffers_.back());
-        own.push_back(sharding.ownPartOf(buffers_.back(), *stage));
+        const Buffers& buffers = buffers_.emplace_back(allocateFor({stage}));
+        lendWeights(*stage, buffers.whole, buffers.half);
+        own.push_back(sharding.ownPartOf(buffers.whole, *stage));
     }
     slices_ = viewSlices(std::move(own));
 }
 
+at::Tensor Weights::ownHalfCopy(const Stage& stage) const {
+    return !isSharded() && stage.halfWeights().defined()
+               ? sharding_.ownPartOf(buffers_[stage.index()].half, stage)
+               : at::Tensor();
+}
+
 void Weights::beginRoute(StageList route) {
+    route_ = std::move(route);
+    next_ = 0;
     if (isSharded()) {
-        route_ = std::move(route);
-        next_ = 0;
         slices_->prefetch(route_.front()->index());
-        startGather(0);
+        prepare(0);
     }
 }
 
 void Weights::advance() {
+    const size_t place = next_++;
+    Buffers& buffers = buffersAt(place);
+    finishGather(buffers);
     if (!isSharded()) {
         return;
     }
-    if (next_ > 0) {
-        lend(route_[next_ - 1]->weights(), {});
+    if (place > 0) {
+        lendWeights(*route_[place - 1], {}, {});
     }
-    finishPublishing();
-    lend(route_[next_]->weights(), buffers_[next_ % 2]);
-    if (++next_ < route_.size()) {
-        startGather(next_);
+    lendWeights(*route_[place], buffers.whole, buffers.half);
+    if (next_ < route_.size()) {
+        prepare(next_);
     }
 }
 
 void Weights::endRoute() {
     if (isSharded()) {
-        lend(route_.back()->weights(), {});
+        lendWeights(*route_.back(), {}, {});
     }
 }
 
 // Three stages are under way at once: one computes, one is gathered, and one's slice leaves its offload.
-void Weights::startGather(size_t place) {
+void Weights::prepare(size_t place) {
     const Stage& stage = *route_[place];
     const at::Tensor own = slices_->take(stage.index());
     if (place + 1 < route_.size()) {
         slices_->prefetch(route_[place + 1]->index());
     }
-    pending_.push_back(
-        sharding_.collectives.startGather(buffers_[place % 2].narrow(0, 0, sharding_.wholeSize(stage)), own));
+    startGather(stage, own, buffersAt(place), /*isHalfCopyFresh=*/false);
 }
 
-void Weights::publish(const Stage& stage) {
-    if (!isSharded() && sharding_.parts() > 1) {
-        pending_.push_back(
-            sharding_.collectives.startGather(buffers_[stage.index()], slices_->take(stage.index())));
+void Weights::startGather(const Stage& stage, const at::Tensor& own, Buffers& buffers, bool isHalfCopyFresh) {
+    Collectives& group = sharding_.collectives;
+    const auto gather = [&](const at::Tensor& buffer, const at::Tensor& part) {
+        if (isSharded() || sharding_.parts() > 1) {
+            buffers.gather = group.startGather(buffer.narrow(0, 0, sharding_.wholeSize(stage)), part);
+        }
+    };
+    if (!stage.halfWeights().defined()) {
+        gather(buffers.whole, own);
+        return;
+    }
+    const at::Tensor ownHalf = sharding_.ownPartOf(buffers.half, stage);
+    if (!isHalfCopyFresh) {
+        ownHalf.copy_(own);
+    }
+    // The biases and norms come last, so all or most are in the last rank's slice.
+    const auto tailIn = [&stage](const at::Tensor& slice, int64_t sliceStart) {
+        return slice.slice(0, std::max<int64_t>(0, stage.matrixSize() - sliceStart));
+    };
+    if (const int64_t start = sharding_.ownStart(stage); isSharded()) {
+        tailIn(sharding_.ownPartOf(buffers.whole, stage), start).copy_(tailIn(own, start));
+    }
+    gather(buffers.half, ownHalf);
+    const int64_t size = sharding_.sliceSize(stage);
+    for (int64_t root = stage.matrixSize() / size; sharding_.parts() > 1 && root < sharding_.parts();
+         ++root) {
+        const at::Tensor tail = tailIn(buffers.whole.narrow(0, root * size, size), root * size);
+        std::ranges::move(group.startBroadcast(tail, static_cast<int>(root)),
+                          std::back_inserter(buffers.gather));
+    }
+}
+
+void Weights::finishGather(Buffers& buffers) {
+    if (!buffers.gather.empty()) {
+        sharding_.collectives.finish(std::exchange(buffers.gather, {}));
+    }
+}
+
+void Weights::publish(const Stage& stage, bool isHalfCopyFresh) {
+    stage.forgetDerivedWeights();
+    if (!isSharded()) {
+        startGather(stage, slices_->take(stage.index()), buffers_[stage.index()], isHalfCopyFresh);
     }
     slices_->putBack(stage.index());
 }
 
+void Weights::gatherAgain(const Stage& stage) {
+    if (!isSharded()) {
+        finishGather(buffers_[stage.index()]);
+        publish(stage, /*isHalfCopyFresh=*/false);
+    }
+}
+
 void Weights::finishPublishing() {
-    for (const Collectives::Pending& gather : std::exchange(pending_, {})) {
-        sharding_.collectives.finish(gather);
+    for (Buffers& buffers : buffers_) {
+        finishGather(buffers);
     }
 }
 

@@ -6,7 +6,6 @@
 #include "core/base/activity.h"
 #include "core/base/wording.h"
 #include "core/plan/plan.h"
-#include "model/engine/arithmetic.h"
 
 namespace wavtune {
 namespace {
@@ -41,7 +40,8 @@ void recoverFromOverflow(const Rank& rank, const StageWalk& walk) {
     }
     const auto [stage, clips] = std::ranges::min(rank.gather(own));
     rank.settings.fp32Stages.push_back(static_cast<int64_t>(stage));
-    chooseArithmetic(rank.network, rank.settings, rank.backend, rank.events);
+    rank.network.stage(stage).fallBackToFp32();
+    rank.state.weights.gatherAgain(rank.network.stage(stage));
     if (rank.leads()) {
         rank.events.warning(
             fmt::format("fp16 overflowed in {}, on {}. From now on that stage computes in fp32.",

@@ -9,7 +9,7 @@ namespace {
 uint64_t encoderKeyOf(const Rank& rank) {
     const Stage& encoder = rank.network.stage(0);
     const InitialWeights weights = rank.job.initialWeights();
-    uint64_t key = RandomKey(static_cast<int64_t>(encoder.arithmetic().type))
+    uint64_t key = RandomKey(static_cast<int64_t>(encoder.computeType()))
                        .with(static_cast<int64_t>(rank.network.config().convActivation))
                        .with(static_cast<int64_t>(rank.network.device().type()))
                        .bits();

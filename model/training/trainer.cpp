@@ -4,7 +4,9 @@
 #include "core/base/stopwatch.h"
 #include "core/job/hf_checkpoint.h"
 #include "core/job/run_recorder.h"
-#include "model/engine/arithmetic.h"
+#include "model/engine/kernel_choice.h"
+#include "model/engine/kernel_ranges.h"
+#include "model/kernels/reference/reference.h"
 #include "model/training/evaluator.h"
 #include "model/training/updater.h"
 
@@ -181,13 +183,19 @@ bool carryOut(const Job& job, Backend& backend, Collectives& collectives) {
     }
     beginActivity("setting up the model");
     const ModelConfig config = job.config();
-    Network network(config, config.classifies() ? 0 : job.model.vocabulary.blank(), backend.device(),
-                    trainedPartOf(job.options, !job.train.empty()));
-    chooseArithmetic(network, settings, backend, events);
+    KernelRanges ranges(backend, /*mayTime=*/collectives.rank() == 0);
+    const KernelTable kernels =
+        job.options.text("kernels") == "aten"
+            ? reference::kernelsFor(backend.device())
+            : chooseKernels(backend, config, scalarTypeOf(settings.precision), events);
+    Network network(config, config.classifies() ? 0 : job.model.vocabulary.blank(),
+                    trainedPartOf(job.options, !job.train.empty()), ranges.around(kernels), settings);
     ModelState state(network, backend, collectives, settings, job.options.text("nvme_path"));
     state.loadWeights(job.initialWeights());
     const Rank rank{job, backend, collectives, network, state, settings, events};
-    return Trainer(rank).run();
+    const bool hasFinished = Trainer(rank).run();
+    ranges.writeTimes();
+    return hasFinished;
 }
 
 }  // namespace wavtune

@@ -22,7 +22,8 @@ Updater::Updater(const Rank& rank)
       profile_(rank.leads() && rank.job.options.flag("profile")
                    ? std::make_unique<Profile>(rank.network.device())
                    : nullptr),
-      optimizer_(rank.state, rank.job.options, rank.job.state.adamSteps, profile_.get()),
+      optimizer_(rank.state, rank.network.kernels(), rank.job.options, rank.job.state.adamSteps,
+                 profile_.get()),
       lossScale_(lossScaleOf(rank.job.options, rank.job.state.lossScale)),
       gauge_(rank),
       features_(rank, schedule_.totalSteps(), sampler_.updatesPerEpoch()),

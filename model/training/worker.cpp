@@ -8,6 +8,7 @@
 #include "core/launch/worker_link.h"
 #include "model/distributed/collectives.h"
 #include "model/doctor/collective_checks.h"
+#include "model/doctor/kernel_checks.h"
 #include "model/training/trainer.h"
 
 namespace wavtune {
@@ -58,7 +59,12 @@ bool runErrand(Errand errand, const WorkerLink& link, Backend& backend, Collecti
         beginActivity("reading the job");
         return carryOut(link.receiveJob(), backend, collectives);
     }
-    link.answer(examineCollectives(collectives, backend.device(), errand == Errand::CheckCollectives));
+    const bool isThorough = errand == Errand::CheckCollectives;
+    CollectiveFindings findings = examineCollectives(collectives, backend.device(), isThorough);
+    if (isThorough) {
+        std::ranges::move(examineKernels(backend, collectives), std::back_inserter(findings.checks));
+    }
+    link.answer(findings);
     return true;
 }
 

@@ -1,8 +1,8 @@
 #include <QRegularExpression>
 
 #include "core/plan/plan.h"
+#include "tests/commands/streams/simulated_cards.h"
 #include "tests/commands/workbench.h"
-#include "tests/support/scoped_environment.h"
 
 namespace wavtune::test {
 
@@ -39,6 +39,8 @@ class AcceleratorTest : public QObject {
 
 private slots:
     void initTestCase() {
+        // Heads 8 wide, which the kernels for packed clips take.
+        writeTinyModel(bench_.model, with(tinyConfig(ModelStyle::GroupNorm), {{"num_attention_heads", 3}}));
         train(simulated("cpu", {{"devices", "cpu"}, {"per_device_train_batch_size", 10}}));
         // In the proportions of a real model, so that state and activations both count.
         writeTinyModel(bench_ / "wider",
@@ -50,13 +52,7 @@ private slots:
                                                                 {"attention_dropout", 0.1}}));
     }
 
-    void init() {
-        environment_.emplace();
-        environment_->set("LD_LIBRARY_PATH", siblingProgram("stand_ins"));
-        environment_->set("WAVTUNE_DEVICE_MODULE", siblingProgram("stand_ins/libstand_in_accelerator.so"));
-        environment_->set("CUDA_VISIBLE_DEVICES", std::nullopt);
-        environment_->set("STAND_IN_NVML_CAPABILITY", "80");
-    }
+    void init() { useSimulatedCards(environment_.emplace()); }
 
     void cleanup() { environment_.reset(); }
 
@@ -121,7 +117,7 @@ private slots:
         QFETCH(int, stage);
         QFETCH(QString, direction);
         const std::string name = QTest::currentDataTag();
-        // The kernel's check and the rehearsal make four calls, so the ninth is in the second update or so.
+        // The kernel's check and the rehearsal make five calls, so the ninth is in the second update or so.
         environment_->set("SIMULATED_FAULT",
                           fmt::format("{}_memory {} 9", direction.toStdString(), stage % 2));
         const Json hardware = {{"zero_stage", stage},
@@ -173,21 +169,93 @@ private slots:
         }
     }
 
-    void aDeviceSideAssertEndsAllRanksAndIsNotRetried() {
-        environment_->set("SIMULATED_FAULT", "forward_assert 1 6");
-        const Outcome outcome = runWavtune(commandLine("train", simulated("assert", {{"layerdrop", 0}})));
+    void aDeviceSideAssertThatComesAgainEndsAllRanks() {
+        environment_->set("SIMULATED_FAULT", "forward_assert 1 2");
+        const Outcome outcome =
+            runWavtune(commandLine("train", simulated("assert", {{"layerdrop", 0}, {"kernels", "aten"}})));
         QCOMPARE(outcome.status, 1);
         const std::string cause = eventsOf<ErrorEvent>(bench_ / "assert").at(0).message;
-        for (const char* part : {"rank 1 ", "device-side assert", "layer 1", ".wav"}) {
+        for (const char* part : {"rank 1 ", "device-side assert", "layer ", ".wav"}) {
             VERIFY_CONTAINS(cause, part);
         }
         QVERIFY(outcome.err.find("memory.") == std::string::npos);
     }
 
-    void aKernelThatRedrawsItsMasksIsReplaced() {
-        environment_->set("SIMULATED_FAULT", "backward_masks 0 0");
-        const Json alone = {{"devices", "2"}, {"attention_dropout", 0.1}, {"max_steps", 1}};
-        VERIFY_CONTAINS(train(simulated("masks", alone)).err, "its backward pass draws other dropout masks");
+    void aFaultyKernelNeverCostsTheRun_data() {
+        QTest::addColumn<QString>("fault");
+        QTest::addColumn<QString>("warning");
+        QTest::newRow("does not compile")
+            << "kernel_syntax 1 0"
+            << "for ctc_loss, which fails its check on this device: it does not compile";
+        QTest::newRow("draws other masks") << "backward_masks 0 0"
+                                           << "its backward pass draws other dropout masks";
+        QTest::newRow("faults in its check") << "kernel_address 1 3"
+                                             << "illegal memory access";
+        QTest::newRow("faults in an update") << "kernel_address 0 200"
+                                             << "illegal memory access";
+    }
+
+    void aFaultyKernelNeverCostsTheRun() {
+        QFETCH(QString, fault);
+        QFETCH(QString, warning);
+        environment_->set("SIMULATED_FAULT", fault.toStdString());
+        const std::string name = QTest::currentDataTag();
+        VERIFY_CONTAINS(train(simulated(name)).err, warning.toStdString());
+        VERIFY_NO_FAULT(mismatchWithCpu(name));
+    }
+
+    void theEmulatorFindsAMissingBarrierAndAStrayIndex() {
+        // Rows that take several warps.
+        writeTinyModel(bench_ / "wide rows", with(tinyConfig(ModelStyle::GroupNorm),
+                                                  {{"hidden_size", 320}, {"num_hidden_layers", 1}}));
+        const Json run = {{"model_name_or_path", bench_ / "wide rows"},
+                          {"devices", "2"},
+                          {"max_steps", 1},
+                          {"per_device_train_batch_size", 1}};
+        environment_->set("SIMULATED_FAULT", "kernel_barrier 0 0");
+        VERIFY_CONTAINS(train(simulated("barrier", run)).err, "for add_norm, which fails its check");
+        environment_->set("SIMULATED_FAULT", "kernel_stray 0 0");
+        environment_->set("LD_PRELOAD", WAVTUNE_ASAN_PRELOAD);
+        environment_->set("ASAN_OPTIONS", "detect_leaks=0");
+        VERIFY_CONTAINS(runWavtune(commandLine("train", simulated("stray", run))).err,
+                        "heap-buffer-overflow");
+    }
+
+    void halfPrecisionDoesNotDependOnTheSharding() {
+        const auto trainAt = [this](int stage) {
+            const std::string name = fmt::format("half at stage {}", stage);
+            train(simulated(name, {{"precision", "bf16"},
+                                   {"reduce_precision", "fp32"},
+                                   {"zero_stage", stage},
+                                   {"offload_param", stage == 3 ? "cpu" : "none"}}));
+            return bench_.weightsOf(name);
+        };
+        const Tensors unsharded = trainAt(0);
+        for (int stage = 1; stage <= 3; ++stage) {
+            VERIFY_NO_FAULT(weightMismatch(trainAt(stage), unsharded));
+        }
+    }
+
+    void attentionDropoutOnAT4NeedsNoLaunchesForEachClip() {
+        environment_->set("STAND_IN_NVML_CAPABILITY", std::nullopt);
+        std::vector<SpokenText> rows;
+        const auto kernelsWith = [&](int clips) {
+            while (std::ssize(rows) < clips) {
+                rows.push_back({bench_ / fmt::format("similar {}.wav", rows.size()), "AB"});
+                writeAudio(rows.back().audio, speak("AB", 9000 + 200 * std::ssize(rows)));
+            }
+            return countIn("kernels", fmt::format("T4 with {}", clips),
+                           {{"train_file", writeManifest(bench_ / "similar.jsonl", rows)},
+                            {"devices", "2"},
+                            {"precision", "fp16"},
+                            {"loss_scale", 1},
+                            {"attention_dropout", 0.1},
+                            {"max_steps", 1},
+                            {"per_device_train_batch_size", clips},
+                            {"layerdrop", 0}});
+        };
+        const int kernels = kernelsWith(2);
+        QCOMPARE(kernelsWith(9), kernels);
     }
 
     void theHostWaitsOnceAnUpdate() {
@@ -209,6 +277,7 @@ private slots:
                 return countIn("kernels", fmt::format("{} with {}", model, clips),
                                {{"model_name_or_path", bench_ / model},
                                 {"devices", "2"},
+                                {"precision", "bf16"},
                                 {"max_steps", 1},
                                 {"max_train_samples", clips},
                                 {"per_device_train_batch_size", clips},

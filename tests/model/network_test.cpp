@@ -3,9 +3,9 @@
 #include <ATen/ATen.h>
 
 #include "core/data/dataset.h"
-#include "model/engine/arithmetic.h"
+#include "model/engine/kernel_choice.h"
 #include "model/engine/stage_walk.h"
-#include "model/kernels/attention.h"
+#include "model/kernels/reference/reference.h"
 #include "tests/model/test_devices.h"
 #include "tests/support/hf_clips.h"
 #include "tests/support/suite.h"
@@ -24,27 +24,33 @@ std::vector<float> floatsOf(const at::Tensor& tensor) {
 
 /// A network with its state, on a lone rank.
 struct Rig {
-    Rig(const ModelConfig& config, Backend& backend, const EngineSettings& settings)
+    Rig(const ModelConfig& config, Backend& backend, const KernelTable& kernels,
+        const EngineSettings& settings)
         : collectives(backend, WorkerSetup()),
-          network(config, 0, backend.device(), Trained()),
-          state(network, backend, collectives, settings, {}) {
-        chooseArithmetic(network, settings, backend, reporter);
-    }
+          network(config, 0, Trained(), kernels, settings),
+          state(network, backend, collectives, settings, {}) {}
 
-    RecordingReporter reporter;
     Collectives collectives;
     Network network;
     ModelState state;
 };
 
 std::unique_ptr<Rig> loadNetwork(const fs::path& folder, c10::Device device,
-                                 const Json& changes = Json::object(), const EngineSettings& settings = {}) {
+                                 const Json& changes = Json::object(), const EngineSettings& settings = {},
+                                 const std::function<void(KernelTable&)>& changeKernels = {}) {
     Json json = readJsonObject(folder / "config.json");
     json.update(changes);
     const ModelConfig config(json, "config.json");
     std::vector<int64_t> headRows(config.classes);
     std::iota(headRows.begin(), headRows.end(), 0);
-    auto rig = std::make_unique<Rig>(config, testBackend(!device.is_cpu()), settings);
+    Backend& backend = testBackend(!device.is_cpu());
+    RecordingReporter reporter;
+    KernelTable kernels = chooseKernels(backend, config, scalarTypeOf(settings.precision), reporter);
+    TORCH_CHECK(reporter.warnings.empty(), reporter.warnings);
+    if (changeKernels) {
+        changeKernels(kernels);
+    }
+    auto rig = std::make_unique<Rig>(config, backend, kernels, settings);
     rig->state.loadWeights(InitialWeights(openModelWeights(folder), folder, config, headRows, RandomKey()));
     return rig;
 }
@@ -55,6 +61,25 @@ at::Tensor allGradients(Rig& rig) {
         buffers.push_back(rig.state.gradients.slices().take(stage->index()));
     }
     return at::cat(buffers);
+}
+
+/// By HF's names.
+std::map<std::string, at::Tensor> resultsOf(const Network& network, const Boundary& output) {
+    std::map<std::string, at::Tensor> results = {{"logits", output[kLogits]},
+                                                 {"losses", output[kClipLosses]}};
+    for (const Stage* stage : network.stages()) {
+        for (const TensorLayout& tensor : stage->layout().tensors) {
+            results[tensor.name] = viewOf(tensor, stage->gradients());
+        }
+    }
+    return results;
+}
+
+Json alignedKeys() {
+    return {{"hidden_size", 128},
+            {"intermediate_size", 264},
+            {"num_hidden_layers", 2},
+            {"conv_dim", std::vector(7, 16)}};
 }
 
 }  // namespace
@@ -68,6 +93,9 @@ class NetworkTest : public QObject {
     const std::map<std::string, Json> changesByModel_ = {
         {"group", Json::object()},
         {"layer", Json::object()},
+        // Heads and channels of a multiple of 8, which a GPU's fused attention and its widest loads take.
+        {"group, aligned", alignedKeys()},
+        {"layer, aligned", alignedKeys()},
         {"group, masked", {{"mask_time_prob", 0.3}, {"mask_feature_prob", 0.3}}},
         {"layer, masked", {{"mask_time_prob", 0.3}}},
         {"group, hubert", {{"model_type", "hubert"}, {"feat_proj_layer_norm", false}}},
@@ -153,26 +181,20 @@ private slots:
             for (LoadedClip& clip : clips) {
                 clip.labels = network->network.config().classifies() ? std::vector{clip.index} : clip.labels;
             }
-            const Boundary output = backpropagate(*network, clips, /*recompute=*/false);
-            std::map<std::string, at::Tensor> actual = {{"logits", output[kLogits]},
-                                                        {"losses", output[kClipLosses]}};
-            for (const Stage* stage : network->network.stages()) {
-                for (const TensorLayout& tensor : stage->layout().tensors) {
-                    actual[tensor.name] = viewOf(tensor, stage->gradients());
-                }
-            }
+            const auto actual =
+                resultsOf(network->network, backpropagate(*network, clips, /*recompute=*/false));
             const Tensors expected = readTensors(scratch_ / name / "expected");
             QCOMPARE(actual.size(), expected.size());
             for (const auto& [key, tensor] : expected) {
-                if (gpu && key.ends_with("k_proj.bias")) {
-                    // Its true gradient is zero, and a GPU's rounding noise is above the 1e-7 that a CPU
-                    // keeps to.
-                    QVERIFY(actual.at(key).norm().item<double>() < 1e-6);
+                if (const bool isWide = name.ends_with("aligned");
+                    (gpu || isWide) && key.ends_with("k_proj.bias")) {
+                    // Its true gradient is zero. The rounding noise of a GPU, or of a wider model, HF's too,
+                    // is above the 1e-7 that the others keep to.
+                    QVERIFY(actual.at(key).norm().item<double>() < (isWide ? 1e-5 : 1e-6));
                     continue;
                 }
                 // At a loss of 500, rounding in fp32 moves CTC's own gradient by 4e-5 on each side, and sums
-                // that cancel
-                // magnify that.
+                // that cancel magnify that.
                 const double tolerance = key == "logits" || key == "losses" ? 1e-4 : 3e-4;
                 const std::string fault = normMismatch(floatsOf(actual.at(key)), tensor.values, tolerance);
                 faults += fault.empty() ? "" : fmt::format("{}: {} is {}\n", name, key, fault);
@@ -213,30 +235,60 @@ private slots:
         }
     }
 
-    void halfPrecisionIsNearFp32_data() { addDeviceRows(); }
-    void halfPrecisionIsNearFp32() {
+    void handWrittenGradientsEqualAtensWithDropout_data() { addDeviceRows(); }
+    void handWrittenGradientsEqualAtensWithDropout() {
         FETCH_DEVICE();
-        for (const std::string name : {"group", "layer", "layer, wavlm", "layer, adapters"}) {
-            // Heads 8 wide, which a GPU's fused kernels take. WavLM's weights fix their number.
-            const Json changes = name.ends_with("wavlm") ? Json::object() : Json{{"num_attention_heads", 3}};
-            const auto exact = loadNetwork(scratch_ / name, device, changes);
-            backpropagate(*exact, clips_, false);
-            // Some dozens of roundings to 8 and to 11 bits.
-            for (const auto& [precision, tolerance] :
-                 {std::pair(Precision::Bf16, 0.1), std::pair(Precision::Fp16, 0.015)}) {
-                const auto half = loadNetwork(scratch_ / name, device, changes, {.precision = precision});
-                backpropagate(*half, clips_, false);
-                const std::vector<float> gradients = floatsOf(allGradients(*half));
-                VERIFY_NO_FAULT(normMismatch(gradients, floatsOf(allGradients(*exact)), tolerance));
-                QVERIFY(!normMismatch(gradients, floatsOf(allGradients(*exact)), 1e-5).empty());
-                QVERIFY(half->reporter.warnings.empty());
+        const Json dropouts = {{"activation_dropout", 0.2},
+                               {"hidden_dropout", 0.3},
+                               {"feat_proj_dropout", 0.1},
+                               {"final_dropout", 0.1}};
+        for (const char* name : {"group", "layer, aligned"}) {
+            const auto own = loadNetwork(scratch_ / name, device, dropouts);
+            const auto plain =
+                loadNetwork(scratch_ / name, c10::kCPU, dropouts, {},
+                            [](KernelTable& kernels) { kernels = reference::kernelsFor(c10::kCPU); });
+            // The second pass adds to what the first has overwritten.
+            for (int pass = 0; pass < 2; ++pass) {
+                backpropagate(*own, clips_, false);
             }
+            backpropagate(*plain, clips_, false);
+            VERIFY_NO_FAULT(
+                normMismatch(floatsOf(allGradients(*own) / 2), floatsOf(allGradients(*plain)), 3e-4));
         }
     }
 
+    void eachTensorInHalfPrecisionIsNearHfsFp32_data() { addDeviceRows(); }
+    void eachTensorInHalfPrecisionIsNearHfsFp32() {
+        FETCH_DEVICE();
+        std::string faults;
+        for (const char* name :
+             {"group", "layer", "group, aligned", "layer, aligned", "layer, wavlm", "layer, adapters"}) {
+            const Tensors expected = readTensors(scratch_ / name / "expected");
+            // Some dozens of roundings to 8 and to 11 bits.
+            for (const auto& [precision, tolerance] :
+                 {std::pair(Precision::Bf16, 0.1), std::pair(Precision::Fp16, 0.015)}) {
+                const auto half =
+                    loadNetwork(scratch_ / name, device, Json::object(), {.precision = precision});
+                const auto actual = resultsOf(half->network, backpropagate(*half, clips_, false));
+                QVERIFY(
+                    !normMismatch(floatsOf(actual.at("logits")), expected.at("logits").values, 1e-5).empty());
+                for (const auto& [key, tensor] : expected) {
+                    // WavLM's gate has two scales, and the gradient of each is a sum that nearly cancels.
+                    const double allowed = key.ends_with("gru_rel_pos_const") ? 3 * tolerance : tolerance;
+                    const std::string fault = normMismatch(floatsOf(actual.at(key)), tensor.values, allowed);
+                    // The true gradient of the keys' bias is zero.
+                    if (!fault.empty() && !key.ends_with("k_proj.bias")) {
+                        faults +=
+                            fmt::format("{} in {}: {} is {}\n", name, Json(precision).dump(), key, fault);
+                    }
+                }
+            }
+        }
+        VERIFY_NO_FAULT(faults);
+    }
+
     void zeroStage3HoldsTwoStagesEvenWithoutCheckpointing() {
-        const auto rig = loadNetwork(scratch_ / "group", testDevice(false), Json::object(), {.zeroStage = 3});
-        const StageList stages = rig->network.stages();
+        StageList stages;
         std::set<const void*> buffers;
         std::vector<int64_t> lentAtOnce;
         const auto look = [&] {
@@ -248,15 +300,19 @@ private slots:
                 }
             }
         };
-        const auto spy = [&](const at::Tensor& qkv, const Packing& clips, int64_t heads,
-                             const Dropout& dropout) {
-            look();
-            qkv.register_hook([&](const at::Tensor&) { look(); });
-            return attendOnCpu(qkv, clips, heads, dropout);
+        const auto spy = [&look](KernelTable& kernels) {
+            kernels.attention = [&look, attention = kernels.attention](const Attention& call) {
+                look();
+                const Differentiable attended = attention(call);
+                return Differentiable{attended.output, [&look, attended](const at::Tensor& gradient) {
+                                          look();
+                                          return attended.backward(gradient);
+                                      }};
+            };
         };
-        for (const Stage* stage : stages) {
-            rig->network.stage(stage->index()).setArithmetic({at::kFloat, {"spy", spy}});
-        }
+        const auto rig =
+            loadNetwork(scratch_ / "group", testDevice(false), Json::object(), {.zeroStage = 3}, spy);
+        stages = rig->network.stages();
         backpropagate(*rig, clips_, /*recompute=*/false);
         // Three layers, there and back. The second buffer is the one that the next stage is gathered into.
         QCOMPARE(lentAtOnce, std::vector<int64_t>(6, 1));

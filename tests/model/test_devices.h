@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/files.h"
 #include "model/device/backend.h"
 #include "tests/support/devices.h"
 
@@ -17,7 +18,10 @@ inline c10::Device testDevice(bool gpu) {
 
 inline void addDeviceRows() {
     QTest::addColumn<bool>("gpu");
-    QTest::newRow("cpu") << false;
+    // The runs on the simulated accelerator would only repeat that row.
+    if (environmentValue("WAVTUNE_DEVICE_MODULE").empty()) {
+        QTest::newRow("cpu") << false;
+    }
     QTest::newRow("gpu") << true;
 }
 

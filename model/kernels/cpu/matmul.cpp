@@ -1,8 +1,8 @@
-#include "model/kernels/product.h"
-
 #include <ATen/ATen.h>
-#include <ATen/core/dispatch/Dispatcher.h>
 #include <torch/csrc/autograd/functions/utils.h>
+
+#include "model/kernels/cpu/cpu_kernels.h"
+#include "model/kernels/reference/reference.h"
 
 namespace at::native {
 /// `result = beta * result + alpha * left * right`. LibTorch exports it, but ships no header for it, and its
@@ -11,22 +11,17 @@ namespace at::native {
 void mkldnn_matmul(const Tensor& left, const Tensor& right, const Tensor& result, float beta, float alpha);
 }  // namespace at::native
 
-namespace wavtune {
+namespace wavtune::cpu {
 namespace {
-
-/// `mkldnn_matmul` makes this check in fp32 too. It fails if ONEDNN_MAX_CPU_ISA hides AVX-512.
-bool isOneDnnUsable() {
-    const auto check = c10::Dispatcher::singleton().findSchema({"mkldnn::_is_mkldnn_bf16_supported", ""});
-    return check && check->typed<bool()>().call();
-}
 
 /// ATen gives fp32 products to MKL, which leaves AVX-512 unused on AMD's CPUs. oneDNN is twice as fast there.
 bool suitsOneDnn(const at::Tensor& left, const at::Tensor& right, const at::Tensor& addend) {
+    // `mkldnn_matmul` asks for AVX-512 in fp32 too.
     static const bool isOneDnnFaster =
-        isOneDnnUsable() && __builtin_cpu_is("amd") && __builtin_cpu_supports("avx512f");
+        reference::oneDnnHasAvx512() && __builtin_cpu_is("amd") && __builtin_cpu_supports("avx512f");
     // oneDNN generates code for each new shape, which takes longer than a product of fewer terms.
     constexpr int64_t kLeastTerms = int64_t{1} << 24;
-    return isOneDnnFaster && left.is_cpu() && left.scalar_type() == at::kFloat &&
+    return isOneDnnFaster && left.scalar_type() == at::kFloat &&
            left.numel() * right.size(1) >= kLeastTerms &&
            !torch::autograd::compute_requires_grad(left, right, addend);
 }
@@ -38,9 +33,10 @@ at::Tensor withoutGaps(const at::Tensor& matrix) {
 
 }  // namespace
 
-at::Tensor productOf(const at::Tensor& left, const at::Tensor& right, const at::Tensor& bias) {
+at::Tensor matmul(const Matmul& product) {
+    const auto& [left, right, bias] = product;
     if (!suitsOneDnn(left, right, bias)) {
-        return bias.defined() ? at::addmm(bias, left, right) : left.mm(right);
+        return reference::matmul(product);
     }
     at::Tensor result = at::empty({left.size(0), right.size(1)});
     if (bias.defined()) {
@@ -50,12 +46,13 @@ at::Tensor productOf(const at::Tensor& left, const at::Tensor& right, const at::
     return result;
 }
 
-void addProduct(const at::Tensor& sum, const at::Tensor& left, const at::Tensor& right) {
+void addMatmul(const AddMatmul& product) {
+    const auto& [sum, left, right, overwrites] = product;
     if (suitsOneDnn(left, right, sum) && sum.is_contiguous()) {
-        at::native::mkldnn_matmul(withoutGaps(left), withoutGaps(right), sum, 1, 1);
+        at::native::mkldnn_matmul(withoutGaps(left), withoutGaps(right), sum, overwrites ? 0 : 1, 1);
     } else {
-        sum.addmm_(left, right);
+        reference::addMatmul(product);
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::cpu

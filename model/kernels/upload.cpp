@@ -1,16 +1,16 @@
-#include "model/device/upload.h"
-
-#include <algorithm>
+#include "model/kernels/upload.h"
 
 #include <ATen/ATen.h>
 
 namespace wavtune {
 
-at::Tensor upload(const void* values, int64_t count, at::ScalarType type, c10::Device device) {
+at::Tensor stagingBuffer(int64_t count, at::ScalarType type, c10::Device device) {
     // ATen does not hand a pinned block out again before the copies from it have ended.
-    const at::Tensor onHost = at::empty({count}, at::dtype(type).pinned_memory(!device.is_cpu()));
-    std::copy_n(static_cast<const char*>(values), onHost.nbytes(), static_cast<char*>(onHost.data_ptr()));
-    return onHost.to(device, /*non_blocking=*/true);
+    return at::empty({count}, at::dtype(type).pinned_memory(!device.is_cpu()));
+}
+
+at::Tensor upload(const at::Tensor& staged, c10::Device device) {
+    return staged.to(device, /*non_blocking=*/true);
 }
 
 at::Tensor download(const at::Tensor& values) {

@@ -6,12 +6,17 @@
 
 namespace wavtune {
 
+/// Host memory, to be filled and then uploaded with no further copy.
+at::Tensor stagingBuffer(int64_t count, at::ScalarType type, c10::Device device);
+
 /// Copies values to a device without making the host wait.
-at::Tensor upload(const void* values, int64_t count, at::ScalarType type, c10::Device device);
+at::Tensor upload(const at::Tensor& staged, c10::Device device);
 
 template <class T>
 at::Tensor upload(const std::vector<T>& values, c10::Device device) {
-    return upload(values.data(), std::ssize(values), c10::CppTypeToScalarType<T>::value, device);
+    const at::Tensor staged = stagingBuffer(std::ssize(values), c10::CppTypeToScalarType<T>::value, device);
+    std::ranges::copy(values, staged.data_ptr<T>());
+    return upload(staged, device);
 }
 
 /// Where each of the packed clips starts, and then their end, as int32.

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/doctor/findings.h"
+#include "model/distributed/collectives.h"
+
+namespace wavtune {
+
+/// Has every rank check its device's own kernels in each precision, at the widths of XLSR-53 and of base. A
+/// collective.
+std::vector<Check> examineKernels(Backend& backend, Collectives& collectives);
+
+}  // namespace wavtune

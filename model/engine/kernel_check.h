@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/doctor/findings.h"
+#include "core/network/model_config.h"
+#include "model/device/backend.h"
+
+namespace wavtune {
+
+/// Runs each kernel that `kernels` has, forward and backward, at the model's widths and in that compute type,
+/// and compares every value with the reference's in fp32 on the CPU. Gives a check for each, under its name
+/// in the table. Throws if a kernel faults the GPU's context.
+std::vector<Check> checkKernels(const KernelTable& kernels, Backend& backend, const ModelConfig& config,
+                                at::ScalarType type);
+
+}  // namespace wavtune

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/base/reporter.h"
+#include "core/network/model_config.h"
+#include "model/device/backend.h"
+
+namespace wavtune {
+
+/// The device's own kernels, unchecked. The entries that it has none for are empty.
+KernelTable ownKernelsOf(Backend& backend);
+
+/// The table for a run whose matmuls are in `type`: the device's own kernels, and ATen's for the rest. On a
+/// GPU each of its own is checked first, and one that fails gets a warning instead. Throws if one faults the
+/// context.
+KernelTable chooseKernels(Backend& backend, const ModelConfig& config, at::ScalarType type,
+                          Reporter& reporter);
+
+}  // namespace wavtune

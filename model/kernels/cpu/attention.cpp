@@ -1,0 +1,128 @@
+#include <numeric>
+
+#include <ATen/ATen.h>
+#include <ATen/Parallel.h>
+
+#include "model/kernels/cpu/cpu_kernels.h"
+#include "model/simd/rows.h"
+
+namespace wavtune::cpu {
+namespace {
+
+/// Queries whose scores are held at once: memory stays linear in a clip's length, and the scores stay in
+/// cache.
+constexpr int64_t kQueryBlock = 128;
+
+/// A block of queries in one head of one clip.
+struct QueryBlock {
+    int64_t head;
+    int64_t clipStart;  ///< frames into the pass
+    int64_t clipFrames;
+    int64_t start;
+    int64_t rows;
+
+    // The head's part of [total frames, heads, head width], for the whole clip or for these queries.
+    at::Tensor ofClip(const at::Tensor& tensor) const { return slice(tensor, clipStart, clipFrames); }
+    at::Tensor ofQueries(const at::Tensor& tensor) const { return slice(tensor, start, rows); }
+
+    /// `factor * left * right^T`, as [rows, clipFrames] with padded rows.
+    at::Tensor product(const at::Tensor& left, const at::Tensor& right, double factor) const {
+        const int64_t stride = (clipFrames + simd::kRowPadding - 1) / simd::kRowPadding * simd::kRowPadding;
+        return at::empty({rows, stride}).narrow(1, 0, clipFrames).addmm_(left, right.t(), 0, factor);
+    }
+
+    DropoutMask maskOf(int64_t row, const Dropout& dropout) const {
+        return Dropout{dropout.rate, dropout.key.with(head).with(start + row)}.mask();
+    }
+
+    at::Tensor slice(const at::Tensor& tensor, int64_t firstRow, int64_t rowCount) const {
+        return tensor.as_strided(
+            {rowCount, tensor.size(2)}, {tensor.stride(0), 1},
+            tensor.storage_offset() + firstRow * tensor.stride(0) + head * tensor.size(2));
+    }
+};
+
+float* rowOf(const at::Tensor& matrix, int64_t row) {
+    return matrix.data_ptr<float>() + row * matrix.stride(0);
+}
+
+double scaleOf(const at::Tensor& queries) {
+    return 1 / std::sqrt(static_cast<double>(queries.size(2)));
+}
+
+/// All blocks of one head of one clip go to one thread, in order, since they add to the same gradients.
+template <class Work>
+void forEachQueryBlock(const std::vector<int64_t>& frames, int64_t heads, Work work) {
+    std::vector<int64_t> starts(frames.size());
+    std::exclusive_scan(frames.begin(), frames.end(), starts.begin(), int64_t{0});
+    const int64_t clips = std::ssize(frames);
+    at::parallel_for(0, heads * clips, 1, [&](int64_t first, int64_t end) {
+        const at::AutoDispatchBelowADInplaceOrView withoutAutograd;
+        for (int64_t task = first; task < end; ++task) {
+            const int64_t clip = task % clips;
+            for (int64_t done = 0; done < frames[clip]; done += kQueryBlock) {
+                work(QueryBlock{task / clips, starts[clip], frames[clip], starts[clip] + done,
+                                std::min(kQueryBlock, frames[clip] - done)});
+            }
+        }
+    });
+}
+
+struct AttentionBackward {
+    Tensors qkv;
+    std::vector<int64_t> frames;
+    Dropout dropout;
+    at::Tensor output;
+    at::Tensor logSumExp;  ///< [heads, total frames]
+
+    Tensors operator()(const at::Tensor& outputGradient) const {
+        const at::Tensor queries = qkv[0].to(at::kFloat);
+        const at::Tensor keys = qkv[1].to(at::kFloat);
+        const at::Tensor values = qkv[2].to(at::kFloat);
+        const at::Tensor incoming = outputGradient.to(at::kFloat).view(queries.sizes());
+        const at::Tensor outputDots = (incoming * output).sum(2).t().contiguous();
+        const at::Tensor gradients = at::empty({3, queries.size(0), queries.size(1), queries.size(2)});
+        const Tensors parts = gradients.unbind();
+        const double scale = scaleOf(queries);
+        forEachQueryBlock(frames, queries.size(1), [&](const QueryBlock& block) {
+            const at::Tensor scores = block.product(block.ofQueries(queries), block.ofClip(keys), scale);
+            const at::Tensor gradient = block.product(block.ofQueries(incoming), block.ofClip(values), 1);
+            const float* sums = rowOf(logSumExp, block.head) + block.start;
+            const float* dots = rowOf(outputDots, block.head) + block.start;
+            for (int64_t row = 0; row < block.rows; ++row) {
+                simd::attentionGradient(rowOf(scores, row), rowOf(gradient, row), block.clipFrames, sums[row],
+                                        dots[row], block.maskOf(row, dropout));
+            }
+            const int beta = block.start == block.clipStart ? 0 : 1;
+            block.ofQueries(parts[0]).addmm_(gradient, block.ofClip(keys), 0, scale);
+            block.ofClip(parts[1]).addmm_(gradient.t(), block.ofQueries(queries), beta, scale);
+            block.ofClip(parts[2]).addmm_(scores.t(), block.ofQueries(incoming), beta);
+        });
+        return gradients.to(outputGradient.scalar_type()).unbind();
+    }
+};
+
+}  // namespace
+
+Differentiable attention(const Attention& call) {
+    const at::Tensor queries = call.qkv[0].to(at::kFloat);
+    const at::Tensor keys = call.qkv[1].to(at::kFloat);
+    const at::Tensor values = call.qkv[2].to(at::kFloat);
+    at::Tensor output = at::empty(queries.sizes());
+    const at::Tensor logSumExp = at::empty({queries.size(1), queries.size(0)});
+    forEachQueryBlock(call.clips.frames, queries.size(1), [&](const QueryBlock& block) {
+        const at::Tensor scores =
+            block.product(block.ofQueries(queries), block.ofClip(keys), scaleOf(queries));
+        float* sums = rowOf(logSumExp, block.head) + block.start;
+        for (int64_t row = 0; row < block.rows; ++row) {
+            sums[row] =
+                simd::attentionWeights(rowOf(scores, row), block.clipFrames, block.maskOf(row, call.dropout));
+        }
+        block.ofQueries(output).addmm_(scores, block.ofClip(values), 0);
+    });
+    output = output.to(call.qkv[0].scalar_type());
+    return {output.flatten(1),
+            AttentionBackward{call.qkv, call.clips.frames, call.dropout, output, logSumExp}};
+}
+
+}  // namespace wavtune::cpu

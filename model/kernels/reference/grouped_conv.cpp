@@ -1,0 +1,70 @@
+// Unfolding the input for 128 taps would copy it 128 times. So tap `fine * a + b` is split in two: the input
+// is copied for each of 16 values of `b`, and the matmul gives a partial result for each of 8 values of `a`.
+
+#include <numeric>
+
+#include <ATen/ATen.h>
+
+#include "model/kernels/reference/reference.h"
+
+namespace wavtune::reference {
+namespace {
+
+int64_t fineTapsOf(int64_t kernel) {
+    return std::gcd(kernel, 16);
+}
+
+/// [steps, groups * width] to [groups, rows, count * width]. Copy `i` is shifted by `i * shift` steps.
+at::Tensor shiftedCopies(const at::Tensor& values, int64_t groups, int64_t count, int64_t shift) {
+    const int64_t width = values.size(1) / groups;
+    const int64_t rows = values.size(0) - (count - 1) * shift;
+    const int64_t step = values.stride(0);
+    return values.as_strided({groups, rows, count, width}, {width, step, shift * step, 1})
+        .contiguous()
+        .flatten(2);
+}
+
+/// `weight` is [groups, outputs, inputs, kernel].
+at::Tensor convolveGroups(const at::Tensor& input, const at::Tensor& weight) {
+    const int64_t groups = weight.size(0);
+    const int64_t width = weight.size(1);
+    const int64_t fine = fineTapsOf(weight.size(3));
+    const int64_t coarse = weight.size(3) / fine;
+    const at::Tensor taps =
+        weight.unflatten(3, {coarse, fine}).permute({0, 4, 2, 3, 1}).reshape({groups, fine * width, -1});
+    const at::Tensor partial = matmul({shiftedCopies(input, groups, fine, 1), taps}).contiguous();
+    const int64_t row = partial.stride(1);
+    const int64_t steps = input.size(0) - weight.size(3) + 1;
+    return partial.as_strided({steps, groups, coarse, width}, {row, partial.stride(0), fine * row + width, 1})
+        .sum(2)
+        .reshape({steps, -1});
+}
+
+}  // namespace
+
+at::Tensor groupedConvWeightGradient(const at::Tensor& input, const at::Tensor& outputGradient,
+                                     int64_t groups, const Kernel<Matmul, at::Tensor>& multiply) {
+    const int64_t kernel = input.size(0) - outputGradient.size(0) + 1;
+    const int64_t width = input.size(1) / groups;
+    const int64_t fine = fineTapsOf(kernel);
+    const at::Tensor padded = at::constant_pad_nd(outputGradient, {0, 0, kernel - fine, kernel - fine});
+    const at::Tensor product = multiply({shiftedCopies(padded, groups, kernel / fine, fine).mT().squeeze(0),
+                                         shiftedCopies(input, groups, fine, 1).squeeze(0)});
+    // The gradient's copy `i` goes with the coarse tap that is `i` from the last.
+    return product.reshape({groups, -1, width, fine, width})
+        .flip(1)
+        .permute({0, 2, 4, 1, 3})
+        .reshape({groups * width, width, kernel});
+}
+
+Differentiable groupedConv(const GroupedConv& conv) {
+    const at::Tensor weight = conv.weight.unflatten(0, {-1, conv.weight.size(1)});
+    return {convolveGroups(conv.input, weight), [input = conv.input, weight](const at::Tensor& gradient) {
+                const int64_t reach = weight.size(3) - 1;
+                return Tensors{convolveGroups(at::constant_pad_nd(gradient, {0, 0, reach, reach}),
+                                              weight.transpose(1, 2).flip(3)),
+                               groupedConvWeightGradient(input, gradient, weight.size(0), matmul)};
+            }};
+}
+
+}  // namespace wavtune::reference

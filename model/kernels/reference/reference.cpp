@@ -1,0 +1,28 @@
+#include "model/kernels/reference/reference.h"
+
+#include <ATen/Context.h>
+
+namespace wavtune::reference {
+
+KernelTable kernelsFor(c10::Device device) {
+    return {.device = device,
+            .prefersFewLaunches = !device.is_cpu(),
+            .matmul = matmul,
+            .addMatmul = addMatmul,
+            .addNorm = {addNormForward, addNormBackward},
+            .gelu = activationKernels(Activation::Gelu),
+            .normGelu = normGelu,
+            .joinColumns = joinColumns,
+            .adamW = adamW,
+            .attention = attention,
+            .ctcLoss = ctcLoss,
+            .groupedConv = groupedConv};
+}
+
+void seedDevice(c10::Device device, RandomKey key) {
+    at::Generator generator = at::globalContext().defaultGenerator(device);
+    const std::scoped_lock lock(generator.mutex());
+    generator.set_current_seed(key.bits());
+}
+
+}  // namespace wavtune::reference
