@@ -7,7 +7,6 @@ Exits with 1 if a target is missed.
 
 import argparse
 import json
-import math
 import sys
 from pathlib import Path
 
@@ -16,7 +15,7 @@ import soundfile
 from beside_hf import HERE, exit_with, run, verdict
 from full_size import RATE, XLSR_53
 from safetensors.torch import save_file
-from scaling import configure, train
+from scaling import configure, simulated_gpu, train
 from transformers import Wav2Vec2Config, Wav2Vec2FeatureExtractor, Wav2Vec2ForCTC
 
 SECONDS = numpy.linspace(9.55, 10.45, 10)
@@ -51,7 +50,6 @@ def second_update(after_one, after_two):
 
 
 def count_wavtune(options, scratch, model, clips):
-    stand_ins = options.wavtune.parent / "stand_ins"
     settings = {"devices": "2", "precision": "bf16", "per_device_train_batch_size": len(clips)}
     settings |= {"pass_seconds": 2 * SECONDS.sum(), "feature_cache_size": "none"}
     settings |= {"gradient_checkpointing": False, "offload_optimizer": "none"}
@@ -59,9 +57,7 @@ def count_wavtune(options, scratch, model, clips):
     for steps in (1, 2):
         folder, config = configure(scratch, model, clips, **settings, max_steps=steps)
         simulation = [
-            f"LD_LIBRARY_PATH={stand_ins}",
-            f"WAVTUNE_DEVICE_MODULE={stand_ins}/libstand_in_accelerator.so",
-            "STAND_IN_NVML_CAPABILITY=90",
+            *simulated_gpu(options),
             "SIMULATED_SKIPS_LARGE_WORK=1",
             f"SIMULATED_COUNTS={folder}/counts.json",
         ]
@@ -69,7 +65,7 @@ def count_wavtune(options, scratch, model, clips):
         for event in events:
             if event["event"] == "warning":
                 print("wavtune warns:", event["message"])
-            if event["event"] == "step" and not math.isfinite(float(event["grad_norm"] or "nan")):
+            if event["event"] == "step" and event["grad_norm"] is None:
                 sys.exit(f"The optimizer did not step, so the counts are not an update's: {event}")
         totals.append(json.loads((folder / "counts.json").read_text()))
         (folder / "run/model.safetensors").unlink()

@@ -23,6 +23,13 @@ def configure(scratch, model, clips, **settings):
     return folder, {**data, "devices": "cpu", "save_strategy": "no", "layerdrop": 0.0, **settings}
 
 
+def simulated_gpu(options):
+    """The variables that make `--devices 2` the simulated accelerator, as an H100."""
+    stand_ins = options.wavtune.parent / "stand_ins"
+    module = stand_ins / "libstand_in_accelerator.so"
+    return [f"LD_LIBRARY_PATH={stand_ins}", f"WAVTUNE_DEVICE_MODULE={module}", "STAND_IN_NVML_CAPABILITY=90"]
+
+
 def train(options, folder, config, environment=()):
     """Returns the run's events."""
     (folder / "config.json").write_text(json.dumps(config))

@@ -117,9 +117,10 @@ private slots:
         QFETCH(int, stage);
         QFETCH(QString, direction);
         const std::string name = QTest::currentDataTag();
-        // The kernel's check and the rehearsal make five calls, so the ninth is in the second update or so.
+        // The kernel's check and the rehearsal make seven calls, so the twelfth is in the second update or
+        // so.
         environment_->set("SIMULATED_FAULT",
-                          fmt::format("{}_memory {} 9", direction.toStdString(), stage % 2));
+                          fmt::format("{}_memory {} 12", direction.toStdString(), stage % 2));
         const Json hardware = {{"zero_stage", stage},
                                {"offload_optimizer", direction == "forward" ? "none" : "cpu"}};
         VERIFY_CONTAINS(train(simulated(name, hardware)).err,
@@ -142,7 +143,7 @@ private slots:
     }
 
     void evaluationSurvivesRunningOutOfMemory() {
-        environment_->set("SIMULATED_FAULT", "forward_memory 1 3");
+        environment_->set("SIMULATED_FAULT", "forward_memory 1 11");
         const Outcome outcome = runWavtune(commandLine("eval", {{"model_name_or_path", bench_.model},
                                                                 {"eval_file", bench_.corpus},
                                                                 {"devices", "2,3"},
@@ -169,7 +170,7 @@ private slots:
         }
     }
 
-    void aDeviceSideAssertThatComesAgainEndsAllRanks() {
+    void aDeviceSideAssertInAtensKernelsEndsAllRanks() {
         environment_->set("SIMULATED_FAULT", "forward_assert 1 2");
         const Outcome outcome =
             runWavtune(commandLine("train", simulated("assert", {{"layerdrop", 0}, {"kernels", "aten"}})));
@@ -181,27 +182,23 @@ private slots:
         QVERIFY(outcome.err.find("memory.") == std::string::npos);
     }
 
-    void aFaultyKernelNeverCostsTheRun_data() {
-        QTest::addColumn<QString>("fault");
-        QTest::addColumn<QString>("warning");
-        QTest::newRow("does not compile")
-            << "kernel_syntax 1 0"
-            << "for ctc_loss, which fails its check on this device: it does not compile";
-        QTest::newRow("draws other masks") << "backward_masks 0 0"
-                                           << "its backward pass draws other dropout masks";
-        QTest::newRow("faults in its check") << "kernel_address 1 3"
-                                             << "illegal memory access";
-        QTest::newRow("faults in an update") << "kernel_address 0 200"
-                                             << "illegal memory access";
+    void aKernelThatDoesNotCompileIsReplaced() {
+        environment_->set("SIMULATED_FAULT", "kernel_syntax 1 0");
+        VERIFY_CONTAINS(train(simulated("syntax")).err,
+                        "for ctc_loss, which fails its check on this device: it does not compile");
+        VERIFY_NO_FAULT(mismatchWithCpu("syntax"));
     }
 
-    void aFaultyKernelNeverCostsTheRun() {
-        QFETCH(QString, fault);
-        QFETCH(QString, warning);
-        environment_->set("SIMULATED_FAULT", fault.toStdString());
-        const std::string name = QTest::currentDataTag();
-        VERIFY_CONTAINS(train(simulated(name)).err, warning.toStdString());
-        VERIFY_NO_FAULT(mismatchWithCpu(name));
+    void aKernelThatRedrawsItsMasksIsReplaced() {
+        environment_->set("SIMULATED_FAULT", "backward_masks 0 0");
+        const Json alone = {
+            {"devices", "2"}, {"precision", "bf16"}, {"attention_dropout", 0.1}, {"max_steps", 1}};
+        VERIFY_CONTAINS(train(simulated("masks", alone)).err, "its backward pass draws other dropout masks");
+    }
+
+    void atensKernelsGiveTheSameRun() {
+        train(simulated("aten", {{"kernels", "aten"}}));
+        VERIFY_NO_FAULT(mismatchWithCpu("aten"));
     }
 
     void theEmulatorFindsAMissingBarrierAndAStrayIndex() {

@@ -24,7 +24,7 @@ at::Tensor weightGradientOf(const at::Tensor& input, const at::Tensor& gradient,
     const Tensors inputs = input.chunk(groups, 1);
     Tensors results;
     for (const at::Tensor& group : gradient.chunk(groups, 1)) {
-        results.push_back(reference::groupedConvWeightGradient(inputs[results.size()], group, 1, matmul));
+        results.push_back(reference::groupedConvWeightGradient(inputs[results.size()], group, matmul));
     }
     return at::cat(results);
 }

@@ -24,46 +24,62 @@ at::Tensor shiftedCopies(const at::Tensor& values, int64_t groups, int64_t count
         .flatten(2);
 }
 
-/// `weight` is [groups, outputs, inputs, kernel].
-at::Tensor convolveGroups(const at::Tensor& input, const at::Tensor& weight) {
+/// The copies that the gradients of both the input and the weight are made from.
+at::Tensor copiesOfGradient(const at::Tensor& outputGradient, int64_t groups, int64_t kernel) {
+    const at::Tensor padded = at::constant_pad_nd(outputGradient, {0, 0, kernel - 1, kernel - 1});
+    return shiftedCopies(padded, groups, fineTapsOf(kernel), 1);
+}
+
+/// `copies` are the input's, one for each fine tap. `weight` is [groups, outputs, inputs, kernel].
+at::Tensor convolveCopies(const at::Tensor& copies, const at::Tensor& weight) {
     const int64_t groups = weight.size(0);
     const int64_t width = weight.size(1);
     const int64_t fine = fineTapsOf(weight.size(3));
     const int64_t coarse = weight.size(3) / fine;
     const at::Tensor taps =
         weight.unflatten(3, {coarse, fine}).permute({0, 4, 2, 3, 1}).reshape({groups, fine * width, -1});
-    const at::Tensor partial = matmul({shiftedCopies(input, groups, fine, 1), taps}).contiguous();
-    const int64_t row = partial.stride(1);
-    const int64_t steps = input.size(0) - weight.size(3) + 1;
-    return partial.as_strided({steps, groups, coarse, width}, {row, partial.stride(0), fine * row + width, 1})
+    const at::Tensor partial = matmul({copies, taps}).contiguous();
+    const int64_t row = coarse * width;
+    const int64_t steps = copies.size(1) - (coarse - 1) * fine;
+    return partial
+        .as_strided({steps, groups, coarse, width}, {row, copies.size(1) * row, fine * row + width, 1})
         .sum(2)
         .reshape({steps, -1});
+}
+
+at::Tensor weightGradientFrom(const at::Tensor& input, const at::Tensor& gradientCopies, int64_t kernel,
+                              const Kernel<Matmul, at::Tensor>& multiply) {
+    const int64_t groups = gradientCopies.size(0);
+    const int64_t width = input.size(1) / groups;
+    const int64_t fine = fineTapsOf(kernel);
+    const at::Tensor padded = at::constant_pad_nd(input, {0, 0, kernel - fine, kernel - fine});
+    const at::Tensor product = multiply(
+        {shiftedCopies(padded, groups, kernel / fine, fine).mT().squeeze(0), gradientCopies.squeeze(0)});
+    // As [groups, coarse tap, input, fine tap, output], with the fine taps in reverse.
+    return product.reshape({groups, -1, width, fine, width})
+        .flip(3)
+        .permute({0, 4, 2, 1, 3})
+        .reshape({groups * width, width, kernel});
 }
 
 }  // namespace
 
 at::Tensor groupedConvWeightGradient(const at::Tensor& input, const at::Tensor& outputGradient,
-                                     int64_t groups, const Kernel<Matmul, at::Tensor>& multiply) {
+                                     const Kernel<Matmul, at::Tensor>& multiply) {
     const int64_t kernel = input.size(0) - outputGradient.size(0) + 1;
-    const int64_t width = input.size(1) / groups;
-    const int64_t fine = fineTapsOf(kernel);
-    const at::Tensor padded = at::constant_pad_nd(outputGradient, {0, 0, kernel - fine, kernel - fine});
-    const at::Tensor product = multiply({shiftedCopies(padded, groups, kernel / fine, fine).mT().squeeze(0),
-                                         shiftedCopies(input, groups, fine, 1).squeeze(0)});
-    // The gradient's copy `i` goes with the coarse tap that is `i` from the last.
-    return product.reshape({groups, -1, width, fine, width})
-        .flip(1)
-        .permute({0, 2, 4, 1, 3})
-        .reshape({groups * width, width, kernel});
+    return weightGradientFrom(input, copiesOfGradient(outputGradient, /*groups=*/1, kernel), kernel,
+                              multiply);
 }
 
 Differentiable groupedConv(const GroupedConv& conv) {
     const at::Tensor weight = conv.weight.unflatten(0, {-1, conv.weight.size(1)});
-    return {convolveGroups(conv.input, weight), [input = conv.input, weight](const at::Tensor& gradient) {
-                const int64_t reach = weight.size(3) - 1;
-                return Tensors{convolveGroups(at::constant_pad_nd(gradient, {0, 0, reach, reach}),
-                                              weight.transpose(1, 2).flip(3)),
-                               groupedConvWeightGradient(input, gradient, weight.size(0), matmul)};
+    const int64_t groups = weight.size(0);
+    const int64_t kernel = weight.size(3);
+    return {convolveCopies(shiftedCopies(conv.input, groups, fineTapsOf(kernel), 1), weight),
+            [=, input = conv.input](const at::Tensor& gradient) {
+                const at::Tensor copies = copiesOfGradient(gradient, groups, kernel);
+                return Tensors{convolveCopies(copies, weight.transpose(1, 2).flip(3)),
+                               weightGradientFrom(input, copies, kernel, matmul)};
             }};
 }
 

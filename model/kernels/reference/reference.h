@@ -23,9 +23,9 @@ Differentiable ctcLoss(const CtcLoss& call);
 /// As batched matmuls, which need no plan for each new length and always have a tensor-core kernel.
 Differentiable groupedConv(const GroupedConv& conv);
 
-/// `multiply` takes one matrix, or one for each group.
+/// For one group, by one call of `multiply`.
 at::Tensor groupedConvWeightGradient(const at::Tensor& input, const at::Tensor& outputGradient,
-                                     int64_t groups, const Kernel<Matmul, at::Tensor>& multiply);
+                                     const Kernel<Matmul, at::Tensor>& multiply);
 
 /// WavLM's attention, clip by clip, for autograd. A query's score for the key `d` frames later gains its gate
 /// times entry `d + longest - 1` of `byDistance`. `gates` is [heads, total frames], and `byDistance` is

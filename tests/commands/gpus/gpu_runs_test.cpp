@@ -39,10 +39,9 @@ class GpuRunsTest : public QObject {
         return {folder / "wavtune"};
     }
 
-    /// Unless they have `--kernels aten`, the first GPU faults at that call of attention.
-    Arguments faultingAt(int call) const {
-        return withWorkersThatRun(
-            fmt::format("[[ $kernels == auto ]] && export SIMULATED_FAULT='forward_assert 0 {}'", call));
+    /// The first GPU faults at that launch of our own kernels.
+    static Arguments faultingAt(int launch) {
+        return {"env", fmt::format("SIMULATED_FAULT=kernel_address 0 {}", launch), siblingProgram("wavtune")};
     }
 
     EngineSettings engineOf(const std::string& checkpoint) const {
@@ -59,26 +58,26 @@ private slots:
     void cleanupTestCase() { environment_.reset(); }
 
     void aKernelFaultNeverCostsTheRun_data() {
-        QTest::addColumn<int>("call");
+        QTest::addColumn<int>("launch");
         QTest::addColumn<bool>("hasCheckpoint");
         QTest::newRow("at the start") << 3 << false;
-        QTest::newRow("after a checkpoint") << 22 << true;
+        QTest::newRow("after a checkpoint") << 300 << true;
     }
 
     void aKernelFaultNeverCostsTheRun() {
-        QFETCH(int, call);
+        QFETCH(int, launch);
         QFETCH(bool, hasCheckpoint);
         const std::string name = QTest::currentDataTag();
         const Outcome outcome = runWavtune(
             commandLine("train", onGpus(name, {{"precision", "fp32"}, {"max_steps", 12}, {"save_steps", 2}})),
-            faultingAt(call));
+            faultingAt(launch));
         QVERIFY2(outcome.status == 0, outcome.err.c_str());
         const std::vector<StartEvent> starts = eventsOf<StartEvent>(bench_ / name);
         QCOMPARE(starts.size(), 2U);
         QCOMPARE(starts[1].step > 0, hasCheckpoint);
         VERIFY_CONTAINS(outcome.err,
                         fmt::format("Restarting from step {} with --kernels aten", starts[1].step));
-        VERIFY_CONTAINS(outcome.err, "device-side assert");
+        VERIFY_CONTAINS(outcome.err, "illegal memory access");
         QVERIFY(eventsOf<ErrorEvent>(bench_ / name).empty());
         VERIFY_NO_FAULT(normMismatch(lossesOf(bench_ / name), lossesOf(bench_ / "unbroken"), 1e-4));
         QCOMPARE(readJsonObject(bench_ / name / "trainer_state.json").at("global_step").get<int>(), 12);

@@ -49,7 +49,7 @@ struct FusedAttention : torch::autograd::Function<FusedAttention> {
                               const std::vector<int64_t>& frames, double rate, bool isPacked) {
         TORCH_CHECK_WITH(OutOfMemoryError, !injectedFault.strikes("forward_memory"),
                          "simulated out of memory");
-        TORCH_CHECK(!injectedFault.strikes("forward_assert"), "CUDA error: device-side assert triggered");
+        injectedFault.breakContextIf("forward_assert", "device-side assert triggered");
         const auto seed = at::randint(INT32_MAX, {}, at::kLong).item<int64_t>();
         at::Tensor output = emptyLikeQueries(inputs[0]);
         noteLaunch("attention", Work::Product, inputs, {output});

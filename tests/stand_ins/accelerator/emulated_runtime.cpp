@@ -1,6 +1,7 @@
 #include "tests/stand_ins/accelerator/emulated_runtime.h"
 
 #include <fstream>
+#include <map>
 #include <sstream>
 
 #include <dlfcn.h>
@@ -26,16 +27,19 @@ std::string_view variableOr(const char* name, const char* fallback) {
     return value != nullptr ? value : fallback;
 }
 
+/// By kind of fault: a piece of the source, and what replaces it.
+const std::map<std::string, std::pair<std::string, std::string>> kPlantedFaults = {
+    {"kernel_syntax", {"ctcTables(", "ctcTables(("}},
+    {"kernel_barrier", {"__syncthreads();", ""}},
+    {"kernel_stray", {"return first_ < width_;", "return first_ <= width_;"}}};
+
 std::string withPlantedFault(std::string source) {
-    const auto plant = [&source](std::string_view kind, std::string_view right, std::string_view wrong) {
-        if (const size_t place = source.find(right);
-            injectedFault.kind == kind && place != std::string::npos) {
+    if (kPlantedFaults.contains(injectedFault.kind)) {
+        const auto& [right, wrong] = kPlantedFaults.at(injectedFault.kind);
+        if (const size_t place = source.find(right); place != std::string::npos) {
             source.replace(place, right.size(), wrong);
         }
-    };
-    plant("kernel_syntax", "ctcTables(", "ctcTables((");
-    plant("kernel_barrier", "__syncthreads();", "");
-    plant("kernel_stray", "return first_ < width_;", "return first_ <= width_;");
+    }
     return source;
 }
 
@@ -46,7 +50,7 @@ public:
     }
 
     std::string target() const override {
-        return command_ + builtins_ + (injectedFault.kind.starts_with("kernel_") ? injectedFault.kind : "");
+        return command_ + builtins_ + (kPlantedFaults.contains(injectedFault.kind) ? injectedFault.kind : "");
     }
 
     std::string compile(const std::string& source) const override {
@@ -72,8 +76,7 @@ public:
     int residentBlocks(void* /*function*/, int /*threads*/) const override { return 6; }
 
     void launch(const KernelLaunch& launch) override {
-        hasFaulted_ = hasFaulted_ || injectedFault.strikes("kernel_address");
-        synchronize();
+        injectedFault.breakContextIf("kernel_address", "an illegal memory access was encountered");
         noteLaunch(launch.name, Work::Sweep, launch.reads, launch.writes);
         if (std::ranges::none_of(launch.writes,
                                  [](const at::Tensor& output) { return skipsLargeWork(output.numel()); })) {
@@ -82,9 +85,7 @@ public:
         }
     }
 
-    void synchronize() override {
-        TORCH_CHECK(!hasFaulted_, "CUDA error: an illegal memory access was encountered");
-    }
+    void synchronize() override { injectedFault.requireContext(); }
 
     at::Tensor attend(PackedAttention /*kernel*/, const Attention& call) const override {
         return attendToPackedClips(call);
@@ -95,17 +96,15 @@ private:
         WAVTUNE_SOURCE_DIR "/tests/stand_ins/accelerator/emulator_builtins.h";
 
     std::string builtins_ = contentOf(kBuiltins);
+    const char* checks_ = dlsym(RTLD_DEFAULT, "__asan_init") == nullptr
+                              ? ""
+                              : "-g1 -fsanitize=address,alignment -fsanitize-undefined-trap-on-error";
     std::string command_ = fmt::format(
         "LD_PRELOAD= '{}' -std=c++20 -O2 -fno-strict-aliasing -fno-gnu-unique -shared -fPIC {} "
         "-DWAVTUNE_EMULATED -include '{}' kernel.cpp -o kernel.so",
-        WAVTUNE_COMPILER,
-        dlsym(RTLD_DEFAULT, "__asan_init") != nullptr
-            ? "-g1 -fsanitize=address,alignment -fsanitize-undefined-trap-on-error"
-            : "",
-        kBuiltins);
+        WAVTUNE_COMPILER, checks_, kBuiltins);
     ThreadOrder order_ =
         variableOr("SIMULATED_THREAD_ORDER", "") == "reversed" ? ThreadOrder::Reversed : ThreadOrder::Forward;
-    bool hasFaulted_ = false;
 };
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include <sstream>
 #include <string>
 
+#include <c10/util/Exception.h>
+
 namespace wavtune::simulated {
 
 /// SIMULATED_FAULT="KIND GPU N" has something go wrong on that GPU:
@@ -18,6 +20,7 @@ namespace wavtune::simulated {
 struct Fault {
     std::string kind;
     int64_t countdown = 0;
+    const char* contextError = nullptr;  ///< once it is set, the context stays unusable
 
     static Fault ofGpu(int index) {
         Fault fault;
@@ -28,6 +31,13 @@ struct Fault {
     }
 
     bool strikes(std::string_view asked) { return kind == asked && --countdown == 0; }
+
+    void breakContextIf(std::string_view asked, const char* error) {
+        contextError = strikes(asked) ? error : contextError;
+        requireContext();
+    }
+
+    void requireContext() const { TORCH_CHECK(contextError == nullptr, "CUDA error: ", contextError); }
 };
 
 /// Of this process's GPU.

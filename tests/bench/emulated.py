@@ -1,0 +1,50 @@
+"""Trains a real model on real speech through the CUDA kernels, in the emulator, beside the CPU's kernels.
+
+Both draw the same masks, except in attention, so that dropout is off. Exits with 1 if the losses part.
+"""
+
+import argparse
+from pathlib import Path
+
+from beside_hf import HERE, exit_with, verdict
+from scaling import clips_of, configure, simulated_gpu, train
+
+# Of each update's loss against the CPU's in fp32. Half precision rounds to 8 or 11 bits, and training amplifies that.
+TOLERANCES = {"fp32": 1e-3, "bf16": 0.1, "fp16": 0.02}
+
+
+def losses_of(options, scratch, environment=(), **changes):
+    settings = {"max_steps": 5, "per_device_train_batch_size": 3, "train_sampling_strategy": "sequential"}
+    settings |= {"attention_dropout": 0.0, "hidden_dropout": 0.1, "activation_dropout": 0.1}
+    folder, config = configure(scratch, options.model, clips_of(options, 4), **settings, **changes)
+    events = train(options, folder, config, environment)
+    warnings = [event["message"] for event in events if event["event"] == "warning"]
+    if any("kernel" in warning for warning in warnings):
+        raise SystemExit("\n".join(warnings))
+    return [event["loss"] for event in events if event["event"] == "step"]
+
+
+def compare(options, scratch):
+    expected = losses_of(options, scratch, precision="fp32")
+    print("CPU, fp32     ", *(f"{loss:.5f}" for loss in expected), flush=True)
+    met = []
+    for precision, tolerance in TOLERANCES.items():
+        losses = losses_of(options, scratch, simulated_gpu(options), devices="2", precision=precision)
+        print(f"emulator, {precision}", *(f"{loss:.5f}" for loss in losses), flush=True)
+        gap = max(abs(ours / theirs - 1) for ours, theirs in zip(losses, expected, strict=True))
+        met.append(
+            verdict(f"largest gap in {precision}, at most {tolerance}", f"{gap:.1e}", gap <= tolerance)
+        )
+    return all(met)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--wavtune", type=Path, required=True)
+    parser.add_argument("--model", default="facebook/wav2vec2-base-960h")
+    parser.add_argument("--data", type=Path, default=HERE.parents[2] / "shared/data/english")
+    exit_with(compare, parser.parse_args())
+
+
+if __name__ == "__main__":
+    main()
