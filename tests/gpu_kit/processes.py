@@ -39,6 +39,7 @@ def run(command, environment, deadline, is_done=lambda: False):
             fault = watch(process, deadline, is_done)
         finally:
             end_group(process.pid)
+            process.poll()  # So that Python knows it has ended.
         last_words = "\n".join(text_of(log).strip().splitlines()[-12:])
         return Outcome(fault and f"{fault}: {last_words}", text_of(output))
 
