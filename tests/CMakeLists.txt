@@ -94,3 +94,5 @@ if(WAVTUNE_GUI)
     set_source_files_properties(bench/window_bench.cpp PROPERTIES UNITY_GROUP ui)
     add_dependencies(ui_tests stand_in_nvml programs)
 endif()
+
+add_subdirectory(gpu_kit)
