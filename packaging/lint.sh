@@ -4,7 +4,8 @@ set -euo pipefail
 cd "$(dirname "$(readlink -f "$0")")/.."
 
 echo "clang-format, shellcheck, ruff"
-find app core model tests ui \( -name '*.cpp' -o -name '*.h' \) -print0 | xargs -0 clang-format --dry-run --Werror
+find app core model tests ui \( -name '*.cpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh' \) -print0 |
+    xargs -0 clang-format --dry-run --Werror
 shellcheck run .ci/run packaging/*.sh
 ruff check --quiet --no-cache --config tests/ruff.toml tests
 ruff format --quiet --no-cache --config tests/ruff.toml --check tests
@@ -16,3 +17,7 @@ ninja -C build-lint -t targets all | sed -n 's/^\([a-z_-]*_autogen\): phony/\1/p
 python3 -c 'import json, sys; print(*(entry["file"] for entry in json.load(sys.stdin)), sep="\n")' \
     <build-lint/compile_commands.json | grep -v _autogen/ | sort -u |
     xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy --quiet -p build-lint --header-filter="^$PWD/(app|core|model|tests|ui)/"
+# The CUDA kernels, as the emulator compiles them.
+find model -name '*.cu' -print0 | xargs -0 -I '{}' -P "$(nproc)" clang-tidy --quiet --header-filter=model/ '{}' -- \
+    -x c++ -std=c++20 -I. -DWAVTUNE_EMULATED -DWAVTUNE_VALUE=Bf16 -DWAVTUNE_PACK=8 \
+    -include tests/stand_ins/accelerator/emulator_builtins.h

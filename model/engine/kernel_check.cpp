@@ -229,8 +229,9 @@ std::string faultOf(std::string_view name, const KernelTable& kernels, const Mod
     const Tensors expected = kTrials.at(name)({reference::kernelsFor(c10::kCPU), config, type, at::kFloat});
     for (size_t i = 0; i < expected.size(); ++i) {
         const double error = expected[i].defined() ? errorOf(actual.at(i), expected[i]) : 0;
-        // Only results that are rounded, or are computed from rounded ones, may be further off than fp32's.
-        const bool isExact = actual[i].defined() && actual[i].scalar_type() == at::kFloat;
+        // A sweep's fp32 results are never rounded. A library may round a product before it is added.
+        const bool isExact =
+            name != "add_matmul" && actual[i].defined() && actual[i].scalar_type() == at::kFloat;
         if (!(error < toleranceOf(isExact ? at::kFloat : type))) {
             return fmt::format("result {} is off by {:.2g} of its largest value", i + 1, error);
         }

@@ -9,7 +9,6 @@
 #define HWY_TARGET_INCLUDE "model/simd/rows.cpp"
 #include <hwy/foreach_target.h>
 // After foreach_target.h.
-#include <hwy/contrib/math/math-inl.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -50,11 +49,31 @@ HWY_INLINE Floats dropoutFactors(uint32_t first, const DropoutMask& mask) {
     return hn::IfThenZeroElse(hn::RebindMask(kFloats, hn::Lt(draw, hn::Set(kBits, mask.threshold))), scale);
 }
 
+/// The factors come highest power first.
+template <class... Factors>
+HWY_INLINE Floats polynomial(Floats x, float highest, Factors... lower) {
+    Floats sum = hn::Set(kFloats, highest);
+    ((sum = hn::MulAdd(sum, x, hn::Set(kFloats, lower))), ...);
+    return sum;
+}
+
+/// 2^x for x from -126 to 0, within 1e-7 of it by a minimax fit. Highway's Exp takes three times the
+/// instructions, for a range that is not needed here.
+HWY_INLINE Floats exp2OfNegative(Floats x) {
+    // Adding this rounds x to a whole number, which it leaves in the lowest bits, with fp32's exponent bias.
+    const Floats rounder = hn::Set(kFloats, 0x1.8p23F + 127);
+    const Floats rounded = hn::Add(x, rounder);
+    const Floats fraction = hn::Sub(x, hn::Sub(rounded, rounder));
+    return hn::Mul(
+        polynomial(fraction, 0.00132647423F, 0.00967151798F, 0.0555073376F, 0.24022242F, 0.693146978F, 1.0F),
+        hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(kBits, rounded))));
+}
+
 /// exp(x) for x up to 0. What is too small to matter becomes 0, as subnormal numbers are slow to multiply.
 HWY_INLINE Floats expOfNegative(Floats x) {
-    const Floats floor = hn::Set(kFloats, -50.0F);
-    const auto negligible = hn::Lt(x, floor);
-    return hn::IfThenZeroElse(negligible, hn::Exp(kFloats, hn::IfThenElse(negligible, floor, x)));
+    const auto negligible = hn::Lt(x, hn::Set(kFloats, -50.0F));
+    const Floats exponent = hn::Mul(hn::IfThenZeroElse(negligible, x), hn::Set(kFloats, 1.44269504F));
+    return hn::IfThenZeroElse(negligible, exp2OfNegative(exponent));
 }
 
 HWY_INLINE void padScores(float* scores, int64_t count) {
@@ -169,35 +188,27 @@ HWY_FLATTEN void normGradientRow(const float* standard, const float* weight, con
     mapRow(inputGradient, count, gradientAt, standard, weight, outputGradient);
 }
 
-/// The normal distribution's function at `x`, given `bell`, which is exp(-x^2 / 2). It is formula 7.1.26 of
-/// Abramowitz and Stegun, whose error is below fp32's rounding.
-HWY_INLINE Floats normalShareBelow(Floats x, Floats bell) {
-    const Floats one = hn::Set(kFloats, 1.0F);
-    const Floats t = hn::Div(one, hn::MulAdd(hn::Abs(x), hn::Set(kFloats, 0.3275911F * 0.70710678F), one));
-    Floats sum = hn::Set(kFloats, 1.061405429F / 2);
-    for (const float factor : {-1.453152027F, 1.421413741F, -0.284496736F, 0.254829592F}) {
-        sum = hn::MulAdd(sum, t, hn::Set(kFloats, factor / 2));
-    }
-    const Floats tail = hn::Mul(hn::Mul(sum, t), bell);
-    return hn::IfThenElse(hn::Lt(x, hn::Zero(kFloats)), tail, hn::Sub(one, tail));
-}
-
-HWY_INLINE Floats bellAt(Floats x) {
-    return expOfNegative(hn::Mul(hn::Mul(x, x), hn::Set(kFloats, -0.5F)));
+/// The normal distribution's function, within 1e-7. The logarithm of its tail is a minimax fit.
+HWY_INLINE Floats normalShareBelow(Floats x) {
+    const auto negligible = hn::Gt(hn::Abs(x), hn::Set(kFloats, 6.0F));
+    const Floats log2OfTail =
+        polynomial(hn::IfThenZeroElse(negligible, hn::Abs(x)), 4.56934161e-06F, -1.92434691e-05F,
+                   -0.000536409F, 0.00756783423F, -0.0528219073F, -0.459113377F, -1.15111403F, -1.0F);
+    const Floats tail = hn::IfThenZeroElse(negligible, exp2OfNegative(log2OfTail));
+    return hn::IfThenElse(hn::Lt(x, hn::Zero(kFloats)), tail, hn::Sub(hn::Set(kFloats, 1.0F), tail));
 }
 
 HWY_FLATTEN void geluRow(const float* input, float* output, int64_t count) {
     mapRow(
-        output, count, [](int64_t, Floats x) HWY_ATTR { return hn::Mul(x, normalShareBelow(x, bellAt(x))); },
-        input);
+        output, count, [](int64_t, Floats x) HWY_ATTR { return hn::Mul(x, normalShareBelow(x)); }, input);
 }
 
 HWY_FLATTEN void geluWithGradientRow(const float* input, const float* outputGradient, float* output,
                                      float* inputGradient, int64_t count, DropoutMask mask, uint32_t first) {
     const auto both = [=](int64_t column, int64_t used, Floats x, Floats gradient) HWY_ATTR {
         const Floats factors = dropoutFactors(first + column, mask);
-        const Floats bell = bellAt(x);
-        const Floats share = normalShareBelow(x, bell);
+        const Floats bell = expOfNegative(hn::Mul(hn::Mul(x, x), hn::Set(kFloats, -0.5F)));
+        const Floats share = normalShareBelow(x);
         const Floats density = hn::Mul(bell, hn::Set(kFloats, 0.39894228F));  // 1 / sqrt(2 pi)
         storeLanes(hn::Mul(hn::Mul(x, share), factors), used, output + column);
         storeLanes(hn::Mul(hn::Mul(gradient, factors), hn::MulAdd(x, density, share)), used,

@@ -17,7 +17,7 @@ Gradients::Gradients(const Sharding& sharding, at::ScalarType wireType)
     } else {
         std::vector<at::Tensor> own(sizes.size());
         for (const Stage* stage : sharding.stages) {
-            buffers_.push_back(at::empty({sizes[stage->index()] * sharding.parts()}, device));
+            buffers_.push_back(at::zeros({sizes[stage->index()] * sharding.parts()}, device));
             if (stage->trainable()) {
                 lend(stage->gradients(), buffers_.back());
                 own[stage->index()] = sharding.ownPartOf(buffers_.back(), *stage);

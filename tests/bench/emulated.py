@@ -9,7 +9,7 @@ from pathlib import Path
 from beside_hf import HERE, exit_with, verdict
 from scaling import clips_of, configure, simulated_gpu, train
 
-# Of each update's loss against the CPU's in fp32. Half precision rounds to 8 or 11 bits, and training amplifies that.
+# Of each update's loss against the CPU's in fp32. Training amplifies half precision's rounding.
 TOLERANCES = {"fp32": 1e-3, "bf16": 0.1, "fp16": 0.02}
 
 

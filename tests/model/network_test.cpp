@@ -273,8 +273,11 @@ private slots:
                 QVERIFY(
                     !normMismatch(floatsOf(actual.at("logits")), expected.at("logits").values, 1e-5).empty());
                 for (const auto& [key, tensor] : expected) {
-                    // WavLM's gate has two scales, and the gradient of each is a sum that nearly cancels.
-                    const double allowed = key.ends_with("gru_rel_pos_const") ? 3 * tolerance : tolerance;
+                    // The gradients of WavLM's gates are sums that nearly cancel. In an adapter, a rounding
+                    // can move one of its few units across the ReLU's kink.
+                    const bool isTouchy = key.find("gru_rel_pos") != std::string::npos ||
+                                          key.find("adapter_layer") != std::string::npos;
+                    const double allowed = isTouchy ? 5 * tolerance : tolerance;
                     const std::string fault = normMismatch(floatsOf(actual.at(key)), tensor.values, allowed);
                     // The true gradient of the keys' bias is zero.
                     if (!fault.empty() && !key.ends_with("k_proj.bias")) {

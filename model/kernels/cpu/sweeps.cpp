@@ -30,11 +30,16 @@ public:
         return spare;
     }
 
+    /// Where best to compute what write() is then given: the row itself if it is fp32, else `spare`.
+    float* target(int64_t row, float* spare) const {
+        return data_ != nullptr && type_ == at::kFloat ? static_cast<float*>(data_) + row * width_ : spare;
+    }
+
     void write(int64_t row, const float* values) const {
-        if (type_ == at::kFloat) {
-            std::copy_n(values, width_, static_cast<float*>(data_) + row * width_);
-        } else {
+        if (type_ != at::kFloat) {
             simd::narrow(values, static_cast<uint16_t*>(data_) + row * width_, width_, half());
+        } else if (values != read(row)) {
+            std::copy_n(values, width_, target(row, nullptr));
         }
     }
 
@@ -209,8 +214,9 @@ void geluForward(const ActivationForward& sweep) {
     const DropoutMask mask = sweep.dropout.mask();
     forEachRow(sweep.input.sizes(), {}, [&](const Row& row) {
         float* spare = row.spares[0];
-        simd::gelu(row.plus(input.read(row.index, spare), bias, spare), spare, row.width);
-        output.write(row.index, row.dropped(spare, mask, spare));
+        float* activated = output.target(row.index, spare);
+        simd::gelu(row.plus(input.read(row.index, spare), bias, spare), activated, row.width);
+        output.write(row.index, row.dropped(activated, mask, activated));
     });
 }
 
@@ -222,10 +228,12 @@ void geluBackward(const ActivationBackward& sweep) {
     const float* bias = FloatRows(sweep.bias).read(0);
     const DropoutMask mask = sweep.dropout.mask();
     forEachRow(sweep.input.sizes(), {sweep.biasGradient}, [&](const Row& row) {
-        const auto [spare, activated, gradient] = row.spares;
+        float* spare = row.spares[0];
+        float* activated = output.target(row.index, row.spares[1]);
+        float* gradient = inputGradient.target(row.index, row.spares[2]);
         simd::geluWithGradient(row.plus(input.read(row.index, spare), bias, spare),
-                               outputGradient.read(row.index, gradient), activated, gradient, row.width, mask,
-                               static_cast<uint32_t>(row.index * row.width));
+                               outputGradient.read(row.index, row.spares[2]), activated, gradient, row.width,
+                               mask, static_cast<uint32_t>(row.index * row.width));
         output.write(row.index, activated);
         inputGradient.write(row.index, gradient);
         row.addToSum(0, gradient);
@@ -248,8 +256,9 @@ void normGelu(const NormGelu& sweep) {
                               spare, row.width);
         }
         const float* values = convolves ? spare : input.read(row.index, spare);
-        simd::gelu(norm.apply(values, spare, row.width), spare, row.width);
-        output.write(row.index, spare);
+        float* activated = output.target(row.index, spare);
+        simd::gelu(norm.apply(values, spare, row.width), activated, row.width);
+        output.write(row.index, activated);
     });
 }
 
