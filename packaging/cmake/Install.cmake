@@ -31,7 +31,7 @@ install(FILES "${help}/wavtune.1.gz" DESTINATION share/man/man1)
 install(FILES "${help}/wavtune" DESTINATION share/bash-completion/completions)
 install(FILES "${help}/_wavtune" DESTINATION share/zsh/vendor-completions)
 
-install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION share/doc/wavtune)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION share/doc/wavtune)
 install(FILES packaging/copyright DESTINATION share/doc/wavtune)
 install(DIRECTORY docs resources/examples DESTINATION share/doc/wavtune)
 install(FILES "${WAVTUNE_KENLM_DIR}/LICENSE" DESTINATION share/doc/wavtune/licences RENAME kenlm)
