@@ -2,6 +2,7 @@
 #include <string_view>
 
 #include "core/base/error.h"
+#include "core/base/wording.h"
 #include "model/device/logging.h"
 #include "model/training/worker.h"
 
@@ -15,7 +16,7 @@ int main(int argc, char** argv) {
     try {
         return wavtune::runWorker();
     } catch (const std::exception& error) {
-        std::fprintf(stderr, "error: %s\n", error.what());
+        std::fprintf(stderr, "error: %s\n", wavtune::printable(error.what()).c_str());
         return wavtune::exitStatusOf(error);
     }
 }

@@ -1,6 +1,7 @@
 #include "core/base/json.h"
 
 #include "core/base/error.h"
+#include "core/base/wording.h"
 
 namespace wavtune {
 namespace {
@@ -57,7 +58,10 @@ void writeJson(const fs::path& path, const Json& value) {
 }
 
 std::string toLine(const Json& value) {
-    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+    // As escapes they mean the same, and the line is safe to print.
+    return withControlsSpelled(
+        value.dump(-1, ' ', false, Json::error_handler_t::replace),
+        [](char32_t control) { return fmt::format("\\u{:04x}", static_cast<uint32_t>(control)); });
 }
 
 std::string asText(const Json& value) {

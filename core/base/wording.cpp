@@ -5,10 +5,24 @@
 #include <cmath>
 
 #include <fmt/core.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
 
 #include "core/base/files.h"
 
 namespace wavtune {
+namespace {
+
+bool isBidiControl(UChar32 character) {
+    return u_hasBinaryProperty(character, UCHAR_BIDI_CONTROL) != 0;
+}
+
+bool steersTerminal(UChar32 character) {
+    return (U_GET_GC_MASK(character) & (U_GC_CC_MASK | U_GC_ZL_MASK | U_GC_ZP_MASK)) != 0 ||
+           isBidiControl(character);
+}
+
+}  // namespace
 
 std::string countOf(int64_t count, std::string_view noun) {
     return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -41,11 +55,30 @@ std::string formatPercent(double fraction) {
     return fmt::format("{:.2f} %", 100 * fraction);
 }
 
+std::string withControlsSpelled(std::string_view text, const std::function<std::string(char32_t)>& spell) {
+    const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+    std::string spelled;
+    size_t copied = 0;
+    for (size_t next = 0; next < text.size();) {
+        const size_t start = next;
+        UChar32 character = 0;
+        U8_NEXT(bytes, next, text.size(), character);
+        if (character < 0) {
+            character = bytes[start];
+            next = start + 1;
+        }
+        if ((character < ' ' || character > '~') && steersTerminal(character)) {
+            spelled.append(text.substr(copied, start - copied))
+                .append(spell(static_cast<char32_t>(character)));
+            copied = next;
+        }
+    }
+    return spelled.append(text.substr(copied));
+}
+
 std::string printable(std::string_view text) {
-    std::string line(text);
-    std::ranges::replace_if(
-        line, [](unsigned char byte) { return byte < 0x20 || byte == 0x7F; }, ' ');
-    return line;
+    return withControlsSpelled(
+        text, [](char32_t control) { return isBidiControl(static_cast<UChar32>(control)) ? "" : " "; });
 }
 
 bool isPlainName(std::string_view name) {

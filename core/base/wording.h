@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -18,7 +19,11 @@ std::string formatBytes(int64_t bytes);
 /// A fraction as "8.63 %".
 std::string formatPercent(double fraction);
 
-/// Users' text, safe for one line of a terminal: control characters become spaces.
+/// `text` with another spelling for each character that steers a terminal: controls, line breaks, and the
+/// marks that reorder bidirectional text. A byte that is not UTF-8 counts as Latin-1.
+std::string withControlsSpelled(std::string_view text, const std::function<std::string(char32_t)>& spell);
+
+/// Users' text, safe for one line of a terminal: controls become spaces, and bidirectional marks go.
 std::string printable(std::string_view text);
 
 /// Whether it has 1 to 64 letters, digits, - and _, so that it can be part of a file's name or of a key.

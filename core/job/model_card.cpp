@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include "core/base/wording.h"
-#include "core/data/sources/joined_paths.h"
 #include "core/job/eval_results.h"
+#include "core/options/places.h"
 
 namespace wavtune {
 namespace {
@@ -30,15 +30,6 @@ std::string asMarkdown(std::string_view text) {
         escaped.append(isMarkup ? 1 : 0, '\\').push_back(character);
     }
     return escaped;
-}
-
-/// Hub names stay whole. Options hold paths as absolute ones, of which only the last part is told.
-std::string publicNameOf(const std::string& places) {
-    std::vector<std::string> names;
-    for (const fs::path place : splitJoinedPaths(places)) {
-        names.push_back(place.is_absolute() ? fs::weakly_canonical(place).filename() : place);
-    }
-    return printable(fmt::to_string(fmt::join(names, "+")));
 }
 
 std::string trainingDataNameOf(const Options& options) {
@@ -120,9 +111,7 @@ std::string scoreSectionOf(const Job& job, const Json& results) {
 Json publicSettingsOf(const Options& options) {
     Json settings = Json::object();
     for (const OptionSpec& spec : optionTable()) {
-        const bool namesPlace =
-            spec.type == OptionType::Path || spec.type == OptionType::PathOrName || spec.name == "eval_sets";
-        if (spec.saved && !namesPlace && spec.group != OptionGroup::Output && spec.name != "devices" &&
+        if (spec.saved && !namesPlaces(spec) && spec.group != OptionGroup::Output && spec.name != "devices" &&
             options.value(spec.name) != spec.fallback) {
             settings[std::string(spec.name)] = options.value(spec.name);
         }

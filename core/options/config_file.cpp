@@ -6,6 +6,7 @@
 #include "core/base/format_version.h"
 #include "core/options/hf/recipes.h"
 #include "core/options/lenient_json.h"
+#include "core/options/places.h"
 #include "core/run/run_folder.h"
 #include "core/text/unicode.h"
 
@@ -45,7 +46,16 @@ bool isCommentKey(std::string_view name) {
 /// Takes the decimal comma of "0,5", and the backslashes of a path from Windows.
 Json valueAsMeant(const std::string& name, const Json& value, const fs::path& folder) {
     const OptionSpec* spec = findOption(name);
-    if (spec == nullptr || !value.is_string() || spec->type == OptionType::List) {
+    if (spec != nullptr && spec->type == OptionType::List) {
+        // Options::set keeps a list as text, so it would leave these to start at the current folder.
+        const auto fromFolder = [&folder](const std::string& place) {
+            const fs::path path = folder / expandHome(place);
+            std::error_code hidden;
+            return fs::exists(path, hidden) ? path.lexically_normal().string() : place;
+        };
+        return withPlacesChanged(*spec, value, fromFolder, folder);
+    }
+    if (spec == nullptr || !value.is_string()) {
         return value;
     }
     std::string text = value;
@@ -104,11 +114,10 @@ void exportConfigFile(const fs::path& file, const Options& options) {
         if (!spec.saved || (!options.has(spec.name) && findRecipe(options.text("recipe")) == nullptr)) {
             continue;
         }
-        Json& value = config[std::string(spec.name)] = options.value(spec.name);
-        const bool mayBePath = spec.type == OptionType::Path || spec.type == OptionType::PathOrName;
-        if (mayBePath && options.text(spec.name).starts_with('/')) {
-            value = travellingPath(options.text(spec.name), folder);
-        }
+        config[std::string(spec.name)] =
+            withPlacesChanged(spec, options.value(spec.name), [&folder](const std::string& place) {
+                return place.starts_with('/') ? travellingPath(place, folder) : place;
+            });
     }
     writeJson(file, config);
 }

@@ -7,9 +7,10 @@
 #include "core/base/error.h"
 #include "core/base/wording.h"
 #include "core/options/option_table.h"
+#include "core/options/places.h"
+#include "core/report/anonymous_clips.h"
 #include "core/report/html.h"
 #include "core/review/alignment.h"
-#include "core/review/clip_names.h"
 #include "core/review/review_export.h"
 #include "core/review/review_folder.h"
 #include "core/run/run_summary.h"
@@ -27,7 +28,7 @@ std::string reportPart(const char* title, const std::string& cards, const char* 
 }
 
 std::string reportHeading(const RunSummary& run, const EvaluationFiles& evaluation) {
-    std::string line = "Model: " + run.start.model + '.';
+    std::string line = "Model: " + publicNameOf(run.start.model) + '.';
     if (run.start.totalSteps > 0) {
         line += fmt::format(" {} of {} on {}.", run.step, countOf(run.start.totalSteps, "update"),
                             countOf(std::ssize(run.start.devices), "device"));
@@ -81,9 +82,12 @@ std::string reportSettings(const Json& options) {
     Figures changed{"Those that differ from the defaults", {}, {}, 2};
     Figures others{"The defaults", {}, {}, 2};
     for (const OptionSpec& spec : optionTable()) {
-        if (const auto value = options.find(spec.name); value != options.end() && spec.saved) {
+        // Tiers are often named after their speakers.
+        if (const auto value = options.find(spec.name);
+            value != options.end() && spec.saved && spec.name != "tier") {
             (*value == spec.fallback ? others : changed)
-                .rows.push_back({std::string(spec.name), settingText(*value)});
+                .rows.push_back(
+                    {std::string(spec.name), settingText(withPlacesChanged(spec, *value, publicNameOf))});
         }
     }
     return options.is_object() ? fmt::format(
@@ -131,11 +135,12 @@ std::string reportTexts(const ScoredClip& clip, bool isClassification) {
            row("heard", "Prediction", markedText(columns, &AlignedWord::prediction));
 }
 
-std::string reportPlayer(Prediction clip, const fs::path& runFolder, Reporter& reporter) {
+std::string reportPlayer(Prediction clip, const std::string& name, const fs::path& runFolder,
+                         Reporter& reporter) {
     const bool isCut = clip.duration > kReportedSeconds;
     clip.duration = std::min(clip.duration, kReportedSeconds);
     try {
-        return htmlAudio(decodePredictedClip(clip, runFolder), shortNameOf(ClipKey::of(clip))) +
+        return htmlAudio(decodePredictedClip(clip, runFolder), name) +
                (isCut ? fmt::format(R"(<p class="muted">The first {} s.</p>)", kReportedSeconds) : "");
     } catch (const InputError& error) {
         reporter.warning(fmt::format("The report has no sound for a clip: {}", error.what()));
@@ -157,6 +162,8 @@ std::string reportWorstClips(const ClipSet& set, const ReportRequest& request, R
     worst.resize(std::min(worst.size(), kReportedClips));
     std::string cards;
     for (const ScoredClip* clip : worst) {
+        // By its line in the predictions, as a file's name often holds its speaker's.
+        const std::string name = fmt::format("Clip {}", clip - set.clips.data() + 1);
         std::string facts =
             formatDuration(clip->duration) + (clip->speaker.empty() ? "" : " · " + clip->speaker);
         if (!set.isClassification) {
@@ -166,9 +173,8 @@ std::string reportWorstClips(const ClipSet& set, const ReportRequest& request, R
         cards += fmt::format(
             "<section class=\"clip\"><h3>{} <span "
             "class=\"muted\">{}</span></h3><table>{}</table>{}</section>\n",
-            escapedHtml(shortNameOf(ClipKey::of(*clip))), escapedHtml(facts),
-            reportTexts(*clip, set.isClassification),
-            request.holdsAudio ? reportPlayer(*clip, request.evaluation.runFolder, reporter) : "");
+            name, escapedHtml(facts), reportTexts(*clip, set.isClassification),
+            request.holdsAudio ? reportPlayer(*clip, name, request.evaluation.runFolder, reporter) : "");
     }
     return cards;
 }
@@ -182,7 +188,8 @@ void writeRunReport(const ReportRequest& request, const fs::path& file, Reporter
         throw InputError("cannot write {}: {}; name another file", file.string(), reason);
     }
     const RunSummary run = summarizeRun(RunFolder(evaluation.runFolder));
-    const ClipSet set = evaluation.predictions.empty() ? ClipSet() : loadClipSet(evaluation.predictions);
+    ClipSet set = evaluation.predictions.empty() ? ClipSet() : loadClipSet(evaluation.predictions);
+    anonymise(set);
     std::string scores;
     std::string errors;
     if (set.hasReferences) {

@@ -17,7 +17,7 @@ std::vector<Wheel> missingWheels(bool forGpus, std::span<const Wheel> wheels = p
 int64_t downloadBytesOf(std::span<const Wheel> wheels);
 
 /// Downloads, verifies and unpacks them. After a stop or a failure it goes on where it was. The index is
-/// `$PIP_INDEX_URL`, else the one that pip had where wavtune was built. Throws InputError.
+/// `$PIP_INDEX_URL`, else the public one. Throws InputError.
 void fetchWheels(std::span<const Wheel> wheels, Reporter& reporter);
 
 }  // namespace wavtune

@@ -94,7 +94,7 @@ std::vector<FlagFamily> flagFamilies() {
         {.fate = NotNeeded, .help = "TensorBoard events go to runs/ in the run folder, whose name is the run's",
          .valued = {"logging_dir", "run_name", "project", "trackio_space_id", "trackio_bucket_id",
                     "trackio_static_space_id"}},
-        {.fate = NotNeeded, .help = "nothing is uploaded; the run folder is a model folder, which `hf upload` can publish",
+        {.fate = NotNeeded, .help = "nothing is uploaded; keep the run folder private, as it holds paths, speakers and transcripts",
          .switches = {"push_to_hub", "hub_private_repo", "hub_always_push"},
          .valued = {"hub_model_id", "hub_strategy", "hub_token", "hub_revision", "push_to_hub_model_id",
                     "push_to_hub_organization", "push_to_hub_token"}},

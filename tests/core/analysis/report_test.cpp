@@ -43,8 +43,7 @@ private slots:
         VERIFY_CONTAINS(reporter.warnings, "gone.wav");
 
         const Json page = askOracle("html_page.py", scratch / "out/report.html");
-        for (const char* place :
-             {"folder", "file", "setting", "model", "set", "speaker", "said", "heard", "column", "value"}) {
+        for (const char* place : {"folder", "setting", "model", "set", "said", "heard", "column", "value"}) {
             VERIFY_CONTAINS(page["text"].get<std::string>(), attack(place));
         }
         const auto count = [&page](const char* list, const char* name) {
