@@ -49,7 +49,8 @@ void dispatch(std::span<const std::string> words, std::optional<int> localRank, 
     const Command& command = commandNamed(first);
     std::set<std::string> switches = command.switches;
     switches.insert("help");
-    const CommandLine line(words.subspan(1), switches);
+    const CommandLine line(words.subspan(1), switches,
+                           /*takesFolder=*/!command.arguments.starts_with("[CONFIG.json]"));
     if (line.hasSwitch("markdown")) {
         fmt::print("{}", optionsAsMarkdown());
     } else if (line.hasSwitch("help") || std::ranges::count(line.positionals(), "-h") > 0) {

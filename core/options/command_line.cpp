@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/options/hf/hf_flags.h"
+#include "core/options/places.h"
 #include "core/options/typography.h"
 
 namespace wavtune {
@@ -37,6 +38,27 @@ const OptionSpec* negatedFlag(const std::string& name) {
     return spec != nullptr && spec->type == OptionType::Flag ? spec : nullptr;
 }
 
+/// Whether the word names something on the disk. Punctuation such as `.` does so by chance.
+bool namesExistingPath(const std::string& word) {
+    std::error_code hidden;
+    return word.find_first_not_of("./") != std::string::npos && fs::exists(word, hidden);
+}
+
+bool isRunOrModelOrConfig(const fs::path& path) {
+    constexpr int64_t kMostConfigBytes = 64 * int64_t{1024};
+    std::error_code hidden;
+    if (path.extension() == ".json" && fs::file_size(path, hidden) <= kMostConfigBytes) {
+        return readFile(path, kMostConfigBytes).find("model_name_or_path") != std::string::npos;
+    }
+    return fs::exists(path / "run.json", hidden) || fs::exists(path / "config.json", hidden);
+}
+
+/// Whether a word after a list's first is the command's own argument.
+bool endsList(const OptionSpec& spec, const std::string& word) {
+    return namesPlaces(spec) ? isRunOrModelOrConfig(word)
+                             : word.find_first_of("./") != std::string::npos && namesExistingPath(word);
+}
+
 Json takeValue(const OptionSpec& spec, Words& words) {
     const auto valueFollows = [&words] { return !words.empty() && !startsOption(words.front()); };
     if (spec.type == OptionType::Flag) {
@@ -53,7 +75,7 @@ Json takeValue(const OptionSpec& spec, Words& words) {
         return plainValue(spec, takeWord(words));
     }
     Json items = Json::array();
-    while (valueFollows()) {
+    while (valueFollows() && (items.empty() || !endsList(spec, words.front()))) {
         items.push_back(plainValue(spec, takeWord(words)));
     }
     return items;
@@ -61,7 +83,7 @@ Json takeValue(const OptionSpec& spec, Words& words) {
 
 }  // namespace
 
-CommandLine::CommandLine(Words words, const std::set<std::string>& switches) {
+CommandLine::CommandLine(Words words, const std::set<std::string>& switches, bool takesFolder) {
     while (!words.empty()) {
         const std::string word = takeWord(words);
         if (word == "--") {
@@ -85,6 +107,21 @@ CommandLine::CommandLine(Words words, const std::set<std::string>& switches) {
             const OptionSpec& spec = requireFlag(name);
             Json value = hasValue ? Json(plainValue(spec, word.substr(equals + 1))) : takeValue(spec, words);
             assignments_.push_back({&spec, name, std::move(value)});
+        }
+    }
+    if (takesFolder) {
+        takeFolderBackFromList();
+    }
+}
+
+/// A bare name may be a word as well as a folder, so it counts as one only where the command has no other
+/// argument.
+void CommandLine::takeFolderBackFromList() {
+    for (auto& [spec, flag, value] : assignments_) {
+        if (positionals_.empty() && value.is_array() && value.size() > 1 && !namesPlaces(*spec) &&
+            namesExistingPath(value.back())) {
+            positionals_.push_back(value.back());
+            value.erase(value.size() - 1);
         }
     }
 }

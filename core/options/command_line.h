@@ -10,7 +10,8 @@
 namespace wavtune {
 
 /// What follows a command's name, in HF's syntax: `--a_b v`, `--a_b=v` or `--a-b v`; a flag alone, with a
-/// boolean, or as `--no_a_b`; a list as several words. The last of a repeated option wins.
+/// boolean, or as `--no_a_b`; a list as several words. The last of a repeated option wins. A list ends
+/// before a file that is the command's own argument, as in `--hotwords Accra a.wav`.
 class CommandLine {
 public:
     struct Assignment {
@@ -20,7 +21,9 @@ public:
     };
 
     /// `switches` are the command's own valueless flags, such as "json".
-    CommandLine(std::span<const std::string> words, const std::set<std::string>& switches);
+    /// `takesFolder` tells whether its argument may be a folder.
+    CommandLine(std::span<const std::string> words, const std::set<std::string>& switches,
+                bool takesFolder = false);
 
     const std::vector<std::string>& positionals() const { return positionals_; }
     const std::vector<Assignment>& assignments() const { return assignments_; }
@@ -36,6 +39,8 @@ public:
     void applyTo(Options& options) const;
 
 private:
+    void takeFolderBackFromList();
+
     std::vector<Assignment> assignments_;
     std::vector<std::string> positionals_;
     std::set<std::string> switches_;
