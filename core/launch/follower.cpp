@@ -20,7 +20,8 @@ public:
     Follower(const LaunchedRank& place, double timeoutSeconds) : place_(place), timeout_(timeoutSeconds) {}
 
     void join(const Seat& seat, Reporter& reporter) {
-        const std::string host = place_.onOneMachine ? kLoopback : place_.host;
+        const std::string own = place_.onOneMachine ? kLoopback : ownAddressFor(place_.host);
+        const std::string host = own.empty() ? place_.host : own;
         for (bool told = false;; std::this_thread::sleep_for(kCallInterval)) {
             const int port = place_.portHasStore ? postedLeaderPort(place_) : place_.port;
             if (FileDescriptor connection = port != 0 ? connectTo(host, port, AF_INET) : FileDescriptor()) {

@@ -51,10 +51,22 @@ std::optional<LaunchedRank> rankInTorchStyle(std::optional<int> localRankArgumen
     return place.ranks == 1 && !place.localRank ? std::nullopt : std::optional(place);
 }
 
+/// `srun --pty bash` gives its terminal to task 0. The other tasks' shells have no input and end at once, so
+/// a command that is typed there runs alone.
+bool isTypedIntoSlurmTerminal() {
+    if (!isInEnvironment("SLURM_PTY_PORT") || numberInEnvironment("SLURM_PROCID") != 0) {
+        return false;
+    }
+    const int task = numberInEnvironment("SLURM_TASK_PID").value_or(0);
+    // A step that is started from that shell inherits the variable, but its tasks read from pipes.
+    std::error_code hidden;
+    return task != getpid() && !fs::is_fifo(fmt::format("/proc/{}/fd/0", task), hidden);
+}
+
 /// A batch script has SLURM_PROCID too, but only the tasks of a step have the step's variables.
 std::optional<LaunchedRank> rankInSlurmStep() {
     const int tasks = numberInEnvironment("SLURM_STEP_NUM_TASKS").value_or(1);
-    if (tasks <= 1 || !isInEnvironment("SLURM_PROCID")) {
+    if (tasks <= 1 || !isInEnvironment("SLURM_PROCID") || isTypedIntoSlurmTerminal()) {
         return std::nullopt;
     }
     // Below the ports that Linux hands out by itself, and different for steps that may share a node.

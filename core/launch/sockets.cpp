@@ -1,11 +1,14 @@
 #include "core/launch/sockets.h"
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <system_error>
+#include <vector>
 
 #include <arpa/inet.h>
 #include <ifaddrs.h>
+#include <net/if.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 
@@ -47,18 +50,47 @@ std::string dotted(const sockaddr_in& address) {
     return text.data();
 }
 
+/// Null if the name is unknown.
+std::unique_ptr<addrinfo, void (*)(addrinfo*)> resolveHost(const std::string& host, int port, int family) {
+    const addrinfo wanted{.ai_family = family, .ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    const bool isKnown = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &wanted, &found) == 0;
+    return {isKnown ? found : nullptr, freeaddrinfo};
+}
+
+struct NetworkInterface {
+    std::string name;
+    std::string address;  ///< IPv4
+};
+
+/// Those that are up, and have a link.
+std::vector<NetworkInterface> runningInterfaces() {
+    ifaddrs* found = nullptr;
+    getifaddrs(&found);
+    const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(found, freeifaddrs);
+    std::vector<NetworkInterface> interfaces;
+    for (const ifaddrs* entry = found; entry != nullptr; entry = entry->ifa_next) {
+        if (entry->ifa_addr != nullptr && entry->ifa_addr->sa_family == AF_INET &&
+            (entry->ifa_flags & IFF_RUNNING) != 0) {
+            interfaces.push_back(
+                {entry->ifa_name, dotted(*reinterpret_cast<const sockaddr_in*>(entry->ifa_addr))});
+        }
+    }
+    return interfaces;
+}
+
 }  // namespace
 
-FileDescriptor listenOn(int port, bool loopbackOnly) {
+FileDescriptor listenOn(const std::string& address, int port) {
     FileDescriptor listener(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     if (port != 0) {
         // An earlier run's connections must not hold the port once it has stopped listening.
         enableSocketOption(listener, SOL_SOCKET, SO_REUSEADDR);
     }
-    const sockaddr_in address{.sin_family = AF_INET,
-                              .sin_port = htons(static_cast<uint16_t>(port)),
-                              .sin_addr = {htonl(loopbackOnly ? INADDR_LOOPBACK : INADDR_ANY)}};
-    if (bind(listener.get(), reinterpret_cast<const sockaddr*>(&address), sizeof(address)) == 0 &&
+    const sockaddr_in place{.sin_family = AF_INET,
+                            .sin_port = htons(static_cast<uint16_t>(port)),
+                            .sin_addr = {inet_addr(address.c_str())}};
+    if (bind(listener.get(), reinterpret_cast<const sockaddr*>(&place), sizeof(place)) == 0 &&
         listen(listener.get(), SOMAXCONN) == 0) {
         return listener;
     }
@@ -73,13 +105,8 @@ FileDescriptor acceptFrom(const FileDescriptor& listener) {
 }
 
 FileDescriptor connectTo(const std::string& host, int port, int family) {
-    const addrinfo wanted{.ai_family = family, .ai_socktype = SOCK_STREAM};
-    addrinfo* found = nullptr;
-    if (getaddrinfo(host.c_str(), std::to_string(port).c_str(), &wanted, &found) != 0) {
-        return FileDescriptor();
-    }
-    const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, freeaddrinfo);
-    for (const addrinfo* entry = found; entry != nullptr; entry = entry->ai_next) {
+    const auto found = resolveHost(host, port, family);
+    for (const addrinfo* entry = found.get(); entry != nullptr; entry = entry->ai_next) {
         FileDescriptor connection(socket(entry->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
         limitWaits(connection, kConnectSeconds);
         if (connect(connection.get(), entry->ai_addr, entry->ai_addrlen) == 0) {
@@ -110,16 +137,28 @@ std::string addressOf(const FileDescriptor& socket) {
 }
 
 std::string interfaceWith(const std::string& address) {
-    ifaddrs* found = nullptr;
-    getifaddrs(&found);
-    const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(found, freeifaddrs);
-    for (const ifaddrs* entry = found; entry != nullptr; entry = entry->ifa_next) {
-        if (entry->ifa_addr != nullptr && entry->ifa_addr->sa_family == AF_INET &&
-            dotted(*reinterpret_cast<const sockaddr_in*>(entry->ifa_addr)) == address) {
-            return entry->ifa_name;
+    const std::vector<NetworkInterface> interfaces = runningInterfaces();
+    const auto found = std::ranges::find(interfaces, address, &NetworkInterface::address);
+    return found == interfaces.end() ? "" : found->name;
+}
+
+std::string ownAddressFor(const std::string& host) {
+    bool namesLoopback = false;
+    const auto found = resolveHost(host, 0, AF_INET);
+    for (const addrinfo* entry = found.get(); entry != nullptr; entry = entry->ai_next) {
+        std::string address = dotted(*reinterpret_cast<const sockaddr_in*>(entry->ai_addr));
+        if (!isLoopback(address) && !interfaceWith(address).empty()) {
+            return address;
         }
+        namesLoopback = namesLoopback || isLoopback(address);
     }
-    return "";
+    if (!namesLoopback) {
+        return "";
+    }
+    // Debian and Ubuntu give a machine's own name the address 127.0.1.1, which no other can reach.
+    const std::vector<NetworkInterface> interfaces = runningInterfaces();
+    const auto outward = std::ranges::find_if_not(interfaces, isLoopback, &NetworkInterface::address);
+    return outward == interfaces.end() ? kLoopback : outward->address;
 }
 
 bool isLoopback(const std::string& host) {

@@ -9,8 +9,9 @@ namespace wavtune {
 
 inline constexpr const char* kLoopback = "127.0.0.1";
 
-/// A listener that does not block. With port 0 the system picks a free one. Empty if the port is taken.
-FileDescriptor listenOn(int port, bool loopbackOnly);
+/// A listener at one IPv4 address of this machine. It does not block. With port 0 the system picks a free
+/// one. Empty if the port is taken.
+FileDescriptor listenOn(const std::string& address, int port);
 
 /// Empty if no connection is waiting.
 FileDescriptor acceptFrom(const FileDescriptor& listener);
@@ -27,6 +28,9 @@ std::string addressOf(const FileDescriptor& socket);
 
 /// The network interface that has this IPv4 address; empty if none has.
 std::string interfaceWith(const std::string& address);
+
+/// The IPv4 address at which other machines reach this one as `host`; empty if `host` is another machine.
+std::string ownAddressFor(const std::string& host);
 
 bool isLoopback(const std::string& host);
 

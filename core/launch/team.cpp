@@ -79,6 +79,11 @@ void Team::gather(double timeoutSeconds, Reporter& reporter) {
     if (place_.ranks == 1) {
         return;
     }
+    addresses_.front() = place_.onOneMachine ? kLoopback : ownAddressFor(place_.host);
+    if (addresses_.front().empty()) {
+        throw InputError("rank 0 is not on {}; set MASTER_ADDR to an IPv4 address of rank 0's own machine",
+                         place_.host);
+    }
     const FileDescriptor listener = openListener();
     if (place_.portHasStore) {
         postLeaderPort(place_, portOf(listener));
@@ -91,11 +96,11 @@ void Team::gather(double timeoutSeconds, Reporter& reporter) {
             throw std::runtime_error(fmt::format(
                 "{} did not join within --ddp_timeout ({:.0f} s); check that each has the same command and "
                 "can reach {}:{}, and if GPUs hang at the start, try NCCL_P2P_DISABLE=1",
-                missingRanks(), timeoutSeconds, place_.host, portOf(listener)));
+                missingRanks(), timeoutSeconds, addresses_.front(), portOf(listener)));
         }
         if (clock.seconds() > kQuietWaitSeconds && !std::exchange(told, true)) {
-            reporter.info(
-                fmt::format("Waiting for {} to join at port {}.", missingRanks(), portOf(listener)));
+            reporter.info(fmt::format("Waiting for {} to join at port {} of {}.", missingRanks(),
+                                      portOf(listener), addresses_.front()));
         }
         while (FileDescriptor connection = acceptFrom(listener)) {
             callers.push_back(std::make_unique<Channel>(std::move(connection)));
@@ -118,7 +123,7 @@ void Team::gather(double timeoutSeconds, Reporter& reporter) {
 FileDescriptor Team::openListener() const {
     for (AwakeClock clock; clock.seconds() < kBusyPortSeconds; std::this_thread::sleep_for(kWatchInterval)) {
         throwIfStopped();
-        if (FileDescriptor listener = listenOn(place_.portHasStore ? 0 : place_.port, place_.onOneMachine)) {
+        if (FileDescriptor listener = listenOn(addresses_.front(), place_.portHasStore ? 0 : place_.port)) {
             return listener;
         }
     }
@@ -156,25 +161,11 @@ std::string Team::missingRanks() const {
     return fmt::format("{}", fmt::join(names, ", "));
 }
 
-std::string Team::leaderAddressFor(int rank) const {
-    return rank == 0 ? kLoopback : addressOf(channels_[rank]->socket());
-}
-
-std::string Team::addressOfRank(int rank) const {
-    if (!isLoopback(addresses_[rank])) {
-        return addresses_[rank];
-    }
-    // It is on this machine, which the ranks of any other know by another address.
-    const auto distant = std::ranges::find_if_not(addresses_, isLoopback);
-    return distant == addresses_.end() ? kLoopback
-                                       : leaderAddressFor(static_cast<int>(distant - addresses_.begin()));
-}
-
 std::unique_ptr<RankProcess> Team::start(const WorkOrder& order, std::string_view job,
                                          const std::vector<std::string>& paths, double timeoutSeconds) {
     Channel& channel = *channels_.at(order.setup.rank);
     // On this machine there is nothing to check.
-    const bool distant = !isLoopback(addresses_[order.setup.rank]);
+    const bool distant = addresses_[order.setup.rank] != addresses_.front();
     channel.send("start",
                  {{"start", ++starts_},
                   {"order", order},

@@ -26,10 +26,8 @@ public:
 
     const std::vector<Seat>& seats() const { return seats_; }
 
-    /// The address at which `rank` reaches this process.
-    std::string leaderAddressFor(int rank) const;
-    /// The address of the machine of `rank` that all others can reach.
-    std::string addressOfRank(int rank) const;
+    /// The address of the machine of `rank` that all others can reach. Rank 0 listens at its own alone.
+    const std::string& addressOfRank(int rank) const { return addresses_[rank]; }
 
     /// Has another rank start its worker, after it has checked that it sees `paths`.
     std::unique_ptr<RankProcess> start(const WorkOrder& order, std::string_view job,

@@ -43,7 +43,7 @@ WorkOrder orderFor(int rank, const std::vector<Device>& devices, Errand errand) 
     }
     if (const Team* team = Team::current()) {
         order.setup.coreSharers = coreSharersOf(team->seats()[rank], team->seats());
-        order.setup.storeHost = team->leaderAddressFor(rank);
+        order.setup.storeHost = team->addressOfRank(0);
         order.address = team->addressOfRank(rank);
     }
     return order;
@@ -73,7 +73,7 @@ public:
         // Bound here and handed to rank 0, so that two runs cannot race for a port. A check makes a group
         // even of one rank, or it would not reach NCCL on a machine with one GPU.
         const FileDescriptor listener = devices_.size() > 1 || !carriesJob
-                                            ? listenOn(0, isLoopback(orderFor(0, devices_, errand).address))
+                                            ? listenOn(orderFor(0, devices_, errand).address, 0)
                                             : FileDescriptor();
         for (int rank = 0; rank < std::ssize(devices_); ++rank) {
             WorkOrder order = orderFor(rank, devices_, errand);

@@ -40,7 +40,7 @@ Arguments underTorchLauncher(const std::string& module, int ranks) {
 }
 
 int freePort() {
-    return portOf(listenOn(0, /*loopbackOnly=*/true));
+    return portOf(listenOn(kLoopback, 0));
 }
 
 bool isRunning(int pid) {
