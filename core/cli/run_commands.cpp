@@ -5,24 +5,19 @@
 #include "core/cli/run_supervisor.h"
 #include "core/demo/demo_data.h"
 #include "core/demo/demo_recipe.h"
+#include "core/job/fixed_settings.h"
+#include "core/job/model_setup.h"
 #include "core/job/prepare.h"
 #include "core/job/run_start.h"
 #include "core/options/config_file.h"
 #include "core/options/hf/interpretation.h"
 #include "core/options/lenient_json.h"
 #include "core/options/shell_word.h"
-#include "core/plan/hardware.h"
 #include "core/run/known_runs.h"
 #include "core/run/predictions.h"
 
 namespace wavtune {
 namespace {
-
-int64_t countRanksOf(const Options& options) {
-    UnheardReporter toldLater;
-    return options.has("assume_gpus") ? std::ssize(assumedHardware(options.text("assume_gpus")).devices)
-                                      : std::ssize(resolveDevices(options.text("devices"), toldLater));
-}
 
 /// A resumed run keeps every option that is not given again.
 Options resumedOptions(const CommandLine& line, const fs::path& runConfig, Reporter& reporter) {
@@ -34,7 +29,7 @@ Options resumedOptions(const CommandLine& line, const fs::path& runConfig, Repor
     }
     const Json now = options.saved();
     for (const auto& [name, value] : now.items()) {
-        if (value != before.value(name) && name != "recipe") {
+        if (value != before.value(name) && name != "recipe" && !isFixedForRun(name)) {
             reporter.info(fmt::format("Changed since the run began: --{} {}, from {}.", name, toLine(value),
                                       toLine(before.value(name))));
         }
@@ -117,15 +112,18 @@ Options optionsOf(const CommandLine& line, Options options) {
 
 Options trainingOptionsOf(const CommandLine& line, Reporter& reporter, Options options) {
     options = askedOptions(line, std::move(options));
-    interpretOptions(options, countRanksOf, reporter);
+    interpretOptions(options, batchDevicesOf, reporter);
     return options;
 }
 
 void trainCommand(const CommandLine& line) {
     RunSupervisor supervisor;
     const std::optional<RunFolder> run = runToResume(askedOptions(line, {}));
-    const Options options = run && fs::exists(run->config()) ? resumedOptions(line, run->config(), supervisor)
-                                                             : trainingOptionsOf(line, supervisor);
+    Options options = run && fs::exists(run->config()) ? resumedOptions(line, run->config(), supervisor)
+                                                       : trainingOptionsOf(line, supervisor);
+    if (line.hasSwitch("queue") || line.hasSwitch("detach")) {
+        takeClassifierDefaults(options);  // The config that hands the run over leaves no option untouched.
+    }
     if (line.hasSwitch("queue")) {
         trainQueued(options, line);
     } else if (line.hasSwitch("detach")) {

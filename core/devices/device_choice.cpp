@@ -169,6 +169,11 @@ std::vector<Gpu> namedGpus(const std::string& request, const GpuSurvey& visible)
     return gpus;
 }
 
+/// Waking the driver can take seconds, which a run on the CPU need not wait for.
+GpuSurvey surveyGpusFor(const std::string& request) {
+    return requestsCpu(request) ? GpuSurvey() : surveyVisibleGpus();
+}
+
 }  // namespace
 
 const GpuProcess* Gpu::occupant() const {
@@ -254,8 +259,18 @@ std::vector<Device> resolveDevices(const std::string& request, Reporter& reporte
     if (const Team* team = Team::current()) {
         return devicesOfSeats(team->seats(), request, reporter);
     }
-    // Waking the driver can take seconds, which a run on the CPU need not wait for.
-    return chooseDevices(request, requestsCpu(request) ? GpuSurvey() : surveyVisibleGpus(), reporter);
+    return chooseDevices(request, surveyGpusFor(request), reporter);
+}
+
+int64_t countBatchDevices(const std::string& request, const GpuSurvey& visible) {
+    UnheardReporter toldWhenChosen;
+    return request == "auto" ? std::max<int64_t>(1, std::ssize(visible.gpus))
+                             : std::ssize(chooseDevices(request, visible, toldWhenChosen));
+}
+
+int64_t countBatchDevices(const std::string& request) {
+    const Team* team = Team::current();
+    return team != nullptr ? std::ssize(team->seats()) : countBatchDevices(request, surveyGpusFor(request));
 }
 
 }  // namespace wavtune

@@ -21,6 +21,12 @@ bool requestsCpu(const std::string& request);
 /// resolveDevices, for the given visible GPUs.
 std::vector<Device> chooseDevices(const std::string& request, const GpuSurvey& visible, Reporter& reporter);
 
+/// The devices that HF's per-device batch flags count. With `auto` they are all visible GPUs, as in HF, so
+/// that an update's size does not depend on which are idle.
+int64_t countBatchDevices(const std::string& request, const GpuSurvey& visible);
+/// The same on this machine, or under its launcher.
+int64_t countBatchDevices(const std::string& request);
+
 /// The device of a rank that a launcher has started: of the requested GPUs, the one at `localRank`, or the
 /// only one if the launcher has hidden the rest.
 Device chooseLaunchedDevice(const std::string& request, const GpuSurvey& visible, int localRank,

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/wording.h"
+#include "core/job/fixed_settings.h"
 #include "core/job/job_data.h"
 #include "core/job/model_setup.h"
 #include "core/setup/model_facts.h"
@@ -73,6 +74,7 @@ Workload surveyWorkload(const Options& options, Reporter& reporter) {
     Workload workload{ModelConfig(config, file)};
     if (options.has("assume_clip_seconds")) {
         workload.train.assign(kAssumedClips, options.number("assume_clip_seconds"));
+        workload.batches = askedBatchPlan(options, workload.train);
         return workload;
     }
     const bool hasTrainingData = options.has("train_file") || options.has("dataset_name");
@@ -84,6 +86,7 @@ Workload surveyWorkload(const Options& options, Reporter& reporter) {
     selectClips(data, options, reporter);
     workload.train = trains ? durationsOf(data.train.clips) : std::vector<double>();
     workload.eval = durationsOf(data.eval.clips);
+    workload.batches = askedBatchPlan(options, workload.train);
     return workload;
 }
 
@@ -104,7 +107,7 @@ void planMemory(Job& job, Reporter& reporter) {
             options.set("precision", Precision::Fp16);
         }
     }
-    Workload workload{job.config(), durationsOf(job.train), durationsOf(job.eval)};
+    Workload workload{job.config(), durationsOf(job.train), durationsOf(job.eval), job.state.plan};
     for (const NamedSet& set : job.otherSets) {
         std::ranges::copy(durationsOf(set.clips), std::back_inserter(workload.eval));
     }

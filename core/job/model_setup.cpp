@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/job/model_ranking.h"
 #include "core/network/adapter_files.h"
+#include "core/options/hf/recipes.h"
 
 namespace wavtune {
 namespace {
@@ -28,6 +29,23 @@ void refuseOptionsOfOtherTask(const Options& options) {
     }
 }
 
+bool followsRecipe(const Options& options) {
+    return findRecipe(options.text("recipe")) != nullptr;
+}
+
+/// Where HF's defaults harm. A run of 0.1.0 or of HF's Trainer goes on with those that it began with.
+void takeOwnDefaults(Job& job) {
+    Options& options = job.options;
+    if (followsRecipe(options) || (job.resumes && job.state.fixedOptions.is_null())) {
+        return;
+    }
+    takeClassifierDefaults(options);
+    // HF's two masks at least would hide most of a short clip.
+    if (!job.resumes && !options.has("mask_time_min_masks")) {
+        options.set("mask_time_min_masks", 0);
+    }
+}
+
 bool hasAdapters(const Json& config) {
     return ModelConfig(config, "the model's config").adapterWidth > 0;
 }
@@ -49,12 +67,34 @@ void addAdapters(const Options& options, Json& config) {
 
 }  // namespace
 
+void takeClassifierDefaults(Options& options) {
+    if (!asksForClassifier(options) || followsRecipe(options)) {
+        return;
+    }
+    const auto suggest = [&options](const char* name, double value) {
+        if (options.isUntouched(name)) {
+            options.set(name, value);
+        }
+    };
+    suggest("learning_rate", 1e-4);
+    suggest("adam_beta2", 0.98);
+    suggest("layerdrop", 0);
+    suggest("mask_time_prob", 0);
+    if (options.isUntouched("warmup_steps")) {
+        suggest("warmup_ratio", 0.1);
+    }
+}
+
 void adaptConfig(const Options& options, Json& config, bool trains) {
     if (asksForClassifier(options) != describesClassifier(config)) {
         config.erase("id2label");
         config.erase("label2id");
         // The family's own name replaces this when the model is saved.
         config["architectures"] = {asksForClassifier(options) ? "ForSequenceClassification" : "ForCTC"};
+        // A transcriber's last layer has kept little but letters.
+        if (asksForClassifier(options) && !followsRecipe(options)) {
+            config["use_weighted_layer_sum"] = true;
+        }
     }
     if (!trains || config.value("apply_spec_augment", Json(true)) == false) {
         config.update({{"apply_spec_augment", true}, {"mask_time_prob", 0.0}, {"mask_feature_prob", 0.0}});
@@ -90,6 +130,9 @@ void adaptModel(Job& job, bool trains) {
     }
     if (!trains && !options.isGiven("task")) {
         options.set("task", ownTask);
+    }
+    if (trains) {
+        takeOwnDefaults(job);
     }
     const Metric checked(options);
     const bool hadAdapters = job.config().adapterWidth > 0;

@@ -4,6 +4,10 @@
 
 namespace wavtune {
 
+/// Gives a classifier's untouched options the values of the window's Classes preset, unless there is a
+/// recipe. With a transcriber's defaults, it may end at one answer for all clips.
+void takeClassifierDefaults(Options& options);
+
 /// Turns a model's config into that of the network which the options ask for: its task, adapters, LoRA and
 /// regularisation. Throws InputError for options that do not suit each other or the model.
 void adaptConfig(const Options& options, Json& config, bool trains);

@@ -7,6 +7,7 @@
 #include "core/batching/augmentation.h"
 #include "core/decoding/decoder.h"
 #include "core/job/classes.h"
+#include "core/job/fixed_settings.h"
 #include "core/job/hf_checkpoint.h"
 #include "core/job/hf_checks.h"
 #include "core/job/job_data.h"
@@ -36,7 +37,7 @@ void loadStartingModel(Job& job, Reporter& reporter) {
     takeOtherTokenizer(job);
 }
 
-void loadCheckpoint(Job& job, const fs::path& checkpoint) {
+void loadCheckpoint(Job& job, const fs::path& checkpoint, Reporter& reporter) {
     job.resumes = true;
     job.weightsFolder = checkpoint;
     job.model = ModelDescription::load(checkpoint);
@@ -44,6 +45,7 @@ void loadCheckpoint(Job& job, const fs::path& checkpoint) {
         adoptHfCheckpoint(job);
     } else {
         job.state = readTrainingState(checkpoint);
+        restoreFixedSettings(job, reporter);
     }
 }
 
@@ -105,7 +107,6 @@ void readData(Job& job, bool trains, Reporter& reporter) {
 
 void planTraining(Job& job, Reporter& reporter) {
     TrainingState& state = job.state;
-    const BatchPlan asked = batchPlanOf(job.options, std::ssize(job.devices));
     const bool isTakenOver = job.resumes && isHfCheckpoint(job.weightsFolder);
     if (isTakenOver) {
         adoptHfOptimizer(job, reporter);
@@ -122,16 +123,9 @@ void planTraining(Job& job, Reporter& reporter) {
             "--average_best and --early_stopping_patience go by scores; give --eval_file or --eval_holdout");
     }
     if (!job.resumes || isTakenOver) {
-        state.plan = asked;
-        state.dataFingerprint = fingerprintOf(job.train, job.model.vocabulary);
-    } else if (state.dataFingerprint != fingerprintOf(job.train, job.model.vocabulary)) {
-        throw InputError(
-            "the training data or its text options have changed since {0} was written; restore them, or "
-            "start a new run with --model_name_or_path {0}",
-            job.weightsFolder);
-    } else if (state.plan != asked) {
-        reporter.info(
-            "The run keeps its first batch size, order and seed, whatever the options and devices are now.");
+        fixSettings(job);
+    } else {
+        requireSameTrainingData(job);
     }
     const Sampler sampler(state.plan, Augmentation(job.options).croppedSeconds(durationsOf(job.train)));
     const Schedule schedule(job.options, sampler.updatesPerEpoch());
@@ -173,7 +167,7 @@ Job prepareJob(Options options, Reporter& reporter) {
     job.devices = resolveDevices(job.options.text("devices"), reporter);
     requireRuntime(job.devices.front().isGpu());
     if (const auto checkpoint = trains ? checkpointToResume(job.options, reporter) : std::nullopt) {
-        loadCheckpoint(job, *checkpoint);
+        loadCheckpoint(job, *checkpoint, reporter);
     } else {
         loadStartingModel(job, reporter);
     }

@@ -1,6 +1,10 @@
 #include "core/job/schedule.h"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
+
+#include "core/batching/augmentation.h"
 
 namespace wavtune {
 namespace {
@@ -9,17 +13,47 @@ int64_t stepsOfEpochs(double epochs, int64_t updatesPerEpoch) {
     return std::llround(std::ceil(epochs * static_cast<double>(updatesPerEpoch)));
 }
 
+/// The square root passes through the window's presets: 120 s for an hour of audio, and 400 s from 11 hours
+/// on.
+double usualSecondsPerUpdate(const Options& options, const std::vector<double>& durations) {
+    constexpr double kLeastSeconds = 30;
+    constexpr double kSecondsForAnHour = 120;
+    constexpr double kMostSeconds = 400;
+    const std::vector<double> heard = Augmentation(options).croppedSeconds(durations);
+    const double total = std::accumulate(heard.begin(), heard.end(), 0.0);
+    // In tens, so that a few clips more seldom change it.
+    const double seconds = std::clamp(10 * std::round(kSecondsForAnHour * std::sqrt(total / 3600) / 10),
+                                      kLeastSeconds, kMostSeconds);
+    if (options.text("task") != "classification" || heard.empty()) {
+        return seconds;
+    }
+    // A clip has one label however long it is, so a classifier gets 15 to 200 clips.
+    const double clips = seconds / 2;
+    return std::min(std::ceil(clips * total / static_cast<double>(heard.size())), kMostSeconds);
+}
+
 }  // namespace
 
-BatchPlan batchPlanOf(const Options& options, int64_t ranks) {
+std::optional<int64_t> clipsPerDeviceOf(const Options& options) {
+    if (options.has("batch_seconds")) {
+        return std::nullopt;
+    }
+    if (options.has("per_device_train_batch_size")) {
+        return options.integer("per_device_train_batch_size");
+    }
+    return options.integer("gradient_accumulation_steps") > 1 ? std::optional(kHfClipsPerDevice)
+                                                              : std::nullopt;
+}
+
+BatchPlan batchPlanOf(const Options& options, int64_t devices, const std::vector<double>& durations) {
     BatchPlan plan{.order = options.flag("group_by_length") ? "group_by_length"
                                                             : options.text("train_sampling_strategy"),
                    .seed = options.integer("seed")};
-    if (options.has("batch_seconds")) {
-        plan.secondsPerUpdate = options.number("batch_seconds");
+    if (const std::optional<int64_t> clips = clipsPerDeviceOf(options)) {
+        plan.clipsPerUpdate = *clips * devices * options.integer("gradient_accumulation_steps");
     } else {
-        plan.clipsPerUpdate = options.integer("per_device_train_batch_size") * ranks *
-                              options.integer("gradient_accumulation_steps");
+        plan.secondsPerUpdate = options.has("batch_seconds") ? options.number("batch_seconds")
+                                                             : usualSecondsPerUpdate(options, durations);
     }
     return plan;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <vector>
 
 #include "core/batching/sampler.h"
 #include "core/job/rate_curve.h"
@@ -10,7 +12,14 @@
 
 namespace wavtune {
 
-BatchPlan batchPlanOf(const Options& options, int64_t ranks);
+inline constexpr int64_t kHfClipsPerDevice = 8;
+
+/// The clips that HF's flags give one device at a time; empty if updates are measured in seconds.
+std::optional<int64_t> clipsPerDeviceOf(const Options& options);
+
+/// `devices` counts only with HF's flags. `durations` are the training clips', and count only if no option
+/// gives an update's size.
+BatchPlan batchPlanOf(const Options& options, int64_t devices, const std::vector<double>& durations);
 
 Trained trainedPartOf(const Options& options, bool trains);
 

@@ -43,18 +43,19 @@ public:
           train_(Augmentation(options).mostSeconds(longestOf(workload.train, kClipsConsidered))),
           eval_(longestOf(chunkSecondsOf(workload.eval, options),
                           options.integer("per_device_eval_batch_size"))) {
-        const std::vector<double> batch =
-            trains() ? longestOf(train_, options.integer("per_device_train_batch_size")) : eval_;
+        const std::optional<int64_t> clips = clipsPerDeviceOf(options);
+        const std::vector<double> batch = trains() ? longestOf(train_, clips.value_or(1)) : eval_;
         double mostSeconds = std::reduce(batch.begin(), batch.end());
         updateSeconds_ = mostSeconds;
         if (trains()) {
             const Augmentation augmentation(options);
+            const BatchPlan batches =
+                workload.batches.value_or(batchPlanOf(options, ranks(), workload.train));
             const int64_t updates =
-                Sampler(batchPlanOf(options, ranks()), augmentation.croppedSeconds(workload.train))
-                    .updatesPerEpoch();
+                Sampler(batches, augmentation.croppedSeconds(workload.train)).updatesPerEpoch();
             const std::vector<double> heard = augmentation.mostSeconds(workload.train);
             updateSeconds_ = std::reduce(heard.begin(), heard.end()) / static_cast<double>(updates * ranks());
-            mostSeconds = options.has("batch_seconds") ? updateSeconds_ + train_.front() : mostSeconds;
+            mostSeconds = clips ? mostSeconds : updateSeconds_ + train_.front();
             checkpoints_ = Schedule(options, updates).checkpointCount();
         }
         // The margin keeps rounding from splitting a batch that just fills its pass.

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/batching/sampler.h"
 #include "core/network/model_config.h"
 #include "core/options/options.h"
 #include "core/plan/engine_settings.h"
@@ -16,6 +17,7 @@ struct Workload {
     ModelConfig config;
     std::vector<double> train;  ///< empty if the job only evaluates
     std::vector<double> eval;
+    std::optional<BatchPlan> batches;  ///< if empty, what the options come to on the plan's devices
 };
 
 /// One device at its peak, in bytes.

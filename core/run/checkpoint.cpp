@@ -1,7 +1,10 @@
 #include "core/run/checkpoint.h"
 
+#include <set>
+
 #include "core/base/error.h"
 #include "core/base/format_version.h"
+#include "core/run/event_log.h"
 
 namespace wavtune {
 namespace {
@@ -22,6 +25,29 @@ bool isWholeCheckpoint(const fs::path& checkpoint) {
     } catch (const InputError&) {
         return false;
     }
+}
+
+/// The steps of the checkpoints that the run has not gone back behind since it wrote them, in rising order.
+std::vector<int64_t> checkpointStepsOfBranch(const RunFolder& folder) {
+    std::vector<int64_t> steps = folder.checkpointSteps();
+    std::set<int64_t> abandoned;
+    EventReader reader(folder.events());
+    do {
+        for (const TimedEvent& timed : reader.poll(kMiB)) {
+            if (const auto* saved = std::get_if<CheckpointEvent>(&timed.event)) {
+                abandoned.erase(saved->step);
+            } else if (const auto* start = std::get_if<StartEvent>(&timed.event);
+                       start != nullptr && start->step > 0) {
+                abandoned.insert(std::ranges::upper_bound(steps, start->step), steps.end());
+                abandoned.erase(start->step);
+            }
+        }
+    } while (reader.hasMore());
+    // With no other left, as when a person has deleted them, an abandoned one is better than step 0.
+    if (abandoned.size() < steps.size()) {
+        std::erase_if(steps, [&abandoned](int64_t step) { return abandoned.contains(step); });
+    }
+    return steps;
 }
 
 }  // namespace
@@ -76,7 +102,7 @@ void requireWholeCheckpoint(const fs::path& checkpoint) {
 }
 
 std::optional<fs::path> newestWholeCheckpoint(const RunFolder& folder, Reporter& reporter) {
-    std::vector<int64_t> steps = folder.checkpointSteps();
+    std::vector<int64_t> steps = checkpointStepsOfBranch(folder);
     std::ranges::reverse(steps);
     for (const int64_t step : steps) {
         try {

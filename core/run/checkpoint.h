@@ -45,7 +45,9 @@ struct TrainingState {
     int64_t totalSteps = 0;
     double epoch = 0;
     BatchPlan plan;
+    Json fixedOptions;  ///< those that a resume cannot change, as the run began with them
     std::string dataFingerprint;
+    std::string audioFingerprint;
     /// Of the model that the run began with, so that a resume derives the same labels without that model.
     std::optional<Vocabulary> startingVocabulary;
     std::vector<int64_t> adamSteps;  ///< per stage: LayerDrop makes them differ
@@ -63,7 +65,9 @@ struct TrainingState {
         visit("total_steps", self.totalSteps);
         visit("epoch", self.epoch);
         visit("plan", self.plan);
+        visit("fixed_options", self.fixedOptions);
         visit("data_fingerprint", self.dataFingerprint);
+        visit("audio_fingerprint", self.audioFingerprint);
         visit("starting_vocabulary", self.startingVocabulary);
         visit("adam_steps", self.adamSteps);
         visit("engine", self.engine);
@@ -87,7 +91,8 @@ bool isHfCheckpoint(const fs::path& checkpoint);
 /// Throws InputError, naming the file, if one is missing or cut short.
 void requireWholeCheckpoint(const fs::path& checkpoint);
 
-/// Warns of each damaged one that it passes over. Throws InputError if there are only damaged ones.
+/// On the run's latest branch: going back to an earlier checkpoint abandons those after it. Warns of each
+/// damaged one that it passes over. Throws InputError if there are only damaged ones.
 std::optional<fs::path> newestWholeCheckpoint(const RunFolder& folder, Reporter& reporter);
 
 /// Keeps `limit` whole checkpoints up to the one just written at `step`. Later ones, left by a run that was

@@ -102,7 +102,7 @@ void HealthWatch::judgePace(int64_t ranks) {
             static_cast<double>(ranks) * spent_.compute / (spent_.compute + spent_.communication);
         reporter_.warning(fmt::format(
             "{}: {:.0f} % of the time goes to waiting for the other devices. Use fewer if the model fits, or "
-            "make the updates larger with --gradient_accumulation_steps. `wavtune doctor` times the links.",
+            "make the updates larger with --batch_seconds. `wavtune doctor` times the links.",
             speedUp < 1
                 ? fmt::format("One device would be faster than these {}", ranks)
                 : fmt::format("These {} devices are only {:.1f} times as fast as one", ranks, speedUp),

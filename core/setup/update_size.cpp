@@ -16,8 +16,8 @@ double meanDuration(std::span<const double> durations) {
 }  // namespace
 
 UpdateSize updateSizeOf(const Options& options, int64_t devices, const std::vector<double>& durations) {
-    const bool bySeconds = options.has("batch_seconds");
-    const BatchPlan plan = batchPlanOf(options, devices);
+    const BatchPlan plan = batchPlanOf(options, devices, durations);
+    const bool bySeconds = plan.clipsPerUpdate == 0;
     const int64_t updatesPerEpoch = Sampler(plan, durations).updatesPerEpoch();
     const Schedule schedule(options, updatesPerEpoch);
     const double clips = bySeconds
@@ -29,10 +29,10 @@ UpdateSize updateSizeOf(const Options& options, int64_t devices, const std::vect
 
 Json keepUpdateSize(const Options& options, int64_t before, int64_t after,
                     std::span<const double> durations) {
-    if (options.has("batch_seconds") || before == after) {
+    if (!clipsPerDeviceOf(options) || before == after) {
         return Json::object();
     }
-    const int64_t clips = batchPlanOf(options, before).clipsPerUpdate;
+    const int64_t clips = batchPlanOf(options, before, {}).clipsPerUpdate;
     if (clips % after != 0 && !durations.empty()) {
         return {{"batch_seconds", std::ceil(10 * static_cast<double>(clips) * meanDuration(durations)) / 10}};
     }

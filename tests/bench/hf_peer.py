@@ -22,7 +22,9 @@ on_cpu = config["devices"].startswith("cpu")
 rank, ranks = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
 processor = AutoProcessor.from_pretrained(config["model_name_or_path"])
 regularisation = {
-    key: value for key, value in config.items() if key.endswith(("dropout", "drop", "_prob", "_length"))
+    key: value
+    for key, value in config.items()
+    if key.endswith(("dropout", "drop", "_prob", "_length", "_masks"))
 }
 model = Wav2Vec2ForCTC.from_pretrained(
     config["model_name_or_path"],

@@ -17,6 +17,8 @@ BASELINE_RECIPE = {
     "per_device_train_batch_size": 8,
     "learning_rate": 1e-4,
     "warmup_ratio": 0.1,
+    "adam_beta2": 0.999,
+    "use_weighted_layer_sum": False,
     "layerdrop": 0.0,
     "mask_time_prob": 0.0,
     **{f"{name}_dropout": 0.0 for name in DROPOUTS},
@@ -50,19 +52,22 @@ def digits(options, scratch):
         peer = [sys.executable, HERE / "hf_classifier_peer.py", command[-1], folder]
         return subprocess.check_output(peer, text=True).splitlines()[-1]
 
-    def accuracy(name, recipe, seeds, train=train_ours):
+    def accuracies(name, recipe, seeds, train=train_ours):
         values = []
         for seed in range(1, seeds + 1):
             config = {**recipe, **data, "task": "classification", "seed": seed}
             _, command = training(options, scratch / "config.json", config)
             values.append(json.loads(train(command, scratch / f"{name}{seed}"))["test_accuracy"])
             print(f"{name}, seed {seed}: {values[-1]:.1%}", flush=True)
-        return statistics.mean(values)
+        return values
 
-    baseline = accuracy("baseline", BASELINE_RECIPE, 3)
-    print(f"the baselines' recipe in HF: {accuracy('HF', BASELINE_RECIPE, 3, train_hf):.1%}")
-    ours = accuracy("preset", preset("classes"), options.seeds)
+    baseline = statistics.mean(accuracies("baseline", BASELINE_RECIPE, 3))
+    theirs = statistics.mean(accuracies("HF", BASELINE_RECIPE, 3, train_hf))
+    print(f"the baselines' recipe in HF: {theirs:.1%}")
+    ours = statistics.mean(accuracies("preset", preset("classes"), options.seeds))
+    worst = min(accuracies("defaults", {}, 5))
     met = verdict("the baselines' recipe, 90% or better within 3 points", f"{baseline:.1%}", baseline >= 0.87)
+    met = verdict("the defaults, at least 90% on every seed", f"{worst:.1%}", worst >= 0.9) and met
     return verdict("the Classes preset, at least 97%", f"{ours:.1%}", ours >= 0.97) and met
 
 
@@ -92,6 +97,7 @@ def twi_config(options, scratch):
         "eval_file": plain_manifest(options, options.data / "twi/test.tsv", scratch / "test.jsonl"),
         "per_device_train_batch_size": 4,
         "train_sampling_strategy": "sequential",
+        "mask_time_min_masks": 2,
     }
     _, command = training(
         options, scratch / "start.json", {**data, "max_steps": 1, "learning_rate": 0, "do_eval": False}

@@ -129,6 +129,7 @@ class Table:
             "precision": self.options.precision,
             "layerdrop": 0.0,
             "mask_time_prob": 0.05,
+            "mask_time_min_masks": 2,
             "final_dropout": 0.0,
             **{f"{name}_dropout": dropout for name in ("attention", "activation", "hidden", "feat_proj")},
             **changes,

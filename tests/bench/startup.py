@@ -61,6 +61,7 @@ def start_wavtune(options, model, data, folder):
 
     command = [options.wavtune, "train", "--model_name_or_path", model, "--train_file", data]
     command += ["--output_dir", folder / "run", "--max_steps", 1, "--devices", "cpu", "--save_strategy", "no"]
+    command += ["--per_device_train_batch_size", 8, "--mask_time_min_masks", 2]  # HF's defaults
     return time_start(command, {"WAVTUNE_CACHE": str(folder), "WAVTUNE_STATE": str(folder)}, read_times)
 
 

@@ -40,7 +40,7 @@ XLSR_53 = {
 
 def regularised(dropout, mask_time_prob):
     dropouts = {f"{name}_dropout": dropout for name in ("attention", "activation", "hidden", "feat_proj")}
-    return {**dropouts, "mask_time_prob": mask_time_prob}
+    return {**dropouts, "mask_time_prob": mask_time_prob, "mask_time_min_masks": 0}
 
 
 @dataclass

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/wording.h"
+#include "core/job/schedule.h"
 #include "ui/base/scroll_page.h"
 #include "ui/devices/gpu_card.h"
 #include "ui/devices/plan_card.h"
@@ -149,7 +150,7 @@ void DevicesPage::showUpdateSize() {
     }
     const QString clips = QString("%L1").arg(qRound64(size->clips));
     const QString seconds = QString::fromStdString(formatDuration(size->seconds));
-    perUpdate_->setText(setup_.options().has("batch_seconds")
+    perUpdate_->setText(!clipsPerDeviceOf(setup_.options())
                             ? tr("Clips per update: about %1, with %2 of speech").arg(clips, seconds)
                             : tr("Clips per update: %1, with about %2 of speech").arg(clips, seconds));
     updates_->setText(

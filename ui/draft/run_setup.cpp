@@ -4,6 +4,7 @@
 #include <QDir>
 
 #include "core/base/error.h"
+#include "core/devices/device_choice.h"
 #include "core/job/rate_curve.h"
 #include "core/options/hf/recipes.h"
 #include "core/setup/chosen_path.h"
@@ -121,8 +122,11 @@ void RunSetup::chooseRecipe(const std::string& name) {
 }
 
 void RunSetup::chooseDevices(const std::string& request, int64_t count) {
+    const int64_t before =
+        devices_.chosen().empty() ? 1 : countBatchDevices(options().text("devices"), devices_.survey());
+    const int64_t after = request == "auto" ? countBatchDevices(request, devices_.survey()) : count;
     Json changes =
-        keepUpdateSize(options(), std::max<int64_t>(1, std::ssize(devices_.chosen())), count,
+        keepUpdateSize(options(), before, after,
                        data_.preview() ? data_.preview()->trainDurations : std::span<const double>());
     changes["devices"] = request;
     draft_.edit(tr("choice of devices"), changes);
@@ -144,7 +148,8 @@ std::optional<UpdateSize> RunSetup::updateSize() const {
     if (!data_.preview() || devices_.chosen().empty() || !scheduleProblem(options()).isEmpty()) {
         return std::nullopt;
     }
-    return updateSizeOf(options(), std::ssize(devices_.chosen()), data_.preview()->trainDurations);
+    return updateSizeOf(options(), countBatchDevices(options().text("devices"), devices_.survey()),
+                        data_.preview()->trainDurations);
 }
 
 bool RunSetup::isBusy() const {

@@ -48,6 +48,9 @@ void interpretSettings(Options& options, const RankCounter& countRanks, Reporter
         options.set("precision", "fp32");
     }
     applyRecipe(options, reporter);
+    if (options.isGiven("label_column_name") && options.isUntouched("task")) {
+        options.set("task", "classification");
+    }
     checkEchoingHfFlags(options, reporter);
     checkScheduleSettings(options);
     noteOtherTrackers(options, reporter);

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "core/job/schedule.h"
 #include "core/options/hf/demands.h"
 
 namespace wavtune {
@@ -14,7 +15,7 @@ namespace {
 constexpr int kAnyClipSeconds = 86'400;
 
 Json mergedDefaults(std::initializer_list<Json> parts) {
-    Json merged = {{"precision", "fp32"}};
+    Json merged = {{"precision", "fp32"}, {"per_device_train_batch_size", kHfClipsPerDevice}};
     for (const Json& part : parts) {
         merged.update(part);
     }
@@ -63,8 +64,7 @@ std::vector<Recipe> listRecipes() {
          "run_speech_recognition_ctc.py",
          "A new vocabulary, no dropout, clips of up to 20 s.",
          mergedDefaults({newVocabulary, todaysCtc, encoderDropouts(0)}),
-         {"ctc_zero_infinity", "add_adapter", "phoneme_language", "eval_metrics", "preprocessing_only",
-          "tokenizer_name_or_path", "unk_token", "pad_token", "word_delimiter_token"}},
+         {"ctc_zero_infinity", "add_adapter", "phoneme_language", "eval_metrics", "preprocessing_only"}},
         {"adapter",
          "run_speech_recognition_ctc_adapter.py",
          "Only new adapters and a new head for one language of MMS.",
@@ -79,6 +79,28 @@ std::vector<Recipe> listRecipes() {
     };
 }
 
+/// run_common_voice.py names its corpus itself.
+bool namesOnlyLanguage(const Options& options) {
+    return options.isGiven("dataset_config_name") && !options.has("dataset_name") &&
+           !options.has("train_file");
+}
+
+/// --do_train, which wavtune does not need, tells the scripts' commands from those written for wavtune.
+bool trainsOnCorpusAsScriptsDo(const Options& options) {
+    return options.isGiven("dataset_name") && options.isGiven("do_train");
+}
+
+/// Whether the command has something that means nothing outside the scripts.
+bool isWrittenForScript(const Options& options) {
+    const auto isGivenAndForeign = [&options](std::string_view flag) {
+        return findOption(flag) == nullptr && options.givenFlags().contains(flag);
+    };
+    return namesOnlyLanguage(options) || trainsOnCorpusAsScriptsDo(options) ||
+           std::ranges::any_of(recipes(), [&](const Recipe& recipe) {
+               return std::ranges::any_of(recipe.telltales, isGivenAndForeign);
+           });
+}
+
 /// The given flags that point to `recipe`; empty if none does.
 std::string evidenceFor(const Recipe& recipe, const Options& options) {
     for (const std::string_view flag : recipe.telltales) {
@@ -86,18 +108,15 @@ std::string evidenceFor(const Recipe& recipe, const Options& options) {
             return fmt::format("--{}", flag);
         }
     }
-    // That script names its corpus itself.
-    if (recipe.name == "common_voice" && options.isGiven("dataset_config_name") &&
-        !options.has("dataset_name") && !options.has("train_file")) {
+    if (recipe.name == "common_voice" && namesOnlyLanguage(options)) {
         return "--dataset_config_name without --dataset_name";
     }
     return "";
 }
 
 /// The CTC script's usual commands have no flag that is its alone, but no other script takes them whole.
-/// --do_train, which wavtune does not need, tells them from commands that were written for wavtune.
 std::string jointEvidenceForCtc(const Options& options) {
-    if (!options.isGiven("dataset_name") || !options.isGiven("do_train")) {
+    if (!trainsOnCorpusAsScriptsDo(options)) {
         return "";
     }
     for (const auto& [flag, value] : options.givenFlags().items()) {
@@ -177,7 +196,7 @@ const Recipe* findRecipe(std::string_view name) {
 }
 
 void inferRecipe(Options& options, Reporter& reporter) {
-    if (options.text("recipe") != "auto") {
+    if (options.text("recipe") != "auto" || !isWrittenForScript(options)) {
         return;
     }
     // No script has these, and they say what a recipe would.

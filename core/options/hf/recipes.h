@@ -15,7 +15,7 @@ struct Recipe {
     std::string_view script;
     std::string_view summary;
     Json defaults;
-    std::vector<std::string_view> telltales;  ///< flags that point to this script
+    std::vector<std::string_view> telltales;  ///< flags that no other script has
 };
 
 const std::vector<Recipe>& recipes();
@@ -24,6 +24,7 @@ const std::vector<Recipe>& recipes();
 const Recipe* findRecipe(std::string_view name);
 
 /// Replaces `--recipe auto` by the script that the given flags belong to, if there is one, and says why.
+/// A flag that is also an option of ours counts only in a command that was written for a script.
 void inferRecipe(Options& options, Reporter& reporter);
 
 /// Gives the recipe's defaults to the options that nobody has touched, and lists them.

@@ -20,9 +20,9 @@ class RecipesTest : public QObject {
 private slots:
     void aRecipeIsInferredFromFlagsThatOnlyOneScriptHas() {
         const std::vector<std::pair<std::string, std::string>> commands = {
-            {"--max_val_samples 5", "common_voice"},
-            {"--orthography timit", "asr"},
-            {"--validation_split_name dev", "asr"},
+            {"--dataset_name org/corpus --do_train --max_val_samples 5", "common_voice"},
+            {"--orthography timit --verbose_logging", "asr"},
+            {"--dataset_name org/corpus --do_train --validation_split_name dev", "asr"},
             {"--eval_metrics wer cer", "ctc"},
             {"--dataset_name org/corpus --do_train --text_column_name sentence", "ctc"},
             {"--target_language tur --eval_metrics wer", "adapter"},
