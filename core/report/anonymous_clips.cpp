@@ -40,6 +40,7 @@ void anonymise(ClipSet& set) {
         }
     }
     const bool classesAreSpeakers =
+        set.isClassification &&
         std::ranges::all_of(set.clips, [](const ScoredClip& clip) { return clip.label == clip.speaker; });
     std::map<std::string, size_t> numbers;
     const auto rename = [&numbers](std::string& speaker) {
@@ -53,8 +54,9 @@ void anonymise(ClipSet& set) {
         std::erase_if(clip.columns,
                       [&](const ColumnValue& cell) { return privateColumns.contains(cell.name); });
         if (classesAreSpeakers) {
-            rename(clip.label);
-            rename(clip.predictedLabel);
+            for (std::string* label : {&clip.label, &clip.predictedLabel, &clip.text, &clip.predictedText}) {
+                rename(*label);
+            }
             std::ranges::for_each(clip.topLabels, rename, &LabelProbability::label);
         }
     }
