@@ -24,6 +24,12 @@ std::optional<DeviceFault> deviceFaultOf(std::string_view message) {
     };
     constexpr std::string_view kCheckTheCard =
         "the GPU may have failed; see nvidia-smi and dmesg, or resume without it";
+    // Outside the tensors' allocator, so the update cannot be done again. ATen's kernels would need even
+    // more.
+    if (says("CUDA error: out of memory", "'out of memory'", "ALLOC_FAILED")) {
+        return DeviceFault{kExitFailure,
+                           "free the GPU or pinned host memory, or give a lower --memory_limit"};
+    }
     if (says("device-side assert", "illegal memory access", "misaligned address", "illegal instruction")) {
         return DeviceFault{
             kExitKernelFault,

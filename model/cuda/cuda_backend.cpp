@@ -20,6 +20,8 @@ void configureLibraries() {
     // length.
     at::globalContext().setUserEnabledCuDNN(false);
     at::globalContext().setSDPUseCuDNN(false);
+    // Some containers turn TF32 on, which would round the operands of fp32 products to ten bits.
+    at::globalContext().setAllowTF32CuBLAS(false);
     // Each micro-batch has other sizes, which would fragment fixed segments. A user's own settings stand.
     if (std::getenv("PYTORCH_ALLOC_CONF") == nullptr && std::getenv("PYTORCH_CUDA_ALLOC_CONF") == nullptr) {
         c10::CachingAllocator::setAllocatorSettings("expandable_segments:True");

@@ -73,7 +73,7 @@ at::Tensor attendEfficiently(const Attention& call) {
 class DriverRuntime : public GpuRuntime {
 public:
     int architecture() const override { return architecture_; }
-    std::string target() const override { return fmt::format("NVRTC {} sm_{}", loadNvrtc(), architecture_); }
+    std::string target() const override { return fmt::format("{} sm_{}", describeNvrtc(), architecture_); }
 
     std::string compile(const std::string& source) const override {
         Compiled compiled;

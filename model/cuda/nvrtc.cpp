@@ -1,17 +1,22 @@
 #include "model/cuda/nvrtc.h"
 
 #include <array>
+#include <vector>
 
 #include <ATen/DynamicLibrary.h>
 #include <c10/util/ScopeExit.h>
 #include <cuda_runtime_api.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nvrtc.h>
 
 #define WAVTUNE_NVRTC(name) reinterpret_cast<decltype(&(name))>(nvrtcLibrary().sym(#name))
 
 namespace wavtune {
 namespace {
+
+/// Flushing subnormal numbers to zero spares GELU the instructions that guard against them.
+constexpr std::array kNvrtcOptions = {"--std=c++20", "--device-as-default-execution-space", "--ftz=true",
+                                      "--ptxas-options=--verbose"};
 
 /// Opened by ATen, whose search path holds the wheels' folders.
 at::DynamicLibrary& nvrtcLibrary() {
@@ -20,8 +25,7 @@ at::DynamicLibrary& nvrtcLibrary() {
     return library;
 }
 
-}  // namespace
-
+/// Gives its version.
 std::string loadNvrtc() {
     int major = 0;
     int minor = 0;
@@ -30,6 +34,12 @@ std::string loadNvrtc() {
     static const at::DynamicLibrary builtins(fmt::format("libnvrtc-builtins.so.{}.{}", major, minor).c_str(),
                                              nullptr, /*leak_handle=*/true);
     return fmt::format("{}.{}", major, minor);
+}
+
+}  // namespace
+
+std::string describeNvrtc() {
+    return fmt::format("NVRTC {} {}", loadNvrtc(), fmt::join(kNvrtcOptions, " "));
 }
 
 }  // namespace wavtune
@@ -50,9 +60,10 @@ void wavtuneCompileCuda(const std::string& source, int architecture, wavtune::Co
         return bytes;
     };
     const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
-    const std::array options = {target.c_str(), "--std=c++20", "--device-as-default-execution-space",
-                                "--ptxas-options=--verbose"};
-    const nvrtcResult status = WAVTUNE_NVRTC(nvrtcCompileProgram)(program, options.size(), options.data());
+    std::vector options(wavtune::kNvrtcOptions.begin(), wavtune::kNvrtcOptions.end());
+    options.push_back(target.c_str());
+    const nvrtcResult status =
+        WAVTUNE_NVRTC(nvrtcCompileProgram)(program, static_cast<int>(options.size()), options.data());
     result.log = fetch(WAVTUNE_NVRTC(nvrtcGetProgramLogSize), WAVTUNE_NVRTC(nvrtcGetProgramLog)).c_str();
     TORCH_CHECK(status == NVRTC_SUCCESS, "it does not compile: ", result.log);
     result.cubin = fetch(WAVTUNE_NVRTC(nvrtcGetCUBINSize), WAVTUNE_NVRTC(nvrtcGetCUBIN));

@@ -9,8 +9,8 @@ struct Compiled {
     std::string log;  ///< with each kernel's registers and spills
 };
 
-/// Loads the NVRTC of PyTorch's wheels, and gives its version.
-std::string loadNvrtc();
+/// The version of the NVRTC in PyTorch's wheels, and the options that it is given.
+std::string describeNvrtc();
 
 }  // namespace wavtune
 

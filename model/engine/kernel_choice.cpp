@@ -1,8 +1,8 @@
 #include "model/engine/kernel_choice.h"
 
 #include <map>
-#include <set>
 
+#include <ATen/Context.h>
 #include <fmt/core.h>
 
 #include "model/engine/kernel_check.h"
@@ -11,6 +11,33 @@
 #include "model/kernels/reference/reference.h"
 
 namespace wavtune {
+namespace {
+
+/// By the kernel's name.
+using Faults = std::map<std::string, std::string>;
+
+/// In each compute type that a run in `type` can need.
+Faults faultsOf(KernelTable kernels, Backend& backend, const ModelConfig& config, at::ScalarType type) {
+    Faults faults;
+    const auto checkIn = [&](at::ScalarType checked) {
+        for (const Check& check : checkKernels(kernels, backend, config, checked)) {
+            if (!check.passed) {
+                faults.emplace(check.name, check.detail);
+            }
+        }
+    };
+    checkIn(type);
+    // The head is in fp32 in any run, but a layer falls back to it only from fp16.
+    if (type == at::kBFloat16) {
+        kernels.attention = {};
+    }
+    if (type != at::kFloat) {
+        checkIn(at::kFloat);
+    }
+    return faults;
+}
+
+}  // namespace
 
 KernelTable ownKernelsOf(Backend& backend) {
     GpuRuntime* runtime = backend.gpuRuntime();
@@ -23,17 +50,8 @@ KernelTable ownKernelsOf(Backend& backend) {
 KernelTable chooseKernels(Backend& backend, const ModelConfig& config, at::ScalarType type,
                           Reporter& reporter) {
     const KernelTable own = ownKernelsOf(backend);
-    // The CPU's kernels run in every test, on real hardware. The head is in fp32 in any run.
-    const std::set<at::ScalarType> checkedTypes =
-        backend.gpuRuntime() != nullptr ? std::set{at::kFloat, type} : std::set<at::ScalarType>();
-    std::map<std::string, std::string> faults;
-    for (const at::ScalarType checked : checkedTypes) {
-        for (const Check& check : checkKernels(own, backend, config, checked)) {
-            if (!check.passed) {
-                faults.emplace(check.name, check.detail);
-            }
-        }
-    }
+    // The CPU's kernels run in every test, on real hardware.
+    const Faults faults = backend.gpuRuntime() != nullptr ? faultsOf(own, backend, config, type) : Faults();
     KernelTable chosen = reference::kernelsFor(backend.device());
     KernelTable::forEachEntry([&](const char* name, auto entry) {
         if (const auto fault = faults.find(name); fault != faults.end()) {
@@ -44,6 +62,12 @@ KernelTable chooseKernels(Backend& backend, const ModelConfig& config, at::Scala
             chosen.*entry = own.*entry;
         }
     });
+    // On some GPUs the attention that has failed is ATen's fused one, and so the same as its stand-in.
+    if (faults.contains("attention") &&
+        !faultsOf({.device = own.device, .attention = chosen.attention}, backend, config, type).empty()) {
+        at::globalContext().setSDPUseFlash(false);
+        at::globalContext().setSDPUseMemEfficient(false);
+    }
     return chosen;
 }
 

@@ -1,6 +1,8 @@
 """Trains a real model on real speech through the CUDA kernels, in the emulator, beside the CPU's kernels.
 
-Both draw the same masks, except in attention, so that dropout is off. Exits with 1 if the losses part.
+Both draw the same masks, except in attention, so that dropout is off. Training amplifies
+half precision's rounding, so there the emulator may stray from fp32 twice as far as PyTorch's own kernels do
+in that precision. Exits with 1 if the losses part.
 """
 
 import argparse
@@ -9,8 +11,7 @@ from pathlib import Path
 from beside_hf import HERE, exit_with, verdict
 from scaling import clips_of, configure, simulated_gpu, train
 
-# Of each update's loss against the CPU's in fp32. Training amplifies half precision's rounding.
-TOLERANCES = {"fp32": 1e-3, "bf16": 0.1, "fp16": 0.02}
+FP32_TOLERANCE = 1e-3
 
 
 def losses_of(options, scratch, environment=(), **changes):
@@ -26,15 +27,20 @@ def losses_of(options, scratch, environment=(), **changes):
 
 def compare(options, scratch):
     expected = losses_of(options, scratch, precision="fp32")
-    print("CPU, fp32     ", *(f"{loss:.5f}" for loss in expected), flush=True)
+    print(f"{'CPU, fp32':<16}", *(f"{loss:.5f}" for loss in expected), flush=True)
+
+    def largest_gap(name, environment=(), **settings):
+        losses = losses_of(options, scratch, environment, **settings)
+        print(f"{name:<16}", *(f"{loss:.5f}" for loss in losses), flush=True)
+        return max(abs(ours / theirs - 1) for ours, theirs in zip(losses, expected, strict=True))
+
     met = []
-    for precision, tolerance in TOLERANCES.items():
-        losses = losses_of(options, scratch, simulated_gpu(options), devices="2", precision=precision)
-        print(f"emulator, {precision}", *(f"{loss:.5f}" for loss in losses), flush=True)
-        gap = max(abs(ours / theirs - 1) for ours, theirs in zip(losses, expected, strict=True))
-        met.append(
-            verdict(f"largest gap in {precision}, at most {tolerance}", f"{gap:.1e}", gap <= tolerance)
-        )
+    for precision in ("fp32", "bf16", "fp16"):
+        most = FP32_TOLERANCE
+        if precision != "fp32":
+            most = 2 * largest_gap(f"ATen, {precision}", precision=precision, kernels="aten")
+        gap = largest_gap(f"emulator, {precision}", simulated_gpu(options), devices="2", precision=precision)
+        met.append(verdict(f"largest gap in {precision}, at most {most:.3%}", f"{gap:.3%}", gap <= most))
     return all(met)
 
 

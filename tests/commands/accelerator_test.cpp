@@ -143,7 +143,7 @@ private slots:
     }
 
     void evaluationSurvivesRunningOutOfMemory() {
-        environment_->set("SIMULATED_FAULT", "forward_memory 1 11");
+        environment_->set("SIMULATED_FAULT", "forward_memory 1 5");
         const Outcome outcome = runWavtune(commandLine("eval", {{"model_name_or_path", bench_.model},
                                                                 {"eval_file", bench_.corpus},
                                                                 {"devices", "2,3"},

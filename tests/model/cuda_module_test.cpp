@@ -37,6 +37,7 @@ private slots:
                                  "NCCL_RUNTIME_CONNECT"}) {
             qunsetenv(name);
         }
+        at::globalContext().setAllowTF32CuBLAS(true);
         refusal_ = inputErrorOf([] { openCudaBackend(100); });
     }
 
@@ -48,6 +49,7 @@ private slots:
 
     void setsUpTheLibrariesBeforeTheyAreUsed() {
         QVERIFY(!at::globalContext().userEnabledCuDNN() && !at::globalContext().userEnabledCuDNNSDP());
+        QVERIFY(!at::globalContext().allowTF32CuBLAS());
         QVERIFY(c10::CachingAllocator::AcceleratorAllocatorConfig::use_expandable_segments());
         QCOMPARE(environmentValue("TORCH_NCCL_HIGH_PRIORITY"), "1");
         QCOMPARE(environmentValue("NCCL_RUNTIME_CONNECT"), "0");

@@ -110,8 +110,10 @@ private slots:
             QVERIFY2(isKernelFault(message), message);
             QVERIFY2(!isKernelFault(message, /*joined=*/false), message);
         }
-        for (const char* message : {"CUDA error: uncorrectable ECC error encountered",
-                                    "Cuda failure 'GPU is lost'", "cannot write model.safetensors"}) {
+        for (const char* message :
+             {"CUDA error: uncorrectable ECC error encountered", "CUDA error: out of memory",
+              "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`",
+              "Cuda failure 'GPU is lost'", "cannot write model.safetensors"}) {
             QVERIFY2(!isKernelFault(message), message);
         }
     }
