@@ -117,6 +117,28 @@ Breakdown breakDownByValue(const ClipSet& set, Breakdown::Kind kind, std::string
     return breakdown;
 }
 
+struct SideTally {
+    EditCounts edits;
+    std::vector<Spot> wrong;
+};
+
+/// `sides` has 0 or 1 for each word of the reference.
+std::array<SideTally, 2> tallyBySide(const std::vector<AlignedStep>& steps,
+                                     const std::vector<size_t>& sides) {
+    std::array<SideTally, 2> tallies;
+    size_t side = sides.front();
+    for (const AlignedStep& step : steps) {
+        const auto count = [&step](Edit edit) -> int64_t { return step.edit == edit ? 1 : 0; };
+        side = step.edit == Edit::Insertion ? side : sides.at(step.spot.referenceWord);
+        tallies[side].edits += {count(Edit::Substitution), count(Edit::Deletion), count(Edit::Insertion),
+                                1 - count(Edit::Insertion)};
+        if (step.edit != Edit::Match) {
+            tallies[side].wrong.push_back(step.spot);
+        }
+    }
+    return tallies;
+}
+
 }  // namespace
 
 Slice sliceOfAll(const ClipSet& set) {
@@ -159,34 +181,33 @@ std::vector<Breakdown> breakDownByClip(const ClipSet& set) {
 
 Breakdown breakDownByFamiliarity(const ClipSet& set, const TrainingWords& seen) {
     std::array<SliceTally, 2> tallies;
+    std::vector<int> unaligned;
     for (int clip = 0; clip < std::ssize(set.clips); ++clip) {
-        if (!canBeAligned(set.clips[clip])) {
+        std::vector<size_t> sides;
+        for (const std::string& word : splitIntoWords(set.clips[clip].text)) {
+            sides.push_back(seen.contains(searchForm(word)) ? 0 : 1);
+        }
+        if (sides.empty() || !canBeAligned(set.clips[clip])) {
+            unaligned.push_back(clip);
             continue;
         }
-        std::array<EditCounts, 2> words;
-        std::array<EditCounts, 2> characters;
-        for (const AlignedStep& step : wordStepsOf(set, clip)) {
-            if (step.edit == Edit::Insertion) {
-                continue;
-            }
-            const size_t side = seen.contains(searchForm(step.said)) ? 0 : 1;
-            words[side] +=
-                {step.edit == Edit::Substitution ? 1 : 0, step.edit == Edit::Deletion ? 1 : 0, 0, 1};
-            characters[side] += countCharacterEdits(step.said, step.heard);
-            if (step.edit != Edit::Match) {
-                tallies[side].spots.push_back(step.spot);
-            }
-        }
+        const auto words = tallyBySide(wordStepsOf(set, clip), sides);
+        const auto characters = tallyBySide(characterStepsOf(set, clip), sides);
         for (size_t side = 0; side < tallies.size(); ++side) {
-            if (words[side].referenceLength > 0) {
-                tallies[side].words.push_back(words[side]);
-                tallies[side].characters.push_back(characters[side]);
+            if (words[side].edits.referenceLength > 0) {
+                tallies[side].words.push_back(words[side].edits);
+                tallies[side].characters.push_back(characters[side].edits);
+                std::ranges::copy(words[side].wrong, std::back_inserter(tallies[side].spots));
             }
         }
     }
-    return {Breakdown::Kind::Familiarity,
-            "words",
-            {tallies[0].finish("seen in training"), tallies[1].finish("not seen in training")}};
+    Breakdown breakdown{Breakdown::Kind::Familiarity,
+                        "words",
+                        {tallies[0].finish("seen in training"), tallies[1].finish("not seen in training")}};
+    if (!unaligned.empty()) {
+        breakdown.slices.push_back(sliceOfClips(set, "not aligned", std::move(unaligned)));
+    }
+    return breakdown;
 }
 
 }  // namespace wavtune

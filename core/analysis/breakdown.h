@@ -38,7 +38,9 @@ Slice sliceOfAll(const ClipSet& set);
 /// order; other slices come worst first.
 std::vector<Breakdown> breakDownByClip(const ClipSet& set);
 
-/// The reference's words that training had, then those that it lacked. An inserted word is in neither.
+/// The reference's words that training had, then those that it lacked. A space, or what is inserted, goes
+/// with the word before it, so that the parts add up to the whole. Clips that cannot be aligned are a third
+/// part.
 Breakdown breakDownByFamiliarity(const ClipSet& set, const TrainingWords& seen);
 
 }  // namespace wavtune

@@ -82,6 +82,7 @@ ErrorAnalysis analyseErrors(const ClipSet& set, const fs::path& runFolder) {
     }
     ErrorAnalysis analysis{
         .isClassification = set.isClassification, .all = sliceOfAll(set), .breakdowns = breakDownByClip(set)};
+    analysis.trainedClips = std::ranges::count_if(set.clips, &Prediction::isTrainedOn);
     if (set.isClassification) {
         for (const ScoredClip& clip : set.clips) {
             if (!clip.label.empty()) {
@@ -107,6 +108,7 @@ ErrorAnalysis analyseErrors(const ClipSet& set, const fs::path& runFolder) {
 
 Json toJson(const ErrorAnalysis& analysis) {
     Json json = sliceAsJson(analysis.all, analysis.isClassification);
+    json["trained_clips"] = analysis.trainedClips;
     json["breakdowns"] = Json::array();
     for (const Breakdown& breakdown : analysis.breakdowns) {
         Json slices = Json::array();

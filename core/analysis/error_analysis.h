@@ -20,6 +20,7 @@ struct ErrorAnalysis {
     std::vector<Confusion> confusions;  ///< of words, or of a classifier's labels
     std::vector<Confusion> letterConfusions;
     int64_t unalignedClips = 0;  ///< too long, so they count in the scores but in no line about words
+    int64_t trainedClips = 0;    ///< that the model was trained on
 };
 
 /// `runFolder` tells which words were seen in training. Throws InputError if the set has no references.

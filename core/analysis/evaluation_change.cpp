@@ -67,6 +67,7 @@ EvaluationChange compareEvaluations(const ClipSet& before, const ClipSet& after)
         ScoredClip earlier = rescoredAgainst(original, later, after.isClassification);
         change.changedReferences +=
             original.text != later.text && searchForm(original.text) != searchForm(later.text) ? 1 : 0;
+        change.trainedClips += original.isTrainedOn || later.isTrainedOn ? 1 : 0;
         wordsBefore.push_back(earlier.wordEdits);
         wordsAfter.push_back(later.wordEdits);
         charactersBefore.push_back(earlier.characterEdits);

@@ -29,6 +29,7 @@ struct EvaluationChange {
     int64_t onlyBefore = 0;  ///< clips
     int64_t onlyAfter = 0;
     int64_t changedReferences = 0;
+    int64_t trainedClips = 0;  ///< of the shared ones, those that either model was trained on
 
     int64_t clips() const { return std::ssize(better) + std::ssize(worse) + std::ssize(same); }
 };

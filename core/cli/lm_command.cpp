@@ -14,10 +14,13 @@
 #include "core/decoding/weight_tuning.h"
 #include "core/job/job_data.h"
 #include "core/job/model_setup.h"
+#include "core/job/test_data.h"
 #include "core/ngram/kneser_ney.h"
 #include "core/ngram/packed_text.h"
+#include "core/options/config_file.h"
 #include "core/review/review_folder.h"
 #include "core/run/eval_wording.h"
+#include "core/run/model_home.h"
 #include "core/setup/model_facts.h"
 #include "core/text/label_settings.h"
 #include "core/text/normalizer.h"
@@ -43,7 +46,9 @@ public:
             options_ = optionsToEvaluateAgain(run_);
         }
         line.applyTo(options_);
-        output_ = options_.has("output_dir") ? fs::path(options_.text("output_dir")) : run_;
+        output_ = options_.has("output_dir")                ? fs::path(options_.text("output_dir"))
+                  : fs::exists(run_ / kLanguageModelFolder) ? run_
+                                                            : homeOfModel(run_);
         checkRequest();
     }
 
@@ -57,6 +62,8 @@ public:
         LanguageModel model = LanguageModel::load(
             corpus ? build(*corpus) : fs::path(options_.text("language_model")), supervisor_);
         model.settings = beamSettingsOf(options_, model.settings);
+        // A model that is only named again, where it lies, stays as it was.
+        model.isOn = model.isOn && retunes() && !isGiven({"lm_alpha", "lm_beta", "lm_unk_score_offset"});
         const auto lexicon =
             std::make_shared<Lexicon>(vocabulary, model.ngrams, model.unigrams, std::vector<std::string>());
         if (logits_) {
@@ -64,7 +71,7 @@ public:
             if (!corpus) {
                 warnOfMemorisedText(*lexicon, clips.references, supervisor_);
             }
-            model.settings = tune(lexicon, model.settings, clips);
+            tune(lexicon, clips, model);
         } else {
             supervisor_.info(
                 "The weights are not tuned: that needs a run with an evaluation, or "
@@ -75,12 +82,19 @@ public:
         const fs::path folder = output_ / kLanguageModelFolder;
         results_.update(model.settings);
         results_["language_model"] = folder.string();
-        summary_ +=
-            fs::exists(output_ / "config.json")
-                ? fmt::format(
-                      "Wrote {}. That model now decodes with it, unless given --language_model none.\n",
-                      printable(folder.string()))
-                : fmt::format("Decode with: --language_model {}\n", printable(folder.string()));
+        results_["switched_on"] = model.isOn;
+        const std::string name = printable(folder.string());
+        if (!fs::exists(output_ / "config.json") && !isFromRun(output_)) {
+            summary_ += fmt::format("Decode with: --language_model {}\n", name);
+        } else if (model.isOn) {
+            summary_ += fmt::format(
+                "Wrote {}. The models there now decode with it, unless given --language_model none.\n", name);
+        } else {
+            summary_ += fmt::format(
+                "Wrote {0}. It is not switched on, since it has not helped on held-out clips; "
+                "--language_model {0} uses it anyway.\n",
+                name);
+        }
         return results_;
     }
 
@@ -96,6 +110,12 @@ private:
     /// The text files replace a run's training text, but not one that is named beside them.
     bool takesTrainingText() const {
         return options_.list("ngram_text").empty() || isGiven({"train_file", "train_split_name"});
+    }
+
+    bool retunes() const {
+        std::error_code missing;
+        return fs::equivalent(options_.text("language_model"), output_ / kLanguageModelFolder, missing) ||
+               fs::equivalent(options_.text("language_model"), output_, missing);
     }
 
     void checkRequest() const {
@@ -120,18 +140,34 @@ private:
             throw InputError("cannot write to {}: {}; choose another --output_dir", output_.string(), reason);
         }
         const fs::path folder = output_ / kLanguageModelFolder;
-        std::error_code missing;
-        const bool retunes = fs::equivalent(options_.text("language_model"), folder, missing) ||
-                             fs::equivalent(options_.text("language_model"), output_, missing);
-        if (fs::exists(folder) && !retunes && !options_.flag("overwrite_output_dir")) {
+        if (fs::exists(folder) && !retunes() && !options_.flag("overwrite_output_dir")) {
             throw InputError(
                 "{} exists; replace it with --overwrite_output_dir, or choose another --output_dir",
                 folder.string());
         }
     }
 
+    /// With the run's further sets, whose clips it has kept out of training.
+    Options withOtherSets() const {
+        Options options = options_;
+        if (!run_.empty()) {
+            Options saved;
+            applyConfigFile(RunFolder(homeOfModel(run_)).config(), saved);
+            for (const char* name : {"eval_sets", "test_file", "test_split_name"}) {
+                options.set(name, (isGiven({name}) ? options_ : saved).value(name));
+            }
+        }
+        return options;
+    }
+
     /// Takes the run's stored logits if they serve, and else evaluates.
     void findHeldOutClips() {
+        UnheardReporter toldByTheJob;
+        const std::optional<DataSource> source = dataSourceFor(DataRole::Evaluation, options_, toldByTheJob);
+        if (source && !options_.flag("choose_on_test_data") && isTestData(*source, withOtherSets())) {
+            supervisor_.info("Nothing is tuned on test data; give other clips as --eval_file.");
+            return;
+        }
         const auto open = [this](const fs::path& file) {
             predictions_ = readPredictions(file);
             logits_ = StoredLogits::beside(file, predictions_);
@@ -142,9 +178,7 @@ private:
                 {"model_name_or_path", "eval_file", "dataset_name", "eval_split_name", "eval_holdout"})) {
             open(file);
         }
-        UnheardReporter toldByTheJob;
-        const bool hasClips = options_.number("eval_holdout") > 0 ||
-                              dataSourceFor(DataRole::Evaluation, options_, toldByTheJob);
+        const bool hasClips = options_.number("eval_holdout") > 0 || source;
         if (!logits_ && hasClips && options_.has("model_name_or_path")) {
             Options evaluation = options_;
             evaluation.set("output_dir", (fs::path(scratch_.path()) / "evaluation").string());
@@ -171,7 +205,7 @@ private:
         TextCorpus corpus;
         if (takesTrainingText()) {
             UnheardReporter toldByTheRun;
-            JobData data = readJobData(jobSourcesFor(options_, true, toldByTheRun), supervisor_);
+            JobData data = readJobData(jobSourcesFor(withOtherSets(), true, toldByTheRun), supervisor_);
             selectClips(data, options_, toldByTheRun);
             for (const Clip& clip : data.train.clips) {
                 corpus.add(normalizer.normalize(clip.text));
@@ -204,39 +238,45 @@ private:
         return file;
     }
 
-    /// Sentences that the model was built from would make it look better, and its weight too high.
+    /// Sentences that the language model was built from, and clips that the acoustic model was trained on,
+    /// would mislead the tuning. If they are the most, all clips serve for a first look, which switches
+    /// nothing on.
     TuningClips clipsToTuneOn(const std::optional<TextCorpus>& corpus) {
         if (options_.has("max_eval_samples")) {
             predictions_.resize(std::min<size_t>(predictions_.size(), options_.integer("max_eval_samples")));
         }
         std::vector<std::string> texts(predictions_.size());
         std::ranges::transform(predictions_, texts.begin(), &Prediction::text);
-        const std::vector<bool> isHeld = corpus ? corpus->holds(texts) : std::vector<bool>(texts.size());
-        const int64_t held = std::ranges::count(isHeld, true);
-        const bool skipsHeld = 2 * held <= std::ssize(texts);
-        if (held > 0) {
-            supervisor_.warning(
-                fmt::format("The text has the sentences of {} of the {}, so scores on them are too good, "
-                            "unless new speech repeats its sentences as often. {}",
-                            held, countOf(std::ssize(texts), "evaluation clip"),
-                            skipsHeld ? "The weights are tuned on the others."
-                                      : "Tune on other clips with --eval_file."));
-        }
-        if (corpus) {
-            results_["clips_in_text"] = held;
-        }
-        TuningClips clips{*logits_};
+        const std::vector<bool> isInText = corpus ? corpus->holds(texts) : std::vector<bool>(texts.size());
+        TuningClips all{*logits_};
+        TuningClips heldOut{*logits_};
         for (int64_t index = 0; index < std::ssize(texts); ++index) {
-            if (!isHeld[index] || !skipsHeld) {
-                clips.indices.push_back(index);
-                clips.references.push_back(texts[index]);
+            for (TuningClips* clips : {&all, &heldOut}) {
+                if (!texts[index].empty() &&
+                    (clips == &all || (!isInText[index] && !predictions_[index].isTrainedOn))) {
+                    clips->indices.push_back(index);
+                    clips->references.push_back(texts[index]);
+                }
             }
         }
-        return clips;
+        tunesOnHeldOutClips_ = !heldOut.indices.empty() && 2 * heldOut.indices.size() >= all.indices.size();
+        if (const int64_t known = std::ssize(all.indices) - std::ssize(heldOut.indices); known > 0) {
+            supervisor_.warning(
+                fmt::format("The text has the sentences, or the training data the audio, of {} of the {}, so "
+                            "scores on them are too good, "
+                            "unless new speech repeats its sentences as often. {}",
+                            known, countOf(std::ssize(all.indices), "evaluation clip"),
+                            tunesOnHeldOutClips_ ? "The weights are tuned on the others."
+                                                 : "Tune on other clips with --eval_file."));
+        }
+        if (corpus) {
+            results_["clips_in_text"] = std::ranges::count(isInText, true);
+        }
+        return tunesOnHeldOutClips_ ? heldOut : all;
     }
 
-    BeamSettings tune(const std::shared_ptr<const Lexicon>& lexicon, const BeamSettings& start,
-                      const TuningClips& clips) {
+    void tune(const std::shared_ptr<const Lexicon>& lexicon, const TuningClips& clips, LanguageModel& model) {
+        const BeamSettings start = model.settings;
         const TextFit fit = measureTextFit(*lexicon, clips.references);
         const DecodingErrors greedy = countDecodingErrors(Decoder(clips.logits.vocabulary()), clips);
         const TunedWeights tuned = tuneWeights(lexicon, start, options_, clips, supervisor_);
@@ -258,13 +298,15 @@ private:
         add("greedy_", "greedy", greedy, "");
         add("untuned_", "untuned", tuned.errorsAtStart, " with " + describeWeights(start));
         add("", "tuned", tuned.errors, " with " + describeWeights(tuned.settings));
-        if (tuned.errors.words.errors() >= greedy.words.errors()) {
+        const bool helps = tuned.errors.rank() < greedy.rank();
+        if (!helps) {
             summary_ +=
                 "It does not help on these clips; it needs more text, or text that is more like them.\n";
         } else if (tuned.trials > 1) {
             summary_ += "The weights were chosen on these clips, so expect a smaller gain on others.\n";
         }
-        return tuned.settings;
+        model.settings = tuned.settings;
+        model.isOn = helps && tunesOnHeldOutClips_;
     }
 
     const CommandLine& line_;
@@ -275,6 +317,7 @@ private:
     TemporaryFolder scratch_;
     std::vector<Prediction> predictions_;
     std::optional<StoredLogits> logits_;
+    bool tunesOnHeldOutClips_ = false;
     Json results_ = Json::object();
     std::string summary_;
 };
@@ -288,7 +331,13 @@ std::string reportOfLanguageModel(const CommandLine& line) {
 }  // namespace
 
 void lmCommand(const CommandLine& line) {
-    fmt::print("{}", reportOfLanguageModel(line));
+    try {
+        fmt::print("{}", reportOfLanguageModel(line));
+    } catch (const std::bad_alloc&) {
+        throw std::runtime_error(
+            "there is not enough memory for this language model; give less text or a lower --ngram_order, or "
+            "build and prune it with KenLM's lmplz, and give that as --language_model");
+    }
 }
 
 }  // namespace wavtune

@@ -71,7 +71,8 @@ void Terminal::showScores(const EvalEvent& eval) {
                           eval.set.empty() ? "" : eval.set + ": ", describeScores(eval), eval.loss,
                           countOf(eval.samples, "clip"), eval.best ? " (best so far)" : ""));
     if (eval.greedyWer && eval.greedyCer) {
-        printLine("  Decoded greedily: " + describeScores({.wer = *eval.greedyWer, .cer = *eval.greedyCer}));
+        printLine("  Decoded greedily: " + describeScores({.wer = *eval.greedyWer, .cer = *eval.greedyCer}) +
+                  trainingCaveat(eval));
     }
 }
 

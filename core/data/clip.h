@@ -33,6 +33,7 @@ struct Clip {
     bool isSegment = false;
     /// Only until the clip is measured: `duration` is what its listing says of the whole file.
     bool statesLength = false;
+    bool isTrainedOn = false;  ///< of a clip that is scored
     std::string text;
     SharedText speaker;                ///< empty if unknown
     SharedText file;                   ///< the manifest that lists it
@@ -45,6 +46,7 @@ struct Clip {
         visit("offset", self.offset);
         visit("duration", self.duration);
         visit("is_segment", self.isSegment);
+        visit("trained_on", self.isTrainedOn);
         visit("text", self.text);
         visit("speaker", self.speaker);
         visit("file", self.file);

@@ -24,6 +24,7 @@ struct DataSource {
     std::string configName;         ///< a subfolder, or a hub dataset's configuration
     fs::path cacheDir;              ///< for the hub; empty: HF's cache
     std::string token;
+    bool takesRejected = false;  ///< "everything" includes the split that the corpus's reviewers rejected
 
     bool operator==(const DataSource&) const = default;
 };

@@ -77,8 +77,9 @@ void TextStream::readBlock() {
     const std::string_view whole =
         std::string_view(pending_).substr(0, isAtEnd() ? pending_.size() : endOfWholeLines(pending_));
     if (hadZeros && !isValidUtf8(whole)) {
-        throw InputError("{} is not a text file; give a manifest saved as CSV, TSV, JSON lines or .xlsx",
-                         path_.string());
+        throw InputError(
+            "{} is not a text file; give plain text, or for a table CSV, TSV, JSON lines or .xlsx",
+            path_.string());
     }
     appendLines(whole);
     pending_.erase(0, whole.size());

@@ -17,9 +17,7 @@ fs::path chosenLanguageModel(const Options& options, const fs::path& modelFolder
         return options.text("language_model") == "none" ? "" : options.text("language_model");
     }
     // In training it is of the text that the model was trained on before.
-    return wantsOwnLanguageModel(options) && hasOwnLanguageModel(modelFolder, vocabulary, reporter)
-               ? modelFolder / kLanguageModelFolder
-               : "";
+    return wantsOwnLanguageModel(options) ? ownLanguageModel(modelFolder, vocabulary, reporter) : "";
 }
 
 void warnOfUnspellableWords(const Lexicon& lexicon, const Vocabulary& vocabulary, Reporter& reporter) {

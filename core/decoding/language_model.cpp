@@ -8,6 +8,7 @@
 #include "core/base/wording.h"
 #include "core/data/text_file.h"
 #include "core/ngram/packed_text.h"
+#include "core/run/model_home.h"
 #include "core/text/unicode.h"
 
 namespace wavtune {
@@ -16,6 +17,8 @@ namespace {
 constexpr std::string_view kAlphabetFile = "alphabet.json";
 constexpr std::string_view kAttributesFile = "attrs.json";
 constexpr std::string_view kUnigramsFile = "unigrams.txt";
+/// Hidden, since pyctcdecode refuses any other file, and any other key in the attributes.
+constexpr std::string_view kOffFile = ".off";
 
 /// Published folders often hold an ARPA file and the binary made from it, which loads faster.
 fs::path ngramFileIn(const fs::path& folder) {
@@ -87,7 +90,7 @@ LanguageModel LanguageModel::load(const fs::path& path, Reporter& reporter) {
     }
     const fs::path folder =
         fs::is_directory(path / kLanguageModelFolder) ? path / kLanguageModelFolder : path;
-    LanguageModel model{.folder = folder};
+    LanguageModel model{.folder = folder, .isOn = !fs::exists(folder / kOffFile)};
     if (fs::exists(folder / kAttributesFile)) {
         model.settings = readAttributes(folder / kAttributesFile);
     }
@@ -100,8 +103,19 @@ LanguageModel LanguageModel::load(const fs::path& path, Reporter& reporter) {
 
 void LanguageModel::save(const fs::path& modelFolder, const Vocabulary& vocabulary) const {
     const fs::path target = modelFolder / kLanguageModelFolder;
+    const auto writeSettings = [this](const fs::path& into) {
+        if (!isOn) {
+            writeFileAtomically(into / kOffFile,
+                                "Its weights have not helped on held-out clips, so it is used only if "
+                                "--language_model names it.\n");
+        }
+        writeJson(into / kAttributesFile, settings);
+        if (isOn) {
+            fs::remove(into / kOffFile);
+        }
+    };
     if (std::error_code missing; fs::equivalent(folder, target, missing)) {
-        writeJson(target / kAttributesFile, settings);
+        writeSettings(target);
     } else {
         // pyctcdecode wants these three files and no other.
         const fs::path staged = modelFolder / ".language_model.partial";
@@ -117,7 +131,7 @@ void LanguageModel::save(const fs::path& modelFolder, const Vocabulary& vocabula
         writeFileAtomically(
             staged / kUnigramsFile,
             fmt::format("{}\n", fmt::join(unigrams.empty() ? ngrams->words() : unigrams, "\n")));
-        writeJson(staged / kAttributesFile, settings);
+        writeSettings(staged);
         publishFolder(staged, target);
     }
     if (vocabulary.size() > 0) {
@@ -125,15 +139,24 @@ void LanguageModel::save(const fs::path& modelFolder, const Vocabulary& vocabula
     }
 }
 
-bool hasOwnLanguageModel(const fs::path& modelFolder, const Vocabulary& vocabulary, Reporter& reporter) {
-    if (modelFolder.empty() || !fs::is_directory(modelFolder / kLanguageModelFolder)) {
-        return false;
+fs::path ownLanguageModel(const fs::path& modelFolder, const Vocabulary& vocabulary, Reporter& reporter) {
+    const fs::path home =
+        fs::is_directory(modelFolder / kLanguageModelFolder) ? modelFolder : homeOfModel(modelFolder);
+    fs::path folder = home / kLanguageModelFolder;
+    if (modelFolder.empty() || !fs::is_directory(folder)) {
+        return {};
     }
-    if (!fs::exists(modelFolder / kAlphabetFile)) {
-        return true;
+    if (fs::exists(folder / kOffFile)) {
+        reporter.info(fmt::format(
+            "{} has not helped on held-out clips, so it is not used unless --language_model names it.",
+            folder.string()));
+        return {};
+    }
+    if (!fs::exists(home / kAlphabetFile)) {
+        return folder;
     }
     // Special tokens go by many names, and people fold the letters' case to suit their n-grams.
-    const Json labels = readJsonObject(modelFolder / kAlphabetFile).value("labels", Json::array());
+    const Json labels = readJsonObject(home / kAlphabetFile).value("labels", Json::array());
     const std::vector<std::string> own = alphabetOf(vocabulary);
     for (size_t id = 0; labels.is_array() && id < std::min(labels.size(), own.size()); ++id) {
         if (own[id] == vocabulary.tokens()[id] && toCodePoints(own[id]).size() == 1 &&
@@ -141,11 +164,11 @@ bool hasOwnLanguageModel(const fs::path& modelFolder, const Vocabulary& vocabula
             reporter.warning(
                 fmt::format("The language model in {} was made for another vocabulary, so it is not used. "
                             "Make a new one with `wavtune lm`, or name it with --language_model.",
-                            modelFolder.string()));
-            return false;
+                            home.string()));
+            return {};
         }
     }
-    return true;
+    return folder;
 }
 
 }  // namespace wavtune

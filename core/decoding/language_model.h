@@ -12,7 +12,8 @@ struct LanguageModel {
     std::shared_ptr<const NgramModel> ngrams;
     std::vector<std::string> unigrams;  ///< if there are any, no other word counts as known
     BeamSettings settings;
-    fs::path folder;  ///< empty if it was read from a lone file
+    fs::path folder;   ///< empty if it was read from a lone file
+    bool isOn = true;  ///< whether the model beside it decodes with it unasked
 
     /// From an n-gram file, a `language_model/` folder, or a folder that has one. Throws InputError.
     static LanguageModel load(const fs::path& path, Reporter& reporter);
@@ -22,7 +23,8 @@ struct LanguageModel {
     void save(const fs::path& modelFolder, const Vocabulary& vocabulary) const;
 };
 
-/// Whether the folder has a language model, and its `alphabet.json`, if any, is of this vocabulary.
-bool hasOwnLanguageModel(const fs::path& modelFolder, const Vocabulary& vocabulary, Reporter& reporter);
+/// The `language_model/` of the folder, or else of the run that the folder belongs to. Empty if there is
+/// none, if it is switched off, or if its `alphabet.json` is of another vocabulary.
+fs::path ownLanguageModel(const fs::path& modelFolder, const Vocabulary& vocabulary, Reporter& reporter);
 
 }  // namespace wavtune

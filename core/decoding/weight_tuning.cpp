@@ -43,10 +43,6 @@ std::vector<BeamSettings> neighboursOf(const BeamSettings& centre, const Options
     return all;
 }
 
-std::pair<int64_t, int64_t> rankOf(const DecodingErrors& errors) {
-    return {errors.words.errors(), errors.characters.errors()};
-}
-
 }  // namespace
 
 DecodingErrors countDecodingErrors(const Decoder& decoder, const TuningClips& clips) {
@@ -86,7 +82,7 @@ TunedWeights tuneWeights(const std::shared_ptr<const Lexicon>& lexicon, const Be
     };
     TunedWeights best{start, errorsWith(start), errorsWith(start)};
     const auto consider = [&](const BeamSettings& settings) {
-        if (const DecodingErrors errors = errorsWith(settings); rankOf(errors) < rankOf(best.errors)) {
+        if (const DecodingErrors errors = errorsWith(settings); errors.rank() < best.errors.rank()) {
             best.settings = settings;
             best.errors = errors;
         }

@@ -2,6 +2,7 @@
 
 #include "core/decoding/decoder.h"
 #include "core/logits/stored_logits.h"
+#include "core/run/ranking.h"
 #include "core/scoring/error_rate.h"
 
 namespace wavtune {
@@ -16,6 +17,8 @@ struct TuningClips {
 struct DecodingErrors {
     EditCounts words;
     EditCounts characters;
+
+    ModelRank rank() const { return rankOf({.wer = words.rate(), .cer = characters.rate()}); }
 };
 
 /// Decodes on all cores.
@@ -28,7 +31,7 @@ struct TunedWeights {
     int64_t trials = 0;
 };
 
-/// Looks for the weights with the fewest word errors, and then character errors. From `start`, it sweeps one
+/// Looks for the weights that rank first. From `start`, it sweeps one
 /// weight at a time, then takes small steps until none helps. It leaves the weights that the options give.
 TunedWeights tuneWeights(const std::shared_ptr<const Lexicon>& lexicon, const BeamSettings& start,
                          const Options& options, const TuningClips& clips, Reporter& reporter);

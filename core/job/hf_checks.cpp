@@ -1,7 +1,6 @@
 #include "core/job/hf_checks.h"
 
 #include <algorithm>
-#include <set>
 
 #include "core/base/error.h"
 #include "core/base/wording.h"
@@ -46,22 +45,6 @@ void matchHeadToOtherTokenizer(Job& job) {
                            : id == job.model.vocabulary.blank()
                                ? own->blank()
                                : own->find(job.model.vocabulary.token(id)).value_or(-1);
-    }
-}
-
-void warnOfSharedClips(const Job& job, Reporter& reporter) {
-    using Place = std::pair<std::string_view, double>;
-    std::set<Place> unseen;
-    for (const Clip& clip : job.eval) {
-        unseen.emplace(clip.audio, clip.offset);
-    }
-    const auto shared = std::ranges::count_if(
-        job.train, [&unseen](const Clip& clip) { return unseen.erase(Place(clip.audio, clip.offset)) > 0; });
-    if (shared > 0) {
-        reporter.warning(fmt::format(
-            "The training data holds {} of the {} for evaluation, so the scores will be better than on "
-            "new speech. Evaluate on another split, or use --eval_holdout.",
-            shared, countOf(std::ssize(job.eval), "clip")));
     }
 }
 

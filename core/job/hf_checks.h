@@ -12,9 +12,6 @@ void takeOtherTokenizer(Job& job);
 /// With another tokenizer the head's rows are not in the vocabulary's order, so each goes to its own token.
 void matchHeadToOtherTokenizer(Job& job);
 
-/// Warns if evaluation clips are also trained on.
-void warnOfSharedClips(const Job& job, Reporter& reporter);
-
 /// A DeepSpeed scheduler has its own count of steps. Throws InputError if the given epochs contradict it.
 void checkScheduledLength(const Options& options, int64_t totalSteps, Reporter& reporter);
 

@@ -20,10 +20,10 @@ InitialWeights Job::initialWeights() const {
             renewsAdapters};
 }
 
-InitialWeights Job::finalWeights() const {
+InitialWeights Job::savedWeights(const fs::path& modelFolder) const {
     std::vector<int64_t> allRows(headRows.size());
     std::iota(allRows.begin(), allRows.end(), 0);
-    return {openModelWeights(folder().root()), folder().root(), config(), allRows, key()};
+    return {openModelWeights(modelFolder), modelFolder, config(), allRows, key()};
 }
 
 std::string fingerprintOf(const std::vector<Clip>& clips, const Vocabulary& vocabulary) {

@@ -50,9 +50,9 @@ struct Job {
     ModelConfig config() const { return {model.config, (fs::path(weightsFolder) / "config.json").string()}; }
     RandomKey key() const { return RandomKey(state.plan.seed); }
     InitialWeights initialWeights() const;
-    /// Those in the run folder itself. With LoRA they are merged, and its matrices start again with no
-    /// effect.
-    InitialWeights finalWeights() const;
+    /// Those of a model that this run has saved. With LoRA they are merged, and its matrices start again with
+    /// no effect.
+    InitialWeights savedWeights(const fs::path& modelFolder) const;
 
     /// All but `train` and `eval`, which writeJob streams.
     static void fields(auto& self, auto visit) {

@@ -9,23 +9,16 @@
 #include "core/data/problem.h"
 #include "core/data/sources/evaluation_split.h"
 #include "core/data/usability.h"
+#include "core/job/other_sets.h"
+#include "core/job/scored_clips.h"
+#include "core/job/test_data.h"
+#include "core/review/corrections.h"
+#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {
 
 constexpr size_t kProblemsShown = 10;
-
-template <class Reason>
-void setAsideWhere(Dataset& dataset, Reason reasonFor, ProblemKind kind = ProblemKind::Duration) {
-    std::erase_if(dataset.clips, [&](const Clip& clip) {
-        std::string reason = reasonFor(clip);
-        if (reason.empty()) {
-            return false;
-        }
-        dataset.problems.push_back({clip.file, clip.row, std::move(reason), kind});
-        return true;
-    });
-}
 
 void setAsideByDuration(Dataset& dataset, const Options& options) {
     const double shortest = options.number("min_duration_in_seconds");
@@ -34,27 +27,32 @@ void setAsideByDuration(Dataset& dataset, const Options& options) {
         options.text("task") != "classification" ||
         options.value("max_duration_in_seconds") != requireOption("max_duration_in_seconds").fallback;
     const double longest = isBounded ? options.number("max_duration_in_seconds") : INFINITY;
-    setAsideWhere(dataset, [&](const Clip& clip) -> std::string {
-        if (clip.duration > longest) {
-            return fmt::format("it lasts {:.2f} s; cut it, or raise --max_duration_in_seconds from {}",
-                               clip.duration, longest);
-        }
-        if (clip.duration < shortest) {
-            return fmt::format("it lasts {:.2f} s, less than --min_duration_in_seconds {}", clip.duration,
-                               shortest);
-        }
-        return "";
-    });
+    setAsideWhere(
+        dataset,
+        [&](const Clip& clip) -> std::string {
+            if (clip.duration > longest) {
+                return fmt::format("it lasts {:.2f} s; cut it, or raise --max_duration_in_seconds from {}",
+                                   clip.duration, longest);
+            }
+            if (clip.duration < shortest) {
+                return fmt::format("it lasts {:.2f} s, less than --min_duration_in_seconds {}", clip.duration,
+                                   shortest);
+            }
+            return "";
+        },
+        ProblemKind::Duration);
 }
 
 bool wantsHoldout(const Options& options) {
     return options.number("eval_holdout") > 0 && options.value("do_eval") != false;
 }
 
-/// A test split is the last resort, since the best model is chosen by these scores.
-std::optional<std::string> defaultEvalSplit(const DataSource& corpus, const Options& options,
-                                            Reporter& reporter) {
-    std::optional<std::string> split = defaultEvaluationSplit(corpus, !wantsHoldout(options), reporter);
+/// changesThatKeepTestDataApart sees to it that training does not come to the test split.
+std::optional<std::string> defaultEvalSplit(const Options& options, Reporter& reporter) {
+    std::optional<std::string> split = defaultSplitOf(SplitRole::Validation, options, reporter);
+    if (!split && !wantsHoldout(options)) {
+        split = defaultSplitOf(SplitRole::Test, options, reporter);
+    }
     if (split) {
         reporter.info(fmt::format("Evaluating on the split {}; --eval_split_name chooses another.", *split));
     }
@@ -76,7 +74,7 @@ void holdOutEvaluation(JobData& data, const DataSource& source, const Options& o
     Holdout holdout = holdOut(data.train.clips, options.number("eval_holdout"));
     if (holdout.clips.empty()) {
         throw InputError(
-            "{} has too few transcribed clips to hold any out; give --eval_file, or --eval_holdout 0",
+            "{} has too few transcribed clips to hold any out; give --eval_file, or --do_eval false",
             source.path.string());
     }
     reporter.info(
@@ -108,7 +106,20 @@ DataSource dataSourceAt(const fs::path& path, const Options& options) {
             .sheet = options.text("sheet_name"),
             .tier = options.text("tier"),
             .cacheDir = options.text("cache_dir"),
-            .token = options.text("token")};
+            .token = options.text("token"),
+            .takesRejected = options.flag("train_on_all_clips")};
+}
+
+std::optional<std::string> defaultSplitOf(SplitRole role, const Options& options, Reporter& reporter) {
+    if (!options.has("dataset_name")) {
+        return std::nullopt;
+    }
+    DataSource training = dataSourceAt(options.text("dataset_name"), options);
+    training.configName = options.text("dataset_config_name");
+    if (!options.has("train_file") && !options.flag("train_on_all_clips")) {
+        training.split = options.text("train_split_name");
+    }
+    return defaultSplitFor(role, training, reporter);
 }
 
 std::optional<DataSource> dataSourceFor(DataRole role, const Options& options, Reporter& reporter) {
@@ -125,7 +136,7 @@ std::optional<DataSource> dataSourceFor(DataRole role, const Options& options, R
     source.configName = options.text("dataset_config_name");
     const char* splitOption = training ? "train_split_name" : "eval_split_name";
     const auto split =
-        options.has(splitOption) ? options.text(splitOption) : defaultEvalSplit(source, options, reporter);
+        options.has(splitOption) ? options.text(splitOption) : defaultEvalSplit(options, reporter);
     if (!split) {
         return std::nullopt;
     }
@@ -133,8 +144,19 @@ std::optional<DataSource> dataSourceFor(DataRole role, const Options& options, R
     return source;
 }
 
-JobSources jobSourcesFor(const Options& options, bool trains, Reporter& reporter) {
+void JobSources::settle(Options& options) const {
+    for (const auto& [name, value] : settled.items()) {
+        options.set(name, value);
+    }
+}
+
+JobSources jobSourcesFor(Options options, bool trains, Reporter& reporter) {
     JobSources sources;
+    if (trains) {
+        sources.settled = changesThatKeepTestDataApart(options, reporter);
+        sources.settle(options);
+    }
+    addOtherSources(sources, options);
     if (options.value("do_eval") != false) {
         sources.eval = dataSourceFor(DataRole::Evaluation, options, reporter);
     }
@@ -153,13 +175,25 @@ JobSources jobSourcesFor(const Options& options, bool trains, Reporter& reporter
     return sources;
 }
 
-JobData readJobData(const JobSources& sources, Reporter& reporter) {
-    return {.sources = sources,
-            .train = sources.train ? readDataset(*sources.train, reporter) : Dataset(),
-            .eval = sources.eval ? readDataset(*sources.eval, reporter) : Dataset()};
+std::vector<Dataset*> JobData::scoredSets() {
+    std::vector<Dataset*> sets = {&eval};
+    std::ranges::transform(others, std::back_inserter(sets), [](OtherSet& set) { return &set.data; });
+    return sets;
 }
 
-void selectClips(JobData& data, const Options& options, Reporter& reporter) {
+JobData readJobData(const JobSources& sources, Reporter& reporter) {
+    JobData data{.sources = sources,
+                 .train = sources.train ? readDataset(*sources.train, reporter) : Dataset(),
+                 .eval = sources.eval ? readDataset(*sources.eval, reporter) : Dataset()};
+    for (const NamedSource& set : sources.others) {
+        data.others.push_back({set, readDataset(set.source, reporter)});
+        requireClips(set.source, data.others.back().data);
+    }
+    return data;
+}
+
+void selectClips(JobData& data, Options options, Reporter& reporter) {
+    data.sources.settle(options);
     if (const std::optional<DataSource>& source = data.sources.train) {
         if (source->wantsLabels) {
             setAsideWhere(data.train, whyUnlabelled, ProblemKind::NoText);
@@ -168,6 +202,7 @@ void selectClips(JobData& data, const Options& options, Reporter& reporter) {
         if (!data.sources.eval && wantsHoldout(options)) {
             holdOutEvaluation(data, *source, options, reporter);
         }
+        keepScoredClipsApart(data, options);
         keepFirstClips(data.train, options, "max_train_samples");
         setAsideByDuration(data.train, options);
         requireClips(*source, data.train);
@@ -176,14 +211,48 @@ void selectClips(JobData& data, const Options& options, Reporter& reporter) {
     if (data.sources.eval) {
         requireClips(*data.sources.eval, data.eval);
     }
+    // After the selection, which depends on the texts and must be that of the run that was corrected.
+    std::vector<Dataset*> all = data.scoredSets();
+    all.push_back(&data.train);
+    applyCorrections(options, all, options.text("task") == "classification", reporter);
+    markClipsInTraining(data);
+}
+
+void setAsideWhere(Dataset& dataset, const std::function<std::string(const Clip&)>& reasonFor,
+                   ProblemKind kind) {
+    std::erase_if(dataset.clips, [&](const Clip& clip) {
+        std::string reason = reasonFor(clip);
+        if (reason.empty()) {
+            return false;
+        }
+        dataset.problems.push_back({clip.file, clip.row, std::move(reason), kind});
+        return true;
+    });
+}
+
+void setAsideUnscorable(const DataSource& source, Dataset& dataset) {
+    const auto whyUntranscribed = [](const Clip& clip) {
+        return trimmed(clip.text).empty() ? whyUnalignable(clip, {}, 0) : "";
+    };
+    setAsideWhere(dataset, source.wantsLabels ? whyUnlabelled : +whyUntranscribed, ProblemKind::NoText);
+    requireClips(source, dataset);
+}
+
+void setAsideUnscorable(JobData& data) {
+    if (const std::optional<DataSource>& source = data.isHeldOut ? data.sources.train : data.sources.eval) {
+        setAsideUnscorable(*source, data.eval);
+    }
 }
 
 void setAsideUnalignable(Dataset& dataset, const Vocabulary& vocabulary, const ModelConfig& config) {
-    setAsideWhere(dataset, [&](const Clip& clip) {
-        const int64_t frames = config.framesOf(std::llround(clip.duration * kSampleRate));
-        return config.classifies() ? whyInaudible(clip, frames)
-                                   : whyUnalignable(clip, vocabulary.encode(clip.text), frames);
-    });
+    setAsideWhere(
+        dataset,
+        [&](const Clip& clip) {
+            const int64_t frames = config.framesOf(std::llround(clip.duration * kSampleRate));
+            return config.classifies() ? whyInaudible(clip, frames)
+                                       : whyUnalignable(clip, vocabulary.encode(clip.text), frames);
+        },
+        ProblemKind::Duration);
 }
 
 void requireClips(const DataSource& source, const Dataset& dataset) {

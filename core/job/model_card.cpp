@@ -7,6 +7,7 @@
 #include "core/base/wording.h"
 #include "core/job/eval_results.h"
 #include "core/options/places.h"
+#include "core/run/eval_wording.h"
 
 namespace wavtune {
 namespace {
@@ -20,7 +21,10 @@ struct CardSet {
     std::string name;  ///< as NamedSet has it; empty for the evaluation data
     const std::vector<Clip>* clips;
 
-    std::string title() const { return name.empty() ? "evaluation" : name; }
+    std::string title() const {
+        return (name.empty() ? "evaluation" : name) +
+               trainingCaveat(std::ranges::count_if(*clips, &Clip::isTrainedOn), std::ssize(*clips));
+    }
 };
 
 std::string asMarkdown(std::string_view text) {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "core/options/options.h"
-#include "core/run/events.h"
-#include "core/run/run_folder.h"
+#include "core/job/job.h"
+#include "core/run/ranking.h"
 
 namespace wavtune {
 
@@ -16,17 +15,31 @@ public:
     double valueOf(const EvalEvent& evaluation) const;
     /// Lower is better, whatever the score.
     double costOf(const EvalEvent& evaluation) const;
+    /// Of equal models, the earlier comes first.
+    std::pair<ModelRank, int64_t> placeOf(const EvalEvent& evaluation) const {
+        return {rankOf(evaluation, costOf(evaluation)), evaluation.step};
+    }
 
 private:
     std::string name_;
+    bool isNamed_;
 };
 
 /// Whether the evaluations among HF's `logHistory` rows have used up `--early_stopping_patience`. It counts
 /// as HF's EarlyStoppingCallback does.
 bool hasStalled(const Json& logHistory, const Options& options);
 
-/// In a kept model's results. Scores compete only if both the training and the evaluation data are the same.
+/// Marks the row of `logHistory` at which the evaluation data changed. Earlier rows do not compare with it.
+inline constexpr const char* kRescoredKey = "rescored";
+
+/// In a kept model's results; see scoresFingerprintOf.
 inline constexpr const char* kDataFingerprintKey = "data_fingerprint";
+
+/// Scores compete only if the training data, the evaluation data and the decoding are the same.
+std::string scoresFingerprintOf(const Job& job);
+
+/// The kept models of this training whose scores are of other evaluation data or decoding, the best one last.
+std::vector<fs::path> modelsToScoreAgain(const Job& job);
 
 /// A model folder that describes itself, so that it is found again after the run has moved or was killed.
 struct KeptModel {

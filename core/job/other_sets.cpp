@@ -4,29 +4,14 @@
 
 #include "core/base/error.h"
 #include "core/base/wording.h"
-#include "core/job/job_data.h"
 #include "core/text/normalizer.h"
 
 namespace wavtune {
 namespace {
 
-/// `place` is a path, or else splits of the options' corpus. It is read as the evaluation data would be.
-Dataset readOtherSet(Options options, const std::string& place, bool isSplit, Reporter& reporter) {
-    options.set("eval_file", isSplit ? Json() : Json(place));
-    options.set("eval_split_name", isSplit ? Json(place) : Json());
-    const std::optional<DataSource> source = dataSourceFor(DataRole::Evaluation, options, reporter);
-    if (!source) {
-        throw InputError("the split '{}' needs a corpus; give --dataset_name, or name a file",
-                         printable(place));
-    }
-    Dataset dataset = readDataset(*source, reporter);
-    requireClips(*source, dataset);
-    return dataset;
-}
-
-void requireFreeSetName(const std::vector<OtherSet>& sets, const std::string& name) {
+void requireFreeSetName(const std::vector<NamedSource>& sets, const std::string& name) {
     const bool isReserved = name == NamedSet::kTest || name == NamedSet::kAverage;
-    if (!isPlainName(name) || isReserved || std::ranges::count(sets, name, &OtherSet::name) > 0) {
+    if (!isPlainName(name) || isReserved || std::ranges::count(sets, name, &NamedSource::name) > 0) {
         throw InputError(
             "--eval_sets cannot have a set named '{:.80}'; write NAME=PLACE with a name of its own, of "
             "letters, digits, - and _, other than {} and {}",
@@ -36,8 +21,26 @@ void requireFreeSetName(const std::vector<OtherSet>& sets, const std::string& na
 
 }  // namespace
 
-std::vector<OtherSet> readOtherSets(Options& options, Reporter& reporter) {
-    std::vector<OtherSet> sets;
+DataSource scoredSourceAt(Options options, const std::string& place, bool isSplit) {
+    options.set("eval_file", isSplit ? Json() : Json(place));
+    options.set("eval_split_name", isSplit ? Json(place) : Json());
+    UnheardReporter hasNothingToSay;
+    const std::optional<DataSource> source = dataSourceFor(DataRole::Evaluation, options, hasNothingToSay);
+    if (!source) {
+        throw InputError("the split '{}' needs a corpus; give --dataset_name, or name a file",
+                         printable(place));
+    }
+    return *source;
+}
+
+std::optional<DataSource> testSourceFor(const Options& options) {
+    const bool isSplit = !options.has("test_file");
+    const std::string place = options.text(isSplit ? "test_split_name" : "test_file");
+    return place.empty() ? std::nullopt : std::optional(scoredSourceAt(options, place, isSplit));
+}
+
+void addOtherSources(JobSources& sources, const Options& options) {
+    std::vector<NamedSource>& sets = sources.others;
     std::vector<std::string> resolved;
     for (const std::string& entry : options.list("eval_sets")) {
         const size_t sign = fs::exists(entry) ? std::string::npos : entry.find('=');
@@ -48,17 +51,14 @@ std::vector<OtherSet> readOtherSets(Options& options, Reporter& reporter) {
                                                            : fs::weakly_canonical(place).stem().string();
         requireFreeSetName(sets, name);
         place = isSplit ? place : fs::absolute(place).string();
-        sets.push_back({name, readOtherSet(options, place, isSplit, reporter)});
+        sets.push_back({name, scoredSourceAt(options, place, isSplit)});
         resolved.push_back(fmt::format("{}={}", name, place));
     }
     // So that run.json means the same from any folder.
-    options.set("eval_sets", resolved);
-    if (options.has("test_file") || options.has("test_split_name")) {
-        const bool isSplit = !options.has("test_file");
-        const std::string place = options.text(isSplit ? "test_split_name" : "test_file");
-        sets.push_back({std::string(NamedSet::kTest), readOtherSet(options, place, isSplit, reporter)});
+    sources.settled["eval_sets"] = resolved;
+    if (const std::optional<DataSource> test = testSourceFor(options)) {
+        sets.push_back({std::string(NamedSet::kTest), *test});
     }
-    return sets;
 }
 
 void addOtherSets(Job& job, std::vector<OtherSet> sets, Reporter& reporter) {
@@ -69,6 +69,7 @@ void addOtherSets(Job& job, std::vector<OtherSet> sets, Reporter& reporter) {
                 clip.text = normalizer.normalize(clip.text);
             }
         }
+        setAsideUnscorable(set.source, set.data);
         reportDataset("The set " + set.name, set.data, reporter);
         std::ranges::move(set.data.problems, std::back_inserter(job.setAside));
         job.otherSets.push_back({set.name, std::move(set.data.clips)});

@@ -17,7 +17,7 @@
 #include "core/job/other_sets.h"
 #include "core/job/run_start.h"
 #include "core/job/schedule.h"
-#include "core/review/corrections.h"
+#include "core/job/trained_clips.h"
 #include "core/runtime/runtime.h"
 #include "core/setup/model_facts.h"
 #include "core/text/labelling.h"
@@ -78,17 +78,27 @@ void chooseLabels(Job& job, std::vector<Clip>& train, std::vector<Clip>& eval, R
     job.model.config["pad_token_id"] = job.model.vocabulary.blank();
 }
 
-void readData(Job& job, bool trains, Reporter& reporter) {
+/// A resumed run goes on with the clips that it had, whatever is scored now.
+JobData selectJobData(Job& job, bool trains, Reporter& reporter) {
+    if (job.resumes && !job.state.leftOutClips && !isHfCheckpoint(job.weightsFolder)) {
+        // Release 0.1.0 wrote it, and kept no clips apart.
+        job.options.set("train_on_all_clips", true);
+        job.options.set("choose_on_test_data", true);
+    }
     JobData data = readJobData(jobSourcesFor(job.options, trains, reporter), reporter);
+    data.sources.settle(job.options);
+    data.leftOut = job.state.leftOutClips;
     selectClips(data, job.options, reporter);
+    job.state.leftOutClips = data.leftOut;
+    return data;
+}
+
+void readData(Job& job, bool trains, Reporter& reporter) {
+    JobData data = selectJobData(job, trains, reporter);
     Dataset train = trains ? std::move(data.train) : Dataset();
     Dataset& eval = data.eval;
-    std::vector<OtherSet> others = readOtherSets(job.options, reporter);
-    std::vector<Dataset*> all = {&train, &eval};
-    std::ranges::transform(others, std::back_inserter(all), [](OtherSet& set) { return &set.data; });
-    // After the selection, which depends on the texts and must be that of the run that was corrected.
-    applyCorrections(job.options, all, job.options.text("task") == "classification", reporter);
     chooseLabels(job, train.clips, eval.clips, reporter);
+    setAsideUnscorable(data);
     if (trains && data.sources.train) {
         setAsideUnalignable(train, job.model.vocabulary, job.config());
         requireClips(*data.sources.train, train);
@@ -101,7 +111,8 @@ void readData(Job& job, bool trains, Reporter& reporter) {
     job.setAside.insert(job.setAside.end(), eval.problems.begin(), eval.problems.end());
     job.train = std::move(train.clips);
     job.eval = std::move(eval.clips);
-    addOtherSets(job, std::move(others), reporter);
+    addOtherSets(job, std::move(data.others), reporter);
+    markTrainedClips(job, reporter);
     job.noises = trains ? listNoises(job.options) : std::vector<Clip>();
 }
 
@@ -137,7 +148,6 @@ void planTraining(Job& job, Reporter& reporter) {
     }
     state.totalSteps = schedule.totalSteps();
     checkScheduledLength(job.options, state.totalSteps, reporter);
-    warnOfSharedClips(job, reporter);
     reporter.info(
         fmt::format("Plan: {} of {} ({:.3g} epochs) on {}.", countOf(state.totalSteps, "update"),
                     state.plan.clipsPerUpdate > 0 ? countOf(state.plan.clipsPerUpdate, "clip")

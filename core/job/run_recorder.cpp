@@ -11,6 +11,7 @@
 #include "core/job/eval_results.h"
 #include "core/job/job_decoding.h"
 #include "core/job/model_card.h"
+#include "core/job/trained_clips.h"
 #include "core/network/adapter_files.h"
 #include "core/run/eval_wording.h"
 #include "core/weights/safetensors_writer.h"
@@ -35,12 +36,24 @@ RunRecorder::RunRecorder(const Job& job, EventWriter& events, TensorSaver saveWe
       events_(events),
       saveWeights_(std::move(saveWeights)),
       metric_(job.options),
+      fingerprint_(scoresFingerprintOf(job)),
       state_(job.state),
       health_(events),
       heardStep_(state_.step) {
-    if (const auto best = KeptModel::at(folder_.best(), fingerprint())) {
+    if (const auto best = KeptModel::at(folder_.best(), fingerprint_)) {
         best_ = best->scores;
     }
+    // A best model that has come along from another folder is not in this one's events yet.
+    const fs::path own = RunFolder(folder_.best()).predictions();
+    if (best_ && !fs::exists(folder_.predictionsAt(best_->step)) && fs::exists(own)) {
+        const fs::path file = folder_.predictionsAt(best_->step);
+        fs::create_directories(file.parent_path());
+        fs::copy_file(own, file);
+        best_->best = true;
+        best_->predictions = file.lexically_relative(folder_.root());
+        events_.write(*best_);
+    }
+    recordTrainedClips(job);
 }
 
 void RunRecorder::recordStep(const StepEvent& step, const std::vector<MemoryEvent>& memory,
@@ -84,7 +97,7 @@ RunRecorder::Scored RunRecorder::score(const std::string& set, const std::vector
     evaluation.runtime = runtime;
     evaluation.predictions = file.lexically_relative(folder_.root());
     evaluation.set = set;
-    if (heardStep_ > 0 && hasCollapsed(predictions)) {
+    if (heardStep_ > 0 && job_.config().classifies() && hasCollapsed(predictions)) {
         events_.warning(
             fmt::format("At step {} the model gives every clip the same class. If that lasts, add "
                         "--use_weighted_layer_sum, lower --learning_rate or raise --warmup_steps.",
@@ -109,10 +122,9 @@ void RunRecorder::announce(const EvalEvent& evaluation) {
 void RunRecorder::recordEvaluation(const std::vector<Prediction>& predictions, double runtime) {
     Scored scored = score({}, predictions, runtime);
     EvalEvent& evaluation = scored.event;
-    if (const double cost = metric_.costOf(evaluation); state_.step > 0 && std::isfinite(cost)) {
+    if (state_.step > 0 && std::isfinite(metric_.costOf(evaluation))) {
         // A resumed run may come to the step of its best again.
-        evaluation.best =
-            !best_ || std::pair(cost, evaluation.step) <= std::pair(metric_.costOf(*best_), best_->step);
+        evaluation.best = !best_ || metric_.placeOf(evaluation) <= metric_.placeOf(*best_);
         keepForAverage(scored, predictions);
     }
     if (evaluation.best) {
@@ -126,6 +138,24 @@ void RunRecorder::recordEvaluation(const std::vector<Prediction>& predictions, d
     results_ = std::move(scored.results);
     announce(evaluation);
     health_.observe(evaluation);
+}
+
+void RunRecorder::recordKeptModel(const fs::path& folder, const std::vector<Prediction>& predictions,
+                                  double runtime) {
+    const RunFolder model(folder);
+    heardStep_ = readJsonObject(model.evalResults()).get<EvalEvent>().step;
+    events_.info(fmt::format(
+        "Scoring the model of step {} in {} again, as the evaluation data or its decoding may have changed.",
+        heardStep_, folder.lexically_relative(folder_.root()).string()));
+    Scored scored = score({}, predictions, runtime);
+    heardStep_ = state_.step;
+    writeScoresInto(model, scored, predictions);
+    if (folder == folder_.best()) {
+        scored.event.best = true;
+        best_ = scored.event;
+    }
+    announce(scored.event);
+    state_.logHistory.back()[kRescoredKey] = true;
 }
 
 void RunRecorder::recordOtherSet(const std::string& name, const std::vector<Prediction>& predictions,
@@ -147,13 +177,18 @@ void RunRecorder::recordOtherSet(const std::string& name, const std::vector<Pred
 void RunRecorder::keepModel(const fs::path& folder, const Scored& scored,
                             const std::vector<Prediction>& predictions) {
     const RunFolder staged(stageModel(saveWeights_));
-    writePredictions(staged.predictions(), predictions);
-    shareLogits(folder_.root() / scored.event.predictions, staged.predictions());
-    Json results = scored.results;
-    results[kDataFingerprintKey] = fingerprint();
-    writeJson(staged.evalResults(), results);
+    writeScoresInto(staged, scored, predictions);
     fs::create_directories(folder.parent_path());
     publishFolder(staged.root(), folder);
+}
+
+void RunRecorder::writeScoresInto(const RunFolder& model, const Scored& scored,
+                                  const std::vector<Prediction>& predictions) {
+    writePredictions(model.predictions(), predictions);
+    shareLogits(folder_.root() / scored.event.predictions, model.predictions());
+    Json results = scored.results;
+    results[kDataFingerprintKey] = fingerprint_;
+    writeJson(model.evalResults(), results);
 }
 
 void RunRecorder::keepForAverage(const Scored& scored, const std::vector<Prediction>& predictions) {
@@ -161,10 +196,10 @@ void RunRecorder::keepForAverage(const Scored& scored, const std::vector<Predict
     if (room == 0) {
         return;
     }
-    std::vector<KeptModel> kept = modelsToAverage(folder_, metric_, fingerprint());
-    if (kept.size() < room || metric_.costOf(scored.event) < metric_.costOf(kept[room - 1].scores)) {
+    std::vector<KeptModel> kept = modelsToAverage(folder_, metric_, fingerprint_);
+    if (kept.size() < room || metric_.placeOf(scored.event) < metric_.placeOf(kept[room - 1].scores)) {
         keepModel(folder_.keptForAverage(state_.step), scored, predictions);
-        for (kept = modelsToAverage(folder_, metric_, fingerprint()); kept.size() > room; kept.pop_back()) {
+        for (kept = modelsToAverage(folder_, metric_, fingerprint_); kept.size() > room; kept.pop_back()) {
             fs::remove_all(kept.back().folder);
         }
     }
@@ -214,7 +249,7 @@ void RunRecorder::saveFinalModel() {
 }
 
 RunRecorder::FinalModel RunRecorder::chooseFinalModel() {
-    std::vector<KeptModel> kept = modelsToAverage(folder_, metric_, fingerprint());
+    std::vector<KeptModel> kept = modelsToAverage(folder_, metric_, fingerprint_);
     kept.resize(std::min<size_t>(kept.size(), job_.options.integer("average_best")));
     if (!kept.empty()) {
         std::vector<std::unique_ptr<WeightStore>> stores;
@@ -268,10 +303,6 @@ void RunRecorder::writeTrainResults() const {
                {"train_samples", job_.train.size()},
                {"train_steps_per_second", static_cast<double>(state_.step) / runtime()},
                {"train_audio_seconds", state_.audioSeconds}});
-}
-
-std::string RunRecorder::fingerprint() const {
-    return job_.state.dataFingerprint + fingerprintOf(job_.eval, job_.model.vocabulary);
 }
 
 fs::path RunRecorder::stageModel(const TensorSaver& saveWeights) {

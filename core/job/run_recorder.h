@@ -26,6 +26,8 @@ public:
 
     /// Scores the model of the last recorded step, and keeps it if it is among the best so far.
     void recordEvaluation(const std::vector<Prediction>& predictions, double runtime);
+    /// Replaces the scores of one of modelsToScoreAgain, which made these predictions.
+    void recordKeptModel(const fs::path& folder, const std::vector<Prediction>& predictions, double runtime);
     /// Scores that choose no model; see NamedSet.
     void recordOtherSet(const std::string& name, const std::vector<Prediction>& predictions, double runtime);
 
@@ -60,9 +62,9 @@ private:
     Scored score(const std::string& set, const std::vector<Prediction>& predictions, double runtime);
     void announce(const EvalEvent& evaluation);
     void keepModel(const fs::path& folder, const Scored& scored, const std::vector<Prediction>& predictions);
+    void writeScoresInto(const RunFolder& model, const Scored& scored,
+                         const std::vector<Prediction>& predictions);
     void keepForAverage(const Scored& scored, const std::vector<Prediction>& predictions);
-    /// Scores compete only if both the training and the evaluation data are the same.
-    std::string fingerprint() const;
     double runtime() const { return job_.state.runtime + stopwatch_.seconds(); }
     /// A fresh folder with the model in it.
     fs::path stageModel(const TensorSaver& saveWeights);
@@ -74,6 +76,7 @@ private:
     EventWriter& events_;
     TensorSaver saveWeights_;
     Metric metric_;
+    std::string fingerprint_;
     TrainingState state_;
     HealthWatch health_;
     Stopwatch stopwatch_;

@@ -45,7 +45,14 @@ struct NgramModel::Loaded {
         config.sentence_marker_missing = lm::SILENT;
         config.positive_log_probability = lm::SILENT;
         config.enumerate_vocab = listsWords ? &collector : nullptr;
-        model.reset(lm::ngram::LoadVirtual(file.c_str(), config));
+        try {
+            model.reset(lm::ngram::LoadVirtual(file.c_str(), config));
+        } catch (const util::ErrnoException& error) {
+            if (error.Error() == ENOMEM) {  // The file is not to blame.
+                throw std::bad_alloc();
+            }
+            throw;
+        }
         words = std::move(collector.words);
     }
 

@@ -1,5 +1,6 @@
 #include "core/ngram/packed_text.h"
 
+#include <array>
 #include <memory>
 
 #include <fcntl.h>
@@ -16,6 +17,29 @@ namespace {
 
 std::unique_ptr<gzFile_s, decltype(&gzclose)> openPacked(const fs::path& file) {
     return {gzopen(file.c_str(), "rbe"), gzclose};
+}
+
+/// Only gzip is read.
+void refuseOtherPacking(const fs::path& file) {
+    struct Packing {
+        std::string_view start;
+        const char* name;
+        const char* command;
+    };
+    constexpr std::array<Packing, 4> kPackings = {{{"BZh", "bzip2", "bzip2 -dk"},
+                                                   {"\xFD"
+                                                    "7zXZ",
+                                                    "xz", "xz -dk"},
+                                                   {"\x28\xB5\x2F\xFD", "Zstandard", "zstd -d"},
+                                                   {"PK\x03\x04", "zip", "unzip"}}};
+    const std::string start = readAt(openRegularFile(file).descriptor, 0, 8);
+    for (const auto& [mark, name, command] : kPackings) {
+        if (start.starts_with(mark)) {
+            throw InputError(
+                "{} is packed with {}; unpack it with `{}`, and give the result, plain or gzipped",
+                file.string(), name, command);
+        }
+    }
 }
 
 }  // namespace
@@ -54,6 +78,7 @@ std::string peekAtPackedText(const fs::path& file) {
 
 std::string readPackedText(const fs::path& file, Reporter& reporter, const std::string& codePage) {
     if (!isGzipped(file)) {
+        refuseOtherPacking(file);
         return readTextFile(file, reporter, codePage);
     }
     const TemporaryFolder folder;

@@ -75,13 +75,17 @@ const std::vector<OptionSpec>& optionTable() {
          .help = "The splits to train on, such as train+validation or train[:10%]; one for each corpus, with commas."},
         {.name = "eval_split_name", .type = Text, .fallback = kUnset, .group = Data,
          .help = "The corpus's splits to evaluate on. If not set, its validation split, else --eval_holdout, "
-                 "else its test split.",
+                 "which is 0.1 if the corpus has a test split. Outside training, else its test split.",
          .aliases = {"validation_split_name"}},
         {.name = "test_split_name", .type = Text, .fallback = kUnset, .group = Data,
          .help = "The corpus's splits to score once, on the final model."},
         {.name = "eval_holdout", .type = Number, .fallback = 0.0, .group = Data,
          .help = "With no evaluation data, evaluate on this share of the training audio instead of training on it: "
                  "whole speakers where they are known.", .max = 0.5},
+        {.name = "choose_on_test_data", .type = Flag, .fallback = false, .group = Data,
+         .help = "Let test data choose the best model and a language model's weights. Its scores are then too good."},
+        {.name = "train_on_all_clips", .type = Flag, .fallback = false, .group = Data,
+         .help = "Also train on clips that are scored, and, where a corpus is read whole, on those that it rejected."},
         {.name = "tier", .type = Text, .fallback = kUnset, .group = Data,
          .help = "The annotation tiers to read, with commas; * stands for any text. If not set, each speaker's transcript."},
         {.name = "audio_column_name", .type = Text, .fallback = kUnset, .group = Data,
@@ -260,7 +264,8 @@ const std::vector<OptionSpec>& optionTable() {
          .help = "The context on each side of a chunk. If not set, a tenth of the chunk.", .min = 0.1, .max = 3600,
          .unit = "s"},
         {.name = "metric_for_best_model", .type = Text, .fallback = kUnset, .group = Evaluation,
-         .help = "The model with the best such score is kept in best/. If not set, wer, or a classifier's accuracy.",
+         .help = "The model with the best such score is kept in best/. If not set, wer, and cer "
+                 "while that is 90 % or more; or a classifier's accuracy. Ties go to CER, then loss.",
          .choices = {"wer", "cer", "loss", "accuracy", "f1", "eval_wer", "eval_cer", "eval_loss", "eval_accuracy",
                      "eval_f1"}},
         {.name = "load_best_model_at_end", .type = Flag, .fallback = false, .group = Evaluation,

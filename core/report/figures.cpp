@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/base/wording.h"
+#include "core/run/eval_wording.h"
 #include "core/text/unicode.h"
 
 namespace wavtune {
@@ -68,7 +69,12 @@ std::string visibleText(const std::string& text) {
 
 Figures scoreFigures(const ErrorAnalysis& analysis) {
     const Slice& all = analysis.all;
-    Figures figures{"Scores on " + countOf(all.clips, "clip"), {}, {}, 2, kIntervalNote};
+    Figures figures{
+        "Scores on " + countOf(all.clips, "clip") + trainingCaveat(analysis.trainedClips, all.clips),
+        {},
+        {},
+        2,
+        kIntervalNote};
     if (analysis.macroF1) {
         figures.rows = {{"Accuracy", describeEstimate(all.wer.complement())},
                         {"Macro F1", describeEstimate(*analysis.macroF1)}};
@@ -127,7 +133,8 @@ std::vector<Figures> errorFigures(const ErrorAnalysis& analysis, size_t mostRows
 }
 
 Figures changeFigures(const EvaluationChange& change, bool isClassification) {
-    Figures figures{"Scores on the " + countOf(change.clips(), "clip") + " that both have",
+    Figures figures{"Scores on the " + countOf(change.clips(), "clip") + " that both have" +
+                        trainingCaveat(change.trainedClips, change.clips()),
                     {"", "A", "B", "Change", "p", ""},
                     {changeRow(isClassification ? "Accuracy" : "WER", change.wer, isClassification)}};
     if (!isClassification) {

@@ -13,6 +13,7 @@
 #include "core/review/alignment.h"
 #include "core/review/review_export.h"
 #include "core/review/review_folder.h"
+#include "core/run/eval_wording.h"
 #include "core/run/run_summary.h"
 
 namespace wavtune {
@@ -71,7 +72,8 @@ std::string reportOtherSets(const RunSummary& run) {
     for (const auto& [name, scores] : newest) {
         figures.header = {"", "Step", "Clips", scores.accuracy ? "Accuracy" : "WER",
                           scores.accuracy ? "Macro F1" : "CER"};
-        figures.rows.push_back({name, std::to_string(scores.step), std::to_string(scores.samples),
+        figures.rows.push_back({name + trainingCaveat(scores), std::to_string(scores.step),
+                                std::to_string(scores.samples),
                                 describeEstimate({scores.accuracy.value_or(scores.wer)}),
                                 describeEstimate({scores.f1.value_or(scores.cer)})});
     }

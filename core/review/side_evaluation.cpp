@@ -40,8 +40,8 @@ SideEvaluation describeSideEvaluation(const RunFolder& run) {
     const auto results = readJsonObject(run.evalResults()).get<EvalEvent>();
     const Json options = savedOptionsOf(run.root());
     SideEvaluation side{
-        run.root(),      savedText(options, "model_name_or_path"), {}, results.wer, results.samples,
-        results.accuracy};
+        run.root(),       savedText(options, "model_name_or_path"), {}, results.wer, results.samples,
+        results.accuracy, results.trainedSamples.value_or(0)};
     for (const char* source : {"eval_file", "dataset_name", "train_file"}) {
         side.data = side.data.empty() ? savedText(options, source) : side.data;
     }
@@ -91,8 +91,8 @@ std::vector<std::string> evaluationArguments(const SideRequest& request, const J
                          arguments);
         if (options.value("eval_holdout", Json()) > 0) {
             passSavedOptions(options,
-                             {"eval_holdout", "train_file", "train_split_name", "min_duration_in_seconds",
-                              "max_duration_in_seconds"},
+                             {"eval_holdout", "train_file", "train_split_name", "train_on_all_clips",
+                              "min_duration_in_seconds", "max_duration_in_seconds"},
                              arguments);
         }
     } else if (request.split.empty()) {

@@ -16,6 +16,7 @@ struct SideEvaluation {
     std::optional<double> wer;  ///< empty for a transcription
     int64_t clips = 0;
     std::optional<double> accuracy;  ///< of a classifier
+    int64_t trainedClips = 0;
 
     bool operator==(const SideEvaluation&) const = default;
 };

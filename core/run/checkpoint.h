@@ -48,6 +48,7 @@ struct TrainingState {
     Json fixedOptions;  ///< those that a resume cannot change, as the run began with them
     std::string dataFingerprint;
     std::string audioFingerprint;
+    std::optional<std::vector<int64_t>> leftOutClips;  ///< see JobData::leftOut
     /// Of the model that the run began with, so that a resume derives the same labels without that model.
     std::optional<Vocabulary> startingVocabulary;
     std::vector<int64_t> adamSteps;  ///< per stage: LayerDrop makes them differ
@@ -68,6 +69,7 @@ struct TrainingState {
         visit("fixed_options", self.fixedOptions);
         visit("data_fingerprint", self.dataFingerprint);
         visit("audio_fingerprint", self.audioFingerprint);
+        visit("left_out_clips", self.leftOutClips);
         visit("starting_vocabulary", self.startingVocabulary);
         visit("adam_steps", self.adamSteps);
         visit("engine", self.engine);

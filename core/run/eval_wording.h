@@ -16,6 +16,11 @@ inline double headlineError(const EvalEvent& evaluation) {
     return evaluation.accuracy ? 1 - *evaluation.accuracy : evaluation.wer;
 }
 
+/// What follows every score on clips of which the model was trained on `trained`: " (training data)",
+/// " (3 of 20 clips are training data)", or nothing.
+std::string trainingCaveat(int64_t trained, int64_t clips);
+std::string trainingCaveat(const EvalEvent& evaluation);
+
 /// "WER 8.63 %", or "accuracy 97.00 %"
 std::string describeHeadline(const EvalEvent& evaluation);
 

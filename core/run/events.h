@@ -135,13 +135,14 @@ struct EvalEvent {
     double cer = 0;
     int64_t samples = 0;
     double runtime = 0;
-    bool best = false;               ///< the best so far
+    bool best = false;               ///< its model has gone into best/
     std::string predictions;         ///< file, relative to the run folder
     std::optional<double> accuracy;  ///< of a classifier
     std::optional<double> f1;        ///< the mean over the classes
     std::string set;  ///< empty for the set that chooses the best model; else "test", or another's name
     std::optional<double> greedyWer;  ///< only if `wer` and `cer` are a beam search's
     std::optional<double> greedyCer;
+    std::optional<int64_t> trainedSamples;  ///< those that the model was trained on, if there are any
 
     static void fields(auto& self, auto visit) {
         visit("step", self.step);
@@ -157,6 +158,7 @@ struct EvalEvent {
         visit("set", self.set);
         visit("eval_greedy_wer", self.greedyWer);
         visit("eval_greedy_cer", self.greedyCer);
+        visit("eval_trained_samples", self.trainedSamples);
     }
 };
 

@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "core/base/error.h"
-#include "core/run/eval_wording.h"
+#include "core/run/ranking.h"
 
 namespace wavtune {
 namespace {
@@ -113,7 +113,7 @@ void HealthWatch::judgePace(int64_t ranks) {
 void HealthWatch::observe(const EvalEvent& evaluation) {
     // CTC's loss often rises from overconfidence while the WER still falls, which does no harm.
     const bool worsens = evaluation.loss > kOverfitLossRise * lowestEvalLoss_ &&
-                         headlineError(evaluation) >= lowestError_ && recentLoss_ < trainingLossThen_;
+                         defaultCostOf(evaluation) >= lowestError_ && recentLoss_ < trainingLossThen_;
     worseningStreak_ = worsens ? worseningStreak_ + 1 : 0;
     if (worseningStreak_ >= kOverfitEvaluations && !std::exchange(warnedOfOverfitting_, true)) {
         reporter_.warning(fmt::format(
@@ -128,7 +128,7 @@ void HealthWatch::observe(const EvalEvent& evaluation) {
         stepOfLowestLoss_ = evaluation.step;
         trainingLossThen_ = recentLoss_;
     }
-    lowestError_ = std::min(lowestError_, headlineError(evaluation));
+    lowestError_ = std::min(lowestError_, defaultCostOf(evaluation));
 }
 
 }  // namespace wavtune

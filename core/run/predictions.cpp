@@ -54,6 +54,8 @@ EvalEvent scorePredictions(const std::vector<Prediction>& predictions) {
         lossSum += prediction.loss.value_or(0);
         lossCount += prediction.loss ? 1 : 0;
     }
+    const int64_t trained = std::ranges::count_if(predictions, &Prediction::isTrainedOn);
+    const auto trainedSamples = trained > 0 ? std::optional(trained) : std::nullopt;
     if (std::ranges::any_of(predictions, isClassified)) {
         const ClassScores classes = countClasses(predictions);
         return {.loss = lossSum / lossCount,
@@ -61,14 +63,16 @@ EvalEvent scorePredictions(const std::vector<Prediction>& predictions) {
                 .cer = NAN,
                 .samples = std::ssize(predictions),
                 .accuracy = classes.accuracy(),
-                .f1 = classes.macroF1()};
+                .f1 = classes.macroF1(),
+                .trainedSamples = trainedSamples};
     }
     return {.loss = lossSum / lossCount,
             .wer = words.rate(),
             .cer = characters.rate(),
             .samples = std::ssize(predictions),
             .greedyWer = hasGreedyTexts ? std::optional(greedyWords.rate()) : std::nullopt,
-            .greedyCer = hasGreedyTexts ? std::optional(greedyCharacters.rate()) : std::nullopt};
+            .greedyCer = hasGreedyTexts ? std::optional(greedyCharacters.rate()) : std::nullopt,
+            .trainedSamples = trainedSamples};
 }
 
 void writePredictions(const fs::path& file, const std::vector<Prediction>& predictions) {

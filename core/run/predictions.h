@@ -42,6 +42,7 @@ struct Prediction {
     std::optional<std::string> greedyText;  ///< only if `predictedText` and `words` are a beam search's
     std::optional<double> doubt;            ///< the higher, the likelier that the reference is wrong
     std::vector<SuspectWords> suspects;
+    bool isTrainedOn = false;
 
     static void fields(auto& self, auto visit) {
         visit("audio_filepath", self.audio);
@@ -60,6 +61,7 @@ struct Prediction {
         visit("greedy_text", self.greedyText);
         visit("doubt", self.doubt);
         visit("suspects", self.suspects);
+        visit("trained_on", self.isTrainedOn);
     }
 };
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/run/eval_wording.h"
+#include "core/run/ranking.h"
 
 namespace wavtune {
 namespace {
@@ -84,6 +84,9 @@ void RunHistory::apply(const TimedEvent& timed) {
 void RunHistory::place(const RecordedEvaluation& evaluation) {
     if (evaluation.set.empty()) {
         placeByStep(evaluations_, evaluation);
+        if (evaluation.best) {
+            kept_ = evaluation;
+        }
         return;
     }
     std::erase_if(otherEvaluations_,
@@ -144,14 +147,12 @@ std::optional<double> RunHistory::secondsLeft() const {
 }
 
 const RecordedEvaluation* RunHistory::bestEvaluation() const {
-    const RecordedEvaluation* lowest = nullptr;
-    for (const RecordedEvaluation& evaluation : evaluations_) {
-        if (const double error = headlineError(evaluation);
-            std::isfinite(error) && (lowest == nullptr || error < headlineError(*lowest))) {
-            lowest = &evaluation;
-        }
+    if (kept_) {
+        return &*kept_;
     }
-    return lowest;
+    const auto first =
+        std::ranges::min_element(evaluations_, {}, [](const EvalEvent& scores) { return rankOf(scores); });
+    return first != evaluations_.end() && std::isfinite(defaultCostOf(*first)) ? &*first : nullptr;
 }
 
 std::vector<double> smoothCurve(std::span<const double> values, double keep) {

@@ -55,7 +55,7 @@ public:
     int64_t currentStep() const;
     /// At the pace of the recent updates and evaluations; empty before the first.
     std::optional<double> secondsLeft() const;
-    /// The evaluation with the lowest WER or the highest accuracy, or null.
+    /// That of the model in best/. Until there is one, the first by rankOf, or null.
     const RecordedEvaluation* bestEvaluation() const;
 
 private:
@@ -75,6 +75,7 @@ private:
     double secondsRun_ = 0;
     std::vector<RecordedEvaluation> evaluations_;
     std::vector<RecordedEvaluation> otherEvaluations_;
+    std::optional<RecordedEvaluation> kept_;  ///< like best/, it outlasts a return to an earlier step
     std::vector<Notice> notices_;
 };
 

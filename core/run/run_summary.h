@@ -26,7 +26,7 @@ struct RunSummary {
     Series loss;                        ///< smoothed, and thinned to about a thousand points
     std::vector<RecordedEvaluation> evaluations;
     std::vector<RecordedEvaluation> otherEvaluations;
-    std::optional<EvalEvent> best;                 ///< the lowest WER, or the highest accuracy
+    std::optional<EvalEvent> best;                 ///< see RunHistory::bestEvaluation
     std::vector<std::optional<UsageEvent>> usage;  ///< per rank, while it runs
     std::vector<std::string> warnings;             ///< the newest few
     /// Why it failed, or why the newest attempt to start it did.

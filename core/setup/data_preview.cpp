@@ -134,6 +134,7 @@ DataPreview previewData(JobData data, const Options& options, const ModelFacts& 
         classifies
             ? Vocabulary()
             : prepareLabels(model.vocabulary, data.train.clips, data.eval.clips, settings, notes).vocabulary;
+    setAsideUnscorable(data);
     if (data.sources.train && !classifies) {
         setAsideUnalignable(
             data.train, vocabulary,

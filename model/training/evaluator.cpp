@@ -180,7 +180,8 @@ Evaluator::Numbered Evaluator::describe(int64_t chunk) const {
              .speaker = row.speaker,
              .text = row.text,
              .label = row.label,
-             .columns = row.columns}};
+             .columns = row.columns,
+             .isTrainedOn = row.isTrainedOn}};
 }
 
 }  // namespace wavtune

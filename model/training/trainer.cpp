@@ -36,6 +36,9 @@ public:
 
     /// False if the ranks have stopped on request.
     bool run() {
+        if (!scoreKeptModelsAgain()) {
+            return false;
+        }
         const Ending ending = updater_ ? train() : Ending::Complete;
         if (ending == Ending::Stopped) {
             return false;
@@ -127,18 +130,41 @@ private:
 
     // Each of these is false if the ranks have stopped on request.
 
-    /// An empty `name` is that of the set which chooses the best model.
-    bool score(Evaluator& evaluator, const std::string& name) {
+    /// Only the leader calls `record`, with the predictions and the seconds that they took.
+    bool predict(Evaluator& evaluator,
+                 const std::function<void(const std::vector<Prediction>&, double)>& record) {
         awaitCheckpoint();
         const Stopwatch stopwatch;
         const auto predictions = evaluator.predict();
         if (predictions) {
-            rank_.state.onLeader([&] {
-                name.empty() ? recorder_->recordEvaluation(*predictions, stopwatch.seconds())
-                             : recorder_->recordOtherSet(name, *predictions, stopwatch.seconds());
-            });
+            rank_.state.onLeader([&] { record(*predictions, stopwatch.seconds()); });
         }
         return predictions.has_value();
+    }
+
+    /// An empty `name` is that of the set which chooses the best model.
+    bool score(Evaluator& evaluator, const std::string& name) {
+        return predict(evaluator, [&](const std::vector<Prediction>& predictions, double seconds) {
+            name.empty() ? recorder_->recordEvaluation(predictions, seconds)
+                         : recorder_->recordOtherSet(name, predictions, seconds);
+        });
+    }
+
+    /// Before any new model competes with them. Every rank has made its list before the leader's first write.
+    bool scoreKeptModelsAgain() {
+        const std::vector<fs::path> folders = modelsToScoreAgain(rank_.job);
+        for (const fs::path& folder : folders) {
+            rank_.state.loadWeights(rank_.job.savedWeights(folder));
+            if (!predict(*evaluator_, [&](const std::vector<Prediction>& predictions, double seconds) {
+                    recorder_->recordKeptModel(folder, predictions, seconds);
+                })) {
+                return false;
+            }
+        }
+        if (!folders.empty()) {
+            rank_.state.loadWeights(rank_.job.initialWeights());
+        }
+        return true;
     }
 
     bool evaluate() { return (!evaluator_ || score(*evaluator_, {})) && scoreNamedSets(); }
@@ -161,7 +187,7 @@ private:
         if (chosen == Last || (chosen == Best && otherEvaluators_.empty())) {
             return true;
         }
-        rank_.state.loadWeights(rank_.job.finalWeights());
+        rank_.state.loadWeights(rank_.job.savedWeights(rank_.job.folder().root()));
         return (chosen == Best || score(*evaluator_, std::string(NamedSet::kAverage))) && scoreNamedSets();
     }
 

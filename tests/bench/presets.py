@@ -94,7 +94,7 @@ def twi_config(options, scratch):
         "train_file": plain_manifest(
             options, options.data / "twi/train.tsv", scratch / "train.jsonl", options.updates * 4
         ),
-        "eval_file": plain_manifest(options, options.data / "twi/test.tsv", scratch / "test.jsonl"),
+        "eval_file": plain_manifest(options, options.data / "twi/test.tsv", scratch / "scored.jsonl"),
         "per_device_train_batch_size": 4,
         "train_sampling_strategy": "sequential",
         "mask_time_min_masks": 2,

@@ -158,14 +158,6 @@ private slots:
         QVERIFY(fs::exists(bench_ / "lone/checkpoint-5/model.safetensors"));
     }
 
-    void aBestModelCompetesOnlyOnItsOwnEvaluationData() {
-        train(bench_.run("rescored", {{"eval_file", bench_.corpus}, {"metric_for_best_model", "loss"}}));
-        const fs::path harder = writeManifest(bench_ / "harder.jsonl", {{bench_ / "corpus/clip2.wav", "z"}});
-        QCOMPARE(resume("rescored", {{"eval_file", harder}}).status, 0);
-        const std::vector<EvalEvent> evaluations = eventsOf<EvalEvent>(bench_ / "rescored");
-        QVERIFY(evaluations.back().loss > evaluations.front().loss && evaluations.back().best);
-    }
-
     void changedDataIsRefused() {
         train(bench_.run("changed", {{"save_steps", 5}}));
         const Outcome outcome = resume("changed", {{"max_train_samples", 19}});

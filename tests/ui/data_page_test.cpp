@@ -122,6 +122,9 @@ private slots:
         QVERIFY(!window.shows("holdout"));
         pick(window, "splitOf_eval_split_name", "test");
         settle(window);
+        QCOMPARE(window.text("evalClips"), "1");  // Test data chooses nothing.
+        window.setup().draft().set("choose_on_test_data", true);
+        settle(window);
         QCOMPARE(window.text("evalClips"), "2");
     }
 

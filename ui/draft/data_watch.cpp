@@ -9,7 +9,9 @@ bool decidesSources(const OptionSpec& spec) {
     const bool namesSource =
         spec.type == OptionType::Path || spec.type == OptionType::PathOrName || spec.type == OptionType::Text;
     return (spec.group == OptionGroup::Data && namesSource) || spec.name == "eval_holdout" ||
-           spec.name == "task" || spec.name == "do_eval" || spec.name == "load_best_model_at_end";
+           spec.name == "task" || spec.name == "do_eval" || spec.name == "load_best_model_at_end" ||
+           spec.name == "eval_sets" || spec.name == "eval_strategy" || spec.name == "recipe" ||
+           spec.name == "choose_on_test_data" || spec.name == "train_on_all_clips";
 }
 
 bool decidesPreview(const OptionSpec& spec) {

@@ -123,7 +123,7 @@ QString RunHeader::statusLine() const {
         parts << tr("%1 left").arg(QString::fromStdString(formatDuration(*seconds)));
     }
     if (const RecordedEvaluation* best = history.bestEvaluation()) {
-        const QString score = headlineText(best->wer, best->accuracy);
+        const QString score = headlineText(*best);
         parts << (trains ? tr("best %1 at step %2").arg(score, QString::number(best->step)) : score);
     }
     if (!history.start().model.empty()) {

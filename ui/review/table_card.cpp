@@ -7,6 +7,7 @@
 
 #include "core/base/wording.h"
 #include "ui/base/text_table.h"
+#include "ui/run/run_wording.h"
 
 namespace wavtune {
 namespace {
@@ -33,6 +34,9 @@ QString describeSelection(const ClipSet& set, const ClipSelection& selection) {
                              ? TableCard::tr("%1 of %2 clips").arg(count).arg(set.clips.size())
                          : count == 1 ? TableCard::tr("1 clip")
                                       : TableCard::tr("%1 clips").arg(count)};
+    parts.front() += caveatText(
+        std::ranges::count_if(selection.rows, [&set](int row) { return set.clips[row].isTrainedOn; }),
+        std::ssize(selection.rows));
     if (set.hasReferences && set.isClassification) {
         parts << TableCard::tr("accuracy %1").arg(percentText(1 - selection.words.rate()))
               << TableCard::tr("%1 wrong").arg(selection.words.errors());

@@ -2,6 +2,7 @@
 
 #include <QCoreApplication>
 
+#include "core/run/eval_wording.h"
 #include "ui/base/widgets.h"
 
 namespace wavtune {
@@ -36,9 +37,18 @@ const char* stateLook(RunState state) {
     return state == RunState::Finished ? "good" : isGoing(state) ? "busy" : "idle";
 }
 
-QString headlineText(double wer, std::optional<double> accuracy) {
-    return accuracy ? QCoreApplication::translate("RunWording", "accuracy %1").arg(percentText(*accuracy))
-                    : QCoreApplication::translate("RunWording", "WER %1").arg(percentText(wer));
+QString caveatText(int64_t trained, int64_t clips) {
+    return QString::fromStdString(trainingCaveat(trained, clips));
+}
+
+QString caveatText(const EvalEvent& scores) {
+    return QString::fromStdString(trainingCaveat(scores));
+}
+
+QString headlineText(const EvalEvent& scores) {
+    const QString form = scores.accuracy ? QCoreApplication::translate("RunWording", "accuracy %1")
+                                         : QCoreApplication::translate("RunWording", "WER %1");
+    return form.arg(percentText(headlineScore(scores))) + caveatText(scores);
 }
 
 }  // namespace wavtune

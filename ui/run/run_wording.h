@@ -1,9 +1,8 @@
 #pragma once
 
-#include <optional>
-
 #include <QString>
 
+#include "core/run/events.h"
 #include "core/run/run_state.h"
 
 namespace wavtune {
@@ -13,7 +12,11 @@ QString stateTitle(RunState state);
 /// For setLook: idle, busy, good or bad.
 const char* stateLook(RunState state);
 
-/// "WER 8.6 %", or a classifier's "accuracy 97.5 %".
-QString headlineText(double wer, std::optional<double> accuracy);
+/// See trainingCaveat.
+QString caveatText(int64_t trained, int64_t clips);
+QString caveatText(const EvalEvent& scores);
+
+/// "WER 8.6 %", or a classifier's "accuracy 97.5 %", with its caveat.
+QString headlineText(const EvalEvent& scores);
 
 }  // namespace wavtune

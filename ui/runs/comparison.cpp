@@ -10,6 +10,7 @@
 #include "core/options/option_table.h"
 #include "ui/base/text_table.h"
 #include "ui/base/theme.h"
+#include "ui/run/run_wording.h"
 
 namespace wavtune {
 namespace {
@@ -17,23 +18,27 @@ namespace {
 /// As the box lists them.
 enum class ComparedMeasure { Wer, Cer, Accuracy, F1, EvaluationLoss, TrainingLoss };
 
+/// NaN if the evaluation has no such score.
+double comparedScore(const EvalEvent& scores, ComparedMeasure measure) {
+    const std::array values = {100 * scores.wer, 100 * scores.cer, 100 * scores.accuracy.value_or(NAN),
+                               100 * scores.f1.value_or(NAN), scores.loss};
+    return values.at(static_cast<size_t>(measure));
+}
+
 /// On the set that chooses the best model. Empty if the run has no such score.
 Series scoresByStep(const RunSummary& run, ComparedMeasure measure) {
     Series series;
     for (const RecordedEvaluation& scores : run.evaluations) {
-        const std::array values = {100 * scores.wer, 100 * scores.cer, 100 * scores.accuracy.value_or(NAN),
-                                   100 * scores.f1.value_or(NAN), scores.loss};
-        if (const double value = values.at(static_cast<size_t>(measure)); !std::isnan(value)) {
+        if (const double value = comparedScore(scores, measure); !std::isnan(value)) {
             series.add(static_cast<double>(scores.step), value);
         }
     }
     return series;
 }
 
+/// All of a run's are of the same model.
 double bestScore(const RunSummary& run, ComparedMeasure measure) {
-    const std::vector<double> values = scoresByStep(run, measure).y;
-    const bool isHighBetter = measure == ComparedMeasure::Accuracy || measure == ComparedMeasure::F1;
-    return values.empty() ? NAN : isHighBetter ? std::ranges::max(values) : std::ranges::min(values);
+    return run.best ? comparedScore(*run.best, measure) : NAN;
 }
 
 QString comparedLossText(double loss) {
@@ -170,7 +175,9 @@ void Comparison::tabulate(const std::vector<std::string>& settings) {
                              std::pair(tr("Best accuracy"), Accuracy), std::pair(tr("Best macro F1"), F1)}) {
         const auto best = [&rate](const RunSummary& run) { return bestScore(run, rate.second) / 100; };
         if (std::ranges::any_of(runs_, [&best](const RunSummary& run) { return !std::isnan(best(run)); })) {
-            addRow(rate.first, [&best](const RunSummary& run) { return percentText(best(run)); });
+            addRow(rate.first, [&best](const RunSummary& run) {
+                return percentText(best(run)) + (run.best ? caveatText(*run.best) : QString());
+            });
         }
     }
     addRow(tr("Best evaluation loss"),

@@ -5,6 +5,7 @@
 #include <QDateTime>
 
 #include "core/base/wording.h"
+#include "core/run/ranking.h"
 #include "ui/base/theme.h"
 #include "ui/base/widgets.h"
 #include "ui/run/run_wording.h"
@@ -25,9 +26,12 @@ QString runCellText(const RunSummary& run, int column) {
                : run.startTime          ? RunList::tr("evaluation")
                                         : QString();
     case RunList::BestWer:
-        return !run.best            ? QString()
-               : run.best->accuracy ? RunList::tr("%1 accuracy").arg(percentText(*run.best->accuracy))
-                                    : percentText(run.best->wer);
+        if (!run.best) {
+            return {};
+        }
+        return (run.best->accuracy ? RunList::tr("%1 accuracy").arg(percentText(*run.best->accuracy))
+                                   : percentText(run.best->wer)) +
+               caveatText(*run.best);
     case RunList::Model:
         return QString::fromStdString(run.start.model);
     case RunList::Started:
@@ -47,8 +51,7 @@ QVariant runSortKey(const RunSummary& run, int column) {
     case RunList::Step:
         return static_cast<qlonglong>(run.step);
     case RunList::BestWer:
-        return run.best ? 1 - run.best->accuracy.value_or(1 - run.best->wer)
-                        : std::numeric_limits<double>::max();
+        return run.best ? defaultCostOf(*run.best) : std::numeric_limits<double>::max();
     case RunList::Started:
         return run.startTime.value_or(0);
     default:

@@ -66,9 +66,8 @@ void RecentRuns::display(const std::vector<RunSummary>& runs, const QString& ifE
     for (int row = 0; row < rows_->rowCount(); ++row) {
         const RunSummary& run = runs[row];
         int column = 0;
-        for (const QString& text :
-             {toQString(run.folder.filename()), stateTitle(run.state),
-              run.best ? headlineText(run.best->wer, run.best->accuracy) : percentText(NAN)}) {
+        for (const QString& text : {toQString(run.folder.filename()), stateTitle(run.state),
+                                    run.best ? headlineText(*run.best) : percentText(NAN)}) {
             rows_->setItemData(rows_->index(row, column++),
                                {{Qt::DisplayRole, text},
                                 {Qt::ToolTipRole, plainToolTip(toQString(run.folder))},

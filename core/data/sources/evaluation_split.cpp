@@ -8,7 +8,6 @@
 #include "core/data/layouts/folders.h"
 #include "core/data/sources/joined_sources.h"
 #include "core/data/sources/split_expression.h"
-#include "core/data/sources/split_role.h"
 
 namespace wavtune {
 namespace {
@@ -25,23 +24,34 @@ std::string firstSplitStarting(const std::vector<std::string>& splits,
     return {};
 }
 
+bool takesWholeSplit(const DataSource& training, const DataSource& dataset, const std::string& split) {
+    const auto isThatSplit = [&split](const SplitTerm& term) {
+        return !term.from && !term.to && standardSplitName(term.name) == standardSplitName(split);
+    };
+    return !training.split.empty() &&
+           std::ranges::any_of(datasetsOf(training), [&](const DataSource& trained) {
+               return trained.path == dataset.path && trained.configName == dataset.configName &&
+                      std::ranges::any_of(parseSplitExpression(trained.split), isThatSplit);
+           });
+}
+
 }  // namespace
 
-std::optional<std::string> defaultEvaluationSplit(DataSource source, bool mayUseTest, Reporter& reporter) {
-    source.split.clear();
-    std::vector<std::string> validation;
-    std::vector<std::string> test;
-    for (const DataSource& dataset : datasetsOf(source)) {
-        const std::vector<std::string> splits = listSplits(dataset, reporter);
-        validation.push_back(firstSplitStarting(splits, kValidationPrefixes));
-        test.push_back(mayUseTest ? firstSplitStarting(splits, kTestPrefixes) : "");
+std::optional<std::string> defaultSplitFor(SplitRole role, const DataSource& training, Reporter& reporter) {
+    DataSource whole = training;
+    whole.split.clear();
+    std::vector<std::string> chosen;
+    for (const DataSource& dataset : datasetsOf(whole)) {
+        std::vector<std::string> splits = listSplits(dataset, reporter);
+        std::erase_if(splits,
+                      [&](const std::string& split) { return takesWholeSplit(training, dataset, split); });
+        chosen.push_back(role == SplitRole::Test ? firstSplitStarting(splits, kTestPrefixes)
+                                                 : firstSplitStarting(splits, kValidationPrefixes));
     }
-    for (const std::vector<std::string>* chosen : {&validation, &test}) {
-        if (!std::ranges::all_of(*chosen, [](const std::string& split) { return split.empty(); })) {
-            return fmt::format("{}", fmt::join(*chosen, ","));
-        }
+    if (std::ranges::all_of(chosen, &std::string::empty)) {
+        return std::nullopt;
     }
-    return std::nullopt;
+    return fmt::format("{}", fmt::join(chosen, ","));
 }
 
 bool readsTestData(const DataSource& source) {

@@ -86,16 +86,20 @@ std::vector<SplitTerm> termsOf(const DataSource& dataset) {
     return parseSplitExpression(dataset.split.empty() ? kAllSplits : dataset.split);
 }
 
+/// Whether reading a corpus whole takes in the split. Common Voice keeps what its reviewers rejected in one.
+bool isPartOfWhole(const std::string& split, const DataSource& dataset) {
+    return dataset.takesRejected || standardSplitName(split) != "invalidated";
+}
+
 /// Among several datasets, one that has no splits is all for training.
 std::vector<Listing> listingsOf(const SplitTerm& term, const Corpus& corpus, const DataSource& dataset,
                                 bool isJoined) {
     const std::string name = standardSplitName(term.name);
-    if (name == kAllSplits || (isJoined && name == "train" && corpus.splits().empty())) {
-        return corpus.listings;
-    }
+    const bool takesWhole = name == kAllSplits || (isJoined && name == "train" && corpus.splits().empty());
     std::vector<Listing> selected;
-    std::ranges::copy_if(corpus.listings, std::back_inserter(selected), [&name](const Listing& listing) {
-        return standardSplitName(listing.split) == name;
+    std::ranges::copy_if(corpus.listings, std::back_inserter(selected), [&](const Listing& listing) {
+        return takesWhole ? corpus.listings.size() == 1 || isPartOfWhole(listing.split, dataset)
+                          : standardSplitName(listing.split) == name;
     });
     if (selected.empty()) {
         throw InputError("{} has no split '{}'; {}", dataset.path.string(), printable(term.name),
@@ -166,9 +170,13 @@ void labelByColumn(Dataset& rows, const DataSource& dataset) {
 Dataset listOneDataset(const DataSource& dataset, bool isJoined, Reporter& reporter) {
     const std::vector<SplitTerm> terms = termsOf(dataset);
     const Corpus corpus = findCorpus(dataset, reporter);
-    if (const auto splits = corpus.splits(); dataset.split.empty() && splits.size() > 1) {
-        reporter.info(printable(
-            fmt::format("Reading every split of {}: {}.", dataset.path.string(), fmt::join(splits, ", "))));
+    if (auto splits = corpus.splits(); dataset.split.empty() && splits.size() > 1) {
+        const bool hasRejected = std::erase_if(splits, [&](const std::string& split) {
+                                     return !isPartOfWhole(split, dataset);
+                                 }) > 0;
+        reporter.info(
+            printable(fmt::format("Reading every split of {}{}: {}.", dataset.path.string(),
+                                  hasRejected ? " but the rejected clips" : "", fmt::join(splits, ", "))));
     }
     ClipUnion listed;
     for (const SplitTerm& term : terms) {

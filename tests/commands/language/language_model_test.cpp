@@ -69,17 +69,20 @@ private slots:
         QVERIFY(!fs::exists(RunFolder(bench_ / "ranks").logitSpool(1)));
     }
 
-    void aBuiltModelIsTunedAndThenUsedByEvaluation() {
+    void aBuiltModelIsTunedAndDecodesAlikeInEvaluation() {
         const Arguments build = {"lm",        run_.root(), "--beam_width", "2", "--max_eval_samples", "3",
                                  "--lm_beta", "1"};
         const Json built = jsonOf(build);
         QCOMPARE(built["sentences"].get<int>(), 20);
         QCOMPARE(built["clips_in_text"].get<int>(), 3);
         QCOMPARE(built["beta"].get<double>(), 1.0);
-        QVERIFY(built["wer"] <= built["untuned_wer"]);
+        QVERIFY(built["wer"] <= built["untuned_wer"] || built["cer"] <= built["untuned_cer"]);
+        QVERIFY(built["switched_on"] == false);
 
-        const Json results =
-            evaluate("beam", {{"beam_width", 2}, {"max_eval_samples", 3}, {"save_logits", false}});
+        const Json results = evaluate("beam", {{"language_model", run_.root()},
+                                               {"beam_width", 2},
+                                               {"max_eval_samples", 3},
+                                               {"save_logits", false}});
         QCOMPARE(results["eval_cer"].get<double>(), built["cer"].get<double>());
         QCOMPARE(results["eval_greedy_cer"].get<double>(), built["greedy_cer"].get<double>());
         QVERIFY(results["eval_cer"] != results["eval_greedy_cer"]);

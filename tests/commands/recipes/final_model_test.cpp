@@ -9,7 +9,16 @@ class FinalModelTest : public QObject {
     Q_OBJECT
 
     Workbench bench_;
-    fs::path other_ = writeTinyCorpus(bench_ / "other", 7);
+    fs::path other_ = writeOtherClips();
+
+    fs::path writeOtherClips() const {
+        std::vector<SpokenText> rows;
+        for (const char* text : {"cat", "dog", "ant bee", "book", "fish dog", "bee", "cat ant"}) {
+            rows.push_back({bench_ / fmt::format("other{}.wav", rows.size()), text});
+            writeAudio(rows.back().audio, speak(text, 12'000));
+        }
+        return writeManifest(bench_ / "other.jsonl", rows);
+    }
 
     Json resultsOf(const std::string& run, const char* file = "eval_results.json") const {
         return readJsonObject(bench_ / run / file);
@@ -98,7 +107,7 @@ private slots:
         const Json read = askOracle("model_card.py", {{"file", file}});
         QCOMPARE(read["name"].get<std::string>(), name);
         QCOMPARE(read["task"].get<std::string>(), "automatic-speech-recognition");
-        QVERIFY(read["scores"]["evaluation wer"] == resultsOf(name)["eval_wer"]);
+        QVERIFY(read["scores"]["evaluation (training data) wer"] == resultsOf(name)["eval_wer"]);
         QVERIFY(read["scores"]["test cer"] == resultsOf(name, "test_results.json")["test_cer"]);
         const std::string card = readFile(file, kMiB);
         for (const char* part :

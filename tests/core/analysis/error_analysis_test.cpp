@@ -170,8 +170,8 @@ private slots:
         const ClipSet set = setOf({{.text = "THE DOG ÉTÉ", .predictedText = "THE DOCK ÉTÉ UH"},
                                    {.text = "CAT EMU", .predictedText = "EMU"}});
         const ErrorAnalysis analysis = analyseErrors(set, scratch / "side");
-        QCOMPARE(slicesOf(analysis, "words"), "seen in training: 1/3; not seen in training: 1/2; ");
-        QCOMPARE(analysis.breakdowns.back().slices[1].cer.value, 2.0 / 6);
+        QCOMPARE(slicesOf(analysis, "words"), "seen in training: 2/3; not seen in training: 1/2; ");
+        QCOMPARE(analysis.breakdowns.back().slices[1].cer.value, 2.0 / 7);
         QCOMPARE(analysis.breakdowns.back().slices[1].spots, (std::vector<Spot>{{0, 1}}));
 
         scratch.write("training_words.json", R"({"format_version": 99})");

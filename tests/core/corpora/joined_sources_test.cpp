@@ -56,7 +56,8 @@ private slots:
         QCOMPARE(textsFor(optionsWith({{"dataset_name", "c+c++"},
                                        {"dataset_config_name", "tw,"},
                                        {"train_split_name", "train[1:],train[:1]+dev"},
-                                       {"eval_split_name", "test,"}})),
+                                       {"eval_split_name", "test,"},
+                                       {"choose_on_test_data", true}})),
                  "gae/h");
         VERIFY_CONTAINS(inputErrorOf([&] {
                             textsFor(optionsWith({{"train_file", "extra.csv+gone.csv"}}));
@@ -72,17 +73,16 @@ private slots:
         QCOMPARE(textsFor(optionsWith(values)), "fghabcd/e");
     }
 
-    void aTestSplitIsTheLastResortAndWarns() {
+    void aTestSplitChoosesOnlyOnRequestAndThenWarns() {
         QCOMPARE(textsFor(optionsWith({{"dataset_name", "c++"}, {"eval_holdout", 0.5}})), "abcd/e");
         QCOMPARE(log_.warnings, "");
-        QCOMPARE(textsFor(optionsWith({{"dataset_name", "c/tw"}, {"eval_holdout", 0.5}})), "fg/");
+        QCOMPARE(textsFor(optionsWith({{"dataset_name", "c++"}, {"train_split_name", "train+dev"}})),
+                 "abcde/");
+        QCOMPARE(textsFor(optionsWith({{"dataset_name", "c/tw"}})), "fg/");
         QCOMPARE(textsFor(optionsWith({{"dataset_name", "c/tw"}, {"eval_strategy", "no"}})), "fg/h");
         QCOMPARE(log_.warnings, "");
-        for (const Json& values : {Json{{"dataset_name", "c/tw"}},
-                                   Json{{"train_file", "c/tw/train.csv"}, {"eval_file", "c/tw/test.csv"}}}) {
-            QCOMPARE(textsFor(optionsWith(values)), "fg/h");
-            VERIFY_CONTAINS(log_.warnings, "chosen by its score on test data");
-        }
+        QCOMPARE(textsFor(optionsWith({{"dataset_name", "c/tw"}, {"choose_on_test_data", true}})), "fg/h");
+        VERIFY_CONTAINS(log_.warnings, "chosen by its score on test data");
     }
 };
 

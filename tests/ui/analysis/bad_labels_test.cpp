@@ -43,9 +43,14 @@ private slots:
         ScopedEnvironment environment;
         environment.set("WAVTUNE_STATE", scratch / "state");
         writeTinyModel(scratch / "model", tinyConfig(ModelStyle::GroupNorm));
+        std::vector<SpokenText> dev;
+        for (const char* text : {"cat", "dog", "bee"}) {
+            dev.push_back({scratch / (std::string(text) + ".wav"), text});
+            writeAudio(dev.back().audio, speak(text, 12'000));
+        }
         train({{"model_name_or_path", scratch / "model"},
                {"train_file", writeTinyCorpus(scratch / "train", 6)},
-               {"eval_file", writeTinyCorpus(scratch / "dev", 3)},
+               {"eval_file", writeManifest(scratch / "dev.jsonl", dev)},
                {"output_dir", scratch / "run"},
                {"max_steps", 1},
                {"devices", "cpu"}});

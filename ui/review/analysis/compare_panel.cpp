@@ -5,6 +5,7 @@
 #include "core/review/corrections.h"
 #include "core/run/known_runs.h"
 #include "ui/base/file_dialogs.h"
+#include "ui/run/run_wording.h"
 
 namespace wavtune {
 namespace {
@@ -37,13 +38,14 @@ Lines linesOfRates(const EvaluationChange& change, bool isClassification) {
                                               : points(rate.change.value));
         rows[3] << QString::number(rate.pValue, 'f', 3);
     };
+    const QString corner = change.trainedClips > 0 ? ComparePanel::tr("Has training data") : QString();
     if (isClassification) {
         addColumn(change.wer.complement());
-        return linesOfText({{}, ComparePanel::tr("Accuracy")}, rows, 1);
+        return linesOfText({corner, ComparePanel::tr("Accuracy")}, rows, 1);
     }
     addColumn(change.wer);
     addColumn(change.cer);
-    return linesOfText({{}, ComparePanel::tr("WER"), ComparePanel::tr("CER")}, rows, 1);
+    return linesOfText({corner, ComparePanel::tr("WER"), ComparePanel::tr("CER")}, rows, 1);
 }
 
 QString verdictOnChange(const RateChange& rate) {

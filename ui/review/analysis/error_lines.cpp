@@ -26,7 +26,7 @@ QString breakdownTitle(const Breakdown& breakdown) {
 }
 
 QString sliceTitle(const Breakdown& breakdown, int row) {
-    if (breakdown.kind == Breakdown::Kind::Familiarity) {
+    if (breakdown.kind == Breakdown::Kind::Familiarity && row < 2) {
         return row == 0 ? ErrorsPanel::tr("Seen") : ErrorsPanel::tr("Unseen");
     }
     return visibleCellText(breakdown.slices[row].name);

@@ -1,6 +1,7 @@
 #include "ui/review/analysis/errors_panel.h"
 
 #include "ui/review/analysis/error_lines.h"
+#include "ui/run/run_wording.h"
 
 namespace wavtune {
 namespace {
@@ -97,11 +98,14 @@ void ErrorsPanel::showAnalysis(std::shared_ptr<const ErrorAnalysis> analysis, co
 
 QString ErrorsPanel::describeScores() const {
     const Slice& all = analysis_->all;
+    const QString caveat = caveatText(analysis_->trainedClips, all.clips);
     if (analysis_->macroF1) {
         return tr("Accuracy %1\nMacro F1 %2")
-            .arg(estimateText(all.wer.complement()), estimateText(*analysis_->macroF1));
+                   .arg(estimateText(all.wer.complement()), estimateText(*analysis_->macroF1)) +
+               caveat;
     }
-    QString text = dotted({tr("WER %1").arg(estimateText(all.wer)), tr("CER %1").arg(estimateText(all.cer))});
+    QString text =
+        dotted({tr("WER %1").arg(estimateText(all.wer)), tr("CER %1").arg(estimateText(all.cer))}) + caveat;
     if (const std::optional<RateChange>& beam = analysis_->beamSearch) {
         text += '\n' + tr("Greedy WER %1, against the beam: p = %2")
                            .arg(estimateText(beam->before), QString::number(beam->pValue, 'f', 3));

@@ -16,7 +16,7 @@ ListedEvaluation listingOf(const RecordedEvaluation& recorded, const fs::path& r
                              ? EvaluationChooser::tr("Step %1").arg(recorded.step)
                              : EvaluationChooser::tr("%1, step %2")
                                    .arg(toQString(recorded.set), QString::number(recorded.step));
-    return {.title = dotted({step, headlineText(recorded.wer, recorded.accuracy)}),
+    return {.title = dotted({step, headlineText(recorded)}),
             .runFolder = run,
             .predictions = run / recorded.predictions,
             .time = recorded.time,
@@ -29,8 +29,11 @@ ListedEvaluation listingOf(const SideEvaluation& side) {
     const QString data = lastNameOf(side.data);
     QString title = EvaluationChooser::tr("%1, transcribed by %2").arg(data, model);
     if (side.wer) {
-        title = dotted(
-            {EvaluationChooser::tr("%1 on %2").arg(model, data), headlineText(*side.wer, side.accuracy)});
+        title = dotted({EvaluationChooser::tr("%1 on %2").arg(model, data),
+                        headlineText({.wer = *side.wer,
+                                      .samples = side.clips,
+                                      .accuracy = side.accuracy,
+                                      .trainedSamples = side.trainedClips})});
     } else if (side.clips > 1) {
         title = EvaluationChooser::tr("%1 files, transcribed by %2").arg(QString::number(side.clips), model);
     }

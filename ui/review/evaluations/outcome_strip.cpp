@@ -1,6 +1,7 @@
 #include "ui/review/evaluations/outcome_strip.h"
 
 #include "core/demo/demo_data.h"
+#include "ui/run/run_wording.h"
 
 namespace wavtune {
 
@@ -50,7 +51,7 @@ void OutcomeStrip::refresh(const RunSession& session) {
     const auto change = [](double before, double after) {
         return tr("%1 → %2").arg(percentText(before), percentText(after));
     };
-    captions_[0]->setText(last.accuracy ? tr("Accuracy") : tr("WER"));
+    captions_[0]->setText((last.accuracy ? tr("Accuracy") : tr("WER")) + caveatText(last));
     captions_[1]->setText(last.accuracy ? tr("F1") : tr("CER"));
     wer_->setText(change(first.accuracy.value_or(first.wer), last.accuracy.value_or(last.wer)));
     cer_->setText(change(first.f1.value_or(first.cer), last.f1.value_or(last.cer)));
