@@ -78,18 +78,22 @@ private slots:
     }
 
     void trainingStopsEarlyAndTheTestSetHearsTheBestModel() {
-        // The model learns nothing that shows in the WER, so the first evaluation stays the best.
+        // Scored against a transcript that it is not taught, the model gets worse as it learns.
+        const fs::path unlike =
+            writeManifest(bench_ / "unlike.jsonl", {{bench_ / "corpus/clip0.wav", "zyxw"}});
         const Outcome outcome = train(bench_.run("early", {{"devices", "cpu:2"},
-                                                           {"eval_file", bench_.corpus},
-                                                           {"eval_steps", 2},
+                                                           {"eval_file", unlike},
+                                                           {"eval_steps", 15},
+                                                           {"max_steps", 100},
+                                                           {"metric_for_best_model", "loss"},
                                                            {"early_stopping_patience", 2},
                                                            {"early_stopping_threshold", 100},
-                                                           {"learning_rate", 1e-6},
+                                                           {"learning_rate", 0.01},
                                                            {"load_best_model_at_end", true},
                                                            {"test_file", other_}}));
-        VERIFY_CONTAINS(outcome.err, "Stopping early at step 6");
-        QCOMPARE(lossesOf(bench_ / "early").size(), 6);
-        QVERIFY(resultsOf("early")["step"] < 6);
+        VERIFY_CONTAINS(outcome.err, "Stopping early at step 45");
+        QCOMPARE(lossesOf(bench_ / "early").size(), 45);
+        QVERIFY(resultsOf("early")["step"] < 45);
         QVERIFY(bench_.weightsOf("early") == bench_.weightsOf("early/best"));
         const double expected = lossOf(bench_ / "early/best", other_);
         QVERIFY(std::abs(resultsOf("early", "test_results.json")["test_loss"].get<double>() / expected - 1) <

@@ -209,7 +209,8 @@ private slots:
             {"english", "dev-clean", 9},
             {"digits", "train", 400},
             {"digits/test.csv", "", 200},
-            {"twi", "", 272},
+            {"twi", "", 271},
+            {"twi", "all+invalidated", 272},
             {"twi", "train+validation", 205},
             {"layouts/common_voice", "train", 8},
             {"layouts/nemo/data/an4", "", 8}};
