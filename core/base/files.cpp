@@ -13,6 +13,7 @@
 
 #include "core/base/activity.h"
 #include "core/base/error.h"
+#include "core/base/partial_file.h"
 
 namespace wavtune {
 namespace {
@@ -114,15 +115,17 @@ void endTornLine(const FileDescriptor& log, const fs::path& path) {
 }
 
 void writeFileAtomically(const fs::path& path, std::string_view content) {
-    const fs::path staged = path.string() + ".partial";
-    writeAll(openFile(staged, O_WRONLY | O_CREAT | O_TRUNC), content, path);
-    syncToDisk(staged);
-    fs::rename(staged, path);
+    const PartialFile partial(path);
+    writeAll(openFile(partial.path(), O_WRONLY | O_CREAT | O_TRUNC), content, path);
+    syncToDisk(partial.path());
+    fs::rename(partial.path(), path);
 }
 
 void publishFolder(const fs::path& staged, const fs::path& target) {
-    for (const auto& entry : fs::directory_iterator(staged)) {
-        syncToDisk(entry.path());
+    for (const auto& entry : fs::recursive_directory_iterator(staged)) {
+        if (!entry.is_symlink()) {
+            syncToDisk(entry.path());
+        }
     }
     syncToDisk(staged);
     if (!fs::exists(target)) {
@@ -131,7 +134,7 @@ void publishFolder(const fs::path& staged, const fs::path& target) {
         fs::remove_all(staged);
     } else {
         // Network file systems cannot exchange: keep the old folder until the new one is in place.
-        const fs::path old = target.string() + ".old";
+        const fs::path old = target.string() + ".replaced-by-wavtune";
         fs::remove_all(old);
         fs::rename(target, old);
         fs::rename(staged, target);

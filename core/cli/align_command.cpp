@@ -1,5 +1,7 @@
 #include "core/audio/wav_writer.h"
 #include "core/base/error.h"
+#include "core/base/folder_entries.h"
+#include "core/base/partial_file.h"
 #include "core/base/stop_signal.h"
 #include "core/base/temporary_folder.h"
 #include "core/base/wording.h"
@@ -58,12 +60,33 @@ std::vector<Script> readScripts(const std::vector<fs::path>& files, const Job& j
 /// The output folder's content, as it grows.
 class AlignedCorpus {
 public:
-    AlignedCorpus(const Options& options, bool cutsAudio)
+    /// Throws InputError if writing it would lose anything.
+    AlignedCorpus(const Options& options, const ScriptedRecordings& inputs, bool cutsAudio)
         : folder_(options.text("output_dir")),
           formats_(transcriptFormatsNamed(options.text("output_format"))),
-          cutsAudio_(cutsAudio) {}
+          cutsAudio_(cutsAudio),
+          request_(OutputRequest::of(options, Writer::Alignment)) {
+        request_.reads.insert(request_.reads.end(), inputs.texts.begin(), inputs.texts.end());
+        request_.writes = {manifest_, doubtfulManifest_};
+        for (const Recording& recording : inputs.found.recordings) {
+            request_.reads.push_back(recording.file);
+            for (const TranscriptFormat& format : formats_) {
+                request_.writes.push_back(transcriptFileIn(folder_, recording.name, format.extension));
+            }
+        }
+        if (cutsAudio_) {
+            addClipsThatAreThere(inputs.found.recordings);
+        }
+        checkOutputFolder(request_);
+    }
 
     void add(const Recording& recording, const std::vector<CutClip>& clips) {
+        // An earlier alignment stays until there is something to put in its place.
+        if (!files_) {
+            Replacement(request_).carryOut();
+            fs::create_directories(folder_);
+            files_.emplace(folder_, Writer::Alignment);
+        }
         TimedTranscript transcript{fs::absolute(recording.file), recording.seconds};
         for (const CutClip& clip : clips) {
             throwIfStopped();
@@ -78,8 +101,13 @@ public:
             if (cutsAudio_) {
                 const fs::path name = "clips" / recording.name +=
                     fmt::format("-{:04}.wav", transcript.utterances.size());
-                WavWriter(folder_ / name, kSampleRate)
-                    .append(decodeAudio(transcript.audio, row["offset"], row["duration"].get<double>()));
+                const std::vector<float> samples =
+                    decodeAudio(transcript.audio, row["offset"], row["duration"].get<double>());
+                files_->write(folder_ / name, [&samples](const fs::path& file) {
+                    const PartialFile partial(file);
+                    WavWriter(partial.path(), kSampleRate).append(samples);
+                    fs::rename(partial.path(), file);
+                });
                 row.erase("offset");
                 row["audio_filepath"] = name.string();
             }
@@ -87,34 +115,56 @@ public:
             kept_.push_back(std::move(row));
         }
         for (const TranscriptFormat& format : formats_) {
-            format.save(folder_ / "transcripts" / recording.name += format.extension, transcript);
+            files_->write(transcriptFileIn(folder_, recording.name, format.extension),
+                          [&](const fs::path& file) { format.save(file, transcript); });
         }
     }
 
     /// Returns the summary for `--json`.
     Json finish(Reporter& reporter) const {
-        const fs::path manifest = folder_ / "clips.jsonl";
-        const fs::path doubtful = folder_ / "doubtful.jsonl";
-        fs::create_directories(folder_);
-        writeJsonLines(manifest, kept_);
-        writeJsonLines(doubtful, doubtful_);
+        files_->write(manifest_, [this](const fs::path& file) { writeJsonLines(file, kept_); });
+        files_->write(doubtfulManifest_, [this](const fs::path& file) { writeJsonLines(file, doubtful_); });
         if (!doubtful_.empty()) {
             reporter.warning(fmt::format("Left out {}; {} says why.",
-                                         countOf(std::ssize(doubtful_), "doubtful clip"), doubtful.string()));
+                                         countOf(std::ssize(doubtful_), "doubtful clip"),
+                                         doubtfulManifest_.string()));
         }
         reporter.info(fmt::format("Cut {} ({}). Train on them with --train_file {}",
                                   countOf(std::ssize(kept_), "clip"), formatDuration(seconds_),
-                                  manifest.string()));
-        return {{"manifest", manifest.string()},
+                                  manifest_.string()));
+        return {{"manifest", manifest_.string()},
                 {"clips", kept_.size()},
                 {"seconds", seconds_},
                 {"doubtful", doubtful_.size()}};
     }
 
 private:
+    /// How many clips a recording gives is not known before it has been heard.
+    void addClipsThatAreThere(const std::vector<Recording>& recordings) {
+        std::map<fs::path, std::set<std::string>> namesByFolder;
+        for (const Recording& recording : recordings) {
+            const fs::path stem = folder_ / "clips" / recording.name;
+            namesByFolder[stem.parent_path()].insert(stem.filename());
+        }
+        for (const auto& [folder, names] : namesByFolder) {
+            for (const fs::path& file : entriesIn(folder)) {
+                const std::string stem = file.stem();
+                const size_t dash = stem.find_last_not_of("0123456789");
+                if (file.extension() == ".wav" && dash != std::string::npos && stem[dash] == '-' &&
+                    names.contains(stem.substr(0, dash))) {
+                    request_.writes.push_back(file);
+                }
+            }
+        }
+    }
+
     fs::path folder_;
+    fs::path manifest_ = folder_ / "clips.jsonl";
+    fs::path doubtfulManifest_ = folder_ / "doubtful.jsonl";
     std::vector<TranscriptFormat> formats_;
     bool cutsAudio_;
+    OutputRequest request_;
+    std::optional<ListedFiles> files_;  ///< from the first recording on
     std::vector<Json> kept_;
     std::vector<Json> doubtful_;
     double seconds_ = 0;
@@ -128,10 +178,10 @@ void alignCommand(const CommandLine& line) {
     if (line.positionals().empty() || !options.has("output_dir")) {
         throw InputError("usage: wavtune align --model_name_or_path M --output_dir O AUDIO TEXT");
     }
-    checkOutputFolder(options);
-    AlignedCorpus corpus(options, line.hasSwitch("cut_audio"));
     RunSupervisor supervisor;
-    const auto [found, texts] = findScripts(line.positionals(), supervisor);
+    const ScriptedRecordings inputs = findScripts(line.positionals(), supervisor);
+    const auto& [found, texts] = inputs;
+    AlignedCorpus corpus(options, inputs, line.hasSwitch("cut_audio"));
 
     const TemporaryFolder unseen;
     options.set("output_dir", unseen.path());
@@ -173,7 +223,6 @@ void alignCommand(const CommandLine& line) {
         }
         corpus.add(recording, *clips);
     }
-    // With nothing to put in their place, an earlier alignment's manifests stay.
     if (failed < found.unreadable + std::ssize(job.eval)) {
         const Json summary = corpus.finish(supervisor);
         if (line.hasSwitch("json")) {

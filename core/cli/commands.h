@@ -21,6 +21,8 @@ Options trainingOptionsOf(const CommandLine& line, Reporter& reporter, Options o
 // Each returns once it has succeeded, and throws otherwise.
 void trainCommand(const CommandLine& line);
 void evalCommand(const CommandLine& line);
+/// `wavtune eval`: turns a run into the options that score its model, and passes those to evalCommand.
+void evalRunOrModelCommand(const CommandLine& line);
 void transcribeCommand(const CommandLine& line);
 void lmCommand(const CommandLine& line);
 void labelsCommand(const CommandLine& line);

@@ -2,6 +2,7 @@
 
 #include "core/job/prepare.h"
 #include "core/options/config_file.h"
+#include "core/run/run_summary.h"
 
 namespace wavtune {
 
@@ -23,8 +24,10 @@ Options optionsToEvaluateAgain(const fs::path& folder) {
             options.set(spec.name, saved.value(spec.name));
         }
     }
-    // A run that is still training, or was stopped, has only its best model so far.
-    for (const fs::path& model : {folder, own.best()}) {
+    // A run that is still training, or was stopped, has only its best model or its checkpoints so far.
+    std::vector<fs::path> models = modelsIn(own);
+    models.insert(models.begin(), folder);
+    for (const fs::path& model : models) {
         if (fs::exists(model / "config.json")) {
             options.set("model_name_or_path", model.string());
             return options;

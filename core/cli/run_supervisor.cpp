@@ -179,7 +179,19 @@ void RunSupervisor::note(const Event& event) {
 void RunSupervisor::run(const Job& job, bool showsScores) {
     throwIfStopped();
     const FileDescriptor lock = openRunFolder(job);
-    LiveRun(job, terminal_, showsScores, earlyNotes_).seeThrough();
+    const auto listFiles = [&job] {
+        try {
+            closeLedger(job.folder().root(), job.train.empty() ? Writer::Evaluation : Writer::Training);
+        } catch (const std::exception&) {  // They are then known by their names, as after a kill.
+        }
+    };
+    try {
+        LiveRun(job, terminal_, showsScores, earlyNotes_).seeThrough();
+    } catch (const std::exception&) {
+        listFiles();
+        throw;
+    }
+    listFiles();
 }
 
 }  // namespace wavtune

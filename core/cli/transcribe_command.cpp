@@ -52,7 +52,14 @@ void transcribeCommand(const CommandLine& line) {
     const FoundRecordings found = findRecordings(line.positionals(), supervisor);
     std::optional<TemporaryFolder> unseen;
     if (options.has("output_dir")) {
-        checkOutputFolder(options);
+        OutputRequest request = OutputRequest::of(options, Writer::Evaluation);
+        for (const Recording& recording : found.recordings) {
+            request.reads.push_back(recording.file);
+            for (const TranscriptFormat& format : formats) {
+                request.writes.push_back(transcriptFileIn(request.folder, recording.name, format.extension));
+            }
+        }
+        checkOutputFolder(request);
     } else {
         if (!formats.empty()) {
             requireOneOutput(line, formats.size(), found);
@@ -69,7 +76,8 @@ void transcribeCommand(const CommandLine& line) {
 
     const std::vector<Prediction> predictions = readPredictions(job.folder().predictions());
     const std::vector<std::optional<int64_t>> places = placesAmong(predictions, job);
-    const fs::path folder = job.folder().root() / "transcripts";
+    const fs::path folder = job.folder().root();
+    const ListedFiles files(folder, Writer::Evaluation);
     Json rows = Json::array();
     for (size_t index = 0; index < places.size(); ++index) {
         // A file that could not be decoded gets an empty line, so that the rest still line up.
@@ -89,7 +97,8 @@ void transcribeCommand(const CommandLine& line) {
             if (unseen) {
                 fmt::print("{}", format.spell(transcript));
             } else if (place) {
-                format.save(folder / recording.name += format.extension, transcript);
+                files.write(transcriptFileIn(folder, recording.name, format.extension),
+                            [&](const fs::path& file) { format.save(file, transcript); });
             }
         }
     }
@@ -97,7 +106,8 @@ void transcribeCommand(const CommandLine& line) {
         fmt::print("{}\n", toLine({{"transcripts", rows}}));
     }
     if (!unseen && !formats.empty()) {
-        supervisor.info(fmt::format("Done. The transcripts are in {}", folder.string()));
+        supervisor.info(
+            fmt::format("Done. The transcripts are in {}", (folder / kTranscriptsFolder).string()));
     }
     if (const int64_t failed = found.unreadable + std::ssize(places) - std::ssize(predictions); failed > 0) {
         throw InputError("{} could not be decoded; see above", countOf(failed, "file"));

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/file_lock.h"
+#include "core/base/partial_file.h"
 #include "core/base/wording.h"
 #include "core/hub/checksum.h"
 #include "core/weights/weight_files.h"
@@ -29,9 +30,9 @@ void linkToBlob(const fs::path& blob, const fs::path& link) {
     std::error_code error;
     fs::create_symlink(blob.lexically_relative(link.parent_path()), link, error);
     if (error) {  // the file system has no links
-        const fs::path staged = link.string() + ".partial";
-        fs::copy_file(blob, staged, fs::copy_options::overwrite_existing);
-        fs::rename(staged, link);
+        const PartialFile partial(link);
+        fs::copy_file(blob, partial.path(), fs::copy_options::overwrite_existing);
+        fs::rename(partial.path(), link);
     }
 }
 

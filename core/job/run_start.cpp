@@ -1,65 +1,54 @@
 #include "core/job/run_start.h"
 
-#include <unistd.h>
+#include <set>
 
 #include "core/analysis/training_words.h"
 #include "core/base/error.h"
 #include "core/options/config_file.h"
+#include "core/output/model_folder.h"
 
 namespace wavtune {
 namespace {
 
-/// Whether the options go on with the run that is in their folder.
-bool continuesOwnRun(const Options& options) {
-    const std::optional<RunFolder> resumed = runToResume(options);
-    return resumed && options.flag("do_train") && resumed->root() == options.text("output_dir") &&
-           (fs::exists(resumed->config()) || !resumed->checkpointSteps().empty());
-}
-
-/// A person's own file under a name that training writes is not part of the run that they agreed to replace.
-void requireNoForeignFiles(const RunFolder& folder) {
-    const fs::path config = folder.root() / "config.json";
-    fs::path foreign;
-    if (fs::exists(folder.best()) && !fs::exists(RunFolder(folder.best()).evalResults())) {
-        foreign = folder.best();
-    } else if (fs::exists(config) &&
-               readFile(config, kMaxJsonFileBytes).find("\"model_type\"") == std::string::npos) {
-        foreign = config;
+OutputRequest requestOfRun(Options options) {
+    if (!asksToTrain(options)) {
+        return OutputRequest::of(options, Writer::Evaluation);
     }
-    if (!foreign.empty()) {
-        throw InputError(
-            "{} is not from a run, and this one would write over it; move it, or choose another --output_dir",
-            foreign.string());
-    }
-}
-
-void requireReplaceable(const Options& options) {
     const RunFolder folder(options.text("output_dir"));
-    if (!folder.isInUse() || continuesOwnRun(options)) {
-        return;
+    const std::optional<RunFolder> resumed = runToResume(options);
+    const bool hasCheckpoints = !folder.checkpointSteps().empty();
+    const bool resumes = resumed && resumed->root() == folder.root() &&
+                         (hasCheckpoints || FolderContents(folder.root()).holdsTraining);
+    if (resumes && hasCheckpoints) {  // It reads the checkpoint instead.
+        options.set("model_name_or_path", nullptr);
+        options.set("tokenizer_name_or_path", nullptr);
     }
-    if (!options.flag("overwrite_output_dir")) {
-        const bool resumable = options.flag("do_train") && fs::exists(folder.config());
-        throw InputError(
-            "{} is not empty; choose another --output_dir, or {}replace its run with "
-            "--overwrite_output_dir",
-            folder.root().string(), resumable ? "go on with --resume_from_checkpoint true, or " : "");
+    OutputRequest request = OutputRequest::of(options, Writer::Training);
+    request.resumes = resumes;
+    return request;
+}
+
+/// A corpus may be a folder, so only its clips tell which listings were read.
+void addListingsOf(const Job& job, OutputRequest& request) {
+    std::set<std::string> listings;
+    std::vector<const std::vector<Clip>*> sets = {&job.train, &job.eval, &job.noises};
+    for (const NamedSet& set : job.otherSets) {
+        sets.push_back(&set.clips);
     }
-    const fs::path model = options.text("model_name_or_path");
-    const bool modelAtRisk = model == folder.root() || model == folder.best() ||
-                             (model.parent_path() == folder.root() && !folder.checkpointSteps().empty());
-    if (modelAtRisk) {
-        throw InputError(
-            "--overwrite_output_dir would replace the run that the model {} belongs to; choose another "
-            "--output_dir",
-            model.string());
+    for (const std::vector<Clip>* clips : sets) {
+        for (const Clip& clip : *clips) {
+            listings.insert(clip.file);
+        }
     }
-    if (options.flag("do_train")) {
-        requireNoForeignFiles(folder);
-    }
+    request.reads.insert(request.reads.end(), listings.begin(), listings.end());
 }
 
 }  // namespace
+
+bool asksToTrain(const Options& options) {
+    return options.has("do_train") ? options.flag("do_train")
+                                   : options.has("train_file") || options.has("dataset_name");
+}
 
 std::optional<RunFolder> runToResume(const Options& options) {
     const std::string request = options.text("resume_from_checkpoint");
@@ -71,7 +60,11 @@ std::optional<RunFolder> runToResume(const Options& options) {
 }
 
 void checkOutputFolder(const Options& options) {
-    const RunFolder folder(options.text("output_dir"));
+    checkOutputFolder(requestOfRun(options));
+}
+
+void checkOutputFolder(const OutputRequest& request) {
+    const RunFolder folder(request.folder);
     if (const std::string reason = whyUnwritable(folder.staging()); !reason.empty()) {
         throw InputError("cannot write to {}: {}; choose another --output_dir", folder.root().string(),
                          reason);
@@ -80,7 +73,7 @@ void checkOutputFolder(const Options& options) {
         throw InputError("another run (process {}) is using {}; stop it, or choose another --output_dir",
                          *owner, folder.root().string());
     }
-    requireReplaceable(options);
+    const Replacement decided(request);
 }
 
 std::optional<fs::path> checkpointToResume(const Options& options, Reporter& reporter) {
@@ -109,17 +102,16 @@ FileDescriptor openRunFolder(const Job& job) {
     const RunFolder folder = job.folder();
     FileDescriptor lock = folder.lock();
     // Again, now that the folder is ours: another run may have come and gone while this one read its data.
-    requireReplaceable(job.options);
-    if (!continuesOwnRun(job.options)) {
-        folder.clear();
-    }
+    OutputRequest request = requestOfRun(job.options);
+    addListingsOf(job, request);
+    Replacement(std::move(request)).carryOut();
     // First, as it is what marks the folder as a run that can be resumed.
     writeConfigFile(folder.config(), job.options);
     // A run that goes on in another folder takes along its best model so far.
     if (const RunFolder best(RunFolder(fs::path(job.weightsFolder).parent_path()).best());
         job.resumes && !fs::exists(folder.best()) && fs::exists(best.evalResults()) &&
         readJsonObject(best.evalResults()).value("step", Json()) <= job.state.step) {
-        fs::copy(best.root(), folder.best());
+        copyModel(best.root(), folder.best());
     }
     recordTrainingWords(folder.root(), job.train);
     if (!job.setAside.empty()) {

@@ -99,7 +99,8 @@ void removeOlderLogits(const fs::path& latest, const fs::path& best) {
     const fs::path kept = logitsFileOf(latest);
     const std::vector<fs::path> files(fs::directory_iterator{kept.parent_path()}, {});
     for (const fs::path& file : files) {
-        if (file.extension() == kept.extension() && file != kept && file != logitsFileOf(best)) {
+        if (file.filename().native().starts_with("step-") && file.extension() == kept.extension() &&
+            file != kept && file != logitsFileOf(best)) {
             fs::remove(file);
         }
     }

@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/format_version.h"
+#include "core/base/partial_file.h"
 #include "core/base/random.h"
 
 namespace wavtune {
@@ -127,7 +128,8 @@ void writeLogits(const fs::path& file, const std::vector<Prediction>& prediction
     constexpr int64_t kRoom = 160;
     const int64_t headerBytes = (std::ssize(toLine(header)) + kRoom) / kIntegerBytes * kIntegerBytes;
 
-    const fs::path staged = file.string() + ".partial";
+    const PartialFile partial(file);
+    const fs::path& staged = partial.path();
     const FileDescriptor output = openFile(staged, O_WRONLY | O_CREAT | O_TRUNC);
     lseek(output.get(), kIntegerBytes + headerBytes + indexBytes, SEEK_SET);
     std::vector<int64_t> firstFrames = {0};

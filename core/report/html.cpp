@@ -9,6 +9,7 @@
 #include "core/audio/audio.h"
 #include "core/base/temporary_folder.h"
 #include "core/base/wording.h"
+#include "core/output/ledger.h"
 #include "core/text/unicode.h"
 
 namespace wavtune {
@@ -188,7 +189,7 @@ std::string htmlAudio(std::span<const float> samples, const std::string& name) {
 }
 
 std::string htmlPage(const std::string& title, const std::string& body) {
-    return fmt::format(R"(<!DOCTYPE html>
+    return withChecksum(fmt::format(R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; media-src data:">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -197,7 +198,7 @@ std::string htmlPage(const std::string& title, const std::string& body) {
 <body>
 {}</body></html>
 )",
-                       WAVTUNE_VERSION, escapedHtml(title), kReportStyle, body);
+                                    WAVTUNE_VERSION, escapedHtml(title), kReportStyle, body));
 }
 
 }  // namespace wavtune

@@ -60,8 +60,8 @@ fs::path keepCorrections(const ReviewFolder& review, const std::string& lines) {
 
 }  // namespace
 
-Corrections readCorrections(const fs::path& file) {
-    return ScoreStore::read(file).corrections();
+Corrections readCorrections(const fs::path& file, Reporter& reporter) {
+    return ScoreStore::read(file, reporter).corrections();
 }
 
 void applyCorrections(const Options& options, const std::vector<Dataset*>& datasets, bool areLabels,
@@ -70,7 +70,7 @@ void applyCorrections(const Options& options, const std::vector<Dataset*>& datas
         return;
     }
     const std::string file = options.text("corrections");
-    const Corrections corrections = readCorrections(file);
+    const Corrections corrections = readCorrections(file, reporter);
     int64_t corrected = 0;
     int64_t excluded = 0;
     for (Dataset* dataset : datasets) {
@@ -113,7 +113,8 @@ Options optionsWithCorrections(const fs::path& runFolder, Corrections correction
                          runFolder.string(), review.scores().string());
     }
     if (options.has("corrections")) {
-        corrections.merge(readCorrections(options.text("corrections")));
+        UnheardReporter toldByThatRun;
+        corrections.merge(readCorrections(options.text("corrections"), toldByThatRun));
     }
     options.set("corrections", keepCorrections(review, linesOfCorrections(corrections)).string());
     return options;

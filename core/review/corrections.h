@@ -11,8 +11,8 @@
 
 namespace wavtune {
 
-/// Reads a file of scores. Throws InputError, naming the line, if any of it is damaged.
-Corrections readCorrections(const fs::path& file);
+/// Reads a file of scores. A damaged line is named and skipped.
+Corrections readCorrections(const fs::path& file, Reporter& reporter);
 
 /// Puts in the transcripts or labels of `--corrections`, if that is set, and drops the clips that it
 /// excludes.

@@ -51,13 +51,17 @@ std::vector<ScoreEdit> editsInLine(const Json& line) {
 
 }  // namespace
 
-Scores ScoreStore::read(const fs::path& file) {
+Scores ScoreStore::read(const fs::path& file, Reporter& reporter) {
     openFile(file, O_RDONLY | O_NONBLOCK);  // Says why it cannot be read.
     ScoreStore store(file);
     store.readNewLines();
-    if (!store.damagedLines_.empty()) {
-        throw InputError("{}:{} is not a score or a correction; mend or remove that line", file.string(),
-                         store.damagedLines_.front());
+    const int64_t damaged = std::ssize(store.damagedLines_);
+    if (damaged > 1 && damaged >= store.linesRead_ && store.saved_->corrections().empty()) {
+        throw InputError("{} holds no scores or corrections; name a run's review/scores.jsonl",
+                         file.string());
+    }
+    if (damaged > 0) {
+        reporter.warning(store.describeDamage());
     }
     return *store.saved_;
 }
@@ -87,14 +91,18 @@ ScoreStore::State ScoreStore::sync() {
             scores->apply(edit);
         }
         state.scores = scores;
+        state.isSaved = false;
         state.problem = fmt::format("{} not saved yet: {}. Mend that, or export, before you leave this run",
                                     countOf(std::ssize(unsaved_), "change"), writeFailure_);
     } else if (state.problem.empty() && !damagedLines_.empty()) {
-        state.problem =
-            fmt::format("{}:{} is not a score, so it is skipped ({} in all); mend or remove it",
-                        file_.string(), damagedLines_.front(), countOf(std::ssize(damagedLines_), "line"));
+        state.problem = describeDamage();
     }
     return state;
+}
+
+std::string ScoreStore::describeDamage() const {
+    return fmt::format("{}:{} is not a score, so it is skipped ({} in all); mend or remove it",
+                       file_.string(), damagedLines_.front(), countOf(std::ssize(damagedLines_), "line"));
 }
 
 void ScoreStore::tryToWrite() {

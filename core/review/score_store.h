@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/reporter.h"
 #include "core/review/scores.h"
 
 namespace wavtune {
@@ -17,14 +18,15 @@ public:
         std::shared_ptr<const Scores> scores = std::make_shared<Scores>();
         std::string problem;  ///< names the file; empty if all is well
         bool takesEdits = true;
+        bool isSaved = true;  ///< every edit so far is on the disk
     };
 
     /// Touches nothing until there is an edit to save.
     explicit ScoreStore(fs::path file) : file_(std::move(file)) {}
 
-    /// All of a file, for a use that must miss nothing. Throws InputError if it is absent or has a damaged
-    /// line.
-    static Scores read(const fs::path& file);
+    /// All of a file. A damaged line is named and skipped. Throws InputError if the file is absent, or is
+    /// something else altogether.
+    static Scores read(const fs::path& file, Reporter& reporter);
 
     /// Returns once the edit is on the disk. If that fails, it is kept, and each later call tries again.
     void save(const ScoreEdit& edit);
@@ -36,6 +38,7 @@ private:
     void tryToWrite();
     void write() const;
     void readNewLines();
+    std::string describeDamage() const;
     bool applyLine(std::string_view line, Scores& scores) const;
 
     fs::path file_;

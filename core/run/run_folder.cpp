@@ -6,7 +6,9 @@
 #include <fcntl.h>
 
 #include "core/base/error.h"
+#include "core/base/folder_entries.h"
 #include "core/base/format_version.h"
+#include "core/output/folder_contents.h"
 
 namespace wavtune {
 namespace {
@@ -20,17 +22,6 @@ struct flock wholeFileLock() {
     range.l_type = F_WRLCK;
     range.l_whence = SEEK_SET;
     return range;
-}
-
-std::vector<fs::path> entriesStartingWith(const fs::path& folder, std::string_view prefix) {
-    std::vector<fs::path> entries;
-    std::error_code missing;
-    for (const auto& entry : fs::directory_iterator(folder, missing)) {
-        if (entry.path().filename().string().starts_with(prefix)) {
-            entries.push_back(entry.path());
-        }
-    }
-    return entries;
 }
 
 }  // namespace
@@ -54,8 +45,9 @@ fs::path RunFolder::checkpoint(int64_t step) const {
 
 std::vector<int64_t> RunFolder::checkpointSteps() const {
     std::vector<int64_t> steps;
-    for (const fs::path& entry : entriesStartingWith(root_, kCheckpointPrefix)) {
-        const std::string digits = entry.filename().string().substr(kCheckpointPrefix.size());
+    for (const fs::path& entry : entriesIn(root_)) {
+        const std::string name = entry.filename();
+        const std::string digits = name.substr(std::min(name.size(), kCheckpointPrefix.size()));
         int64_t step = -1;
         std::from_chars(digits.data(), digits.data() + digits.size(), step);
         if (step >= 0 && entry == checkpoint(step)) {
@@ -66,15 +58,8 @@ std::vector<int64_t> RunFolder::checkpointSteps() const {
     return steps;
 }
 
-bool RunFolder::isInUse() const {
-    return std::ranges::any_of(entriesStartingWith(root_, ""),
-                               [this](const fs::path& entry) { return entry != lockFile(); });
-}
-
 bool RunFolder::hasUsersReadme() const {
-    return fs::exists(modelCard()) &&
-           (!fs::is_regular_file(modelCard()) || fs::file_size(modelCard()) > kMiB ||
-            readFile(modelCard(), kMiB).find(kModelCardMark) == std::string::npos);
+    return !mayWriteModelCard(root_);
 }
 
 FileDescriptor RunFolder::lock() const {
@@ -101,42 +86,6 @@ std::optional<int> RunFolder::owner() const {
         return std::nullopt;
     }
     return range.l_pid;
-}
-
-void RunFolder::clear() const {
-    std::vector<fs::path> owned = {config(),       events(),   predictions(), trainResults(), evalResults(),
-                                   trainerState(), setAside(), staging(),     featureCache()};
-    for (const int64_t step : checkpointSteps()) {
-        owned.push_back(checkpoint(step));
-    }
-    const auto addEntries = [&owned](const fs::path& folder, std::string_view prefix) {
-        std::ranges::copy(entriesStartingWith(folder, prefix), std::back_inserter(owned));
-    };
-    addEntries(predictionsAt(0).parent_path(), kPredictionsPrefix);
-    addEntries(keptForAverage(0).parent_path(), kPredictionsPrefix);
-    owned.insert(owned.end(), {testPredictions(), testResults()});
-    addEntries(root_, kLogitSpoolPrefix);
-    owned.push_back(predictions().replace_extension(".logits"));
-    for (const fs::path& folder : entriesStartingWith(tensorBoard(), "")) {
-        addEntries(folder, "events.out.tfevents.");
-    }
-    // A model's files are a run's only if that run finished training.
-    if (fs::exists(trainResults())) {
-        addEntries(root_, "adapter.");
-        for (const char* name : {"config.json", "model.safetensors", "preprocessor_config.json", "vocab.json",
-                                 "added_tokens.json", "tokenizer_config.json", "special_tokens_map.json"}) {
-            owned.push_back(root_ / name);
-        }
-    }
-    if (!hasUsersReadme()) {
-        owned.push_back(modelCard());
-    }
-    if (fs::exists(best() / evalResults().filename())) {
-        owned.push_back(best());
-    }
-    for (const fs::path& path : owned) {
-        fs::remove_all(path);
-    }
 }
 
 void RunFolder::requireKnownFormat() const {

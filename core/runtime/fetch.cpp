@@ -9,6 +9,7 @@
 #include "built_with.h"
 #include "core/base/error.h"
 #include "core/base/file_lock.h"
+#include "core/base/partial_file.h"
 #include "core/base/stop_signal.h"
 #include "core/base/wording.h"
 #include "core/hub/download.h"
@@ -85,7 +86,8 @@ bool isWorthUnpacking(const fs::path& entry) {
 void unpackEntry(zip_t* archive, const zip_stat_t& entry, Reporter& reporter) {
     const fs::path target = fetchedRuntimeFolder() / entry.name;
     // Under another name first, as a run may have the old file mapped.
-    const fs::path staged = target.native() + ".partial";
+    const PartialFile partial(target);
+    const fs::path& staged = partial.path();
     fs::create_directories(target.parent_path());
     const FileDescriptor output = openFile(staged, O_WRONLY | O_CREAT | O_TRUNC);
     const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> input(zip_fopen_index(archive, entry.index, 0),

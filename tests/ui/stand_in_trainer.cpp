@@ -9,6 +9,7 @@
 #include "core/base/json.h"
 #include "core/base/stop_signal.h"
 #include "core/demo/demo_data.h"
+#include "core/output/replacement.h"
 #include "core/queue/queue_runner.h"
 #include "core/run/event_log.h"
 #include "core/run/predictions.h"
@@ -46,7 +47,7 @@ void actOutTraining(const Json& config, bool resumes) {
     const RunFolder folder(config.at("output_dir").get<std::string>());
     const FileDescriptor lock = folder.lock();
     if (!resumes) {
-        folder.clear();
+        Replacement({.folder = folder.root(), .writer = Writer::Training, .overwrites = true}).carryOut();
         writeJson(folder.config(), config);
     }
     int64_t step = folder.checkpointSteps().empty() ? 0 : folder.checkpointSteps().back();

@@ -50,7 +50,8 @@ Prediction findClipOfRun(const RunFolder& run, const std::string& name) {
 
 Corrections correctionsMadeIn(const RunFolder& run) {
     const fs::path file = ReviewFolder(run.root()).scores();
-    return fs::exists(file) ? readCorrections(file) : Corrections();
+    Terminal terminal;
+    return fs::exists(file) ? readCorrections(file, terminal) : Corrections();
 }
 
 void printCorrections(const Corrections& corrections, bool asJson) {
@@ -69,7 +70,7 @@ void printCorrections(const Corrections& corrections, bool asJson) {
 
 ScoreStore::State syncOrThrow(ScoreStore& store) {
     ScoreStore::State state = store.sync();
-    if (!state.problem.empty()) {
+    if (!state.takesEdits || !state.isSaved) {
         throw InputError("{}", state.problem);
     }
     return state;
@@ -102,7 +103,11 @@ void correctCommand(const CommandLine& line) {
     store.save(excludes ? ScoreEdit{key, clip.predictedText, ScoreEdit::Field::Verdict,
                                     verdictName(Verdict::BadAudio)}
                         : ScoreEdit{key, {}, ScoreEdit::Field::Correction, text});
-    const Corrections corrections = syncOrThrow(store).scores->corrections();
+    const ScoreStore::State state = syncOrThrow(store);
+    if (!state.problem.empty()) {
+        Terminal().warning(state.problem);
+    }
+    const Corrections corrections = state.scores->corrections();
     if (line.hasSwitch("json")) {
         printCorrections(corrections, true);
         return;

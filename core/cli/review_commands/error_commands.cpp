@@ -5,6 +5,7 @@
 #include "core/base/wording.h"
 #include "core/cli/review_commands/review_commands.h"
 #include "core/cli/terminal.h"
+#include "core/output/folder_contents.h"
 #include "core/report/figures.h"
 #include "core/report/run_report.h"
 #include "core/review/clip_names.h"
@@ -139,9 +140,13 @@ void reportCommand(const CommandLine& line) {
     const bool wasNotEvaluated = fs::exists(named.events()) && !fs::exists(named.predictions());
     const EvaluationFiles evaluation =
         wasNotEvaluated ? EvaluationFiles{fs::canonical(named.root())} : findEvaluation(named.root());
-    const fs::path file = words.size() == 2 ? fs::path(words[1]) : evaluation.runFolder / "report.html";
+    const fs::path file = words.size() == 2 ? fs::path(words[1]) : evaluation.runFolder / kReportFile;
     if (file.extension() != ".html" && file.extension() != ".htm") {
         throw InputError("{} would be replaced by a web page; give a name that ends in .html", file.string());
+    }
+    if (fs::exists(fs::symlink_status(file)) && !isOwnPage(file)) {
+        throw InputError("{} is not a report, or has been edited; move it, or give another name",
+                         file.string());
     }
     findRunFolder(evaluation.runFolder);
     Terminal terminal;

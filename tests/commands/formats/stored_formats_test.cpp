@@ -130,12 +130,34 @@ private slots:
     }
 
     void scoresAndCorrectionsAreAllThere() {
-        const Scores scores = ScoreStore::read(run() / "review/scores.jsonl");
+        RecordingReporter reporter;
+        const Scores scores = ScoreStore::read(run() / "review/scores.jsonl", reporter);
+        QCOMPARE(reporter.warnings, "");
         const std::vector<Prediction> clips = readPredictions(run() / "predictions.jsonl");
         QCOMPARE(verdictName(scores.of(clips.at(0)).verdict), "acceptable");
         QCOMPARE(scores.of(clips.at(0)).note, "a door slams");
         QCOMPARE(scores.of(clips.at(1)).correction, "bad cab");
         QVERIFY(scores.of(clips.at(2)).isExcluded() && !scores.of(clips.at(3)).verdict);
+    }
+
+    void aRunIsKnownByItsFilesAndOnlyTrainingReplacesIt() {
+        copy_->write("run/predictions/checked.jsonl", "mine");
+        const std::string weights = readFile(run() / "model.safetensors", kMiB);
+        const Json into = {{"output_dir", run()}, {"overwrite_output_dir", true}};
+        Arguments transcribe =
+            commandLine("transcribe", with(into, {{"model_name_or_path", *copy_ / "model"}}));
+        transcribe.push_back(*copy_ /
+                             linesOf(*copy_ / "clips.jsonl").at(0)["audio_filepath"].get<std::string>());
+        VERIFY_CONTAINS(runWavtune(transcribe).err, "holds a training run");
+        QCOMPARE(readFile(run() / "model.safetensors", kMiB), weights);
+
+        Arguments again = commandLine("train", with(into, {{"max_steps", 1}}));
+        again.push_back(*copy_ / "config.json");
+        const Outcome outcome = runWavtune(again);
+        QVERIFY2(outcome.status == 0, outcome.err.c_str());
+        QCOMPARE(RunFolder(run()).checkpointSteps(), std::vector<int64_t>{1});
+        QVERIFY(!fs::exists(run() / "predictions/step-2.jsonl"));
+        QVERIFY(fs::exists(run() / "predictions/checked.jsonl") && fs::exists(run() / "review/scores.jsonl"));
     }
 
     void aNewerVersionIsRefusedAndLeftAlone() {

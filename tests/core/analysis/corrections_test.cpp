@@ -46,14 +46,19 @@ private slots:
         VERIFY_CONTAINS(reporter.warnings, "If the audio has moved");
     }
 
-    void aDamagedFileIsRefusedByLine() {
+    void aDamagedLineIsNamedAndSkipped() {
         const Scratch scratch;
+        RecordingReporter reporter;
         const std::string good = R"({"audio_filepath": "/a.wav", "corrected_text": "é"})";
-        QCOMPARE(readCorrections(scratch.write("a", "\xEF\xBB\xBF" + good + "\r\n\r\n")).begin()->second,
-                 "é");
-        VERIFY_CONTAINS(inputErrorOf([&] { readCorrections(scratch.write("b", good + "\n{\"audio")); }),
-                        "b:2");
-        VERIFY_CONTAINS(inputErrorOf([&] { readCorrections(scratch / "absent"); }), "absent");
+        const auto read = [&](const std::string& text) {
+            return readCorrections(scratch.write("a", text), reporter);
+        };
+        QCOMPARE(read("\xEF\xBB\xBF" + good + "\r\n\r\n").begin()->second, "é");
+        QCOMPARE(reporter.warnings, "");
+        QCOMPARE(read(good + "\n{\"audio").size(), 1);
+        VERIFY_CONTAINS(reporter.warnings, "a:2");
+        VERIFY_CONTAINS(inputErrorOf([&] { read("audio,text\na.wav,one\n"); }), "holds no scores");
+        VERIFY_CONTAINS(inputErrorOf([&] { readCorrections(scratch / "absent", reporter); }), "absent");
     }
 
     void aThirdRunKeepsTheCorrectionsOfTheFirst() {
@@ -69,10 +74,11 @@ private slots:
 
         const Options third = optionsWithCorrections(scratch / "run-2", {{one, "b"}});
         QCOMPARE(third.integer("seed"), 7);
-        QCOMPARE(readCorrections(third.text("corrections")), (Corrections{{one, "b"}, {two, ""}}));
+        UnheardReporter unheard;
+        QCOMPARE(readCorrections(third.text("corrections"), unheard), (Corrections{{one, "b"}, {two, ""}}));
         // Later corrections of the first run leave the second's alone.
         optionsWithCorrections(scratch / "run", {{one, "c"}});
-        QCOMPARE(readCorrections(second.text("corrections")).at(one), "a");
+        QCOMPARE(readCorrections(second.text("corrections"), unheard).at(one), "a");
         VERIFY_CONTAINS(inputErrorOf([&] { optionsWithCorrections(scratch / "run", {}); }),
                         "wavtune correct");
     }

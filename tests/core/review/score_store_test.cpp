@@ -33,7 +33,6 @@ private slots:
         store.save(edit(heard("cap"), Field::Correction, "ɛ \"cat\"\n"));
         store.save(edit(heard("cap"), Field::Note, "first"));
         store.save(edit(heard("cap"), Field::Note, "second"));
-        RunFolder(scratch.path()).clear();  // as --overwrite_output_dir does
 
         const auto scores = ScoreStore(file).sync().scores;
         QCOMPARE(scores->of(heard("cap")).verdict, Verdict::Wrong);

@@ -159,15 +159,6 @@ private slots:
             }
         }
     }
-
-    void clearingARunKeepsItsReviews() {
-        const Scratch scratch;
-        const RunFolder folder(listEndedRun(scratch, "run"));
-        const fs::path scores = scratch.write("run/review/scores.jsonl", "{}");
-        folder.clear();
-        QVERIFY(!fs::exists(folder.events()));
-        QVERIFY(fs::exists(scores));
-    }
 };
 
 WAVTUNE_TEST_SUITE(KnownRunsTest)
