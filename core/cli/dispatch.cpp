@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdio>
+#include <cwchar>
 
 #include "core/base/error.h"
 #include "core/base/stop_signal.h"
@@ -36,7 +37,8 @@ void runOfferingRuntime(const Command& command, const CommandLine& line) {
     }
 }
 
-void dispatch(std::span<const std::string> words, std::optional<int> localRank, std::string_view commit) {
+void dispatch(std::span<const std::string> words, std::optional<int> localRank, std::string_view commit,
+              bool& printsJson) {
     const std::string first = words.empty() ? "" : words.front();
     if (first == "--help" || first == "-h" || first == "help") {
         fmt::print("{}", helpAbout(words.size() > 1 ? words[1] : ""));
@@ -64,10 +66,34 @@ void dispatch(std::span<const std::string> words, std::optional<int> localRank, 
         }
         catchStopSignals();
         if (const auto place = command.spansRanks ? launchedRank(localRank) : std::nullopt) {
+            printsJson = printsJson && place->rank == 0;
             runAsRank(*place, words, line, command.run);
         } else {
             runOfferingRuntime(command, line);
         }
+    }
+}
+
+/// Most output waits in a buffer, so its failure shows only now.
+void requireOutputWritten() {
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+        throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+    }
+}
+
+/// With `--json`, standard output gets one object however the command ends.
+void reportFailure(const std::exception& error, bool asJson) {
+    const bool isStop = dynamic_cast<const Stopped*>(&error) != nullptr;
+    Json outcome = {{"status", isStop ? "stopped" : "failed"}, {"exit_code", exitStatusOf(error)}};
+    if (isStop) {
+        std::fputs("Stopped.\n", stderr);
+    } else {
+        std::fprintf(stderr, "error: %s\n", printable(error.what()).c_str());
+        outcome["error"] = error.what();
+    }
+    // A stream has no orientation until something has been written to it.
+    if (asJson && std::fwide(stdout, 0) == 0) {
+        std::puts(toLine(outcome).c_str());
     }
 }
 
@@ -78,16 +104,16 @@ int runCommandLine(std::span<const std::string> words, std::string_view commit) 
         std::fputs(overview().c_str(), stderr);
         return kExitBadInput;
     }
+    // From the words, since they may not parse.
+    bool printsJson = std::ranges::count(words.begin(), std::ranges::find(words, "--"), "--json") > 0;
     try {
         std::vector<std::string> ownWords(words.begin(), words.end());
         const std::optional<int> localRank = takeLocalRank(ownWords);
-        dispatch(ownWords, localRank, commit);
+        dispatch(ownWords, localRank, commit, printsJson);
+        requireOutputWritten();
         return 0;
-    } catch (const Stopped& stopped) {
-        std::fputs("Stopped.\n", stderr);
-        return exitStatusOf(stopped);
     } catch (const std::exception& error) {
-        std::fprintf(stderr, "error: %s\n", printable(error.what()).c_str());
+        reportFailure(error, printsJson);
         return exitStatusOf(error);
     }
 }

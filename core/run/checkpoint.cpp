@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/format_version.h"
+#include "core/output/model_folder.h"
 #include "core/run/event_log.h"
 
 namespace wavtune {
@@ -128,6 +129,9 @@ void removeOldCheckpoints(const RunFolder& folder, int64_t step, int64_t limit) 
         kept += isWholeCheckpoint(folder.checkpoint(steps.back())) ? 1 : 0;
     }
     for (const int64_t old : steps) {
+        if (!isOwnCheckpoint(folder.checkpoint(old)) || !holdsOnlyModel(folder.checkpoint(old))) {
+            continue;
+        }
         // Renamed first, so that a kill leaves no half of a checkpoint behind.
         fs::remove_all(folder.staging());
         fs::rename(folder.checkpoint(old), folder.staging());
