@@ -18,6 +18,7 @@
 #include "core/ngram/kneser_ney.h"
 #include "core/ngram/packed_text.h"
 #include "core/options/config_file.h"
+#include "core/output/replacement.h"
 #include "core/review/review_folder.h"
 #include "core/run/eval_wording.h"
 #include "core/run/model_home.h"
@@ -78,7 +79,10 @@ public:
                 "--model_name_or_path with --eval_file.");
         }
         fs::create_directories(output_);
+        requireReplaceable();  // Again, as building and tuning take long.
+        const FolderContents before(output_);
         model.save(output_, vocabulary);
+        listLanguageModel(output_, before);
         const fs::path folder = output_ / kLanguageModelFolder;
         results_.update(model.settings);
         results_["language_model"] = folder.string();
@@ -139,11 +143,15 @@ private:
         if (const std::string reason = whyUnwritable(output_ / kLanguageModelFolder); !reason.empty()) {
             throw InputError("cannot write to {}: {}; choose another --output_dir", output_.string(), reason);
         }
-        const fs::path folder = output_ / kLanguageModelFolder;
-        if (fs::exists(folder) && !retunes() && !options_.flag("overwrite_output_dir")) {
-            throw InputError(
-                "{} exists; replace it with --overwrite_output_dir, or choose another --output_dir",
-                folder.string());
+        requireReplaceable();
+    }
+
+    /// Tuning a language model where it lies changes only its weights.
+    void requireReplaceable() const {
+        if (!retunes()) {
+            OutputRequest request = OutputRequest::of(options_, Writer::LanguageModel);
+            request.folder = output_;
+            const Replacement decided(std::move(request));
         }
     }
 

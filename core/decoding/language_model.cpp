@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/base/error.h"
+#include "core/base/partial_file.h"
 #include "core/base/wording.h"
 #include "core/data/text_file.h"
 #include "core/ngram/packed_text.h"
@@ -118,7 +119,8 @@ void LanguageModel::save(const fs::path& modelFolder, const Vocabulary& vocabula
         writeSettings(target);
     } else {
         // pyctcdecode wants these three files and no other.
-        const fs::path staged = modelFolder / ".language_model.partial";
+        const PartialFile partial(modelFolder / ".language_model");
+        const fs::path& staged = partial.path();
         fs::remove_all(staged);
         fs::create_directories(staged);
         const fs::path file =

@@ -13,6 +13,8 @@
 #include "core/job/model_card.h"
 #include "core/job/trained_clips.h"
 #include "core/network/adapter_files.h"
+#include "core/output/folder_contents.h"
+#include "core/output/model_folder.h"
 #include "core/run/eval_wording.h"
 #include "core/weights/safetensors_writer.h"
 #include "core/weights/weight_mean.h"
@@ -179,7 +181,7 @@ void RunRecorder::keepModel(const fs::path& folder, const Scored& scored,
     const RunFolder staged(stageModel(saveWeights_));
     writeScoresInto(staged, scored, predictions);
     fs::create_directories(folder.parent_path());
-    publishFolder(staged.root(), folder);
+    publishModel(staged.root(), folder);
 }
 
 void RunRecorder::writeScoresInto(const RunFolder& model, const Scored& scored,
@@ -200,7 +202,9 @@ void RunRecorder::keepForAverage(const Scored& scored, const std::vector<Predict
     if (kept.size() < room || metric_.placeOf(scored.event) < metric_.placeOf(kept[room - 1].scores)) {
         keepModel(folder_.keptForAverage(state_.step), scored, predictions);
         for (kept = modelsToAverage(folder_, metric_, fingerprint_); kept.size() > room; kept.pop_back()) {
-            fs::remove_all(kept.back().folder);
+            if (holdsOnlyModel(kept.back().folder)) {
+                fs::remove_all(kept.back().folder);
+            }
         }
     }
 }
@@ -228,7 +232,7 @@ void RunRecorder::saveCheckpoint(std::vector<int64_t> adamSteps, const EngineSet
     writeTrainingState(staged, state_);
     publishing_ = std::async(std::launch::async, [this, staged, step = state_.step] {
         const fs::path checkpoint = folder_.checkpoint(step);
-        publishFolder(staged, checkpoint);
+        publishModel(staged, checkpoint);
         events_.write(CheckpointEvent{step, checkpoint.filename()});
         if (job_.options.has("save_total_limit") && job_.options.integer("save_total_limit") > 0) {
             removeOldCheckpoints(folder_, step, job_.options.integer("save_total_limit"));
@@ -270,7 +274,7 @@ RunRecorder::FinalModel RunRecorder::chooseFinalModel() {
     }
     // With its own scores and predictions.
     fs::remove_all(folder_.staging());
-    fs::copy(folder_.best(), folder_.staging(), fs::copy_options::recursive);
+    copyModel(folder_.best(), folder_.staging());
     moveModelFiles(folder_.staging(), folder_.root());
     results_ = readJsonObject(folder_.evalResults());
     heardStep_ = best_->step;
@@ -286,7 +290,7 @@ void RunRecorder::finish() {
         return;
     }
     writeTrainResults();
-    if (!folder_.hasUsersReadme()) {
+    if (mayWriteModelCard(folder_.root())) {
         Json results =
             fs::exists(folder_.testResults()) ? readJsonObject(folder_.testResults()) : Json::object();
         results.update(results_);

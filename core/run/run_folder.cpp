@@ -8,7 +8,6 @@
 #include "core/base/error.h"
 #include "core/base/folder_entries.h"
 #include "core/base/format_version.h"
-#include "core/output/folder_contents.h"
 
 namespace wavtune {
 namespace {
@@ -56,10 +55,6 @@ std::vector<int64_t> RunFolder::checkpointSteps() const {
     }
     std::ranges::sort(steps);
     return steps;
-}
-
-bool RunFolder::hasUsersReadme() const {
-    return !mayWriteModelCard(root_);
 }
 
 FileDescriptor RunFolder::lock() const {
