@@ -12,8 +12,8 @@
 
 #include "model/cuda/nvrtc.h"
 
-#define WAVTUNE_DRIVER_FUNCTION(name) \
-    decltype(&::name) name = reinterpret_cast<decltype(&::name)>(library.sym(#name))
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member of that name.
+#define WAVTUNE_DRIVER_FUNCTION(f) decltype(&::f) f = reinterpret_cast<decltype(&::f)>(library.sym(#f))
 
 namespace wavtune {
 namespace {

@@ -64,7 +64,8 @@ void wavtuneCompileCuda(const std::string& source, int architecture, wavtune::Co
     options.push_back(target.c_str());
     const nvrtcResult status =
         WAVTUNE_NVRTC(nvrtcCompileProgram)(program, static_cast<int>(options.size()), options.data());
-    result.log = fetch(WAVTUNE_NVRTC(nvrtcGetProgramLogSize), WAVTUNE_NVRTC(nvrtcGetProgramLog)).c_str();
+    result.log = fetch(WAVTUNE_NVRTC(nvrtcGetProgramLogSize), WAVTUNE_NVRTC(nvrtcGetProgramLog));
+    std::erase(result.log, '\0');
     TORCH_CHECK(status == NVRTC_SUCCESS, "it does not compile: ", result.log);
     result.cubin = fetch(WAVTUNE_NVRTC(nvrtcGetCUBINSize), WAVTUNE_NVRTC(nvrtcGetCUBIN));
 }

@@ -14,7 +14,7 @@ struct Program {
     at::ScalarType type = at::kFloat;
     int pack = 1;
 
-    auto operator<=>(const Program&) const = default;
+    auto operator<=>(const Program&) const = default;  // NOLINT(modernize-use-nullptr)
 
     /// With the headers that it includes, so that it stands alone.
     std::string source() const;

@@ -35,13 +35,16 @@ class PlanTest : public QObject {
 private slots:
     void stateFollowsZerosArithmetic() {
         // Bytes per weight on four ranks, from the ZeRO paper: 4 of weights, 4 of gradients and 8 of moments.
-        const std::array<double, 4> expected = {16, 8 + 8 / 4.0, 4 + 12 / 4.0, 16 / 4.0};
+        // Below stage 3, the half-precision copy adds 2.
+        const std::array<double, 4> expected = {2 + 16, 2 + 8 + 8 / 4.0, 2 + 4 + 12 / 4.0, 16 / 4.0};
         constexpr double kWeights = 2.16e9;
+        // At stage 3, two of the 48 layers are whole at a time: their weights in both precisions, and their gradients.
+        constexpr double kWholeLayers = 2.0 / 48 * (4 + 2 + 4);
         for (int stage = 0; stage <= 3; ++stage) {
             const DevicePlan device =
                 planOf(twoBillion_, linkedAt(200e9, "4x80GiB"), {{"zero_stage", stage}}).devices[0];
             const auto state = static_cast<double>(device.weights + device.gradients + device.optimizer);
-            QVERIFY(std::abs(state / (kWeights * expected.at(stage)) - 1) < 0.1);
+            QVERIFY(std::abs(state / (kWeights * (expected.at(stage) + (stage == 3 ? kWholeLayers : 0))) - 1) < 0.1);
         }
     }
 
@@ -136,18 +139,18 @@ private slots:
     void recomputesNoMoreThanItMust() {
         const Json fixed = {{"pass_seconds", 240}, {"zero_stage", 0}, {"offload_optimizer", "none"}};
         int64_t before = 0;
-        for (const char* card : {"18GiB", "16GiB", "13GiB"}) {
+        for (const char* card : {"13GiB", "12GiB", "11GiB"}) {
             const Plan plan = planOf(xlsr_, assumedHardware(card), fixed);
             QVERIFY(plan.fits && plan.settings.recomputedStages > before &&
                     plan.settings.recomputedStages < 25);
-            // One more layer of 12,000 frames would keep about 500 MiB.
-            QVERIFY(plan.devices[0].excess() > -600 * kMiB);
+            // One more layer of 12,000 frames would keep about 240 MiB.
+            QVERIFY(plan.devices[0].excess() > -350 * kMiB);
             before = plan.settings.recomputedStages;
         }
     }
 
     void unequalCardsGetUnequalShares() {
-        const Hardware unequal = assumedHardware("24GiB,11GiB");
+        const Hardware unequal = assumedHardware("24GiB,10GiB");
         const EngineSettings plain = planOf(xlsr_, unequal).settings;
         QCOMPARE(plain.recomputedStages, 0);
         QVERIFY(plain.passSeconds[0] > 1.5 * plain.passSeconds[1] && plain.shares[0] == plain.shares[1]);

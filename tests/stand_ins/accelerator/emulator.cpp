@@ -45,7 +45,7 @@ class Block {
 public:
     void run(void* kernel, const AnyArguments& arguments, unsigned threads, ThreadOrder order) {
         kernel_ = reinterpret_cast<void (*)(AnyArguments)>(kernel);
-        arguments_ = &arguments;
+        arguments_ = arguments;
         order_ = order;
         for (; started_ < threads; ++started_) {
             cudaThreads[started_].fibre = boost::context::fiber(
@@ -54,7 +54,7 @@ public:
                     for (cudaThreads[emulator::threadIdx.x].fibre = std::move(scheduler);;
                          haltAt(Halt::End)) {
                         cudaThreads[emulator::threadIdx.x].shuffles = 0;
-                        kernel_(*arguments_);
+                        kernel_(arguments_);
                     }
                 });
         }
@@ -92,7 +92,7 @@ private:
     }
 
     void (*kernel_)(AnyArguments) = nullptr;
-    const AnyArguments* arguments_ = nullptr;
+    AnyArguments arguments_{};
     ThreadOrder order_ = ThreadOrder::Forward;
     unsigned started_ = 0;
 };
