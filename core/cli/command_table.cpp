@@ -50,6 +50,8 @@ bool concernsEvaluation(const OptionSpec& spec) {
                           "eval_sets",
                           "test_file",
                           "test_split_name",
+                          "choose_on_test_data",
+                          "train_on_all_clips",
                           "dataset_name",
                           "dataset_config_name",
                           "eval_split_name",

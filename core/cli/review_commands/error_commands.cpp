@@ -61,6 +61,7 @@ Json changedClipsAsJson(const std::vector<ClipChange>& clips, const ClipSet& aft
 
 Json changeAsJson(const EvaluationChange& change, const ClipSet& after) {
     Json json = {{"clips", change.clips()},
+                 {"trained_clips", change.trainedClips},
                  {after.isClassification ? "error_rate" : "wer", change.wer},
                  {"significant", change.wer.isSignificant()},
                  {"better", changedClipsAsJson(change.better, after)},

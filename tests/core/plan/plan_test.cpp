@@ -38,13 +38,15 @@ private slots:
         // Below stage 3, the half-precision copy adds 2.
         const std::array<double, 4> expected = {2 + 16, 2 + 8 + 8 / 4.0, 2 + 4 + 12 / 4.0, 16 / 4.0};
         constexpr double kWeights = 2.16e9;
-        // At stage 3, two of the 48 layers are whole at a time: their weights in both precisions, and their gradients.
+        // At stage 3, two of the 48 layers are whole at a time: their weights in both precisions, and their
+        // gradients.
         constexpr double kWholeLayers = 2.0 / 48 * (4 + 2 + 4);
         for (int stage = 0; stage <= 3; ++stage) {
             const DevicePlan device =
                 planOf(twoBillion_, linkedAt(200e9, "4x80GiB"), {{"zero_stage", stage}}).devices[0];
             const auto state = static_cast<double>(device.weights + device.gradients + device.optimizer);
-            QVERIFY(std::abs(state / (kWeights * (expected.at(stage) + (stage == 3 ? kWholeLayers : 0))) - 1) < 0.1);
+            QVERIFY(std::abs(state / (kWeights * (expected.at(stage) + (stage == 3 ? kWholeLayers : 0))) -
+                             1) < 0.1);
         }
     }
 
@@ -150,7 +152,7 @@ private slots:
     }
 
     void unequalCardsGetUnequalShares() {
-        const Hardware unequal = assumedHardware("24GiB,10GiB");
+        const Hardware unequal = assumedHardware("24GiB,9GiB");
         const EngineSettings plain = planOf(xlsr_, unequal).settings;
         QCOMPARE(plain.recomputedStages, 0);
         QVERIFY(plain.passSeconds[0] > 1.5 * plain.passSeconds[1] && plain.shares[0] == plain.shares[1]);
