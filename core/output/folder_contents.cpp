@@ -199,7 +199,14 @@ private:
         }
     }
 
+    /// That of another model owes nothing to the run, and people's corrections may rest on it.
     void addSideEvaluation(const fs::path& folder) {
+        const fs::path model = asText(settingsOfRun(RunFolder(folder)).value("model_name_or_path", Json("")));
+        std::error_code unreadable;
+        const fs::path fromRun = model.is_absolute() ? fs::relative(model, run_.root(), unreadable) : "";
+        if (fromRun.empty() || *fromRun.begin() == "..") {
+            return;
+        }
         if (const FolderContents side(folder); contents_.holdsRun && side.holdsRun && !side.holdsTraining) {
             for (const FolderFile& file : side.files) {
                 contents_.files.push_back({file.path, FileRole::Extra, file.isOwn});

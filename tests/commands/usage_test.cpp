@@ -77,7 +77,7 @@ private slots:
 
     void aCorpusWithSplitsNeedsOnlyItsFolder() {
         bench_.write("corpus/train.csv", "path,sentence\nclip0.wav,cat\nclip1.wav,dog\n");
-        bench_.write("corpus/test.csv", "path,sentence\nclip2.wav,bee\n");
+        bench_.write("corpus/dev.csv", "path,sentence\nclip2.wav,bee\n");
         train(bench_.run(
             "splits",
             {{"train_file", nullptr}, {"dataset_name", bench_ / "corpus"}, {"max_steps", nullptr}}));

@@ -114,8 +114,8 @@ private slots:
         const Scratch scratch;
         writeRecordings(scratch);
         scratch.write("recordings/train.csv", "path,text\neast/0.wav,a\neast/1.wav,b\neast/2.wav,c\n");
-        scratch.write("recordings/dev.csv", "path,text\nwest/0.wav,a\n");
-        scratch.write("recordings/test.csv", "path,text\nnorth/0.wav,a\nnorth/1.wav,b\n");
+        scratch.write("recordings/dev.csv", "path,text\nwest/3.wav,a\n");
+        scratch.write("recordings/test.csv", "path,text\nnorth/3.wav,d\nnorth/4.wav,b\n");
         WindowDriver window;
         dropData(window, scratch / "recordings");
         QCOMPARE(window.text("trainClips") + '/' + window.text("evalClips"), "3/1");

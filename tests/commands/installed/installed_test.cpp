@@ -144,7 +144,8 @@ private slots:
         QCOMPARE(completionsOf({"tra"}), "=train transcribe");
         QCOMPARE(completionsOf({"train", "--zero"}), "=--zero_stage");
         QCOMPARE(completionsOf({"train", "--precision", "b"}), "=bf16");
-        QCOMPARE(completionsOf({"doctor", "--"}), "=--help --json --self_test --devices --ddp_timeout");
+        QCOMPARE(completionsOf({"doctor", "--"}),
+                 "=--help --json --self_test --devices --kernels --ddp_timeout --join_timeout");
         QCOMPARE(completionsOf({"runtime", ""}), "=fetch use");
         QCOMPARE(completionsOf({"train", "--train_file", ""}), "=");
         const ProgramOutcome zsh = runProgram(

@@ -30,7 +30,8 @@ public:
                                 "transcripts/clip1.eaf", "predictions/notes.txt", "runs/notes.txt",
                                 "clips.jsonl", "clips/clip1-0001.wav", "best/notes.txt", "averaged/notes.txt",
                                 "checkpoint-1/notes.txt", "language_model/unigrams.txt", "predictions.jsonl",
-                                "test_results.json", "tokenizer_config.json"});
+                                "test_results.json", "tokenizer_config.json", "drafts/transcripts/clip1.txt",
+                                "drafts/clips.jsonl"});
         ownFiles_[file] = (fs::exists(file) ? readFile(file, 64 * kMiB) : "") + " \n";
         bench_.write(file, ownFiles_[file]);
     }
@@ -52,6 +53,10 @@ public:
         const Json output = {{"output_dir", anyNameOf(oneOf<fs::path>({run_, run_, run_, run_ / "best"}))},
                              {"overwrite_output_dir", random_() % 5 > 0}};
         const Json listening = with(output, {{"model_name_or_path", model}, {"devices", "cpu"}});
+        // Commands that do not train are refused in a run's folder, so they often get one of their own.
+        const Json drafting =
+            with(listening, {{"output_dir", random_() % 4 > 0 ? anyNameOf(run_ / "drafts")
+                                                              : fs::path(output["output_dir"])}});
         const Json training = with(listening, {{"train_file", data},
                                                {"eval_holdout", 0.3},
                                                {"max_steps", 2 + random_() % 2},
@@ -73,9 +78,9 @@ public:
              {{"eval", config}, {data}},
              {{"eval", anyNameOf(run_), "--overwrite_output_dir"}},
              {command("eval", with(listening, {{"eval_file", data}}), {}), {weights, data}},
-             {command("labels", listening, {data}), {weights, data}},
-             {command("transcribe", listening, {audio, "--output_format=txt,eaf"}), {weights}},
-             {command("align", listening, {audio, text, "--output_format=txt", "--cut_audio"}), {weights}},
+             {command("labels", drafting, {data}), {weights, data}},
+             {command("transcribe", drafting, {audio, "--output_format=txt,eaf"}), {weights}},
+             {command("align", drafting, {audio, text, "--output_format=txt", "--cut_audio"}), {weights}},
              {command("lm", with(output, {{"ngram_text", text}}), {})},
              {{"check", data, "--clean_manifest", run_ / "predictions.jsonl"}, {data}},
              {{"report", anyNameOf(run_), "--no_audio"}}});
@@ -114,7 +119,8 @@ class RandomCommandsTest : public QObject {
         Snapshot kept = snapshotOf(run);
         std::erase_if(kept, [&step](const auto& file) {
             const bool isOfTraining =
-                file.first.extension() == ".safetensors" || (file.first.filename() == "eval_results.json");
+                file.first.extension() == ".safetensors" || (file.first.filename() == "eval_results.json" &&
+                                                             file.first.parent_path().filename() != "drafts");
             return step.command.front() == "train" || !isOfTraining;
         });
         for (const fs::path& input : step.inputs) {
@@ -132,7 +138,7 @@ private slots:
 
     void nothingIsLost_data() {
         QTest::addColumn<unsigned>("seed");
-        for (unsigned seed = 1; seed <= 4; ++seed) {
+        for (unsigned seed = 1; seed <= 6; ++seed) {
             QTest::addRow("seed %u", seed) << seed;
         }
     }
@@ -164,7 +170,7 @@ private slots:
 
     /// A program that refused everything would lose nothing either.
     void theCommandsDidTheirWork() {
-        for (const char* command : {"train", "eval", "lm", "report"}) {
+        for (const char* command : {"train", "eval", "transcribe", "lm", "report"}) {
             QVERIFY2(succeeded_.contains(command), command);
         }
     }
