@@ -45,7 +45,7 @@ void recordTrainedClips(const Job& job) {
         std::ranges::copy(hashesOf(clip), std::back_inserter(hashes));
     }
     std::ranges::sort(hashes);
-    hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
+    hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
     writeFileAtomically(job.folder().root() / kTrainedClipsFile,
                         {reinterpret_cast<const char*>(hashes.data()), hashes.size() * sizeof(uint64_t)});
 }

@@ -9,11 +9,11 @@
 
 namespace wavtune {
 
-/// The line by which a README.md is known to be a run's own.
+/// The line by which a README.md is known to be a run's own, up to its first full stop.
 inline constexpr std::string_view kModelCardMark =
-    "<!-- Written by wavtune. Delete this line to keep your edits when this folder is trained again. -->";
+    "<!-- Written by wavtune. Once the run has ended, your edits are kept. -->";
 
-/// The names inside `--output_dir`; docs/run-folder.md describes each file.
+/// The names inside `--output_dir`; docs/formats.md describes each file.
 class RunFolder {
 public:
     explicit RunFolder(fs::path root) : root_(std::move(root)) {}
@@ -45,12 +45,6 @@ public:
     /// The steps that have a checkpoint folder, whole or not, in rising order.
     std::vector<int64_t> checkpointSteps() const;
 
-    /// Whether it has any content at all.
-    bool isInUse() const;
-
-    /// Whether something that no run may replace is in the model card's place.
-    bool hasUsersReadme() const;
-
     /// Creates the folder and takes it for this process, for as long as the result lives.
     /// Throws InputError if it cannot be written or another run has it.
     [[nodiscard]] FileDescriptor lock() const;
@@ -58,9 +52,6 @@ public:
     /// The process id of the `wavtune` that is running here; it stops cleanly on SIGTERM. Never call this
     /// from that process: closing any descriptor of a file drops the caller's own lock on it.
     std::optional<int> owner() const;
-
-    /// Removes what a run writes. Anything else in the folder stays.
-    void clear() const;
 
     /// Throws InputError if a newer wavtune has written it.
     void requireKnownFormat() const;

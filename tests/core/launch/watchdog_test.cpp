@@ -105,8 +105,7 @@ private slots:
               "CUDA error: device-side assert triggered", "CUDA driver error: misaligned address",
               "an illegal instruction was encountered", "CUDA error: unspecified launch failure",
               "CUDA error: CUBLAS_STATUS_EXECUTION_FAILED when calling `cublasGemmEx`",
-              "NCCL error in: ProcessGroupNCCL.cpp\nCuda failure 'an illegal memory access was "
-              "encountered'"}) {
+              "NCCL error in: ProcessGroupNCCL.cpp\nCuda failure 'an illegal memory access'"}) {
             QVERIFY2(isKernelFault(message), message);
             QVERIFY2(!isKernelFault(message, /*joined=*/false), message);
         }
