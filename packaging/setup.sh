@@ -10,12 +10,12 @@ packages=(
     build-essential ca-certificates ccache cmake ninja-build pkg-config python3-venv
     libcurl4-openssl-dev libfmt-dev libgloo-dev libhwy-dev libicu-dev libsndfile1-dev libsoxr-dev libssl-dev
     libkissfft-dev libsimdjson-dev libzip-dev nlohmann-json3-dev zlib1g-dev
-    libavcodec-dev libavformat-dev libpugixml-dev libxxhash-dev
+    libavcodec-dev libavformat-dev libboost-context-dev libpugixml-dev libxxhash-dev
     fonts-dejavu-core libgl-dev libqcustomplot-dev libsoundtouch-dev portaudio19-dev qt6-base-dev qt6-qpa-plugins
 )
 requirements=(requirements-runtime.txt)
 if [[ ${1:-} == test ]]; then
-    packages+=(clang-format clang-tidy git libboost-context-dev libomp-dev shellcheck zsh)
+    packages+=(clang-format clang-tidy git libomp-dev shellcheck zsh)
     requirements+=(requirements-test.txt)
 elif [[ ${1:-} == package ]]; then
     packages+=(file patchelf)
