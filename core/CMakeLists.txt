@@ -8,27 +8,50 @@ find_package(simdjson 3 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 include(KenLM)
-pkg_check_modules(CoreLibraries REQUIRED IMPORTED_TARGET sndfile soxr libzip kissfft-float pugixml libxxhash)
+pkg_check_modules(AudioLibraries REQUIRED IMPORTED_TARGET sndfile soxr)
+pkg_check_modules(KissFft REQUIRED IMPORTED_TARGET kissfft-float)
+pkg_check_modules(PugiXml REQUIRED IMPORTED_TARGET pugixml)
+pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
 
-add_subdirectory(modules)
+add_subdirectory(speech/modules)
 include(PackageIndex)
-configure_file(runtime/built_with.h.in generated/built_with.h @ONLY)
+configure_file(platform/libtorch/built_with.h.in generated/built_with.h @ONLY)
 
-wavtune_sources(sources .)
-list(FILTER sources EXCLUDE REGEX "/modules/(arrow|ffmpeg)/")
-add_library(wavtune_core STATIC ${sources})
-wavtune_compile_by_folder(wavtune_core)
-target_include_directories(wavtune_core PUBLIC "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/generated")
-target_compile_definitions(wavtune_core PUBLIC WAVTUNE_VERSION="${PROJECT_VERSION}")
-target_precompile_headers(wavtune_core PRIVATE <filesystem> <fmt/format.h> <nlohmann/json.hpp>)
-target_link_libraries(wavtune_core
-    PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-    PRIVATE CURL::libcurl ICU::uc ICU::i18n OpenSSL::Crypto PkgConfig::CoreLibraries simdjson::simdjson ZLIB::ZLIB
-        ${CMAKE_DL_LIBS} kenlm)
-wavtune_includes_kenlm(ngram/ngram_model.cpp)
+# Makes the folder `name` the library `wavtune_<name>`, on top of the layer that was added before it.
+# The other arguments are the libraries that only its own sources use.
+macro(wavtune_add_layer name)
+    wavtune_sources(sources ${name})
+    list(FILTER sources EXCLUDE REGEX "/speech/modules/")
+    add_library(wavtune_${name} STATIC ${sources})
+    wavtune_compile_by_folder(wavtune_${name})
+    target_link_libraries(wavtune_${name} PUBLIC ${layer_below} PRIVATE ${ARGN})
+    if(layer_below)
+        target_precompile_headers(wavtune_${name} REUSE_FROM wavtune_base)
+    endif()
+    set(layer_below wavtune_${name})
+endmacro()
+
+wavtune_add_layer(base ICU::uc ICU::i18n)
+wavtune_add_layer(config)
+wavtune_add_layer(platform CURL::libcurl OpenSSL::Crypto PkgConfig::Zip ${CMAKE_DL_LIBS})
+wavtune_add_layer(speech ICU::uc ICU::i18n PkgConfig::AudioLibraries PkgConfig::Zip ${CMAKE_DL_LIBS})
+wavtune_add_layer(data ICU::uc ICU::i18n PkgConfig::PugiXml PkgConfig::XxHash PkgConfig::Zip ZLIB::ZLIB)
+wavtune_add_layer(train PkgConfig::AudioLibraries PkgConfig::XxHash)
+wavtune_add_layer(eval ICU::uc ICU::i18n OpenSSL::Crypto PkgConfig::AudioLibraries PkgConfig::KissFft PkgConfig::PugiXml
+    ZLIB::ZLIB kenlm)
+wavtune_add_layer(launch)
+wavtune_add_layer(commands CURL::libcurl ICU::uc PkgConfig::AudioLibraries ZLIB::ZLIB)
+add_library(wavtune_core ALIAS wavtune_commands)
+
+target_include_directories(wavtune_base PUBLIC "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_BINARY_DIR}/generated")
+target_compile_definitions(wavtune_base PUBLIC WAVTUNE_VERSION="${PROJECT_VERSION}")
+target_precompile_headers(wavtune_base PRIVATE <filesystem> <fmt/format.h> <nlohmann/json.hpp>)
+target_link_libraries(wavtune_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson Threads::Threads)
+wavtune_includes_kenlm(eval/ngram/ngram_model.cpp)
 
 # Only NVML's header is needed: its library comes with the driver, and is loaded at run time.
 file(GLOB nvml_wheel "${WAVTUNE_PYTHON_ENV}/lib/python3*/site-packages/nvidia/cu13/include")
 find_path(NVML_HEADERS nvml.h REQUIRED HINTS ${nvml_wheel} PATHS /usr/local/cuda/include)
-set_source_files_properties(devices/nvml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+set_source_files_properties(platform/devices/nvml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
     COMPILE_OPTIONS "-isystem;${NVML_HEADERS}")

@@ -14,7 +14,7 @@ include(CudaSources)
 wavtune_embed_cuda_sources(wavtune_model "${CMAKE_CURRENT_SOURCE_DIR}/kernels")
 target_precompile_headers(wavtune_model PRIVATE
     <ATen/ATen.h> <torch/csrc/autograd/custom_function.h> <nlohmann/json.hpp>)
-target_link_libraries(wavtune_model PUBLIC wavtune_core LibTorch::cpu PRIVATE wavtune_simd ${CMAKE_DL_LIBS})
+target_link_libraries(wavtune_model PUBLIC wavtune_launch LibTorch::cpu PRIVATE wavtune_simd ${CMAKE_DL_LIBS})
 
 # A module, because merely loading the CUDA libraries costs every CPU rank time and memory.
 if(TARGET LibTorch::cuda)

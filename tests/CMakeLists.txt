@@ -29,7 +29,7 @@ endfunction()
 
 wavtune_add_tests(core)
 target_precompile_headers(core_tests PRIVATE <filesystem> <fmt/format.h> <nlohmann/json.hpp> <QTest>)
-wavtune_includes_kenlm(core/decoding/kenlm_binary.cpp)
+wavtune_includes_kenlm(core/eval/kenlm_binary.cpp)
 
 # In a folder of its own, so that it replaces the driver's library only for a test that asks for it.
 add_library(stand_in_nvml MODULE stand_ins/nvml.cpp)

@@ -103,7 +103,7 @@ void MainWindow::addRunMenu() {
 
 void MainWindow::addHelpMenu() {
     QMenu* menu = menuBar()->addMenu(tr("&Help"));
-    menu->addAction(tr("&PyTorch's libraries…"), this, [this] { (new RuntimeDialog(this))->open(); });
+    menu->addAction(tr("&PyTorch's libraries…"), this, [this] { (new LibTorchDialog(this))->open(); });
     menu->addAction(tr("&About wavtune"), this, [this] {
         QMessageBox::about(
             this, tr("About wavtune"),

@@ -6,7 +6,7 @@
 #include <QScreen>
 #include <QSettings>
 
-#include "core/setup/chosen_path.h"
+#include "core/commands/draft/chosen_path.h"
 #include "ui/base/appearance.h"
 #include "ui/base/icons.h"
 #include "ui/base/widgets.h"

@@ -4,7 +4,7 @@
 #include <QMainWindow>
 #include <QStackedWidget>
 
-#include "core/devices/gpu_survey.h"
+#include "core/platform/devices/gpu_survey.h"
 #include "ui/base/icons.h"
 #include "ui/run/run_session.h"
 

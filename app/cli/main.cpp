@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "commit.h"
-#include "core/cli/commands.h"
+#include "core/commands/cli/commands.h"
 
 int main(int argc, char** argv) {
     return wavtune::runCommandLine(std::vector<std::string>(argv + 1, argv + argc), WAVTUNE_COMMIT);

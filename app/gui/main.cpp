@@ -7,7 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
-#include "core/base/wording.h"
+#include "core/base/format.h"
 #include "ui/base/appearance.h"
 #include "ui/main_window.h"
 #include "ui/start/runtime_dialog.h"
@@ -70,7 +70,7 @@ int main(int argc, char** argv) {
     } else if (argument != "--demo" && !namesConfig) {
         window.open(argument);
     }
-    wavtune::RuntimeDialog::require(&window, [&] {
+    wavtune::LibTorchDialog::require(&window, [&] {
         if (argument == "--demo") {
             window.session().startDemo();
         } else if (namesConfig) {

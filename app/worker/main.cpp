@@ -2,7 +2,7 @@
 #include <string_view>
 
 #include "core/base/error.h"
-#include "core/base/wording.h"
+#include "core/base/format.h"
 #include "model/device/logging.h"
 #include "model/training/worker.h"
 

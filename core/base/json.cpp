@@ -1,7 +1,7 @@
 #include "core/base/json.h"
 
 #include "core/base/error.h"
-#include "core/base/wording.h"
+#include "core/base/format.h"
 
 namespace wavtune {
 namespace {

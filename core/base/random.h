@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <initializer_list>
+#include <numbers>
 #include <utility>
 #include <vector>
 
@@ -59,5 +61,11 @@ private:
     RandomKey key_;
     int64_t draws_ = 0;
 };
+
+/// By Box and Muller's method.
+inline double standardNormal(Random& random) {
+    const double radius = std::sqrt(-2 * std::log(1 - random.uniform()));
+    return radius * std::cos(2 * std::numbers::pi * random.uniform());
+}
 
 }  // namespace wavtune

@@ -30,7 +30,7 @@ public:
 };
 
 /// For work that nobody watches.
-struct UnheardReporter : Reporter {
+struct SilentReporter : Reporter {
     void info(const std::string& /*message*/) override {}
     void warning(const std::string& /*message*/) override {}
     void progress(const Progress& /*update*/) override {}

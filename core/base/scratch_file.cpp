@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
-#include "core/base/wording.h"
+#include "core/base/format.h"
 
 namespace wavtune {
 namespace {

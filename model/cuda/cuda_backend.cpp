@@ -85,10 +85,10 @@ public:
     GpuRuntime* gpuRuntime() override { return runtime_.get(); }
 
     c10::intrusive_ptr<c10d::Backend> connect(const c10::intrusive_ptr<c10d::Store>& store, int rank,
-                                              int ranks, std::chrono::milliseconds timeout) override {
+                                              int worldSize, std::chrono::milliseconds timeout) override {
         auto options = c10d::ProcessGroupNCCL::Options::create();
         options->timeout = timeout;
-        auto group = c10::make_intrusive<c10d::ProcessGroupNCCL>(store, rank, ranks, options);
+        auto group = c10::make_intrusive<c10d::ProcessGroupNCCL>(store, rank, worldSize, options);
         // Now, so that NCCL's buffers are allocated before passes are sized by the free memory.
         group->eagerConnectSingleDevice(device());
         return group;

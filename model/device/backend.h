@@ -39,11 +39,11 @@ public:
 
     /// Joins the other ranks, over Gloo or NCCL.
     virtual c10::intrusive_ptr<c10d::Backend> connect(const c10::intrusive_ptr<c10d::Store>& store, int rank,
-                                                      int ranks, std::chrono::milliseconds timeout) = 0;
+                                                      int worldSize, std::chrono::milliseconds timeout) = 0;
 };
 
 /// Takes an equal share, for one of `ranks`, of the cores that this process may use.
-std::unique_ptr<Backend> openCpuBackend(int ranks);
+std::unique_ptr<Backend> openCpuBackend(int worldSize);
 
 /// Loads the CUDA module and takes the visible GPU of that index. It must come before any use of ATen, which
 /// looks for CUDA only once.

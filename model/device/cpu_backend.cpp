@@ -15,12 +15,13 @@ namespace {
 
 class CpuBackend : public Backend {
 public:
-    explicit CpuBackend(int ranks) {
+    explicit CpuBackend(int worldSize) {
         installHostAllocator();
         cpu_set_t allowed;
         if (environmentValue("OMP_NUM_THREADS").empty() &&
             sched_getaffinity(0, sizeof(allowed), &allowed) == 0) {
-            at::set_num_threads(std::max(1, std::min(at::get_num_threads(), CPU_COUNT(&allowed)) / ranks));
+            at::set_num_threads(
+                std::max(1, std::min(at::get_num_threads(), CPU_COUNT(&allowed)) / worldSize));
         }
     }
 
@@ -34,21 +35,21 @@ public:
 
     // Gloo's own headers here are Debian's, older than LibTorch's code: they serve for declarations only.
     c10::intrusive_ptr<c10d::Backend> connect(const c10::intrusive_ptr<c10d::Store>& store, int rank,
-                                              int ranks, std::chrono::milliseconds timeout) override {
+                                              int worldSize, std::chrono::milliseconds timeout) override {
         auto options = c10d::ProcessGroupGloo::Options::create(timeout);
         const std::string chosen = environmentValue("GLOO_SOCKET_IFNAME");
         std::istringstream interfaces(chosen.empty() ? "lo" : chosen);
         for (std::string name; std::getline(interfaces, name, ',');) {
             options->devices.push_back(c10d::ProcessGroupGloo::createDeviceForInterface(name));
         }
-        return c10::make_intrusive<c10d::ProcessGroupGloo>(store, rank, ranks, options);
+        return c10::make_intrusive<c10d::ProcessGroupGloo>(store, rank, worldSize, options);
     }
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> openCpuBackend(int ranks) {
-    return std::make_unique<CpuBackend>(ranks);
+std::unique_ptr<Backend> openCpuBackend(int worldSize) {
+    return std::make_unique<CpuBackend>(worldSize);
 }
 
 }  // namespace wavtune

@@ -40,7 +40,7 @@ struct Collectives::Group {
 };
 
 Collectives::Collectives(Backend& backend, const WorkerSetup& setup)
-    : rank_(setup.rank), ranks_(setup.ranks), device_(backend.device()) {
+    : rank_(setup.rank), worldSize_(setup.worldSize), device_(backend.device()) {
     if (setup.storePort == 0) {
         return;
     }
@@ -49,7 +49,7 @@ Collectives::Collectives(Backend& backend, const WorkerSetup& setup)
     c10d::TCPStoreOptions options;
     options.port = static_cast<uint16_t>(setup.storePort);
     options.isServer = rank_ == 0;
-    options.numWorkers = ranks_;
+    options.numWorkers = worldSize_;
     options.timeout = kNoTimeout;
     if (options.isServer) {
         options.masterListenFd = setup.storeSocket;
@@ -57,7 +57,7 @@ Collectives::Collectives(Backend& backend, const WorkerSetup& setup)
     group_ = std::make_unique<Group>();
     withPeers([&] {
         const auto store = c10::make_intrusive<c10d::TCPStore>(setup.storeHost, options);
-        group_->backend = backend.connect(store, rank_, ranks_, kNoTimeout);
+        group_->backend = backend.connect(store, rank_, worldSize_, kNoTimeout);
     });
 }
 
@@ -67,7 +67,7 @@ Collectives::~Collectives() {
     }
 }
 
-Collectives::Pending Collectives::startSum(const at::Tensor& tensor) {
+Collectives::Pending Collectives::startAllReduce(const at::Tensor& tensor) {
     if (!group_) {
         return {};
     }
@@ -75,25 +75,25 @@ Collectives::Pending Collectives::startSum(const at::Tensor& tensor) {
     return {issue([&] { return group_->backend->allreduce(tensors); })};
 }
 
-Collectives::Pending Collectives::startScatteredSum(const at::Tensor& whole) {
+Collectives::Pending Collectives::startReduceScatter(const at::Tensor& whole) {
     if (!group_ || group_->isGloo()) {
-        return startSum(whole);
+        return startAllReduce(whole);
     }
     at::Tensor input = whole;
-    at::Tensor own = whole.chunk(ranks_)[rank_];
+    at::Tensor own = whole.chunk(worldSize_)[rank_];
     return {issue([&] { return group_->backend->_reduce_scatter_base(own, input); })};
 }
 
-Collectives::Pending Collectives::startGather(const at::Tensor& whole, const at::Tensor& own) {
+Collectives::Pending Collectives::startAllGather(const at::Tensor& whole, const at::Tensor& own) {
     if (group_ && !group_->isGloo()) {
         at::Tensor output = whole;
         at::Tensor input = own;
         return {issue([&] { return group_->backend->_allgather_base(output, input); })};
     }
-    const std::vector<at::Tensor> slices = whole.chunk(ranks_);
+    const std::vector<at::Tensor> slices = whole.chunk(worldSize_);
     slices[rank_].copy_(own);
     Pending broadcasts;
-    for (int root = 0; root < ranks_; ++root) {
+    for (int root = 0; root < worldSize_; ++root) {
         std::ranges::move(startBroadcast(slices[root], root), std::back_inserter(broadcasts));
     }
     return broadcasts;
@@ -115,7 +115,7 @@ void Collectives::finish(const Pending& pending) {
 }
 
 at::Tensor Collectives::sumToHost(const at::Tensor& tensor) {
-    finish(startSum(tensor));
+    finish(startAllReduce(tensor));
     // A GPU's host first waits here.
     const AwaitingPeers awaiting;
     return tensor.cpu();
@@ -131,7 +131,7 @@ std::vector<double> Collectives::sum(const std::vector<double>& values) {
 }
 
 std::vector<double> Collectives::gatherNumbers(double value) {
-    std::vector<double> slots(ranks_);
+    std::vector<double> slots(worldSize_);
     slots[rank_] = value;
     return sum(slots);
 }
@@ -145,8 +145,8 @@ std::vector<std::string> Collectives::gather(const std::string& bytes) {
     at::Tensor all = at::zeros({starts.back() + 1}, at::kByte);
     std::ranges::copy(bytes, all.data_ptr<uint8_t>() + starts[rank_]);
     all = sumToHost(all.to(device_));
-    std::vector<std::string> parts(ranks_);
-    for (int rank = 0; rank < ranks_; ++rank) {
+    std::vector<std::string> parts(worldSize_);
+    for (int rank = 0; rank < worldSize_; ++rank) {
         parts[rank].assign(all.data_ptr<uint8_t>() + starts[rank],
                            all.data_ptr<uint8_t>() + starts[rank + 1]);
     }

@@ -6,7 +6,7 @@
 
 #include <ATen/core/Tensor.h>
 
-#include "core/launch/worker_setup.h"
+#include "core/launch/workers/worker_setup.h"
 #include "model/device/backend.h"
 #include "model/device/device_clock.h"
 
@@ -28,16 +28,16 @@ public:
     using Pending = std::vector<std::function<void()>>;
 
     int rank() const { return rank_; }
-    int ranks() const { return ranks_; }
+    int worldSize() const { return worldSize_; }
 
     // These go on beside whatever is computed next. Their tensors are off limits until finish().
 
     /// Replaces `tensor` with its sum over the ranks.
-    [[nodiscard]] Pending startSum(const at::Tensor& tensor);
+    [[nodiscard]] Pending startAllReduce(const at::Tensor& tensor);
     /// The same for just this rank's equal slice of `whole`. The rest is left undefined.
-    [[nodiscard]] Pending startScatteredSum(const at::Tensor& whole);
+    [[nodiscard]] Pending startReduceScatter(const at::Tensor& whole);
     /// Fills `whole` with every rank's `own`, which may be this rank's slice of it.
-    [[nodiscard]] Pending startGather(const at::Tensor& whole, const at::Tensor& own);
+    [[nodiscard]] Pending startAllGather(const at::Tensor& whole, const at::Tensor& own);
     /// Replaces `tensor` with that of rank `root`.
     [[nodiscard]] Pending startBroadcast(const at::Tensor& tensor, int root);
 
@@ -62,7 +62,7 @@ private:
     struct Group;
 
     int rank_;
-    int ranks_;
+    int worldSize_;
     c10::Device device_;
     DeviceClock waitClock_{device_};
     std::unique_ptr<Group> group_;

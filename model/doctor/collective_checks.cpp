@@ -21,9 +21,9 @@ at::Tensor patternOf(int rank, int64_t size) {
     return at::arange(size, at::kLong).remainder(rank + 2).eq(0).to(at::kFloat);
 }
 
-at::Tensor summedPatterns(int ranks, int64_t size) {
+at::Tensor summedPatterns(int worldSize, int64_t size) {
     at::Tensor sum = at::zeros({size});
-    for (int rank = 0; rank < ranks; ++rank) {
+    for (int rank = 0; rank < worldSize; ++rank) {
         sum += patternOf(rank, size);
     }
     return sum;
@@ -34,39 +34,40 @@ bool holdsValues(const at::Tensor& actual, const at::Tensor& expected) {
 }
 
 void sumAndWait(Collectives& collectives, const at::Tensor& tensor) {
-    collectives.finish(collectives.startSum(tensor));
+    collectives.finish(collectives.startAllReduce(tensor));
     collectives.sum({0});  // So that the host waits too.
 }
 
 bool sumsTensors(Collectives& collectives, const at::TensorOptions& options) {
     const at::Tensor values = patternOf(collectives.rank(), kCheckedValues).to(options);
     sumAndWait(collectives, values);
-    return holdsValues(values, summedPatterns(collectives.ranks(), kCheckedValues));
+    return holdsValues(values, summedPatterns(collectives.worldSize(), kCheckedValues));
 }
 
 bool scattersSums(Collectives& collectives, const at::TensorOptions& options) {
-    const int ranks = collectives.ranks();
-    const at::Tensor values = patternOf(collectives.rank(), kCheckedValues * ranks).to(options);
-    collectives.finish(collectives.startScatteredSum(values));
-    return holdsValues(values.chunk(ranks)[collectives.rank()],
-                       summedPatterns(ranks, kCheckedValues * ranks).chunk(ranks)[collectives.rank()]);
+    const int worldSize = collectives.worldSize();
+    const at::Tensor values = patternOf(collectives.rank(), kCheckedValues * worldSize).to(options);
+    collectives.finish(collectives.startReduceScatter(values));
+    return holdsValues(
+        values.chunk(worldSize)[collectives.rank()],
+        summedPatterns(worldSize, kCheckedValues * worldSize).chunk(worldSize)[collectives.rank()]);
 }
 
 bool gathersTensors(Collectives& collectives, c10::Device device) {
-    const at::Tensor expected = at::arange(kCheckedValues * collectives.ranks(), at::kFloat);
+    const at::Tensor expected = at::arange(kCheckedValues * collectives.worldSize(), at::kFloat);
     const at::Tensor whole = at::zeros(expected.sizes(), device);
-    const at::Tensor own = whole.chunk(collectives.ranks())[collectives.rank()];
-    own.copy_(expected.chunk(collectives.ranks())[collectives.rank()]);
-    collectives.finish(collectives.startGather(whole, own));
+    const at::Tensor own = whole.chunk(collectives.worldSize())[collectives.rank()];
+    own.copy_(expected.chunk(collectives.worldSize())[collectives.rank()]);
+    collectives.finish(collectives.startAllGather(whole, own));
     return holdsValues(whole, expected);
 }
 
 bool sumsNumbers(Collectives& collectives) {
     // The second needs all of a double's bits, as counts of bytes do.
     constexpr double kLarge = (int64_t{1} << 40) + 1;
-    const double ranks = collectives.ranks();
+    const double worldSize = collectives.worldSize();
     return collectives.sum({collectives.rank() + 1.0, kLarge}) ==
-           std::vector{ranks * (ranks + 1) / 2, ranks * kLarge};
+           std::vector{worldSize * (worldSize + 1) / 2, worldSize * kLarge};
 }
 
 bool gathersBytes(Collectives& collectives) {
@@ -74,8 +75,8 @@ bool gathersBytes(Collectives& collectives) {
         return std::string(1000UL * rank + 3, static_cast<char>(255 - rank));
     };
     const std::vector<std::string> parts = collectives.gather(bytesOf(collectives.rank()));
-    bool right = std::ssize(parts) == collectives.ranks();
-    for (int rank = 0; right && rank < collectives.ranks(); ++rank) {
+    bool right = std::ssize(parts) == collectives.worldSize();
+    for (int rank = 0; right && rank < collectives.worldSize(); ++rank) {
         right = parts[rank] == bytesOf(rank);
     }
     return right;
@@ -88,7 +89,7 @@ std::vector<Check> checkEveryCollective(Collectives& collectives, c10::Device de
         const double wrong = collectives.sum({right ? 0.0 : 1.0}).front();
         checks.push_back(
             {name, right && wrong == 0,
-             wrong == 0 ? "" : fmt::format("wrong on {} of {} ranks", wrong, collectives.ranks())});
+             wrong == 0 ? "" : fmt::format("wrong on {} of {} ranks", wrong, collectives.worldSize())});
     };
     record("sum of numbers", sumsNumbers(collectives));
     record("all-gather", gathersTensors(collectives, device));

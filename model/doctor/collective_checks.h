@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/doctor/findings.h"
+#include "core/commands/doctor/findings.h"
 #include "model/distributed/collectives.h"
 
 namespace wavtune {

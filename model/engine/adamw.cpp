@@ -16,14 +16,14 @@ AdamW::AdamW(ModelState& state, const KernelTable& kernels, const Options& optio
       decaysAll_(options.flag("decay_all_parameters")),
       maxNorm_(options.number("max_grad_norm")),
       stepCounts_(std::move(stepCounts)) {
-    stepCounts_.resize(state.sharding.stages.size());
+    stepCounts_.resize(state.sharding.blocks.size());
 }
 
-void AdamW::step(const StageList& stages, double divisor, double norm, double learningRate) {
+void AdamW::step(const BlockList& blocks, double divisor, double norm, double learningRate) {
     beginActivity("updating the weights");
     const double clipping = maxNorm_ > 0 ? std::min(1.0, maxNorm_ / (norm + 1e-6)) : 1;
-    StageList trained;
-    std::ranges::copy_if(stages, std::back_inserter(trained), &Stage::trainable);
+    BlockList trained;
+    std::ranges::copy_if(blocks, std::back_inserter(trained), &Block::trainable);
     prefetch(*trained.front());
     for (size_t i = 0; i < trained.size(); ++i) {
         if (i + 1 < trained.size()) {
@@ -35,24 +35,24 @@ void AdamW::step(const StageList& stages, double divisor, double norm, double le
     }
 }
 
-void AdamW::prefetch(const Stage& stage) {
-    for (Slices* slices : {&state_.weights.slices(), &state_.gradients.slices(), state_.means.get(),
-                           state_.meanSquares.get()}) {
-        slices->prefetch(stage.index());
+void AdamW::prefetch(const Block& block) {
+    for (Slices* slices :
+         {&state_.weights.slices(), &state_.gradients.slices(), state_.expAvg.get(), state_.expAvgSq.get()}) {
+        slices->prefetch(block.index());
     }
 }
 
-void AdamW::update(const Stage& stage, double divisor, double learningRate) {
-    const size_t index = stage.index();
+void AdamW::update(const Block& block, double divisor, double learningRate) {
+    const size_t index = block.index();
     const at::Tensor weights = state_.weights.slices().take(index);
-    const int64_t decayed = decaysAll_ ? stage.layout().size : stage.layout().decayedSize;
+    const int64_t decayed = decaysAll_ ? block.layout().size : block.layout().decayedSize;
     kernels_.adamW(
         {.weights = weights,
          .gradients = state_.gradients.slices().take(index),
-         .expAvg = state_.means->take(index),
-         .expAvgSq = state_.meanSquares->take(index),
-         .halfWeights = state_.weights.ownHalfCopy(stage),
-         .decayedCount = std::clamp<int64_t>(decayed - state_.sharding.ownStart(stage), 0, weights.numel()),
+         .expAvg = state_.expAvg->take(index),
+         .expAvgSq = state_.expAvgSq->take(index),
+         .halfWeights = state_.weights.ownHalfCopy(block),
+         .decayedCount = std::clamp<int64_t>(decayed - state_.sharding.ownStart(block), 0, weights.numel()),
          .step = ++stepCounts_[index],
          .gradientDivisor = divisor,
          .learningRate = learningRate,
@@ -60,8 +60,8 @@ void AdamW::update(const Stage& stage, double divisor, double learningRate) {
          .beta2 = beta2_,
          .epsilon = epsilon_,
          .weightDecay = weightDecay_});
-    state_.means->putBack(index);
-    state_.meanSquares->putBack(index);
+    state_.expAvg->putBack(index);
+    state_.expAvgSq->putBack(index);
 }
 
 }  // namespace wavtune

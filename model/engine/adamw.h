@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/options/options.h"
+#include "core/config/options.h"
 #include "model/engine/profile.h"
 #include "model/state/model_state.h"
 
@@ -17,13 +17,13 @@ public:
 
     /// Updates the weights of `stages` by their gradients over `divisor`; `norm` is that of these quotients.
     /// Any other stage gets neither decay nor a step, as in PyTorch. A collective.
-    void step(const StageList& stages, double divisor, double norm, double learningRate);
+    void step(const BlockList& blocks, double divisor, double norm, double learningRate);
 
     const std::vector<int64_t>& stepCounts() const { return stepCounts_; }
 
 private:
-    void prefetch(const Stage& stage);
-    void update(const Stage& stage, double divisor, double learningRate);
+    void prefetch(const Block& block);
+    void update(const Block& block, double divisor, double learningRate);
 
     ModelState& state_;
     const KernelTable& kernels_;

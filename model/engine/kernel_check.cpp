@@ -55,13 +55,13 @@ private:
 // leaves one alone, or adds where it should replace, shows.
 
 Tensors tryMatmul(const Trial& trial) {
-    const int64_t width = trial.config.width;
+    const int64_t width = trial.config.hiddenSize;
     return {trial.kernels.matmul(
         {trial.values({kCheckedRows, width}), trial.values({24, width}).t(), trial.values({24})})};
 }
 
 Tensors tryAddMatmul(const Trial& trial) {
-    const int64_t width = trial.config.width;
+    const int64_t width = trial.config.hiddenSize;
     Tensors sums = {trial.floats({24, width}), trial.floats({24, width}) * NAN, trial.values({24, width})};
     for (size_t i = 0; i < sums.size(); ++i) {
         trial.kernels.addMatmul({sums[i], trial.values({kCheckedRows, 24}).t(),
@@ -71,7 +71,7 @@ Tensors tryAddMatmul(const Trial& trial) {
 }
 
 Tensors tryAddNorm(const Trial& trial) {
-    const int64_t width = trial.config.width;
+    const int64_t width = trial.config.hiddenSize;
     const auto floats = [&] { return trial.floats({kCheckedRows, width}); };
     const auto values = [&] { return trial.values({kCheckedRows, width}); };
     Tensors results;
@@ -103,7 +103,7 @@ Tensors tryAddNorm(const Trial& trial) {
 
 Tensors tryGelu(const Trial& trial) {
     Tensors results;
-    for (const int64_t width : {trial.config.feedForwardWidth, trial.config.width}) {
+    for (const int64_t width : {trial.config.intermediateSize, trial.config.hiddenSize}) {
         const auto values = [&] { return trial.values({kCheckedRows, width}); };
         const ActivationForward forward{values(), trial.floats({width}), kCheckedDropout, values()};
         trial.kernels.gelu.forward(forward);
@@ -137,7 +137,7 @@ Tensors tryNormGelu(const Trial& trial) {
 }
 
 Tensors tryJoinColumns(const Trial& trial) {
-    const int64_t width = trial.config.width;
+    const int64_t width = trial.config.hiddenSize;
     const JoinColumns sweep{trial.values({3, kCheckedRows, width}).unbind(),
                             trial.values({kCheckedRows, 3 * width}), trial.floats({3 * width})};
     trial.kernels.joinColumns(sweep);
@@ -166,7 +166,7 @@ Tensors tryAdamW(const Trial& trial) {
 
 /// [total frames, 3, heads, head width].
 at::Tensor attentionInput(const Trial& trial) {
-    return trial.values({100, 3, 2, trial.config.width / trial.config.heads});
+    return trial.values({100, 3, 2, trial.config.hiddenSize / trial.config.heads});
 }
 
 Tensors tryAttention(const Trial& trial) {
@@ -187,7 +187,7 @@ Tensors tryCtcLoss(const Trial& trial) {
 }
 
 Tensors tryGroupedConv(const Trial& trial) {
-    const int64_t width = trial.config.width / trial.config.positionGroups;
+    const int64_t width = trial.config.hiddenSize / trial.config.positionGroups;
     const int64_t kernel = trial.config.positionKernel;
     return trial.bothWays(trial.kernels.groupedConv(
         {trial.values({kCheckedRows + kernel, 2 * width}), trial.values({2 * width, width, kernel})}));

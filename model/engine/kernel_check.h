@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/doctor/findings.h"
-#include "core/network/model_config.h"
+#include "core/commands/doctor/findings.h"
+#include "core/speech/wav2vec2/model_config.h"
 #include "model/device/backend.h"
 
 namespace wavtune {

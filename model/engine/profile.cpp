@@ -4,24 +4,24 @@
 
 #include <fmt/core.h>
 
-#include "core/run/profile_wording.h"
+#include "core/train/run/profile_format.h"
 
 namespace wavtune {
 namespace {
 
-const char* profileTitleOf(StageKind kind) {
+const char* profileTitleOf(BlockKind kind) {
     switch (kind) {
-    case StageKind::ConvEncoder:
+    case BlockKind::ConvEncoder:
         return "conv encoder";
-    case StageKind::Projection:
+    case BlockKind::Projection:
         return "projection";
-    case StageKind::LowRank:
-    case StageKind::TransformerLayer:
+    case BlockKind::LowRank:
+    case BlockKind::TransformerLayer:
         return "layers";
-    case StageKind::Adapter:
+    case BlockKind::Adapter:
         return "adapters";
-    case StageKind::FinalNorm:
-    case StageKind::Head:
+    case BlockKind::FinalNorm:
+    case BlockKind::Head:
         break;
     }
     return "head";
@@ -42,7 +42,7 @@ void Profile::time(Profile* profile, const std::string& part, const std::functio
     found->second.time(work);
 }
 
-std::string Profile::partOf(StageKind kind, std::string_view direction) {
+std::string Profile::partOf(BlockKind kind, std::string_view direction) {
     return fmt::format("{}, {}", profileTitleOf(kind), direction);
 }
 

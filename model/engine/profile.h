@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/network/layout.h"
-#include "core/run/events.h"
+#include "core/speech/wav2vec2/layout.h"
+#include "core/train/run/events.h"
 #include "model/device/device_clock.h"
 
 namespace wavtune {
@@ -13,7 +13,7 @@ public:
 
     /// Does `work`, and counts its time towards `part` if there is a profile.
     static void time(Profile* profile, const std::string& part, const std::function<void()>& work);
-    static std::string partOf(StageKind kind, std::string_view direction);
+    static std::string partOf(BlockKind kind, std::string_view direction);
 
     /// Adds an update's own figures, and gives the means so far.
     ProfileEvent endUpdate(double seconds, double dataSeconds, double communicationSeconds);

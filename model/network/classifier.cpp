@@ -1,18 +1,18 @@
 #include <ATen/ATen.h>
 
-#include "model/network/stage.h"
+#include "model/network/block.h"
 
 namespace wavtune {
 namespace {
 
 /// HF mixes the layers, projects each frame and then takes the mean. All three are linear, so the mean can
 /// come first.
-class Classifier : public Stage {
+class Classifier : public Block {
 public:
-    using Stage::Stage;
+    using Block::Block;
 
-    Boundary forward(const Boundary& input, const Pass& pass) const override {
-        at::Tensor pooled = pass.pooling.mm(normalise(input[kHidden], encoderNorm_));
+    Boundary forward(const Boundary& input, const MicroBatch& microBatch) const override {
+        at::Tensor pooled = microBatch.pooling.mm(normalise(input[kHidden], encoderNorm_));
         if (config().mixesLayers) {
             const at::Tensor states =
                 at::cat({input[kPooledStates].narrow(0, 0, config().layers), pooled.unsqueeze(0)});
@@ -20,11 +20,12 @@ public:
         }
         const at::Tensor logits =
             applyLinear(kernels(), applyLinear(kernels(), pooled, projector_), classifier_);
-        const at::Tensor surprises = -logits.log_softmax(1);
-        const double smoothing = pass.dropoutKey ? config().labelSmoothing : 0;
-        const at::Tensor losses = (1 - smoothing) * surprises.gather(1, pass.labels.unsqueeze(1)).squeeze(1) +
-                                  smoothing * surprises.mean(1);
-        return {losses * pass.lossWeights, logits.detach()};
+        const at::Tensor negativeLogLikelihoods = -logits.log_softmax(1);
+        const double smoothing = microBatch.dropoutKey ? config().labelSmoothing : 0;
+        const at::Tensor losses =
+            (1 - smoothing) * negativeLogLikelihoods.gather(1, microBatch.labels.unsqueeze(1)).squeeze(1) +
+            smoothing * negativeLogLikelihoods.mean(1);
+        return {losses * microBatch.lossWeights, logits.detach()};
     }
 
 private:
@@ -37,7 +38,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Stage> makeClassifier(const StageSetup& setup) {
+std::unique_ptr<Block> makeClassifier(const BlockSetup& setup) {
     return std::make_unique<Classifier>(setup);
 }
 

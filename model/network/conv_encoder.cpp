@@ -1,6 +1,6 @@
 #include <ATen/ATen.h>
 
-#include "model/network/stage.h"
+#include "model/network/block.h"
 
 namespace wavtune {
 namespace {
@@ -55,23 +55,23 @@ Affine foldGroupNorm(const at::Tensor& moments, const at::Tensor& convWeight, co
     return {folded.to(at::kFloat), (norm.bias - folded.matmul(mean).squeeze(-1)).to(at::kFloat)};
 }
 
-class ConvEncoder : public Stage {
+class ConvEncoder : public Block {
 public:
-    explicit ConvEncoder(const StageSetup& setup) : Stage(setup) {
+    explicit ConvEncoder(const BlockSetup& setup) : Block(setup) {
         for (size_t i = 0; i < config().convLayers.size(); ++i) {
             convs_.push_back(affine(std::to_string(i) + ".conv"));
             norms_.push_back(affine(std::to_string(i) + ".layer_norm"));
         }
     }
 
-    Boundary forward(const Boundary& input, const Pass& pass) const override {
+    Boundary forward(const Boundary& input, const MicroBatch& microBatch) const override {
         // Autograd must see the layout change of weights that learn, so only then is it made for each pass.
         if (!at::GradMode::is_enabled() && matrices_.empty()) {
             matrices_ = convsAsMatrices();
         }
         const std::vector<Affine> convs = at::GradMode::is_enabled() ? convsAsMatrices() : matrices_;
-        return {kernels().prefersFewLaunches ? encodeTogether(input[0], pass, convs)
-                                             : encodeApart(input[0], pass, convs)};
+        return {kernels().prefersFewLaunches ? encodeTogether(input[0], microBatch, convs)
+                                             : encodeApart(input[0], microBatch, convs)};
     }
 
     void forgetDerivedWeights() const override { matrices_.clear(); }
@@ -104,48 +104,51 @@ private:
     }
 
     /// Clip by clip, so that no bit of a clip's features depends on its batch mates.
-    at::Tensor encodeApart(const at::Tensor& audio, const Pass& pass,
+    at::Tensor encodeApart(const at::Tensor& audio, const MicroBatch& microBatch,
                            const std::vector<Affine>& convs) const {
         std::vector<at::Tensor> pieces;
-        for (int64_t i = 0, hop = 0, cached = 0; i < std::ssize(pass.frames); hop += pass.hops[i++]) {
-            if (pass.hops[i] == 0) {
-                pieces.push_back(pass.cachedFeatures.narrow(0, cached, pass.frames[i]));
-                cached += pass.frames[i];
+        for (int64_t i = 0, hop = 0, cached = 0; i < std::ssize(microBatch.frames);
+             hop += microBatch.hops[i++]) {
+            if (microBatch.hops[i] == 0) {
+                pieces.push_back(microBatch.cachedFeatures.narrow(0, cached, microBatch.frames[i]));
+                cached += microBatch.frames[i];
                 continue;
             }
-            const at::Tensor clip = audio.narrow(0, hop * config().hop(), pass.samples[i]);
+            const at::Tensor clip = audio.narrow(0, hop * config().hop(), microBatch.samples[i]);
             const Affine first =
                 config().convLayerNorm
                     ? convs[0]
                     : foldGroupNorm(momentsOf(clip.unfold(0, firstShape().kernel, firstShape().stride)),
                                     convs[0].weight, norms_[0]);
-            encodePieces(sharedFirstLayer(clip, first), pass.frames[i], convs, pieces);
+            encodePieces(sharedFirstLayer(clip, first), microBatch.frames[i], convs, pieces);
         }
         return at::cat(pieces);
     }
 
     /// As one signal, so that the number of kernels does not grow with that of the clips. The frames that
     /// straddle two clips are thrown away.
-    at::Tensor encodeTogether(const at::Tensor& audio, const Pass& pass,
+    at::Tensor encodeTogether(const at::Tensor& audio, const MicroBatch& microBatch,
                               const std::vector<Affine>& convs) const {
         int64_t frames = 0;
-        for (int64_t i = 0, hop = 0; i < std::ssize(pass.frames); hop += pass.hops[i++]) {
-            frames = pass.hops[i] > 0 ? hop + pass.frames[i] : frames;
+        for (int64_t i = 0, hop = 0; i < std::ssize(microBatch.frames); hop += microBatch.hops[i++]) {
+            frames = microBatch.hops[i] > 0 ? hop + microBatch.frames[i] : frames;
         }
         if (frames == 0) {
-            return pass.cachedFeatures;
+            return microBatch.cachedFeatures;
         }
         std::vector<at::Tensor> pieces;
-        const FirstLayer first = config().convLayerNorm ? sharedFirstLayer(audio, convs[0])
-                                                        : firstLayerByClip(audio, pass, convs[0].weight);
+        const FirstLayer first = config().convLayerNorm
+                                     ? sharedFirstLayer(audio, convs[0])
+                                     : firstLayerByClip(audio, microBatch, convs[0].weight);
         encodePieces(first, frames, convs, pieces);
-        if (pass.cachedFeatures.defined()) {
-            pieces.push_back(pass.cachedFeatures);
+        if (microBatch.cachedFeatures.defined()) {
+            pieces.push_back(microBatch.cachedFeatures);
         }
         std::vector<int64_t> rows;
-        for (int64_t i = 0, hop = 0, cached = frames; i < std::ssize(pass.frames); hop += pass.hops[i++]) {
-            for (int64_t frame = 0; frame < pass.frames[i]; ++frame) {
-                rows.push_back(pass.hops[i] > 0 ? hop + frame : cached++);
+        for (int64_t i = 0, hop = 0, cached = frames; i < std::ssize(microBatch.frames);
+             hop += microBatch.hops[i++]) {
+            for (int64_t frame = 0; frame < microBatch.frames[i]; ++frame) {
+                rows.push_back(microBatch.hops[i] > 0 ? hop + frame : cached++);
             }
         }
         const at::Tensor joined = at::cat(std::exchange(pieces, {}));
@@ -160,15 +163,17 @@ private:
     }
 
     /// Each hop is a small product with the folded weights of its clip.
-    FirstLayer firstLayerByClip(const at::Tensor& audio, const Pass& pass, const at::Tensor& weight) const {
+    FirstLayer firstLayerByClip(const at::Tensor& audio, const MicroBatch& microBatch,
+                                const at::Tensor& weight) const {
         const ConvLayer shape = firstShape();
         const int64_t stepsPerHop = config().hop() / shape.stride;
         std::vector<int64_t> clipOfHop;
         std::vector<int64_t> stepsLeft;  // in its clip, from each hop on
-        for (size_t i = 0; i < pass.hops.size(); ++i) {
-            for (int64_t hop = 0; hop < pass.hops[i]; ++hop) {
+        for (size_t i = 0; i < microBatch.hops.size(); ++i) {
+            for (int64_t hop = 0; hop < microBatch.hops[i]; ++hop) {
                 clipOfHop.push_back(static_cast<int64_t>(i));
-                stepsLeft.push_back((pass.samples[i] - shape.kernel) / shape.stride + 1 - hop * stepsPerHop);
+                stepsLeft.push_back((microBatch.samples[i] - shape.kernel) / shape.stride + 1 -
+                                    hop * stepsPerHop);
             }
         }
         const at::Tensor clips = upload(clipOfHop, audio.device());
@@ -179,7 +184,7 @@ private:
             windows,
             at::arange(stepsPerHop, clips.options()).lt(upload(stepsLeft, audio.device()).unsqueeze(1)));
         const Affine folded =
-            foldGroupNorm(byHop.new_zeros({std::ssize(pass.hops), shape.kernel + 1, shape.kernel + 1})
+            foldGroupNorm(byHop.new_zeros({std::ssize(microBatch.hops), shape.kernel + 1, shape.kernel + 1})
                               .index_add_(0, clips, byHop),
                           weight, norms_[0]);
         return [=, this](int64_t hop, int64_t samples) {
@@ -229,7 +234,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Stage> makeConvEncoder(const StageSetup& setup) {
+std::unique_ptr<Block> makeConvEncoder(const BlockSetup& setup) {
     return std::make_unique<ConvEncoder>(setup);
 }
 

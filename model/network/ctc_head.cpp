@@ -1,24 +1,26 @@
 #include <ATen/ATen.h>
 
-#include "model/network/stage.h"
+#include "model/network/block.h"
 
 namespace wavtune {
 namespace {
 
 /// Always in fp32: its one product is small.
-class CtcHead : public Stage {
+class CtcHead : public Block {
 public:
-    CtcHead(const StageSetup& setup, int64_t blank) : Stage(setup), blank_(blank) {}
+    CtcHead(const BlockSetup& setup, int64_t blank) : Block(setup), blank_(blank) {}
 
-    Boundary forward(const Boundary& input, const Pass& pass) const override {
+    Boundary forward(const Boundary& input, const MicroBatch& microBatch) const override {
         const at::Tensor hidden = normalise(input[kHidden], encoderNorm_);
-        const Dropout dropout = dropoutAt("head", config().finalDropout, pass);
+        const Dropout dropout = dropoutAt("head", config().finalDropout, microBatch);
         const at::Tensor logits =
             applyLinear(kernels(), applyDropout(kernels(), hidden, dropout), classifier_);
         const at::Tensor logProbs = logits.log_softmax(1);
-        const at::Tensor losses = attachToAutograd(
-            kernels().ctcLoss({logProbs.detach(), pass, pass.labels, pass.labelCounts, blank_}), {logProbs});
-        return {losses * pass.lossWeights, logits.detach()};
+        const at::Tensor losses =
+            attachToAutograd(kernels().ctcLoss({logProbs.detach(), microBatch, microBatch.labels,
+                                                microBatch.labelCounts, blank_}),
+                             {logProbs});
+        return {losses * microBatch.lossWeights, logits.detach()};
     }
 
 private:
@@ -29,7 +31,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Stage> makeCtcHead(const StageSetup& setup, int64_t blank) {
+std::unique_ptr<Block> makeCtcHead(const BlockSetup& setup, int64_t blank) {
     return std::make_unique<CtcHead>(setup, blank);
 }
 

@@ -2,35 +2,35 @@
 
 #include <ATen/ATen.h>
 
-#include "core/batching/masks.h"
+#include "core/train/batching/masks.h"
 
 namespace wavtune {
 namespace {
 
-std::unique_ptr<Stage> makeStage(const StageSetup& setup, int64_t blank) {
+std::unique_ptr<Block> makeBlock(const BlockSetup& setup, int64_t blank) {
     switch (setup.layout.kind) {
-    case StageKind::ConvEncoder:
+    case BlockKind::ConvEncoder:
         return makeConvEncoder(setup);
-    case StageKind::Projection:
+    case BlockKind::Projection:
         return makeProjection(setup);
-    case StageKind::LowRank:
+    case BlockKind::LowRank:
         return makeLowRank(setup);
-    case StageKind::TransformerLayer:
+    case BlockKind::TransformerLayer:
         return makeTransformerLayer(setup);
-    case StageKind::Adapter:
+    case BlockKind::Adapter:
         return makeAdapter(setup);
-    case StageKind::FinalNorm:
+    case BlockKind::FinalNorm:
         return makeFinalNorm(setup);
-    case StageKind::Head:
+    case BlockKind::Head:
         break;
     }
     return setup.config.classifies() ? makeClassifier(setup) : makeCtcHead(setup, blank);
 }
 
 /// The other stages' matmuls are too small to gain from half precision.
-bool hasLargeMatmuls(StageKind kind) {
-    return kind == StageKind::ConvEncoder || kind == StageKind::Projection ||
-           kind == StageKind::TransformerLayer;
+bool hasLargeMatmuls(BlockKind kind) {
+    return kind == BlockKind::ConvEncoder || kind == BlockKind::Projection ||
+           kind == BlockKind::TransformerLayer;
 }
 
 }  // namespace
@@ -44,28 +44,28 @@ at::ScalarType scalarTypeOf(Precision precision) {
 Network::Network(ModelConfig config, int64_t blank, const Trained& trained, KernelTable kernels,
                  const EngineSettings& settings)
     : config_(std::move(config)), kernels_(std::move(kernels)) {
-    for (const StageLayout& layout : layOutNetwork(config_)) {
-        const size_t index = stages_.size();
+    for (const BlockLayout& layout : layOutNetwork(config_)) {
+        const size_t index = blocks_.size();
         const bool mayBeHalf =
-            hasLargeMatmuls(layout.kind) && std::ranges::count(settings.fp32Stages, index) == 0;
-        stages_.push_back(makeStage({index, layout, config_, kernels_, layout.isTrained(trained),
+            hasLargeMatmuls(layout.kind) && std::ranges::count(settings.fp32Blocks, index) == 0;
+        blocks_.push_back(makeBlock({index, layout, config_, kernels_, layout.isTrained(trained),
                                      mayBeHalf ? scalarTypeOf(settings.precision) : at::kFloat},
                                     blank));
     }
 }
 
-StageList Network::stages() const {
-    StageList all(stages_.size());
-    std::ranges::transform(stages_, all.begin(), [](const auto& stage) { return stage.get(); });
+BlockList Network::blocks() const {
+    BlockList all(blocks_.size());
+    std::ranges::transform(blocks_, all.begin(), [](const auto& block) { return block.get(); });
     return all;
 }
 
-StageList Network::stagesOf(RandomKey updateKey) const {
+BlockList Network::blocksOf(RandomKey updateKey) const {
     const Mask skipped = drawSkippedLayers(config_, updateKey);
-    StageList taking;
-    for (const auto& stage : stages_) {
-        if (const int64_t layer = stage->layout().layer; layer < 0 || skipped[layer] == 0) {
-            taking.push_back(stage.get());
+    BlockList taking;
+    for (const auto& block : blocks_) {
+        if (const int64_t layer = block->layout().layer; layer < 0 || skipped[layer] == 0) {
+            taking.push_back(block.get());
         }
     }
     return taking;

@@ -3,13 +3,13 @@
 #include <memory>
 #include <vector>
 
-#include "core/plan/engine_settings.h"
-#include "model/network/stage.h"
+#include "core/train/memory/engine_settings.h"
+#include "model/network/block.h"
 
 namespace wavtune {
 
 /// The stages that take part in an update or an evaluation, in order.
-using StageList = std::vector<const Stage*>;
+using BlockList = std::vector<const Block*>;
 
 at::ScalarType scalarTypeOf(Precision precision);
 
@@ -25,15 +25,15 @@ public:
     const KernelTable& kernels() const { return kernels_; }
     c10::Device device() const { return kernels_.device; }
 
-    Stage& stage(size_t index) { return *stages_.at(index); }
-    StageList stages() const;
+    Block& block(size_t index) { return *blocks_.at(index); }
+    BlockList blocks() const;
     /// Without the layers that LayerDrop skips in that update.
-    StageList stagesOf(RandomKey updateKey) const;
+    BlockList blocksOf(RandomKey updateKey) const;
 
 private:
     ModelConfig config_;
     KernelTable kernels_;
-    std::vector<std::unique_ptr<Stage>> stages_;
+    std::vector<std::unique_ptr<Block>> blocks_;
 };
 
 }  // namespace wavtune

@@ -1,29 +1,30 @@
 #include <ATen/ATen.h>
 
-#include "model/network/stage.h"
+#include "model/network/block.h"
 
 namespace wavtune {
 namespace {
 
-class Projection : public Stage {
+class Projection : public Block {
 public:
-    using Stage::Stage;
+    using Block::Block;
 
-    Boundary forward(const Boundary& input, const Pass& pass) const override {
+    Boundary forward(const Boundary& input, const MicroBatch& microBatch) const override {
         const at::Tensor features = normalise(input[0], featureNorm_).to(computeType());
         at::Tensor hidden = applyDropout(kernels(), applyLinear(kernels(), features, projection_),
-                                         dropoutAt("projection", config().projectionDropout, pass));
-        if (pass.timeMask.defined()) {
-            hidden = at::where(pass.timeMask, maskEmbedding_, hidden);
+                                         dropoutAt("projection", config().projectionDropout, microBatch));
+        if (microBatch.timeMask.defined()) {
+            hidden = at::where(microBatch.timeMask, maskEmbedding_, hidden);
         }
-        if (pass.featureMask.defined()) {
-            hidden = hidden.masked_fill(pass.featureMask, 0);
+        if (microBatch.featureMask.defined()) {
+            hidden = hidden.masked_fill(microBatch.featureMask, 0);
         }
-        hidden = hidden + applyActivation(kernels(), config().convActivation,
-                                          positionalConv(hidden.to(computeType()), pass), positionBias_);
+        hidden =
+            hidden + applyActivation(kernels(), config().convActivation,
+                                     positionalConv(hidden.to(computeType()), microBatch), positionBias_);
         hidden = applyDropout(kernels(), normalise(hidden, encoderNorm_),
-                              dropoutAt("output", config().hiddenDropout, pass));
-        return withHidden({}, hidden, pass);
+                              dropoutAt("output", config().hiddenDropout, microBatch));
+        return withHidden({}, hidden, microBatch);
     }
 
     void forgetDerivedWeights() const override { filter_ = {}; }
@@ -55,10 +56,10 @@ private:
     }
 
     /// One convolution over all clips, set half a kernel of zeros apart so that none sees its neighbour.
-    at::Tensor positionalConv(const at::Tensor& hidden, const Pass& pass) const {
+    at::Tensor positionalConv(const at::Tensor& hidden, const MicroBatch& microBatch) const {
         const int64_t gap = config().positionKernel / 2;
         std::vector<int64_t> places;
-        for (int64_t start = 0; const int64_t frames : pass.frames) {
+        for (int64_t start = 0; const int64_t frames : microBatch.frames) {
             for (int64_t frame = 0; frame < frames; ++frame) {
                 places.push_back(start + frame);
             }
@@ -85,7 +86,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Stage> makeProjection(const StageSetup& setup) {
+std::unique_ptr<Block> makeProjection(const BlockSetup& setup) {
     return std::make_unique<Projection>(setup);
 }
 

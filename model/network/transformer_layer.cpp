@@ -1,7 +1,7 @@
 #include <ATen/ATen.h>
 
 #include "model/kernels/reference/reference.h"
-#include "model/network/stage.h"
+#include "model/network/block.h"
 
 namespace wavtune {
 namespace {
@@ -11,23 +11,23 @@ namespace {
 ///
 /// For the backward pass it keeps Q, K and V, the attention's output, the activation's input and the sums
 /// that go into the norms. The sweeps compute the matmuls' inputs again on the way back.
-class TransformerLayer : public Stage {
+class TransformerLayer : public Block {
 public:
-    using Stage::Stage;
+    using Block::Block;
 
-    Boundary forward(const Boundary& input, const Pass& pass) const override {
+    Boundary forward(const Boundary& input, const MicroBatch& microBatch) const override {
         Boundary carried = input;
         if (positionBiases_.defined()) {
             carried[kPositionBiases] = positionBiases_.clone();  // Later layers outlive this stage's buffer.
         }
-        const auto run = std::make_shared<Run>(startRun(carried, pass));
-        const at::Tensor output = runForward(*run, carried, pass);
+        const auto run = std::make_shared<Run>(startRun(carried, microBatch));
+        const at::Tensor output = runForward(*run, carried, microBatch);
         const auto backward = [this, run](const at::Tensor& gradient) { return runBackward(*run, gradient); };
-        return withHidden(carried, attachToAutograd({output, backward}, carried), pass);
+        return withHidden(carried, attachToAutograd({output, backward}, carried), microBatch);
     }
 
     int64_t matrixSize() const override {
-        return 2 * config().width * (2 * config().width + config().feedForwardWidth);
+        return 2 * config().hiddenSize * (2 * config().hiddenSize + config().intermediateSize);
     }
 
 private:
@@ -46,7 +46,7 @@ private:
         at::Tensor expanded;  ///< [total frames, feed-forward width], before the bias and the activation
     };
 
-    Run startRun(const Boundary& carried, const Pass& pass) const {
+    Run startRun(const Boundary& carried, const MicroBatch& microBatch) const {
         // LoRA's matrices follow the usual boundary, two for each matmul.
         const auto dense = [&](const Linear& layer, size_t place) {
             const at::TensorList lowRank = at::TensorList(carried).slice(kCarriedCount);
@@ -57,8 +57,9 @@ private:
         const auto join = [&](const Parameters& before, const char* place, const Parameters& norm,
                               bool feedsBlock) {
             const double rate = before.values.bias.defined() ? config().hiddenDropout : 0;
-            return ResidualJoin(kernels(), {before, dropoutAt(place, rate, pass), norm, config().normEpsilon,
-                                            /*normalisesStream=*/!normFirst, computeType(), feedsBlock});
+            return ResidualJoin(kernels(),
+                                {before, dropoutAt(place, rate, microBatch), norm, config().normEpsilon,
+                                 /*normalisesStream=*/!normFirst, computeType(), feedsBlock});
         };
         return {join({}, "input", normFirst ? attentionNorm_ : Parameters(), /*feedsBlock=*/true),
                 dense(qkv_, 0),
@@ -68,13 +69,13 @@ private:
                 dense(contract_, 3),
                 join(contract_, "output", normFirst ? Parameters() : feedForwardNorm_, /*feedsBlock=*/false),
                 activationKernelsOf(kernels(), config().activation),
-                dropoutAt("activation", config().activationDropout, pass)};
+                dropoutAt("activation", config().activationDropout, microBatch)};
     }
 
-    at::Tensor runForward(Run& run, const Boundary& carried, const Pass& pass) const {
+    at::Tensor runForward(Run& run, const Boundary& carried, const MicroBatch& microBatch) const {
         const bool keeps = at::GradMode::is_enabled();
         ResidualJoin::Output joined = run.beforeAttention.forward(carried[kHidden].detach(), {});
-        run.attention = attend(run, std::exchange(joined.blockInput, {}), carried, pass);
+        run.attention = attend(run, std::exchange(joined.blockInput, {}), carried, microBatch);
         joined = run.betweenBlocks.forward(joined.stream, run.attentionOutput.forward(run.attention.output));
         if (!keeps) {
             run.attention = {};
@@ -125,18 +126,19 @@ private:
     enum AttentionInput : size_t { kQkvCount = 3, kGateInput = kQkvCount, kBiasTable };
 
     Differentiable attend(Run& run, const at::Tensor& input, const Boundary& carried,
-                          const Pass& pass) const {
+                          const MicroBatch& microBatch) const {
         Tensors inputs = run.qkv.forward(input, operandsOf(qkv_).bias)
                              .view({input.size(0), kQkvCount, config().heads, -1})
                              .unbind(1);
-        const Dropout dropout = dropoutAt("weights", config().attentionDropout, pass);
+        const Dropout dropout = dropoutAt("weights", config().attentionDropout, microBatch);
         if (config().distanceBuckets == 0) {
-            return kernels().attention({inputs, pass, dropout});
+            return kernels().attention({inputs, microBatch, dropout});
         }
         inputs.insert(inputs.end(), {input, carried[kPositionBiases]});
         return traceWithAutograd(inputs, [&](const Tensors& traced) {
-            return reference::attentionWithBias({traced, pass, dropout}, gatesOf(traced[kGateInput]),
-                                                traced[kBiasTable].index_select(0, pass.distanceBuckets).t());
+            return reference::attentionWithBias(
+                {traced, microBatch, dropout}, gatesOf(traced[kGateInput]),
+                traced[kBiasTable].index_select(0, microBatch.distanceBuckets).t());
         });
     }
 
@@ -146,7 +148,7 @@ private:
         for (size_t i = 0; i < kQkvCount; ++i) {
             sweep.parts.push_back(std::exchange(byAttention[i], {}).contiguous().flatten(1));
         }
-        sweep.joined = sweep.parts[0].new_empty({sweep.parts[0].size(0), 3 * config().width});
+        sweep.joined = sweep.parts[0].new_empty({sweep.parts[0].size(0), 3 * config().hiddenSize});
         kernels().joinColumns(sweep);
         return sweep.joined;
     }
@@ -173,7 +175,7 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Stage> makeTransformerLayer(const StageSetup& setup) {
+std::unique_ptr<Block> makeTransformerLayer(const BlockSetup& setup) {
     return std::make_unique<TransformerLayer>(setup);
 }
 

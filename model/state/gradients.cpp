@@ -7,7 +7,7 @@
 namespace wavtune {
 
 Gradients::Gradients(const Sharding& sharding, at::ScalarType wireType)
-    : sharding_(sharding), isStale_(sharding.stages.size(), true) {
+    : sharding_(sharding), isStale_(sharding.blocks.size(), true) {
     const c10::Device device = sharding.backend.device();
     std::vector<int64_t> sizes = sharding.sliceSizes(/*trainedOnly=*/true);
     const int64_t largest = std::ranges::max(sizes) * sharding.parts();
@@ -16,11 +16,11 @@ Gradients::Gradients(const Sharding& sharding, at::ScalarType wireType)
         buffers_ = {at::empty({largest}, device), at::empty({largest}, device)};
     } else {
         std::vector<at::Tensor> own(sizes.size());
-        for (const Stage* stage : sharding.stages) {
-            buffers_.push_back(at::zeros({sizes[stage->index()] * sharding.parts()}, device));
-            if (stage->trainable()) {
-                lend(stage->gradients(), buffers_.back());
-                own[stage->index()] = sharding.ownPartOf(buffers_.back(), *stage);
+        for (const Block* block : sharding.blocks) {
+            buffers_.push_back(at::zeros({sizes[block->index()] * sharding.parts()}, device));
+            if (block->trainable()) {
+                bindStorage(block->gradients(), buffers_.back());
+                own[block->index()] = sharding.ownPartOf(buffers_.back(), *block);
             }
         }
         slices_ = viewSlices(std::move(own));
@@ -32,47 +32,47 @@ Gradients::Gradients(const Sharding& sharding, at::ScalarType wireType)
         size /= kBufferBlock;
     }
     blockNorms_ = at::zeros({std::reduce(sizes.begin(), sizes.end())}, device);
-    blockNormsByStage_ = blockNorms_.split_with_sizes(sizes);
+    blockNormsByBlock_ = blockNorms_.split_with_sizes(sizes);
 }
 
-at::Tensor Gradients::bufferOf(const Stage& stage) const {
-    return buffers_[isSharded() ? lane_ : stage.index()].narrow(0, 0, sharding_.wholeSize(stage));
+at::Tensor Gradients::bufferOf(const Block& block) const {
+    return buffers_[isSharded() ? lane_ : block.index()].narrow(0, 0, sharding_.wholeSize(block));
 }
 
-bool Gradients::open(const Stage& stage, bool hasClips) {
-    if (!stage.trainable()) {
+bool Gradients::open(const Block& block, bool hasClips) {
+    if (!block.trainable()) {
         return false;
     }
     if (reductions_.size() == 2) {
         settleOldest();
     }
     if (isSharded()) {
-        lend(stage.gradients(), bufferOf(stage));
-        slices_->prefetch(stage.index());
-    } else if (!isStale_[stage.index()]) {
+        bindStorage(block.gradients(), bufferOf(block));
+        slices_->prefetch(block.index());
+    } else if (!isStale_[block.index()]) {
         return false;
     }
-    isStale_[stage.index()] = false;
-    bufferOf(stage).slice(0, hasClips ? stage.matrixSize() : 0).zero_();
+    isStale_[block.index()] = false;
+    bufferOf(block).slice(0, hasClips ? block.matrixSize() : 0).zero_();
     return hasClips;
 }
 
-void Gradients::close(const Stage& stage, bool isLastPass) {
-    if (!stage.trainable()) {
+void Gradients::close(const Block& block, bool isLastMicroBatch) {
+    if (!block.trainable()) {
         return;
     }
     if (isSharded()) {
-        lend(stage.gradients(), {});
-    } else if (!isLastPass) {
+        bindStorage(block.gradients(), {});
+    } else if (!isLastMicroBatch) {
         return;
     }
-    const at::Tensor buffer = bufferOf(stage);
+    const at::Tensor buffer = bufferOf(block);
     const at::Tensor wire =
         wires_.empty() ? buffer : wires_[lane_].narrow(0, 0, buffer.numel()).copy_(buffer);
     Collectives& group = sharding_.collectives;
-    reductions_.push_back({&stage, wire,
-                           sharding_.parts() > 1 ? group.startScatteredSum(wire) : group.startSum(wire),
-                           lane_, isLastPass});
+    reductions_.push_back(
+        {&block, wire, sharding_.parts() > 1 ? group.startReduceScatter(wire) : group.startAllReduce(wire),
+         lane_, isLastMicroBatch});
     lane_ = 1 - lane_;
 }
 
@@ -80,9 +80,9 @@ void Gradients::settleOldest() {
     const Reduction reduction = std::move(reductions_.front());
     reductions_.pop_front();
     sharding_.collectives.finish(reduction.pending);
-    const size_t stage = reduction.stage->index();
-    const at::Tensor slice = slices_->take(stage);
-    at::Tensor sum = sharding_.ownPartOf(reduction.wire, *reduction.stage);
+    const size_t block = reduction.block->index();
+    const at::Tensor slice = slices_->take(block);
+    at::Tensor sum = sharding_.ownPartOf(reduction.wire, *reduction.block);
     if (!wires_.empty()) {
         // The fp32 buffer is free by now. A CPU would allocate a temporary to add across types.
         sum = (isSharded() ? buffers_[reduction.lane].narrow(0, 0, slice.numel()) : slice).copy_(sum);
@@ -91,10 +91,10 @@ void Gradients::settleOldest() {
         slice.add_(sum);
     }
     // Unsharded, every rank has all the sums, and the first speaks for them.
-    if (reduction.isLastPass && (sharding_.zeroStage > 0 || sharding_.collectives.rank() == 0)) {
-        at::linalg_vector_norm_out(blockNormsByStage_[stage], slice.view({-1, kBufferBlock}), 2, 1);
+    if (reduction.isLastMicroBatch && (sharding_.zeroStage > 0 || sharding_.collectives.rank() == 0)) {
+        at::linalg_vector_norm_out(blockNormsByBlock_[block], slice.view({-1, kBufferBlock}), 2, 1);
     }
-    slices_->putBack(stage);
+    slices_->putBack(block);
 }
 
 at::Tensor Gradients::finish() {
@@ -104,13 +104,13 @@ at::Tensor Gradients::finish() {
     return blockNorms_;
 }
 
-void Gradients::clear(const StageList& stages) {
+void Gradients::clear(const BlockList& blocks) {
     blockNorms_.zero_();
-    for (const Stage* stage : stages) {
-        if (stage->trainable() && isSharded()) {
-            slices_->clear(stage->index());
+    for (const Block* block : blocks) {
+        if (block->trainable() && isSharded()) {
+            slices_->clear(block->index());
         }
-        isStale_[stage->index()] = true;
+        isStale_[block->index()] = true;
     }
 }
 

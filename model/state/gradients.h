@@ -20,26 +20,26 @@ public:
 
     /// Around each stage's backward pass. All ranks must make the same calls. Returns whether the pass must
     /// overwrite the matrices' gradients, which it is never asked to if it has no clips.
-    bool open(const Stage& stage, bool hasClips);
-    void close(const Stage& stage, bool isLastPass);
+    bool open(const Block& block, bool hasClips);
+    void close(const Block& block, bool isLastMicroBatch);
 
     /// Waits for the sums. Summed over the ranks, the squares of the result's values are those of all
     /// gradients.
     at::Tensor finish();
 
-    void clear(const StageList& stages);
+    void clear(const BlockList& blocks);
 
 private:
     struct Reduction {
-        const Stage* stage;
+        const Block* block;
         at::Tensor wire;
         Collectives::Pending pending;
         size_t lane;
-        bool isLastPass;
+        bool isLastMicroBatch;
     };
 
     bool isSharded() const { return sharding_.zeroStage >= 2; }
-    at::Tensor bufferOf(const Stage& stage) const;
+    at::Tensor bufferOf(const Block& block) const;
     void settleOldest();
 
     const Sharding& sharding_;
@@ -51,7 +51,7 @@ private:
     size_t lane_ = 0;  ///< which of two is next
     /// By blocks, because one fp32 sum of millions of squares loses digits, and runs on one thread.
     at::Tensor blockNorms_;
-    std::vector<at::Tensor> blockNormsByStage_;
+    std::vector<at::Tensor> blockNormsByBlock_;
 };
 
 }  // namespace wavtune

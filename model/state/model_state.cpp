@@ -1,12 +1,12 @@
 #include "model/state/model_state.h"
 
 #include "core/base/activity.h"
-#include "core/run/checkpoint.h"
+#include "core/train/run/checkpoint.h"
 
 namespace wavtune {
 namespace {
 
-enum StateKind : size_t { kWeightsKind, kMeansKind, kMeanSquaresKind };
+enum StateKind : size_t { kWeightsKind, kExpAvgKind, kExpAvgSqKind };
 
 at::ScalarType wireTypeOf(const EngineSettings& settings) {
     if (!settings.reducesInHalf) {
@@ -20,7 +20,7 @@ at::ScalarType wireTypeOf(const EngineSettings& settings) {
 
 ModelState::ModelState(const Network& network, Backend& backend, Collectives& collectives,
                        const EngineSettings& settings, const fs::path& offloadFolder)
-    : sharding{network.stages(),
+    : sharding{network.blocks(),
                backend,
                collectives,
                settings.zeroStage,
@@ -28,37 +28,37 @@ ModelState::ModelState(const Network& network, Backend& backend, Collectives& co
                {settings.paramOffload, offloadFolder}},
       weights(sharding),
       gradients(sharding, wireTypeOf(settings)),
-      means(allocateSlices(sharding.sliceSizes(/*trainedOnly=*/true), sharding.optimizer, backend)),
-      meanSquares(allocateSlices(sharding.sliceSizes(/*trainedOnly=*/true), sharding.optimizer, backend)),
+      expAvg(allocateSlices(sharding.sliceSizes(/*trainedOnly=*/true), sharding.optimizer, backend)),
+      expAvgSq(allocateSlices(sharding.sliceSizes(/*trainedOnly=*/true), sharding.optimizer, backend)),
       lowRankScale_(network.config().lowRankScale),
       writer_(sharding, {{weights.slices(), "", true},
-                         {*means, kMeanSuffix, false},
-                         {*meanSquares, kMeanSquareSuffix, false}}) {}
+                         {*expAvg, kExpAvgSuffix, false},
+                         {*expAvgSq, kExpAvgSqSuffix, false}}) {}
 
 void ModelState::loadWeights(const InitialWeights& initial) {
     beginActivity("loading the weights");
     weights.finishPublishing();
-    for (const Stage* stage : sharding.stages) {
-        readSlice(sharding, *stage, weights.slices(), std::bind_front(&InitialWeights::read, &initial));
-        weights.publish(*stage, /*isHalfCopyFresh=*/false);
+    for (const Block* block : sharding.blocks) {
+        readSlice(sharding, *block, weights.slices(), std::bind_front(&InitialWeights::read, &initial));
+        weights.publish(*block, /*isHalfCopyFresh=*/false);
     }
     weights.finishPublishing();
 }
 
 void ModelState::loadMoments(const WeightStore& store) {
     beginActivity("loading the optimizer's state");
-    const auto load = [&](const Stage& stage, Slices& slices, const char* suffix) {
-        readSlice(sharding, stage, slices, [&](const TensorLayout& tensor, std::span<float> values) {
+    const auto load = [&](const Block& block, Slices& slices, const char* suffix) {
+        readSlice(sharding, block, slices, [&](const TensorLayout& tensor, std::span<float> values) {
             if (store.shapes().contains(tensor.name + suffix)) {
                 store.read(tensor.name + suffix, values);
             }
         });
-        slices.putBack(stage.index());
+        slices.putBack(block.index());
     };
-    for (const Stage* stage : sharding.stages) {
-        if (stage->trainable()) {
-            load(*stage, *means, kMeanSuffix);
-            load(*stage, *meanSquares, kMeanSquareSuffix);
+    for (const Block* block : sharding.blocks) {
+        if (block->trainable()) {
+            load(*block, *expAvg, kExpAvgSuffix);
+            load(*block, *expAvgSq, kExpAvgSqSuffix);
         }
     }
 }
@@ -80,7 +80,7 @@ void ModelState::saveUnmergedWeights(const fs::path& file) {
 
 void ModelState::saveMoments(const fs::path& file) {
     beginActivity("saving the optimizer's state");
-    writer_.write(file, {kMeansKind, kMeanSquaresKind});
+    writer_.write(file, {kExpAvgKind, kExpAvgSqKind});
 }
 
 }  // namespace wavtune

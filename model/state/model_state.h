@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/network/initial_weights.h"
+#include "core/speech/wav2vec2/initial_weights.h"
 #include "model/state/gradients.h"
 #include "model/state/state_files.h"
 #include "model/state/weights.h"
@@ -32,8 +32,8 @@ public:
     Weights weights;
     Gradients gradients;
     // Adam's moments.
-    const std::unique_ptr<Slices> means;
-    const std::unique_ptr<Slices> meanSquares;
+    const std::unique_ptr<Slices> expAvg;
+    const std::unique_ptr<Slices> expAvgSq;
 
 private:
     double lowRankScale_;

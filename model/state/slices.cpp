@@ -6,7 +6,7 @@
 #include <ATen/ATen.h>
 
 #include "core/base/scratch_file.h"
-#include "model/state/mover.h"
+#include "model/state/copy_stream.h"
 
 namespace wavtune {
 namespace {
@@ -15,8 +15,8 @@ class ResidentSlices : public Slices {
 public:
     explicit ResidentSlices(std::vector<at::Tensor> slices) : slices_(std::move(slices)) {}
 
-    at::Tensor take(size_t stage) override { return slices_[stage]; }
-    void clear(size_t stage) override { slices_[stage].zero_(); }
+    at::Tensor take(size_t block) override { return slices_[block]; }
+    void clear(size_t block) override { slices_[block].zero_(); }
 
 private:
     std::vector<at::Tensor> slices_;
@@ -38,7 +38,7 @@ void copyOnThisThread(const at::Tensor& target, const at::Tensor& source) {
 class OffloadedSlices : public Slices {
 public:
     OffloadedSlices(const std::vector<int64_t>& sizes, const Placement& placement, Backend& backend)
-        : sizes_(sizes), starts_(sizes.size()), isZero_(sizes.size(), true), mover_(backend.device()) {
+        : sizes_(sizes), starts_(sizes.size()), isZero_(sizes.size(), true), copyStream_(backend.device()) {
         std::exclusive_scan(sizes.begin(), sizes.end(), starts_.begin(), int64_t{0});
         const int64_t total = starts_.back() + sizes.back();
         const int64_t largest = std::ranges::max(sizes);
@@ -55,78 +55,78 @@ public:
         }
     }
 
-    void prefetch(size_t stage) override {
-        const bool isHere = find(stage) != nullptr;
-        if (lanes_[newer_].stage != stage) {
+    void prefetch(size_t block) override {
+        const bool isHere = find(block) != nullptr;
+        if (lanes_[newer_].block != block) {
             newer_ = 1 - newer_;
         }
         if (isHere) {
             return;
         }
         Lane& lane = lanes_[newer_];
-        lane.stage = stage;
-        if (!isZero_[stage]) {
-            lane.transfer = mover_.start([this, stage, slice = sliceIn(lane)] { read(stage, slice); });
+        lane.block = block;
+        if (!isZero_[block]) {
+            lane.transfer = copyStream_.start([this, block, slice = sliceIn(lane)] { read(block, slice); });
         }
     }
 
-    at::Tensor take(size_t stage) override {
-        if (find(stage) == nullptr) {
-            prefetch(stage);
+    at::Tensor take(size_t block) override {
+        if (find(block) == nullptr) {
+            prefetch(block);
         }
-        Lane& lane = *find(stage);
+        Lane& lane = *find(block);
         if (lane.transfer.valid()) {
             lane.transfer.get();
         }
-        return isZero_[stage] ? sliceIn(lane).zero_() : sliceIn(lane);
+        return isZero_[block] ? sliceIn(lane).zero_() : sliceIn(lane);
     }
 
-    void putBack(size_t stage) override {
-        Lane& lane = *find(stage);
-        isZero_[stage] = false;
-        lane.transfer = mover_.start([this, stage, slice = sliceIn(lane)] { write(stage, slice); });
+    void putBack(size_t block) override {
+        Lane& lane = *find(block);
+        isZero_[block] = false;
+        lane.transfer = copyStream_.start([this, block, slice = sliceIn(lane)] { write(block, slice); });
     }
 
-    void clear(size_t stage) override { isZero_[stage] = true; }
+    void clear(size_t block) override { isZero_[block] = true; }
 
 private:
     static constexpr int64_t kValueBytes = sizeof(float);
 
     struct Lane {
         at::Tensor memory;
-        std::optional<size_t> stage;
+        std::optional<size_t> block;
         std::future<void> transfer;  ///< the last one to or from `memory`
     };
 
-    Lane* find(size_t stage) {
-        const auto lane = std::ranges::find(lanes_, std::optional(stage), &Lane::stage);
+    Lane* find(size_t block) {
+        const auto lane = std::ranges::find(lanes_, std::optional(block), &Lane::block);
         return lane != lanes_.end() ? &*lane : nullptr;
     }
 
-    at::Tensor sliceIn(const Lane& lane) const { return lane.memory.narrow(0, 0, sizes_[*lane.stage]); }
+    at::Tensor sliceIn(const Lane& lane) const { return lane.memory.narrow(0, 0, sizes_[*lane.block]); }
 
     /// Where a slice rests in host memory, or passes through it on its way to a file.
-    at::Tensor hostSideOf(size_t stage, const at::Tensor& slice) const {
-        return onHost_.defined() ? onHost_.narrow(0, file_ ? 0 : starts_[stage], sizes_[stage]) : slice;
+    at::Tensor hostSideOf(size_t block, const at::Tensor& slice) const {
+        return onHost_.defined() ? onHost_.narrow(0, file_ ? 0 : starts_[block], sizes_[block]) : slice;
     }
 
-    void read(size_t stage, const at::Tensor& slice) const {
-        const at::Tensor hostSide = hostSideOf(stage, slice);
+    void read(size_t block, const at::Tensor& slice) const {
+        const at::Tensor hostSide = hostSideOf(block, slice);
         if (file_) {
-            file_->read(starts_[stage] * kValueBytes, bytesOf(hostSide));
+            file_->read(starts_[block] * kValueBytes, bytesOf(hostSide));
         }
         if (onHost_.defined()) {
             copyOnThisThread(slice, hostSide);
         }
     }
 
-    void write(size_t stage, const at::Tensor& slice) const {
-        const at::Tensor hostSide = hostSideOf(stage, slice);
+    void write(size_t block, const at::Tensor& slice) const {
+        const at::Tensor hostSide = hostSideOf(block, slice);
         if (onHost_.defined()) {
             copyOnThisThread(hostSide, slice);
         }
         if (file_) {
-            file_->write(starts_[stage] * kValueBytes, bytesOf(hostSide));
+            file_->write(starts_[block] * kValueBytes, bytesOf(hostSide));
         }
     }
 
@@ -137,7 +137,7 @@ private:
     std::optional<ScratchFile> file_;
     std::array<Lane, 2> lanes_;
     size_t newer_ = 0;
-    Mover mover_;  // Last, so that its copies end before their memory goes.
+    CopyStream copyStream_;  // Last, so that its copies end before their memory goes.
 };
 
 }  // namespace

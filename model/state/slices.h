@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/plan/engine_settings.h"
+#include "core/train/memory/engine_settings.h"
 #include "model/device/backend.h"
 
 namespace wavtune {
@@ -17,10 +17,10 @@ public:
     /// Starts bringing a slice to the device.
     virtual void prefetch(size_t /*stage*/) {}
     /// The slice, on the device.
-    virtual at::Tensor take(size_t stage) = 0;
+    virtual at::Tensor take(size_t block) = 0;
     /// Must follow a change to what take() gave.
     virtual void putBack(size_t /*stage*/) {}
-    virtual void clear(size_t stage) = 0;
+    virtual void clear(size_t block) = 0;
 };
 
 struct Placement {

@@ -10,24 +10,24 @@ namespace {
 /// Any other request is a kind's place times the number of stages, plus a stage's.
 constexpr int64_t kNoMoreRequests = -1;
 
-at::Tensor viewNamed(const Stage& stage, const std::string& name, const at::Tensor& buffer) {
-    const StageLayout& layout = stage.layout();
+at::Tensor viewNamed(const Block& block, const std::string& name, const at::Tensor& buffer) {
+    const BlockLayout& layout = block.layout();
     return viewOf(*std::ranges::find(layout.tensors, layout.prefix + name, &TensorLayout::name), buffer);
 }
 
 }  // namespace
 
-void readSlice(const Sharding& sharding, const Stage& stage, Slices& slices, const TensorReader& read) {
-    const int64_t start = sharding.ownStart(stage);
-    const int64_t end = start + sharding.sliceSize(stage);
-    std::vector<float> whole(sharding.wholeSize(stage));
-    for (const TensorLayout& tensor : stage.layout().tensors) {
+void readSlice(const Sharding& sharding, const Block& block, Slices& slices, const TensorReader& read) {
+    const int64_t start = sharding.ownStart(block);
+    const int64_t end = start + sharding.sliceSize(block);
+    std::vector<float> whole(sharding.wholeSize(block));
+    for (const TensorLayout& tensor : block.layout().tensors) {
         if (tensor.offset < end && tensor.offset + tensor.size() > start) {
             read(tensor, std::span(whole).subspan(tensor.offset, tensor.size()));
             noteProgress();
         }
     }
-    slices.take(stage.index()).copy_(at::from_blob(&whole[start], {end - start}));
+    slices.take(block.index()).copy_(at::from_blob(&whole[start], {end - start}));
 }
 
 void StateWriter::onLeader(const std::function<void()>& work) {
@@ -43,11 +43,11 @@ void StateWriter::onLeader(const std::function<void()>& work) {
 
 void StateWriter::write(const fs::path& file, const std::vector<size_t>& kinds) {
     std::vector<TensorToWrite> tensors;
-    for (const Stage* stage : sharding_.stages) {
+    for (const Block* block : sharding_.blocks) {
         for (const size_t kind : kinds) {
-            if (stage->trainable() || kinds_[kind].coversFrozenStages) {
-                listTensors(tensors, *stage, kinds_[kind].suffix,
-                            [this, kind, stage] { return fetch(kind, *stage); });
+            if (block->trainable() || kinds_[kind].coversFrozenBlocks) {
+                listTensors(tensors, *block, kinds_[kind].suffix,
+                            [this, kind, block] { return fetch(kind, *block); });
             }
         }
     }
@@ -57,23 +57,23 @@ void StateWriter::write(const fs::path& file, const std::vector<size_t>& kinds) 
 
 void StateWriter::writeMerged(const fs::path& file, size_t kind, double scale) {
     std::vector<TensorToWrite> tensors;
-    const Stage* lowRank = nullptr;
-    for (const Stage* stage : sharding_.stages) {
-        if (stage->layout().kind == StageKind::LowRank) {
-            lowRank = stage;
+    const Block* lowRank = nullptr;
+    for (const Block* block : sharding_.blocks) {
+        if (block->layout().kind == BlockKind::LowRank) {
+            lowRank = block;
             continue;
         }
-        listTensors(tensors, *stage, "",
-                    [this, kind, stage, scale, changes = std::exchange(lowRank, nullptr)] {
+        listTensors(tensors, *block, "",
+                    [this, kind, block, scale, changes = std::exchange(lowRank, nullptr)] {
                         if (changes == nullptr) {
-                            return fetch(kind, *stage);
+                            return fetch(kind, *block);
                         }
                         // Copies, as on a CPU these are the state itself, or buffers that the next fetch
                         // reuses.
                         const at::Tensor factors = fetch(kind, *changes).clone();
-                        at::Tensor weights = fetch(kind, *stage).clone();
+                        at::Tensor weights = fetch(kind, *block).clone();
                         for (const std::string matrix : kLayerMatrices) {
-                            viewNamed(*stage, matrix + ".weight", weights)
+                            viewNamed(*block, matrix + ".weight", weights)
                                 .addmm_(viewNamed(*changes, matrix + kLowRankUp, factors),
                                         viewNamed(*changes, matrix + kLowRankDown, factors), 1, scale);
                         }
@@ -84,9 +84,9 @@ void StateWriter::writeMerged(const fs::path& file, size_t kind, double scale) {
     onHost_.reset();
 }
 
-void StateWriter::listTensors(std::vector<TensorToWrite>& list, const Stage& stage, const std::string& suffix,
+void StateWriter::listTensors(std::vector<TensorToWrite>& list, const Block& block, const std::string& suffix,
                               const std::function<at::Tensor()>& values) {
-    for (const TensorLayout& tensor : stage.layout().tensors) {
+    for (const TensorLayout& tensor : block.layout().tensors) {
         list.push_back({tensor.name + suffix, tensor.shape, [this, &tensor, values] {
                             if (tensor.offset == 0) {
                                 onHost_.reset();
@@ -98,8 +98,8 @@ void StateWriter::listTensors(std::vector<TensorToWrite>& list, const Stage& sta
     }
 }
 
-at::Tensor StateWriter::fetch(size_t kind, const Stage& stage) {
-    const auto request = static_cast<int64_t>(kind * sharding_.stages.size() + stage.index());
+at::Tensor StateWriter::fetch(size_t kind, const Block& block) {
+    const auto request = static_cast<int64_t>(kind * sharding_.blocks.size() + block.index());
     return gather(sharding_.parts() > 1 ? agreeOn(request) : request).cpu();
 }
 
@@ -108,13 +108,13 @@ int64_t StateWriter::agreeOn(int64_t request) {
 }
 
 at::Tensor StateWriter::gather(int64_t request) {
-    const Stage& stage = *sharding_.stages[request % std::ssize(sharding_.stages)];
-    at::Tensor own = kinds_[request / std::ssize(sharding_.stages)].slices.take(stage.index());
+    const Block& block = *sharding_.blocks[request % std::ssize(sharding_.blocks)];
+    at::Tensor own = kinds_[request / std::ssize(sharding_.blocks)].slices.take(block.index());
     if (sharding_.parts() == 1) {
         return own;
     }
-    at::Tensor whole = own.new_empty({sharding_.wholeSize(stage)});
-    sharding_.collectives.finish(sharding_.collectives.startGather(whole, own));
+    at::Tensor whole = own.new_empty({sharding_.wholeSize(block)});
+    sharding_.collectives.finish(sharding_.collectives.startAllGather(whole, own));
     return whole;
 }
 

@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "core/weights/safetensors_writer.h"
+#include "core/speech/weights/safetensors_writer.h"
 #include "model/state/sharding.h"
 
 namespace wavtune {
@@ -11,7 +11,7 @@ namespace wavtune {
 using TensorReader = std::function<void(const TensorLayout&, std::span<float>)>;
 
 /// Fills this rank's slice of a stage, reading only the tensors that reach into it. The caller puts it back.
-void readSlice(const Sharding& sharding, const Stage& stage, Slices& slices, const TensorReader& read);
+void readSlice(const Sharding& sharding, const Block& block, Slices& slices, const TensorReader& read);
 
 /// Writes sharded state as safetensors, with whole tensors under their own names, so that any number of
 /// ranks can load it. No rank holds more than one stage of it at a time.
@@ -21,7 +21,7 @@ public:
     struct Kind {
         Slices& slices;
         std::string suffix;
-        bool coversFrozenStages;
+        bool coversFrozenBlocks;
     };
 
     StateWriter(const Sharding& sharding, std::vector<Kind> kinds)
@@ -40,9 +40,9 @@ private:
     /// The leader's `request`, on all ranks.
     int64_t agreeOn(int64_t request);
     at::Tensor gather(int64_t request);
-    at::Tensor fetch(size_t kind, const Stage& stage);
+    at::Tensor fetch(size_t kind, const Block& block);
     /// Adds a stage's tensors to `list`. Their values are asked for, all at once, when the first is written.
-    void listTensors(std::vector<TensorToWrite>& list, const Stage& stage, const std::string& suffix,
+    void listTensors(std::vector<TensorToWrite>& list, const Block& block, const std::string& suffix,
                      const std::function<at::Tensor()>& values);
 
     const Sharding& sharding_;

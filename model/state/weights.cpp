@@ -5,10 +5,10 @@
 namespace wavtune {
 namespace {
 
-void lendWeights(const Stage& stage, const at::Tensor& whole, const at::Tensor& half) {
-    lend(stage.weights(), whole);
-    if (stage.halfWeights().defined()) {
-        lend(stage.halfWeights(), half);
+void bindWeights(const Block& block, const at::Tensor& whole, const at::Tensor& half) {
+    bindStorage(block.weights(), whole);
+    if (block.halfWeights().defined()) {
+        bindStorage(block.halfWeights(), half);
     }
 }
 
@@ -16,15 +16,15 @@ void lendWeights(const Stage& stage, const at::Tensor& whole, const at::Tensor& 
 
 Weights::Weights(const Sharding& sharding) : sharding_(sharding) {
     // Large enough for each of `stages`.
-    const auto allocateFor = [&sharding](const StageList& stages) {
+    const auto allocateFor = [&sharding](const BlockList& blocks) {
         int64_t size = 0;
         int64_t halfSize = 0;
         at::TensorOptions halfOptions;
-        for (const Stage* stage : stages) {
-            size = std::max(size, sharding.wholeSize(*stage));
-            if (stage->halfWeights().defined()) {
-                halfSize = std::max(halfSize, sharding.wholeSize(*stage));
-                halfOptions = stage->halfWeights().options();
+        for (const Block* block : blocks) {
+            size = std::max(size, sharding.wholeSize(*block));
+            if (block->halfWeights().defined()) {
+                halfSize = std::max(halfSize, sharding.wholeSize(*block));
+                halfOptions = block->halfWeights().options();
             }
         }
         return Buffers{at::empty({size}, sharding.backend.device()),
@@ -33,25 +33,25 @@ Weights::Weights(const Sharding& sharding) : sharding_(sharding) {
     if (isSharded()) {
         slices_ =
             allocateSlices(sharding.sliceSizes(/*trainedOnly=*/false), sharding.weights, sharding.backend);
-        buffers_ = {allocateFor(sharding.stages), allocateFor(sharding.stages)};
+        buffers_ = {allocateFor(sharding.blocks), allocateFor(sharding.blocks)};
         return;
     }
     std::vector<at::Tensor> own;
-    for (const Stage* stage : sharding.stages) {
-        const Buffers& buffers = buffers_.emplace_back(allocateFor({stage}));
-        lendWeights(*stage, buffers.whole, buffers.half);
-        own.push_back(sharding.ownPartOf(buffers.whole, *stage));
+    for (const Block* block : sharding.blocks) {
+        const Buffers& buffers = buffers_.emplace_back(allocateFor({block}));
+        bindWeights(*block, buffers.whole, buffers.half);
+        own.push_back(sharding.ownPartOf(buffers.whole, *block));
     }
     slices_ = viewSlices(std::move(own));
 }
 
-at::Tensor Weights::ownHalfCopy(const Stage& stage) const {
-    return !isSharded() && stage.halfWeights().defined()
-               ? sharding_.ownPartOf(buffers_[stage.index()].half, stage)
+at::Tensor Weights::ownHalfCopy(const Block& block) const {
+    return !isSharded() && block.halfWeights().defined()
+               ? sharding_.ownPartOf(buffers_[block.index()].half, block)
                : at::Tensor();
 }
 
-void Weights::beginRoute(StageList route) {
+void Weights::beginRoute(BlockList route) {
     route_ = std::move(route);
     next_ = 0;
     if (isSharded()) {
@@ -68,9 +68,9 @@ void Weights::advance() {
         return;
     }
     if (place > 0) {
-        lendWeights(*route_[place - 1], {}, {});
+        bindWeights(*route_[place - 1], {}, {});
     }
-    lendWeights(*route_[place], buffers.whole, buffers.half);
+    bindWeights(*route_[place], buffers.whole, buffers.half);
     if (next_ < route_.size()) {
         prepare(next_);
     }
@@ -78,45 +78,46 @@ void Weights::advance() {
 
 void Weights::endRoute() {
     if (isSharded()) {
-        lendWeights(*route_.back(), {}, {});
+        bindWeights(*route_.back(), {}, {});
     }
 }
 
 // Three stages are under way at once: one computes, one is gathered, and one's slice leaves its offload.
 void Weights::prepare(size_t place) {
-    const Stage& stage = *route_[place];
-    const at::Tensor own = slices_->take(stage.index());
+    const Block& block = *route_[place];
+    const at::Tensor own = slices_->take(block.index());
     if (place + 1 < route_.size()) {
         slices_->prefetch(route_[place + 1]->index());
     }
-    startGather(stage, own, buffersAt(place), /*isHalfCopyFresh=*/false);
+    startAllGather(block, own, buffersAt(place), /*isHalfCopyFresh=*/false);
 }
 
-void Weights::startGather(const Stage& stage, const at::Tensor& own, Buffers& buffers, bool isHalfCopyFresh) {
+void Weights::startAllGather(const Block& block, const at::Tensor& own, Buffers& buffers,
+                             bool isHalfCopyFresh) {
     Collectives& group = sharding_.collectives;
     const auto gather = [&](const at::Tensor& buffer, const at::Tensor& part) {
         if (isSharded() || sharding_.parts() > 1) {
-            buffers.gather = group.startGather(buffer.narrow(0, 0, sharding_.wholeSize(stage)), part);
+            buffers.gather = group.startAllGather(buffer.narrow(0, 0, sharding_.wholeSize(block)), part);
         }
     };
-    if (!stage.halfWeights().defined()) {
+    if (!block.halfWeights().defined()) {
         gather(buffers.whole, own);
         return;
     }
-    const at::Tensor ownHalf = sharding_.ownPartOf(buffers.half, stage);
+    const at::Tensor ownHalf = sharding_.ownPartOf(buffers.half, block);
     if (!isHalfCopyFresh) {
         ownHalf.copy_(own);
     }
     // The biases and norms come last, so all or most are in the last rank's slice.
-    const auto tailIn = [&stage](const at::Tensor& slice, int64_t sliceStart) {
-        return slice.slice(0, std::max<int64_t>(0, stage.matrixSize() - sliceStart));
+    const auto tailIn = [&block](const at::Tensor& slice, int64_t sliceStart) {
+        return slice.slice(0, std::max<int64_t>(0, block.matrixSize() - sliceStart));
     };
-    if (const int64_t start = sharding_.ownStart(stage); isSharded()) {
-        tailIn(sharding_.ownPartOf(buffers.whole, stage), start).copy_(tailIn(own, start));
+    if (const int64_t start = sharding_.ownStart(block); isSharded()) {
+        tailIn(sharding_.ownPartOf(buffers.whole, block), start).copy_(tailIn(own, start));
     }
     gather(buffers.half, ownHalf);
-    const int64_t size = sharding_.sliceSize(stage);
-    for (int64_t root = stage.matrixSize() / size; sharding_.parts() > 1 && root < sharding_.parts();
+    const int64_t size = sharding_.sliceSize(block);
+    for (int64_t root = block.matrixSize() / size; sharding_.parts() > 1 && root < sharding_.parts();
          ++root) {
         const at::Tensor tail = tailIn(buffers.whole.narrow(0, root * size, size), root * size);
         std::ranges::move(group.startBroadcast(tail, static_cast<int>(root)),
@@ -130,18 +131,18 @@ void Weights::finishGather(Buffers& buffers) {
     }
 }
 
-void Weights::publish(const Stage& stage, bool isHalfCopyFresh) {
-    stage.forgetDerivedWeights();
+void Weights::publish(const Block& block, bool isHalfCopyFresh) {
+    block.forgetDerivedWeights();
     if (!isSharded()) {
-        startGather(stage, slices_->take(stage.index()), buffers_[stage.index()], isHalfCopyFresh);
+        startAllGather(block, slices_->take(block.index()), buffers_[block.index()], isHalfCopyFresh);
     }
-    slices_->putBack(stage.index());
+    slices_->putBack(block.index());
 }
 
-void Weights::gatherAgain(const Stage& stage) {
+void Weights::gatherAgain(const Block& block) {
     if (!isSharded()) {
-        finishGather(buffers_[stage.index()]);
-        publish(stage, /*isHalfCopyFresh=*/false);
+        finishGather(buffers_[block.index()]);
+        publish(block, /*isHalfCopyFresh=*/false);
     }
 }
 

@@ -16,19 +16,19 @@ public:
 
     Slices& slices() { return *slices_; }
     /// For the optimizer to refresh along with this rank's slice; undefined if no such copy is kept.
-    at::Tensor ownHalfCopy(const Stage& stage) const;
+    at::Tensor ownHalfCopy(const Block& block) const;
 
     /// Announces the stages that will be visited, in order. All ranks must follow the same route.
-    void beginRoute(StageList route);
+    void beginRoute(BlockList route);
     /// Makes the route's next stage ready to compute, at the cost of the one before.
     void advance();
     void endRoute();
 
     /// Follows a change to this rank's slice of a stage, on all ranks. Its all-gather goes on until a route
     /// reaches the stage, so it overlaps the next forward pass.
-    void publish(const Stage& stage, bool isHalfCopyFresh);
+    void publish(const Block& block, bool isHalfCopyFresh);
     /// Follows a stage's falling back to fp32, on all ranks.
-    void gatherAgain(const Stage& stage);
+    void gatherAgain(const Block& block);
     /// Waits for all that was published.
     void finishPublishing();
 
@@ -42,13 +42,13 @@ private:
     bool isSharded() const { return sharding_.zeroStage == 3; }
     Buffers& buffersAt(size_t place) { return buffers_[isSharded() ? place % 2 : route_[place]->index()]; }
     void prepare(size_t place);
-    void startGather(const Stage& stage, const at::Tensor& own, Buffers& buffers, bool isHalfCopyFresh);
+    void startAllGather(const Block& block, const at::Tensor& own, Buffers& buffers, bool isHalfCopyFresh);
     void finishGather(Buffers& buffers);
 
     const Sharding& sharding_;
     std::unique_ptr<Slices> slices_;
     std::vector<Buffers> buffers_;  ///< by stage, or the two that all share
-    StageList route_;
+    BlockList route_;
     size_t next_ = 0;
 };
 

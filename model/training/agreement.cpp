@@ -4,22 +4,22 @@
 #include <fmt/core.h>
 
 #include "core/base/activity.h"
-#include "core/base/wording.h"
-#include "core/plan/plan.h"
+#include "core/base/format.h"
+#include "core/train/memory/memory_plan.h"
 
 namespace wavtune {
 namespace {
 
-void recoverMemory(const Rank& rank, const StageWalk& walk, const Assignment& assignment) {
+void recoverMemory(const Rank& rank, const BlockWalk& walk, const Assignment& assignment) {
     const std::vector<int> isShort = rank.gather(std::vector<int>{walk.isOutOfMemory() ? 1 : 0});
     const auto shortRank = static_cast<size_t>(std::ranges::find(isShort, 1) - isShort.begin());
     const std::string name = fmt::format("{} ({})", shortRank, rank.job.devices[shortRank].label);
-    const Passes& passes = assignment.dealt[shortRank];
-    if (!makeRoom(assignment.settings, shortRank, passes, assignment.durations,
-                  assignment.recomputableStages)) {
+    const MicroBatches& microBatches = assignment.partitioned[shortRank];
+    if (!makeRoom(assignment.settings, shortRank, microBatches, assignment.durations,
+                  assignment.recomputableBlocks)) {
         double longest = 0;
-        for (const std::vector<int64_t>& pass : passes) {
-            longest = std::max(longest, secondsOf(pass, assignment.durations));
+        for (const std::vector<int64_t>& microBatch : microBatches) {
+            longest = std::max(longest, secondsOf(microBatch, assignment.durations));
         }
         throw std::runtime_error(fmt::format(
             "rank {} is out of memory with a single clip of {}; free the device, cut long clips (see "
@@ -33,25 +33,25 @@ void recoverMemory(const Rank& rank, const StageWalk& walk, const Assignment& as
     }
 }
 
-void recoverFromOverflow(const Rank& rank, const StageWalk& walk) {
+void recoverFromOverflow(const Rank& rank, const BlockWalk& walk) {
     std::vector<std::pair<size_t, std::string>> own;
     if (const auto overflow = walk.firstOverflow()) {
-        own.emplace_back(overflow->stage, overflow->clips);
+        own.emplace_back(overflow->block, overflow->clips);
     }
-    const auto [stage, clips] = std::ranges::min(rank.gather(own));
-    rank.settings.fp32Stages.push_back(static_cast<int64_t>(stage));
-    rank.network.stage(stage).fallBackToFp32();
-    rank.state.weights.gatherAgain(rank.network.stage(stage));
+    const auto [block, clips] = std::ranges::min(rank.gather(own));
+    rank.settings.fp32Blocks.push_back(static_cast<int64_t>(block));
+    rank.network.block(block).fallBackToFp32();
+    rank.state.weights.gatherAgain(rank.network.block(block));
     if (rank.leads()) {
         rank.events.warning(
             fmt::format("fp16 overflowed in {}, on {}. From now on that stage computes in fp32.",
-                        rank.network.stage(stage).layout().title, clips));
+                        rank.network.block(block).layout().title, clips));
     }
 }
 
 }  // namespace
 
-std::optional<std::vector<double>> agree(const Rank& rank, const StageWalk& walk,
+std::optional<std::vector<double>> agree(const Rank& rank, const BlockWalk& walk,
                                          const Assignment& assignment, std::vector<double> onHost,
                                          std::vector<at::Tensor> onDevice) {
     beginActivity("agreeing with the other ranks");

@@ -6,8 +6,8 @@
 
 #include "core/base/activity.h"
 #include "core/base/stop_signal.h"
-#include "core/data/usability.h"
-#include "core/job/classes.h"
+#include "core/data/clips/usability.h"
+#include "core/launch/job/classes.h"
 #include "model/training/agreement.h"
 
 namespace wavtune {
@@ -17,7 +17,7 @@ Evaluator::Evaluator(const Rank& rank, const std::vector<Clip>& clips)
       clips_(clips),
       cut_(cutIntoChunks(clips, rank.job.options, rank.network.config().hop())),
       durations_(durationsOf(cut_.sounds)),
-      clipsPerRound_(rank.job.options.integer("per_device_eval_batch_size") * rank.collectives.ranks()),
+      clipsPerRound_(rank.job.options.integer("per_device_eval_batch_size") * rank.collectives.worldSize()),
       settings_(rank.settings),
       loader_(cut_.sounds, rank.job.model, rank.loaderThreads()),
       decoder_(rank.job, rank.collectives.rank()) {}
@@ -25,8 +25,8 @@ Evaluator::Evaluator(const Rank& rank, const std::vector<Clip>& clips)
 Evaluator::Round Evaluator::request(int64_t firstClip) {
     std::vector<int64_t> clips(std::clamp<int64_t>(std::ssize(durations_) - firstClip, 0, clipsPerRound_));
     std::iota(clips.begin(), clips.end(), firstClip);
-    Round round{deal(clips, durations_, appetitesOf(settings_))};
-    round.own = loader_.request(round.dealt[rank_.collectives.rank()]);
+    Round round{partition(clips, durations_, capacitiesOf(settings_))};
+    round.own = loader_.request(round.partitioned[rank_.collectives.rank()]);
     return round;
 }
 
@@ -45,13 +45,13 @@ std::optional<std::vector<Prediction>> Evaluator::predict() {
     for (int64_t done = 0; done < clipCount;) {
         reportProgress(done);
         Round round = std::exchange(upcoming, request(done + clipsPerRound_));
-        StageWalk walk(rank_.state, rank_.network.stages());
+        BlockWalk walk(rank_.state, rank_.network.blocks());
         Harvest harvest;
-        for (PendingPass& pending : round.own) {
-            predictPass(pending, walk, harvest);
+        for (PendingMicroBatch& pending : round.own) {
+            predictMicroBatch(pending, walk, harvest);
         }
-        const auto stopRequests =
-            agree(rank_, walk, {round.dealt, durations_, settings_, 0}, {stopSignal() != 0 ? 1.0 : 0.0}, {});
+        const auto stopRequests = agree(rank_, walk, {round.partitioned, durations_, settings_, 0},
+                                        {stopSignal() != 0 ? 1.0 : 0.0}, {});
         if (!stopRequests) {
             upcoming = request(done);
             continue;
@@ -75,7 +75,7 @@ std::optional<std::vector<Prediction>> Evaluator::predict() {
     return predictions;
 }
 
-void Evaluator::predictPass(PendingPass& pending, StageWalk& walk, Harvest& harvest) {
+void Evaluator::predictMicroBatch(PendingMicroBatch& pending, BlockWalk& walk, Harvest& harvest) {
     const bool classifies = rank_.network.config().classifies();
     std::vector<LoadedClip> clips;
     for (std::future<LoadedClip>& future : pending) {
@@ -99,22 +99,22 @@ void Evaluator::predictPass(PendingPass& pending, StageWalk& walk, Harvest& harv
             clips.push_back(std::move(clip));
         }
     }
-    const Pass pass = rank_.pack(clips, cut_.sounds, std::nullopt, walk);
-    if (const Boundary output = walk.forward(pass); !output.empty()) {
+    const MicroBatch microBatch = rank_.pack(clips, cut_.sounds, std::nullopt, walk);
+    if (const Boundary output = walk.forward(microBatch); !output.empty()) {
         walk.compute([&] {
-            classifies ? classify(clips, output, harvest) : transcribe(clips, pass, output, harvest);
+            classifies ? classify(clips, output, harvest) : transcribe(clips, microBatch, output, harvest);
         });
     }
 }
 
-void Evaluator::transcribe(const std::vector<LoadedClip>& clips, const Pass& pass, const Boundary& output,
-                           Harvest& harvest) {
+void Evaluator::transcribe(const std::vector<LoadedClip>& clips, const MicroBatch& microBatch,
+                           const Boundary& output, Harvest& harvest) {
     // In one copy, so that the host waits once.
     const at::Tensor onHost = at::cat({output[kClipLosses], output[kLogits].log_softmax(1).flatten()}).cpu();
     const std::span<const float> losses(onHost.const_data_ptr<float>(), clips.size());
     const float* logProbs = losses.data() + losses.size();
     for (size_t i = 0; i < clips.size(); ++i) {
-        const std::span<const float> values(logProbs, pass.frames[i] * output[kLogits].size(1));
+        const std::span<const float> values(logProbs, microBatch.frames[i] * output[kLogits].size(1));
         logProbs += values.size();
         const Chunk& chunk = cut_.chunks[clips[i].index];
         if (!chunk.isWhole()) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/job/job_decoding.h"
+#include "core/launch/job/job_decoding.h"
 #include "model/training/rank.h"
 
 namespace wavtune {
@@ -41,8 +41,8 @@ private:
 
     /// Every rank takes about one batch of a round's clips.
     struct Round {
-        std::vector<Passes> dealt;
-        std::vector<PendingPass> own;
+        std::vector<MicroBatches> partitioned;
+        std::vector<PendingMicroBatch> own;
     };
 
     struct Harvest {
@@ -52,9 +52,9 @@ private:
     };
 
     Round request(int64_t firstClip);
-    void predictPass(PendingPass& pending, StageWalk& walk, Harvest& harvest);
-    void transcribe(const std::vector<LoadedClip>& clips, const Pass& pass, const Boundary& output,
-                    Harvest& harvest);
+    void predictMicroBatch(PendingMicroBatch& pending, BlockWalk& walk, Harvest& harvest);
+    void transcribe(const std::vector<LoadedClip>& clips, const MicroBatch& microBatch,
+                    const Boundary& output, Harvest& harvest);
     void classify(const std::vector<LoadedClip>& clips, const Boundary& output, Harvest& harvest) const;
     /// `own` are this rank's of the round. A collective, if the round has any.
     void joinChunks(int64_t firstOfRound, const std::vector<HeardChunk>& own, Harvest& all);

@@ -7,7 +7,7 @@ namespace {
 
 /// From the files, since a rank may hold only a slice of the weights.
 uint64_t encoderKeyOf(const Rank& rank) {
-    const Stage& encoder = rank.network.stage(0);
+    const Block& encoder = rank.network.block(0);
     const InitialWeights weights = rank.job.initialWeights();
     uint64_t key = RandomKey(static_cast<int64_t>(encoder.computeType()))
                        .with(static_cast<int64_t>(rank.network.config().convActivation))
@@ -26,18 +26,18 @@ uint64_t encoderKeyOf(const Rank& rank) {
 FeatureKeeper::FeatureKeeper(const Rank& rank, int64_t totalSteps, int64_t updatesPerEpoch)
     : rank_(rank), lastUsefulStep_((totalSteps - 1) / updatesPerEpoch * updatesPerEpoch) {
     const int64_t budget = rank.job.featureCacheBytes;
-    if (budget > 0 && lastUsefulStep_ > 0 && !rank.network.stage(0).trainable()) {
+    if (budget > 0 && lastUsefulStep_ > 0 && !rank.network.block(0).trainable()) {
         cache_.emplace(rank.job.folder().featureCache(), encoderKeyOf(rank), budget,
-                       rank.collectives.ranks());
+                       rank.collectives.worldSize());
     }
 }
 
 const FeatureCache* FeatureKeeper::cache() const {
     // An encoder that has overflowed in fp16 no longer gives what is stored.
-    return cache_ && std::ranges::count(rank_.settings.fp32Stages, 0) == 0 ? &*cache_ : nullptr;
+    return cache_ && std::ranges::count(rank_.settings.fp32Blocks, 0) == 0 ? &*cache_ : nullptr;
 }
 
-void FeatureKeeper::collect(const std::vector<LoadedClip>& clips, const Pass& pass,
+void FeatureKeeper::collect(const std::vector<LoadedClip>& clips, const MicroBatch& microBatch,
                             const at::Tensor& features, int64_t step) {
     const auto isNew = [](const LoadedClip& clip) {
         return !clip.cacheName.empty() && clip.features.empty();
@@ -45,7 +45,7 @@ void FeatureKeeper::collect(const std::vector<LoadedClip>& clips, const Pass& pa
     if (!cache_ || cache_->isFull() || step > lastUsefulStep_ || std::ranges::none_of(clips, isNew)) {
         return;
     }
-    const std::vector<at::Tensor> byClip = download(features).split_with_sizes(pass.frames);
+    const std::vector<at::Tensor> byClip = download(features).split_with_sizes(microBatch.frames);
     for (size_t i = 0; i < clips.size(); ++i) {
         if (isNew(clips[i])) {
             collected_.push_back({clips[i].cacheName, byClip[i]});

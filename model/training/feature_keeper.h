@@ -2,8 +2,8 @@
 
 #include <future>
 
-#include "core/batching/feature_cache.h"
-#include "core/job/schedule.h"
+#include "core/train/batching/feature_cache.h"
+#include "core/train/schedule/step_schedule.h"
 #include "model/training/rank.h"
 
 namespace wavtune {
@@ -17,8 +17,8 @@ public:
     const FeatureCache* cache() const;
 
     /// Takes note of a pass's features, [total frames, channels], without waiting for the device.
-    void collect(const std::vector<LoadedClip>& clips, const Pass& pass, const at::Tensor& features,
-                 int64_t step);
+    void collect(const std::vector<LoadedClip>& clips, const MicroBatch& microBatch,
+                 const at::Tensor& features, int64_t step);
     /// Ends an attempt at an update. Its agreement has waited for the device, so the copies are whole.
     void endAttempt(bool hasSucceeded);
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "core/data/problem.h"
-#include "core/data/usability.h"
+#include "core/data/clips/problem.h"
+#include "core/data/clips/usability.h"
 
 namespace wavtune {
 
@@ -16,18 +16,20 @@ int64_t Rank::loaderThreads() const {
     return backend.device().is_cpu() ? 1 : std::clamp<int64_t>(cores - 1, 1, 6);
 }
 
-Pass Rank::pack(const std::vector<LoadedClip>& clips, const std::vector<Clip>& rows,
-                std::optional<RandomKey> updateKey, StageWalk& walk) const {
+MicroBatch Rank::pack(const std::vector<LoadedClip>& clips, const std::vector<Clip>& rows,
+                      std::optional<RandomKey> updateKey, BlockWalk& walk) const {
     constexpr size_t kNamedClips = 4;
-    Pass pass;
-    walk.compute([&] { pass = Pass(clips, network.config(), network.device(), meanLoss(), updateKey); });
+    MicroBatch microBatch;
+    walk.compute(
+        [&] { microBatch = MicroBatch(clips, network.config(), network.device(), meanLoss(), updateKey); });
     for (size_t i = 0; i < std::min(clips.size(), kNamedClips); ++i) {
-        pass.description += (i > 0 ? ", " : "") + fs::path(rows[clips[i].index].audio).filename().string();
+        microBatch.description +=
+            (i > 0 ? ", " : "") + fs::path(rows[clips[i].index].audio).filename().string();
     }
     if (clips.size() > kNamedClips) {
-        pass.description += fmt::format(" and {} more", clips.size() - kNamedClips);
+        microBatch.description += fmt::format(" and {} more", clips.size() - kNamedClips);
     }
-    return pass;
+    return microBatch;
 }
 
 void Rank::nameUnusable(const std::vector<Problem>& own, std::set<std::string>& named) const {

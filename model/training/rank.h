@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "core/batching/deal.h"
-#include "core/job/job.h"
-#include "core/run/event_log.h"
-#include "model/engine/stage_walk.h"
+#include "core/launch/job/job.h"
+#include "core/train/batching/partition.h"
+#include "core/train/run/event_log.h"
+#include "model/engine/block_walk.h"
 
 namespace wavtune {
 
@@ -26,8 +26,8 @@ struct Rank {
     int64_t loaderThreads() const;
 
     /// `rows` are what the clips' indices refer to. The pass is empty if memory runs out.
-    Pass pack(const std::vector<LoadedClip>& clips, const std::vector<Clip>& rows,
-              std::optional<RandomKey> updateKey, StageWalk& walk) const;
+    MicroBatch pack(const std::vector<LoadedClip>& clips, const std::vector<Clip>& rows,
+                    std::optional<RandomKey> updateKey, BlockWalk& walk) const;
 
     /// Has the leader name every rank's clips that turned out unusable, except those in `named`, which grows.
     /// A collective.

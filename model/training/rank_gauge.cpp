@@ -1,7 +1,7 @@
 #include "model/training/rank_gauge.h"
 
-#include "core/job/schedule.h"
-#include "core/plan/footprint.h"
+#include "core/train/memory/footprint.h"
+#include "core/train/schedule/step_schedule.h"
 
 namespace wavtune {
 namespace {
@@ -13,7 +13,7 @@ enum Figure : size_t { kPeak, kLimit, kComputeSeconds, kCommunicationSeconds, kD
 RankGauge::RankGauge(const Rank& rank) : rank_(rank) {
     const bool onGpu = !rank.backend.device().is_cpu();
     const StateBytes state = Footprint(rank.network.config(), trainedPartOf(rank.job.options, true), onGpu)
-                                 .state(rank.settings, rank.collectives.ranks());
+                                 .state(rank.settings, rank.collectives.worldSize());
     own_.weights = state.weights;
     own_.gradients = state.gradients;
     own_.optimizer = state.optimizer + (onGpu ? 0 : state.inHostMemory);
@@ -28,7 +28,7 @@ void RankGauge::beginUpdate() {
 }
 
 std::vector<double> RankGauge::read() {
-    std::vector<double> figures(kFigureCount * rank_.collectives.ranks());
+    std::vector<double> figures(kFigureCount * rank_.collectives.worldSize());
     const std::span own = std::span(figures).subspan(kFigureCount * rank_.collectives.rank());
     own_.peak = std::max(own_.peak, rank_.backend.takePeakBytes());
     own[kPeak] = static_cast<double>(own_.peak);
@@ -40,7 +40,7 @@ std::vector<double> RankGauge::read() {
 }
 
 std::vector<MemoryEvent> RankGauge::endUpdate(int64_t step, const std::vector<double>& gathered) {
-    std::vector<MemoryEvent> events(rank_.collectives.ranks(), own_);
+    std::vector<MemoryEvent> events(rank_.collectives.worldSize(), own_);
     for (size_t rank = 0; rank < events.size(); ++rank) {
         const std::span figures = std::span(gathered).subspan(kFigureCount * rank);
         MemoryEvent& event = events[rank];

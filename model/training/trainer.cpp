@@ -2,8 +2,8 @@
 
 #include "core/base/activity.h"
 #include "core/base/stopwatch.h"
-#include "core/job/hf_checkpoint.h"
-#include "core/job/run_recorder.h"
+#include "core/launch/prepare/hf_checkpoint.h"
+#include "core/launch/results/run_recorder.h"
 #include "model/engine/kernel_choice.h"
 #include "model/engine/kernel_ranges.h"
 #include "model/kernels/reference/reference.h"
@@ -62,10 +62,10 @@ private:
     /// Saves come before evaluations, here and at the end, so that a failing evaluation loses no training.
     Ending train() {
         const TrainingState& start = rank_.job.state;
-        const Schedule& schedule = updater_->schedule();
+        const StepSchedule& schedule = updater_->schedule();
         // A CPU has no limit to run into, unless it is given one.
         if (!rank_.backend.device().is_cpu() || rank_.job.options.has("memory_limit")) {
-            updater_->rehearse();
+            updater_->dryRun();
         }
         for (int64_t step = start.step; step < schedule.totalSteps();) {
             if (schedule.evaluatesAt(step) && !evaluate()) {

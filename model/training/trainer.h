@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/job/job.h"
+#include "core/launch/job/job.h"
 
 namespace wavtune {
 

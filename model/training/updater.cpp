@@ -6,8 +6,8 @@
 
 #include "core/base/activity.h"
 #include "core/base/stop_signal.h"
-#include "core/data/usability.h"
-#include "core/job/classes.h"
+#include "core/data/clips/usability.h"
+#include "core/launch/job/classes.h"
 #include "model/training/agreement.h"
 
 namespace wavtune {
@@ -30,16 +30,17 @@ Updater::Updater(const Rank& rank)
       loader_(rank.job.train, rank.job.model, rank.loaderThreads(),
               Augmentation(rank.job.options, rank.job.noises)) {}
 
-void Updater::rehearse() {
-    const StageList stages = rank_.network.stages();
+void Updater::dryRun() {
+    const BlockList blocks = rank_.network.blocks();
     for (bool fits = false; !fits;) {
-        std::vector<Passes> dealt;
-        for (const double passSeconds : rank_.settings.passSeconds) {
-            dealt.push_back({costliestPass(durations_, passSeconds)});
+        std::vector<MicroBatches> partitioned;
+        for (const double microBatchSeconds : rank_.settings.microBatchSeconds) {
+            partitioned.push_back({costliestMicroBatch(durations_, microBatchSeconds)});
         }
         const RandomKey key = rank_.job.key().named("rehearsal");
-        fits = attempt(request(std::move(dealt), key, 0), stages, key, 1, /*isHeadOnly=*/false).has_value();
-        rank_.state.gradients.clear(stages);
+        fits = attempt(request(std::move(partitioned), key, 0), blocks, key, 1, /*isHeadOnly=*/false)
+                   .has_value();
+        rank_.state.gradients.clear(blocks);
     }
 }
 
@@ -47,18 +48,18 @@ UpdateResult Updater::update(int64_t step) {
     const Stopwatch stopwatch;
     gauge_.beginUpdate();
     const RandomKey updateKey = rank_.job.key().with(step);
-    const StageList stages = rank_.network.stagesOf(updateKey);
+    const BlockList blocks = rank_.network.blocksOf(updateKey);
     // As in HF and DeepSpeed, an update that overflowed does not advance the learning rate.
     const double learningRate = schedule_.learningRate(step - lossScale_.skippedUpdates);
     const bool isHeadOnly = schedule_.trainsOnlyHeadAt(step);
-    const StageList learning = isHeadOnly ? StageList{stages.back()} : stages;
+    const BlockList learning = isHeadOnly ? BlockList{blocks.back()} : blocks;
     Work work = prefetched_ ? std::move(*prefetched_) : requestUpdate(step);
     // No weight changes before an attempt has succeeded on all ranks.
     while (true) {
         prefetched_ = requestUpdate(step + 1);
         const double scale = scalesLoss() ? lossScale_.value : 0;
         const double factor = lossFactor(work);
-        const std::optional<Totals> totals = attempt(std::move(work), stages, updateKey, factor, isHeadOnly);
+        const std::optional<Totals> totals = attempt(std::move(work), blocks, updateKey, factor, isHeadOnly);
         const bool overflowed = totals && std::isfinite(totals->loss) && !std::isfinite(totals->gradientNorm);
         if (!totals || (scalesLoss() && lossScale_.observe(overflowed))) {
             rank_.state.gradients.clear(learning);
@@ -89,29 +90,29 @@ UpdateResult Updater::update(int64_t step) {
     }
 }
 
-Updater::Work Updater::request(std::vector<Passes> dealt, RandomKey updateKey, int64_t step) {
-    std::vector<PendingPass> own =
-        loader_.request(dealt[rank_.collectives.rank()], updateKey, step > 0 ? features_.cache() : nullptr);
-    return {std::move(dealt), std::move(own), step};
+Updater::Work Updater::request(std::vector<MicroBatches> partitioned, RandomKey updateKey, int64_t step) {
+    std::vector<PendingMicroBatch> own = loader_.request(partitioned[rank_.collectives.rank()], updateKey,
+                                                         step > 0 ? features_.cache() : nullptr);
+    return {std::move(partitioned), std::move(own), step};
 }
 
 Updater::Work Updater::requestUpdate(int64_t step) {
-    return request(deal(sampler_.clipsOf(step), durations_, appetitesOf(rank_.settings)),
+    return request(partition(sampler_.clipsOf(step), durations_, capacitiesOf(rank_.settings)),
                    rank_.job.key().with(step), step);
 }
 
 double Updater::lossFactor(const Work& work) const {
     size_t clips = 0;
-    for (const Passes& passes : work.dealt) {
-        for (const std::vector<int64_t>& pass : passes) {
-            clips += pass.size();
+    for (const MicroBatches& microBatches : work.partitioned) {
+        for (const std::vector<int64_t>& microBatch : microBatches) {
+            clips += microBatch.size();
         }
     }
     // The scale is that of the mean over the clips, so that it need not change with their number.
     return scalesLoss() ? lossScale_.value / static_cast<double>(clips) : 1;
 }
 
-std::vector<LoadedClip> Updater::awaitUsable(PendingPass& pending) {
+std::vector<LoadedClip> Updater::awaitUsable(PendingMicroBatch& pending) {
     const ModelConfig& config = rank_.network.config();
     std::vector<LoadedClip> usable;
     for (std::future<LoadedClip>& future : pending) {
@@ -136,23 +137,23 @@ std::vector<LoadedClip> Updater::awaitUsable(PendingPass& pending) {
     return usable;
 }
 
-std::optional<Updater::Totals> Updater::attempt(Work work, const StageList& stages, RandomKey updateKey,
+std::optional<Updater::Totals> Updater::attempt(Work work, const BlockList& blocks, RandomKey updateKey,
                                                 double factor, bool isHeadOnly) {
-    const StageList all = rank_.network.stages();
-    const size_t firstTrained = (*std::ranges::find_if(all, &Stage::trainable))->index();
-    StageWalk walk(rank_.state, stages, isHeadOnly, work.step > 0 ? profile_.get() : nullptr);
+    const BlockList all = rank_.network.blocks();
+    const size_t firstTrained = (*std::ranges::find_if(all, &Block::trainable))->index();
+    BlockWalk walk(rank_.state, blocks, isHeadOnly, work.step > 0 ? profile_.get() : nullptr);
     const bool hasFrames = !rank_.network.config().classifies();
     Totals own;
     unusable_.clear();
     // Loss and blank frames stay on the device until the agreement, so that the host does not wait for it.
     const at::Tensor sums = at::zeros({2}, at::device(rank_.network.device()).dtype(at::kDouble));
-    for (PendingPass& pending : work.own) {
+    for (PendingMicroBatch& pending : work.own) {
         const std::vector<LoadedClip> clips = awaitUsable(pending);
-        const Pass pass = rank_.pack(clips, rank_.job.train, updateKey, walk);
+        const MicroBatch microBatch = rank_.pack(clips, rank_.job.train, updateKey, walk);
         const Boundary output = walk.forwardAndBack(
-            pass, firstTrained + rank_.settings.recomputedStages, factor,
+            microBatch, firstTrained + rank_.settings.recomputedBlocks, factor,
             /*isLastPass=*/&pending == &work.own.back(),
-            [&](const at::Tensor& features) { features_.collect(clips, pass, features, work.step); });
+            [&](const at::Tensor& features) { features_.collect(clips, microBatch, features, work.step); });
         if (!output.empty()) {
             walk.compute([&] {
                 sums[0].add_(output[kClipLosses].sum(at::kDouble));
@@ -160,8 +161,9 @@ std::optional<Updater::Totals> Updater::attempt(Work work, const StageList& stag
                     sums[1].add_(output[kLogits].argmax(1).eq(rank_.job.model.vocabulary.blank()).sum());
                 }
             });
-            own.clips += static_cast<double>(pass.frames.size());
-            own.samples += static_cast<double>(std::reduce(pass.samples.begin(), pass.samples.end()));
+            own.clips += static_cast<double>(microBatch.frames.size());
+            own.samples +=
+                static_cast<double>(std::reduce(microBatch.samples.begin(), microBatch.samples.end()));
             own.frames += hasFrames ? static_cast<double>(output[kLogits].size(0)) : 0;
         }
     }
@@ -176,10 +178,10 @@ std::optional<Updater::Totals> Updater::attempt(Work work, const StageList& stag
                                    isSaveRequested_ ? 1.0 : 0.0};
     const auto counts = std::ssize(numbers);
     std::ranges::copy(gauge_.read(), std::back_inserter(numbers));
-    const auto agreed = agree(
-        rank_, walk,
-        {work.dealt, durations_, rank_.settings, std::ssize(all) - 1 - static_cast<int64_t>(firstTrained)},
-        std::move(numbers), {sums[0], sums[1], squares});
+    const auto agreed = agree(rank_, walk,
+                              {work.partitioned, durations_, rank_.settings,
+                               std::ssize(all) - 1 - static_cast<int64_t>(firstTrained)},
+                              std::move(numbers), {sums[0], sums[1], squares});
     features_.endAttempt(agreed.has_value());
     if (!agreed) {
         return std::nullopt;

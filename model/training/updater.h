@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/job/schedule.h"
+#include "core/train/schedule/step_schedule.h"
 #include "model/engine/adamw.h"
 #include "model/training/feature_keeper.h"
 #include "model/training/rank_gauge.h"
@@ -22,18 +22,18 @@ public:
     explicit Updater(const Rank& rank);
 
     /// Walks the pass that needs the most memory, and changes no weight, so that a wrong plan shows at once.
-    void rehearse();
+    void dryRun();
 
     UpdateResult update(int64_t step);
 
-    const Schedule& schedule() const { return schedule_; }
+    const StepSchedule& schedule() const { return schedule_; }
     const AdamW& optimizer() const { return optimizer_; }
     const LossScale& lossScale() const { return lossScale_; }
 
 private:
     struct Work {
-        std::vector<Passes> dealt;  ///< by rank
-        std::vector<PendingPass> own;
+        std::vector<MicroBatches> partitioned;  ///< by rank
+        std::vector<PendingMicroBatch> own;
         int64_t step = 0;  ///< 0 in the rehearsal
     };
 
@@ -51,11 +51,11 @@ private:
         std::vector<double> gauges;
     };
 
-    Work request(std::vector<Passes> dealt, RandomKey updateKey, int64_t step);
+    Work request(std::vector<MicroBatches> partitioned, RandomKey updateKey, int64_t step);
     Work requestUpdate(int64_t step);
-    std::vector<LoadedClip> awaitUsable(PendingPass& pending);
+    std::vector<LoadedClip> awaitUsable(PendingMicroBatch& pending);
     /// Leaves the gradients in the state. Empty if the work must be done again, with the new settings.
-    std::optional<Totals> attempt(Work work, const StageList& stages, RandomKey updateKey, double factor,
+    std::optional<Totals> attempt(Work work, const BlockList& blocks, RandomKey updateKey, double factor,
                                   bool isHeadOnly);
     /// What the loss is multiplied by on its way back.
     double lossFactor(const Work& work) const;
@@ -65,7 +65,7 @@ private:
     std::vector<double> durations_;  ///< the most that each clip can last, once augmented
     std::vector<float> classWeights_;
     Sampler sampler_;
-    Schedule schedule_;
+    StepSchedule schedule_;
     std::unique_ptr<Profile> profile_;  ///< null unless it is asked for
     AdamW optimizer_;
     LossScale lossScale_;

@@ -5,7 +5,7 @@
 #include "core/base/activity.h"
 #include "core/base/error.h"
 #include "core/base/stop_signal.h"
-#include "core/launch/worker_link.h"
+#include "core/launch/workers/worker_link.h"
 #include "model/distributed/collectives.h"
 #include "model/doctor/collective_checks.h"
 #include "model/doctor/kernel_checks.h"
@@ -54,12 +54,12 @@ void joinRanks(std::optional<Collectives>& collectives, Backend& backend, const 
 }
 
 /// False if the ranks have stopped on request.
-bool runErrand(Errand errand, const WorkerLink& link, Backend& backend, Collectives& collectives) {
-    if (errand == Errand::CarryOutJob) {
+bool runMode(WorkerMode mode, const WorkerLink& link, Backend& backend, Collectives& collectives) {
+    if (mode == WorkerMode::RunJob) {
         beginActivity("reading the job");
         return carryOut(link.receiveJob(), backend, collectives);
     }
-    const bool isThorough = errand == Errand::CheckCollectives;
+    const bool isThorough = mode == WorkerMode::CheckCollectives;
     CollectiveFindings findings = examineCollectives(collectives, backend.device(), isThorough);
     if (isThorough) {
         std::ranges::move(examineKernels(backend, collectives), std::back_inserter(findings.checks));
@@ -84,7 +84,7 @@ int runWorker() {
         backend = setup.gpu >= 0 ? openCudaBackend(setup.gpu) : openCpuBackend(setup.coreSharers);
         joinRanks(collectives, *backend, setup);
         link.reportJoined();
-        const bool finished = runErrand(setup.errand, link, *backend, *collectives);
+        const bool finished = runMode(setup.mode, link, *backend, *collectives);
         beginActivity("leaving the other ranks");
         collectives.reset();
         std::set_terminate(std::abort);

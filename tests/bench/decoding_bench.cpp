@@ -9,7 +9,7 @@
 #include <fmt/core.h>
 
 #include "core/base/temporary_folder.h"
-#include "core/batching/clip_loader.h"
+#include "core/train/batching/clip_loader.h"
 
 namespace wavtune {
 namespace {
@@ -23,7 +23,7 @@ void measureDecoding(const fs::path& folder) {
     files.resize(std::min(files.size(), kMostClips));
     std::vector<Clip> clips(files.size());
     std::ranges::transform(files, clips.begin(), [](const fs::path& file) { return Clip{.audio = file}; });
-    Passes all = {std::vector<int64_t>(clips.size())};
+    MicroBatches all = {std::vector<int64_t>(clips.size())};
     std::iota(all[0].begin(), all[0].end(), 0);
 
     const ModelDescription model{.config = {{"model_type", "wav2vec2"}}};
@@ -35,7 +35,7 @@ void measureDecoding(const fs::path& folder) {
     for (int round = 0; round < kRounds; ++round) {
         audioSeconds = 0;
         const std::clock_t start = std::clock();
-        std::vector<PendingPass> passes = loader.request(all, RandomKey(), &cache);
+        std::vector<PendingMicroBatch> passes = loader.request(all, RandomKey(), &cache);
         for (std::future<LoadedClip>& pending : passes[0]) {
             const LoadedClip clip = pending.get();
             if (!clip.failure.empty()) {

@@ -11,9 +11,9 @@
 
 #include "core/base/random.h"
 #include "core/base/stopwatch.h"
-#include "core/review/clip_query.h"
-#include "core/run/event_log.h"
-#include "core/run/predictions.h"
+#include "core/eval/review/clip_query.h"
+#include "core/train/run/event_log.h"
+#include "core/train/run/predictions.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 #include "tests/ui/window_driver.h"

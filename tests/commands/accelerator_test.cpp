@@ -1,6 +1,6 @@
 #include <QRegularExpression>
 
-#include "core/plan/plan.h"
+#include "core/train/memory/memory_plan.h"
 #include "tests/commands/streams/simulated_cards.h"
 #include "tests/commands/workbench.h"
 
@@ -89,7 +89,7 @@ private slots:
                               Json::parse(options.toStdString()));
         Arguments planning = commandLine("plan", run);
         planning.emplace_back("--json");
-        const Plan plan = Json::parse(runWavtune(planning).out);
+        const MemoryPlan plan = Json::parse(runWavtune(planning).out);
         train(run);
         // The first update's peak includes the rehearsal; the second is an ordinary one, of unequal clips.
         const std::vector<MemoryEvent> memory = eventsOf<MemoryEvent>(bench_ / name);

@@ -1,4 +1,4 @@
-#include "core/run/predictions.h"
+#include "core/train/run/predictions.h"
 #include "tests/commands/workbench.h"
 
 namespace wavtune::test {

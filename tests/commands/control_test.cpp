@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
-#include "core/queue/run_queue.h"
-#include "core/run/known_runs.h"
+#include "core/launch/queue/run_queue.h"
+#include "core/train/run/known_runs.h"
 #include "tests/commands/workbench.h"
 #include "tests/support/scoped_environment.h"
 

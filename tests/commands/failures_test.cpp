@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "core/run/checkpoint.h"
+#include "core/train/run/checkpoint.h"
 #include "tests/commands/workbench.h"
 
 namespace wavtune::test {

@@ -1,7 +1,8 @@
-#include "core/batching/sampler.h"
-#include "core/data/dataset.h"
-#include "core/job/job.h"
-#include "core/run/predictions.h"
+#include "core/data/clips/dataset.h"
+#include "core/data/sources/read_dataset.h"
+#include "core/launch/job/job.h"
+#include "core/train/batching/sampler.h"
+#include "core/train/run/predictions.h"
 #include "tests/commands/workbench.h"
 #include "tests/support/hf_clips.h"
 

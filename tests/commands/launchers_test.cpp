@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "core/launch/worker_setup.h"
+#include "core/launch/workers/worker_setup.h"
 #include "tests/commands/workbench.h"
 
 namespace wavtune::test {

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "core/run/predictions.h"
+#include "core/train/run/predictions.h"
 #include "tests/commands/workbench.h"
 
 namespace wavtune::test {

@@ -1,4 +1,4 @@
-#include "core/run/checkpoint.h"
+#include "core/train/run/checkpoint.h"
 #include "tests/commands/workbench.h"
 #include "tests/support/model_shapes.h"
 
@@ -160,7 +160,7 @@ private slots:
         VERIFY_CONTAINS(outcome.err, "fp16 overflowed in layer 1, on ");
         VERIFY_CONTAINS(outcome.err, ".wav");
         VERIFY_NO_FAULT(normMismatch(lossesOf(bench_ / "loud fp16"), lossesOf(bench_ / "loud fp32"), 0.01));
-        QCOMPARE(readTrainingState(bench_ / "loud fp16/checkpoint-8").engine.fp32Stages,
+        QCOMPARE(readTrainingState(bench_ / "loud fp16/checkpoint-8").engine.fp32Blocks,
                  std::vector<int64_t>{3});
 
         const Outcome evaluation = runWavtune(commandLine("eval", {{"model_name_or_path", loud},

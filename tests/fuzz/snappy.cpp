@@ -1,6 +1,6 @@
 #include <arrow/util/compression.h>
 
-#include "core/modules/arrow/cell_index.h"
+#include "core/speech/modules/arrow/cell_index.h"
 #include "tests/fuzz/fuzz_target.h"
 
 namespace wavtune {

@@ -1,9 +1,9 @@
 #include <zip.h>
 
+#include "core/base/lenient_json.h"
 #include "core/base/note_taker.h"
 #include "core/data/tables/table_file.h"
-#include "core/options/lenient_json.h"
-#include "core/text/normalizer.h"
+#include "core/speech/text/normalizer.h"
 #include "tests/fuzz/fuzz_target.h"
 
 namespace wavtune {

@@ -89,17 +89,17 @@ at::Tensor attend(const Kernel<Attention, Differentiable>& kernel, const at::Ten
 }
 
 /// The dropout factors that `attend` uses: with equal scores and one-hot values, its output spells them out.
-at::Tensor revealDropout(const std::vector<int64_t>& frames, int64_t heads, int64_t headWidth,
+at::Tensor revealDropout(const std::vector<int64_t>& frames, int64_t heads, int64_t headDim,
                          const Dropout& dropout, c10::Device device) {
     const int64_t total = std::reduce(frames.begin(), frames.end());
     const at::Tensor lengths = at::tensor(frames).repeat_interleave(at::tensor(frames)).to(device);
     std::vector<at::Tensor> columns;
-    for (int64_t first = 0; first < total; first += headWidth) {
-        const at::Tensor qkv = at::zeros({total, 3, heads, headWidth}, device);
+    for (int64_t first = 0; first < total; first += headDim) {
+        const at::Tensor qkv = at::zeros({total, 3, heads, headDim}, device);
         qkv.select(1, 2).copy_(
-            at::eye(total, total + headWidth, device).narrow(1, first, headWidth).unsqueeze(1));
+            at::eye(total, total + headDim, device).narrow(1, first, headDim).unsqueeze(1));
         columns.push_back(attend(kernelsOn(device).attention, qkv.view({total, -1}), frames, heads, dropout)
-                              .view({total, heads, headWidth}));
+                              .view({total, heads, headDim}));
     }
     return at::cat(columns, 2).narrow(2, 0, total).transpose(0, 1) * lengths.unsqueeze(1);
 }
@@ -284,19 +284,18 @@ private slots:
     void attentionFollowsItsDefinition() {
         FETCH_DEVICE();
         constexpr int64_t kHeads = 3;
-        constexpr int64_t kHeadWidth = 16;
+        constexpr int64_t kHeadDim = 16;
         const std::vector<int64_t> frames = {1, 131, 16, 7, 260};
         at::manual_seed(0);
         for (const double rate : {0.0, 0.25}) {
             const Dropout dropout{rate, RandomKey(4)};
-            const at::Tensor factors = revealDropout(frames, kHeads, kHeadWidth, dropout, device);
+            const at::Tensor factors = revealDropout(frames, kHeads, kHeadDim, dropout, device);
             const at::Tensor lastClip = factors.slice(1, -260).slice(2, -260);
             QVERIFY(std::abs(shareOf(lastClip.eq(0)) - rate) < 0.005);
             QVERIFY(std::abs(shareOf(lastClip[0].eq(0) & lastClip[1].eq(0)) - rate * rate) < 0.005);
             QVERIFY(std::abs(shareOf(lastClip.eq(0) & lastClip.roll(1, 1).eq(0)) - rate * rate) < 0.005);
 
-            const at::Tensor qkv =
-                (2 * at::randn({415, 3 * kHeads * kHeadWidth})).to(device).requires_grad_();
+            const at::Tensor qkv = (2 * at::randn({415, 3 * kHeads * kHeadDim})).to(device).requires_grad_();
             const at::Tensor twin = qkv.detach().clone().requires_grad_();
             const at::Tensor actual = attend(kernelsOn(device).attention, qkv, frames, kHeads, dropout);
             const at::Tensor expected = textbookAttention(twin, frames, kHeads, factors.ne(0) / (1 - rate));

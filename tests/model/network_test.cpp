@@ -2,9 +2,9 @@
 
 #include <ATen/ATen.h>
 
-#include "core/data/dataset.h"
+#include "core/data/clips/dataset.h"
+#include "model/engine/block_walk.h"
 #include "model/engine/kernel_choice.h"
-#include "model/engine/stage_walk.h"
 #include "model/kernels/reference/reference.h"
 #include "tests/model/test_devices.h"
 #include "tests/support/hf_clips.h"
@@ -57,8 +57,8 @@ std::unique_ptr<Rig> loadNetwork(const fs::path& folder, c10::Device device,
 
 at::Tensor allGradients(Rig& rig) {
     std::vector<at::Tensor> buffers;
-    for (const Stage* stage : rig.network.stages()) {
-        buffers.push_back(rig.state.gradients.slices().take(stage->index()));
+    for (const Block* block : rig.network.blocks()) {
+        buffers.push_back(rig.state.gradients.slices().take(block->index()));
     }
     return at::cat(buffers);
 }
@@ -67,9 +67,9 @@ at::Tensor allGradients(Rig& rig) {
 std::map<std::string, at::Tensor> resultsOf(const Network& network, const Boundary& output) {
     std::map<std::string, at::Tensor> results = {{"logits", output[kLogits]},
                                                  {"losses", output[kClipLosses]}};
-    for (const Stage* stage : network.stages()) {
-        for (const TensorLayout& tensor : stage->layout().tensors) {
-            results[tensor.name] = viewOf(tensor, stage->gradients());
+    for (const Block* block : network.blocks()) {
+        for (const TensorLayout& tensor : block->layout().tensors) {
+            results[tensor.name] = viewOf(tensor, block->gradients());
         }
     }
     return results;
@@ -123,17 +123,17 @@ class NetworkTest : public QObject {
 
     static Boundary backpropagate(Rig& rig, const std::vector<LoadedClip>& clips, bool recompute) {
         const Network& network = rig.network;
-        const Pass pass(clips, network.config(), network.device(), /*meanLoss=*/true, kUpdateKey);
-        Boundary output =
-            StageWalk(rig.state, network.stages()).forwardAndBack(pass, recompute ? SIZE_MAX : 0, 1, true);
+        const MicroBatch microBatch(clips, network.config(), network.device(), /*meanLoss=*/true, kUpdateKey);
+        Boundary output = BlockWalk(rig.state, network.blocks())
+                              .forwardAndBack(microBatch, recompute ? SIZE_MAX : 0, 1, true);
         rig.state.gradients.finish();
         return output;
     }
 
     static at::Tensor logitsOf(Rig& rig, const std::vector<LoadedClip>& clips) {
         const Network& network = rig.network;
-        return StageWalk(rig.state, network.stages())
-            .forward(Pass(clips, network.config(), network.device(), true, std::nullopt))[kLogits];
+        return BlockWalk(rig.state, network.blocks())
+            .forward(MicroBatch(clips, network.config(), network.device(), true, std::nullopt))[kLogits];
     }
 
 private slots:
@@ -167,7 +167,7 @@ private slots:
         for (const Clip& file : files_) {
             clips_.push_back({std::ssize(clips_), decodeClip(file),
                               describeForOracle(file, 0, plain, kUpdateKey)["labels"]});
-            normaliseLoudness(clips_.back().samples);
+            normalizeToZeroMeanUnitVariance(clips_.back().samples);
         }
     }
 
@@ -248,7 +248,7 @@ private slots:
                 loadNetwork(scratch_ / name, c10::kCPU, dropouts, {},
                             [](KernelTable& kernels) { kernels = reference::kernelsFor(c10::kCPU); });
             // The second pass adds to what the first has overwritten.
-            for (int pass = 0; pass < 2; ++pass) {
+            for (int microBatch = 0; microBatch < 2; ++microBatch) {
                 backpropagate(*own, clips_, false);
             }
             backpropagate(*plain, clips_, false);
@@ -290,16 +290,16 @@ private slots:
         VERIFY_NO_FAULT(faults);
     }
 
-    void zeroStage3HoldsTwoStagesEvenWithoutCheckpointing() {
-        StageList stages;
+    void zeroStage3HoldsTwoBlocksEvenWithoutCheckpointing() {
+        BlockList blocks;
         std::set<const void*> buffers;
-        std::vector<int64_t> lentAtOnce;
+        std::vector<int64_t> boundAtOnce;
         const auto look = [&] {
-            lentAtOnce.push_back(0);
-            for (const Stage* stage : stages) {
-                if (const void* memory = stage->weights().storage().data()) {
+            boundAtOnce.push_back(0);
+            for (const Block* block : blocks) {
+                if (const void* memory = block->weights().storage().data()) {
                     buffers.insert(memory);
-                    ++lentAtOnce.back();
+                    ++boundAtOnce.back();
                 }
             }
         };
@@ -315,10 +315,10 @@ private slots:
         };
         const auto rig =
             loadNetwork(scratch_ / "group", testDevice(false), Json::object(), {.zeroStage = 3}, spy);
-        stages = rig->network.stages();
+        blocks = rig->network.blocks();
         backpropagate(*rig, clips_, /*recompute=*/false);
         // Three layers, there and back. The second buffer is the one that the next stage is gathered into.
-        QCOMPARE(lentAtOnce, std::vector<int64_t>(6, 1));
+        QCOMPARE(boundAtOnce, std::vector<int64_t>(6, 1));
         QCOMPARE(buffers.size(), 2);
         const auto whole = loadNetwork(scratch_ / "group", testDevice(false));
         backpropagate(*whole, clips_, false);

@@ -2,7 +2,8 @@
 
 #include <QTest>
 
-#include "core/devices/devices.h"
+#include "core/launch/workers/rank_devices.h"
+#include "core/platform/devices/devices.h"
 #include "tests/support/fixtures.h"
 
 namespace wavtune::test {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/batching/masks.h"
-#include "core/data/clip.h"
+#include "core/data/clips/clip.h"
+#include "core/train/batching/masks.h"
 
 namespace wavtune::test {
 

@@ -3,7 +3,7 @@
 #include <QProcess>
 #include <QTest>
 
-#include "core/demo/italian_prompts.h"
+#include "core/commands/demo/italian_prompts.h"
 #include "tests/support/fixtures.h"
 
 namespace wavtune::test {

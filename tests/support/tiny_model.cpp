@@ -5,8 +5,8 @@
 #include <fmt/core.h>
 
 #include "core/base/random.h"
-#include "core/network/layout.h"
-#include "core/weights/safetensors_writer.h"
+#include "core/speech/wav2vec2/layout.h"
+#include "core/speech/weights/safetensors_writer.h"
 #include "tests/support/fixtures.h"
 
 namespace wavtune::test {
@@ -38,8 +38,8 @@ void writeTinyModel(const fs::path& modelFolder, const Json& config) {
     writeTinyVocabulary(modelFolder);
     Random random(RandomKey(1));
     Tensors tensors;
-    for (const StageLayout& stage : layOutNetwork(ModelConfig(config, "the test's config"))) {
-        for (const TensorLayout& tensor : stage.tensors) {
+    for (const BlockLayout& block : layOutNetwork(ModelConfig(config, "the test's config"))) {
+        for (const TensorLayout& tensor : block.tensors) {
             const double centre = tensor.name.ends_with("norm.weight") ? 1 : 0;
             std::vector<float> values(tensor.size());
             std::ranges::generate(

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/base/json.h"
-#include "core/weights/weight_store.h"
+#include "core/speech/weights/weight_store.h"
 
 namespace wavtune::test {
 

@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-#include "core/launch/sockets.h"
+#include "core/launch/workers/sockets.h"
 
 namespace wavtune::test {
 

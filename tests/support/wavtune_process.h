@@ -8,8 +8,8 @@
 #include <QProcess>
 
 #include "core/base/json.h"
-#include "core/run/event_log.h"
-#include "core/run/run_folder.h"
+#include "core/train/run/event_log.h"
+#include "core/train/run/run_folder.h"
 
 namespace wavtune::test {
 

@@ -1,7 +1,7 @@
 #include <QDialogButtonBox>
 #include <QListView>
 
-#include "core/hub/hub_cache.h"
+#include "core/data/hub/hub_cache.h"
 #include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"
 #include "tests/support/wavtune_process.h"

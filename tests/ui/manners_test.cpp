@@ -7,9 +7,9 @@
 #include <QStandardPaths>
 #include <QStringListModel>
 
-#include "core/queue/run_queue.h"
-#include "core/run/event_log.h"
-#include "core/run/known_runs.h"
+#include "core/launch/queue/run_queue.h"
+#include "core/train/run/event_log.h"
+#include "core/train/run/known_runs.h"
 #include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"
 #include "tests/ui/setup_driver.h"

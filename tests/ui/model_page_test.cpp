@@ -2,7 +2,7 @@
 #include <QProcess>
 #include <QScopeGuard>
 
-#include "core/options/hf/hf_flags.h"
+#include "core/config/hf_flags.h"
 #include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"
 #include "tests/ui/setup_driver.h"

@@ -8,8 +8,8 @@
 #include <QTabBar>
 #include <QToolButton>
 
-#include "core/demo/demo_data.h"
-#include "core/run/event_log.h"
+#include "core/commands/demo/demo_data.h"
+#include "core/train/run/event_log.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"

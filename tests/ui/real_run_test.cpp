@@ -3,7 +3,7 @@
 #include <QScopeGuard>
 #include <QTableView>
 
-#include "core/run/known_runs.h"
+#include "core/train/run/known_runs.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 #include "tests/support/tiny_model.h"

@@ -2,10 +2,10 @@
 
 #include <QHeaderView>
 
-#include "core/audio/audio.h"
 #include "core/base/random.h"
-#include "core/review/clip_query.h"
-#include "core/run/event_log.h"
+#include "core/eval/review/clip_query.h"
+#include "core/speech/audio/audio.h"
+#include "core/train/run/event_log.h"
 #include "tests/ui/review_driver.h"
 
 namespace wavtune::test {

@@ -3,8 +3,8 @@
 #include <QMenu>
 #include <QTableWidget>
 
-#include "core/queue/run_queue.h"
-#include "core/run/known_runs.h"
+#include "core/launch/queue/run_queue.h"
+#include "core/train/run/known_runs.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"

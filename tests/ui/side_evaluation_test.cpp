@@ -1,8 +1,8 @@
-#include "core/review/side_evaluation.h"
+#include "core/eval/review/side_evaluation.h"
 
 #include <QComboBox>
 
-#include "core/run/run_summary.h"
+#include "core/train/run/run_summary.h"
 #include "tests/support/suite.h"
 #include "tests/support/tiny_model.h"
 #include "tests/support/wavtune_process.h"

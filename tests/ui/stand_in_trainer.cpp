@@ -8,12 +8,12 @@
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/base/stop_signal.h"
-#include "core/demo/demo_data.h"
-#include "core/output/replacement.h"
-#include "core/queue/queue_runner.h"
-#include "core/run/event_log.h"
-#include "core/run/predictions.h"
-#include "core/run/run_folder.h"
+#include "core/commands/demo/demo_data.h"
+#include "core/launch/output/replacement.h"
+#include "core/launch/queue/queue_runner.h"
+#include "core/train/run/event_log.h"
+#include "core/train/run/predictions.h"
+#include "core/train/run/run_folder.h"
 
 namespace wavtune::test {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <QSettings>
 
-#include "core/audio/audio.h"
+#include "core/speech/audio/audio.h"
 
 namespace wavtune {
 namespace {

@@ -8,7 +8,7 @@
 #include <QThreadPool>
 #include <QTimer>
 
-#include "core/review/alignment.h"
+#include "core/eval/review/alignment.h"
 #include "ui/audio/sound_output.h"
 #include "ui/base/background_job.h"
 

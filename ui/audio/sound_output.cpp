@@ -6,7 +6,7 @@
 #include <SoundTouch.h>
 #include <soxr.h>
 
-#include "core/audio/audio.h"
+#include "core/speech/audio/audio.h"
 #include "ui/audio/sound_system.h"
 
 namespace wavtune {

@@ -5,7 +5,7 @@
 #include <QProgressBar>
 
 #include "core/base/error.h"
-#include "core/base/wording.h"
+#include "core/base/format.h"
 #include "ui/base/widgets.h"
 
 namespace wavtune {

@@ -53,7 +53,7 @@ signals:
     void progressed();
 
 private:
-    struct Relay : UnheardReporter {
+    struct Relay : SilentReporter {
         void progress(const Progress& update) override;
 
         std::atomic<bool> isCancelled = false;

@@ -1,6 +1,6 @@
 #include "ui/data/amount_card.h"
 
-#include "core/base/wording.h"
+#include "core/base/format.h"
 
 namespace wavtune {
 

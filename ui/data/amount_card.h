@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/setup/data_preview.h"
+#include "core/commands/draft/data_preview.h"
 #include "ui/base/widgets.h"
 
 namespace wavtune {

@@ -2,7 +2,7 @@
 
 #include <QListWidget>
 
-#include "core/setup/data_preview.h"
+#include "core/commands/draft/data_preview.h"
 #include "ui/base/widgets.h"
 
 namespace wavtune {

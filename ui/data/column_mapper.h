@@ -7,7 +7,7 @@
 #include <QStandardItemModel>
 #include <QTableView>
 
-#include "core/data/dataset.h"
+#include "core/data/clips/dataset.h"
 #include "ui/draft/draft.h"
 
 namespace wavtune {

@@ -2,7 +2,7 @@
 
 #include <QAbstractTableModel>
 
-#include "core/setup/data_preview.h"
+#include "core/commands/draft/data_preview.h"
 
 namespace wavtune {
 

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "core/setup/data_preview.h"
+#include "core/commands/draft/data_preview.h"
 
 namespace wavtune {
 

@@ -4,7 +4,7 @@
 #include <QInputDialog>
 #include <QMenu>
 
-#include "core/setup/chosen_path.h"
+#include "core/commands/draft/chosen_path.h"
 #include "ui/base/theme.h"
 
 namespace wavtune {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/base/wording.h"
-#include "core/job/schedule.h"
+#include "core/base/format.h"
+#include "core/train/schedule/step_schedule.h"
 #include "ui/base/scroll_page.h"
 #include "ui/devices/gpu_card.h"
 #include "ui/devices/plan_card.h"

@@ -1,8 +1,8 @@
 #include "ui/devices/gpu_card.h"
 
 #include "core/base/files.h"
-#include "core/base/wording.h"
-#include "core/devices/device_choice.h"
+#include "core/base/format.h"
+#include "core/platform/devices/device_choice.h"
 
 namespace wavtune {
 

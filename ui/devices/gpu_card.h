@@ -3,7 +3,7 @@
 #include <QCheckBox>
 #include <QProgressBar>
 
-#include "core/devices/gpu_survey.h"
+#include "core/platform/devices/gpu_survey.h"
 #include "ui/base/widgets.h"
 
 namespace wavtune {

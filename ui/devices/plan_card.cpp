@@ -1,7 +1,7 @@
 #include "ui/devices/plan_card.h"
 
-#include "core/base/wording.h"
-#include "core/setup/draft_plan.h"
+#include "core/base/format.h"
+#include "core/commands/draft/draft_plan.h"
 #include "ui/base/theme.h"
 
 namespace wavtune {
@@ -66,12 +66,12 @@ void PlanCard::refresh() {
         planning_.start(
             [options = setup_.options(), model = setup_.model().facts(), clips = setup_.data().preview(),
              devices = setup_.devices().chosen()] { return planDraft(options, *model, *clips, devices); },
-            [this](const Plan& plan) { display(plan); },
+            [this](const MemoryPlan& plan) { display(plan); },
             [this](const QString& cause) { displayOnly(cause, "error"); });
     }
 }
 
-void PlanCard::display(const Plan& plan) {
+void PlanCard::display(const MemoryPlan& plan) {
     setBars(plannedBars(plan.devices), kPlanRowHeight);
     setLook(verdict_, plan.fits ? "" : "error");
     verdict_->setText(plan.fits ? tr("It fits: %1.").arg(summarise(plan.settings).c_str())

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/plan/plan.h"
+#include "core/train/memory/memory_plan.h"
 #include "ui/draft/run_setup.h"
 #include "ui/monitor/bar_card.h"
 
@@ -18,7 +18,7 @@ protected:
 
 private:
     void refresh();
-    void display(const Plan& plan);
+    void display(const MemoryPlan& plan);
     void displayOnly(const QString& words, const char* look);
 
     RunSetup& setup_;

@@ -1,6 +1,7 @@
 #include "ui/draft/data_watch.h"
 
 #include "core/base/error.h"
+#include "core/data/sources/read_dataset.h"
 
 namespace wavtune {
 namespace {

@@ -54,7 +54,7 @@ void DeviceWatch::choose() {
         return;
     }
     try {
-        UnheardReporter shownOnTheCards;
+        SilentReporter shownOnTheCards;
         chosen_ = chooseDevices(draft_.options().text("devices"), survey_, shownOnTheCards);
         problem_.clear();
     } catch (const InputError& error) {

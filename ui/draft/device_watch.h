@@ -2,8 +2,8 @@
 
 #include <QTimer>
 
-#include "core/devices/device_choice.h"
-#include "core/devices/nvml.h"
+#include "core/platform/devices/device_choice.h"
+#include "core/platform/devices/nvml.h"
 #include "ui/base/background_job.h"
 #include "ui/draft/draft.h"
 

@@ -5,7 +5,7 @@
 #include <QObject>
 #include <QUndoStack>
 
-#include "core/options/options.h"
+#include "core/config/options.h"
 
 namespace wavtune {
 

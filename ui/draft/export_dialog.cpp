@@ -7,7 +7,7 @@
 #include <QGuiApplication>
 #include <QLineEdit>
 
-#include "core/options/shell_word.h"
+#include "core/base/shell_word.h"
 #include "ui/base/widgets.h"
 #include "ui/draft/option_field.h"
 

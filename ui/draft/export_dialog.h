@@ -2,7 +2,7 @@
 
 #include <QDialog>
 
-#include "core/options/options.h"
+#include "core/config/options.h"
 
 namespace wavtune {
 

@@ -3,9 +3,9 @@
 #include <QApplication>
 #include <QLineEdit>
 
-#include "core/base/wording.h"
-#include "core/job/run_start.h"
-#include "core/options/config_file.h"
+#include "core/base/format.h"
+#include "core/launch/control/run_start.h"
+#include "core/launch/options/config_file.h"
 #include "ui/base/file_dialogs.h"
 #include "ui/base/widgets.h"
 #include "ui/draft/export_dialog.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/setup/model_facts.h"
-#include "core/setup/starting_points.h"
+#include "core/commands/draft/starting_points.h"
+#include "core/launch/prepare/model_facts.h"
 #include "ui/base/reporting_job.h"
 #include "ui/draft/draft.h"
 

@@ -4,10 +4,10 @@
 #include <QDir>
 
 #include "core/base/error.h"
-#include "core/devices/device_choice.h"
-#include "core/job/rate_curve.h"
-#include "core/options/hf/recipes.h"
-#include "core/setup/chosen_path.h"
+#include "core/commands/draft/chosen_path.h"
+#include "core/launch/hf/recipes.h"
+#include "core/platform/devices/device_choice.h"
+#include "core/train/schedule/lr_schedule.h"
 #include "ui/base/widgets.h"
 
 namespace wavtune {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/options/hf/interpretation.h"
-#include "core/setup/update_size.h"
+#include "core/commands/draft/update_size.h"
+#include "core/launch/options/interpretation.h"
 #include "ui/draft/data_watch.h"
 #include "ui/draft/device_watch.h"
 

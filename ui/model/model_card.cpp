@@ -2,7 +2,7 @@
 
 #include <QFileDialog>
 
-#include "core/network/model_config.h"
+#include "core/speech/wav2vec2/model_config.h"
 
 namespace wavtune {
 
@@ -99,7 +99,8 @@ QString ModelCard::describeModel() const {
         return tr("Not on this machine yet. The run downloads it when it starts.");
     }
     const ModelConfig config(facts.config, {});
-    const QString size = tr("On this machine: %1 layers of width %2.").arg(config.layers).arg(config.width);
+    const QString size =
+        tr("On this machine: %1 layers of width %2.").arg(config.layers).arg(config.hiddenSize);
     if (setup_.options().text("task") == "classification") {
         return size + ' ' + tr("It gets its classes from your labels.");
     }

@@ -2,7 +2,7 @@
 
 #include <QShortcut>
 
-#include "core/options/hf/hf_flags.h"
+#include "core/config/hf_flags.h"
 #include "ui/base/icons.h"
 #include "ui/base/scroll_page.h"
 #include "ui/base/theme.h"

@@ -1,6 +1,6 @@
 #include "ui/model/recipe_tab.h"
 
-#include "core/options/hf/recipes.h"
+#include "core/launch/hf/recipes.h"
 #include "ui/base/scroll_page.h"
 #include "ui/base/widgets.h"
 #include "ui/draft/option_field.h"

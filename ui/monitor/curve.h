@@ -5,7 +5,7 @@
 #include <QColor>
 #include <QString>
 
-#include "core/run/series.h"
+#include "core/train/run/series.h"
 
 namespace wavtune {
 

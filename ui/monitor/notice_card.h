@@ -6,7 +6,7 @@
 #include <QListWidget>
 #include <QToolButton>
 
-#include "core/run/run_history.h"
+#include "core/train/run/run_history.h"
 #include "ui/base/widgets.h"
 
 namespace wavtune {

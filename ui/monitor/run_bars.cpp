@@ -4,8 +4,8 @@
 #include <cmath>
 #include <span>
 
-#include "core/base/wording.h"
-#include "core/run/profile_wording.h"
+#include "core/base/format.h"
+#include "core/train/run/profile_format.h"
 #include "ui/monitor/curve.h"
 
 namespace wavtune {

@@ -2,7 +2,7 @@
 
 #include <QCoreApplication>
 
-#include "core/run/run_history.h"
+#include "core/train/run/run_history.h"
 #include "ui/base/theme.h"
 #include "ui/monitor/bar_card.h"
 

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "core/base/files.h"
-#include "core/base/wording.h"
-#include "core/run/eval_wording.h"
+#include "core/base/format.h"
+#include "core/train/run/eval_format.h"
 #include "ui/base/widgets.h"
 
 namespace wavtune {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/base/wording.h"
-#include "core/run/eval_wording.h"
+#include "core/base/format.h"
+#include "core/train/run/eval_format.h"
 #include "ui/run/run_wording.h"
 
 namespace wavtune {

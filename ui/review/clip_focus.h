@@ -5,7 +5,7 @@
 
 #include <QString>
 
-#include "core/review/spot.h"
+#include "core/eval/review/spot.h"
 
 namespace wavtune {
 

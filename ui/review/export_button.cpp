@@ -3,8 +3,8 @@
 #include <QMenu>
 
 #include "core/base/reporter.h"
-#include "core/report/run_report.h"
-#include "core/review/review_export.h"
+#include "core/eval/report/run_report.h"
+#include "core/eval/review/review_export.h"
 #include "ui/base/file_dialogs.h"
 
 namespace wavtune {
@@ -50,7 +50,7 @@ void ExportButton::exportManifest() {
 void ExportButton::exportReport() {
     askWhere(tr("Export a report"), "report.html", tr("Web page (*.html)"),
              [evaluation = evaluated_](const fs::path& file) {
-                 UnheardReporter saidInTheReport;
+                 SilentReporter saidInTheReport;
                  writeRunReport({evaluation}, file, saidInTheReport);
                  return tr("Wrote %1. It holds the sound of the worst clips.").arg(toQString(file));
              });

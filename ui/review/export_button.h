@@ -4,7 +4,7 @@
 
 #include <QPushButton>
 
-#include "core/analysis/evaluation.h"
+#include "core/eval/analysis/evaluation.h"
 #include "ui/review/table_card.h"
 
 namespace wavtune {

@@ -5,7 +5,7 @@
 #include <QPushButton>
 #include <QStringListModel>
 
-#include "core/review/clip_query.h"
+#include "core/eval/review/clip_query.h"
 #include "ui/review/clip_focus.h"
 
 namespace wavtune {

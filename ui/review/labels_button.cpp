@@ -2,7 +2,7 @@
 
 #include <QMenu>
 
-#include "core/review/corrections.h"
+#include "core/launch/control/corrections.h"
 #include "ui/base/widgets.h"
 
 namespace wavtune {

@@ -2,7 +2,7 @@
 
 #include <QThreadPool>
 
-#include "core/review/clip_names.h"
+#include "core/eval/review/clip_names.h"
 #include "ui/base/background_job.h"
 #include "ui/base/widgets.h"
 

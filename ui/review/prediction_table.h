@@ -4,7 +4,7 @@
 
 #include <QAbstractTableModel>
 
-#include "core/review/clip_query.h"
+#include "core/eval/review/clip_query.h"
 
 namespace wavtune {
 

@@ -5,7 +5,7 @@
 #include <QTimer>
 #include <QUndoStack>
 
-#include "core/review/score_store.h"
+#include "core/eval/review/score_store.h"
 #include "ui/base/background_job.h"
 
 namespace wavtune {

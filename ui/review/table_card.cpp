@@ -5,7 +5,7 @@
 #include <QAction>
 #include <QHeaderView>
 
-#include "core/base/wording.h"
+#include "core/base/format.h"
 #include "ui/base/text_table.h"
 #include "ui/run/run_wording.h"
 

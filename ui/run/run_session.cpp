@@ -6,11 +6,11 @@
 #include "core/base/error.h"
 #include "core/base/reporter.h"
 #include "core/base/stop_signal.h"
-#include "core/demo/demo_data.h"
-#include "core/demo/demo_recipe.h"
-#include "core/options/config_file.h"
-#include "core/queue/run_queue.h"
-#include "core/run/run_control.h"
+#include "core/commands/demo/demo_data.h"
+#include "core/commands/demo/demo_recipe.h"
+#include "core/launch/control/run_control.h"
+#include "core/launch/options/config_file.h"
+#include "core/launch/queue/run_queue.h"
 #include "ui/base/widgets.h"
 
 namespace wavtune {
@@ -47,7 +47,7 @@ void RunSession::open(const fs::path& path) {
             return {folder, sharedProcess(RunProcess(trainer, {"train", given})), true};
         }
         const RunFolder folder = findRunFolder(given);
-        UnheardReporter unheard;
+        SilentReporter unheard;
         rememberRun({folder.root()}, unheard);
         return {folder.root(), processToFollow(folder)};
     });

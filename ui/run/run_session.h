@@ -7,11 +7,11 @@
 #include <QThreadPool>
 #include <QTimer>
 
-#include "core/options/options.h"
-#include "core/run/run_folder.h"
-#include "core/run/run_follower.h"
-#include "core/run/run_history.h"
-#include "core/run/run_state.h"
+#include "core/config/options.h"
+#include "core/train/run/run_folder.h"
+#include "core/train/run/run_follower.h"
+#include "core/train/run/run_history.h"
+#include "core/train/run/run_state.h"
 #include "ui/base/background_job.h"
 
 namespace wavtune {

@@ -2,7 +2,7 @@
 
 #include <QCoreApplication>
 
-#include "core/run/eval_wording.h"
+#include "core/train/run/eval_format.h"
 #include "ui/base/widgets.h"
 
 namespace wavtune {

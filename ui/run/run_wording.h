@@ -2,8 +2,8 @@
 
 #include <QString>
 
-#include "core/run/events.h"
-#include "core/run/run_state.h"
+#include "core/train/run/events.h"
+#include "core/train/run/run_state.h"
 
 namespace wavtune {
 

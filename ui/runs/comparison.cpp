@@ -6,8 +6,8 @@
 
 #include <QHeaderView>
 
-#include "core/analysis/evaluation_change.h"
-#include "core/options/option_table.h"
+#include "core/config/option_table.h"
+#include "core/eval/analysis/evaluation_change.h"
 #include "ui/base/text_table.h"
 #include "ui/base/theme.h"
 #include "ui/run/run_wording.h"

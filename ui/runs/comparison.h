@@ -5,7 +5,7 @@
 #include <QComboBox>
 #include <QTableWidget>
 
-#include "core/run/run_summary.h"
+#include "core/train/run/run_summary.h"
 #include "ui/monitor/curve_card.h"
 
 namespace wavtune {

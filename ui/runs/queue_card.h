@@ -4,7 +4,7 @@
 
 #include <QTableWidget>
 
-#include "core/queue/run_queue.h"
+#include "core/launch/queue/run_queue.h"
 #include "ui/base/widgets.h"
 
 namespace wavtune {

@@ -4,8 +4,8 @@
 
 #include <QDateTime>
 
-#include "core/base/wording.h"
-#include "core/run/ranking.h"
+#include "core/base/format.h"
+#include "core/train/run/ranking.h"
 #include "ui/base/theme.h"
 #include "ui/base/widgets.h"
 #include "ui/run/run_wording.h"

@@ -5,7 +5,7 @@
 
 #include <QAbstractTableModel>
 
-#include "core/run/run_summary.h"
+#include "core/train/run/run_summary.h"
 
 namespace wavtune {
 

@@ -6,7 +6,7 @@
 #include <QMenu>
 #include <QShortcut>
 
-#include "core/run/run_control.h"
+#include "core/launch/control/run_control.h"
 #include "ui/base/icons.h"
 #include "ui/base/text_table.h"
 #include "ui/base/theme.h"

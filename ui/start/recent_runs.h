@@ -4,7 +4,7 @@
 #include <QTableView>
 #include <QTimer>
 
-#include "core/run/run_summary.h"
+#include "core/train/run/run_summary.h"
 #include "ui/base/background_job.h"
 #include "ui/base/widgets.h"
 

@@ -1,12 +1,12 @@
 #include "ui/start/runtime_dialog.h"
 
-#include "core/devices/device_choice.h"
-#include "core/runtime/runtime.h"
+#include "core/platform/devices/device_choice.h"
+#include "core/platform/libtorch/libtorch.h"
 #include "ui/base/file_dialogs.h"
 
 namespace wavtune {
 
-RuntimeDialog::RuntimeDialog(QWidget* parent)
+LibTorchDialog::LibTorchDialog(QWidget* parent)
     : QDialog(parent),
       state_(paragraphLabel("runtimeState")),
       question_(paragraphLabel("runtimeQuestion")),
@@ -40,7 +40,7 @@ RuntimeDialog::RuntimeDialog(QWidget* parent)
     connect(choose_, &QPushButton::clicked, this, [this] {
         connect(openFileDialog(this, tr("Choose an environment that has PyTorch"), QFileDialog::Directory),
                 &QFileDialog::fileSelected, this, [this](const QString& folder) {
-                    check([place = toPath(folder)](Reporter& /*reporter*/) { chooseRuntime(place); });
+                    check([place = toPath(folder)](Reporter& /*reporter*/) { chooseLibTorch(place); });
                 });
     });
     connect(&job_, &ReportingJob::progressed, this, [this] {
@@ -50,9 +50,9 @@ RuntimeDialog::RuntimeDialog(QWidget* parent)
     check([](Reporter& /*reporter*/) {});
 }
 
-void RuntimeDialog::require(QWidget* parent, const std::function<void()>& then) {
-    auto* dialog = new RuntimeDialog(parent);
-    connect(dialog, &RuntimeDialog::checked, dialog, [dialog, then](bool isReady) {
+void LibTorchDialog::require(QWidget* parent, const std::function<void()>& then) {
+    auto* dialog = new LibTorchDialog(parent);
+    connect(dialog, &LibTorchDialog::checked, dialog, [dialog, then](bool isReady) {
         if (isReady) {
             dialog->accept();
             then();
@@ -62,15 +62,15 @@ void RuntimeDialog::require(QWidget* parent, const std::function<void()>& then) 
     });
 }
 
-void RuntimeDialog::check(const std::function<void(Reporter&)>& change) {
+void LibTorchDialog::check(const std::function<void(Reporter&)>& change) {
     problem_->hide();
     job_.start(
         [change](Reporter& reporter) {
             change(reporter);
-            Finding finding{RuntimeOffer(surveyVisibleGpus())};
+            Finding finding{LibTorchOffer(surveyVisibleGpus())};
             try {
-                finding.torch = requireRuntime(finding.offer.isForGpus).path;
-            } catch (const RuntimeMissing&) {  // The offer says it all.
+                finding.torch = requireLibTorch(finding.offer.isForGpus).path;
+            } catch (const LibTorchMissing&) {  // The offer says it all.
             } catch (const InputError& error) {
                 finding.problem = error.what();
             }
@@ -80,13 +80,13 @@ void RuntimeDialog::check(const std::function<void(Reporter&)>& change) {
         [this](const QString& cause) { showIfAny(problem_, cause); });
 }
 
-void RuntimeDialog::display(const Finding& finding) {
+void LibTorchDialog::display(const Finding& finding) {
     offer_ = finding.offer;
     const bool isReady = !finding.torch.empty();
     state_->setText(isReady
                         ? tr("wavtune computes with the PyTorch in %1.").arg(shortPath(finding.torch))
                         : tr("To train and to transcribe, wavtune needs %1. Finished runs open without it.")
-                              .arg(describeBuiltRuntime().c_str()));
+                              .arg(describeBuiltLibTorch().c_str()));
     showIfAny(question_, offer_->wheels.empty() ? "" : offer_->question().c_str());
     showIfAny(problem_, (finding.problem.empty() ? offer_->caveat : finding.problem).c_str());
     download_->setEnabled(!offer_->wheels.empty());

@@ -2,18 +2,18 @@
 
 #include <QDialog>
 
-#include "core/runtime/runtime_offer.h"
+#include "core/platform/libtorch/offer.h"
 #include "ui/base/reporting_job.h"
 #include "ui/base/widgets.h"
 
 namespace wavtune {
 
 /// Says which PyTorch is in use, and fetches or chooses one. It deletes itself when it is closed.
-class RuntimeDialog : public QDialog {
+class LibTorchDialog : public QDialog {
     Q_OBJECT
 
 public:
-    explicit RuntimeDialog(QWidget* parent);
+    explicit LibTorchDialog(QWidget* parent);
 
     /// Shows the dialog only if there is no runtime. `then` is called as soon as there is one.
     static void require(QWidget* parent, const std::function<void()>& then);
@@ -23,7 +23,7 @@ signals:
 
 private:
     struct Finding {
-        RuntimeOffer offer;
+        LibTorchOffer offer;
         fs::path torch;  ///< empty if there is none
         std::string problem;
     };
@@ -37,7 +37,7 @@ private:
     QLabel* problem_;
     QPushButton* download_;
     QPushButton* choose_;
-    std::optional<RuntimeOffer> offer_;
+    std::optional<LibTorchOffer> offer_;
     ReportingJob job_;
 };
 

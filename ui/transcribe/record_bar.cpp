@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/transcript/transcript_store.h"
+#include "core/eval/transcript/transcript_store.h"
 #include "ui/base/icons.h"
 #include "ui/base/theme.h"
 

@@ -3,7 +3,7 @@
 #include <QDateTime>
 #include <QShortcut>
 
-#include "core/audio/audio.h"
+#include "core/speech/audio/audio.h"
 #include "ui/base/file_dialogs.h"
 #include "ui/base/icons.h"
 #include "ui/transcribe/transcript_export.h"

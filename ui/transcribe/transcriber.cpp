@@ -3,8 +3,8 @@
 #include <QLineEdit>
 
 #include "core/base/error.h"
-#include "core/run/predictions.h"
-#include "core/run/run_folder.h"
+#include "core/train/run/predictions.h"
+#include "core/train/run/run_folder.h"
 #include "ui/base/file_dialogs.h"
 
 namespace wavtune {

@@ -2,7 +2,7 @@
 
 #include <QComboBox>
 
-#include "core/transcript/transcript_store.h"
+#include "core/eval/transcript/transcript_store.h"
 #include "ui/base/widgets.h"
 #include "ui/review/evaluations/side_job.h"
 

@@ -2,7 +2,7 @@
 
 #include <QPushButton>
 
-#include "core/transcript/transcript_formats.h"
+#include "core/eval/transcript/transcript_formats.h"
 #include "ui/transcribe/utterance_table.h"
 
 namespace wavtune {

@@ -2,7 +2,7 @@
 
 #include <QKeyEvent>
 
-#include "core/audio/audio.h"
+#include "core/speech/audio/audio.h"
 
 namespace wavtune {
 

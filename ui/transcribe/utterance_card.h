@@ -2,7 +2,7 @@
 
 #include <QTextEdit>
 
-#include "core/transcript/timed_transcript.h"
+#include "core/eval/transcript/timed_transcript.h"
 #include "ui/review/clip/transport_bar.h"
 #include "ui/review/clip/waveform_view.h"
 

@@ -6,7 +6,7 @@
 #include <QThreadPool>
 #include <QTimer>
 
-#include "core/transcript/transcript_store.h"
+#include "core/eval/transcript/transcript_store.h"
 #include "ui/base/background_job.h"
 
 namespace wavtune {

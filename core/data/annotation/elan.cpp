@@ -7,9 +7,9 @@
 #include <pugixml.hpp>
 
 #include "core/base/error.h"
+#include "core/base/unicode.h"
 #include "core/data/annotation/annotation.h"
-#include "core/data/audio_paths.h"
-#include "core/text/unicode.h"
+#include "core/data/clips/audio_paths.h"
 
 namespace wavtune {
 namespace {

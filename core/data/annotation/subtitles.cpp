@@ -4,10 +4,10 @@
 #include <optional>
 
 #include "core/base/error.h"
-#include "core/base/wording.h"
+#include "core/base/format.h"
+#include "core/base/text_file.h"
+#include "core/base/unicode.h"
 #include "core/data/annotation/annotation.h"
-#include "core/data/text_file.h"
-#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "core/base/error.h"
 #include "core/base/parse_number.h"
+#include "core/base/unicode.h"
 #include "core/data/annotation/annotation.h"
-#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {

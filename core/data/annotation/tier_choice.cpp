@@ -8,7 +8,7 @@
 
 #include <fnmatch.h>
 
-#include "core/text/unicode.h"
+#include "core/base/unicode.h"
 
 namespace wavtune {
 namespace {

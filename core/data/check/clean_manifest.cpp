@@ -5,7 +5,7 @@
 #include <set>
 
 #include "core/base/csv.h"
-#include "core/base/wording.h"
+#include "core/base/format.h"
 
 namespace wavtune {
 namespace {

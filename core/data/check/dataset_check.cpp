@@ -6,14 +6,15 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "core/base/format.h"
 #include "core/base/note_taker.h"
-#include "core/base/wording.h"
-#include "core/data/parallel_clips.h"
+#include "core/base/unicode.h"
+#include "core/data/clips/parallel_clips.h"
+#include "core/data/clips/usability.h"
+#include "core/data/sources/read_dataset.h"
 #include "core/data/sources/split_role.h"
-#include "core/data/usability.h"
-#include "core/network/model_config.h"
-#include "core/text/normalizer.h"
-#include "core/text/unicode.h"
+#include "core/speech/text/normalizer.h"
+#include "core/speech/wav2vec2/model_config.h"
 
 namespace wavtune {
 namespace {

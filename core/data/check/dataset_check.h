@@ -3,8 +3,8 @@
 #include <string>
 
 #include "core/data/check/suspects.h"
-#include "core/data/dataset.h"
-#include "core/text/text_rules.h"
+#include "core/data/clips/dataset.h"
+#include "core/speech/text/text_rules.h"
 
 namespace wavtune {
 

@@ -9,11 +9,11 @@
 
 #include <unicode/uchar.h>
 
+#include "core/base/format.h"
 #include "core/base/random.h"
 #include "core/base/stop_signal.h"
-#include "core/base/wording.h"
-#include "core/text/scripts.h"
-#include "core/text/unicode.h"
+#include "core/base/unicode.h"
+#include "core/data/labelling/scripts.h"
 
 namespace wavtune {
 namespace {

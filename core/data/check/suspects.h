@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/data/clip.h"
+#include "core/data/clips/clip.h"
 
 // What a dataset's usable clips show when they are looked at together. None of it needs their audio.
 namespace wavtune {

@@ -8,10 +8,10 @@
 #include <fmt/format.h>
 
 #include "core/base/error.h"
-#include "core/base/wording.h"
+#include "core/base/format.h"
+#include "core/base/unicode.h"
 #include "core/data/annotation/tier_choice.h"
 #include "core/data/layouts/folders.h"
-#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/audio/audio_address.h"
 #include "core/data/layouts/folders.h"
+#include "core/speech/audio/audio_address.h"
 
 namespace wavtune {
 namespace {

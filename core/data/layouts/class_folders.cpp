@@ -6,9 +6,9 @@
 
 #include <fmt/core.h>
 
+#include "core/base/text_file.h"
+#include "core/base/unicode.h"
 #include "core/data/layouts/folders.h"
-#include "core/data/text_file.h"
-#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {

@@ -4,13 +4,13 @@
 #include <charconv>
 #include <map>
 
-#include "core/audio/audio_address.h"
 #include "core/base/json.h"
 #include "core/base/stop_signal.h"
 #include "core/data/layouts/folders.h"
 #include "core/data/layouts/shards.h"
 #include "core/data/tables/columns.h"
-#include "core/modules/modules.h"
+#include "core/speech/audio/audio_address.h"
+#include "core/speech/audio/modules.h"
 
 namespace wavtune {
 namespace {

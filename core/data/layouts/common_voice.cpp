@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/base/text_file.h"
 #include "core/data/layouts/layout.h"
 #include "core/data/lengths/measure_clips.h"
 #include "core/data/tables/table_file.h"
-#include "core/data/text_file.h"
 
 namespace wavtune {
 namespace {

@@ -6,10 +6,10 @@
 #include <fmt/format.h>
 
 #include "core/base/error.h"
-#include "core/base/wording.h"
+#include "core/base/format.h"
+#include "core/base/text_file.h"
+#include "core/base/unicode.h"
 #include "core/data/layouts/folders.h"
-#include "core/data/text_file.h"
-#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {

@@ -7,12 +7,12 @@
 #include <unordered_map>
 
 #include "core/base/error.h"
+#include "core/base/format.h"
 #include "core/base/parse_number.h"
-#include "core/base/wording.h"
+#include "core/base/text_file.h"
+#include "core/base/unicode.h"
 #include "core/data/layouts/folders.h"
 #include "core/data/layouts/wav_scp.h"
-#include "core/data/text_file.h"
-#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/data/text_file.h"
-#include "core/text/unicode.h"
+#include "core/base/text_file.h"
+#include "core/base/unicode.h"
 
 namespace wavtune {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/data/dataset.h"
+#include "core/data/clips/dataset.h"
 
 namespace wavtune {
 

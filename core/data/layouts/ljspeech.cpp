@@ -1,9 +1,9 @@
 // LJSpeech: wavs/ and a metadata.csv of "<id>|<text>|<text with numbers spelled out>" lines, with no header.
 
-#include "core/data/audio_paths.h"
+#include "core/base/text_file.h"
+#include "core/base/unicode.h"
+#include "core/data/clips/audio_paths.h"
 #include "core/data/layouts/layout.h"
-#include "core/data/text_file.h"
-#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {

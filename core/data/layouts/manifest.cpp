@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <array>
 
-#include "core/data/audio_paths.h"
+#include "core/base/text_file.h"
+#include "core/base/unicode.h"
+#include "core/data/clips/audio_paths.h"
 #include "core/data/layouts/folders.h"
 #include "core/data/layouts/layout.h"
 #include "core/data/tables/json_lines.h"
 #include "core/data/tables/table_file.h"
 #include "core/data/tables/workbook.h"
-#include "core/data/text_file.h"
-#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {

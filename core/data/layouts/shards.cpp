@@ -4,10 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "core/audio/audio_address.h"
 #include "core/base/error.h"
-#include "core/base/wording.h"
+#include "core/base/format.h"
 #include "core/data/layouts/folders.h"
+#include "core/speech/audio/audio_address.h"
 
 namespace wavtune {
 namespace {

@@ -4,10 +4,10 @@
 #include <algorithm>
 
 #include "core/base/note_taker.h"
+#include "core/base/text_file.h"
+#include "core/base/unicode.h"
 #include "core/data/layouts/folders.h"
 #include "core/data/tables/delimited_table.h"
-#include "core/data/text_file.h"
-#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {

@@ -4,9 +4,9 @@
 #include <map>
 
 #include "core/base/error.h"
-#include "core/base/wording.h"
+#include "core/base/format.h"
+#include "core/base/unicode.h"
 #include "core/data/layouts/folders.h"
-#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {

@@ -4,10 +4,10 @@
 #include <span>
 #include <vector>
 
-#include "core/audio/audio_address.h"
 #include "core/base/error.h"
 #include "core/base/parse_number.h"
-#include "core/text/unicode.h"
+#include "core/base/unicode.h"
+#include "core/speech/audio/audio_address.h"
 
 namespace wavtune {
 namespace {

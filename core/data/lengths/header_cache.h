@@ -3,7 +3,7 @@
 #include <mutex>
 #include <vector>
 
-#include "core/data/audio_paths.h"
+#include "core/data/clips/audio_paths.h"
 
 namespace wavtune {
 

@@ -4,10 +4,10 @@
 #include <atomic>
 #include <cmath>
 
+#include "core/base/format.h"
 #include "core/base/stop_signal.h"
-#include "core/base/wording.h"
+#include "core/data/clips/parallel_clips.h"
 #include "core/data/lengths/header_cache.h"
-#include "core/data/parallel_clips.h"
 
 namespace wavtune {
 namespace {

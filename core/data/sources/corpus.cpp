@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/base/unicode.h"
+#include "core/data/hub/hub_dataset.h"
 #include "core/data/layouts/folders.h"
-#include "core/hub/hub_dataset.h"
-#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "core/data/layouts/folders.h"
 #include "core/data/sources/joined_sources.h"
+#include "core/data/sources/read_dataset.h"
 #include "core/data/sources/split_expression.h"
 
 namespace wavtune {

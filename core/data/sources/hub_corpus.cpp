@@ -4,10 +4,10 @@
 
 #include "core/base/error.h"
 #include "core/base/note_taker.h"
+#include "core/data/hub/hub_dataset.h"
 #include "core/data/layouts/folders.h"
 #include "core/data/layouts/shards.h"
 #include "core/data/sources/corpus.h"
-#include "core/hub/hub_dataset.h"
 
 namespace wavtune {
 namespace {

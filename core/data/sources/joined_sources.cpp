@@ -1,10 +1,10 @@
 #include "core/data/sources/joined_sources.h"
 
 #include "core/base/error.h"
-#include "core/base/wording.h"
+#include "core/base/format.h"
+#include "core/base/unicode.h"
+#include "core/data/hub/hub_dataset.h"
 #include "core/data/layouts/layout.h"
-#include "core/hub/hub_dataset.h"
-#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {

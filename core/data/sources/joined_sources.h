@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/data/dataset.h"
-#include "core/data/sources/joined_paths.h"
+#include "core/base/joined_paths.h"
+#include "core/data/clips/dataset.h"
 
 namespace wavtune {
 

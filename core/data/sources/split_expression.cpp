@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/base/format.h"
 #include "core/base/parse_number.h"
-#include "core/base/wording.h"
+#include "core/base/unicode.h"
 #include "core/data/layouts/layout.h"
-#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "core/base/error.h"
 #include "core/base/parse_number.h"
-#include "core/text/unicode.h"
+#include "core/base/unicode.h"
 
 namespace wavtune {
 namespace {

@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 
 #include "core/base/error.h"
-#include "core/base/wording.h"
+#include "core/base/format.h"
+#include "core/base/unicode.h"
 #include "core/data/tables/cells.h"
-#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {

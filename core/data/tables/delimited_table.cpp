@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/data/audio_paths.h"
+#include "core/base/unicode.h"
+#include "core/data/clips/audio_paths.h"
 #include "core/data/tables/table_header.h"
-#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {

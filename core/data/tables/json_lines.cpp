@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/base/wording.h"
+#include "core/base/format.h"
+#include "core/base/lenient_json.h"
+#include "core/base/unicode.h"
 #include "core/data/tables/columns.h"
-#include "core/options/lenient_json.h"
-#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-#include "core/data/dataset.h"
-#include "core/data/text_file.h"
+#include "core/base/text_file.h"
+#include "core/data/clips/dataset.h"
 
 namespace wavtune {
 

@@ -5,11 +5,11 @@
 #include <fmt/format.h>
 
 #include "core/base/error.h"
-#include "core/base/wording.h"
+#include "core/base/format.h"
+#include "core/base/unicode.h"
 #include "core/data/tables/json_lines.h"
 #include "core/data/tables/table_header.h"
 #include "core/data/tables/workbook.h"
-#include "core/text/unicode.h"
 
 namespace wavtune {
 namespace {

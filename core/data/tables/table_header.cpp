@@ -5,8 +5,8 @@
 #include <tuple>
 
 #include "core/base/error.h"
-#include "core/data/audio_paths.h"
-#include "core/text/unicode.h"
+#include "core/base/unicode.h"
+#include "core/data/clips/audio_paths.h"
 
 namespace wavtune {
 namespace {

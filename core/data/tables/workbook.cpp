@@ -8,11 +8,11 @@
 #include <pugixml.hpp>
 #include <zip.h>
 
+#include "core/base/encodings.h"
 #include "core/base/error.h"
+#include "core/base/format.h"
 #include "core/base/stop_signal.h"
-#include "core/base/wording.h"
-#include "core/data/encodings.h"
-#include "core/text/unicode.h"
+#include "core/base/unicode.h"
 
 namespace wavtune {
 namespace {

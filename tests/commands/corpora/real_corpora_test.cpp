@@ -1,6 +1,6 @@
-#include "core/run/predictions.h"
+#include "core/train/run/predictions.h"
 #include "tests/commands/workbench.h"
-#include "tests/core/corpora/annotation_writers.h"
+#include "tests/core/data/annotation_writers.h"
 
 namespace wavtune::test {
 

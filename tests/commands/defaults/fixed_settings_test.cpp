@@ -1,7 +1,7 @@
 // What a run decides by itself when it begins, and what a resume keeps of that.
 
-#include "core/audio/audio.h"
-#include "core/run/checkpoint.h"
+#include "core/speech/audio/audio.h"
+#include "core/train/run/checkpoint.h"
 #include "tests/commands/streams/simulated_cards.h"
 #include "tests/commands/workbench.h"
 

@@ -3,8 +3,8 @@
 #include <arpa/inet.h>
 #include <unistd.h>
 
-#include "core/launch/launcher_environment.h"
-#include "core/launch/sockets.h"
+#include "core/launch/workers/launcher_environment.h"
+#include "core/launch/workers/sockets.h"
 #include "tests/commands/workbench.h"
 #include "tests/support/scoped_environment.h"
 

@@ -1,8 +1,8 @@
 #include <bit>
 
-#include "core/options/config_file.h"
-#include "core/review/score_store.h"
-#include "core/text/unicode.h"
+#include "core/base/unicode.h"
+#include "core/eval/review/score_store.h"
+#include "core/launch/options/config_file.h"
 #include "tests/commands/workbench.h"
 
 namespace wavtune::test {

@@ -1,5 +1,5 @@
-#include "core/launch/rank_process.h"
-#include "core/run/checkpoint.h"
+#include "core/launch/workers/rank_process.h"
+#include "core/train/run/checkpoint.h"
 #include "tests/commands/streams/simulated_cards.h"
 #include "tests/commands/workbench.h"
 
@@ -100,8 +100,8 @@ private slots:
     void aFaultWithPyTorchsKernelsEndsTheRun() {
         const Arguments alwaysFaulting = withWorkersThatRun(
             fmt::format("echo '{{\"kind\": \"pulse\", \"attached\": 0, \"joined\": true}}' >&\"$(setting "
-                        "pulse_socket)\"\n"
-                        "printf 'with %s kernels' $kernels >&\"$(setting farewell_file)\"\n"
+                        "heartbeat_socket)\"\n"
+                        "printf 'with %s kernels' $kernels >&\"$(setting exit_message_file)\"\n"
                         "exit {}\n",
                         kExitKernelFault));
         for (const auto& [kernels, starts] : {std::pair("auto", 2U), std::pair("aten", 1U)}) {

@@ -3,7 +3,7 @@
 #include <iterator>
 #include <sstream>
 
-#include "core/run/checkpoint.h"
+#include "core/train/run/checkpoint.h"
 #include "tests/commands/workbench.h"
 
 namespace wavtune::test {

@@ -1,6 +1,6 @@
 #include "built_with.h"
 #include "core/base/programs.h"
-#include "core/cli/command_table.h"
+#include "core/commands/cli/command_table.h"
 #include "tests/commands/workbench.h"
 #include "tests/support/scoped_environment.h"
 

@@ -1,7 +1,7 @@
 #include <regex>
 
 #include "core/base/programs.h"
-#include "core/text/unicode.h"
+#include "core/base/unicode.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 

@@ -1,5 +1,5 @@
-#include "core/logits/greedy_reading.h"
-#include "core/logits/stored_logits.h"
+#include "core/eval/logits/greedy_reading.h"
+#include "core/eval/logits/stored_logits.h"
 #include "tests/commands/workbench.h"
 
 namespace wavtune::test {

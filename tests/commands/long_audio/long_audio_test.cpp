@@ -1,5 +1,6 @@
-#include "core/data/dataset.h"
-#include "core/logits/stored_logits.h"
+#include "core/data/clips/dataset.h"
+#include "core/data/sources/read_dataset.h"
+#include "core/eval/logits/stored_logits.h"
 #include "tests/commands/workbench.h"
 
 namespace wavtune::test {

@@ -1,5 +1,5 @@
-#include "core/run/predictions.h"
-#include "core/setup/model_facts.h"
+#include "core/launch/prepare/model_facts.h"
+#include "core/train/run/predictions.h"
 #include "tests/commands/workbench.h"
 
 namespace wavtune::test {

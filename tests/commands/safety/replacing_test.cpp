@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "core/run/predictions.h"
+#include "core/train/run/predictions.h"
 #include "tests/commands/safety/folder_snapshot.h"
 #include "tests/commands/workbench.h"
 

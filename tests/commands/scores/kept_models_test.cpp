@@ -1,8 +1,8 @@
-#include "core/decoding/decoder.h"
-#include "core/logits/stored_logits.h"
-#include "core/options/options.h"
+#include "core/config/options.h"
+#include "core/eval/decoding/decoder.h"
+#include "core/eval/logits/stored_logits.h"
 #include "tests/commands/workbench.h"
-#include "tests/core/decoding/made_up_frames.h"
+#include "tests/core/eval/made_up_frames.h"
 
 namespace wavtune::test {
 

@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "core/run/profile_wording.h"
+#include "core/train/run/profile_format.h"
 #include "tests/commands/workbench.h"
 
 namespace wavtune::test {

@@ -1,8 +1,9 @@
-#include "core/data/dataset.h"
+#include "core/data/clips/dataset.h"
 
 #include <algorithm>
 
 #include "core/data/check/dataset_check.h"
+#include "core/data/sources/read_dataset.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 

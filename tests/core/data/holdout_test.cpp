@@ -1,9 +1,9 @@
-#include "core/data/holdout.h"
+#include "core/data/clips/holdout.h"
 
 #include <set>
 
 #include "core/base/random.h"
-#include "core/job/prepare.h"
+#include "core/launch/prepare/prepare.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 #include "tests/support/tiny_model.h"

@@ -1,8 +1,9 @@
 #include <QStringEncoder>
 
 #include "core/base/random.h"
-#include "core/data/dataset.h"
-#include "core/data/text_file.h"
+#include "core/base/text_file.h"
+#include "core/data/clips/dataset.h"
+#include "core/data/sources/read_dataset.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 

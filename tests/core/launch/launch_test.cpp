@@ -2,12 +2,12 @@
 #include <sys/socket.h>
 
 #include "core/base/random.h"
-#include "core/devices/device_choice.h"
-#include "core/devices/usage_meter.h"
-#include "core/launch/channel.h"
-#include "core/launch/seat.h"
-#include "core/launch/sockets.h"
-#include "core/run/checkpoint.h"
+#include "core/launch/workers/channel.h"
+#include "core/launch/workers/rank_info.h"
+#include "core/launch/workers/sockets.h"
+#include "core/platform/devices/device_choice.h"
+#include "core/platform/devices/usage_meter.h"
+#include "core/train/run/checkpoint.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"
@@ -33,13 +33,14 @@ class LaunchTest : public QObject {
 
     /// For ranks on one machine, given each one's CUDA_VISIBLE_DEVICES.
     static std::string labelsFor(const Words& visible, const std::string& request) {
-        std::vector<Seat> seats;
+        std::vector<RankInfo> rankInfos;
         for (const std::string& list : visible) {
-            seats.push_back({.rank = static_cast<int>(seats.size()), .visibleGpus = standInGpus(list)});
+            rankInfos.push_back(
+                {.rank = static_cast<int>(rankInfos.size()), .visibleGpus = standInGpus(list)});
         }
         RecordingReporter reporter;
         std::string labels;
-        for (const Device& device : devicesOfSeats(seats, request, reporter)) {
+        for (const Device& device : devicesOfRanks(rankInfos, request, reporter)) {
             labels += device.label.substr(0, 5) + ";";
         }
         return labels;
@@ -75,7 +76,7 @@ private slots:
                       {"SLURM_STEP_NUM_NODES", "2"},
                       {"SLURM_STEP_NODELIST", "gpu[07-08]"}});
         const LaunchedRank place = placeIn(slurm).value();
-        QVERIFY(place.rank == 5 && place.ranks == 8 && place.localRank == 1 && !place.onOneMachine);
+        QVERIFY(place.rank == 5 && place.worldSize == 8 && place.localRank == 1 && !place.onOneMachine);
         QCOMPARE(place.host, "gpu07");
         slurm["SLURM_STEP_ID"] = "1";
         QVERIFY(placeIn(slurm)->port != place.port);
@@ -113,13 +114,13 @@ private slots:
     }
 
     void coresAreDividedOnlyAmongRanksThatShareThem() {
-        const std::vector<Seat> seats = {{.machine = "a", .cores = {0, 1}},
-                                         {.machine = "a", .cores = {0, 1}},
-                                         {.machine = "a", .cores = {2, 3}},
-                                         {.machine = "b", .cores = {0, 1}}};
-        QCOMPARE(coreSharersOf(seats[0], seats), 2);
-        QCOMPARE(coreSharersOf(seats[2], seats), 1);
-        QCOMPARE(coreSharersOf(seats[3], seats), 1);
+        const std::vector<RankInfo> rankInfos = {{.machine = "a", .cores = {0, 1}},
+                                                 {.machine = "a", .cores = {0, 1}},
+                                                 {.machine = "a", .cores = {2, 3}},
+                                                 {.machine = "b", .cores = {0, 1}}};
+        QCOMPARE(coreSharersOf(rankInfos[0], rankInfos), 2);
+        QCOMPARE(coreSharersOf(rankInfos[2], rankInfos), 1);
+        QCOMPARE(coreSharersOf(rankInfos[3], rankInfos), 1);
     }
 
     void aGpusMemoryIsSplitBetweenItsRankAndTheRest() {

@@ -1,9 +1,9 @@
-#include "core/launch/watchdog.h"
+#include "core/launch/workers/watchdog.h"
 
 #include <sys/wait.h>
 
 #include "core/base/error.h"
-#include "core/launch/worker_link.h"
+#include "core/launch/workers/worker_link.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 
@@ -19,9 +19,11 @@ class WatchdogTest : public QObject {
     }
 
     static RankState failed(std::string_view message, int exitStatus) {
-        const Farewell farewell =
-            farewellFor(message, exitStatus, "running layer 7 backward on a.wav, b.wav");
-        return {.joined = true, .status = W_EXITCODE(farewell.exitStatus, 0), .farewell = farewell.cause};
+        const ExitMessage exitMessage =
+            exitMessageFor(message, exitStatus, "running layer 7 backward on a.wav, b.wav");
+        return {.joined = true,
+                .status = W_EXITCODE(exitMessage.exitStatus, 0),
+                .exitMessage = exitMessage.cause};
     }
 
     /// "<second>: <message>" of the failure within an hour, in which every rank pulses and `change` acts each
@@ -33,7 +35,7 @@ class WatchdogTest : public QObject {
                           reporter_);
         for (int second = 0; second < 3600; ++second) {
             for (RankState& state : states) {
-                state.pulses = second + 1;
+                state.heartbeats = second + 1;
             }
             change(states, second);
             try {
@@ -70,7 +72,7 @@ private slots:
     void aFrozenRankGetsTheBlameWhateverTheOthersDo() {
         const auto freeze = [](States& now, int second) {
             now[0].activity.beats = second;
-            now[2].pulses = std::min(second, 50);
+            now[2].heartbeats = std::min(second, 50);
         };
         VERIFY_CONTAINS(verdictOn({doing("saving", false), waiting_, waiting_}, freeze),
                         "651: rank 2 (GPU 6) is stopped or frozen (last seen summing), and");

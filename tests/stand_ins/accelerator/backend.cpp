@@ -36,8 +36,8 @@ public:
     GpuRuntime* gpuRuntime() override { return runtime_.get(); }
 
     c10::intrusive_ptr<c10d::Backend> connect(const c10::intrusive_ptr<c10d::Store>& store, int rank,
-                                              int ranks, std::chrono::milliseconds timeout) override {
-        return connectGroup(store, rank, ranks, timeout);
+                                              int worldSize, std::chrono::milliseconds timeout) override {
+        return connectGroup(store, rank, worldSize, timeout);
     }
 
 private:

@@ -119,11 +119,11 @@ private:
 }  // namespace
 
 c10::intrusive_ptr<c10d::Backend> connectGroup(const c10::intrusive_ptr<c10d::Store>& store, int rank,
-                                               int ranks, std::chrono::milliseconds timeout) {
+                                               int worldSize, std::chrono::milliseconds timeout) {
     auto options = c10d::ProcessGroupGloo::Options::create(timeout);
     options->devices.push_back(c10d::ProcessGroupGloo::createDeviceForInterface("lo"));
     return c10::make_intrusive<AliasingGroup>(
-        c10::make_intrusive<c10d::ProcessGroupGloo>(store, rank, ranks, options));
+        c10::make_intrusive<c10d::ProcessGroupGloo>(store, rank, worldSize, options));
 }
 
 }  // namespace wavtune::simulated

@@ -7,6 +7,6 @@ namespace wavtune::simulated {
 
 /// Joins the other ranks in a group that offers NCCL's collectives, and carries them out over Gloo.
 c10::intrusive_ptr<c10d::Backend> connectGroup(const c10::intrusive_ptr<c10d::Store>& store, int rank,
-                                               int ranks, std::chrono::milliseconds timeout);
+                                               int worldSize, std::chrono::milliseconds timeout);
 
 }  // namespace wavtune::simulated

@@ -1,8 +1,8 @@
 #include <QAbstractItemModelTester>
 #include <QSlider>
 
-#include "core/analysis/training_words.h"
-#include "core/logits/stored_logits.h"
+#include "core/eval/analysis/training_words.h"
+#include "core/eval/logits/stored_logits.h"
 #include "tests/support/suite.h"
 #include "tests/ui/analysis/analysed_run.h"
 #include "ui/review/clip/waveform_view.h"

@@ -14,10 +14,10 @@ private slots:
     void withARuntimeNothingIsAsked() {
         WindowDriver window;
         bool hasGoneOn = false;
-        RuntimeDialog::require(&window, [&] { hasGoneOn = true; });
-        QVERIFY(!window.findChild<RuntimeDialog*>()->isVisible());
+        LibTorchDialog::require(&window, [&] { hasGoneOn = true; });
+        QVERIFY(!window.findChild<LibTorchDialog*>()->isVisible());
         QTRY_VERIFY(hasGoneOn);
-        QTRY_VERIFY(window.findChild<RuntimeDialog*>() == nullptr);
+        QTRY_VERIFY(window.findChild<LibTorchDialog*>() == nullptr);
     }
 
     void withoutOneTheWorkWaitsForAChoice() {
@@ -28,7 +28,7 @@ private slots:
         environment.set("PIP_INDEX_URL", "file:///");
         WindowDriver window;
         bool hasGoneOn = false;
-        RuntimeDialog::require(&window, [&] { hasGoneOn = true; });
+        LibTorchDialog::require(&window, [&] { hasGoneOn = true; });
         QTRY_VERIFY(window.text("runtimeProblem").contains("holds no PyTorch"));
         QVERIFY(window.text("runtimeQuestion").startsWith("Download PyTorch's libraries for "));
         QVERIFY(!fs::exists(scratch / "cache"));

@@ -1,6 +1,6 @@
 #include <QInputDialog>
 
-#include "tests/core/corpora/annotation_writers.h"
+#include "tests/core/data/annotation_writers.h"
 #include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"
 #include "tests/ui/setup_driver.h"

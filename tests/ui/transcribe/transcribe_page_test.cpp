@@ -5,8 +5,8 @@
 #include <QComboBox>
 #include <QTextEdit>
 
-#include "core/audio/audio.h"
-#include "core/transcript/transcript_store.h"
+#include "core/eval/transcript/transcript_store.h"
+#include "core/speech/audio/audio.h"
 #include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"
 #include "tests/support/tiny_model.h"

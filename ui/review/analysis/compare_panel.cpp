@@ -1,9 +1,9 @@
 #include "ui/review/analysis/compare_panel.h"
 
-#include "core/analysis/evaluation.h"
-#include "core/analysis/evaluation_change.h"
-#include "core/review/corrections.h"
-#include "core/run/known_runs.h"
+#include "core/eval/analysis/evaluation.h"
+#include "core/eval/analysis/evaluation_change.h"
+#include "core/launch/control/corrections.h"
+#include "core/train/run/known_runs.h"
 #include "ui/base/file_dialogs.h"
 #include "ui/run/run_wording.h"
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/analysis/error_analysis.h"
+#include "core/eval/analysis/error_analysis.h"
 #include "ui/review/analysis/line_view.h"
 
 namespace wavtune {

@@ -5,7 +5,7 @@
 
 #include <QTableView>
 
-#include "core/analysis/bootstrap.h"
+#include "core/eval/analysis/bootstrap.h"
 
 namespace wavtune {
 

@@ -8,7 +8,7 @@
 #include <QTextLayout>
 #include <QTimer>
 
-#include "core/review/alignment.h"
+#include "core/eval/review/alignment.h"
 #include "ui/base/theme.h"
 
 namespace wavtune {

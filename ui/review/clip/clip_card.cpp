@@ -5,7 +5,7 @@
 #include <QHideEvent>
 #include <QSplitter>
 
-#include "core/analysis/clip_inside.h"
+#include "core/eval/analysis/clip_inside.h"
 
 namespace wavtune {
 namespace {

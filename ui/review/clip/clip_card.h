@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/review/spot.h"
+#include "core/eval/review/spot.h"
 #include "ui/review/clip/alignment_view.h"
 #include "ui/review/clip/history_row.h"
 #include "ui/review/clip/label_bars.h"

@@ -3,7 +3,7 @@
 #include <QCoreApplication>
 #include <QProgressBar>
 
-#include "core/run/predictions.h"
+#include "core/train/run/predictions.h"
 #include "ui/base/widgets.h"
 #include "ui/review/clip/alignment_view.h"
 

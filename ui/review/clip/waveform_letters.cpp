@@ -5,7 +5,7 @@
 #include <QScrollBar>
 #include <QToolTip>
 
-#include "core/analysis/clip_inside.h"
+#include "core/eval/analysis/clip_inside.h"
 #include "ui/base/widgets.h"
 #include "ui/review/clip/waveform_view.h"
 

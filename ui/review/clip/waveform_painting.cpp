@@ -7,8 +7,8 @@
 #include <QPainter>
 #include <QtMath>
 
-#include "core/audio/audio.h"
-#include "core/review/spectrogram.h"
+#include "core/eval/review/spectrogram.h"
+#include "core/speech/audio/audio.h"
 #include "ui/review/clip/waveform_view.h"
 
 namespace wavtune {

@@ -7,7 +7,7 @@
 #include <QKeyEvent>
 #include <QScrollBar>
 
-#include "core/audio/audio.h"
+#include "core/speech/audio/audio.h"
 
 namespace wavtune {
 namespace {

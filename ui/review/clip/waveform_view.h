@@ -6,7 +6,7 @@
 #include <QAbstractScrollArea>
 #include <QImage>
 
-#include "core/review/alignment.h"
+#include "core/eval/review/alignment.h"
 #include "ui/audio/player.h"
 #include "ui/base/theme.h"
 

@@ -1,6 +1,6 @@
 #include "ui/review/evaluations/outcome_strip.h"
 
-#include "core/demo/demo_data.h"
+#include "core/commands/demo/demo_data.h"
 #include "ui/run/run_wording.h"
 
 namespace wavtune {

@@ -8,7 +8,7 @@
 #include <QFormLayout>
 #include <QLineEdit>
 
-#include "core/review/side_evaluation.h"
+#include "core/eval/review/side_evaluation.h"
 
 namespace wavtune {
 

@@ -1,6 +1,6 @@
 #include "ui/review/evaluations/side_job.h"
 
-#include "core/run/run_folder.h"
+#include "core/train/run/run_folder.h"
 #include "ui/base/widgets.h"
 
 namespace wavtune {

@@ -4,7 +4,7 @@
 
 #include <QProcess>
 
-#include "core/review/side_evaluation.h"
+#include "core/eval/review/side_evaluation.h"
 #include "ui/base/background_job.h"
 
 namespace wavtune {

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/base/encodings.h"
+#include "core/base/files.h"
+#include "core/base/reporter.h"
+
+namespace wavtune {
+
+inline constexpr int64_t kMaxListingBytes = 2047 * kMiB;
+inline constexpr int64_t kMaxLineBytes = kMiB;
+
+/// A text file as UTF-8 with "\n" line ends, a few MiB at a time. Lines that are not Unicode are read as
+/// `codePage`; if that is empty it is guessed, with a warning.
+class TextStream {
+public:
+    TextStream(const fs::path& path, Reporter& reporter, const std::string& codePage = {},
+               int64_t maxBytes = kMaxListingBytes);
+
+    /// `unread`, which is the end of the last result, and then more text: over twice kMaxLineBytes in all,
+    /// unless the file ends sooner. Earlier results are no longer valid.
+    std::string_view extend(std::string_view unread);
+
+    /// `unread`, and all that follows it.
+    std::string readAll(std::string_view unread = {});
+
+    bool isAtEnd() const { return offset_ >= file_.size; }
+    const fs::path& path() const { return path_; }
+    int64_t size() const { return file_.size; }
+
+private:
+    void readBlock();
+    void appendLines(std::string_view bytes);
+    void chooseCodePage(std::string_view bytes);
+
+    fs::path path_;
+    Reporter& reporter_;
+    InputFile file_;
+    int64_t offset_ = 0;
+    int64_t lines_ = 0;
+    std::optional<Transcoder> wide_;
+    std::optional<Transcoder> codePage_;
+    std::string pending_;  ///< the start of a line that the last block did not end
+    std::string text_;
+};
+
+/// All of a TextStream.
+std::string readTextFile(const fs::path& path, Reporter& reporter, const std::string& codePage = {});
+
+/// The ASCII characters at the start of a file in any encoding: enough to tell what it is.
+std::string peekAtTextFile(const fs::path& path);
+
+/// Walks a text line by line.
+class LineReader {
+public:
+    LineReader(std::string_view text, fs::path file) : rest_(text), file_(std::move(file)) {}
+
+    /// Holds only a part of the file, so a line lasts until the next call of next().
+    explicit LineReader(TextStream& stream)
+        : rest_(stream.extend({})), file_(stream.path()), stream_(&stream) {}
+
+    /// Moves to the next line that is not blank; false at the end. Throws InputError past kMaxLineBytes.
+    bool next();
+
+    std::string_view line() const { return line_; }
+    int64_t number() const { return number_; }
+    const fs::path& file() const { return file_; }
+
+    /// The text after this line: all of it, or a stream's next few MiB.
+    std::string_view upcoming() const { return rest_; }
+
+    /// The text from the start of this line on: all of it, or more than kMaxLineBytes.
+    std::string_view remainder() const { return {line_.data(), rest_.data() + rest_.size()}; }
+
+    /// Takes the first `bytes` of remainder(), which end at the end of a line, as read.
+    void consume(size_t bytes);
+
+private:
+    std::string_view rest_;
+    fs::path file_;
+    TextStream* stream_ = nullptr;
+    std::string_view line_;
+    int64_t number_ = 0;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,50 @@
+#include "core/base/error.h"
+#include "core/commands/cli/commands.h"
+#include "core/commands/terminal/terminal.h"
+#include "core/data/check/clean_manifest.h"
+#include "core/data/labelling/label_settings.h"
+#include "core/launch/prepare/job_data.h"
+
+namespace wavtune {
+
+void checkCommand(const CommandLine& line) {
+    if (line.positionals().size() != 1) {
+        throw InputError("name one manifest or folder: wavtune check DATA");
+    }
+    Options options;
+    line.applyTo(options);
+    DataSource source = dataSourceAt(line.positionals().front(), options);
+    source.configName = options.text("dataset_config_name");
+    // With only the evaluation's split named, the default for training is what it is compared with.
+    if (options.isGiven("train_split_name") || options.has("eval_split_name")) {
+        source.split = options.text("train_split_name");
+    }
+    const fs::path cleanManifest = options.text("clean_manifest");
+    if (!cleanManifest.empty()) {
+        requireCleanManifestName(cleanManifest);
+        source.keepsColumns = true;
+    }
+    CheckSettings settings{.rules = labelSettingsOf(options).over({})};
+    if (options.has("eval_file")) {
+        settings.eval = source;
+        settings.eval->configName.clear();
+        settings.eval->split.clear();
+        settings.eval->path = options.text("eval_file");
+    } else if (options.has("eval_split_name")) {
+        settings.eval = source;
+        settings.eval->split = options.text("eval_split_name");
+    }
+    Terminal terminal;
+    const CheckReport report = checkDataset(source, terminal, settings);
+    terminal.clearStatus();
+    const bool withRows = line.hasSwitch("list");
+    fmt::print("{}",
+               line.hasSwitch("json") ? toLine(toJson(report, withRows)) + '\n' : describe(report, withRows));
+    requireClips(source, report.dataset);
+    if (!cleanManifest.empty()) {
+        std::fflush(stdout);
+        writeCleanManifests(report, cleanManifest, terminal);
+    }
+}
+
+}  // namespace wavtune

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/config/command_line.h"
+#include "core/launch/workers/launcher_environment.h"
+
+namespace wavtune {
+
+/// Runs `command` in rank 0, with the launcher's other ranks at its service. All end as it does.
+void runAsRank(const LaunchedRank& place, std::span<const std::string> words, const CommandLine& line,
+               void (*command)(const CommandLine&));
+
+}  // namespace wavtune

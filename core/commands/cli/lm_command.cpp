@@ -1,0 +1,351 @@
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include "core/base/error.h"
+#include "core/base/format.h"
+#include "core/base/reporter.h"
+#include "core/base/stop_signal.h"
+#include "core/base/temporary_folder.h"
+#include "core/base/text_file.h"
+#include "core/commands/cli/commands.h"
+#include "core/commands/terminal/run_evaluation.h"
+#include "core/data/labelling/label_settings.h"
+#include "core/eval/decoding/language_model.h"
+#include "core/eval/decoding/text_fit.h"
+#include "core/eval/decoding/weight_tuning.h"
+#include "core/eval/ngram/kneser_ney.h"
+#include "core/eval/ngram/packed_text.h"
+#include "core/launch/options/config_file.h"
+#include "core/launch/output/replacement.h"
+#include "core/launch/prepare/job_data.h"
+#include "core/launch/prepare/model_facts.h"
+#include "core/launch/prepare/model_setup.h"
+#include "core/launch/prepare/test_data.h"
+#include "core/speech/text/normalizer.h"
+#include "core/train/run/eval_format.h"
+#include "core/train/run/model_home.h"
+#include "core/train/run/review_folder.h"
+
+namespace wavtune {
+namespace {
+
+/// One use of `wavtune lm`: finds the held-out clips, builds or loads the n-grams, tunes, and saves.
+class LanguageModelMaker {
+public:
+    explicit LanguageModelMaker(const CommandLine& line) : line_(line) {
+        if (line.positionals().size() > 1) {
+            throw InputError("lm takes one run folder; name text files with --ngram_text");
+        }
+        if (!line.positionals().empty()) {
+            run_ = fs::absolute(line.positionals().front());
+            if (!isFromRun(run_)) {
+                throw InputError(
+                    "{} is not a run folder; name a model with --model_name_or_path, and text with "
+                    "--ngram_text",
+                    run_.string());
+            }
+            options_ = optionsToEvaluateAgain(run_);
+        }
+        line.applyTo(options_);
+        output_ = options_.has("output_dir")                ? fs::path(options_.text("output_dir"))
+                  : fs::exists(run_ / kLanguageModelFolder) ? run_
+                                                            : homeOfModel(run_);
+        checkRequest();
+    }
+
+    Json make() {
+        findHeldOutClips();
+        const Vocabulary vocabulary = logits_ ? logits_->vocabulary() : vocabularyOfModel();
+        std::optional<TextCorpus> corpus;
+        if (!options_.has("language_model")) {
+            corpus = readCorpus(vocabulary);
+        }
+        LanguageModel model = LanguageModel::load(
+            corpus ? build(*corpus) : fs::path(options_.text("language_model")), supervisor_);
+        model.settings = beamSettingsOf(options_, model.settings);
+        // A model that is only named again, where it lies, stays as it was.
+        model.isOn = model.isOn && retunes() && !isGiven({"lm_alpha", "lm_beta", "lm_unk_score_offset"});
+        const auto lexicon =
+            std::make_shared<Lexicon>(vocabulary, model.ngrams, model.unigrams, std::vector<std::string>());
+        if (logits_) {
+            const TuningClips clips = clipsToTuneOn(corpus);
+            if (!corpus) {
+                warnOfMemorisedText(*lexicon, clips.references, supervisor_);
+            }
+            tune(lexicon, clips, model);
+        } else {
+            supervisor_.info(
+                "The weights are not tuned: that needs a run with an evaluation, or "
+                "--model_name_or_path with --eval_file.");
+        }
+        fs::create_directories(output_);
+        requireReplaceable();  // Again, as building and tuning take long.
+        const FolderContents before(output_);
+        model.save(output_, vocabulary);
+        listLanguageModel(output_, before);
+        const fs::path folder = output_ / kLanguageModelFolder;
+        results_.update(model.settings);
+        results_["language_model"] = folder.string();
+        results_["switched_on"] = model.isOn;
+        const std::string name = printable(folder.string());
+        if (!fs::exists(output_ / "config.json") && !isFromRun(output_)) {
+            summary_ += fmt::format("Decode with: --language_model {}\n", name);
+        } else if (model.isOn) {
+            summary_ += fmt::format(
+                "Wrote {}. The models there now decode with it, unless given --language_model none.\n", name);
+        } else {
+            summary_ += fmt::format(
+                "Wrote {0}. It is not switched on, since it has not helped on held-out clips; "
+                "--language_model {0} uses it anyway.\n",
+                name);
+        }
+        return results_;
+    }
+
+    const std::string& summary() const { return summary_; }
+
+private:
+    bool isGiven(std::initializer_list<std::string_view> names) const {
+        return std::ranges::any_of(line_.assignments(), [&](const auto& assignment) {
+            return std::ranges::count(names, assignment.spec->name) > 0;
+        });
+    }
+
+    /// The text files replace a run's training text, but not one that is named beside them.
+    bool takesTrainingText() const {
+        return options_.list("ngram_text").empty() || isGiven({"train_file", "train_split_name"});
+    }
+
+    bool retunes() const {
+        std::error_code missing;
+        return fs::equivalent(options_.text("language_model"), output_ / kLanguageModelFolder, missing) ||
+               fs::equivalent(options_.text("language_model"), output_, missing);
+    }
+
+    void checkRequest() const {
+        if (options_.has("language_model") && isGiven({"ngram_text", "ngram_order"})) {
+            throw InputError(
+                "give --language_model to tune one, or --ngram_text and --ngram_order to build one");
+        }
+        if (!options_.has("language_model") && takesTrainingText() && !options_.has("train_file") &&
+            !options_.has("dataset_name")) {
+            throw InputError(
+                "there is no text to build a language model from; name a run that was trained, or give "
+                "--ngram_text, --train_file or --dataset_name");
+        }
+        for (const std::string& file : options_.list("ngram_text")) {
+            openFile(file, O_RDONLY | O_NONBLOCK);
+        }
+        if (output_.empty()) {
+            throw InputError(
+                "--output_dir is required without a run folder; language_model/ is written into it");
+        }
+        if (const std::string reason = whyUnwritable(output_ / kLanguageModelFolder); !reason.empty()) {
+            throw InputError("cannot write to {}: {}; choose another --output_dir", output_.string(), reason);
+        }
+        requireReplaceable();
+    }
+
+    /// Tuning a language model where it lies changes only its weights.
+    void requireReplaceable() const {
+        if (!retunes()) {
+            OutputRequest request = OutputRequest::of(options_, Writer::LanguageModel);
+            request.folder = output_;
+            const Replacement decided(std::move(request));
+        }
+    }
+
+    /// With the run's further sets, whose clips it has kept out of training.
+    Options withOtherSets() const {
+        Options options = options_;
+        if (!run_.empty()) {
+            Options saved;
+            applyConfigFile(RunFolder(homeOfModel(run_)).config(), saved);
+            for (const char* name : {"eval_sets", "test_file", "test_split_name"}) {
+                options.set(name, (isGiven({name}) ? options_ : saved).value(name));
+            }
+        }
+        return options;
+    }
+
+    /// Takes the run's stored logits if they serve, and else evaluates.
+    void findHeldOutClips() {
+        SilentReporter toldByTheJob;
+        const std::optional<DataSource> source = dataSourceFor(DataRole::Evaluation, options_, toldByTheJob);
+        if (source && !options_.flag("choose_on_test_data") && isTestData(*source, withOtherSets())) {
+            supervisor_.info("Nothing is tuned on test data; give other clips as --eval_file.");
+            return;
+        }
+        const auto open = [this](const fs::path& file) {
+            predictions_ = readPredictions(file);
+            logits_ = StoredLogits::beside(file, predictions_);
+        };
+        if (const fs::path file = RunFolder(run_).predictions();
+            !run_.empty() && fs::exists(file) &&
+            !isGiven(
+                {"model_name_or_path", "eval_file", "dataset_name", "eval_split_name", "eval_holdout"})) {
+            open(file);
+        }
+        const bool hasClips = options_.number("eval_holdout") > 0 || source;
+        if (!logits_ && hasClips && options_.has("model_name_or_path")) {
+            Options evaluation = options_;
+            evaluation.set("output_dir", (fs::path(scratch_.path()) / "evaluation").string());
+            evaluation.set("save_logits", true);
+            open(evaluateGreedily(evaluation, supervisor_));
+        }
+        if (std::ranges::all_of(predictions_, [](const Prediction& clip) { return clip.text.empty(); })) {
+            logits_.reset();
+        }
+    }
+
+    /// Empty if no model is named.
+    Vocabulary vocabularyOfModel() {
+        if (!options_.has("model_name_or_path")) {
+            return {};
+        }
+        const fs::path folder = fetchModel(modelSourceOf(options_), supervisor_);
+        return startingVocabularyOf(folder, folder, options_).value_or(Vocabulary());
+    }
+
+    TextCorpus readCorpus(const Vocabulary& vocabulary) {
+        const TextRules rules = vocabulary.size() > 0 ? vocabulary.rules() : TextRules{.letterCase = "lower"};
+        Normalizer normalizer(vocabulary, settledRules(labelSettingsOf(options_).over(rules), vocabulary));
+        TextCorpus corpus;
+        if (takesTrainingText()) {
+            SilentReporter toldByTheRun;
+            JobData data = readJobData(jobSourcesFor(withOtherSets(), true, toldByTheRun), supervisor_);
+            selectClips(data, options_, toldByTheRun);
+            for (const Clip& clip : data.train.clips) {
+                corpus.add(normalizer.normalize(clip.text));
+            }
+        }
+        for (const std::string& file : options_.list("ngram_text")) {
+            const std::string text = readPackedText(file, supervisor_, options_.text("text_encoding"));
+            for (LineReader lines(text, file); lines.next();) {
+                throwIfStopped();
+                corpus.add(normalizer.normalize(lines.line()));
+                supervisor_.progress(
+                    {"Reading the text", lines.line().data() - text.data(), std::ssize(text), "bytes"});
+            }
+        }
+        if (corpus.sentences() == 0) {
+            throw InputError("the text has no words; give --ngram_text files with a sentence a line");
+        }
+        return corpus;
+    }
+
+    fs::path build(const TextCorpus& corpus) {
+        fs::path file = fs::path(scratch_.path()) / "built.arpa";
+        const std::vector<int64_t> counts =
+            writeKneserNeyModel(corpus, static_cast<int>(options_.integer("ngram_order")), file);
+        results_.update(
+            {{"sentences", corpus.sentences()}, {"words", corpus.wordCount()}, {"ngrams", counts}});
+        summary_ += fmt::format("Built a {}-gram from {} of {}: {} n-grams.\n", counts.size(),
+                                countOf(corpus.sentences(), "sentence"), countOf(corpus.wordCount(), "word"),
+                                fmt::join(counts, " + "));
+        return file;
+    }
+
+    /// Sentences that the language model was built from, and clips that the acoustic model was trained on,
+    /// would mislead the tuning. If they are the most, all clips serve for a first look, which switches
+    /// nothing on.
+    TuningClips clipsToTuneOn(const std::optional<TextCorpus>& corpus) {
+        if (options_.has("max_eval_samples")) {
+            predictions_.resize(std::min<size_t>(predictions_.size(), options_.integer("max_eval_samples")));
+        }
+        std::vector<std::string> texts(predictions_.size());
+        std::ranges::transform(predictions_, texts.begin(), &Prediction::text);
+        const std::vector<bool> isInText = corpus ? corpus->holds(texts) : std::vector<bool>(texts.size());
+        TuningClips all{*logits_};
+        TuningClips heldOut{*logits_};
+        for (int64_t index = 0; index < std::ssize(texts); ++index) {
+            for (TuningClips* clips : {&all, &heldOut}) {
+                if (!texts[index].empty() &&
+                    (clips == &all || (!isInText[index] && !predictions_[index].isTrainedOn))) {
+                    clips->indices.push_back(index);
+                    clips->references.push_back(texts[index]);
+                }
+            }
+        }
+        tunesOnHeldOutClips_ = !heldOut.indices.empty() && 2 * heldOut.indices.size() >= all.indices.size();
+        if (const int64_t known = std::ssize(all.indices) - std::ssize(heldOut.indices); known > 0) {
+            supervisor_.warning(
+                fmt::format("The text has the sentences, or the training data the audio, of {} of the {}, so "
+                            "scores on them are too good, "
+                            "unless new speech repeats its sentences as often. {}",
+                            known, countOf(std::ssize(all.indices), "evaluation clip"),
+                            tunesOnHeldOutClips_ ? "The weights are tuned on the others."
+                                                 : "Tune on other clips with --eval_file."));
+        }
+        if (corpus) {
+            results_["clips_in_text"] = std::ranges::count(isInText, true);
+        }
+        return tunesOnHeldOutClips_ ? heldOut : all;
+    }
+
+    void tune(const std::shared_ptr<const Lexicon>& lexicon, const TuningClips& clips, LanguageModel& model) {
+        const BeamSettings start = model.settings;
+        const TextFit fit = measureTextFit(*lexicon, clips.references);
+        const DecodingErrors greedy = countDecodingErrors(Decoder(clips.logits.vocabulary()), clips);
+        const TunedWeights tuned = tuneWeights(lexicon, start, options_, clips, supervisor_);
+        results_.update({{"clips", clips.indices.size()},
+                         {"perplexity", fit.perplexity},
+                         {"unknown_words", fit.unknownShare},
+                         {"trials", tuned.trials}});
+        summary_ += fmt::format("On {}: perplexity {:.4g}, and {} of the words are unknown.\n",
+                                countOf(std::ssize(clips.indices), "evaluation clip"), fit.perplexity,
+                                formatPercent(fit.unknownShare));
+        const auto add = [this](const std::string& key, std::string_view title, const DecodingErrors& errors,
+                                const std::string& weights) {
+            results_[key + "wer"] = errors.words.rate();
+            results_[key + "cer"] = errors.characters.rate();
+            summary_ += fmt::format(
+                "  {:<8} {}{}\n", title,
+                describeScores({.wer = errors.words.rate(), .cer = errors.characters.rate()}), weights);
+        };
+        add("greedy_", "greedy", greedy, "");
+        add("untuned_", "untuned", tuned.errorsAtStart, " with " + describeWeights(start));
+        add("", "tuned", tuned.errors, " with " + describeWeights(tuned.settings));
+        const bool helps = tuned.errors.rank() < greedy.rank();
+        if (!helps) {
+            summary_ +=
+                "It does not help on these clips; it needs more text, or text that is more like them.\n";
+        } else if (tuned.trials > 1) {
+            summary_ += "The weights were chosen on these clips, so expect a smaller gain on others.\n";
+        }
+        model.settings = tuned.settings;
+        model.isOn = helps && tunesOnHeldOutClips_;
+    }
+
+    const CommandLine& line_;
+    fs::path run_;  ///< empty if none is named
+    fs::path output_;
+    Options options_;
+    RunSupervisor supervisor_;
+    TemporaryFolder scratch_;
+    std::vector<Prediction> predictions_;
+    std::optional<StoredLogits> logits_;
+    bool tunesOnHeldOutClips_ = false;
+    Json results_ = Json::object();
+    std::string summary_;
+};
+
+std::string reportOfLanguageModel(const CommandLine& line) {
+    LanguageModelMaker maker(line);
+    const Json results = maker.make();
+    return line.hasSwitch("json") ? toLine(results) + '\n' : maker.summary();
+}
+
+}  // namespace
+
+void lmCommand(const CommandLine& line) {
+    try {
+        fmt::print("{}", reportOfLanguageModel(line));
+    } catch (const std::bad_alloc&) {
+        throw std::runtime_error(
+            "there is not enough memory for this language model; give less text or a lower --ngram_order, or "
+            "build and prune it with KenLM's lmplz, and give that as --language_model");
+    }
+}
+
+}  // namespace wavtune

@@ -1,0 +1,167 @@
+#include "core/base/error.h"
+#include "core/base/format.h"
+#include "core/base/lenient_json.h"
+#include "core/base/reporter.h"
+#include "core/base/shell_word.h"
+#include "core/commands/cli/commands.h"
+#include "core/commands/demo/demo_data.h"
+#include "core/commands/demo/demo_recipe.h"
+#include "core/commands/terminal/run_supervisor.h"
+#include "core/launch/control/run_start.h"
+#include "core/launch/options/config_file.h"
+#include "core/launch/options/interpretation.h"
+#include "core/launch/prepare/fixed_settings.h"
+#include "core/launch/prepare/model_setup.h"
+#include "core/launch/prepare/prepare.h"
+#include "core/train/run/known_runs.h"
+#include "core/train/run/predictions.h"
+
+namespace wavtune {
+namespace {
+
+/// A resumed run keeps every option that is not given again.
+Options resumedOptions(const CommandLine& line, const fs::path& runConfig, Reporter& reporter) {
+    Options before;
+    applyConfigFile(runConfig, before);
+    Options options = trainingOptionsOf(line, reporter, before);
+    if (line.hasSwitch("queue") || line.hasSwitch("detach")) {
+        return options;  // The run itself lists the changes.
+    }
+    const Json now = options.saved();
+    for (const auto& [name, value] : now.items()) {
+        if (value != before.value(name) && name != "recipe" && !isFixedForRun(name)) {
+            reporter.info(fmt::format("Changed since the run began: --{} {}, from {}.", name, toLine(value),
+                                      toLine(before.value(name))));
+        }
+    }
+    return options;
+}
+
+/// Listed before it prepares, so that it can be found and stopped meanwhile.
+void listOwnRun(const Options& options, Reporter& reporter) {
+    if (options.has("output_dir")) {
+        rememberRun({options.text("output_dir"), RunProcess::current()}, reporter);
+    }
+}
+
+/// Keeps the queue off the job's devices.
+void claimDevices(const Job& job) {
+    KnownRun run{job.folder().root(), RunProcess::current()};
+    for (const Device& device : job.devices) {
+        run.devices.emplace_back(device.isGpu() ? device.uuid : kCpuClaim);
+    }
+    SilentReporter alreadyWarned;
+    rememberRun(run, alreadyWarned);
+}
+
+bool reportsToWandb(const Options& options) {
+    return std::ranges::any_of(options.list("report_to"), [](const std::string& name) {
+        return lowerCasedAscii(name) == "wandb" || lowerCasedAscii(name) == "all";
+    });
+}
+
+void runAndReport(const Options& options, const CommandLine& line, RunSupervisor& supervisor) {
+    listOwnRun(options, supervisor);
+    const Job job = prepareJob(options, supervisor);
+    claimDevices(job);
+    supervisor.run(job);
+    const RunFolder folder = job.folder();
+    supervisor.info(fmt::format("Done. The {} in {}", job.train.empty() ? "predictions are" : "model is",
+                                folder.root().string()));
+    if (!job.train.empty() && reportsToWandb(options)) {
+        supervisor.info(
+            fmt::format("To upload the curves to Weights & Biases: wandb sync --sync-tensorboard {}",
+                        shellWord(folder.tensorBoard().native())));
+    }
+    if (line.hasSwitch("json")) {
+        Json results = {{"output_dir", folder.root().string()}};
+        for (const fs::path& file : {folder.trainResults(), folder.evalResults()}) {
+            results.update(fs::exists(file) ? readJsonObject(file) : Json::object());
+        }
+        fmt::print("{}\n", toLine(results));
+    }
+}
+
+}  // namespace
+
+Options askedOptions(const CommandLine& line, Options options) {
+    const std::vector<std::string>& files = line.positionals();
+    if (files.size() > 1 ||
+        (files.size() == 1 && !files[0].ends_with(".json") && !fs::is_regular_file(files[0]))) {
+        throw InputError("unexpected argument {:.80}; options start with --, and a config file ends in .json",
+                         files.back());
+    }
+    options.inherit();
+    if (!files.empty()) {
+        if (isDeepSpeedConfig(readLenientJsonObject(files[0]))) {
+            throw InputError("{0} is a DeepSpeed file; give it as --deepspeed {0}", files[0]);
+        }
+        applyConfigFile(files[0], options);
+    }
+    line.applyTo(options);
+    return options;
+}
+
+Options optionsOf(const CommandLine& line, Options options) {
+    if (options.text("recipe") == "auto") {
+        options.set("recipe", "none");
+    }
+    Terminal terminal;
+    return trainingOptionsOf(line, terminal, std::move(options));
+}
+
+Options trainingOptionsOf(const CommandLine& line, Reporter& reporter, Options options) {
+    options = askedOptions(line, std::move(options));
+    interpretOptions(options, batchDevicesOf, reporter);
+    return options;
+}
+
+void trainCommand(const CommandLine& line) {
+    RunSupervisor supervisor;
+    const std::optional<RunFolder> run = runToResume(askedOptions(line, {}));
+    Options options = run && fs::exists(run->config()) ? resumedOptions(line, run->config(), supervisor)
+                                                       : trainingOptionsOf(line, supervisor);
+    if (line.hasSwitch("queue") || line.hasSwitch("detach")) {
+        takeClassifierDefaults(options);  // The config that hands the run over leaves no option untouched.
+    }
+    if (line.hasSwitch("queue")) {
+        trainQueued(options, line);
+    } else if (line.hasSwitch("detach")) {
+        trainDetached(options, line);
+    } else {
+        runAndReport(options, line, supervisor);
+    }
+}
+
+void evalCommand(const CommandLine& line) {
+    Options options = optionsOf(line);
+    options.set("do_train", false);
+    options.set("do_eval", true);
+    RunSupervisor supervisor;
+    runAndReport(options, line, supervisor);
+}
+
+void demoCommand(const CommandLine& line) {
+    Options options = demoOptions();
+    options.set("output_dir", freshDemoFolder().string());
+    options = optionsOf(line, options);
+    RunSupervisor supervisor;
+    supervisor.info(fmt::format("The demo teaches an English model Italian. Speech: {}.", kDemoCredit));
+    listOwnRun(options, supervisor);
+    const DemoData data = prepareDemoData(supervisor);
+    options.set("train_file", data.trainManifest.string());
+    options.set("eval_file", data.evalManifest.string());
+    const Job job = prepareJob(options, supervisor);
+    claimDevices(job);
+    supervisor.run(job);
+    const RunFolder folder = job.folder();
+    if (fs::exists(folder.predictionsAt(0))) {
+        fmt::print("\n{}\nSpeech: {}.\n",
+                   compareBeforeAndAfter(readPredictions(folder.predictionsAt(0)),
+                                         readPredictions(folder.predictions())),
+                   kDemoCredit);
+    }
+    fmt::print("Listen to the results with: wavtune gui {}\n", printable(shellWord(folder.root().native())));
+}
+
+}  // namespace wavtune

@@ -1,0 +1,101 @@
+#include <array>
+
+#include <poll.h>
+#include <unistd.h>
+
+#include "core/base/stop_signal.h"
+#include "core/commands/cli/commands.h"
+#include "core/commands/terminal/terminal.h"
+#include "core/platform/libtorch/libtorch.h"
+#include "core/platform/libtorch/offer.h"
+
+namespace wavtune {
+namespace {
+
+bool hasPersonAtTerminal() {
+    return isatty(STDIN_FILENO) != 0 && isatty(STDERR_FILENO) != 0;
+}
+
+bool agreesTo(const std::string& question) {
+    if (!hasPersonAtTerminal()) {
+        throw InputError("there is no terminal to ask at; add --yes to agree: {}", question);
+    }
+    fmt::print(stderr, "{} [Y/n] ", question);
+    // A read would go on after Ctrl-C.
+    for (pollfd input{STDIN_FILENO, POLLIN, 0}; poll(&input, 1, 100) <= 0;) {
+        throwIfStopped();
+    }
+    std::array<char, 256> answer{};
+    return read(STDIN_FILENO, answer.data(), answer.size()) > 0 &&
+           std::string_view("\nyY").find(answer[0]) != std::string_view::npos;
+}
+
+/// False if the person declines.
+bool fetchOffered(const LibTorchOffer& offer, bool asks) {
+    Terminal terminal;
+    if (!offer.caveat.empty()) {
+        terminal.warning(offer.caveat + '.');
+    }
+    if (!offer.wheels.empty() && asks && !agreesTo(offer.question())) {
+        return false;
+    }
+    offer.accept(terminal);
+    return true;
+}
+
+void fetchAsAsked(const CommandLine& line) {
+    if (pinnedWheels().empty()) {
+        throw InputError(
+            "this wavtune is built for {}, which it cannot fetch; name that with `wavtune runtime use "
+            "FOLDER`",
+            describeBuiltLibTorch());
+    }
+    if (line.hasSwitch("gpu") && line.hasSwitch("cpu")) {
+        throw InputError("give either --gpu or --cpu");
+    }
+    const bool isChosen = line.hasSwitch("gpu") || line.hasSwitch("cpu");
+    const LibTorchOffer offer(surveyGpus(), isChosen ? std::optional(line.hasSwitch("gpu")) : std::nullopt);
+    if (!fetchOffered(offer, /*asks=*/!line.hasSwitch("yes"))) {
+        throw InputError("nothing was fetched");
+    }
+}
+
+void describeRuntime(bool asJson) {
+    const TorchFolder forCpu = requireLibTorch(/*forGpus=*/false);
+    Json report = {{"built_for", describeBuiltLibTorch()}, {"cpu", forCpu.path}, {"gpu", nullptr}};
+    std::string forGpus;
+    try {
+        report["gpu"] = forGpus = requireLibTorch(/*forGpus=*/true).path;
+    } catch (const InputError& error) {
+        forGpus = error.what();
+    }
+    fmt::print("{}\n", asJson ? toLine(report)
+                              : fmt::format("Built for {}\nOn the CPU: {}\nOn GPUs: {}",
+                                            describeBuiltLibTorch(), forCpu.path.string(), forGpus));
+}
+
+}  // namespace
+
+bool offerToFetchRuntime() {
+    if (!hasPersonAtTerminal()) {
+        return false;
+    }
+    Terminal().info(
+        "wavtune computes with PyTorch's libraries. If you have them, answer n and see `wavtune runtime "
+        "--help`.");
+    return fetchOffered(LibTorchOffer(surveyGpus()), /*asks=*/true);
+}
+
+void runtimeCommand(const CommandLine& line) {
+    const std::vector<std::string>& words = line.positionals();
+    if (words.size() == 1 && words[0] == "fetch") {
+        fetchAsAsked(line);
+    } else if (words.size() == 2 && words[0] == "use") {
+        chooseLibTorch(words[1]);
+    } else if (!words.empty()) {
+        throw InputError("runtime takes nothing, `fetch`, or `use FOLDER`");
+    }
+    describeRuntime(line.hasSwitch("json"));
+}
+
+}  // namespace wavtune

@@ -1,0 +1,189 @@
+#include "core/commands/doctor/self_test.h"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "core/base/error.h"
+#include "core/base/reporter.h"
+#include "core/base/temporary_folder.h"
+#include "core/commands/doctor/specimen.h"
+#include "core/launch/control/run_start.h"
+#include "core/launch/prepare/prepare.h"
+#include "core/train/memory/hardware.h"
+#include "core/train/run/event_log.h"
+
+namespace wavtune {
+namespace {
+
+constexpr int64_t kSpecimenClipsPerRank = 3;
+
+/// One way to make the update.
+struct Trial {
+    std::string name;
+    bool layerNorm;
+    Json options;
+    double tolerance = 1e-3;
+};
+
+/// Between them they have each precision, ZeRO stage, offload and kind of model once.
+std::vector<Trial> trialsFor(const std::vector<Device>& devices) {
+    std::vector<Trial> trials = {{"fp32", false, Json::object()},
+                                 {"fp32, ZeRO-3, offload to the host, checkpointing",
+                                  true,
+                                  {{"zero_stage", "3"},
+                                   {"offload_optimizer", "cpu"},
+                                   {"offload_param", "cpu"},
+                                   {"gradient_checkpointing", true}}},
+                                 {"fp16, ZeRO-2, offload to files",
+                                  true,
+                                  {{"precision", "fp16"}, {"zero_stage", "2"}, {"offload_optimizer", "nvme"}},
+                                  2e-2}};
+    if (std::ranges::all_of(hardwareOf(devices).devices, &DeviceBudget::hasBf16)) {
+        trials.push_back({"bf16, ZeRO-1", false, {{"precision", "bf16"}, {"zero_stage", "1"}}, 1e-1});
+    }
+    return trials;
+}
+
+struct TrialResult {
+    StepEvent step;
+    std::vector<float> change;  ///< of every weight
+};
+
+std::vector<float> allWeightsOf(const fs::path& model, const std::map<std::string, Shape>& shapes) {
+    const std::unique_ptr<WeightStore> store = openModelWeights(model);
+    std::vector<float> weights;
+    for (const auto& [name, shape] : shapes) {
+        const size_t start = weights.size();
+        weights.resize(start + TensorLayout{name, shape}.size());
+        store->read(name, std::span(weights).subspan(start));
+    }
+    return weights;
+}
+
+double relativeDistance(const std::vector<float>& actual, const std::vector<float>& expected) {
+    double distance = 0;
+    double norm = 0;
+    for (size_t i = 0; i < expected.size(); ++i) {
+        distance += std::pow(double{actual[i]} - expected[i], 2);
+        norm += std::pow(expected[i], 2);
+    }
+    return std::sqrt(distance / norm);
+}
+
+std::string requestFor(const std::vector<Device>& devices) {
+    std::vector<std::string> uuids(devices.size());
+    std::ranges::transform(devices, uuids.begin(), &Device::uuid);
+    return devices.front().isGpu() ? fmt::format("{}", fmt::join(uuids, ","))
+                                   : fmt::format("cpu:{}", devices.size());
+}
+
+class SelfTest {
+public:
+    SelfTest(const std::vector<Device>& devices, std::string kernels, WorkerListener& listener)
+        : devices_(devices),
+          kernels_(std::move(kernels)),
+          listener_(listener),
+          clipCount_(kSpecimenClipsPerRank * std::ssize(devices)),
+          clips_(writeSpecimenClips(root_ / "clips", clipCount_)) {}
+
+    Check compare(const Trial& trial) {
+        const std::string name = "update in " + trial.name;
+        const TrialResult& expected = referenceFor(trial.layerNorm);
+        try {
+            const TrialResult actual = update(trial.layerNorm, devices_, trial.options);
+            const double loss = std::abs(actual.step.loss / expected.step.loss - 1);
+            const double norm = std::abs(actual.step.gradNorm / expected.step.gradNorm - 1);
+            const double change = relativeDistance(actual.change, expected.change);
+            return {
+                name, loss <= trial.tolerance && norm <= trial.tolerance && change <= trial.tolerance,
+                fmt::format(
+                    "loss {:.1e}, gradient norm {:.1e}, weight change {:.1e} from the CPU's; limit {:.0e}",
+                    loss, norm, change, trial.tolerance)};
+        } catch (const Stopped&) {
+            throw;
+        } catch (const std::runtime_error& error) {
+            return {name, false, error.what()};
+        }
+    }
+
+private:
+    fs::path modelFolder(bool layerNorm) const { return root_ / (layerNorm ? "layer-norm" : "group-norm"); }
+
+    const TrialResult& referenceFor(bool layerNorm) {
+        if (!references_.contains(layerNorm)) {
+            writeSpecimenModel(modelFolder(layerNorm), layerNorm);
+            references_[layerNorm] = update(layerNorm, {Device()}, Json::object());
+        }
+        return references_[layerNorm];
+    }
+
+    TrialResult update(bool layerNorm, const std::vector<Device>& devices, const Json& changes) {
+        const fs::path model = modelFolder(layerNorm);
+        // With so large an epsilon, Adam's first step follows the gradient and not merely its signs, which
+        // rounding would flip.
+        Json settings = {{"model_name_or_path", model.string()},
+                         {"train_file", clips_.string()},
+                         {"output_dir", (root_ / fmt::format("run-{}", ++runs_)).string()},
+                         {"devices", requestFor(devices)},
+                         {"per_device_train_batch_size", clipCount_ / std::ssize(devices)},
+                         {"nvme_path", (root_ / "offload").string()},
+                         {"precision", "fp32"},
+                         {"kernels", kernels_},
+                         {"max_steps", 1},
+                         {"learning_rate", 1},
+                         {"adam_epsilon", 1},
+                         {"freeze_feature_encoder", false},
+                         {"save_strategy", "no"},
+                         {"ddp_timeout", 120}};
+        settings.update(changes);
+        Options options;
+        for (const auto& [name, value] : settings.items()) {
+            options.set(name, value);
+        }
+        SilentReporter silent;
+        const Job job = prepareJob(options, silent);
+        const FileDescriptor lock = openRunFolder(job);
+        runWorkers(job, listener_);
+
+        TrialResult result;
+        for (const TimedEvent& timed : EventReader(job.folder().events()).poll()) {
+            if (const auto* step = std::get_if<StepEvent>(&timed.event)) {
+                result.step = *step;
+            } else if (const auto* note = std::get_if<WarningEvent>(&timed.event)) {
+                listener_.warning(note->message);
+            }
+        }
+        const std::map<std::string, Shape> shapes = openModelWeights(model)->shapes();
+        result.change = allWeightsOf(job.folder().root(), shapes);
+        std::ranges::transform(result.change, allWeightsOf(model, shapes), result.change.begin(),
+                               std::minus());
+        return result;
+    }
+
+    const std::vector<Device>& devices_;
+    std::string kernels_;
+    WorkerListener& listener_;
+    TemporaryFolder folder_;
+    fs::path root_ = folder_.path();
+    int64_t clipCount_;
+    fs::path clips_;
+    std::map<bool, TrialResult> references_;
+    int runs_ = 0;
+};
+
+}  // namespace
+
+std::vector<Check> compareUpdates(const std::vector<Device>& devices, const std::string& kernels,
+                                  WorkerListener& listener) {
+    SelfTest test(devices, kernels, listener);
+    const std::vector<Trial> trials = trialsFor(devices);
+    std::vector<Check> checks;
+    for (const Trial& trial : trials) {
+        checks.push_back(test.compare(trial));
+        listener.progress({"Comparing updates", std::ssize(checks), std::ssize(trials), "ways"});
+    }
+    return checks;
+}
+
+}  // namespace wavtune

@@ -1,0 +1,45 @@
+#include "core/commands/draft/update_size.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/train/batching/sampler.h"
+#include "core/train/schedule/step_schedule.h"
+
+namespace wavtune {
+namespace {
+
+double meanDuration(std::span<const double> durations) {
+    return std::accumulate(durations.begin(), durations.end(), 0.0) / static_cast<double>(durations.size());
+}
+
+}  // namespace
+
+UpdateSize updateSizeOf(const Options& options, int64_t devices, const std::vector<double>& durations) {
+    const BatchPlan plan = batchPlanOf(options, devices, durations);
+    const bool bySeconds = plan.clipsPerUpdate == 0;
+    const int64_t updatesPerEpoch = Sampler(plan, durations).updatesPerEpoch();
+    const StepSchedule schedule(options, updatesPerEpoch);
+    const double clips = bySeconds
+                             ? static_cast<double>(durations.size()) / static_cast<double>(updatesPerEpoch)
+                             : static_cast<double>(std::min(plan.clipsPerUpdate, std::ssize(durations)));
+    return {clips, clips * meanDuration(durations), schedule.totalSteps(),
+            schedule.epochAt(schedule.totalSteps())};
+}
+
+Json keepUpdateSize(const Options& options, int64_t before, int64_t after,
+                    std::span<const double> durations) {
+    if (!clipsPerDeviceOf(options) || before == after) {
+        return Json::object();
+    }
+    const int64_t clips = batchPlanOf(options, before, {}).clipsPerUpdate;
+    if (clips % after != 0 && !durations.empty()) {
+        return {{"batch_seconds", std::ceil(10 * static_cast<double>(clips) * meanDuration(durations)) / 10}};
+    }
+    const int64_t perDevice = std::max<int64_t>(1, (clips + after / 2) / after);
+    const int64_t accumulation = std::gcd(perDevice, options.integer("gradient_accumulation_steps"));
+    return {{"per_device_train_batch_size", perDevice / accumulation},
+            {"gradient_accumulation_steps", accumulation}};
+}
+
+}  // namespace wavtune

@@ -1,0 +1,197 @@
+#include "core/commands/terminal/run_supervisor.h"
+
+#include <cstring>
+#include <numeric>
+
+#include "core/base/error.h"
+#include "core/base/stop_signal.h"
+#include "core/launch/control/run_control.h"
+#include "core/launch/control/run_start.h"
+#include "core/launch/workers/watchdog.h"
+#include "core/launch/workers/worker_group.h"
+#include "core/train/run/event_log.h"
+#include "core/train/run/tensorboard.h"
+
+namespace wavtune {
+namespace {
+
+StartEvent startOf(const Job& job) {
+    StartEvent start{job.state.step, job.state.totalSteps, job.options.text("model_name_or_path")};
+    for (const Device& device : job.devices) {
+        start.devices.push_back(device.label);
+    }
+    return start;
+}
+
+/// By its text, which is all that comes back from a worker.
+bool isFullDisk(const std::exception& error) {
+    const std::string_view message = error.what();
+    return std::ranges::any_of(std::array{ENOSPC, EDQUOT, EFBIG}, [message](int code) {
+        return message.find(std::strerror(code)) != std::string_view::npos;
+    });
+}
+
+Job resumedFrom(const fs::path& checkpoint, Job job) {
+    job.resumes = true;
+    job.renewsAdapters = false;
+    job.weightsFolder = checkpoint;
+    job.state = readTrainingState(checkpoint);
+    std::iota(job.headRows.begin(), job.headRows.end(), 0);
+    return job;
+}
+
+/// A run while its folder is ours. All that is to be shown goes through its event log.
+class LiveRun : public WorkerListener {
+public:
+    LiveRun(const Job& job, Terminal& terminal, bool showsScores, const std::vector<Event>& earlyNotes)
+        : job_(job),
+          folder_(job.folder()),
+          events_(folder_.events()),
+          terminal_(terminal),
+          showsScores_(showsScores) {
+        events_.write(startOf(job));
+        for (const Event& event : earlyNotes) {
+            events_.write(event);
+        }
+        terminal_.show(startOf(job));
+        reader_.emplace(folder_.events(), static_cast<int64_t>(fs::file_size(folder_.events())));
+        if (!job.train.empty()) {
+            tensorBoard_.emplace(folder_.tensorBoard());
+        }
+    }
+
+    void info(const std::string& message) override { events_.info(message); }
+    void warning(const std::string& message) override { events_.warning(message); }
+    void progress(const Progress& update) override { events_.progress(update); }
+    void usage(const UsageEvent& sample) override { events_.write(sample); }
+
+    void tick() override {
+        const std::vector<TimedEvent> events = reader_->poll();
+        for (const TimedEvent& timed : events) {
+            if (const auto* saved = std::get_if<CheckpointEvent>(&timed.event)) {
+                lastCheckpoint_ = folder_.root() / saved->path;
+            }
+            if (showsScores_ || !std::holds_alternative<EvalEvent>(timed.event)) {
+                terminal_.show(timed.event);
+            }
+        }
+        for (size_t i = 0; tensorBoard_ && i < events.size(); ++i) {
+            tensorBoard_->add(events[i]);
+        }
+    }
+
+    void seeThrough() {
+        try {
+            runWithRestarts();
+        } catch (const std::exception& error) {
+            if (!isFullDisk(error)) {
+                recordFailure(error);
+                throw;
+            }
+            const std::string message = makeRoomAndExplain(error);
+            recordFailure(std::runtime_error(message));
+            throw std::runtime_error(message);
+        }
+        tick();
+        terminal_.clearStatus();
+        events_.write(EndEvent{"finished", 0});
+    }
+
+private:
+    void runWithRestarts() {
+        const int64_t allowed = job_.options.integer("max_restarts");
+        std::optional<Job> changed;  // A job holds all its clips, so it is copied only when need be.
+        for (int64_t restarts = 0;;) {
+            const Job& tried = changed ? *changed : job_;
+            try {
+                runWorkers(tried, *this);
+                return;
+            } catch (const RankFailure& failure) {
+                const bool blamesOwnKernels = dynamic_cast<const KernelFault*>(&failure) != nullptr &&
+                                              tried.options.text("kernels") == "auto";
+                if ((!blamesOwnKernels && ++restarts > allowed) || stopSignal() != 0 || isFullDisk(failure)) {
+                    throw;
+                }
+                tick();
+                changed = lastCheckpoint_ ? resumedFrom(*lastCheckpoint_, tried) : tried;
+                const StartEvent start = startOf(*changed);
+                events_.write(start);
+                if (blamesOwnKernels) {
+                    changed->options.set("kernels", "aten");
+                    warning(
+                        fmt::format("Restarting from step {} with --kernels aten, as one of wavtune's own "
+                                    "kernels may be at fault: {}.",
+                                    start.step, failure.fault()));
+                } else {
+                    warning(fmt::format("Restart {} of {}, from step {}: {}.", restarts, allowed, start.step,
+                                        failure.fault()));
+                }
+            }
+        }
+    }
+
+    /// What was half written goes, which also leaves room for the last events.
+    std::string makeRoomAndExplain(const std::exception& error) {
+        std::error_code ignored;
+        fs::remove_all(folder_.staging(), ignored);
+        tensorBoard_.reset();
+        tick();
+        const fs::path kept = lastCheckpoint_.value_or(job_.resumes ? job_.weightsFolder : "");
+        return fmt::format(
+            "the disk is full ({}). {}; free some space{}", error.what(),
+            kept.empty() ? "There is no checkpoint yet" : kept.string() + " is kept, and whole",
+            job_.train.empty() ? "" : ", and go on with --resume_from_checkpoint true");
+    }
+
+    void recordFailure(const std::exception& error) {
+        const bool stopped = dynamic_cast<const Stopped*>(&error) != nullptr;
+        try {
+            tick();
+            if (!stopped) {
+                events_.write(ErrorEvent{{error.what()}});
+            }
+            events_.write(EndEvent{stopped ? "stopped" : "failed", exitStatusOf(error)});
+        } catch (const std::system_error&) {
+            // A full disk must not hide the first cause.
+        }
+        if (stopped && !job_.train.empty()) {
+            terminal_.info("To go on: " + resumeCommandOf(folder_));
+        }
+    }
+
+    const Job& job_;
+    RunFolder folder_;
+    EventWriter events_;
+    Terminal& terminal_;
+    bool showsScores_;
+    std::optional<EventReader> reader_;
+    std::optional<TensorBoardWriter> tensorBoard_;
+    std::optional<fs::path> lastCheckpoint_;  ///< of those written since the start
+};
+
+}  // namespace
+
+void RunSupervisor::note(const Event& event) {
+    terminal_.show(event);
+    earlyNotes_.push_back(event);
+}
+
+void RunSupervisor::run(const Job& job, bool showsScores) {
+    throwIfStopped();
+    const FileDescriptor lock = openRunFolder(job);
+    const auto listFiles = [&job] {
+        try {
+            closeLedger(job.folder().root(), job.train.empty() ? Writer::Evaluation : Writer::Training);
+        } catch (const std::exception&) {  // They are then known by their names, as after a kill.
+        }
+    };
+    try {
+        LiveRun(job, terminal_, showsScores, earlyNotes_).seeThrough();
+    } catch (const std::exception&) {
+        listFiles();
+        throw;
+    }
+    listFiles();
+}
+
+}  // namespace wavtune

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "core/commands/terminal/terminal.h"
+#include "core/launch/job/job.h"
+
+namespace wavtune {
+
+/// Sees one job through: shows its events as the workers write them, and records how it starts and ends.
+/// What is reported to it before the run folder may be written is shown at once and logged later.
+class RunSupervisor : public Reporter {
+public:
+    void info(const std::string& message) override { note(InfoEvent{{message}}); }
+    void warning(const std::string& message) override { note(WarningEvent{{message}}); }
+    void progress(const Progress& update) override { terminal_.progress(update); }
+
+    /// Returns once the job is done. Throws Stopped, or the cause of a failure.
+    void run(const Job& job, bool showsScores = true);
+
+private:
+    void note(const Event& event);
+
+    Terminal terminal_;
+    std::vector<Event> earlyNotes_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,138 @@
+#include "core/commands/terminal/terminal.h"
+
+#include <algorithm>
+#include <cstdio>
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "core/base/files.h"
+#include "core/base/format.h"
+#include "core/train/run/eval_format.h"
+#include "core/train/run/profile_format.h"
+
+namespace wavtune {
+namespace {
+
+constexpr double kRedrawSeconds = 0.1;
+constexpr int64_t kWidestBar = 30;
+
+int64_t terminalColumns() {
+    winsize size{};
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+// Unlike fmt::print this does not throw, so a closed terminal cannot fail a run.
+void writeToStderr(const std::string& text) {
+    std::fputs(text.c_str(), stderr);
+}
+
+}  // namespace
+
+Terminal::Terminal() : interactive_(isatty(STDERR_FILENO) != 0 && environmentValue("TERM") != "dumb") {}
+
+void Terminal::progress(const Progress& update) {
+    if (update.total > 0 && update.done >= update.total) {
+        clearStatus();
+        return;
+    }
+    const auto amount = [&update](int64_t count) {
+        return update.unit == "bytes" ? formatBytes(count) : std::to_string(count);
+    };
+    std::string tail = amount(update.done) + (update.total > 0 ? " of " + amount(update.total) : "");
+    tail += update.unit == "bytes" ? "" : " " + update.unit;
+    const double share =
+        update.total > 0 ? static_cast<double>(update.done) / static_cast<double>(update.total) : 0;
+    setStatus(update.task, share, tail, /*logInterval=*/totalSteps_ > 0 ? 10 : 2, /*always=*/false);
+}
+
+void Terminal::show(const Event& event) {
+    std::visit(Overloaded{
+                   [this](const StartEvent& start) {
+                       firstStep_ = start.step + 1;
+                       totalSteps_ = start.totalSteps;
+                   },
+                   [this](const StepEvent& step) { showStep(step); },
+                   [this](const ProfileEvent& profile) { showProfile(profile); },
+                   [this](const ProgressEvent& update) { progress(update); },
+                   [this](const EvalEvent& eval) { showScores(eval); },
+                   [this](const CheckpointEvent& saved) { printLine(fmt::format("Saved {}.", saved.path)); },
+                   [this](const InfoEvent& note) { info(note.message); },
+                   [this](const WarningEvent& note) { warning(note.message); },
+                   [](const auto& /*other*/) {},
+               },
+               event);
+}
+
+void Terminal::showScores(const EvalEvent& eval) {
+    printLine(fmt::format("{}{}{}, loss {:.4g} on {}{}",
+                          totalSteps_ > 0 ? fmt::format("Step {}: ", eval.step) : "",
+                          eval.set.empty() ? "" : eval.set + ": ", describeScores(eval), eval.loss,
+                          countOf(eval.samples, "clip"), eval.best ? " (best so far)" : ""));
+    if (eval.greedyWer && eval.greedyCer) {
+        printLine("  Decoded greedily: " + describeScores({.wer = *eval.greedyWer, .cer = *eval.greedyCer}) +
+                  trainingCaveat(eval));
+    }
+}
+
+void Terminal::showProfile(const ProfileEvent& profile) {
+    // Early, so that nobody waits for the end of a long run; and at that end.
+    constexpr int64_t kEarlyUpdates = 20;
+    if (profile.updates == kEarlyUpdates || firstStep_ + profile.updates > totalSteps_) {
+        for (const std::string& line : describeProfile(profile)) {
+            printLine(line);
+        }
+    }
+}
+
+void Terminal::showStep(const StepEvent& step) {
+    constexpr double kFade = 0.97;
+    recentSteps_ = kFade * recentSteps_ + 1;
+    recentSeconds_ = kFade * recentSeconds_ + step.stepSeconds;
+    recentAudioSeconds_ = kFade * recentAudioSeconds_ + step.audioSeconds;
+    const double secondsLeft = static_cast<double>(totalSteps_ - step.step) * recentSeconds_ / recentSteps_;
+    setStatus(
+        fmt::format("{}/{}", step.step, totalSteps_),
+        static_cast<double>(step.step) / static_cast<double>(totalSteps_),
+        fmt::format("loss {:.3f}, {}{:.1f} audio s/s, {} left", step.loss,
+                    std::isnan(step.blankShare) ? "" : fmt::format("blank {:.0f} %, ", 100 * step.blankShare),
+                    recentAudioSeconds_ / recentSeconds_, formatDuration(secondsLeft)),
+        /*logInterval=*/10, /*always=*/step.step == firstStep_ || step.step == totalSteps_);
+}
+
+void Terminal::setStatus(const std::string& head, double share, const std::string& tail, double logInterval,
+                         bool always) {
+    if (!interactive_) {
+        if (always || sinceOutput_.seconds() >= logInterval) {
+            printLine(head + ": " + tail);
+        }
+        return;
+    }
+    if (statusShown_ && !always && sinceOutput_.seconds() < kRedrawSeconds) {
+        return;
+    }
+    const int64_t columns = terminalColumns() - 1;
+    const int64_t width =
+        std::clamp<int64_t>(columns - std::ssize(head) - std::ssize(tail) - 4, 0, kWidestBar);
+    const std::string filled(static_cast<size_t>(std::clamp(share, 0.0, 1.0) * static_cast<double>(width)),
+                             '#');
+    const std::string line = fmt::format("{} [{:-<{}}] {}", printable(head), filled, width, tail);
+    writeToStderr(fmt::format("\r{:.{}}\x1b[K", line, columns));
+    statusShown_ = true;
+    sinceOutput_ = {};
+}
+
+void Terminal::clearStatus() {
+    if (std::exchange(statusShown_, false)) {
+        writeToStderr("\r\x1b[K");
+    }
+}
+
+void Terminal::printLine(const std::string& line) {
+    clearStatus();
+    writeToStderr(printable(line) + '\n');
+    sinceOutput_ = {};
+}
+
+}  // namespace wavtune

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+
+#include "core/base/stopwatch.h"
+#include "core/train/run/events.h"
+
+namespace wavtune {
+
+/// Shows messages and progress on standard error: as one line that is redrawn on a terminal, and as a line
+/// now and then in a log.
+class Terminal : public Reporter {
+public:
+    Terminal();
+    ~Terminal() override { clearStatus(); }
+
+    void info(const std::string& message) override { printLine(message); }
+    void warning(const std::string& message) override { printLine("warning: " + message); }
+    void progress(const Progress& update) override;
+
+    void show(const Event& event);
+    void clearStatus();
+
+private:
+    void showScores(const EvalEvent& eval);
+    void showProfile(const ProfileEvent& profile);
+    void showStep(const StepEvent& step);
+    void printLine(const std::string& line);
+    /// Unless `always`, a log gets the line only if `logInterval` seconds have passed since its last one.
+    void setStatus(const std::string& head, double share, const std::string& tail, double logInterval,
+                   bool always);
+
+    bool interactive_;
+    bool statusShown_ = false;
+    Stopwatch sinceOutput_;
+    int64_t firstStep_ = 1;
+    int64_t totalSteps_ = 0;
+    // Sums in which older steps fade.
+    double recentSteps_ = 0;
+    double recentSeconds_ = 0;
+    double recentAudioSeconds_ = 0;
+};
+
+}  // namespace wavtune

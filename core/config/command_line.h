@@ -1,0 +1,49 @@
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/config/options.h"
+
+namespace wavtune {
+
+/// What follows a command's name, in HF's syntax: `--a_b v`, `--a_b=v` or `--a-b v`; a flag alone, with a
+/// boolean, or as `--no_a_b`; a list as several words. The last of a repeated option wins. A list ends
+/// before a file that is the command's own argument, as in `--hotwords Accra a.wav`.
+class CommandLine {
+public:
+    struct Assignment {
+        const OptionSpec* spec;
+        std::string flag;  ///< which of the option's names was used
+        Json value;
+    };
+
+    /// `switches` are the command's own valueless flags, such as "json".
+    /// `takesFolder` tells whether its argument may be a folder.
+    CommandLine(std::span<const std::string> words, const std::set<std::string>& switches,
+                bool takesFolder = false);
+
+    const std::vector<std::string>& positionals() const { return positionals_; }
+    const std::vector<Assignment>& assignments() const { return assignments_; }
+    bool hasSwitch(const std::string& name) const { return switches_.contains(name); }
+
+    CommandLine withPositionals(std::vector<std::string> positionals) const {
+        CommandLine line = *this;
+        line.positionals_ = std::move(positionals);
+        return line;
+    }
+
+    /// Sets what was given, over whatever `options` holds.
+    void applyTo(Options& options) const;
+
+private:
+    void takeFolderBackFromList();
+
+    std::vector<Assignment> assignments_;
+    std::vector<std::string> positionals_;
+    std::set<std::string> switches_;
+};
+
+}  // namespace wavtune

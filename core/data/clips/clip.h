@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/data/clips/problem.h"
+#include "core/data/clips/shared_text.h"
+#include "core/speech/audio/audio.h"
+
+namespace wavtune {
+
+/// One cell of a manifest's row.
+struct ColumnValue {
+    std::string name;
+    std::string value;
+
+    bool operator==(const ColumnValue&) const = default;
+
+    static void fields(auto& self, auto visit) {
+        visit("name", self.name);
+        visit("value", self.value);
+    }
+};
+
+/// One recording, or a part of one, with its transcript.
+struct Clip {
+    std::string audio;    ///< absolute path
+    double offset = 0;    ///< seconds into the file
+    double duration = 0;  ///< seconds
+    /// False: the whole file, whose decoded length may differ a little from `duration`.
+    bool isSegment = false;
+    /// Only until the clip is measured: `duration` is what its listing says of the whole file.
+    bool statesLength = false;
+    bool isTrainedOn = false;  ///< of a clip that is scored
+    std::string text;
+    SharedText speaker;                ///< empty if unknown
+    SharedText file;                   ///< the manifest that lists it
+    int64_t row = 0;                   ///< its line there, from 1
+    std::string label;                 ///< its class; empty if unknown
+    std::vector<ColumnValue> columns;  ///< the row's other cells; see DataSource::keepsColumns
+
+    static void fields(auto& self, auto visit) {
+        visit("audio_filepath", self.audio);
+        visit("offset", self.offset);
+        visit("duration", self.duration);
+        visit("is_segment", self.isSegment);
+        visit("trained_on", self.isTrainedOn);
+        visit("text", self.text);
+        visit("speaker", self.speaker);
+        visit("file", self.file);
+        visit("row", self.row);
+        visit("label", self.label);
+        visit("columns", self.columns);
+    }
+};
+
+inline std::vector<float> decodeClip(const Clip& clip) {
+    return decodeAudio(clip.audio, clip.offset, clip.isSegment ? std::optional(clip.duration) : std::nullopt);
+}
+
+}  // namespace wavtune

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/reporter.h"
+#include "core/data/clips/clip.h"
+
+namespace wavtune {
+
+struct DataSource {
+    fs::path path;      ///< a manifest, a folder in a known layout or a hub name; several are joined by +
+    std::string split;  ///< "train", "train+validation" or "train[:10%]"; empty: everything
+    std::string audioColumn;  ///< empty: found by its usual names
+    std::string textColumn;
+    std::string speakerColumn;
+    std::string labelColumn;
+    bool wantsLabels = false;       ///< a row needs a class, and no transcript
+    bool keepsColumns = false;      ///< fills Clip::columns, by which errors can be grouped
+    std::string encoding;           ///< of text that is not Unicode; empty: guessed
+    std::string sheet;              ///< of a workbook; empty: the first that has the columns
+    bool readsEveryHeader = false;  ///< even if a large corpus states its lengths
+    std::string tier;               ///< of an annotation; empty: those that look like transcripts
+    std::string configName;         ///< a subfolder, or a hub dataset's configuration
+    fs::path cacheDir;              ///< for the hub; empty: HF's cache
+    std::string token;
+    bool takesRejected = false;  ///< "everything" includes the split that the corpus's reviewers rejected
+
+    bool operator==(const DataSource&) const = default;
+};
+
+/// The start of a manifest as it is written, and the columns that would be read.
+struct TablePreview {
+    static constexpr size_t kRows = 20;
+
+    fs::path file;
+    std::vector<std::string> columns;
+    std::vector<std::vector<std::string>> rows;
+    std::optional<size_t> audio;
+    std::optional<size_t> text;
+    std::optional<size_t> speaker;
+    std::optional<size_t> label;
+};
+
+struct Dataset {
+    std::string layout;       ///< "CSV manifest", "LibriSpeech", ...
+    std::vector<Clip> clips;  ///< in the source's order; a transcript may be empty
+    std::vector<Problem> problems;
+    int64_t resampled = 0;           ///< clips that are not at kSampleRate
+    int64_t downmixed = 0;           ///< clips with several channels
+    std::vector<std::string> tiers;  ///< what DataSource::tier could name
+};
+
+}  // namespace wavtune

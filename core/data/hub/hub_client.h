@@ -1,0 +1,53 @@
+#pragma once
+
+#include <set>
+
+#include "core/base/json.h"
+#include "core/data/hub/hub_settings.h"
+#include "core/platform/http/download.h"
+
+namespace wavtune {
+
+/// The hub answered, but will not serve this: trying again cannot help.
+class HubRefusal : public HttpError {
+public:
+    using HttpError::HttpError;
+};
+
+enum class HubKind { Model, Dataset };
+
+struct HubListing {
+    std::string commit;
+    std::set<std::string> files;
+    Json configs;  ///< as a dataset's card lists them, or null
+};
+
+/// Speaks the hub's protocol about one model or dataset. Its calls throw HubRefusal or NetworkError.
+class HubClient {
+public:
+    HubClient(HubSettings settings, std::string repo, HubKind kind = HubKind::Model)
+        : settings_(std::move(settings)), repo_(std::move(repo)), kind_(kind) {}
+
+    HubListing list(const std::string& revision) const;
+
+    RemoteFile describe(const std::string& commit, const std::string& name) const;
+
+    /// See downloadFile.
+    void download(const RemoteFile& file, const fs::path& partial, Reporter& reporter) const;
+
+private:
+    HttpReply send(HttpRequest request) const;
+
+    HubSettings settings_;
+    std::string repo_;
+    HubKind kind_;
+};
+
+/// "model" or "dataset"
+const char* nounOf(HubKind kind);
+
+/// Whether `text` has only letters, digits and `-_.`, and no leading dot, so that it is safe in a path or
+/// URL.
+bool isPlainHubName(std::string_view text);
+
+}  // namespace wavtune

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/data/clips/clip.h"
+#include "core/speech/text/vocabulary.h"
+
+// What the writing system of a corpus is, judged from a few thousand evenly spaced transcripts.
+namespace wavtune {
+
+/// Whether most letters are in scripts that the vocabulary has no letter of.
+bool isMostlyAnotherScript(const Vocabulary& vocabulary, const std::vector<Clip>& clips);
+
+bool isWrittenWithoutSpaces(const std::vector<Clip>& clips);
+
+/// Whether so many transcripts have ı or İ that I and i must be different letters, as in Turkish.
+bool tellsDottedFromDotlessI(const std::vector<Clip>& clips);
+
+/// For one line of a log. Characters that would not show on their own are given by number.
+std::string listTextUnits(const std::set<std::string>& units);
+
+}  // namespace wavtune

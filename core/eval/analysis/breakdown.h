@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/eval/analysis/bootstrap.h"
+#include "core/eval/analysis/training_words.h"
+#include "core/eval/review/clip_set.h"
+#include "core/eval/review/spot.h"
+
+namespace wavtune {
+
+/// A part of an evaluation, and its scores.
+struct Slice {
+    std::string name;  ///< empty for the clips that have no value
+    int64_t clips = 0;
+    EditCounts words;
+    Estimate wer;  ///< for a classifier, the share of wrong labels
+    Estimate cer;
+    std::vector<Spot> spots;  ///< the clips, worst first; in a slice of words, the wrong words
+};
+
+/// An evaluation, cut up by one property.
+struct Breakdown {
+    enum class Kind { Label, Speaker, Duration, Familiarity, Column };
+
+    Kind kind = Kind::Column;
+    std::string name;  ///< "label", "speaker", "duration", "words", or the column's own
+    std::vector<Slice> slices;
+    /// Nearly every clip has a value of its own, as with an id, so it says little.
+    bool isScattered = false;
+};
+
+/// The whole set as one slice.
+Slice sliceOfAll(const ClipSet& set);
+
+/// By each property in which the clips differ. Numbers with many values are cut into fifths, which stay in
+/// order; other slices come worst first.
+std::vector<Breakdown> breakDownByClip(const ClipSet& set);
+
+/// The reference's words that training had, then those that it lacked. A space, or what is inserted, goes
+/// with the word before it, so that the parts add up to the whole. Clips that cannot be aligned are a third
+/// part.
+Breakdown breakDownByFamiliarity(const ClipSet& set, const TrainingWords& seen);
+
+}  // namespace wavtune

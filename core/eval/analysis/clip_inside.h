@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/eval/review/clip_set.h"
+
+namespace wavtune {
+
+struct LetterChance {
+    std::string letter;  ///< a space for the end of a word
+    double probability = 0;
+
+    static void fields(auto& self, auto visit) {
+        visit("letter", self.letter);
+        visit("probability", self.probability);
+    }
+};
+
+/// Smaller chances are not kept.
+inline constexpr double kLeastLetterChance = 0.02;
+
+/// What the model made of one clip, before any decoding.
+struct ClipInside {
+    double secondsPerFrame = 0;
+    /// Per frame, the likeliest first. What is left is the blank's.
+    std::vector<std::vector<LetterChance>> frames;
+    /// Where the model would have each word of the reference; none if the reference does not fit the clip.
+    std::vector<Word> referenceWords;
+
+    static void fields(auto& self, auto visit) {
+        visit("seconds_per_frame", self.secondsPerFrame);
+        visit("frames", self.frames);
+        visit("reference_words", self.referenceWords);
+    }
+};
+
+/// Empty if the evaluation's logits were not kept.
+std::optional<ClipInside> lookInside(const ClipSet& set, int clip);
+
+}  // namespace wavtune

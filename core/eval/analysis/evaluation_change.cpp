@@ -1,0 +1,110 @@
+#include "core/eval/analysis/evaluation_change.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/base/error.h"
+#include "core/base/unicode.h"
+#include "core/config/option_table.h"
+#include "core/eval/review/scores.h"
+#include "core/train/run/run_summary.h"
+
+namespace wavtune {
+namespace {
+
+/// Two models may spell in different cases.
+std::string inCaseOf(const std::string& reference, const std::string& text) {
+    const bool isLower = lowerCased(reference) == reference;
+    if (isLower == (upperCased(reference) == reference)) {
+        return text;
+    }
+    return isLower ? lowerCased(text) : upperCased(text);
+}
+
+/// The earlier prediction of a clip, scored against its later reference.
+ScoredClip rescoredAgainst(const ScoredClip& earlier, const ScoredClip& later, bool isClassification) {
+    ScoredClip clip{{.text = later.text, .predictedText = earlier.predictedText},
+                    earlier.wordEdits,
+                    earlier.characterEdits};
+    if (earlier.text != later.text) {
+        clip.predictedText = isClassification ? clip.predictedText : inCaseOf(later.text, clip.predictedText);
+        countErrorsOf(clip, isClassification);
+    }
+    return clip;
+}
+
+void requireComparable(const ClipSet& before, const ClipSet& after) {
+    if (before.isClassification != after.isClassification) {
+        throw InputError("one evaluation has labels and the other transcripts; compare two of a kind");
+    }
+    if (!after.hasReferences) {
+        throw InputError("the second evaluation has no references to score against; choose one that has");
+    }
+}
+
+}  // namespace
+
+EvaluationChange compareEvaluations(const ClipSet& before, const ClipSet& after) {
+    requireComparable(before, after);
+    // A clip that is listed twice is paired twice.
+    std::multimap<ClipKey, const ScoredClip*> unpaired;
+    for (const ScoredClip& clip : before.clips) {
+        unpaired.emplace(ClipKey::of(clip), &clip);
+    }
+    EvaluationChange change;
+    std::vector<EditCounts> wordsBefore;
+    std::vector<EditCounts> wordsAfter;
+    std::vector<EditCounts> charactersBefore;
+    std::vector<EditCounts> charactersAfter;
+    for (int index = 0; index < std::ssize(after.clips); ++index) {
+        const ScoredClip& later = after.clips[index];
+        const auto [found, end] = unpaired.equal_range(ClipKey::of(later));
+        if (found == end) {
+            ++change.onlyAfter;
+            continue;
+        }
+        const ScoredClip& original = *unpaired.extract(found).mapped();
+        ScoredClip earlier = rescoredAgainst(original, later, after.isClassification);
+        change.changedReferences +=
+            original.text != later.text && searchForm(original.text) != searchForm(later.text) ? 1 : 0;
+        change.trainedClips += original.isTrainedOn || later.isTrainedOn ? 1 : 0;
+        wordsBefore.push_back(earlier.wordEdits);
+        wordsAfter.push_back(later.wordEdits);
+        charactersBefore.push_back(earlier.characterEdits);
+        charactersAfter.push_back(later.characterEdits);
+        ClipChange clip{index, std::move(earlier.predictedText),
+                        later.wordEdits.errors() - earlier.wordEdits.errors(),
+                        later.characterEdits.errors() - earlier.characterEdits.errors()};
+        const int64_t sign = clip.wordErrors != 0 ? clip.wordErrors : clip.characterErrors;
+        (sign < 0 ? change.better : sign > 0 ? change.worse : change.same).push_back(std::move(clip));
+    }
+    if (change.clips() == 0) {
+        throw InputError("the two evaluations share no clip; evaluate both models on the same data");
+    }
+    change.onlyBefore = std::ssize(unpaired);
+    const auto size = [](const ClipChange& clip) { return std::pair(clip.wordErrors, clip.characterErrors); };
+    std::ranges::stable_sort(change.better, std::less(), size);
+    std::ranges::stable_sort(change.worse, std::greater(), size);
+    change.wer = estimateChange(wordsBefore, wordsAfter);
+    if (!after.isClassification) {
+        change.cer = estimateChange(charactersBefore, charactersAfter);
+    }
+    return change;
+}
+
+std::vector<SettingChange> compareSettings(const Json& before, const Json& after) {
+    const RunSummary first{.options = before};
+    const RunSummary second{.options = after};
+    std::vector<SettingChange> changes;
+    for (const std::string& name : differingOptions({&first, &second})) {
+        const Json& fallback = findOption(name)->fallback;
+        changes.push_back({name, before.value(name, fallback), after.value(name, fallback)});
+    }
+    return changes;
+}
+
+std::string settingText(const Json& value) {
+    return value.is_null() ? "–" : asText(value);
+}
+
+}  // namespace wavtune

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/json.h"
+#include "core/eval/analysis/bootstrap.h"
+#include "core/eval/review/clip_set.h"
+
+namespace wavtune {
+
+/// A clip that both evaluations have.
+struct ClipChange {
+    int clip = 0;            ///< in the later set
+    std::string before;      ///< the earlier prediction, in the case of the later reference
+    int64_t wordErrors = 0;  ///< how many more there are now
+    int64_t characterErrors = 0;
+};
+
+/// Two evaluations on the clips that they share. Both are scored against the later one's references, so that
+/// a corrected reference does not pass for a better model.
+struct EvaluationChange {
+    RateChange wer;  ///< for a classifier, the share of wrong labels
+    RateChange cer;
+    /// By word errors, and where those are equal by character errors. The largest change comes first.
+    std::vector<ClipChange> better;
+    std::vector<ClipChange> worse;
+    std::vector<ClipChange> same;
+    int64_t onlyBefore = 0;  ///< clips
+    int64_t onlyAfter = 0;
+    int64_t changedReferences = 0;
+    int64_t trainedClips = 0;  ///< of the shared ones, those that either model was trained on
+
+    int64_t clips() const { return std::ssize(better) + std::ssize(worse) + std::ssize(same); }
+};
+
+/// Throws InputError if the two share no clip, or cannot be scored alike.
+EvaluationChange compareEvaluations(const ClipSet& before, const ClipSet& after);
+
+struct SettingChange {
+    std::string name;
+    Json before;
+    Json after;
+
+    static void fields(auto& self, auto visit) {
+        visit("name", self.name);
+        visit("before", self.before);
+        visit("after", self.after);
+    }
+};
+
+/// Between two runs' `run.json`. None if either is null.
+std::vector<SettingChange> compareSettings(const Json& before, const Json& after);
+
+/// An option's value as a person reads it; a dash if it is not set.
+std::string settingText(const Json& value);
+
+}  // namespace wavtune

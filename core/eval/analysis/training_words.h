@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "core/data/clips/clip.h"
+
+namespace wavtune {
+
+/// The words of a run's training text, in searchForm.
+using TrainingWords = std::unordered_set<std::string>;
+
+/// Keeps them in the run folder, since the data may change or move. With no text, it removes an earlier list.
+void recordTrainingWords(const fs::path& runFolder, const std::vector<Clip>& train);
+
+/// Those of the run, or, if it only evaluated, of the run that trained its model. Empty if they are unknown.
+std::optional<TrainingWords> readTrainingWords(const fs::path& runFolder);
+
+}  // namespace wavtune

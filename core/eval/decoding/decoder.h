@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+
+#include "core/base/reporter.h"
+#include "core/eval/logits/greedy_reading.h"
+
+namespace wavtune {
+
+class Options;
+class Lexicon;
+
+struct BeamSettings {
+    int64_t width = 100;
+    double alpha = 0.5;              ///< the weight of the language model
+    double beta = 1.5;               ///< added for each word, with a language model
+    double unknownWordOffset = -10;  ///< added to the log10 probability of a word that the model lacks
+    bool scoresBoundaries = true;    ///< whether a clip is scored as a whole sentence
+    double hotWordWeight = 10;
+
+    /// Those that a language model's `attrs.json` holds.
+    static void fields(auto& self, auto visit) {
+        visit("alpha", self.alpha);
+        visit("beta", self.beta);
+        visit("unk_score_offset", self.unknownWordOffset);
+        visit("score_boundary", self.scoresBoundaries);
+    }
+};
+
+/// `settings` with those that the options give.
+BeamSettings beamSettingsOf(const Options& options, BeamSettings settings);
+
+/// Whether a job with these options decodes with its model's own language model, if that has one.
+bool wantsOwnLanguageModel(const Options& options);
+
+/// "alpha 0.5, beta 1.5, unknown words -10"
+std::string describeWeights(const BeamSettings& settings);
+
+/// Turns log-probabilities into words: greedily, or by beam search. Copies are cheap, and any thread may
+/// decode.
+class Decoder {
+public:
+    /// A greedy one.
+    explicit Decoder(Vocabulary vocabulary);
+    Decoder(Vocabulary vocabulary, std::shared_ptr<const Lexicon> lexicon, const BeamSettings& settings);
+
+    /// As `--language_model`, `--hotwords`, `--beam_width` and their weights ask; `--beam_width 1` is always
+    /// greedy. Where they name no language model, it takes that of `modelFolder`, which may be empty. Throws
+    /// InputError.
+    static Decoder fromOptions(const Options& options, const fs::path& modelFolder,
+                               const Vocabulary& vocabulary, Reporter& reporter);
+
+    bool isGreedy() const { return lexicon_ == nullptr; }
+    /// Null if it is greedy.
+    const Lexicon* lexicon() const { return lexicon_.get(); }
+
+    Transcript decode(const LogProbs& logProbs) const;
+    /// The result must not outlive the decoder.
+    std::unique_ptr<Reading> beginReading() const;
+
+private:
+    Vocabulary vocabulary_;
+    std::shared_ptr<const Lexicon> lexicon_;
+    BeamSettings settings_;
+};
+
+}  // namespace wavtune

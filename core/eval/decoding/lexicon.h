@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/eval/ngram/ngram_model.h"
+#include "core/speech/text/vocabulary.h"
+
+namespace wavtune {
+
+/// Sorted words, so that those with a common prefix are a range of them.
+class WordList {
+public:
+    struct Entry {
+        std::string text;
+        NgramModel::WordId id = NgramModel::kUnknown;
+    };
+    using Range = std::span<const Entry>;
+
+    WordList() = default;
+    /// Of entries with the same text, the first is kept.
+    explicit WordList(std::vector<Entry> entries);
+
+    Range all() const { return entries_; }
+    /// Of `range`, whose words agree on their first `known` bytes, those that go on with `next`.
+    static Range narrow(Range range, size_t known, std::string_view next);
+    /// The word of `range` that is just its common prefix of `length` bytes, or null.
+    static const Entry* whole(Range range, size_t length);
+
+private:
+    std::vector<Entry> entries_;
+};
+
+/// The words that a beam search favours, spelt as the acoustic model's tokens spell them: a lower-case
+/// language model serves an upper-case vocabulary.
+class Lexicon {
+public:
+    /// `ngrams` may be null. If there are `unigrams`, no other word of the model counts as known. A hot word
+    /// may be a phrase, of which each word is favoured.
+    Lexicon(const Vocabulary& vocabulary, std::shared_ptr<const NgramModel> ngrams,
+            const std::vector<std::string>& unigrams, const std::vector<std::string>& hotWords);
+
+    const NgramModel* ngrams() const { return ngrams_.get(); }
+    const WordList& known() const { return known_; }
+    const WordList& hot() const { return hot_; }
+
+    /// The language model's ids for a normalised text.
+    std::vector<NgramModel::WordId> idsOf(std::string_view text) const;
+
+private:
+    std::string inTokenCase(std::string_view word) const;
+
+    LetterCase letterCase_;
+    std::string language_;
+    std::shared_ptr<const NgramModel> ngrams_;
+    WordList known_;
+    WordList hot_;
+};
+
+}  // namespace wavtune

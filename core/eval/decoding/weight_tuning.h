@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/eval/decoding/decoder.h"
+#include "core/eval/logits/stored_logits.h"
+#include "core/speech/scoring/error_rate.h"
+#include "core/train/run/ranking.h"
+
+namespace wavtune {
+
+/// Held-out clips, by their place in the stored logits.
+struct TuningClips {
+    const StoredLogits& logits;
+    std::vector<int64_t> indices;
+    std::vector<std::string> references;
+};
+
+struct DecodingErrors {
+    EditCounts words;
+    EditCounts characters;
+
+    ModelRank rank() const { return rankOf({.wer = words.rate(), .cer = characters.rate()}); }
+};
+
+/// Decodes on all cores.
+DecodingErrors countDecodingErrors(const Decoder& decoder, const TuningClips& clips);
+
+struct TunedWeights {
+    BeamSettings settings;
+    DecodingErrors errors;
+    DecodingErrors errorsAtStart;
+    int64_t trials = 0;
+};
+
+/// Looks for the weights that rank first. From `start`, it sweeps one
+/// weight at a time, then takes small steps until none helps. It leaves the weights that the options give.
+TunedWeights tuneWeights(const std::shared_ptr<const Lexicon>& lexicon, const BeamSettings& start,
+                         const Options& options, const TuningClips& clips, Reporter& reporter);
+
+}  // namespace wavtune

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/speech/text/log_probs.h"
+#include "core/speech/text/vocabulary.h"
+#include "core/train/run/suspect_words.h"
+
+namespace wavtune {
+
+struct LabelDoubt {
+    double score = 0;                    ///< from 0; the higher, the likelier that the transcript is wrong
+    std::vector<SuspectWords> suspects;  ///< the most doubtful first
+};
+
+/// Weighs a normalised transcript against what the model hears.
+LabelDoubt doubtLabel(const LogProbs& logProbs, std::string_view transcript, const Vocabulary& vocabulary);
+
+}  // namespace wavtune

@@ -1,0 +1,74 @@
+#include "core/eval/review/clip_set.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/error.h"
+#include "core/base/for_each_index.h"
+#include "core/base/unicode.h"
+#include "core/eval/logits/stored_logits.h"
+#include "core/speech/audio/audio.h"
+
+namespace wavtune {
+
+void countErrorsOf(ScoredClip& clip, bool isClassification) {
+    if (isClassification) {
+        const int64_t labels = clip.text.empty() ? 0 : 1;
+        clip.wordEdits = {.substitutions = clip.text == clip.predictedText ? 0 : labels,
+                          .referenceLength = labels};
+        return;
+    }
+    clip.wordEdits = countWordEdits(clip.text, clip.predictedText);
+    clip.characterEdits = countCharacterEdits(clip.text, clip.predictedText);
+    clip.greedyEdits = clip.greedyText ? countWordEdits(clip.text, *clip.greedyText) : clip.wordEdits;
+}
+
+ClipSet loadClipSet(const fs::path& predictionsFile) {
+    std::vector<Prediction> predictions = readPredictions(predictionsFile);
+    ClipSet set{.clips = std::vector<ScoredClip>(predictions.size()),
+                .isClassification = std::ranges::any_of(predictions, isClassified)};
+    try {
+        if (std::optional<StoredLogits> logits = StoredLogits::beside(predictionsFile, predictions)) {
+            set.logits = std::make_shared<const StoredLogits>(std::move(*logits));
+        }
+    } catch (const InputError& error) {
+        set.logitsProblem = error.what();  // All else can still be reviewed.
+    }
+    std::set<std::string> speakers;
+    for (Prediction& prediction : predictions) {
+        if (set.isClassification) {
+            prediction.text = prediction.label;
+            prediction.predictedText = prediction.predictedLabel;
+        }
+        speakers.insert(prediction.speaker);
+        set.hasReferences = set.hasReferences || !prediction.text.empty();
+        set.hasGreedyTexts = set.hasGreedyTexts || prediction.greedyText;
+        set.hasDoubts = set.hasDoubts || prediction.doubt;
+    }
+    speakers.erase("");
+    set.speakers.assign(speakers.begin(), speakers.end());
+    forEachIndex(predictions.size(), [&](size_t index) {
+        ScoredClip& clip = set.clips[index] = {std::move(predictions[index])};
+        if (set.hasReferences) {
+            countErrorsOf(clip, set.isClassification);
+        }
+        clip.searchable = searchForm(std::string(clip.fileName()) + '\n' + clip.speaker + '\n' + clip.text +
+                                     '\n' + clip.predictedText);
+    });
+    return set;
+}
+
+std::string searchForm(std::string_view text) {
+    return upperCased(composed(text));  // Not lower case, in which Greek has two sigmas.
+}
+
+std::vector<float> decodePredictedClip(const Prediction& clip, const fs::path& runFolder) {
+    constexpr double kSlackSeconds =
+        0.05;  // A whole file's listed duration may be a little off its true one.
+    const fs::path file = runFolder / clip.audio;
+    const bool isPart =
+        clip.duration > 0 && clip.offset + clip.duration < probeAudio(file).seconds - kSlackSeconds;
+    return decodeAudio(file, clip.offset, isPart ? std::optional(clip.duration) : std::nullopt);
+}
+
+}  // namespace wavtune

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/speech/scoring/error_rate.h"
+#include "core/train/run/predictions.h"
+
+namespace wavtune {
+
+class StoredLogits;
+
+/// A classifier's labels stand in for the texts too, as one word each.
+struct ScoredClip : Prediction {
+    EditCounts wordEdits;
+    EditCounts characterEdits;
+    EditCounts greedyEdits;  ///< of words, had there been no beam search
+    std::string searchable;  ///< the file's name, the speaker and both texts, as searchForm gives them
+
+    std::string_view fileName() const { return std::string_view(audio).substr(audio.rfind('/') + 1); }
+};
+
+/// One evaluation's predictions, in the order of its file.
+struct ClipSet {
+    std::vector<ScoredClip> clips;
+    std::vector<std::string> speakers;  ///< sorted, and each once
+    bool hasReferences = false;         ///< false for mere transcripts, which have no errors
+    bool isClassification = false;
+    bool hasGreedyTexts = false;  ///< the predictions are a beam search's
+    bool hasDoubts = false;
+    std::shared_ptr<const StoredLogits> logits;  ///< null if they were not kept
+    std::string logitsProblem;                   ///< why they cannot be read, if they were
+};
+
+/// Fills in the clip's counts from its texts.
+void countErrorsOf(ScoredClip& clip, bool isClassification);
+
+/// Throws InputError, naming the line, if the file is damaged.
+ClipSet loadClipSet(const fs::path& predictionsFile);
+
+/// Text without the differences that a search overlooks: case, and how accents are encoded.
+std::string searchForm(std::string_view text);
+
+/// What the model heard: mono, at kSampleRate. A relative audio path starts at `runFolder`.
+std::vector<float> decodePredictedClip(const Prediction& clip, const fs::path& runFolder);
+
+}  // namespace wavtune

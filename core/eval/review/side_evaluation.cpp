@@ -1,0 +1,173 @@
+#include "core/eval/review/side_evaluation.h"
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+
+#include "core/base/error.h"
+#include "core/train/run/predictions.h"
+#include "core/train/run/run_summary.h"
+
+namespace wavtune {
+namespace {
+
+/// The newest first.
+std::map<int64_t, fs::path, std::greater<>> numberedFolders(const fs::path& parent) {
+    std::map<int64_t, fs::path, std::greater<>> folders;
+    std::error_code missing;
+    for (const auto& entry : fs::directory_iterator(parent, missing)) {
+        const std::string name = entry.path().filename();
+        int number = 0;
+        std::from_chars(name.data(), name.data() + name.size(), number);
+        if (name == std::to_string(number)) {
+            folders[number] = entry.path();
+        }
+    }
+    return folders;
+}
+
+Json savedOptionsOf(const fs::path& runFolder) {
+    const fs::path file = RunFolder(runFolder).config();
+    return !runFolder.empty() && fs::exists(file) ? readJsonObject(file) : Json::object();
+}
+
+std::string savedText(const Json& options, const char* name) {
+    const Json value = options.value(name, Json());
+    return value.is_string() ? value.get<std::string>() : "";
+}
+
+SideEvaluation describeSideEvaluation(const RunFolder& run) {
+    const auto results = readJsonObject(run.evalResults()).get<EvalEvent>();
+    const Json options = savedOptionsOf(run.root());
+    SideEvaluation side{
+        run.root(),       savedText(options, "model_name_or_path"), {}, results.wer, results.samples,
+        results.accuracy, results.trainedSamples.value_or(0)};
+    for (const char* source : {"eval_file", "dataset_name", "train_file"}) {
+        side.data = side.data.empty() ? savedText(options, source) : side.data;
+    }
+    if (side.data.empty()) {
+        side.data = readPredictions(run.predictions()).at(0).audio;
+        side.wer = side.accuracy = std::nullopt;
+    }
+    return side;
+}
+
+void passSavedOptions(const Json& options, std::initializer_list<const char*> names,
+                      std::vector<std::string>& arguments) {
+    for (const char* name : names) {
+        if (const Json value = options.value(name, Json()); !value.empty()) {
+            arguments.push_back(fmt::format("--{}", name));
+            for (const Json& item : value) {  // A value that is no list is its own only item.
+                arguments.push_back(asText(item));
+            }
+        }
+    }
+}
+
+/// The run's training data, as data to evaluate on.
+Json withTrainingDataEvaluated(Json options) {
+    const auto saved = [&options](const char* name) { return options.value(name, Json()); };
+    options.update({{"eval_file", saved("train_file")},
+                    {"eval_split_name", saved("train_file").is_null() ? saved("train_split_name") : Json()},
+                    {"dataset_name", saved("train_file").is_null() ? saved("dataset_name") : Json()},
+                    {"eval_holdout", 0},
+                    // A run holds clips out before it counts to its limit.
+                    {"max_eval_samples", saved("eval_holdout") > 0 ? Json() : saved("max_train_samples")}});
+    return options;
+}
+
+std::vector<std::string> evaluationArguments(const SideRequest& request, const Json& options) {
+    std::vector<std::string> arguments = {"eval"};
+    passSavedOptions(
+        options,
+        {"chars_to_ignore", "keep_punctuation", "words_to_ignore", "text_replacements", "text_case",
+         "text_language", "text_units", "orthography", "ignore_unknown_characters", "corrections"},
+        arguments);
+    if (request.data.empty()) {
+        passSavedOptions(options,
+                         {"eval_file", "dataset_name", "dataset_config_name", "eval_split_name",
+                          "audio_column_name", "text_column_name", "speaker_column_name", "label_column_name",
+                          "text_encoding", "sheet_name", "tier", "max_eval_samples"},
+                         arguments);
+        if (options.value("eval_holdout", Json()) > 0) {
+            passSavedOptions(options,
+                             {"eval_holdout", "train_file", "train_split_name", "train_on_all_clips",
+                              "min_duration_in_seconds", "max_duration_in_seconds"},
+                             arguments);
+        }
+    } else if (request.split.empty()) {
+        arguments.push_back("--eval_file=" + request.data.string());
+    } else {
+        arguments.push_back("--dataset_name=" + request.data.string());
+    }
+    if (!request.split.empty()) {
+        arguments.push_back("--eval_split_name=" + request.split);
+    }
+    return arguments;
+}
+
+fs::path makeNumberedFolder(const fs::path& parent) {
+    if (const std::string reason = whyUnwritable(parent); !reason.empty()) {
+        throw InputError("cannot write {}: {}", parent.string(), reason);
+    }
+    fs::create_directories(parent);
+    const auto taken = numberedFolders(parent);
+    int64_t number = taken.empty() ? 1 : taken.begin()->first + 1;
+    while (!fs::create_directory(parent / std::to_string(number))) {  // Another window was quicker.
+        ++number;
+    }
+    return parent / std::to_string(number);
+}
+
+}  // namespace
+
+std::vector<SideEvaluation> listSideEvaluations(const ReviewFolder& review) {
+    std::vector<SideEvaluation> finished;
+    for (const auto& [number, folder] : numberedFolders(review.evaluations())) {
+        try {
+            finished.push_back(describeSideEvaluation(RunFolder(folder)));
+        } catch (const std::exception&) {
+            // It is still going, or it never finished.
+        }
+    }
+    return finished;
+}
+
+SideCommand prepareSideEvaluation(const SideRequest& request, const ReviewFolder& review,
+                                  const fs::path& runFolder) {
+    const Json options = savedOptionsOf(runFolder);
+    std::vector<std::string> arguments =
+        request.audio.empty()
+            ? evaluationArguments(request,
+                                  request.takesTrainingData ? withTrainingDataEvaluated(options) : options)
+            : std::vector<std::string>{"transcribe"};
+    arguments.push_back("--model_name_or_path=" + request.model);
+    passSavedOptions(options, {"cache_dir"}, arguments);
+    if (request.model == savedText(options, "model_name_or_path")) {
+        passSavedOptions(options, {"model_revision", "target_language"}, arguments);
+    }
+    if (!request.languageModel.empty()) {
+        arguments.push_back("--language_model=" + request.languageModel);
+    }
+    arguments.emplace_back(request.staysOnCpu ? "--devices=cpu" : "--devices=auto");
+    const fs::path folder = makeNumberedFolder(review.evaluations());
+    arguments.push_back("--output_dir=" + folder.string());
+    for (const fs::path& file : request.audio) {
+        arguments.push_back(fs::absolute(file));
+    }
+    return {folder, std::move(arguments)};
+}
+
+std::vector<std::string> modelsToEvaluate(const fs::path& runFolder) {
+    if (runFolder.empty()) {
+        return {};
+    }
+    const std::vector<fs::path> own = modelsIn(RunFolder(runFolder));
+    std::vector<std::string> models(own.begin(), own.end());
+    if (std::string start = savedText(savedOptionsOf(runFolder), "model_name_or_path"); !start.empty()) {
+        models.push_back(std::move(start));
+    }
+    return models;
+}
+
+}  // namespace wavtune

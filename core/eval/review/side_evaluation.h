@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/train/run/review_folder.h"
+
+namespace wavtune {
+
+/// An evaluation or a transcription that was asked for in Review. It is a run folder of its own.
+struct SideEvaluation {
+    fs::path folder;
+    std::string model;
+    std::string data;           ///< the dataset, or the first file transcribed
+    std::optional<double> wer;  ///< empty for a transcription
+    int64_t clips = 0;
+    std::optional<double> accuracy;  ///< of a classifier
+    int64_t trainedClips = 0;
+
+    bool operator==(const SideEvaluation&) const = default;
+};
+
+/// The finished ones, the newest first.
+std::vector<SideEvaluation> listSideEvaluations(const ReviewFolder& review);
+
+struct SideRequest {
+    std::string model;            ///< a folder or a hub name
+    std::vector<fs::path> audio;  ///< to transcribe; with none, a dataset is evaluated
+    fs::path data;                ///< empty: the run's own evaluation data
+    std::string split;
+    bool staysOnCpu = false;         ///< else `--devices auto`
+    bool takesTrainingData = false;  ///< the run's, if `data` is empty
+    std::string languageModel;       ///< empty: the model's own, if it has one
+    bool ranks = false;              ///< its clips are to be shown by doubt
+};
+
+struct SideCommand {
+    fs::path folder;
+    std::vector<std::string> arguments;  ///< of `wavtune`
+};
+
+/// Makes a new folder in `review` for the results. References are normalised as in the run in `runFolder`, if
+/// that is not empty, so that the scores compare.
+SideCommand prepareSideEvaluation(const SideRequest& request, const ReviewFolder& review,
+                                  const fs::path& runFolder);
+
+/// modelsIn the run, and then the one that it started from.
+std::vector<std::string> modelsToEvaluate(const fs::path& runFolder);
+
+}  // namespace wavtune

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+
+#include "core/eval/transcript/timed_transcript.h"
+#include "core/speech/text/log_probs.h"
+#include "core/speech/text/vocabulary.h"
+
+namespace wavtune {
+
+/// An untimed transcript, word by word.
+struct Script {
+    struct Token {
+        std::string written;  ///< with any punctuation that stands alone beside it
+        std::string spoken;   ///< normalised for the model; "well-known" becomes two words
+        bool endsLine = false;
+    };
+
+    std::vector<Token> tokens;
+
+    Script(std::string_view text, const Vocabulary& vocabulary);
+};
+
+struct CutClip {
+    Utterance utterance;  ///< in the script's own spelling
+    std::string heard;
+    double cer = 0;     ///< of `heard` against the script
+    std::string doubt;  ///< why it should not be trained on unheard; else empty
+};
+
+struct HeardRecording {
+    FrameSource frames;
+    std::span<const Word> words;
+    double seconds = 0;
+};
+
+/// Finds the script's words in the recording, and cuts it in the pauses at the script's line ends, and
+/// wherever else it must for no clip to last over `longestSeconds`. Speech that the script lacks is left out.
+/// Empty if the recording is too short for the script.
+std::optional<std::vector<CutClip>> cutIntoClips(const Script& script, const HeardRecording& recording,
+                                                 const Vocabulary& vocabulary, double longestSeconds);
+
+/// Over all of the clips, so that a few bad ones do not count.
+double medianCer(const std::vector<CutClip>& clips);
+
+}  // namespace wavtune

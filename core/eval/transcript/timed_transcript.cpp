@@ -1,0 +1,195 @@
+#include "core/eval/transcript/timed_transcript.h"
+
+#include <algorithm>
+
+#include "core/base/unicode.h"
+#include "core/speech/scoring/error_rate.h"
+
+namespace wavtune {
+namespace {
+
+double lettersIn(std::span<const Word> words) {
+    double count = -1;
+    for (const Word& word : words) {
+        count += static_cast<double>(toCodePoints(word.text).size()) + 1;
+    }
+    return count;
+}
+
+/// As if the pause after the word were so many seconds longer.
+double punctuationBonus(const std::string& word) {
+    const std::u32string letters = toCodePoints(word);
+    const size_t last = letters.find_last_not_of(U"\"'’”»)]");
+    const auto endsIn = [&](std::u32string_view marks) {
+        return last != std::u32string::npos && marks.find(letters[last]) != std::u32string_view::npos;
+    };
+    if (endsIn(U".!?…。！？؟।")) {
+        return 0.4;
+    }
+    return endsIn(U",;:—、，،") ? 0.1 : 0;
+}
+
+void cutToSize(std::span<const Word> words, const CutRules& rules, std::vector<Utterance>& utterances) {
+    if (words.size() == 1 ||
+        (words.back().end - words.front().start <= rules.seconds && lettersIn(words) <= rules.letters)) {
+        utterances.push_back({words.front().start, words.back().end, {words.begin(), words.end()}});
+        return;
+    }
+    constexpr double kLeastPause = 0.05;
+    size_t best = 1;
+    double highestMerit = 0;
+    for (size_t next = 1; next < words.size(); ++next) {
+        const double pause = words[next].start - words[next - 1].end + punctuationBonus(words[next - 1].text);
+        const double balance = std::sqrt(static_cast<double>(next * (words.size() - next)));
+        if (const double merit = std::max(pause, kLeastPause) * balance; merit > highestMerit) {
+            highestMerit = merit;
+            best = next;
+        }
+    }
+    cutToSize(words.first(best), rules, utterances);
+    cutToSize(words.subspan(best), rules, utterances);
+}
+
+/// Shares the time among the words by their lengths.
+void spreadWords(std::span<Word> words, double from, double to) {
+    const double perLetter = (to - from) / (lettersIn(words) + 1);
+    for (Word& word : words) {
+        word.start = from;
+        from = word.end = std::min(to, from + perLetter * (lettersIn({&word, 1}) + 1));
+    }
+}
+
+/// The edits that leave the most words in place, and so with their times. The fewest edits may leave fewer.
+std::vector<Edit> editsKeepingMost(const std::vector<std::string>& from, const std::vector<std::string>& to) {
+    // [i][j]: how many can stay of from[i...] and to[j...]
+    std::vector kept(from.size() + 1, std::vector<int>(to.size() + 1));
+    for (size_t i = from.size(); i-- > 0;) {
+        for (size_t j = to.size(); j-- > 0;) {
+            kept[i][j] = from[i] == to[j] ? kept[i + 1][j + 1] + 1 : std::max(kept[i + 1][j], kept[i][j + 1]);
+        }
+    }
+    std::vector<Edit> edits;
+    for (size_t i = 0, j = 0; i < from.size() || j < to.size();) {
+        const bool hasBoth = i < from.size() && j < to.size();
+        const bool deletes = hasBoth ? kept[i + 1][j] >= kept[i][j + 1] : i < from.size();
+        edits.push_back(hasBoth && from[i] == to[j] ? Edit::Match
+                        : deletes                   ? Edit::Deletion
+                                                    : Edit::Insertion);
+        i += edits.back() == Edit::Insertion ? 0 : 1;
+        j += edits.back() == Edit::Deletion ? 0 : 1;
+    }
+    return edits;
+}
+
+/// Times `words[first, end)`, which replace nothing. With no pause to fit in, they share their neighbours'.
+void fitNewWords(Utterance& utterance, size_t first, size_t end) {
+    constexpr double kShortestWordSeconds = 0.08;
+    std::vector<Word>& words = utterance.words;
+    double from = first > 0 ? words[first - 1].end : utterance.start;
+    double to = end < words.size() ? words[end].start : utterance.end;
+    if (to - from < kShortestWordSeconds * static_cast<double>(end - first)) {
+        from = first > 0 ? words[--first].start : from;
+        to = end < words.size() ? words[end++].end : to;
+    }
+    spreadWords(std::span(words).subspan(first, end - first), from, to);
+}
+
+}  // namespace
+
+std::string Utterance::text() const {
+    std::string joined;
+    for (const Word& word : words) {
+        joined += (joined.empty() ? "" : " ") + word.text;
+    }
+    return joined;
+}
+
+std::vector<Utterance> cutAtPauses(std::span<const Word> words, const CutRules& rules) {
+    std::vector<Utterance> utterances;
+    for (size_t first = 0, end = 1; end <= words.size(); ++end) {
+        if (end == words.size() || words[end].start - words[end - 1].end >= rules.pause) {
+            cutToSize(words.subspan(first, end - first), rules, utterances);
+            first = end;
+        }
+    }
+    return utterances;
+}
+
+void widenIntoPauses(std::span<Utterance> utterances, double margin, double from, double to) {
+    for (size_t index = 0; index < utterances.size(); ++index) {
+        Utterance& utterance = utterances[index];
+        const bool isLast = index + 1 == utterances.size();
+        const double border = isLast ? to : (utterance.end + utterances[index + 1].start) / 2;
+        utterance.start = std::max(utterance.start - margin, from);
+        utterance.end = std::min(utterance.end + margin, border);
+        from = border;
+    }
+}
+
+TimedTranscript transcriptOf(std::string audio, double duration, std::span<const Word> words) {
+    std::vector<Utterance> utterances = cutAtPauses(words, {.pause = 0.8, .seconds = 14, .letters = 160});
+    widenIntoPauses(utterances, 0.3, 0, duration);
+    return {std::move(audio), duration, std::move(utterances)};
+}
+
+Utterance reworded(const Utterance& utterance, std::string_view text) {
+    const std::vector<std::string> typed = splitIntoWords(text);
+    std::vector<std::string> heard(utterance.words.size());
+    std::ranges::transform(utterance.words, heard.begin(), &Word::text);
+    // A change of case alone must not hide which words are the same.
+    const auto folded = [](std::vector<std::string> words) {
+        for (std::string& word : words) {
+            word = lowerCased(word);
+        }
+        return words;
+    };
+    std::vector<Edit> edits = editsKeepingMost(folded(heard), folded(typed));
+    edits.push_back(Edit::Match);  // Ends the last run of changes.
+
+    Utterance result{utterance.start, utterance.end};
+    std::vector<std::pair<size_t, size_t>> untimed;
+    size_t old = 0;
+    size_t oldFirst = 0;
+    size_t newFirst = 0;
+    for (const Edit edit : edits) {
+        if (edit != Edit::Match) {
+            old += edit == Edit::Insertion ? 0 : 1;
+            if (edit != Edit::Deletion) {
+                result.words.push_back({.text = typed[result.words.size()], .confidence = 1});
+            }
+            continue;
+        }
+        const std::span<Word> changed = std::span(result.words).subspan(newFirst);
+        if (changed.size() == old - oldFirst) {
+            for (size_t index = 0; index < changed.size(); ++index) {
+                changed[index].start = utterance.words[oldFirst + index].start;
+                changed[index].end = utterance.words[oldFirst + index].end;
+            }
+        } else if (old == oldFirst) {
+            untimed.emplace_back(newFirst, result.words.size());
+        } else if (!changed.empty()) {
+            spreadWords(changed, utterance.words[oldFirst].start, utterance.words[old - 1].end);
+        }
+        if (old < heard.size()) {
+            Word kept = utterance.words[old++];
+            kept.text = typed[result.words.size()];
+            result.words.push_back(std::move(kept));
+        }
+        oldFirst = old;
+        newFirst = result.words.size();
+    }
+    for (const auto& [first, end] : untimed) {
+        fitNewWords(result, first, end);
+    }
+    return result;
+}
+
+double meanConfidence(std::span<const Word> words) {
+    double mean = 0;
+    for (const Word& word : words) {
+        mean += word.confidence / static_cast<double>(words.size());
+    }
+    return mean;
+}
+
+}  // namespace wavtune

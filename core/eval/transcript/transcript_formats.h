@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/json.h"
+#include "core/eval/transcript/timed_transcript.h"
+
+namespace wavtune {
+
+struct TranscriptFormat {
+    std::string_view name;  ///< for `--output_format`
+    std::string_view extension;
+    std::string (*spell)(const TimedTranscript&);
+
+    /// Atomically, making the folder if need be. Utterances without words are left out.
+    void save(const fs::path& file, const TimedTranscript& transcript) const;
+};
+
+/// From names joined by commas, in any case. Throws InputError for an unknown one.
+std::vector<TranscriptFormat> transcriptFormatsNamed(std::string_view names);
+
+/// With the keys that a line of predictions.jsonl has for what was heard, and `segments`.
+Json transcriptAsJson(const TimedTranscript& transcript);
+
+/// A row of a JSON-lines manifest.
+Json manifestRowOf(const std::string& audio, const Utterance& utterance);
+
+/// What the formats with a clock round to.
+inline int64_t millisecondsOf(double seconds) {
+    return std::llround(seconds * 1000);
+}
+
+std::string spellSrt(const TimedTranscript& transcript);
+std::string spellVtt(const TimedTranscript& transcript);
+std::string spellTextGrid(const TimedTranscript& transcript);
+std::string spellElan(const TimedTranscript& transcript);
+
+}  // namespace wavtune

@@ -1,0 +1,133 @@
+#include "core/launch/control/corrections.h"
+
+#include "core/base/error.h"
+#include "core/base/format.h"
+#include "core/base/format_version.h"
+#include "core/eval/review/score_store.h"
+#include "core/launch/control/run_control.h"
+#include "core/train/run/review_folder.h"
+
+namespace wavtune {
+namespace {
+
+/// A manifest and a header may give one clip slightly different lengths.
+constexpr double kSameLengthSeconds = 0.05;
+
+const std::string* correctionOf(const Corrections& corrections, const Clip& clip) {
+    ClipKey key = ClipKey::of({.audio = clip.audio, .offset = clip.offset, .duration = clip.duration});
+    if (const auto exact = corrections.find(key); exact != corrections.end()) {
+        return &exact->second;
+    }
+    key.duration -= kSameLengthSeconds;
+    const auto near = corrections.lower_bound(key);
+    key.duration += 2 * kSameLengthSeconds;
+    return near != corrections.end() && near->first < key ? &near->second : nullptr;
+}
+
+/// In the format of scores.
+std::string linesOfCorrections(const Corrections& corrections) {
+    std::string lines;
+    for (const auto& [clip, text] : corrections) {
+        Json line = {{"format_version", kScoresFormatVersion},
+                     {"audio_filepath", clip.audio},
+                     {"offset", clip.offset},
+                     {"duration", clip.duration}};
+        line[text.empty() ? "verdict" : "corrected_text"] =
+            text.empty() ? verdictName(Verdict::BadAudio) : text;
+        lines += toLine(line) + '\n';
+    }
+    return lines;
+}
+
+/// An earlier copy with the same content serves again.
+fs::path keepCorrections(const ReviewFolder& review, const std::string& lines) {
+    if (const std::string reason = whyUnwritable(review.corrections()); !reason.empty()) {
+        throw InputError("cannot write {}: {}; copy the run to a folder of your own",
+                         review.corrections().string(), reason);
+    }
+    fs::create_directories(review.corrections());
+    for (int number = 1;; ++number) {
+        fs::path file = review.corrections() / fmt::format("{}.jsonl", number);
+        if (!fs::exists(file)) {
+            writeFileAtomically(file, lines);
+            return file;
+        }
+        if (fs::file_size(file) == lines.size() && readFile(file, std::ssize(lines)) == lines) {
+            return file;
+        }
+    }
+}
+
+}  // namespace
+
+Corrections readCorrections(const fs::path& file, Reporter& reporter) {
+    return ScoreStore::read(file, reporter).corrections();
+}
+
+void applyCorrections(const Options& options, const std::vector<Dataset*>& datasets, bool areLabels,
+                      Reporter& reporter) {
+    if (!options.has("corrections")) {
+        return;
+    }
+    const std::string file = options.text("corrections");
+    const Corrections corrections = readCorrections(file, reporter);
+    int64_t corrected = 0;
+    int64_t excluded = 0;
+    for (Dataset* dataset : datasets) {
+        const bool hadClips = !dataset->clips.empty();
+        excluded += static_cast<int64_t>(std::erase_if(dataset->clips, [&corrections](const Clip& clip) {
+            const std::string* text = correctionOf(corrections, clip);
+            return text != nullptr && text->empty();
+        }));
+        if (hadClips && dataset->clips.empty()) {
+            throw InputError(
+                "{} excludes every clip of a set; take some back with `wavtune correct --restore`", file);
+        }
+        for (Clip& clip : dataset->clips) {
+            if (const std::string* text = correctionOf(corrections, clip)) {
+                (areLabels ? clip.label : clip.text) = *text;
+                ++corrected;
+            }
+        }
+    }
+    reporter.info(fmt::format("Corrections: {} corrected and {} excluded, of {} in the file.",
+                              countOf(corrected, "clip"), excluded, corrections.size()));
+    if (corrected + excluded == 0 && options.flag("do_train")) {
+        reporter.warning(
+            fmt::format("No correction in {} is about a clip of this run. If the audio has moved, replace "
+                        "its paths there too.",
+                        file));
+    }
+}
+
+Options optionsWithCorrections(const fs::path& runFolder, Corrections corrections) {
+    const ReviewFolder review(runFolder);
+    if (corrections.empty()) {
+        throw InputError(
+            "no clip of {} is corrected or excluded yet; do that in Review, or with `wavtune correct`",
+            runFolder.string());
+    }
+    Options options = clonedOptions(RunFolder(runFolder));
+    if (options.value("do_train") == false) {
+        throw InputError("the run in {} only evaluated; give --corrections {} to `wavtune train`",
+                         runFolder.string(), review.scores().string());
+    }
+    if (options.has("corrections")) {
+        SilentReporter toldByThatRun;
+        corrections.merge(readCorrections(options.text("corrections"), toldByThatRun));
+    }
+    options.set("corrections", keepCorrections(review, linesOfCorrections(corrections)).string());
+    return options;
+}
+
+fs::path correctedRunOf(const Json& options) {
+    const Json file = options.is_object() ? options.value("corrections", Json()) : Json();
+    if (!file.is_string()) {
+        return {};
+    }
+    const fs::path folder = fs::path(file.get<std::string>()).parent_path();
+    const fs::path run = folder.parent_path().parent_path();
+    return ReviewFolder(run).corrections() == folder ? run : fs::path();
+}
+
+}  // namespace wavtune

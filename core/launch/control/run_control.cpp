@@ -1,0 +1,119 @@
+#include "core/launch/control/run_control.h"
+
+#include <csignal>
+
+#include "core/base/reporter.h"
+#include "core/base/shell_word.h"
+#include "core/launch/options/config_file.h"
+
+namespace wavtune {
+namespace {
+
+RunProcess listed(const KnownRun& run) {
+    SilentReporter unheard;  // The run itself warns if the list cannot be written.
+    rememberRun(run, unheard);
+    return run.process;
+}
+
+/// After `run` comes `run-2`, and after that `run-3`.
+fs::path freshFolderBeside(const fs::path& folder) {
+    std::string stem = folder.filename();
+    if (const size_t dash = stem.find_last_not_of("0123456789");
+        dash != std::string::npos && stem[dash] == '-' && stem.size() - dash <= 3 &&
+        fs::exists(folder.parent_path() / stem.substr(0, dash))) {
+        stem.resize(dash);
+    }
+    for (int number = 2;; ++number) {
+        fs::path candidate = folder.parent_path() / fmt::format("{}-{}", stem, number);
+        if (!fs::exists(candidate)) {
+            return candidate;
+        }
+    }
+}
+
+}  // namespace
+
+RunFolder findRunFolder(const fs::path& path) {
+    fs::path root = fs::weakly_canonical(fs::absolute(path));
+    if (const RunFolder around(root.parent_path());
+        !root.has_filename() || root == around.config() || root == around.events()) {
+        root = around.root();
+    }
+    RunFolder folder(root);
+    if (fs::is_regular_file(folder.events())) {
+        folder.requireKnownFormat();
+        return folder;
+    }
+    if (const RunProcess process = knownRunIn(root).process;
+        process.isAlive() || !process.failure().empty()) {
+        return folder;
+    }
+    if (!fs::exists(root)) {
+        throw InputError("{} does not exist", root.string());
+    }
+    throw InputError("{} is not a run folder: it has no events.jsonl. Choose a run's output_dir",
+                     root.string());
+}
+
+RunProcess startRun(const fs::path& trainer, const Options& options, EnvironmentChanges environment,
+                    const std::vector<std::string>& devices) {
+    options.require("output_dir");
+    const fs::path config = freshLaunchFile(".json");
+    writeConfigFile(config, options);
+    std::vector<std::string> arguments = {"train", config};
+    for (const OptionSpec& spec : optionTable()) {
+        const Json& value = options.value(spec.name);
+        if (spec.saved || value == spec.fallback) {
+            continue;
+        }
+        if (spec.name == "token") {
+            environment["HF_TOKEN"] = value.get<std::string>();
+        } else {
+            arguments.push_back(fmt::format("--{}", spec.name));
+            arguments.push_back(asText(value));
+        }
+    }
+    return listed({options.text("output_dir"), RunProcess(trainer, arguments, environment), devices});
+}
+
+RunProcess resumeRun(const fs::path& trainer, const RunFolder& folder) {
+    return listed(
+        {folder.root(), RunProcess(trainer, {"train", folder.config(), "--resume_from_checkpoint", "true"})});
+}
+
+void signalRun(const RunFolder& folder, int signal) {
+    const std::optional<int> owner = folder.owner();
+    if (!owner) {
+        throw InputError("the run in {} is not training now", folder.root().string());
+    }
+    // A lock held on another machine or in another container has no usable id, and kill(2) would take zero or
+    // less for a whole group of processes.
+    if (*owner <= 0 || kill(*owner, signal) != 0) {
+        throw InputError("the run in {} belongs to another user or machine; steer it where it was started",
+                         folder.root().string());
+    }
+}
+
+Options clonedOptions(const RunFolder& folder) {
+    Options options;
+    applyConfigFile(folder.config(), options);
+    options.set("output_dir", freshFolderBeside(folder.root()).string());
+    return options;
+}
+
+Options optionsStartingFrom(const RunFolder& folder, const fs::path& model) {
+    Options options = clonedOptions(folder);
+    options.set("model_name_or_path", model.string());
+    options.set("model_revision", nullptr);
+    // The trained head is the reason to start here.
+    if (options.text("vocab") == "rebuild") {
+        options.set("vocab", nullptr);
+    }
+    return options;
+}
+
+std::string resumeCommandOf(const RunFolder& folder) {
+    return fmt::format("wavtune train {} --resume_from_checkpoint true", shellWord(folder.config().native()));
+}
+
+}  // namespace wavtune

@@ -1,0 +1,123 @@
+#include "core/launch/control/run_start.h"
+
+#include <set>
+
+#include "core/base/error.h"
+#include "core/eval/analysis/training_words.h"
+#include "core/launch/options/config_file.h"
+#include "core/train/run/model_folder.h"
+
+namespace wavtune {
+namespace {
+
+OutputRequest requestOfRun(Options options) {
+    if (!asksToTrain(options)) {
+        return OutputRequest::of(options, Writer::Evaluation);
+    }
+    const RunFolder folder(options.text("output_dir"));
+    const std::optional<RunFolder> resumed = runToResume(options);
+    const bool hasCheckpoints = !folder.checkpointSteps().empty();
+    const bool resumes = resumed && resumed->root() == folder.root() &&
+                         (hasCheckpoints || FolderContents(folder.root()).holdsTraining);
+    if (resumes && hasCheckpoints) {  // It reads the checkpoint instead.
+        options.set("model_name_or_path", nullptr);
+        options.set("tokenizer_name_or_path", nullptr);
+    }
+    OutputRequest request = OutputRequest::of(options, Writer::Training);
+    request.resumes = resumes;
+    return request;
+}
+
+/// A corpus may be a folder, so only its clips tell which listings were read.
+void addListingsOf(const Job& job, OutputRequest& request) {
+    std::set<std::string> listings;
+    std::vector<const std::vector<Clip>*> sets = {&job.train, &job.eval, &job.noises};
+    for (const NamedSet& set : job.otherSets) {
+        sets.push_back(&set.clips);
+    }
+    for (const std::vector<Clip>* clips : sets) {
+        for (const Clip& clip : *clips) {
+            listings.insert(clip.file);
+        }
+    }
+    request.reads.insert(request.reads.end(), listings.begin(), listings.end());
+}
+
+}  // namespace
+
+bool asksToTrain(const Options& options) {
+    return options.has("do_train") ? options.flag("do_train")
+                                   : options.has("train_file") || options.has("dataset_name");
+}
+
+std::optional<RunFolder> runToResume(const Options& options) {
+    const std::string request = options.text("resume_from_checkpoint");
+    if (request.empty() || parseBoolean(request) == false) {
+        return std::nullopt;
+    }
+    return RunFolder(parseBoolean(request) ? fs::path(options.text("output_dir"))
+                                           : fs::path(request).parent_path());
+}
+
+void checkOutputFolder(const Options& options) {
+    checkOutputFolder(requestOfRun(options));
+}
+
+void checkOutputFolder(const OutputRequest& request) {
+    const RunFolder folder(request.folder);
+    if (const std::string reason = whyUnwritable(folder.staging()); !reason.empty()) {
+        throw InputError("cannot write to {}: {}; choose another --output_dir", folder.root().string(),
+                         reason);
+    }
+    if (const std::optional<int> owner = folder.owner()) {
+        throw InputError("another run (process {}) is using {}; stop it, or choose another --output_dir",
+                         *owner, folder.root().string());
+    }
+    const Replacement decided(request);
+}
+
+std::optional<fs::path> checkpointToResume(const Options& options, Reporter& reporter) {
+    if (!runToResume(options)) {
+        return std::nullopt;
+    }
+    std::optional<fs::path> checkpoint = options.text("resume_from_checkpoint");
+    if (parseBoolean(checkpoint->string())) {
+        checkpoint = newestWholeCheckpoint(RunFolder(options.text("output_dir")), reporter);
+    } else {
+        requireWholeCheckpoint(*checkpoint);
+    }
+    if (const RunFolder folder(options.text("output_dir"));
+        !checkpoint && fs::exists(folder.trainResults())) {
+        throw InputError(
+            "the run in {} has finished and has no whole checkpoint; to train its model further, give "
+            "that folder as --model_name_or_path, with a new --output_dir",
+            folder.root().string());
+    }
+    reporter.info(checkpoint ? fmt::format("Resuming from {}.", checkpoint->string())
+                             : "There is no checkpoint to resume from, so the run starts at step 0.");
+    return checkpoint;
+}
+
+FileDescriptor openRunFolder(const Job& job) {
+    const RunFolder folder = job.folder();
+    FileDescriptor lock = folder.lock();
+    // Again, now that the folder is ours: another run may have come and gone while this one read its data.
+    OutputRequest request = requestOfRun(job.options);
+    addListingsOf(job, request);
+    Replacement(std::move(request)).carryOut();
+    // First, as it is what marks the folder as a run that can be resumed.
+    writeConfigFile(folder.config(), job.options);
+    // A run that goes on in another folder takes along its best model so far.
+    if (const RunFolder best(RunFolder(fs::path(job.weightsFolder).parent_path()).best());
+        job.resumes && !fs::exists(folder.best()) && fs::exists(best.evalResults()) &&
+        readJsonObject(best.evalResults()).value("step", Json()) <= job.state.step) {
+        copyModel(best.root(), folder.best());
+    }
+    recordTrainingWords(folder.root(), job.train);
+    if (!job.setAside.empty()) {
+        writeJsonLines(folder.setAside(), job.setAside);
+    }
+    return lock;
+}
+
+}  // namespace wavtune

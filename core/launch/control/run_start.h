@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "core/base/reporter.h"
+#include "core/launch/job/job.h"
+#include "core/launch/output/replacement.h"
+
+namespace wavtune {
+
+bool asksToTrain(const Options& options);
+
+/// The run that `--resume_from_checkpoint` points into; empty if it is not set.
+std::optional<RunFolder> runToResume(const Options& options);
+
+/// Throws InputError if the run folder cannot be written, or holds something that the options do not allow
+/// the run to replace. Changes nothing.
+void checkOutputFolder(const Options& options);
+void checkOutputFolder(const OutputRequest& request);
+
+/// The whole checkpoint that `--resume_from_checkpoint` means; empty if the run starts at step 0.
+std::optional<fs::path> checkpointToResume(const Options& options, Reporter& reporter);
+
+/// Takes the run folder for as long as the result lives, removes what the job replaces, and writes
+/// `run.json`.
+[[nodiscard]] FileDescriptor openRunFolder(const Job& job);
+
+}  // namespace wavtune

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/base/random.h"
+#include "core/config/options.h"
+#include "core/data/clips/clip.h"
+#include "core/platform/devices/devices.h"
+#include "core/speech/wav2vec2/initial_weights.h"
+#include "core/speech/wav2vec2/model_description.h"
+#include "core/train/run/checkpoint.h"
+
+namespace wavtune {
+
+/// Clips that are scored apart, and have no say in which model is the best.
+struct NamedSet {
+    static constexpr std::string_view kTest = "test";  ///< scored only once, on the final model
+    static constexpr std::string_view kAverage =
+        "average";  ///< the evaluation data, heard by the averaged model
+
+    std::string name;
+    std::vector<Clip> clips;
+
+    static void fields(auto& self, auto visit) {
+        visit("name", self.name);
+        visit("clips", self.clips);
+    }
+};
+
+/// Everything that the workers need, checked and decided before any of them starts.
+struct Job {
+    Options options;
+    std::vector<Device> devices;
+    std::string weightsFolder;  ///< the starting model, or the checkpoint to resume from
+    bool resumes = false;
+    ModelDescription model;
+    std::vector<int64_t> headRows;  ///< see InitialWeights
+    bool renewsAdapters = false;
+    std::vector<Clip> train;  ///< empty if the job only evaluates
+    std::vector<Clip> eval;
+    std::vector<NamedSet> otherSets;
+    std::vector<Clip> noises;       ///< to add to training clips
+    std::vector<Problem> setAside;  ///< not sent to the workers
+    TrainingState state;
+    std::vector<int64_t> tensorLimits;  ///< per rank, the bytes that tensors may take; 0 for no limit
+    int64_t featureCacheBytes = 0;
+
+    RunFolder folder() const { return RunFolder(options.text("output_dir")); }
+    ModelConfig config() const { return {model.config, (fs::path(weightsFolder) / "config.json").string()}; }
+    RandomKey key() const { return RandomKey(state.plan.seed); }
+    InitialWeights initialWeights() const;
+    /// Those of a model that this run has saved. With LoRA they are merged, and its matrices start again with
+    /// no effect.
+    InitialWeights savedWeights(const fs::path& modelFolder) const;
+
+    /// All but `train` and `eval`, which writeJob streams.
+    static void fields(auto& self, auto visit) {
+        visit("options", self.options);
+        visit("devices", self.devices);
+        visit("weights_folder", self.weightsFolder);
+        visit("resumes", self.resumes);
+        visit("model", self.model);
+        visit("head_rows", self.headRows);
+        visit("renews_adapters", self.renewsAdapters);
+        visit("other_sets", self.otherSets);
+        visit("noises", self.noises);
+        visit("state", self.state);
+        visit("tensor_limits", self.tensorLimits);
+        visit("feature_cache_bytes", self.featureCacheBytes);
+    }
+};
+
+/// Of the texts, classes and lengths in order, but not the paths: a corpus may move.
+std::string fingerprintOf(const std::vector<Clip>& clips, const Vocabulary& vocabulary);
+
+std::vector<double> durationsOf(const std::vector<Clip>& clips);
+
+}  // namespace wavtune

@@ -1,0 +1,259 @@
+#include "core/launch/output/replacement.h"
+
+#include <set>
+
+#include "core/base/error.h"
+#include "core/base/folders.h"
+#include "core/base/joined_paths.h"
+#include "core/eval/decoding/language_model.h"
+#include "core/train/run/checkpoint.h"
+#include "core/train/run/model_folder.h"
+
+namespace wavtune {
+namespace {
+
+/// Without links and dots, so that a file has one name however it was given.
+fs::path trueNameOf(const fs::path& path) {
+    std::error_code unreadable;
+    const fs::path name = fs::weakly_canonical(fs::absolute(path), unreadable);
+    return unreadable ? path : name.has_filename() ? name : name.parent_path();
+}
+
+bool liesIn(const fs::path& path, const fs::path& folder) {
+    return std::ranges::mismatch(path, folder).in2 == folder.end();
+}
+
+void addInputsOf(const OptionSpec& spec, const Options& options, std::vector<fs::path>& reads) {
+    if (spec.name == "eval_sets" || spec.name == "ngram_text") {
+        for (const std::string& entry : options.list(spec.name)) {
+            const std::string place = fs::exists(entry) ? entry : entry.substr(entry.find('=') + 1);
+            std::ranges::copy(splitJoinedPaths(place), std::back_inserter(reads));
+        }
+    }
+    const bool isPath = spec.type == OptionType::Path || spec.type == OptionType::PathOrName;
+    if (!isPath || !options.has(spec.name) || spec.name == "output_dir") {
+        return;
+    }
+    const std::string text = options.text(spec.name);
+    std::ranges::copy(splitJoinedPaths(text), std::back_inserter(reads));
+    // These folders may be the output folder itself, or hold links into it.
+    if (spec.name == "language_model") {
+        reads.push_back(fs::path(text) / kLanguageModelFolder);
+    } else if (spec.name.ends_with("name_or_path") || spec.name == "resume_from_checkpoint") {
+        std::ranges::copy_if(entriesIn(text), std::back_inserter(reads), isModelFile);
+    }
+}
+
+/// Whether a run leaves such files out of the ledger until it ends.
+bool isListedByRun(const FolderFile& file, const RunFolder& run) {
+    return file.role == FileRole::Record || file.role == FileRole::Model || file.path == run.modelCard() ||
+           liesIn(file.path, run.tensorBoard());
+}
+
+[[noreturn]] void refuseToWriteOver(const fs::path& file, const Ledger& ledger) {
+    const std::optional<Ledger::Entry> entry = ledger.find(file);
+    throw InputError("{} {}, and this command would write over it; move it, or choose another --output_dir",
+                     file.string(),
+                     entry && entry->wasWritten ? "has been edited since wavtune wrote it"
+                                                : "is not from a run of wavtune");
+}
+
+void removeEmptyFolders(fs::path folder, const fs::path& root) {
+    for (std::error_code notEmpty;
+         folder != root && !fs::is_symlink(folder) && fs::remove(folder, notEmpty);) {
+        folder = folder.parent_path();
+    }
+}
+
+}  // namespace
+
+OutputRequest OutputRequest::of(const Options& options, Writer writer) {
+    OutputRequest request{options.text("output_dir"), writer, options.flag("overwrite_output_dir")};
+    for (const OptionSpec& spec : optionTable()) {
+        addInputsOf(spec, options, request.reads);
+    }
+    return request;
+}
+
+Replacement::Replacement(OutputRequest request) : request_(std::move(request)), contents_(request_.folder) {
+    const std::set<fs::path> written(request_.writes.begin(), request_.writes.end());
+    for (const FolderFile& file : contents_.files) {
+        if (file.isOwn && (sweeps(file.role) || written.contains(file.path))) {
+            replaced_.push_back(file.path);
+        }
+    }
+    requirePermission();
+    requireNothingInTheWay();
+    requireInputsSafe();
+}
+
+bool Replacement::writesOver(FileRole role) const {
+    const bool trains = request_.writer == Writer::Training;
+    switch (role) {
+    case FileRole::Record:
+    case FileRole::Log:
+    case FileRole::Scratch:
+        return isRun(request_.writer);
+    case FileRole::Model:
+        return trains;
+    case FileRole::Checkpoint:
+    case FileRole::Guest:
+        return trains && !request_.resumes;
+    case FileRole::LanguageModel:
+        // Half of one would be of no use.
+        return request_.writer == Writer::LanguageModel ||
+               (sweeps(role) && std::ranges::any_of(contents_.files, [role](const FolderFile& file) {
+                    return file.role == role && file.isOwn;
+                }));
+    default:
+        return false;
+    }
+}
+
+bool Replacement::sweeps(FileRole role) const {
+    if (request_.resumes) {
+        return false;
+    }
+    switch (role) {
+    case FileRole::Extra:
+    case FileRole::Transcript:
+        return isRun(request_.writer);
+    case FileRole::LanguageModel:
+        return request_.writer == Writer::LanguageModel ||
+               (request_.writer == Writer::Training && contents_.holdsRun);
+    case FileRole::Aligned:
+        return request_.writer == Writer::Alignment;
+    default:
+        return writesOver(role);
+    }
+}
+
+void Replacement::requirePermission() const {
+    const RunFolder run(request_.folder);
+    const std::string name = run.root();
+    if (request_.writer == Writer::Evaluation && contents_.holdsTraining) {
+        throw InputError("{} holds a training run, which only training replaces; choose another --output_dir",
+                         name);
+    }
+    if (request_.overwrites || request_.resumes) {
+        return;
+    }
+    if (request_.writer == Writer::LanguageModel) {
+        if (const fs::path folder = run.root() / kLanguageModelFolder; fs::exists(folder)) {
+            throw InputError(
+                "{} exists; replace it with --overwrite_output_dir, or choose another --output_dir",
+                folder.string());
+        }
+    } else if (std::ranges::any_of(entriesIn(run.root()), [&run](const fs::path& entry) {
+                   return entry != run.root() / ".lock" && entry != Ledger::fileIn(run.root());
+               })) {
+        const bool resumable = request_.writer == Writer::Training && contents_.holdsTraining;
+        throw InputError(
+            "{} is not empty; choose another --output_dir, or {}replace its run with --overwrite_output_dir",
+            name, resumable ? "go on with --resume_from_checkpoint true, or " : "");
+    }
+}
+
+void Replacement::requireNothingInTheWay() const {
+    // To go on with a run of HF's Trainer is to take over its files.
+    const RunFolder run(request_.folder);
+    const bool takesOver = request_.resumes && Ledger(run.root()).runState() == Ledger::RunState::Unlisted &&
+                           std::ranges::any_of(run.checkpointSteps(), [&run](int64_t step) {
+                               return isHfCheckpoint(run.checkpoint(step));
+                           });
+    for (const FolderFile& file : contents_.files) {
+        const bool isTrainers =
+            takesOver && (file.path == run.evalResults() || file.path == run.testResults() ||
+                          (file.role == FileRole::Model && file.path.parent_path() == run.root()));
+        if (!file.isOwn && writesOver(file.role) && !isTrainers) {
+            refuseToWriteOver(file.path, Ledger(run.root()));
+        }
+    }
+    const std::set<fs::path> replaced(replaced_.begin(), replaced_.end());
+    for (const fs::path& file : request_.writes) {
+        if (fs::exists(fs::symlink_status(file)) && !replaced.contains(file)) {
+            refuseToWriteOver(file, Ledger(run.root()));
+        }
+    }
+}
+
+void Replacement::requireInputsSafe() const {
+    std::set<fs::path> atRisk;
+    std::ranges::transform(replaced_, std::inserter(atRisk, atRisk.end()), trueNameOf);
+    for (const FolderFile& file : contents_.files) {
+        if (writesOver(file.role)) {
+            atRisk.insert(trueNameOf(file.path));
+        }
+    }
+    if (atRisk.empty()) {
+        return;
+    }
+    const fs::path root = trueNameOf(request_.folder);
+    for (const fs::path& input : request_.reads) {
+        const fs::path name = trueNameOf(input);
+        // The output folder, or one around it, may well hold data too; a folder within it is read whole.
+        const auto next = atRisk.lower_bound(name);
+        const bool holdsOne = next != atRisk.end() && liesIn(*next, name) && !liesIn(root, name);
+        const bool liesInOne = next != atRisk.begin() && liesIn(name, *std::prev(next));
+        if (holdsOne || liesInOne) {
+            throw InputError(
+                "this command reads {}, and would replace it in {}; copy it elsewhere, or choose another "
+                "--output_dir",
+                input.string(), request_.folder.string());
+        }
+    }
+}
+
+void Replacement::carryOut() const {
+    const RunFolder run(request_.folder);
+    for (const fs::path& path : replaced_) {
+        fs::remove_all(path);
+        removeEmptyFolders(path.parent_path(), run.root());
+    }
+    if (isRun(request_.writer)) {
+        std::vector<fs::path> others;
+        for (const FolderFile& file : contents_.files) {
+            if (!file.isOwn && !writesOver(file.role) && isListedByRun(file, run)) {
+                others.push_back(file.path);
+            }
+        }
+        Ledger(run.root()).openRun(others);
+    }
+}
+
+void closeLedger(const fs::path& folder, Writer writer) {
+    const Ledger ledger(folder);
+    for (const FolderFile& file : FolderContents(folder).files) {
+        if (file.isOwn && isListedByRun(file, RunFolder(folder))) {
+            ledger.add(file.path, writer);
+        }
+    }
+    ledger.closeRun();
+}
+
+void listLanguageModel(const fs::path& folder, const FolderContents& before) {
+    const Ledger ledger(folder);
+    for (const FolderFile& file : FolderContents(folder).files) {
+        if (file.role != FileRole::LanguageModel) {
+            continue;
+        }
+        const auto old = std::ranges::find(before.files, file.path, &FolderFile::path);
+        if (old == before.files.end() || old->isOwn) {
+            ledger.add(file.path, Writer::LanguageModel);
+        } else {
+            ledger.disown(file.path, Writer::LanguageModel);
+        }
+    }
+}
+
+void ListedFiles::write(const fs::path& file, const std::function<void(const fs::path&)>& save) const {
+    if (fs::exists(fs::symlink_status(file))) {
+        if (const std::optional<Ledger::Entry> entry = ledger_.find(file); !entry || !entry->isUnchanged) {
+            refuseToWriteOver(file, ledger_);
+        }
+    }
+    save(file);
+    ledger_.add(file, writer_);
+}
+
+}  // namespace wavtune

@@ -1,0 +1,128 @@
+#include "core/launch/prepare/fixed_settings.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/error.h"
+#include "core/config/value_syntax.h"
+#include "core/data/clips/audio_fingerprint.h"
+#include "core/launch/hf/demands.h"
+#include "core/launch/options/config_file.h"
+#include "core/launch/workers/rank_devices.h"
+#include "core/platform/devices/device_choice.h"
+#include "core/train/memory/hardware.h"
+#include "core/train/schedule/step_schedule.h"
+
+namespace wavtune {
+namespace {
+
+constexpr std::array kFixedOptions = {"model_name_or_path",
+                                      "model_revision",
+                                      "tokenizer_name_or_path",
+                                      "keep_adapters",
+                                      "per_device_train_batch_size",
+                                      "gradient_accumulation_steps",
+                                      "batch_seconds",
+                                      "train_sampling_strategy",
+                                      "group_by_length",
+                                      "seed"};
+
+Json fixedOptionsOf(const Options& options) {
+    Json values;
+    for (const char* name : kFixedOptions) {
+        values[name] = options.value(name);
+    }
+    return values;
+}
+
+/// Changes only the options that disagree with `plan`.
+void describeBatchPlan(const BatchPlan& plan, Options& options) {
+    options.set("seed", plan.seed);
+    options.set("batch_seconds", plan.clipsPerUpdate > 0 ? Json() : Json(plan.secondsPerUpdate));
+    const int64_t devices = plan.clipsPerUpdate > 0 ? batchDevicesOf(options) : 1;
+    const BatchPlan described = batchPlanOf(options, devices, {});
+    if (described.order != plan.order) {
+        options.set("group_by_length", false);
+        options.set("train_sampling_strategy", plan.order);
+    }
+    // HF's flags cannot say a number that the devices do not share evenly. They then stay as the run began.
+    if (described.clipsPerUpdate != plan.clipsPerUpdate && plan.clipsPerUpdate % devices == 0) {
+        options.set("per_device_train_batch_size", plan.clipsPerUpdate / devices);
+        options.set("gradient_accumulation_steps", 1);
+    }
+}
+
+}  // namespace
+
+bool isFixedForRun(std::string_view option) {
+    return std::ranges::count(kFixedOptions, option) > 0;
+}
+
+int64_t batchDevicesOf(const Options& options) {
+    return options.has("assume_gpus") ? std::ssize(parseGpuSizes(options.text("assume_gpus")))
+                                      : countBatchDevices(options.text("devices"));
+}
+
+BatchPlan askedBatchPlan(const Options& options, const std::vector<double>& durations) {
+    return batchPlanOf(options, clipsPerDeviceOf(options) ? batchDevicesOf(options) : 1, durations);
+}
+
+void fixSettings(Job& job) {
+    TrainingState& state = job.state;
+    state.plan = askedBatchPlan(job.options, durationsOf(job.train));
+    if (state.plan.clipsPerUpdate == 0) {
+        job.options.set("batch_seconds", state.plan.secondsPerUpdate);
+    }
+    state.fixedOptions = fixedOptionsOf(job.options);
+    state.dataFingerprint = fingerprintOf(job.train, job.model.vocabulary);
+    state.audioFingerprint = audioFingerprintOf(job.train);
+}
+
+void restoreFixedSettings(Job& job, Reporter& reporter) {
+    Json& fixed = job.state.fixedOptions;
+    // A checkpoint of 0.1.0 has only its run's config to tell.
+    if (const fs::path config = RunFolder(fs::path(job.weightsFolder).parent_path()).config();
+        !fixed.is_object() && fs::exists(config)) {
+        Options begun;
+        applyConfigFile(config, begun);
+        fixed = fixedOptionsOf(begun);
+    }
+    const Options asked = job.options;
+    for (const char* name : kFixedOptions) {
+        if (fixed.contains(name)) {
+            job.options.set(name, fixed.at(name));
+        }
+    }
+    describeBatchPlan(job.state.plan, job.options);
+    std::vector<std::string> unused;
+    for (const char* name : kFixedOptions) {
+        if (asked.isGiven(name) && asked.value(name) != job.options.value(name)) {
+            unused.push_back(spelledFlag(name, asked.value(name)));
+        }
+    }
+    if (!unused.empty()) {
+        reporter.info(fmt::format(
+            "The run keeps its first model, batch size, order and seed, so it goes on without {}.",
+            fmt::join(unused, " ")));
+    }
+}
+
+void requireSameTrainingData(Job& job) {
+    TrainingState& state = job.state;
+    const auto refuse = [&job](const char* change) {
+        throw InputError(
+            "{1} changed since {0} was written; restore them, or start a new run with --model_name_or_path "
+            "{0}",
+            job.weightsFolder, change);
+    };
+    if (state.dataFingerprint != fingerprintOf(job.train, job.model.vocabulary)) {
+        refuse("the training data or its text options have");
+    }
+    // A checkpoint of 0.1.0 has none.
+    const std::string before = std::exchange(state.audioFingerprint, audioFingerprintOf(job.train));
+    if (!before.empty() && before != state.audioFingerprint) {
+        refuse("the audio files of the training clips have");
+    }
+}
+
+}  // namespace wavtune

@@ -1,0 +1,173 @@
+#include "core/launch/prepare/hf_checkpoint.h"
+
+#include "core/base/error.h"
+#include "core/launch/prepare/model_setup.h"
+#include "core/speech/weights/weight_view.h"
+#include "core/train/schedule/step_schedule.h"
+
+namespace wavtune {
+namespace {
+
+struct HfParameter {
+    std::string name;
+    Shape shape;
+    size_t block;
+    bool isTrained;
+    bool decays;
+    std::tuple<size_t, int64_t, size_t> place;
+};
+
+/// HF's order is that in which its modules are made: first by these parts of the model, then within a layer.
+size_t firstMention(const std::string& name, std::initializer_list<const char*> parts) {
+    return std::ranges::find_if(parts,
+                                [&](const char* part) { return name.find(part) != std::string::npos; }) -
+           parts.begin();
+}
+
+std::tuple<size_t, int64_t, size_t> placeInHfModel(const std::string& name, int64_t layer) {
+    return {
+        firstMention(name, {"layer_weights", "masked_spec_embed", "feature_extractor", "feature_projection",
+                            "pos_conv_embed", "encoder.layer_norm", "encoder.layers"}),
+        layer,
+        layer < 0 ? 0
+                  : firstMention(name, {"gru_rel_pos_const", "k_proj", "v_proj", "q_proj", "out_proj",
+                                        "gru_rel_pos_linear", "rel_attn_embed"})};
+}
+
+/// optimizer.pt only numbers its tensors: those that decay in the model's order, and then the rest.
+std::vector<HfParameter> parametersInHfOrder(const Job& job) {
+    const Trained trained = trainedPartOf(job.options, /*trains=*/true);
+    const std::vector<BlockLayout> blocks = layOutNetwork(job.config());
+    std::vector<HfParameter> parameters;
+    for (size_t i = 0; i < blocks.size(); ++i) {
+        for (const TensorLayout& tensor : blocks[i].tensors) {
+            const bool decays =
+                tensor.offset < blocks[i].decayedSize || tensor.name.ends_with("masked_spec_embed");
+            parameters.push_back({tensor.name, tensor.shape, i, blocks[i].isTrained(trained), decays,
+                                  placeInHfModel(tensor.name, blocks[i].layer)});
+        }
+    }
+    std::ranges::stable_sort(parameters, {},
+                             [](const HfParameter& one) { return std::pair(!one.decays, one.place); });
+    return parameters;
+}
+
+std::string hfStateName(size_t number, const char* suffix) {
+    return fmt::format("state.{}{}", number, suffix);
+}
+
+/// A parameter that has never had a gradient has no state, so only the states that there are can be checked.
+bool explainsStates(const std::vector<HfParameter>& parameters, const WeightStore& states) {
+    size_t explained = 0;
+    for (size_t i = 0; i < parameters.size(); ++i) {
+        const auto state = states.shapes().find(hfStateName(i, kExpAvgSuffix));
+        explained += state != states.shapes().end() && state->second == parameters[i].shape &&
+                             states.shapes().contains(hfStateName(i, kExpAvgSqSuffix))
+                         ? 1
+                         : 0;
+    }
+    const auto isMean = [](const auto& state) { return state.first.ends_with(kExpAvgSuffix); };
+    return explained > 0 && explained == static_cast<size_t>(std::ranges::count_if(states.shapes(), isMean));
+}
+
+std::vector<HfParameter> parametersOfStates(const Job& job, const WeightStore& states) {
+    std::vector<HfParameter> all = parametersInHfOrder(job);
+    std::vector<HfParameter> trained;
+    std::ranges::copy_if(all, std::back_inserter(trained), &HfParameter::isTrained);
+    if (explainsStates(trained, states)) {
+        return trained;
+    }
+    // Older versions of the Trainer number the frozen ones too.
+    if (explainsStates(all, states)) {
+        return all;
+    }
+    throw InputError(
+        "{0}/{1} is not AdamW's state for the weights that these options train; freeze what that run froze, "
+        "or start a new run with --model_name_or_path {0}",
+        job.weightsFolder, kHfOptimizerFile);
+}
+
+}  // namespace
+
+void adoptHfCheckpoint(Job& job) {
+    const fs::path folder = job.weightsFolder;
+    const fs::path file = RunFolder(folder).trainerState();
+    const Json state = readJsonObject(file);
+    const Json step = state.value("global_step", Json());
+    if (!step.is_number_unsigned()) {
+        throw InputError("{} has no global_step; resume from another checkpoint", file.string());
+    }
+    job.state.step = step;
+    for (const Json& row : state.value("log_history", Json::array())) {
+        const auto isNumber = [](const Json& value) { return value.is_number(); };
+        if (row.is_object() && std::all_of(row.begin(), row.end(), isNumber)) {
+            job.state.logHistory.push_back(row);
+        }
+    }
+    if (describesClassifier(job.model.config)) {
+        return;
+    }
+    // The scripts keep the tokenizer beside the checkpoints, and some use the starting model's.
+    for (const fs::path& place :
+         {folder, folder.parent_path(), fs::path(job.options.text("model_name_or_path"))}) {
+        if (!place.empty() && fs::exists(place / "vocab.json")) {
+            job.state.startingVocabulary = startingVocabularyOf(folder, place, job.options);
+            job.options.set("vocab", "keep");
+            return;
+        }
+    }
+    throw InputError(
+        "{} has no vocab.json, nor has the folder above it; copy that run's tokenizer files there",
+        folder.string());
+}
+
+void adoptHfOptimizer(Job& job, Reporter& reporter) {
+    job.state.adamSteps.assign(layOutNetwork(job.config()).size(), 0);
+    const fs::path file = fs::path(job.weightsFolder) / kHfOptimizerFile;
+    if (!fs::exists(file)) {
+        reporter.warning(
+            fmt::format("{} has no {}, as with DeepSpeed's checkpoints, so Adam's moments start from zero.",
+                        job.weightsFolder, kHfOptimizerFile));
+        return;
+    }
+    const auto states = openWeightFile(file);
+    const std::vector<HfParameter> parameters = parametersOfStates(job, *states);
+    for (size_t i = 0; i < parameters.size(); ++i) {
+        // Before PyTorch 1.12 the count was no tensor.
+        auto steps = static_cast<float>(job.state.step);
+        if (const auto count = states->shapes().find(hfStateName(i, ".step"));
+            count != states->shapes().end() && count->second.empty()) {
+            states->read(count->first, {&steps, 1});
+        }
+        if (states->shapes().contains(hfStateName(i, kExpAvgSuffix))) {
+            job.state.adamSteps[parameters[i].block] =
+                std::clamp<int64_t>(std::llround(steps), 0, job.state.step);
+        }
+    }
+    reporter.info(fmt::format(
+        "Going on from step {} of HF's Trainer, with its optimizer's state. The clips come in another order.",
+        job.state.step));
+}
+
+std::unique_ptr<WeightStore> openMoments(const Job& job) {
+    const fs::path folder = job.weightsFolder;
+    if (!isHfCheckpoint(folder)) {
+        return openWeightFile(folder / kOptimizerFile);
+    }
+    auto moments = std::make_unique<WeightView>();
+    if (!fs::exists(folder / kHfOptimizerFile)) {
+        return moments;
+    }
+    const std::shared_ptr<const WeightStore> states = openWeightFile(folder / kHfOptimizerFile);
+    const std::vector<HfParameter> parameters = parametersOfStates(job, *states);
+    for (size_t i = 0; i < parameters.size(); ++i) {
+        for (const char* suffix : {kExpAvgSuffix, kExpAvgSqSuffix}) {
+            if (states->shapes().contains(hfStateName(i, suffix))) {
+                moments->add(parameters[i].name + suffix, states, hfStateName(i, suffix));
+            }
+        }
+    }
+    return moments;
+}
+
+}  // namespace wavtune

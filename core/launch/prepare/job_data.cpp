@@ -1,0 +1,295 @@
+#include "core/launch/prepare/job_data.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/error.h"
+#include "core/base/format.h"
+#include "core/base/unicode.h"
+#include "core/data/clips/holdout.h"
+#include "core/data/clips/problem.h"
+#include "core/data/clips/usability.h"
+#include "core/data/sources/evaluation_split.h"
+#include "core/data/sources/read_dataset.h"
+#include "core/launch/control/corrections.h"
+#include "core/launch/prepare/other_sets.h"
+#include "core/launch/prepare/scored_clips.h"
+#include "core/launch/prepare/test_data.h"
+
+namespace wavtune {
+namespace {
+
+constexpr size_t kProblemsShown = 10;
+
+void setAsideByDuration(Dataset& dataset, const Options& options) {
+    const double shortest = options.number("min_duration_in_seconds");
+    // A classifier hears crops, so no clip is too long for it.
+    const bool isBounded =
+        options.text("task") != "classification" ||
+        options.value("max_duration_in_seconds") != requireOption("max_duration_in_seconds").fallback;
+    const double longest = isBounded ? options.number("max_duration_in_seconds") : INFINITY;
+    setAsideWhere(
+        dataset,
+        [&](const Clip& clip) -> std::string {
+            if (clip.duration > longest) {
+                return fmt::format("it lasts {:.2f} s; cut it, or raise --max_duration_in_seconds from {}",
+                                   clip.duration, longest);
+            }
+            if (clip.duration < shortest) {
+                return fmt::format("it lasts {:.2f} s, less than --min_duration_in_seconds {}", clip.duration,
+                                   shortest);
+            }
+            return "";
+        },
+        ProblemKind::Duration);
+}
+
+bool wantsHoldout(const Options& options) {
+    return options.number("eval_holdout") > 0 && options.value("do_eval") != false;
+}
+
+/// changesThatKeepTestDataApart sees to it that training does not come to the test split.
+std::optional<std::string> defaultEvalSplit(const Options& options, Reporter& reporter) {
+    std::optional<std::string> split = defaultSplitOf(SplitRole::Validation, options, reporter);
+    if (!split && !wantsHoldout(options)) {
+        split = defaultSplitOf(SplitRole::Test, options, reporter);
+    }
+    if (split) {
+        reporter.info(fmt::format("Evaluating on the split {}; --eval_split_name chooses another.", *split));
+    }
+    return split;
+}
+
+void warnOfSelectingOnTest(const DataSource& evaluation, const Options& options, Reporter& reporter) {
+    if (options.text("eval_strategy") != "no" && readsTestData(evaluation)) {
+        reporter.warning(
+            "The best model is chosen by its score on test data, which will then look better than it is. "
+            "Evaluate on a validation split or with --eval_holdout, and give the test data as --test_file or "
+            "--test_split_name.");
+    }
+}
+
+void holdOutEvaluation(JobData& data, const DataSource& source, const Options& options, Reporter& reporter) {
+    setAsideByDuration(data.train, options);
+    requireClips(source, data.train);
+    Holdout holdout = holdOut(data.train.clips, options.number("eval_holdout"));
+    if (holdout.clips.empty()) {
+        throw InputError(
+            "{} has too few transcribed clips to hold any out; give --eval_file, or --do_eval false",
+            source.path.string());
+    }
+    reporter.info(
+        holdout.speakers > 0
+            ? fmt::format("Holding out {} for evaluation.", countOf(holdout.speakers, "speaker"))
+            : "Holding out single clips for evaluation, as the speakers are unknown or too few. Expect "
+              "more errors on new voices than the scores show.");
+    data.eval = {.layout = "held out", .clips = std::move(holdout.clips)};
+    data.isHeldOut = true;
+    data.heldOutSpeakers = holdout.speakers;
+}
+
+void keepFirstClips(Dataset& dataset, const Options& options, std::string_view limit) {
+    if (options.has(limit) && options.integer(limit) < std::ssize(dataset.clips)) {
+        dataset.clips.resize(options.integer(limit));
+    }
+}
+
+}  // namespace
+
+DataSource dataSourceAt(const fs::path& path, const Options& options) {
+    return {.path = path,
+            .audioColumn = options.text("audio_column_name"),
+            .textColumn = options.text("text_column_name"),
+            .speakerColumn = options.text("speaker_column_name"),
+            .labelColumn = options.text("label_column_name"),
+            .wantsLabels = options.text("task") == "classification",
+            .encoding = options.text("text_encoding"),
+            .sheet = options.text("sheet_name"),
+            .tier = options.text("tier"),
+            .cacheDir = options.text("cache_dir"),
+            .token = options.text("token"),
+            .takesRejected = options.flag("train_on_all_clips")};
+}
+
+std::optional<std::string> defaultSplitOf(SplitRole role, const Options& options, Reporter& reporter) {
+    if (!options.has("dataset_name")) {
+        return std::nullopt;
+    }
+    DataSource training = dataSourceAt(options.text("dataset_name"), options);
+    training.configName = options.text("dataset_config_name");
+    if (!options.has("train_file") && !options.flag("train_on_all_clips")) {
+        training.split = options.text("train_split_name");
+    }
+    return defaultSplitFor(role, training, reporter);
+}
+
+std::optional<DataSource> dataSourceFor(DataRole role, const Options& options, Reporter& reporter) {
+    const bool training = role == DataRole::Training;
+    DataSource source = dataSourceAt(options.text(training ? "train_file" : "eval_file"), options);
+    source.keepsColumns = !training;
+    if (!source.path.empty()) {
+        return source;
+    }
+    if (!options.has("dataset_name")) {
+        return std::nullopt;
+    }
+    source.path = options.text("dataset_name");
+    source.configName = options.text("dataset_config_name");
+    const char* splitOption = training ? "train_split_name" : "eval_split_name";
+    const auto split =
+        options.has(splitOption) ? options.text(splitOption) : defaultEvalSplit(options, reporter);
+    if (!split) {
+        return std::nullopt;
+    }
+    source.split = *split;
+    return source;
+}
+
+void JobSources::settle(Options& options) const {
+    for (const auto& [name, value] : settled.items()) {
+        options.set(name, value);
+    }
+}
+
+JobSources jobSourcesFor(Options options, bool trains, Reporter& reporter) {
+    JobSources sources;
+    if (trains) {
+        sources.settled = changesThatKeepTestDataApart(options, reporter);
+        sources.settle(options);
+    }
+    addOtherSources(sources, options);
+    if (options.value("do_eval") != false) {
+        sources.eval = dataSourceFor(DataRole::Evaluation, options, reporter);
+    }
+    if (trains || (!sources.eval && wantsHoldout(options))) {
+        sources.train = dataSourceFor(DataRole::Training, options, reporter);
+    }
+    if (trains && sources.eval) {
+        warnOfSelectingOnTest(*sources.eval, options, reporter);
+    }
+    const bool evaluates = sources.eval || (sources.train && wantsHoldout(options));
+    if (!evaluates && (options.flag("do_eval") || options.flag("load_best_model_at_end") || !trains)) {
+        throw InputError(
+            "there is no evaluation data; give --eval_file, --eval_holdout, or --dataset_name with "
+            "--eval_split_name");
+    }
+    return sources;
+}
+
+std::vector<Dataset*> JobData::scoredSets() {
+    std::vector<Dataset*> sets = {&eval};
+    std::ranges::transform(others, std::back_inserter(sets), [](OtherSet& set) { return &set.data; });
+    return sets;
+}
+
+JobData readJobData(const JobSources& sources, Reporter& reporter) {
+    JobData data{.sources = sources,
+                 .train = sources.train ? readDataset(*sources.train, reporter) : Dataset(),
+                 .eval = sources.eval ? readDataset(*sources.eval, reporter) : Dataset()};
+    for (const NamedSource& set : sources.others) {
+        data.others.push_back({set, readDataset(set.source, reporter)});
+        requireClips(set.source, data.others.back().data);
+    }
+    return data;
+}
+
+void selectClips(JobData& data, Options options, Reporter& reporter) {
+    data.sources.settle(options);
+    if (const std::optional<DataSource>& source = data.sources.train) {
+        if (source->wantsLabels) {
+            setAsideWhere(data.train, whyUnlabelled, ProblemKind::NoText);
+        }
+        // Before the cut, so that runs on more and less of a corpus are scored on the same clips.
+        if (!data.sources.eval && wantsHoldout(options)) {
+            holdOutEvaluation(data, *source, options, reporter);
+        }
+        keepScoredClipsApart(data, options);
+        keepFirstClips(data.train, options, "max_train_samples");
+        setAsideByDuration(data.train, options);
+        requireClips(*source, data.train);
+    }
+    keepFirstClips(data.eval, options, "max_eval_samples");
+    if (data.sources.eval) {
+        requireClips(*data.sources.eval, data.eval);
+    }
+    // After the selection, which depends on the texts and must be that of the run that was corrected.
+    std::vector<Dataset*> all = data.scoredSets();
+    all.push_back(&data.train);
+    applyCorrections(options, all, options.text("task") == "classification", reporter);
+    markClipsInTraining(data);
+}
+
+void setAsideWhere(Dataset& dataset, const std::function<std::string(const Clip&)>& reasonFor,
+                   ProblemKind kind) {
+    std::erase_if(dataset.clips, [&](const Clip& clip) {
+        std::string reason = reasonFor(clip);
+        if (reason.empty()) {
+            return false;
+        }
+        dataset.problems.push_back({clip.file, clip.row, std::move(reason), kind});
+        return true;
+    });
+}
+
+void setAsideUnscorable(const DataSource& source, Dataset& dataset) {
+    const auto whyUntranscribed = [](const Clip& clip) {
+        return trimmed(clip.text).empty() ? whyUnalignable(clip, {}, 0) : "";
+    };
+    setAsideWhere(dataset, source.wantsLabels ? whyUnlabelled : +whyUntranscribed, ProblemKind::NoText);
+    requireClips(source, dataset);
+}
+
+void setAsideUnscorable(JobData& data) {
+    if (const std::optional<DataSource>& source = data.isHeldOut ? data.sources.train : data.sources.eval) {
+        setAsideUnscorable(*source, data.eval);
+    }
+}
+
+void setAsideUnalignable(Dataset& dataset, const Vocabulary& vocabulary, const ModelConfig& config) {
+    setAsideWhere(
+        dataset,
+        [&](const Clip& clip) {
+            const int64_t frames = config.framesOf(std::llround(clip.duration * kSampleRate));
+            return config.classifies() ? whyInaudible(clip, frames)
+                                       : whyUnalignable(clip, vocabulary.encode(clip.text), frames);
+        },
+        ProblemKind::Duration);
+}
+
+void requireClips(const DataSource& source, const Dataset& dataset) {
+    if (!dataset.clips.empty()) {
+        return;
+    }
+    const std::string place =
+        source.path.string() + (source.split.empty() ? "" : ", split " + source.split + ",");
+    if (dataset.problems.empty()) {
+        throw InputError("{} has no clips; choose other data", place);
+    }
+    throw InputError("{} has no usable clip in {}. The first: {}", place,
+                     countOf(std::ssize(dataset.problems), "row"), describeProblem(dataset.problems.front()));
+}
+
+void reportDataset(const std::string& title, const Dataset& dataset, Reporter& reporter) {
+    double seconds = 0;
+    for (const Clip& clip : dataset.clips) {
+        seconds += clip.duration;
+    }
+    std::string line = fmt::format("{}: {}, {} ({})", title, countOf(std::ssize(dataset.clips), "clip"),
+                                   formatDuration(seconds), dataset.layout);
+    if (dataset.resampled > 0) {
+        line += fmt::format("; {} resampled to 16 kHz", countOf(dataset.resampled, "file"));
+    }
+    if (dataset.downmixed > 0) {
+        line += fmt::format("; {} mixed down to mono", countOf(dataset.downmixed, "file"));
+    }
+    reporter.info(line + ".");
+    for (size_t i = 0; i < std::min(dataset.problems.size(), kProblemsShown); ++i) {
+        reporter.warning("Set aside " + describeProblem(dataset.problems[i]));
+    }
+    if (dataset.problems.size() > kProblemsShown) {
+        reporter.warning(fmt::format("{}: {} set aside in all. set_aside.jsonl in the run folder lists them.",
+                                     title, countOf(std::ssize(dataset.problems), "row")));
+    }
+}
+
+}  // namespace wavtune

@@ -1,0 +1,152 @@
+#include "core/launch/prepare/job_plan.h"
+
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/base/format.h"
+#include "core/config/value_syntax.h"
+#include "core/launch/prepare/fixed_settings.h"
+#include "core/launch/prepare/job_data.h"
+#include "core/launch/prepare/model_facts.h"
+#include "core/launch/prepare/model_setup.h"
+
+namespace wavtune {
+namespace {
+
+/// Enough for full batches on many devices.
+constexpr size_t kAssumedClips = 10'000;
+
+/// All that a person can change and that the settings follow from.
+Json settingsRequestOf(const Job& job) {
+    Json request = {{"ranks", job.devices.size()}, {"gpus", job.devices.front().isGpu()}};
+    for (const char* name :
+         {"precision", "zero_stage", "offload_optimizer", "offload_param", "nvme_path", "reduce_precision",
+          "memory_limit", "gradient_checkpointing", "pass_seconds", "per_device_train_batch_size",
+          "freeze_feature_encoder", "freeze_layers", "lora_rank", "train_adapters", "speed_perturbation"}) {
+        request[name] = job.options.value(name);
+    }
+    return request;
+}
+
+/// The fastest plan that keeps the state where `before` had it; if none fits, the fastest of all.
+MemoryPlan planLike(const EngineSettings& before, const Options& options, const Workload& workload,
+                    const Hardware& hardware) {
+    Options alike = options;
+    alike.set("zero_stage", before.zeroStage);
+    alike.set("offload_optimizer", before.optimizerOffload);
+    alike.set("offload_param", before.paramOffload);
+    const MemoryPlan plan = makeMemoryPlan(alike, workload, hardware);
+    return plan.fits ? plan : makeMemoryPlan(options, workload, hardware);
+}
+
+void checkDisks(const MemoryPlan& plan, const Options& options, Reporter& reporter) {
+    if (const fs::path folder = options.text("nvme_path"); plan.offloadFileBytes > 0) {
+        std::error_code failure;
+        fs::create_directories(folder, failure);
+        if (failure || access(folder.c_str(), W_OK | X_OK) != 0) {
+            throw InputError("cannot write to {}; choose another --nvme_path", folder.string());
+        }
+        if (freeDiskBytes(folder) < plan.offloadFileBytes) {
+            throw InputError("offload needs {} in {}, which has {} free; choose another --nvme_path",
+                             formatBytes(plan.offloadFileBytes), folder.string(),
+                             formatBytes(freeDiskBytes(folder)));
+        }
+    }
+    if (const fs::path folder = options.text("output_dir");
+        plan.outputBytes > 0 && freeDiskBytes(folder) < plan.outputBytes) {
+        reporter.warning(
+            fmt::format("The run will write {}, and {} has {} free. Set --save_total_limit, or raise "
+                        "--save_steps.",
+                        formatBytes(plan.outputBytes), folder.string(), formatBytes(freeDiskBytes(folder))));
+    }
+}
+
+}  // namespace
+
+Workload surveyWorkload(const Options& options, Reporter& reporter) {
+    if (!options.has("model_name_or_path")) {
+        throw InputError(
+            "--model_name_or_path is required; for a plan, a folder with only config.json will do");
+    }
+    const fs::path file = fetchModelConfig(modelSourceOf(options), reporter);
+    Json config = readJsonObject(file);
+    const ModelConfig checked(config, file);
+    adaptConfig(options, config, /*trains=*/true);
+    Workload workload{ModelConfig(config, file)};
+    if (options.has("assume_clip_seconds")) {
+        workload.train.assign(kAssumedClips, options.number("assume_clip_seconds"));
+        workload.batches = askedBatchPlan(options, workload.train);
+        return workload;
+    }
+    const bool hasTrainingData = options.has("train_file") || options.has("dataset_name");
+    if (!hasTrainingData && !options.has("eval_file")) {
+        throw InputError("a plan needs clips; give --train_file, --dataset_name or --assume_clip_seconds");
+    }
+    const bool trains = hasTrainingData && options.value("do_train") != false;
+    JobData data = readJobData(jobSourcesFor(options, trains, reporter), reporter);
+    selectClips(data, options, reporter);
+    workload.train = trains ? durationsOf(data.train.clips) : std::vector<double>();
+    workload.eval = durationsOf(data.eval.clips);
+    workload.batches = askedBatchPlan(options, workload.train);
+    return workload;
+}
+
+void planMemory(Job& job, Reporter& reporter) {
+    const Hardware hardware = hardwareOf(job.devices);
+    const EngineSettings before = job.state.engine;
+    // A checkpoint that has come without its run's options still says how its gradients were sent.
+    if (job.resumes && job.options.isUntouched("reduce_precision") &&
+        job.state.engineRequest.contains("reduce_precision")) {
+        job.options.set("reduce_precision", job.state.engineRequest.at("reduce_precision"));
+    }
+    Options options = job.options;
+    if (job.resumes && options.text("precision") == "auto") {
+        options.set("precision", before.precision);
+        if (before.precision == Precision::Bf16 &&
+            std::ranges::count(hardware.devices, false, &DeviceBudget::hasBf16) > 0) {
+            reporter.warning("The run began in bf16, which a GPU here lacks, so it goes on in fp16.");
+            options.set("precision", Precision::Fp16);
+        }
+    }
+    Workload workload{job.config(), durationsOf(job.train), durationsOf(job.eval), job.state.plan};
+    for (const NamedSet& set : job.otherSets) {
+        std::ranges::copy(durationsOf(set.clips), std::back_inserter(workload.eval));
+    }
+    const bool asksTheSame = job.resumes && job.state.engineRequest == settingsRequestOf(job);
+    const MemoryPlan plan = asksTheSame ? planLike(before, options, workload, hardware)
+                                        : makeMemoryPlan(options, workload, hardware);
+    if (!plan.fits) {
+        throw InputError("{}", plan.shortfall);
+    }
+    checkDisks(plan, options, reporter);
+    // The cache must never take the room of a checkpoint.
+    const int64_t spareBytes =
+        freeDiskBytes(options.text("output_dir")) - plan.outputBytes - plan.offloadFileBytes;
+    job.featureCacheBytes = std::min(parseCacheSize(options.text("feature_cache_size")), spareBytes / 2);
+    // A GPU's allocator must leave the reserve alone: cuBLAS and NCCL cannot recover from a full card.
+    const bool isLimited = hardware.areGpus || options.has("memory_limit");
+    for (const DevicePlan& device : plan.devices) {
+        job.tensorLimits.push_back(isLimited ? device.limit - fixedReserveOf(hardware) : 0);
+    }
+    // How an update is cut decides its dropout, so the same cut is what makes a resume exact. Passes that
+    // prove too long are shortened by the rehearsal, but the state has to fit from the start.
+    const auto stateOf = [](const EngineSettings& settings) {
+        return std::tuple(settings.precision, settings.zeroStage, settings.optimizerOffload,
+                          settings.paramOffload);
+    };
+    if (asksTheSame && stateOf(before) == stateOf(plan.settings)) {
+        reporter.info(fmt::format("Memory, as before: {}.", summarise(before)));
+        return;
+    }
+    job.state.engineRequest = settingsRequestOf(job);
+    job.state.engine = plan.settings;
+    job.state.engine.fp32Blocks = before.fp32Blocks;
+    if (!job.train.empty()) {
+        const DevicePlan& fullest = *std::ranges::max_element(plan.devices, {}, &DevicePlan::excess);
+        reporter.info(fmt::format("Memory: {} of {} per device, with {}. `wavtune plan` says why.",
+                                  formatBytes(fullest.peak + fullest.reserve), formatBytes(fullest.limit),
+                                  summarise(plan.settings)));
+    }
+}
+
+}  // namespace wavtune

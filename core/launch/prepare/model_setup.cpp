@@ -1,0 +1,177 @@
+#include "core/launch/prepare/model_setup.h"
+
+#include "core/base/error.h"
+#include "core/launch/hf/recipes.h"
+#include "core/launch/results/model_ranking.h"
+#include "core/speech/wav2vec2/adapter_files.h"
+
+namespace wavtune {
+namespace {
+
+constexpr int64_t kUsualAdapterSize = 16;
+
+bool asksForClassifier(const Options& options) {
+    return options.text("task") == "classification";
+}
+
+void refuseOptionsOfOtherTask(const Options& options) {
+    const auto refuse = [&](std::initializer_list<const char*> names, const char* task) {
+        for (const char* name : names) {
+            if (options.value(name) != requireOption(name).fallback && options.value(name) != false) {
+                throw InputError("--{} is for --task {}; leave it out, or choose that task", name, task);
+            }
+        }
+    };
+    if (asksForClassifier(options)) {
+        refuse({"target_language"}, "ctc");
+    } else {
+        refuse({"use_weighted_layer_sum", "class_weights", "label_smoothing_factor"}, "classification");
+    }
+}
+
+bool followsRecipe(const Options& options) {
+    return findRecipe(options.text("recipe")) != nullptr;
+}
+
+/// Where HF's defaults harm. A run of 0.1.0 or of HF's Trainer goes on with those that it began with.
+void takeOwnDefaults(Job& job) {
+    Options& options = job.options;
+    if (followsRecipe(options) || (job.resumes && job.state.fixedOptions.is_null())) {
+        return;
+    }
+    takeClassifierDefaults(options);
+    // HF's two masks at least would hide most of a short clip.
+    if (!job.resumes && !options.has("mask_time_min_masks")) {
+        options.set("mask_time_min_masks", 0);
+    }
+}
+
+bool hasAdapters(const Json& config) {
+    return ModelConfig(config, "the model's config").adapterSize > 0;
+}
+
+void addAdapters(const Options& options, Json& config) {
+    if (options.has("adapter_attn_dim")) {
+        config["adapter_attn_dim"] = options.value("adapter_attn_dim");
+    } else if (!options.flag("train_adapters")) {
+        return;
+    } else if (config.value("adapter_attn_dim", Json()).is_null()) {
+        config["adapter_attn_dim"] = kUsualAdapterSize;
+    }
+    if (!hasAdapters(config)) {
+        throw InputError(
+            "only a wav2vec2 or HuBERT with do_stable_layer_norm, such as MMS or XLS-R, can have adapters; "
+            "use --lora_rank instead of --train_adapters and --adapter_attn_dim");
+    }
+}
+
+}  // namespace
+
+void takeClassifierDefaults(Options& options) {
+    if (!asksForClassifier(options) || followsRecipe(options)) {
+        return;
+    }
+    const auto suggest = [&options](const char* name, double value) {
+        if (options.isUntouched(name)) {
+            options.set(name, value);
+        }
+    };
+    suggest("learning_rate", 1e-4);
+    suggest("adam_beta2", 0.98);
+    suggest("layerdrop", 0);
+    suggest("mask_time_prob", 0);
+    if (options.isUntouched("warmup_steps")) {
+        suggest("warmup_ratio", 0.1);
+    }
+}
+
+void adaptConfig(const Options& options, Json& config, bool trains) {
+    if (asksForClassifier(options) != describesClassifier(config)) {
+        config.erase("id2label");
+        config.erase("label2id");
+        // The family's own name replaces this when the model is saved.
+        config["architectures"] = {asksForClassifier(options) ? "ForSequenceClassification" : "ForCTC"};
+        // A transcriber's last layer has kept little but letters.
+        if (asksForClassifier(options) && !followsRecipe(options)) {
+            config["use_weighted_layer_sum"] = true;
+        }
+    }
+    if (!trains || config.value("apply_spec_augment", Json(true)) == false) {
+        config.update({{"apply_spec_augment", true}, {"mask_time_prob", 0.0}, {"mask_feature_prob", 0.0}});
+    }
+    if (!trains) {
+        return;
+    }
+    refuseOptionsOfOtherTask(options);
+    for (const OptionSpec& spec : optionTable()) {
+        const bool isKey = spec.group == OptionGroup::Regularisation ||
+                           spec.name == "use_weighted_layer_sum" || spec.name == "ctc_loss_reduction";
+        if (isKey && options.has(spec.name) && options.value(spec.name) != "model") {
+            config[std::string(spec.name)] = options.value(spec.name);
+        }
+    }
+    addAdapters(options, config);
+    config[kLowRankKey] = options.value("lora_rank");
+    config[kLowRankAlphaKey] = options.value("lora_alpha");
+    config[kLabelSmoothingKey] = options.value("label_smoothing_factor");
+    if (const int64_t layers = ModelConfig(config, "the model's config").layers;
+        options.integer("freeze_layers") > layers) {
+        throw InputError("--freeze_layers is {}, and the model has only {}", options.integer("freeze_layers"),
+                         layers);
+    }
+}
+
+void adaptModel(Job& job, bool trains) {
+    Options& options = job.options;
+    Json& config = job.model.config;
+    const char* ownTask = describesClassifier(config) ? "classification" : "ctc";
+    if (job.resumes && options.text("task") != ownTask) {
+        throw InputError("{} is from a run with --task {}; give that too", job.weightsFolder, ownTask);
+    }
+    if (!trains && !options.isGiven("task")) {
+        options.set("task", ownTask);
+    }
+    if (trains) {
+        takeOwnDefaults(job);
+    }
+    const Metric checked(options);
+    const bool hadAdapters = job.config().adapterSize > 0;
+    adaptConfig(options, config, trains);
+    if (options.text("ctc_loss_reduction") == "model") {
+        config["ctc_loss_reduction"] = config.value("ctc_loss_reduction", Json()) == "mean" ? "mean" : "sum";
+        options.set("ctc_loss_reduction", config["ctc_loss_reduction"]);
+    }
+    job.model.language = options.text("target_language");
+    const bool startsAfresh = trains && options.flag("train_adapters") && !options.flag("keep_adapters");
+    job.renewsAdapters = !job.resumes && hasAdapters(config) && (startsAfresh || !hadAdapters);
+    for (const OptionSpec& spec : optionTable()) {
+        if (trains && spec.group == OptionGroup::Regularisation && !options.has(spec.name)) {
+            options.set(spec.name, config.value(std::string(spec.name), Json()));
+        }
+    }
+}
+
+std::optional<Vocabulary> startingVocabularyOf(const fs::path& weightsFolder, const fs::path& tokenizerFolder,
+                                               const Options& options) {
+    const std::string language = options.text("target_language");
+    if (speaksLanguage(weightsFolder, tokenizerFolder, language)) {
+        return Vocabulary::load(tokenizerFolder, storedHeadRows(*openWeightsFor(weightsFolder, language)),
+                                language);
+    }
+    if (!options.flag("do_train")) {
+        throw InputError("{} has no vocabulary and {} for the language {}; choose another --target_language",
+                         options.text("model_name_or_path"), adapterFileNames(language).front(), language);
+    }
+    return std::nullopt;
+}
+
+void requireTrainedHead(const Job& job) {
+    const ModelConfig config = job.config();
+    if (!storedHeadRows(*openWeightsFor(job.weightsFolder, job.model.language), config.headName())) {
+        throw InputError("{} has no {}; fine-tune it first with `wavtune train`",
+                         job.options.text("model_name_or_path"),
+                         config.classifies() ? "classifier" : "CTC head, so it cannot transcribe");
+    }
+}
+
+}  // namespace wavtune

@@ -1,0 +1,204 @@
+#include "core/launch/prepare/prepare.h"
+
+#include <numeric>
+
+#include "core/base/error.h"
+#include "core/base/format.h"
+#include "core/data/labelling/labelling.h"
+#include "core/eval/decoding/decoder.h"
+#include "core/launch/control/run_start.h"
+#include "core/launch/job/classes.h"
+#include "core/launch/job/job_decoding.h"
+#include "core/launch/prepare/fixed_settings.h"
+#include "core/launch/prepare/hf_checkpoint.h"
+#include "core/launch/prepare/hf_checks.h"
+#include "core/launch/prepare/job_data.h"
+#include "core/launch/prepare/job_plan.h"
+#include "core/launch/prepare/model_facts.h"
+#include "core/launch/prepare/model_setup.h"
+#include "core/launch/prepare/other_sets.h"
+#include "core/launch/results/trained_clips.h"
+#include "core/launch/workers/rank_devices.h"
+#include "core/platform/libtorch/libtorch.h"
+#include "core/train/batching/augmentation.h"
+#include "core/train/schedule/step_schedule.h"
+
+namespace wavtune {
+namespace {
+
+void loadStartingModel(Job& job, Reporter& reporter) {
+    const Options& options = job.options;
+    options.require("model_name_or_path");
+    ModelSource source = modelSourceOf(options);
+    source.withLanguageModel = wantsOwnLanguageModel(options);
+    job.weightsFolder = fetchModel(source, reporter);
+    job.model = ModelDescription::load(job.weightsFolder);
+    job.config();  // Names an unsupported model before its weights are blamed.
+    job.state.startingVocabulary = startingVocabularyOf(job.weightsFolder, job.weightsFolder, options);
+    takeOtherTokenizer(job);
+}
+
+void loadCheckpoint(Job& job, const fs::path& checkpoint, Reporter& reporter) {
+    job.resumes = true;
+    job.weightsFolder = checkpoint;
+    job.model = ModelDescription::load(checkpoint);
+    if (isHfCheckpoint(checkpoint)) {
+        adoptHfCheckpoint(job);
+    } else {
+        job.state = readTrainingState(checkpoint);
+        restoreFixedSettings(job, reporter);
+    }
+}
+
+void chooseLabels(Job& job, std::vector<Clip>& train, std::vector<Clip>& eval, Reporter& reporter) {
+    const Options& options = job.options;
+    if (train.empty()) {
+        requireTrainedHead(job);
+    }
+    if (job.config().classifies()) {
+        chooseClasses(job, train, eval, reporter);
+        return;
+    }
+    Labelling labelling =
+        prepareLabels(job.state.startingVocabulary, train, eval, labelSettingsOf(options), reporter);
+    if (labelling.isWrittenWithoutSpaces && !eval.empty()) {
+        reporter.info("The text is written without spaces, so go by CER: WER counts whole phrases.");
+        if (!options.has("metric_for_best_model")) {
+            job.options.set("metric_for_best_model", "cer");
+        }
+    }
+    job.model.vocabulary = std::move(labelling.vocabulary);
+    job.headRows = std::move(labelling.headRows);
+    matchHeadToOtherTokenizer(job);
+    if (job.resumes) {
+        std::iota(job.headRows.begin(), job.headRows.end(), 0);
+    } else if (job.renewsAdapters && options.flag("train_adapters") && !options.flag("keep_adapters")) {
+        std::ranges::fill(job.headRows, -1);
+    }
+    job.model.config["vocab_size"] = job.model.vocabulary.size();
+    job.model.config["pad_token_id"] = job.model.vocabulary.blank();
+}
+
+/// A resumed run goes on with the clips that it had, whatever is scored now.
+JobData selectJobData(Job& job, bool trains, Reporter& reporter) {
+    if (job.resumes && !job.state.leftOutClips && !isHfCheckpoint(job.weightsFolder)) {
+        // Release 0.1.0 wrote it, and kept no clips apart.
+        job.options.set("train_on_all_clips", true);
+        job.options.set("choose_on_test_data", true);
+    }
+    JobData data = readJobData(jobSourcesFor(job.options, trains, reporter), reporter);
+    data.sources.settle(job.options);
+    data.leftOut = job.state.leftOutClips;
+    selectClips(data, job.options, reporter);
+    job.state.leftOutClips = data.leftOut;
+    return data;
+}
+
+void readData(Job& job, bool trains, Reporter& reporter) {
+    JobData data = selectJobData(job, trains, reporter);
+    Dataset train = trains ? std::move(data.train) : Dataset();
+    Dataset& eval = data.eval;
+    chooseLabels(job, train.clips, eval.clips, reporter);
+    setAsideUnscorable(data);
+    if (trains && data.sources.train) {
+        setAsideUnalignable(train, job.model.vocabulary, job.config());
+        requireClips(*data.sources.train, train);
+        reportDataset("Training data", train, reporter);
+    }
+    if (!eval.clips.empty()) {
+        reportDataset("Evaluation data", eval, reporter);
+    }
+    job.setAside = std::move(train.problems);
+    job.setAside.insert(job.setAside.end(), eval.problems.begin(), eval.problems.end());
+    job.train = std::move(train.clips);
+    job.eval = std::move(eval.clips);
+    addOtherSets(job, std::move(data.others), reporter);
+    markTrainedClips(job, reporter);
+    job.noises = trains ? listNoises(job.options) : std::vector<Clip>();
+}
+
+void planTraining(Job& job, Reporter& reporter) {
+    TrainingState& state = job.state;
+    const bool isTakenOver = job.resumes && isHfCheckpoint(job.weightsFolder);
+    if (isTakenOver) {
+        adoptHfOptimizer(job, reporter);
+    }
+    if (job.resumes && state.adamSteps.size() != layOutNetwork(job.config()).size()) {
+        throw InputError(
+            "{0} has the optimizer's state of another network; give that run's --lora_rank and adapter "
+            "options, or start a new run with --model_name_or_path {0}",
+            job.weightsFolder);
+    }
+    if (job.eval.empty() &&
+        job.options.integer("average_best") + job.options.integer("early_stopping_patience") > 0) {
+        throw InputError(
+            "--average_best and --early_stopping_patience go by scores; give --eval_file or --eval_holdout");
+    }
+    if (!job.resumes || isTakenOver) {
+        fixSettings(job);
+    } else {
+        requireSameTrainingData(job);
+    }
+    const Sampler sampler(state.plan, Augmentation(job.options).croppedSeconds(durationsOf(job.train)));
+    const StepSchedule schedule(job.options, sampler.updatesPerEpoch());
+    if (schedule.totalSteps() < std::max<int64_t>(state.step, 1)) {
+        throw InputError(
+            "the run would end at step {}, and it starts after step {}; raise --max_steps or "
+            "--num_train_epochs",
+            schedule.totalSteps(), state.step);
+    }
+    state.totalSteps = schedule.totalSteps();
+    checkScheduledLength(job.options, state.totalSteps, reporter);
+    reporter.info(
+        fmt::format("Plan: {} of {} ({:.3g} epochs) on {}.", countOf(state.totalSteps, "update"),
+                    state.plan.clipsPerUpdate > 0 ? countOf(state.plan.clipsPerUpdate, "clip")
+                                                  : "about " + formatDuration(state.plan.secondsPerUpdate),
+                    schedule.epochAt(state.totalSteps), countOf(std::ssize(job.devices), "device")));
+    if (schedule.warmupSteps() > state.totalSteps) {
+        reporter.warning(
+            "The warm-up is longer than the run, so the learning rate never reaches its peak. "
+            "Lower --warmup_steps.");
+    }
+}
+
+}  // namespace
+
+Job prepareJob(Options options, Reporter& reporter) {
+    const bool hasTrainingData = options.has("train_file") || options.has("dataset_name");
+    const bool trains =
+        options.has("do_train") ? options.flag("do_train") : hasTrainingData || !options.flag("do_eval");
+    options.set("do_train", trains);
+    if (trains && !hasTrainingData) {
+        throw InputError("there is no training data; give --train_file or --dataset_name");
+    }
+    options.require("output_dir");
+    checkOutputFolder(options);
+
+    Job job{.options = std::move(options)};
+    job.devices = resolveDevices(job.options.text("devices"), reporter);
+    requireLibTorch(job.devices.front().isGpu());
+    if (const auto checkpoint = trains ? checkpointToResume(job.options, reporter) : std::nullopt) {
+        loadCheckpoint(job, *checkpoint, reporter);
+    } else {
+        loadStartingModel(job, reporter);
+    }
+    adaptModel(job, trains);
+    readData(job, trains, reporter);
+    reporter.info(job.initialWeights().summary());
+    checkDecoding(job, reporter);
+    if (trains) {
+        planTraining(job, reporter);
+    }
+    planMemory(job, reporter);
+    job.options.set("token", nullptr);
+    return job;
+}
+
+void prepareModelForListening(Job& job, Reporter& reporter) {
+    loadStartingModel(job, reporter);
+    adaptModel(job, /*trains=*/false);
+    chooseLabels(job, job.train, job.eval, reporter);
+    checkDecoding(job, reporter);
+}
+
+}  // namespace wavtune

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/base/reporter.h"
+#include "core/eval/transcript/recordings.h"
+#include "core/launch/job/job.h"
+#include "core/train/run/predictions.h"
+
+namespace wavtune {
+
+/// A job that evaluates the options' model on recordings without transcripts.
+Job prepareTranscription(const Options& options, const std::vector<Recording>& recordings,
+                         Reporter& reporter);
+
+/// For each of the job's clips, its place among the predictions; empty if it could not be decoded.
+std::vector<std::optional<int64_t>> placesAmong(const std::vector<Prediction>& predictions, const Job& job);
+
+}  // namespace wavtune

@@ -1,0 +1,166 @@
+#include "core/launch/queue/queue_runner.h"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/base/reporter.h"
+#include "core/base/stop_signal.h"
+#include "core/launch/control/run_control.h"
+#include "core/platform/devices/device_choice.h"
+#include "core/train/run/run_summary.h"
+
+namespace wavtune {
+namespace {
+
+constexpr std::chrono::seconds kQueuePause(1);
+
+/// Empty while a run is still choosing its devices, as any of them may be about to be taken. The driver alone
+/// would not do: it lists a run only once that has loaded its model.
+std::optional<std::set<std::string>> busyDevices(const GpuSurvey& survey) {
+    std::set<std::string> busy;
+    for (const KnownRun& run : knownRuns()) {
+        if (run.process.isAlive()) {
+            if (run.devices.empty()) {
+                return std::nullopt;
+            }
+            busy.insert(run.devices.begin(), run.devices.end());
+        }
+    }
+    for (const Gpu& gpu : survey.gpus) {
+        if (gpu.occupant() != nullptr) {
+            busy.insert(gpu.uuid);
+        }
+    }
+    return busy;
+}
+
+/// Sets the run's failure if its process has ended without beginning it.
+bool hasBegun(QueuedRun& run) {
+    if (run.process.pid() == 0 || !run.failure.empty()) {
+        return false;
+    }
+    const RunFolder folder(run.setting("output_dir"));
+    if (run.process.isAlive()) {
+        return folder.owner() == run.process.pid();
+    }
+    if (summarizeRun(folder).startTime.value_or(0) >= run.process.launchTime()) {
+        return true;
+    }
+    const std::string cause = run.process.failure();
+    run.failure = cause.empty() ? "it was stopped before it began" : cause;
+    return false;
+}
+
+void startWhatFits(RunQueue& queue, const fs::path& trainer, const GpuSurvey& survey,
+                   const std::set<std::string>& busy) {
+    std::vector<QueuedRun*> waiting;
+    std::vector<WantedDevices> wishes;
+    for (QueuedRun& run : queue.runs) {
+        try {
+            if (run.isWaiting()) {
+                wishes.push_back(wantedDevices(run, survey));
+                waiting.push_back(&run);
+            }
+        } catch (const InputError& error) {
+            run.failure = error.what();
+        }
+    }
+    const std::vector<std::vector<std::string>> grants = grantDevices(wishes, busy);
+    for (size_t i = 0; i < waiting.size(); ++i) {
+        if (grants[i].empty()) {
+            continue;
+        }
+        QueuedRun& run = *waiting[i];
+        EnvironmentChanges environment = run.environment();
+        if (wishes[i].takesAnyFree) {  // Its run.json then still says auto.
+            environment["CUDA_VISIBLE_DEVICES"] = fmt::format("{}", fmt::join(grants[i], ","));
+        }
+        try {
+            run.process = startRun(trainer, run.options(), environment, grants[i]);
+        } catch (const InputError& error) {
+            run.failure = error.what();
+        }
+    }
+}
+
+/// `survey` is null if no waiting run needed one when the runner last looked.
+bool advanceWith(const fs::path& trainer, const GpuSurvey* survey) {
+    bool hasWork = false;
+    changeQueue([&](RunQueue& queue) {
+        for (auto run = queue.runs.begin(); run != queue.runs.end();) {
+            run = hasBegun(*run) ? queue.runs.erase(run) : run + 1;
+        }
+        const GpuSurvey none;
+        const GpuSurvey& gpus = survey != nullptr ? *survey : none;
+        const bool isInformed = survey != nullptr || std::ranges::none_of(queue.runs, needsGpuSurvey);
+        if (const auto busy = busyDevices(gpus); busy && isInformed) {
+            startWhatFits(queue, trainer, gpus, *busy);
+        }
+        hasWork = queue.hasWork();
+        // Under the same lock, so that whoever adds a run next starts a new runner.
+        if (!hasWork) {
+            queue.runner = {};
+        }
+    });
+    return hasWork;
+}
+
+}  // namespace
+
+bool needsGpuSurvey(const QueuedRun& run) {
+    return run.isWaiting() && !run.setting("devices").starts_with("cpu");
+}
+
+WantedDevices wantedDevices(const QueuedRun& run, const GpuSurvey& survey) {
+    const auto restriction = run.variables.find("CUDA_VISIBLE_DEVICES");
+    const GpuSurvey visible =
+        restriction != run.variables.end() ? keepVisibleGpus(survey, restriction->second) : survey;
+    const std::string request = run.setting("devices");
+    WantedDevices wanted{.takesAnyFree = request == "auto" && !visible.gpus.empty()};
+    SilentReporter unheard;
+    for (const Device& device : chooseDevices(wanted.takesAnyFree ? "all" : request, visible, unheard)) {
+        wanted.ids.emplace_back(device.isGpu() ? device.uuid : kCpuClaim);
+    }
+    return wanted;
+}
+
+std::vector<std::vector<std::string>> grantDevices(const std::vector<WantedDevices>& wishes,
+                                                   std::set<std::string> busy) {
+    std::vector<std::vector<std::string>> grants;
+    for (const WantedDevices& wish : wishes) {
+        std::vector<std::string> free = wish.ids;
+        std::erase_if(free, [&busy](const std::string& id) { return busy.contains(id); });
+        if (!wish.takesAnyFree && free.size() < wish.ids.size()) {
+            free.clear();
+        }
+        busy.insert(wish.ids.begin(), wish.ids.end());
+        grants.push_back(std::move(free));
+    }
+    return grants;
+}
+
+bool advanceQueue(const fs::path& trainer, const GpuSurvey& survey) {
+    return advanceWith(trainer, &survey);
+}
+
+void runQueue(const fs::path& trainer) {
+    changeQueue([](RunQueue& queue) {
+        if (queue.runner.isAlive() && queue.runner.pid() != getpid()) {
+            throw InputError("process {} is already running the queue", queue.runner.pid());
+        }
+        queue.runner = RunProcess::current();
+    });
+    // Waking the driver can take seconds, so it is done only when needed, and outside the lock.
+    while (std::ranges::any_of(readQueue().runs, needsGpuSurvey) ? advanceQueue(trainer, surveyGpus())
+                                                                 : advanceWith(trainer, nullptr)) {
+        std::this_thread::sleep_for(kQueuePause);
+        throwIfStopped();
+    }
+}
+
+}  // namespace wavtune

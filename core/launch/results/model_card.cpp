@@ -1,0 +1,141 @@
+#include "core/launch/results/model_card.h"
+
+#include <numeric>
+
+#include <fmt/format.h>
+
+#include "core/base/format.h"
+#include "core/config/places.h"
+#include "core/launch/results/eval_results.h"
+#include "core/train/run/eval_format.h"
+
+namespace wavtune {
+namespace {
+
+struct CardScore {
+    const char* key;
+    const char* title;
+};
+
+struct CardSet {
+    std::string name;  ///< as NamedSet has it; empty for the evaluation data
+    const std::vector<Clip>* clips;
+
+    std::string title() const {
+        return (name.empty() ? "evaluation" : name) +
+               trainingCaveat(std::ranges::count_if(*clips, &Clip::isTrainedOn), std::ssize(*clips));
+    }
+};
+
+std::string asMarkdown(std::string_view text) {
+    std::string escaped;
+    for (const char character : printable(text)) {
+        const bool isMarkup = std::string_view(R"(\`*_[]<>#|~&$)").find(character) != std::string_view::npos;
+        escaped.append(isMarkup ? 1 : 0, '\\').push_back(character);
+    }
+    return escaped;
+}
+
+std::string trainingDataNameOf(const Options& options) {
+    if (options.has("train_file")) {
+        return publicNameOf(options.text("train_file"));
+    }
+    const std::string config = options.text("dataset_config_name");
+    return publicNameOf(options.text("dataset_name")) + (config.empty() ? "" : " " + printable(config));
+}
+
+std::string amountOf(const std::vector<Clip>& clips) {
+    const std::vector<double> durations = durationsOf(clips);
+    return fmt::format("{}, {}", countOf(std::ssize(clips), "clip"),
+                       formatDuration(std::reduce(durations.begin(), durations.end())));
+}
+
+std::array<CardScore, 2> cardScoresOf(const Job& job) {
+    return job.config().classifies()
+               ? std::array<CardScore, 2>{{{"accuracy", "Accuracy"}, {"f1", "Macro F1"}}}
+               : std::array<CardScore, 2>{{{"wer", "WER"}, {"cer", "CER"}}};
+}
+
+std::vector<CardSet> scoredSetsOf(const Job& job, const Json& results) {
+    std::vector<CardSet> sets = {{"", &job.eval}};
+    for (const NamedSet& set : job.otherSets) {
+        sets.push_back({set.name, &set.clips});
+    }
+    std::erase_if(sets, [&](const CardSet& set) {
+        return std::ranges::any_of(cardScoresOf(job), [&](const CardScore& score) {
+            return !results.value(keyPrefixOf(set.name) + score.key, Json()).is_number();
+        });
+    });
+    return sets;
+}
+
+/// JSON is YAML too, and needs no rules of its own for quoting.
+std::string frontMatterOf(const Job& job, const std::string& name, const Json& results) {
+    const char* task = job.config().classifies() ? "audio-classification" : "automatic-speech-recognition";
+    Json matter = {{"library_name", "transformers"},
+                   {"pipeline_tag", task},
+                   {"tags", Json::array({job.model.config.value("model_type", "wav2vec2"), "wavtune"})}};
+    if (const fs::path base = job.options.text("model_name_or_path"); !base.empty() && !base.is_absolute()) {
+        matter["base_model"] = base.string();
+    }
+    Json entries = Json::array();
+    for (const CardSet& set : scoredSetsOf(job, results)) {
+        Json entry = {{"task", {{"type", task}}},
+                      {"dataset", {{"name", set.title()}, {"type", set.title()}}}};
+        for (const CardScore& score : cardScoresOf(job)) {
+            entry["metrics"].push_back(
+                {{"type", score.key}, {"value", results.at(keyPrefixOf(set.name) + score.key)}});
+        }
+        entries.push_back(std::move(entry));
+    }
+    if (!entries.empty()) {
+        matter["model-index"] = Json::array({{{"name", name}, {"results", entries}}});
+    }
+    std::string lines;
+    for (const auto& [key, value] : matter.items()) {
+        lines += fmt::format("{}: {}\n", key, toLine(value));
+    }
+    return "---\n" + lines + "---\n";
+}
+
+std::string scoreSectionOf(const Job& job, const Json& results) {
+    const auto [first, second] = cardScoresOf(job);
+    std::string rows;
+    for (const CardSet& set : scoredSetsOf(job, results)) {
+        const std::string prefix = keyPrefixOf(set.name);
+        rows += fmt::format("| {} | {} | {} | {} |\n", asMarkdown(set.title()), amountOf(*set.clips),
+                            formatPercent(results.at(prefix + first.key)),
+                            formatPercent(results.at(prefix + second.key)));
+    }
+    return rows.empty() ? "It was not evaluated.\n"
+                        : fmt::format("| Data | Amount | {} | {} |\n|---|---|---|---|\n{}", first.title,
+                                      second.title, rows);
+}
+
+Json publicSettingsOf(const Options& options) {
+    Json settings = Json::object();
+    for (const OptionSpec& spec : optionTable()) {
+        if (spec.saved && !namesPlaces(spec) && spec.group != OptionGroup::Output && spec.name != "devices" &&
+            options.value(spec.name) != spec.fallback) {
+            settings[std::string(spec.name)] = options.value(spec.name);
+        }
+    }
+    return settings;
+}
+
+}  // namespace
+
+std::string modelCardOf(const Job& job, const TrainingState& state, const Json& results) {
+    const std::string name = publicNameOf(job.folder().root());
+    const std::string base = publicNameOf(job.options.text("model_name_or_path"));
+    return fmt::format(
+        "{}{}\n\n# {}\n\n{}, fine-tuned with wavtune {} on {} ({}), for {} ({:.3g} epochs) on {}.\n\n"
+        "## Scores\n\n{}\n## Settings\n\nThose that differ from wavtune's defaults:\n\n```json\n{}\n```\n",
+        frontMatterOf(job, name, results), kModelCardMark, asMarkdown(name),
+        base.empty() ? "A model" : asMarkdown(base), WAVTUNE_VERSION,
+        asMarkdown(trainingDataNameOf(job.options)), amountOf(job.train), countOf(state.step, "update"),
+        state.epoch, countOf(std::ssize(job.devices), "device"), scoreSectionOf(job, results),
+        publicSettingsOf(job.options).dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+}  // namespace wavtune

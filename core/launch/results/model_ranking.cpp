@@ -1,0 +1,117 @@
+#include "core/launch/results/model_ranking.h"
+
+#include <cmath>
+
+#include "core/base/error.h"
+#include "core/data/clips/audio_fingerprint.h"
+
+namespace wavtune {
+namespace {
+
+Json resultsIn(const fs::path& modelFolder) {
+    const fs::path file = RunFolder(modelFolder).evalResults();
+    return fs::exists(file) ? readJsonObject(file) : Json::object();
+}
+
+std::vector<fs::path> foldersKeptForAverage(const RunFolder& run) {
+    std::error_code missing;
+    std::vector<fs::path> folders(fs::directory_iterator(run.keptForAverage(0).parent_path(), missing), {});
+    std::ranges::sort(folders);
+    return folders;
+}
+
+}  // namespace
+
+Metric::Metric(const Options& options)
+    : name_(options.text("metric_for_best_model")), isNamed_(!name_.empty()) {
+    const bool classifies = options.text("task") == "classification";
+    if (name_.empty()) {
+        name_ = classifies ? "accuracy" : "wer";
+    } else if (name_.starts_with("eval_")) {
+        name_.erase(0, name_.find('_') + 1);
+    }
+    if (name_ != "loss" && classifies != (name_ == "accuracy" || name_ == "f1")) {
+        throw InputError("--task {} has no {}; choose --metric_for_best_model {} or loss",
+                         options.text("task"), name_, classifies ? "accuracy, f1" : "wer, cer");
+    }
+}
+
+double Metric::valueOf(const EvalEvent& evaluation) const {
+    return name_ == "wer"        ? evaluation.wer
+           : name_ == "cer"      ? evaluation.cer
+           : name_ == "accuracy" ? evaluation.accuracy.value_or(NAN)
+           : name_ == "f1"       ? evaluation.f1.value_or(NAN)
+                                 : evaluation.loss;
+}
+
+double Metric::costOf(const EvalEvent& evaluation) const {
+    if (!isNamed_) {
+        return defaultCostOf(evaluation);
+    }
+    return (name_ == "accuracy" || name_ == "f1" ? -1 : 1) * valueOf(evaluation);
+}
+
+bool hasStalled(const Json& logHistory, const Options& options) {
+    const Metric metric(options);
+    double lowest = INFINITY;
+    int64_t inVain = 0;
+    for (const Json& row : logHistory) {
+        if (row.contains("eval_" + metric.name()) && row.value("step", Json()) > 0) {
+            const double cost = metric.costOf(row.get<EvalEvent>());
+            lowest = row.contains(kRescoredKey) ? INFINITY : lowest;
+            inVain = lowest - cost > options.number("early_stopping_threshold") ? 0 : inVain + 1;
+            lowest = std::fmin(lowest, cost);
+        }
+    }
+    const int64_t patience = options.integer("early_stopping_patience");
+    return patience > 0 && inVain >= patience;
+}
+
+std::string scoresFingerprintOf(const Job& job) {
+    std::string fingerprint = job.state.dataFingerprint + fingerprintOf(job.eval, job.model.vocabulary);
+    if (!job.train.empty()) {  // Else no model is kept.
+        fingerprint += audioFingerprintOf(job.eval);
+    }
+    for (const char* name : {"language_model", "hotwords", "hotword_weight", "beam_width", "lm_alpha",
+                             "lm_beta", "lm_unk_score_offset"}) {
+        if (const Json& value = job.options.value(name); value != requireOption(name).fallback) {
+            fingerprint += fmt::format("{:x}", RandomKey().named(name).named(toLine(value).c_str()).bits());
+        }
+    }
+    return fingerprint;
+}
+
+std::vector<fs::path> modelsToScoreAgain(const Job& job) {
+    if (job.train.empty() || job.eval.empty() || !fs::exists(job.folder().best())) {
+        return {};
+    }
+    std::vector<fs::path> folders = foldersKeptForAverage(job.folder());
+    folders.push_back(job.folder().best());
+    std::erase_if(folders, [&job, present = scoresFingerprintOf(job)](const fs::path& folder) {
+        const std::string own = asText(resultsIn(folder).value(kDataFingerprintKey, Json()));
+        return own == present || !own.starts_with(job.state.dataFingerprint);
+    });
+    return folders;
+}
+
+std::optional<KeptModel> KeptModel::at(const fs::path& folder, const std::string& fingerprint) {
+    const Json results = resultsIn(folder);
+    if (results.value(kDataFingerprintKey, Json()) != fingerprint) {
+        return std::nullopt;
+    }
+    return KeptModel{folder, results.get<EvalEvent>()};
+}
+
+std::vector<KeptModel> modelsToAverage(const RunFolder& run, const Metric& metric,
+                                       const std::string& fingerprint) {
+    std::vector<KeptModel> models;
+    for (const fs::path& folder : foldersKeptForAverage(run)) {
+        if (auto model = KeptModel::at(folder, fingerprint)) {
+            models.push_back(std::move(*model));
+        }
+    }
+    std::ranges::sort(models, {}, [&](const KeptModel& model) { return metric.placeOf(model.scores); });
+    return models;
+}
+
+}  // namespace wavtune

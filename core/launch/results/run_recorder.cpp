@@ -1,0 +1,337 @@
+#include "core/launch/results/run_recorder.h"
+
+#include <cmath>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "core/base/activity.h"
+#include "core/base/error.h"
+#include "core/base/format.h"
+#include "core/launch/job/job_decoding.h"
+#include "core/launch/output/folder_contents.h"
+#include "core/launch/results/eval_results.h"
+#include "core/launch/results/model_card.h"
+#include "core/launch/results/trained_clips.h"
+#include "core/speech/wav2vec2/adapter_files.h"
+#include "core/speech/weights/safetensors_writer.h"
+#include "core/speech/weights/weight_mean.h"
+#include "core/train/run/eval_format.h"
+#include "core/train/run/model_folder.h"
+
+namespace wavtune {
+namespace {
+
+/// Of a classifier that gives clips of several classes the same one.
+bool hasCollapsed(const std::vector<Prediction>& predictions) {
+    const auto varies = [&](std::string Prediction::*member) {
+        return std::ranges::adjacent_find(predictions, std::not_equal_to(), member) != predictions.end();
+    };
+    return varies(&Prediction::label) && !varies(&Prediction::predictedLabel);
+}
+
+}  // namespace
+
+RunRecorder::RunRecorder(const Job& job, EventWriter& events, TensorSaver saveWeights)
+    : job_(job),
+      folder_(job.folder()),
+      events_(events),
+      saveWeights_(std::move(saveWeights)),
+      metric_(job.options),
+      fingerprint_(scoresFingerprintOf(job)),
+      state_(job.state),
+      health_(events),
+      heardStep_(state_.step) {
+    if (const auto best = KeptModel::at(folder_.best(), fingerprint_)) {
+        best_ = best->scores;
+    }
+    // A best model that has come along from another folder is not in this one's events yet.
+    const fs::path own = RunFolder(folder_.best()).predictions();
+    if (best_ && !fs::exists(folder_.predictionsAt(best_->step)) && fs::exists(own)) {
+        const fs::path file = folder_.predictionsAt(best_->step);
+        fs::create_directories(file.parent_path());
+        fs::copy_file(own, file);
+        best_->best = true;
+        best_->predictions = file.lexically_relative(folder_.root());
+        events_.write(*best_);
+    }
+    recordTrainedClips(job);
+}
+
+void RunRecorder::recordStep(const StepEvent& step, const std::vector<MemoryEvent>& memory,
+                             bool addToHistory) {
+    if (publishing_.valid() && publishing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
+        publishing_.get();
+    }
+    events_.write(step);
+    for (const MemoryEvent& rank : memory) {
+        events_.write(rank);
+    }
+    health_.observe(step);
+    health_.observe(memory);
+    heardStep_ = state_.step = step.step;
+    state_.epoch = step.epoch;
+    state_.audioSeconds += step.audioSeconds;
+    state_.loss.add(step.loss);
+    state_.lossSinceLog.add(step.loss);
+    if (addToHistory) {
+        state_.logHistory.push_back({{"step", step.step},
+                                     {"epoch", step.epoch},
+                                     {"loss", std::exchange(state_.lossSinceLog, {}).mean()},
+                                     {"grad_norm", step.gradNorm},
+                                     {"learning_rate", step.learningRate}});
+    }
+}
+
+RunRecorder::Scored RunRecorder::score(const std::string& set, const std::vector<Prediction>& predictions,
+                                       double runtime) {
+    if (predictions.empty()) {
+        throw InputError("none of the {} clips can be decoded; the warnings above say why",
+                         set.empty() ? "evaluation" : set);
+    }
+    const fs::path file = folder_.predictionsAt(heardStep_, set);
+    fs::create_directories(file.parent_path());
+    storeLogits(job_, file, predictions);
+    writePredictions(file, predictions);
+
+    EvalEvent evaluation = scorePredictions(predictions);
+    evaluation.step = heardStep_;
+    evaluation.runtime = runtime;
+    evaluation.predictions = file.lexically_relative(folder_.root());
+    evaluation.set = set;
+    if (heardStep_ > 0 && job_.config().classifies() && hasCollapsed(predictions)) {
+        events_.warning(
+            fmt::format("At step {} the model gives every clip the same class. If that lasts, add "
+                        "--use_weighted_layer_sum, lower --learning_rate or raise --warmup_steps.",
+                        heardStep_));
+    }
+    const std::optional<EvalEvent> inBounds = scoreClipsInBounds(predictions, job_.options);
+    if (inBounds) {
+        events_.info(fmt::format("On only the {} that HF's script would keep: {}.",
+                                 countOf(inBounds->samples, "clip"), describeScores(*inBounds)));
+    }
+    return {evaluation, detailedResultsOf(evaluation, predictions, inBounds)};
+}
+
+void RunRecorder::announce(const EvalEvent& evaluation) {
+    events_.write(evaluation);
+    if (evaluation.set != NamedSet::kAverage) {
+        state_.logHistory.push_back(resultsOf(evaluation));
+        state_.logHistory.back()["epoch"] = state_.epoch;
+    }
+}
+
+void RunRecorder::recordEvaluation(const std::vector<Prediction>& predictions, double runtime) {
+    Scored scored = score({}, predictions, runtime);
+    EvalEvent& evaluation = scored.event;
+    if (state_.step > 0 && std::isfinite(metric_.costOf(evaluation))) {
+        // A resumed run may come to the step of its best again.
+        evaluation.best = !best_ || metric_.placeOf(evaluation) <= metric_.placeOf(*best_);
+        keepForAverage(scored, predictions);
+    }
+    if (evaluation.best) {
+        keepModel(folder_.best(), scored, predictions);
+        best_ = evaluation;
+    }
+    const fs::path file = folder_.root() / evaluation.predictions;
+    shareLogits(file, folder_.predictions());
+    writePredictions(folder_.predictions(), predictions);
+    removeOlderLogits(file, best_ ? folder_.predictionsAt(best_->step) : file);
+    results_ = std::move(scored.results);
+    announce(evaluation);
+    health_.observe(evaluation);
+}
+
+void RunRecorder::recordKeptModel(const fs::path& folder, const std::vector<Prediction>& predictions,
+                                  double runtime) {
+    const RunFolder model(folder);
+    heardStep_ = readJsonObject(model.evalResults()).get<EvalEvent>().step;
+    events_.info(fmt::format(
+        "Scoring the model of step {} in {} again, as the evaluation data or its decoding may have changed.",
+        heardStep_, folder.lexically_relative(folder_.root()).string()));
+    Scored scored = score({}, predictions, runtime);
+    heardStep_ = state_.step;
+    writeScoresInto(model, scored, predictions);
+    if (folder == folder_.best()) {
+        scored.event.best = true;
+        best_ = scored.event;
+    }
+    announce(scored.event);
+    state_.logHistory.back()[kRescoredKey] = true;
+}
+
+void RunRecorder::recordOtherSet(const std::string& name, const std::vector<Prediction>& predictions,
+                                 double runtime) {
+    const Scored scored = score(name, predictions, runtime);
+    if (name == NamedSet::kTest || name == NamedSet::kAverage) {
+        const fs::path copy = name == NamedSet::kTest ? folder_.testPredictions() : folder_.predictions();
+        shareLogits(folder_.root() / scored.event.predictions, copy);
+        writePredictions(copy, predictions);
+    }
+    if (name == NamedSet::kTest) {
+        writeJson(folder_.testResults(), scored.results);
+    } else {
+        results_.update(scored.results);
+    }
+    announce(scored.event);
+}
+
+void RunRecorder::keepModel(const fs::path& folder, const Scored& scored,
+                            const std::vector<Prediction>& predictions) {
+    const RunFolder staged(stageModel(saveWeights_));
+    writeScoresInto(staged, scored, predictions);
+    fs::create_directories(folder.parent_path());
+    publishModel(staged.root(), folder);
+}
+
+void RunRecorder::writeScoresInto(const RunFolder& model, const Scored& scored,
+                                  const std::vector<Prediction>& predictions) {
+    writePredictions(model.predictions(), predictions);
+    shareLogits(folder_.root() / scored.event.predictions, model.predictions());
+    Json results = scored.results;
+    results[kDataFingerprintKey] = fingerprint_;
+    writeJson(model.evalResults(), results);
+}
+
+void RunRecorder::keepForAverage(const Scored& scored, const std::vector<Prediction>& predictions) {
+    const auto room = static_cast<size_t>(job_.options.integer("average_best"));
+    if (room == 0) {
+        return;
+    }
+    std::vector<KeptModel> kept = modelsToAverage(folder_, metric_, fingerprint_);
+    if (kept.size() < room || metric_.placeOf(scored.event) < metric_.placeOf(kept[room - 1].scores)) {
+        keepModel(folder_.keptForAverage(state_.step), scored, predictions);
+        for (kept = modelsToAverage(folder_, metric_, fingerprint_); kept.size() > room; kept.pop_back()) {
+            if (holdsOnlyModel(kept.back().folder)) {
+                fs::remove_all(kept.back().folder);
+            }
+        }
+    }
+}
+
+bool RunRecorder::stopsEarly() {
+    const bool stops = hasStalled(state_.logHistory, job_.options);
+    if (stops) {
+        events_.info(fmt::format("Stopping early at step {}: the {} has not improved in {}.", state_.step,
+                                 metric_.name(),
+                                 countOf(job_.options.integer("early_stopping_patience"), "evaluation")));
+    }
+    return stops;
+}
+
+void RunRecorder::saveCheckpoint(std::vector<int64_t> adamSteps, const EngineSettings& engine,
+                                 const LossScale& lossScale,
+                                 const std::function<void(const fs::path& folder)>& saveState) {
+    state_.engine = engine;
+    state_.lossScale = lossScale;
+    state_.adamSteps = std::move(adamSteps);
+    state_.runtime = runtime();
+    const fs::path staged = stageModel(saveWeights_);
+    saveState(staged);
+    writeTrainerState(staged);
+    writeTrainingState(staged, state_);
+    publishing_ = std::async(std::launch::async, [this, staged, step = state_.step] {
+        const fs::path checkpoint = folder_.checkpoint(step);
+        publishModel(staged, checkpoint);
+        events_.write(CheckpointEvent{step, checkpoint.filename()});
+        if (job_.options.has("save_total_limit") && job_.options.integer("save_total_limit") > 0) {
+            removeOldCheckpoints(folder_, step, job_.options.integer("save_total_limit"));
+        }
+    });
+}
+
+void RunRecorder::awaitCheckpoint() {
+    if (publishing_.valid()) {
+        beginActivity("waiting for a checkpoint to reach the disk");
+        publishing_.get();
+    }
+}
+
+void RunRecorder::saveFinalModel() {
+    moveModelFiles(stageModel(saveWeights_), folder_.root());
+    writeTrainResults();
+}
+
+RunRecorder::FinalModel RunRecorder::chooseFinalModel() {
+    std::vector<KeptModel> kept = modelsToAverage(folder_, metric_, fingerprint_);
+    kept.resize(std::min<size_t>(kept.size(), job_.options.integer("average_best")));
+    if (!kept.empty()) {
+        std::vector<std::unique_ptr<WeightStore>> stores;
+        std::set<int64_t> steps;
+        for (const KeptModel& model : kept) {
+            stores.push_back(openModelWeights(model.folder));
+            steps.insert(model.scores.step);
+        }
+        const WeightMean mean(std::move(stores));
+        moveModelFiles(stageModel([&](const fs::path& file) { writeSafetensors(file, mean); }),
+                       folder_.root());
+        events_.info(
+            fmt::format("The final model is the mean of those from steps {}.", fmt::join(steps, ", ")));
+        return FinalModel::Average;
+    }
+    if (!best_ || !job_.options.flag("load_best_model_at_end")) {
+        return FinalModel::Last;
+    }
+    // With its own scores and predictions.
+    fs::remove_all(folder_.staging());
+    copyModel(folder_.best(), folder_.staging());
+    moveModelFiles(folder_.staging(), folder_.root());
+    results_ = readJsonObject(folder_.evalResults());
+    heardStep_ = best_->step;
+    events_.info(fmt::format("The final model is the best one, from step {}.", best_->step));
+    return FinalModel::Best;
+}
+
+void RunRecorder::finish() {
+    if (!results_.empty()) {
+        writeJson(folder_.evalResults(), results_);
+    }
+    if (job_.train.empty()) {
+        return;
+    }
+    writeTrainResults();
+    if (mayWriteModelCard(folder_.root())) {
+        Json results =
+            fs::exists(folder_.testResults()) ? readJsonObject(folder_.testResults()) : Json::object();
+        results.update(results_);
+        writeFileAtomically(folder_.modelCard(), modelCardOf(job_, state_, results));
+    }
+}
+
+void RunRecorder::writeTrainResults() const {
+    writeTrainerState(folder_.root());
+    writeJson(folder_.trainResults(),
+              {{"epoch", state_.epoch},
+               {"train_loss", state_.loss.mean()},
+               {"train_runtime", runtime()},
+               {"train_samples", job_.train.size()},
+               {"train_steps_per_second", static_cast<double>(state_.step) / runtime()},
+               {"train_audio_seconds", state_.audioSeconds}});
+}
+
+fs::path RunRecorder::stageModel(const TensorSaver& saveWeights) {
+    awaitCheckpoint();
+    fs::path staged = folder_.staging();
+    fs::remove_all(staged);
+    fs::create_directory(staged);
+    job_.model.save(staged);
+    saveWeights(staged / kWeightsFile);
+    if (!job_.model.language.empty() && job_.config().adapterSize > 0) {
+        writeAdapterFile(staged, job_.model.language);
+    }
+    return staged;
+}
+
+void RunRecorder::writeTrainerState(const fs::path& folder) const {
+    // Only keys that HF knows: it rejects others.
+    writeJson(RunFolder(folder).trainerState(),
+              {{"global_step", state_.step},
+               {"epoch", state_.epoch},
+               {"max_steps", state_.totalSteps},
+               {"best_metric", best_ ? Json(metric_.valueOf(*best_)) : Json()},
+               {"best_global_step", best_ ? Json(best_->step) : Json()},
+               {"best_model_checkpoint", best_ ? Json(folder_.best().string()) : Json()},
+               {"log_history", state_.logHistory}});
+}
+
+}  // namespace wavtune

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+
+#include "core/launch/workers/launcher_environment.h"
+#include "core/platform/devices/devices.h"
+#include "core/platform/devices/gpu_survey.h"
+
+namespace wavtune {
+
+/// What a launched rank has to work with, and tells rank 0 when they meet.
+struct RankInfo {
+    std::string command;  ///< a hash that is the same for all ranks of a run, and tells it from others
+    int rank = 0;
+    std::optional<int> localRank;
+    std::string hostName;
+    std::string machine;  ///< the same for ranks that share a kernel, whatever their containers are called
+    std::vector<int> cores;
+    GpuSurvey visibleGpus;
+
+    static void fields(auto& self, auto visit) {
+        visit("command", self.command);
+        visit("rank", self.rank);
+        visit("local_rank", self.localRank);
+        visit("host_name", self.hostName);
+        visit("machine", self.machine);
+        visit("cores", self.cores);
+        visit("visible_gpus", self.visibleGpus);
+    }
+};
+
+/// `words` are the command's, less `--local_rank`.
+RankInfo ownRankInfo(const LaunchedRank& place, std::span<const std::string> words);
+
+/// The ranks that may run on any of this one's cores, with itself.
+int coreSharersOf(const RankInfo& rankInfo, const std::vector<RankInfo>& all);
+
+/// One Device per rank. `request`, the value of `--devices`, only says which kind, or which GPUs to pick
+/// from.
+std::vector<Device> devicesOfRanks(const std::vector<RankInfo>& rankInfos, const std::string& request,
+                                   Reporter& reporter);
+
+}  // namespace wavtune

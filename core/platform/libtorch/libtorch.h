@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/base/error.h"
+#include "core/platform/libtorch/torch_folder.h"
+
+namespace wavtune {
+
+// LibTorch is too large to be installed with wavtune, so each start looks for one.
+
+/// There is none, or none that suits; fetching the pinned one would help.
+class LibTorchMissing : public InputError {
+public:
+    using InputError::InputError;
+};
+
+/// Where one may be, in the order of preference; docs/installing.md lists them.
+std::vector<fs::path> libTorchPlaces();
+
+/// The first that suits this build, once a worker has been seen to load it. Throws InputError with the fix.
+TorchFolder requireLibTorch(bool forGpus);
+
+/// Checks the PyTorch at `place`, and prefers it from now on. Throws InputError.
+TorchFolder chooseLibTorch(const fs::path& place);
+void forgetChosenLibTorch();
+
+/// "LibTorch 2.11.0, CUDA 13.0, NCCL 2.28.9"
+std::string describeBuiltLibTorch();
+
+}  // namespace wavtune

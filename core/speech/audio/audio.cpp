@@ -1,0 +1,121 @@
+#include "core/speech/audio/audio.h"
+
+#include <algorithm>
+#include <cmath>
+#include <memory>
+
+#include <soxr.h>
+
+#include "core/base/error.h"
+#include "core/base/format.h"
+#include "core/speech/audio/sound_file.h"
+
+namespace wavtune {
+namespace {
+
+/// Collects blocks of mono samples at kSampleRate, so that a long file is never held at its own rate.
+class Resampler {
+public:
+    explicit Resampler(int inputRate) : inputRate_(inputRate) {
+        if (inputRate != kSampleRate) {
+            soxr_error_t error = nullptr;
+            const soxr_quality_spec_t quality = soxr_quality_spec(SOXR_HQ, 0);
+            soxr_.reset(soxr_create(inputRate, kSampleRate, 1, &error, nullptr, &quality, nullptr));
+            requireSuccess(error);
+        }
+    }
+
+    void append(std::span<const float> block) {
+        inputCount_ += std::ssize(block);
+        if (soxr_) {
+            process(block.data(), block.size());
+        } else {
+            output_.insert(output_.end(), block.begin(), block.end());
+        }
+    }
+
+    std::vector<float> finish() {
+        if (soxr_) {
+            process(nullptr, 0);
+            output_.resize(exactLength());
+        }
+        return std::move(output_);
+    }
+
+private:
+    static void requireSuccess(soxr_error_t error) {
+        if (error != nullptr) {
+            throw std::runtime_error(fmt::format("cannot resample: {}", error));
+        }
+    }
+
+    int64_t exactLength() const { return (inputCount_ * kSampleRate + inputRate_ / 2) / inputRate_; }
+
+    /// A null `input` drains the filter.
+    void process(const float* input, size_t count) {
+        const size_t before = output_.size();
+        output_.resize(exactLength() + 1);
+        size_t written = 0;
+        requireSuccess(soxr_process(soxr_.get(), input, count, nullptr, output_.data() + before,
+                                    output_.size() - before, &written));
+        output_.resize(before + written);
+    }
+
+    int inputRate_;
+    int64_t inputCount_ = 0;
+    std::unique_ptr<soxr, decltype(&soxr_delete)> soxr_{nullptr, soxr_delete};
+    std::vector<float> output_;
+};
+
+}  // namespace
+
+AudioInfo probeAudio(const fs::path& path) {
+    return SoundFile(path).info();
+}
+
+double segmentSeconds(const fs::path& path, double fileSeconds, double offset,
+                      std::optional<double> duration) {
+    const double seconds = duration.value_or(fileSeconds - offset);
+    const bool inside = offset >= 0 && offset < fileSeconds && seconds > 0 &&
+                        offset + seconds <= fileSeconds + kSegmentSlackSeconds;
+    if (!inside) {
+        throw InputError(
+            "{} lasts {:.2f} s, so it has no part from {:.6g} to {:.6g} s; check the times, which are in "
+            "seconds",
+            printable(path.native()), fileSeconds, offset, offset + seconds);
+    }
+    return std::min(seconds, fileSeconds - offset);
+}
+
+std::vector<float> decodeAudio(const fs::path& path, double offset, std::optional<double> duration) {
+    SoundFile file(path);
+    const AudioInfo info = file.info();
+    const double seconds = segmentSeconds(path, info.seconds, offset, duration);
+    if (seconds > kMaxDecodedSeconds) {
+        throw InputError("{} lasts {:.1f} h, past the limit of {} h; cut it into shorter files",
+                         printable(path.native()), seconds / 3600, kMaxDecodedSeconds / 3600);
+    }
+    file.seek(std::llround(offset * info.sampleRate));
+
+    Resampler resampler(info.sampleRate);
+    for (int64_t left = duration ? std::llround(seconds * info.sampleRate) : file.frames(); left > 0;) {
+        const std::span<const float> block = file.readMono(left);
+        if (block.empty()) {
+            break;
+        }
+        resampler.append(block);
+        left -= std::ssize(block);
+    }
+    std::vector<float> samples = resampler.finish();
+    if (samples.empty()) {
+        throw InputError("{} has no samples from {:.6g} to {:.6g} s; use a longer clip",
+                         printable(path.native()), offset, offset + seconds);
+    }
+    if (!std::ranges::all_of(samples, [](float sample) { return std::isfinite(sample); })) {
+        throw InputError("{} holds samples that are not finite (NaN or infinity); export it again",
+                         printable(path.native()));
+    }
+    return samples;
+}
+
+}  // namespace wavtune

@@ -1,0 +1,64 @@
+#include "core/speech/audio/modules.h"
+
+#include <dlfcn.h>
+
+#include "built_with.h"
+#include "core/base/files.h"
+#include "core/platform/libtorch/libtorch.h"
+
+namespace wavtune {
+namespace {
+
+/// Null if it does not load. Never closed, as its objects may live until the program ends.
+template <class Reader>
+Reader* openModule(const char* name, const char* entryName) {
+    void* module = dlopen(siblingProgram(name).c_str(), RTLD_NOW | RTLD_LOCAL);
+    void* entry = module != nullptr ? dlsym(module, entryName) : nullptr;
+    return entry != nullptr ? reinterpret_cast<Reader* (*)()>(entry)() : nullptr;
+}
+
+MediaReader& openMediaReader(const std::string& file) {
+    if (auto* reader = openModule<MediaReader>("libwavtune_ffmpeg.so", "wavtuneMediaReader")) {
+        return *reader;
+    }
+    throw InputError("{} needs FFmpeg's libraries; install them, or save it as WAV or FLAC ({})",
+                     printable(file), dlerror());
+}
+
+/// An installed module does not know where they are, but takes those that are loaded already.
+void loadArrowBesideTorch() {
+    for (const fs::path& place : libTorchPlaces()) {
+        const std::optional<TorchFolder> torch = findTorchAt(place);
+        const auto load = [&torch](const char* name) {
+            const fs::path library =
+                torch->path.parent_path() / "pyarrow" / fmt::format("{}{}", name, built::kArrowSuffix);
+            return dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr;
+        };
+        if (torch && load("libarrow") && load("libparquet")) {
+            return;
+        }
+    }
+}
+
+ColumnarReader& openColumnarReader(const std::string& file) {
+    loadArrowBesideTorch();
+    if (auto* reader = openModule<ColumnarReader>("libwavtune_arrow.so", "wavtuneColumnarReader")) {
+        return *reader;
+    }
+    throw InputError("{} needs Arrow's libraries; run `wavtune runtime fetch`, which brings them ({})",
+                     printable(file), dlerror());
+}
+
+}  // namespace
+
+MediaReader& mediaReader(const std::string& file) {
+    static MediaReader& reader = openMediaReader(file);
+    return reader;
+}
+
+ColumnarReader& columnarReader(const std::string& file) {
+    static ColumnarReader& reader = openColumnarReader(file);
+    return reader;
+}
+
+}  // namespace wavtune

@@ -1,0 +1,118 @@
+#include "core/speech/audio/sndfile_decoder.h"
+
+#include <array>
+#include <cstdlib>
+
+#include <sndfile.hh>
+
+#include "core/base/error.h"
+#include "core/base/format.h"
+#include "core/speech/audio/mp3.h"
+
+namespace wavtune {
+namespace {
+
+std::string openingLog(SndfileHandle& handle) {
+    std::array<char, 4096> buffer{};
+    handle.command(SFC_GET_LOG_INFO, buffer.data(), buffer.size() - 1);
+    return buffer.data();
+}
+
+/// libsndfile shortens a WAV, AIFF or AU file to the bytes that are there, and says so only in its log.
+bool declaresMoreThanItHolds(SndfileHandle& handle) {
+    constexpr int64_t kUnknownSize = 0x7F000000;  // Writers to a pipe declare about 2 or 4 GiB.
+    constexpr int64_t kHeaderBytes = 128;         // Some writers count the header in.
+    constexpr std::string_view kCorrection = " (should be ";
+    const std::string log = openingLog(handle);
+    for (const std::string_view label : {"\ndata : ", " SSND : ", " Data Size   : "}) {
+        if (const size_t found = log.find(label); found != std::string_view::npos) {
+            char* rest = nullptr;
+            const int64_t declared = std::strtoll(&log[found] + label.size(), &rest, 10);
+            return declared < kUnknownSize && std::string_view(rest).starts_with(kCorrection) &&
+                   declared - kHeaderBytes > std::strtoll(rest + kCorrection.size(), nullptr, 10);
+        }
+    }
+    return false;
+}
+
+/// The length that a SPHERE or RF64 header gives, or 0.
+int64_t declaredFrames(SndfileHandle& handle, ByteSource& bytes) {
+    const auto numberAfter = [](const std::string& text, std::string_view label) -> int64_t {
+        const size_t found = text.find(label);
+        return found == std::string::npos ? 0 : std::strtoll(&text[found + label.size()], nullptr, 10);
+    };
+    switch (handle.format() & SF_FORMAT_TYPEMASK) {
+    case SF_FORMAT_NIST:
+        return numberAfter(bytes.textAt(0, 1024), "sample_count -i ");
+    case SF_FORMAT_RF64:
+        return numberAfter(openingLog(handle), " Frames    : ");
+    default:
+        return 0;
+    }
+}
+
+SndfileHandle openInPlace(ByteCursor& cursor) {
+    static SF_VIRTUAL_IO calls = {
+        .get_filelen = [](void* self) -> sf_count_t { return static_cast<ByteCursor*>(self)->source.size(); },
+        .seek = [](sf_count_t offset, int whence, void* self) -> sf_count_t {
+            return static_cast<ByteCursor*>(self)->seek(offset, whence);
+        },
+        .read = [](void* into, sf_count_t count, void* self) -> sf_count_t {
+            return static_cast<ByteCursor*>(self)->read(into, count);
+        },
+        .tell = [](void* self) -> sf_count_t { return static_cast<ByteCursor*>(self)->position; }};
+    return {calls, &cursor};
+}
+
+class SndfileDecoder : public AudioDecoder {
+public:
+    // Given a path, libsndfile also finds an MP3 whose first frame is not at its start.
+    SndfileDecoder(ByteSource& bytes, const AudioAddress& address)
+        : cursor_{bytes},
+          handle_(address.isEmbedded() ? openInPlace(cursor_)
+                                       : SndfileHandle(fs::absolute(address.file).c_str())) {}
+
+    bool isOpen() { return handle_.rawHandle() != nullptr; }
+
+    void requireWhole(const std::string& name) {
+        if (declaresMoreThanItHolds(handle_) || declaredFrames(handle_, cursor_.source) > handle_.frames()) {
+            throw InputError("{} is truncated: it is shorter than its header says; copy it again", name);
+        }
+        if (handle_.frames() == SF_COUNT_MAX) {
+            throw InputError(
+                "{} does not state its length: it is truncated or was saved from a stream; "
+                "copy or convert it again",
+                name);
+        }
+    }
+
+    Format format() const override { return {handle_.samplerate(), handle_.channels(), handle_.frames()}; }
+
+    bool seek(int64_t frame) override { return handle_.seek(frame, SEEK_SET) == frame; }
+
+    int64_t read(std::span<float> interleaved) override {
+        return handle_.readf(interleaved.data(), std::ssize(interleaved) / handle_.channels());
+    }
+
+    bool mayEndAt(int64_t /*frame*/) const override {
+        return (handle_.format() & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG &&
+               !mp3StatesItsLength(cursor_.source);
+    }
+
+private:
+    ByteCursor cursor_;
+    SndfileHandle handle_;
+};
+
+}  // namespace
+
+std::unique_ptr<AudioDecoder> openWithSndfile(ByteSource& bytes, const AudioAddress& address) {
+    auto decoder = std::make_unique<SndfileDecoder>(bytes, address);
+    if (!decoder->isOpen()) {
+        return nullptr;
+    }
+    decoder->requireWhole(printable(address.file + address.suffix));
+    return decoder;
+}
+
+}  // namespace wavtune

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "core/speech/audio/audio_address.h"
+#include "core/speech/audio/audio_decoder.h"
+#include "core/speech/audio/byte_source.h"
+
+namespace wavtune {
+
+/// Null if libsndfile cannot open it. Throws InputError if it is truncated. `bytes` must outlive the result.
+std::unique_ptr<AudioDecoder> openWithSndfile(ByteSource& bytes, const AudioAddress& address);
+
+}  // namespace wavtune

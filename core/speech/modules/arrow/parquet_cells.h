@@ -1,0 +1,15 @@
+#pragma once
+
+#include <arrow/io/file.h>
+#include <parquet/file_reader.h>
+
+#include "core/speech/modules/arrow/cell_index.h"
+
+namespace wavtune {
+
+/// Walks the pages of one row group's binary column `leaf`, holding one at a time. `whole` is the mapped
+/// file.
+CellIndex indexParquetCells(const std::shared_ptr<arrow::Buffer>& whole, parquet::RowGroupReader& group,
+                            int leaf);
+
+}  // namespace wavtune

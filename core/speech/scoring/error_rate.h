@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/levenshtein.h"
+
+namespace wavtune {
+
+struct EditCounts {
+    int64_t substitutions = 0;
+    int64_t deletions = 0;
+    int64_t insertions = 0;
+    int64_t referenceLength = 0;
+
+    EditCounts& operator+=(const EditCounts& other);
+    int64_t errors() const { return substitutions + deletions + insertions; }
+    /// Errors per reference unit. As in jiwer, with no reference at all it is the number of insertions.
+    double rate() const;
+};
+
+/// At any white space.
+std::vector<std::string> splitIntoWords(std::string_view text);
+
+/// The steps from `reference` to `prediction`, of which countWordEdits counts the errors. Unlike counting, it
+/// needs a byte for each pair of units.
+std::vector<Edit> listEdits(std::span<const std::string> reference, std::span<const std::string> prediction);
+
+/// Sum the counts of a corpus, then take the rate.
+EditCounts countWordEdits(std::string_view reference, std::string_view prediction);
+
+/// Units are code points, inner spaces included.
+EditCounts countCharacterEdits(std::string_view reference, std::string_view prediction);
+
+}  // namespace wavtune

@@ -1,0 +1,63 @@
+#include "core/speech/wav2vec2/adapter_files.h"
+
+#include <algorithm>
+
+#include "core/base/error.h"
+#include "core/base/format.h"
+#include "core/base/json.h"
+#include "core/speech/weights/safetensors_writer.h"
+#include "core/speech/weights/weight_view.h"
+
+namespace wavtune {
+
+std::vector<std::string> adapterFileNames(const std::string& language) {
+    return {"adapter." + language + ".safetensors", "adapter." + language + ".bin"};
+}
+
+std::optional<fs::path> findAdapterFile(const fs::path& modelFolder, const std::string& language) {
+    for (const std::string& name : adapterFileNames(language)) {
+        if (!language.empty() && fs::exists(modelFolder / name)) {
+            return modelFolder / name;
+        }
+    }
+    return std::nullopt;
+}
+
+std::unique_ptr<WeightStore> openWeightsFor(const fs::path& modelFolder, const std::string& language) {
+    const std::optional<fs::path> adapters = findAdapterFile(modelFolder, language);
+    if (!adapters) {
+        return openModelWeights(modelFolder);
+    }
+    auto both = std::make_unique<WeightView>();
+    both->addAll(openModelWeights(modelFolder));
+    both->addAll(openWeightFile(*adapters));
+    return both;
+}
+
+void writeAdapterFile(const fs::path& modelFolder, const std::string& language) {
+    const std::shared_ptr<const WeightStore> all = openModelWeights(modelFolder);
+    WeightView chosen;
+    for (const auto& [name, shape] : all->shapes()) {
+        if (name.starts_with("lm_head.") || name.find(".adapter_layer.") != std::string::npos) {
+            chosen.add(name, all, name);
+        }
+    }
+    writeSafetensors(modelFolder / adapterFileNames(language).front(), chosen);
+}
+
+bool speaksLanguage(const fs::path& weightsFolder, const fs::path& tokenizerFolder,
+                    const std::string& language) {
+    if (language.empty() || !fs::exists(tokenizerFolder / "vocab.json")) {
+        return true;
+    }
+    const Json vocabularies = readJsonObject(tokenizerFolder / "vocab.json");
+    if (vocabularies.empty() || !vocabularies.front().is_object()) {
+        return true;
+    }
+    const fs::path settings = tokenizerFolder / "tokenizer_config.json";
+    const bool isOwn =
+        fs::exists(settings) && readJsonObject(settings).value("target_lang", Json()) == language;
+    return vocabularies.contains(language) && (isOwn || findAdapterFile(weightsFolder, language));
+}
+
+}  // namespace wavtune

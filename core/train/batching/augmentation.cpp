@@ -1,0 +1,132 @@
+#include "core/train/batching/augmentation.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include <soxr.h>
+
+#include "core/base/error.h"
+#include "core/base/random.h"
+
+namespace wavtune {
+namespace {
+
+/// Like a tape: the pitch changes too.
+std::vector<float> atSpeed(const std::vector<float>& samples, double speed) {
+    std::vector<float> played(std::llround(static_cast<double>(samples.size()) / speed));
+    if (const soxr_error_t error =
+            soxr_oneshot(speed, 1, 1, samples.data(), samples.size(), nullptr, played.data(), played.size(),
+                         nullptr, nullptr, nullptr, nullptr)) {
+        throw std::runtime_error(fmt::format("cannot change a clip's speed: {}", error));
+    }
+    return played;
+}
+
+double energyOf(std::span<const float> samples) {
+    return std::inner_product(samples.begin(), samples.end(), samples.begin(), 0.0);
+}
+
+}  // namespace
+
+Augmentation::Augmentation(const Options& options, std::vector<Clip> noises)
+    : cropSeconds_(options.text("task") == "classification" ? options.number("max_length_seconds")
+                                                            : INFINITY),
+      speedChange_(options.number("speed_perturbation")),
+      noiseChance_(options.number("noise_prob")),
+      lowestSnr_(options.number("noise_min_snr")),
+      highestSnr_(options.number("noise_max_snr")),
+      noises_(std::move(noises)) {}
+
+std::vector<double> Augmentation::croppedSeconds(std::vector<double> durations) const {
+    for (double& seconds : durations) {
+        seconds = std::min(seconds, cropSeconds_);
+    }
+    return durations;
+}
+
+std::vector<double> Augmentation::mostSeconds(std::vector<double> durations) const {
+    for (double& seconds : durations) {
+        seconds = std::min(seconds, cropSeconds_) / (1 - speedChange_);
+    }
+    return durations;
+}
+
+std::vector<float> Augmentation::decodeCrop(const Clip& clip, RandomKey key) const {
+    if (clip.duration <= cropSeconds_) {
+        return decodeClip(clip);
+    }
+    const double start = Random(key.named("crop")).uniform() * (clip.duration - cropSeconds_);
+    return decodeAudio(clip.audio, clip.offset + start, cropSeconds_);
+}
+
+void Augmentation::vary(std::vector<float>& samples, int64_t fewestSamples, RandomKey key) const {
+    const double speed = 1 + speedChange_ * static_cast<double>(Random(key.named("speed")).below(3) - 1);
+    if (speed != 1 && static_cast<double>(samples.size()) / speed >= static_cast<double>(fewestSamples)) {
+        samples = atSpeed(samples, speed);
+    }
+    if (Random random(key.named("noise")); random.uniform() < noiseChance_ && !samples.empty()) {
+        addNoise(samples, random);
+    }
+}
+
+std::vector<float> Augmentation::drawNoise(size_t count, Random& random) const {
+    std::vector<float> noise(count);
+    if (noises_.empty()) {
+        std::ranges::generate(noise, [&] { return static_cast<float>(standardNormal(random)); });
+        return noise;
+    }
+    const Clip& source = noises_[random.below(std::ssize(noises_))];
+    const double seconds = std::min(source.duration, static_cast<double>(count) / kSampleRate);
+    const std::vector<float> part =
+        decodeAudio(source.audio, random.uniform() * (source.duration - seconds), seconds);
+    for (size_t i = 0; i < count && !part.empty(); ++i) {
+        noise[i] = part[i % part.size()];
+    }
+    return noise;
+}
+
+void Augmentation::addNoise(std::span<float> samples, Random& random) const {
+    const double snr = std::lerp(lowestSnr_, highestSnr_, random.uniform());
+    const std::vector<float> noise = drawNoise(samples.size(), random);
+    if (const double energy = energyOf(noise); energy > 0) {
+        const auto gain = static_cast<float>(std::sqrt(energyOf(samples) / energy) * std::pow(10, -snr / 20));
+        std::ranges::transform(samples, noise, samples.begin(),
+                               [gain](float own, float added) { return own + gain * added; });
+    }
+}
+
+std::vector<Clip> listNoises(const Options& options) {
+    if (options.number("noise_min_snr") > options.number("noise_max_snr")) {
+        throw InputError("--noise_min_snr is above --noise_max_snr; swap them");
+    }
+    if (!options.has("noise_file")) {
+        return {};
+    }
+    if (options.number("noise_prob") == 0) {
+        throw InputError("--noise_file has no effect while --noise_prob is 0; try --noise_prob 0.5");
+    }
+    const fs::path place = options.text("noise_file");
+    if (!fs::is_directory(place)) {
+        return {{.audio = place, .duration = probeAudio(place).seconds}};
+    }
+    std::vector<Clip> noises;
+    for (const auto& entry :
+         fs::recursive_directory_iterator(place, fs::directory_options::skip_permission_denied)) {
+        try {
+            if (entry.is_regular_file()) {
+                noises.push_back({.audio = entry.path(), .duration = probeAudio(entry.path()).seconds});
+            }
+        } catch (const InputError&) {
+            continue;  // Collections of noise come with licences and notes.
+        }
+    }
+    if (noises.empty()) {
+        throw InputError("--noise_file {} holds no audio; name a recording, or a folder of them",
+                         place.string());
+    }
+    std::ranges::sort(noises, {}, &Clip::audio);
+    return noises;
+}
+
+}  // namespace wavtune

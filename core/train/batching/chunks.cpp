@@ -1,0 +1,171 @@
+#include "core/train/batching/chunks.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/error.h"
+
+namespace wavtune {
+namespace {
+
+/// Up to the longest that a model is trained on by default, a clip's result is HF's for that clip.
+constexpr double kLongestWholeSeconds = 60;
+constexpr double kUsualChunkSeconds = 20;
+constexpr double kUsualStrideShare = 0.1;
+
+struct ChunkRow {
+    int64_t count;
+    double seconds;
+    double step;  ///< from one chunk's start to the next's
+};
+
+struct ChunkSizes {
+    double longestWhole;
+    double seconds;
+    double stride;
+
+    /// All of one length, so that the last is no stub without context.
+    ChunkRow rowFor(double duration) const {
+        if (duration <= longestWhole) {
+            return {1, duration, duration};
+        }
+        const double overlap = 2 * stride;
+        const double count = std::ceil((duration - overlap) / (seconds - overlap));
+        const double step = (duration - overlap) / count;
+        return {std::llround(count), step + overlap, step};
+    }
+};
+
+ChunkSizes chunkSizesOf(const Options& options) {
+    const bool isAsked = options.has("chunk_length_s");
+    const double seconds = isAsked ? options.number("chunk_length_s") : kUsualChunkSeconds;
+    if (seconds == 0 || options.text("task") == "classification") {
+        return {HUGE_VAL, 0, 0};
+    }
+    const double stride =
+        options.has("stride_length_s") ? options.number("stride_length_s") : kUsualStrideShare * seconds;
+    if (seconds < 1 || stride > 0.4 * seconds) {
+        throw InputError(
+            "chunks of {} s with strides of {} s leave too little to keep; --chunk_length_s must be 0 or at "
+            "least 1, and --stride_length_s at most 0.4 of it",
+            seconds, stride);
+    }
+    return {isAsked ? seconds : kLongestWholeSeconds, seconds, stride};
+}
+
+int64_t likeliestClassOf(std::span<const float> frame) {
+    return std::ranges::max_element(frame) - frame.begin();
+}
+
+}  // namespace
+
+ChunkedClips cutIntoChunks(const std::vector<Clip>& clips, const Options& options, int64_t hop) {
+    const ChunkSizes sizes = chunkSizesOf(options);
+    const double frameSeconds = static_cast<double>(hop) / kSampleRate;
+    ChunkedClips cut;
+    for (int64_t index = 0; index < std::ssize(clips); ++index) {
+        const Clip& clip = clips[index];
+        const ChunkRow row = sizes.rowFor(clip.duration);
+        if (row.count == 1) {
+            cut.chunks.push_back({index});
+            cut.sounds.push_back(clip);
+            continue;
+        }
+        for (int64_t number = 0; number < row.count; ++number) {
+            const Chunk chunk{index, std::llround(static_cast<double>(number) * row.step / frameSeconds),
+                              number + 1 == row.count};
+            const double start = static_cast<double>(chunk.firstFrame) * frameSeconds;
+            cut.chunks.push_back(chunk);
+            cut.sounds.push_back({.audio = clip.audio,
+                                  .offset = clip.offset + start,
+                                  .duration = chunk.isLast ? clip.duration - start : row.seconds,
+                                  .isSegment = clip.isSegment || !chunk.isLast,
+                                  .file = clip.file,
+                                  .row = clip.row});
+        }
+    }
+    return cut;
+}
+
+std::vector<double> chunkSecondsOf(const std::vector<double>& durations, const Options& options) {
+    const ChunkSizes sizes = chunkSizesOf(options);
+    std::vector<double> seconds;
+    for (const double duration : durations) {
+        const ChunkRow row = sizes.rowFor(duration);
+        seconds.insert(seconds.end(), row.count, row.seconds);
+    }
+    return seconds;
+}
+
+LogProbs FrameStitcher::add(const Chunk& chunk, const LogProbs& frames) {
+    const int64_t seam = seamWith(chunk.firstFrame, frames);
+    LogProbs settled{std::move(held_.values), frames.classes, frames.secondsPerFrame};
+    settled.values.resize(std::clamp<int64_t>(seam - firstHeld_, 0, settled.frames()) * frames.classes);
+    held_ = frames.slice(seam - chunk.firstFrame, frames.frames() - (seam - chunk.firstFrame));
+    firstHeld_ = seam;
+    endWordAtSeam(settled);
+    if (chunk.isLast) {
+        settled.values.insert(settled.values.end(), held_.values.begin(), held_.values.end());
+    }
+    return settled;
+}
+
+// Two chunks often put the same letter a frame apart, and a word's delimiter anywhere in a pause. A seam at a
+// fixed place would double or drop them, so it goes where both are silent and have said the same last.
+int64_t FrameStitcher::seamWith(int64_t firstFrame, const LogProbs& next) const {
+    constexpr int64_t kQuietFrames = 2;  // on each side
+    constexpr double kDisagreementCost = 20;
+    const int64_t first = std::max(firstFrame, firstHeld_);
+    const int64_t end = std::min(firstHeld_ + held_.frames(), firstFrame + next.frames());
+    const auto before = [this](int64_t frame) { return held_.frame(frame - firstHeld_); };
+    const auto after = [&](int64_t frame) { return next.frame(frame - firstFrame); };
+    const auto said = [this](std::span<const float> frame, int64_t earlier) {
+        const int64_t likeliest = likeliestClassOf(frame);
+        return likeliest == blank_ ? earlier : likeliest;
+    };
+    // A chunk's outer frames lack context, so only the middle half of the overlap is eligible.
+    const int64_t margin = std::max((end - first) / 4, kQuietFrames);
+    const int64_t middle = (first + end) / 2;
+    int64_t best = std::clamp(middle, firstFrame, firstFrame + next.frames());
+    double lowestCost = HUGE_VAL;
+    int64_t lastBefore = blank_;
+    int64_t lastAfter = blank_;
+    for (int64_t seam = first; seam < end - margin; ++seam) {
+        if (seam >= first + margin) {
+            double cost = static_cast<double>(std::abs(seam - middle)) / static_cast<double>(end - first);
+            cost += lastBefore == lastAfter ? 0 : kDisagreementCost;
+            for (int64_t frame = seam - kQuietFrames; frame < seam + kQuietFrames; ++frame) {
+                cost -= before(frame)[blank_] + after(frame)[blank_];
+            }
+            if (cost < lowestCost) {
+                lowestCost = cost;
+                best = seam;
+            }
+        }
+        lastBefore = said(before(seam), lastBefore);
+        lastAfter = said(after(seam), lastAfter);
+    }
+    return best;
+}
+
+// Across a long pause, one chunk may hear only the end of a sentence and the next only a start. Neither has a
+// reason to put a delimiter between them.
+void FrameStitcher::endWordAtSeam(const LogProbs& settled) {
+    constexpr double kPauseSeconds = 0.5;
+    int64_t last = settled.frames() - 1;
+    while (last >= 0 && likeliestClassOf(settled.frame(last)) == blank_) {
+        --last;
+    }
+    int64_t next = 0;
+    while (next < held_.frames() && likeliestClassOf(held_.frame(next)) == blank_) {
+        ++next;
+    }
+    const double pause = static_cast<double>(settled.frames() - 1 - last + next) * held_.secondsPerFrame;
+    if (delimiter_ && last >= 0 && next > 0 && pause >= kPauseSeconds &&
+        likeliestClassOf(settled.frame(last)) != delimiter_ &&
+        (next == held_.frames() || likeliestClassOf(held_.frame(next)) != delimiter_)) {
+        std::swap(held_.values[blank_], held_.values[*delimiter_]);
+    }
+}
+
+}  // namespace wavtune

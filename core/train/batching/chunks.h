@@ -1,0 +1,52 @@
+#pragma once
+
+#include <vector>
+
+#include "core/config/options.h"
+#include "core/data/clips/clip.h"
+#include "core/speech/text/log_probs.h"
+#include "core/speech/text/vocabulary.h"
+
+namespace wavtune {
+
+/// What a model hears at once: a whole clip, or a part of a long one that overlaps its neighbours.
+struct Chunk {
+    int64_t clip = 0;
+    int64_t firstFrame = 0;  ///< of that clip's
+    bool isLast = true;
+
+    bool isWhole() const { return firstFrame == 0 && isLast; }
+};
+
+struct ChunkedClips {
+    std::vector<Chunk> chunks;
+    std::vector<Clip> sounds;  ///< for each chunk, what to decode; only a whole clip keeps its text
+};
+
+/// As `--chunk_length_s` and `--stride_length_s` ask. Chunks start on their clip's frames, which are `hop`
+/// samples apart. Throws InputError if the strides leave nothing of a chunk.
+ChunkedClips cutIntoChunks(const std::vector<Clip>& clips, const Options& options, int64_t hop);
+
+/// The lengths of what a model would hear of clips of these lengths.
+std::vector<double> chunkSecondsOf(const std::vector<double>& durations, const Options& options);
+
+/// Joins the frames of one clip's chunks, holding no more than a chunk.
+class FrameStitcher {
+public:
+    explicit FrameStitcher(const Vocabulary& vocabulary)
+        : blank_(vocabulary.blank()), delimiter_(vocabulary.find(vocabulary.special().delimiter)) {}
+
+    /// Takes the chunks in order, and returns the frames that no later one can change.
+    LogProbs add(const Chunk& chunk, const LogProbs& frames);
+
+private:
+    int64_t seamWith(int64_t firstFrame, const LogProbs& next) const;
+    void endWordAtSeam(const LogProbs& settled);
+
+    int64_t blank_;
+    std::optional<int64_t> delimiter_;
+    LogProbs held_;
+    int64_t firstHeld_ = 0;
+};
+
+}  // namespace wavtune

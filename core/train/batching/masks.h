@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/base/random.h"
+#include "core/speech/wav2vec2/model_config.h"
+
+namespace wavtune {
+
+/// One byte per position: 1 where it is masked.
+using Mask = std::vector<uint8_t>;
+
+/// SpecAugment's spans along an axis of `length` positions, counted as HF counts them. An axis shorter than a
+/// span stays unmasked.
+Mask drawSpans(int64_t length, const MaskSettings& settings, RandomKey key);
+
+struct ClipMasks {
+    Mask time;
+    Mask features;
+};
+
+/// From the update and the clip's index alone, so they do not depend on the rank or the pass that gets the
+/// clip.
+ClipMasks drawClipMasks(const ModelConfig& config, int64_t frames, RandomKey updateKey, int64_t clip);
+
+/// The transformer layers that LayerDrop skips in an update: the same on every rank and in every pass.
+Mask drawSkippedLayers(const ModelConfig& config, RandomKey key);
+
+}  // namespace wavtune

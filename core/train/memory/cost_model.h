@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/train/memory/engine_settings.h"
+#include "core/train/memory/hardware.h"
+
+namespace wavtune {
+
+/// One device's part of an average update.
+struct UpdateShape {
+    double frames;
+    double microBatches;
+    double recomputedShare;  ///< of the stages
+    double trainedShare;     ///< of the weights
+};
+
+/// An estimate of an update's time, in units of one frame's forward and backward pass.
+struct UpdateCost {
+    double alone;    ///< compute and offload
+    double traffic;  ///< with the other ranks, as far as compute does not hide it
+
+    double total() const { return alone + traffic; }
+};
+
+UpdateCost costOfUpdate(const EngineSettings& settings, const UpdateShape& update, const Hardware& hardware);
+
+/// The frames in a pass past which a longer one would only cost memory.
+double fullMicroBatchFrames(const EngineSettings& settings, const Hardware& hardware);
+
+}  // namespace wavtune

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/base/json.h"
+
+namespace wavtune {
+
+enum class Precision { Fp32, Bf16, Fp16 };
+NLOHMANN_JSON_SERIALIZE_ENUM(Precision, {{Precision::Fp32, "fp32"},
+                                         {Precision::Bf16, "bf16"},
+                                         {Precision::Fp16, "fp16"}})
+
+enum class Offload { None, Cpu, Nvme };
+NLOHMANN_JSON_SERIALIZE_ENUM(Offload,
+                             {{Offload::None, "none"}, {Offload::Cpu, "cpu"}, {Offload::Nvme, "nvme"}})
+
+/// How the ranks carry out an update, with every `auto` resolved. Only the precision changes its result.
+struct EngineSettings {
+    Precision precision = Precision::Fp32;
+    std::vector<int64_t> fp32Blocks;  ///< those that have overflowed in fp16
+    bool reducesInHalf = false;
+    int64_t zeroStage = 0;
+    Offload optimizerOffload = Offload::None;  ///< from ZeRO stage 2, it takes the gradients along
+    Offload paramOffload = Offload::None;
+    int64_t recomputedBlocks = 0;  ///< so many of the first trained stages keep only their input
+    // Per rank.
+    std::vector<double> microBatchSeconds;
+    std::vector<double> shares;  ///< of an update's audio, relative to each other
+
+    bool operator==(const EngineSettings&) const = default;
+
+    static void fields(auto& self, auto visit) {
+        visit("precision", self.precision);
+        visit("fp32_stages", self.fp32Blocks);
+        visit("reduces_in_half", self.reducesInHalf);
+        visit("zero_stage", self.zeroStage);
+        visit("offload_optimizer", self.optimizerOffload);
+        visit("offload_param", self.paramOffload);
+        visit("recomputed_stages", self.recomputedBlocks);
+        visit("pass_seconds", self.microBatchSeconds);
+        visit("shares", self.shares);
+    }
+};
+
+}  // namespace wavtune

@@ -1,0 +1,252 @@
+#include "core/train/memory/memory_plan.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/config/value_syntax.h"
+#include "core/speech/audio/audio.h"
+#include "core/train/batching/augmentation.h"
+#include "core/train/batching/chunks.h"
+#include "core/train/batching/partition.h"
+#include "core/train/memory/candidates.h"
+#include "core/train/memory/cost_model.h"
+#include "core/train/memory/footprint.h"
+#include "core/train/memory/plan_format.h"
+#include "core/train/schedule/step_schedule.h"
+
+namespace wavtune {
+namespace {
+
+// A GPU's reserve.
+constexpr int64_t kContextBytes = 640 * kMiB;
+constexpr int64_t kWorkspaceBytes = 384 * kMiB;
+constexpr int64_t kNcclBytes = 512 * kMiB;
+constexpr int64_t kFragmentationPercent = 8;
+/// A GPU worker's code, libraries and decoded clips.
+constexpr int64_t kGpuProcessBytes = 2048 * kMiB;
+/// No pass holds more clips than this, in practice.
+constexpr size_t kClipsConsidered = 2048;
+
+std::vector<double> longestOf(const std::vector<double>& clips, size_t count) {
+    std::vector<double> longest(std::min(count, clips.size()));
+    std::ranges::partial_sort_copy(clips, longest, std::greater());
+    return longest;
+}
+
+class Planner {
+public:
+    Planner(const Options& options, const Workload& workload, const Hardware& hardware)
+        : options_(options),
+          workload_(workload),
+          hardware_(hardware),
+          footprint_(workload.config, trainedPartOf(options, trains()), hardware.areGpus),
+          train_(Augmentation(options).mostSeconds(longestOf(workload.train, kClipsConsidered))),
+          eval_(longestOf(chunkSecondsOf(workload.eval, options),
+                          options.integer("per_device_eval_batch_size"))) {
+        const std::optional<int64_t> clips = clipsPerDeviceOf(options);
+        const std::vector<double> batch = trains() ? longestOf(train_, clips.value_or(1)) : eval_;
+        double mostSeconds = std::reduce(batch.begin(), batch.end());
+        updateSeconds_ = mostSeconds;
+        if (trains()) {
+            const Augmentation augmentation(options);
+            const BatchPlan batches =
+                workload.batches.value_or(batchPlanOf(options, worldSize(), workload.train));
+            const int64_t updates =
+                Sampler(batches, augmentation.croppedSeconds(workload.train)).updatesPerEpoch();
+            const std::vector<double> heard = augmentation.mostSeconds(workload.train);
+            updateSeconds_ =
+                std::reduce(heard.begin(), heard.end()) / static_cast<double>(updates * worldSize());
+            mostSeconds = clips ? mostSeconds : updateSeconds_ + train_.front();
+            checkpoints_ = StepSchedule(options, updates).checkpointCount();
+        }
+        // The margin keeps rounding from splitting a batch that just fills its pass.
+        batchSeconds_ = mostSeconds + 1e-3;
+        longestClip_ = batch.front();
+    }
+
+    MemoryPlan choose() const {
+        const bool isFree = !options_.has("gradient_checkpointing");
+        const int64_t most = footprint_.recomputableBlocks();
+        const int64_t from = options_.flag("gradient_checkpointing") ? most : 0;
+        std::optional<MemoryPlan> best;
+        std::pair<int64_t, double> bestRank;
+        for (EngineSettings settings : candidateSettings(options_, hardware_, trains())) {
+            for (settings.recomputedBlocks = from; settings.recomputedBlocks <= (isFree ? most : from);
+                 ++settings.recomputedBlocks) {
+                MemoryPlan plan = size(settings);
+                const bool isRoomy = plan.fits && std::ranges::min(plan.settings.microBatchSeconds) ==
+                                                      wantedMicroBatch(settings);
+                // Sharding has costs of its own, so it must bring something.
+                const double penalty = 1 + 0.01 * static_cast<double>(settings.zeroStage);
+                const std::pair rank(std::max<int64_t>(0, excessOf(plan)),
+                                     penalty * costOf(plan.settings).total());
+                if (!best || rank < bestRank) {
+                    best = std::move(plan);
+                    bestRank = rank;
+                }
+                if (isRoomy) {
+                    break;
+                }
+            }
+        }
+        if (trains() && hardware_.areGpus && worldSize() > 1) {
+            const UpdateCost cost = costOf(best->settings);
+            best->scaling = {static_cast<double>(worldSize()) * cost.alone / cost.total(),
+                             hardware_.link.bytesPerSecond, hardware_.link.isMeasured};
+        }
+        EngineSettings plainest{.precision = best->settings.precision};
+        plainest.microBatchSeconds.assign(worldSize(), wantedMicroBatch(plainest));
+        explain(*best, {options_, hardware_, sizeDevice(plainest, 0), most, trains() ? train_.front() : 0});
+        return *best;
+    }
+
+private:
+    bool trains() const { return !workload_.train.empty(); }
+    int64_t worldSize() const { return std::ssize(hardware_.devices); }
+    double framesPerSecond() const { return kSampleRate / static_cast<double>(workload_.config.hop()); }
+
+    /// In seconds, if memory were no limit.
+    double wantedMicroBatch(const EngineSettings& settings) const {
+        return options_.has("pass_seconds")
+                   ? options_.number("pass_seconds")
+                   : std::min(batchSeconds_, fullMicroBatchFrames(settings, hardware_) / framesPerSecond());
+    }
+
+    static std::vector<double> costliestOf(const std::vector<double>& clips, double microBatchSeconds) {
+        std::vector<double> seconds;
+        for (const int64_t clip : costliestMicroBatch(clips, microBatchSeconds)) {
+            seconds.push_back(clips[clip]);
+        }
+        return seconds;
+    }
+
+    DevicePlan sizeDevice(const EngineSettings& settings, size_t rank) const {
+        const StateBytes state = footprint_.state(settings, worldSize());
+        const double microBatch = settings.microBatchSeconds[rank];
+        DevicePlan device{hardware_.devices[rank].label, state.weights, state.gradients, state.optimizer};
+        if (!hardware_.areGpus) {
+            device.optimizer += state.inHostMemory;
+        }
+        device.activations =
+            std::max(trains() ? footprint_.training(settings, costliestOf(train_, microBatch)) : 0,
+                     footprint_.evaluation(settings, costliestOf(eval_, microBatch)));
+        device.peak = device.weights + device.gradients + device.optimizer + device.activations;
+        device.limit = hardware_.devices[rank].bytes;
+        if (options_.has("memory_limit")) {
+            device.limit =
+                std::min(device.limit, parseByteCount(options_.text("memory_limit"), "memory_limit"));
+        }
+        device.reserve = fixedReserveOf(hardware_) + device.peak * kFragmentationPercent / 100;
+        return device;
+    }
+
+    /// Sets the longest pass that fits the rank's device, or else the shortest that there can be.
+    void fitMicroBatch(EngineSettings& settings, size_t rank) const {
+        const auto fitsWith = [&](double seconds) {
+            settings.microBatchSeconds[rank] = seconds;
+            return sizeDevice(settings, rank).excess() <= 0;
+        };
+        const double wanted = wantedMicroBatch(settings);
+        double fitting = options_.has("pass_seconds") ? wanted : std::min(wanted, longestClip_);
+        if (fitsWith(wanted) || !fitsWith(fitting)) {
+            return;
+        }
+        for (double tooLong = wanted; tooLong > fitting * 1.02;) {
+            const double middle = (fitting + tooLong) / 2;
+            (fitsWith(middle) ? fitting : tooLong) = middle;
+        }
+        settings.microBatchSeconds[rank] = fitting;
+    }
+
+    MemoryPlan size(EngineSettings settings) const {
+        MemoryPlan plan;
+        settings.microBatchSeconds.resize(worldSize());
+        for (size_t rank = 0; rank < hardware_.devices.size(); ++rank) {
+            if (rank > 0 && hardware_.devices[rank].bytes == hardware_.devices[rank - 1].bytes) {
+                settings.microBatchSeconds[rank] = settings.microBatchSeconds[rank - 1];
+            } else {
+                fitMicroBatch(settings, rank);
+            }
+            plan.devices.push_back(sizeDevice(settings, rank));
+            // From stage 2 each pass costs traffic, so a roomier device takes more rather than all make more
+            // passes.
+            settings.shares.push_back(settings.zeroStage >= 2 ? settings.microBatchSeconds[rank] : 1);
+        }
+        const StateBytes state = footprint_.state(settings, worldSize());
+        plan.hostBytes = worldSize() * (footprint_.largestBlockBytes() +
+                                        (hardware_.areGpus ? kGpuProcessBytes + state.inHostMemory
+                                                           : kCpuProcessBytes + plan.devices.front().peak));
+        plan.offloadFileBytes = worldSize() * state.inFiles;
+        plan.outputBytes = outputBytes();
+        plan.settings = std::move(settings);
+        plan.fits = excessOf(plan) <= 0;
+        return plan;
+    }
+
+    int64_t excessOf(const MemoryPlan& plan) const {
+        const int64_t onDevice = std::ranges::max(plan.devices, {}, &DevicePlan::excess).excess();
+        const bool usesHost = hardware_.areGpus && (plan.settings.optimizerOffload == Offload::Cpu ||
+                                                    plan.settings.paramOffload == Offload::Cpu);
+        return usesHost ? std::max(onDevice, plan.hostBytes - hardware_.hostBytes) : onDevice;
+    }
+
+    /// That of the slowest rank.
+    UpdateCost costOf(const EngineSettings& settings) const {
+        const double secondsPerShare = updateSeconds_ * static_cast<double>(worldSize()) /
+                                       std::reduce(settings.shares.begin(), settings.shares.end());
+        const double recomputed = static_cast<double>(settings.recomputedBlocks) /
+                                  static_cast<double>(std::max<int64_t>(1, footprint_.recomputableBlocks()));
+        const double trained = static_cast<double>(footprint_.trainedWeightCount()) /
+                               static_cast<double>(footprint_.weightCount());
+        UpdateCost slowest{};
+        for (size_t rank = 0; rank < settings.shares.size(); ++rank) {
+            const double seconds = secondsPerShare * settings.shares[rank];
+            const UpdateShape update{seconds * framesPerSecond(),
+                                     std::ceil(seconds / settings.microBatchSeconds[rank]), recomputed,
+                                     trained};
+            slowest =
+                std::ranges::max(slowest, costOfUpdate(settings, update, hardware_), {}, &UpdateCost::total);
+        }
+        return slowest;
+    }
+
+    int64_t outputBytes() const {
+        if (!trains()) {
+            return 0;
+        }
+        const int64_t model = footprint_.weightCount() * 4;
+        int64_t checkpoints = checkpoints_;
+        if (options_.has("save_total_limit") && options_.integer("save_total_limit") > 0) {
+            // The oldest goes only when the next is whole.
+            checkpoints = std::min(checkpoints, options_.integer("save_total_limit") + 1);
+        }
+        const int64_t copies = workload_.config.lowRank > 0 ? 2 : 1;  // LoRA's are merged and unmerged.
+        const int64_t kept = 1 + (eval_.empty() ? 0 : 1 + options_.integer("average_best"));
+        return checkpoints * (copies * model + footprint_.trainedWeightCount() * 8) + kept * model;
+    }
+
+    const Options& options_;
+    const Workload& workload_;
+    const Hardware& hardware_;
+    Footprint footprint_;
+    std::vector<double> train_;  ///< the longest clips, longest first
+    std::vector<double> eval_;
+    double updateSeconds_;  ///< per device, on average
+    double batchSeconds_;   ///< per device, at most
+    double longestClip_;
+    int64_t checkpoints_ = 0;
+};
+
+}  // namespace
+
+int64_t fixedReserveOf(const Hardware& hardware) {
+    return hardware.areGpus ? kContextBytes + kWorkspaceBytes + (hardware.devices.size() > 1 ? kNcclBytes : 0)
+                            : 0;
+}
+
+MemoryPlan makeMemoryPlan(const Options& options, const Workload& workload, const Hardware& hardware) {
+    return Planner(options, workload, hardware).choose();
+}
+
+}  // namespace wavtune

@@ -1,0 +1,179 @@
+#include "core/train/memory/plan_format.h"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "core/base/format.h"
+
+namespace wavtune {
+namespace {
+
+std::string placeOf(Offload offload) {
+    return offload == Offload::Cpu ? "in host memory" : "in files";
+}
+
+std::string describeMicroBatches(const EngineSettings& settings) {
+    const auto [least, most] = std::ranges::minmax(settings.microBatchSeconds);
+    return least == most ? fmt::format("passes of up to {:.3g} s", most)
+                         : fmt::format("passes of up to {:.3g} to {:.3g} s, by device", least, most);
+}
+
+std::string whyThisPrecision(Precision precision, const PlanGrounds& grounds) {
+    const std::string name = Json(precision);
+    if (grounds.options.text("precision") != "auto") {
+        return name + ", as asked.";
+    }
+    if (precision != Precision::Fp32) {
+        return name + (precision == Precision::Bf16 ? ", as every GPU has it." : ", as a GPU lacks bf16.");
+    }
+    return name + ", as this is a CPU.";
+}
+
+std::vector<std::string> reasonsFor(const EngineSettings& settings, const PlanGrounds& grounds) {
+    const DevicePlan& plainest = grounds.plainest;
+    std::vector<std::string> reasons = {
+        whyThisPrecision(settings.precision, grounds),
+        fmt::format("With nothing sharded, offloaded or recomputed, a full pass takes {} of {}'s {}.",
+                    formatBytes(plainest.peak + plainest.reserve), plainest.label,
+                    formatBytes(plainest.limit))};
+    const auto add = [&](std::string_view option, const std::string& choice) {
+        const bool wasAsked = grounds.options.has(option) && grounds.options.value(option) != "auto";
+        reasons.push_back(choice + (wasAsked ? ", as asked." : ": the fastest that fits."));
+    };
+    static constexpr std::array kSharded = {"nothing", "the optimizer", "the optimizer and the gradients",
+                                            "the optimizer, the gradients and the weights"};
+    add("zero_stage",
+        fmt::format("ZeRO stage {}, which shards {}", settings.zeroStage, kSharded.at(settings.zeroStage)));
+    if (settings.optimizerOffload != Offload::None) {
+        add("offload_optimizer", "The optimizer rests " + placeOf(settings.optimizerOffload));
+    }
+    if (settings.paramOffload != Offload::None) {
+        add("offload_param", "The weights rest " + placeOf(settings.paramOffload));
+    }
+    if (settings.recomputedBlocks > 0) {
+        add("gradient_checkpointing", fmt::format("{} of {} computed twice", settings.recomputedBlocks,
+                                                  countOf(grounds.recomputableBlocks, "stage")));
+    }
+    if (settings.reducesInHalf) {
+        reasons.push_back(fmt::format(
+            "Gradients travel in half precision, {}.",
+            grounds.options.text("reduce_precision") == "auto" ? "as the link is slow" : "as asked"));
+    }
+    add("pass_seconds", "Audio goes through in " + describeMicroBatches(settings));
+    return reasons;
+}
+
+std::vector<std::string> describeScaling(const Scaling& scaling, const Hardware& hardware) {
+    const Link& link = hardware.link;
+    return {
+        fmt::format(
+            "Predicted, not measured: {} GPUs train {:.1f} times as fast as one, if each is as fast as {}.",
+            hardware.devices.size(), scaling.speedup, hardware.gpu.example),
+        fmt::format("Their link's {:.3g} GB/s {}.", link.bytesPerSecond / 1e9,
+                    link.isMeasured ? "was measured by `wavtune doctor`"
+                                    : "is assumed, for " + link.name + "; `wavtune doctor` measures it")};
+}
+
+std::vector<std::string> remediesFor(const MemoryPlan& plan, const DevicePlan& worst,
+                                     const PlanGrounds& grounds) {
+    const Options& options = grounds.options;
+    std::vector<std::string> remedies;
+    for (const char* option : {"zero_stage", "offload_optimizer", "offload_param"}) {
+        const std::string asked = options.text(option);
+        if (asked != "auto" && asked != "3" && asked != "nvme") {
+            remedies.push_back(fmt::format("--{} auto", option));
+        }
+    }
+    if (options.value("gradient_checkpointing") == false) {
+        remedies.emplace_back("--gradient_checkpointing");
+    }
+    if (options.has("pass_seconds")) {
+        remedies.emplace_back("a lower --pass_seconds");
+    }
+    if (!options.has("nvme_path")) {
+        remedies.emplace_back("--nvme_path, to offload to a disk");
+    }
+    if (grounds.hardware.areGpus && plan.settings.precision == Precision::Fp32) {
+        remedies.emplace_back("--fp16");
+    }
+    if (worst.activations > worst.excess() && worst.excess() > 0) {
+        remedies.push_back(grounds.longestClip > 0
+                               ? fmt::format("shorter clips (the longest in training has {}; see "
+                                             "--max_duration_in_seconds)",
+                                             formatDuration(grounds.longestClip))
+                               : "shorter clips");
+    }
+    remedies.emplace_back(options.has("memory_limit") ? "a higher --memory_limit" : "freeing memory");
+    remedies.emplace_back(grounds.hardware.areGpus ? "more GPUs" : "fewer ranks");
+    return remedies;
+}
+
+}  // namespace
+
+void explain(MemoryPlan& plan, const PlanGrounds& grounds) {
+    plan.reasons = reasonsFor(plan.settings, grounds);
+    if (plan.scaling) {
+        std::ranges::move(describeScaling(*plan.scaling, grounds.hardware), std::back_inserter(plan.reasons));
+    }
+    if (plan.fits) {
+        return;
+    }
+    const DevicePlan worst = std::ranges::max(plan.devices, {}, &DevicePlan::excess);
+    const bool onDevice = worst.excess() > 0;
+    const int64_t needed = onDevice ? worst.peak + worst.reserve : plan.hostBytes;
+    const int64_t limit = onDevice ? worst.limit : grounds.hardware.hostBytes;
+    plan.shortfall = fmt::format(
+        "{} is short of {}: the leanest settings allowed need {}, and it has {}. Try {}.",
+        onDevice ? worst.label : "Host memory", formatBytes(needed - limit), formatBytes(needed),
+        formatBytes(std::max<int64_t>(limit, 0)), fmt::join(remediesFor(plan, worst, grounds), "; or "));
+}
+
+std::string summarise(const EngineSettings& settings) {
+    std::vector<std::string> parts = {Json(settings.precision)};
+    if (settings.zeroStage > 0) {
+        parts.push_back(fmt::format("ZeRO stage {}", settings.zeroStage));
+    }
+    if (settings.optimizerOffload != Offload::None) {
+        parts.push_back("optimizer " + placeOf(settings.optimizerOffload));
+    }
+    if (settings.paramOffload != Offload::None) {
+        parts.push_back("weights " + placeOf(settings.paramOffload));
+    }
+    if (settings.reducesInHalf) {
+        parts.emplace_back("gradients sent in half precision");
+    }
+    if (settings.recomputedBlocks > 0) {
+        parts.push_back(countOf(settings.recomputedBlocks, "stage") + " recomputed");
+    }
+    parts.push_back(describeMicroBatches(settings));
+    return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string describe(const MemoryPlan& plan) {
+    size_t labelWidth = 0;
+    for (const DevicePlan& device : plan.devices) {
+        labelWidth = std::max(labelWidth, device.label.size());
+    }
+    static constexpr std::array kTitles = {"weights", "gradients", "optimizer", "activations",
+                                           "reserve", "total",     "limit"};
+    std::string text = fmt::format("{:{}}{:>13}\n", "", labelWidth, fmt::join(kTitles, ""));
+    for (const DevicePlan& device : plan.devices) {
+        text += fmt::format("{:{}}", device.label, labelWidth);
+        for (const int64_t bytes : {device.weights, device.gradients, device.optimizer, device.activations,
+                                    device.reserve, device.peak + device.reserve, device.limit}) {
+            text += fmt::format("{:>13}", formatBytes(bytes));
+        }
+        text += '\n';
+    }
+    text += fmt::format("\nHost memory: {}. Disk: {} in the run folder{}.\n\n", formatBytes(plan.hostBytes),
+                        formatBytes(plan.outputBytes),
+                        plan.offloadFileBytes > 0
+                            ? fmt::format(", and {} under --nvme_path", formatBytes(plan.offloadFileBytes))
+                            : "");
+    return text + fmt::format("{}\n\n{}\n", fmt::join(plan.reasons, "\n"),
+                              plan.fits ? "It fits." : "It does not fit.");
+}
+
+}  // namespace wavtune

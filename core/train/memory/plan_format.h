@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/train/memory/memory_plan.h"
+
+namespace wavtune {
+
+/// What a plan was chosen from.
+struct PlanGrounds {
+    const Options& options;
+    const Hardware& hardware;
+    DevicePlan plainest;  ///< the first device with nothing sharded, offloaded, recomputed or cut
+    int64_t recomputableBlocks;
+    double longestClip;  ///< seconds; 0 if the job does not train
+};
+
+/// Fills in the plan's reasons and its shortfall.
+void explain(MemoryPlan& plan, const PlanGrounds& grounds);
+
+}  // namespace wavtune

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/reporter.h"
+#include "core/train/run/run_process.h"
+
+namespace wavtune {
+
+/// Stands for the processor among a run's devices.
+inline constexpr const char* kCpuClaim = "cpu";
+
+/// A run that this user has started or opened.
+struct KnownRun {
+    std::string folder;  ///< absolute
+    RunProcess process;  ///< the newest that was started for it, if any
+    /// What that process computes on: GPU UUIDs, or kCpuClaim. Empty until it has chosen.
+    std::vector<std::string> devices;
+
+    /// Review's evaluations are known for the sake of their devices, but are no runs to list or attach to.
+    bool isSideEvaluation() const;
+
+    static void fields(auto& self, auto visit) {
+        visit("folder", self.folder);
+        visit("process", self.process);
+        visit("devices", self.devices);
+    }
+};
+
+/// The newest first. A folder that is gone is left out, unless its run is still preparing or could not begin.
+/// Throws InputError if the list is damaged.
+std::vector<KnownRun> knownRuns();
+
+/// The list's entry for a folder, or one without a process if there is none or the list cannot be read.
+KnownRun knownRunIn(const fs::path& folder);
+
+/// Puts the run first in the list. A process that is still alive keeps its folder's entry. No run should fail
+/// for the list's sake, so a fault is only a warning.
+void rememberRun(const KnownRun& run, Reporter& reporter);
+
+/// Takes the run off the list. Its folder stays as it is.
+void forgetKnownRun(const fs::path& folder);
+
+}  // namespace wavtune

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/base/files.h"
+#include "core/data/clips/clip.h"
+#include "core/speech/scoring/class_scores.h"
+#include "core/speech/text/greedy_decoder.h"
+#include "core/train/run/events.h"
+#include "core/train/run/suspect_words.h"
+
+namespace wavtune {
+
+struct LabelProbability {
+    std::string label;
+    double probability = 0;
+
+    static void fields(auto& self, auto visit) {
+        visit("label", self.label);
+        visit("probability", self.probability);
+    }
+};
+
+/// One line of `predictions.jsonl`.
+struct Prediction {
+    std::string audio;
+    double offset = 0;
+    double duration = 0;
+    std::string speaker;
+    std::string text;  ///< the reference, as it was scored
+    std::string predictedText;
+    std::optional<double> loss;  ///< empty if the reference cannot fit the clip's frames
+    double confidence = 0;
+    std::vector<Word> words;
+    // Of a classifier, which has no texts or words.
+    std::string label;
+    std::string predictedLabel;
+    std::vector<LabelProbability> topLabels;  ///< likeliest first
+    std::vector<ColumnValue> columns;
+    std::optional<std::string> greedyText;  ///< only if `predictedText` and `words` are a beam search's
+    std::optional<double> doubt;            ///< the higher, the likelier that the reference is wrong
+    std::vector<SuspectWords> suspects;
+    bool isTrainedOn = false;
+
+    static void fields(auto& self, auto visit) {
+        visit("audio_filepath", self.audio);
+        visit("offset", self.offset);
+        visit("duration", self.duration);
+        visit("speaker", self.speaker);
+        visit("text", self.text);
+        visit("pred_text", self.predictedText);
+        visit("loss", self.loss);
+        visit("confidence", self.confidence);
+        visit("words", self.words);
+        visit("label", self.label);
+        visit("pred_label", self.predictedLabel);
+        visit("top_labels", self.topLabels);
+        visit("columns", self.columns);
+        visit("greedy_text", self.greedyText);
+        visit("doubt", self.doubt);
+        visit("suspects", self.suspects);
+        visit("trained_on", self.isTrainedOn);
+    }
+};
+
+inline bool isClassified(const Prediction& prediction) {
+    return !prediction.predictedLabel.empty();
+}
+
+/// Of those that are classified and have a label.
+ClassScores countClasses(const std::vector<Prediction>& predictions);
+
+/// Fills in the loss, the error rates or the accuracy, and the number of clips.
+EvalEvent scorePredictions(const std::vector<Prediction>& predictions);
+
+void writePredictions(const fs::path& file, const std::vector<Prediction>& predictions);
+
+/// Throws InputError, naming the line, if the file is damaged.
+std::vector<Prediction> readPredictions(const fs::path& file);
+
+}  // namespace wavtune

@@ -1,0 +1,103 @@
+#include "core/train/run/run_process.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <ctime>
+#include <thread>
+
+#include <fcntl.h>
+#include <fmt/chrono.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/platform/devices/host_usage.h"
+#include "core/train/run/event_log.h"
+
+namespace wavtune {
+namespace {
+
+std::string tailOfLog(const fs::path& log, int64_t start) {
+    constexpr int64_t kTailBytes = int64_t{16} * 1024;
+    const FileDescriptor file(open(log.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    const int64_t size = file ? lseek(file.get(), 0, SEEK_END) : 0;
+    return size > start ? readAt(file, std::max(start, size - kTailBytes), kTailBytes) : "";
+}
+
+/// The boot and the clock tick at which a process began; empty once it has ended.
+std::string birthOf(int pid) {
+    const std::optional<int64_t> tick = processUsage(pid).startTick;
+    return tick ? fmt::format("{}/{}", bootId(), *tick) : "";
+}
+
+}  // namespace
+
+RunProcess::RunProcess(const fs::path& program, std::vector<std::string> arguments,
+                       const EnvironmentChanges& environment)
+    : launchTime_(eventTimeNow()), log_(freshLaunchFile(".log")) {
+    arguments.insert(arguments.begin(), program);
+    const FileDescriptor output = openFile(log_, O_WRONLY | O_CREAT | O_APPEND);
+    try {
+        pid_ = startProgram(
+            {.command = std::move(arguments), .environment = environment, .hasOwnSession = true}, output);
+    } catch (const std::system_error& error) {
+        throw InputError("{}; it belongs in the same folder as the window's program", error.what());
+    }
+    birth_ = birthOf(pid_);
+    // Detached, so that the child is reaped even after the window has turned to another run.
+    std::thread([pid = pid_] {
+        while (waitpid(pid, nullptr, 0) < 0 && errno == EINTR) {
+        }
+    }).detach();
+}
+
+RunProcess RunProcess::current() {
+    RunProcess self;
+    self.pid_ = getpid();
+    self.birth_ = birthOf(self.pid_);
+    self.launchTime_ = eventTimeNow();
+    std::error_code unreadable;
+    if (const fs::path output = fs::read_symlink("/proc/self/fd/2", unreadable);
+        fs::is_regular_file(output, unreadable)) {
+        self.log_ = output;
+        self.logStart_ = std::max<int64_t>(0, static_cast<int64_t>(fs::file_size(output, unreadable)));
+    }
+    return self;
+}
+
+bool RunProcess::isAlive() const {
+    return pid_ > 0 && !birth_.empty() && birthOf(pid_) == birth_;
+}
+
+bool RunProcess::signal(int number) const {
+    return isAlive() && kill(pid_, number) == 0;
+}
+
+std::string RunProcess::lastLogLine() const {
+    return lastLineOf(tailOfLog(log_, logStart_));
+}
+
+std::string RunProcess::failure() const {
+    // Libraries such as NCCL may still print while the process ends.
+    constexpr std::string_view kPrefix = "\nerror: ";
+    const std::string tail = '\n' + tailOfLog(log_, logStart_);
+    const size_t found = tail.rfind(kPrefix);
+    if (found == std::string::npos) {
+        return {};
+    }
+    const size_t start = found + kPrefix.size();
+    return tail.substr(start, tail.find('\n', start) - start);
+}
+
+fs::path freshLaunchFile(std::string_view extension) {
+    static std::atomic<int> count = 0;
+    const fs::path folder = fs::absolute(cacheFolder() / "logs");
+    std::error_code reportedOnOpening;
+    fs::create_directories(folder, reportedOnOpening);
+    return folder / fmt::format("{:%Y%m%d-%H%M%S}-{}-{}{}", fmt::localtime(std::time(nullptr)), getpid(),
+                                ++count, extension);
+}
+
+}  // namespace wavtune

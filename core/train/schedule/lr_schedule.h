@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "core/config/options.h"
+
+namespace wavtune {
+
+/// The learning rate through a run: HF's schedules, DeepSpeed's and fairseq's tri-stage.
+class LrSchedule {
+public:
+    /// Throws InputError if `lr_scheduler_kwargs` does not suit the schedule.
+    LrSchedule(const Options& options, int64_t totalSteps);
+
+    /// Of the update that follows `done` others.
+    double rateAfter(int64_t done) const { return rate_(static_cast<double>(done)); }
+    int64_t warmupSteps() const { return warmupSteps_; }
+
+private:
+    int64_t warmupSteps_;
+    std::function<double(double)> rate_;
+};
+
+/// Throws as LrSchedule does, before the length of the run is known.
+void checkScheduleSettings(const Options& options);
+
+}  // namespace wavtune

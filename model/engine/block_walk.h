@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+
+#include "model/engine/profile.h"
+#include "model/state/model_state.h"
+
+namespace wavtune {
+
+/// Takes passes through the stages. Every rank makes the same calls, with an empty pass if it has no clips,
+/// because the state's collectives are issued along the way. For the same reason a rank that runs out of
+/// memory does not throw: it walks on without computing, and the ranks find out together at the end.
+class BlockWalk {
+public:
+    struct Overflow {
+        size_t block;
+        std::string clips;
+    };
+
+    /// With `isHeadOnly`, the backward walk ends at the head, as if all before it were frozen.
+    BlockWalk(ModelState& state, BlockList blocks, bool isHeadOnly = false, Profile* profile = nullptr)
+        : state_(state), blocks_(std::move(blocks)), isHeadOnly_(isHeadOnly), profile_(profile) {}
+
+    /// The last boundary, with no gradients kept. It is empty if the pass is, or once memory has run out.
+    Boundary forward(const MicroBatch& microBatch);
+
+    /// The same, cutting the autograd graph at each boundary; then walks backward, adding `lossScale` times
+    /// the gradient of the clips' summed loss to the state. Stages before `firstKept`, an index into the
+    /// network, keep only their input, and run again just before their backward pass. `onFeatures` is
+    /// shown the conv encoder's output.
+    Boundary forwardAndBack(const MicroBatch& microBatch, size_t firstKept, double lossScale,
+                            bool isLastMicroBatch,
+                            const std::function<void(const at::Tensor&)>& onFeatures = {});
+
+    /// Does `work`, unless memory has run out before.
+    template <class Work>
+    void compute(Work work) {
+        try {
+            if (!isOutOfMemory_) {
+                work();
+            }
+        } catch (const c10::OutOfMemoryError&) {
+            isOutOfMemory_ = true;
+        }
+    }
+
+    bool isOutOfMemory() const { return isOutOfMemory_; }
+
+    /// A number on the device, which is not finite if a stage's output in fp16 was not.
+    at::Tensor overflowSign() const;
+    /// Where that began. It makes the host wait for the device.
+    std::optional<Overflow> firstOverflow() const;
+
+private:
+    struct Visit;
+    struct Probe {
+        Overflow place;
+        at::Tensor sum;  ///< of the stage's output
+    };
+
+    /// compute(), for a stage's turn in a pass that has clips.
+    template <class Work>
+    void visit(const Block& block, const MicroBatch& microBatch, const char* direction, Work work);
+    Boundary run(const Block& block, const Boundary& input, const MicroBatch& microBatch, bool keepGraph);
+    static Boundary propagate(const Block& block, Visit visit, const Boundary& outputGradients,
+                              const MicroBatch& microBatch, bool overwrites);
+
+    ModelState& state_;
+    BlockList blocks_;
+    bool isHeadOnly_;
+    Profile* profile_;
+    bool isOutOfMemory_ = false;
+    std::vector<Probe> probes_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,87 @@
+// The small stages that are trained around frozen layers.
+
+#include <ATen/ATen.h>
+
+#include "model/network/block.h"
+
+namespace wavtune {
+namespace {
+
+/// HF builds an adapter's norm with PyTorch's default, not with the config's value.
+constexpr double kAdapterNormEpsilon = 1e-5;
+
+class LowRank : public Block {
+public:
+    explicit LowRank(const BlockSetup& setup) : Block(setup) {
+        for (const std::string name : kLayerMatrices) {
+            downs_.push_back(parameter(name + kLowRankDown));
+            ups_.push_back(parameter(name + kLowRankUp));
+        }
+    }
+
+    // All are copies: by the time that the layer runs, this stage's buffer may be lent to another.
+    Boundary forward(const Boundary& input, const MicroBatch& /*pass*/) const override {
+        constexpr size_t kJoined = 3;  // Q, K and V
+        Boundary output = input;
+        output.push_back(at::cat(at::TensorList(downs_).slice(0, kJoined)));
+        output.push_back(at::block_diag(at::TensorList(ups_).slice(0, kJoined)) * config().lowRankScale);
+        for (size_t i = kJoined; i < downs_.size(); ++i) {
+            output.push_back(downs_[i].clone());
+            output.push_back(ups_[i] * config().lowRankScale);
+        }
+        return output;
+    }
+
+private:
+    std::vector<at::Tensor> downs_;
+    std::vector<at::Tensor> ups_;
+};
+
+class Adapter : public Block {
+public:
+    using Block::Block;
+
+    Boundary forward(const Boundary& input, const MicroBatch& microBatch) const override {
+        const at::Tensor& hidden = input[kHidden];
+        const at::Tensor normalised =
+            at::layer_norm(hidden, hidden.size(1), norm_.weight, norm_.bias, kAdapterNormEpsilon);
+        const at::Tensor narrow = applyLinear(kernels(), normalised, down_).relu();
+        return withHidden(input, hidden + applyLinear(kernels(), narrow, up_), microBatch);
+    }
+
+private:
+    Affine norm_ = affine("adapter_layer.norm");
+    Affine down_ = affine("adapter_layer.linear_1");
+    Affine up_ = affine("adapter_layer.linear_2");
+};
+
+/// All of MMS's languages share it, so it stays frozen while one's head is trained.
+class FinalNorm : public Block {
+public:
+    using Block::Block;
+
+    Boundary forward(const Boundary& input, const MicroBatch& /*pass*/) const override {
+        Boundary output = input;
+        output[kHidden] = normalise(input[kHidden], norm_);
+        return output;
+    }
+
+private:
+    Affine norm_ = config().skipsFinalNorm ? Affine() : affine("encoder.layer_norm");
+};
+
+}  // namespace
+
+std::unique_ptr<Block> makeLowRank(const BlockSetup& setup) {
+    return std::make_unique<LowRank>(setup);
+}
+
+std::unique_ptr<Block> makeAdapter(const BlockSetup& setup) {
+    return std::make_unique<Adapter>(setup);
+}
+
+std::unique_ptr<Block> makeFinalNorm(const BlockSetup& setup) {
+    return std::make_unique<FinalNorm>(setup);
+}
+
+}  // namespace wavtune

@@ -1,0 +1,137 @@
+#include "model/network/micro_batch.h"
+
+#include <ATen/ATen.h>
+
+#include "core/train/batching/masks.h"
+
+namespace wavtune {
+namespace {
+
+template <class T>
+void appendTo(std::vector<T>& whole, const std::vector<T>& part) {
+    whole.insert(whole.end(), part.begin(), part.end());
+}
+
+/// Uploads `parts` end to end, each filled with zeros to its size. The host copies them once, as a GPU is
+/// idle meanwhile.
+at::Tensor uploadJoined(const std::vector<std::pair<std::span<const float>, int64_t>>& parts,
+                        c10::Device device) {
+    int64_t total = 0;
+    for (const auto& [values, size] : parts) {
+        total += size;
+    }
+    const at::Tensor staged = stagingBuffer(total, at::kFloat, device);
+    auto* next = staged.data_ptr<float>();
+    for (const auto& [values, size] : parts) {
+        next = std::fill_n(std::ranges::copy(values, next).out, size - std::ssize(values), 0.0F);
+    }
+    return upload(staged, device);
+}
+
+at::Tensor clipOfEachFrame(const MicroBatch& microBatch) {
+    std::vector<int64_t> clips;
+    for (size_t i = 0; i < microBatch.frames.size(); ++i) {
+        clips.insert(clips.end(), microBatch.frames[i], static_cast<int64_t>(i));
+    }
+    return upload(clips, microBatch.audio.device());
+}
+
+at::Tensor poolingOf(const MicroBatch& microBatch) {
+    const at::Tensor clips = clipOfEachFrame(microBatch);
+    const at::Tensor members =
+        at::arange(std::ssize(microBatch.frames), clips.options()).unsqueeze(1).eq(clips).to(at::kFloat);
+    return members.div_(members.sum(1, /*keepdim=*/true));
+}
+
+/// Half the buckets are for each direction. Near frames have one each; further ones share them by the
+/// logarithm.
+std::vector<int64_t> bucketsOfDistances(int64_t longest, const ModelConfig& config) {
+    const int64_t perSide = config.distanceBuckets / 2;
+    const int64_t exact = perSide / 2;
+    // In fp32 and in HF's order, so that a distance on the edge falls on the same side.
+    const auto range = static_cast<float>(
+        std::log(static_cast<double>(config.bucketedDistance) / static_cast<double>(exact)));
+    std::vector<int64_t> buckets;
+    for (int64_t distance = 1 - longest; distance < longest; ++distance) {
+        int64_t bucket = std::abs(distance);
+        if (bucket >= exact) {
+            const float share = std::log(static_cast<float>(bucket) / static_cast<float>(exact)) / range;
+            const float place = static_cast<float>(exact) + share * static_cast<float>(perSide - exact);
+            bucket = std::min(perSide - 1, static_cast<int64_t>(place));
+        }
+        buckets.push_back(bucket + (distance > 0 ? perSide : 0));
+    }
+    return buckets;
+}
+
+void drawMasks(MicroBatch& microBatch, const std::vector<LoadedClip>& clips, const ModelConfig& config,
+               RandomKey updateKey) {
+    Mask time;
+    Mask features;
+    for (size_t i = 0; i < clips.size(); ++i) {
+        const ClipMasks masks = drawClipMasks(config, microBatch.frames[i], updateKey, clips[i].index);
+        appendTo(time, masks.time);
+        appendTo(features, masks.features);
+    }
+    const c10::Device device = microBatch.audio.device();
+    if (config.timeMask.probability > 0) {
+        microBatch.timeMask = upload(time, device).to(at::kBool).unsqueeze(1);
+    }
+    if (config.featureMask.probability > 0) {
+        const at::Tensor byClip = upload(features, device).to(at::kBool).view({-1, config.hiddenSize});
+        microBatch.featureMask = byClip.index_select(0, clipOfEachFrame(microBatch));
+    }
+}
+
+}  // namespace
+
+MicroBatch::MicroBatch(const std::vector<LoadedClip>& clips, const ModelConfig& config, c10::Device device,
+                       bool meanLoss, std::optional<RandomKey> updateKey) {
+    if (clips.empty()) {
+        return;
+    }
+    std::vector<std::pair<std::span<const float>, int64_t>> sounds;
+    std::vector<std::pair<std::span<const float>, int64_t>> cached;
+    std::vector<int64_t> allLabels;
+    std::vector<float> weights;
+    for (const LoadedClip& clip : clips) {
+        // On a GPU a bad id would be a device-side assert, which names nothing and ends the process.
+        TORCH_CHECK(
+            std::ranges::all_of(clip.labels, [&](int64_t id) { return id >= 0 && id < config.classes; }),
+            "clip ", clip.index, " has a label outside the head's ", config.classes, " classes");
+        samples.push_back(std::ssize(clip.samples));
+        frames.push_back(config.framesOf(samples.back()));
+        labelCounts.push_back(std::ssize(clip.labels));
+        weights.push_back(clip.weight /
+                          (meanLoss ? std::max(1.0F, static_cast<float>(clip.labels.size())) : 1));
+        hops.push_back(clip.features.empty() ? (samples.back() + config.hop() - 1) / config.hop() : 0);
+        if (clip.features.empty()) {
+            sounds.emplace_back(clip.samples, hops.back() * config.hop());
+        } else {
+            cached.emplace_back(clip.features, std::ssize(clip.features));
+        }
+        appendTo(allLabels,
+                 config.classifies() && clip.labels.empty() ? std::vector<int64_t>{0} : clip.labels);
+    }
+    starts = startsOf(frames, device);
+    sounds.emplace_back(std::span<const float>(), config.receptiveField());
+    audio = uploadJoined(sounds, device);
+    if (!cached.empty()) {
+        cachedFeatures = uploadJoined(cached, device).view({-1, config.convLayers.back().channels});
+    }
+    labels = upload(allLabels, device);
+    lossWeights = upload(weights, device);
+    if (config.classifies()) {
+        pooling = poolingOf(*this);
+    }
+    if (config.distanceBuckets > 0) {
+        distanceBuckets = upload(bucketsOfDistances(longest(), config), device);
+    }
+    if (updateKey) {
+        drawMasks(*this, clips, config, *updateKey);
+        // A clip is in only one pass of an update, so no two passes on any rank share this key.
+        dropoutKey = updateKey->named("dropout").with(clips.front().index);
+    }
+}
+
+}  // namespace wavtune

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/speech/wav2vec2/model_config.h"
+#include "core/train/batching/clip_loader.h"
+#include "model/kernels/dropout.h"
+#include "model/kernels/packing.h"
+#include "model/kernels/upload.h"
+
+namespace wavtune {
+
+/// Clips that go through the network together: end to end, with no padding. It may be empty.
+struct MicroBatch : Packing {
+    MicroBatch() = default;
+    /// Every clip must give at least one frame. Only a training pass has an `updateKey`, from which its masks
+    /// and dropout follow.
+    MicroBatch(const std::vector<LoadedClip>& clips, const ModelConfig& config, c10::Device device,
+               bool meanLoss, std::optional<RandomKey> updateKey);
+
+    bool empty() const { return frames.empty(); }
+
+    /// For one place in the network; off outside training.
+    Dropout dropout(double rate, RandomKey place) const {
+        return dropoutKey ? Dropout{rate, dropoutKey->with(static_cast<int64_t>(place.bits()))}
+                          : Dropout{0, place};
+    }
+
+    // Per clip.
+    std::vector<int64_t> samples;
+    std::vector<int64_t> labelCounts;
+    std::vector<int64_t> hops;  ///< that it takes in `audio`; 0 if its features are cached
+
+    /// Zeros fill each clip to whole hops, and a receptive field of them ends it. So all the clips' frames
+    /// lie on one grid.
+    at::Tensor audio;
+    at::Tensor cachedFeatures;   ///< [their frames, conv channels]; undefined without such clips
+    at::Tensor labels;           ///< [total labels]; for a classifier one a clip, 0 if it has none
+    at::Tensor lossWeights;      ///< [clips]
+    at::Tensor timeMask;         ///< [total frames, 1]; undefined without such masks
+    at::Tensor featureMask;      ///< [total frames, width]; likewise
+    at::Tensor pooling;          ///< [clips, total frames], for a classifier: it takes each clip's mean
+    at::Tensor distanceBuckets;  ///< [2 * longest - 1], from the most negative distance on; for WavLM
+    std::optional<RandomKey> dropoutKey;
+    std::string description;  ///< its clips, for messages
+};
+
+}  // namespace wavtune

@@ -1,0 +1,179 @@
+#include <QProcess>
+
+#include "core/base/random.h"
+#include "core/data/sources/read_dataset.h"
+#include "core/data/sources/split_expression.h"
+#include "tests/core/data/corpus_reading.h"
+#include "tests/support/scoped_environment.h"
+
+namespace wavtune::test {
+
+class HfDatasetsTest : public QObject {
+    Q_OBJECT
+
+    void serve(const fs::path& dataset, char commit, const Json& card = nullptr) {
+        folder_.write("state.json",
+                      toLine({{"commit", std::string(40, commit)}, {"dataset", dataset}, {"card", card}}));
+        folder_.write("requests.jsonl", "");
+    }
+
+    std::string requests() const { return readFile(folder_ / "requests.jsonl", kMiB); }
+
+    const std::vector<std::string> slices_ = {"train[:5%]", "train[3%:7%]", "train[-25%:]", "train[10:-35]",
+                                              "train[45:1_000]+train[:-97%]"};
+    Json rowsOfSlices_;
+    Scratch folder_;
+    std::vector<fs::path> recordings_;
+    QProcess server_;
+    ScopedEnvironment environment_;
+
+private slots:
+    /// Noise and tones, so that Snappy's blocks have both literals and copies, and recordings span them.
+    void initTestCase() {
+        Random random(RandomKey(7));
+        for (const char* name : {"0.wav", "1.mp3", "2.flac", "3.wav", "4.wav", "5.wav"}) {
+            std::vector<float> samples = tone(500, 1.5 + 0.5 * static_cast<double>(recordings_.size()));
+            std::generate_n(samples.begin(), samples.size() / 2,
+                            [&random] { return random.uniform() - 0.5; });
+            writeAudio(recordings_.emplace_back(folder_ / "clips" / name), samples);
+        }
+        recordings_.push_back(recordings_.front());  // A dictionary has it once.
+        rowsOfSlices_ = askOracle(
+            "hf_datasets.py", {{"folder", folder_.path()}, {"recordings", recordings_}, {"slices", slices_}});
+
+        server_.start("python3", {"-B", (sourceFolder() / "tests/oracle/hub_server.py").c_str(),
+                                  folder_.path().c_str()});
+        QVERIFY2(server_.waitForReadyRead(), server_.readAllStandardError().constData());
+        for (const char* name :
+             {"HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_TOKEN", "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH",
+              "HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE"}) {
+            environment_.set(name, std::nullopt);
+        }
+        environment_.set("HF_ENDPOINT", server_.readLine().trimmed().toStdString());
+        environment_.set("no_proxy", "127.0.0.1");
+        environment_.set("HF_HOME", folder_ / "hf");
+        environment_.set("WAVTUNE_CACHE", folder_ / "cache");
+    }
+
+    void cleanupTestCase() {
+        server_.closeWriteChannel();
+        QVERIFY(server_.waitForFinished());
+    }
+
+    void eachRowHasItsOwnRecording_data() {
+        QTest::addColumn<QString>("split");
+        for (const char* name : {"today.parquet", "snappy.parquet", "plain.parquet", "zstd.parquet",
+                                 "pages.parquet", "mixed.parquet", "file.arrow"}) {
+            QTest::newRow(name) << "";
+        }
+        QTest::newRow("saved") << "train+test";
+    }
+
+    void eachRowHasItsOwnRecording() {
+        QFETCH(QString, split);
+        const Dataset dataset = readCorpus({folder_ / QTest::currentDataTag(), split.toStdString()});
+        QCOMPARE(eachOf(dataset), "row 0|row 1|row 2|row 3|row 4|row 5|row 6");
+        for (const size_t row : {5, 0, 3, 6, 1, 4, 2}) {
+            QVERIFY(decodeClip(dataset.clips[row]) == decodeAudio(recordings_[row]));
+        }
+        QVERIFY(decodeAudio(dataset.clips[4].audio, 2.5, 0.5) == decodeAudio(recordings_[4], 2.5, 0.5));
+    }
+
+    void classesHaveTheirNamesAndOtherColumnsAreKept() {
+        const Dataset dataset = readCorpus({.path = folder_ / "today.parquet",
+                                            .split = "all[:2]",
+                                            .wantsLabels = true,
+                                            .keepsColumns = true});
+        QCOMPARE(eachOf(dataset, &Clip::label), "even|odd");
+        QCOMPARE(std::ranges::count(dataset.clips[1].columns, ColumnValue{"age", "21"}), 1);
+        QCOMPARE(textsOf(folder_ / "classes.parquet", "all[-2:]"), "odd|even");
+        QCOMPARE(textsOf(folder_ / "audiofolder"), "row 0|row 1");
+        RecordingReporter log;
+        const TablePreview preview = previewTable({folder_ / "today.parquet"}, log).value();
+        QCOMPARE(preview.rows.at(1).at(preview.audio.value()), "today.parquet#audio:1");
+    }
+
+    void anAddressServesInAManifest() {
+        const fs::path list = folder_.write(
+            "list.csv", "path,text\nzstd.parquet#audio:4,a\nzstd.parquet#audio:70,b\nzstd.parquet#age:1,c\n");
+        const Dataset dataset = readCorpus({list});
+        QCOMPARE(timesOf(dataset), "0.00+3.50");
+        VERIFY_CONTAINS(dataset.problems.at(0).reason, "fewer rows");
+        VERIFY_CONTAINS(dataset.problems.at(1).reason, "no audio in a column age");
+    }
+
+    void aDamagedFileIsNamed() {
+        for (const char* name : {"snappy.parquet", "file.arrow"}) {
+            const std::string bytes = readFile(folder_ / name, 8 * kMiB);
+            const fs::path cut = folder_.write(fs::path("cut") / name, bytes.substr(0, bytes.size() / 2));
+            VERIFY_CONTAINS(refusalOf({cut}), "cannot read " + cut.string());
+        }
+    }
+
+    void slicesTakeTheRowsThatHfTakes() {
+        for (size_t i = 0; i < slices_.size(); ++i) {
+            std::vector<int64_t> rows;
+            for (const SplitTerm& term : parseSplitExpression(slices_[i])) {
+                for (auto [row, end] = term.rangeOf(50); row < end; ++row) {
+                    rows.push_back(row);
+                }
+            }
+            QCOMPARE(toLine(rows), toLine(rowsOfSlices_.at(i)));
+        }
+    }
+
+    void aCopyOfARepositoryHasConfigurations() {
+        VERIFY_CONTAINS(refusalOf({folder_ / "repo"}), "--dataset_config_name one of: ak, tw");
+        QCOMPARE(eachOf(readCorpus({.path = folder_ / "repo", .split = "train+dev", .configName = "tw"})),
+                 "row 0|row 1|row 2|row 4");
+    }
+
+    void theHubSendsOnlyTheSplitAndIsThenNotNeeded() {
+        serve(folder_ / "repo", 'a');
+        DataSource source{.path = "owner/corpus", .split = "train", .configName = "ak", .token = "secret"};
+        const Dataset train = readCorpus(source);
+        QCOMPARE(eachOf(train), "row 0|row 1|row 2");
+        QVERIFY(decodeClip(train.clips[2]) == decodeAudio(recordings_[2]));
+        VERIFY_CONTAINS(train.clips[2].audio, "hf/hub/datasets--owner--corpus/snapshots/aaaa");
+        VERIFY_CONTAINS(requests(), "Bearer secret");
+        QVERIFY(requests().find("validation") == std::string::npos &&
+                requests().find("/tw/") == std::string::npos);
+        VERIFY_CONTAINS(refusalOf({"owner/other"}), "does not serve it as a dataset: not found");
+
+        ScopedEnvironment offline;
+        offline.set("HF_HUB_OFFLINE", "1");
+        serve(folder_ / "repo", 'a');
+        QCOMPARE(eachOf(readCorpus(source)), "row 0|row 1|row 2");
+        source.split = "validation";
+        VERIFY_CONTAINS(refusalOf(source),
+                        "ak/validation-00000-of-00001.parquet of owner/corpus is not in the cache");
+        QCOMPARE(requests(), "");
+    }
+
+    void aDatasetCardNamesTheFilesOfEachSplit() {
+        serve(folder_ / "repo", 'b',
+              Json::parse(R"({"configs": [{"config_name": "small", "data_files": "ak/train-00001*"},
+            {"config_name": "both", "default": true, "data_files": [{"split": "dev.all", "path": ["**/validation-*"]}]}]})"));
+        QCOMPARE(textsOf("owner/corpus", "dev.all"), "row 3|row 4");
+        QCOMPARE(eachOf(readCorpus({.path = "owner/corpus@v1", .split = "train", .configName = "small"})),
+                 "row 2");
+        VERIFY_CONTAINS(requests(), "/revision/v1");
+        VERIFY_CONTAINS(refusalOf({.path = "owner/corpus", .configName = "ak"}), "one of: small, both");
+    }
+
+    void theHubMayHoldLooseRecordingsButNoScript() {
+        folder_.write("loose/corpus.py", "raise SystemExit");
+        serve(folder_ / "loose", 'c');
+        VERIFY_CONTAINS(refusalOf({"owner/corpus"}), "runs no loading script");
+        writeTones(folder_ / "loose", {"train/take 1.wav"});
+        folder_.write("loose/train/metadata.csv", "file_name,text\ntake 1.wav,loose\n");
+        serve(folder_ / "loose", 'd');
+        QCOMPARE(textsOf("owner/corpus", "train"), "loose");
+    }
+};
+
+WAVTUNE_TEST_SUITE(HfDatasetsTest)
+
+}  // namespace wavtune::test
+
+#include "hf_datasets_test.moc"
