@@ -18,7 +18,7 @@
 namespace wavtune {
 namespace {
 
-/// Unrelated texts in one alphabet come to about 0.75.
+/// Unrelated texts in one alphabet have a CER of about 0.75.
 constexpr double kUnrelatedCer = 0.65;
 
 struct ScriptedRecordings {
@@ -139,7 +139,7 @@ public:
     }
 
 private:
-    /// How many clips a recording gives is not known before it has been heard.
+    /// How many clips a recording gives is not known until the model has run on it.
     void addClipsThatAreThere(const std::vector<Recording>& recordings) {
         std::map<fs::path, std::set<std::string>> namesByFolder;
         for (const Recording& recording : recordings) {

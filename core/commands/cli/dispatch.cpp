@@ -104,7 +104,7 @@ int runCommandLine(std::span<const std::string> words, std::string_view commit) 
         std::fputs(overview().c_str(), stderr);
         return kExitBadInput;
     }
-    // From the words, since they may not parse.
+    // This searches the raw arguments, since they may not parse.
     bool printsJson = std::ranges::count(words.begin(), std::ranges::find(words, "--"), "--json") > 0;
     try {
         std::vector<std::string> ownWords(words.begin(), words.end());

@@ -1,10 +1,8 @@
 #include "core/base/error.h"
-#include "core/base/format.h"
 #include "core/base/temporary_folder.h"
 #include "core/commands/cli/command_table.h"
 #include "core/commands/cli/commands.h"
 #include "core/commands/terminal/run_evaluation.h"
-#include "core/commands/terminal/terminal.h"
 #include "core/eval/review/side_evaluation.h"
 #include "core/launch/control/run_start.h"
 #include "core/launch/options/config_file.h"
@@ -75,7 +73,6 @@ void evalRunOrModelCommand(const CommandLine& line) {
         throw InputError("the run in {} has no model yet; wait for its first checkpoint",
                          run.root().string());
     }
-    Terminal().info(printable(fmt::format("Scoring the model {}.", options.text("model_name_or_path"))));
     fs::path madeFolder;
     if (!options.has("output_dir")) {
         madeFolder = prepareSideEvaluation({}, ReviewFolder(run.root()), {}).folder;

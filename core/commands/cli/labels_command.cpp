@@ -25,7 +25,7 @@ void evaluateOnTrainingSet(Options& options) {
                 options.number("eval_holdout") > 0 ? Json() : options.value("max_train_samples"));
 }
 
-/// The references in the file may have been edited since they were doubted.
+/// The references may have been edited since their doubt scores were computed.
 std::vector<Prediction> readWithFreshDoubts(const fs::path& file) {
     std::vector<Prediction> predictions = readPredictions(file);
     if (const std::optional<StoredLogits> logits = StoredLogits::beside(file, predictions)) {
@@ -82,7 +82,7 @@ Json rankingAsJson(const std::vector<Prediction>& ranking) {
 
 }  // namespace
 
-// Every evaluation doubts its references, so this only sorts one, which it makes first if need be.
+// Every evaluation computes doubt scores, so this only sorts them, and evaluates first if need be.
 void labelsCommand(const CommandLine& line) {
     if (line.positionals().size() > 1 || (line.positionals().empty() && line.assignments().empty())) {
         throw InputError(

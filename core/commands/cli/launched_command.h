@@ -5,7 +5,7 @@
 
 namespace wavtune {
 
-/// Runs `command` in rank 0, with the launcher's other ranks at its service. All end as it does.
+/// Runs `command` in rank 0, with the launcher's other ranks as its workers. All exit with its status.
 void runAsRank(const LaunchedRank& place, std::span<const std::string> words, const CommandLine& line,
                void (*command)(const CommandLine&));
 

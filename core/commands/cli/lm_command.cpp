@@ -9,7 +9,9 @@
 #include "core/base/text_file.h"
 #include "core/commands/cli/commands.h"
 #include "core/commands/terminal/run_evaluation.h"
+#include "core/data/clips/shared_sound.h"
 #include "core/data/labelling/label_settings.h"
+#include "core/data/sources/read_dataset.h"
 #include "core/eval/decoding/language_model.h"
 #include "core/eval/decoding/text_fit.h"
 #include "core/eval/decoding/weight_tuning.h"
@@ -20,7 +22,9 @@
 #include "core/launch/prepare/job_data.h"
 #include "core/launch/prepare/model_facts.h"
 #include "core/launch/prepare/model_setup.h"
+#include "core/launch/prepare/other_sets.h"
 #include "core/launch/prepare/test_data.h"
+#include "core/launch/results/trained_clips.h"
 #include "core/speech/text/normalizer.h"
 #include "core/train/run/eval_format.h"
 #include "core/train/run/model_home.h"
@@ -63,12 +67,15 @@ public:
         LanguageModel model = LanguageModel::load(
             corpus ? build(*corpus) : fs::path(options_.text("language_model")), supervisor_);
         model.settings = beamSettingsOf(options_, model.settings);
-        // A model that is only named again, where it lies, stays as it was.
+        // A language model that is named in place, with no new weights, keeps its on/off state.
         model.isOn = model.isOn && retunes() && !isGiven({"lm_alpha", "lm_beta", "lm_unk_score_offset"});
         const auto lexicon =
             std::make_shared<Lexicon>(vocabulary, model.ngrams, model.unigrams, std::vector<std::string>());
+        std::vector<Prediction> tunedOn;
         if (logits_) {
             const TuningClips clips = clipsToTuneOn(corpus);
+            std::ranges::transform(clips.indices, std::back_inserter(tunedOn),
+                                   [this](int64_t index) { return predictions_[index]; });
             if (!corpus) {
                 warnOfMemorisedText(*lexicon, clips.references, supervisor_);
             }
@@ -82,8 +89,11 @@ public:
         requireReplaceable();  // Again, as building and tuning take long.
         const FolderContents before(output_);
         model.save(output_, vocabulary);
-        listLanguageModel(output_, before);
         const fs::path folder = output_ / kLanguageModelFolder;
+        if (!tunedOn.empty()) {
+            recordTunedClips(folder, clipsOf(tunedOn));
+        }
+        listLanguageModel(output_, before);
         results_.update(model.settings);
         results_["language_model"] = folder.string();
         results_["switched_on"] = model.isOn;
@@ -146,7 +156,7 @@ private:
         requireReplaceable();
     }
 
-    /// Tuning a language model where it lies changes only its weights.
+    /// Tuning a language model in place changes only its weights.
     void requireReplaceable() const {
         if (!retunes()) {
             OutputRequest request = OutputRequest::of(options_, Writer::LanguageModel);
@@ -168,7 +178,7 @@ private:
         return options;
     }
 
-    /// Takes the run's stored logits if they serve, and else evaluates.
+    /// Uses the run's stored logits, or evaluates if there are none for these clips.
     void findHeldOutClips() {
         SilentReporter toldByTheJob;
         const std::optional<DataSource> source = dataSourceFor(DataRole::Evaluation, options_, toldByTheJob);
@@ -192,9 +202,36 @@ private:
             evaluation.set("output_dir", (fs::path(scratch_.path()) / "evaluation").string());
             evaluation.set("save_logits", true);
             open(evaluateGreedily(evaluation, supervisor_));
+            leaveOutTestClips();
         }
         if (std::ranges::all_of(predictions_, [](const Prediction& clip) { return clip.text.empty(); })) {
             logits_.reset();
+        }
+    }
+
+    /// Clears their references, as clips without one are not tuned on.
+    void leaveOutTestClips() {
+        const std::optional<DataSource> source = testSourceFor(withOtherSets());
+        if (!source || options_.flag("choose_on_test_data")) {
+            return;
+        }
+        std::vector<Clip> scored = clipsOf(predictions_);
+        std::vector<Clip> test = readDataset(*source, supervisor_).clips;
+        // Only one side's texts are normalised, so copies are looked for by length alone.
+        for (std::vector<Clip>* clips : {&scored, &test}) {
+            for (Clip& clip : *clips) {
+                clip.text = clip.label = "";
+            }
+        }
+        const std::vector<bool> isTest = findSharedSound(scored, test).inFirst;
+        for (size_t index = 0; index < isTest.size(); ++index) {
+            if (isTest[index]) {
+                predictions_[index].text.clear();
+            }
+        }
+        if (const int64_t count = std::ranges::count(isTest, true); count > 0) {
+            supervisor_.info(
+                fmt::format("Nothing is tuned on test data, which leaves out {}.", countOf(count, "clip")));
         }
     }
 
@@ -247,8 +284,8 @@ private:
     }
 
     /// Sentences that the language model was built from, and clips that the acoustic model was trained on,
-    /// would mislead the tuning. If they are the most, all clips serve for a first look, which switches
-    /// nothing on.
+    /// would mislead the tuning. If they are the majority, all clips are used, and the language model
+    /// stays off.
     TuningClips clipsToTuneOn(const std::optional<TextCorpus>& corpus) {
         if (options_.has("max_eval_samples")) {
             predictions_.resize(std::min<size_t>(predictions_.size(), options_.integer("max_eval_samples")));

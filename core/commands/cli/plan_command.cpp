@@ -3,14 +3,19 @@
 #include "core/commands/terminal/terminal.h"
 #include "core/config/value_syntax.h"
 #include "core/launch/prepare/job_plan.h"
+#include "core/launch/prepare/model_setup.h"
 #include "core/launch/workers/rank_devices.h"
 
 namespace wavtune {
 
 void planCommand(const CommandLine& line) {
     Terminal terminal;
-    const Options options = trainingOptionsOf(line, terminal);
+    Options options = trainingOptionsOf(line, terminal);
+    takeClassifierDefaults(options);
     const Workload workload = surveyWorkload(options, terminal);
+    if (workload.batches && !workload.train.empty()) {
+        settleClassifierLength(options, *workload.batches, workload.train);
+    }
     const Hardware hardware = options.has("assume_gpus")
                                   ? assumedHardware(parseGpuSizes(options.text("assume_gpus")))
                                   : hardwareOf(resolveDevices(options.text("devices"), terminal));

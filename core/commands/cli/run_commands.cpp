@@ -37,7 +37,7 @@ Options resumedOptions(const CommandLine& line, const fs::path& runConfig, Repor
     return options;
 }
 
-/// Listed before it prepares, so that it can be found and stopped meanwhile.
+/// A run is listed before it is prepared, so that it can be found and stopped meanwhile.
 void listOwnRun(const Options& options, Reporter& reporter) {
     if (options.has("output_dir")) {
         rememberRun({options.text("output_dir"), RunProcess::current()}, reporter);
@@ -63,6 +63,9 @@ bool reportsToWandb(const Options& options) {
 void runAndReport(const Options& options, const CommandLine& line, RunSupervisor& supervisor) {
     listOwnRun(options, supervisor);
     const Job job = prepareJob(options, supervisor);
+    if (job.train.empty()) {
+        supervisor.info(fmt::format("Scoring the model {}.", options.text("model_name_or_path")));
+    }
     claimDevices(job);
     supervisor.run(job);
     const RunFolder folder = job.folder();

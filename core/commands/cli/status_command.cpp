@@ -60,7 +60,8 @@ void printStatus(const RunSummary& run) {
         row("loss", fmt::format("{:.4g} (smoothed)", run.loss.y.back()));
     }
     if (run.best) {
-        row("best", fmt::format("{} at step {}", describeScores(*run.best), run.best->step));
+        row("best", fmt::format("{} at step {}{}", describeScores(*run.best), run.best->step,
+                                run.best->best ? ", kept in best/" : ""));
     }
     for (size_t rank = 0; rank < run.start.devices.size(); ++rank) {
         const bool isSampled = rank < run.usage.size() && run.usage[rank];

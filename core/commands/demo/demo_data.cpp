@@ -11,7 +11,7 @@
 namespace wavtune {
 namespace {
 
-/// Throws InputError with the tool's last words if it fails.
+/// Throws InputError with the end of the tool's output if it fails.
 void runPackageTool(const std::vector<std::string>& command, const fs::path& folder) {
     ProgramOutcome outcome;
     try {

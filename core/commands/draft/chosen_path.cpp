@@ -101,7 +101,7 @@ Json optionsToAlsoTrainOn(const fs::path& data, const Options& options) {
     }
     Json changes = {{"dataset_name", options.text("dataset_name") + '+' + data.string()}};
     const size_t datasets = splitJoinedPaths(options.text("dataset_name")).size();
-    // What was chosen for the others stays theirs.
+    // Settings for the other datasets stay with those datasets.
     for (const auto& [name, own] : {std::pair<const char*, std::string>("dataset_config_name", ""),
                                     {"train_split_name", "train"},
                                     {"eval_split_name", ""}}) {

@@ -108,7 +108,7 @@ void lookAcrossRows(DataPreview& preview, Targets targets) {
             {&clip, clip.text, placeOf(clip), role == DataRole::Training, role != DataRole::Training});
     }
     for (Suspect& suspect : findSuspects(listed, targets)) {
-        // Where single clips are held out, a note has said so already.
+        // If single clips are held out, an earlier note has reported that.
         if (!preview.isHeldOut || suspect.problem.kind != ProblemKind::SharedSpeaker) {
             preview.warnings.push_back(std::move(suspect.problem));
         }

@@ -23,7 +23,7 @@ StartEvent startOf(const Job& job) {
     return start;
 }
 
-/// By its text, which is all that comes back from a worker.
+/// Goes by the error's text, which is all that a worker sends back.
 bool isFullDisk(const std::exception& error) {
     const std::string_view message = error.what();
     return std::ranges::any_of(std::array{ENOSPC, EDQUOT, EFBIG}, [message](int code) {
@@ -40,7 +40,7 @@ Job resumedFrom(const fs::path& checkpoint, Job job) {
     return job;
 }
 
-/// A run while its folder is ours. All that is to be shown goes through its event log.
+/// A run that holds its folder's lock. Everything that it shows goes through its event log.
 class LiveRun : public WorkerListener {
 public:
     LiveRun(const Job& job, Terminal& terminal, bool showsScores, const std::vector<Event>& earlyNotes)
@@ -130,7 +130,7 @@ private:
         }
     }
 
-    /// What was half written goes, which also leaves room for the last events.
+    /// Deletes the half-written model, which leaves room for the last events.
     std::string makeRoomAndExplain(const std::exception& error) {
         std::error_code ignored;
         fs::remove_all(folder_.staging(), ignored);

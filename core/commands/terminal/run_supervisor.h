@@ -7,7 +7,7 @@
 
 namespace wavtune {
 
-/// Sees one job through: shows its events as the workers write them, and records how it starts and ends.
+/// Supervises one job: shows its events as the workers write them, and records how it starts and ends.
 /// What is reported to it before the run folder may be written is shown at once and logged later.
 class RunSupervisor : public Reporter {
 public:

@@ -77,7 +77,7 @@ void Terminal::showScores(const EvalEvent& eval) {
 }
 
 void Terminal::showProfile(const ProfileEvent& profile) {
-    // Early, so that nobody waits for the end of a long run; and at that end.
+    // It is shown early, so that nobody waits for the end of a long run, and again at the end.
     constexpr int64_t kEarlyUpdates = 20;
     if (profile.updates == kEarlyUpdates || firstStep_ + profile.updates > totalSteps_) {
         for (const std::string& line : describeProfile(profile)) {

@@ -35,7 +35,7 @@ private:
     Stopwatch sinceOutput_;
     int64_t firstStep_ = 1;
     int64_t totalSteps_ = 0;
-    // Sums in which older steps fade.
+    // Exponentially weighted sums over the steps.
     double recentSteps_ = 0;
     double recentSeconds_ = 0;
     double recentAudioSeconds_ = 0;

@@ -19,7 +19,8 @@ constexpr size_t kMostFingerprintedRecordings = 10'000;
 constexpr int64_t kMostFingerprintedBytes = 256 * kMiB;
 constexpr int64_t kFingerprintBlockBytes = 8192;
 
-/// Of all its blocks if there are no more than `mostBlocks`. 0 if it cannot be read.
+}  // namespace
+
 uint64_t hashOfRecording(const std::string& audio, int64_t mostBlocks) {
     try {
         const AudioAddress address = splitAudioAddress(audio);
@@ -28,7 +29,8 @@ uint64_t hashOfRecording(const std::string& audio, int64_t mostBlocks) {
         const int64_t start = endOfId3Tag(*bytes);
         const int64_t blocks = (bytes->size() - start + kFingerprintBlockBytes - 1) / kFingerprintBlockBytes;
         const int64_t taken = std::min(blocks, mostBlocks);
-        uint64_t hash = address.part == kChannelPart ? address.number : 0;
+        uint64_t hash =
+            RandomKey(bytes->size() - start).with(address.part == kChannelPart ? address.number : 0).bits();
         for (int64_t part = 0; part < taken; ++part) {
             const int64_t middle = (2 * part + 1) * blocks / (2 * taken);
             const std::string block =
@@ -37,11 +39,9 @@ uint64_t hashOfRecording(const std::string& audio, int64_t mostBlocks) {
         }
         return hash;
     } catch (const InputError&) {
-        return 0;  // Training names it.
+        return 0;  // Whoever decodes it reports the fault.
     }
 }
-
-}  // namespace
 
 std::string audioFingerprintOf(const std::vector<Clip>& clips) {
     RandomKey fingerprint;

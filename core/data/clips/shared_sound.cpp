@@ -10,6 +10,7 @@
 
 #include "core/base/random.h"
 #include "core/base/stop_signal.h"
+#include "core/data/clips/audio_fingerprint.h"
 #include "core/speech/audio/audio_address.h"
 
 namespace wavtune {
@@ -20,21 +21,6 @@ std::array<uint64_t, 2> likenessesOf(const Clip& clip) {
     const std::hash<std::string_view> hash;
     return {hash(std::string_view(clip.audio).substr(clip.audio.rfind('/') + 1)),
             RandomKey(hash(clip.text) + hash(clip.label)).with(std::llround(100 * clip.duration)).bits()};
-}
-
-/// Equal for copies of a recording, and seldom for others. Zero if it cannot be read.
-uint64_t sampleOfRecording(const std::string& audio) {
-    constexpr int64_t kSampledBytes = 4096;
-    const AudioAddress address = splitAudioAddress(audio);
-    try {
-        const InputFile file = openRegularFile(address.file);
-        return RandomKey(std::hash<std::string>()(readAt(file.descriptor, file.size / 2, kSampledBytes)))
-            .with(file.size)
-            .named(address.suffix.c_str())
-            .bits();
-    } catch (const InputError&) {
-        return 0;
-    }
 }
 
 bool haveSameBytes(const fs::path& first, const fs::path& second) {
@@ -59,8 +45,9 @@ class RecordingNames {
 public:
     std::string_view of(const std::string& audio) {
         const auto [entry, isNew] = names_.try_emplace(audio, audio);
-        if (const uint64_t sample = isNew ? sampleOfRecording(audio) : 0; sample != 0) {
-            std::vector<std::string_view>& alike = bySample_[sample];
+        if (const uint64_t sample = isNew ? hashOfRecording(audio, 1) : 0; sample != 0) {
+            const std::string part = splitAudioAddress(audio).suffix;
+            std::vector<std::string_view>& alike = bySample_[RandomKey(sample).named(part.c_str()).bits()];
             const auto same = std::ranges::find_if(alike, [&](std::string_view other) {
                 return haveSameBytes(fileBehind(audio), fileBehind(other));
             });

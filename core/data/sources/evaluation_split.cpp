@@ -1,6 +1,7 @@
 #include "core/data/sources/evaluation_split.h"
 
 #include <algorithm>
+#include <regex>
 #include <span>
 
 #include <fmt/format.h>
@@ -57,13 +58,18 @@ std::optional<std::string> defaultSplitFor(SplitRole role, const DataSource& tra
 
 bool readsTestData(const DataSource& source) {
     const auto isTest = [](const std::string& name) {
-        const std::string words = '-' + standardSplitName(name) + '-';
-        return words.find("-test-") != std::string::npos && splitInName(name).starts_with("test");
+        // As in test, testing, testset, test1 and test-clean.
+        static const std::regex kTestWord(R"([- ]test(ing|set|data)?\d*[- ])");
+        const std::string words =
+            std::regex_replace('-' + standardSplitName(name) + '-', kTestWord, "-test-");
+        return words.find("-test-") != std::string::npos && splitInName(words).starts_with("test");
     };
     return std::ranges::any_of(datasetsOf(source), [&isTest](const DataSource& dataset) {
-        return dataset.split.empty()
-                   ? isTest(dataset.path.filename())
-                   : std::ranges::any_of(parseSplitExpression(dataset.split), isTest, &SplitTerm::name);
+        if (!dataset.split.empty()) {
+            return std::ranges::any_of(parseSplitExpression(dataset.split), isTest, &SplitTerm::name);
+        }
+        const bool standsForFolder = dataset.path.stem() == "metadata" || dataset.path.stem() == "manifest";
+        return isTest((standsForFolder ? dataset.path.parent_path() : dataset.path).filename());
     });
 }
 

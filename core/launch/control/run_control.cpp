@@ -10,8 +10,8 @@ namespace wavtune {
 namespace {
 
 RunProcess listed(const KnownRun& run) {
-    SilentReporter unheard;  // The run itself warns if the list cannot be written.
-    rememberRun(run, unheard);
+    SilentReporter silent;  // The run itself warns if the list cannot be written.
+    rememberRun(run, silent);
     return run.process;
 }
 

@@ -15,10 +15,10 @@ RunFolder findRunFolder(const fs::path& path);
 RunProcess startRun(const fs::path& trainer, const Options& options, EnvironmentChanges environment = {},
                     const std::vector<std::string>& devices = {});
 
-/// Likewise goes on from the run's newest whole checkpoint.
+/// Like startRun, but resumes from the run's newest whole checkpoint.
 RunProcess resumeRun(const fs::path& trainer, const RunFolder& folder);
 
-/// What to type for the same.
+/// The command line that resumes the run.
 std::string resumeCommandOf(const RunFolder& folder);
 
 /// Sends a signal to the process that trains in the folder. Throws InputError if there is none, or if it is

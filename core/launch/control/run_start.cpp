@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/eval/analysis/training_words.h"
 #include "core/launch/options/config_file.h"
+#include "core/launch/results/trained_clips.h"
 #include "core/train/run/model_folder.h"
 
 namespace wavtune {
@@ -101,18 +102,23 @@ std::optional<fs::path> checkpointToResume(const Options& options, Reporter& rep
 FileDescriptor openRunFolder(const Job& job) {
     const RunFolder folder = job.folder();
     FileDescriptor lock = folder.lock();
-    // Again, now that the folder is ours: another run may have come and gone while this one read its data.
+    // Checks again under the lock: another run may have used the folder while this one read its data.
     OutputRequest request = requestOfRun(job.options);
     addListingsOf(job, request);
     Replacement(std::move(request)).carryOut();
-    // First, as it is what marks the folder as a run that can be resumed.
+    // run.json comes first, because it marks the folder as a run that can be resumed.
     writeConfigFile(folder.config(), job.options);
-    // A run that goes on in another folder takes along its best model so far.
+    if (job.resumes) {
+        abandonFinalModelAfter(folder, job.state.step);
+    }
+    // A run that resumes in another folder takes along its best model so far.
     if (const RunFolder best(RunFolder(fs::path(job.weightsFolder).parent_path()).best());
         job.resumes && !fs::exists(folder.best()) && fs::exists(best.evalResults()) &&
         readJsonObject(best.evalResults()).value("step", Json()) <= job.state.step) {
         copyModel(best.root(), folder.best());
+        Ledger(folder.root()).add(folder.best() / kWeightsFile, Writer::Training);
     }
+    recordTrainedClips(job);
     recordTrainingWords(folder.root(), job.train);
     if (!job.setAside.empty()) {
         writeJsonLines(folder.setAside(), job.setAside);

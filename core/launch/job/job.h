@@ -15,9 +15,10 @@ namespace wavtune {
 
 /// Clips that are scored apart, and have no say in which model is the best.
 struct NamedSet {
-    static constexpr std::string_view kTest = "test";  ///< scored only once, on the final model
-    static constexpr std::string_view kAverage =
-        "average";  ///< the evaluation data, heard by the averaged model
+    /// Scored only once, on the final model.
+    static constexpr std::string_view kTest = "test";
+    /// The evaluation data, scored on the averaged model.
+    static constexpr std::string_view kAverage = "average";
 
     std::string name;
     std::vector<Clip> clips;
@@ -43,6 +44,7 @@ struct Job {
     std::vector<Clip> noises;       ///< to add to training clips
     std::vector<Problem> setAside;  ///< not sent to the workers
     TrainingState state;
+    std::string scoresFingerprint;      ///< see scoresFingerprintOf; empty unless the job trains
     std::vector<int64_t> tensorLimits;  ///< per rank, the bytes that tensors may take; 0 for no limit
     int64_t featureCacheBytes = 0;
 
@@ -66,6 +68,7 @@ struct Job {
         visit("other_sets", self.otherSets);
         visit("noises", self.noises);
         visit("state", self.state);
+        visit("scores_fingerprint", self.scoresFingerprint);
         visit("tensor_limits", self.tensorLimits);
         visit("feature_cache_bytes", self.featureCacheBytes);
     }

@@ -21,7 +21,7 @@ public:
     void decode(int64_t clip, std::span<const float> values, Prediction& prediction);
     /// For the one rank that gets a long clip's chunks, in order. The last fills in the texts and the words.
     void decodeChunk(const Chunk& chunk, std::span<const float> values, Prediction& prediction);
-    /// Before the ranks meet.
+    /// Call it before the ranks gather their predictions.
     void endEvaluation();
 
 private:

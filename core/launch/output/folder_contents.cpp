@@ -10,6 +10,7 @@
 #include "core/eval/decoding/language_model.h"
 #include "core/eval/logits/stored_logits.h"
 #include "core/eval/transcript/transcript_formats.h"
+#include "core/speech/wav2vec2/model_description.h"
 #include "core/train/run/model_folder.h"
 #include "core/train/run/predictions.h"
 #include "core/train/run/review_folder.h"
@@ -24,10 +25,6 @@ bool isPlainFile(const fs::path& path) {
 
 bool hasNearItsStart(const fs::path& file, std::string_view text, int64_t bytes = kMiB) {
     return isPlainFile(file) && readAt(openFile(file, O_RDONLY), 0, bytes).find(text) != std::string::npos;
-}
-
-bool hasModelCardMark(const fs::path& file) {
-    return hasNearItsStart(file, kModelCardMark.substr(0, kModelCardMark.find('.')));
 }
 
 Json settingsOfRun(const RunFolder& run) {
@@ -84,6 +81,11 @@ private:
 
     /// `looksOwn` decides only for a run that has not listed its files.
     void addRunFile(const fs::path& path, FileRole role, bool looksOwn) {
+        // A run lists its weights as it writes them, so they are known even after a kill.
+        if (ledger_.runState() == Ledger::RunState::Open && path.filename() == kWeightsFile) {
+            addIfThere(path, role, looksOwn && isPlainFile(path) && ledger_.knowsContentOf(path));
+            return;
+        }
         const std::optional<Ledger::Entry> entry = ledger_.find(path);
         addIfThere(path, role,
                    entry ? entry->isUnchanged
@@ -96,7 +98,7 @@ private:
         const fs::path config = run_.root() / "config.json";
         for (const fs::path& file : entriesIn(run_.root())) {
             if (isModelFile(file) || file == run_.trainResults() || file == run_.trainerState() ||
-                file.filename() == "trained_clips.bin") {
+                file == run_.trainedClips()) {
                 addRunFile(file, FileRole::Model,
                            (isModelFile(file) ? mayHaveFinalModel : trains_) &&
                                (file != config || hasNearItsStart(file, "\"model_type\"")));
@@ -105,6 +107,11 @@ private:
         addModelFolder(run_.best(), FileRole::Model);
         for (const fs::path& folder : entriesIn(run_.keptForAverage(0).parent_path())) {
             if (std::regex_match(folder.filename().native(), std::regex(R"(step-\d+)"))) {
+                addModelFolder(folder, FileRole::Model);
+            }
+        }
+        for (const fs::path& folder : entriesIn(run_.abandoned())) {
+            if (std::regex_match(folder.filename().native(), std::regex(R"((checkpoint|final)(-\d+)+)"))) {
                 addModelFolder(folder, FileRole::Model);
             }
         }
@@ -132,7 +139,8 @@ private:
                 addIfThere(file, role, isOwnCheckpoint(folder) && isPlainFile(file));
             } else {
                 addRunFile(file, role,
-                           (trains_ || hasOwnCheckpoints_) && fs::exists(RunFolder(folder).evalResults()));
+                           (trains_ || hasOwnCheckpoints_) && (fs::exists(RunFolder(folder).evalResults()) ||
+                                                               folder.parent_path() == run_.abandoned()));
             }
         }
     }
@@ -148,7 +156,8 @@ private:
         // pyctcdecode writes the same names, but its JSON on one line.
         const bool isUnlistedAndOwn =
             !ledger.find(folder / "unigrams.txt") && hasNearItsStart(folder / "attrs.json", "{\n  \"", 5);
-        const std::regex ownNames(R"(\d+gram\.(arpa|bin)|unigrams\.txt|attrs\.json|\.off|alphabet\.json)");
+        const std::regex ownNames(
+            R"(\d+gram\.(arpa|bin)|unigrams\.txt|attrs\.json|\.off|\.tuned_clips|alphabet\.json)");
         for (const fs::path& file : files) {
             const std::optional<Ledger::Entry> entry = ledger.find(file);
             addIfThere(file, role,
@@ -181,10 +190,9 @@ private:
     }
 
     void addExtras() {
-        addRunFile(run_.modelCard(), FileRole::Extra,
-                   contents_.holdsRun && hasModelCardMark(run_.modelCard()));
-        addIfThere(run_.root() / kReportFile, FileRole::Extra,
-                   contents_.holdsRun && isOwnPage(run_.root() / kReportFile));
+        for (const fs::path& page : {run_.modelCard(), run_.spareModelCard(), run_.root() / kReportFile}) {
+            addIfThere(page, FileRole::Extra, contents_.holdsRun && isOwnPage(page));
+        }
         for (const fs::path& folder : entriesIn(run_.tensorBoard())) {
             for (const fs::path& file : entriesIn(folder)) {
                 if (file.filename().native().starts_with("events.out.tfevents.")) {
@@ -199,12 +207,14 @@ private:
         }
     }
 
-    /// That of another model owes nothing to the run, and people's corrections may rest on it.
+    /// An evaluation of some other model stays, since people's corrections may rest on it.
     void addSideEvaluation(const fs::path& folder) {
-        const fs::path model = asText(settingsOfRun(RunFolder(folder)).value("model_name_or_path", Json("")));
-        std::error_code unreadable;
-        const fs::path fromRun = model.is_absolute() ? fs::relative(model, run_.root(), unreadable) : "";
-        if (fromRun.empty() || *fromRun.begin() == "..") {
+        // The run may have moved since, so the model's path is compared with where the run was then.
+        const Json settings = settingsOfRun(RunFolder(folder));
+        const fs::path evaluations = fs::path(asText(settings.value("output_dir", Json("")))).parent_path();
+        const fs::path runThen = evaluations.parent_path().parent_path();
+        if (ReviewFolder(runThen).evaluations() != evaluations ||
+            !liesIn(asText(settings.value("model_name_or_path", Json(""))), runThen)) {
             return;
         }
         if (const FolderContents side(folder); contents_.holdsRun && side.holdsRun && !side.holdsTraining) {
@@ -251,9 +261,9 @@ private:
         if (isNew && !extension.empty()) {
             try {
                 for (const TranscriptFormat& format : transcriptFormatsNamed(extension.substr(1))) {
-                    for (const Prediction& heard : readPredictions(run_.predictions())) {
-                        spellings->second.insert(withoutDate(
-                            format.spell(transcriptOf(heard.audio, heard.duration, heard.words))));
+                    for (const Prediction& prediction : readPredictions(run_.predictions())) {
+                        spellings->second.insert(withoutDate(format.spell(
+                            transcriptOf(prediction.audio, prediction.duration, prediction.words))));
                     }
                 }
             } catch (const InputError&) {  // It is no transcript, or the run made none.
@@ -287,12 +297,6 @@ private:
 
 FolderContents::FolderContents(const fs::path& root) {
     FolderSurvey(root, *this).addAll();
-}
-
-bool mayWriteModelCard(const fs::path& root) {
-    const fs::path card = RunFolder(root).modelCard();
-    const std::optional<Ledger::Entry> entry = Ledger(root).find(card);
-    return !fs::exists(fs::symlink_status(card)) || (entry ? entry->isUnchanged : hasModelCardMark(card));
 }
 
 }  // namespace wavtune

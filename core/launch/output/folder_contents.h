@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "core/train/run/ledger.h"
@@ -14,12 +15,17 @@ inline fs::path transcriptFileIn(const fs::path& root, const fs::path& name, std
     return root / kTranscriptsFolder / name += extension;
 }
 
+/// By the names alone; a folder lies in itself.
+inline bool liesIn(const fs::path& path, const fs::path& folder) {
+    return std::ranges::mismatch(path, folder).in2 == folder.end();
+}
+
 /// What a file in an output folder is for.
 enum class FileRole {
     Record,   ///< any run writes it: predictions, scores
     Log,      ///< `run.json` and `events.jsonl`, which a run that goes on keeps up to date
     Scratch,  ///< a killed run left it
-    Model,    ///< only training writes it: the final model, `best/`, `averaged/`
+    Model,    ///< only training writes it: the final model, `best/`, `averaged/`, `abandoned/`
     Checkpoint,
     Guest,          ///< it lies in one of the models' folders, and is no part of the model
     Extra,          ///< a run does without it: the model card, curves, the report, further evaluations
@@ -43,8 +49,5 @@ struct FolderContents {
     bool holdsTraining = false;     ///< a run that trains, or a model from one
     std::vector<FolderFile> files;  ///< the logs come last
 };
-
-/// Whether a run may write its model card: the folder has no README.md that a person wrote or edited.
-bool mayWriteModelCard(const fs::path& root);
 
 }  // namespace wavtune

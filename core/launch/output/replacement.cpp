@@ -4,8 +4,9 @@
 
 #include "core/base/error.h"
 #include "core/base/folders.h"
-#include "core/base/joined_paths.h"
+#include "core/config/places.h"
 #include "core/eval/decoding/language_model.h"
+#include "core/speech/wav2vec2/model_description.h"
 #include "core/train/run/checkpoint.h"
 #include "core/train/run/model_folder.h"
 
@@ -19,34 +20,23 @@ fs::path trueNameOf(const fs::path& path) {
     return unreadable ? path : name.has_filename() ? name : name.parent_path();
 }
 
-bool liesIn(const fs::path& path, const fs::path& folder) {
-    return std::ranges::mismatch(path, folder).in2 == folder.end();
-}
-
 void addInputsOf(const OptionSpec& spec, const Options& options, std::vector<fs::path>& reads) {
-    if (spec.name == "eval_sets" || spec.name == "ngram_text") {
-        for (const std::string& entry : options.list(spec.name)) {
-            const std::string place = fs::exists(entry) ? entry : entry.substr(entry.find('=') + 1);
-            std::ranges::copy(splitJoinedPaths(place), std::back_inserter(reads));
-        }
-    }
-    const bool isPath = spec.type == OptionType::Path || spec.type == OptionType::PathOrName;
-    if (!isPath || !options.has(spec.name) || spec.name == "output_dir") {
+    if (!namesPlaces(spec) || !options.has(spec.name) || spec.name == "output_dir") {
         return;
     }
-    const std::string text = options.text(spec.name);
-    std::ranges::copy(splitJoinedPaths(text), std::back_inserter(reads));
+    withPlacesChanged(spec, options.value(spec.name),
+                      [&reads](const std::string& place) { return reads.emplace_back(place).string(); });
     // These folders may be the output folder itself, or hold links into it.
     if (spec.name == "language_model") {
-        reads.push_back(fs::path(text) / kLanguageModelFolder);
+        reads.push_back(reads.back() / kLanguageModelFolder);
     } else if (spec.name.ends_with("name_or_path") || spec.name == "resume_from_checkpoint") {
-        std::ranges::copy_if(entriesIn(text), std::back_inserter(reads), isModelFile);
+        std::ranges::copy_if(entriesIn(reads.back()), std::back_inserter(reads), isModelFile);
     }
 }
 
 /// Whether a run leaves such files out of the ledger until it ends.
 bool isListedByRun(const FolderFile& file, const RunFolder& run) {
-    return file.role == FileRole::Record || file.role == FileRole::Model || file.path == run.modelCard() ||
+    return file.role == FileRole::Record || file.role == FileRole::Model ||
            liesIn(file.path, run.tensorBoard());
 }
 
@@ -155,7 +145,7 @@ void Replacement::requirePermission() const {
 }
 
 void Replacement::requireNothingInTheWay() const {
-    // To go on with a run of HF's Trainer is to take over its files.
+    // Resuming a run of HF's Trainer takes over its files.
     const RunFolder run(request_.folder);
     const bool takesOver = request_.resumes && Ledger(run.root()).runState() == Ledger::RunState::Unlisted &&
                            std::ranges::any_of(run.checkpointSteps(), [&run](int64_t step) {
@@ -211,13 +201,17 @@ void Replacement::carryOut() const {
         removeEmptyFolders(path.parent_path(), run.root());
     }
     if (isRun(request_.writer)) {
+        const Ledger ledger(run.root());
         std::vector<fs::path> others;
         for (const FolderFile& file : contents_.files) {
             if (!file.isOwn && !writesOver(file.role) && isListedByRun(file, run)) {
                 others.push_back(file.path);
+            } else if (request_.resumes && file.role == FileRole::Model &&
+                       file.path.filename() == kWeightsFile) {
+                ledger.add(file.path, request_.writer);  // Release 0.1.0 and HF's Trainer did not list them.
             }
         }
-        Ledger(run.root()).openRun(others);
+        ledger.openRun(others);
     }
 }
 

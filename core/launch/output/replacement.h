@@ -13,7 +13,7 @@ struct OutputRequest {
     fs::path folder;
     Writer writer;
     bool overwrites = false;  ///< `--overwrite_output_dir`
-    bool resumes = false;     ///< it goes on with the run that is there
+    bool resumes = false;     ///< it resumes the run that is there
     std::vector<fs::path> reads;
     std::vector<fs::path> writes;  ///< beyond the names that such a job always writes
 
@@ -34,7 +34,7 @@ public:
 private:
     /// Whether the job writes, or may write, under the names of that role.
     bool writesOver(FileRole role) const;
-    /// Whether wavtune's files of that role go, with the earlier job.
+    /// Whether the earlier job's files of that role are deleted before this one starts.
     bool sweeps(FileRole role) const;
     void requirePermission() const;
     void requireNothingInTheWay() const;

@@ -107,7 +107,7 @@ void restoreFixedSettings(Job& job, Reporter& reporter) {
     }
 }
 
-void requireSameTrainingData(Job& job) {
+void requireSameTrainingData(Job& job, bool holdsOutUnasked) {
     TrainingState& state = job.state;
     const auto refuse = [&job](const char* change) {
         throw InputError(
@@ -116,6 +116,12 @@ void requireSameTrainingData(Job& job) {
             job.weightsFolder, change);
     };
     if (state.dataFingerprint != fingerprintOf(job.train, job.model.vocabulary)) {
+        if (holdsOutUnasked) {
+            throw InputError(
+                "test data may not choose the best model, and a resumed run cannot hold out clips that it "
+                "has "
+                "trained on; give the test data as --test_file, or other clips as --eval_file");
+        }
         refuse("the training data or its text options have");
     }
     // A checkpoint of 0.1.0 has none.

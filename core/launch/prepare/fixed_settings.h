@@ -22,6 +22,7 @@ void fixSettings(Job& job);
 void restoreFixedSettings(Job& job, Reporter& reporter);
 
 /// Throws InputError if the texts or the audio are not those that the checkpoint was trained on.
-void requireSameTrainingData(Job& job);
+/// With `holdsOutUnasked`, it blames the holdout that has replaced test data as evaluation data.
+void requireSameTrainingData(Job& job, bool holdsOutUnasked);
 
 }  // namespace wavtune

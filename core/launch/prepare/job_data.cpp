@@ -23,7 +23,7 @@ constexpr size_t kProblemsShown = 10;
 
 void setAsideByDuration(Dataset& dataset, const Options& options) {
     const double shortest = options.number("min_duration_in_seconds");
-    // A classifier hears crops, so no clip is too long for it.
+    // A classifier trains on crops, so no clip is too long for it.
     const bool isBounded =
         options.text("task") != "classification" ||
         options.value("max_duration_in_seconds") != requireOption("max_duration_in_seconds").fallback;
@@ -48,7 +48,7 @@ bool wantsHoldout(const Options& options) {
     return options.number("eval_holdout") > 0 && options.value("do_eval") != false;
 }
 
-/// changesThatKeepTestDataApart sees to it that training does not come to the test split.
+/// changesThatKeepTestDataApart ensures that a training run never gets the test split from here.
 std::optional<std::string> defaultEvalSplit(const Options& options, Reporter& reporter) {
     std::optional<std::string> split = defaultSplitOf(SplitRole::Validation, options, reporter);
     if (!split && !wantsHoldout(options)) {
@@ -195,11 +195,13 @@ JobData readJobData(const JobSources& sources, Reporter& reporter) {
 
 void selectClips(JobData& data, Options options, Reporter& reporter) {
     data.sources.settle(options);
+    dropEvaluationOnTestClips(data, options, reporter);
+    data.sources.settle(options);
     if (const std::optional<DataSource>& source = data.sources.train) {
         if (source->wantsLabels) {
             setAsideWhere(data.train, whyUnlabelled, ProblemKind::NoText);
         }
-        // Before the cut, so that runs on more and less of a corpus are scored on the same clips.
+        // This precedes --max_train_samples, so that runs on subsets are scored on the same clips.
         if (!data.sources.eval && wantsHoldout(options)) {
             holdOutEvaluation(data, *source, options, reporter);
         }

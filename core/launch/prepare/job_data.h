@@ -39,8 +39,8 @@ struct JobSources {
     std::optional<DataSource> train;
     std::optional<DataSource> eval;
     std::vector<NamedSource> others;
-    Json settled =
-        Json::object();  ///< options that were worked out on the way, and that run.json should hold
+    /// Options that were worked out on the way, and that run.json should hold.
+    Json settled = Json::object();
 
     void settle(Options& options) const;
     bool operator==(const JobSources&) const = default;

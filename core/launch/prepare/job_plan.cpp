@@ -16,7 +16,7 @@ namespace {
 /// Enough for full batches on many devices.
 constexpr size_t kAssumedClips = 10'000;
 
-/// All that a person can change and that the settings follow from.
+/// The options and devices that the engine settings depend on.
 Json settingsRequestOf(const Job& job) {
     Json request = {{"ranks", job.devices.size()}, {"gpus", job.devices.front().isGpu()}};
     for (const char* name :
@@ -123,13 +123,13 @@ void planMemory(Job& job, Reporter& reporter) {
     const int64_t spareBytes =
         freeDiskBytes(options.text("output_dir")) - plan.outputBytes - plan.offloadFileBytes;
     job.featureCacheBytes = std::min(parseCacheSize(options.text("feature_cache_size")), spareBytes / 2);
-    // A GPU's allocator must leave the reserve alone: cuBLAS and NCCL cannot recover from a full card.
+    // A GPU's allocator must leave the reserve alone: cuBLAS and NCCL cannot recover from a full GPU.
     const bool isLimited = hardware.areGpus || options.has("memory_limit");
     for (const DevicePlan& device : plan.devices) {
         job.tensorLimits.push_back(isLimited ? device.limit - fixedReserveOf(hardware) : 0);
     }
-    // How an update is cut decides its dropout, so the same cut is what makes a resume exact. Passes that
-    // prove too long are shortened by the rehearsal, but the state has to fit from the start.
+    // Dropout depends on how an update is split into micro-batches, so an exact resume keeps the split. The
+    // dry run shortens micro-batches that prove too long, but the state has to fit from the start.
     const auto stateOf = [](const EngineSettings& settings) {
         return std::tuple(settings.precision, settings.zeroStage, settings.optimizerOffload,
                           settings.paramOffload);

@@ -4,6 +4,8 @@
 #include "core/launch/hf/recipes.h"
 #include "core/launch/results/model_ranking.h"
 #include "core/speech/wav2vec2/adapter_files.h"
+#include "core/train/batching/augmentation.h"
+#include "core/train/schedule/step_schedule.h"
 
 namespace wavtune {
 namespace {
@@ -29,18 +31,14 @@ void refuseOptionsOfOtherTask(const Options& options) {
     }
 }
 
-bool followsRecipe(const Options& options) {
-    return findRecipe(options.text("recipe")) != nullptr;
-}
-
-/// Where HF's defaults harm. A run of 0.1.0 or of HF's Trainer goes on with those that it began with.
+/// Replaces those of HF's defaults that do harm. A resumed run of 0.1.0 or of HF's Trainer keeps its own.
 void takeOwnDefaults(Job& job) {
     Options& options = job.options;
     if (followsRecipe(options) || (job.resumes && job.state.fixedOptions.is_null())) {
         return;
     }
     takeClassifierDefaults(options);
-    // HF's two masks at least would hide most of a short clip.
+    // HF's minimum of two masks would hide most of a short clip.
     if (!job.resumes && !options.has("mask_time_min_masks")) {
         options.set("mask_time_min_masks", 0);
     }
@@ -67,6 +65,10 @@ void addAdapters(const Options& options, Json& config) {
 
 }  // namespace
 
+bool followsRecipe(const Options& options) {
+    return findRecipe(options.text("recipe")) != nullptr;
+}
+
 void takeClassifierDefaults(Options& options) {
     if (!asksForClassifier(options) || followsRecipe(options)) {
         return;
@@ -83,6 +85,18 @@ void takeClassifierDefaults(Options& options) {
     if (options.isUntouched("warmup_steps")) {
         suggest("warmup_ratio", 0.1);
     }
+    if (options.isUntouched("num_train_epochs")) {
+        suggest("max_steps", 0);  // settleClassifierLength replaces it once the data has been read.
+    }
+}
+
+void settleClassifierLength(Options& options, const BatchPlan& plan, const std::vector<double>& durations) {
+    constexpr int64_t kLeastUpdates = 200;
+    if (asksForClassifier(options) && !followsRecipe(options) && options.integer("max_steps") == 0) {
+        const Sampler sampler(plan, Augmentation(options).croppedSeconds(durations));
+        options.set("max_steps",
+                    std::max(kLeastUpdates, StepSchedule(options, sampler.updatesPerEpoch()).totalSteps()));
+    }
 }
 
 void adaptConfig(const Options& options, Json& config, bool trains) {
@@ -91,7 +105,7 @@ void adaptConfig(const Options& options, Json& config, bool trains) {
         config.erase("label2id");
         // The family's own name replaces this when the model is saved.
         config["architectures"] = {asksForClassifier(options) ? "ForSequenceClassification" : "ForCTC"};
-        // A transcriber's last layer has kept little but letters.
+        // A CTC model's last layer encodes little but letters.
         if (asksForClassifier(options) && !followsRecipe(options)) {
             config["use_weighted_layer_sum"] = true;
         }

@@ -17,6 +17,7 @@
 #include "core/launch/prepare/model_facts.h"
 #include "core/launch/prepare/model_setup.h"
 #include "core/launch/prepare/other_sets.h"
+#include "core/launch/results/model_ranking.h"
 #include "core/launch/results/trained_clips.h"
 #include "core/launch/workers/rank_devices.h"
 #include "core/platform/libtorch/libtorch.h"
@@ -87,9 +88,9 @@ JobData selectJobData(Job& job, bool trains, Reporter& reporter) {
         job.options.set("choose_on_test_data", true);
     }
     JobData data = readJobData(jobSourcesFor(job.options, trains, reporter), reporter);
-    data.sources.settle(job.options);
     data.leftOut = job.state.leftOutClips;
     selectClips(data, job.options, reporter);
+    data.sources.settle(job.options);
     job.state.leftOutClips = data.leftOut;
     return data;
 }
@@ -117,7 +118,8 @@ void readData(Job& job, bool trains, Reporter& reporter) {
     job.noises = trains ? listNoises(job.options) : std::vector<Clip>();
 }
 
-void planTraining(Job& job, Reporter& reporter) {
+/// `holdsOutUnasked` is whether clips were held out because the evaluation data is test data.
+void planTraining(Job& job, bool holdsOutUnasked, Reporter& reporter) {
     TrainingState& state = job.state;
     const bool isTakenOver = job.resumes && isHfCheckpoint(job.weightsFolder);
     if (isTakenOver) {
@@ -137,8 +139,18 @@ void planTraining(Job& job, Reporter& reporter) {
     if (!job.resumes || isTakenOver) {
         fixSettings(job);
     } else {
-        requireSameTrainingData(job);
+        requireSameTrainingData(job, holdsOutUnasked);
     }
+    // Before its first checkpoint, only a run's best model tells what it was trained on.
+    if (const auto run = runToResume(job.options);
+        run && run->root() == job.folder().root() && !job.resumes && holdsBestOfOtherData(job)) {
+        throw InputError(
+            "the training data or its text options have changed since {} was written; restore them, or start "
+            "again with --overwrite_output_dir instead of resuming",
+            run->best().string());
+    }
+    job.scoresFingerprint = scoresFingerprintOf(job);
+    settleClassifierLength(job.options, state.plan, durationsOf(job.train));
     const Sampler sampler(state.plan, Augmentation(job.options).croppedSeconds(durationsOf(job.train)));
     const StepSchedule schedule(job.options, sampler.updatesPerEpoch());
     if (schedule.totalSteps() < std::max<int64_t>(state.step, 1)) {
@@ -183,11 +195,12 @@ Job prepareJob(Options options, Reporter& reporter) {
         loadStartingModel(job, reporter);
     }
     adaptModel(job, trains);
+    const double askedHoldout = job.options.number("eval_holdout");
     readData(job, trains, reporter);
     reporter.info(job.initialWeights().summary());
     checkDecoding(job, reporter);
     if (trains) {
-        planTraining(job, reporter);
+        planTraining(job, job.options.number("eval_holdout") > askedHoldout, reporter);
     }
     planMemory(job, reporter);
     job.options.set("token", nullptr);

@@ -30,10 +30,10 @@ std::vector<std::optional<int64_t>> placesAmong(const std::vector<Prediction>& p
     std::vector<std::optional<int64_t>> places;
     int64_t next = 0;
     for (const Clip& clip : job.eval) {
-        // Through JSON, as the prediction's path went: it need not be UTF-8.
-        const bool isHeard =
+        // A path need not be UTF-8, so it takes the same trip through JSON as the prediction's.
+        const bool isPredicted =
             next < std::ssize(predictions) && Json::parse(toLine(clip.audio)) == predictions[next].audio;
-        places.push_back(isHeard ? std::optional(next++) : std::nullopt);
+        places.push_back(isPredicted ? std::optional(next++) : std::nullopt);
     }
     return places;
 }

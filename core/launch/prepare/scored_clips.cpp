@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "core/data/clips/shared_sound.h"
-#include "core/launch/hf/recipes.h"
 #include "core/launch/job/job.h"
+#include "core/launch/prepare/model_setup.h"
 
 namespace wavtune {
 namespace {
 
-/// The places of those in `clips` whose sound `scored` has; none if that is all of them.
+/// The indices of the `clips` whose audio is also in `scored`; none if that is all of them.
 std::vector<int64_t> placesSharedWith(const Dataset& scored, const std::vector<Clip>& clips) {
     const std::vector<bool> isShared = findSharedSound(clips, scored.clips).inFirst;
     std::vector<int64_t> places;
@@ -21,7 +21,7 @@ std::vector<int64_t> placesSharedWith(const Dataset& scored, const std::vector<C
     return places.size() == clips.size() ? std::vector<int64_t>() : places;
 }
 
-/// `places` rise.
+/// `places` must be sorted.
 void setAsideAt(const std::vector<int64_t>& places, Dataset& dataset, std::string_view reason) {
     const Clip* first = dataset.clips.data();
     const auto reasonFor = [&](const Clip& clip) {
@@ -37,9 +37,8 @@ void keepScoredClipsApart(JobData& data, const Options& options) {
     if (!data.leftOut) {
         std::vector<int64_t>& places = data.leftOut.emplace();
         // HF's scripts train on the splits that they are given, whatever they evaluate on.
-        const bool followsRecipe = findRecipe(options.text("recipe")) != nullptr;
         for (const Dataset* scored : data.scoredSets()) {
-            if (!options.flag("train_on_all_clips") && !(followsRecipe && scored == &data.eval)) {
+            if (!options.flag("train_on_all_clips") && !(followsRecipe(options) && scored == &data.eval)) {
                 std::ranges::copy(placesSharedWith(*scored, data.train.clips), std::back_inserter(places));
             }
         }

@@ -3,15 +3,19 @@
 #include <algorithm>
 
 #include "core/base/note_taker.h"
+#include "core/data/clips/shared_sound.h"
 #include "core/data/sources/evaluation_split.h"
 #include "core/data/sources/read_dataset.h"
-#include "core/launch/hf/recipes.h"
+#include "core/launch/prepare/model_setup.h"
 #include "core/launch/prepare/other_sets.h"
 
 namespace wavtune {
 namespace {
 
 constexpr double kDefaultHoldout = 0.1;
+constexpr const char* kTestDataNote =
+    "Test data is scored once, on the final model, and other clips choose the best one. "
+    "--choose_on_test_data lets it choose.";
 
 bool isSamePlace(const DataSource& one, const DataSource& other) {
     return one.path == other.path && one.split == other.split;
@@ -44,7 +48,7 @@ Json changesThatKeepTestDataApart(Options options, Reporter& reporter) {
     if (options.flag("choose_on_test_data") || options.value("do_eval") == false) {
         return changes;
     }
-    NoteTaker saidLater(&reporter);
+    NoteTaker reportedLater(&reporter);
     const bool chooses = options.text("eval_strategy") != "no";
     const bool holdsOut = options.number("eval_holdout") > 0;
     const bool hasTest = testSourceFor(options).has_value();
@@ -52,10 +56,10 @@ Json changesThatKeepTestDataApart(Options options, Reporter& reporter) {
         options.has("eval_file") || (options.has("eval_split_name") && options.has("dataset_name"));
     if (isNamed) {
         const DataSource named =
-            dataSourceFor(DataRole::Evaluation, options, saidLater).value_or(DataSource());
+            dataSourceFor(DataRole::Evaluation, options, reportedLater).value_or(DataSource());
         const DataSource training =
-            dataSourceFor(DataRole::Training, options, saidLater).value_or(DataSource());
-        if (!chooses || findRecipe(options.text("recipe")) != nullptr || !isTestData(named, options) ||
+            dataSourceFor(DataRole::Training, options, reportedLater).value_or(DataSource());
+        if (!chooses || followsRecipe(options) || !isTestData(named, options) ||
             isSamePlace(named, training)) {
             return changes;
         }
@@ -66,13 +70,14 @@ Json changesThatKeepTestDataApart(Options options, Reporter& reporter) {
         change("eval_file", nullptr);
         change("eval_split_name", nullptr);
     }
-    if (!defaultSplitOf(SplitRole::Validation, options, saidLater)) {
+    if (!defaultSplitOf(SplitRole::Validation, options, reportedLater)) {
         const std::optional<std::string> test =
-            isNamed ? std::nullopt : defaultSplitOf(SplitRole::Test, options, saidLater);
+            isNamed ? std::nullopt : defaultSplitOf(SplitRole::Test, options, reportedLater);
         if (!isNamed && (!test || !(chooses || holdsOut || hasTest))) {
             return changes;
         }
-        if (test && !hasTest && hasReferences(scoredSourceAt(options, *test, /*isSplit=*/true), saidLater)) {
+        if (test && !hasTest &&
+            hasReferences(scoredSourceAt(options, *test, /*isSplit=*/true), reportedLater)) {
             change("test_split_name", *test);
         }
         if (!holdsOut) {
@@ -80,11 +85,26 @@ Json changesThatKeepTestDataApart(Options options, Reporter& reporter) {
         }
     }
     if (!changes.empty()) {
-        reporter.info(
-            "Test data is scored once, on the final model, and other clips choose the best one. "
-            "--choose_on_test_data lets it choose.");
+        reporter.info(kTestDataNote);
     }
     return changes;
+}
+
+void dropEvaluationOnTestClips(JobData& data, const Options& options, Reporter& reporter) {
+    JobSources& sources = data.sources;
+    const auto test = std::ranges::find(data.others, NamedSet::kTest, &OtherSet::name);
+    if (test == data.others.end() || data.eval.clips.empty() || !sources.train || !sources.eval ||
+        isSamePlace(*sources.eval, *sources.train) || options.flag("choose_on_test_data") ||
+        options.text("eval_strategy") == "no" || followsRecipe(options) ||
+        std::ranges::count(findSharedSound(test->data.clips, data.eval.clips).inSecond, false) > 0) {
+        return;
+    }
+    sources.eval.reset();
+    sources.settled.update({{"eval_file", nullptr}, {"eval_split_name", nullptr}});
+    if (options.number("eval_holdout") == 0) {
+        sources.settled["eval_holdout"] = kDefaultHoldout;
+    }
+    reporter.info(kTestDataNote);
 }
 
 }  // namespace wavtune

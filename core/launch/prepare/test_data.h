@@ -12,4 +12,8 @@ bool isTestData(const DataSource& source, const Options& options);
 /// model: the corpus's validation split, or else a part of the training data.
 Json changesThatKeepTestDataApart(Options options, Reporter& reporter);
 
+/// The same rule by the clips instead of the names: evaluation data that is all test data makes way for a
+/// holdout. The changed options go into `data.sources.settled`.
+void dropEvaluationOnTestClips(JobData& data, const Options& options, Reporter& reporter);
+
 }  // namespace wavtune

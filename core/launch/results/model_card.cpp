@@ -129,12 +129,12 @@ std::string modelCardOf(const Job& job, const TrainingState& state, const Json& 
     const std::string name = publicNameOf(job.folder().root());
     const std::string base = publicNameOf(job.options.text("model_name_or_path"));
     return fmt::format(
-        "{}{}\n\n# {}\n\n{}, fine-tuned with wavtune {} on {} ({}), for {} ({:.3g} epochs) on {}.\n\n"
+        "{}\n# {}\n\n{}, fine-tuned with wavtune {} on {} ({}), for {} ({:.3g} epochs) on {}.\n\n"
         "## Scores\n\n{}\n## Settings\n\nThose that differ from wavtune's defaults:\n\n```json\n{}\n```\n",
-        frontMatterOf(job, name, results), kModelCardMark, asMarkdown(name),
-        base.empty() ? "A model" : asMarkdown(base), WAVTUNE_VERSION,
-        asMarkdown(trainingDataNameOf(job.options)), amountOf(job.train), countOf(state.step, "update"),
-        state.epoch, countOf(std::ssize(job.devices), "device"), scoreSectionOf(job, results),
+        frontMatterOf(job, name, results), asMarkdown(name), base.empty() ? "A model" : asMarkdown(base),
+        WAVTUNE_VERSION, asMarkdown(trainingDataNameOf(job.options)), amountOf(job.train),
+        countOf(state.step, "update"), state.epoch, countOf(std::ssize(job.devices), "device"),
+        scoreSectionOf(job, results),
         publicSettingsOf(job.options).dump(2, ' ', false, Json::error_handler_t::replace));
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/base/folders.h"
 #include "core/data/clips/audio_fingerprint.h"
 
 namespace wavtune {
@@ -14,10 +15,11 @@ Json resultsIn(const fs::path& modelFolder) {
 }
 
 std::vector<fs::path> foldersKeptForAverage(const RunFolder& run) {
-    std::error_code missing;
-    std::vector<fs::path> folders(fs::directory_iterator(run.keptForAverage(0).parent_path(), missing), {});
-    std::ranges::sort(folders);
-    return folders;
+    return entriesIn(run.keptForAverage(0).parent_path());
+}
+
+std::string fingerprintIn(const fs::path& modelFolder) {
+    return asText(resultsIn(modelFolder).value(kDataFingerprintKey, Json()));
 }
 
 }  // namespace
@@ -54,24 +56,23 @@ double Metric::costOf(const EvalEvent& evaluation) const {
 bool hasStalled(const Json& logHistory, const Options& options) {
     const Metric metric(options);
     double lowest = INFINITY;
-    int64_t inVain = 0;
+    int64_t sinceImprovement = 0;
     for (const Json& row : logHistory) {
         if (row.contains("eval_" + metric.name()) && row.value("step", Json()) > 0) {
             const double cost = metric.costOf(row.get<EvalEvent>());
             lowest = row.contains(kRescoredKey) ? INFINITY : lowest;
-            inVain = lowest - cost > options.number("early_stopping_threshold") ? 0 : inVain + 1;
+            sinceImprovement =
+                lowest - cost > options.number("early_stopping_threshold") ? 0 : sinceImprovement + 1;
             lowest = std::fmin(lowest, cost);
         }
     }
     const int64_t patience = options.integer("early_stopping_patience");
-    return patience > 0 && inVain >= patience;
+    return patience > 0 && sinceImprovement >= patience;
 }
 
 std::string scoresFingerprintOf(const Job& job) {
-    std::string fingerprint = job.state.dataFingerprint + fingerprintOf(job.eval, job.model.vocabulary);
-    if (!job.train.empty()) {  // Else no model is kept.
-        fingerprint += audioFingerprintOf(job.eval);
-    }
+    std::string fingerprint = job.state.dataFingerprint + fingerprintOf(job.eval, job.model.vocabulary) +
+                              audioFingerprintOf(job.eval);
     for (const char* name : {"language_model", "hotwords", "hotword_weight", "beam_width", "lm_alpha",
                              "lm_beta", "lm_unk_score_offset"}) {
         if (const Json& value = job.options.value(name); value != requireOption(name).fallback) {
@@ -81,15 +82,21 @@ std::string scoresFingerprintOf(const Job& job) {
     return fingerprint;
 }
 
+bool holdsBestOfOtherData(const Job& job) {
+    const RunFolder best(job.folder().best());
+    return fs::exists(best.evalResults()) &&
+           !fingerprintIn(best.root()).starts_with(job.state.dataFingerprint);
+}
+
 std::vector<fs::path> modelsToScoreAgain(const Job& job) {
     if (job.train.empty() || job.eval.empty() || !fs::exists(job.folder().best())) {
         return {};
     }
     std::vector<fs::path> folders = foldersKeptForAverage(job.folder());
     folders.push_back(job.folder().best());
-    std::erase_if(folders, [&job, present = scoresFingerprintOf(job)](const fs::path& folder) {
-        const std::string own = asText(resultsIn(folder).value(kDataFingerprintKey, Json()));
-        return own == present || !own.starts_with(job.state.dataFingerprint);
+    std::erase_if(folders, [&job](const fs::path& folder) {
+        const std::string own = fingerprintIn(folder);
+        return own == job.scoresFingerprint || !own.starts_with(job.state.dataFingerprint);
     });
     return folders;
 }

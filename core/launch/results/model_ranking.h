@@ -5,7 +5,7 @@
 
 namespace wavtune {
 
-/// The score that tells the better of two models: `--metric_for_best_model`.
+/// The score that ranks models: `--metric_for_best_model`.
 class Metric {
 public:
     /// Throws InputError if the options' task has no such score.
@@ -37,6 +37,9 @@ inline constexpr const char* kDataFingerprintKey = "data_fingerprint";
 
 /// Scores compete only if the training data, the evaluation data and the decoding are the same.
 std::string scoresFingerprintOf(const Job& job);
+
+/// Whether the job's folder has a best model that was trained on other clips or texts.
+bool holdsBestOfOtherData(const Job& job);
 
 /// The kept models of this training whose scores are of other evaluation data or decoding, the best one last.
 std::vector<fs::path> modelsToScoreAgain(const Job& job);

@@ -9,7 +9,6 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/launch/job/job_decoding.h"
-#include "core/launch/output/folder_contents.h"
 #include "core/launch/results/eval_results.h"
 #include "core/launch/results/model_card.h"
 #include "core/launch/results/trained_clips.h"
@@ -17,12 +16,13 @@
 #include "core/speech/weights/safetensors_writer.h"
 #include "core/speech/weights/weight_mean.h"
 #include "core/train/run/eval_format.h"
+#include "core/train/run/ledger.h"
 #include "core/train/run/model_folder.h"
 
 namespace wavtune {
 namespace {
 
-/// Of a classifier that gives clips of several classes the same one.
+/// Whether a classifier predicts one class for clips of several.
 bool hasCollapsed(const std::vector<Prediction>& predictions) {
     const auto varies = [&](std::string Prediction::*member) {
         return std::ranges::adjacent_find(predictions, std::not_equal_to(), member) != predictions.end();
@@ -38,11 +38,10 @@ RunRecorder::RunRecorder(const Job& job, EventWriter& events, TensorSaver saveWe
       events_(events),
       saveWeights_(std::move(saveWeights)),
       metric_(job.options),
-      fingerprint_(scoresFingerprintOf(job)),
       state_(job.state),
       health_(events),
-      heardStep_(state_.step) {
-    if (const auto best = KeptModel::at(folder_.best(), fingerprint_)) {
+      modelStep_(state_.step) {
+    if (const auto best = KeptModel::at(folder_.best(), job_.scoresFingerprint)) {
         best_ = best->scores;
     }
     // A best model that has come along from another folder is not in this one's events yet.
@@ -55,7 +54,6 @@ RunRecorder::RunRecorder(const Job& job, EventWriter& events, TensorSaver saveWe
         best_->predictions = file.lexically_relative(folder_.root());
         events_.write(*best_);
     }
-    recordTrainedClips(job);
 }
 
 void RunRecorder::recordStep(const StepEvent& step, const std::vector<MemoryEvent>& memory,
@@ -69,7 +67,7 @@ void RunRecorder::recordStep(const StepEvent& step, const std::vector<MemoryEven
     }
     health_.observe(step);
     health_.observe(memory);
-    heardStep_ = state_.step = step.step;
+    modelStep_ = state_.step = step.step;
     state_.epoch = step.epoch;
     state_.audioSeconds += step.audioSeconds;
     state_.loss.add(step.loss);
@@ -89,21 +87,22 @@ RunRecorder::Scored RunRecorder::score(const std::string& set, const std::vector
         throw InputError("none of the {} clips can be decoded; the warnings above say why",
                          set.empty() ? "evaluation" : set);
     }
-    const fs::path file = folder_.predictionsAt(heardStep_, set);
+    const fs::path file = folder_.predictionsAt(modelStep_, set);
     fs::create_directories(file.parent_path());
     storeLogits(job_, file, predictions);
     writePredictions(file, predictions);
 
     EvalEvent evaluation = scorePredictions(predictions);
-    evaluation.step = heardStep_;
+    evaluation.step = modelStep_;
     evaluation.runtime = runtime;
     evaluation.predictions = file.lexically_relative(folder_.root());
     evaluation.set = set;
-    if (heardStep_ > 0 && job_.config().classifies() && hasCollapsed(predictions)) {
+    evaluation.tunedSamples = countTunedClips(job_, predictions);
+    if (modelStep_ > 0 && job_.config().classifies() && hasCollapsed(predictions)) {
         events_.warning(
             fmt::format("At step {} the model gives every clip the same class. If that lasts, add "
                         "--use_weighted_layer_sum, lower --learning_rate or raise --warmup_steps.",
-                        heardStep_));
+                        modelStep_));
     }
     const std::optional<EvalEvent> inBounds = scoreClipsInBounds(predictions, job_.options);
     if (inBounds) {
@@ -145,12 +144,12 @@ void RunRecorder::recordEvaluation(const std::vector<Prediction>& predictions, d
 void RunRecorder::recordKeptModel(const fs::path& folder, const std::vector<Prediction>& predictions,
                                   double runtime) {
     const RunFolder model(folder);
-    heardStep_ = readJsonObject(model.evalResults()).get<EvalEvent>().step;
+    modelStep_ = readJsonObject(model.evalResults()).get<EvalEvent>().step;
     events_.info(fmt::format(
         "Scoring the model of step {} in {} again, as the evaluation data or its decoding may have changed.",
-        heardStep_, folder.lexically_relative(folder_.root()).string()));
+        modelStep_, folder.lexically_relative(folder_.root()).string()));
     Scored scored = score({}, predictions, runtime);
-    heardStep_ = state_.step;
+    modelStep_ = state_.step;
     writeScoresInto(model, scored, predictions);
     if (folder == folder_.best()) {
         scored.event.best = true;
@@ -189,7 +188,7 @@ void RunRecorder::writeScoresInto(const RunFolder& model, const Scored& scored,
     writePredictions(model.predictions(), predictions);
     shareLogits(folder_.root() / scored.event.predictions, model.predictions());
     Json results = scored.results;
-    results[kDataFingerprintKey] = fingerprint_;
+    results[kDataFingerprintKey] = job_.scoresFingerprint;
     writeJson(model.evalResults(), results);
 }
 
@@ -198,10 +197,11 @@ void RunRecorder::keepForAverage(const Scored& scored, const std::vector<Predict
     if (room == 0) {
         return;
     }
-    std::vector<KeptModel> kept = modelsToAverage(folder_, metric_, fingerprint_);
+    std::vector<KeptModel> kept = modelsToAverage(folder_, metric_, job_.scoresFingerprint);
     if (kept.size() < room || metric_.placeOf(scored.event) < metric_.placeOf(kept[room - 1].scores)) {
         keepModel(folder_.keptForAverage(state_.step), scored, predictions);
-        for (kept = modelsToAverage(folder_, metric_, fingerprint_); kept.size() > room; kept.pop_back()) {
+        for (kept = modelsToAverage(folder_, metric_, job_.scoresFingerprint); kept.size() > room;
+             kept.pop_back()) {
             if (holdsOnlyModel(kept.back().folder)) {
                 fs::remove_all(kept.back().folder);
             }
@@ -230,6 +230,7 @@ void RunRecorder::saveCheckpoint(std::vector<int64_t> adamSteps, const EngineSet
     saveState(staged);
     writeTrainerState(staged);
     writeTrainingState(staged, state_);
+    abandonCheckpoint(folder_, state_.step);
     publishing_ = std::async(std::launch::async, [this, staged, step = state_.step] {
         const fs::path checkpoint = folder_.checkpoint(step);
         publishModel(staged, checkpoint);
@@ -248,12 +249,22 @@ void RunRecorder::awaitCheckpoint() {
 }
 
 void RunRecorder::saveFinalModel() {
-    moveModelFiles(stageModel(saveWeights_), folder_.root());
+    const fs::path staged = stageModel(saveWeights_);
+    // The scores beside the final model must not be those of the model that it replaces.
+    std::vector<fs::path> stale = {folder_.evalResults(), folder_.testResults(), folder_.testPredictions(),
+                                   logitsFileOf(folder_.testPredictions())};
+    if (results_.value("step", Json()) != state_.step) {
+        stale.insert(stale.end(), {folder_.predictions(), logitsFileOf(folder_.predictions())});
+    }
+    for (const fs::path& file : stale) {
+        fs::remove(file);
+    }
+    moveModelFiles(staged, folder_.root());
     writeTrainResults();
 }
 
 RunRecorder::FinalModel RunRecorder::chooseFinalModel() {
-    std::vector<KeptModel> kept = modelsToAverage(folder_, metric_, fingerprint_);
+    std::vector<KeptModel> kept = modelsToAverage(folder_, metric_, job_.scoresFingerprint);
     kept.resize(std::min<size_t>(kept.size(), job_.options.integer("average_best")));
     if (!kept.empty()) {
         std::vector<std::unique_ptr<WeightStore>> stores;
@@ -277,7 +288,7 @@ RunRecorder::FinalModel RunRecorder::chooseFinalModel() {
     copyModel(folder_.best(), folder_.staging());
     moveModelFiles(folder_.staging(), folder_.root());
     results_ = readJsonObject(folder_.evalResults());
-    heardStep_ = best_->step;
+    modelStep_ = best_->step;
     events_.info(fmt::format("The final model is the best one, from step {}.", best_->step));
     return FinalModel::Best;
 }
@@ -290,11 +301,16 @@ void RunRecorder::finish() {
         return;
     }
     writeTrainResults();
-    if (mayWriteModelCard(folder_.root())) {
-        Json results =
-            fs::exists(folder_.testResults()) ? readJsonObject(folder_.testResults()) : Json::object();
-        results.update(results_);
-        writeFileAtomically(folder_.modelCard(), modelCardOf(job_, state_, results));
+    Json results = fs::exists(folder_.testResults()) ? readJsonObject(folder_.testResults()) : Json::object();
+    results.update(results_);
+    for (const fs::path& card : {folder_.modelCard(), folder_.spareModelCard()}) {
+        if (!fs::exists(fs::symlink_status(card)) || isOwnPage(card)) {
+            writeFileAtomically(card, withChecksum(modelCardOf(job_, state_, results)));
+            return;
+        }
+        events_.warning(fmt::format(
+            "{} is yours and is kept, so any scores in it are not this model's.{}", card.filename().string(),
+            card == folder_.modelCard() ? " The new model card goes to README.new.md." : ""));
     }
 }
 
@@ -316,6 +332,7 @@ fs::path RunRecorder::stageModel(const TensorSaver& saveWeights) {
     fs::create_directory(staged);
     job_.model.save(staged);
     saveWeights(staged / kWeightsFile);
+    Ledger(folder_.root()).add(staged / kWeightsFile, Writer::Training);
     if (!job_.model.language.empty() && job_.config().adapterSize > 0) {
         writeAdapterFile(staged, job_.model.language);
     }

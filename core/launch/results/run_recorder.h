@@ -76,12 +76,11 @@ private:
     EventWriter& events_;
     TensorSaver saveWeights_;
     Metric metric_;
-    std::string fingerprint_;
     TrainingState state_;
     HealthWatch health_;
     Stopwatch stopwatch_;
     std::optional<EvalEvent> best_;
-    int64_t heardStep_;              ///< of the model that the ranks hold
+    int64_t modelStep_;              ///< of the model that the ranks hold
     Json results_ = Json::object();  ///< of that model, on every set but the test set
     std::future<void> publishing_;   // Last, so that it ends before the rest.
 };

@@ -1,17 +1,31 @@
 #pragma once
 
 #include "core/launch/job/job.h"
+#include "core/train/run/predictions.h"
 
+// Remembers, as hashes, the clips that a model was trained on and a language model was tuned on.
 namespace wavtune {
 
-inline constexpr std::string_view kTrainedClipsFile = "trained_clips.bin";
-
-/// Notes in the run folder which clips its models are trained on, and which its starting model was. The file
-/// holds only hashes. A job that does not train writes none.
+/// Notes in the run folder which clips its models are trained on, and which its starting model was. A job
+/// that does not train writes nothing.
 void recordTrainedClips(const Job& job);
 
 /// Marks the job's scored clips that an earlier run trained its model on, and warns of each set that has
 /// marked clips. The texts must be normalised.
 void markTrainedClips(Job& job, Reporter& reporter);
+
+/// Notes in a `language_model/` folder which clips chose its weights.
+void recordTunedClips(const fs::path& folder, const std::vector<Clip>& clips);
+
+/// How many of the job's predictions were decoded by a language model that was tuned on them; empty if none.
+std::optional<int64_t> countTunedClips(const Job& job, const std::vector<Prediction>& predictions);
+
+inline std::vector<Clip> clipsOf(const std::vector<Prediction>& predictions) {
+    std::vector<Clip> clips(predictions.size());
+    std::ranges::transform(predictions, clips.begin(), [](const Prediction& one) {
+        return Clip{.audio = one.audio, .offset = one.offset, .duration = one.duration, .text = one.text};
+    });
+    return clips;
+}
 
 }  // namespace wavtune

@@ -10,8 +10,6 @@
 namespace wavtune {
 namespace {
 
-constexpr std::string_view kStateFile = "wavtune_state.json";
-
 Json readStateFile(const fs::path& checkpoint) {
     if (!fs::exists(checkpoint / kStateFile)) {
         throw InputError("{} is not a wavtune checkpoint: it has no {}", checkpoint.string(), kStateFile);
@@ -19,16 +17,7 @@ Json readStateFile(const fs::path& checkpoint) {
     return readJsonObject(checkpoint / kStateFile);
 }
 
-bool isWholeCheckpoint(const fs::path& checkpoint) {
-    try {
-        requireWholeCheckpoint(checkpoint);
-        return true;
-    } catch (const InputError&) {
-        return false;
-    }
-}
-
-/// The steps of the checkpoints that the run has not gone back behind since it wrote them, in rising order.
+/// The checkpoints' steps in rising order, less those that a resume from an earlier step has abandoned.
 std::vector<int64_t> checkpointStepsOfBranch(const RunFolder& folder) {
     std::vector<int64_t> steps = folder.checkpointSteps();
     std::set<int64_t> abandoned;
@@ -99,6 +88,15 @@ void requireWholeCheckpoint(const fs::path& checkpoint) {
         if (name.ends_with(".json")) {
             readJsonObject(checkpoint / name);
         }
+    }
+}
+
+bool isWholeCheckpoint(const fs::path& checkpoint) {
+    try {
+        requireWholeCheckpoint(checkpoint);
+        return true;
+    } catch (const InputError&) {
+        return false;
     }
 }
 

@@ -15,6 +15,7 @@
 namespace wavtune {
 
 inline constexpr std::string_view kOptimizerFile = "optimizer.safetensors";
+inline constexpr std::string_view kStateFile = "wavtune_state.json";
 inline constexpr std::string_view kHfOptimizerFile = "optimizer.pt";
 /// After a weight's name in kOptimizerFile.
 inline constexpr const char* kExpAvgSuffix = ".exp_avg";
@@ -52,7 +53,7 @@ struct TrainingState {
     std::optional<std::vector<int64_t>> leftOutClips;  ///< see JobData::leftOut
     /// Of the model that the run began with, so that a resume derives the same labels without that model.
     std::optional<Vocabulary> startingVocabulary;
-    std::vector<int64_t> adamSteps;  ///< per stage: LayerDrop makes them differ
+    std::vector<int64_t> adamSteps;  ///< per block: LayerDrop makes them differ
     EngineSettings engine;
     Json engineRequest;  ///< the options and devices that `engine` was planned for
     LossScale lossScale;
@@ -84,7 +85,7 @@ struct TrainingState {
     }
 };
 
-/// Goes last into a checkpoint folder, as it lists the sizes of the other files.
+/// Write it last into a checkpoint folder, as it lists the sizes of the other files.
 void writeTrainingState(const fs::path& checkpoint, const TrainingState& state);
 TrainingState readTrainingState(const fs::path& checkpoint);
 
@@ -93,13 +94,14 @@ bool isHfCheckpoint(const fs::path& checkpoint);
 
 /// Throws InputError, naming the file, if one is missing or cut short.
 void requireWholeCheckpoint(const fs::path& checkpoint);
+bool isWholeCheckpoint(const fs::path& checkpoint);
 
 /// On the run's latest branch: going back to an earlier checkpoint abandons those after it. Warns of each
-/// damaged one that it passes over. Throws InputError if there are only damaged ones.
+/// damaged one that it skips. Throws InputError if there are only damaged ones.
 std::optional<fs::path> newestWholeCheckpoint(const RunFolder& folder, Reporter& reporter);
 
 /// Keeps `limit` whole checkpoints up to the one just written at `step`. Later ones, left by a run that was
-/// taken up from an earlier step, do not count.
+/// resumed from an earlier step, do not count.
 void removeOldCheckpoints(const RunFolder& folder, int64_t step, int64_t limit);
 
 }  // namespace wavtune

@@ -12,19 +12,24 @@ std::string bareHeadline(const EvalEvent& evaluation) {
                        formatPercent(headlineScore(evaluation)));
 }
 
+std::string caveatFor(int64_t affected, int64_t clips, std::string_view kind) {
+    if (affected == 0) {
+        return {};
+    }
+    return affected == clips
+               ? fmt::format(" ({})", kind)
+               : fmt::format(" ({} of {} clips {} {})", affected, clips, affected == 1 ? "is" : "are", kind);
+}
+
 }  // namespace
 
 std::string trainingCaveat(int64_t trained, int64_t clips) {
-    if (trained == 0) {
-        return {};
-    }
-    return trained == clips ? " (training data)"
-                            : fmt::format(" ({} of {} clips {} training data)", trained, clips,
-                                          trained == 1 ? "is" : "are");
+    return caveatFor(trained, clips, "training data");
 }
 
 std::string trainingCaveat(const EvalEvent& evaluation) {
-    return trainingCaveat(evaluation.trainedSamples.value_or(0), evaluation.samples);
+    return trainingCaveat(evaluation.trainedSamples.value_or(0), evaluation.samples) +
+           caveatFor(evaluation.tunedSamples.value_or(0), evaluation.samples, "LM tuning data");
 }
 
 std::string describeHeadline(const EvalEvent& evaluation) {

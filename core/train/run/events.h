@@ -143,6 +143,7 @@ struct EvalEvent {
     std::optional<double> greedyWer;  ///< only if `wer` and `cer` are a beam search's
     std::optional<double> greedyCer;
     std::optional<int64_t> trainedSamples;  ///< those that the model was trained on, if there are any
+    std::optional<int64_t> tunedSamples;    ///< those that the language model was tuned on, if there are any
 
     static void fields(auto& self, auto visit) {
         visit("step", self.step);
@@ -159,6 +160,7 @@ struct EvalEvent {
         visit("eval_greedy_wer", self.greedyWer);
         visit("eval_greedy_cer", self.greedyCer);
         visit("eval_trained_samples", self.trainedSamples);
+        visit("eval_tuned_samples", self.tunedSamples);
     }
 };
 

@@ -66,6 +66,7 @@ Ledger::Ledger(const fs::path& folder) : folder_(folder) {
         } else if (writer != kWriterNames.end()) {
             rows_[name] = {static_cast<Writer>(writer - kWriterNames.begin()),
                            asText(line.value("checksum", Json("")))};
+            checksums_.insert(rows_[name].checksum);
         }
     }
 }
@@ -78,6 +79,10 @@ std::optional<Ledger::Entry> Ledger::find(const fs::path& file) const {
     return Entry{
         row->second.writer, !row->second.checksum.empty(),
         fs::is_regular_file(fs::symlink_status(file)) && row->second.checksum == checksumOfFile(file)};
+}
+
+bool Ledger::knowsContentOf(const fs::path& file) const {
+    return checksums_.contains(checksumOfFile(file));
 }
 
 bool Ledger::lists(Writer writer) const {
@@ -109,7 +114,7 @@ void Ledger::closeRun() const {
 }
 
 std::string Ledger::nameOf(const fs::path& file) const {
-    // Through JSON, as the listed names went: they need not be UTF-8.
+    // A name need not be UTF-8, so it takes the same trip through JSON as the listed names.
     return Json::parse(toLine(file.lexically_relative(folder_).native()));
 }
 
@@ -123,9 +128,13 @@ bool isOwnPage(const fs::path& file) {
     }
     const std::string page = readFile(file, kMaxPageBytes);
     const size_t end = page.rfind(kPageChecksumStart);
-    // Release 0.1.0 wrote no checksum.
-    return end == std::string::npos ? page.find(R"(content="wavtune 0.1.0")") != std::string::npos
-                                    : page == withChecksum(page.substr(0, end));
+    if (end != std::string::npos) {
+        return page == withChecksum(page.substr(0, end));
+    }
+    // Release 0.1.0 only marked its reports and model cards.
+    return page.find(R"(content="wavtune 0.1.0")") != std::string::npos ||
+           (page.find("<!-- Written by wavtune. Delete this line") != std::string::npos &&
+            page.ends_with("\n```\n"));
 }
 
 }  // namespace wavtune

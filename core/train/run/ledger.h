@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,7 +29,7 @@ public:
     /// Of the latest run in the folder.
     enum class RunState {
         Unlisted,  ///< there was none, or it kept no ledger
-        Open,      ///< it is going, or it was killed, so its files are not listed
+        Open,      ///< it is going, or it was killed, so only its weights are listed
         Closed
     };
 
@@ -39,6 +40,8 @@ public:
 
     RunState runState() const { return runState_; }
     std::optional<Entry> find(const fs::path& file) const;
+    /// Whether wavtune has ever listed a file with this content here, under any name.
+    bool knowsContentOf(const fs::path& file) const;
     bool lists(Writer writer) const;
 
     // Each of these appends a line, and the later line stands.
@@ -59,10 +62,11 @@ private:
 
     fs::path folder_;
     std::map<std::string, Row> rows_;
+    std::set<std::string> checksums_;  ///< of every row, also of those that later lines replace
     RunState runState_ = RunState::Unlisted;
 };
 
-/// Ends a web page with its own checksum, since it may be written to any folder.
+/// Ends an HTML or Markdown page with its own checksum, so that edits show wherever it is copied.
 std::string withChecksum(const std::string& page);
 
 /// Whether the file is a page that wavtune wrote, and that nobody has edited since.

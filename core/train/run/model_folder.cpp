@@ -4,17 +4,31 @@
 #include <array>
 
 #include "core/base/folders.h"
+#include "core/speech/wav2vec2/model_description.h"
+#include "core/train/run/checkpoint.h"
+#include "core/train/run/ledger.h"
 
 namespace wavtune {
 namespace {
 
 constexpr auto kModelFileNames = std::to_array<std::string_view>(
-    {"config.json", "model.safetensors", "preprocessor_config.json", "processor_config.json", "vocab.json",
+    {"config.json", kWeightsFile, "preprocessor_config.json", "processor_config.json", "vocab.json",
      "added_tokens.json", "tokenizer_config.json", "special_tokens_map.json"});
 
-constexpr auto kNamesKeptWithModel = std::to_array<std::string_view>(
-    {"eval_results.json", "predictions.jsonl", "predictions.logits", "trainer_state.json",
-     "optimizer.safetensors", "unmerged.safetensors", "wavtune_state.json"});
+constexpr auto kNamesKeptWithModel =
+    std::to_array<std::string_view>({"eval_results.json", "predictions.jsonl", "predictions.logits",
+                                     "trainer_state.json", kOptimizerFile, kUnmergedWeightsFile, kStateFile});
+
+/// A free name in `abandoned/`. The ledger learns of the weights first, in case of a kill.
+fs::path makeRoomForAbandoned(const RunFolder& run, const fs::path& model, const std::string& name) {
+    Ledger(run.root()).add(model / kWeightsFile, Writer::Training);
+    fs::create_directories(run.abandoned());
+    fs::path target = run.abandoned() / name;
+    for (int number = 2; fs::exists(target); ++number) {
+        target.replace_filename(fmt::format("{}-{}", name, number));
+    }
+    return target;
+}
 
 }  // namespace
 
@@ -34,7 +48,7 @@ bool holdsOnlyModel(const fs::path& folder) {
 }
 
 bool isOwnCheckpoint(const fs::path& checkpoint) {
-    return fs::exists(checkpoint / "wavtune_state.json") || fs::exists(checkpoint / "optimizer.safetensors");
+    return fs::exists(checkpoint / kStateFile) || fs::exists(checkpoint / kOptimizerFile);
 }
 
 void copyModel(const fs::path& folder, const fs::path& target) {
@@ -55,6 +69,31 @@ void publishModel(const fs::path& staged, const fs::path& target) {
         }
     }
     publishFolder(staged, target);
+}
+
+void abandonCheckpoint(const RunFolder& run, int64_t step) {
+    if (const fs::path folder = run.checkpoint(step);
+        fs::exists(folder / kWeightsFile) && isWholeCheckpoint(folder)) {
+        fs::rename(folder, makeRoomForAbandoned(run, folder, folder.filename()));
+    }
+}
+
+void abandonFinalModelAfter(const RunFolder& run, int64_t step) {
+    if (!fs::exists(run.root() / kWeightsFile) || !fs::exists(run.trainerState())) {
+        return;
+    }
+    const Json finalStep = readJsonObject(run.trainerState()).value("global_step", Json());
+    if (!finalStep.is_number_integer() || finalStep <= step) {
+        return;
+    }
+    const fs::path target = makeRoomForAbandoned(run, run.root(), "final-" + asText(finalStep));
+    fs::create_directory(target);
+    for (const fs::path& file : entriesIn(run.root())) {
+        if (isKeptWithModel(file)) {
+            fs::rename(file, target / file.filename());
+        }
+    }
+    fs::remove(run.trainResults());
 }
 
 }  // namespace wavtune

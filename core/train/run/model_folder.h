@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/files.h"
+#include "core/train/run/run_folder.h"
 
 namespace wavtune {
 
@@ -21,5 +21,11 @@ void copyModel(const fs::path& folder, const fs::path& target);
 
 /// publishFolder for a model. What people have put beside the old model stays beside the new one.
 void publishModel(const fs::path& staged, const fs::path& target);
+
+/// Moves the checkpoint of `step`, if there is a whole one, into `abandoned/`.
+void abandonCheckpoint(const RunFolder& run, int64_t step);
+
+/// Moves the final model and its scores into `abandoned/`, if it was trained beyond `step`.
+void abandonFinalModelAfter(const RunFolder& run, int64_t step);
 
 }  // namespace wavtune

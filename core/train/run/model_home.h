@@ -4,7 +4,7 @@
 
 namespace wavtune {
 
-/// The run folder, if `model` is its best model, a checkpoint or a model kept for the average; else `model`.
+/// The run folder, if `model` is one of the models in a run's subfolders; else `model`.
 inline fs::path homeOfModel(const fs::path& model) {
     std::error_code unreadable;
     const fs::path place = fs::canonical(model, unreadable);
@@ -12,6 +12,7 @@ inline fs::path homeOfModel(const fs::path& model) {
         const RunFolder run(above);
         const bool isKept =
             place == run.best() || place.parent_path() == run.keptForAverage(0).parent_path() ||
+            place.parent_path() == run.abandoned() ||
             (place.parent_path() == above && place.filename().native().starts_with("checkpoint-"));
         if (isKept && fs::exists(run.config(), unreadable)) {
             return above;

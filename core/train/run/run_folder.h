@@ -9,10 +9,6 @@
 
 namespace wavtune {
 
-/// The line by which a README.md is known to be a run's own, up to its first full stop.
-inline constexpr std::string_view kModelCardMark =
-    "<!-- Written by wavtune. Once the run has ended, your edits are kept. -->";
-
 /// The names inside `--output_dir`; docs/formats.md describes each file.
 class RunFolder {
 public:
@@ -30,9 +26,14 @@ public:
     fs::path evalResults() const { return root_ / "eval_results.json"; }
     fs::path trainerState() const { return root_ / "trainer_state.json"; }
     fs::path modelCard() const { return root_ / "README.md"; }
+    /// Where the model card goes if README.md is a person's.
+    fs::path spareModelCard() const { return root_ / "README.new.md"; }
+    fs::path trainedClips() const { return root_ / "trained_clips.bin"; }
     fs::path setAside() const { return root_ / "set_aside.jsonl"; }
     fs::path tensorBoard() const { return root_ / "runs"; }
     fs::path best() const { return root_ / "best"; }
+    /// Holds the models that a return to an earlier checkpoint would have overwritten.
+    fs::path abandoned() const { return root_ / "abandoned"; }
     fs::path keptForAverage(int64_t step) const;
     fs::path checkpoint(int64_t step) const;
     /// Where a folder is written before it gets its name.

@@ -11,7 +11,7 @@ class ReplacingTest : public QObject {
 
     Workbench bench_;
     fs::path talk_ = bench_ / "audio/talk.wav";
-    fs::path said_ = bench_.write("audio/talk.txt", "the quick fox");
+    fs::path text_ = bench_.write("audio/talk.txt", "the quick fox");
     fs::path run_ = bench_ / "run";
 
     Json training(const Json& changes = Json::object()) const {
@@ -22,7 +22,7 @@ class ReplacingTest : public QObject {
             changes);
     }
 
-    /// A command that only listens, with the starting model.
+    /// A command that does not train, with the starting model.
     Arguments listening(const std::string& command, const fs::path& folder, const Arguments& more) const {
         Arguments arguments = commandLine(
             command,
@@ -74,6 +74,7 @@ private slots:
              {bench_.write("config.json", training().dump()), run_, run_ / "run.json"}) {
             const Outcome outcome = runWavtune({"eval", argument, "--json", "--devices=cpu"});
             QVERIFY2(outcome.status == 0, outcome.err.c_str());
+            VERIFY_CONTAINS(outcome.err, "Scoring the model " + run_.string());
             const Json results = Json::parse(outcome.out);
             QVERIFY(std::abs(results["eval_loss"].get<double>() - loss) < 1e-5 * loss);
             QCOMPARE(asText(readJsonObject(results["output_dir"].get<fs::path>() /
@@ -83,6 +84,76 @@ private slots:
         }
         VERIFY_NO_FAULT(faultInRefusalOf({"eval", run_, "--output_dir", run_, "--overwrite_output_dir"},
                                          "holds a training run"));
+    }
+
+    void evalOfAConfigWithoutARunNamesTheStartingModel() {
+        const fs::path config =
+            bench_.write("unused.json", training({{"output_dir", bench_ / "unused"}}).dump());
+        VERIFY_CONTAINS(runWavtune({"eval", config}).err, "Scoring the model " + bench_.model.string());
+    }
+
+    void aResumeBeforeTheFirstCheckpointRefusesOtherTrainingData() {
+        for (const char* name : {"checkpoint-1", "checkpoint-2", "model.safetensors", "train_results.json"}) {
+            fs::remove_all(run_ / name);
+        }
+        const Json resume = training({{"resume_from_checkpoint", true}});
+        VERIFY_NO_FAULT(faultInRefusalOf(commandLine("train", with(resume, {{"max_train_samples", 5}})),
+                                         "changed since " + (run_ / "best").string()));
+        VERIFY_NO_FAULT(failureOf(commandLine("train", resume)));
+    }
+
+    void goingBackKeepsTheModelsOfTheAbandonedBranch() {
+        std::vector<Tensors> branches = {bench_.weightsOf("run")};
+        for (const double rate : {1e-2, 1e-4}) {
+            train(training({{"resume_from_checkpoint", run_ / "checkpoint-1"}, {"learning_rate", rate}}));
+            QVERIFY(bench_.weightsOf("run") != branches.back());
+            branches.push_back(bench_.weightsOf("run"));
+        }
+        for (const std::string kind : {"final", "checkpoint"}) {
+            QVERIFY(bench_.weightsOf("run/abandoned/" + kind + "-2") == branches[0]);
+            QVERIFY(bench_.weightsOf("run/abandoned/" + kind + "-2-2") == branches[1]);
+        }
+        train(training());
+        QVERIFY(!fs::exists(run_ / "abandoned"));
+    }
+
+    void aKilledRunKnowsItsOwnWeightsFromAPersons() {
+        const fs::path folder = bench_ / "killed";
+        const Json options = training({{"output_dir", folder}, {"eval_steps", 1}, {"save_strategy", "no"}});
+        WavtuneProcess process(commandLine("train", with(options, {{"max_steps", 1'000'000}})));
+        process.waitUntil([&] { return !eventsOf<EvalEvent>(folder).empty(); });
+        const auto workers = process.workerPids();
+        kill(process.pid(), SIGKILL);
+        for (const int pid : workers) {
+            kill(pid, SIGKILL);
+        }
+        process.finish();
+        fs::copy(bench_.model / "model.safetensors", folder);
+        VERIFY_NO_FAULT(
+            faultInRefusalOf(commandLine("train", options), "killed/model.safetensors is not from a run"));
+        fs::remove(folder / "model.safetensors");
+        VERIFY_NO_FAULT(failureOf(commandLine("train", options)));
+    }
+
+    void anEditedModelCardIsKeptWithoutTheLedger() {
+        const fs::path card = run_ / "README.md";
+        const std::string text = readFile(card, kMiB) + "Mine.\n";
+        bench_.write(card, text);
+        for (const int steps : {3, 4}) {
+            fs::remove(run_ / ".written.jsonl");
+            train(training({{"resume_from_checkpoint", steps == 3}, {"max_steps", steps}}));
+            QCOMPARE(readFile(card, kMiB), text);
+            VERIFY_CONTAINS(readFile(run_ / "README.new.md", kMiB), fmt::format("for {} updates", steps));
+        }
+    }
+
+    void aMovedRunsEvaluationsGoWithIt() {
+        VERIFY_NO_FAULT(failureOf({"eval", run_}));
+        VERIFY_NO_FAULT(failureOf({"eval", run_, "--model_name_or_path", bench_.model}));
+        fs::rename(run_, bench_ / "moved");
+        train(training({{"output_dir", bench_ / "moved"}}));
+        QVERIFY(!fs::exists(bench_ / "moved/review/evaluations/1"));
+        QVERIFY(fs::exists(bench_ / "moved/review/evaluations/2"));
     }
 
     void aPersonsFileUnderOneOfOurNamesIsRefused_data() {
@@ -113,7 +184,7 @@ private slots:
         const std::map<QString, Arguments> rest = {{"transcribe", {talk_, "--output_format=txt,eaf"}},
                                                    {"align", {talk_, "--output_format=eaf", "--cut_audio"}},
                                                    {"train", {"--train_file", bench_.corpus}},
-                                                   {"lm", {"--ngram_text", said_}}};
+                                                   {"lm", {"--ngram_text", text_}}};
         VERIFY_NO_FAULT(faultInRefusalOf(listening(command.toStdString(), folder, rest.at(command)),
                                          file.string() + " is not from a run"));
     }
@@ -168,7 +239,7 @@ private slots:
         VERIFY_NO_FAULT(failureOf(listening("align", folder, {talk_, "--cut_audio", "--output_format=txt"})));
         VERIFY_NO_FAULT(faultInRefusalOf(listening("align", folder, {talk_, folder / "transcripts/talk.txt"}),
                                          "this command reads"));
-        VERIFY_NO_FAULT(faultInRefusalOf(listening("align", folder, {folder / "clips/talk-0001.wav", said_}),
+        VERIFY_NO_FAULT(faultInRefusalOf(listening("align", folder, {folder / "clips/talk-0001.wav", text_}),
                                          "this command reads"));
     }
 

@@ -83,6 +83,56 @@ private slots:
         QVERIFY(Json::parse(outcome.out)["switched_on"] == false);
         const Outcome plain = runWavtune({"lm", bench_ / "tested", "--overwrite_output_dir", "--json"});
         QVERIFY(Json::parse(plain.out)["sentences"] == 15);
+
+        const Outcome mixed = runWavtune({"lm", bench_ / "tested", "--overwrite_output_dir", "--json",
+                                          "--beam_width=2", "--eval_file", writePart("mixed.jsonl", 13, 20)});
+        QCOMPARE(Json::parse(mixed.out)["clips"].get<int>(), 2);
+    }
+
+    void aScoreOnTheClipsThatTunedTheLanguageModelIsLabelled() {
+        const fs::path run = bench_ / "tuned";
+        train(bench_.run("tuned", {{"eval_file", writePart("dev.jsonl", 0, 2)}, {"max_steps", 1}}));
+        QCOMPARE(runWavtune({"lm", run, "--beam_width=2", "--ngram_text", bench_.write("words.txt", "zoo")})
+                     .status,
+                 0);
+        fs::remove(run / "language_model/.off");
+        VERIFY_CONTAINS(runWavtune({"eval", run, "--beam_width=2"}).err, " (LM tuning data)");
+        const auto tunedClipsWith = [&](const fs::path& languageModel) {
+            return Json::parse(runWavtune({"eval", run, "--beam_width=2", "--json", "--language_model",
+                                           languageModel, "--eval_file", writePart("more.jsonl", 1, 4)})
+                                   .out)
+                .value("eval_tuned_samples", 0);
+        };
+        QCOMPARE(tunedClipsWith(run), 1);
+        QCOMPARE(tunedClipsWith("none"), 0);
+    }
+
+    void renamedCopiesOfTrainingClipsAreLabelled() {
+        train(bench_.run("copied", {{"max_steps", 1}}));
+        fs::copy_file(bench_ / "corpus/clip3.wav", bench_ / "renamed.wav");
+        writeAudio(bench_ / "new.wav", speak("cat", 9001));
+        const fs::path data = writeManifest(bench_ / "renamed.jsonl",
+                                            {{bench_ / "renamed.wav", "cat"}, {bench_ / "new.wav", "cat"}});
+        VERIFY_CONTAINS(runWavtune({"eval", bench_ / "copied", "--eval_file", data}).err,
+                        "(1 of 2 clips is training data)");
+    }
+
+    void aNewFinalModelDoesNotInheritOldScores() {
+        const RunFolder run(bench_ / "unscored");
+        train(bench_.run("unscored", {{"eval_file", writePart("few.jsonl", 0, 4)}, {"max_steps", 2}}));
+        resume("unscored", {{"do_eval", false}});
+        VERIFY_CONTAINS(runWavtune({"errors", run.root()}).err, "has not been evaluated");
+        QVERIFY(!fs::exists(run.evalResults()) && !fs::exists(run.root() / "predictions.logits"));
+        QVERIFY(fs::exists(run.predictionsAt(2)));
+    }
+
+    void aResumeOnTestDataSaysWhyItCannotHoldOut() {
+        train(bench_.run("late", {{"train_file", writePart("most.jsonl", 0, 15)}, {"max_steps", 1}}));
+        const Outcome outcome =
+            runWavtune({"train", "--output_dir", bench_ / "late", "--resume_from_checkpoint=true",
+                        "--eval_file", writePart("test.jsonl", 15, 20)});
+        QCOMPARE(outcome.status, 2);
+        VERIFY_CONTAINS(outcome.err, "give the test data as --test_file");
     }
 };
 

@@ -18,9 +18,9 @@ class KeptModelsTest : public QObject {
         return writeManifest(bench_ / "unlike.jsonl", {{bench_ / "unlike.wav", text}});
     }
 
-    /// A run whose model has heard "the cut" in one clip, and nearly "the cat".
-    fs::path runThatHeard(const std::string& name, const std::string& reference, bool isTrainedOn = false,
-                          const char* evalFile = "dev.csv") const {
+    /// A run whose model predicts "the cut" for one clip, and nearly "the cat".
+    fs::path runThatPredicted(const std::string& name, const std::string& reference, bool isTrainedOn = false,
+                              const char* evalFile = "dev.csv") const {
         const RunFolder run(bench_ / name);
         bench_.write(name + "/run.json", toLine({{"eval_file", evalFile}, {"do_train", true}}));
         for (const char* model : {"best", "checkpoint-2", "averaged/step-2"}) {
@@ -92,7 +92,7 @@ private slots:
     }
 
     void aLanguageModelThatHelpsServesAllModelsOfItsRun() {
-        const fs::path run = runThatHeard("helped", "the cat");
+        const fs::path run = runThatPredicted("helped", "the cat");
         VERIFY_CONTAINS(makeLanguageModel(run).out, "now decode with it");
         for (const char* model : {"", "best/", "checkpoint-2", "averaged/step-2"}) {
             QVERIFY2(!decodesGreedily(run / model), model);
@@ -102,14 +102,14 @@ private slots:
     }
 
     void aLanguageModelStaysOffUnlessItHasHelpedOnHeldOutClips() {
-        const fs::path untuned = runThatHeard("untuned", "");
-        for (const fs::path& run :
-             {untuned, runThatHeard("useless", "the cut"), runThatHeard("trained", "the cat", true)}) {
+        const fs::path untuned = runThatPredicted("untuned", "");
+        for (const fs::path& run : {untuned, runThatPredicted("useless", "the cut"),
+                                    runThatPredicted("trained", "the cat", true)}) {
             VERIFY_CONTAINS(makeLanguageModel(run).out, "not switched on");
             QVERIFY(decodesGreedily(run) && decodesGreedily(run / "best"));
             QVERIFY(!decodesGreedily(run, run));
         }
-        runThatHeard("untuned", "the cat");
+        runThatPredicted("untuned", "the cat");
         QCOMPARE(runWavtune({"lm", untuned, "--language_model", untuned}).status, 0);
         QVERIFY(!decodesGreedily(untuned / "best"));
     }

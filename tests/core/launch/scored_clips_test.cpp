@@ -1,5 +1,6 @@
 #include "core/commands/draft/data_preview.h"
 #include "core/data/clips/shared_sound.h"
+#include "core/launch/prepare/model_setup.h"
 #include "core/launch/prepare/prepare.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
@@ -68,6 +69,11 @@ private slots:
         writeVoiceTable("validated.tsv", "abcdefghijtu");
         writeVoiceTable("invalidated.tsv", "z");
         writeVoiceTable("few.tsv", "ab");
+        for (const char* name :
+             {"copy.csv", "testset.csv", "test1.csv", "testing.csv", "test/metadata.csv", "contest.csv"}) {
+            folder_.write(fs::path("sets") / name, fmt::format("path,text\n{0}/t.wav,t\n{0}/u.wav,u\n",
+                                                               (folder_ / "cv/clips").string()));
+        }
     }
 
     void testDataIsScoredOnceAndOtherClipsChoose() {
@@ -78,10 +84,18 @@ private slots:
              {Json{{"dataset_name", "cv"}}, Json{{"dataset_name", "cv"}, {"eval_holdout", 0.1}},
               Json{{"dataset_name", "cv"}, {"test_split_name", "test"}},
               Json{{"dataset_name", "cv"}, {"eval_split_name", "test"}},
-              Json{{"train_file", "cv/train.tsv"}, {"eval_file", "cv/test.tsv"}}}) {
+              Json{{"train_file", "cv/train.tsv"}, {"eval_file", "cv/test.tsv"}},
+              Json{{"train_file", "cv/train.tsv"},
+                   {"eval_file", "sets/copy.csv"},
+                   {"test_file", "cv/test.tsv"}}}) {
             QCOMPARE(setsOf(values), expected);
             QCOMPARE(setsOf(jobOf(values).options.saved()), expected);
         }
+        for (const std::string name : {"testset.csv", "test1.csv", "testing.csv", "test/metadata.csv"}) {
+            QCOMPARE(setsOf({{"train_file", "cv/train.tsv"}, {"eval_file", "sets/" + name}}), expected);
+        }
+        QCOMPARE(setsOf({{"train_file", "cv/train.tsv"}, {"eval_file", "sets/contest.csv"}}),
+                 "abcdefghij/tu");
         QCOMPARE(setsOf({{"dataset_name", "cv"}, {"eval_split_name", "test"}, {"recipe", "ctc"}}),
                  "abcdefghij/tu");
         QCOMPARE(setsOf({{"dataset_name", "cv"}, {"choose_on_test_data", true}}), "abcdefghij/tu");
@@ -128,6 +142,25 @@ private slots:
                              {.audio = folder_ / "other/a.wav", .duration = 0.3, .text = "a"}},
                             {{.audio = original, .duration = 0.3, .text = "a"}});
         QCOMPARE(Json(shared.inFirst).dump(), "[true,true,true,false,false]");
+    }
+
+    void aClassifierWithNoLengthOptionMakesAtLeast200Updates() {
+        const Json classifier = {{"train_file", "cv/train.tsv"},
+                                 {"task", "classification"},
+                                 {"label_column_name", "text"},
+                                 {"per_device_train_batch_size", 5}};
+        const Job job = jobOf(classifier);
+        QCOMPARE(job.state.totalSteps, 200);
+        QCOMPARE(job.options.integer("max_steps"), 200);
+        QCOMPARE(jobOf(with(classifier, {{"num_train_epochs", 3}})).state.totalSteps, 6);
+        QCOMPARE(jobOf(with(classifier, {{"recipe", "classification"}})).state.totalSteps, 6);
+
+        // As with --detach, which hands over a config with every option.
+        Options handedOver = optionsOf(classifier);
+        takeClassifierDefaults(handedOver);
+        QCOMPARE(jobOf(handedOver.saved()).state.totalSteps, 200);
+        settleClassifierLength(handedOver, job.state.plan, std::vector(500, 1.0));
+        QCOMPARE(handedOver.integer("max_steps"), 300);
     }
 
     void rejectedClipsAreUsedOnlyWhenNamed() {
