@@ -103,15 +103,13 @@ private slots:
     }
 
     void goingBackKeepsTheModelsOfTheAbandonedBranch() {
-        std::vector<Tensors> branches = {bench_.weightsOf("run")};
-        for (const double rate : {1e-2, 1e-4}) {
+        for (const auto& [rate, suffix] : {std::pair<double, std::string>(1e-2, "-2"), {1e-4, "-2-2"}}) {
+            const Tensors model = bench_.weightsOf("run");
+            const Tensors checkpoint = bench_.weightsOf("run/checkpoint-2");
             train(training({{"resume_from_checkpoint", run_ / "checkpoint-1"}, {"learning_rate", rate}}));
-            QVERIFY(bench_.weightsOf("run") != branches.back());
-            branches.push_back(bench_.weightsOf("run"));
-        }
-        for (const std::string kind : {"final", "checkpoint"}) {
-            QVERIFY(bench_.weightsOf("run/abandoned/" + kind + "-2") == branches[0]);
-            QVERIFY(bench_.weightsOf("run/abandoned/" + kind + "-2-2") == branches[1]);
+            QVERIFY(bench_.weightsOf("run/checkpoint-2") != checkpoint);
+            QVERIFY(bench_.weightsOf("run/abandoned/final" + suffix) == model);
+            QVERIFY(bench_.weightsOf("run/abandoned/checkpoint" + suffix) == checkpoint);
         }
         train(training());
         QVERIFY(!fs::exists(run_ / "abandoned"));

@@ -147,7 +147,7 @@ private slots:
     void aClassifierWithNoLengthOptionMakesAtLeast200Updates() {
         const Json classifier = {{"train_file", "cv/train.tsv"},
                                  {"task", "classification"},
-                                 {"label_column_name", "text"},
+                                 {"label_column_name", "sentence"},
                                  {"per_device_train_batch_size", 5}};
         const Job job = jobOf(classifier);
         QCOMPARE(job.state.totalSteps, 200);
