@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include <fcntl.h>
+#include <unicode/ucnv.h>
 
 #include "core/base/error.h"
+#include "core/base/json.h"
 #include "core/base/stop_signal.h"
 #include "core/base/unicode.h"
 
@@ -13,36 +15,41 @@ namespace {
 
 constexpr int64_t kPeekBytes = 16384;
 constexpr int64_t kTextBlockBytes = kMiB;
-constexpr std::string_view kUtf8Mark = "\xEF\xBB\xBF";
 
-/// Where the lines that are surely whole end: a last "\r" may be the first half of a line end. A line past
-/// the limit is cut between two characters, so that it can be refused before the rest is read.
-size_t endOfWholeLines(std::string_view bytes) {
-    const size_t last = bytes.substr(0, bytes.size() - (bytes.ends_with('\r') ? 1 : 0)).find_last_of("\r\n");
-    if (last != std::string_view::npos || std::ssize(bytes) <= 2 * kMaxLineBytes) {
-        return last + 1;
+bool isUtf8Text(const InputFile& file) {
+    Transcoder utf8("UTF-8");
+    for (int64_t offset = 0; offset < file.size; offset += kTextBlockBytes) {
+        throwIfStopped();
+        const std::string block =
+            readAt(file.descriptor, offset, std::min(kTextBlockBytes, file.size - offset));
+        if (block.find('\0') != std::string::npos ||
+            utf8.convert(block, offset + kTextBlockBytes >= file.size).faultAt) {
+            return false;
+        }
     }
-    size_t end = bytes.size() - 1;
-    while (end > bytes.size() - 4 && (bytes[end] & 0xC0) == 0x80) {
-        --end;
+    return true;
+}
+
+std::string encodingOf(const InputFile& file, const std::string& given) {
+    const std::string start = readAt(file.descriptor, 0, 4);
+    UErrorCode status = U_ZERO_ERROR;
+    if (const char* marked =
+            ucnv_detectUnicodeSignature(start.data(), static_cast<int32_t>(start.size()), nullptr, &status)) {
+        return marked;
     }
-    return end;
+    return given.empty() || isUtf8Text(file) ? "UTF-8" : given;
 }
 
 }  // namespace
 
-TextStream::TextStream(const fs::path& path, Reporter& reporter, const std::string& codePage,
+TextStream::TextStream(const fs::path& path, Reporter& reporter, const std::optional<std::string>& encoding,
                        int64_t maxBytes)
-    : path_(path), reporter_(reporter), file_(openRegularFile(path, maxBytes)) {
-    if (!codePage.empty()) {
-        codePage_.emplace(codePage);
-    }
-    if (const char* encoding = wideEncodingOf(readAt(file_.descriptor, 0, 4))) {
-        wide_.emplace(encoding);
-    } else if (codePage_ && codePage_->isWide()) {
-        wide_.swap(codePage_);
-    }
-}
+    : path_(path),
+      reporter_(reporter),
+      file_(openRegularFile(path, maxBytes)),
+      takesEncoding_(encoding.has_value()),
+      encoding_(encodingOf(file_, encoding.value_or(""))),
+      transcoder_(encoding_) {}
 
 std::string_view TextStream::extend(std::string_view unread) {
     text_.erase(0, text_.size() - unread.size());
@@ -61,73 +68,67 @@ std::string TextStream::readAll(std::string_view unread) {
 }
 
 void TextStream::readBlock() {
-    using namespace std::string_view_literals;
-    throwIfStopped();
+    // A smaller file takes no time, and a run that is stopping must still read its own JSON files.
+    if (file_.size > kMaxJsonFileBytes) {
+        throwIfStopped();
+    }
+    const int64_t start = offset_;
     const std::string block =
         readAt(file_.descriptor, offset_, std::min(kTextBlockBytes, file_.size - offset_));
     offset_ = block.empty() ? file_.size : offset_ + std::ssize(block);
     if (file_.size > 16 * kTextBlockBytes) {
         reporter_.progress({"Reading " + path_.filename().string(), offset_, file_.size, "bytes"});
     }
-    pending_ += wide_ ? wide_->convert(block, isAtEnd()) : block;
-    if (isAtEnd()) {  // Some tools pad a text with zeros, or end it with DOS's end-of-file mark.
-        pending_.erase(pending_.find_last_not_of("\0\x1A"sv) + 1);
-    }
-    const bool hadZeros = pending_.find('\0') != std::string::npos && std::erase(pending_, '\0') > 0;
-    const std::string_view whole =
-        std::string_view(pending_).substr(0, isAtEnd() ? pending_.size() : endOfWholeLines(pending_));
-    if (hadZeros && !isValidUtf8(whole)) {
+    const auto [text, faultAt] = transcoder_.convert(block, isAtEnd());
+    appendWithPlainLineEnds(std::string_view(text).substr(0, text.find('\0')));
+    if ((transcoder_.isWide() ? text : block).find('\0') != std::string::npos) {
         throw InputError(
-            "{} is not a text file; give plain text, or for a table CSV, TSV, JSON lines or .xlsx",
-            path_.string());
+            "{} is not a text file, or is UTF-16 without a byte-order mark (see line {}); save it as UTF-8 "
+            "text, or a table as CSV, TSV, JSON lines or .xlsx",
+            path_.string(), line_);
     }
-    appendLines(whole);
-    pending_.erase(0, whole.size());
+    if (faultAt) {
+        refuseByteAt(start + static_cast<int64_t>(*faultAt));
+    }
+    if (isAtEnd() && lastByte_ != '\n' && lastByte_ != '\r') {
+        text_ += '\n';
+    }
 }
 
-// Line by line, because files that were joined together mix encodings, marks and line ends.
-void TextStream::appendLines(std::string_view bytes) {
-    for (std::string_view rest = bytes; !rest.empty();) {
-        const auto length = static_cast<size_t>(
-            std::ranges::find_if(rest, [](char byte) { return byte == '\n' || byte == '\r'; }) -
-            rest.begin());
-        std::string_view line = rest.substr(0, length);
-        while (line.starts_with(kUtf8Mark)) {
-            line.remove_prefix(kUtf8Mark.size());
-        }
-        if (isValidUtf8(line)) {
-            text_ += line;
-        } else {
-            if (!codePage_) {
-                chooseCodePage(rest);
-            }
-            text_ += codePage_->convert(line);
-        }
-        rest.remove_prefix(length);
-        if (!rest.empty() || isAtEnd()) {
+// Files that were joined together mix line ends, and have byte-order marks in the middle.
+void TextStream::appendWithPlainLineEnds(std::string_view text) {
+    constexpr std::string_view kMark = "\uFEFF";
+    const auto isSpecial = [](char byte) { return byte == '\n' || byte == '\r' || byte == '\xEF'; };
+    while (!text.empty()) {
+        const std::string_view plain(text.begin(), std::find_if(text.begin() + 1, text.end(), isSpecial));
+        text.remove_prefix(plain.size());
+        const bool isLineEnd = plain.starts_with('\n') || plain.starts_with('\r');
+        if (isLineEnd && !(plain.starts_with('\n') && lastByte_ == '\r')) {
             text_ += '\n';
-            ++lines_;
+            ++line_;
         }
-        rest.remove_prefix(rest.starts_with("\r\n") ? 2 : std::min<size_t>(1, rest.size()));
+        text_ += plain.substr(isLineEnd ? 1 : plain.starts_with(kMark) ? kMark.size() : 0);
+        lastByte_ = plain.back();
     }
 }
 
-void TextStream::chooseCodePage(std::string_view bytes) {
-    const std::optional<std::string> guess = guessCodePage(bytes);
-    if (!guess) {
-        throw InputError(
-            "{} is not UTF-8 at line {}, and its encoding cannot be told; save it as UTF-8, or name the "
-            "encoding, as in --text_encoding windows-1251",
-            path_.string(), lines_ + 1);
+void TextStream::refuseByteAt(int64_t offset) const {
+    const std::string fault =
+        fmt::format("{} is not {} at line {}; save it as UTF-8", path_.string(), encoding_, line_);
+    if (!takesEncoding_) {
+        throw InputError("{}", fault);
     }
-    codePage_.emplace(*guess);
-    reporter_.warning(fmt::format(
-        "{} is not UTF-8 at line {}, and is read as {}; if letters come out wrong, give --text_encoding",
-        path_.string(), lines_ + 1, upperCased(guess->substr(0, 1)) + guess->substr(1)));
+    const int64_t start = std::max<int64_t>(0, offset - kPeekBytes);
+    const std::string before = readAt(file_.descriptor, start, offset - start);
+    const std::string after = readAt(file_.descriptor, offset, kPeekBytes);
+    throw EncodingError(
+        fault + ", or name its encoding, as in --text_encoding windows-1252", path_,
+        before.substr(before.find_last_of("\r\n") + 1) + after.substr(0, after.find_first_of("\r\n")));
 }
 
-std::string readTextFile(const fs::path& path, Reporter& reporter, const std::string& codePage) {
-    return TextStream(path, reporter, codePage).readAll();
+std::string readTextFile(const fs::path& path, Reporter& reporter,
+                         const std::optional<std::string>& encoding) {
+    return TextStream(path, reporter, encoding).readAll();
 }
 
 std::string peekAtTextFile(const fs::path& path) {

@@ -12,11 +12,14 @@ namespace wavtune {
 inline constexpr int64_t kMaxListingBytes = 2047 * kMiB;
 inline constexpr int64_t kMaxLineBytes = kMiB;
 
-/// A text file as UTF-8 with "\n" line ends, a few MiB at a time. Lines that are not Unicode are read as
-/// `codePage`; if that is empty it is guessed, with a warning.
+/// A text file as UTF-8 with "\n" line ends, a few MiB at a time. It is read as Unicode if it has a
+/// byte-order mark, else as UTF-8 if all of it is valid, else in `encoding`. Anything else throws
+/// EncodingError.
 class TextStream {
 public:
-    TextStream(const fs::path& path, Reporter& reporter, const std::string& codePage = {},
+    /// `encoding` is the value of `--text_encoding`, which may be empty. Leave it out for a file that the
+    /// option does not apply to; the error is then a plain InputError.
+    TextStream(const fs::path& path, Reporter& reporter, const std::optional<std::string>& encoding = {},
                int64_t maxBytes = kMaxListingBytes);
 
     /// `unread`, which is the end of the last result, and then more text: over twice kMaxLineBytes in all,
@@ -32,22 +35,24 @@ public:
 
 private:
     void readBlock();
-    void appendLines(std::string_view bytes);
-    void chooseCodePage(std::string_view bytes);
+    void appendWithPlainLineEnds(std::string_view text);
+    [[noreturn]] void refuseByteAt(int64_t offset) const;
 
     fs::path path_;
     Reporter& reporter_;
     InputFile file_;
+    bool takesEncoding_;
+    std::string encoding_;
+    Transcoder transcoder_;
     int64_t offset_ = 0;
-    int64_t lines_ = 0;
-    std::optional<Transcoder> wide_;
-    std::optional<Transcoder> codePage_;
-    std::string pending_;  ///< the start of a line that the last block did not end
+    int64_t line_ = 1;
+    char lastByte_ = '\n';
     std::string text_;
 };
 
 /// All of a TextStream.
-std::string readTextFile(const fs::path& path, Reporter& reporter, const std::string& codePage = {});
+std::string readTextFile(const fs::path& path, Reporter& reporter,
+                         const std::optional<std::string>& encoding = {});
 
 /// The ASCII characters at the start of a file in any encoding: enough to tell what it is.
 std::string peekAtTextFile(const fs::path& path);

@@ -7,6 +7,7 @@
 
 #include <fmt/format.h>
 
+#include "core/base/encodings.h"
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/base/unicode.h"
@@ -234,6 +235,8 @@ public:
                 }
                 std::ranges::move(addClipsOf(recording, place.filename(), source, rows),
                                   std::inserter(taken, taken.end()));
+            } catch (const EncodingError&) {
+                throw;  // One option mends every such file, so none is set aside.
             } catch (const InputError& error) {
                 rows.problems.push_back({files.front(), 0, printable(error.what())});
             }

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "core/base/note_taker.h"
 #include "core/base/text_file.h"
 #include "core/base/unicode.h"
 #include "core/data/layouts/folders.h"
@@ -39,8 +38,9 @@ public:
         }
         std::vector<Listing> listings;
         if (isSpontaneousTable(table)) {
-            NoteTaker saidOnReading;
-            forEachSpontaneousRow(readTextFile(table, saidOnReading), table,
+            // Only the splits' names matter here, and any bytes are valid Latin-1.
+            SilentReporter silent;
+            forEachSpontaneousRow(readTextFile(table, silent, "latin1"), table,
                                   [&](const std::string& split, std::string_view) {
                                       if (std::ranges::count(listings, split, &Listing::split) == 0) {
                                           listings.push_back({table, split});

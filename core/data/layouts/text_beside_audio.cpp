@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/base/encodings.h"
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/base/unicode.h"
@@ -79,6 +80,8 @@ public:
             reporter.progress({"Reading transcripts", ++done, std::ssize(recordings), "clips"});
             try {
                 rows.clips.push_back(clipOfRecording(recording, root, source, reporter));
+            } catch (const EncodingError&) {
+                throw;  // One option mends every such file, so none is set aside.
             } catch (const InputError& error) {
                 rows.problems.push_back({recording.audio, 0, printable(error.what())});
             }

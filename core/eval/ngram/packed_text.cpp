@@ -76,15 +76,16 @@ std::string peekAtPackedText(const fs::path& file) {
     return start;
 }
 
-std::string readPackedText(const fs::path& file, Reporter& reporter, const std::string& codePage) {
+std::string readPackedText(const fs::path& file, Reporter& reporter,
+                           const std::optional<std::string>& encoding) {
     if (!isGzipped(file)) {
         refuseOtherPacking(file);
-        return readTextFile(file, reporter, codePage);
+        return readTextFile(file, reporter, encoding);
     }
     const TemporaryFolder folder;
     const fs::path unpacked = folder.path() / file.filename();
     gunzip(file, unpacked, kMaxListingBytes);
-    return readTextFile(unpacked, reporter, codePage);
+    return readTextFile(unpacked, reporter, encoding);
 }
 
 }  // namespace wavtune

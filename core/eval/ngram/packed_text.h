@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "core/base/files.h"
 #include "core/base/reporter.h"
 
@@ -14,6 +16,7 @@ void gunzip(const fs::path& file, const fs::path& target, int64_t maxBytes);
 std::string peekAtPackedText(const fs::path& file);
 
 /// As readTextFile, but the file may be gzipped, as corpora and ARPA files often are.
-std::string readPackedText(const fs::path& file, Reporter& reporter, const std::string& codePage = {});
+std::string readPackedText(const fs::path& file, Reporter& reporter,
+                           const std::optional<std::string>& encoding = {});
 
 }  // namespace wavtune
