@@ -16,11 +16,18 @@ using Json = nlohmann::json;
 inline constexpr int kMaxJsonDepth = 64;
 inline constexpr int64_t kMaxJsonFileBytes = 64 * kMiB;
 
-/// Throws InputError, naming `origin`, for bad syntax or nesting past kMaxJsonDepth.
-Json parseJson(std::string_view text, const std::string& origin);
+/// What to make of NaN and Infinity, which JSON lacks but Python writes.
+enum class NonFinite { Refused, AsNull };
 
-/// Reads a file that must hold one JSON object.
-Json readJsonObject(const fs::path& path);
+/// Also takes comments (`//`, `/* */`, `#`) and trailing commas. Throws InputError, with `origin`, the line
+/// and the column, for bad syntax or nesting past kMaxJsonDepth.
+Json parseJson(std::string_view text, const std::string& origin, NonFinite nonFinite = NonFinite::Refused);
+
+/// The same for values that follow one another, as jq prints them. The result is an array of them.
+Json parseJsonSequence(std::string_view text, const std::string& origin, NonFinite nonFinite);
+
+/// Reads a text file that must hold one JSON object.
+Json readJsonObject(const fs::path& path, NonFinite nonFinite = NonFinite::Refused);
 
 /// Indented, and written atomically.
 void writeJson(const fs::path& path, const Json& value);

@@ -4,7 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/base/lenient_json.h"
+#include "core/base/json.h"
 #include "core/base/unicode.h"
 #include "core/data/tables/columns.h"
 
@@ -80,17 +80,6 @@ Json rowsInJson(Json value) {
     return Json::array({std::move(value)});
 }
 
-/// Makes an array of objects that each start a line and end one, as jq prints them.
-std::string withObjectsJoined(std::string_view text) {
-    std::string array = "[";
-    while (!text.empty()) {
-        const std::string_view line = text.substr(0, text.find('\n'));
-        array.append(line) += line == "}" ? ",\n" : "\n";
-        text.remove_prefix(std::min(line.size() + 1, text.size()));
-    }
-    return array + ']';
-}
-
 /// Not one row a line: an array, an indented object, or a lone line such as {"data": [{...}]}.
 bool spansTheFile(std::string_view text) {
     const std::string_view start = jsonContent(text);
@@ -100,23 +89,20 @@ bool spansTheFile(std::string_view text) {
     return start.starts_with('[') || line.ends_with('{') || line.ends_with('[') || wrapsRows;
 }
 
+/// A row that was cut from an array keeps its comma. pandas gives NaN for an empty cell.
 Json parseJsonLine(std::string_view line) {
-    try {
-        return parseJson(line, "the row");
-    } catch (const InputError&) {
-        return parseLenientJson(line, "the row");
-    }
+    line = trimmed(line);
+    return parseJson(line.substr(0, line.size() - (line.ends_with(',') ? 1 : 0)), "the row",
+                     NonFinite::AsNull);
 }
 
 /// Calls `visit(row, parse)` until it returns false. `parse()` gives the row's value, or throws InputError.
 void forEachJsonRow(TextStream& stream, LineReader& lines, const auto& visit) {
     if (spansTheFile(lines.upcoming())) {
-        const std::string text = stream.readAll(lines.upcoming());
-        const bool isArray = jsonContent(text).starts_with('[');
-        Json values = parseLenientJson(isArray ? text : withObjectsJoined(text), lines.file().string());
+        Json values =
+            parseJsonSequence(stream.readAll(lines.upcoming()), lines.file().string(), NonFinite::AsNull);
         int64_t row = 0;
-        for (Json& object :
-             rowsInJson(isArray || values.size() != 1 ? std::move(values) : std::move(values[0]))) {
+        for (Json& object : rowsInJson(std::move(values.size() == 1 ? values[0] : values))) {
             if (!visit(++row, [&object] { return std::move(object); })) {
                 return;
             }

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "core/base/error.h"
-#include "core/base/lenient_json.h"
 #include "core/base/parse_number.h"
 
 namespace wavtune {
@@ -22,7 +21,7 @@ bool isUnderKey(std::string_view key, std::string_view branch) {
 
 SettingsTree::SettingsTree(std::string_view option, const Json& objectOrPath)
     : origin_(objectOrPath.is_object() ? fmt::format("--{}", option) : objectOrPath.get<std::string>()) {
-    addLeaves(objectOrPath.is_object() ? objectOrPath : readLenientJsonObject(origin_), "");
+    addLeaves(objectOrPath.is_object() ? objectOrPath : readJsonObject(origin_), "");
 }
 
 void SettingsTree::addLeaves(const Json& object, const std::string& prefix) {

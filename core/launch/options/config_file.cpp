@@ -4,7 +4,6 @@
 
 #include "core/base/error.h"
 #include "core/base/format_version.h"
-#include "core/base/lenient_json.h"
 #include "core/base/unicode.h"
 #include "core/config/places.h"
 #include "core/launch/hf/recipes.h"
@@ -76,7 +75,7 @@ Json valueAsMeant(const std::string& name, const Json& value, const fs::path& fo
 }  // namespace
 
 void applyConfigFile(const fs::path& file, Options& options) {
-    Json config = readLenientJsonObject(file);
+    Json config = readJsonObject(file);
     requireKnownFormat(config, file);
     const bool isWrittenByUs = config.erase("format_version") > 0;
     const fs::path folder = fs::absolute(file).parent_path();

@@ -1,7 +1,6 @@
 #include "core/launch/options/interpretation.h"
 
 #include "core/base/error.h"
-#include "core/base/lenient_json.h"
 #include "core/config/hf_flags.h"
 #include "core/launch/hf/local_corpus.h"
 #include "core/launch/hf/recipes.h"
@@ -69,7 +68,7 @@ void interpretOptions(Options& options, const RankCounter& countRanks, Reporter&
 }
 
 ImportedOptions importOptions(const fs::path& file, const Options& draft, int64_t ranks) {
-    ImportedOptions imported{.isDeepSpeed = isDeepSpeedConfig(readLenientJsonObject(file))};
+    ImportedOptions imported{.isDeepSpeed = isDeepSpeedConfig(readJsonObject(file))};
     Options& options = imported.options;
     const RankCounter countRanks = [ranks](const Options& /*options*/) { return ranks; };
     NoteTaker notes;

@@ -42,6 +42,19 @@ private slots:
         QCOMPARE(parseJson(Json(brackets).dump(), "text").get<std::string>(), brackets);
     }
 
+    void numbersKeepTheirTypeAndEveryDigit() {
+        const std::string text =
+            "[18446744073709551615, -9223372036854775808, 1e-05, 1.0, 0.30000000000000004, 5e-324]";
+        QCOMPARE(parseJson(text, "text").dump(), Json::parse(text).dump());
+    }
+
+    void pythonsNonFiniteNumbersOpenOnlyWhereAskedFor() {
+        const Scratch scratch;
+        const fs::path file = scratch.write("trainer_state.json", R"({"a": [NaN, Infinity, -Infinity, 2]})");
+        QCOMPARE(readJsonObject(file, NonFinite::AsNull).dump(), R"({"a":[null,null,null,2]})");
+        VERIFY_CONTAINS(inputErrorOf([&] { readJsonObject(file); }), "not finite at line 1, column 8");
+    }
+
     void nothingHidesBehindAZeroByte() {
         const std::string padded = std::string(R"({"a": 1})") + '\0';
         QCOMPARE(parseJson(padded, "padded").dump(), R"({"a":1})");
