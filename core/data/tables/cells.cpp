@@ -1,11 +1,11 @@
-// CSV libraries follow RFC 4180, under which one stray quote swallows the rows after it. Here a quote wraps a
-// cell only if it is closed where a cell can end; any other quote is text.
-
 #include "core/data/tables/cells.h"
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <optional>
+
+#include <csv.h>
 
 #include "core/base/error.h"
 #include "core/base/parse_number.h"
@@ -14,48 +14,35 @@
 namespace wavtune {
 namespace {
 
-enum class InnerQuotes { Doubled, AfterBackslash };
-
-/// If a well-formed quoted cell opens at `opening`, returns it and sets `end`.
-std::optional<std::string> readQuotedCell(std::string_view text, size_t opening, Dialect dialect,
-                                          InnerQuotes inner, size_t& end) {
-    std::string cell;
-    for (size_t from = opening + 1;;) {
-        const size_t quote = text.find(dialect.quote, from);
-        if (quote == std::string_view::npos) {
-            return std::nullopt;
+/// The record at the start of `text`, or nothing if its quotes break RFC 4180.
+std::optional<TableRecord> parseQuotedRecord(std::string_view text, Dialect dialect) {
+    csv_parser parser{};
+    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
+    const std::unique_ptr<csv_parser, decltype(&csv_free)> owner(&parser, csv_free);
+    csv_set_delim(&parser, dialect.separator);
+    csv_set_quote(&parser, dialect.quote);
+    csv_set_blk_size(&parser, 1000);
+    struct Row {
+        std::vector<std::string> cells;
+        bool hasEnded = false;
+    } row;
+    const auto addCell = [](void* cell, size_t size, void* self) {
+        static_cast<Row*>(self)->cells.emplace_back(static_cast<const char*>(cell), size);
+    };
+    const auto endRow = [](int /*terminator*/, void* self) { static_cast<Row*>(self)->hasEnded = true; };
+    // Line by line, so that the parser stops at the end of this record.
+    for (size_t start = 0; start < text.size() && csv_error(&parser) == CSV_SUCCESS;) {
+        const size_t end = std::min(text.find('\n', start), text.size());
+        csv_parse(&parser, &text[start], std::min(end + 1, text.size()) - start, addCell, endRow, &row);
+        if (end == text.size() && csv_error(&parser) == CSV_SUCCESS) {
+            csv_fini(&parser, addCell, endRow, &row);
         }
-        cell += text.substr(from, quote - from);
-        from = quote + 1;
-        if (inner == InnerQuotes::Doubled && text.substr(from).starts_with(dialect.quote)) {
-            cell += text[from++];
-        } else if (inner == InnerQuotes::AfterBackslash && cell.ends_with('\\')) {
-            cell.back() = dialect.quote;
-        } else {
-            const size_t next = std::min(text.find_first_not_of(' ', from), text.size());
-            if (next < text.size() && text[next] != dialect.separator && text[next] != '\n') {
-                return std::nullopt;
-            }
-            end = next;
-            return cell;
+        if (row.hasEnded) {
+            return TableRecord{std::move(row.cells), end};
         }
+        start = end + 1;
     }
-}
-
-std::string readCell(std::string_view text, Dialect dialect, size_t& position) {
-    const size_t opening = text.find_first_not_of(' ', position);
-    if (dialect.quote != 0 && opening != std::string_view::npos && text[opening] == dialect.quote) {
-        for (const InnerQuotes inner : {InnerQuotes::Doubled, InnerQuotes::AfterBackslash}) {
-            if (std::optional<std::string> cell = readQuotedCell(text, opening, dialect, inner, position)) {
-                return std::move(*cell);
-            }
-        }
-    }
-    const size_t start = position;
-    while (position < text.size() && text[position] != dialect.separator && text[position] != '\n') {
-        ++position;
-    }
-    return std::string(text.substr(start, position - start));
+    return std::nullopt;
 }
 
 /// The last mark is the decimal one, except in a count of milliseconds such as "1,500".
@@ -73,20 +60,18 @@ std::optional<double> numberInCell(std::string_view cell, bool countsMillisecond
 }  // namespace
 
 TableRecord splitRecord(std::string_view text, Dialect dialect) {
-    TableRecord record;
+    const std::string_view line = text.substr(0, text.find('\n'));
     if (dialect.separator == ' ') {
-        record.bytes = std::min(text.find('\n'), text.size());
-        const std::string_view line = trimmed(text.substr(0, record.bytes));
-        const std::string_view word = line.substr(0, line.find(' '));
-        record.cells = {std::string(word), std::string(line.substr(word.size()))};
-        return record;
+        const std::string_view words = trimmed(line);
+        const std::string_view first = words.substr(0, words.find(' '));
+        return {{std::string(first), std::string(words.substr(first.size()))}, line.size()};
     }
-    for (size_t& position = record.bytes;; ++position) {
-        record.cells.push_back(readCell(text, dialect, position));
-        if (position == text.size() || text[position] == '\n') {
-            return record;
-        }
+    const bool hasQuotes = dialect.quote != 0 && line.find(dialect.quote) != std::string_view::npos;
+    if (std::optional<TableRecord> record = hasQuotes ? parseQuotedRecord(text, dialect) : std::nullopt) {
+        return std::move(*record);
     }
+    const std::vector<std::string_view> cells = cutAt(line, dialect.separator);
+    return {{cells.begin(), cells.end()}, line.size(), hasQuotes};
 }
 
 double secondsInCell(std::string_view cell, double unit, const std::string& column) {

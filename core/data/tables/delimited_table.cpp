@@ -32,12 +32,10 @@ std::vector<std::string> readRecord(LineReader& lines, const TableHeader& header
          joinsSeveralRows(text.substr(0, record.bytes), header, lines.file()))) {
         record = splitRecord(lines.line(), header.dialect);
     }
-    // A writer that quotes only where it must gives no sign in the header that its quotes are single.
-    if (record.cells.size() > header.columns.size() && header.dialect.quote == '"') {
-        if (TableRecord other = splitRecord(lines.line(), {header.dialect.separator, '\''});
-            other.cells.size() == header.columns.size()) {
-            record = std::move(other);
-        }
+    if (record.hasStrayQuotes &&
+        lines.line().find(std::string{'\\', header.dialect.quote}) != std::string_view::npos) {
+        throw InputError("{0} line {1} has \\{2} in a cell; write a quote inside quotes twice, as {2}{2}",
+                         lines.file().string(), lines.number(), header.dialect.quote);
     }
     lines.consume(record.bytes);
     return std::move(record.cells);

@@ -1,6 +1,5 @@
 #include <QStringEncoder>
 
-#include "core/base/lenient_json.h"
 #include "core/base/random.h"
 #include "core/base/text_file.h"
 #include "core/data/clips/dataset.h"
@@ -74,16 +73,13 @@ private slots:
         QTest::newRow("no header, text first") << "My list\n\nsay \"hi\", ama;3,5;a.wav\ntwo;2;b.wav\n";
         QTest::newRow("no header, speakers") << "a\tama\tsay \"hi\", ama\nb\tkofi\ttwo\n";
         QTest::newRow("spaces") << "a.wav say \"hi\", ama\nb.wav two\n";
-        QTest::newRow("backslashes") << "path,text\na.wav,\"say \\\"hi\\\", ama\"\nb.wav,two\n";
         QTest::newRow("single quotes") << "'path','text'\n'a.wav','say \"hi\", ama'\n'b.wav','two'\n";
-        QTest::newRow("few single quotes") << "path,text\na.wav,'say \"hi\", ama'\nb.wav,two\n";
         QTest::newRow("Markdown")
             << "| **File** | Text |\n|---|:--|\n| a.wav | say \"hi\", ama |\n| b.wav | two |\n";
-        QTest::newRow("Python")
-            << "{'path': 'a.wav', 'text': 'say \"hi\", ama', 'x': None}\n{path: 'b.wav', text: 'two',}";
         const QString first = "\"path\": \"a.wav\", \"text\": \"say \\\"hi\\\", ama\"";
         const QString second = R"("path": "b.wav", "text": ["two"])";
         QTest::newRow("indented") << QString("{\n  %1\n}\n{\n  %2\n}\n").arg(first, second);
+        QTest::newRow("pandas") << QString("{%1, \"age\": NaN}\n{%2, \"age\": -Infinity}").arg(first, second);
         QTest::newRow("wrapped") << QString(R"({"data": [{%1}, {%2}]})").arg(first, second);
         QTest::newRow("commented") << QString("/* all */ [\n{%1}, // one\n{%2},\n]").arg(first, second);
     }
@@ -91,6 +87,12 @@ private slots:
     void everyFormGivesTheSameClips() {
         QFETCH(QString, content);
         QCOMPARE(summary(read(content.toStdString())), "a.wav=say \"hi\", ama;b.wav=two;");
+    }
+
+    void otherQuotingIsRefusedWithItsLine() {
+        VERIFY_CONTAINS(refusal("path,text\na.wav,\"say \\\"hi\\\"\"\n"), "line 2 has \\\" in a cell");
+        VERIFY_CONTAINS(refusal("{'path': 'a.wav', 'text': 'x'}\n"), "at row 1, the row is not valid JSON");
+        QCOMPARE(summary(read("path,text\na.wav,'hi, ama'\nb.wav,two\n")), "b.wav=two;!2;");
     }
 
     void aTableWithNoHeaderIsNeverGuessedAt() {
@@ -110,7 +112,7 @@ private slots:
         QCOMPARE(read("path,duration,text\na.wav,unknown,x").clips.at(0).duration, 2.0);
     }
 
-    void codePagesAreRecognisedOrNamed() {
+    void otherEncodingsMustBeNamed() {
         // Encoded by Python's codecs.
         const std::string russian =
             "\xF1\xE5\xE3\xEE\xE4\xED\xFF\x20\xED\xE0\x20\xF3\xEB\xE8\xF6\xE5\x20\xF5\xEE\xF0\xEE\xF8"
@@ -119,15 +121,34 @@ private slots:
         const std::string japanese =
             "\x82\xB1\x82\xEA\x82\xCD\x93\xFA\x96\x7B\x8C\xEA\x82\xCC\x95\xB6\x82\xC5\x82\xB7\x81\x42"
             "\x8D\xA1\x93\xFA\x82\xCD\x93\x56\x8B\x43\x82\xAA\x82\xA2\x82\xA2\x82\xC5\x82\xB7";
-        QCOMPARE(summary(read("path;text\na.wav;" + russian)),
-                 "a.wav=сегодня на улице хорошая погода и мы пойдем гулять в парк;");
-        VERIFY_CONTAINS(log_.warnings, "read as Windows-1251");
-        QCOMPARE(summary(read("path,text\na.wav," + japanese)),
+        const std::string word = "path;text\r\na.wav;" + russian + "\r\nb.wav;x\r\n";
+        QCOMPARE(summary(read(word, {.encoding = "cp1251"})),
+                 "a.wav=сегодня на улице хорошая погода и мы пойдем гулять в парк;b.wav=x;");
+        QCOMPARE(summary(read("path,text\na.wav," + japanese, {.encoding = "shift_jis"})),
                  "a.wav=これは日本語の文です。今日は天気がいいです;");
-        const std::string word = "path,text\na.wav,\xEF\xF0\xE8\xE2\xE5\xF2";
-        VERIFY_CONTAINS(refusal(word), "--text_encoding");
-        QCOMPARE(summary(read(word, {.encoding = "cp1251"})), "a.wav=привет;");
-        QCOMPARE(log_.warnings, "");
+        QCOMPARE(summary(read("path,text\na.wav,é", {.encoding = "cp1251"})), "a.wav=é;");
+        // The first row is also valid as UTF-8.
+        QCOMPARE(summary(read("path,text\na.wav,\xD2\xBB\nb.wav,\xB6\xFE", {.encoding = "gbk"})),
+                 "a.wav=一;b.wav=二;");
+        const QByteArray unmarked = QStringEncoder(QStringEncoder::Utf16LE)(QString("path,text\na.wav,x"));
+        VERIFY_CONTAINS(refusal(unmarked.toStdString()), "UTF-16 without a byte-order mark");
+        QCOMPARE(summary(read(unmarked.toStdString(), {.encoding = "utf-16le"})), "a.wav=x;");
+        VERIFY_CONTAINS(refusal("path,text\n\na.wav,\x82\xB1\x82\n", {.encoding = "shift_jis"}),
+                        "not shift_jis at line 3");
+        VERIFY_CONTAINS(refusal("path,text\na.wav,caf\xC3"), "not UTF-8 at line 2");
+        try {
+            read(word);
+            QFAIL("The encoding was guessed.");
+        } catch (const EncodingError& error) {
+            VERIFY_CONTAINS(error.what(), "not UTF-8 at line 2; save it as UTF-8, or name its encoding");
+            QCOMPARE(error.file().filename(), "list.txt");
+            QCOMPARE(error.line(), "a.wav;" + russian);
+            QVERIFY(decodeText(error.line(), "windows-1251").value_or("").ends_with("в парк"));
+            QVERIFY(!decodeText(error.line(), "utf-8"));
+        }
+        for (const NamedEncoding& encoding : commonEncodings()) {
+            QCOMPARE(decodeText("a.wav", encoding.name), std::optional<std::string>("a.wav"));
+        }
         VERIFY_CONTAINS(refusal(word, {.encoding = "klingon"}), "not 'klingon'");
     }
 
@@ -205,13 +226,12 @@ private slots:
     void aConfigMayBeSavedAndWrittenLoosely() {
         const QString text =
             "// Twi, second try\n"
-            "{ \"--Learning-Rate\": \"0,002\", max_steps: 5, /* short */ 'do_eval': False,\n"
-            "“seed”: 7, \"_comment\": \"x\", \"train_file\": \"corpus\\list.txt\", # mine\n"
+            "{ \"--Learning-Rate\": \"0,002\", \"max_steps\": 5, /* short */ \"do_eval\": false,\n"
+            "\"seed\": 7, \"_comment\": \"x\", \"train_file\": \"corpus\\\\list.txt\", # mine\n"
             "\"chars_to_ignore\": [\"é\", \"\\\\\",], }";
         for (const QByteArray& bytes :
              {text.toUtf8(),
-              QByteArray(QStringEncoder(QStringEncoder::Utf16LE, QStringEncoder::Flag::WriteBom)(text)),
-              QString(text).replace("“", QChar(0x93)).replace("”", QChar(0x94)).toLatin1()}) {
+              QByteArray(QStringEncoder(QStringEncoder::Utf16LE, QStringEncoder::Flag::WriteBom)(text))}) {
             Options options;
             applyConfigFile(scratch_.write("config.json", bytes.toStdString()), options);
             QCOMPARE(options.number("learning_rate"), 0.002);
@@ -224,7 +244,10 @@ private slots:
             Options options;
             return inputErrorOf([&] { applyConfigFile(scratch_.write("config.json", content), options); });
         };
-        VERIFY_CONTAINS(fault("{/* a\nb */\n\"seed\": 1\n\"max_steps\": 2}"), "line 4");
+        VERIFY_CONTAINS(fault("{/* a\nb */\n\"seed\": 1\n\"max_steps\": 2}"), "line 4, column 1");
+        VERIFY_CONTAINS(fault(R"({"learning_rate": NaN})"), "not finite at line 1, column 19");
+        VERIFY_CONTAINS(fault("{\n\"é\": True}"), "line 2, column 6");
+        VERIFY_CONTAINS(fault("{\n\"_comment\": \"caf\xE9\"}"), "not UTF-8 at line 2");
         VERIFY_CONTAINS(fault(R"({"max_steps": "1,000"})"), "--max_steps must be");
         VERIFY_CONTAINS(fault(std::string(100, '[')), "limit of 64 levels");
     }
@@ -235,12 +258,13 @@ private slots:
             const Json value = Json::array({randomJson(random, 4)});
             std::string loose;
             for (const QString& line : QString::fromStdString(value.dump(1)).split('\n')) {
-                const bool takesComma = !line.endsWith(',') && !line.endsWith('[') && !line.endsWith('{');
+                const bool takesComma =
+                    line != "]" && !line.endsWith(',') && !line.endsWith('[') && !line.endsWith('{');
                 loose += line.toStdString() + (takesComma ? "," : "") +
                          std::array{"", " // \"x", " /* ' */", "# ]"}[random.below(4)] + '\n';
             }
-            QVERIFY(parseLenientJson(loose, "loose") == value);
-            QVERIFY(parseLenientJson(value.dump(), "strict") == value);
+            QVERIFY(parseJson(loose, "loose") == value);
+            QVERIFY(parseJson(value.dump(), "strict") == value);
         }
     }
 };
