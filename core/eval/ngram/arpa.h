@@ -35,12 +35,12 @@ private:
     std::string pending_;
 };
 
-/// Whether the header counts no more n-grams than the file can hold. KenLM allocates by these counts.
-bool hasBelievableCounts(const fs::path& file);
+/// Throws InputError if the header counts more n-grams than the file can hold. KenLM allocates by these
+/// counts.
+void requireBelievableCounts(const fs::path& file);
 
-/// Rewrites an ARPA file that KenLM refuses, as it does those of many other tools: with text before `\data\`,
-/// spaces for tabs, wrong counts, only unigrams, or another encoding. Throws InputError, naming the line, for
-/// what is no ARPA file at all.
-void tidyArpa(const fs::path& file, const fs::path& tidy, Reporter& reporter);
+/// The file's text without the two things that CMU Sphinx's tools write and KenLM refuses: text before
+/// `\data\`, and spaces for tabs. Every line keeps its number. Throws InputError if there is no `\data\`.
+std::string tidyArpa(const fs::path& file, Reporter& reporter);
 
 }  // namespace wavtune

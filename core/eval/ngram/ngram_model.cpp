@@ -1,5 +1,6 @@
 #include "core/eval/ngram/ngram_model.h"
 
+#include <algorithm>
 #include <optional>
 
 #include <fcntl.h>
@@ -8,6 +9,7 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
+#include "core/base/parse_number.h"
 #include "core/base/temporary_folder.h"
 #include "core/eval/ngram/arpa.h"
 
@@ -27,10 +29,17 @@ struct WordCollector : lm::EnumerateVocab {
     std::vector<std::string> words;
 };
 
-/// KenLM's messages start with a line that gives their place in its source.
-std::string reasonOf(const util::Exception& error) {
-    const std::string_view message = error.what();
-    return fmt::format("{:.300}", printable(message.substr(message.find('\n') + 1)));
+/// KenLM's message starts with a line about its own source, and for an ARPA file ends with a byte offset.
+InputError refusalOf(const fs::path& file, std::string_view arpa, std::string_view message) {
+    constexpr std::string_view kOffsetLabel = " Byte: ";
+    std::string place;
+    if (const size_t label = message.rfind(kOffsetLabel); label != std::string_view::npos && !arpa.empty()) {
+        const size_t offset = parseNumber<size_t>(message.substr(label + kOffsetLabel.size())).value_or(1);
+        place = fmt::format(" near line {}", std::ranges::count(arpa.substr(0, offset), '\n') + 1);
+        message = message.substr(0, label);
+    }
+    return InputError("{} is not a sound language model{}; build or download it again. KenLM says: {:.300}",
+                      file.string(), place, printable(message.substr(message.find('\n') + 1)));
 }
 
 }  // namespace
@@ -76,18 +85,23 @@ NgramModel::NgramModel(const fs::path& file, Reporter& reporter) : loaded_(std::
     const FileDescriptor input = openRegularFile(file).descriptor;
     loaded_->file = file;
     loaded_->isBinary = readAt(input, 0, kKenLmMagic.size()) == kKenLmMagic;
-    if ((loaded_->isBinary || hasBelievableCounts(file)) && loaded_->tryToRead()) {
+    if (!loaded_->isBinary) {
+        requireBelievableCounts(file);
+    }
+    if (loaded_->tryToRead()) {
         return;
     }
+    // A binary file may have been built without its words, and an ARPA file by CMU Sphinx's tools.
+    std::string arpa;
     if (!loaded_->isBinary) {
+        arpa = tidyArpa(file, reporter);
         loaded_->file = fs::path(loaded_->tidied.emplace().path()) / "tidy.arpa";
-        tidyArpa(file, loaded_->file, reporter);
+        writeAll(openFile(loaded_->file, O_WRONLY | O_CREAT), arpa, loaded_->file);
     }
     try {
         loaded_->read(!loaded_->isBinary);
     } catch (const util::Exception& error) {
-        throw InputError("{} is not a sound language model; build or download it again. KenLM says: {}",
-                         file.string(), reasonOf(error));
+        throw refusalOf(file, arpa, error.what());
     }
 }
 

@@ -84,10 +84,8 @@ private slots:
             arpaWith("\n", "\r\n"),
             arpaWith("\t", "  "),
             arpaWith("\n", " \n"),
-            arpaWith("ngram 2=3", "ngram  2 = 77"),
-            arpaWith("ngram 2=3", "ngram 2=3000000000"),
             std::string("\xEF\xBB\xBF") + kArpa,
-            std::string("Made by another tool\n\n") + kArpa + "and a footer\n",
+            std::string("Made by another tool\n\n") + kArpa,
             {reinterpret_cast<const char*>(wide.utf16()), 2 * static_cast<size_t>(wide.size())},
             gzipped(kArpa),
             gzipped(arpaWith("\t", " ").c_str())};
@@ -100,13 +98,6 @@ private slots:
                              KenLmStructure::Probing);
             VERIFY_NO_FAULT(differenceFromArpa(NgramModel(scratch_ / "saved.bin", reporter_)));
         }
-    }
-
-    void unigramsAloneAreAModel() {
-        const NgramModel model(
-            scratch_.write("1.arpa", "\\data\\\nngram 1=3\n\\1-grams:\n-99 <s>\n-1 </s>\n-0.5 a\n\\end\\\n"),
-            reporter_);
-        QCOMPARE(scoreOf(model, "a a"), -2.0);
     }
 
     void binaryFilesScoreAsTheirArpa() {
@@ -131,10 +122,13 @@ private slots:
         VERIFY_CONTAINS(faultOf(""), "bad.arpa has no line \\data\\");
         VERIFY_CONTAINS(faultOf("the cat sat\n"), "wavtune lm");
         VERIFY_CONTAINS(faultOf(std::string(kArpa).substr(0, 96)), "bad.arpa");
-        VERIFY_CONTAINS(faultOf(arpaWith("\\\\end\\\\", "")), "cut short");
+        VERIFY_CONTAINS(faultOf(arpaWith("\\\\end\\\\", "")), "build or download it again");
+        VERIFY_CONTAINS(faultOf(arpaWith("ngram 2=3", "ngram 2=3000000000")),
+                        "counts in its header are wrong");
+        VERIFY_CONTAINS(faultOf(arpaWith("ngram 2=3", "ngram 2=2")), "near line 17");
         VERIFY_CONTAINS(faultOf(arpaWith("-0.4", "much")),
-                        "bad.arpa:15: expected a log10 probability, 2 words");
-        VERIFY_CONTAINS(faultOf(arpaWith("2-grams", "4-grams")), "bad.arpa:13: expected \\2-grams:");
+                        "bad.arpa is not a sound language model near line 15");
+        VERIFY_CONTAINS(faultOf(arpaWith("2-grams", "4-grams")), "expecting n-gram header \\2-grams:");
         VERIFY_CONTAINS(faultOf(arpaWith("café </s>", "tea </s>")), "Word tea was not seen in the unigrams");
         VERIFY_CONTAINS(faultOf(gzipped(kArpa).substr(0, 60)), "cannot unpack");
         VERIFY_CONTAINS(inputErrorOf([&] { LanguageModel::load(scratch_ / "none", reporter_); }),
