@@ -37,6 +37,7 @@ install(DIRECTORY docs resources/examples DESTINATION share/doc/wavtune)
 install(FILES "${WAVTUNE_KENLM_DIR}/LICENSE" DESTINATION share/doc/wavtune/licences RENAME kenlm)
 install(FILES "${WAVTUNE_KENLM_DIR}/util/double-conversion/LICENSE" DESTINATION share/doc/wavtune/licences
     RENAME double-conversion OPTIONAL)
+install(FILES /usr/share/doc/rapidjson-dev/copyright DESTINATION share/doc/wavtune/licences RENAME rapidjson OPTIONAL)
 
 if(WAVTUNE_GUI)
     wavtune_install_command(wavtune-gui window)
