@@ -33,6 +33,7 @@ wavtune_includes_kenlm(core/eval/kenlm_binary.cpp)
 
 # In a folder of its own, so that it replaces the driver's library only for a test that asks for it.
 add_library(stand_in_nvml MODULE stand_ins/nvml.cpp)
+target_include_directories(stand_in_nvml SYSTEM PRIVATE "${NVML_HEADERS}")
 set_target_properties(stand_in_nvml PROPERTIES
     OUTPUT_NAME nvidia-ml SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin/stand_ins")
 add_dependencies(core_tests modules stand_in_nvml)

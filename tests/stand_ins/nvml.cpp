@@ -13,35 +13,22 @@
 #include <cstdlib>
 #include <string>
 
+#include <nvml.h>
+
+/// What a handle points to.
+struct nvmlDevice_st {  // NOLINT(readability-identifier-naming): the name is NVIDIA's.
+    unsigned index;
+};
+
 namespace {
 
-constexpr int kSuccess = 0;
-constexpr int kUninitialized = 1;
-constexpr int kNotSupported = 3;
-constexpr int kNotFound = 6;
-constexpr int kInsufficientSize = 7;
-constexpr int kGpuIsLost = 15;
 constexpr uint64_t kGiB = uint64_t{1} << 30;
 constexpr unsigned kBusyCard = 1;
 constexpr unsigned kNarrowCard = 3;
 
-struct Memory {
-    uint64_t total, free, used;
-};
-
-struct Utilization {
-    unsigned gpu, memory;
-};
-
-struct ProcessInfo {
-    unsigned pid;
-    uint64_t usedGpuMemory;
-    unsigned gpuInstanceId, computeInstanceId;
-};
-
-constexpr std::array<unsigned, 4> kCards = {0, 1, 2, 3};
-/// In slots 0 and 2. A MIG instance's handle is such a number too.
-constexpr std::array<unsigned, 2> kInstances = {4, 5};
+constexpr unsigned kCards = 4;
+/// The cards, and then the MIG instances in slots 0 and 2.
+std::array<nvmlDevice_st, kCards + 2> devices = {{{0}, {1}, {2}, {3}, {4}, {5}}};
 std::atomic<int> users = 0;
 
 int numberFromEnvironment(const char* name, int fallback) {
@@ -50,13 +37,13 @@ int numberFromEnvironment(const char* name, int fallback) {
 }
 
 template <class T>
-int answer(T* place, T value) {
+nvmlReturn_t answer(T* place, T value) {
     *place = value;
-    return kSuccess;
+    return NVML_SUCCESS;
 }
 
 bool isInstance(unsigned card) {
-    return card >= kInstances[0];
+    return card >= kCards;
 }
 
 bool isDivided(unsigned card) {
@@ -74,149 +61,154 @@ std::string uuidOf(unsigned card) {
 
 }  // namespace
 
-// NOLINTBEGIN(readability-identifier-naming): the names are NVIDIA's.
-extern "C" {
-
-int nvmlInit_v2() {
-    const int result = numberFromEnvironment("STAND_IN_NVML_INIT", kSuccess);
-    users += result == kSuccess ? 1 : 0;
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): ours give the units.
+nvmlReturn_t nvmlInit_v2() {
+    const auto result = static_cast<nvmlReturn_t>(numberFromEnvironment("STAND_IN_NVML_INIT", NVML_SUCCESS));
+    users += result == NVML_SUCCESS ? 1 : 0;
     return result;
 }
 
-int nvmlShutdown() {
+nvmlReturn_t nvmlShutdown() {
     --users;
-    return kSuccess;
+    return NVML_SUCCESS;
 }
 
-int nvmlDeviceGetCount_v2(unsigned* count) {
+nvmlReturn_t nvmlDeviceGetCount_v2(unsigned* count) {
     if (users == 0) {
-        return kUninitialized;
+        return NVML_ERROR_UNINITIALIZED;
     }
-    *count = kCards.size();
-    return kSuccess;
+    *count = kCards;
+    return NVML_SUCCESS;
 }
 
-int nvmlDeviceGetHandleByIndex_v2(unsigned index, const unsigned** card) {
-    *card = &kCards.at(index);
-    return numberFromEnvironment("STAND_IN_NVML_LOST", -1) == static_cast<int>(index) ? kGpuIsLost : kSuccess;
+nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* device) {
+    *device = &devices.at(index);
+    return numberFromEnvironment("STAND_IN_NVML_LOST", -1) == static_cast<int>(index) ? NVML_ERROR_GPU_IS_LOST
+                                                                                      : NVML_SUCCESS;
 }
 
-int nvmlDeviceGetHandleByUUID(const char* uuid, const unsigned** card) {
-    for (const unsigned index : kCards) {
+nvmlReturn_t nvmlDeviceGetHandleByUUID(const char* uuid, nvmlDevice_t* device) {
+    for (unsigned index = 0; index < kCards; ++index) {
         if (uuidOf(index) == uuid) {
-            return nvmlDeviceGetHandleByIndex_v2(index, card);
+            return nvmlDeviceGetHandleByIndex_v2(index, device);
         }
     }
-    return kNotFound;
+    return NVML_ERROR_NOT_FOUND;
 }
 
-int nvmlDeviceGetMaxMigDeviceCount(const unsigned* card, unsigned* count) {
-    return answer(count, isDivided(*card) ? 7U : 0U);
+nvmlReturn_t nvmlDeviceGetMaxMigDeviceCount(nvmlDevice_t device, unsigned* count) {
+    return answer(count, isDivided(device->index) ? 7U : 0U);
 }
 
-int nvmlDeviceGetMigDeviceHandleByIndex(const unsigned* card, unsigned slot, const unsigned** instance) {
-    return isDivided(*card) && (slot == 0 || slot == 2) ? answer(instance, &kInstances.at(slot / 2))
-                                                        : kNotFound;
+nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t device, unsigned slot,
+                                                 nvmlDevice_t* migDevice) {
+    return isDivided(device->index) && (slot == 0 || slot == 2)
+               ? answer(migDevice, &devices.at(kCards + slot / 2))
+               : NVML_ERROR_NOT_FOUND;
 }
 
-int nvmlDeviceGetIndex(const unsigned* card, unsigned* index) {
-    return answer(index, *card);
+nvmlReturn_t nvmlDeviceGetIndex(nvmlDevice_t device, unsigned* index) {
+    return answer(index, device->index);
 }
 
-int nvmlSystemGetDriverVersion(char* version, unsigned length) {
+nvmlReturn_t nvmlSystemGetDriverVersion(char* version, unsigned length) {
     std::snprintf(version, length, "580.65.06");
-    return kSuccess;
+    return NVML_SUCCESS;
 }
 
-int nvmlSystemGetCudaDriverVersion_v2(int* version) {
+nvmlReturn_t nvmlSystemGetCudaDriverVersion_v2(int* version) {
     return answer(version, numberFromEnvironment("STAND_IN_NVML_CUDA", 13010));
 }
 
-int nvmlSystemGetProcessName(unsigned pid, char* name, unsigned length) {
+nvmlReturn_t nvmlSystemGetProcessName(unsigned pid, char* name, unsigned length) {
     std::snprintf(name, length, "/usr/bin/python3");
-    return pid == 4242 ? kSuccess : kNotFound;
+    return pid == 4242 ? NVML_SUCCESS : NVML_ERROR_NOT_FOUND;
 }
 
-int nvmlDeviceGetCudaComputeCapability(const unsigned* card, int* major, int* minor) {
-    if (isInstance(*card)) {
-        return kNotSupported;
+nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int* major, int* minor) {
+    if (isInstance(device->index)) {
+        return NVML_ERROR_NOT_SUPPORTED;
     }
     const int capability = numberFromEnvironment("STAND_IN_NVML_CAPABILITY", 75);
     *major = capability / 10;
     return answer(minor, capability % 10);
 }
 
-int nvmlDeviceGetDisplayActive(const unsigned* card, int* active) {
-    return answer(active, *card == 0 ? 1 : 0);
+nvmlReturn_t nvmlDeviceGetDisplayActive(nvmlDevice_t device, nvmlEnableState_t* active) {
+    return answer(active, device->index == 0 ? NVML_FEATURE_ENABLED : NVML_FEATURE_DISABLED);
 }
 
-int nvmlDeviceGetUtilizationRates(const unsigned* card, Utilization* utilization) {
-    return answer(utilization, *card == kBusyCard ? Utilization{97, 60} : Utilization{0, 0});
+nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t* utilization) {
+    return answer(utilization,
+                  device->index == kBusyCard ? nvmlUtilization_t{97, 60} : nvmlUtilization_t{0, 0});
 }
 
-int nvmlDeviceGetTemperature(const unsigned* card, int sensor, unsigned* celsius) {
-    return sensor == 0 ? answer(celsius, *card == kBusyCard ? 74U : 35U) : kNotSupported;
+nvmlReturn_t nvmlDeviceGetTemperatureV(nvmlDevice_t device, nvmlTemperature_t* temperature) {
+    return temperature->sensorType == NVML_TEMPERATURE_GPU
+               ? answer(&temperature->temperature, device->index == kBusyCard ? 74 : 35)
+               : NVML_ERROR_NOT_SUPPORTED;
 }
 
-int nvmlDeviceGetPowerUsage(const unsigned* card, unsigned* milliwatts) {
-    return *card == kNarrowCard ? kNotSupported : answer(milliwatts, *card == kBusyCard ? 68'500U : 9'000U);
+nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned* milliwatts) {
+    return device->index == kNarrowCard ? NVML_ERROR_NOT_SUPPORTED
+                                        : answer(milliwatts, device->index == kBusyCard ? 68'500U : 9'000U);
 }
 
-int nvmlDeviceGetEnforcedPowerLimit(const unsigned* /*card*/, unsigned* milliwatts) {
+nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t /*device*/, unsigned* milliwatts) {
     return answer(milliwatts, 70'000U);
 }
 
-int nvmlDeviceGetMaxPcieLinkGeneration(const unsigned* /*card*/, unsigned* generation) {
+nvmlReturn_t nvmlDeviceGetMaxPcieLinkGeneration(nvmlDevice_t /*device*/, unsigned* generation) {
     return answer(generation, 3U);
 }
 
-int nvmlDeviceGetMaxPcieLinkWidth(const unsigned* /*card*/, unsigned* lanes) {
+nvmlReturn_t nvmlDeviceGetMaxPcieLinkWidth(nvmlDevice_t /*device*/, unsigned* lanes) {
     return answer(lanes, 16U);
 }
 
-int nvmlDeviceGetCurrPcieLinkWidth(const unsigned* card, unsigned* lanes) {
-    return answer(lanes, *card == kNarrowCard ? 4U : 16U);
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t device, unsigned* lanes) {
+    return answer(lanes, device->index == kNarrowCard ? 4U : 16U);
 }
 
-int nvmlDeviceGetP2PStatus(const unsigned* from, const unsigned* to, int capability, int* status) {
-    constexpr int kRead = 0;
-    constexpr int kNvLink = 2;
-    constexpr int kOk = 0;
-    constexpr int kTopologyNotSupported = 3;
-    const bool isOffered = capability == kRead ||
-                           (capability == kNvLink && numberFromEnvironment("STAND_IN_NVML_NVLINK", 0) == 1);
-    return answer(status, isOffered && *from / 2 == *to / 2 ? kOk : kTopologyNotSupported);
+nvmlReturn_t nvmlDeviceGetP2PStatus(nvmlDevice_t device1, nvmlDevice_t device2,
+                                    nvmlGpuP2PCapsIndex_t p2pIndex, nvmlGpuP2PStatus_t* p2pStatus) {
+    const bool isOffered =
+        p2pIndex == NVML_P2P_CAPS_INDEX_READ ||
+        (p2pIndex == NVML_P2P_CAPS_INDEX_NVLINK && numberFromEnvironment("STAND_IN_NVML_NVLINK", 0) == 1);
+    return answer(p2pStatus, isOffered && device1->index / 2 == device2->index / 2
+                                 ? NVML_P2P_STATUS_OK
+                                 : NVML_P2P_STATUS_IOH_TOPOLOGY_NOT_SUPPORTED);
 }
 
-int nvmlDeviceGetName(const unsigned* /*card*/, char* name, unsigned length) {
+nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t /*device*/, char* name, unsigned length) {
     std::snprintf(name, length, "Stand-in T4");
-    return kSuccess;
+    return NVML_SUCCESS;
 }
 
-int nvmlDeviceGetUUID(const unsigned* card, char* uuid, unsigned length) {
-    std::snprintf(uuid, length, "%s", uuidOf(*card).c_str());
-    return kSuccess;
+nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char* uuid, unsigned length) {
+    std::snprintf(uuid, length, "%s", uuidOf(device->index).c_str());
+    return NVML_SUCCESS;
 }
 
-int nvmlDeviceGetMemoryInfo(const unsigned* card, Memory* memory) {
-    const uint64_t total = kGiB * (*card == kInstances[0] ? 4 : *card == kInstances[1] ? 8 : 16);
-    *memory = {total, total - usedBytesOf(*card), usedBytesOf(*card)};
-    return kSuccess;
+nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t* memory) {
+    const uint64_t total = kGiB * (device->index == kCards ? 4 : device->index == kCards + 1 ? 8 : 16);
+    *memory = {total, total - usedBytesOf(device->index), usedBytesOf(device->index)};
+    return NVML_SUCCESS;
 }
 
-int nvmlDeviceGetComputeRunningProcesses_v3(const unsigned* card, unsigned* count, ProcessInfo* processes) {
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned* count,
+                                                     nvmlProcessInfo_t* processes) {
     const unsigned room = *count;
-    *count = *card == kBusyCard ? 2 : *card == 0 ? 1 : 0;
+    *count = device->index == kBusyCard ? 2 : device->index == 0 ? 1 : 0;
     if (room < *count) {
-        return kInsufficientSize;
+        return NVML_ERROR_INSUFFICIENT_SIZE;
     }
-    if (*card == kBusyCard) {
+    if (device->index == kBusyCard) {
         processes[0] = {4242, 9 * kGiB, 0, 0};
         processes[1] = {4343, ~uint64_t{0}, 0, 0};  // the size is unknown
-    } else if (*card == 0) {
+    } else if (device->index == 0) {
         processes[0] = {2121, kGiB / 4, 0, 0};
     }
-    return kSuccess;
+    return NVML_SUCCESS;
 }
-}
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

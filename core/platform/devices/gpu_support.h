@@ -4,7 +4,7 @@
 
 namespace wavtune {
 
-/// Why this build's CUDA cannot run on that card or driver, and the fix. Empty if it can, or if the driver
+/// Why this build's CUDA cannot run on that GPU or driver, and the fix. Empty if it can, or if the driver
 /// does not tell.
 std::string whyUnsupported(const Gpu& gpu, const GpuSurvey& survey);
 

@@ -33,7 +33,7 @@ struct GpuProcess {
     }
 };
 
-/// A card that is divided by MIG has the memory and processes of its first instance, which is what CUDA makes
+/// A GPU that is divided by MIG has the memory and processes of its first instance, which is what CUDA makes
 /// of it.
 struct Gpu {
     int index = 0;  ///< as nvidia-smi counts, in PCI order
@@ -44,12 +44,12 @@ struct Gpu {
     std::vector<GpuProcess> processes;  ///< those that compute; a desktop that only draws is not among them
     int computeCapability = 0;          ///< 75 for a T4
     bool drivesDisplay = false;
-    // Empty where the card does not tell.
+    // Empty where the driver does not report it.
     std::optional<int> loadPercent;
     std::optional<int> celsius;
     std::optional<double> watts;
     std::optional<double> wattLimit;
-    std::optional<int> pcieGeneration;  ///< the fastest that both the card and its slot have
+    std::optional<int> pcieGeneration;  ///< the fastest that both the GPU and its slot have
     std::optional<int> pcieWidth;       ///< lanes in use
     std::optional<int> pcieMaxWidth;
     std::map<std::string, PeerAccess> peers;  ///< to each other GPU, by its UUID
@@ -80,7 +80,7 @@ struct Gpu {
 
 struct GpuSurvey {
     std::vector<Gpu> gpus;
-    std::vector<Gpu> migInstances;  ///< of all cards
+    std::vector<Gpu> migInstances;  ///< of all GPUs
     std::string whyNone;            ///< if `gpus` is empty: "no NVIDIA driver is installed"
     std::string driverVersion;
     std::string cudaVersion;  ///< the newest that the driver runs: "13.0"

@@ -92,7 +92,8 @@ GpuSurvey Nvml::survey() const {
         gpu->index = static_cast<int>(index);
         for (Gpu& instance : migInstancesOf(*device)) {
             instance.index = kNoGpuIndex;
-            instance.computeCapability = gpu->computeCapability;  // which the driver tells only of a card
+            instance.computeCapability =
+                gpu->computeCapability;  // which the driver tells only for a whole GPU
             survey.migInstances.push_back(std::move(instance));
         }
         survey.gpus.push_back(std::move(*gpu));
@@ -134,7 +135,7 @@ std::optional<Gpu> Nvml::describe(Handle device) const {
             .celsius = celsiusOf(device),
             .watts = wattsOf(NVML_FUNCTION(nvmlDeviceGetPowerUsage).number(device)),
             .wattLimit = wattsOf(NVML_FUNCTION(nvmlDeviceGetEnforcedPowerLimit).number(device)),
-            // Not the current generation, which drops while a card idles.
+            // Not the current generation, which drops while a GPU idles.
             .pcieGeneration = NVML_FUNCTION(nvmlDeviceGetMaxPcieLinkGeneration).number(device),
             .pcieWidth = NVML_FUNCTION(nvmlDeviceGetCurrPcieLinkWidth).number(device),
             .pcieMaxWidth = NVML_FUNCTION(nvmlDeviceGetMaxPcieLinkWidth).number(device)};
@@ -162,11 +163,10 @@ std::vector<Gpu> Nvml::migInstancesOf(Handle device) const {
 }
 
 std::optional<int> Nvml::celsiusOf(Handle device) const {
-    // CUDA 13 deprecates the second function, and older drivers lack the first.
     nvmlTemperature_t reading{.version = nvmlTemperature_v1, .sensorType = NVML_TEMPERATURE_GPU};
     return NVML_FUNCTION(nvmlDeviceGetTemperatureV)(device, &reading) == NVML_SUCCESS
-               ? reading.temperature
-               : NVML_FUNCTION(nvmlDeviceGetTemperature).number(device, NVML_TEMPERATURE_GPU);
+               ? std::optional(reading.temperature)
+               : std::nullopt;
 }
 
 std::vector<GpuProcess> Nvml::processesOn(Handle device) const {
