@@ -8,7 +8,7 @@
 
 namespace wavtune {
 
-/// What the models hear, in hertz.
+/// The sample rate of the models' input, in hertz.
 inline constexpr int kSampleRate = 16000;
 
 /// The most that one call decodes: 1.3 GiB of samples.

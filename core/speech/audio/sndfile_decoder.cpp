@@ -7,7 +7,8 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/speech/audio/mp3.h"
+#include "core/base/unicode.h"
+#include "core/speech/audio/mp3_decoder.h"
 
 namespace wavtune {
 namespace {
@@ -64,15 +65,21 @@ SndfileHandle openInPlace(ByteCursor& cursor) {
     return {calls, &cursor};
 }
 
+bool isNamedMp3(const AudioAddress& address) {
+    return lowerCased(fs::path(address.file).extension().native()) == ".mp3";
+}
+
 class SndfileDecoder : public AudioDecoder {
 public:
-    // Given a path, libsndfile also finds an MP3 whose first frame is not at its start.
+    // Given a path, libsndfile knows files without a header, such as .gsm, by their extension.
     SndfileDecoder(ByteSource& bytes, const AudioAddress& address)
         : cursor_{bytes},
-          handle_(address.isEmbedded() ? openInPlace(cursor_)
-                                       : SndfileHandle(fs::absolute(address.file).c_str())) {}
+          handle_(address.isEmbedded() || isNamedMp3(address)
+                      ? openInPlace(cursor_)
+                      : SndfileHandle(fs::absolute(address.file).c_str())) {}
 
     bool isOpen() { return handle_.rawHandle() != nullptr; }
+    bool holdsMp3() { return (handle_.format() & SF_FORMAT_SUBMASK) == SF_FORMAT_MPEG_LAYER_III; }
 
     void requireWhole(const std::string& name) {
         if (declaresMoreThanItHolds(handle_) || declaredFrames(handle_, cursor_.source) > handle_.frames()) {
@@ -94,10 +101,7 @@ public:
         return handle_.readf(interleaved.data(), std::ssize(interleaved) / handle_.channels());
     }
 
-    bool mayEndAt(int64_t /*frame*/) const override {
-        return (handle_.format() & SF_FORMAT_TYPEMASK) == SF_FORMAT_MPEG &&
-               !mp3StatesItsLength(cursor_.source);
-    }
+    bool mayEndAt(int64_t /*frame*/) const override { return false; }
 
 private:
     ByteCursor cursor_;
@@ -108,6 +112,10 @@ private:
 
 std::unique_ptr<AudioDecoder> openWithSndfile(ByteSource& bytes, const AudioAddress& address) {
     auto decoder = std::make_unique<SndfileDecoder>(bytes, address);
+    // An MP3's first frame may come after padding or a WAV header.
+    if (decoder->isOpen() ? decoder->holdsMp3() : isNamedMp3(address)) {
+        return openWithMpg123(bytes);
+    }
     if (!decoder->isOpen()) {
         return nullptr;
     }

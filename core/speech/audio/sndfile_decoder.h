@@ -8,7 +8,7 @@
 
 namespace wavtune {
 
-/// Null if libsndfile cannot open it. Throws InputError if it is truncated. `bytes` must outlive the result.
+/// Null if it cannot be opened. Throws InputError if it is truncated. `bytes` must outlive the result.
 std::unique_ptr<AudioDecoder> openWithSndfile(ByteSource& bytes, const AudioAddress& address);
 
 }  // namespace wavtune

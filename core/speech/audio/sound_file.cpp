@@ -7,6 +7,7 @@
 #include "core/base/format.h"
 #include "core/speech/audio/audio_bytes.h"
 #include "core/speech/audio/modules.h"
+#include "core/speech/audio/mp3_decoder.h"
 #include "core/speech/audio/sndfile_decoder.h"
 
 namespace wavtune {
@@ -18,9 +19,7 @@ constexpr int64_t kSamplesPerBlock = 65536;
 
 /// FFmpeg's name for the container, if it is one that libsndfile does not read; else null. FFmpeg is never
 /// left to guess, as it would also take a playlist and open what that lists.
-const char* containerForFfmpeg(ByteSource& bytes) {
-    std::string start = bytes.textAt(endOfId3Tag(bytes), 1024);
-    start.resize(1024);
+const char* containerForFfmpeg(const std::string& start) {
     if (const std::string box = start.substr(4, 4); box == "ftyp" || box == "moov" || box == "wide") {
         return "mov";
     }
@@ -41,14 +40,17 @@ const char* containerForFfmpeg(ByteSource& bytes) {
 
 std::unique_ptr<AudioDecoder> openDecoder(ByteSource& bytes, const AudioAddress& address,
                                           const std::string& name) {
-    if (const char* container = containerForFfmpeg(bytes)) {
+    std::string start = bytes.textAt(endOfId3Tag(bytes), 1024);
+    start.resize(1024);
+    if (const char* container = containerForFfmpeg(start)) {
         if (auto decoder = mediaReader(name).open(bytes, container)) {
             return decoder;
         }
         throw InputError("{} is truncated or damaged, or holds no sound that FFmpeg decodes; copy it again",
                          name);
     }
-    if (auto decoder = openWithSndfile(bytes, address)) {
+    const bool startsMp3Frame = start[0] == '\xFF' && (start[1] & 0xE0) == 0xE0;
+    if (auto decoder = startsMp3Frame ? openWithMpg123(bytes) : openWithSndfile(bytes, address)) {
         return decoder;
     }
     throw InputError("{} is damaged or is not audio; save it as WAV, FLAC, MP3 or Ogg", name);

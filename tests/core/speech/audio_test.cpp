@@ -96,6 +96,17 @@ private slots:
         QVERIFY(std::abs(std::ssize(decodeAudio(path)) - 80000) < 2400);
     }
 
+    void anMp3MayStartWithPaddingAndBeReadInParts() {
+        const Scratch scratch;
+        writeAudio(scratch / "tone.mp3", tone(440, 2));
+        const fs::path padded =
+            scratch.write("padded.mp3", std::string(300, '\0') + readFile(scratch / "tone.mp3", kMiB));
+        const std::vector<float> entire = decodeAudio(scratch / "tone.mp3");
+        QVERIFY(decodeAudio(padded) == entire);
+        QVERIFY(largestDifference(decodeAudio(padded, 1, 1),
+                                  std::vector(entire.begin() + 16000, entire.end()), 1000) < 1e-3);
+    }
+
     void aSegmentIsThatPartOfTheFile() {
         const Scratch scratch;
         const fs::path path = scratch / "long.flac";
