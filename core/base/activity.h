@@ -8,20 +8,20 @@ namespace wavtune {
 /// What a worker is doing, for its watchdog and for the message of a failure.
 struct Activity {
     std::string what;   ///< follows "while": "loading the weights"
-    int64_t beats = 0;  ///< grows as long as the worker gets anywhere
+    int64_t beats = 0;  ///< counts the calls of noteProgress() and beginActivity()
     bool awaitsPeers = false;
 };
 
-/// Counts as a beat.
+/// This also counts as progress.
 void beginActivity(std::string what);
 
 /// Long work calls this now and then, so that being slow is not taken for being stuck.
 void noteProgress();
 
-/// Any thread may ask.
+/// Safe to call from any thread.
 Activity currentActivity();
 
-/// While one lives, a lack of beats is another rank's fault.
+/// While one exists, the watchdog blames a lack of progress on another rank.
 class AwaitingPeers {
 public:
     AwaitingPeers();

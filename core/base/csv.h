@@ -21,13 +21,13 @@ public:
 
     /// Text that a spreadsheet would run as a formula, such as `=1+1`, gets a leading apostrophe.
     CsvWriter& text(std::string_view value);
-    /// With every digit. The cell stays empty for a value that is missing or not finite.
+    /// Writes every digit. The cell stays empty for a value that is missing or not finite.
     CsvWriter& number(std::optional<double> value);
     CsvWriter& integer(int64_t value);
     void endRow();
 
     const std::string& content() const { return content_; }
-    /// Atomically. Throws, naming the file, if it cannot be written.
+    /// Writes the file atomically. Throws, naming the file, if it cannot be written.
     void save(const fs::path& file) const { writeFileAtomically(file, content_); }
 
 private:

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cerrno>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 
 #include <fmt/core.h>
 
@@ -28,6 +30,23 @@ public:
 private:
     int signal_;
 };
+
+/// A worker has reported that it could not write a file for lack of space.
+class DiskFull : public std::runtime_error {
+public:
+    using std::runtime_error::runtime_error;
+};
+
+/// Whether an `errno` means a full disk, a used-up quota or the limit on a file's size.
+inline bool isDiskFull(int code) {
+    return code == ENOSPC || code == EDQUOT || code == EFBIG;
+}
+
+inline bool isDiskFull(const std::exception& error) {
+    const auto* system = dynamic_cast<const std::system_error*>(&error);
+    return system != nullptr ? isDiskFull(system->code().value())
+                             : dynamic_cast<const DiskFull*>(&error) != nullptr;
+}
 
 inline int exitStatusOf(const std::exception& error) {
     if (const auto* stopped = dynamic_cast<const Stopped*>(&error)) {

@@ -40,9 +40,12 @@ FileDescriptor::~FileDescriptor() {
 FileDescriptor openFile(const fs::path& path, int flags) {
     FileDescriptor file(open(path.c_str(), flags | O_CLOEXEC, 0666));
     if (!file) {
-        const char* reason = std::strerror(errno);
+        const std::error_code code(errno, std::generic_category());
         const bool reading = (flags & O_ACCMODE) == O_RDONLY;
-        throw InputError("cannot {} {}: {}", reading ? "read" : "write", path.string(), reason);
+        if (isDiskFull(code.value())) {
+            throw std::system_error(code, "cannot write " + path.string());
+        }
+        throw InputError("cannot {} {}: {}", reading ? "read" : "write", path.string(), code.message());
     }
     return file;
 }

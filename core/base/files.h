@@ -47,13 +47,13 @@ struct InputFile {
 /// Throws InputError if it is missing, unreadable, not a regular file or larger than `maxBytes`.
 InputFile openRegularFile(const fs::path& path, int64_t maxBytes = INT64_MAX);
 
-/// All of it; throws likewise.
+/// The whole file. Throws as openRegularFile does.
 std::string readFile(const fs::path& path, int64_t maxBytes);
 
 /// A file without a name, in memory.
 FileDescriptor memoryFileWith(std::string_view content);
 
-/// A crash may have torn a log's last line, which must not swallow the next.
+/// Ends a log's last line if a crash left it unfinished, so that the next line is not joined to it.
 void endTornLine(const FileDescriptor& log, const fs::path& path);
 
 /// After a crash, `path` holds either its old content or the new.
@@ -68,7 +68,7 @@ void syncToDisk(const fs::path& path);
 /// The system's reason why `path` could not be written, or made with its folders; else empty.
 std::string whyUnwritable(const fs::path& path);
 
-/// Of the file system that holds `folder`, or will.
+/// The free space of the file system that holds `folder`, which need not exist yet.
 int64_t freeDiskBytes(const fs::path& folder);
 
 /// With the home folder in the place of a leading `~/`.

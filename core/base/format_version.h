@@ -4,7 +4,7 @@
 
 namespace wavtune {
 
-/// Raise one only together with a way to read the older; docs/formats.md describes each.
+/// Raise one only together with a way to read the older version; docs/formats.md describes each.
 inline constexpr int kRunFormatVersion = 1;  ///< configs, run folders, checkpoints and the state folder
 inline constexpr int kScoresFormatVersion = 1;
 inline constexpr int kLogitsFormatVersion = 1;

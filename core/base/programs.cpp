@@ -13,8 +13,10 @@
 #include <unistd.h>
 
 #include "core/base/stop_signal.h"
+#include "core/base/stopwatch.h"
 
 namespace wavtune {
+namespace {
 
 std::vector<std::string> environmentWith(const EnvironmentChanges& changes) {
     std::vector<std::string> entries;
@@ -37,18 +39,27 @@ std::vector<char*> nullTerminatedList(std::vector<std::string>& words) {
     return list;
 }
 
+}  // namespace
+
 int startProgram(ProgramCall call, const FileDescriptor& output) {
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, output.get(), STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&files, output.get(), STDERR_FILENO);
     posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    for (const int descriptor : call.descriptors) {
+        posix_spawn_file_actions_adddup2(&files, descriptor, descriptor);  // This clears close-on-exec.
+    }
     if (!call.folder.empty()) {
         posix_spawn_file_actions_addchdir_np(&files, call.folder.c_str());
     }
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, call.hasOwnSession ? POSIX_SPAWN_SETSID : 0);
+    const sigset_t deferred = caughtSignals();
+    posix_spawnattr_setsigmask(&attributes, &deferred);
+    posix_spawnattr_setflags(&attributes,
+                             static_cast<short>((call.hasOwnSession ? POSIX_SPAWN_SETSID : 0) |
+                                                (call.defersSignals ? POSIX_SPAWN_SETSIGMASK : 0)));
     std::vector<std::string> environment = environmentWith(call.environment);
     pid_t pid = 0;
     const int failure =
@@ -62,18 +73,39 @@ int startProgram(ProgramCall call, const FileDescriptor& output) {
     return pid;
 }
 
+ChildProcess::~ChildProcess() {
+    // A process that is stuck in a driver or a file server cannot even be killed, and must not hold us.
+    constexpr double kLongestDeathSeconds = 20;
+    signal(SIGKILL);
+    for (const Stopwatch waited; !status() && waited.seconds() < kLongestDeathSeconds;) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+}
+
+void ChildProcess::signal(int number) const {
+    if (!status_) {
+        kill(pid_, number);
+    }
+}
+
+std::optional<int> ChildProcess::status() {
+    if (int status = 0; !status_ && waitpid(pid_, &status, WNOHANG) == pid_) {
+        status_ = status;
+    }
+    return status_;
+}
+
 ProgramOutcome runProgram(const ProgramCall& call) {
     const FileDescriptor output = memoryFileWith("");
-    const int child = startProgram(call, output);
-    int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
+    ChildProcess child(call, output);
+    while (!child.status()) {
         if (stopSignal() != 0) {
-            kill(child, SIGTERM);
+            child.signal(SIGTERM);
         }
         std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
     throwIfStopped();
-    return {status == 0, lastLineOf(readAt(output, 0, lseek(output.get(), 0, SEEK_END)))};
+    return {child.status().value_or(-1) == 0, lastLineOf(readAt(output, 0, lseek(output.get(), 0, SEEK_END)))};
 }
 
 std::string lastLineOf(std::string text) {

@@ -12,22 +12,39 @@ namespace wavtune {
 /// Variables to set; one without a value is removed.
 using EnvironmentChanges = std::map<std::string, std::optional<std::string>>;
 
-/// This process's variables after those changes, as NAME=value.
-std::vector<std::string> environmentWith(const EnvironmentChanges& changes);
-
-/// As exec takes them; it points into `words`.
-std::vector<char*> nullTerminatedList(std::vector<std::string>& words);
-
-/// No shell reads any of it.
+/// A program to start. No shell is involved, so nothing needs quoting.
 struct ProgramCall {
     std::vector<std::string> command;  ///< a program without a folder is looked for in the PATH
     EnvironmentChanges environment;
     fs::path folder;  ///< to work in; empty for ours
     bool hasOwnSession = false;
+    std::vector<int> descriptors;  ///< ours that it inherits, under the same numbers
+    /// It starts with the stop and save signals blocked, so that they cannot kill it before it catches them.
+    bool defersSignals = false;
 };
 
-/// With no input, and both outputs going to `output`. Gives its process id, or throws std::system_error.
+/// Starts it with no input, and with both outputs going to `output`. Returns its process id, or throws
+/// std::system_error.
 int startProgram(ProgramCall call, const FileDescriptor& output);
+
+/// A started program that is killed and reaped with this object.
+class ChildProcess {
+public:
+    ChildProcess(const ProgramCall& call, const FileDescriptor& output) : pid_(startProgram(call, output)) {}
+    ChildProcess(const ChildProcess&) = delete;
+    ChildProcess& operator=(const ChildProcess&) = delete;
+    ~ChildProcess();
+
+    int pid() const { return pid_; }
+    void signal(int number) const;
+
+    /// Its wait(2) status, once it has ended. Does not block.
+    std::optional<int> status();
+
+private:
+    int pid_;
+    std::optional<int> status_;
+};
 
 struct ProgramOutcome {
     bool succeeded = false;
@@ -37,7 +54,7 @@ struct ProgramOutcome {
 /// Waits for its end. A stop signal ends it, and throws Stopped.
 ProgramOutcome runProgram(const ProgramCall& call);
 
-/// The last that is not empty.
+/// The last line that is not empty.
 std::string lastLineOf(std::string text);
 
 }  // namespace wavtune

@@ -18,32 +18,39 @@ void noteSignal(int signal) {
     if (std::chrono::steady_clock::time_point first; caughtAt.compare_exchange_strong(first, now)) {
         caughtSignal = signal;
     } else if (signal != SIGHUP && now - first > std::chrono::seconds(1)) {
-        // Sooner than that it is the same request: `timeout` signals the process, and then its group.
+        // A signal within a second is the same request: `timeout` signals the process, and then its group.
         urgent = true;
     }
 }
 
 }  // namespace
 
+sigset_t caughtSignals() {
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (const int signal : kStopSignals) {
+        sigaddset(&signals, signal);
+    }
+    sigaddset(&signals, kSaveSignal);
+    return signals;
+}
+
 void catchStopSignals() {
     struct sigaction action {};
     action.sa_handler = noteSignal;
     action.sa_flags = SA_RESTART;
-    sigset_t stops;
-    sigemptyset(&stops);
     for (const int signal : kStopSignals) {
         struct sigaction inherited {};
         sigaction(signal, nullptr, &inherited);
         if (signal != SIGHUP || inherited.sa_handler != SIG_IGN) {
             sigaction(signal, &action, nullptr);
         }
-        sigaddset(&stops, signal);
     }
     action.sa_handler = [](int) { saveRequested = true; };
     sigaction(kSaveSignal, &action, nullptr);
-    sigaddset(&stops, kSaveSignal);
     // Workers start with them blocked.
-    pthread_sigmask(SIG_UNBLOCK, &stops, nullptr);
+    const sigset_t signals = caughtSignals();
+    pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
 }
 
 int stopSignal() {

@@ -11,6 +11,9 @@ inline constexpr std::array kStopSignals = {SIGINT, SIGTERM, SIGHUP};
 /// Asks a run for a checkpoint after the update that it is making.
 inline constexpr int kSaveSignal = SIGUSR1;
 
+/// kStopSignals and kSaveSignal.
+sigset_t caughtSignals();
+
 /// Turns kStopSignals and kSaveSignal into requests that long work polls for. Under nohup, SIGHUP stays
 /// ignored.
 void catchStopSignals();

@@ -6,7 +6,7 @@ namespace wavtune {
 
 class Stopwatch {
 public:
-    /// Since its construction.
+    /// The time since its construction.
     double seconds() const {
         return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
     }

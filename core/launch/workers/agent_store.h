@@ -4,8 +4,8 @@
 
 namespace wavtune {
 
-// torchrun keeps MASTER_PORT for a c10d TCPStore of its own, so rank 0 listens elsewhere, and leaves word
-// there. These two speak just enough of that store's protocol, so that `wavtune` needs no Torch.
+// torchrun keeps MASTER_PORT for a c10d TCPStore of its own, so rank 0 listens elsewhere, and posts its
+// port in that store. These two speak just enough of that store's protocol, so that `wavtune` needs no Torch.
 
 /// Throws if the store cannot be reached.
 void postLeaderPort(const LaunchedRank& place, int port);

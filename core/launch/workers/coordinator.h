@@ -13,7 +13,7 @@ namespace wavtune {
 /// others what to start, watches all workers and ends the run. This is its side; follower.h has the other.
 class Coordinator {
 public:
-    /// This process's team, if it leads one.
+    /// This process's coordinator; null unless a launcher started it as rank 0.
     static Coordinator* current();
 
     Coordinator(const LaunchedRank& place, RankInfo rankInfo);
@@ -39,7 +39,7 @@ public:
 
 private:
     FileDescriptor openListener() const;
-    /// False as long as the caller has neither introduced itself nor hung up.
+    /// Returns true once the caller has said which rank it is, or has disconnected.
     bool admit(std::unique_ptr<Channel>& caller, Reporter& reporter);
     std::string missingRanks() const;
 

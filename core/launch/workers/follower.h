@@ -10,7 +10,7 @@ struct Dismissal {
     std::string cause;  ///< of a failure
 };
 
-/// The whole life of a launched `wavtune` that is not rank 0: it runs the workers that the Team's leader
+/// The main loop of a launched `wavtune` that is not rank 0: it runs the workers that the Coordinator
 /// asks for, and reports on them. Throws if the leader is lost.
 Dismissal followLeader(const LaunchedRank& place, const RankInfo& rankInfo, double timeoutSeconds,
                        Reporter& reporter);

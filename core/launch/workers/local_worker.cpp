@@ -2,7 +2,9 @@
 
 #include <array>
 
+#include <fcntl.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "core/base/error.h"
 #include "core/base/stop_signal.h"
@@ -34,7 +36,8 @@ EnvironmentChanges workerEnvironment(const WorkOrder& order) {
     }
     // c10d would print a stack trace for each rank that loses a peer, and bury the one line with the cause.
     unlessSet("TORCH_CPP_LOG_LEVEL", "FATAL");
-    // oneDNN and ATen each keep the code for 1,024 shapes, at megabytes apiece, and few passes have the same.
+    // oneDNN and ATen each keep the code for 1,024 shapes, at megabytes apiece, and few micro-batches share
+    // one.
     unlessSet("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32");
     unlessSet("LRU_CACHE_CAPACITY", "32");
     return entries;
@@ -69,15 +72,25 @@ LocalWorker::LocalWorker(const WorkOrder& order, const FileDescriptor& jobFile)
     setup.jobFile = jobFile.get();
     setup.heartbeatSocket = workersEnd.get();
     setup.exitMessageFile = exitMessageFile_.get();
-    process_.emplace(
-        siblingProgram("wavtune-worker"), workerEnvironment(filled),
-        std::vector{setup.storeSocket, setup.jobFile, setup.heartbeatSocket, setup.exitMessageFile});
+    setup.parent = getpid();
+    // The worker inherits these. Ctrl-C also ends the `tee` that reads our output, a rank may write to a dead
+    // peer, and a file may meet its size limit; each must be an error, and not kill the writer.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    ProgramCall call{
+        .command = {siblingProgram("wavtune-worker")},
+        .environment = workerEnvironment(filled),
+        .descriptors = {setup.storeSocket, setup.jobFile, setup.heartbeatSocket, setup.exitMessageFile},
+        .defersSignals = true};
+    std::erase(call.descriptors, -1);
+    // Standard output is for results, and libraries such as NCCL log to it.
+    process_.emplace(call, FileDescriptor(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)));
     meter_.emplace(order.device, process_->pid(),
                    static_cast<double>(allowedCores().size()) / setup.coreSharers);
 }
 
 RankState LocalWorker::poll() {
-    // First, so that an ended worker's last pulse is among those read.
+    // The status comes first, so that an ended worker's last heartbeat is among those read.
     const std::optional<int> status = process_->status();
     while (const std::optional<Channel::Message> heartbeat = heartbeats_->receive()) {
         state_ = heartbeat->content.get<RankState>();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/child_process.h"
+#include "core/base/programs.h"
 #include "core/launch/workers/channel.h"
 #include "core/launch/workers/rank_process.h"
 #include "core/platform/devices/usage_meter.h"

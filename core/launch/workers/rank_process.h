@@ -14,14 +14,16 @@ namespace wavtune {
 
 /// A worker's exit status after an error of its GPU that a wrong kernel can cause.
 inline constexpr int kExitKernelFault = 4;
+/// A worker's exit status when a file did not fit on its disk.
+inline constexpr int kExitDiskFull = 5;
 
 /// What is known of one worker.
 struct RankState {
     int64_t heartbeats = 0;  ///< grows as long as the process runs at all
     Activity activity{"starting"};
-    bool joined = false;        ///< it is through the first all-reduce
+    bool joined = false;        ///< it has finished the first all-reduce
     std::optional<int> status;  ///< from wait(2), once it has ended
-    std::string exitMessage;    ///< then the cause of its failure, or its errand's answer
+    std::string exitMessage;    ///< the cause of its failure, or the result of a check
 
     static void fields(auto& self, auto visit) {
         visit("pulses", self.heartbeats);

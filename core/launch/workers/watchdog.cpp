@@ -85,6 +85,9 @@ void Watchdog::judgeEnded(size_t rank) const {
         const std::string cause =
             state.exitMessage.empty() ? fmt::format("with exit status {}", code) : state.exitMessage;
         const std::string fault = fmt::format("{} failed {}", nameOf(rank), cause);
+        if (code == kExitDiskFull) {
+            throw DiskFull(fault);
+        }
         // No kernel of ours runs before the ranks have joined.
         if (code == kExitKernelFault && state.joined) {
             throw KernelFault(fault);

@@ -39,7 +39,8 @@ public:
     Watchdog(std::vector<Device> devices, double timeoutSeconds, double joinSeconds, Reporter& reporter);
 
     /// False while the ranks work; true once all have finished. `now` is in seconds from their start.
-    /// Throws Stopped if they have stopped, InputError if one has found bad input, else RankFailure.
+    /// Throws Stopped if they have stopped, InputError if one has found bad input, DiskFull, or else
+    /// RankFailure.
     bool finished(const std::vector<RankState>& states, double now);
 
 private:

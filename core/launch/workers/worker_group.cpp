@@ -34,7 +34,7 @@ std::vector<std::string> gpusVisibleTo(int rank, const std::vector<Device>& devi
 WorkOrder orderFor(int rank, const std::vector<Device>& devices, WorkerMode mode) {
     const int worldSize = static_cast<int>(devices.size());
     const std::vector<std::string> uuids = gpusVisibleTo(rank, devices);
-    // By UUID, because CUDA and nvidia-smi may number the cards differently.
+    // By UUID, because CUDA and nvidia-smi may number the GPUs differently.
     WorkOrder order{.setup = {.mode = mode, .rank = rank, .worldSize = worldSize, .coreSharers = worldSize},
                     .device = devices[rank],
                     .environment = {{"CUDA_VISIBLE_DEVICES", fmt::format("{}", fmt::join(uuids, ","))}},

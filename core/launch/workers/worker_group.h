@@ -16,7 +16,7 @@ public:
 };
 
 /// Runs one `wavtune-worker` for each of the job's devices until all have ended, and returns the answer of
-/// rank 0. Errands other than the job itself use only its devices and options.
+/// rank 0. Modes other than RunJob use only its devices and options.
 /// A first stop signal is passed on, so that they stop cleanly; a second ends them at once. Throws Stopped
 /// after a stop, InputError, or RankFailure. No process is ever left.
 std::string runWorkers(const Job& job, WorkerListener& listener, WorkerMode mode = WorkerMode::RunJob);

@@ -1,5 +1,8 @@
 #include "core/launch/workers/worker_link.h"
 
+#include <csignal>
+
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "core/base/error.h"
@@ -22,7 +25,7 @@ std::optional<DeviceFault> deviceFaultOf(std::string_view message) {
     const auto says = [message](auto... parts) {
         return ((message.find(parts) != std::string_view::npos) || ...);
     };
-    constexpr std::string_view kCheckTheCard =
+    constexpr std::string_view kCheckTheGpu =
         "the GPU may have failed; see nvidia-smi and dmesg, or resume without it";
     // Outside the tensors' allocator, so the update cannot be done again. ATen's kernels would need even
     // more.
@@ -33,13 +36,13 @@ std::optional<DeviceFault> deviceFaultOf(std::string_view message) {
     if (says("device-side assert", "illegal memory access", "misaligned address", "illegal instruction")) {
         return DeviceFault{
             kExitKernelFault,
-            "this is not a lack of memory; with CUDA_LAUNCH_BLOCKING=1 the stage named is the exact one"};
+            "this is not a lack of memory; with CUDA_LAUNCH_BLOCKING=1 the block named is the exact one"};
     }
     if (says("uncorrectable", "busy or unavailable", "GPU is lost")) {
-        return DeviceFault{kExitFailure, kCheckTheCard};
+        return DeviceFault{kExitFailure, kCheckTheGpu};
     }
     if (says("unspecified launch failure", "launch timed out", "CUDA error: unknown error")) {
-        return DeviceFault{kExitKernelFault, kCheckTheCard};
+        return DeviceFault{kExitKernelFault, kCheckTheGpu};
     }
     // Once a kernel has broken the context, cuBLAS and cuDNN fail with codes of their own.
     if (says("CUDA error", "CUDA driver error", "Cuda failure", "cuDNN error")) {
@@ -65,7 +68,13 @@ WorkerLink::WorkerLink(const WorkerSetup& setup)
     : setup_(setup),
       exitMessageFile_(setup.exitMessageFile),
       channel_(FileDescriptor(setup.heartbeatSocket)),
-      ticker_(kHeartbeatInterval, [this] { sendHeartbeat(); }) {}
+      ticker_(kHeartbeatInterval, [this] { sendHeartbeat(); }) {
+    // A worker must not outlive its `wavtune`, which may have died while LibTorch was loading.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != setup.parent) {
+        _exit(kExitFailure);
+    }
+}
 
 Job WorkerLink::receiveJob() const {
     return readJob(FileDescriptor(setup_.jobFile));
@@ -88,6 +97,10 @@ void WorkerLink::fail(std::string_view message, int exitStatus) const {
     [[maybe_unused]] const ssize_t written =
         write(exitMessageFile_.get(), exitMessage.cause.data(), exitMessage.cause.size());
     _exit(exitMessage.exitStatus);
+}
+
+void WorkerLink::fail(const std::exception& error) const {
+    fail(error.what(), isDiskFull(error) ? kExitDiskFull : exitStatusOf(error));
 }
 
 void WorkerLink::sendHeartbeat() {

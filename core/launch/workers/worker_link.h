@@ -9,7 +9,7 @@
 
 namespace wavtune {
 
-/// A worker's end of the tie to its `wavtune`. Ten times a second it passes on currentActivity().
+/// A worker's connection to its `wavtune`. It sends currentActivity() ten times a second, as a heartbeat.
 class WorkerLink {
 public:
     explicit WorkerLink(const WorkerSetup& setup);
@@ -24,6 +24,8 @@ public:
     /// Ends the process without destructors, in which a process group would wait for ranks that will never
     /// come. A fault of the device is this rank's own, whatever `exitStatus` says.
     [[noreturn]] void fail(std::string_view message, int exitStatus) const;
+    /// The same, with the exit status that tells `wavtune` what kind of error it was.
+    [[noreturn]] void fail(const std::exception& error) const;
 
 private:
     void sendHeartbeat();

@@ -16,6 +16,7 @@ enum class WorkerMode { RunJob, TimeCollective, CheckCollectives };
 /// What its `wavtune` tells a worker, through the environment.
 struct WorkerSetup {
     WorkerMode mode = WorkerMode::RunJob;
+    int parent = 0;  ///< the process id of its `wavtune`
     int rank = 0;
     int worldSize = 1;
     int gpu = -1;         ///< which of the visible GPUs is its own; -1 for a CPU rank
@@ -25,15 +26,16 @@ struct WorkerSetup {
     int storeSocket = -1;  ///< bound to storePort; for rank 0
     int jobFile = -1;
     int heartbeatSocket = -1;
-    int exitMessageFile = -1;  ///< takes the cause of a failure, or the errand's answer
+    int exitMessageFile = -1;  ///< for the cause of a failure, or the result of a check
 
-    /// As NAME=value.
+    /// Adds the one variable that carries it.
     void addTo(EnvironmentChanges& environment) const;
     /// Throws InputError if this process was not started by `wavtune`.
     static WorkerSetup fromEnvironment();
 
     static void fields(auto& self, auto visit) {
         visit("mode", self.mode);
+        visit("parent", self.parent);
         visit("rank", self.rank);
         visit("world_size", self.worldSize);
         visit("gpu", self.gpu);

@@ -26,8 +26,8 @@ class WatchdogTest : public QObject {
                 .exitMessage = exitMessage.cause};
     }
 
-    /// "<second>: <message>" of the failure within an hour, in which every rank pulses and `change` acts each
-    /// second; empty if there is none. --ddp_timeout is 600.
+    /// "<second>: <message>" of the failure within an hour, in which every rank sends heartbeats and `change`
+    /// acts each second; empty if there is none. --ddp_timeout is 600.
     std::string verdictOn(
         States states, const std::function<void(States&, int)>& change = [](States&, int) {}) {
         reporter_ = {};
@@ -53,6 +53,13 @@ class WatchdogTest : public QObject {
 
 private slots:
     void init() { joinSeconds_ = Options().number("join_timeout"); }
+
+    void aFullDiskIsKnownByTheExitStatusAndNotByTheText() {
+        const States full = {waiting_, failed("cannot write a", kExitDiskFull), waiting_};
+        QVERIFY_THROWS_EXCEPTION(DiskFull, verdictOn(full));
+        VERIFY_CONTAINS(verdictOn({waiting_, failed("No space left on device.wav", kExitFailure), waiting_}),
+                        "rank 1");
+    }
 
     void slowWorkThatMakesProgressNeverTripsIt() {
         // The last rank waits on its GPU's stream, where it cannot know that it waits for a peer.
