@@ -18,7 +18,7 @@ struct HfFlag {
     /// Its type says only how many words it takes. Its help is its meaning, the reason or the alternative.
     OptionSpec spec;
     FlagFate fate;
-    /// For a refused flag: the values that pass, besides false, 0, -1 and nothing.
+    /// For a refused flag: the values that are accepted, besides false, 0, -1 and nothing.
     std::vector<std::string_view> harmless;
 };
 

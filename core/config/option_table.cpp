@@ -52,7 +52,7 @@ const std::vector<OptionSpec>& optionTable() {
         {.name = "adapter_attn_dim", .type = Integer, .fallback = kUnset, .group = Model,
          .help = "The width of new adapters. If not set, the model's own, else 16.", .min = 1, .max = 4096},
         {.name = "use_weighted_layer_sum", .type = Flag, .fallback = kUnset, .group = Model,
-         .help = "A classifier hears a learnt mix of all layers, not just the last. If not set, a new one does, except under a recipe."},
+         .help = "A classifier uses a learnt mix of all layers, not just the last. If not set, a new one does, except under a recipe."},
 
         {.name = "train_file", .type = Path, .fallback = kUnset, .group = Data,
          .help = "The training data: a manifest or a folder. Join several with +."},
@@ -127,7 +127,7 @@ const std::vector<OptionSpec>& optionTable() {
         {.name = "word_delimiter_token", .type = Text, .fallback = kUnset, .group = Data,
          .help = "What stands for a space in a new vocabulary. If not set, a vertical bar."},
         {.name = "text_encoding", .type = Text, .fallback = kUnset, .group = Data,
-         .help = "The encoding of data files that are not Unicode, such as windows-1251. If not set, it is guessed.",
+         .help = "The encoding of data files that are not UTF-8 and have no byte-order mark, such as windows-1251.",
          .check = [](const std::string& name) { const Transcoder known(name); }},
         {.name = "sheet_name", .type = Text, .fallback = kUnset, .group = Data,
          .help = "The sheet of an .xlsx manifest. If not set, the first that has the columns."},
@@ -256,7 +256,7 @@ const std::vector<OptionSpec>& optionTable() {
          .help = "The most clips evaluated at once. It does not change the results.",
          .min = 1, .max = 65536, .unit = "clips", .aliases = {"per_gpu_eval_batch_size"}},
         {.name = "chunk_length_s", .type = Number, .fallback = kUnset, .group = Evaluation,
-         .help = "Longer clips are heard in overlapping chunks of up to this length; 0 for never. If not set, 20, for "
+         .help = "Longer clips are processed in overlapping chunks of up to this length; 0 for never. If not set, 20, for "
                  "clips of over 60 s.", .max = 3600, .unit = "s"},
         {.name = "stride_length_s", .type = Number, .fallback = kUnset, .group = Evaluation,
          .help = "The context on each side of a chunk. If not set, a tenth of the chunk.", .min = 0.1, .max = 3600,
@@ -362,17 +362,17 @@ const std::vector<OptionSpec>& optionTable() {
          .help = "What the devices split among them: 0 nothing, 1 the optimizer, 2 the gradients too, 3 the weights too.",
          .choices = {"auto", "0", "1", "2", "3"}},
         {.name = "offload_optimizer", .type = Text, .fallback = "auto", .group = Hardware,
-         .help = "Where the optimizer's state rests, and from ZeRO stage 2 the gradients.",
+         .help = "Where the optimizer's state is kept, and from ZeRO stage 2 the gradients.",
          .choices = {"auto", "none", "cpu", "nvme"}},
         {.name = "offload_param", .type = Text, .fallback = "auto", .group = Hardware,
-         .help = "Where the weights rest. It needs ZeRO stage 3.", .choices = {"auto", "none", "cpu", "nvme"}},
+         .help = "Where the weights are kept. It needs ZeRO stage 3.", .choices = {"auto", "none", "cpu", "nvme"}},
         {.name = "nvme_path", .type = Path, .fallback = kUnset, .group = Hardware,
          .help = "A folder on a fast disk, for state that is offloaded to nvme."},
         {.name = "reduce_precision", .type = Text, .fallback = "auto", .group = Hardware,
          .help = "half halves the gradients' traffic between devices, and rounds them. auto is half between GPUs "
                  "that compute in half precision and have a slow link.", .choices = {"auto", "fp32", "half"}},
         {.name = "gradient_checkpointing", .type = Flag, .fallback = kUnset, .group = Hardware,
-         .help = "Save memory by computing each stage again for its backward pass. If not set, as many as need be.",
+         .help = "Save memory by recomputing each block for its backward pass. If not set, as many as need be.",
          .aliases = {"activation_checkpointing"}},
         {.name = "pass_seconds", .type = Number, .fallback = kUnset, .group = Hardware,
          .help = "The most audio that a device works on at once. It changes speed and memory, not results. "

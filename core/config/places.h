@@ -15,8 +15,8 @@ Json withPlacesChanged(const OptionSpec& spec, const Json& value,
                        const std::function<std::string(const std::string&)>& change,
                        const fs::path& base = {});
 
-/// For what is shared. Options hold paths as absolute ones, of which only the last part is told. Hub names
-/// stay whole.
+/// The text for reports and model cards, which get shared: a path is cut to its last part, and a hub name
+/// stays whole.
 std::string publicNameOf(const std::string& places);
 
 }  // namespace wavtune

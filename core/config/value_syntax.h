@@ -22,7 +22,7 @@ std::vector<int64_t> parseGpuSizes(const std::string& gpus);
 /// The two sides of FROM=TO, split at the first `=` after the first character.
 std::pair<std::string, std::string> splitReplacement(std::string_view rule);
 
-/// The code becomes part of a file's name.
+/// The code must be safe as part of a file's name.
 void checkLanguageCode(const std::string& language);
 
 }  // namespace wavtune

@@ -21,7 +21,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 HARNESSES = ROOT / "tests/fuzz"
 FOLDER = ROOT / "build-fuzz"
-LIBRARIES = ["fmt", "icu-i18n", "icu-uc", "libzip", "pugixml"]
+LIBRARIES = ["fmt", "icu-i18n", "icu-uc", "libzip", "pugixml", "simdjson", "tbb"]
 FLAGS = ["-std=c++20", "-O1", "-gline-tables-only", "-fsanitize=fuzzer,address", "-D_GLIBCXX_ASSERTIONS"]
 LIMITS = ["-max_len=4096", "-timeout=25", "-rss_limit_mb=2048", "-malloc_limit_mb=512"]
 
@@ -32,10 +32,13 @@ from targets import COMMON_SOURCES, TARGETS  # noqa: E402
 def build(names):
     """One program for the targets, compiled as one file. It is kept until its code changes."""
     patterns = COMMON_SOURCES + [pattern for name in names for pattern in TARGETS[name].sources]
+    if missing := [pattern for pattern in patterns if not any((ROOT / "core").glob(pattern))]:
+        sys.exit(f"core/ has no {', '.join(missing)}; mend tests/fuzz/targets.py")
     sources = {source for pattern in patterns for source in (ROOT / "core").glob(pattern)}
     sources |= {HARNESSES / "fuzz_target.cpp", *(HARNESSES / TARGETS[name].harness for name in names)}
     unit = "".join(f'#include "{source}"\n' for source in sorted(sources)).encode()
     libraries = subprocess.check_output(["pkg-config", "--cflags", "--libs", *LIBRARIES], text=True).split()
+    libraries += ["-lcsv"]  # It has no pkg-config file.
     libraries += [flag for name in names for flag in TARGETS[name].flags()]
     compiler = ["clang++", *FLAGS, f"-I{ROOT}", "-x", "c++", "-", *libraries]
     code = subprocess.check_output([*compiler, "-E", "-w"], input=unit)

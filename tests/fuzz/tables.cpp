@@ -1,6 +1,6 @@
 #include <zip.h>
 
-#include "core/base/lenient_json.h"
+#include "core/base/json.h"
 #include "core/base/note_taker.h"
 #include "core/data/tables/table_file.h"
 #include "core/speech/text/normalizer.h"
@@ -11,7 +11,8 @@ namespace {
 
 void readFuzzedTable(const fs::path& file, size_t variant) {
     NoteTaker notes;
-    const DataSource source{.wantsLabels = variant % 5 == 0, .keepsColumns = true};
+    const DataSource source{
+        .wantsLabels = variant % 5 == 0, .keepsColumns = true, .encoding = variant % 2 == 0 ? "cp1251" : ""};
     const Dataset rows =
         readTable(file, source, notes, variant % 7 == 0 ? Quotes::AreText : Quotes::WrapCells);
     Normalizer normalizer(
@@ -45,19 +46,10 @@ const FuzzTarget kWorkbooks("workbook", [](std::string_view bytes) {
     readFuzzedTable(file, 1);
 });
 
-const FuzzTarget kConfigs("lenient_json", [](std::string_view bytes) {
-    std::optional<Json> strict;
-    try {
-        strict = parseJson(bytes, "the input");
-    } catch (const InputError&) {
-        parseLenientJson(bytes, "the input");
-        return;
-    }
-    try {
-        fuzzRequire(parseLenientJson(bytes, "the input") == *strict, "strict JSON keeps its meaning");
-    } catch (const InputError&) {
-        fuzzRequire(false, "strict JSON is accepted");
-    }
+const FuzzTarget kConfigs("json", [](std::string_view bytes) {
+    const Json value = parseJson(bytes, "the input");
+    const Json strict = Json::parse(bytes, nullptr, /*allow_exceptions=*/false);
+    fuzzRequire(strict.is_discarded() || value == strict, "strict JSON keeps its meaning");
 });
 
 }  // namespace

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-COMMON_SOURCES = ["base/files.cpp", "base/json.cpp", "base/wording.cpp", "launch/activity.cpp"]
+COMMON_SOURCES = ["base/*.cpp"]
 
 
 @dataclass
@@ -97,13 +97,11 @@ WORKBOOK_SEED = "\0".join(
 )
 JSON_SEEDS = encoded(
     '{"a": [1, -2.5e3, true, null], "b": {"c": "\\u00e9\\n\\\\ // \\" #"}}',
-    '```json\n{a: \'it\\\'s\', /* x */ “b”: [True, None, .5,], # y\n"c": "C:\\data",}\n```',
+    '{"a": "it", /* x */ "b": [true, NaN, 0.5,], # y\n"c": "C:\\\\data",} // z',
 )
-TEXT_SOURCES = ["base/stop_signal.cpp", "data/encodings.cpp", "data/text_file.cpp", "text/unicode.cpp"]
 TABLE_SOURCES = [
-    *TEXT_SOURCES,
-    *("audio/audio_address.cpp", "data/audio_paths.cpp", "data/shared_text.cpp", "data/tables/*.cpp"),
-    *("options/lenient_json.cpp", "text/normalizer.cpp", "text/text_rules.cpp", "text/vocabulary.cpp"),
+    *("data/clips/audio_paths.cpp", "data/clips/shared_text.cpp", "data/tables/*.cpp"),
+    *("speech/audio/audio_address.cpp", "speech/text/*.cpp"),
 ]
 LAYOUT_SOURCES = [
     *TABLE_SOURCES,
@@ -159,14 +157,14 @@ LISTING_SEEDS = encoded(
 TARGETS = {
     "manifest": Target("tables.cpp", TABLE_SOURCES, manifest_seeds),
     "workbook": Target("tables.cpp", TABLE_SOURCES, encoded(WORKBOOK_SEED)),
-    "lenient_json": Target("tables.cpp", TABLE_SOURCES, JSON_SEEDS),
+    "json": Target("tables.cpp", TABLE_SOURCES, JSON_SEEDS),
     "textgrid": Target("layouts.cpp", LAYOUT_SOURCES, TEXTGRID_SEEDS),
     "subtitles": Target("layouts.cpp", LAYOUT_SOURCES, SUBTITLE_SEEDS),
     "elan": Target("layouts.cpp", LAYOUT_SOURCES, ELAN_SEEDS),
     "kaldi": Target("layouts.cpp", LAYOUT_SOURCES, KALDI_SEEDS),
     "listings": Target("layouts.cpp", LAYOUT_SOURCES, LISTING_SEEDS),
     "splits": Target("layouts.cpp", LAYOUT_SOURCES, encoded("train[:10%]+dev[-5:]", "a.b [ 1_0 : 20 ]")),
-    "snappy": Target("snappy.cpp", ["modules/arrow/cell_index.cpp"], snappy_seeds, arrow_flags),
-    "torch": Target("weights.cpp", ["weights/*.cpp"], torch_seeds),
-    "safetensors": Target("weights.cpp", ["weights/*.cpp"], safetensors_seeds),
+    "snappy": Target("snappy.cpp", ["speech/modules/arrow/cell_index.cpp"], snappy_seeds, arrow_flags),
+    "torch": Target("weights.cpp", ["speech/weights/*.cpp"], torch_seeds),
+    "safetensors": Target("weights.cpp", ["speech/weights/*.cpp"], safetensors_seeds),
 }

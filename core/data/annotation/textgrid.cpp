@@ -10,7 +10,7 @@
 namespace wavtune {
 namespace {
 
-/// As Praat does, it reads numbers and quoted strings and passes over labels, so both forms look alike.
+/// As Praat does, it reads numbers and quoted strings and skips labels, so both forms look alike.
 class PraatValues {
 public:
     PraatValues(std::string_view text, const fs::path& file) : rest_(text), file_(file) { advance(); }

@@ -29,12 +29,12 @@ public:
         : file_(file), demands_(demands), options_(demands.options()), reporter_(reporter) {}
 
     void readSharding() {
-        const std::string blockKey = "zero_optimization.stage";
-        if (const std::optional<double> stage = file_.takeNumber(blockKey)) {
-            demands_.demand("zero_stage", fmt::format("{}", *stage), file_.cite(blockKey));
+        const std::string stageKey = "zero_optimization.stage";
+        if (const std::optional<double> stage = file_.takeNumber(stageKey)) {
+            demands_.demand("zero_stage", fmt::format("{}", *stage), file_.cite(stageKey));
         } else if (file_.takeFlag("zero_optimization") == true) {
             demands_.demand("zero_stage", 1, file_.cite("zero_optimization"));
-        } else if (!file_.has(blockKey)) {
+        } else if (!file_.has(stageKey)) {
             demands_.suggest("zero_stage", 0);
         }
         const std::string stage = options_.text("zero_stage");
@@ -208,7 +208,7 @@ private:
         return type ? std::optional(lowerCasedAscii(*type)) : std::nullopt;
     }
 
-    /// `isInEffect` is false at a stage where DeepSpeed passes over this offload.
+    /// `isInEffect` is false at a ZeRO stage where DeepSpeed ignores this offload.
     void readOffload(const std::string& option, std::initializer_list<const char*> oldNames,
                      bool isInEffect) {
         const std::string block = "zero_optimization." + option;

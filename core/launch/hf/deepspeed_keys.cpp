@@ -34,7 +34,7 @@ const std::vector<KeyFamily>& refusedDeepSpeedKeys() {
 
 const std::vector<KeyFamily>& needlessDeepSpeedKeys() {
     static const std::vector<KeyFamily> kFamilies = {
-        {"state is moved a stage at a time, through pinned buffers of its size, and saved whole",
+        {"state is moved a block at a time, through pinned buffers of its size, and saved whole",
          {"zero_optimization.offload_optimizer",
           "zero_optimization.offload_param",
           "zero_optimization.cpu_offload_use_pin_memory",

@@ -122,8 +122,8 @@ WantedDevices wantedDevices(const QueuedRun& run, const GpuSurvey& survey) {
         restriction != run.variables.end() ? keepVisibleGpus(survey, restriction->second) : survey;
     const std::string request = run.setting("devices");
     WantedDevices wanted{.takesAnyFree = request == "auto" && !visible.gpus.empty()};
-    SilentReporter unheard;
-    for (const Device& device : chooseDevices(wanted.takesAnyFree ? "all" : request, visible, unheard)) {
+    SilentReporter silent;
+    for (const Device& device : chooseDevices(wanted.takesAnyFree ? "all" : request, visible, silent)) {
         wanted.ids.emplace_back(device.isGpu() ? device.uuid : kCpuClaim);
     }
     return wanted;

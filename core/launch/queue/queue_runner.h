@@ -21,7 +21,7 @@ bool needsGpuSurvey(const QueuedRun& run);
 WantedDevices wantedDevices(const QueuedRun& run, const GpuSurvey& survey);
 
 /// For each of `wishes`, in the queue's order, the devices on which it starts now; none if it must wait. A
-/// run may pass one that waits, but not take a device that the other is waiting for.
+/// run may overtake one that waits, but not take a device that the other is waiting for.
 std::vector<std::vector<std::string>> grantDevices(const std::vector<WantedDevices>& wishes,
                                                    std::set<std::string> busy);
 

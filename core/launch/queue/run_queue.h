@@ -55,7 +55,7 @@ struct RunQueue {
 
 RunQueue readQueue();
 
-/// No other process changes the queue meanwhile.
+/// Holds the queue's lock, so that no other process changes it meanwhile.
 void changeQueue(const std::function<void(RunQueue&)>& change);
 
 /// Adds a run at the end, and starts `trainer queue run` unless that is going. Returns the run's id. Throws
