@@ -30,7 +30,7 @@ const WorkerLink* linkOfThisWorker = nullptr;
     } catch (const PeerLost& lost) {
         link.fail(lost.what(), kExitPeerLost);
     } catch (const std::exception& other) {
-        link.fail(other.what(), exitStatusOf(other));
+        link.fail(other);
     }
 }
 

@@ -50,7 +50,10 @@ std::vector<Script> readScripts(const std::vector<fs::path>& files, const Job& j
     }
     std::vector<Script> scripts;
     for (const fs::path& file : files) {
-        if (scripts.emplace_back(readTextFile(file, reporter), job.model.vocabulary).tokens.empty()) {
+        if (scripts
+                .emplace_back(readTextFile(file, reporter, job.options.text("text_encoding")),
+                              job.model.vocabulary)
+                .tokens.empty()) {
             throw InputError("{} has no words; write in it what is said", printable(file.native()));
         }
     }

@@ -103,8 +103,8 @@ const std::vector<Command>& commands() {
          {"json", "cut_audio"},
          [](const OptionSpec& spec) {
              return (concernsTranscription(spec) && !concernsDecoding(spec)) ||
-                    isNamed(spec,
-                            {"output_dir", "overwrite_output_dir", "output_format", "max_clip_seconds"});
+                    isNamed(spec, {"output_dir", "overwrite_output_dir", "output_format", "max_clip_seconds",
+                                   "text_encoding"});
          }},
         {"lm",
          "[RUN] [--ngram_text FILE... | --language_model FILE] [--json]",

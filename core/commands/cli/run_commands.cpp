@@ -1,6 +1,5 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/base/lenient_json.h"
 #include "core/base/reporter.h"
 #include "core/base/shell_word.h"
 #include "core/commands/cli/commands.h"
@@ -93,7 +92,7 @@ Options askedOptions(const CommandLine& line, Options options) {
     }
     options.inherit();
     if (!files.empty()) {
-        if (isDeepSpeedConfig(readLenientJsonObject(files[0]))) {
+        if (isDeepSpeedConfig(readJsonObject(files[0]))) {
             throw InputError("{0} is a DeepSpeed file; give it as --deepspeed {0}", files[0]);
         }
         applyConfigFile(files[0], options);

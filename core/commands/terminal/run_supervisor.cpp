@@ -1,6 +1,5 @@
 #include "core/commands/terminal/run_supervisor.h"
 
-#include <cstring>
 #include <numeric>
 
 #include "core/base/error.h"
@@ -21,14 +20,6 @@ StartEvent startOf(const Job& job) {
         start.devices.push_back(device.label);
     }
     return start;
-}
-
-/// By its text, which is all that comes back from a worker.
-bool isFullDisk(const std::exception& error) {
-    const std::string_view message = error.what();
-    return std::ranges::any_of(std::array{ENOSPC, EDQUOT, EFBIG}, [message](int code) {
-        return message.find(std::strerror(code)) != std::string_view::npos;
-    });
 }
 
 Job resumedFrom(const fs::path& checkpoint, Job job) {
@@ -84,7 +75,7 @@ public:
         try {
             runWithRestarts();
         } catch (const std::exception& error) {
-            if (!isFullDisk(error)) {
+            if (!isDiskFull(error)) {
                 recordFailure(error);
                 throw;
             }
@@ -109,7 +100,7 @@ private:
             } catch (const RankFailure& failure) {
                 const bool blamesOwnKernels = dynamic_cast<const KernelFault*>(&failure) != nullptr &&
                                               tried.options.text("kernels") == "auto";
-                if ((!blamesOwnKernels && ++restarts > allowed) || stopSignal() != 0 || isFullDisk(failure)) {
+                if ((!blamesOwnKernels && ++restarts > allowed) || stopSignal() != 0) {
                     throw;
                 }
                 tick();

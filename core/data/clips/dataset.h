@@ -17,7 +17,7 @@ struct DataSource {
     std::string labelColumn;
     bool wantsLabels = false;       ///< a row needs a class, and no transcript
     bool keepsColumns = false;      ///< fills Clip::columns, by which errors can be grouped
-    std::string encoding;           ///< of text that is not Unicode; empty: guessed
+    std::string encoding;           ///< of text that is not Unicode; empty: such text is an error
     std::string sheet;              ///< of a workbook; empty: the first that has the columns
     bool readsEveryHeader = false;  ///< even if a large corpus states its lengths
     std::string tier;               ///< of an annotation; empty: those that look like transcripts

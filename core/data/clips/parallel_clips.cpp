@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
 #include <map>
 #include <mutex>
 #include <thread>
 #include <tuple>
 
 #include "core/base/error.h"
+#include "core/base/for_each_index.h"
 #include "core/base/format.h"
 #include "core/base/stop_signal.h"
 
@@ -18,38 +18,23 @@ void sortOutClips(std::vector<Clip>& clips, std::vector<Problem>& problems, cons
                   Reporter& reporter, const std::function<void(Clip&)>& inspect) {
     const int64_t total = std::ssize(clips);
     std::mutex mutex;
-    std::map<int64_t, Problem> faults;
-    std::atomic<int64_t> next = 0;
+    std::map<size_t, Problem> faults;
     std::atomic<int64_t> done = 0;
-    const auto work = [&](bool reports) {
-        try {
-            for (int64_t index = next++; index < total; index = next++, ++done) {
-                throwIfStopped();
-                if (reports) {
-                    reporter.progress({task, done, total, "clips"});
-                }
-                try {
-                    inspect(clips[index]);
-                } catch (const InputError& error) {
-                    const auto* rowError = dynamic_cast<const RowError*>(&error);
-                    const std::scoped_lock lock(mutex);
-                    faults[index] = {clips[index].file, clips[index].row, printable(error.what()),
-                                     rowError != nullptr ? rowError->kind() : ProblemKind::BadAudio};
-                }
-            }
-        } catch (...) {
-            next = total;  // The other threads stop too.
-            throw;
+    forEachIndex(clips.size(), [&, caller = std::this_thread::get_id()](size_t index) {
+        throwIfStopped();
+        if (std::this_thread::get_id() == caller) {
+            reporter.progress({task, done, total, "clips"});
         }
-    };
-    std::vector<std::future<void>> others(std::clamp(std::thread::hardware_concurrency(), 2U, 16U) - 1);
-    for (auto& other : others) {
-        other = std::async(std::launch::async, work, false);
-    }
-    work(true);
-    for (auto& other : others) {
-        other.get();
-    }
+        try {
+            inspect(clips[index]);
+        } catch (const InputError& error) {
+            const auto* rowError = dynamic_cast<const RowError*>(&error);
+            const std::scoped_lock lock(mutex);
+            faults[index] = {clips[index].file, clips[index].row, printable(error.what()),
+                             rowError != nullptr ? rowError->kind() : ProblemKind::BadAudio};
+        }
+        ++done;
+    });
     reporter.progress({task, total, total, "clips"});
 
     std::erase_if(

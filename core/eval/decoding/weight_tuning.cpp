@@ -1,9 +1,6 @@
 #include "core/eval/decoding/weight_tuning.h"
 
-#include <atomic>
-#include <future>
-#include <thread>
-
+#include "core/base/for_each_index.h"
 #include "core/base/stop_signal.h"
 #include "core/config/options.h"
 
@@ -46,22 +43,15 @@ std::vector<BeamSettings> neighboursOf(const BeamSettings& centre, const Options
 }  // namespace
 
 DecodingErrors countDecodingErrors(const Decoder& decoder, const TuningClips& clips) {
-    std::atomic<size_t> next = 0;
-    const auto work = [&] {
-        DecodingErrors errors;
-        for (size_t clip = next++; clip < clips.indices.size(); clip = next++) {
-            throwIfStopped();
-            const std::string text = decoder.decode(clips.logits.read(clips.indices[clip])).text;
-            errors.words += countWordEdits(clips.references[clip], text);
-            errors.characters += countCharacterEdits(clips.references[clip], text);
-        }
-        return errors;
-    };
-    std::vector<std::future<DecodingErrors>> parts(std::max(1U, std::thread::hardware_concurrency()));
-    std::ranges::generate(parts, [&] { return std::async(std::launch::async, work); });
+    std::vector<DecodingErrors> ofClips(clips.indices.size());
+    forEachIndex(ofClips.size(), [&](size_t clip) {
+        throwIfStopped();
+        const std::string text = decoder.decode(clips.logits.read(clips.indices[clip])).text;
+        ofClips[clip].words = countWordEdits(clips.references[clip], text);
+        ofClips[clip].characters = countCharacterEdits(clips.references[clip], text);
+    });
     DecodingErrors total;
-    for (std::future<DecodingErrors>& part : parts) {
-        const DecodingErrors errors = part.get();
+    for (const DecodingErrors& errors : ofClips) {
         total.words += errors.words;
         total.characters += errors.characters;
     }

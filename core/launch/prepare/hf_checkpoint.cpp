@@ -92,7 +92,7 @@ std::vector<HfParameter> parametersOfStates(const Job& job, const WeightStore& s
 void adoptHfCheckpoint(Job& job) {
     const fs::path folder = job.weightsFolder;
     const fs::path file = RunFolder(folder).trainerState();
-    const Json state = readJsonObject(file);
+    const Json state = readJsonObject(file, NonFinite::AsNull);
     const Json step = state.value("global_step", Json());
     if (!step.is_number_unsigned()) {
         throw InputError("{} has no global_step; resume from another checkpoint", file.string());

@@ -84,7 +84,8 @@ bool isHfCheckpoint(const fs::path& checkpoint) {
 
 void requireWholeCheckpoint(const fs::path& checkpoint) {
     if (isHfCheckpoint(checkpoint)) {
-        readJsonObject(RunFolder(checkpoint).trainerState());  // The Trainer writes it last.
+        // The Trainer writes it last.
+        readJsonObject(RunFolder(checkpoint).trainerState(), NonFinite::AsNull);
         return;
     }
     const Json sizes = readStateFile(checkpoint).value("file_sizes", Json::object());
