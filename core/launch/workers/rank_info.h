@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "core/base/reporter.h"
 #include "core/launch/workers/launcher_environment.h"
 #include "core/platform/devices/devices.h"
 #include "core/platform/devices/gpu_survey.h"
