@@ -63,7 +63,7 @@ void requireBelievableCounts(const fs::path& file) {
 
 std::string tidyArpa(const fs::path& file, Reporter& reporter) {
     const std::string text = readPackedText(file, reporter);
-    const size_t data = text.find("\\data\\\n");
+    const size_t data = text.starts_with("\\data\\") ? 0 : text.find("\n\\data\\");
     if (data == std::string::npos) {
         throw InputError(
             "{} has no line \\data\\: give an ARPA file or a KenLM binary, or build one from text with "
@@ -73,7 +73,7 @@ std::string tidyArpa(const fs::path& file, Reporter& reporter) {
     std::string tidy(std::ranges::count(text.substr(0, data), '\n'), '\n');
     size_t order = 0;
     for (const std::string_view line : cutAt(std::string_view(text).substr(data), '\n')) {
-        order += line.starts_with('\\') && line.ends_with("-grams:") ? 1 : 0;
+        order += line.starts_with('\\') && line.find("-grams:") != std::string_view::npos ? 1 : 0;
         // An n-gram's fields are its probability, `order` words and perhaps a backoff.
         for (size_t start = line.find_first_not_of(" \t"), field = 0; start != std::string_view::npos;
              ++field) {

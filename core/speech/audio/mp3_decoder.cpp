@@ -16,6 +16,8 @@ public:
     bool open() {
         mpg123_param(handle_.get(), MPG123_FLAGS,
                      MPG123_QUIET | MPG123_FORCE_FLOAT | MPG123_GAPLESS | MPG123_NO_FRANKENSTEIN, 0);
+        // A frame borrows bits from those before it. At a low bit rate, the default of 4 garbles a seek.
+        mpg123_param(handle_.get(), MPG123_PREFRAMES, 32, 0);
         mpg123_replace_reader_handle(
             handle_.get(),
             [](void* self, void* into, size_t count) -> ssize_t {
