@@ -88,7 +88,7 @@ void ChildProcess::signal(int number) const {
     }
 }
 
-std::optional<int> ChildProcess::status() {
+const std::optional<int>& ChildProcess::status() {
     if (int status = 0; !status_ && waitpid(pid_, &status, WNOHANG) == pid_) {
         status_ = status;
     }
@@ -105,7 +105,7 @@ ProgramOutcome runProgram(const ProgramCall& call) {
         std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
     throwIfStopped();
-    return {child.status().value_or(-1) == 0, lastLineOf(readAt(output, 0, lseek(output.get(), 0, SEEK_END)))};
+    return {child.status() == 0, lastLineOf(readAt(output, 0, lseek(output.get(), 0, SEEK_END)))};
 }
 
 std::string lastLineOf(std::string text) {

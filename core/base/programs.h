@@ -39,7 +39,7 @@ public:
     void signal(int number) const;
 
     /// Its wait(2) status, once it has ended. Does not block.
-    std::optional<int> status();
+    const std::optional<int>& status();
 
 private:
     int pid_;
