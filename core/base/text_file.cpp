@@ -162,7 +162,7 @@ bool LineReader::next() {
 
 void LineReader::consume(size_t bytes) {
     const std::string_view text = remainder();
-    number_ += std::ranges::count(text.substr(0, bytes), '\n');
+    number_ += std::ranges::count(text.substr(0, bytes).substr(line_.size()), '\n');
     rest_ = text.substr(std::min(bytes + 1, text.size()));
 }
 

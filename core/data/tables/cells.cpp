@@ -26,6 +26,7 @@ std::optional<TableRecord> parseQuotedRecord(std::string_view text, Dialect dial
         std::vector<std::string> cells;
         bool hasEnded = false;
     } row;
+    row.cells.reserve(8);  // Growing it from one cell costs as much as the parsing.
     const auto addCell = [](void* cell, size_t size, void* self) {
         static_cast<Row*>(self)->cells.emplace_back(static_cast<const char*>(cell), size);
     };
