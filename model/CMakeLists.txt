@@ -1,13 +1,15 @@
 find_package(hwy REQUIRED)
 
 # Highway compiles this once per instruction set, so it stays clear of Torch's headers.
-wavtune_sources(sources simd)
+wavtune_sources(sources kernels/cpu/simd)
 add_library(wavtune_simd STATIC ${sources})
 target_include_directories(wavtune_simd PUBLIC "${PROJECT_SOURCE_DIR}")
 target_compile_options(wavtune_simd PRIVATE -O2) # Unless it is inlined, Highway is too slow to test with.
 target_link_libraries(wavtune_simd PRIVATE hwy::hwy)
 
-wavtune_sources(sources device distributed doctor engine kernels network state training)
+# No folder includes a later one.
+wavtune_sources(sources kernels device network distributed state engine doctor training)
+list(FILTER sources EXCLUDE REGEX "/kernels/cpu/simd/")
 add_library(wavtune_model STATIC ${sources})
 wavtune_compile_by_folder(wavtune_model)
 include(CudaSources)

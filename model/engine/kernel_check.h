@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/commands/doctor/findings.h"
-#include "core/speech/wav2vec2/model_config.h"
+#include "core/speech/network/model_config.h"
 #include "model/device/backend.h"
 
 namespace wavtune {

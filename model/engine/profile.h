@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/speech/wav2vec2/layout.h"
+#include "core/speech/network/layout.h"
 #include "core/train/run/events.h"
 #include "model/device/device_clock.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/speech/wav2vec2/model_config.h"
+#include "core/speech/network/model_config.h"
 #include "model/kernels/kernel_table.h"
 
 /// The table's kernels as functions for autograd, for the stages whose backward pass is not written by hand.

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/train/memory/engine_settings.h"
-#include "model/network/block.h"
+#include "model/network/common/block.h"
 
 namespace wavtune {
 

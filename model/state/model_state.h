@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/speech/wav2vec2/initial_weights.h"
+#include "core/speech/network/initial_weights.h"
 #include "model/state/gradients.h"
 #include "model/state/state_files.h"
 #include "model/state/weights.h"

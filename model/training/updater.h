@@ -2,8 +2,8 @@
 
 #include "core/train/schedule/step_schedule.h"
 #include "model/engine/adamw.h"
-#include "model/training/feature_keeper.h"
-#include "model/training/rank_gauge.h"
+#include "model/training/feature_cache_writer.h"
+#include "model/training/rank_monitor.h"
 
 namespace wavtune {
 

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 
 #include "core/base/random.h"
-#include "core/speech/wav2vec2/layout.h"
+#include "core/speech/network/layout.h"
 #include "core/speech/weights/safetensors_writer.h"
 #include "tests/support/fixtures.h"
 

@@ -2,7 +2,7 @@
 
 #include <QFileDialog>
 
-#include "core/speech/wav2vec2/model_config.h"
+#include "core/speech/network/model_config.h"
 
 namespace wavtune {
 

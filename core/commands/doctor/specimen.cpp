@@ -6,8 +6,8 @@
 #include "core/base/random.h"
 #include "core/speech/audio/audio.h"
 #include "core/speech/audio/wav_writer.h"
-#include "core/speech/wav2vec2/layout.h"
-#include "core/speech/wav2vec2/model_description.h"
+#include "core/speech/network/layout.h"
+#include "core/speech/network/model_description.h"
 #include "core/speech/weights/safetensors_writer.h"
 
 namespace wavtune {

@@ -14,7 +14,7 @@
 #include "core/data/sources/read_dataset.h"
 #include "core/data/sources/split_role.h"
 #include "core/speech/text/normalizer.h"
-#include "core/speech/wav2vec2/model_config.h"
+#include "core/speech/network/model_config.h"
 
 namespace wavtune {
 namespace {

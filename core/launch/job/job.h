@@ -7,8 +7,8 @@
 #include "core/config/options.h"
 #include "core/data/clips/clip.h"
 #include "core/platform/devices/devices.h"
-#include "core/speech/wav2vec2/initial_weights.h"
-#include "core/speech/wav2vec2/model_description.h"
+#include "core/speech/network/initial_weights.h"
+#include "core/speech/network/model_description.h"
 #include "core/train/run/checkpoint.h"
 
 namespace wavtune {

@@ -8,7 +8,7 @@
 #include "core/data/clips/dataset.h"
 #include "core/data/sources/split_role.h"
 #include "core/speech/text/vocabulary.h"
-#include "core/speech/wav2vec2/model_config.h"
+#include "core/speech/network/model_config.h"
 
 namespace wavtune {
 

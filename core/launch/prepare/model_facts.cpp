@@ -2,9 +2,9 @@
 
 #include "core/data/hub/hub_cache.h"
 #include "core/speech/wav2vec2/adapter_files.h"
-#include "core/speech/wav2vec2/initial_weights.h"
-#include "core/speech/wav2vec2/model_config.h"
-#include "core/speech/wav2vec2/model_description.h"
+#include "core/speech/network/initial_weights.h"
+#include "core/speech/network/model_config.h"
+#include "core/speech/network/model_description.h"
 
 namespace wavtune {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "core/base/task_queue.h"
 #include "core/data/clips/clip.h"
-#include "core/speech/wav2vec2/model_config.h"
-#include "core/speech/wav2vec2/model_description.h"
+#include "core/speech/network/model_config.h"
+#include "core/speech/network/model_description.h"
 #include "core/train/batching/augmentation.h"
 #include "core/train/batching/feature_cache.h"
 #include "core/train/batching/partition.h"

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/base/random.h"
-#include "core/speech/wav2vec2/model_config.h"
+#include "core/speech/network/model_config.h"
 
 namespace wavtune {
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "core/speech/wav2vec2/layout.h"
+#include "core/speech/network/layout.h"
 #include "core/train/memory/engine_settings.h"
 
 namespace wavtune {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/config/options.h"
-#include "core/speech/wav2vec2/model_config.h"
+#include "core/speech/network/model_config.h"
 #include "core/train/batching/sampler.h"
 #include "core/train/memory/engine_settings.h"
 #include "core/train/memory/hardware.h"

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/config/options.h"
-#include "core/speech/wav2vec2/layout.h"
+#include "core/speech/network/layout.h"
 #include "core/train/batching/sampler.h"
 #include "core/train/schedule/loss_scale.h"
 #include "core/train/schedule/lr_schedule.h"

@@ -4,7 +4,7 @@
 #include <ATen/Parallel.h>
 
 #include "model/kernels/cpu/cpu_kernels.h"
-#include "model/simd/rows.h"
+#include "model/kernels/cpu/simd/rows.h"
 
 namespace wavtune::cpu {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/speech/wav2vec2/model_config.h"
+#include "core/speech/network/model_config.h"
 #include "model/kernels/kernel_table.h"
 
 /// Every kernel in plain ATen. They define the right results, and stand in wherever a device has no kernel of

@@ -1,4 +1,4 @@
-#include "model/network/sublayers.h"
+#include "model/network/common/sublayers.h"
 
 #include <ATen/ATen.h>
 

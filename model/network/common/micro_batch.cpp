@@ -1,4 +1,4 @@
-#include "model/network/micro_batch.h"
+#include "model/network/common/micro_batch.h"
 
 #include <ATen/ATen.h>
 

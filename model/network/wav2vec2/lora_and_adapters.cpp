@@ -2,7 +2,7 @@
 
 #include <ATen/ATen.h>
 
-#include "model/network/block.h"
+#include "model/network/common/block.h"
 
 namespace wavtune {
 namespace {

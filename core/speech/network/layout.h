@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "core/speech/wav2vec2/model_config.h"
+#include "core/speech/network/model_config.h"
 #include "core/speech/weights/weight_store.h"
 
 namespace wavtune {

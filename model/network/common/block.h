@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "core/speech/wav2vec2/layout.h"
+#include "core/speech/network/layout.h"
 #include "model/kernels/operations.h"
-#include "model/network/micro_batch.h"
-#include "model/network/sublayers.h"
+#include "model/network/common/micro_batch.h"
+#include "model/network/common/sublayers.h"
 
 namespace wavtune {
 

@@ -1,4 +1,4 @@
-#include "model/training/rank_gauge.h"
+#include "model/training/rank_monitor.h"
 
 #include "core/train/memory/footprint.h"
 #include "core/train/schedule/step_schedule.h"

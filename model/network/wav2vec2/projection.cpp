@@ -1,6 +1,6 @@
 #include <ATen/ATen.h>
 
-#include "model/network/block.h"
+#include "model/network/common/block.h"
 
 namespace wavtune {
 namespace {

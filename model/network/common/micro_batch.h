@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/speech/wav2vec2/model_config.h"
+#include "core/speech/network/model_config.h"
 #include "core/train/batching/clip_loader.h"
 #include "model/kernels/dropout.h"
 #include "model/kernels/packing.h"

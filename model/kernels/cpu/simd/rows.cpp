@@ -1,4 +1,4 @@
-#include "model/simd/rows.h"
+#include "model/kernels/cpu/simd/rows.h"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 
 // Highway includes this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "model/simd/rows.cpp"
+#define HWY_TARGET_INCLUDE "model/kernels/cpu/simd/rows.cpp"
 #include <hwy/foreach_target.h>
 // After foreach_target.h.
 #include <hwy/highway.h>

@@ -1,4 +1,4 @@
-#include "core/speech/wav2vec2/initial_weights.h"
+#include "core/speech/network/initial_weights.h"
 
 #include <algorithm>
 #include <cmath>

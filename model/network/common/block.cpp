@@ -1,4 +1,4 @@
-#include "model/network/block.h"
+#include "model/network/common/block.h"
 
 #include <ATen/ATen.h>
 #include <torch/csrc/autograd/autograd.h>

@@ -1,8 +1,8 @@
-#include "core/speech/wav2vec2/model_description.h"
+#include "core/speech/network/model_description.h"
 
 #include "core/base/error.h"
 #include "core/speech/audio/audio.h"
-#include "core/speech/wav2vec2/model_config.h"
+#include "core/speech/network/model_config.h"
 
 namespace wavtune {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/speech/wav2vec2/model_config.h"
+#include "core/speech/network/model_config.h"
 
 #include <algorithm>
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/base/random.h"
-#include "core/speech/wav2vec2/layout.h"
+#include "core/speech/network/layout.h"
 
 namespace wavtune {
 

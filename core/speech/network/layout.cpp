@@ -1,4 +1,4 @@
-#include "core/speech/wav2vec2/layout.h"
+#include "core/speech/network/layout.h"
 
 #include <numeric>
 

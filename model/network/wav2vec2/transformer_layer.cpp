@@ -1,7 +1,7 @@
 #include <ATen/ATen.h>
 
 #include "model/kernels/reference/reference.h"
-#include "model/network/block.h"
+#include "model/network/common/block.h"
 
 namespace wavtune {
 namespace {

@@ -1,4 +1,4 @@
-#include "model/training/feature_keeper.h"
+#include "model/training/feature_cache_writer.h"
 
 #include <ATen/ATen.h>
 
