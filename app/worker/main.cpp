@@ -3,7 +3,6 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "model/device/logging.h"
 #include "model/training/worker.h"
 
 int main(int argc, char** argv) {
@@ -12,7 +11,6 @@ int main(int argc, char** argv) {
         std::puts("wavtune-worker " WAVTUNE_VERSION);
         return 0;
     }
-    wavtune::initLogging();
     try {
         return wavtune::runWorker();
     } catch (const std::exception& error) {

@@ -20,7 +20,7 @@ void configureLibraries() {
     // length.
     at::globalContext().setUserEnabledCuDNN(false);
     at::globalContext().setSDPUseCuDNN(false);
-    // Some containers turn TF32 on, which would round the operands of fp32 products to ten bits.
+    // Some containers turn TF32 on, which would round the operands of fp32 matmuls to ten bits.
     at::globalContext().setAllowTF32CuBLAS(false);
     // Each micro-batch has other sizes, which would fragment fixed segments. A user's own settings stand.
     if (std::getenv("PYTORCH_ALLOC_CONF") == nullptr && std::getenv("PYTORCH_CUDA_ALLOC_CONF") == nullptr) {
@@ -89,7 +89,7 @@ public:
         auto options = c10d::ProcessGroupNCCL::Options::create();
         options->timeout = timeout;
         auto group = c10::make_intrusive<c10d::ProcessGroupNCCL>(store, rank, worldSize, options);
-        // Now, so that NCCL's buffers are allocated before passes are sized by the free memory.
+        // Now, so that NCCL's buffers are allocated before micro-batches are sized by the free memory.
         group->eagerConnectSingleDevice(device());
         return group;
     }

@@ -35,14 +35,16 @@ const Driver& driver() {
     return loaded;
 }
 
-/// In ATen's words, by which a worker knows a fault of its GPU.
+/// Throws with ATen's wording, by which a worker recognises a fault of its GPU.
 void requireSuccess(CUresult status) {
-    const char* text = "unknown error";
-    if (status != CUDA_SUCCESS) {
-        driver().cuGetErrorString(status, &text);
+    if (status == CUDA_SUCCESS) {
+        return;
     }
-    TORCH_CHECK_WITH(OutOfMemoryError, status != CUDA_ERROR_OUT_OF_MEMORY, "CUDA error: ", text);
-    TORCH_CHECK(status == CUDA_SUCCESS, "CUDA error: ", text != nullptr ? text : "unknown error");
+    const char* text = nullptr;
+    driver().cuGetErrorString(status, &text);
+    const std::string message = fmt::format("CUDA error: {}", text != nullptr ? text : "unknown error");
+    TORCH_CHECK_WITH(OutOfMemoryError, status != CUDA_ERROR_OUT_OF_MEMORY, message);
+    TORCH_CHECK(false, message);
 }
 
 int attributeOf(int index, CUdevice_attribute attribute) {
@@ -81,13 +83,15 @@ public:
         return compiled.cubin;
     }
 
-    /// The module stays loaded until the process ends.
+    /// Each binary is loaded once, and stays until the process ends.
     void* load(const std::string& binary, const char* kernelName) override {
         synchronize();  // Also makes the context current, which the driver's own calls do not.
-        CUmodule module = nullptr;
+        CUmodule& loaded = modules_[binary];
+        if (loaded == nullptr) {
+            requireSuccess(driver().cuModuleLoadData(&loaded, binary.data()));
+        }
         CUfunction function = nullptr;
-        requireSuccess(driver().cuModuleLoadData(&module, binary.data()));
-        requireSuccess(driver().cuModuleGetFunction(&function, module, kernelName));
+        requireSuccess(driver().cuModuleGetFunction(&function, loaded, kernelName));
         return function;
     }
 
@@ -122,6 +126,7 @@ private:
     int architecture_ = 10 * attributeOf(index_, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                         attributeOf(index_, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
     int multiprocessors_ = attributeOf(index_, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    std::map<std::string, CUmodule> modules_;  ///< by their binary
     mutable std::map<std::pair<void*, int>, int> blocksPerMultiprocessor_;
 };
 

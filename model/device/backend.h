@@ -42,7 +42,7 @@ public:
                                                       int worldSize, std::chrono::milliseconds timeout) = 0;
 };
 
-/// Takes an equal share, for one of `ranks`, of the cores that this process may use.
+/// Takes an equal share, for one of `worldSize` ranks, of the cores that this process may use.
 std::unique_ptr<Backend> openCpuBackend(int worldSize);
 
 /// Loads the CUDA module and takes the visible GPU of that index. It must come before any use of ATen, which

@@ -14,7 +14,7 @@ std::atomic<int64_t> heldBytes = 0;
 std::atomic<int64_t> peakBytes = 0;
 std::atomic<int64_t> limitBytes = INT64_MAX;
 
-/// Fewer page faults when a buffer is first touched, and fewer TLB misses in the matrix products.
+/// Fewer page faults when a buffer is first touched, and fewer TLB misses in the matmuls.
 void preferHugePages(uint8_t* block, size_t bytes) {
     constexpr size_t kPage = 4096;
     constexpr size_t kHugePage = size_t{2} << 20;

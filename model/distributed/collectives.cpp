@@ -114,37 +114,37 @@ void Collectives::finish(const Pending& pending) {
     }
 }
 
-at::Tensor Collectives::sumToHost(const at::Tensor& tensor) {
+at::Tensor Collectives::allReduceToHost(const at::Tensor& tensor) {
     finish(startAllReduce(tensor));
     // A GPU's host first waits here.
     const AwaitingPeers awaiting;
     return tensor.cpu();
 }
 
-std::vector<double> Collectives::sumOnDevice(const at::Tensor& doubles) {
-    const at::Tensor sums = sumToHost(doubles);
+std::vector<double> Collectives::allReduceOnDevice(const at::Tensor& doubles) {
+    const at::Tensor sums = allReduceToHost(doubles);
     return {sums.const_data_ptr<double>(), sums.const_data_ptr<double>() + sums.numel()};
 }
 
-std::vector<double> Collectives::sum(const std::vector<double>& values) {
-    return group_ ? sumOnDevice(upload(values, device_)) : values;
+std::vector<double> Collectives::allReduce(const std::vector<double>& values) {
+    return group_ ? allReduceOnDevice(upload(values, device_)) : values;
 }
 
-std::vector<double> Collectives::gatherNumbers(double value) {
+std::vector<double> Collectives::allGatherNumbers(double value) {
     std::vector<double> slots(worldSize_);
     slots[rank_] = value;
-    return sum(slots);
+    return allReduce(slots);
 }
 
-std::vector<std::string> Collectives::gather(const std::string& bytes) {
+std::vector<std::string> Collectives::allGatherBytes(const std::string& bytes) {
     std::vector<int64_t> starts = {0};
-    for (const double size : gatherNumbers(static_cast<double>(bytes.size()))) {
+    for (const double size : allGatherNumbers(static_cast<double>(bytes.size()))) {
         starts.push_back(starts.back() + static_cast<int64_t>(size));
     }
     // Each rank fills its own range of zeros, so a sum gathers ranges of unequal size.
     at::Tensor all = at::zeros({starts.back() + 1}, at::kByte);
     std::ranges::copy(bytes, all.data_ptr<uint8_t>() + starts[rank_]);
-    all = sumToHost(all.to(device_));
+    all = allReduceToHost(all.to(device_));
     std::vector<std::string> parts(worldSize_);
     for (int rank = 0; rank < worldSize_; ++rank) {
         parts[rank].assign(all.data_ptr<uint8_t>() + starts[rank],

@@ -6,6 +6,7 @@
 
 #include <ATen/core/Tensor.h>
 
+#include "core/base/json.h"
 #include "core/launch/workers/worker_setup.h"
 #include "model/device/backend.h"
 #include "model/device/device_clock.h"
@@ -44,20 +45,35 @@ public:
     /// On a GPU this holds back the stream, not the host.
     void finish(const Pending& pending);
 
-    /// How long the device has stood still in finish().
+    /// How long the device has waited in finish().
     double waitedSeconds() { return waitClock_.seconds(); }
     void restartWaitClock() { waitClock_.restart(); }
 
-    std::vector<double> sumOnDevice(const at::Tensor& doubles);
-    std::vector<double> sum(const std::vector<double>& values);
+    // The sums over the ranks. The host waits for them.
+    std::vector<double> allReduceOnDevice(const at::Tensor& doubles);
+    std::vector<double> allReduce(const std::vector<double>& values);
 
     /// Every rank's bytes, in the order of the ranks.
-    std::vector<std::string> gather(const std::string& bytes);
+    std::vector<std::string> allGatherBytes(const std::string& bytes);
+
+    /// Every rank's records, in the order of the ranks. They must convert to and from JSON.
+    template <class T>
+    std::vector<T> allGather(const std::vector<T>& own) {
+        std::string bytes;
+        Json::to_cbor(own, bytes);
+        std::vector<T> all;
+        for (const std::string& part : allGatherBytes(bytes)) {
+            for (const Json& record : Json::from_cbor(part)) {
+                all.push_back(record.get<T>());
+            }
+        }
+        return all;
+    }
 
 private:
-    at::Tensor sumToHost(const at::Tensor& tensor);
+    at::Tensor allReduceToHost(const at::Tensor& tensor);
     /// One value per rank.
-    std::vector<double> gatherNumbers(double value);
+    std::vector<double> allGatherNumbers(double value);
 
     struct Group;
 

@@ -33,18 +33,18 @@ bool holdsValues(const at::Tensor& actual, const at::Tensor& expected) {
     return actual.to(at::kCPU, at::kFloat).equal(expected);
 }
 
-void sumAndWait(Collectives& collectives, const at::Tensor& tensor) {
+void allReduceAndWait(Collectives& collectives, const at::Tensor& tensor) {
     collectives.finish(collectives.startAllReduce(tensor));
-    collectives.sum({0});  // So that the host waits too.
+    collectives.allReduce({0});  // So that the host waits too.
 }
 
-bool sumsTensors(Collectives& collectives, const at::TensorOptions& options) {
+bool allReduceIsRight(Collectives& collectives, const at::TensorOptions& options) {
     const at::Tensor values = patternOf(collectives.rank(), kCheckedValues).to(options);
-    sumAndWait(collectives, values);
+    allReduceAndWait(collectives, values);
     return holdsValues(values, summedPatterns(collectives.worldSize(), kCheckedValues));
 }
 
-bool scattersSums(Collectives& collectives, const at::TensorOptions& options) {
+bool reduceScatterIsRight(Collectives& collectives, const at::TensorOptions& options) {
     const int worldSize = collectives.worldSize();
     const at::Tensor values = patternOf(collectives.rank(), kCheckedValues * worldSize).to(options);
     collectives.finish(collectives.startReduceScatter(values));
@@ -53,7 +53,7 @@ bool scattersSums(Collectives& collectives, const at::TensorOptions& options) {
         summedPatterns(worldSize, kCheckedValues * worldSize).chunk(worldSize)[collectives.rank()]);
 }
 
-bool gathersTensors(Collectives& collectives, c10::Device device) {
+bool allGatherIsRight(Collectives& collectives, c10::Device device) {
     const at::Tensor expected = at::arange(kCheckedValues * collectives.worldSize(), at::kFloat);
     const at::Tensor whole = at::zeros(expected.sizes(), device);
     const at::Tensor own = whole.chunk(collectives.worldSize())[collectives.rank()];
@@ -62,19 +62,19 @@ bool gathersTensors(Collectives& collectives, c10::Device device) {
     return holdsValues(whole, expected);
 }
 
-bool sumsNumbers(Collectives& collectives) {
+bool numberAllReduceIsRight(Collectives& collectives) {
     // The second needs all of a double's bits, as counts of bytes do.
     constexpr double kLarge = (int64_t{1} << 40) + 1;
     const double worldSize = collectives.worldSize();
-    return collectives.sum({collectives.rank() + 1.0, kLarge}) ==
+    return collectives.allReduce({collectives.rank() + 1.0, kLarge}) ==
            std::vector{worldSize * (worldSize + 1) / 2, worldSize * kLarge};
 }
 
-bool gathersBytes(Collectives& collectives) {
+bool byteAllGatherIsRight(Collectives& collectives) {
     const auto bytesOf = [](int rank) {
         return std::string(1000UL * rank + 3, static_cast<char>(255 - rank));
     };
-    const std::vector<std::string> parts = collectives.gather(bytesOf(collectives.rank()));
+    const std::vector<std::string> parts = collectives.allGatherBytes(bytesOf(collectives.rank()));
     bool right = std::ssize(parts) == collectives.worldSize();
     for (int rank = 0; right && rank < collectives.worldSize(); ++rank) {
         right = parts[rank] == bytesOf(rank);
@@ -86,19 +86,19 @@ std::vector<Check> checkEveryCollective(Collectives& collectives, c10::Device de
     beginActivity("checking the collectives");
     std::vector<Check> checks;
     const auto record = [&](const std::string& name, bool right) {
-        const double wrong = collectives.sum({right ? 0.0 : 1.0}).front();
+        const double wrong = collectives.allReduce({right ? 0.0 : 1.0}).front();
         checks.push_back(
             {name, right && wrong == 0,
              wrong == 0 ? "" : fmt::format("wrong on {} of {} ranks", wrong, collectives.worldSize())});
     };
-    record("sum of numbers", sumsNumbers(collectives));
-    record("all-gather", gathersTensors(collectives, device));
-    record("gather of bytes", gathersBytes(collectives));
+    record("sum of numbers", numberAllReduceIsRight(collectives));
+    record("all-gather", allGatherIsRight(collectives, device));
+    record("gather of bytes", byteAllGatherIsRight(collectives));
     for (const auto& [name, type] :
          {std::pair("fp32", at::kFloat), {"fp16", at::kHalf}, {"bf16", at::kBFloat16}}) {
         const at::TensorOptions options = at::device(device).dtype(type);
-        record(fmt::format("all-reduce in {}", name), sumsTensors(collectives, options));
-        record(fmt::format("reduce-scatter in {}", name), scattersSums(collectives, options));
+        record(fmt::format("all-reduce in {}", name), allReduceIsRight(collectives, options));
+        record(fmt::format("reduce-scatter in {}", name), reduceScatterIsRight(collectives, options));
     }
     return checks;
 }
@@ -109,7 +109,7 @@ double timeAllReduce(Collectives& collectives, c10::Device device) {
     for (int round = 0; round < kTimedRounds; ++round) {
         beginActivity("timing an all-reduce");
         const Stopwatch stopwatch;
-        sumAndWait(collectives, values);
+        allReduceAndWait(collectives, values);
         times.push_back(stopwatch.seconds());
     }
     std::ranges::sort(times);
@@ -118,8 +118,8 @@ double timeAllReduce(Collectives& collectives, c10::Device device) {
 
 }  // namespace
 
-void requireRightSum(Collectives& collectives, c10::Device device) {
-    if (!sumsTensors(collectives, at::device(device))) {
+void requireRightAllReduce(Collectives& collectives, c10::Device device) {
+    if (!allReduceIsRight(collectives, at::device(device))) {
         throw std::runtime_error("its sum is wrong");
     }
 }

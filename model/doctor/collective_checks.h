@@ -6,7 +6,7 @@
 namespace wavtune {
 
 /// One all-reduce, large enough to take the path that gradients take. Throws if its sum is wrong.
-void requireRightSum(Collectives& collectives, c10::Device device);
+void requireRightAllReduce(Collectives& collectives, c10::Device device);
 
 /// Times an all-reduce, and if `thorough` checks the result of every collective on every rank.
 CollectiveFindings examineCollectives(Collectives& collectives, c10::Device device, bool thorough);

@@ -9,7 +9,7 @@
 namespace wavtune {
 namespace {
 
-std::vector<Check> checkAtPublishedWidths(Backend& backend, Precision precision) {
+std::vector<Check> checkAtPublishedSizes(Backend& backend, Precision precision) {
     const ModelConfig base({{"model_type", "wav2vec2"}}, "base");
     const ModelConfig large({{"model_type", "wav2vec2"},
                              {"hidden_size", 1024},
@@ -30,24 +30,25 @@ std::vector<Check> checkAtPublishedWidths(Backend& backend, Precision precision)
 }  // namespace
 
 std::vector<Check> examineKernels(Backend& backend, Collectives& collectives) {
-    const bool hasBf16 = backend.gpuRuntime() == nullptr || backend.gpuRuntime()->architecture() >= 80;
+    const bool hasBf16 = backend.gpuRuntime() == nullptr || backend.gpuRuntime()->isAmpereOrLater();
     std::vector<Check> own;
     for (const Precision precision : {Precision::Fp32, Precision::Bf16, Precision::Fp16}) {
         if (precision != Precision::Bf16 || hasBf16) {
-            std::ranges::move(checkAtPublishedWidths(backend, precision), std::back_inserter(own));
+            std::ranges::move(checkAtPublishedSizes(backend, precision), std::back_inserter(own));
         }
     }
-    // Cards may differ, so each check stands for the first rank that fails it.
+    for (Check& check : own) {
+        check.detail = check.passed ? "" : fmt::format("on rank {}, {}", collectives.rank(), check.detail);
+    }
+    // GPUs may differ, so each check reports the first rank that fails it.
     std::vector<Check> checks;
-    for (int rank = 0; const std::string& ofRank : collectives.gather(toLine(own))) {
-        for (const Check check : Json::parse(ofRank)) {
-            auto known = std::ranges::find(checks, check.name, &Check::name);
-            known = known != checks.end() ? known : checks.insert(known, {check.name, true});
-            if (known->passed && !check.passed) {
-                *known = {check.name, false, fmt::format("on rank {}, {}", rank, check.detail)};
-            }
+    for (const Check& check : collectives.allGather(own)) {
+        const auto known = std::ranges::find(checks, check.name, &Check::name);
+        if (known == checks.end()) {
+            checks.push_back(check);
+        } else if (known->passed) {
+            *known = check;
         }
-        ++rank;
     }
     return checks;
 }

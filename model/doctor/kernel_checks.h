@@ -5,7 +5,7 @@
 
 namespace wavtune {
 
-/// Has every rank check its device's own kernels in each precision, at the widths of XLSR-53 and of base. A
+/// Has every rank check its device's own kernels in each precision, at the sizes of XLSR-53 and of base. A
 /// collective.
 std::vector<Check> examineKernels(Backend& backend, Collectives& collectives);
 

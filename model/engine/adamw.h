@@ -8,15 +8,15 @@
 
 namespace wavtune {
 
-/// AdamW with gradient clipping. Each rank updates its own slices, a stage at a time.
+/// AdamW with gradient clipping. Each rank updates its own slices, a block at a time.
 class AdamW {
 public:
-    /// `stepCounts` is by stage, or empty for a new run.
+    /// `stepCounts` is by block, or empty for a new run.
     AdamW(ModelState& state, const KernelTable& kernels, const Options& options,
           std::vector<int64_t> stepCounts, Profile* profile = nullptr);
 
-    /// Updates the weights of `stages` by their gradients over `divisor`; `norm` is that of these quotients.
-    /// Any other stage gets neither decay nor a step, as in PyTorch. A collective.
+    /// Updates the weights of `blocks` with their gradients divided by `divisor`; `norm` is the gradient norm
+    /// after that division. Any other block gets neither decay nor a step, as in PyTorch. A collective.
     void step(const BlockList& blocks, double divisor, double norm, double learningRate);
 
     const std::vector<int64_t>& stepCounts() const { return stepCounts_; }

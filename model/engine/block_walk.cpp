@@ -18,10 +18,10 @@ Boundary cut(const Boundary& boundary, bool collectGradient) {
 
 }  // namespace
 
-/// What the backward walk needs of a stage's forward pass.
+/// What the backward walk needs of a block's forward pass.
 struct BlockWalk::Visit {
-    Boundary input;   ///< leaves, which collect the gradient for the stage before
-    Boundary output;  ///< with its graph; empty if the stage is to be recomputed
+    Boundary input;   ///< leaves, which collect the gradient for the block before
+    Boundary output;  ///< with its graph; empty if the block is to be recomputed
 };
 
 template <class Work>
@@ -38,13 +38,13 @@ Boundary BlockWalk::run(const Block& block, const Boundary& input, const MicroBa
                         bool keepGraph) {
     const c10::AutoGradMode mode(keepGraph);
     Boundary output = block.forward(input, microBatch);
-    if (block.computeType() == at::kHalf) {
+    if (block.computeDtype() == at::kHalf) {
         probes_.push_back({{block.index(), microBatch.description}, output.front().detach().sum()});
     }
     return output;
 }
 
-/// From the gradients of a stage's output to those of its input. An undefined one stands for zero.
+/// From the gradients of a block's output to those of its input. An undefined one stands for zero.
 Boundary BlockWalk::propagate(const Block& block, Visit visit, const Boundary& outputGradients,
                               const MicroBatch& microBatch, bool overwrites) {
     if (visit.output.empty()) {
@@ -83,7 +83,7 @@ Boundary BlockWalk::forwardAndBack(const MicroBatch& microBatch, size_t firstKep
                                    const std::function<void(const at::Tensor&)>& onFeatures) {
     // A GPU's backward passes would otherwise each be handed to another thread, and waited for.
     c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
-    // The frozen stages at the front need no backward pass. At the head, the walk turns round on the spot.
+    // The frozen blocks at the front need no backward pass. The head is in the route only once.
     const auto firstTrained =
         isHeadOnly_ ? blocks_.end() - 1 : std::ranges::find_if(blocks_, &Block::trainable);
     const BlockList wayBack(blocks_.rbegin(), std::reverse_iterator(firstTrained));
@@ -132,14 +132,14 @@ Boundary BlockWalk::forwardAndBack(const MicroBatch& microBatch, size_t firstKep
     return microBatch.empty() || isOutOfMemory_ ? Boundary() : boundary;
 }
 
-at::Tensor BlockWalk::overflowSign() const {
+at::Tensor BlockWalk::overflowProbe() const {
     std::vector<at::Tensor> sums = {at::zeros({}, state_.sharding.backend.device())};
     std::ranges::transform(probes_, std::back_inserter(sums), &Probe::sum);
     return at::stack(sums).sum(at::kDouble);
 }
 
 std::optional<BlockWalk::Overflow> BlockWalk::firstOverflow() const {
-    // Within a pass, the stages after the one that overflowed only hand it on.
+    // Within a micro-batch, the blocks after the one that overflowed only hand it on.
     const auto first = std::ranges::find_if(
         probes_, [](const Probe& probe) { return !std::isfinite(probe.sum.item<float>()); });
     return first != probes_.end() ? std::optional(first->place) : std::nullopt;

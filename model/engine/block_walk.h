@@ -7,9 +7,10 @@
 
 namespace wavtune {
 
-/// Takes passes through the stages. Every rank makes the same calls, with an empty pass if it has no clips,
-/// because the state's collectives are issued along the way. For the same reason a rank that runs out of
-/// memory does not throw: it walks on without computing, and the ranks find out together at the end.
+/// Runs micro-batches forward and backward through the blocks. Every rank makes the same calls, with an empty
+/// micro-batch if it has no clips, because the state's collectives are issued along the way. For the same
+/// reason a rank that runs out of memory does not throw: it walks on without computing, and the ranks find
+/// out together at the end.
 class BlockWalk {
 public:
     struct Overflow {
@@ -21,13 +22,14 @@ public:
     BlockWalk(ModelState& state, BlockList blocks, bool isHeadOnly = false, Profile* profile = nullptr)
         : state_(state), blocks_(std::move(blocks)), isHeadOnly_(isHeadOnly), profile_(profile) {}
 
-    /// The last boundary, with no gradients kept. It is empty if the pass is, or once memory has run out.
+    /// The last boundary, with no gradients kept. It is empty if the micro-batch is, or once memory has run
+    /// out.
     Boundary forward(const MicroBatch& microBatch);
 
     /// The same, cutting the autograd graph at each boundary; then walks backward, adding `lossScale` times
-    /// the gradient of the clips' summed loss to the state. Stages before `firstKept`, an index into the
-    /// network, keep only their input, and run again just before their backward pass. `onFeatures` is
-    /// shown the conv encoder's output.
+    /// the gradient of the clips' summed loss to the state. Blocks before `firstKept`, an index into the
+    /// network, keep only their input, and run again just before their backward pass. `onFeatures` gets the
+    /// front end's output.
     Boundary forwardAndBack(const MicroBatch& microBatch, size_t firstKept, double lossScale,
                             bool isLastMicroBatch,
                             const std::function<void(const at::Tensor&)>& onFeatures = {});
@@ -46,8 +48,8 @@ public:
 
     bool isOutOfMemory() const { return isOutOfMemory_; }
 
-    /// A number on the device, which is not finite if a stage's output in fp16 was not.
-    at::Tensor overflowSign() const;
+    /// A number on the device, which is not finite if a block's output in fp16 was not.
+    at::Tensor overflowProbe() const;
     /// Where that began. It makes the host wait for the device.
     std::optional<Overflow> firstOverflow() const;
 
@@ -55,10 +57,10 @@ private:
     struct Visit;
     struct Probe {
         Overflow place;
-        at::Tensor sum;  ///< of the stage's output
+        at::Tensor sum;  ///< of the block's output
     };
 
-    /// compute(), for a stage's turn in a pass that has clips.
+    /// Runs `work` through compute() and times it, unless the micro-batch is empty.
     template <class Work>
     void visit(const Block& block, const MicroBatch& microBatch, const char* direction, Work work);
     Boundary run(const Block& block, const Boundary& input, const MicroBatch& microBatch, bool keepGraph);

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "core/base/activity.h"
+#include "core/speech/wav2vec2/wav2vec2.h"
 #include "model/kernels/reference/reference.h"
 #include "model/kernels/upload.h"
 
@@ -17,7 +18,7 @@ namespace {
 constexpr int64_t kCheckedRows = 37;
 constexpr Dropout kCheckedDropout{0.25, RandomKey().named("check")};
 
-/// One side of a comparison. Both sides draw the same random inputs, rounded to the same compute type.
+/// One side of a comparison. Both sides draw the same random inputs, rounded to the same compute dtype.
 class Trial {
 public:
     Trial(const KernelTable& table, const ModelConfig& model, at::ScalarType rounding, at::ScalarType type)
@@ -41,6 +42,8 @@ public:
     }
 
     bool isHalf() const { return rounding_ != at::kFloat; }
+    /// Null for another family, which does not use the kernels that only wav2vec2 needs.
+    const Wav2Vec2* wav2vec2() const { return dynamic_cast<const Wav2Vec2*>(config.architecture.get()); }
 
     const KernelTable& kernels;
     const ModelConfig& config;
@@ -55,28 +58,29 @@ private:
 // leaves one alone, or adds where it should replace, shows.
 
 Tensors tryMatmul(const Trial& trial) {
-    const int64_t width = trial.config.hiddenSize;
+    const int64_t hiddenSize = trial.config.hiddenSize;
     return {trial.kernels.matmul(
-        {trial.values({kCheckedRows, width}), trial.values({24, width}).t(), trial.values({24})})};
+        {trial.values({kCheckedRows, hiddenSize}), trial.values({24, hiddenSize}).t(), trial.values({24})})};
 }
 
 Tensors tryAddMatmul(const Trial& trial) {
-    const int64_t width = trial.config.hiddenSize;
-    Tensors sums = {trial.floats({24, width}), trial.floats({24, width}) * NAN, trial.values({24, width})};
+    const int64_t hiddenSize = trial.config.hiddenSize;
+    Tensors sums = {trial.floats({24, hiddenSize}), trial.floats({24, hiddenSize}) * NAN,
+                    trial.values({24, hiddenSize})};
     for (size_t i = 0; i < sums.size(); ++i) {
         trial.kernels.addMatmul({sums[i], trial.values({kCheckedRows, 24}).t(),
-                                 trial.values({kCheckedRows, width}), /*overwrites=*/i == 1});
+                                 trial.values({kCheckedRows, hiddenSize}), /*overwrites=*/i == 1});
     }
     return sums;
 }
 
 Tensors tryAddNorm(const Trial& trial) {
-    const int64_t width = trial.config.hiddenSize;
-    const auto floats = [&] { return trial.floats({kCheckedRows, width}); };
-    const auto values = [&] { return trial.values({kCheckedRows, width}); };
+    const int64_t hiddenSize = trial.config.hiddenSize;
+    const auto floats = [&] { return trial.floats({kCheckedRows, hiddenSize}); };
+    const auto values = [&] { return trial.values({kCheckedRows, hiddenSize}); };
     Tensors results;
-    for (const Affine& norm : {trial.affine(width), Affine()}) {
-        const AddNormForward forward{floats(),        values(), trial.floats({width}),
+    for (const Affine& norm : {trial.affine(hiddenSize), Affine()}) {
+        const AddNormForward forward{floats(),        values(), trial.floats({hiddenSize}),
                                      kCheckedDropout, norm,     1e-5,
                                      floats(),        floats(), values()};
         trial.kernels.addNorm.forward(forward);
@@ -89,13 +93,13 @@ Tensors tryAddNorm(const Trial& trial) {
                                        values(),
                                        floats(),
                                        values(),
-                                       trial.floats({width}),
-                                       norm.weight.defined() ? trial.affine(width) : norm,
+                                       trial.floats({hiddenSize}),
+                                       norm.weight.defined() ? trial.affine(hiddenSize) : norm,
                                        values()};
         trial.kernels.addNorm.backward(backward);
         results.insert(results.end(),
-                       {forward.sum, forward.normed, forward.operand, backward.residualGradient,
-                        backward.branchGradient, backward.biasGradient, backward.operand,
+                       {forward.sum, forward.normed, forward.matmulInput, backward.residualGradient,
+                        backward.branchGradient, backward.biasGradient, backward.matmulInput,
                         backward.normGradient.weight, backward.normGradient.bias});
     }
     return results;
@@ -118,9 +122,13 @@ Tensors tryGelu(const Trial& trial) {
 }
 
 Tensors tryNormGelu(const Trial& trial) {
+    const Wav2Vec2* own = trial.wav2vec2();
+    if (own == nullptr) {
+        return {};
+    }
     Tensors results;
     const auto run = [&](const at::Tensor& input, const Affine& conv, int64_t width) {
-        const Affine norm = trial.config.convLayerNorm ? trial.affine(width) : Affine();
+        const Affine norm = own->convLayerNorm ? trial.affine(width) : Affine();
         trial.kernels.normGelu(
             {input, conv, norm, 1e-5, results.emplace_back(trial.values({kCheckedRows, width}))});
     };
@@ -137,9 +145,9 @@ Tensors tryNormGelu(const Trial& trial) {
 }
 
 Tensors tryJoinColumns(const Trial& trial) {
-    const int64_t width = trial.config.hiddenSize;
-    const JoinColumns sweep{trial.values({3, kCheckedRows, width}).unbind(),
-                            trial.values({kCheckedRows, 3 * width}), trial.floats({3 * width})};
+    const int64_t hiddenSize = trial.config.hiddenSize;
+    const JoinColumns sweep{trial.values({3, kCheckedRows, hiddenSize}).unbind(),
+                            trial.values({kCheckedRows, 3 * hiddenSize}), trial.floats({3 * hiddenSize})};
     trial.kernels.joinColumns(sweep);
     return {sweep.joined, sweep.biasGradient};
 }
@@ -164,7 +172,7 @@ Tensors tryAdamW(const Trial& trial) {
     return {step.weights, step.expAvg, step.expAvgSq, step.halfWeights};
 }
 
-/// [total frames, 3, heads, head width].
+/// [total frames, 3, heads, head size].
 at::Tensor attentionInput(const Trial& trial) {
     return trial.values({100, 3, 2, trial.config.hiddenSize / trial.config.heads});
 }
@@ -187,8 +195,12 @@ Tensors tryCtcLoss(const Trial& trial) {
 }
 
 Tensors tryGroupedConv(const Trial& trial) {
-    const int64_t width = trial.config.hiddenSize / trial.config.positionGroups;
-    const int64_t kernel = trial.config.positionKernel;
+    const Wav2Vec2* own = trial.wav2vec2();
+    if (own == nullptr) {
+        return {};
+    }
+    const int64_t width = trial.config.hiddenSize / own->positionGroups;
+    const int64_t kernel = own->positionKernel;
     return trial.bothWays(trial.kernels.groupedConv(
         {trial.values({kCheckedRows + kernel, 2 * width}), trial.values({2 * width, width, kernel})}));
 }
@@ -200,7 +212,7 @@ const std::map<std::string_view, Tensors (*)(const Trial&)> kTrials = {
     {"adamw", tryAdamW},        {"attention", tryAttention},
     {"ctc_loss", tryCtcLoss},   {"grouped_conv", tryGroupedConv}};
 
-/// The largest error, as a share of the largest value. So a single wrong value shows.
+/// The largest error relative to the largest value, so that a single wrong value shows.
 double errorOf(const at::Tensor& actual, const at::Tensor& expected) {
     return ((actual.cpu().to(at::kFloat) - expected).abs().max() / expected.abs().max()).item<double>();
 }
@@ -211,7 +223,8 @@ double toleranceOf(at::ScalarType type) {
 }
 
 /// A library's attention draws masks of its own, so they cannot be compared. But the output is linear in the
-/// values, so for each column two sums agree if, and only if, both passes drew the same masks.
+/// values, so for each column two sums agree if, and only if, the forward and the backward pass drew the same
+/// masks.
 bool redrawsAttentionMasks(const Trial& trial, at::ScalarType type) {
     const at::Tensor qkv = attentionInput(trial);
     const Differentiable attended =
@@ -229,7 +242,7 @@ std::string faultOf(std::string_view name, const KernelTable& kernels, const Mod
     const Tensors expected = kTrials.at(name)({reference::kernelsFor(c10::kCPU), config, type, at::kFloat});
     for (size_t i = 0; i < expected.size(); ++i) {
         const double error = expected[i].defined() ? errorOf(actual.at(i), expected[i]) : 0;
-        // A sweep's fp32 results are never rounded. A library may round a product before it is added.
+        // A sweep's fp32 results are never rounded. A library may round a matmul's result before it is added.
         const bool isExact =
             name != "add_matmul" && actual[i].defined() && actual[i].scalar_type() == at::kFloat;
         if (!(error < toleranceOf(isExact ? at::kFloat : type))) {

@@ -16,7 +16,7 @@ namespace {
 /// By the kernel's name.
 using Faults = std::map<std::string, std::string>;
 
-/// In each compute type that a run in `type` can need.
+/// In each compute dtype that a run in `type` can need.
 Faults faultsOf(KernelTable kernels, Backend& backend, const ModelConfig& config, at::ScalarType type) {
     Faults faults;
     const auto checkIn = [&](at::ScalarType checked) {
@@ -47,21 +47,30 @@ KernelTable ownKernelsOf(Backend& backend) {
     return own;
 }
 
+KernelTable filledFromReference(const KernelTable& own) {
+    KernelTable filled = reference::kernelsFor(own.device);
+    KernelTable::forEachEntry([&](const char* /*name*/, auto entry) {
+        if (own.*entry) {
+            filled.*entry = own.*entry;
+        }
+    });
+    return filled;
+}
+
 KernelTable chooseKernels(Backend& backend, const ModelConfig& config, at::ScalarType type,
                           Reporter& reporter) {
-    const KernelTable own = ownKernelsOf(backend);
+    KernelTable own = ownKernelsOf(backend);
     // The CPU's kernels run in every test, on real hardware.
     const Faults faults = backend.gpuRuntime() != nullptr ? faultsOf(own, backend, config, type) : Faults();
-    KernelTable chosen = reference::kernelsFor(backend.device());
     KernelTable::forEachEntry([&](const char* name, auto entry) {
         if (const auto fault = faults.find(name); fault != faults.end()) {
             reporter.warning(fmt::format(
                 "A slower kernel of PyTorch's stands in for {}, which fails its check on this device: {}.",
                 name, fault->second));
-        } else if (own.*entry) {
-            chosen.*entry = own.*entry;
+            own.*entry = KernelTable().*entry;
         }
     });
+    KernelTable chosen = filledFromReference(own);
     // On some GPUs the attention that has failed is ATen's fused one, and so the same as its stand-in.
     if (faults.contains("attention") &&
         !faultsOf({.device = own.device, .attention = chosen.attention}, backend, config, type).empty()) {

@@ -11,12 +11,12 @@ namespace {
 
 const char* profileTitleOf(BlockKind kind) {
     switch (kind) {
-    case BlockKind::ConvEncoder:
+    case BlockKind::FrontEnd:
         return "conv encoder";
     case BlockKind::Projection:
         return "projection";
     case BlockKind::LowRank:
-    case BlockKind::TransformerLayer:
+    case BlockKind::Layer:
         return "layers";
     case BlockKind::Adapter:
         return "adapters";

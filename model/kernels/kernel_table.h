@@ -1,14 +1,18 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+#include <memory>
+
+#include "core/base/random.h"
 #include "model/kernels/autograd.h"
-#include "model/kernels/dropout.h"
-#include "model/kernels/packing.h"
+#include "model/kernels/dropout_mask.h"
 
 /// The operations that the network is written against. `reference/` has each in plain ATen, for any device;
 /// `cpu/` and `cuda/` have faster ones.
 ///
 /// A sweep goes once over contiguous [rows, width] tensors, and computes in fp32. The caller allocates its
-/// outputs. Tensors are fp32, except those marked T, which are in the compute type: fp32, bf16 or fp16. An
+/// outputs. Tensors are fp32, except those marked T, which are in the compute dtype: fp32, bf16 or fp16. An
 /// undefined input counts as absent, and an undefined output is not written. Gradients of biases and norms
 /// are added to, not replaced.
 namespace wavtune {
@@ -17,6 +21,29 @@ namespace wavtune {
 struct Affine {
     at::Tensor weight;
     at::Tensor bias;
+};
+
+/// One use of dropout. The same key drops the same elements, which is what lets a block be computed twice.
+struct Dropout {
+    double rate = 0;
+    RandomKey key = RandomKey();
+
+    DropoutMask mask() const {
+        return {static_cast<unsigned>(key.bits()), static_cast<unsigned>(key.bits() >> 32),
+                static_cast<unsigned>(std::lround(rate * 0x1p16)), static_cast<float>(1 / (1 - rate))};
+    }
+};
+
+struct PaddedClips;
+
+/// Where the clips lie among the rows of a packed tensor.
+struct Packing {
+    std::vector<int64_t> frames;  ///< per clip
+    at::Tensor starts;            ///< [clips + 1], on the device; see startsOf
+    /// For attention kernels that take no packed clips. The first layer that needs it works it out.
+    mutable std::shared_ptr<const PaddedClips> padded;
+
+    int64_t longest() const { return std::ranges::max(frames); }
 };
 
 /// sum = residual + dropout(branch + bias), and then its layer norm.
@@ -30,23 +57,23 @@ struct AddNormForward {
     // Outputs.
     at::Tensor sum;
     at::Tensor normed;
-    at::Tensor operand;  ///< T: `normed`, for the next matmul
+    at::Tensor matmulInput;  ///< T: `normed`, for the next matmul
 };
 
 struct AddNormBackward {
-    at::Tensor sum;  ///< needed for a norm or an operand
+    at::Tensor sum;  ///< needed for a norm or for `matmulInput`
     Dropout dropout;
     Affine norm;
     double epsilon = 0;
     at::Tensor sumGradient;
     at::Tensor normedGradient;
-    at::Tensor operandGradient;  ///< T
+    at::Tensor matmulInputGradient;  ///< T
     // Outputs.
     at::Tensor residualGradient;
     at::Tensor branchGradient;  ///< T
     at::Tensor biasGradient;
     Affine normGradient;
-    at::Tensor operand;  ///< T: computed again here, so that the forward pass need not keep it
+    at::Tensor matmulInput;  ///< T: computed again here, so that the forward pass need not keep it
 };
 
 /// output = dropout(activation(input + bias)). An output may be one of the inputs.
@@ -102,9 +129,9 @@ struct AdamWStep {
     double weightDecay = 0;
 };
 
-/// Self-attention within each of the packed clips. Its output is T, [total frames, heads * head width].
+/// Self-attention within each of the packed clips. Its output is T, [total frames, heads * head size].
 struct Attention {
-    Tensors qkv;  ///< T: three of [total frames, heads, head width], maybe with gaps between the frames
+    Tensors qkv;  ///< T: three of [total frames, heads, head size], maybe with gaps between the frames
     const Packing& clips;
     Dropout dropout;
 };

@@ -3,7 +3,7 @@
 #include "core/speech/network/model_config.h"
 #include "model/kernels/kernel_table.h"
 
-/// The table's kernels as functions for autograd, for the stages whose backward pass is not written by hand.
+/// The table's kernels as functions for autograd, for the blocks whose backward pass is not written by hand.
 namespace wavtune {
 
 /// The table's for GELU, which all published models use; else the reference's.

@@ -3,34 +3,15 @@
 #include <ATen/ATen.h>
 
 #include "core/train/batching/masks.h"
+#include "model/network/heads/heads.h"
+#include "model/network/wav2vec2/blocks.h"
 
 namespace wavtune {
 namespace {
 
-std::unique_ptr<Block> makeBlock(const BlockSetup& setup, int64_t blank) {
-    switch (setup.layout.kind) {
-    case BlockKind::ConvEncoder:
-        return makeConvEncoder(setup);
-    case BlockKind::Projection:
-        return makeProjection(setup);
-    case BlockKind::LowRank:
-        return makeLowRank(setup);
-    case BlockKind::TransformerLayer:
-        return makeTransformerLayer(setup);
-    case BlockKind::Adapter:
-        return makeAdapter(setup);
-    case BlockKind::FinalNorm:
-        return makeFinalNorm(setup);
-    case BlockKind::Head:
-        break;
-    }
-    return setup.config.classifies() ? makeClassifier(setup) : makeCtcHead(setup, blank);
-}
-
-/// The other stages' matmuls are too small to gain from half precision.
+/// The other blocks' matmuls are too small to gain from half precision.
 bool hasLargeMatmuls(BlockKind kind) {
-    return kind == BlockKind::ConvEncoder || kind == BlockKind::Projection ||
-           kind == BlockKind::TransformerLayer;
+    return kind == BlockKind::FrontEnd || kind == BlockKind::Projection || kind == BlockKind::Layer;
 }
 
 }  // namespace
@@ -39,6 +20,14 @@ at::ScalarType scalarTypeOf(Precision precision) {
     return precision == Precision::Fp32   ? at::kFloat
            : precision == Precision::Bf16 ? at::kBFloat16
                                           : at::kHalf;
+}
+
+std::unique_ptr<Block> makeBlock(const BlockSetup& setup, int64_t blank) {
+    std::unique_ptr<Block> block = setup.layout.kind != BlockKind::Head ? makeWav2Vec2Block(setup)
+                                   : setup.config.classifies()          ? makeClassifier(setup)
+                                                                        : makeCtcHead(setup, blank);
+    block->requireAllClaimed();
+    return block;
 }
 
 Network::Network(ModelConfig config, int64_t blank, const Trained& trained, KernelTable kernels,

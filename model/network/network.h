@@ -8,12 +8,16 @@
 
 namespace wavtune {
 
-/// The stages that take part in an update or an evaluation, in order.
+/// The blocks that take part in an update or an evaluation, in order.
 using BlockList = std::vector<const Block*>;
 
 at::ScalarType scalarTypeOf(Precision precision);
 
-/// A model of the wav2vec2 kind with its head, as a list of stages.
+/// The family's or the head's block for a layout. Throws std::logic_error unless the block claims exactly the
+/// layout's tensors.
+std::unique_ptr<Block> makeBlock(const BlockSetup& setup, int64_t blank);
+
+/// An encoder with its head, as a list of blocks.
 class Network {
 public:
     Network(ModelConfig config, int64_t blank, const Trained& trained, KernelTable kernels,

@@ -6,7 +6,7 @@
 
 namespace wavtune {
 
-Gradients::Gradients(const Sharding& sharding, at::ScalarType wireType)
+Gradients::Gradients(const Sharding& sharding, at::ScalarType commDtype)
     : sharding_(sharding), isStale_(sharding.blocks.size(), true) {
     const c10::Device device = sharding.backend.device();
     std::vector<int64_t> sizes = sharding.sliceSizes(/*trainedOnly=*/true);
@@ -25,14 +25,14 @@ Gradients::Gradients(const Sharding& sharding, at::ScalarType wireType)
         }
         slices_ = viewSlices(std::move(own));
     }
-    if (wireType != at::kFloat) {
-        wires_ = at::empty({2, largest}, at::device(device).dtype(wireType)).unbind();
+    if (commDtype != at::kFloat) {
+        commBuffers_ = at::empty({2, largest}, at::device(device).dtype(commDtype)).unbind();
     }
     for (int64_t& size : sizes) {
         size /= kBufferBlock;
     }
-    blockNorms_ = at::zeros({std::reduce(sizes.begin(), sizes.end())}, device);
-    blockNormsByBlock_ = blockNorms_.split_with_sizes(sizes);
+    chunkNorms_ = at::zeros({std::reduce(sizes.begin(), sizes.end())}, device);
+    chunkNormsByBlock_ = chunkNorms_.split_with_sizes(sizes);
 }
 
 at::Tensor Gradients::bufferOf(const Block& block) const {
@@ -67,11 +67,12 @@ void Gradients::close(const Block& block, bool isLastMicroBatch) {
         return;
     }
     const at::Tensor buffer = bufferOf(block);
-    const at::Tensor wire =
-        wires_.empty() ? buffer : wires_[lane_].narrow(0, 0, buffer.numel()).copy_(buffer);
+    const at::Tensor commBuffer =
+        commBuffers_.empty() ? buffer : commBuffers_[lane_].narrow(0, 0, buffer.numel()).copy_(buffer);
     Collectives& group = sharding_.collectives;
     reductions_.push_back(
-        {&block, wire, sharding_.parts() > 1 ? group.startReduceScatter(wire) : group.startAllReduce(wire),
+        {&block, commBuffer,
+         sharding_.parts() > 1 ? group.startReduceScatter(commBuffer) : group.startAllReduce(commBuffer),
          lane_, isLastMicroBatch});
     lane_ = 1 - lane_;
 }
@@ -82,17 +83,17 @@ void Gradients::settleOldest() {
     sharding_.collectives.finish(reduction.pending);
     const size_t block = reduction.block->index();
     const at::Tensor slice = slices_->take(block);
-    at::Tensor sum = sharding_.ownPartOf(reduction.wire, *reduction.block);
-    if (!wires_.empty()) {
+    at::Tensor sum = sharding_.ownPartOf(reduction.commBuffer, *reduction.block);
+    if (!commBuffers_.empty()) {
         // The fp32 buffer is free by now. A CPU would allocate a temporary to add across types.
         sum = (isSharded() ? buffers_[reduction.lane].narrow(0, 0, slice.numel()) : slice).copy_(sum);
     }
     if (isSharded()) {
         slice.add_(sum);
     }
-    // Unsharded, every rank has all the sums, and the first speaks for them.
+    // Unsharded, every rank has all the sums, so only rank 0 counts them.
     if (reduction.isLastMicroBatch && (sharding_.zeroStage > 0 || sharding_.collectives.rank() == 0)) {
-        at::linalg_vector_norm_out(blockNormsByBlock_[block], slice.view({-1, kBufferBlock}), 2, 1);
+        at::linalg_vector_norm_out(chunkNormsByBlock_[block], slice.view({-1, kBufferBlock}), 2, 1);
     }
     slices_->putBack(block);
 }
@@ -101,11 +102,11 @@ at::Tensor Gradients::finish() {
     while (!reductions_.empty()) {
         settleOldest();
     }
-    return blockNorms_;
+    return chunkNorms_;
 }
 
 void Gradients::clear(const BlockList& blocks) {
-    blockNorms_.zero_();
+    chunkNorms_.zero_();
     for (const Block* block : blocks) {
         if (block->trainable() && isSharded()) {
             slices_->clear(block->index());

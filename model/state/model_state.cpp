@@ -8,7 +8,7 @@ namespace {
 
 enum StateKind : size_t { kWeightsKind, kExpAvgKind, kExpAvgSqKind };
 
-at::ScalarType wireTypeOf(const EngineSettings& settings) {
+at::ScalarType commDtypeOf(const EngineSettings& settings) {
     if (!settings.reducesInHalf) {
         return at::kFloat;
     }
@@ -27,7 +27,7 @@ ModelState::ModelState(const Network& network, Backend& backend, Collectives& co
                {settings.optimizerOffload, offloadFolder},
                {settings.paramOffload, offloadFolder}},
       weights(sharding),
-      gradients(sharding, wireTypeOf(settings)),
+      gradients(sharding, commDtypeOf(settings)),
       expAvg(allocateSlices(sharding.sliceSizes(/*trainedOnly=*/true), sharding.optimizer, backend)),
       expAvgSq(allocateSlices(sharding.sliceSizes(/*trainedOnly=*/true), sharding.optimizer, backend)),
       lowRankScale_(network.config().lowRankScale),

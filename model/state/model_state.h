@@ -21,7 +21,7 @@ public:
     /// A tensor that the store lacks, having been frozen or absent until now, starts from zero moments.
     void loadMoments(const WeightStore& store);
 
-    /// Runs `work` on the leader, where it may call the three below. A collective.
+    /// Runs `work` on rank 0, where it may call the three below. A collective.
     void onLeader(const std::function<void()>& work);
     /// As HF loads them, so with LoRA's changes merged.
     void saveWeights(const fs::path& file);

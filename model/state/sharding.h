@@ -6,7 +6,7 @@
 
 namespace wavtune {
 
-/// How a rank holds the state of a network. Each stage's buffers are padded and cut into one equal slice per
+/// How a rank holds the state of a network. Each block's buffers are padded and cut into one equal slice per
 /// rank, whatever tensors the cuts fall in. At ZeRO stage 0 the one slice is the whole.
 struct Sharding {
     BlockList blocks;
@@ -26,7 +26,7 @@ struct Sharding {
         return whole.narrow(0, ownStart(block), sliceSize(block));
     }
 
-    /// By stage. With `trainedOnly`, a frozen stage's is 0.
+    /// By block. With `trainedOnly`, a frozen block's is 0.
     std::vector<int64_t> sliceSizes(bool trainedOnly) const {
         std::vector<int64_t> sizes;
         for (const Block* block : blocks) {

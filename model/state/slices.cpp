@@ -26,7 +26,8 @@ std::span<std::byte> bytesOf(const at::Tensor& onHost) {
     return {static_cast<std::byte*>(onHost.data_ptr()), onHost.nbytes()};
 }
 
-/// Between CPU tensors ATen would start a team of threads for the mover, beside the one that computes.
+/// Between CPU tensors, ATen would start a second thread pool for the copy stream, beside the one that
+/// computes.
 void copyOnThisThread(const at::Tensor& target, const at::Tensor& source) {
     if (target.is_cpu() && source.is_cpu()) {
         std::ranges::copy(bytesOf(source), bytesOf(target).begin());
@@ -105,7 +106,7 @@ private:
 
     at::Tensor sliceIn(const Lane& lane) const { return lane.memory.narrow(0, 0, sizes_[*lane.block]); }
 
-    /// Where a slice rests in host memory, or passes through it on its way to a file.
+    /// Where a slice is kept in host memory, or passes through it on its way to a file.
     at::Tensor hostSideOf(size_t block, const at::Tensor& slice) const {
         return onHost_.defined() ? onHost_.narrow(0, file_ ? 0 : starts_[block], sizes_[block]) : slice;
     }

@@ -8,18 +8,19 @@
 
 namespace wavtune {
 
-/// One kind of state, such as Adam's means: this rank's slice of it for each stage, wherever that rests. All
-/// start as zeros. If they are offloaded, only the two that were last prefetched are on the device.
+/// One kind of state, such as Adam's exp_avg: this rank's slice of it for each block, on the device, in host
+/// memory or in a file. All start as zeros. If they are offloaded, only the two that were last prefetched are
+/// on the device.
 class Slices {
 public:
     virtual ~Slices() = default;
 
     /// Starts bringing a slice to the device.
-    virtual void prefetch(size_t /*stage*/) {}
+    virtual void prefetch(size_t /*block*/) {}
     /// The slice, on the device.
     virtual at::Tensor take(size_t block) = 0;
     /// Must follow a change to what take() gave.
-    virtual void putBack(size_t /*stage*/) {}
+    virtual void putBack(size_t /*block*/) {}
     virtual void clear(size_t block) = 0;
 };
 
@@ -28,7 +29,7 @@ struct Placement {
     fs::path folder;  ///< for files, which have no name and so vanish with the process
 };
 
-/// `sizes` is by stage, in floats.
+/// `sizes` is by block, in floats.
 std::unique_ptr<Slices> allocateSlices(const std::vector<int64_t>& sizes, const Placement& placement,
                                        Backend& backend);
 

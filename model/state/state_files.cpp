@@ -7,12 +7,19 @@
 namespace wavtune {
 namespace {
 
-/// Any other request is a kind's place times the number of stages, plus a stage's.
+/// Any other request is a kind's place times the number of blocks, plus a block's.
 constexpr int64_t kNoMoreRequests = -1;
 
-at::Tensor viewNamed(const Block& block, const std::string& name, const at::Tensor& buffer) {
-    const BlockLayout& layout = block.layout();
-    return viewOf(*std::ranges::find(layout.tensors, layout.prefix + name, &TensorLayout::name), buffer);
+/// Adds LoRA's changes to a layer's `weights`. `factors` is the buffer of the LoRA block.
+void mergeLora(const BlockLayout& layer, const at::Tensor& weights, const BlockLayout& lora,
+               const at::Tensor& factors, double scale) {
+    for (const TensorLayout& down : lora.tensors) {
+        if (down.name.ends_with(kLowRankDown)) {
+            const std::string linear = down.name.substr(0, down.name.rfind(kLowRankDown));
+            viewOf(layer.tensor(linear + ".weight"), weights)
+                .addmm_(viewOf(lora.tensor(linear + kLowRankUp), factors), viewOf(down, factors), 1, scale);
+        }
+    }
 }
 
 }  // namespace
@@ -72,11 +79,7 @@ void StateWriter::writeMerged(const fs::path& file, size_t kind, double scale) {
                         // reuses.
                         const at::Tensor factors = fetch(kind, *changes).clone();
                         at::Tensor weights = fetch(kind, *block).clone();
-                        for (const std::string matrix : kLayerMatrices) {
-                            viewNamed(*block, matrix + ".weight", weights)
-                                .addmm_(viewNamed(*changes, matrix + kLowRankUp, factors),
-                                        viewNamed(*changes, matrix + kLowRankDown, factors), 1, scale);
-                        }
+                        mergeLora(block->layout(), weights, changes->layout(), factors, scale);
                         return weights;
                     });
     }
@@ -104,7 +107,7 @@ at::Tensor StateWriter::fetch(size_t kind, const Block& block) {
 }
 
 int64_t StateWriter::agreeOn(int64_t request) {
-    return static_cast<int64_t>(sharding_.collectives.sum({static_cast<double>(request)}).front());
+    return static_cast<int64_t>(sharding_.collectives.allReduce({static_cast<double>(request)}).front());
 }
 
 at::Tensor StateWriter::gather(int64_t request) {

@@ -15,7 +15,7 @@ void bindWeights(const Block& block, const at::Tensor& whole, const at::Tensor& 
 }  // namespace
 
 Weights::Weights(const Sharding& sharding) : sharding_(sharding) {
-    // Large enough for each of `stages`.
+    // Large enough for each of `blocks`.
     const auto allocateFor = [&sharding](const BlockList& blocks) {
         int64_t size = 0;
         int64_t halfSize = 0;
@@ -63,7 +63,7 @@ void Weights::beginRoute(BlockList route) {
 void Weights::advance() {
     const size_t place = next_++;
     Buffers& buffers = buffersAt(place);
-    finishGather(buffers);
+    finishAllGather(buffers);
     if (!isSharded()) {
         return;
     }
@@ -82,7 +82,7 @@ void Weights::endRoute() {
     }
 }
 
-// Three stages are under way at once: one computes, one is gathered, and one's slice leaves its offload.
+// Three blocks are under way at once: one computes, one is gathered, and one's slice leaves its offload.
 void Weights::prepare(size_t place) {
     const Block& block = *route_[place];
     const at::Tensor own = slices_->take(block.index());
@@ -125,7 +125,7 @@ void Weights::startAllGather(const Block& block, const at::Tensor& own, Buffers&
     }
 }
 
-void Weights::finishGather(Buffers& buffers) {
+void Weights::finishAllGather(Buffers& buffers) {
     if (!buffers.gather.empty()) {
         sharding_.collectives.finish(std::exchange(buffers.gather, {}));
     }
@@ -141,14 +141,14 @@ void Weights::publish(const Block& block, bool isHalfCopyFresh) {
 
 void Weights::gatherAgain(const Block& block) {
     if (!isSharded()) {
-        finishGather(buffers_[block.index()]);
+        finishAllGather(buffers_[block.index()]);
         publish(block, /*isHalfCopyFresh=*/false);
     }
 }
 
 void Weights::finishPublishing() {
     for (Buffers& buffers : buffers_) {
-        finishGather(buffers);
+        finishAllGather(buffers);
     }
 }
 

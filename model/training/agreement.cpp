@@ -44,7 +44,7 @@ void recoverFromOverflow(const Rank& rank, const BlockWalk& walk) {
     rank.state.weights.gatherAgain(rank.network.block(block));
     if (rank.leads()) {
         rank.events.warning(
-            fmt::format("fp16 overflowed in {}, on {}. From now on that stage computes in fp32.",
+            fmt::format("fp16 overflowed in {}, on {}. From now on that block computes in fp32.",
                         rank.network.block(block).layout().title, clips));
     }
 }
@@ -56,9 +56,9 @@ std::optional<std::vector<double>> agree(const Rank& rank, const BlockWalk& walk
                                          std::vector<at::Tensor> onDevice) {
     beginActivity("agreeing with the other ranks");
     onHost.insert(onHost.begin(), walk.isOutOfMemory() ? 1 : 0);
-    onDevice.push_back(walk.overflowSign());
-    std::vector<double> sums =
-        rank.collectives.sumOnDevice(at::cat({upload(onHost, rank.network.device()), at::stack(onDevice)}));
+    onDevice.push_back(walk.overflowProbe());
+    std::vector<double> sums = rank.collectives.allReduceOnDevice(
+        at::cat({upload(onHost, rank.network.device()), at::stack(onDevice)}));
     if (sums.front() > 0) {
         recoverMemory(rank, walk, assignment);
         return std::nullopt;

@@ -12,11 +12,11 @@ struct Assignment {
     int64_t recomputableBlocks;  ///< 0 if there is no backward pass
 };
 
-/// Ends a walk with the one all-reduce, and the one wait of ours for the device, that it needs. Returns the
-/// sums over the ranks of `onHost`, followed by those of the doubles `onDevice`.
+/// Ends a walk with one all-reduce, which is also the only time that the host waits for the device. Returns
+/// the sums over the ranks of `onHost`, followed by those of the doubles `onDevice`.
 ///
-/// If a rank ran out of memory, or a stage overflowed in fp16, all ranks instead change their settings alike,
-/// the leader says so, and the result is empty: the work must be done again. Throws if nothing can help.
+/// If a rank ran out of memory, or a block overflowed in fp16, all ranks instead change their settings alike,
+/// rank 0 warns, and the result is empty: the work must be done again. Throws if nothing can help.
 std::optional<std::vector<double>> agree(const Rank& rank, const BlockWalk& walk,
                                          const Assignment& assignment, std::vector<double> onHost,
                                          std::vector<at::Tensor> onDevice);

@@ -38,7 +38,7 @@ std::optional<std::vector<Prediction>> Evaluator::predict() {
             rank_.events.progress({"Evaluating", done, clipCount, areCut ? "chunks" : "clips"});
         }
     };
-    Harvest all;
+    Collected all;
     brokenClips_.clear();
     decoder_.beginEvaluation(clips_);
     Round upcoming = request(0);
@@ -46,9 +46,9 @@ std::optional<std::vector<Prediction>> Evaluator::predict() {
         reportProgress(done);
         Round round = std::exchange(upcoming, request(done + clipsPerRound_));
         BlockWalk walk(rank_.state, rank_.network.blocks());
-        Harvest harvest;
+        Collected collected;
         for (PendingMicroBatch& pending : round.own) {
-            predictMicroBatch(pending, walk, harvest);
+            predictMicroBatch(pending, walk, collected);
         }
         const auto stopRequests = agree(rank_, walk, {round.partitioned, durations_, settings_, 0},
                                         {stopSignal() != 0 ? 1.0 : 0.0}, {});
@@ -59,9 +59,9 @@ std::optional<std::vector<Prediction>> Evaluator::predict() {
         if (stopRequests->front() > 0) {
             return std::nullopt;
         }
-        std::ranges::move(harvest.results, std::back_inserter(all.results));
-        std::ranges::move(harvest.unusable, std::back_inserter(all.unusable));
-        joinChunks(done, harvest.chunks, all);
+        std::ranges::move(collected.results, std::back_inserter(all.results));
+        std::ranges::move(collected.unusable, std::back_inserter(all.unusable));
+        joinChunks(done, collected.chunks, all);
         done += clipsPerRound_;
     }
     decoder_.endEvaluation();
@@ -75,7 +75,7 @@ std::optional<std::vector<Prediction>> Evaluator::predict() {
     return predictions;
 }
 
-void Evaluator::predictMicroBatch(PendingMicroBatch& pending, BlockWalk& walk, Harvest& harvest) {
+void Evaluator::predictMicroBatch(PendingMicroBatch& pending, BlockWalk& walk, Collected& collected) {
     const bool classifies = rank_.network.config().classifies();
     std::vector<LoadedClip> clips;
     for (std::future<LoadedClip>& future : pending) {
@@ -88,13 +88,13 @@ void Evaluator::predictMicroBatch(PendingMicroBatch& pending, BlockWalk& walk, H
             clip.failure = whyInaudible(cut_.sounds[clip.index], frames);
         }
         if (!chunk.isWhole() && isTooShort) {
-            harvest.chunks.push_back({.index = clip.index, .failure = clip.failure});
+            collected.chunks.push_back({.index = clip.index, .failure = clip.failure});
         } else if (!clip.failure.empty()) {
             const Clip& row = cut_.sounds[clip.index];
-            harvest.unusable.push_back({row.file, row.row, clip.failure});
+            collected.unusable.push_back({row.file, row.row, clip.failure});
         } else if (isTooShort) {
-            // Too short to hear, but its words still count as missed.
-            decoder_.decode(chunk.clip, {}, harvest.results.emplace_back(describe(clip.index)).prediction);
+            // The clip is too short for one frame, but its reference still counts as deletions.
+            decoder_.decode(chunk.clip, {}, collected.results.emplace_back(describe(clip.index)).prediction);
         } else {
             clips.push_back(std::move(clip));
         }
@@ -102,13 +102,14 @@ void Evaluator::predictMicroBatch(PendingMicroBatch& pending, BlockWalk& walk, H
     const MicroBatch microBatch = rank_.pack(clips, cut_.sounds, std::nullopt, walk);
     if (const Boundary output = walk.forward(microBatch); !output.empty()) {
         walk.compute([&] {
-            classifies ? classify(clips, output, harvest) : transcribe(clips, microBatch, output, harvest);
+            classifies ? classify(clips, output, collected)
+                       : transcribe(clips, microBatch, output, collected);
         });
     }
 }
 
 void Evaluator::transcribe(const std::vector<LoadedClip>& clips, const MicroBatch& microBatch,
-                           const Boundary& output, Harvest& harvest) {
+                           const Boundary& output, Collected& collected) {
     // In one copy, so that the host waits once.
     const at::Tensor onHost = at::cat({output[kClipLosses], output[kLogits].log_softmax(1).flatten()}).cpu();
     const std::span<const float> losses(onHost.const_data_ptr<float>(), clips.size());
@@ -119,10 +120,10 @@ void Evaluator::transcribe(const std::vector<LoadedClip>& clips, const MicroBatc
         const Chunk& chunk = cut_.chunks[clips[i].index];
         if (!chunk.isWhole()) {
             const auto* bytes = reinterpret_cast<const uint8_t*>(values.data());
-            harvest.chunks.push_back({clips[i].index, std::vector(bytes, bytes + values.size_bytes())});
+            collected.chunks.push_back({clips[i].index, std::vector(bytes, bytes + values.size_bytes())});
             continue;
         }
-        Prediction& prediction = harvest.results.emplace_back(describe(clips[i].index)).prediction;
+        Prediction& prediction = collected.results.emplace_back(describe(clips[i].index)).prediction;
         decoder_.decode(chunk.clip, values, prediction);
         if (const float loss = losses[i]; std::isfinite(loss)) {
             prediction.loss = loss;
@@ -131,39 +132,39 @@ void Evaluator::transcribe(const std::vector<LoadedClip>& clips, const MicroBatc
 }
 
 void Evaluator::classify(const std::vector<LoadedClip>& clips, const Boundary& output,
-                         Harvest& harvest) const {
+                         Collected& collected) const {
     const std::vector<std::string>& names = rank_.network.config().classNames;
     const at::Tensor logProbs = output[kLogits].log_softmax(1).cpu();
     for (size_t i = 0; i < clips.size(); ++i) {
         describeClassified(names, {logProbs.const_data_ptr<float>() + i * names.size(), names.size()},
-                           harvest.results.emplace_back(describe(clips[i].index)).prediction);
+                           collected.results.emplace_back(describe(clips[i].index)).prediction);
     }
 }
 
 // Round by round, so that no rank ever holds more of a long clip's frames than a round's.
-void Evaluator::joinChunks(int64_t firstOfRound, const std::vector<HeardChunk>& own, Harvest& all) {
+void Evaluator::joinChunks(int64_t firstOfRound, const std::vector<ChunkOutput>& own, Collected& all) {
     const auto first = cut_.chunks.begin() + firstOfRound;
     if (std::all_of(first, first + std::min(clipsPerRound_, cut_.chunks.end() - first),
                     std::mem_fn(&Chunk::isWhole))) {
         return;
     }
-    std::vector<HeardChunk> round = rank_.gather(own);
+    std::vector<ChunkOutput> round = rank_.gather(own);
     if (!rank_.leads()) {
         return;
     }
-    std::ranges::sort(round, {}, &HeardChunk::index);
-    for (const HeardChunk& heard : round) {
-        const Chunk& chunk = cut_.chunks[heard.index];
-        if (!heard.failure.empty() && brokenClips_.insert(chunk.clip).second) {
-            const Clip& row = cut_.sounds[heard.index];
-            all.unusable.push_back({row.file, row.row, heard.failure});
+    std::ranges::sort(round, {}, &ChunkOutput::index);
+    for (const ChunkOutput& part : round) {
+        const Chunk& chunk = cut_.chunks[part.index];
+        if (!part.failure.empty() && brokenClips_.insert(chunk.clip).second) {
+            const Clip& row = cut_.sounds[part.index];
+            all.unusable.push_back({row.file, row.row, part.failure});
         }
         if (brokenClips_.contains(chunk.clip)) {
             continue;
         }
-        std::vector<float> values(heard.logProbs.size() / sizeof(float));
-        std::ranges::copy(heard.logProbs, reinterpret_cast<uint8_t*>(values.data()));
-        Numbered whole = describe(heard.index);
+        std::vector<float> values(part.logProbs.size() / sizeof(float));
+        std::ranges::copy(part.logProbs, reinterpret_cast<uint8_t*>(values.data()));
+        Numbered whole = describe(part.index);
         decoder_.decodeChunk(chunk, values, whole.prediction);
         if (chunk.isLast) {
             all.results.push_back(std::move(whole));

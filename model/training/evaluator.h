@@ -5,8 +5,8 @@
 
 namespace wavtune {
 
-/// Transcribes or classifies clips, each once, on all ranks. A long clip is dealt out as chunks, and the
-/// leader joins what is heard in them.
+/// Transcribes or classifies clips, each once, on all ranks. A long clip is split into chunks among the
+/// ranks, and rank 0 joins their outputs.
 class Evaluator {
 public:
     /// `clips` are a set of the job's.
@@ -27,7 +27,7 @@ private:
         }
     };
 
-    struct HeardChunk {
+    struct ChunkOutput {
         int64_t index = 0;
         Json::binary_t logProbs;  ///< floats, as [frames, classes]
         std::string failure;
@@ -45,28 +45,29 @@ private:
         std::vector<PendingMicroBatch> own;
     };
 
-    struct Harvest {
+    struct Collected {
         std::vector<Numbered> results;
         std::vector<Problem> unusable;
-        std::vector<HeardChunk> chunks;
+        std::vector<ChunkOutput> chunks;
     };
 
     Round request(int64_t firstClip);
-    void predictMicroBatch(PendingMicroBatch& pending, BlockWalk& walk, Harvest& harvest);
+    void predictMicroBatch(PendingMicroBatch& pending, BlockWalk& walk, Collected& collected);
     void transcribe(const std::vector<LoadedClip>& clips, const MicroBatch& microBatch,
-                    const Boundary& output, Harvest& harvest);
-    void classify(const std::vector<LoadedClip>& clips, const Boundary& output, Harvest& harvest) const;
+                    const Boundary& output, Collected& collected);
+    void classify(const std::vector<LoadedClip>& clips, const Boundary& output, Collected& collected) const;
     /// `own` are this rank's of the round. A collective, if the round has any.
-    void joinChunks(int64_t firstOfRound, const std::vector<HeardChunk>& own, Harvest& all);
+    void joinChunks(int64_t firstOfRound, const std::vector<ChunkOutput>& own, Collected& all);
     /// Of the clip that this chunk is, or is a part of.
     Numbered describe(int64_t chunk) const;
 
     const Rank& rank_;
     const std::vector<Clip>& clips_;
-    ChunkedClips cut_;  ///< what is dealt, loaded and heard
+    ChunkedClips cut_;  ///< what is partitioned, loaded and run
     std::vector<double> durations_;
     int64_t clipsPerRound_;
-    EngineSettings settings_;  ///< its own, so that making room here does not change how updates are cut
+    /// A copy, so that running out of memory here does not change training's micro-batches.
+    EngineSettings settings_;
     ClipLoader loader_;
     JobDecoder decoder_;
     std::set<std::string> named_;

@@ -9,8 +9,8 @@ namespace {
 uint64_t encoderKeyOf(const Rank& rank) {
     const Block& encoder = rank.network.block(0);
     const InitialWeights weights = rank.job.initialWeights();
-    uint64_t key = RandomKey(static_cast<int64_t>(encoder.computeType()))
-                       .with(static_cast<int64_t>(rank.network.config().convActivation))
+    uint64_t key = RandomKey(static_cast<int64_t>(encoder.computeDtype()))
+                       .with(rank.network.config().architecture->frontEndKey())
                        .with(static_cast<int64_t>(rank.network.device().type()))
                        .bits();
     for (const TensorLayout& tensor : encoder.layout().tensors) {
@@ -23,7 +23,7 @@ uint64_t encoderKeyOf(const Rank& rank) {
 
 }  // namespace
 
-FeatureKeeper::FeatureKeeper(const Rank& rank, int64_t totalSteps, int64_t updatesPerEpoch)
+FeatureCacheWriter::FeatureCacheWriter(const Rank& rank, int64_t totalSteps, int64_t updatesPerEpoch)
     : rank_(rank), lastUsefulStep_((totalSteps - 1) / updatesPerEpoch * updatesPerEpoch) {
     const int64_t budget = rank.job.featureCacheBytes;
     if (budget > 0 && lastUsefulStep_ > 0 && !rank.network.block(0).trainable()) {
@@ -32,13 +32,13 @@ FeatureKeeper::FeatureKeeper(const Rank& rank, int64_t totalSteps, int64_t updat
     }
 }
 
-const FeatureCache* FeatureKeeper::cache() const {
+const FeatureCache* FeatureCacheWriter::cache() const {
     // An encoder that has overflowed in fp16 no longer gives what is stored.
     return cache_ && std::ranges::count(rank_.settings.fp32Blocks, 0) == 0 ? &*cache_ : nullptr;
 }
 
-void FeatureKeeper::collect(const std::vector<LoadedClip>& clips, const MicroBatch& microBatch,
-                            const at::Tensor& features, int64_t step) {
+void FeatureCacheWriter::collect(const std::vector<LoadedClip>& clips, const MicroBatch& microBatch,
+                                 const at::Tensor& features, int64_t step) {
     const auto isNew = [](const LoadedClip& clip) {
         return !clip.cacheName.empty() && clip.features.empty();
     };
@@ -53,7 +53,7 @@ void FeatureKeeper::collect(const std::vector<LoadedClip>& clips, const MicroBat
     }
 }
 
-void FeatureKeeper::endAttempt(bool hasSucceeded) {
+void FeatureCacheWriter::endAttempt(bool hasSucceeded) {
     std::vector<Entry> entries = std::exchange(collected_, {});
     if (!hasSucceeded || entries.empty()) {
         return;

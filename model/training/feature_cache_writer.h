@@ -9,17 +9,17 @@
 namespace wavtune {
 
 /// Fills a run's cache of conv features, off the training thread.
-class FeatureKeeper {
+class FeatureCacheWriter {
 public:
-    FeatureKeeper(const Rank& rank, int64_t totalSteps, int64_t updatesPerEpoch);
+    FeatureCacheWriter(const Rank& rank, int64_t totalSteps, int64_t updatesPerEpoch);
 
     /// Null if the features cannot be used again.
     const FeatureCache* cache() const;
 
-    /// Takes note of a pass's features, [total frames, channels], without waiting for the device.
+    /// Downloads a micro-batch's features, [total frames, channels], without waiting for the device.
     void collect(const std::vector<LoadedClip>& clips, const MicroBatch& microBatch,
                  const at::Tensor& features, int64_t step);
-    /// Ends an attempt at an update. Its agreement has waited for the device, so the copies are whole.
+    /// Ends an attempt at an update. Its all-reduce has waited for the device, so the downloads are complete.
     void endAttempt(bool hasSucceeded);
 
 private:

@@ -16,8 +16,8 @@ struct Rank {
     Collectives& collectives;
     Network& network;
     ModelState& state;
-    EngineSettings& settings;  ///< the plan's, with what the run has learnt since
-    EventWriter& events;       ///< only the leader writes the course of the run
+    EngineSettings& settings;  ///< the plan's, changed after any overflow or lack of memory
+    EventWriter& events;       ///< only rank 0 writes the run's progress
 
     bool leads() const { return collectives.rank() == 0; }
     bool meanLoss() const {
@@ -25,26 +25,18 @@ struct Rank {
     }
     int64_t loaderThreads() const;
 
-    /// `rows` are what the clips' indices refer to. The pass is empty if memory runs out.
+    /// `rows` are what the clips' indices refer to. The micro-batch is empty if memory runs out.
     MicroBatch pack(const std::vector<LoadedClip>& clips, const std::vector<Clip>& rows,
                     std::optional<RandomKey> updateKey, BlockWalk& walk) const;
 
-    /// Has the leader name every rank's clips that turned out unusable, except those in `named`, which grows.
+    /// Rank 0 warns of every rank's unusable clips, unless they are in `named`, and adds them to it.
     /// A collective.
     void nameUnusable(const std::vector<Problem>& own, std::set<std::string>& named) const;
 
     /// Every rank's records, in the order of the ranks. A collective.
     template <class T>
     std::vector<T> gather(const std::vector<T>& own) const {
-        std::string bytes;
-        Json::to_cbor(own, bytes);
-        std::vector<T> all;
-        for (const std::string& part : collectives.gather(bytes)) {
-            for (const Json& record : Json::from_cbor(part)) {
-                all.push_back(record.get<T>());
-            }
-        }
-        return all;
+        return collectives.allGather(own);
     }
 };
 

@@ -10,7 +10,7 @@ enum Figure : size_t { kPeak, kLimit, kComputeSeconds, kCommunicationSeconds, kD
 
 }  // namespace
 
-RankGauge::RankGauge(const Rank& rank) : rank_(rank) {
+RankMonitor::RankMonitor(const Rank& rank) : rank_(rank) {
     const bool onGpu = !rank.backend.device().is_cpu();
     const StateBytes state = Footprint(rank.network.config(), trainedPartOf(rank.job.options, true), onGpu)
                                  .state(rank.settings, rank.collectives.worldSize());
@@ -21,13 +21,13 @@ RankGauge::RankGauge(const Rank& rank) : rank_(rank) {
                                                       : rank.backend.totalBytes();
 }
 
-void RankGauge::beginUpdate() {
+void RankMonitor::beginUpdate() {
     stopwatch_ = {};
     dataSeconds_ = 0;
     rank_.collectives.restartWaitClock();
 }
 
-std::vector<double> RankGauge::read() {
+std::vector<double> RankMonitor::read() {
     std::vector<double> figures(kFigureCount * rank_.collectives.worldSize());
     const std::span own = std::span(figures).subspan(kFigureCount * rank_.collectives.rank());
     own_.peak = std::max(own_.peak, rank_.backend.takePeakBytes());
@@ -39,7 +39,7 @@ std::vector<double> RankGauge::read() {
     return figures;
 }
 
-std::vector<MemoryEvent> RankGauge::endUpdate(int64_t step, const std::vector<double>& gathered) {
+std::vector<MemoryEvent> RankMonitor::endUpdate(int64_t step, const std::vector<double>& gathered) {
     std::vector<MemoryEvent> events(rank_.collectives.worldSize(), own_);
     for (size_t rank = 0; rank < events.size(); ++rank) {
         const std::span figures = std::span(gathered).subspan(kFigureCount * rank);

@@ -5,10 +5,10 @@
 
 namespace wavtune {
 
-/// Measures a rank's memory and time. The figures travel to the leader inside each update's agreement.
-class RankGauge {
+/// Measures a rank's memory and time. The figures reach rank 0 in each update's final all-reduce.
+class RankMonitor {
 public:
-    explicit RankGauge(const Rank& rank);
+    explicit RankMonitor(const Rank& rank);
 
     void beginUpdate();
     void addDataSeconds(double seconds) { dataSeconds_ += seconds; }

@@ -25,7 +25,7 @@ Updater::Updater(const Rank& rank)
       optimizer_(rank.state, rank.network.kernels(), rank.job.options, rank.job.state.adamSteps,
                  profile_.get()),
       lossScale_(lossScaleOf(rank.job.options, rank.job.state.lossScale)),
-      gauge_(rank),
+      monitor_(rank),
       features_(rank, schedule_.totalSteps(), sampler_.updatesPerEpoch()),
       loader_(rank.job.train, rank.job.model, rank.loaderThreads(),
               Augmentation(rank.job.options, rank.job.noises)) {}
@@ -46,7 +46,7 @@ void Updater::dryRun() {
 
 UpdateResult Updater::update(int64_t step) {
     const Stopwatch stopwatch;
-    gauge_.beginUpdate();
+    monitor_.beginUpdate();
     const RandomKey updateKey = rank_.job.key().with(step);
     const BlockList blocks = rank_.network.blocksOf(updateKey);
     // As in HF and DeepSpeed, an update that overflowed does not advance the learning rate.
@@ -79,12 +79,12 @@ UpdateResult Updater::update(int64_t step) {
         UpdateResult result{.step = {step, schedule_.epochAt(step), totals->loss / divisor, learningRate,
                                      norm, totals->samples / kSampleRate, stopwatch.seconds(),
                                      totals->blankFrames / totals->frames, scale},
-                            .memory = gauge_.endUpdate(step, totals->gauges),
+                            .memory = monitor_.endUpdate(step, totals->measurements),
                             .stopAgreed = totals->stopRequests > 0,
                             .saveAgreed = totals->saveRequests > 0};
         if (profile_) {
-            result.profile = profile_->endUpdate(result.step.stepSeconds, gauge_.own().dataSeconds,
-                                                 gauge_.own().communicationSeconds);
+            result.profile = profile_->endUpdate(result.step.stepSeconds, monitor_.own().dataSeconds,
+                                                 monitor_.own().communicationSeconds);
         }
         return result;
     }
@@ -119,7 +119,7 @@ std::vector<LoadedClip> Updater::awaitUsable(PendingMicroBatch& pending) {
         beginActivity("waiting for a clip to be decoded");
         const Stopwatch waiting;
         LoadedClip clip = future.get();
-        gauge_.addDataSeconds(waiting.seconds());
+        monitor_.addDataSeconds(waiting.seconds());
         const Clip& row = rank_.job.train[clip.index];
         std::string reason = clip.failure.empty() ? clip.silence : clip.failure;
         if (reason.empty()) {
@@ -145,14 +145,15 @@ std::optional<Updater::Totals> Updater::attempt(Work work, const BlockList& bloc
     const bool hasFrames = !rank_.network.config().classifies();
     Totals own;
     unusable_.clear();
-    // Loss and blank frames stay on the device until the agreement, so that the host does not wait for it.
+    // Loss and blank frames stay on the device until the final all-reduce, so that the host does not wait for
+    // it.
     const at::Tensor sums = at::zeros({2}, at::device(rank_.network.device()).dtype(at::kDouble));
     for (PendingMicroBatch& pending : work.own) {
         const std::vector<LoadedClip> clips = awaitUsable(pending);
         const MicroBatch microBatch = rank_.pack(clips, rank_.job.train, updateKey, walk);
         const Boundary output = walk.forwardAndBack(
             microBatch, firstTrained + rank_.settings.recomputedBlocks, factor,
-            /*isLastPass=*/&pending == &work.own.back(),
+            /*isLastMicroBatch=*/&pending == &work.own.back(),
             [&](const at::Tensor& features) { features_.collect(clips, microBatch, features, work.step); });
         if (!output.empty()) {
             walk.compute([&] {
@@ -177,7 +178,7 @@ std::optional<Updater::Totals> Updater::attempt(Work work, const BlockList& bloc
                                    stopSignal() != 0 ? 1.0 : 0.0,
                                    isSaveRequested_ ? 1.0 : 0.0};
     const auto counts = std::ssize(numbers);
-    std::ranges::copy(gauge_.read(), std::back_inserter(numbers));
+    std::ranges::copy(monitor_.read(), std::back_inserter(numbers));
     const auto agreed = agree(rank_, walk,
                               {work.partitioned, durations_, rank_.settings,
                                std::ssize(all) - 1 - static_cast<int64_t>(firstTrained)},

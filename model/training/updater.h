@@ -15,13 +15,13 @@ struct UpdateResult {
     bool saveAgreed = false;
 };
 
-/// Makes updates, one after the other: deals the clips, walks the passes, sums over the ranks and steps
-/// AdamW.
+/// For each update it partitions the clips, runs the micro-batches, reduces over the ranks and steps AdamW.
 class Updater {
 public:
     explicit Updater(const Rank& rank);
 
-    /// Walks the pass that needs the most memory, and changes no weight, so that a wrong plan shows at once.
+    /// Runs the micro-batch that needs the most memory, and changes no weight, so that a wrong plan shows at
+    /// once.
     void dryRun();
 
     UpdateResult update(int64_t step);
@@ -34,7 +34,7 @@ private:
     struct Work {
         std::vector<MicroBatches> partitioned;  ///< by rank
         std::vector<PendingMicroBatch> own;
-        int64_t step = 0;  ///< 0 in the rehearsal
+        int64_t step = 0;  ///< 0 in the dry run
     };
 
     /// An update's numbers, summed over the ranks.
@@ -48,7 +48,7 @@ private:
         double loss = 0;
         double blankFrames = 0;
         double gradientNorm = 0;
-        std::vector<double> gauges;
+        std::vector<double> measurements;
     };
 
     Work request(std::vector<MicroBatches> partitioned, RandomKey updateKey, int64_t step);
@@ -57,7 +57,7 @@ private:
     /// Leaves the gradients in the state. Empty if the work must be done again, with the new settings.
     std::optional<Totals> attempt(Work work, const BlockList& blocks, RandomKey updateKey, double factor,
                                   bool isHeadOnly);
-    /// What the loss is multiplied by on its way back.
+    /// What the loss is multiplied by for the backward pass.
     double lossFactor(const Work& work) const;
     bool scalesLoss() const { return rank_.settings.precision == Precision::Fp16; }
 
@@ -69,8 +69,8 @@ private:
     std::unique_ptr<Profile> profile_;  ///< null unless it is asked for
     AdamW optimizer_;
     LossScale lossScale_;
-    RankGauge gauge_;
-    FeatureKeeper features_;
+    RankMonitor monitor_;
+    FeatureCacheWriter features_;
     ClipLoader loader_;
     std::optional<Work> prefetched_;
     bool isSaveRequested_ = false;

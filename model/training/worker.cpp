@@ -2,6 +2,8 @@
 
 #include <csignal>
 
+#include <c10/util/Logging.h>
+
 #include "core/base/activity.h"
 #include "core/base/error.h"
 #include "core/base/stop_signal.h"
@@ -49,7 +51,7 @@ void joinRanks(std::optional<Collectives>& collectives, Backend& backend, const 
     collectives.emplace(backend, setup);
     beginActivity("running the first all-reduce");
     if (setup.storePort != 0) {
-        requireRightSum(*collectives, backend.device());
+        requireRightAllReduce(*collectives, backend.device());
     }
 }
 
@@ -71,6 +73,8 @@ bool runMode(WorkerMode mode, const WorkerLink& link, Backend& backend, Collecti
 }  // namespace
 
 int runWorker() {
+    // LibTorch reads TORCH_CPP_LOG_LEVEL only here. In Python, `import torch` does this.
+    c10::initLogging();
     const WorkerSetup setup = WorkerSetup::fromEnvironment();
     catchStopSignals();
     WorkerLink link(setup);

@@ -2,7 +2,7 @@
 
 namespace wavtune {
 
-/// The whole life of a `wavtune-worker`. Returns its exit status.
+/// Runs a `wavtune-worker` from start to end. Returns its exit status.
 int runWorker();
 
 }  // namespace wavtune

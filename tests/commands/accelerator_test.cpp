@@ -43,13 +43,15 @@ private slots:
         writeTinyModel(bench_.model, with(tinyConfig(ModelStyle::GroupNorm), {{"num_attention_heads", 3}}));
         train(simulated("cpu", {{"devices", "cpu"}, {"per_device_train_batch_size", 10}}));
         // In the proportions of a real model, so that state and activations both count.
-        writeTinyModel(bench_ / "wider",
-                       with(tinyConfig(ModelStyle::LayerNorm), {{"hidden_size", 64},
-                                                                {"intermediate_size", 256},
-                                                                {"num_hidden_layers", 6},
-                                                                {"hidden_dropout", 0.1},
-                                                                {"activation_dropout", 0.1},
-                                                                {"attention_dropout", 0.1}}));
+        const Json wider = {{"hidden_size", 64},     {"intermediate_size", 256},  {"num_hidden_layers", 6},
+                            {"hidden_dropout", 0.1}, {"activation_dropout", 0.1}, {"attention_dropout", 0.1}};
+        const Json layerNorm = with(tinyConfig(ModelStyle::LayerNorm), wider);
+        const Json groupNorm = with(tinyConfig(ModelStyle::GroupNorm), wider);
+        writeTinyModel(bench_ / "wider", layerNorm);
+        writeTinyModel(bench_ / "group", groupNorm);
+        writeTinyModel(bench_ / "hubert",
+                       with(groupNorm, {{"model_type", "hubert"}, {"feat_proj_layer_norm", false}}));
+        writeTinyModel(bench_ / "wavlm", with(layerNorm, {{"model_type", "wavlm"}}));
     }
 
     void init() { useSimulatedCards(environment_.emplace()); }
@@ -58,8 +60,10 @@ private slots:
 
     void thePlanIsNearTheMeasuredPeak_data() {
         QTest::addColumn<QByteArray>("options");
-        const auto add = [](const Json& options) {
-            QTest::newRow(options.dump().c_str()) << QByteArray::fromStdString(options.dump());
+        QTest::addColumn<QString>("model");
+        const auto add = [](const Json& options, const char* model = "wider") {
+            QTest::addRow("%s %s", model, options.dump().c_str())
+                << QByteArray::fromStdString(options.dump()) << QString(model);
         };
         const bool all = !environmentValue("WAVTUNE_EXHAUSTIVE").empty();
         const std::array precisions = {"fp32", "bf16", "fp16"};
@@ -77,12 +81,17 @@ private slots:
         add({{"freeze_layers", 2}, {"precision", "bf16"}});
         add({{"train_adapters", true}, {"target_language", "twi"}});
         add({{"task", "classification"}, {"label_column_name", "text"}, {"use_weighted_layer_sum", true}});
+        add({{"precision", "bf16"}}, "group");
+        add({{"precision", "fp32"}}, "hubert");
+        add({{"precision", "bf16"}}, "wavlm");
     }
 
     void thePlanIsNearTheMeasuredPeak() {
         QFETCH(QByteArray, options);
-        const std::string name = QString(options).remove(QRegularExpression("\\W")).toStdString();
-        const Json run = with(simulated(name, {{"model_name_or_path", bench_ / "wider"},
+        QFETCH(QString, model);
+        const std::string name =
+            QString(QTest::currentDataTag()).remove(QRegularExpression("\\W")).toStdString();
+        const Json run = with(simulated(name, {{"model_name_or_path", bench_ / model.toStdString()},
                                                {"max_steps", 2},
                                                {"layerdrop", 0},
                                                {"per_device_train_batch_size", 10}}),
@@ -91,7 +100,7 @@ private slots:
         planning.emplace_back("--json");
         const MemoryPlan plan = Json::parse(runWavtune(planning).out);
         train(run);
-        // The first update's peak includes the rehearsal; the second is an ordinary one, of unequal clips.
+        // The first update's peak includes the dry run; the second is an ordinary one, of unequal clips.
         const std::vector<MemoryEvent> memory = eventsOf<MemoryEvent>(bench_ / name);
         const auto ratio = [](int64_t one, int64_t other) {
             return static_cast<double>(one) / static_cast<double>(other);
@@ -117,7 +126,7 @@ private slots:
         QFETCH(int, stage);
         QFETCH(QString, direction);
         const std::string name = QTest::currentDataTag();
-        // The kernel's check and the rehearsal make seven calls, so the twelfth is in the second update or
+        // The kernel's check and the dry run make seven calls, so the twelfth is in the second update or
         // so.
         environment_->set("SIMULATED_FAULT",
                           fmt::format("{}_memory {} 12", direction.toStdString(), stage % 2));
@@ -268,7 +277,7 @@ private slots:
         QCOMPARE(waitsIn(4) - waitsIn(1), 3);
     }
 
-    void theKernelsOfAPassDoNotGrowWithItsClips() {
+    void theKernelsOfAMicroBatchDoNotGrowWithItsClips() {
         for (const char* model : {"model", "wider"}) {
             const auto kernelsWith = [&](int clips) {
                 return countIn("kernels", fmt::format("{} with {}", model, clips),
@@ -287,7 +296,7 @@ private slots:
     }
 
     void clipsEncodedTogetherLearnAsOnACpu() {
-        // Over 1,024 frames a pass, so the encoder works in pieces.
+        // Over 1,024 frames a micro-batch, so the encoder works in pieces.
         std::vector<SpokenText> rows;
         for (const int64_t samples : {200'003, 1'600, 150'080, 9'999}) {
             rows.push_back({bench_ / fmt::format("{}.wav", samples), "AB"});
@@ -318,7 +327,7 @@ private slots:
         const Json epochs = {{"devices", "2"}, {"max_steps", 12}};
         const int uncached = countIn("kernels", "uncached", with(epochs, {{"feature_cache_size", "none"}}));
         QVERIFY(countIn("kernels", "cached", epochs) < uncached);
-        // Room for a few clips, so that passes mix both kinds.
+        // Room for a few clips, so that micro-batches mix both kinds.
         train(simulated("partly", with(epochs, {{"feature_cache_size", "24KiB"}})));
         for (const char* name : {"cached", "partly"}) {
             VERIFY_NO_FAULT(weightMismatch(bench_.weightsOf(name), bench_.weightsOf("uncached")));

@@ -142,7 +142,7 @@ private slots:
         }
     }
 
-    void aStageThatOverflowsInFp16FallsBackOnAllRanks() {
+    void aBlockThatOverflowsInFp16FallsBackOnAllRanks() {
         // As in a large layer-norm model, one block adds values to the residual sum that fp16 cannot hold.
         const fs::path loud = bench_ / "loud";
         fs::copy(bench_.model, loud);

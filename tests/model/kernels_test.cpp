@@ -15,17 +15,14 @@
 namespace wavtune::test {
 namespace {
 
-constexpr std::array kComputeTypes = {at::kFloat, at::kBFloat16, at::kHalf};
+constexpr std::array kComputeDtypes = {at::kFloat, at::kBFloat16, at::kHalf};
 
 /// The device's own kernels, unchecked, and the reference's for the rest.
 const KernelTable& kernelsOn(c10::Device device) {
     static std::map<bool, KernelTable> tables;
-    const auto [table, isNew] = tables.try_emplace(device.is_cpu(), reference::kernelsFor(device));
+    const auto [table, isNew] = tables.try_emplace(device.is_cpu());
     if (isNew) {
-        const KernelTable own = ownKernelsOf(testBackend(!device.is_cpu()));
-        KernelTable::forEachEntry([&own, &chosen = table->second](const char* /*name*/, auto entry) {
-            chosen.*entry = own.*entry ? own.*entry : chosen.*entry;
-        });
+        table->second = filledFromReference(ownKernelsOf(testBackend(!device.is_cpu())));
     }
     return table->second;
 }
@@ -172,7 +169,7 @@ private slots:
                                    model(2048, 32, 1032, 264, 12, ModelStyle::LayerNorm),
                                    model(255, 5, 131, 33, 10, ModelStyle::LayerNorm),
                                    model(6, 2, 1, 3, 4, ModelStyle::GroupNorm)}) {
-            for (const at::ScalarType type : kComputeTypes) {
+            for (const at::ScalarType type : kComputeDtypes) {
                 Backend& backend = testBackend(!device.is_cpu());
                 VERIFY_NO_FAULT(
                     failuresOf(checkKernels(ownKernelsOf(backend), backend, {config, "the test's"}, type)));
@@ -197,7 +194,7 @@ private slots:
     void sweepsAreRightToTheLastBitOfTheirType() {
         FETCH_DEVICE();
         at::manual_seed(0);
-        for (const at::ScalarType type : kComputeTypes) {
+        for (const at::ScalarType type : kComputeDtypes) {
             for (const int64_t width : {3, 15, 256, 1000}) {
                 const Dropout dropout{0.3, RandomKey(width)};
                 const at::Tensor factors = drop(at::ones({9, width}), dropout).to(at::kDouble);
@@ -231,7 +228,7 @@ private slots:
                 kernelsOn(device).addNorm.forward(join);
                 const at::Tensor sum = residual + exact * factors;
                 QVERIFY(isRounded(join.sum, sum));
-                QVERIFY(isRounded(join.operand, at::layer_norm(sum, width) + bias));
+                QVERIFY(isRounded(join.matmulInput, at::layer_norm(sum, width) + bias));
             }
         }
     }
@@ -239,7 +236,7 @@ private slots:
     void geluHandsOnWhatOverflowed_data() { addDeviceRows(); }
     void geluHandsOnWhatOverflowed() {
         FETCH_DEVICE();
-        for (const at::ScalarType type : kComputeTypes) {
+        for (const at::ScalarType type : kComputeDtypes) {
             const at::Tensor input = at::tensor({NAN, INFINITY, 6e4F, -6e4F}).view({1, 4}).to(device, type);
             const at::Tensor output = applyActivation(kernelsOn(device), Activation::Gelu, input).cpu()[0];
             QVERIFY(at::equal(output.isfinite(), at::tensor({0, 0, 1, 1}).to(at::kBool)));

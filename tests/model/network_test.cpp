@@ -247,7 +247,7 @@ private slots:
             const auto plain =
                 loadNetwork(scratch_ / name, c10::kCPU, dropouts, {},
                             [](KernelTable& kernels) { kernels = reference::kernelsFor(c10::kCPU); });
-            // The second pass adds to what the first has overwritten.
+            // The second micro-batch adds to what the first has overwritten.
             for (int microBatch = 0; microBatch < 2; ++microBatch) {
                 backpropagate(*own, clips_, false);
             }
@@ -290,6 +290,33 @@ private slots:
         VERIFY_NO_FAULT(faults);
     }
 
+    void aBlockMustClaimExactlyTheTensorsOfItsLayout() {
+        const KernelTable kernels = reference::kernelsFor(testDevice(false));
+        for (const auto& [name, changes] : changesByModel_) {
+            const ModelConfig config(
+                with(readJsonObject(scratch_ / name / "config.json"), {{kLowRankKey, 2}}), name);
+            const auto errorWith = [&](const BlockLayout& layout) -> std::string {
+                try {
+                    makeBlock({0, layout, config, kernels, /*trainable=*/true, at::kFloat}, /*blank=*/0);
+                } catch (const std::logic_error& error) {
+                    return error.what();
+                }
+                return {};
+            };
+            for (const BlockLayout& layout : layOutNetwork(config)) {
+                VERIFY_NO_FAULT(errorWith(layout));
+                BlockLayout longer = layout;
+                longer.tensors.push_back({"stray", {1}});
+                VERIFY_CONTAINS(errorWith(longer), "does not use its tensor stray");
+                for (size_t i = 0; i < layout.tensors.size(); ++i) {
+                    BlockLayout mistyped = layout;
+                    mistyped.tensors[i].name += "x";
+                    VERIFY_CONTAINS(errorWith(mistyped), "has no tensor " + layout.tensors[i].name);
+                }
+            }
+        }
+    }
+
     void zeroStage3HoldsTwoBlocksEvenWithoutCheckpointing() {
         BlockList blocks;
         std::set<const void*> buffers;
@@ -317,7 +344,7 @@ private slots:
             loadNetwork(scratch_ / "group", testDevice(false), Json::object(), {.zeroStage = 3}, spy);
         blocks = rig->network.blocks();
         backpropagate(*rig, clips_, /*recompute=*/false);
-        // Three layers, there and back. The second buffer is the one that the next stage is gathered into.
+        // Three layers, there and back. The second buffer is the one that the next block is gathered into.
         QCOMPARE(boundAtOnce, std::vector<int64_t>(6, 1));
         QCOMPARE(buffers.size(), 2);
         const auto whole = loadNetwork(scratch_ / "group", testDevice(false));
@@ -342,9 +369,9 @@ private slots:
             description.save(saved);
             const auto network = loadNetwork(scratch_ / name, testDevice(false));
             network->state.saveWeights(saved / kWeightsFile);
-            ours[saved / "heard"] = floatsOf(logitsOf(*network, clips_));
+            ours[saved / "hf logits"] = floatsOf(logitsOf(*network, clips_));
             questions.push_back(
-                {{"op", "gradients"}, {"folder", saved}, {"clips", clips}, {"output", saved / "heard"}});
+                {{"op", "gradients"}, {"folder", saved}, {"clips", clips}, {"output", saved / "hf logits"}});
         }
         askOracle("wav2vec2.py", questions);
         for (const auto& [file, logits] : ours) {

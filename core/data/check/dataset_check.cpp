@@ -13,8 +13,8 @@
 #include "core/data/clips/usability.h"
 #include "core/data/sources/read_dataset.h"
 #include "core/data/sources/split_role.h"
-#include "core/speech/text/normalizer.h"
 #include "core/speech/network/model_config.h"
+#include "core/speech/text/normalizer.h"
 
 namespace wavtune {
 namespace {

@@ -7,8 +7,8 @@
 #include "core/config/options.h"
 #include "core/data/clips/dataset.h"
 #include "core/data/sources/split_role.h"
-#include "core/speech/text/vocabulary.h"
 #include "core/speech/network/model_config.h"
+#include "core/speech/text/vocabulary.h"
 
 namespace wavtune {
 

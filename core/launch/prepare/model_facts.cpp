@@ -1,10 +1,10 @@
 #include "core/launch/prepare/model_facts.h"
 
 #include "core/data/hub/hub_cache.h"
-#include "core/speech/wav2vec2/adapter_files.h"
 #include "core/speech/network/initial_weights.h"
 #include "core/speech/network/model_config.h"
 #include "core/speech/network/model_description.h"
+#include "core/speech/wav2vec2/adapter_files.h"
 
 namespace wavtune {
 namespace {

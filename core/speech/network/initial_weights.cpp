@@ -157,7 +157,7 @@ std::string InitialWeights::summary() const {
     }
     std::set<std::string> dropped;
     for (const auto& [name, shape] : unused) {
-        if (name.find(".adapter_layer.") != std::string::npos) {
+        if (name.find(kAdapterInfix) != std::string::npos) {
             dropped.insert("the model's adapters");
             continue;
         }

@@ -2,13 +2,12 @@
 
 #include <map>
 #include <memory>
-#include <set>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "core/base/random.h"
-#include "core/speech/network/layout.h"
+#include "core/speech/network/heads.h"
 
 namespace wavtune {
 
@@ -44,6 +43,6 @@ private:
 };
 
 /// The classes of a store's CTC head, or of the head of that name; empty if it has none.
-std::optional<int64_t> storedHeadRows(const WeightStore& store, const std::string& headName = "lm_head");
+std::optional<int64_t> storedHeadRows(const WeightStore& store, const std::string& headName = kCtcLinear);
 
 }  // namespace wavtune

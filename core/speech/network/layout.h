@@ -17,14 +17,14 @@ enum class Fill {
     Zeros,
     Ones,
     Uniform,      ///< from 0 to 1
-    Normal,       ///< with the config's deviation
+    Normal,       ///< with the config's `initializer_range` as its standard deviation
     ByInputs,     ///< uniform within 1 / sqrt(inputs) of 0
-    EqualShares,  ///< that add up to 1
+    EqualShares,  ///< equal values that add up to 1
 };
 
-/// Where one named tensor lies in its stage's flat buffers.
+/// Where one named tensor lies in its block's flat buffers.
 struct TensorLayout {
-    std::string name;  ///< HF's
+    std::string name;  ///< as in HF's files
     Shape shape;
     int64_t offset = 0;
     Fill fill = Fill::Never;
@@ -32,19 +32,18 @@ struct TensorLayout {
     int64_t size() const;
 };
 
-/// What trains apart from its layer is a stage of its own, so that every stage is trained or frozen as a
-/// whole.
+/// A block is trained or frozen as a whole, so LoRA's matrices and an adapter are not part of their layer's.
 enum class BlockKind {
-    ConvEncoder,
+    FrontEnd,  ///< from samples to features
     Projection,
     LowRank,  ///< hands LoRA's matrices to the layer after it
-    TransformerLayer,
+    Layer,
     Adapter,
     FinalNorm,  ///< part of the head, unless the model has adapters
     Head,
 };
 
-/// Which stages learn.
+/// Which blocks learn.
 struct Trained {
     bool anything = true;
     bool convEncoder = true;
@@ -63,32 +62,40 @@ struct BlockLayout {
     std::string title;   ///< for messages: "layer 3"
     int64_t layer = -1;  ///< the transformer layer that it belongs to, and is dropped with
 
-    /// Of each of `parts` equal slices that together cover the buffer.
+    /// The size of each of `parts` equal slices that together cover the buffer.
     int64_t sliceSize(int64_t parts) const {
         return (size / kBufferBlock + parts - 1) / parts * kBufferBlock;
     }
 
+    /// By its full name. Throws std::logic_error if there is none.
+    const TensorLayout& tensor(const std::string& name) const;
     bool isTrained(const Trained& trained) const;
 };
 
-/// A layer's matrices, in the order that it uses them. LoRA changes each.
-inline constexpr std::array kLayerMatrices = {"attention.q_proj",
-                                              "attention.k_proj",
-                                              "attention.v_proj",
-                                              "attention.out_proj",
-                                              "feed_forward.intermediate_dense",
-                                              "feed_forward.output_dense"};
-/// After a matrix's name: its change is the scale times `up` times `down`.
+/// Collects a block's tensors. Their names follow the block's prefix.
+class BlockBuilder {
+public:
+    BlockBuilder(BlockKind kind, std::string title, std::string prefix, int64_t layer = -1);
+
+    void add(const std::string& name, Shape shape, bool decays, Fill fill = Fill::Never);
+    // Each adds `name.weight` and `name.bias`. With `mayBeNew`, the model's files need not have them.
+    void addLinear(const std::string& name, int64_t inputs, int64_t outputs, bool mayBeNew = false);
+    void addNorm(const std::string& name, int64_t size, bool mayBeNew = false);
+
+    BlockLayout finish();
+
+private:
+    BlockLayout block_;
+    std::vector<TensorLayout> exempt_;  ///< from weight decay
+};
+
+/// These follow a linear layer's name. LoRA adds the scale times `up` times `down` to its weight.
 inline constexpr const char* kLowRankDown = ".lora_A.weight";
 inline constexpr const char* kLowRankUp = ".lora_B.weight";
+/// The name of every tensor of an adapter contains this.
+inline constexpr const char* kAdapterInfix = ".adapter_layer.";
 
-/// The stages of the network, in order. Needs no weights.
+/// The blocks of the network, in order. Needs no weights.
 std::vector<BlockLayout> layOutNetwork(const ModelConfig& config);
-
-/// The conv encoder works on so many frames at once, as its first layer's output is 64 times its last one's.
-/// On a CPU that keeps them in the cache.
-constexpr int64_t convPieceFrames(bool onGpu) {
-    return onGpu ? 1024 : 128;
-}
 
 }  // namespace wavtune

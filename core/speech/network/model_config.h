@@ -1,7 +1,8 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <vector>
 
 #include "core/base/json.h"
@@ -23,14 +24,20 @@ struct MaskSettings {
     int64_t minSpans = 0;
 };
 
-/// Models that share wav2vec2's encoder.
+class Architecture;
+class ConfigReader;
+struct ModelConfig;
+
+/// One value of HF's `model_type`.
 struct ModelFamily {
-    std::string_view type;       ///< HF's `model_type`, and the prefix of the encoder's tensors
+    std::string_view type;       ///< also the prefix of the encoder's tensors
     std::string_view className;  ///< as in "HubertForCTC"
+    /// Reads the family's own keys. `config` has the transformer's sizes by then.
+    std::shared_ptr<const Architecture> (*read)(const ConfigReader& reader, ModelConfig& config);
 };
 
-inline constexpr std::array kModelFamilies = {ModelFamily{"wav2vec2", "Wav2Vec2"},
-                                              ModelFamily{"hubert", "Hubert"}, ModelFamily{"wavlm", "WavLM"}};
+/// core/speech/families.cpp lists them.
+std::span<const ModelFamily> modelFamilies();
 
 /// Keys that a job adds to its copy of the config. They begin alike, and are never saved.
 inline constexpr std::string_view kOwnKeyPrefix = "wavtune_";
@@ -41,52 +48,48 @@ inline constexpr const char* kLabelSmoothingKey = "wavtune_label_smoothing";
 /// Whether a config's `architectures` name a classifier.
 bool describesClassifier(const Json& config);
 
-/// What an HF `config.json` says about a network.
+/// What an HF `config.json` says that every family has. The rest is in `architecture`.
 struct ModelConfig {
     /// Missing keys take HF's defaults. Throws InputError, naming `origin`, for what cannot be built.
     ModelConfig(const Json& config, const std::string& origin);
 
-    /// The frames that the conv encoder makes of a clip; 0 if it is too short for one.
+    // See Architecture.
     int64_t framesOf(int64_t samples) const;
-    /// The samples between two frames.
+    int64_t samplesOf(int64_t frames) const;
     int64_t hop() const;
-    /// The samples that one frame sees.
-    int64_t receptiveField() const;
-    /// The fewest samples that give so many frames.
-    int64_t samplesOf(int64_t frames) const { return (frames - 1) * hop() + receptiveField(); }
+
     bool masks() const { return timeMask.probability > 0 || featureMask.probability > 0; }
     bool classifies() const { return !classNames.empty(); }
     std::string encoderPrefix() const { return std::string(family.type) + "."; }
     /// The linear layer that has a row for each class.
-    std::string headName() const { return classifies() ? "classifier" : "lm_head"; }
+    std::string headName() const;
+    /// With adapters, the encoder's final norm is a block of its own instead.
+    bool headHasFinalNorm() const { return normFirst && adapterSize == 0; }
 
     ModelFamily family;
-
-    std::vector<ConvLayer> convLayers;
-    bool convBias;
-    bool convLayerNorm;  ///< a layer norm after each conv; else a group norm after the first
-    Activation convActivation;
-
-    bool normalisesFeatures = true;  ///< before the projection; some HuBERTs do not
+    std::shared_ptr<const Architecture> architecture;
 
     int64_t hiddenSize;
     int64_t layers;
     int64_t heads;
     int64_t intermediateSize;
-    int64_t positionKernel;
-    int64_t positionGroups;
-    bool normFirst;  ///< HF's "stable layer norm": norms come before their blocks, and one before the head
     double normEpsilon;
     Activation activation;
 
-    int64_t distanceBuckets = 0;   ///< of WavLM's position bias; 0 without one
+    // The family sets these, since batching, the planner and the heads depend on them.
+    /// The front end's strided windows, from samples to features.
+    std::vector<ConvLayer> convLayers;
+    /// Pre-norm: each layer normalises its branches' inputs, and the encoder ends in a norm.
+    bool normFirst = false;
+    int64_t distanceBuckets = 0;   ///< of the relative position bias; 0 without one
     int64_t bucketedDistance = 0;  ///< frames that are further apart share the last bucket
-    int64_t adapterSize = 0;       ///< of MMS's adapters; 0 without them
-    int64_t lowRank = 0;           ///< of LoRA's changes to the layers; 0 without them
-    double lowRankScale = 0;
+    int64_t adapterSize = 0;       ///< of each layer's adapter, as in MMS; 0 without them
+
+    int64_t lowRank = 0;      ///< LoRA's rank; 0 without LoRA
+    double lowRankScale = 0;  ///< LoRA's alpha over its rank
 
     int64_t classes;
-    // A classifier's.
+    // Only a classifier has these.
     std::vector<std::string> classNames;
     int64_t classifierProjSize = 0;
     bool mixesLayers = false;

@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/speech/audio/audio.h"
-#include "core/speech/network/model_config.h"
+#include "core/speech/network/architecture.h"
 
 namespace wavtune {
 namespace {
@@ -59,13 +59,9 @@ void ModelDescription::save(const fs::path& modelFolder) const {
     saved.update(
         {{"architectures", {architecture}}, {"model_type", network.family.type}, {"dtype", "float32"}});
     writeJson(modelFolder / "config.json", saved);
-    Json preprocessor = {{"feature_extractor_type", "Wav2Vec2FeatureExtractor"},
-                         {"do_normalize", normalisesAudio},
-                         {"feature_size", 1},
-                         {"padding_side", "right"},
-                         {"padding_value", 0.0},
-                         {"return_attention_mask", network.convLayerNorm || network.distanceBuckets > 0},
-                         {"sampling_rate", kSampleRate}};
+    Json preprocessor = network.architecture->preprocessorKeys(network);
+    preprocessor.update(
+        {{"do_normalize", normalisesAudio}, {"padding_side", "right"}, {"sampling_rate", kSampleRate}});
     if (!network.classifies()) {
         preprocessor["processor_class"] = "Wav2Vec2Processor";
         vocabulary.save(modelFolder);

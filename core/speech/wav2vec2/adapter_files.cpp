@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/base/json.h"
+#include "core/speech/network/heads.h"
 #include "core/speech/weights/safetensors_writer.h"
 #include "core/speech/weights/weight_view.h"
 
@@ -38,7 +39,7 @@ void writeAdapterFile(const fs::path& modelFolder, const std::string& language) 
     const std::shared_ptr<const WeightStore> all = openModelWeights(modelFolder);
     WeightView chosen;
     for (const auto& [name, shape] : all->shapes()) {
-        if (name.starts_with("lm_head.") || name.find(".adapter_layer.") != std::string::npos) {
+        if (name.starts_with(kCtcLinear) || name.find(kAdapterInfix) != std::string::npos) {
             chosen.add(name, all, name);
         }
     }

@@ -7,15 +7,16 @@ namespace {
 
 // Compute and traffic both grow with the number of weights, so that number cancels out.
 constexpr double kFlopsPerWeightAndFrame = 6.8;
-/// What is measured in time is turned into frames for a model of XLSR-53's size.
+/// Converts seconds to frames, for a model of XLSR-53's size.
 constexpr double kFlopsPerFrame = kFlopsPerWeightAndFrame * 315e6;
-/// The host's time for a pass's 850 or so launches.
+/// The host's time for a micro-batch's 850 or so launches.
 constexpr double kLaunchSecondsPerMicroBatch = 0.005;
-/// A pass this long makes that, and the traffic that only the last pass hides, a small part.
+/// In a micro-batch this long, that time is a small part, and so is the communication that only the last
+/// micro-batch overlaps.
 constexpr double kFullMicroBatchComputeSeconds = 1;
 /// At this many, the first convolution's output is still well under 2^31 values.
 constexpr double kMaxGpuMicroBatchFrames = 48'000;
-/// Matrix products are at full speed by this size.
+/// Matmuls are at full speed by this size.
 constexpr double kFullCpuMicroBatchFrames = 1200;
 constexpr double kFramesPerCopyOnCpus = 40;
 
@@ -23,7 +24,7 @@ double flopsOf(const EngineSettings& settings, const GpuKind& gpu) {
     return settings.precision == Precision::Fp32 ? gpu.fp32Flops : gpu.halfFlops;
 }
 
-/// The cost of starting a pass.
+/// The cost of starting a micro-batch.
 double microBatchOverhead(const EngineSettings& settings, const Hardware& hardware) {
     return hardware.areGpus ? std::max(150.0, kLaunchSecondsPerMicroBatch * flopsOf(settings, hardware.gpu) /
                                                   kFlopsPerFrame)
@@ -36,7 +37,7 @@ double copyCost(const EngineSettings& settings, const Hardware& hardware, double
                             : kFramesPerCopyOnCpus;
 }
 
-/// Against the time of a copy from host memory.
+/// The time of an offloaded copy, relative to one from host memory.
 double slownessOf(Offload offload) {
     return offload == Offload::None ? 0 : offload == Offload::Cpu ? 1 : 4;
 }
@@ -55,7 +56,7 @@ double trafficCost(const EngineSettings& settings, const UpdateShape& update, co
     if (worldSize == 1) {
         return 0;
     }
-    // On GPUs, traffic hides behind most of the compute beside it, but the first and last stage's never does.
+    // On GPUs, traffic hides behind most of the compute beside it, but the first and last block's never does.
     // Between CPU ranks it takes the same cores.
     const auto exposed = [&](double traffic, double compute) {
         return hardware.areGpus ? std::max(0.15 * traffic, traffic - 0.8 * compute) : traffic;
@@ -90,7 +91,7 @@ double fullMicroBatchFrames(const EngineSettings& settings, const Hardware& hard
     if (!hardware.areGpus) {
         return kFullCpuMicroBatchFrames;
     }
-    // From stage 2 each pass moves state, so a longer one always gains.
+    // From stage 2 each micro-batch moves state, so a longer one always gains.
     return settings.zeroStage >= 2
                ? kMaxGpuMicroBatchFrames
                : std::min(kMaxGpuMicroBatchFrames,

@@ -9,7 +9,7 @@ namespace wavtune {
 struct UpdateShape {
     double frames;
     double microBatches;
-    double recomputedShare;  ///< of the stages
+    double recomputedShare;  ///< of the blocks
     double trainedShare;     ///< of the weights
 };
 
@@ -23,7 +23,7 @@ struct UpdateCost {
 
 UpdateCost costOfUpdate(const EngineSettings& settings, const UpdateShape& update, const Hardware& hardware);
 
-/// The frames in a pass past which a longer one would only cost memory.
+/// The frames in a micro-batch past which a longer one would only cost memory.
 double fullMicroBatchFrames(const EngineSettings& settings, const Hardware& hardware);
 
 }  // namespace wavtune

@@ -16,12 +16,12 @@ constexpr int64_t kQueryBlock = 128;
 /// A block of queries in one head of one clip.
 struct QueryBlock {
     int64_t head;
-    int64_t clipStart;  ///< frames into the pass
+    int64_t clipStart;  ///< frames into the micro-batch
     int64_t clipFrames;
     int64_t start;
     int64_t rows;
 
-    // The head's part of [total frames, heads, head width], for the whole clip or for these queries.
+    // The head's part of [total frames, heads, head size], for the whole clip or for these queries.
     at::Tensor ofClip(const at::Tensor& tensor) const { return slice(tensor, clipStart, clipFrames); }
     at::Tensor ofQueries(const at::Tensor& tensor) const { return slice(tensor, start, rows); }
 

@@ -14,7 +14,7 @@ void mkldnn_matmul(const Tensor& left, const Tensor& right, const Tensor& result
 namespace wavtune::cpu {
 namespace {
 
-/// ATen gives fp32 products to MKL, which leaves AVX-512 unused on AMD's CPUs. oneDNN is twice as fast there.
+/// ATen gives fp32 matmuls to MKL, which leaves AVX-512 unused on AMD's CPUs. oneDNN is twice as fast there.
 bool suitsOneDnn(const at::Tensor& left, const at::Tensor& right, const at::Tensor& addend) {
     // `mkldnn_matmul` asks for AVX-512 in fp32 too.
     static const bool isOneDnnFaster =

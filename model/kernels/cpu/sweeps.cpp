@@ -9,7 +9,7 @@
 namespace wavtune::cpu {
 namespace {
 
-/// A matrix of any compute type, read and written as rows of floats. A vector is its one row.
+/// A matrix of any compute dtype, read and written as rows of floats. A vector is its one row.
 class FloatRows {
 public:
     explicit FloatRows(const at::Tensor& tensor)
@@ -147,7 +147,7 @@ void addNormForward(const AddNormForward& sweep) {
     const FloatRows branch(sweep.branch);
     const FloatRows sum(sweep.sum);
     const FloatRows normed(sweep.normed);
-    const FloatRows operand(sweep.operand);
+    const FloatRows matmulInput(sweep.matmulInput);
     const float* bias = FloatRows(sweep.bias).read(0);
     const RowNorm norm(sweep.norm, sweep.epsilon);
     const DropoutMask mask = sweep.dropout.mask();
@@ -161,7 +161,7 @@ void addNormForward(const AddNormForward& sweep) {
         sum.write(row.index, values);
         values = norm.apply(values, spare, row.width);
         normed.write(row.index, values);
-        operand.write(row.index, values);
+        matmulInput.write(row.index, values);
     });
 }
 
@@ -170,25 +170,26 @@ void addNormBackward(const AddNormBackward& sweep) {
     const FloatRows sum(sweep.sum);
     const FloatRows sumGradient(sweep.sumGradient);
     const FloatRows normedGradient(sweep.normedGradient);
-    const FloatRows operandGradient(sweep.operandGradient);
+    const FloatRows matmulInputGradient(sweep.matmulInputGradient);
     const FloatRows residualGradient(sweep.residualGradient);
     const FloatRows branchGradient(sweep.branchGradient);
-    const FloatRows operand(sweep.operand);
+    const FloatRows matmulInput(sweep.matmulInput);
     const RowNorm norm(sweep.norm, sweep.epsilon);
     const DropoutMask mask = sweep.dropout.mask();
-    const at::Tensor shaped = firstDefined({sweep.sumGradient, sweep.normedGradient, sweep.operandGradient});
+    const at::Tensor shaped =
+        firstDefined({sweep.sumGradient, sweep.normedGradient, sweep.matmulInputGradient});
     const Tensors sums = {sweep.biasGradient, sweep.normGradient.bias, sweep.normGradient.weight};
     forEachRow(shaped.sizes(), sums, [&](const Row& row) {
         const auto [spare, standard, normed] = row.spares;
         const float* gradient =
-            row.plus(normedGradient.read(row.index), operandGradient.read(row.index, spare), spare);
+            row.plus(normedGradient.read(row.index), matmulInputGradient.read(row.index, spare), spare);
         if (norm.weight == nullptr) {
-            operand.write(row.index, sum.read(row.index));
+            matmulInput.write(row.index, sum.read(row.index));
         } else {
             const float rstd = simd::standardise(sum.read(row.index), standard, row.width, norm.epsilon);
-            if (operand) {
+            if (matmulInput) {
                 simd::multiplyAdd(standard, norm.weight, norm.bias, normed, row.width);
-                operand.write(row.index, normed);
+                matmulInput.write(row.index, normed);
             }
             row.addToSum(kNormBias, gradient);
             if (float* byWeight = row.sums[kNormWeight]) {

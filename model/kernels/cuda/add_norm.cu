@@ -16,7 +16,7 @@ WAVTUNE_KERNEL addNormForward(const AddNormForwardArguments a) {
         own.store<float>(a.sum, row, sum);
         const Floats normed = norm(sum);
         own.store<float>(a.normed, row, normed);
-        own.store<Value>(a.operand, row, normed);
+        own.store<Value>(a.matmulInput, row, normed);
     }
 }
 
@@ -32,7 +32,7 @@ WAVTUNE_KERNEL addNormBackward(const AddNormBackwardArguments a) {
         const Floats sum = own.load<float>(a.sum, row);
         const Floats bySum = own.load<float>(a.sumGradient, row);
         const Floats byNormed = own.load<float>(a.normedGradient, row);
-        const Pack<Value> byOperand = own.load<Value>(a.operandGradient, row);
+        const Pack<Value> byOperand = own.load<Value>(a.matmulInputGradient, row);
         Floats gradient = packOf([&](int i) { return byNormed[i] + byOperand[i]; });
         Floats normed = sum;
         if (a.norm.weight != nullptr) {
@@ -50,7 +50,7 @@ WAVTUNE_KERNEL addNormBackward(const AddNormBackwardArguments a) {
             shiftSums = packOf([&](int i) { return shiftSums[i] + gradient[i]; });
             gradient = packOf([&](int i) { return (scaled[i] - mean - standard[i] * slope) * rstd; });
         }
-        own.store<Value>(a.operand, row, normed);
+        own.store<Value>(a.matmulInput, row, normed);
         gradient = packOf([&](int i) { return gradient[i] + bySum[i]; });
         own.store<float>(a.residualGradient, row, gradient);
         const Floats factors = own.dropoutFactors(a.mask, row);

@@ -3,14 +3,14 @@
 #include "model/kernels/dropout_mask.h"
 
 /// What the host passes to each CUDA kernel. NVRTC compiles this too, so it uses only built-in types. The
-/// fields mirror those in kernel_table.h. A `void*` points to values in the compute type, and a null pointer
+/// fields mirror those in kernel_table.h. A `void*` points to values in the compute dtype, and a null pointer
 /// stands for an undefined tensor.
 namespace wavtune::cuda {
 
 using Index = long long;
 
 inline constexpr int kWarpSize = 32;
-/// In a block. It leaves each thread the most registers that there are, so that none spills.
+/// The most threads in a block. With so few, each may use all 255 registers, so nothing spills.
 inline constexpr int kMostThreads = 256;
 /// The columns of a row that a thread takes, where the width allows it: 16 bytes in half precision.
 inline constexpr int kWidePack = 8;
@@ -39,7 +39,7 @@ struct AddNormForwardArguments {
     Norm norm;
     float* sum;
     float* normed;
-    void* operand;
+    void* matmulInput;
 };
 
 struct AddNormBackwardArguments {
@@ -49,13 +49,13 @@ struct AddNormBackwardArguments {
     Norm norm;
     const float* sumGradient;
     const float* normedGradient;
-    const void* operandGradient;
+    const void* matmulInputGradient;
     float* residualGradient;
     void* branchGradient;
     float* biasGradient;
     float* normWeightGradient;
     float* normBiasGradient;
-    void* operand;
+    void* matmulInput;
 };
 
 struct GeluArguments {

@@ -3,7 +3,7 @@
 #include "model/kernels/cuda/arguments.h"
 
 /// What all CUDA kernels share. They include no header of CUDA's, so users need no toolkit. Each file is
-/// compiled for one WAVTUNE_VALUE, the compute type, and one WAVTUNE_PACK.
+/// compiled for one WAVTUNE_VALUE, the compute dtype, and one WAVTUNE_PACK.
 ///
 /// In a sweep, each thread owns a pack of adjacent columns, and its block steps through the rows. So biases,
 /// norm weights and column sums stay in registers, and each value is read and written once.
@@ -153,7 +153,7 @@ public:
         return values;
     }
 
-    /// One by one, since a vector may lie anywhere in its stage's buffer.
+    /// One by one, since a vector may lie anywhere in a flat buffer of weights.
     __forceinline__ Floats loadVector(const float* vector) const {
         return packOf([&](int i) { return vector != nullptr && exist() ? vector[first_ + i] : 0.0F; });
     }
@@ -235,7 +235,7 @@ private:
     bool exists_;
 };
 
-/// GELU in its exact form, not the tanh one. The normal distribution's function is formula 7.1.26 of
+/// GELU in its exact form, not the tanh one. The normal CDF is formula 7.1.26 of
 /// Abramowitz and Stegun, whose error is below fp32's rounding, and whose exponential also serves the slope.
 struct Gelu {
     float value;

@@ -13,7 +13,7 @@ Matrix shapeOf(const at::Tensor& matrix) {
     return {matrix.size(0), static_cast<int>(matrix.size(1))};
 }
 
-/// For a sweep whose compute type and width are those of `matrix`.
+/// For a sweep whose compute dtype and width are those of `matrix`.
 Program programFor(std::string_view file, const at::Tensor& matrix) {
     return {file, matrix.scalar_type(), matrix.size(1) % kWidePack == 0 ? kWidePack : 1};
 }
@@ -23,7 +23,7 @@ Norm readNorm(Launcher& kernel, const Affine& norm, double epsilon) {
 }
 
 void addNormForward(ProgramCache& programs, const AddNormForward& sweep) {
-    const at::Tensor typed = firstDefined({sweep.branch, sweep.operand, sweep.residual});
+    const at::Tensor typed = firstDefined({sweep.branch, sweep.matmulInput, sweep.residual});
     Launcher kernel(programs, programFor("add_norm", typed), "addNormForward");
     const AddNormForwardArguments arguments{.shape = shapeOf(typed),
                                             .residual = kernel.read<float>(sweep.residual),
@@ -33,13 +33,13 @@ void addNormForward(ProgramCache& programs, const AddNormForward& sweep) {
                                             .norm = readNorm(kernel, sweep.norm, sweep.epsilon),
                                             .sum = kernel.write<float>(sweep.sum),
                                             .normed = kernel.write<float>(sweep.normed),
-                                            .operand = kernel.write(sweep.operand)};
+                                            .matmulInput = kernel.write(sweep.matmulInput)};
     kernel.sweep(arguments, sweep.norm.weight.defined());
 }
 
 void addNormBackward(ProgramCache& programs, const AddNormBackward& sweep) {
     const at::Tensor typed =
-        firstDefined({sweep.branchGradient, sweep.operandGradient, sweep.residualGradient});
+        firstDefined({sweep.branchGradient, sweep.matmulInputGradient, sweep.residualGradient});
     Launcher kernel(programs, programFor("add_norm", typed), "addNormBackward");
     const AddNormBackwardArguments arguments{.shape = shapeOf(typed),
                                              .sum = kernel.read<float>(sweep.sum),
@@ -47,13 +47,13 @@ void addNormBackward(ProgramCache& programs, const AddNormBackward& sweep) {
                                              .norm = readNorm(kernel, sweep.norm, sweep.epsilon),
                                              .sumGradient = kernel.read<float>(sweep.sumGradient),
                                              .normedGradient = kernel.read<float>(sweep.normedGradient),
-                                             .operandGradient = kernel.read(sweep.operandGradient),
+                                             .matmulInputGradient = kernel.read(sweep.matmulInputGradient),
                                              .residualGradient = kernel.write<float>(sweep.residualGradient),
                                              .branchGradient = kernel.write(sweep.branchGradient),
                                              .biasGradient = kernel.update(sweep.biasGradient),
                                              .normWeightGradient = kernel.update(sweep.normGradient.weight),
                                              .normBiasGradient = kernel.update(sweep.normGradient.bias),
-                                             .operand = kernel.write(sweep.operand)};
+                                             .matmulInput = kernel.write(sweep.matmulInput)};
     kernel.sweep(arguments, sweep.norm.weight.defined());
 }
 
@@ -173,7 +173,7 @@ Differentiable ctcLoss(ProgramCache& programs, const CtcLoss& call) {
             }};
 }
 
-/// cuBLAS sums half-precision products in fp32 anyway, so a weight's gradient need never be rounded.
+/// cuBLAS sums half-precision matmuls in fp32 anyway, so a weight's gradient need never be rounded.
 void addMatmul(const AddMatmul& product) {
     at::Tensor sum = product.sum;
     if (sum.scalar_type() == product.left.scalar_type()) {
@@ -184,7 +184,7 @@ void addMatmul(const AddMatmul& product) {
 }
 
 Differentiable attention(const GpuRuntime& runtime, const Attention& call) {
-    const bool hasFlash = call.qkv[0].scalar_type() != at::kFloat && runtime.architecture() >= 80;
+    const bool hasFlash = call.qkv[0].scalar_type() != at::kFloat && runtime.isAmpereOrLater();
     // Both take only heads of a multiple of 8. Given packed clips, the memory-efficient one draws other
     // dropout masks backward than forward.
     if (call.qkv[0].size(2) % 8 != 0 || (!hasFlash && call.dropout.rate > 0)) {

@@ -29,6 +29,8 @@ public:
 
     /// As in sm_90.
     virtual int architecture() const = 0;
+    /// Such a GPU has bf16 and FlashAttention.
+    bool isAmpereOrLater() const { return architecture() >= 80; }
     /// Names the compiler and the architecture. A binary is good for as long as this and its source stay.
     virtual std::string target() const = 0;
     /// CUDA C++ to a binary. Throws with the compiler's log.

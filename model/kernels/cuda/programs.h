@@ -8,7 +8,7 @@
 
 namespace wavtune::cuda {
 
-/// One of this folder's `.cu` files, as it is compiled for one compute type and one pack.
+/// One of this folder's `.cu` files, as it is compiled for one compute dtype and one pack.
 struct Program {
     std::string_view file;  ///< without the extension
     at::ScalarType type = at::kFloat;
@@ -20,7 +20,7 @@ struct Program {
     std::string source() const;
 };
 
-/// All that there can be.
+/// Every combination of file, compute dtype and pack that a run can ask for.
 std::vector<Program> everyProgram();
 
 /// Compiles each program when it is first needed, and keeps the binaries in `folder` for later runs.

@@ -56,7 +56,7 @@ PaddedClips padClips(const std::vector<int64_t>& frames, c10::Device device) {
     return padded;
 }
 
-/// Each of `qkv` is [clips * length, heads, head width]; the result is [clips * length, width].
+/// Each of `qkv` is [clips * length, heads, head size]; the result is [clips * length, hidden size].
 at::Tensor attendToBatch(const Tensors& qkv, int64_t length, const at::Tensor& bias, double dropoutRate) {
     const auto byHead = [&](size_t part) { return qkv[part].unflatten(0, {-1, length}).transpose(1, 2); };
     return at::scaled_dot_product_attention(byHead(0), byHead(1), byHead(2), bias, dropoutRate)

@@ -1,18 +1,13 @@
 // Unfolding the input for 128 taps would copy it 128 times. So tap `fine * a + b` is split in two: the input
 // is copied for each of 16 values of `b`, and the matmul gives a partial result for each of 8 values of `a`.
 
-#include <numeric>
-
 #include <ATen/ATen.h>
 
+#include "core/speech/wav2vec2/activation_bytes.h"
 #include "model/kernels/reference/reference.h"
 
 namespace wavtune::reference {
 namespace {
-
-int64_t fineTapsOf(int64_t kernel) {
-    return std::gcd(kernel, 16);
-}
 
 /// [steps, groups * width] to [groups, rows, count * width]. Copy `i` is shifted by `i * shift` steps.
 at::Tensor shiftedCopies(const at::Tensor& values, int64_t groups, int64_t count, int64_t shift) {

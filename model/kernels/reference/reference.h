@@ -32,8 +32,8 @@ at::Tensor groupedConvWeightGradient(const at::Tensor& input, const at::Tensor& 
 /// [heads, 2 * longest - 1].
 at::Tensor attentionWithBias(const Attention& call, const at::Tensor& gates, const at::Tensor& byDistance);
 
-/// One side of a product in half precision: itself, or an fp32 copy on a CPU that lacks such products, where
-/// ATen's are twenty times slower. Rounding the result back then gives what a GPU computes.
+/// Upcasts a half-precision matmul input to fp32 on a CPU without such matmuls, where ATen's are twenty times
+/// slower. Rounding the result back then gives what a GPU computes.
 at::Tensor upcastIfSlow(const at::Tensor& values);
 
 /// Whether the CPU has bf16 or AVX-512 for oneDNN to use. ONEDNN_MAX_CPU_ISA can hide them.

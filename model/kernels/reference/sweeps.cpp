@@ -88,11 +88,11 @@ void addNormForward(const AddNormForward& sweep) {
     const at::Tensor normed = normalised(sum, sweep.norm, sweep.epsilon);
     store(sweep.sum, sum);
     store(sweep.normed, normed);
-    store(sweep.operand, normed);
+    store(sweep.matmulInput, normed);
 }
 
 void addNormBackward(const AddNormBackward& sweep) {
-    at::Tensor gradient = plus(sweep.normedGradient, sweep.operandGradient);
+    at::Tensor gradient = plus(sweep.normedGradient, sweep.matmulInputGradient);
     if (sweep.norm.weight.defined()) {
         const int64_t width = sweep.sum.size(1);
         const auto [normed, mean, rstd] =
@@ -106,9 +106,9 @@ void addNormBackward(const AddNormBackward& sweep) {
             sweep.normGradient.bias.add_(byBias);
         }
         gradient = bySum;
-        store(sweep.operand, normed);
+        store(sweep.matmulInput, normed);
     } else {
-        store(sweep.operand, sweep.sum);
+        store(sweep.matmulInput, sweep.sum);
     }
     gradient = plus(gradient, sweep.sumGradient);
     store(sweep.residualGradient, gradient);
@@ -146,6 +146,24 @@ void normGelu(const NormGelu& sweep) {
 void joinColumns(const JoinColumns& sweep) {
     at::Tensor joined = sweep.joined;
     addColumnSums(sweep.biasGradient, at::cat_out(joined, sweep.parts, 1));
+}
+
+void adamW(const AdamWStep& step) {
+    const at::Tensor count = at::full({}, step.step, step.weights.options());
+    const at::Tensor divisor = at::full({}, step.gradientDivisor, step.weights.options());
+    const auto update = [&](int64_t from, int64_t to, double decay) {
+        if (from < to) {
+            at::_fused_adamw_({step.weights.slice(0, from, to)}, {step.gradients.slice(0, from, to)},
+                              {step.expAvg.slice(0, from, to)}, {step.expAvgSq.slice(0, from, to)}, {},
+                              {count}, step.learningRate, step.beta1, step.beta2, decay, step.epsilon,
+                              /*amsgrad=*/false, /*maximize=*/false, /*grad_scale=*/divisor);
+        }
+    };
+    update(0, step.decayedCount, step.weightDecay);
+    update(step.decayedCount, step.weights.numel(), 0);
+    if (step.halfWeights.defined()) {
+        step.halfWeights.copy_(step.weights);
+    }
 }
 
 }  // namespace wavtune::reference

@@ -13,6 +13,11 @@ at::Tensor unbackedBuffer(int64_t size, c10::Device device, at::ScalarType type 
     return buffer;
 }
 
+/// A view that autograd does not link to the buffer; undefined if the buffer is.
+at::Tensor leafIn(const at::Tensor& buffer, const TensorLayout& tensor) {
+    return buffer.defined() ? viewOf(tensor, buffer).variable_data() : at::Tensor();
+}
+
 }  // namespace
 
 Block::Block(const BlockSetup& setup)
@@ -20,59 +25,80 @@ Block::Block(const BlockSetup& setup)
       layout_(setup.layout),
       config_(setup.config),
       kernels_(setup.kernels),
-      computeType_(setup.computeType),
+      computeDtype_(setup.computeDtype),
       identity_(RandomKey().named(layout_.prefix.c_str())),
       weights_(unbackedBuffer(layout_.size, kernels_.device)),
-      halfWeights_(layout_.kind == BlockKind::TransformerLayer && computeType_ != at::kFloat
-                       ? unbackedBuffer(layout_.size, kernels_.device, computeType_)
+      halfWeights_(layout_.kind == BlockKind::Layer && computeDtype_ != at::kFloat
+                       ? unbackedBuffer(layout_.size, kernels_.device, computeDtype_)
                        : at::Tensor()),
       gradients_(setup.trainable ? unbackedBuffer(layout_.size, kernels_.device) : at::Tensor()) {}
 
 void Block::fallBackToFp32() {
-    computeType_ = at::kFloat;
+    computeDtype_ = at::kFloat;
     halfWeights_.reset();
     forgetDerivedWeights();
 }
 
-at::Tensor Block::viewIn(const at::Tensor& buffer, const std::string& name, int64_t count) const {
-    const auto found = std::ranges::find(layout_.tensors, layout_.prefix + name, &TensorLayout::name);
-    if (found == layout_.tensors.end() || !buffer.defined()) {
-        return {};
+TensorLayout Block::claim(const std::vector<std::string>& names, const char* suffix) {
+    TensorLayout joined = layout_.tensor(layout_.prefix + names.front() + suffix);
+    joined.shape[0] = 0;
+    for (const std::string& name : names) {
+        const TensorLayout& tensor = layout_.tensor(layout_.prefix + name + suffix);
+        if (tensor.offset != joined.offset + joined.size()) {
+            throw std::logic_error(tensor.name + " does not lie beside " + joined.name);
+        }
+        joined.shape[0] += tensor.shape[0];
+        claimed_.insert(tensor.name);
     }
-    TensorLayout joined = *found;
-    joined.shape[0] *= count;
-    return viewOf(joined, buffer).variable_data();
+    return joined;
 }
 
-Affine Block::affineIn(const at::Tensor& buffer, const std::string& name, int64_t count) const {
-    return {viewIn(buffer, name + ".weight", count), viewIn(buffer, name + ".bias", count)};
+void Block::requireAllClaimed() const {
+    for (const TensorLayout& tensor : layout_.tensors) {
+        if (!claimed_.contains(tensor.name)) {
+            throw std::logic_error(layout_.title + " does not use its tensor " + tensor.name);
+        }
+    }
 }
 
-Parameters Block::parameters(const std::string& name, int64_t count) const {
-    return {affineIn(weights_, name, count), affineIn(gradients_, name, count)};
+Parameters Block::parameters(const std::vector<std::string>& names) {
+    const Linear all = linear(names);
+    return {all.values, all.gradients};
 }
 
-Block::Linear Block::linear(const std::string& name, int64_t count) const {
-    return {parameters(name, count), affineIn(halfWeights_, name, count)};
+Block::Linear Block::linear(const std::vector<std::string>& names) {
+    const TensorLayout weight = claim(names, ".weight");
+    const TensorLayout bias = claim(names, ".bias");
+    const auto in = [&](const at::Tensor& buffer) {
+        return Affine{leafIn(buffer, weight), leafIn(buffer, bias)};
+    };
+    return {{in(weights_), in(gradients_)}, in(halfWeights_)};
 }
 
 at::Tensor Block::parameter(const std::string& name) {
-    at::Tensor leaf = viewIn(weights_, name);
-    if (!leaf.defined()) {
-        return leaf;
-    }
+    const TensorLayout tensor = claim({name}, "");
+    at::Tensor leaf = leafIn(weights_, tensor);
     if (trainable() && leaf.dim() == 1) {
-        vectors_.emplace_back(leaf.requires_grad_(), viewIn(gradients_, name));
+        vectors_.emplace_back(leaf.requires_grad_(), leafIn(gradients_, tensor));
     } else if (trainable()) {
-        leaf.requires_grad_().mutable_grad() = viewIn(gradients_, name);
+        leaf.requires_grad_().mutable_grad() = leafIn(gradients_, tensor);
     }
     return leaf;
+}
+
+Affine Block::affine(const std::string& name) {
+    return {parameter(name + ".weight"), parameter(name + ".bias")};
+}
+
+Affine Block::finalNorm(const std::string& name) {
+    const Affine norm = affine(name);
+    return config_.skipsFinalNorm ? Affine() : norm;
 }
 
 void Block::backward(const Boundary& outputs, const Boundary& outputGradients, bool overwrites) const {
     overwritesGradients_ = overwrites;
     for (const auto& [leaf, sum] : vectors_) {
-        leaf.mutable_grad().reset();  // A pass that ran out of memory may have left one.
+        leaf.mutable_grad().reset();  // A micro-batch that ran out of memory may have left one.
     }
     torch::autograd::backward(outputs, outputGradients);
     // One kernel for all, where autograd would launch one for each.
@@ -87,10 +113,6 @@ void Block::backward(const Boundary& outputs, const Boundary& outputGradients, b
     if (!sums.empty()) {
         at::_foreach_add_(sums, addends);
     }
-}
-
-Affine Block::affine(const std::string& name) {
-    return {parameter(name + ".weight"), parameter(name + ".bias")};
 }
 
 at::Tensor Block::normalise(const at::Tensor& input, const Affine& norm) const {

@@ -114,7 +114,7 @@ MicroBatch::MicroBatch(const std::vector<LoadedClip>& clips, const ModelConfig& 
                  config.classifies() && clip.labels.empty() ? std::vector<int64_t>{0} : clip.labels);
     }
     starts = startsOf(frames, device);
-    sounds.emplace_back(std::span<const float>(), config.receptiveField());
+    sounds.emplace_back(std::span<const float>(), config.samplesOf(1));
     audio = uploadJoined(sounds, device);
     if (!cached.empty()) {
         cachedFeatures = uploadJoined(cached, device).view({-1, config.convLayers.back().channels});
@@ -129,7 +129,7 @@ MicroBatch::MicroBatch(const std::vector<LoadedClip>& clips, const ModelConfig& 
     }
     if (updateKey) {
         drawMasks(*this, clips, config, *updateKey);
-        // A clip is in only one pass of an update, so no two passes on any rank share this key.
+        // A clip is in only one micro-batch of an update, so no two micro-batches on any rank share this key.
         dropoutKey = updateKey->named("dropout").with(clips.front().index);
     }
 }

@@ -5,8 +5,7 @@
 
 #include "core/speech/network/model_config.h"
 #include "core/train/batching/clip_loader.h"
-#include "model/kernels/dropout.h"
-#include "model/kernels/packing.h"
+#include "model/kernels/kernel_table.h"
 #include "model/kernels/upload.h"
 
 namespace wavtune {
@@ -14,8 +13,8 @@ namespace wavtune {
 /// Clips that go through the network together: end to end, with no padding. It may be empty.
 struct MicroBatch : Packing {
     MicroBatch() = default;
-    /// Every clip must give at least one frame. Only a training pass has an `updateKey`, from which its masks
-    /// and dropout follow.
+    /// Every clip must give at least one frame. Only a training micro-batch has an `updateKey`, from which
+    /// its masks and dropout follow.
     MicroBatch(const std::vector<LoadedClip>& clips, const ModelConfig& config, c10::Device device,
                bool meanLoss, std::optional<RandomKey> updateKey);
 
@@ -39,7 +38,7 @@ struct MicroBatch : Packing {
     at::Tensor labels;           ///< [total labels]; for a classifier one a clip, 0 if it has none
     at::Tensor lossWeights;      ///< [clips]
     at::Tensor timeMask;         ///< [total frames, 1]; undefined without such masks
-    at::Tensor featureMask;      ///< [total frames, width]; likewise
+    at::Tensor featureMask;      ///< [total frames, hidden size]; likewise
     at::Tensor pooling;          ///< [clips, total frames], for a classifier: it takes each clip's mean
     at::Tensor distanceBuckets;  ///< [2 * longest - 1], from the most negative distance on; for WavLM
     std::optional<RandomKey> dropoutKey;

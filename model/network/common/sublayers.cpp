@@ -22,8 +22,8 @@ Dense::Dense(const KernelTable& kernels, at::Tensor weight, at::Tensor weightGra
 at::Tensor Dense::forward(const at::Tensor& input, const at::Tensor& bias) {
     at::Tensor output = kernels_.matmul({input, weight_.t(), bias});
     if (down_.defined()) {
-        narrow_ = kernels_.matmul({input, down_.t()});
-        kernels_.addMatmul({output, narrow_, up_.t()});
+        lowRankHidden_ = kernels_.matmul({input, down_.t()});
+        kernels_.addMatmul({output, lowRankHidden_, up_.t()});
     }
     return output;
 }
@@ -32,8 +32,8 @@ at::Tensor Dense::inputGradient(const at::Tensor& outputGradient) {
     outputGradient_ = outputGradient;
     at::Tensor gradient = kernels_.matmul({outputGradient, weight_});
     if (down_.defined()) {
-        narrowGradient_ = kernels_.matmul({outputGradient, up_});
-        kernels_.addMatmul({gradient, narrowGradient_, down_});
+        lowRankHiddenGradient_ = kernels_.matmul({outputGradient, up_});
+        kernels_.addMatmul({gradient, lowRankHiddenGradient_, down_});
     }
     return gradient;
 }
@@ -45,54 +45,54 @@ void Dense::addWeightGradients(const at::Tensor& input, bool overwrites) {
     }
     if (down_.defined()) {
         lowRankGradients_ = {at::empty_like(down_, at::kFloat), at::empty_like(up_, at::kFloat)};
-        kernels_.addMatmul({lowRankGradients_[0], narrowGradient_.t(), input, /*overwrites=*/true});
-        kernels_.addMatmul({lowRankGradients_[1], transposed, narrow_, /*overwrites=*/true});
+        kernels_.addMatmul({lowRankGradients_[0], lowRankHiddenGradient_.t(), input, /*overwrites=*/true});
+        kernels_.addMatmul({lowRankGradients_[1], transposed, lowRankHidden_, /*overwrites=*/true});
     }
 }
 
-ResidualJoin::Output ResidualJoin::forward(const at::Tensor& stream, const at::Tensor& blockOutput) {
-    followsBlock_ = blockOutput.defined();
+ResidualJoin::Output ResidualJoin::forward(const at::Tensor& stream, const at::Tensor& branchOutput) {
+    followsBranch_ = branchOutput.defined();
     const bool normalisesStream = hasNorm() && setup_.normalisesStream;
-    const bool keepsSum = at::GradMode::is_enabled() && (hasNorm() || setup_.feedsBlock);
-    const bool streamFeedsBlock = setup_.type == at::kFloat && (normalisesStream || !hasNorm());
+    const bool keepsSum = at::GradMode::is_enabled() && (hasNorm() || setup_.feedsBranch);
+    const bool streamFeedsBranch = setup_.type == at::kFloat && (normalisesStream || !hasNorm());
     const AddNormForward sweep{
         .residual = stream,
-        .branch = blockOutput,
+        .branch = branchOutput,
         .bias = setup_.bias.values.bias,
         .dropout = setup_.dropout,
         .norm = setup_.norm.values,
         .epsilon = setup_.epsilon,
-        .sum = emptyIf(followsBlock_ && (keepsSum || !normalisesStream), stream),
+        .sum = emptyIf(followsBranch_ && (keepsSum || !normalisesStream), stream),
         .normed = emptyIf(normalisesStream, stream),
-        .operand = emptyIf(setup_.feedsBlock && !streamFeedsBlock, stream, setup_.type)};
-    if (firstDefined({sweep.sum, sweep.normed, sweep.operand}).defined()) {
+        .matmulInput = emptyIf(setup_.feedsBranch && !streamFeedsBranch, stream, setup_.type)};
+    if (firstDefined({sweep.sum, sweep.normed, sweep.matmulInput}).defined()) {
         kernels_.addNorm.forward(sweep);
     }
     sum_ = keepsSum ? firstDefined({sweep.sum, stream}) : at::Tensor();
     const at::Tensor joined = firstDefined({sweep.normed, sweep.sum, stream});
-    return {joined, firstDefined({sweep.operand, joined})};
+    return {joined, firstDefined({sweep.matmulInput, joined})};
 }
 
 ResidualJoin::Gradients ResidualJoin::backward(const at::Tensor& streamGradient,
-                                               const at::Tensor& blockInputGradient, bool needsBlockInput) {
+                                               const at::Tensor& branchInputGradient, bool needsBranchInput) {
     const at::Tensor sum = std::exchange(sum_, {});
     const bool normalisesStream = hasNorm() && setup_.normalisesStream;
-    const bool recomputes = needsBlockInput && (hasNorm() || setup_.type != at::kFloat);
+    const bool recomputes = needsBranchInput && (hasNorm() || setup_.type != at::kFloat);
     const AddNormBackward sweep{.sum = hasNorm() || recomputes ? sum : at::Tensor(),
                                 .dropout = setup_.dropout,
                                 .norm = setup_.norm.values,
                                 .epsilon = setup_.epsilon,
                                 .sumGradient = normalisesStream ? at::Tensor() : streamGradient,
                                 .normedGradient = normalisesStream ? streamGradient : at::Tensor(),
-                                .operandGradient = blockInputGradient,
-                                .residualGradient = emptyIf(hasNorm() || setup_.feedsBlock, streamGradient),
-                                .branchGradient = emptyIf(followsBlock_, streamGradient, setup_.type),
+                                .matmulInputGradient = branchInputGradient,
+                                .residualGradient = emptyIf(hasNorm() || setup_.feedsBranch, streamGradient),
+                                .branchGradient = emptyIf(followsBranch_, streamGradient, setup_.type),
                                 .biasGradient = setup_.bias.gradients.bias,
                                 .normGradient = setup_.norm.gradients,
-                                .operand = emptyIf(recomputes, streamGradient, setup_.type)};
+                                .matmulInput = emptyIf(recomputes, streamGradient, setup_.type)};
     kernels_.addNorm.backward(sweep);
     return {firstDefined({sweep.residualGradient, streamGradient}), sweep.branchGradient,
-            firstDefined({sweep.operand, sum})};
+            firstDefined({sweep.matmulInput, sum})};
 }
 
 }  // namespace wavtune

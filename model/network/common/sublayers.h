@@ -3,19 +3,21 @@
 #include "model/kernels/kernel_table.h"
 
 /// The pieces of a transformer layer whose backward pass is written by hand. Each object serves one
-/// micro-batch, and holds what its forward pass keeps. It keeps nothing unless autograd is recording.
+/// micro-batch, and holds what its forward pass keeps. Unless autograd is recording, the layer frees the
+/// objects when its forward pass ends.
 namespace wavtune {
 
-/// A linear layer's or a norm's tensors, as views of its stage's buffers.
+/// A linear layer's or a norm's tensors, as views of its block's buffers.
 struct Parameters {
     Affine values;     ///< undefined for a norm that is not there
-    Affine gradients;  ///< undefined if the stage is frozen
+    Affine gradients;  ///< undefined if the block is frozen
 };
 
-/// `input * weight^T`, with LoRA's change if it has one. Its bias is left to the sweep that follows.
+/// `input * weight^T`, with LoRA's change if it has one. The caller gives a bias only where no later sweep
+/// adds it.
 class Dense {
 public:
-    /// `weight` is in the compute type. `lowRank` is empty, or LoRA's matrices in fp32: down, then up.
+    /// `weight` is in the compute dtype. `lowRank` is empty, or LoRA's matrices in fp32: down, then up.
     Dense(const KernelTable& kernels, at::Tensor weight, at::Tensor weightGradient, at::TensorList lowRank);
 
     at::Tensor forward(const at::Tensor& input, const at::Tensor& bias = {});
@@ -23,7 +25,8 @@ public:
     // The backward pass has two steps, since the sweep between them computes the input again.
     at::Tensor inputGradient(const at::Tensor& outputGradient);
     bool needsInput() const { return weightGradient_.defined() || down_.defined(); }
-    /// With `overwrites` the weight's gradient is replaced, not added to. Frees `outputGradient`.
+    /// With `overwrites` the weight's gradient is replaced, not added to. It releases the gradient that
+    /// inputGradient() was given.
     void addWeightGradients(const at::Tensor& input, bool overwrites);
 
     /// For `lowRank`.
@@ -36,49 +39,50 @@ private:
     at::Tensor outputGradient_;
     at::Tensor down_;
     at::Tensor up_;
-    at::Tensor narrow_;  ///< [rows, rank]
-    at::Tensor narrowGradient_;
+    at::Tensor lowRankHidden_;  ///< [rows, rank]
+    at::Tensor lowRankHiddenGradient_;
     Tensors lowRankGradients_;
 };
 
-/// Where one block's output joins the residual stream, and the next block's input is made from that. It is
-/// one sweep each way. The stream is fp32; the blocks' ends are in the compute type.
+/// Where one branch's output (attention's or the feed-forward's) joins the residual stream, and the next
+/// branch's input is made from that. It is one sweep each way. The stream is fp32; the branches' inputs and
+/// outputs are in the compute dtype.
 class ResidualJoin {
 public:
     struct Setup {
-        Parameters bias;  ///< of the block before
+        Parameters bias;  ///< of the branch before
         Dropout dropout;
         Parameters norm;
         double epsilon = 0;
-        bool normalisesStream = false;  ///< else the norm is only for the next block
+        bool normalisesStream = false;  ///< else the norm is only for the next branch
         at::ScalarType type = at::kFloat;
-        bool feedsBlock = true;
+        bool feedsBranch = true;
     };
 
     struct Output {
         at::Tensor stream;
-        at::Tensor blockInput;
+        at::Tensor branchInput;
     };
 
     struct Gradients {
         at::Tensor stream;
-        at::Tensor blockOutput;
-        at::Tensor blockInput;  ///< not a gradient: what forward() gave, if it is asked for
+        at::Tensor branchOutput;
+        at::Tensor branchInput;  ///< not a gradient: what forward() gave, if it is asked for
     };
 
     ResidualJoin(const KernelTable& kernels, Setup setup) : kernels_(kernels), setup_(std::move(setup)) {}
 
-    /// `blockOutput` is undefined before the first block.
-    Output forward(const at::Tensor& stream, const at::Tensor& blockOutput);
-    Gradients backward(const at::Tensor& streamGradient, const at::Tensor& blockInputGradient,
-                       bool needsBlockInput);
+    /// `branchOutput` is undefined before the first branch.
+    Output forward(const at::Tensor& stream, const at::Tensor& branchOutput);
+    Gradients backward(const at::Tensor& streamGradient, const at::Tensor& branchInputGradient,
+                       bool needsBranchInput);
 
 private:
     bool hasNorm() const { return setup_.norm.values.weight.defined(); }
 
     const KernelTable& kernels_;
     Setup setup_;
-    bool followsBlock_ = false;
+    bool followsBranch_ = false;
     at::Tensor sum_;
 };
 

@@ -1,6 +1,6 @@
 #include <ATen/ATen.h>
 
-#include "model/network/common/block.h"
+#include "model/network/heads/heads.h"
 
 namespace wavtune {
 namespace {
@@ -30,10 +30,10 @@ public:
 
 private:
     Affine encoderNorm_ =
-        config().skipsFinalNorm ? Affine() : affine(config().encoderPrefix() + "encoder.layer_norm");
-    at::Tensor layerWeights_ = parameter("layer_weights");
-    Affine projector_ = affine("projector");
-    Affine classifier_ = affine("classifier");
+        config().headHasFinalNorm() ? finalNorm(config().encoderPrefix() + kEncoderNorm) : Affine();
+    at::Tensor layerWeights_ = config().mixesLayers ? parameter(kLayerWeights) : at::Tensor();
+    Affine projector_ = affine(kProjector);
+    Affine classifier_ = affine(kClassifierLinear);
 };
 
 }  // namespace

@@ -1,11 +1,11 @@
 #include <ATen/ATen.h>
 
-#include "model/network/common/block.h"
+#include "model/network/heads/heads.h"
 
 namespace wavtune {
 namespace {
 
-/// Always in fp32: its one product is small.
+/// Always in fp32: its one matmul is small.
 class CtcHead : public Block {
 public:
     CtcHead(const BlockSetup& setup, int64_t blank) : Block(setup), blank_(blank) {}
@@ -25,8 +25,9 @@ public:
 
 private:
     int64_t blank_;
-    Affine encoderNorm_ = affine(config().encoderPrefix() + "encoder.layer_norm");
-    Affine classifier_ = affine("lm_head");
+    Affine encoderNorm_ =
+        config().headHasFinalNorm() ? finalNorm(config().encoderPrefix() + kEncoderNorm) : Affine();
+    Affine classifier_ = affine(kCtcLinear);
 };
 
 }  // namespace

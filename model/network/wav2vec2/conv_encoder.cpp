@@ -1,6 +1,7 @@
 #include <ATen/ATen.h>
 
-#include "model/network/common/block.h"
+#include "core/speech/wav2vec2/activation_bytes.h"
+#include "model/network/wav2vec2/blocks.h"
 
 namespace wavtune {
 namespace {
@@ -8,7 +9,7 @@ namespace {
 /// HF builds the encoder's norms with PyTorch's default, not with the config's value.
 constexpr double kConvNormEpsilon = 1e-5;
 
-/// A strided convolution of [steps, inputs] as matrix products, with `weight` as [outputs, kernel * inputs].
+/// A strided convolution of [steps, inputs] as matmuls, with `weight` as [outputs, kernel * inputs].
 /// Windows overlap, but `stride` taps at a time they do not, so each such group is a matrix that needs no
 /// copy.
 at::Tensor convolve(const KernelTable& kernels, const at::Tensor& input, const Affine& conv,
@@ -59,13 +60,16 @@ class ConvEncoder : public Block {
 public:
     explicit ConvEncoder(const BlockSetup& setup) : Block(setup) {
         for (size_t i = 0; i < config().convLayers.size(); ++i) {
-            convs_.push_back(affine(std::to_string(i) + ".conv"));
-            norms_.push_back(affine(std::to_string(i) + ".layer_norm"));
+            const std::string number = std::to_string(i);
+            convs_.push_back({parameter(number + wav2vec2::kConvWeight),
+                              own_.convBias ? parameter(number + wav2vec2::kConvBias) : at::Tensor()});
+            norms_.push_back(own_.convLayerNorm || i == 0 ? affine(number + wav2vec2::kConvNorm) : Affine());
         }
     }
 
     Boundary forward(const Boundary& input, const MicroBatch& microBatch) const override {
-        // Autograd must see the layout change of weights that learn, so only then is it made for each pass.
+        // Autograd must see the layout change of weights that learn, so only then is it made for each
+        // micro-batch.
         if (!at::GradMode::is_enabled() && matrices_.empty()) {
             matrices_ = convsAsMatrices();
         }
@@ -84,7 +88,7 @@ private:
     std::vector<Affine> convsAsMatrices() const {
         std::vector<Affine> convs;
         for (const Affine& conv : convs_) {
-            const at::ScalarType type = convs.empty() ? at::kFloat : computeType();
+            const at::ScalarType type = convs.empty() ? at::kFloat : computeDtype();
             convs.push_back({conv.weight.transpose(1, 2).flatten(1).to(type),
                              conv.bias.defined() ? conv.bias.to(type) : conv.bias});
         }
@@ -116,7 +120,7 @@ private:
             }
             const at::Tensor clip = audio.narrow(0, hop * config().hop(), microBatch.samples[i]);
             const Affine first =
-                config().convLayerNorm
+                own_.convLayerNorm
                     ? convs[0]
                     : foldGroupNorm(momentsOf(clip.unfold(0, firstShape().kernel, firstShape().stride)),
                                     convs[0].weight, norms_[0]);
@@ -137,9 +141,8 @@ private:
             return microBatch.cachedFeatures;
         }
         std::vector<at::Tensor> pieces;
-        const FirstLayer first = config().convLayerNorm
-                                     ? sharedFirstLayer(audio, convs[0])
-                                     : firstLayerByClip(audio, microBatch, convs[0].weight);
+        const FirstLayer first = own_.convLayerNorm ? sharedFirstLayer(audio, convs[0])
+                                                    : firstLayerByClip(audio, microBatch, convs[0].weight);
         encodePieces(first, frames, convs, pieces);
         if (microBatch.cachedFeatures.defined()) {
             pieces.push_back(microBatch.cachedFeatures);
@@ -162,7 +165,7 @@ private:
         };
     }
 
-    /// Each hop is a small product with the folded weights of its clip.
+    /// Each hop is a small matmul with the folded weights of its clip.
     FirstLayer firstLayerByClip(const at::Tensor& audio, const MicroBatch& microBatch,
                                 const at::Tensor& weight) const {
         const ConvLayer shape = firstShape();
@@ -197,14 +200,15 @@ private:
         };
     }
 
-    /// A layer's norm and activation, in the compute type. With `conv`, `input` is windows of samples, and
+    /// A layer's norm and activation, in the compute dtype. With `conv`, `input` is windows of samples, and
     /// otherwise the conv's output, which it may overwrite.
     at::Tensor activate(size_t layer, at::Tensor input, const Affine& conv = {}) const {
-        const Affine norm = config().convLayerNorm ? norms_[layer] : Affine();
+        const Affine norm = own_.convLayerNorm ? norms_[layer] : Affine();
         const int64_t channels = config().convLayers[layer].channels;
-        if (!trainable() && config().convActivation == Activation::Gelu) {
-            const bool isInPlace = !conv.weight.defined() && input.scalar_type() == computeType();
-            at::Tensor output = isInPlace ? input : input.new_empty({input.size(0), channels}, computeType());
+        if (!trainable() && own_.convActivation == Activation::Gelu) {
+            const bool isInPlace = !conv.weight.defined() && input.scalar_type() == computeDtype();
+            at::Tensor output =
+                isInPlace ? input : input.new_empty({input.size(0), channels}, computeDtype());
             kernels().normGelu({input, conv, norm, kConvNormEpsilon, output});
             return output;
         }
@@ -214,8 +218,8 @@ private:
         if (norm.weight.defined()) {
             input = at::layer_norm(input.to(at::kFloat), channels, norm.weight, norm.bias, kConvNormEpsilon);
         }
-        input = applyActivation(kernels(), config().convActivation, input);
-        return input.to(computeType());
+        input = applyActivation(kernels(), own_.convActivation, input);
+        return input.to(computeDtype());
     }
 
     /// From the first layer's output to the features, in fp32.
@@ -227,6 +231,7 @@ private:
         return hidden.to(at::kFloat);
     }
 
+    const Wav2Vec2& own_ = wav2vec2Of(config());
     std::vector<Affine> convs_;
     std::vector<Affine> norms_;
     mutable std::vector<Affine> matrices_;

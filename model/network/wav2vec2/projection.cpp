@@ -1,6 +1,6 @@
 #include <ATen/ATen.h>
 
-#include "model/network/common/block.h"
+#include "model/network/wav2vec2/blocks.h"
 
 namespace wavtune {
 namespace {
@@ -10,7 +10,7 @@ public:
     using Block::Block;
 
     Boundary forward(const Boundary& input, const MicroBatch& microBatch) const override {
-        const at::Tensor features = normalise(input[0], featureNorm_).to(computeType());
+        const at::Tensor features = normalise(input[0], featureNorm_).to(computeDtype());
         at::Tensor hidden = applyDropout(kernels(), applyLinear(kernels(), features, projection_),
                                          dropoutAt("projection", config().projectionDropout, microBatch));
         if (microBatch.timeMask.defined()) {
@@ -20,8 +20,8 @@ public:
             hidden = hidden.masked_fill(microBatch.featureMask, 0);
         }
         hidden =
-            hidden + applyActivation(kernels(), config().convActivation,
-                                     positionalConv(hidden.to(computeType()), microBatch), positionBias_);
+            hidden + applyActivation(kernels(), own_.convActivation,
+                                     positionalConv(hidden.to(computeDtype()), microBatch), positionBias_);
         hidden = applyDropout(kernels(), normalise(hidden, encoderNorm_),
                               dropoutAt("output", config().hiddenDropout, microBatch));
         return withHidden({}, hidden, microBatch);
@@ -31,7 +31,7 @@ public:
 
 private:
     struct Filter {
-        at::Tensor weight;   ///< in the compute type
+        at::Tensor weight;   ///< in the compute dtype
         at::Tensor lengths;  ///< [1, 1, kernel]: the norm of each tap's direction
     };
 
@@ -43,7 +43,7 @@ private:
         if (!filter_.weight.defined()) {
             const at::Tensor lengths =
                 direction.square().sum(at::IntArrayRef{0, 1}, /*keepdim=*/true).sqrt_();
-            at::Tensor weight = at::empty_like(direction, computeType());
+            at::Tensor weight = at::empty_like(direction, computeDtype());
             filter_ = {at::mul_out(weight, direction, magnitude / lengths), lengths};
         }
         const auto backward = [direction, magnitude, lengths = filter_.lengths](const at::Tensor& gradient) {
@@ -57,7 +57,7 @@ private:
 
     /// One convolution over all clips, set half a kernel of zeros apart so that none sees its neighbour.
     at::Tensor positionalConv(const at::Tensor& hidden, const MicroBatch& microBatch) const {
-        const int64_t gap = config().positionKernel / 2;
+        const int64_t gap = own_.positionKernel / 2;
         std::vector<int64_t> places;
         for (int64_t start = 0; const int64_t frames : microBatch.frames) {
             for (int64_t frame = 0; frame < frames; ++frame) {
@@ -66,7 +66,7 @@ private:
             start += frames + gap;
         }
         const at::Tensor index = upload(places, hidden.device());
-        const int64_t length = places.back() + config().positionKernel;
+        const int64_t length = places.back() + own_.positionKernel;
         const at::Tensor spaced =
             hidden.new_zeros({length, hidden.size(1)}).index_copy_(0, index + gap, hidden);
         const at::Tensor filter = normalisedFilter();
@@ -74,13 +74,14 @@ private:
             .index_select(0, index);
     }
 
-    Affine featureNorm_ = affine("feature_projection.layer_norm");
-    Affine projection_ = affine("feature_projection.projection");
-    at::Tensor maskEmbedding_ = parameter("masked_spec_embed");
-    at::Tensor magnitude_ = parameter("encoder.pos_conv_embed.conv.parametrizations.weight.original0");
-    at::Tensor direction_ = parameter("encoder.pos_conv_embed.conv.parametrizations.weight.original1");
-    at::Tensor positionBias_ = parameter("encoder.pos_conv_embed.conv.bias");
-    Affine encoderNorm_ = affine("encoder.layer_norm");
+    const Wav2Vec2& own_ = wav2vec2Of(config());
+    Affine featureNorm_ = own_.normalisesFeatures ? affine(wav2vec2::kFeatureNorm) : Affine();
+    Affine projection_ = affine(wav2vec2::kProjection);
+    at::Tensor maskEmbedding_ = config().masks() ? parameter(wav2vec2::kMaskEmbedding) : at::Tensor();
+    at::Tensor magnitude_ = parameter(wav2vec2::kPositionMagnitude);
+    at::Tensor direction_ = parameter(wav2vec2::kPositionDirection);
+    at::Tensor positionBias_ = parameter(wav2vec2::kPositionBias);
+    Affine encoderNorm_ = config().normFirst ? Affine() : affine(kEncoderNorm);
     mutable Filter filter_;
 };
 

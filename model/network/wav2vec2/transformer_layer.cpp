@@ -1,7 +1,7 @@
 #include <ATen/ATen.h>
 
 #include "model/kernels/reference/reference.h"
-#include "model/network/common/block.h"
+#include "model/network/wav2vec2/blocks.h"
 
 namespace wavtune {
 namespace {
@@ -18,7 +18,7 @@ public:
     Boundary forward(const Boundary& input, const MicroBatch& microBatch) const override {
         Boundary carried = input;
         if (positionBiases_.defined()) {
-            carried[kPositionBiases] = positionBiases_.clone();  // Later layers outlive this stage's buffer.
+            carried[kPositionBiases] = positionBiases_.clone();  // Later layers outlive this block's buffer.
         }
         const auto run = std::make_shared<Run>(startRun(carried, microBatch));
         const at::Tensor output = runForward(*run, carried, microBatch);
@@ -31,35 +31,35 @@ public:
     }
 
 private:
-    /// One micro-batch's way through the layer.
+    /// What the layer keeps of one micro-batch.
     struct Run {
         ResidualJoin beforeAttention;
         Dense qkv;
         Dense attentionOutput;
-        ResidualJoin betweenBlocks;
+        ResidualJoin betweenBranches;
         Dense expand;
         Dense contract;
         ResidualJoin afterFeedForward;
         ActivationKernels activation;
         Dropout activationDropout;
         Differentiable attention;
-        at::Tensor expanded;  ///< [total frames, feed-forward width], before the bias and the activation
+        at::Tensor expanded;  ///< [total frames, intermediate size], before the bias and the activation
     };
 
     Run startRun(const Boundary& carried, const MicroBatch& microBatch) const {
         // LoRA's matrices follow the usual boundary, two for each matmul.
         const auto dense = [&](const Linear& layer, size_t place) {
             const at::TensorList lowRank = at::TensorList(carried).slice(kCarriedCount);
-            return Dense(kernels(), operandsOf(layer).weight, layer.gradients.weight,
+            return Dense(kernels(), inComputeDtype(layer).weight, layer.gradients.weight,
                          lowRank.empty() ? lowRank : lowRank.slice(2 * place, 2));
         };
         const bool normFirst = config().normFirst;
         const auto join = [&](const Parameters& before, const char* place, const Parameters& norm,
-                              bool feedsBlock) {
+                              bool feedsBranch) {
             const double rate = before.values.bias.defined() ? config().hiddenDropout : 0;
             return ResidualJoin(kernels(),
                                 {before, dropoutAt(place, rate, microBatch), norm, config().normEpsilon,
-                                 /*normalisesStream=*/!normFirst, computeType(), feedsBlock});
+                                 /*normalisesStream=*/!normFirst, computeDtype(), feedsBranch});
         };
         return {join({}, "input", normFirst ? attentionNorm_ : Parameters(), /*feedsBlock=*/true),
                 dense(qkv_, 0),
@@ -75,12 +75,13 @@ private:
     at::Tensor runForward(Run& run, const Boundary& carried, const MicroBatch& microBatch) const {
         const bool keeps = at::GradMode::is_enabled();
         ResidualJoin::Output joined = run.beforeAttention.forward(carried[kHidden].detach(), {});
-        run.attention = attend(run, std::exchange(joined.blockInput, {}), carried, microBatch);
-        joined = run.betweenBlocks.forward(joined.stream, run.attentionOutput.forward(run.attention.output));
+        run.attention = attend(run, std::exchange(joined.branchInput, {}), carried, microBatch);
+        joined =
+            run.betweenBranches.forward(joined.stream, run.attentionOutput.forward(run.attention.output));
         if (!keeps) {
             run.attention = {};
         }
-        run.expanded = run.expand.forward(std::exchange(joined.blockInput, {}));
+        run.expanded = run.expand.forward(std::exchange(joined.branchInput, {}));
         at::Tensor activated = keeps ? at::empty_like(run.expanded) : run.expanded;
         run.activation.forward({run.expanded, expand_.values.bias, run.activationDropout, activated});
         const at::Tensor contracted = run.contract.forward(std::exchange(activated, {}));
@@ -93,16 +94,16 @@ private:
         ResidualJoin::Gradients joined = run.afterFeedForward.backward(outputGradient, {}, false);
 
         // In place: the gradient passes through the activation, and `expanded` becomes its output.
-        at::Tensor gradient = run.contract.inputGradient(std::exchange(joined.blockOutput, {}));
+        at::Tensor gradient = run.contract.inputGradient(std::exchange(joined.branchOutput, {}));
         run.activation.backward({run.expanded, expand_.values.bias, run.activationDropout, gradient, gradient,
                                  expand_.gradients.bias,
                                  run.contract.needsInput() ? run.expanded : at::Tensor()});
         run.contract.addWeightGradients(std::exchange(run.expanded, {}), overwrites);
         gradient = run.expand.inputGradient(gradient);
-        joined = run.betweenBlocks.backward(joined.stream, gradient, run.expand.needsInput());
-        run.expand.addWeightGradients(std::exchange(joined.blockInput, {}), overwrites);
+        joined = run.betweenBranches.backward(joined.stream, gradient, run.expand.needsInput());
+        run.expand.addWeightGradients(std::exchange(joined.branchInput, {}), overwrites);
 
-        gradient = run.attentionOutput.inputGradient(std::exchange(joined.blockOutput, {}));
+        gradient = run.attentionOutput.inputGradient(std::exchange(joined.branchOutput, {}));
         run.attentionOutput.addWeightGradients(run.attention.output, overwrites);
         Tensors byAttention = std::exchange(run.attention, {}).backward(gradient);
         gradient = run.qkv.inputGradient(joinQkvGradients(byAttention));
@@ -111,7 +112,7 @@ private:
             gradient += byAttention[kGateInput];
         }
         joined = run.beforeAttention.backward(joined.stream, gradient, run.qkv.needsInput());
-        run.qkv.addWeightGradients(joined.blockInput, overwrites);
+        run.qkv.addWeightGradients(joined.branchInput, overwrites);
 
         Tensors gradients(kCarriedCount);
         gradients[kHidden] = joined.stream;
@@ -127,11 +128,11 @@ private:
 
     Differentiable attend(Run& run, const at::Tensor& input, const Boundary& carried,
                           const MicroBatch& microBatch) const {
-        Tensors inputs = run.qkv.forward(input, operandsOf(qkv_).bias)
+        Tensors inputs = run.qkv.forward(input, inComputeDtype(qkv_).bias)
                              .view({input.size(0), kQkvCount, config().heads, -1})
                              .unbind(1);
         const Dropout dropout = dropoutAt("weights", config().attentionDropout, microBatch);
-        if (config().distanceBuckets == 0) {
+        if (!isGated()) {
             return kernels().attention({inputs, microBatch, dropout});
         }
         inputs.insert(inputs.end(), {input, carried[kPositionBiases]});
@@ -153,7 +154,7 @@ private:
         return sweep.joined;
     }
 
-    /// [heads, total frames]: how strongly each of WavLM's queries feels the position bias.
+    /// [heads, total frames]: WavLM's gate on the position bias, for each query.
     at::Tensor gatesOf(const at::Tensor& hidden) const {
         const at::Tensor byHead = hidden.to(at::kFloat).view({hidden.size(0) * config().heads, -1});
         const at::Tensor gates =
@@ -161,16 +162,19 @@ private:
         return (gates.select(2, 0) * (gates.select(2, 1) * gateScale_.view(-1) - 1) + 2).t();
     }
 
-    Linear qkv_ = linear("attention.q_proj", /*count=*/3);
-    Linear attentionOutput_ = linear("attention.out_proj");
-    Parameters attentionNorm_ = parameters("layer_norm");
-    Linear expand_ = linear("feed_forward.intermediate_dense");
-    Linear contract_ = linear("feed_forward.output_dense");
-    Parameters feedForwardNorm_ = parameters("final_layer_norm");
+    bool isGated() const { return config().distanceBuckets > 0; }
+
+    Linear qkv_ = linear({wav2vec2::kQuery, wav2vec2::kKey, wav2vec2::kValue});
+    Linear attentionOutput_ = linear({wav2vec2::kAttentionOutput});
+    Parameters attentionNorm_ = parameters({wav2vec2::kAttentionNorm});
+    Linear expand_ = linear({wav2vec2::kIntermediate});
+    Linear contract_ = linear({wav2vec2::kFeedForwardOutput});
+    Parameters feedForwardNorm_ = parameters({wav2vec2::kFeedForwardNorm});
     // WavLM's, which autograd differentiates.
-    Affine gate_ = affine("attention.gru_rel_pos_linear");
-    at::Tensor gateScale_ = parameter("attention.gru_rel_pos_const");
-    at::Tensor positionBiases_ = parameter("attention.rel_attn_embed.weight");
+    Affine gate_ = isGated() ? affine(wav2vec2::kGate) : Affine();
+    at::Tensor gateScale_ = isGated() ? parameter(wav2vec2::kGateScale) : at::Tensor();
+    at::Tensor positionBiases_ =
+        isGated() && layout().layer == 0 ? parameter(wav2vec2::kPositionBiasTable) : at::Tensor();
 };
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace wavtune::simulated {
 c10::Allocator& deviceAllocator();
 
 /// Once freed, the memory is not used again before the stream's work has ended. As on CUDA, it does nothing
-/// for memory that the pointer has only been lent.
+/// for memory that the pointer does not own.
 void recordStream(const c10::DataPtr& memory, c10::StreamId stream);
 
 }  // namespace wavtune::simulated

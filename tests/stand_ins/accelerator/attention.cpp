@@ -14,7 +14,7 @@ namespace {
 
 using torch::autograd::AutogradContext;
 
-/// By its definition. `inputs` are Q, K and V as [..., heads, frames, head width], and maybe a bias. With
+/// By its definition. `inputs` are Q, K and V as [..., heads, frames, head size], and maybe a bias. With
 /// `frames`, each clip attends only to itself.
 at::Tensor attendOnHost(const Tensors& inputs, const std::vector<int64_t>& frames, double rate,
                         int64_t seed) {

@@ -28,7 +28,7 @@ c10::Device openDevice();
 /// A CPU tensor over the same memory. What is done through it is neither counted nor checked for races.
 at::Tensor hostAlias(const at::Tensor& tensor);
 
-/// Matrix products, convolutions and attention are Products. Only a Sweep's bytes are counted.
+/// Matmuls, convolutions and attention are Products. Only a Sweep's bytes are counted.
 enum class Work { Sweep, Product };
 
 /// For work that bypasses ATen's dispatcher: counts one launch on the current stream, and checks it for

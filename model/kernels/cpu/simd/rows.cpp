@@ -188,7 +188,7 @@ HWY_FLATTEN void normGradientRow(const float* standard, const float* weight, con
     mapRow(inputGradient, count, gradientAt, standard, weight, outputGradient);
 }
 
-/// The normal distribution's function, within 1e-7. The logarithm of its tail is a minimax fit.
+/// The normal CDF, within 1e-7. The logarithm of its tail is a minimax fit.
 HWY_INLINE Floats normalShareBelow(Floats x) {
     const auto negligible = hn::Gt(hn::Abs(x), hn::Set(kFloats, 6.0F));
     const Floats log2OfTail =

@@ -1,8 +1,6 @@
-// The small stages that are trained around frozen layers.
+#include "model/network/wav2vec2/blocks.h"
 
 #include <ATen/ATen.h>
-
-#include "model/network/common/block.h"
 
 namespace wavtune {
 namespace {
@@ -10,17 +8,18 @@ namespace {
 /// HF builds an adapter's norm with PyTorch's default, not with the config's value.
 constexpr double kAdapterNormEpsilon = 1e-5;
 
+/// Hands the next layer two matrices for each of its four matmuls: down to LoRA's rank, and up again.
 class LowRank : public Block {
 public:
     explicit LowRank(const BlockSetup& setup) : Block(setup) {
-        for (const std::string name : kLayerMatrices) {
+        for (const std::string name : wav2vec2::kLinears) {
             downs_.push_back(parameter(name + kLowRankDown));
             ups_.push_back(parameter(name + kLowRankUp));
         }
     }
 
-    // All are copies: by the time that the layer runs, this stage's buffer may be lent to another.
-    Boundary forward(const Boundary& input, const MicroBatch& /*pass*/) const override {
+    // All are copies: by the time that the layer runs, this block's buffer may be bound to another.
+    Boundary forward(const Boundary& input, const MicroBatch& /*microBatch*/) const override {
         constexpr size_t kJoined = 3;  // Q, K and V
         Boundary output = input;
         output.push_back(at::cat(at::TensorList(downs_).slice(0, kJoined)));
@@ -50,9 +49,9 @@ public:
     }
 
 private:
-    Affine norm_ = affine("adapter_layer.norm");
-    Affine down_ = affine("adapter_layer.linear_1");
-    Affine up_ = affine("adapter_layer.linear_2");
+    Affine norm_ = affine(wav2vec2::kAdapterNorm);
+    Affine down_ = affine(wav2vec2::kAdapterDown);
+    Affine up_ = affine(wav2vec2::kAdapterUp);
 };
 
 /// All of MMS's languages share it, so it stays frozen while one's head is trained.
@@ -60,27 +59,34 @@ class FinalNorm : public Block {
 public:
     using Block::Block;
 
-    Boundary forward(const Boundary& input, const MicroBatch& /*pass*/) const override {
+    Boundary forward(const Boundary& input, const MicroBatch& /*microBatch*/) const override {
         Boundary output = input;
         output[kHidden] = normalise(input[kHidden], norm_);
         return output;
     }
 
 private:
-    Affine norm_ = config().skipsFinalNorm ? Affine() : affine("encoder.layer_norm");
+    Affine norm_ = finalNorm(kEncoderNorm);
 };
 
 }  // namespace
 
-std::unique_ptr<Block> makeLowRank(const BlockSetup& setup) {
-    return std::make_unique<LowRank>(setup);
-}
-
-std::unique_ptr<Block> makeAdapter(const BlockSetup& setup) {
-    return std::make_unique<Adapter>(setup);
-}
-
-std::unique_ptr<Block> makeFinalNorm(const BlockSetup& setup) {
+std::unique_ptr<Block> makeWav2Vec2Block(const BlockSetup& setup) {
+    switch (setup.layout.kind) {
+    case BlockKind::FrontEnd:
+        return makeConvEncoder(setup);
+    case BlockKind::Projection:
+        return makeProjection(setup);
+    case BlockKind::LowRank:
+        return std::make_unique<LowRank>(setup);
+    case BlockKind::Layer:
+        return makeTransformerLayer(setup);
+    case BlockKind::Adapter:
+        return std::make_unique<Adapter>(setup);
+    case BlockKind::FinalNorm:
+    case BlockKind::Head:
+        break;
+    }
     return std::make_unique<FinalNorm>(setup);
 }
 

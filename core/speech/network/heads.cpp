@@ -1,0 +1,52 @@
+#include "core/speech/network/heads.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace wavtune {
+namespace {
+
+/// CTC's table has two rows per label. Fast speech has about 17 letters a second, which is 50 frames.
+constexpr double kCtcRowsPerFrame = 0.7;
+
+BlockBytes ctcHeadBytes(const ModelConfig& config, const MicroBatchShape& microBatch) {
+    const int64_t rows = microBatch.frames * config.hiddenSize;
+    const int64_t logits = microBatch.frames * config.classes * kFloatBytes;
+    // Our GPU kernel takes the clips packed. ATen's takes them padded, and fills its second table on the way
+    // back.
+    const int64_t padded = microBatch.onGpu ? 0 : microBatch.clips * microBatch.longest;
+    const int64_t sideBySide = padded * config.classes * kFloatBytes;
+    const int64_t cells = microBatch.onGpu ? 2 * microBatch.pairs : padded * microBatch.longest;
+    const int64_t tables = std::llround(kCtcRowsPerFrame * static_cast<double>(cells)) * kFloatBytes;
+    const int64_t input = config.normFirst || config.finalDropout > 0 ? rows * kFloatBytes : 0;
+    const int64_t kept = input + logits + padded * kIndexBytes + sideBySide + tables;
+    return {logits, kept, logits + kept,
+            std::max(microBatch.onGpu ? 2 * logits : sideBySide + tables, 2 * rows * kFloatBytes)};
+}
+
+}  // namespace
+
+BlockLayout layOutHead(const ModelConfig& config) {
+    BlockBuilder block(BlockKind::Head, "the head", "");
+    if (config.headHasFinalNorm()) {
+        block.addNorm(config.encoderPrefix() + kEncoderNorm, config.hiddenSize);
+    }
+    if (config.mixesLayers) {
+        block.add(kLayerWeights, {config.layers + 1}, true, Fill::EqualShares);
+    }
+    if (config.classifies()) {
+        block.addLinear(kProjector, config.hiddenSize, config.classifierProjSize, /*mayBeNew=*/true);
+    }
+    block.addLinear(config.headName(), config.classifies() ? config.classifierProjSize : config.hiddenSize,
+                    config.classes,
+                    /*mayBeNew=*/true);
+    return block.finish();
+}
+
+BlockBytes headBytes(const ModelConfig& config, const MicroBatchShape& microBatch) {
+    const int64_t hidden = microBatch.frames * config.hiddenSize * kFloatBytes;
+    return config.classifies() ? BlockBytes{0, 0, config.normFirst ? hidden : 0, 2 * hidden}
+                               : ctcHeadBytes(config, microBatch);
+}
+
+}  // namespace wavtune
