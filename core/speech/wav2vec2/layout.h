@@ -1,94 +1,58 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include <array>
 
-#include "core/speech/wav2vec2/model_config.h"
-#include "core/speech/weights/weight_store.h"
+#include "core/speech/network/heads.h"
 
 namespace wavtune {
 
-/// Flat buffers are padded with zeros to a multiple of this many values.
-inline constexpr int64_t kBufferBlock = 1024;
+/// HF's names for the encoder's tensors, or for the modules that have a `.weight` and a `.bias`.
+namespace wav2vec2 {
 
-/// How a tensor starts if the model's files lack it.
-enum class Fill {
-    Never,  ///< they must have it
-    Zeros,
-    Ones,
-    Uniform,      ///< from 0 to 1
-    Normal,       ///< with the config's deviation
-    ByInputs,     ///< uniform within 1 / sqrt(inputs) of 0
-    EqualShares,  ///< that add up to 1
-};
+// The conv encoder. A conv layer's number stands between the prefix and each of the others.
+inline constexpr const char* kConvPrefix = "feature_extractor.conv_layers.";
+inline constexpr const char* kConvWeight = ".conv.weight";
+inline constexpr const char* kConvBias = ".conv.bias";
+inline constexpr const char* kConvNorm = ".layer_norm";
 
-/// Where one named tensor lies in its stage's flat buffers.
-struct TensorLayout {
-    std::string name;  ///< HF's
-    Shape shape;
-    int64_t offset = 0;
-    Fill fill = Fill::Never;
+// The projection. In a post-norm model it also has kEncoderNorm.
+inline constexpr const char* kFeatureNorm = "feature_projection.layer_norm";
+inline constexpr const char* kProjection = "feature_projection.projection";
+inline constexpr const char* kMaskEmbedding = "masked_spec_embed";
+inline constexpr const char* kPositionMagnitude =
+    "encoder.pos_conv_embed.conv.parametrizations.weight.original0";
+inline constexpr const char* kPositionDirection =
+    "encoder.pos_conv_embed.conv.parametrizations.weight.original1";
+inline constexpr const char* kPositionBias = "encoder.pos_conv_embed.conv.bias";
 
-    int64_t size() const;
-};
+// A transformer layer. Its number and a dot stand between the prefix and each of the others.
+inline constexpr const char* kLayerPrefix = "encoder.layers.";
+inline constexpr const char* kQuery = "attention.q_proj";
+inline constexpr const char* kKey = "attention.k_proj";
+inline constexpr const char* kValue = "attention.v_proj";
+inline constexpr const char* kAttentionOutput = "attention.out_proj";
+inline constexpr const char* kAttentionNorm = "layer_norm";
+inline constexpr const char* kIntermediate = "feed_forward.intermediate_dense";
+inline constexpr const char* kFeedForwardOutput = "feed_forward.output_dense";
+inline constexpr const char* kFeedForwardNorm = "final_layer_norm";
 
-/// What trains apart from its layer is a stage of its own, so that every stage is trained or frozen as a
-/// whole.
-enum class BlockKind {
-    ConvEncoder,
-    Projection,
-    LowRank,  ///< hands LoRA's matrices to the layer after it
-    TransformerLayer,
-    Adapter,
-    FinalNorm,  ///< part of the head, unless the model has adapters
-    Head,
-};
+// WavLM's gated position bias. Only the first layer has the table.
+inline constexpr const char* kGateScale = "attention.gru_rel_pos_const";
+inline constexpr const char* kGate = "attention.gru_rel_pos_linear";
+inline constexpr const char* kPositionBiasTable = "attention.rel_attn_embed.weight";
 
-/// Which stages learn.
-struct Trained {
-    bool anything = true;
-    bool convEncoder = true;
-    int64_t frozenLayers = 0;  ///< the lowest ones, with all below them
-    bool base = true;          ///< false: besides the head and LoRA's matrices, at most the adapters
-    bool adapters = true;
-};
+// MMS's adapters.
+inline constexpr const char* kAdapterNorm = "adapter_layer.norm";
+inline constexpr const char* kAdapterDown = "adapter_layer.linear_1";
+inline constexpr const char* kAdapterUp = "adapter_layer.linear_2";
 
-struct BlockLayout {
-    BlockKind kind;
-    std::string prefix;  ///< of its tensors' names
-    /// Those that take weight decay come first, so that the optimizer sees just two ranges.
-    std::vector<TensorLayout> tensors;
-    int64_t decayedSize = 0;
-    int64_t size = 0;
-    std::string title;   ///< for messages: "layer 3"
-    int64_t layer = -1;  ///< the transformer layer that it belongs to, and is dropped with
+/// A layer's linear layers, in the order that it uses them. LoRA changes each.
+inline constexpr std::array kLinears = {kQuery,           kKey,          kValue,
+                                        kAttentionOutput, kIntermediate, kFeedForwardOutput};
 
-    /// Of each of `parts` equal slices that together cover the buffer.
-    int64_t sliceSize(int64_t parts) const {
-        return (size / kBufferBlock + parts - 1) / parts * kBufferBlock;
-    }
+}  // namespace wav2vec2
 
-    bool isTrained(const Trained& trained) const;
-};
-
-/// A layer's matrices, in the order that it uses them. LoRA changes each.
-inline constexpr std::array kLayerMatrices = {"attention.q_proj",
-                                              "attention.k_proj",
-                                              "attention.v_proj",
-                                              "attention.out_proj",
-                                              "feed_forward.intermediate_dense",
-                                              "feed_forward.output_dense"};
-/// After a matrix's name: its change is the scale times `up` times `down`.
-inline constexpr const char* kLowRankDown = ".lora_A.weight";
-inline constexpr const char* kLowRankUp = ".lora_B.weight";
-
-/// The stages of the network, in order. Needs no weights.
-std::vector<BlockLayout> layOutNetwork(const ModelConfig& config);
-
-/// The conv encoder works on so many frames at once, as its first layer's output is 64 times its last one's.
-/// On a CPU that keeps them in the cache.
-constexpr int64_t convPieceFrames(bool onGpu) {
-    return onGpu ? 1024 : 128;
-}
+std::vector<BlockLayout> layOutWav2Vec2(const ModelConfig& config);
+HfPlace hfPlaceInWav2Vec2(const BlockLayout& block, const TensorLayout& tensor);
 
 }  // namespace wavtune

@@ -1,0 +1,81 @@
+#include "core/speech/network/layout.h"
+
+#include <algorithm>
+#include <numeric>
+#include <stdexcept>
+
+#include "core/speech/network/heads.h"
+
+namespace wavtune {
+
+int64_t TensorLayout::size() const {
+    return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
+}
+
+const TensorLayout& BlockLayout::tensor(const std::string& name) const {
+    const auto found = std::ranges::find(tensors, name, &TensorLayout::name);
+    if (found == tensors.end()) {
+        throw std::logic_error("the layout of " + title + " has no tensor " + name);
+    }
+    return *found;
+}
+
+bool BlockLayout::isTrained(const Trained& trained) const {
+    if (!trained.anything || (layer >= 0 && layer < trained.frozenLayers)) {
+        return false;
+    }
+    switch (kind) {
+    case BlockKind::FrontEnd:
+        return trained.base && trained.frozenLayers == 0 && trained.convEncoder;
+    case BlockKind::Projection:
+        return trained.base && trained.frozenLayers == 0;
+    case BlockKind::Layer:
+    case BlockKind::FinalNorm:
+        return trained.base;
+    case BlockKind::Adapter:
+        return trained.adapters;
+    case BlockKind::LowRank:
+    case BlockKind::Head:
+        break;
+    }
+    return true;
+}
+
+BlockBuilder::BlockBuilder(BlockKind kind, std::string title, std::string prefix, int64_t layer)
+    : block_{.kind = kind, .prefix = std::move(prefix), .title = std::move(title), .layer = layer} {}
+
+void BlockBuilder::add(const std::string& name, Shape shape, bool decays, Fill fill) {
+    (decays ? block_.tensors : exempt_).push_back({block_.prefix + name, std::move(shape), 0, fill});
+}
+
+void BlockBuilder::addLinear(const std::string& name, int64_t inputs, int64_t outputs, bool mayBeNew) {
+    add(name + ".weight", {outputs, inputs}, true, mayBeNew ? Fill::Normal : Fill::Never);
+    add(name + ".bias", {outputs}, false, mayBeNew ? Fill::Zeros : Fill::Never);
+}
+
+void BlockBuilder::addNorm(const std::string& name, int64_t size, bool mayBeNew) {
+    add(name + ".weight", {size}, false, mayBeNew ? Fill::Ones : Fill::Never);
+    add(name + ".bias", {size}, false, mayBeNew ? Fill::Zeros : Fill::Never);
+}
+
+BlockLayout BlockBuilder::finish() {
+    for (const TensorLayout& tensor : block_.tensors) {
+        block_.decayedSize += tensor.size();
+    }
+    block_.tensors.insert(block_.tensors.end(), exempt_.begin(), exempt_.end());
+    int64_t end = 0;
+    for (TensorLayout& tensor : block_.tensors) {
+        tensor.offset = end;
+        end += tensor.size();
+    }
+    block_.size = (end + kBufferBlock - 1) / kBufferBlock * kBufferBlock;
+    return block_;
+}
+
+std::vector<BlockLayout> layOutNetwork(const ModelConfig& config) {
+    std::vector<BlockLayout> blocks = config.architecture->layOutEncoder(config);
+    blocks.push_back(layOutHead(config));
+    return blocks;
+}
+
+}  // namespace wavtune

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/base/json.h"
+
+namespace wavtune {
+
+enum class Activation { Gelu, GeluTanh, Relu, Silu };
+
+struct ConvLayer {
+    int64_t channels;
+    int64_t kernel;
+    int64_t stride;
+};
+
+/// SpecAugment along one axis.
+struct MaskSettings {
+    double probability = 0;
+    int64_t length = 10;
+    int64_t minSpans = 0;
+};
+
+class Architecture;
+class ConfigReader;
+struct ModelConfig;
+
+/// One value of HF's `model_type`.
+struct ModelFamily {
+    std::string_view type;       ///< also the prefix of the encoder's tensors
+    std::string_view className;  ///< as in "HubertForCTC"
+    /// Reads the family's own keys. `config` has the transformer's sizes by then.
+    std::shared_ptr<const Architecture> (*read)(const ConfigReader& reader, ModelConfig& config);
+};
+
+/// core/speech/families.cpp lists them.
+std::span<const ModelFamily> modelFamilies();
+
+/// Keys that a job adds to its copy of the config. They begin alike, and are never saved.
+inline constexpr std::string_view kOwnKeyPrefix = "wavtune_";
+inline constexpr const char* kLowRankKey = "wavtune_lora_rank";
+inline constexpr const char* kLowRankAlphaKey = "wavtune_lora_alpha";
+inline constexpr const char* kLabelSmoothingKey = "wavtune_label_smoothing";
+
+/// Whether a config's `architectures` name a classifier.
+bool describesClassifier(const Json& config);
+
+/// What an HF `config.json` says that every family has. The rest is in `architecture`.
+struct ModelConfig {
+    /// Missing keys take HF's defaults. Throws InputError, naming `origin`, for what cannot be built.
+    ModelConfig(const Json& config, const std::string& origin);
+
+    // See Architecture.
+    int64_t framesOf(int64_t samples) const;
+    int64_t samplesOf(int64_t frames) const;
+    int64_t hop() const;
+
+    bool masks() const { return timeMask.probability > 0 || featureMask.probability > 0; }
+    bool classifies() const { return !classNames.empty(); }
+    std::string encoderPrefix() const { return std::string(family.type) + "."; }
+    /// The linear layer that has a row for each class.
+    std::string headName() const;
+    /// With adapters, the encoder's final norm is a block of its own instead.
+    bool headHasFinalNorm() const { return normFirst && adapterSize == 0; }
+
+    ModelFamily family;
+    std::shared_ptr<const Architecture> architecture;
+
+    int64_t hiddenSize;
+    int64_t layers;
+    int64_t heads;
+    int64_t intermediateSize;
+    double normEpsilon;
+    Activation activation;
+
+    // The family sets these, since batching, the planner and the heads depend on them.
+    /// The front end's strided windows, from samples to features.
+    std::vector<ConvLayer> convLayers;
+    /// Pre-norm: each layer normalises its branches' inputs, and the encoder ends in a norm.
+    bool normFirst = false;
+    int64_t distanceBuckets = 0;   ///< of the relative position bias; 0 without one
+    int64_t bucketedDistance = 0;  ///< frames that are further apart share the last bucket
+    int64_t adapterSize = 0;       ///< of each layer's adapter, as in MMS; 0 without them
+
+    int64_t lowRank = 0;      ///< LoRA's rank; 0 without LoRA
+    double lowRankScale = 0;  ///< LoRA's alpha over its rank
+
+    int64_t classes;
+    // Only a classifier has these.
+    std::vector<std::string> classNames;
+    int64_t classifierProjSize = 0;
+    bool mixesLayers = false;
+    bool skipsFinalNorm = false;  ///< the mix takes the last layer's output as it is
+    double labelSmoothing = 0;
+
+    double initializerRange;
+
+    double attentionDropout;
+    double activationDropout;
+    double hiddenDropout;
+    double projectionDropout;
+    double finalDropout;
+    double layerDrop;
+    MaskSettings timeMask;
+    MaskSettings featureMask;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,354 @@
+#include "model/kernels/cpu/simd/rows.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+// Highway includes this file once for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "model/kernels/cpu/simd/rows.cpp"
+#include <hwy/foreach_target.h>
+// After foreach_target.h.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace wavtune::simd::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using FloatTag = hn::CappedTag<float, kRowPadding>;
+using BitsTag = hn::RebindToUnsigned<FloatTag>;
+using Floats = hn::Vec<FloatTag>;
+using Bits = hn::Vec<BitsTag>;
+
+constexpr FloatTag kFloats;
+constexpr BitsTag kBits;
+
+HWY_INLINE int64_t lanes() {
+    return static_cast<int64_t>(hn::Lanes(kFloats));
+}
+
+/// DropoutMask::mix, in each lane.
+HWY_INLINE Bits mix(Bits bits) {
+    bits = hn::Mul(hn::Xor(bits, hn::ShiftRight<16>(bits)), hn::Set(kBits, 0x85EBCA6BU));
+    bits = hn::Mul(hn::Xor(bits, hn::ShiftRight<13>(bits)), hn::Set(kBits, 0xC2B2AE35U));
+    return hn::Xor(bits, hn::ShiftRight<16>(bits));
+}
+
+/// What dropout multiplies the elements from `first` on by.
+HWY_INLINE Floats dropoutFactors(uint32_t first, const DropoutMask& mask) {
+    const Floats scale = hn::Set(kFloats, mask.scale);
+    if (mask.threshold == 0) {
+        return scale;
+    }
+    const Bits index = hn::Add(hn::Iota(kBits, 0), hn::Set(kBits, first));
+    const Bits pairBits = mix(hn::Xor(mix(hn::Add(hn::ShiftRight<1>(index), hn::Set(kBits, mask.keyLow))),
+                                      hn::Set(kBits, mask.keyHigh)));
+    const Bits draw = hn::IfThenElse(hn::TestBit(index, hn::Set(kBits, 1)), hn::ShiftRight<16>(pairBits),
+                                     hn::And(pairBits, hn::Set(kBits, 0xFFFF)));
+    return hn::IfThenZeroElse(hn::RebindMask(kFloats, hn::Lt(draw, hn::Set(kBits, mask.threshold))), scale);
+}
+
+/// The factors come highest power first.
+template <class... Factors>
+HWY_INLINE Floats polynomial(Floats x, float highest, Factors... lower) {
+    Floats sum = hn::Set(kFloats, highest);
+    ((sum = hn::MulAdd(sum, x, hn::Set(kFloats, lower))), ...);
+    return sum;
+}
+
+/// 2^x for x from -126 to 0, within 1e-7 of it by a minimax fit. Highway's Exp takes three times the
+/// instructions, for a range that is not needed here.
+HWY_INLINE Floats exp2OfNegative(Floats x) {
+    // Adding this rounds x to a whole number, which it leaves in the lowest bits, with fp32's exponent bias.
+    const Floats rounder = hn::Set(kFloats, 0x1.8p23F + 127);
+    const Floats rounded = hn::Add(x, rounder);
+    const Floats fraction = hn::Sub(x, hn::Sub(rounded, rounder));
+    return hn::Mul(
+        polynomial(fraction, 0.00132647423F, 0.00967151798F, 0.0555073376F, 0.24022242F, 0.693146978F, 1.0F),
+        hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(kBits, rounded))));
+}
+
+/// exp(x) for x up to 0. What is too small to matter becomes 0, as subnormal numbers are slow to multiply.
+HWY_INLINE Floats expOfNegative(Floats x) {
+    const auto negligible = hn::Lt(x, hn::Set(kFloats, -50.0F));
+    const Floats exponent = hn::Mul(hn::IfThenZeroElse(negligible, x), hn::Set(kFloats, 1.44269504F));
+    return hn::IfThenZeroElse(negligible, exp2OfNegative(exponent));
+}
+
+HWY_INLINE void padScores(float* scores, int64_t count) {
+    std::fill(scores + count, scores + (count + kRowPadding - 1) / kRowPadding * kRowPadding, -INFINITY);
+}
+
+template <class T>
+HWY_INLINE auto loadLanes(const T* values) {
+    return hn::LoadU(hn::Rebind<T, FloatTag>(), values);
+}
+
+template <class T>
+HWY_INLINE std::array<T, kRowPadding> paddedTail(const T* values, int64_t count) {
+    std::array<T, kRowPadding> tail{};
+    std::copy_n(values, count, tail.begin());
+    return tail;
+}
+
+/// Calls `visit(column, lanes in use, a vector of each input)` along a row of any length. Past the row's end
+/// the inputs are zero.
+template <class Visit, class... Inputs>
+HWY_INLINE void walkRow(int64_t count, Visit visit, const Inputs*... inputs) {
+    int64_t column = 0;
+    for (; column + lanes() <= count; column += lanes()) {
+        visit(column, lanes(), loadLanes(inputs + column)...);
+    }
+    if (column < count) {
+        visit(column, count - column, loadLanes(paddedTail(inputs + column, count - column).data())...);
+    }
+}
+
+template <class Vector, class T>
+HWY_INLINE void storeLanes(Vector values, int64_t used, T* output) {
+    const hn::Rebind<T, FloatTag> tag;
+    if (used == lanes()) {
+        hn::StoreU(values, tag, output);
+    } else {
+        std::array<T, kRowPadding> tail{};
+        hn::StoreU(values, tag, tail.data());
+        std::copy_n(tail.begin(), used, output);
+    }
+}
+
+/// Stores `compute(column, a vector of each input)`.
+template <class Output, class Compute, class... Inputs>
+HWY_INLINE void mapRow(Output* output, int64_t count, Compute compute, const Inputs*... inputs) {
+    const auto store = [&](int64_t column, int64_t used, auto... values)
+                           HWY_ATTR { storeLanes(compute(column, values...), used, output + column); };
+    walkRow(count, store, inputs...);
+}
+
+/// The mean of `compute(a vector of each input)`.
+template <class Compute, class... Inputs>
+HWY_INLINE float meanOfRow(int64_t count, Compute compute, const Inputs*... inputs) {
+    Floats total = hn::Zero(kFloats);
+    const auto add = [&](int64_t, int64_t used, auto... values) HWY_ATTR {
+        total = hn::Add(total, hn::IfThenElseZero(hn::FirstN(kFloats, used), compute(values...)));
+    };
+    walkRow(count, add, inputs...);
+    return hn::GetLane(hn::SumOfLanes(kFloats, total)) / static_cast<float>(count);
+}
+
+HWY_FLATTEN void dropoutRow(const float* input, float* output, int64_t count, DropoutMask mask,
+                            uint32_t first) {
+    const auto dropped = [=](int64_t column, Floats values)
+                             HWY_ATTR { return hn::Mul(values, dropoutFactors(first + column, mask)); };
+    mapRow(output, count, dropped, input);
+}
+
+HWY_FLATTEN void addRow(const float* left, const float* right, float* output, int64_t count) {
+    mapRow(
+        output, count, [](int64_t, Floats a, Floats b) HWY_ATTR { return hn::Add(a, b); }, left, right);
+}
+
+HWY_FLATTEN void multiplyAddRow(const float* left, const float* right, const float* addend, float* output,
+                                int64_t count) {
+    const auto multiplyAdd = [](int64_t, Floats a, Floats b, Floats c)
+                                 HWY_ATTR { return hn::MulAdd(a, b, c); };
+    mapRow(output, count, multiplyAdd, left, right, addend);
+}
+
+HWY_FLATTEN void combineRowsRow(const float* factors, const float* rows, int64_t rowCount, const float* bias,
+                                float* output, int64_t count) {
+    for (int64_t row = 0; row < rowCount; ++row) {
+        const Floats factor = hn::Set(kFloats, factors[row]);
+        const auto add = [=](int64_t, Floats x, Floats sum) HWY_ATTR { return hn::MulAdd(factor, x, sum); };
+        mapRow(output, count, add, rows + row * count, row == 0 ? bias : output);
+    }
+}
+
+HWY_FLATTEN float standardiseRow(const float* input, float* output, int64_t count, float epsilon) {
+    const auto itself = [](Floats x) HWY_ATTR { return x; };
+    const Floats mean = hn::Set(kFloats, meanOfRow(count, itself, input));
+    const auto square = [=](Floats x) HWY_ATTR { return hn::Mul(hn::Sub(x, mean), hn::Sub(x, mean)); };
+    const float rstd = 1 / std::sqrt(meanOfRow(count, square, input) + epsilon);
+    const auto standard = [=](int64_t, Floats x)
+                              HWY_ATTR { return hn::Mul(hn::Sub(x, mean), hn::Set(kFloats, rstd)); };
+    mapRow(output, count, standard, input);
+    return rstd;
+}
+
+HWY_FLATTEN void normGradientRow(const float* standard, const float* weight, const float* outputGradient,
+                                 float* inputGradient, int64_t count, float rstd) {
+    const auto product = [](Floats a, Floats b) HWY_ATTR { return hn::Mul(a, b); };
+    const auto productOfThree = [](Floats a, Floats b, Floats c)
+                                    HWY_ATTR { return hn::Mul(hn::Mul(a, b), c); };
+    const Floats shift = hn::Set(kFloats, meanOfRow(count, product, weight, outputGradient));
+    const Floats slope = hn::Set(kFloats, meanOfRow(count, productOfThree, weight, outputGradient, standard));
+    const auto gradientAt = [=](int64_t, Floats x, Floats scale, Floats gradient) HWY_ATTR {
+        return hn::Mul(hn::NegMulAdd(x, slope, hn::MulSub(scale, gradient, shift)), hn::Set(kFloats, rstd));
+    };
+    mapRow(inputGradient, count, gradientAt, standard, weight, outputGradient);
+}
+
+/// The normal CDF, within 1e-7. The logarithm of its tail is a minimax fit.
+HWY_INLINE Floats normalShareBelow(Floats x) {
+    const auto negligible = hn::Gt(hn::Abs(x), hn::Set(kFloats, 6.0F));
+    const Floats log2OfTail =
+        polynomial(hn::IfThenZeroElse(negligible, hn::Abs(x)), 4.56934161e-06F, -1.92434691e-05F,
+                   -0.000536409F, 0.00756783423F, -0.0528219073F, -0.459113377F, -1.15111403F, -1.0F);
+    const Floats tail = hn::IfThenZeroElse(negligible, exp2OfNegative(log2OfTail));
+    return hn::IfThenElse(hn::Lt(x, hn::Zero(kFloats)), tail, hn::Sub(hn::Set(kFloats, 1.0F), tail));
+}
+
+HWY_FLATTEN void geluRow(const float* input, float* output, int64_t count) {
+    mapRow(
+        output, count, [](int64_t, Floats x) HWY_ATTR { return hn::Mul(x, normalShareBelow(x)); }, input);
+}
+
+HWY_FLATTEN void geluWithGradientRow(const float* input, const float* outputGradient, float* output,
+                                     float* inputGradient, int64_t count, DropoutMask mask, uint32_t first) {
+    const auto both = [=](int64_t column, int64_t used, Floats x, Floats gradient) HWY_ATTR {
+        const Floats factors = dropoutFactors(first + column, mask);
+        const Floats bell = expOfNegative(hn::Mul(hn::Mul(x, x), hn::Set(kFloats, -0.5F)));
+        const Floats share = normalShareBelow(x);
+        const Floats density = hn::Mul(bell, hn::Set(kFloats, 0.39894228F));  // 1 / sqrt(2 pi)
+        storeLanes(hn::Mul(hn::Mul(x, share), factors), used, output + column);
+        storeLanes(hn::Mul(hn::Mul(gradient, factors), hn::MulAdd(x, density, share)), used,
+                   inputGradient + column);
+    };
+    walkRow(count, both, input, outputGradient);
+}
+
+using ShortTag = hn::Rebind<uint16_t, FloatTag>;
+using Fp16Tag = hn::Rebind<hwy::float16_t, FloatTag>;
+
+HWY_FLATTEN void widenRow(const uint16_t* input, float* output, int64_t count, Half type) {
+    const auto widened = [type](int64_t, hn::Vec<ShortTag> halves) HWY_ATTR {
+        return type == Half::Fp16 ? hn::PromoteTo(kFloats, hn::BitCast(Fp16Tag(), halves))
+                                  : hn::BitCast(kFloats, hn::ShiftLeft<16>(hn::PromoteTo(kBits, halves)));
+    };
+    mapRow(output, count, widened, input);
+}
+
+HWY_FLATTEN void narrowRow(const float* input, uint16_t* output, int64_t count, Half type) {
+    const auto narrowed = [type](int64_t, Floats values) HWY_ATTR {
+        if (type == Half::Fp16) {
+            return hn::BitCast(ShortTag(), hn::DemoteTo(Fp16Tag(), values));
+        }
+        // Highway's own bf16 is cut off, not rounded.
+        const Bits bits = hn::BitCast(kBits, values);
+        const Bits odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(kBits, 1));
+        const Bits rounded = hn::ShiftRight<16>(hn::Add(bits, hn::Add(odd, hn::Set(kBits, 0x7FFF))));
+        return hn::DemoteTo(ShortTag(), hn::BitCast(hn::RebindToSigned<FloatTag>(), rounded));
+    };
+    mapRow(output, count, narrowed, input);
+}
+
+HWY_FLATTEN float attentionWeightsRow(float* scores, int64_t count, DropoutMask mask) {
+    padScores(scores, count);
+    Floats highest = hn::Set(kFloats, -INFINITY);
+    for (int64_t column = 0; column < count; column += lanes()) {
+        highest = hn::Max(highest, hn::LoadU(kFloats, scores + column));
+    }
+    highest = hn::MaxOfLanes(kFloats, highest);
+    Floats total = hn::Zero(kFloats);
+    for (int64_t column = 0; column < count; column += lanes()) {
+        const Floats weights = expOfNegative(hn::Sub(hn::LoadU(kFloats, scores + column), highest));
+        total = hn::Add(total, weights);
+        hn::StoreU(weights, kFloats, scores + column);
+    }
+    total = hn::SumOfLanes(kFloats, total);
+    const Floats scale = hn::Div(hn::Set(kFloats, 1.0F), total);
+    for (int64_t column = 0; column < count; column += lanes()) {
+        const Floats weights = hn::Mul(hn::LoadU(kFloats, scores + column), scale);
+        hn::StoreU(hn::Mul(weights, dropoutFactors(column, mask)), kFloats, scores + column);
+    }
+    return hn::GetLane(highest) + std::log(hn::GetLane(total));
+}
+
+HWY_FLATTEN void attentionGradientRow(float* scores, float* gradient, int64_t count, float logSumExp,
+                                      float outputDot, DropoutMask mask) {
+    padScores(scores, count);
+    for (int64_t column = 0; column < count; column += lanes()) {
+        const Floats weights =
+            expOfNegative(hn::Sub(hn::LoadU(kFloats, scores + column), hn::Set(kFloats, logSumExp)));
+        const Floats kept = hn::Mul(weights, dropoutFactors(column, mask));
+        const Floats shift = hn::Mul(weights, hn::Set(kFloats, outputDot));
+        hn::StoreU(kept, kFloats, scores + column);
+        hn::StoreU(hn::MulSub(kept, hn::LoadU(kFloats, gradient + column), shift), kFloats,
+                   gradient + column);
+    }
+}
+
+}  // namespace wavtune::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace wavtune::simd {
+
+HWY_EXPORT(dropoutRow);
+HWY_EXPORT(addRow);
+HWY_EXPORT(multiplyAddRow);
+HWY_EXPORT(combineRowsRow);
+HWY_EXPORT(geluRow);
+HWY_EXPORT(geluWithGradientRow);
+HWY_EXPORT(standardiseRow);
+HWY_EXPORT(normGradientRow);
+HWY_EXPORT(widenRow);
+HWY_EXPORT(narrowRow);
+HWY_EXPORT(attentionWeightsRow);
+HWY_EXPORT(attentionGradientRow);
+
+void dropout(const float* input, float* output, int64_t count, DropoutMask mask, uint32_t first) {
+    HWY_DYNAMIC_DISPATCH(dropoutRow)(input, output, count, mask, first);
+}
+
+void add(const float* left, const float* right, float* output, int64_t count) {
+    HWY_DYNAMIC_DISPATCH(addRow)(left, right, output, count);
+}
+
+void multiplyAdd(const float* left, const float* right, const float* addend, float* output, int64_t count) {
+    HWY_DYNAMIC_DISPATCH(multiplyAddRow)(left, right, addend, output, count);
+}
+
+void combineRows(const float* factors, const float* rows, int64_t rowCount, const float* bias, float* output,
+                 int64_t count) {
+    HWY_DYNAMIC_DISPATCH(combineRowsRow)(factors, rows, rowCount, bias, output, count);
+}
+
+void gelu(const float* input, float* output, int64_t count) {
+    HWY_DYNAMIC_DISPATCH(geluRow)(input, output, count);
+}
+
+void geluWithGradient(const float* input, const float* outputGradient, float* output, float* inputGradient,
+                      int64_t count, DropoutMask mask, uint32_t first) {
+    HWY_DYNAMIC_DISPATCH(geluWithGradientRow)
+    (input, outputGradient, output, inputGradient, count, mask, first);
+}
+
+float standardise(const float* input, float* output, int64_t count, float epsilon) {
+    return HWY_DYNAMIC_DISPATCH(standardiseRow)(input, output, count, epsilon);
+}
+
+void normGradient(const float* standard, const float* weight, const float* outputGradient,
+                  float* inputGradient, int64_t count, float rstd) {
+    HWY_DYNAMIC_DISPATCH(normGradientRow)(standard, weight, outputGradient, inputGradient, count, rstd);
+}
+
+void widen(const uint16_t* input, float* output, int64_t count, Half type) {
+    HWY_DYNAMIC_DISPATCH(widenRow)(input, output, count, type);
+}
+
+void narrow(const float* input, uint16_t* output, int64_t count, Half type) {
+    HWY_DYNAMIC_DISPATCH(narrowRow)(input, output, count, type);
+}
+
+float attentionWeights(float* scores, int64_t count, DropoutMask mask) {
+    return HWY_DYNAMIC_DISPATCH(attentionWeightsRow)(scores, count, mask);
+}
+
+void attentionGradient(float* scores, float* gradient, int64_t count, float logSumExp, float outputDot,
+                       DropoutMask mask) {
+    HWY_DYNAMIC_DISPATCH(attentionGradientRow)(scores, gradient, count, logSumExp, outputDot, mask);
+}
+
+}  // namespace wavtune::simd
+#endif

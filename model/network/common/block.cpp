@@ -1,0 +1,150 @@
+#include "model/network/common/block.h"
+
+#include <ATen/ATen.h>
+#include <torch/csrc/autograd/autograd.h>
+
+namespace wavtune {
+
+namespace {
+
+at::Tensor unbackedBuffer(int64_t size, c10::Device device, at::ScalarType type = at::kFloat) {
+    at::Tensor buffer = at::empty({size}, at::device(device).dtype(type));
+    bindStorage(buffer, {});
+    return buffer;
+}
+
+/// A view that autograd does not link to the buffer; undefined if the buffer is.
+at::Tensor leafIn(const at::Tensor& buffer, const TensorLayout& tensor) {
+    return buffer.defined() ? viewOf(tensor, buffer).variable_data() : at::Tensor();
+}
+
+}  // namespace
+
+Block::Block(const BlockSetup& setup)
+    : index_(setup.index),
+      layout_(setup.layout),
+      config_(setup.config),
+      kernels_(setup.kernels),
+      computeDtype_(setup.computeDtype),
+      identity_(RandomKey().named(layout_.prefix.c_str())),
+      weights_(unbackedBuffer(layout_.size, kernels_.device)),
+      halfWeights_(layout_.kind == BlockKind::Layer && computeDtype_ != at::kFloat
+                       ? unbackedBuffer(layout_.size, kernels_.device, computeDtype_)
+                       : at::Tensor()),
+      gradients_(setup.trainable ? unbackedBuffer(layout_.size, kernels_.device) : at::Tensor()) {}
+
+void Block::fallBackToFp32() {
+    computeDtype_ = at::kFloat;
+    halfWeights_.reset();
+    forgetDerivedWeights();
+}
+
+TensorLayout Block::claim(const std::vector<std::string>& names, const char* suffix) {
+    TensorLayout joined = layout_.tensor(layout_.prefix + names.front() + suffix);
+    joined.shape[0] = 0;
+    for (const std::string& name : names) {
+        const TensorLayout& tensor = layout_.tensor(layout_.prefix + name + suffix);
+        if (tensor.offset != joined.offset + joined.size()) {
+            throw std::logic_error(tensor.name + " does not lie beside " + joined.name);
+        }
+        joined.shape[0] += tensor.shape[0];
+        claimed_.insert(tensor.name);
+    }
+    return joined;
+}
+
+void Block::requireAllClaimed() const {
+    for (const TensorLayout& tensor : layout_.tensors) {
+        if (!claimed_.contains(tensor.name)) {
+            throw std::logic_error(layout_.title + " does not use its tensor " + tensor.name);
+        }
+    }
+}
+
+Parameters Block::parameters(const std::vector<std::string>& names) {
+    const Linear all = linear(names);
+    return {all.values, all.gradients};
+}
+
+Block::Linear Block::linear(const std::vector<std::string>& names) {
+    const TensorLayout weight = claim(names, ".weight");
+    const TensorLayout bias = claim(names, ".bias");
+    const auto in = [&](const at::Tensor& buffer) {
+        return Affine{leafIn(buffer, weight), leafIn(buffer, bias)};
+    };
+    return {{in(weights_), in(gradients_)}, in(halfWeights_)};
+}
+
+at::Tensor Block::parameter(const std::string& name) {
+    const TensorLayout tensor = claim({name}, "");
+    at::Tensor leaf = leafIn(weights_, tensor);
+    if (trainable() && leaf.dim() == 1) {
+        vectors_.emplace_back(leaf.requires_grad_(), leafIn(gradients_, tensor));
+    } else if (trainable()) {
+        leaf.requires_grad_().mutable_grad() = leafIn(gradients_, tensor);
+    }
+    return leaf;
+}
+
+Affine Block::affine(const std::string& name) {
+    return {parameter(name + ".weight"), parameter(name + ".bias")};
+}
+
+Affine Block::finalNorm(const std::string& name) {
+    const Affine norm = affine(name);
+    return config_.skipsFinalNorm ? Affine() : norm;
+}
+
+void Block::backward(const Boundary& outputs, const Boundary& outputGradients, bool overwrites) const {
+    overwritesGradients_ = overwrites;
+    for (const auto& [leaf, sum] : vectors_) {
+        leaf.mutable_grad().reset();  // A micro-batch that ran out of memory may have left one.
+    }
+    torch::autograd::backward(outputs, outputGradients);
+    // One kernel for all, where autograd would launch one for each.
+    std::vector<at::Tensor> sums;
+    std::vector<at::Tensor> addends;
+    for (const auto& [leaf, sum] : vectors_) {
+        if (leaf.grad().defined()) {
+            sums.push_back(sum);
+            addends.push_back(std::exchange(leaf.mutable_grad(), {}));
+        }
+    }
+    if (!sums.empty()) {
+        at::_foreach_add_(sums, addends);
+    }
+}
+
+at::Tensor Block::normalise(const at::Tensor& input, const Affine& norm) const {
+    return norm.weight.defined()
+               ? at::layer_norm(input, norm.weight.sizes(), norm.weight, norm.bias, config_.normEpsilon)
+               : input;
+}
+
+Boundary Block::withHidden(Boundary input, const at::Tensor& hidden, const MicroBatch& microBatch) const {
+    input.resize(kCarriedCount);
+    input[kHidden] = hidden;
+    if (config_.mixesLayers) {
+        const int64_t earlier = layout_.layer + 1;
+        const at::Tensor pooled =
+            microBatch.pooling.mm(hidden).expand({config_.layers + 1 - earlier, -1, -1});
+        input[kPooledStates] =
+            earlier == 0 ? pooled : at::cat({input[kPooledStates].narrow(0, 0, earlier), pooled});
+    }
+    return input;
+}
+
+Dropout Block::dropoutAt(const char* place, double rate, const MicroBatch& microBatch) const {
+    return microBatch.dropout(rate, identity_.named(place));
+}
+
+void bindStorage(const at::Tensor& unbacked, const at::Tensor& memory) {
+    unbacked.storage().set_data_ptr_noswap(
+        c10::DataPtr(memory.defined() ? memory.data_ptr() : nullptr, unbacked.device()));
+}
+
+at::Tensor viewOf(const TensorLayout& tensor, const at::Tensor& buffer) {
+    return buffer.narrow(0, tensor.offset, tensor.size()).view(tensor.shape);
+}
+
+}  // namespace wavtune
