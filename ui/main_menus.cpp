@@ -1,5 +1,3 @@
-// MainWindow's menus, which also hold the shortcuts that work on every page.
-
 #include <QActionGroup>
 #include <QMenuBar>
 #include <QMessageBox>
@@ -33,7 +31,7 @@ void MainWindow::addFileMenu() {
 }
 
 void MainWindow::addEditMenu() {
-    // Only while the draft is on view, so that no key changes what cannot be seen.
+    // Undo works only while a set-up page is shown, so that a key never changes something out of sight.
     auto* stacks = new QUndoGroup(this);
     stacks->addStack(&setup_->draft().undoStack());
     connect(pageList_, &QListWidget::currentRowChanged, stacks, [this, stacks] {

@@ -76,7 +76,7 @@ MainWindow::MainWindow(const fs::path& trainer, const std::string& nvmlLibrary)
 }
 
 MainWindow::~MainWindow() {
-    delete takeCentralWidget();  // The pages go before the setup and the session that they refer to.
+    delete takeCentralWidget();  // The pages refer to the new run and the open run, so they go first.
 }
 
 void MainWindow::addPages() {

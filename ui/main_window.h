@@ -51,7 +51,6 @@ private:
     void showPage(QWidget* page);
     void enterPage(QWidget* page);
 
-    // In main_menus.cpp.
     void addFileMenu();
     void addEditMenu();
     void addViewMenu();

@@ -11,7 +11,7 @@
 namespace wavtune {
 namespace {
 
-/// The device's own buffer is the only one between it and the disk, so it must outlast a slow write.
+/// The device's buffer is the only one before the disk, so it must be long enough for a slow write.
 constexpr double kCaptureBufferSeconds = 0.5;
 constexpr int kCaptureBlocksPerSecond = 20;
 

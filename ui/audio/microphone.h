@@ -12,7 +12,7 @@
 
 namespace wavtune {
 
-/// Records straight to a WAV file, which is whole at every moment. No call waits for the device or the disk.
+/// Records straight to a WAV file, which is valid at every moment. No call waits for the device or the disk.
 class Microphone : public QObject {
     Q_OBJECT
 
@@ -21,8 +21,7 @@ public:
     ~Microphone() override;
 
     void lookForDevices();
-    /// Into a new file in `folder`, named by the time. `device` is one of those found, or empty for the
-    /// default.
+    /// Records into a new file in `folder`, named by the time. An empty `device` means the default one.
     void start(const fs::path& folder, const QString& device);
     void stop();
 
@@ -43,11 +42,11 @@ private:
         std::atomic<bool> shouldStop = false;
         std::atomic<double> seconds = 0;
         std::atomic<float> level = 0;
-        // These two are the device thread's until it ends.
+        // Only the device thread uses these two until it ends.
         fs::path file;
         bool hasGaps = false;
 
-        /// Returns whether it heard anything but digital silence.
+        /// Returns whether it recorded anything but digital silence.
         bool record(const fs::path& folder, const std::string& device);
     };
 

@@ -43,10 +43,10 @@ public:
     double position() const;
     double duration() const;
     const std::optional<TimeSpan>& span() const { return span_; }
-    /// Known once there has been a clip.
+    /// The list is empty until the first clip is set.
     const QStringList& devices() const { return devices_; }
     const QString& device() const { return device_; }
-    /// Why there is no sound; else empty.
+    /// Why there is no sound, or empty.
     QString problem() const;
 
 signals:
@@ -58,13 +58,13 @@ signals:
 private:
     void probe(bool looksAgain);
     void tick();
-    /// Goes on from `seconds` with the settings as they are now, playing or paused as before.
+    /// Restarts at `seconds` with the current settings, playing or paused as before.
     void goOnFrom(double seconds, std::optional<TimeSpan> span);
     void halt(double position);
     void fail(const QString& cause);
 
     SharedSamples clip_;
-    double origin_ = 0;  ///< seconds into the clip at which `playback_` began, or the pause stands
+    double origin_ = 0;  ///< seconds into the clip at which `playback_` began or was paused
     std::optional<TimeSpan> span_;
     double speed_ = 1;
     bool loops_ = false;

@@ -71,7 +71,7 @@ std::vector<float> changeSpeed(std::span<const float> samples, double speed) {
     stretcher.setSampleRate(kSampleRate);
     stretcher.setChannels(1);
     stretcher.setTempo(speed);
-    // The defaults suit music; pieces that long make speech echo.
+    // SoundTouch's defaults suit music. Its long sequences make speech echo.
     stretcher.setSetting(SETTING_SEQUENCE_MS, 40);
     stretcher.setSetting(SETTING_SEEKWINDOW_MS, 15);
     stretcher.setSetting(SETTING_OVERLAP_MS, 8);

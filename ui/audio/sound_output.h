@@ -43,7 +43,7 @@ public:
     SoundOutput& operator=(const SoundOutput&) = delete;
     ~SoundOutput();
 
-    /// The devices that can play. One that was plugged in lately shows with `looksAgain`, once nothing plays.
+    /// Lists the output devices. `looksAgain` also finds newly plugged ones, provided that nothing plays.
     std::vector<std::string> deviceNames(bool looksAgain);
     /// Plays mono samples at kSampleRate, in place of what was playing; on the default device if none is
     /// named `deviceName`. Throws std::runtime_error.

@@ -66,7 +66,7 @@ std::pair<PaStreamParameters, SoundFormat> SoundSystem::choose(SoundDirection di
     const PaDeviceIndex index = named != found.end() ? *named : found.front();
     const PaDeviceInfo& device = *Pa_GetDeviceInfo(index);
     const bool isInput = direction == SoundDirection::In;
-    // The high latency keeps the sound whole while training takes every core.
+    // A high latency avoids dropouts while training takes every core.
     PaStreamParameters parameters{index, 1, paFloat32,
                                   isInput ? device.defaultHighInputLatency : device.defaultHighOutputLatency,
                                   nullptr};

@@ -23,8 +23,7 @@ public:
     /// PortAudio ends with the last one.
     void removeUser();
 
-    /// The default device first. One that was plugged in lately shows with `looksAgain`, if no stream is
-    /// open.
+    /// Lists the devices, the default first. `looksAgain` also finds new ones, if no stream is open.
     std::vector<std::string> deviceNames(SoundDirection direction, bool looksAgain);
 
     /// How to open the device of that name, or else the default one. The caller holds `mutex`.

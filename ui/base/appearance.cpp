@@ -106,7 +106,7 @@ void installTranslations(const QLocale& locale, QObject* owner) {
     const QStringList folders = QStringList(QApplication::applicationDirPath() + "/translations") +
                                 QStandardPaths::locateAll(QStandardPaths::AppLocalDataLocation,
                                                           "translations", QStandardPaths::LocateDirectory);
-    // Qt's own would mirror the window for Arabic or Hebrew, which is wrong while the rest is English.
+    // Qt's translation alone would mirror the window for Arabic or Hebrew while its text is still English.
     if (install("wavtune", folders)) {
         install("qtbase", {QLibraryInfo::path(QLibraryInfo::TranslationsPath)});
     }

@@ -6,8 +6,7 @@
 
 namespace wavtune {
 
-/// Makes the application's palette light or dark: as the person chose, which is remembered, or as the desktop
-/// is.
+/// Makes the application's palette light or dark, by the user's remembered choice or by the desktop's.
 class Appearance : public QObject {
     Q_OBJECT
 

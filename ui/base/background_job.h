@@ -22,7 +22,7 @@ public:
         add(std::move(work), std::move(done), std::move(failed));
     }
 
-    /// As `start`, but earlier work still runs and is heard. For writes.
+    /// Like `start`, but earlier work still runs and delivers its result. Use it for writes.
     template <class Work, class Done, class Failed>
     void add(Work work, Done done, Failed failed) {
         ++*awaited_;

@@ -18,7 +18,7 @@ public:
     QSize minimumSizeHint() const override;
 
 protected:
-    /// Whoever owns the set says which is checked.
+    /// A click does not check the button. The owner of the set does.
     void nextCheckState() override {}
     void paintEvent(QPaintEvent* event) override;
 

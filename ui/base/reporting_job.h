@@ -27,7 +27,7 @@ public:
     void start(Work work, Done done, Failed failed) {
         job_.start(
             [work = std::move(work), relay = begin()] {
-                // A download must not keep the pool's few threads from short work.
+                // Long work such as a download must not hold one of the pool's few threads.
                 QThreadPool::globalInstance()->releaseThread();
                 const auto restore = qScopeGuard([] { QThreadPool::globalInstance()->reserveThread(); });
                 return work(*relay);

@@ -82,7 +82,7 @@ QLabel* paragraphLabel(const QString& objectName, const char* look) {
     QLabel* label = plainLabel(objectName, look);
     label->setWordWrap(true);
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    label->setMinimumWidth(1);  // Else a long path, which cannot wrap, widens the window.
+    label->setMinimumWidth(1);  // Otherwise a long path, which cannot wrap, widens the window.
     return label;
 }
 

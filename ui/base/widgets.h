@@ -16,7 +16,7 @@ namespace wavtune {
 QString toQString(const std::filesystem::path& path);
 std::filesystem::path toPath(const QString& name);
 
-/// For reading only: the home folder becomes "~".
+/// Shortens the home folder to "~", for display only.
 QString shortPath(const std::filesystem::path& path);
 
 /// A fraction as "8.6 %"; a dash if it is not finite.

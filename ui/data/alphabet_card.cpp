@@ -121,13 +121,13 @@ bool AlphabetCard::eventFilter(QObject* watched, QEvent* event) {
 
 void AlphabetCard::toggle(int row) {
     CharacterCount& entry = alphabet_.at(row);
-    entry.isIgnored = !entry.isIgnored;  // At once: on a large corpus the new preview takes seconds.
+    entry.isIgnored = !entry.isIgnored;  // Show it now: a large corpus's preview takes seconds.
     list_->viewport()->update();
     const std::vector<std::string> own = draft_.options().list("chars_to_ignore");
     std::vector<std::string> ignored =
         withCharacterIgnored(own.empty() ? modelsIgnored_ : own, entry.character, entry.isIgnored);
     if (ignored.empty() && !modelsIgnored_.empty()) {
-        ignored.emplace_back();  // An empty list would bring the model's back.
+        ignored.emplace_back();  // An empty list would restore the model's own list.
     }
     draft_.set("chars_to_ignore", ignored);
 }

@@ -22,7 +22,7 @@ ColumnMapper::ColumnMapper(Draft& draft)
         role.chooser->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
         role.chooser->setMinimumContentsLength(20);
         role.chooser->setMinimumWidth(12 *
-                                      fontMetrics().averageCharWidth());  // It gives way in a small window.
+                                      fontMetrics().averageCharWidth());  // It shrinks in a small window.
         role.heading = headingLabel(role.title, 1);
         role.heading->setContentsMargins(&role == roles_.data() ? 0 : 18, 0, 0, 0);
         row->addWidget(role.heading);

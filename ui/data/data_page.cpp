@@ -116,7 +116,7 @@ void DataPage::refresh() {
     if (table && !watch.isBusy()) {
         columns_->display(*table);
     }
-    // With no preview, the columns are all there is to see, and the likely remedy.
+    // Without a preview only the columns can be shown, and choosing others is the likely fix.
     const bool gainsClips = preview && !tabs_->isTabVisible(Clips) && !table;
     for (const Tab tab : {Clips, Problems, Warnings, Notes}) {
         tabs_->setTabVisible(tab, preview != nullptr);

@@ -204,7 +204,7 @@ void SourceCard::offer(QComboBox* chooser, const char* option, const std::vector
     }
     items << chosen;
     items.removeDuplicates();
-    if (chooser->property("items") != items) {  // Else an open list would jump whenever the GPUs are asked.
+    if (chooser->property("items") != items) {  // Refilling would make an open list jump.
         chooser->setProperty("items", items);
         chooser->clear();
         for (const QString& item : items) {

@@ -11,7 +11,7 @@ namespace wavtune {
 
 class GpuCard;
 
-/// Chooses the GPUs or CPU ranks, and shows what the run will be on them.
+/// Chooses the GPUs or CPU ranks, and shows the batch size and the memory plan on them.
 class DevicesPage : public QWidget {
     Q_OBJECT
 

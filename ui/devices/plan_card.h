@@ -6,7 +6,7 @@
 
 namespace wavtune {
 
-/// What each device will hold at its peak, which settings the run will choose for that, and why.
+/// Each device's planned peak memory, the settings that the run will choose to fit, and why.
 class PlanCard : public BarCard {
     Q_OBJECT
 

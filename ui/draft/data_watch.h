@@ -14,7 +14,7 @@ struct DataOnDisk {
     std::string problem;
 };
 
-/// Keeps up with the draft's data. The files are read again only when the options name others, or on reload.
+/// Follows the draft's data. The files are read again only when the options name others, or on reload.
 class DataWatch : public QObject {
     Q_OBJECT
 

@@ -9,7 +9,7 @@
 
 namespace wavtune {
 
-/// Keeps up with the visible GPUs, and with which of them the draft's `devices` means.
+/// Follows the visible GPUs, and which of them the draft's `devices` selects.
 class DeviceWatch : public QObject {
     Q_OBJECT
 
@@ -25,7 +25,7 @@ public:
     /// Empty if there is a problem.
     const std::vector<Device>& chosen() const { return chosen_; }
     const QString& problem() const { return problem_; }
-    /// Whether `auto` has found GPUs, but none that is idle or has room.
+    /// Whether `auto` has found GPUs, but none that is idle or has enough free memory.
     bool findsAllBusy() const;
     /// Whether the run is meant for GPUs, even if it must wait for them.
     bool wantsGpus() const;

@@ -9,7 +9,7 @@
 
 namespace wavtune {
 
-/// The options of the run that is being set up. `changes` is always a JSON object as in a config file, where
+/// The new run's options, with an undo stack. `changes` is always a JSON object as in a config file, where
 /// null restores the default. A bad value throws InputError, and changes nothing.
 class Draft : public QObject {
     Q_OBJECT
@@ -22,10 +22,10 @@ public:
     void edit(const QString& title, const Json& changes);
     void set(std::string_view name, const Json& value);
     void replace(const QString& title, const Options& options);
-    /// A change that the person did not make, and so cannot undo.
+    /// Applies a change that the user did not make, and so cannot undo.
     void advise(const Json& changes);
 
-    /// Why what is typed for an option was not taken, by option. It lasts until that option is set.
+    /// Why the value typed for an option was rejected, by option name. It lasts until that option is set.
     const std::map<std::string, QString>& faults() const { return faults_; }
     void setFault(std::string_view name, const QString& fault);
 

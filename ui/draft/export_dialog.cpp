@@ -16,7 +16,7 @@ namespace {
 
 QString commandFor(const fs::path& file, const Options& options) {
     std::string command = "wavtune train " + shellWord(file.native());
-    // What a file never holds, since it is meant for one start only.
+    // These options apply to one launch only, so a config file never holds them.
     for (const OptionSpec& spec : optionTable()) {
         if (!spec.saved && spec.group == OptionGroup::Output && options.value(spec.name) != spec.fallback) {
             command += fmt::format(" --{} {}", spec.name,

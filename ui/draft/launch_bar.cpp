@@ -13,7 +13,7 @@
 namespace wavtune {
 namespace {
 
-/// More of a message is in its tooltip, and on its page.
+/// A longer message is shown in full in the tooltip, and on its page.
 constexpr int kLongestObstacle = 170;
 
 }  // namespace
@@ -44,7 +44,7 @@ LaunchBar::LaunchBar(RunSetup& setup, RunSession& session)
 
 void LaunchBar::request(Action action) {
     if (auto* typing = qobject_cast<QLineEdit*>(QApplication::focusWidget())) {
-        typing->clearFocus();  // That commits it.
+        typing->clearFocus();  // Losing the focus commits the typed value.
     }
     waiting_ = acting_.isRunning() ? Action::None : action;
     refusal_.clear();
@@ -56,7 +56,7 @@ void LaunchBar::showEvent(QShowEvent* /*event*/) {
 }
 
 void LaunchBar::hideEvent(QHideEvent* event) {
-    if (!event->spontaneous()) {  // Minimising the window is no change of mind.
+    if (!event->spontaneous()) {  // Minimising the window does not cancel a request.
         waiting_ = Action::None;
         setup_.devices().setWatching(false);
     }

@@ -10,7 +10,7 @@ namespace wavtune {
 /// The models and presets that the window offers.
 const StartingPoints& startingPoints();
 
-/// Keeps up with the draft's model: what is known of it, and its download.
+/// Follows the draft's model: what is known of it, and its download.
 class ModelWatch : public QObject {
     Q_OBJECT
 
@@ -22,7 +22,7 @@ public:
     ReportingJob& downloading() { return downloading_; }
 
     bool isBusy() const { return inspecting_.isRunning(); }
-    /// Never null. Another object whenever the model has been looked at again.
+    /// Never null. It is a new object each time that the model has been inspected.
     const std::shared_ptr<const ModelFacts>& facts() const { return facts_; }
     /// Why the model cannot be trained.
     const QString& problem() const { return problem_; }

@@ -9,7 +9,7 @@
 
 namespace wavtune {
 
-/// The editor of one option, chosen by its row of the options table, and below it why a value was not taken.
+/// The editor of one option, chosen by its row of the options table. A rejected value's error shows below it.
 class OptionField : public QWidget {
     Q_OBJECT
 
@@ -34,7 +34,7 @@ private:
     Draft& draft_;
     const OptionSpec& spec_;
     std::string name_;
-    // One of these three.
+    // Exactly one of these three is not null.
     QCheckBox* checkBox_ = nullptr;
     QComboBox* comboBox_ = nullptr;
     QLineEdit* lineEdit_ = nullptr;

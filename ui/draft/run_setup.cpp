@@ -20,7 +20,7 @@ bool stillHolds(const Json& advice, const Options& options) {
     });
 }
 
-/// Each option may be right by itself, and the schedule still lack an argument.
+/// The options may each be valid while the learning rate schedule still lacks an argument.
 QString scheduleProblem(const Options& options) {
     try {
         checkScheduleSettings(options);
@@ -34,7 +34,7 @@ QString scheduleProblem(const Options& options) {
 
 RunSetup::RunSetup(std::string nvmlLibrary, QObject* parent)
     : QObject(parent), devices_(draft_, std::move(nvmlLibrary)) {
-    // One edit wakes several watches; the pages hear of it once, after all of them.
+    // One edit changes several watches. The pages get one signal, after all of them.
     settling_.setSingleShot(true);
     connect(&settling_, &QTimer::timeout, this, &RunSetup::refresh);
     connect(&draft_, &Draft::changed, &settling_, qOverload<>(&QTimer::start));
@@ -109,7 +109,7 @@ void RunSetup::choosePreset(const Preset& preset) {
 void RunSetup::chooseRecipe(const std::string& name) {
     Json changes = changesForRecipe(options(), name);
     if (findRecipe(name) == nullptr && advisedPreset() != nullptr) {
-        // Where the recipe had replaced a preset's value, that comes back.
+        // Restore the preset's values that the recipe had replaced.
         const Json advised =
             startingPoints().optionsOf(*advisedPreset(), options().text("model_name_or_path"));
         for (const auto& [option, value] : advised.items()) {

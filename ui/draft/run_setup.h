@@ -13,9 +13,9 @@ struct ImportReport {
     std::vector<Note> notes;
 };
 
-/// The run that is being set up: its draft, and what that means on this machine. The Data, Model and Devices
-/// pages all read from here. A new run's model and preset follow the devices and the data, until the person
-/// chooses them.
+/// The run that has not started yet: its draft options, and the model, data and devices that they name. The
+/// Data, Model and Devices pages all read from here. The model and the preset follow the devices and the
+/// data, until the user chooses them.
 class RunSetup : public QObject {
     Q_OBJECT
 
@@ -33,12 +33,12 @@ public:
     void adopt(const QString& title, const Options& options);
     void adoptImport(const fs::path& file, const ImportedOptions& imported);
     void chooseData(const fs::path& path);
-    /// Keeps to the preset, whose values depend on the model's size.
+    /// Keeps the preset, whose values depend on the model's size.
     void chooseModel(const std::string& nameOrPath);
     void choosePreset(const Preset& preset);
-    /// An HF script's defaults, or with "none" ours again.
+    /// Takes an HF script's defaults. "none" restores wavtune's.
     void chooseRecipe(const std::string& name);
-    /// Keeps the size of an update.
+    /// Keeps the global batch size.
     void chooseDevices(const std::string& request, int64_t count);
     void reload();
 
@@ -46,11 +46,11 @@ public:
     /// Null until the data and the devices are known.
     const Preset* advisedPreset() const;
     std::optional<UpdateSize> updateSize() const;
-    /// Whether something is still being read, so that advice or an obstacle may yet come.
+    /// Whether something is still being read, so that the advice or the obstacle may still change.
     bool isBusy() const;
-    /// Why the run cannot start; else empty.
+    /// Why the run cannot start, or empty.
     QString obstacle() const;
-    /// Where a run goes if the draft names no folder, less the time that ends its name.
+    /// The default run folder, without the timestamp that ends its name.
     fs::path automaticFolderStem() const;
     /// The draft, with a new folder if it names none.
     Options completed() const;

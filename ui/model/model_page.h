@@ -9,7 +9,7 @@
 
 namespace wavtune {
 
-/// The model, a preset and the run folder; and on further tabs, what comes from HF, and every option.
+/// Chooses the model, a preset and the run folder. Further tabs hold HF's recipes and all options.
 class ModelPage : public QTabWidget {
     Q_OBJECT
 

@@ -64,7 +64,7 @@ void OptionForm::showEvent(QShowEvent* /*event*/) {
     std::map<OptionGroup, Card*> cards;
     for (const OptionSpec& spec : optionTable()) {
         if (!spec.choiceOf.empty() || !spec.onlyFor.empty() || standsForOtherOptions(spec)) {
-            continue;  // Another way to set other options, or meant for another command.
+            continue;  // It only sets other options, or belongs to another command.
         }
         Card*& card = cards[spec.group];
         if (card == nullptr) {

@@ -18,7 +18,7 @@ public:
     explicit OptionForm(Draft& draft);
 
 protected:
-    /// The rows are made only now, so that the window opens sooner.
+    /// Builds the rows when first shown, so that the window opens sooner.
     void showEvent(QShowEvent* event) override;
 
 private:

@@ -8,7 +8,7 @@
 namespace wavtune {
 namespace {
 
-/// The row of flags that ends a note loses its dashes, after which a label would break its lines.
+/// Removes the dashes from the flags that end a note, because a label would wrap its lines after them.
 QString wrappable(const std::string& message) {
     const QString text = QString::fromStdString(message);
     const QStringList parts = text.split(" --");

@@ -39,7 +39,7 @@ private:
     BarView* view_;
 };
 
-/// Of Theme::curve, for the planned memory and for the measured.
+/// Indices into Theme::curve, shared by the planned and the measured memory.
 enum MemoryColour : size_t {
     kWeightsColour = 0,
     kOthersColour = 1,

@@ -17,7 +17,7 @@ class CurveCard : public Card {
 public:
     enum class Format { Png, Pdf, Csv };
 
-    /// `emptyHint` stands in for the plot while it has no points.
+    /// `emptyHint` is shown instead of the plot while it has no points.
     CurveCard(const QString& objectName, const QString& title, const QString& emptyHint);
 
     void setCurves(CurveSet curves);

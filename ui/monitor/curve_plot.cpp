@@ -23,7 +23,7 @@ void styleGraph(QCPGraph& graph, const Curve& curve) {
     graph.setPen(
         QPen(curve.colour, isThin ? 1 : 2, curve.stroke == Stroke::Limit ? Qt::DashLine : Qt::SolidLine));
     graph.setScatterStyle(hasDots ? QCPScatterStyle(QCPScatterStyle::ssDisc, 5) : QCPScatterStyle());
-    // A dense thin curve is a band, which smoothing its edges would only make slow.
+    // A dense thin curve looks like a band, and antialiasing it would only be slow.
     graph.setAntialiased(!isThin || graph.dataCount() < graph.parentPlot()->width());
 }
 
@@ -146,7 +146,7 @@ void CurvePlot::fitValues() {
         yAxis->setRange(low / margin, high * margin);
         return;
     }
-    // The whole run is seen from zero, and a part of it as large as fits.
+    // The axis starts at zero for the whole run, and fits the values when zoomed in.
     low = zoom_ && low < high ? low : 0;
     yAxis->setRange(low - 0.04 * (high - low), high + 0.08 * (high - low));
 }

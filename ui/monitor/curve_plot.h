@@ -9,17 +9,17 @@
 
 namespace wavtune {
 
-/// Curves that zoom, pan and tell their values. It keeps every point and draws two per pixel column. The
+/// Curves that can be zoomed, panned and read off. It keeps every point and draws two per pixel column. The
 /// vertical scale always fits what is in view.
 class CurvePlot : public QCustomPlot {
     Q_OBJECT
 
 public:
-    /// `emptyHint` stands in for the plot while it has no points.
+    /// `emptyHint` is shown instead of the plot while it has no points.
     explicit CurvePlot(const QString& emptyHint);
 
     void setCurves(CurveSet curves);
-    /// They never change, so another thread may read them.
+    /// A curve set is immutable, so another thread may read it.
     std::shared_ptr<const CurveSet> curves() const { return set_; }
 
     void setLogScale(bool isLog);

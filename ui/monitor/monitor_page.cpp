@@ -17,7 +17,7 @@ constexpr int kOpeningRedrawMilliseconds = 400;
 constexpr size_t kMostStepsDrawnAtOnce = 20'000;
 constexpr int kPlotPauseMilliseconds = 15;
 
-/// The stretches alone share out the room, so that a growing legend moves nothing.
+/// Only the stretch factors divide the space, so that a growing legend moves nothing.
 void leaveSizeToStretches(QWidget* card) {
     card->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     card->setMinimumSize(240, 100);

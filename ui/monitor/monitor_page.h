@@ -15,7 +15,7 @@
 
 namespace wavtune {
 
-/// The live view of a run. It redraws at the session's pace, and only what is shown.
+/// The live view of a run. It redraws whenever the run is polled, and only the visible plots.
 class MonitorPage : public QStackedWidget {
     Q_OBJECT
 

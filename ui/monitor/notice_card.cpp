@@ -12,7 +12,7 @@
 namespace wavtune {
 namespace {
 
-/// Of remarks, and again of warnings and errors, so that routine lines never push a warning out.
+/// The limit applies to remarks and to warnings separately, so that routine lines never push a warning out.
 constexpr size_t kMostNoticesListed = 200;
 constexpr qsizetype kLongestNotice = 2000;
 constexpr double kLatestUnixTime = 1e11;
@@ -70,7 +70,7 @@ void NoticeCard::showNotices(const std::vector<Notice>& notices) {
         return;
     }
     const Theme theme = Theme::current();
-    // The newest first, as only so many are listed.
+    // Goes from the newest to the oldest, because the list has a limit.
     std::array<size_t, 2> listed{};
     const auto hasRoomFor = [&listed](bool remark) {
         return listed.at(remark ? 0 : 1)++ < kMostNoticesListed;

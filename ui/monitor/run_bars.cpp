@@ -54,11 +54,11 @@ BarSet RunBars::memory() const {
                 own - step.peak);
             add(tr("other processes"), theme_.curve(kOthersColour), others);
         }
-        // The recent steps' highest peak, not the newest, keeps the scale still.
+        // Scaling by the highest recent peak, instead of the newest, keeps the scale steady.
         const int64_t highest =
             steps.empty() ? own : std::max(own, std::ranges::max(steps, {}, &MemoryEvent::peak).peak);
         const double used = static_cast<double>(highest) + static_cast<double>(others);
-        // Far from its limit, a bar is large enough to read but does not look full.
+        // Far below the limit, the scale keeps a bar readable without making it look full.
         set.fullScale =
             std::max({set.fullScale, used, limitFitsScale(bar.capacity, used) ? bar.capacity : 4 * used});
         set.bars.push_back(std::move(bar));

@@ -14,7 +14,7 @@ namespace wavtune {
 namespace {
 
 constexpr double kGiBPerByte = 1.0 / (1024.0 * kMiB);
-/// With more, the curve of each device is a band that covers the others.
+/// With more points, each device's curve becomes a band that covers the others.
 constexpr size_t kMostJaggedSamples = 600;
 
 template <class Point, class X, class Y>

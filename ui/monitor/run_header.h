@@ -8,7 +8,7 @@
 
 namespace wavtune {
 
-/// A run's name, state and progress, what went wrong with it, and the buttons that steer it.
+/// A run's name, state, progress and error, with the buttons that control it.
 class RunHeader : public QWidget {
     Q_OBJECT
 

@@ -16,8 +16,8 @@ class ExportButton : public QPushButton {
 public:
     ExportButton(const TableCard& table, const ScoreKeeper& keeper);
 
-    /// `home` is the open run, and `evaluated` has the listed predictions. No export replaces
-    /// the records or the data of either.
+    /// `home` is the open run's folder, and `evaluated` holds the listed predictions. An export never
+    /// overwrites the records or the data of either.
     void setFolders(fs::path home, EvaluationFiles evaluated);
 
 signals:

@@ -51,7 +51,7 @@ FilterBar::FilterBar()
     for (const Verdict verdict : kVerdicts) {
         scores_->addItem(verdictTitle(verdict));
     }
-    // A corpus can have tens of thousands of speakers, so nothing may measure them all.
+    // A corpus can have tens of thousands of speakers, and measuring all their names would be slow.
     auto* list = new QListView;
     list->setUniformItemSizes(true);
     list->setLayoutMode(QListView::Batched);

@@ -19,14 +19,14 @@ public:
 
     /// Offers the set's speakers, and only what applies to it. Choices that still apply stay.
     void fitTo(const ClipSet& set);
-    /// The column that is sorted by already turns round; another starts with its worst clips.
+    /// Sorts by a column, worst clips first. If the list is already sorted by it, reverses the order.
     void sortBy(ClipColumn column);
     /// Starts with the worst clips, whatever the order was.
     void showWorstBy(ClipColumn column);
     /// Lists just these clips, in their order. The other filters are cleared.
     void focusOn(const ClipFocus& focus);
     void dropFocus();
-    /// Leaves out the boxes that filter nothing.
+    /// Hides the filters that are not in use.
     void setNarrow(bool isNarrow);
     void reset();
     void startSearch();

@@ -48,7 +48,7 @@ void LabelsButton::trainAgain() {
             return optionsWithCorrections(run, scores->corrections());
         },
         [this](const Options& options) {
-            // This run still has the devices that the new one would take.
+            // This run still holds the devices that the new one would need.
             isGoing(session_.state()) ? session_.enqueue(options) : session_.start(options);
         },
         [this](const QString& cause) { emit reported(tr("No run was started: %1").arg(cause), true); });

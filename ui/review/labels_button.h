@@ -14,14 +14,13 @@ class LabelsButton : public QPushButton {
 public:
     LabelsButton(RunSession& session, const ScoreKeeper& keeper);
 
-    /// A second button for training again, to be placed where scores are given. It shows once that can be
-    /// done.
+    /// A second button for training again, shown beside the scores. It is hidden until that is possible.
     QPushButton* trainButton() const { return train_; }
 
 signals:
     void shownClipsAsked();
     void datasetAsked(bool isTrainingData);
-    /// Before the corrections are taken, so that what is being typed can be saved.
+    /// Emitted before the corrections are read, so that what is being typed can be saved.
     void aboutToTrain();
     void reported(const QString& message, bool isProblem);
 

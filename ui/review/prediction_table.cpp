@@ -9,7 +9,7 @@
 namespace wavtune {
 namespace {
 
-/// More than a cell or a tooltip can show, and little enough to lay out in no time.
+/// This is more text than a cell or a tooltip can show, but still quick to lay out.
 constexpr qsizetype kLongestCellText = 600;
 
 QString shortened(const std::string& text) {

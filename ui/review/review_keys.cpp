@@ -1,5 +1,3 @@
-// The Review page's keys.
-
 #include <QKeyEvent>
 #include <QShortcut>
 
@@ -11,13 +9,13 @@
 namespace wavtune {
 
 void ReviewPage::addShortcuts() {
-    // Text fields keep their letters and digits, by Qt's own rule.
+    // Qt gives letters and digits to a focused text field before any shortcut.
     const auto onKey = [this](const QKeySequence& keys, auto action) {
-        auto* shortcut = new QShortcut(keys, table_);  // and so only while there are predictions
+        auto* shortcut = new QShortcut(keys, table_);  // The table is visible only with predictions.
         shortcut->setAutoRepeat(false);
         connect(shortcut, &QShortcut::activated, this, action);
     };
-    // A panel may stand where the scores are given.
+    // A side panel may have replaced the score card.
     const auto scoreCard = [this] {
         if (scoreCard_->isHidden()) {
             views_->setCurrentIndex(Clips);
@@ -44,7 +42,7 @@ void ReviewPage::addShortcuts() {
     }
 }
 
-// Not a shortcut, which would clash with the window's own Undo.
+// A shortcut would clash with the window's own Undo.
 bool ReviewPage::takeUndoKey(QEvent& event) {
     if (event.type() != QEvent::ShortcutOverride && event.type() != QEvent::KeyPress) {
         return false;

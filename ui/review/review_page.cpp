@@ -59,7 +59,7 @@ ReviewPage::ReviewPage(RunSession& session)
     connect(keeper_, &ScoreKeeper::changed, this, &ReviewPage::showProblems);
     connect(export_, &ExportButton::reported, bar_, &EvaluationBar::report);
     connect(export_, &QPushButton::pressed, scoreCard_, &ScoreCard::saveTyping);
-    // A newer evaluation must not slip other predictions under someone who is scoring.
+    // A newer evaluation must not replace the predictions while the user scores them.
     connect(scoreCard_, &ScoreCard::scored, chooser, [this, chooser] {
         if (chooser->chosen() == shown_) {
             chooser->hold();
@@ -76,7 +76,7 @@ ReviewPage::ReviewPage(RunSession& session)
 
 ReviewPage::~ReviewPage() {
     scoreCard_->saveTyping();
-    // The widgets refer to the keeper, which as the first child would go first.
+    // The widgets refer to the keeper, which Qt would delete first because it is the first child.
     delete body_;
     delete bar_;
 }
@@ -98,7 +98,7 @@ QWidget* ReviewPage::makeContent() {
     splitter->addWidget(table_);
     splitter->addWidget(below);
     splitter->setSizes({4200, 5800});  // Only their ratio counts.
-    // Its own least width follows a change of view late, and the window would grow in between.
+    // The splitter updates its minimum width late when the view changes, and the window would grow meanwhile.
     splitter->setMinimumWidth(60 * fontMetrics().horizontalAdvance('0'));
     auto* content = new QWidget;
     auto* columns = new QHBoxLayout(content);
@@ -133,7 +133,7 @@ bool ReviewPage::event(QEvent* event) {
         arrangeViews();
     }
     if (event->type() == QEvent::FocusIn && table_->isVisible()) {
-        table_->view()->setFocus();  // The window hands the focus to the page, and the keys work the table.
+        table_->view()->setFocus();  // The page's keys act on the table.
     }
     return takeUndoKey(*event) || QWidget::event(event);
 }
@@ -142,7 +142,7 @@ void ReviewPage::turnToRun() {
     shown_.reset();
     loading_.cancel();
     loadFailure_.clear();
-    showClips(nullptr);  // First, so that what is being typed is saved with the run that it is about.
+    showClips(nullptr);  // This comes first, so that typed text is saved with the run that it belongs to.
     table_->filters().reset();
     compare_->setBaseline({});
     keeper_->open(ReviewFolder(homeOfScores(bar_->chooser().runFolder())).scores());
@@ -224,7 +224,7 @@ void ReviewPage::showChosenClip() {
     scoreCard_->showClip(set->clips[*chosen]);
     clipCard_->showClip(set, *chosen, shown_->runFolder, spots);
     showBaseline();
-    // Going down the clips of a confusion plays the word in each.
+    // Stepping through the clips of a confusion plays the confused word in each.
     if (wasAskedToPlay || (table_->listed().query().spots && std::ranges::any_of(spots, &Spot::hasWord))) {
         clipCard_->playMarkedWord();
     }

@@ -23,8 +23,8 @@ class ScoreKeeper;
 class TableCard;
 struct ClipSet;
 
-/// One evaluation's predictions, and below them the chosen clip, to be heard and scored. A panel beside them
-/// says where the errors are, or compares.
+/// One evaluation's predictions, and below them the chosen clip to play and score. A side panel shows where
+/// the errors are, or compares two evaluations.
 class ReviewPage : public QWidget {
     Q_OBJECT
 
@@ -46,12 +46,10 @@ private:
 
     QWidget* makeContent();
     void connectLabels();
-    // In review_views.cpp.
     void connectViews();
     void arrangeViews();
     void focusOn(const ClipFocus& focus);
     void showBaseline();
-    // In review_keys.cpp.
     void addShortcuts();
     bool takeUndoKey(QEvent& event);
 

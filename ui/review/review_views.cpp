@@ -1,5 +1,3 @@
-// The Review page's panels: which is open, and how its lines lead to clips.
-
 #include "ui/review/analysis/compare_panel.h"
 #include "ui/review/analysis/errors_panel.h"
 #include "ui/review/clip/clip_card.h"
@@ -11,7 +9,7 @@
 namespace wavtune {
 namespace {
 
-// In digits of the window's font.
+// These widths count digits of the window's font.
 constexpr int kPanelWidth = 62;
 constexpr int kWidthForPanelAndScores = 215;
 
@@ -45,7 +43,7 @@ void ReviewPage::arrangeViews() {
     const int digit = fontMetrics().horizontalAdvance('0');
     const int view = views_->currentIndex();
     const bool isNarrow = view != Clips && width() < kWidthForPanelAndScores * digit;
-    // What goes is hidden before what comes is shown, else the window would grow to hold both.
+    // Hide before showing, or the window would grow to hold both.
     if (view != Errors) {
         errors_->hide();
     }
@@ -58,7 +56,7 @@ void ReviewPage::arrangeViews() {
 }
 
 void ReviewPage::focusOn(const ClipFocus& focus) {
-    // A newer evaluation would take the line away from someone who is listening to it.
+    // A newer evaluation would replace the clips that the user is listening to.
     if (bar_->chooser().chosen() == shown_) {
         bar_->chooser().hold();
     }

@@ -101,7 +101,7 @@ void ScoreCard::showClip(const std::optional<Prediction>& clip) {
     saveTyping();
     if (!clip || !clip_ || ClipKey::of(*clip) != ClipKey::of(*clip_)) {
         goesOnAfterCorrection_ = false;
-        // Also of their own undo, which could bring another clip's text here.
+        // This also clears the fields' undo history, which could bring back another clip's text.
         correction_->clear();
         correction_->document()->setModified(false);
         note_->setText({});
@@ -204,7 +204,7 @@ void ScoreCard::showScore() {
     correction_->setReadOnly(!isOpen);
     note_->setReadOnly(!isOpen);
 
-    // What is being typed stays, even a field that was emptied in order to start afresh.
+    // A field that is being edited keeps its text, even if the user has emptied it.
     const QString transcript =
         QString::fromStdString(score.correction.empty() && clip_ ? clip_->text : score.correction);
     const QString typed = correction_->toPlainText().simplified();

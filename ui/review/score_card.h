@@ -11,16 +11,16 @@
 
 namespace wavtune {
 
-/// Where a person says what they heard: a verdict, a corrected transcript and a note.
+/// Where the user scores a clip: a verdict, a corrected transcript and a note.
 class ScoreCard : public Card {
     Q_OBJECT
 
 public:
     explicit ScoreCard(ScoreKeeper& keeper);
 
-    /// What was typed for the clip before is saved first.
+    /// Saves what was typed for the previous clip first.
     void showClip(const std::optional<Prediction>& clip);
-    /// Giving the verdict that the clip has already takes it away.
+    /// Giving the clip's current verdict again removes it.
     void give(Verdict verdict);
     void editCorrection();
     void editNote();

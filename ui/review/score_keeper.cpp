@@ -77,7 +77,7 @@ void ScoreKeeper::apply(const ScoreEdit& edit) {
     scores->apply(edit);
     state_.scores = scores;
     isSaving_ = true;
-    // Not as a BackgroundJob, whose work is dropped when a later one comes or the window closes.
+    // A BackgroundJob would drop this write when a later one comes or the window closes.
     diskThread_.start([store = store_, edit] { store->save(edit); });
     sync();
     emit changed();
@@ -96,7 +96,7 @@ void ScoreKeeper::sync() {
         }
     };
     isSyncing_ = true;
-    // Only the newest sync is heard, and it follows every save so far, so no edit can seem to vanish.
+    // Only the newest sync's result is used. It runs after every save so far, so no edit can seem to vanish.
     syncing_.start([store = store_] { return store->sync(); }, take,
                    [this, take](const QString& cause) {
                        take({scores(), cause.toStdString(), false});

@@ -18,9 +18,9 @@ public:
     explicit ScoreKeeper(QObject* parent);
 
     void open(const fs::path& file);
-    /// While it watches, other windows' scores show within a second.
+    /// While this is on, scores from other windows appear within a second.
     void setWatching(bool watches);
-    /// Ignored if it changes nothing, or edits cannot be taken.
+    /// Does nothing if the score is unchanged, or if the scores cannot be edited now.
     void edit(const ScoreEdit& edit);
     QUndoStack& history() { return history_; }
 

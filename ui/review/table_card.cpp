@@ -83,7 +83,7 @@ TableCard::TableCard(const ScoreKeeper& keeper, QWidget* tabs, QWidget* action)
     connect(filters_, &FilterBar::searchEnded, table_, qOverload<>(&QWidget::setFocus));
     connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
             &TableCard::chosenChanged);
-    // A new score does not filter again, so that the rows hold still under the person who gives it.
+    // A new score does not reapply the filters, so that the rows do not move while the user scores.
     connect(&keeper, &ScoreKeeper::changed, this, &TableCard::showScores);
     connect(&keeper, &ScoreKeeper::loaded, this, [this] { select(Landing::SameClip); });
     connect(&keeper, &ScoreKeeper::revisited, this, &TableCard::choose);
@@ -106,7 +106,7 @@ void TableCard::setUpTable() {
 void TableCard::offerSorting() {
     const auto sortBy = [this](int column) { filters_->sortBy(static_cast<ClipColumn>(column)); };
     QHeaderView* header = table_->horizontalHeader();
-    // QTableView would take a press on a heading for the wish to select its column.
+    // QTableView would select the column when its heading is pressed.
     header->disconnect(SIGNAL(sectionPressed(int)), table_);
     connect(header, &QHeaderView::sectionClicked, this, sortBy);
     connect(header, &QHeaderView::sectionDoubleClicked, this, sortBy);
@@ -119,7 +119,7 @@ void TableCard::offerSorting() {
 
 void TableCard::setClips(SharedClips set) {
     set_ = std::move(set);
-    filters_->dropFocus();  // Its clips were numbered in the other set.
+    filters_->dropFocus();  // Its clip indices refer to the previous set.
     if (set_) {
         filters_->fitTo(*set_);
         select(Landing::SameClip);

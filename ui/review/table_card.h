@@ -23,9 +23,9 @@ public:
     void setClips(SharedClips set);
     /// Lists the clips whose references are most in doubt first, with the suspect words.
     void rankByDoubt();
-    /// Leaves out what matters least, to make room beside it.
+    /// Hides the least important columns and filters, to make room for a side panel.
     void setNarrow(bool isNarrow);
-    /// Says so in place of the totals, until the next clips are listed.
+    /// Shows a loading message in place of the totals, until the next clips are listed.
     void awaitClips() { totals_->setText(tr("Reading the predictions…")); }
     /// Nothing happens if the clip is not listed.
     void choose(const ClipKey& clip);
@@ -33,9 +33,9 @@ public:
     bool chooseNext();
 
     const PredictionTable& listed() const { return *model_; }
-    /// The chosen clip's place in the listed set.
+    /// The chosen clip's index in the listed set.
     std::optional<int> chosen() const;
-    /// The words of the chosen clip that it is listed for.
+    /// The words of the chosen clip that made it match the current focus.
     std::vector<Spot> spotsOfChosen() const;
     FilterBar& filters() const { return *filters_; }
     QWidget* view() const { return table_; }
@@ -44,7 +44,7 @@ signals:
     void chosenChanged();
 
 private:
-    /// A new order is read from its top; new predictions are compared at the clip in hand.
+    /// A new sort order scrolls to the top, whereas new predictions keep the chosen clip.
     enum class Landing { Top, SameClip };
 
     void setUpTable();
@@ -57,7 +57,7 @@ private:
     void showScores();
 
     const ScoreKeeper& keeper_;
-    SharedClips set_;  ///< which the model shows once it is sorted
+    SharedClips set_;  ///< the table model gets it once it is sorted
     bool isNarrow_ = false;
     FilterBar* filters_;
     PredictionTable* model_;

@@ -16,14 +16,14 @@
 namespace wavtune {
 namespace {
 
-/// Also the pace of replotting.
+/// The plots are redrawn at the same rate.
 constexpr int kPollMilliseconds = 250;
 
 std::shared_ptr<const RunProcess> sharedProcess(RunProcess process) {
     return std::make_shared<const RunProcess>(std::move(process));
 }
 
-/// The process that is on its way to the folder, works in it, or failed before anything was there; else null.
+/// The process that is starting up for the folder, runs in it, or failed before it wrote anything. Else null.
 std::shared_ptr<const RunProcess> processToFollow(const RunFolder& folder) {
     const RunProcess process = knownRunIn(folder.root()).process;
     return process.isAlive() || !fs::exists(folder.events()) ? sharedProcess(process) : nullptr;
@@ -191,7 +191,7 @@ bool RunSession::isDemo() const {
 }
 
 const RunHistory& RunSession::history() const {
-    // Until a new run starts, its folder may hold an older one, which must not pass for it.
+    // Until a new run starts, its folder may hold an older run, whose history must not be shown.
     static const RunHistory kNothingYet;
     return awaitsStart() && !wasResumed_ ? kNothingYet : history_;
 }
@@ -216,7 +216,7 @@ QString RunSession::problem() const {
 void RunSession::poll() {
     polling_.start([follower = follower_, process = process_] { return follower->poll(process.get()); },
                    [this, process = process_](RunNews news) {
-                       if (process != process_) {  // Resumed meanwhile, so only the events still hold.
+                       if (process != process_) {  // It was resumed, so only the events are valid.
                            news.isProcessAlive = true;
                            news.lastLogLine.clear();
                        }
@@ -238,14 +238,14 @@ void RunSession::take(const RunNews& news) {
         history_.apply(event);
         isSaving_ = isSaving_ && !std::holds_alternative<CheckpointEvent>(event.event);
     }
-    if (news.hasMore) {  // How the run stands is known only at the log's end.
+    if (news.hasMore) {  // The state is known only at the log's end.
         if (replacesShownRun) {
             emit opened();
         }
         emit changed();
         return;
     }
-    // Before the start, an owner may be another run, which is the very reason why ours is refused.
+    // Before our run starts, the folder's owner may be another run, which is why ours will be refused.
     const bool isAlive = news.isProcessAlive || (news.hasOwner && !awaitsStart());
     const QString line = QString::fromStdString(news.lastLogLine);
     const bool hasNews = !news.events.empty() || news.startsOver || isAlive != isAlive_ ||

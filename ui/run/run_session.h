@@ -16,8 +16,8 @@
 
 namespace wavtune {
 
-/// The run that the window shows: starts it or attaches to it, follows its folder, stops and resumes it.
-/// Every page reads from here. A run goes on when the session ends or turns to another.
+/// The run that the Monitor and Review pages show. This class starts it or attaches to it, follows its
+/// folder, and stops and resumes it. The run goes on when the window closes or opens another.
 class RunSession : public QObject {
     Q_OBJECT
 
@@ -29,22 +29,22 @@ public:
     void open(const fs::path& path);
     /// Attaches to the newest known run that is still going, unless another is opened first.
     void reattach();
-    /// Runs these options, detached, and turns to that run.
+    /// Starts a detached run with these options, and opens it.
     void start(const Options& options);
-    /// Adds a run to the queue. The session keeps the run that it has.
+    /// Adds a run to the queue. The open run stays open.
     void enqueue(const Options& options);
     void startDemo();
     /// Asks for a checkpoint after the current update.
     void save();
     void stop();
     void resume();
-    /// Resumes another run, and turns to it.
+    /// Resumes another run, and opens it.
     void resumeRunIn(const fs::path& folder);
 
     RunState state() const { return state_; }
     bool canStop() const { return state_ == RunState::Preparing || state_ == RunState::Running; }
     bool canSave() const { return state_ == RunState::Running && history().start().totalSteps > 0; }
-    /// From `save` until the checkpoint is written.
+    /// True from `save` until the checkpoint is written.
     bool isSaving() const { return isSaving_; }
     bool canResume() const;
     bool isDemo() const;
@@ -53,13 +53,13 @@ public:
     const RunHistory& history() const;
     /// What the trainer printed last, if it prints to a file.
     const QString& lastLogLine() const { return lastLogLine_; }
-    /// Why the run failed, crashed, or could not be stopped or read; else empty.
+    /// Why the run failed, crashed, or could not be stopped or read. Empty if nothing went wrong.
     QString problem() const;
 
 signals:
-    /// The session has turned to another run, or the folder's run was replaced by a new one.
+    /// Another run has been opened, or the folder's run was replaced by a new one.
     void opened();
-    /// A run could not be opened, started or queued. The session keeps the one it had.
+    /// A run could not be opened, started or queued. The open run stays open.
     void refused(const QString& cause);
     void queued();
     void changed();
@@ -98,7 +98,7 @@ private:
     QString processFailure_;
     QString ownProblem_;
     QTimer pollTimer_;
-    /// Its own, so that a page's long work cannot hold up the plots or a stop.
+    /// A separate pool, so that a page's long work cannot hold up the plots or a stop.
     QThreadPool pool_;
     BackgroundJob opening_{&pool_};
     BackgroundJob queueing_{&pool_};

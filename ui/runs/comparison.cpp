@@ -15,7 +15,7 @@
 namespace wavtune {
 namespace {
 
-/// As the box lists them.
+/// The order is that of the combo box.
 enum class ComparedMeasure { Wer, Cer, Accuracy, F1, EvaluationLoss, TrainingLoss };
 
 /// NaN if the evaluation has no such score.
@@ -25,7 +25,7 @@ double comparedScore(const EvalEvent& scores, ComparedMeasure measure) {
     return values.at(static_cast<size_t>(measure));
 }
 
-/// On the set that chooses the best model. Empty if the run has no such score.
+/// The best score on the set that chooses the best model. Empty if the run has no such score.
 Series scoresByStep(const RunSummary& run, ComparedMeasure measure) {
     Series series;
     for (const RecordedEvaluation& scores : run.evaluations) {
@@ -36,7 +36,7 @@ Series scoresByStep(const RunSummary& run, ComparedMeasure measure) {
     return series;
 }
 
-/// All of a run's are of the same model.
+/// A run's scores on these sets all come from the same model.
 double bestScore(const RunSummary& run, ComparedMeasure measure) {
     return run.best ? comparedScore(*run.best, measure) : NAN;
 }
@@ -106,7 +106,7 @@ void Comparison::setRuns(const std::vector<const RunSummary*>& runs) {
         return hasScores(run) && run.evaluations.back().accuracy;
     };
     clips_->setEnabled(runs_.size() == 2 && std::ranges::all_of(runs_, hasScores));
-    // From a rate that none of the runs has, to the one that they all have.
+    // Switch from a metric that none of the runs has to the one that they all have.
     using enum ComparedMeasure;
     const auto measure = static_cast<ComparedMeasure>(measure_->currentIndex());
     if (const auto count = std::ranges::count_if(runs_, classifies);

@@ -20,7 +20,7 @@ public:
     void setQueue(RunQueue queue, bool isHalted);
 
 signals:
-    /// `change` touches the disk, and may throw.
+    /// Runs `change` in the background. It may throw.
     void changeRequested(const std::function<void()>& change);
     void copyRequested(const QueuedRun& run);
 

@@ -19,7 +19,7 @@ public:
 
     using QAbstractTableModel::QAbstractTableModel;
 
-    /// The first time that there are any, the newest two get ticked.
+    /// When the list first has runs, the newest two are ticked.
     void setRuns(std::vector<RunSummary> runs);
     const std::vector<RunSummary>& runs() const { return runs_; }
     std::vector<const RunSummary*> ticked() const;

@@ -18,7 +18,7 @@ namespace wavtune {
 namespace {
 
 constexpr int kRunsPollMilliseconds = 1000;
-/// The list is shown after so much reading, and filled in as the rest is read.
+/// The list is shown after reading for this long, and filled in as the rest is read.
 constexpr double kSecondsPerReading = 0.25;
 
 struct RunsAndQueue {

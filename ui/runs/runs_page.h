@@ -27,9 +27,9 @@ public:
     explicit RunsPage(RunSession& session);
 
 signals:
-    /// The settings of a new run, to be looked over before it starts.
+    /// Asks to set up a new run with these options, without starting it.
     void draftRequested(const wavtune::Options& options);
-    /// To open `run` in Review, against `baseline`.
+    /// Asks to open `run` on the Review page, compared with `baseline`.
     void comparisonRequested(const std::filesystem::path& baseline, const std::filesystem::path& run);
 
 protected:

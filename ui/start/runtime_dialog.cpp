@@ -70,7 +70,7 @@ void LibTorchDialog::check(const std::function<void(Reporter&)>& change) {
             Finding finding{LibTorchOffer(surveyVisibleGpus())};
             try {
                 finding.torch = requireLibTorch(finding.offer.isForGpus).path;
-            } catch (const LibTorchMissing&) {  // The offer says it all.
+            } catch (const LibTorchMissing&) {  // The download offer already explains this.
             } catch (const InputError& error) {
                 finding.problem = error.what();
             }

@@ -15,7 +15,7 @@ class LibTorchDialog : public QDialog {
 public:
     explicit LibTorchDialog(QWidget* parent);
 
-    /// Shows the dialog only if there is no runtime. `then` is called as soon as there is one.
+    /// Shows the dialog only if LibTorch is missing. `then` is called as soon as it is there.
     static void require(QWidget* parent, const std::function<void()>& then);
 
 signals:
@@ -28,7 +28,7 @@ private:
         std::string problem;
     };
 
-    /// Does `change` in the background, and then looks again.
+    /// Runs `change` in the background, and then looks for LibTorch again.
     void check(const std::function<void(Reporter&)>& change);
     void display(const Finding& finding);
 

@@ -4,14 +4,14 @@
 
 namespace wavtune {
 
-/// The ways into a run, and the reason when one is refused.
+/// Starts, imports or opens a run, and shows why if that is refused.
 class StartPage : public QWidget {
     Q_OBJECT
 
 public:
     StartPage();
 
-    /// An empty cause takes the last one away.
+    /// An empty cause clears the message.
     void showRefusal(const QString& cause);
 
 signals:

@@ -52,13 +52,13 @@ TranscribePage::TranscribePage(RunSession& session)
     connect(microphone_, &Microphone::recorded, this, &TranscribePage::takeRecording);
     connect(microphone_, &Microphone::changed, this, [this] {
         if (microphone_->isRecording() && microphone_->seconds() == 0) {
-            view_->pause();  // It would be recorded too.
+            view_->pause();  // The microphone would pick up the playback.
             report({}, false);
         }
     });
     connect(transcriber_, &Transcriber::reported, this, &TranscribePage::report);
     connect(transcriber_, &Transcriber::kept, this, [this](const TranscriptEntry& entry) {
-        // Turning away from a transcript would cut into the typing of someone who is correcting it.
+        // Switching transcripts would interrupt a user who is correcting this one.
         if (entry.audio == audio_ && !view_->isBeingCorrected()) {
             showEntry(entry);
         } else {

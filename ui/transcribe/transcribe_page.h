@@ -16,7 +16,7 @@ class TranscribePage : public QWidget {
 public:
     explicit TranscribePage(RunSession& session);
 
-    /// With its newest transcript, if it has one.
+    /// Opens a recording with its newest transcript, if it has one.
     void open(const fs::path& audio) { openRecording(audio, /*transcribes=*/false); }
 
 protected:
@@ -29,7 +29,7 @@ private:
     void takeRecording(const fs::path& file, const QString& problem);
     void showRecording(const fs::path& audio, double seconds);
     void showEntry(const TranscriptEntry& entry);
-    /// Lists the kept transcripts and the models anew.
+    /// Reloads the lists of stored transcripts and of models.
     void refresh();
     void listEntries();
     void report(const QString& message, bool isProblem);

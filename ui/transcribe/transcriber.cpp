@@ -34,7 +34,7 @@ Transcriber::Transcriber(const fs::path& program)
     model_->setAccessibleName(title->text());
     model_->setEditable(true);
     model_->setInsertPolicy(QComboBox::NoInsert);
-    model_->setCompleter(nullptr);  // A run's folder is the start of its checkpoints' names.
+    model_->setCompleter(nullptr);  // It would complete a run's path to a checkpoint's.
     model_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     model_->setMinimumContentsLength(12);
     model_->lineEdit()->setPlaceholderText(tr("A folder, or a hub name"));

@@ -15,10 +15,10 @@ class Transcriber : public QWidget {
 public:
     explicit Transcriber(const fs::path& program);
 
-    /// What the person has typed or chosen stays.
+    /// Offers these models. What the user has typed or chosen stays.
     void offerModels(const std::vector<std::string>& models);
     void setAudio(const fs::path& audio);
-    /// Does nothing without a recording and a model, or while it is at work.
+    /// Does nothing without a recording and a model, or while a transcription is running.
     void start();
 
 signals:

@@ -9,10 +9,10 @@
 namespace wavtune {
 namespace {
 
-/// The most of a pause that is played beside an utterance, and of a recording that has no transcript.
+/// The longest pause played beside an utterance, and the longest preview of a recording with no transcript.
 constexpr double kLongestSilentPartSeconds = 30;
 
-/// Up to the middle of the pauses, so that playing on skips nothing that the model may have missed.
+/// A part reaches to the middle of the pauses, so that playback skips nothing that the model missed.
 TimeSpan playedPartOf(const KeptTranscript& transcript, size_t index) {
     const std::vector<Utterance>& all = transcript.heard;
     const double from = index > 0 ? (all[index - 1].end + all[index].start) / 2 : 0;
@@ -63,7 +63,7 @@ TranscriptView::TranscriptView(UtteranceTable& utterances, QLayout* heading)
     connect(card_, &UtteranceCard::corrected, this,
             [this](const QString& text) { utterances_.correct(table_->currentIndex().row(), text); });
     connect(card_, &UtteranceCard::playedThrough, this, [this] {
-        if (!card_->isBeingCorrected()) {  // The text must not change under a person's hands.
+        if (!card_->isBeingCorrected()) {  // The text must not change while it is edited.
             playNext();
         }
     });
@@ -73,7 +73,7 @@ TranscriptView::TranscriptView(UtteranceTable& utterances, QLayout* heading)
 }
 
 void TranscriptView::addShortcuts() {
-    // The text field keeps its plain keys, by Qt's own rule.
+    // Qt gives unmodified keys to a focused text field before any shortcut.
     auto* playing = new QShortcut(this);
     playing->setKeys({Qt::Key_Space, Qt::CTRL | Qt::Key_Space});
     playing->setContext(Qt::WidgetWithChildrenShortcut);

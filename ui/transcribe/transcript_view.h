@@ -17,7 +17,7 @@ public:
     /// `heading` goes above the utterances.
     TranscriptView(UtteranceTable& utterances, QLayout* heading);
 
-    /// In place of a transcript: the recording's start, to check that it is the right one.
+    /// Shows the recording's start instead of a transcript, so that the user can check the recording.
     void showUntranscribed(const fs::path& audio, double seconds);
     void pause() { card_->pause(); }
     bool isBeingCorrected() const { return card_->isBeingCorrected(); }

@@ -15,7 +15,7 @@ UtteranceCard::UtteranceCard()
       restore_(namedButton("restoreUtterance", tr("Restore"))),
       saving_(new ElidedLabel("utteranceSaving", "muted")) {
     setAccessibleName(tr("The chosen utterance"));
-    // Other pages have these widgets too, under their plain names and with keys of their own.
+    // The Review page has the same widgets, so these need other object names and tooltips.
     for (QWidget* control : transport_->findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) {
         control->setObjectName("utterance_" + control->objectName());
         control->setToolTip({});

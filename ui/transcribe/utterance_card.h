@@ -17,7 +17,7 @@ public:
     UtteranceCard();
 
     void showSound(const std::string& audio, TimeSpan part, bool plays);
-    /// `heard` is what the model made of it. With none, there is nothing to correct.
+    /// `hypothesis` is the model's output. Without one, there is nothing to correct.
     void showText(const std::optional<Utterance>& heard, const QString& text);
     void showSaving(const QString& problem);
 
@@ -32,7 +32,7 @@ signals:
     void playedThrough();
     /// Enter was pressed in the text.
     void accepted();
-    /// Escape was.
+    /// Escape was pressed in the text.
     void left();
 
 protected:

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int kTypingSaveMilliseconds = 500;
 constexpr int kSaveRetryMilliseconds = 3000;
-/// Below it, an utterance is likely to hold an error.
+/// An utterance with a lower confidence is likely to hold an error.
 constexpr double kDoubtfulConfidence = 0.9;
 
 }  // namespace
@@ -69,7 +69,7 @@ void UtteranceTable::save() {
     if (unsaved_.empty()) {
         return;
     }
-    // A save that a later one supersedes may never run or be heard of, so rows stay until one is confirmed.
+    // A later save may cancel this one or drop its result, so rows stay unsaved until a save is confirmed.
     saving_.start(
         [written = unsaved_] {
             std::exception_ptr failure;
@@ -77,7 +77,7 @@ void UtteranceTable::save() {
                 try {
                     saveCorrections(folder, corrections);
                 } catch (const std::exception&) {
-                    failure = std::current_exception();  // It must not keep other transcripts' from the disk.
+                    failure = std::current_exception();  // The other transcripts must still be saved.
                 }
             }
             if (failure) {

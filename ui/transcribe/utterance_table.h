@@ -22,7 +22,7 @@ public:
     /// Waits until every correction is written.
     ~UtteranceTable() override;
 
-    /// Reads a kept transcript, after writing what has been typed into any.
+    /// Writes any unsaved corrections, and then reads a stored transcript.
     void open(const fs::path& folder);
     void close();
     const std::optional<KeptTranscript>& transcript() const { return transcript_; }
@@ -35,7 +35,7 @@ public:
 
 signals:
     void unreadable(const QString& cause);
-    /// `problem` is empty once every correction is on disk. After one, saving is tried again and again.
+    /// `problem` is empty once every correction is on disk. A save that failed is retried until it works.
     void saved(const QString& problem);
 
 private:

@@ -137,7 +137,7 @@ void ComparePanel::findBaselines() {
     };
     working_.start(
         find, [this](const auto& found) { offerBaselines(found.first, found.second); },
-        [this](const QString& /*cause*/) { offerBaselines({}, {}); });  // The Runs page names that fault.
+        [this](const QString& /*cause*/) { offerBaselines({}, {}); });  // The Runs page reports that error.
 }
 
 void ComparePanel::offerBaselines(const fs::path& correctedRun, const std::vector<fs::path>& otherRuns) {
@@ -148,7 +148,7 @@ void ComparePanel::offerBaselines(const fs::path& correctedRun, const std::vecto
             baseline_->setItemData(baseline_->count() - 1, plainToolTip(toQString(path)), Qt::ToolTipRole);
         }
     };
-    // The likeliest to be meant comes first.
+    // The most likely baseline comes first.
     offer(tr("%1, before the corrections").arg(toQString(correctedRun.filename())), correctedRun);
     for (const auto& evaluations : {chooser_.history(), chooser_.listed()}) {
         for (const ListedEvaluation& evaluation : evaluations) {

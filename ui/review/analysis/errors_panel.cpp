@@ -8,7 +8,7 @@ namespace {
 
 void offerAgain(QComboBox& box, const QStringList& titles) {
     const QSignalBlocker quiet(box);
-    if (!titles.isEmpty()) {  // Else the choice waits for the next evaluation.
+    if (!titles.isEmpty()) {  // With none, keep the choice for the next evaluation.
         const QString chosen = box.currentText();
         box.clear();
         box.addItems(titles);

@@ -138,7 +138,7 @@ void LineView::setLines(Lines lines) {
 }
 
 void LineView::fitHeightToRows() {
-    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);  // Else a layout leaves it no room.
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);  // Otherwise a layout gives it no room.
     setFixedHeight(horizontalHeader()->sizeHint().height() + verticalHeader()->length() + 2);
 }
 

@@ -12,7 +12,7 @@ namespace wavtune {
 /// "8.6 % (7.9–9.4)"
 QString estimateText(const Estimate& estimate);
 
-/// Says that it is missing, or is a space, where a cell would be blank.
+/// Names an empty text or a space, which would otherwise leave a cell blank.
 QString visibleCellText(const std::string& text);
 
 struct LineCell {
@@ -25,7 +25,7 @@ struct LineCell {
 struct Lines {
     QStringList columns;
     int rows = 0;
-    /// Asked only for the cells in view.
+    /// It is called only for the visible cells.
     std::function<LineCell(int row, int column)> cellAt;
     int textColumns = 1;    ///< these share the spare width; the others hold numbers
     QStringList rowTitles;  ///< with these it is a matrix, whose cells are chosen one by one
@@ -39,7 +39,7 @@ public:
     LineView(const QString& objectName, const QString& accessibleName);
 
     void setLines(Lines lines);
-    /// From now on it is just as high as its rows.
+    /// Makes the view exactly as high as its rows from now on.
     void fitHeightToRows();
 
 signals:

@@ -1,5 +1,3 @@
-// How AlignmentView draws its columns.
-
 #include <QGlyphRun>
 #include <QPainter>
 #include <QScrollBar>

@@ -19,7 +19,7 @@ QString wordOf(const std::vector<Letter>& letters) {
     return word;
 }
 
-/// For a screen reader, which cannot see the marks.
+/// Describes the errors for a screen reader, which cannot see the marks.
 QString spokenColumn(const AlignedWord& column) {
     QString reference = wordOf(column.reference);
     const QString prediction = wordOf(column.prediction);
@@ -46,7 +46,7 @@ AlignmentView::AlignmentView() {
     setFrameShape(QFrame::NoFrame);
     setFocusPolicy(Qt::TabFocus);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    // Else its coming and going would change the width, and with it the need for it.
+    // A scroll bar that comes and goes changes the width, which changes whether it is needed.
     setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);
     verticalScrollBar()->setStyleSheet("QScrollBar::handle:disabled { background: none; }");
     setMinimumHeight(4 * fontMetrics().height());
@@ -160,7 +160,7 @@ void AlignmentView::placeMore() {
     const double room = viewport()->width() - titleWidth();
     const size_t sliceEnd = placed_.size() + kColumnsPerSlice;
     while (placed_.size() < std::min(sliceEnd, columns_.size())) {
-        // One line of columns, which all take the heights of its tallest words.
+        // Lays out one line of columns, each as high as the line's tallest words.
         const size_t first = placed_.size();
         const double top = placed_.empty() ? 1 : placed_.back().box.bottom() + kRowGap;
         double referenceHeight = 0;

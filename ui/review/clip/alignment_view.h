@@ -31,9 +31,9 @@ public:
 
     /// Without a reference there is one row, and nothing is marked. With no columns, `hint` shows.
     void setAlignment(std::vector<AlignedWord> columns, bool hasReference, const QString& hint = {});
-    /// For the next alignment. With a rival's title, the columns' rival gets a row too.
+    /// Applies to the next alignment. With a rival's title, the rival transcript gets a row too.
     void setTitles(const QString& prediction, const QString& rival);
-    /// Sets these columns off until the next alignment.
+    /// Marks these columns until the next alignment.
     void markColumns(std::vector<bool> isMarked);
     const std::vector<AlignedWord>& columns() const { return columns_; }
     /// Highlights a column, and scrolls to it.

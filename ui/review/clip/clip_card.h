@@ -11,7 +11,7 @@
 
 namespace wavtune {
 
-/// The chosen clip: its sound, its transcripts aligned or its labels, and the means to hear it.
+/// The chosen clip: its waveform, its aligned transcripts or its labels, and the playback controls.
 class ClipCard : public Card {
     Q_OBJECT
 
@@ -25,9 +25,9 @@ public:
     void setBaseline(std::optional<RivalText> baseline);
     void clear();
 
-    /// As soon as the clip is decoded.
+    /// Plays the clip as soon as it is decoded.
     void playFromStart();
-    /// The same for the first marked word, if there is one.
+    /// Likewise plays the first marked word, if there is one.
     void playMarkedWord();
     void toggleLetters() { letters_->click(); }
     TransportBar& transport() const { return *transport_; }
@@ -58,7 +58,7 @@ private:
     Wish wish_ = Wish::Nothing;
     bool isAligning_ = false;
     bool isLookingInside_ = false;
-    std::optional<size_t> heardColumn_;  ///< while it is played on its own
+    std::optional<size_t> heardColumn_;  ///< the word that is being played alone
     Player* player_;
     TransportBar* transport_;
     QCheckBox* letters_;
@@ -66,7 +66,7 @@ private:
     AlignmentView* alignment_;
     LabelBars* labels_;
     HistoryRow* history_;
-    /// Its own, so that a clip does not wait for a large evaluation that is being read.
+    /// A separate pool, so that a clip does not wait for a large evaluation that is being read.
     QThreadPool threads_;
     BackgroundJob decoding_{&threads_};
     BackgroundJob aligning_{&threads_};

@@ -29,7 +29,7 @@ void HistoryRow::setStops(std::vector<Stop> stops) {
     if (stops.size() < 2) {
         stops.clear();
     }
-    // A run that goes on adds stops, which should not move the slider under someone's hand.
+    // A live run adds evaluations, which must not move the slider while the user holds it.
     const bool isSameRun = !stops_.empty() && stops_.size() <= stops.size() &&
                            std::equal(stops_.begin(), stops_.end(), stops.begin());
     stops_ = std::move(stops);

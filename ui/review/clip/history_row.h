@@ -9,7 +9,7 @@
 
 namespace wavtune {
 
-/// A slider over a run's evaluations, and what the model made of one clip at each. It reads only the
+/// A slider over a run's evaluations, with one clip's hypothesis at each. It reads only the
 /// evaluation that the slider is at.
 class HistoryRow : public QWidget {
     Q_OBJECT
@@ -24,7 +24,7 @@ public:
 
     HistoryRow();
 
-    /// By rising step. With fewer than two, the row is hidden.
+    /// The evaluations are in order of step. With fewer than two, the row is hidden.
     void setStops(std::vector<Stop> stops);
     void setClip(std::optional<ClipKey> clip);
     /// What the row shows, once a person has moved the slider.

@@ -30,8 +30,7 @@ TransportBar::TransportBar(Player& player)
     device_->setToolTip(device_->accessibleName());
     device_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     device_->setMinimumContentsLength(12);
-    device_->setMinimumWidth(
-        fontMetrics().horizontalAdvance(tr("Default")));  // It gives way to a side panel.
+    device_->setMinimumWidth(fontMetrics().horizontalAdvance(tr("Default")));  // It shrinks for a side panel.
 
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});

@@ -15,11 +15,11 @@ class TransportBar : public QWidget {
 public:
     explicit TransportBar(Player& player);
 
-    /// Before the box that loops.
+    /// Adds a widget before the Loop box.
     void addControl(QWidget* control);
     void togglePlaying();
     void toggleLooping() { loop_->toggle(); }
-    /// After the slowest speed comes the usual one again.
+    /// Steps to the next slower speed, and from the slowest back to the normal one.
     void slowDown() { speed_->setCurrentIndex((speed_->currentIndex() + 1) % speed_->count()); }
 
 private:

@@ -1,5 +1,3 @@
-// What WaveformView shows of the inside of the model: each frame's letters, and how sure it is of each word.
-
 #include <QHelpEvent>
 #include <QPainter>
 #include <QScrollBar>

@@ -1,5 +1,3 @@
-// Where WaveformView puts things, and how it draws them.
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -14,7 +12,7 @@
 namespace wavtune {
 namespace {
 
-/// From the page's own ground to its ink, so that louder is always more contrast.
+/// Runs from the background colour to the text colour, so that louder means more contrast in either theme.
 QList<QRgb> spectrumColours(const Theme& theme) {
     QList<QRgb> colours;
     for (int level = 0; level < 256; ++level) {
@@ -157,7 +155,7 @@ void WaveformView::paintSpectrum(QPainter& painter, const QRect& lane, const The
 void WaveformView::paintLabel(QPainter& painter, const QRectF& box, const Word& word, const QColor& colour,
                               bool isWrong, const Theme& theme) const {
     const bool isCurrent = playhead_ >= word.start && playhead_ < word.end;
-    // Cubed, as most confidences are near 1.
+    // The confidence is cubed, because most values are near 1.
     const auto sureness = static_cast<float>(std::pow(std::fmin(std::fmax(word.confidence, 0), 1), 3));
     painter.setPen(isWrong ? QPen(colour, 1, Qt::DashLine) : QPen(blend(theme.surface, colour, 0.3F)));
     painter.setBrush(isCurrent ? colour : blend(theme.surface, colour, 0.3F * sureness));

@@ -14,7 +14,7 @@ namespace {
 
 /// At this scale, speech at a usual pace leaves each word room for its label.
 constexpr double kLeastPixelsPerSecond = 130;
-/// And at this one, a frame of 20 ms has room for its letter.
+/// At this scale, a frame of 20 ms has room for its letter.
 constexpr double kLeastPixelsPerSecondOfLetters = 450;
 constexpr double kMostZoom = 16;
 constexpr double kZoomStep = 1.5;

@@ -30,7 +30,7 @@ class WaveformView : public QAbstractScrollArea {
 public:
     WaveformView();
 
-    /// Without samples, `hint` stands in their place.
+    /// Without samples, `hint` is shown instead.
     void setSound(ShownSound sound, const QString& hint = {});
     void setWords(std::vector<Word> words);
     /// For each word, whether it is an error.
@@ -40,7 +40,7 @@ public:
     /// Where the words' labels are, from the first up to the right edge.
     std::vector<QRectF> wordLabels() const;
     std::vector<QRectF> referenceLabels() const;
-    /// What a tooltip says there.
+    /// The tooltip's text at a point.
     QString describePoint(const QPointF& point) const;
     /// Scrolls to keep the playhead in view. `span` is the part being played, if not all.
     void setPlayhead(double seconds, std::optional<TimeSpan> span);

@@ -7,7 +7,7 @@
 
 namespace wavtune {
 
-/// The head of the page: which predictions to review, the means to make more, and a line of news.
+/// The top of the page: the choice of evaluation, buttons that start more of them, and a status line.
 class EvaluationBar : public QWidget {
     Q_OBJECT
 
@@ -16,7 +16,7 @@ public:
     EvaluationBar(const RunSession& session, const QList<QWidget*>& extras);
 
     EvaluationChooser& chooser() const { return *chooser_; }
-    /// With the model last asked for here, else the run's best; with neither, it asks.
+    /// Uses the model last chosen here, or else the run's best. With neither, it asks for one.
     void transcribe(const fs::path& audio);
     /// Asks for a model, and has it evaluate the run's training data or other data, to find bad labels.
     void rank(bool takesTrainingData);
@@ -27,7 +27,7 @@ signals:
     void ranked(const std::filesystem::path& folder);
 
 private:
-    /// Fills in the models, which takes the disk.
+    /// Fills in the offer's models in the background, because that reads the disk.
     void prepareOffer(SideDialog::Offer offer, const std::function<void(const SideDialog::Offer&)>& use);
     void ask(const SideDialog::Offer& offer);
 

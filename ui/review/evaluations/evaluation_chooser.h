@@ -24,8 +24,8 @@ struct ListedEvaluation {
     }
 };
 
-/// The run's evaluations, the newest first, those of its other sets, then those asked for in Review. It
-/// follows the newest until another is chosen or held.
+/// Lists the run's evaluations, newest first, then those of its other sets, then those asked for in Review.
+/// It follows the newest until another is chosen or held.
 class EvaluationChooser : public QComboBox {
     Q_OBJECT
 
@@ -39,7 +39,7 @@ public:
     void hold() { held_ = chosen(); }
     /// The open run's folder; empty before it has started, since a new run refuses a folder with content.
     const fs::path& runFolder() const { return runFolder_; }
-    /// Reads the list of side evaluations anew, and chooses the one in `folder` if it is among them.
+    /// Reloads the list of side evaluations, and chooses the one in `folder` if it is among them.
     void findSideEvaluations(const fs::path& folder = {});
 
 signals:

@@ -46,7 +46,7 @@ SideDialog::SideDialog(const Offer& offer, QWidget* parent)
     model_->setObjectName("sideModel");
     model_->setEditable(true);
     model_->setInsertPolicy(QComboBox::NoInsert);
-    model_->setCompleter(nullptr);  // A run's folder is the start of its checkpoints' names.
+    model_->setCompleter(nullptr);  // It would complete a run's path to a checkpoint's.
     model_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     model_->setMinimumContentsLength(48);
     model_->lineEdit()->setPlaceholderText(tr("A folder, or a hub name such as facebook/wav2vec2-base-960h"));

@@ -9,8 +9,8 @@
 
 namespace wavtune {
 
-/// Whose `review/` takes a run's side evaluations: the run's, or the cache folder's if `runFolder` is empty
-/// or read-only. It asks the disk.
+/// The folder whose `review/` holds a run's side evaluations: the run's own, or the cache folder if
+/// `runFolder` is empty or read-only. It accesses the disk.
 fs::path sideEvaluationHome(const fs::path& runFolder);
 
 /// Has `wavtune` evaluate or transcribe, one request after another. Unlike a run, it ends with the window.
