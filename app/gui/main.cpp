@@ -9,8 +9,8 @@
 #include "core/base/files.h"
 #include "core/base/format.h"
 #include "ui/base/appearance.h"
-#include "ui/main_window.h"
-#include "ui/start/runtime_dialog.h"
+#include "ui/window/libtorch_dialog.h"
+#include "ui/window/main_window.h"
 
 namespace {
 

@@ -10,7 +10,7 @@
 #include "tests/support/fixtures.h"
 #include "tests/support/tiny_model.h"
 #include "tests/ui/window_driver.h"
-#include "ui/draft/run_setup.h"
+#include "ui/state/new_run.h"
 
 namespace wavtune::test {
 

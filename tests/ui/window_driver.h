@@ -6,7 +6,7 @@
 #include <QPushButton>
 #include <QTest>
 
-#include "ui/main_window.h"
+#include "ui/window/main_window.h"
 
 namespace wavtune::test {
 

@@ -69,7 +69,4 @@ private:
     QTimer ticker_;
 };
 
-/// A line and a bar that show a job's progress, and are hidden while it is not running.
-QWidget* progressView(const QString& objectName, const ReportingJob& job, const QString& firstWords);
-
 }  // namespace wavtune

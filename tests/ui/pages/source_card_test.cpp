@@ -1,0 +1,74 @@
+#include <QInputDialog>
+
+#include "tests/core/data/annotation_writers.h"
+#include "tests/support/scoped_environment.h"
+#include "tests/support/suite.h"
+#include "tests/ui/setup_driver.h"
+#include "ui/pages/data/data_tables.h"
+
+namespace wavtune::test {
+
+class SourceCardTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void anAnnotationOffersItsTiers() {
+        const Scratch scratch;
+        writeAudio(scratch / "story/1.wav", tone(440, 2));
+        scratch.write("story/1.eaf",
+                      asElan({{"translation", "", {{0, 1, "a cat"}}}, {"tx", "", {{0, 1, "kra bi"}}}}));
+        WindowDriver window;
+        window.setup().draft().set("eval_holdout", 0);
+        dropData(window, scratch / "story");
+        QCOMPARE(cellText(window, "dataClips", 0, ClipTable::Written), "kra bi");
+        QVERIFY(window.shows("tierChooser"));
+        pick(window, "tierChooser", "translation");
+        settle(window);
+        QCOMPARE(cellText(window, "dataClips", 0, ClipTable::Written), "a cat");
+
+        dropData(window, writeRecordings(scratch));
+        QVERIFY(!window.shows("tierChooser") && !window.setup().options().has("tier"));
+    }
+
+    void anotherFolderIsAdded() {
+        const Scratch scratch;
+        const fs::path recordings = writeRecordings(scratch);
+        WindowDriver window;
+        window.setup().draft().set("eval_holdout", 0);
+        dropData(window, recordings / "east");
+        withFileDialog(
+            window, [&] { window.findChild<QAction*>("addFolder")->trigger(); },
+            [&](QFileDialog& dialog) {
+                auto* name = dialog.findChild<QLineEdit*>("fileNameEdit");
+                name->setText((recordings / "west").c_str());
+                QTest::keyClick(name, Qt::Key_Return);
+            });
+        settle(window);
+        QCOMPARE(window.text("trainClips"), "10");
+    }
+
+    void aHubNameIsTypedWithItsConfiguration() {
+        const Scratch scratch;
+        ScopedEnvironment environment;
+        environment.set("HF_HUB_OFFLINE", "1");
+        environment.set("HF_HOME", scratch.path());
+        WindowDriver window;
+        window.click("newRunButton");
+        QTimer::singleShot(0, [] {
+            auto* dialog = qobject_cast<QInputDialog*>(QApplication::activeModalWidget());
+            dialog->setTextValue(" owner/corpus  tw");
+            dialog->accept();
+        });
+        window.findChild<QAction*>("chooseHubDataset")->trigger();
+        settle(window);
+        QCOMPARE(window.setup().options().text("dataset_config_name"), "tw");
+        QVERIFY(window.text("dataProblem")
+                    .contains("owner/corpus is not a folder, and not a dataset in the cache"));
+    }
+};
+
+WAVTUNE_TEST_SUITE(SourceCardTest)
+
+}  // namespace wavtune::test
+
+#include "source_card_test.moc"

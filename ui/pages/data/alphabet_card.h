@@ -1,0 +1,33 @@
+#pragma once
+
+#include <QListWidget>
+
+#include "core/commands/draft/data_preview.h"
+#include "ui/state/draft_options.h"
+#include "ui/widgets/controls.h"
+
+namespace wavtune {
+
+/// The characters of the training text with their counts. A click, or Space, ignores one or brings it back.
+class AlphabetCard : public Card {
+    Q_OBJECT
+
+public:
+    explicit AlphabetCard(Draft& draft);
+
+    void display(const std::vector<CharacterCount>& alphabet, const std::vector<std::string>& ignored);
+
+protected:
+    bool eventFilter(QObject* watched, QEvent* event) override;
+
+private:
+    void toggle(int row);
+
+    Draft& draft_;
+    std::vector<CharacterCount> alphabet_;
+    std::vector<std::string> modelsIgnored_;  ///< what applies while the option is empty
+    QListWidget* list_;
+    QLabel* hint_;
+};
+
+}  // namespace wavtune

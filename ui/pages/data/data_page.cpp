@@ -1,0 +1,158 @@
+#include "ui/pages/data/data_page.h"
+
+#include <QHeaderView>
+#include <QTabBar>
+
+#include "ui/base/icons.h"
+#include "ui/base/theme.h"
+#include "ui/pages/data/alphabet_card.h"
+#include "ui/pages/data/amount_card.h"
+#include "ui/pages/data/class_card.h"
+#include "ui/pages/data/clip_list.h"
+#include "ui/pages/data/column_mapper.h"
+#include "ui/pages/data/histogram_view.h"
+#include "ui/pages/data/source_card.h"
+#include "ui/widgets/text_table.h"
+
+namespace wavtune {
+namespace {
+
+QTableView* problemView(ProblemTable* model, const QString& objectName, const QString& accessibleName) {
+    QTableView* view = textTable(objectName, accessibleName);
+    view->setModel(model);
+    view->setTextElideMode(Qt::ElideMiddle);  // A reason ends with its fix, after a long path.
+    for (const auto& [column, digits] :
+         {std::pair(ProblemTable::Kind, 29), {ProblemTable::File, 18}, {ProblemTable::Row, 7}}) {
+        view->horizontalHeader()->resizeSection(column, view->fontMetrics().horizontalAdvance('0') * digits);
+    }
+    view->horizontalHeader()->setStretchLastSection(true);
+    return view;
+}
+
+}  // namespace
+
+DataPage::DataPage(RunSetup& setup)
+    : setup_(setup),
+      amount_(new AmountCard),
+      histogram_(new HistogramView),
+      alphabet_(new AlphabetCard(setup.draft())),
+      classes_(new ClassCard),
+      clips_(new ClipList),
+      problems_(new ProblemTable(&DataPreview::problems, tr("Why it is set aside"), this)),
+      warnings_(new ProblemTable(&DataPreview::warnings, tr("Why it deserves a look"), this)),
+      notes_(new QListWidget),
+      columns_(new ColumnMapper(setup.draft())),
+      tabs_(new QTabWidget),
+      problem_(paragraphLabel("dataProblem", "alert")),
+      overview_(makeOverview()),
+      details_(makeDetails()) {
+    setObjectName("dataPage");
+    QLabel* hint = paragraphLabel("dataHint", "muted");
+    hint->setText(
+        tr("Choose your recordings above, or drop their folder on this window.\n\n"
+           "Each needs its transcript: in a text file of the same name, or in a table with the columns "
+           "“path” and "
+           "“text”.\nCommon Voice, LibriSpeech and NeMo corpora work as they come."));
+    empty_ = emptyState(glyphIcon(Glyph::Folder, &Theme::muted), hint);
+    auto* source = new SourceCard(setup);
+    setFocusProxy(source);
+
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(10);
+    layout->addWidget(source);
+    layout->addWidget(problem_);
+    layout->addWidget(overview_);
+    layout->addWidget(details_, 1);
+    layout->addWidget(empty_, 1);
+    connect(&setup.data(), &DataWatch::changed, this, &DataPage::refresh);
+    refresh();
+}
+
+QWidget* DataPage::makeOverview() {
+    auto* lengths = new Card(tr("Clip lengths"));
+    lengths->body()->addWidget(histogram_, 1);
+    auto* overview = new QWidget;
+    overview->setFixedHeight(fontMetrics().height() * 11);
+    auto* layout = new QHBoxLayout(overview);
+    layout->setContentsMargins({});
+    layout->setSpacing(10);
+    layout->addWidget(amount_);
+    layout->addWidget(lengths, 1);
+    layout->addWidget(alphabet_, 2);
+    layout->addWidget(classes_, 2);
+    return overview;
+}
+
+QWidget* DataPage::makeDetails() {
+    notes_->setObjectName("dataNotes");
+    notes_->setAccessibleName(tr("Notes"));
+    notes_->setWordWrap(true);
+    notes_->setSpacing(4);
+    tabs_->setObjectName("dataTabs");
+    tabs_->tabBar()->setAccessibleName(tr("Details of the data"));
+    tabs_->addTab(clips_, tr("Clips"));
+    tabs_->addTab(problemView(problems_, "dataProblems", tr("Rows that are set aside")), {});
+    tabs_->addTab(problemView(warnings_, "dataWarnings", tr("Rows that are used, but look wrong")), {});
+    tabs_->addTab(notes_, {});
+    tabs_->addTab(columns_, tr("Columns"));
+    auto* card = new Card;
+    card->body()->setContentsMargins(12, 4, 12, 8);
+    card->body()->addWidget(tabs_);
+    return card;
+}
+
+void DataPage::refresh() {
+    const DataWatch& watch = setup_.data();
+    const std::shared_ptr<const DataPreview>& preview = watch.preview();
+    const std::optional<TablePreview>& table = watch.onDisk().table;
+    if (preview && shown_.lock() != preview) {
+        shown_ = preview;
+        clips_->display(preview);
+        problems_->display(preview);
+        warnings_->display(preview);
+        display(*preview);
+    }
+    if (table && !watch.isBusy()) {
+        columns_->display(*table);
+    }
+    // Without a preview only the columns can be shown, and choosing others is the likely fix.
+    const bool gainsClips = preview && !tabs_->isTabVisible(Clips) && !table;
+    for (const Tab tab : {Clips, Problems, Warnings, Notes}) {
+        tabs_->setTabVisible(tab, preview != nullptr);
+    }
+    tabs_->setTabVisible(Manifest, table.has_value());
+    if (!preview && table) {
+        tabs_->setCurrentIndex(Manifest);
+    } else if (gainsClips || (preview && details_->isHidden())) {
+        tabs_->setCurrentIndex(Clips);
+    }
+    const bool hasDetails = preview || (table && !watch.problem().isEmpty());
+    showIfAny(problem_, watch.problem());
+    overview_->setVisible(preview != nullptr);
+    details_->setVisible(hasDetails);
+    empty_->setVisible(!hasDetails);
+}
+
+void DataPage::display(const DataPreview& preview) {
+    amount_->display(preview);
+    histogram_->display(preview.histogram);
+    alphabet_->display(preview.alphabet, preview.charsToIgnore);
+    classes_->display(preview.labels);
+    alphabet_->setVisible(preview.labels.empty());
+    classes_->setVisible(!preview.labels.empty());
+    notes_->clear();
+    for (const std::vector<Note>* notes : {&setup_.data().onDisk().notes, &preview.notes}) {
+        for (const Note& note : *notes) {
+            const QString message = QString::fromStdString(note.message);
+            notes_->addItem(note.isWarning ? tr("Warning: %1").arg(message) : message);
+        }
+    }
+    tabs_->setTabText(Warnings, tr("Warnings (%L1)").arg(preview.warnings.size()));
+    tabs_->setTabText(Notes, tr("Notes (%1)").arg(notes_->count()));
+    tabs_->setTabText(Problems, preview.problems.empty()
+                                    ? tr("Problems (0)")
+                                    : tr("⚠ Problems (%L1)").arg(preview.problems.size()));
+}
+
+}  // namespace wavtune

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <QListWidget>
+#include <QTabWidget>
+
+#include "ui/state/new_run.h"
+
+class QLabel;
+
+namespace wavtune {
+
+class AlphabetCard;
+class AmountCard;
+class ClassCard;
+class ClipList;
+class ColumnMapper;
+class HistogramView;
+class ProblemTable;
+
+/// Chooses the data, and shows it as the run would see it.
+class DataPage : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit DataPage(RunSetup& setup);
+
+private:
+    enum Tab { Clips, Problems, Warnings, Notes, Manifest };
+
+    QWidget* makeOverview();
+    QWidget* makeDetails();
+    void refresh();
+    void display(const DataPreview& preview);
+
+    RunSetup& setup_;
+    std::weak_ptr<const DataPreview> shown_;
+    AmountCard* amount_;
+    HistogramView* histogram_;
+    AlphabetCard* alphabet_;
+    ClassCard* classes_;
+    ClipList* clips_;
+    ProblemTable* problems_;
+    ProblemTable* warnings_;
+    QListWidget* notes_;
+    ColumnMapper* columns_;
+    QTabWidget* tabs_;
+    QLabel* problem_;
+    QWidget* overview_;
+    QWidget* details_;
+    QWidget* empty_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,236 @@
+#include "ui/pages/data/source_card.h"
+
+#include <QFileDialog>
+#include <QInputDialog>
+#include <QMenu>
+
+#include "core/commands/draft/chosen_path.h"
+#include "ui/base/theme.h"
+
+namespace wavtune {
+
+SourceCard::SourceCard(RunSetup& setup)
+    : setup_(setup),
+      trainPath_(new ElidedLabel("trainPath")),
+      evalPath_(new ElidedLabel("evalPath")),
+      trainSplit_(makeChooser("train_split_name", tr("Split to train on"))),
+      evalSplit_(makeChooser("eval_split_name", tr("Split to evaluate on"))),
+      task_(makeChooser("task", tr("What the model is to learn"))),
+      tierTitle_(headingLabel(tr("Tier"), 1)),
+      tierHint_(new ElidedLabel("tierHint")),
+      tier_(makeChooser("tier", tr("Tier that holds the transcripts"))),
+      holdout_(new QSpinBox),
+      trainFolder_(namedButton("chooseFolder", tr("Choose a folder…"))),
+      evalChoice_(namedButton("chooseEvaluation", tr("Use other clips"))) {
+    auto* grid = new QGridLayout;
+    grid->setSpacing(8);
+    grid->setColumnMinimumWidth(0, fontMetrics().horizontalAdvance(tr("Evaluation")) + 20);
+    grid->addWidget(headingLabel(tr("Training"), 1), 0, 0);
+    grid->addLayout(makeTrainingRow(), 0, 1);
+    grid->addWidget(headingLabel(tr("Evaluation"), 1), 1, 0);
+    grid->addLayout(makeEvaluationRow(), 1, 1);
+    grid->addWidget(tierTitle_, 2, 0);
+    grid->addLayout(makeTierRow(), 2, 1);
+    grid->setColumnStretch(1, 1);
+    body()->addLayout(grid);
+    body()->addWidget(progressView("dataProgress", setup.data().reading(), tr("Looking for clips…")));
+    setFocusProxy(trainFolder_);
+    connect(&setup, &RunSetup::changed, this, &SourceCard::refresh);
+    refresh();
+}
+
+QHBoxLayout* SourceCard::makeTrainingRow() {
+    QPushButton* manifest = namedButton("chooseManifest", tr("Choose a file…"));
+    connect(trainFolder_, &QPushButton::clicked, this, [this] { choose(DataRole::Training, true); });
+    connect(manifest, &QPushButton::clicked, this, [this] { choose(DataRole::Training, false); });
+    auto* menu = new QMenu(this);
+    menu->addAction(tr("Take a dataset from the hub…"), this, &SourceCard::chooseOnHub)
+        ->setObjectName("chooseHubDataset");
+    adding_ << menu->addAction(tr("Add another folder…"), this, [this] { addDataset(true); })
+            << menu->addAction(tr("Add another file…"), this, [this] { addDataset(false); });
+    adding_.front()->setObjectName("addFolder");
+    QPushButton* more = namedButton("moreData", tr("More"));
+    more->setAccessibleName(tr("More ways to choose training data"));
+    more->setMenu(menu);
+    task_->setObjectName("taskChooser");
+    task_->addItem(tr("Transcripts"), "ctc");
+    task_->addItem(tr("Classes"), "classification");
+    auto* row = new QHBoxLayout;
+    row->addWidget(trainPath_, 1);
+    for (QWidget* widget :
+         std::initializer_list<QWidget*>{task_, trainSplit_, trainFolder_, manifest, more}) {
+        row->addWidget(widget);
+    }
+    return row;
+}
+
+QHBoxLayout* SourceCard::makeEvaluationRow() {
+    holdout_->setObjectName("holdout");
+    holdout_->setAccessibleName(tr("Share to hold out"));
+    holdout_->setPrefix(tr("Hold out "));
+    holdout_->setSuffix(" %");
+    holdout_->setRange(0, qRound(100 * requireOption("eval_holdout").max));
+    holdout_->setSingleStep(5);
+    holdout_->setKeyboardTracking(false);
+    connect(holdout_, &QSpinBox::valueChanged, this,
+            [this](int percent) { setup_.draft().set("eval_holdout", percent / 100.0); });
+
+    auto* menu = new QMenu(this);
+    menu->addAction(tr("Choose a folder…"), this, [this] { choose(DataRole::Evaluation, true); });
+    menu->addAction(tr("Choose a file…"), this, [this] { choose(DataRole::Evaluation, false); });
+    clearEval_ = menu->addAction(tr("Take them from the training data"), this,
+                                 [this] { setup_.draft().set("eval_file", nullptr); });
+    evalChoice_->setMenu(menu);
+    auto* row = new QHBoxLayout;
+    row->addWidget(evalPath_, 1);
+    for (QWidget* widget : std::initializer_list<QWidget*>{evalSplit_, holdout_, evalChoice_}) {
+        row->addWidget(widget);
+    }
+    return row;
+}
+
+QHBoxLayout* SourceCard::makeTierRow() {
+    tier_->setObjectName("tierChooser");
+    tier_->setMinimumContentsLength(20);
+    tierHint_->setText(tr("Which of the annotation's tiers holds what is said"));
+    setLook(tierHint_, "muted");
+    auto* row = new QHBoxLayout;
+    row->addWidget(tierHint_, 1);
+    row->addWidget(tier_);
+    return row;
+}
+
+QComboBox* SourceCard::makeChooser(const char* option, const QString& accessibleName) {
+    auto* chooser = new QComboBox;
+    chooser->setObjectName(QString("splitOf_") + option);
+    chooser->setAccessibleName(accessibleName);
+    chooser->setToolTip(accessibleName);
+    chooser->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    chooser->setMinimumContentsLength(12);
+    connect(chooser, &QComboBox::activated, this, [this, chooser, option] {
+        const std::string name = chooser->currentData().toString().toStdString();
+        setup_.draft().set(option, name.empty() ? Json() : Json(name));
+    });
+    return chooser;
+}
+
+fs::path SourceCard::askForPath(const QString& title, bool asFolder) {
+    const QString kinds =
+        tr("Manifests and annotations (*.csv *.tsv *.jsonl *.ndjson *.json *.xlsx *.parquet *.arrow *.eaf "
+           "*.TextGrid *.srt *.vtt);;All files (*)");
+    return toPath(asFolder ? QFileDialog::getExistingDirectory(this, title)
+                           : QFileDialog::getOpenFileName(this, title, {}, kinds));
+}
+
+void SourceCard::chooseOnHub() {
+    const QStringList words =
+        QInputDialog::getText(
+            this, tr("Dataset from the hub"),
+            tr("Its name, and any configuration after a space, as in “google/fleurs sw_ke”:"))
+            .split(' ', Qt::SkipEmptyParts);
+    if (!words.isEmpty()) {
+        setup_.draft().edit(tr("choice of data"),
+                            optionsToTrainOnHub(words.front().toStdString(), words.value(1).toStdString()));
+    }
+}
+
+void SourceCard::addDataset(bool asFolder) {
+    if (const fs::path path = askForPath(tr("More training data"), asFolder); !path.empty()) {
+        setup_.draft().edit(tr("choice of data"), optionsToAlsoTrainOn(path, setup_.options()));
+    }
+}
+
+void SourceCard::choose(DataRole role, bool asFolder) {
+    const fs::path path =
+        askForPath(role == DataRole::Training ? tr("Training data") : tr("Evaluation data"), asFolder);
+    if (path.empty()) {
+        return;
+    }
+    if (role == DataRole::Training) {
+        setup_.chooseData(path);
+    } else {
+        setup_.draft().set("eval_file", path.native());
+    }
+}
+
+void SourceCard::refresh() {
+    const Options& options = setup_.options();
+    const DataWatch& watch = setup_.data();
+    const QString path = shortPath(options.text(options.has("train_file") ? "train_file" : "dataset_name"));
+    trainPath_->setText(path.isEmpty() ? tr("None yet") : path);
+    trainPath_->setToolTip(plainToolTip(trainPath_->text()));
+    setLook(trainPath_, path.isEmpty() ? "muted" : "");
+    setLook(trainFolder_, path.isEmpty() ? "primary" : "");
+    evalPath_->setText(describeEvaluation());
+    evalPath_->setToolTip(plainToolTip(evalPath_->text()));
+    setLook(evalPath_, path.isEmpty() ? "muted" : "");
+    clearEval_->setEnabled(options.has("eval_file"));
+
+    for (QAction* action : adding_) {
+        action->setEnabled(!path.isEmpty());
+    }
+
+    task_->setCurrentIndex(task_->findData(options.text("task").c_str()));
+    listTiers();
+    offer(trainSplit_, "train_split_name", watch.onDisk().splits);
+    offer(evalSplit_, "eval_split_name", watch.onDisk().splits);
+    trainSplit_->setVisible(!watch.onDisk().splits.empty());
+    evalSplit_->setVisible(!watch.onDisk().splits.empty() && !options.has("eval_file"));
+    holdout_->setVisible(!options.has("eval_file") &&
+                         !(watch.onDisk().clips && watch.onDisk().clips->sources.eval));
+    if (const int percent = qRound(100 * options.number("eval_holdout")); percent != holdout_->value()) {
+        const QSignalBlocker quiet(holdout_);
+        holdout_->setValue(percent);
+    }
+}
+
+void SourceCard::listTiers() {
+    const auto& clips = setup_.data().onDisk().clips;
+    const std::vector<std::string> tiers = clips ? clips->train.tiers : std::vector<std::string>();
+    offer(tier_, "tier", tiers);
+    for (QWidget* widget : std::initializer_list<QWidget*>{tierTitle_, tierHint_, tier_}) {
+        widget->setVisible(tiers.size() > 1 || setup_.options().has("tier"));
+    }
+}
+
+void SourceCard::offer(QComboBox* chooser, const char* option, const std::vector<std::string>& names) {
+    const QString chosen = QString::fromStdString(setup_.options().text(option));
+    QStringList items;
+    if (requireOption(option).fallback.is_null()) {
+        items << QString();
+    }
+    for (const std::string& name : names) {
+        items << QString::fromStdString(name);
+    }
+    items << chosen;
+    items.removeDuplicates();
+    if (chooser->property("items") != items) {  // Refilling would make an open list jump.
+        chooser->setProperty("items", items);
+        chooser->clear();
+        for (const QString& item : items) {
+            chooser->addItem(item.isEmpty() ? tr("automatic") : item, item);
+        }
+    }
+    chooser->setCurrentIndex(static_cast<int>(items.indexOf(chosen)));
+}
+
+QString SourceCard::describeEvaluation() const {
+    const DataWatch& watch = setup_.data();
+    if (setup_.options().has("eval_file")) {
+        return shortPath(setup_.options().text("eval_file"));
+    }
+    if (const auto& clips = watch.onDisk().clips; clips && clips->sources.eval) {
+        return tr("The corpus's split “%1”").arg(clips->sources.eval->split.c_str());
+    }
+    if (!watch.preview()) {
+        return tr("The corpus's own split, or else a part of the training clips");
+    }
+    if (!watch.preview()->isHeldOut) {
+        return tr("None, so the run will have no scores and nothing to review");
+    }
+    return watch.preview()->heldOutSpeakers > 0
+               ? tr("Whole speakers, held out from training")
+               : tr("Single clips, held out from training: the speakers are unknown or too few");
+}
+
+}  // namespace wavtune

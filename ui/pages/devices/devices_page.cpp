@@ -1,0 +1,160 @@
+#include "ui/pages/devices/devices_page.h"
+
+#include <fmt/format.h>
+
+#include "core/base/format.h"
+#include "core/train/schedule/step_schedule.h"
+#include "ui/pages/devices/gpu_card.h"
+#include "ui/pages/devices/plan_card.h"
+#include "ui/widgets/controls.h"
+
+namespace wavtune {
+
+DevicesPage::DevicesPage(RunSetup& setup)
+    : setup_(setup),
+      automatic_(
+          new ChoiceButton("autoDevices", {}, tr("Automatic"),
+                           tr("Every idle GPU, or else the one with the most room. With no GPU, the CPU."))),
+      cpu_(new ChoiceButton("cpuDevices", {}, tr("CPU"),
+                            tr("Much slower than a GPU. Ranks share out the cores."))),
+      ranks_(new QSpinBox),
+      problem_(paragraphLabel("devicesProblem", "alert")),
+      noGpu_(paragraphLabel("noGpu", "muted")),
+      gpuGrid_(new QGridLayout),
+      perUpdate_(paragraphLabel("clipsPerUpdate")),
+      updates_(paragraphLabel("totalUpdates")) {
+    setObjectName("devicesPage");
+    setFocusProxy(automatic_);
+    noGpu_->setMargin(10);
+    gpuGrid_->setSpacing(10);
+    gpuGrid_->setColumnStretch(0, 1);
+    gpuGrid_->setColumnStretch(1, 1);
+    auto* choices = new QVBoxLayout;
+    choices->addWidget(problem_);
+    choices->addWidget(automatic_);
+    choices->addWidget(noGpu_);
+    choices->addLayout(gpuGrid_);
+    choices->addLayout(makeCpuRow());
+    choices->addStretch();
+
+    auto* outcome = new QVBoxLayout;
+    outcome->addWidget(makeUpdateCard());
+    outcome->addWidget(new PlanCard(setup));
+    outcome->addStretch();
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(10);
+    layout->addWidget(scrollPage(choices, tr("Devices")), 5);
+    layout->addWidget(scrollPage(outcome, tr("The run on these devices")), 4);
+    connect(automatic_, &QPushButton::clicked, this, &DevicesPage::chooseAutomatically);
+    connect(&setup, &RunSetup::changed, this, &DevicesPage::refresh);
+    refresh();
+}
+
+QHBoxLayout* DevicesPage::makeCpuRow() {
+    ranks_->setObjectName("cpuRanks");
+    ranks_->setAccessibleName(tr("CPU ranks"));
+    ranks_->setPrefix(tr("Ranks: "));
+    ranks_->setRange(1, kMaxCpuRanks);
+    ranks_->setKeyboardTracking(false);
+    connect(cpu_, &QPushButton::clicked, this, [this] { chooseCpuRanks(ranks_->value()); });
+    connect(ranks_, &QSpinBox::valueChanged, this, &DevicesPage::chooseCpuRanks);
+    auto* row = new QHBoxLayout;
+    row->addWidget(cpu_, 1);
+    row->addWidget(ranks_);
+    return row;
+}
+
+QWidget* DevicesPage::makeUpdateCard() {
+    auto* card = new Card(tr("Updates"));
+    QLabel* promise = paragraphLabel({}, "muted");
+    promise->setText(tr("More devices share the same updates. Only the speed changes."));
+    for (QLabel* label : {perUpdate_, updates_, promise}) {
+        card->body()->addWidget(label);
+    }
+    return card;
+}
+
+void DevicesPage::chooseAutomatically() {
+    NoteTaker unheard;
+    setup_.chooseDevices("auto", std::ssize(chooseDevices("auto", setup_.devices().survey(), unheard)));
+}
+
+void DevicesPage::chooseTickedGpus() {
+    std::vector<size_t> positions;
+    for (size_t position = 0; position < gpus_.size(); ++position) {
+        if (gpus_[position]->box()->isChecked()) {
+            positions.push_back(position);
+        }
+    }
+    if (positions.empty()) {
+        chooseCpuRanks(ranks_->value());
+    } else {
+        setup_.chooseDevices(fmt::format("{}", fmt::join(positions, ",")), std::ssize(positions));
+    }
+}
+
+void DevicesPage::chooseCpuRanks(int ranks) {
+    setup_.chooseDevices(ranks == 1 ? "cpu" : fmt::format("cpu:{}", ranks), ranks);
+}
+
+void DevicesPage::refresh() {
+    const DeviceWatch& devices = setup_.devices();
+    const std::string request = setup_.options().text("devices");
+    automatic_->setChecked(request == "auto");
+    cpu_->setChecked(request.starts_with("cpu"));
+    const bool usesCpu = !devices.chosen().empty() && !devices.chosen().front().isGpu();
+    automatic_->setRemark(
+        request != "auto" || devices.chosen().empty() ? QString()
+        : usesCpu ? (devices.findsAllBusy() ? tr("now all are busy") : tr("now the CPU"))
+                  : tr("now %1 of %2 GPUs").arg(devices.chosen().size()).arg(devices.survey().gpus.size()));
+    if (const int ranks = static_cast<int>(devices.chosen().size()); usesCpu && ranks != ranks_->value()) {
+        const QSignalBlocker quiet(ranks_);
+        ranks_->setValue(ranks);
+    }
+    showIfAny(problem_, devices.problem());
+    showGpus();
+    showUpdateSize();
+}
+
+void DevicesPage::showGpus() {
+    const DeviceWatch& devices = setup_.devices();
+    const std::vector<Gpu>& gpus = devices.survey().gpus;
+    noGpu_->setText(devices.isKnown()
+                        ? tr("There is no GPU to use: %1.").arg(devices.survey().whyNone.c_str())
+                        : tr("Looking for GPUs…"));
+    noGpu_->setVisible(gpus.empty());
+    for (; gpus_.size() > gpus.size(); gpus_.pop_back()) {
+        delete gpus_.back();
+    }
+    while (gpus_.size() < gpus.size()) {
+        const int position = static_cast<int>(gpus_.size());
+        auto* card = new GpuCard(position);
+        gpuGrid_->addWidget(card, position / 2, position % 2);
+        setTabOrder(gpus_.empty() ? static_cast<QWidget*>(automatic_) : gpus_.back()->box(), card->box());
+        connect(card->box(), &QCheckBox::clicked, this, &DevicesPage::chooseTickedGpus);
+        gpus_.push_back(card);
+    }
+    for (size_t position = 0; position < gpus.size(); ++position) {
+        const Gpu& gpu = gpus[position];
+        gpus_[position]->display(gpu, std::ranges::count(devices.chosen(), gpu.uuid, &Device::uuid) > 0);
+    }
+}
+
+void DevicesPage::showUpdateSize() {
+    const std::optional<UpdateSize> size = setup_.updateSize();
+    updates_->setVisible(size.has_value());
+    if (!size) {
+        perUpdate_->setText(tr("Their size and number show once the data and the devices are settled."));
+        return;
+    }
+    const QString clips = QString("%L1").arg(qRound64(size->clips));
+    const QString seconds = QString::fromStdString(formatDuration(size->seconds));
+    perUpdate_->setText(!clipsPerDeviceOf(setup_.options())
+                            ? tr("Clips per update: about %1, with %2 of speech").arg(clips, seconds)
+                            : tr("Clips per update: %1, with about %2 of speech").arg(clips, seconds));
+    updates_->setText(
+        tr("Updates in all: %L1, or %L2 epochs").arg(size->updates).arg(size->epochs, 0, 'f', 1));
+}
+
+}  // namespace wavtune

@@ -1,0 +1,113 @@
+#include "ui/pages/model/model_card.h"
+
+#include <QFileDialog>
+
+#include "core/speech/wav2vec2/model_config.h"
+
+namespace wavtune {
+
+ModelCard::ModelCard(RunSetup& setup)
+    : Card(tr("Start from")),
+      setup_(setup),
+      other_(new QLineEdit),
+      status_(paragraphLabel("modelStatus", "muted")),
+      download_(namedButton("downloadButton", {})) {
+    for (const ListedModel& model : startingPoints().models) {
+        auto* button = new ChoiceButton(QString::fromStdString("model_" + model.title), {},
+                                        model.title.c_str(), tr(model.languages.c_str()));
+        button->setRemark(tr(model.size.c_str()));
+        button->setToolTip(plainToolTip(model.name.c_str()));
+        connect(button, &QPushButton::clicked, this, [this, &model] { setup_.chooseModel(model.name); });
+        body()->addWidget(button);
+        listed_.push_back(button);
+    }
+    setFocusProxy(listed_.front());
+    body()->addLayout(makeOtherRow());
+
+    ReportingJob& downloading = setup.model().downloading();
+    auto* state = new QHBoxLayout;
+    state->addWidget(status_, 1);
+    state->addWidget(progressView("downloadProgress", downloading, tr("Asking the hub…")), 1);
+    state->addWidget(download_);
+    body()->addSpacing(4);
+    body()->addLayout(state);
+    body()->addStretch();
+    connect(download_, &QPushButton::clicked, this, [this, &downloading] {
+        if (downloading.isRunning()) {
+            downloading.cancel();
+        } else {
+            setup_.model().download();
+        }
+    });
+    connect(&downloading, &ReportingJob::progressed, this, &ModelCard::refresh);
+    connect(&setup, &RunSetup::changed, this, &ModelCard::refresh);
+    refresh();
+}
+
+QHBoxLayout* ModelCard::makeOtherRow() {
+    other_->setObjectName("otherModel");
+    other_->setAccessibleName(tr("Another model"));
+    other_->setPlaceholderText(tr("Another hub name, such as owner/model"));
+    connect(other_, &QLineEdit::editingFinished, this, [this] {
+        const std::string name = other_->text().trimmed().toStdString();
+        if (other_->isModified() && !name.empty()) {
+            setup_.chooseModel(name);
+        }
+        other_->setModified(false);
+        refresh();
+    });
+    QPushButton* folder = namedButton("chooseModelFolder", tr("Choose a folder…"));
+    connect(folder, &QPushButton::clicked, this, [this] {
+        if (const QString path = QFileDialog::getExistingDirectory(this, tr("Model folder"));
+            !path.isEmpty()) {
+            setup_.chooseModel(toPath(path));
+        }
+    });
+    auto* row = new QHBoxLayout;
+    row->addWidget(other_, 1);
+    row->addWidget(folder);
+    return row;
+}
+
+void ModelCard::refresh() {
+    const std::string name = setup_.options().text("model_name_or_path");
+    for (size_t i = 0; i < listed_.size(); ++i) {
+        listed_[i]->setChecked(startingPoints().models[i].name == name);
+    }
+    const QString other = startingPoints().findModel(name) != nullptr ? QString() : toQString(name);
+    if (!other_->isModified() && other_->text() != other) {
+        other_->setText(other);
+    }
+
+    ModelWatch& model = setup_.model();
+    const bool isDownloading = model.downloading().isRunning();
+    const QString problem = model.problem().isEmpty() ? model.downloadProblem() : model.problem();
+    setLook(status_, problem.isEmpty() ? "muted" : "error");
+    status_->setText(problem.isEmpty() ? describeModel() : problem);
+    status_->setVisible(!isDownloading);
+    download_->setText(isDownloading ? tr("Cancel") : tr("Download now"));
+    download_->setVisible(!name.empty() && !model.isBusy() && model.problem().isEmpty() &&
+                          model.facts()->folder.empty());
+}
+
+QString ModelCard::describeModel() const {
+    const ModelFacts& facts = *setup_.model().facts();
+    if (setup_.model().isBusy() || !setup_.options().has("model_name_or_path")) {
+        return {};
+    }
+    if (facts.folder.empty()) {
+        return tr("Not on this machine yet. The run downloads it when it starts.");
+    }
+    const ModelConfig config(facts.config, {});
+    const QString size =
+        tr("On this machine: %1 layers of width %2.").arg(config.layers).arg(config.hiddenSize);
+    if (setup_.options().text("task") == "classification") {
+        return size + ' ' + tr("It gets its classes from your labels.");
+    }
+    return size + ' ' +
+           (facts.vocabulary
+                ? tr("It has an alphabet of %1 characters already.").arg(facts.vocabulary->size())
+                : tr("It gets its alphabet from your text."));
+}
+
+}  // namespace wavtune

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <QLineEdit>
+
+#include "ui/state/new_run.h"
+#include "ui/widgets/choice_button.h"
+#include "ui/widgets/controls.h"
+
+namespace wavtune {
+
+/// Chooses the starting model, says what is known of it, and downloads it.
+class ModelCard : public Card {
+    Q_OBJECT
+
+public:
+    explicit ModelCard(RunSetup& setup);
+
+private:
+    QHBoxLayout* makeOtherRow();
+    void refresh();
+    QString describeModel() const;
+
+    RunSetup& setup_;
+    std::vector<ChoiceButton*> listed_;
+    QLineEdit* other_;
+    QLabel* status_;
+    QPushButton* download_;
+};
+
+}  // namespace wavtune

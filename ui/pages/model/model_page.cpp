@@ -1,0 +1,96 @@
+#include "ui/pages/model/model_page.h"
+
+#include <QTabBar>
+
+#include "ui/pages/model/model_card.h"
+#include "ui/pages/model/option_form.h"
+#include "ui/widgets/controls.h"
+
+namespace wavtune {
+
+ModelPage::ModelPage(RunSetup& setup)
+    : setup_(setup),
+      settings_(paragraphLabel("presetSettings", "muted")),
+      folder_(new OptionField(setup.draft(), requireOption("output_dir"), "outputFolder")),
+      recipes_(new RecipeTab(setup)) {
+    setObjectName("modelPage");
+    auto* output = new Card(tr("Run folder"));
+    QLabel* contents = paragraphLabel({}, "muted");
+    contents->setText(
+        tr("It gets the trained model, the checkpoints and the scores. It must be new or empty."));
+    output->body()->addWidget(folder_);
+    output->body()->addWidget(contents);
+
+    auto* grid = new QGridLayout;
+    grid->addWidget(new ModelCard(setup), 0, 0);
+    grid->addWidget(makePresetCard(), 0, 1);
+    grid->addWidget(output, 1, 0, 1, 2);
+    grid->setColumnStretch(0, 1);
+    grid->setColumnStretch(1, 1);
+    grid->setRowStretch(2, 1);
+    QScrollArea* basics = scrollPage(grid, tr("Model and preset"));
+    grid->setContentsMargins(0, 10, 0, 0);
+    addTab(basics, tr("Model and preset"));
+    addTab(recipes_, tr("From HF and DeepSpeed"));
+    addTab(new OptionForm(setup.draft()), tr("All options"));
+    tabBar()->setAccessibleName(tr("Level of detail"));
+    connect(recipes_, &RecipeTab::importRequested, this, &ModelPage::importRequested);
+    connect(&setup, &RunSetup::changed, this, &ModelPage::refresh);
+    refresh();
+}
+
+void ModelPage::showAllOptions() {
+    setCurrentIndex(count() - 1);
+    currentWidget()->setFocus();
+}
+
+void ModelPage::showRecipes() {
+    setCurrentWidget(recipes_);
+    recipes_->setFocus();
+}
+
+QWidget* ModelPage::makePresetCard() {
+    auto* card = new Card(tr("Preset"));
+    for (const Preset& preset : startingPoints().presets) {
+        auto* button = new ChoiceButton(QString::fromStdString("preset_" + preset.name), {},
+                                        tr(preset.title.c_str()), tr(preset.summary.c_str()));
+        connect(button, &QPushButton::clicked, this, [this, &preset] { setup_.choosePreset(preset); });
+        card->body()->addWidget(button);
+        presets_.push_back(button);
+    }
+    card->body()->addSpacing(4);
+    card->body()->addWidget(settings_);
+    card->body()->addStretch();
+    return card;
+}
+
+void ModelPage::refresh() {
+    const Options& options = setup_.options();
+    const Preset* chosen = startingPoints().presetOf(options);
+    for (size_t i = 0; i < presets_.size(); ++i) {
+        const Preset& preset = startingPoints().presets[i];
+        presets_[i]->setChecked(&preset == chosen);
+        presets_[i]->setVisible(&preset == chosen || preset.suits(options.text("task")));
+        const QString updates = tr("%L1 updates").arg(preset.options.value("max_steps", 0));
+        if (&preset == setup_.advisedPreset()) {
+            presets_[i]->setRemark(
+                dotted({preset.task.empty() ? tr("suits a CPU") : tr("suits your data"), updates}), "accent");
+        } else {
+            presets_[i]->setRemark(updates);
+        }
+    }
+    QStringList sentences;
+    if (chosen == nullptr) {
+        sentences << tr("Your own settings, as under All options.");
+    }
+    if (const std::optional<UpdateSize> size = setup_.updateSize()) {
+        sentences << tr("%L1 updates go through the data %L2 times.")
+                         .arg(size->updates)
+                         .arg(size->epochs, 0, 'f', size->epochs < 10 ? 1 : 0);
+    }
+    sentences << tr("The learning rate peaks at %1.").arg(spellingOf(options.value("learning_rate")));
+    settings_->setText(sentences.join(' '));
+    folder_->setPlaceholder(tr("%1-(date)-(time)").arg(shortPath(setup_.automaticFolderStem())));
+}
+
+}  // namespace wavtune

@@ -1,0 +1,138 @@
+#include "ui/pages/monitor/run_header.h"
+
+#include <algorithm>
+
+#include "core/base/format.h"
+#include "core/train/run/eval_format.h"
+#include "ui/state/run_format.h"
+
+namespace wavtune {
+namespace {
+
+constexpr int kRunProgressTicks = 1000;
+constexpr int kWidestRunName = 420;
+
+QString describeActivity(const Progress& activity) {
+    QString task = QString::fromStdString(activity.task);
+    if (activity.total <= 0) {
+        return task;
+    }
+    const double share = static_cast<double>(activity.done) / static_cast<double>(activity.total);
+    return QString("%1 %2 %").arg(task, QString::number(100 * share, 'f', 0));
+}
+
+}  // namespace
+
+RunHeader::RunHeader(RunSession& session, QWidget* tabs)
+    : session_(session),
+      name_(headingLabel({}, 1.45)),
+      state_(plainLabel("runState", "idle")),
+      folder_(new ElidedLabel("runFolder", "muted")),
+      status_(new ElidedLabel("runStatus")),
+      problem_(paragraphLabel("runProblem", "alert")),
+      progress_(thinBar(tr("Progress of the run"))),
+      save_(namedButton("saveButton", tr("Save &now"))),
+      stop_(namedButton("stopButton", tr("&Stop"))),
+      resume_(namedButton("resumeButton", tr("Res&ume"), "primary")),
+      review_(namedButton("reviewButton", tr("Review &predictions"))) {
+    progress_->setObjectName("runProgress");
+    save_->setToolTip(tr("Write a checkpoint after the current step, and go on."));
+    stop_->setToolTip(tr("Save a checkpoint and stop."));
+    resume_->setToolTip(tr("Go on from the newest checkpoint."));
+
+    auto* top = new QHBoxLayout;
+    top->setSpacing(10);
+    top->addWidget(name_);
+    top->addWidget(state_, 0, Qt::AlignVCenter);
+    top->addWidget(folder_, 1);
+    // Buttons come and go; the row keeps its height.
+    top->addStrut(fontMetrics().height() + 16);
+    for (QPushButton* button : {review_, save_, stop_, resume_}) {
+        button->setFocusPolicy(Qt::TabFocus);
+        top->addWidget(button);
+    }
+    auto* second = new QHBoxLayout;
+    second->setSpacing(10);
+    second->addWidget(status_, 1);
+    second->addWidget(tabs);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(4);
+    layout->addLayout(top);
+    layout->addLayout(second);
+    layout->addWidget(progress_);
+    layout->addWidget(problem_);
+
+    connect(save_, &QPushButton::clicked, &session, &RunSession::save);
+    connect(stop_, &QPushButton::clicked, &session, &RunSession::stop);
+    connect(resume_, &QPushButton::clicked, &session, &RunSession::resume);
+    connect(review_, &QPushButton::clicked, this, &RunHeader::reviewRequested);
+    connect(&session, &RunSession::changed, this, &RunHeader::refresh);
+}
+
+void RunHeader::refresh() {
+    const fs::path& root = session_.folder().root();
+    name_->setText(
+        name_->fontMetrics().elidedText(toQString(root.filename()), Qt::ElideMiddle, kWidestRunName));
+    folder_->setText(shortPath(root));
+    folder_->setToolTip(plainToolTip(folder_->text()));
+    status_->setText(statusLine());
+    showIfAny(problem_, session_.problem());
+    save_->setVisible(session_.canSave());
+    save_->setEnabled(!session_.isSaving());
+    save_->setText(session_.isSaving() ? tr("Saving…") : tr("Save &now"));
+    stop_->setVisible(session_.canStop());
+    resume_->setVisible(session_.canResume());
+    review_->setVisible(!session_.history().evaluations().empty());
+    state_->setText(stateTitle(session_.state()));
+    setLook(state_, stateLook(session_.state()));
+    showProgress();
+}
+
+void RunHeader::showProgress() {
+    const RunHistory& history = session_.history();
+    const RunState state = session_.state();
+    double share = state == RunState::Finished ? 1 : 0;
+    if (history.start().totalSteps > 0) {
+        share = static_cast<double>(history.currentStep()) / static_cast<double>(history.start().totalSteps);
+    } else if (const auto& activity = history.activity(); activity && activity->total > 0) {
+        share = static_cast<double>(activity->done) / static_cast<double>(activity->total);
+    }
+    const bool isUnmeasured = state == RunState::Preparing || state == RunState::Opening;
+    progress_->setMaximum(isUnmeasured ? 0 : kRunProgressTicks);
+    progress_->setValue(static_cast<int>(std::clamp(share, 0.0, 1.0) * kRunProgressTicks));
+}
+
+QString RunHeader::statusLine() const {
+    const RunState state = session_.state();
+    if (state == RunState::Opening) {
+        return tr("Reading the run's events…");
+    }
+    if (state == RunState::Preparing) {
+        return session_.lastLogLine().isEmpty() ? tr("Checking the inputs…") : session_.lastLogLine();
+    }
+    const RunHistory& history = session_.history();
+    if (!history.startTime()) {
+        return tr("The run has not begun.");
+    }
+    QStringList parts;
+    const bool trains = history.start().totalSteps > 0;
+    parts << (trains ? tr("Step %1 of %2").arg(history.currentStep()).arg(history.start().totalSteps)
+                     : tr("Evaluation only"));
+    if (const auto seconds = history.secondsLeft(); seconds && *seconds > 0 && state == RunState::Running) {
+        parts << tr("%1 left").arg(QString::fromStdString(formatDuration(*seconds)));
+    }
+    if (const RecordedEvaluation* best = history.bestEvaluation()) {
+        const QString score = headlineText(*best);
+        parts << (trains ? tr("best %1 at step %2").arg(score, QString::number(best->step)) : score);
+    }
+    if (!history.start().model.empty()) {
+        parts << QString::fromStdString(history.start().model);
+    }
+    if (history.activity() && (state == RunState::Running || state == RunState::Stopping)) {
+        parts << describeActivity(*history.activity());
+    }
+    return dotted(parts);
+}
+
+}  // namespace wavtune

@@ -1,0 +1,170 @@
+#include "ui/pages/review/analysis/errors_panel.h"
+
+#include "ui/pages/review/analysis/error_lines.h"
+#include "ui/state/run_format.h"
+
+namespace wavtune {
+namespace {
+
+void offerAgain(QComboBox& box, const QStringList& titles) {
+    const QSignalBlocker quiet(box);
+    if (!titles.isEmpty()) {  // With none, keep the choice for the next evaluation.
+        const QString chosen = box.currentText();
+        box.clear();
+        box.addItems(titles);
+        box.setCurrentText(chosen);
+    }
+    box.setVisible(!titles.isEmpty());
+}
+
+}  // namespace
+
+ErrorsPanel::ErrorsPanel()
+    : scores_(paragraphLabel("errorScores")),
+      remark_(paragraphLabel("errorRemark", "muted")),
+      breakdown_(new QComboBox),
+      slices_(new LineView("slices", tr("Scores of parts of the data"))),
+      unit_(new QComboBox),
+      confusions_(new LineView("confusions", tr("Confusions"))) {
+    setAccessibleName(tr("Where the errors are"));
+    breakdown_->setObjectName("breakdown");
+    breakdown_->setAccessibleName(tr("How to cut the data"));
+    breakdown_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    unit_->setObjectName("confusionUnit");
+    unit_->setAccessibleName(tr("Kind of confusion"));
+    body()->addWidget(headingLabel(accessibleName(), 1));
+    body()->addWidget(scores_);
+    body()->addWidget(breakdown_);
+    body()->addWidget(slices_, 2);
+    body()->addWidget(unit_);
+    body()->addWidget(confusions_, 3);
+    body()->addWidget(remark_);
+
+    connect(breakdown_, &QComboBox::currentIndexChanged, this, &ErrorsPanel::listSlices);
+    connect(unit_, &QComboBox::currentIndexChanged, this, &ErrorsPanel::listConfusions);
+    connect(slices_, &LineView::opened, this, &ErrorsPanel::openSlice);
+    connect(confusions_, &LineView::opened, this, &ErrorsPanel::openConfusion);
+}
+
+void ErrorsPanel::setClips(SharedClips set, const fs::path& runFolder) {
+    set_ = std::move(set);
+    runFolder_ = runFolder;
+    isStale_ = set_ != nullptr;
+    analysing_.cancel();
+    showAnalysis(nullptr, set_ ? tr("Analysing…") : QString());
+    analyse();
+}
+
+void ErrorsPanel::showEvent(QShowEvent* /*event*/) {
+    analyse();
+}
+
+void ErrorsPanel::analyse() {
+    if (!isVisible() || !std::exchange(isStale_, false)) {
+        return;
+    }
+    analysing_.start(
+        [set = set_, run = runFolder_] {
+            return std::make_shared<const ErrorAnalysis>(analyseErrors(*set, run));
+        },
+        [this](const std::shared_ptr<const ErrorAnalysis>& analysis) {
+            QStringList remarks = {tr("Click a line to hear its clips. In brackets: 95 % intervals.")};
+            if (analysis->unalignedClips > 0) {
+                remarks << tr("Clips too long to align: %1.").arg(analysis->unalignedClips);
+            }
+            showAnalysis(analysis, remarks.join(' '));
+        },
+        [this](const QString& cause) { showAnalysis(nullptr, cause); });
+}
+
+void ErrorsPanel::showAnalysis(std::shared_ptr<const ErrorAnalysis> analysis, const QString& remark) {
+    analysis_ = std::move(analysis);
+    scores_->setText(analysis_ ? describeScores() : remark);
+    remark_->setText(analysis_ ? remark : QString());
+    QStringList breakdowns;
+    QStringList units;
+    if (analysis_) {
+        std::ranges::transform(analysis_->breakdowns, std::back_inserter(breakdowns), breakdownTitle);
+        units = analysis_->isClassification
+                    ? QStringList{tr("Confusion matrix: labels down, predictions across"),
+                                  tr("Most frequent confusions")}
+                    : QStringList{tr("Most frequent word confusions"), tr("Most frequent letter confusions")};
+    }
+    offerAgain(*breakdown_, breakdowns);
+    offerAgain(*unit_, units);
+    listSlices();
+    listConfusions();
+}
+
+QString ErrorsPanel::describeScores() const {
+    const Slice& all = analysis_->all;
+    const QString caveat = caveatText(analysis_->trainedClips, all.clips);
+    if (analysis_->macroF1) {
+        return tr("Accuracy %1\nMacro F1 %2")
+                   .arg(estimateText(all.wer.complement()), estimateText(*analysis_->macroF1)) +
+               caveat;
+    }
+    QString text =
+        dotted({tr("WER %1").arg(estimateText(all.wer)), tr("CER %1").arg(estimateText(all.cer))}) + caveat;
+    if (const std::optional<RateChange>& beam = analysis_->beamSearch) {
+        text += '\n' + tr("Greedy WER %1, against the beam: p = %2")
+                           .arg(estimateText(beam->before), QString::number(beam->pValue, 'f', 3));
+    }
+    return text;
+}
+
+void ErrorsPanel::listSlices() {
+    const bool hasAny = analysis_ && !analysis_->breakdowns.empty();
+    slices_->setLines(hasAny ? linesOfSlices(analysis_, analysis_->breakdowns.at(breakdown_->currentIndex()))
+                             : Lines());
+}
+
+bool ErrorsPanel::showsMatrix() const {
+    return analysis_->isClassification && unit_->currentIndex() == 0;
+}
+
+const std::vector<Confusion>& ErrorsPanel::listedConfusions() const {
+    return unit_->currentIndex() == 0 || analysis_->isClassification ? analysis_->confusions
+                                                                     : analysis_->letterConfusions;
+}
+
+void ErrorsPanel::listConfusions() {
+    if (!analysis_) {
+        confusions_->setLines({});
+    } else if (showsMatrix()) {
+        classes_ = analysis_->classes.classes();
+        confusions_->setLines(linesOfMatrix(analysis_->classes, classes_));
+    } else {
+        confusions_->setLines(linesOfConfusions({analysis_, &listedConfusions()}));
+    }
+}
+
+void ErrorsPanel::openSlice(int row) {
+    const Breakdown& breakdown = analysis_->breakdowns.at(breakdown_->currentIndex());
+    const QString title = sliceTitle(breakdown, row);
+    confusions_->clearSelection();
+    emit focused({breakdown.kind == Breakdown::Kind::Familiarity ? tr("%1 and wrong").arg(title) : title,
+                  {analysis_, &breakdown.slices.at(row).spots}});
+}
+
+void ErrorsPanel::openConfusion(int row, int column) {
+    const auto titleOf = [](const std::string& said, const std::string& heard) {
+        return tr("%1 → %2").arg(visibleCellText(said), visibleCellText(heard));
+    };
+    slices_->clearSelection();
+    if (!showsMatrix()) {
+        const Confusion& confusion = listedConfusions().at(row);
+        emit focused({titleOf(confusion.said, confusion.heard), {analysis_, &confusion.spots}});
+        return;
+    }
+    auto spots = std::make_shared<std::vector<Spot>>();
+    for (int clip = 0; clip < std::ssize(set_->clips); ++clip) {
+        if (set_->clips[clip].label == classes_[row] &&
+            set_->clips[clip].predictedLabel == classes_[column]) {
+            spots->push_back({clip});
+        }
+    }
+    emit focused({titleOf(classes_[row], classes_[column]), spots});
+}
+
+}  // namespace wavtune

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "ui/pages/review/evaluations/evaluation_chooser.h"
+#include "ui/pages/review/evaluations/side_dialog.h"
+#include "ui/state/side_job.h"
+#include "ui/widgets/controls.h"
+
+namespace wavtune {
+
+/// The top of the page: the choice of evaluation, buttons that start more of them, and a status line.
+class EvaluationBar : public QWidget {
+    Q_OBJECT
+
+public:
+    /// `extras` go after the buttons.
+    EvaluationBar(const RunSession& session, const QList<QWidget*>& extras);
+
+    EvaluationChooser& chooser() const { return *chooser_; }
+    /// Uses the model last chosen here, or else the run's best. With neither, it asks for one.
+    void transcribe(const fs::path& audio);
+    /// Asks for a model, and has it evaluate the run's training data or other data, to find bad labels.
+    void rank(bool takesTrainingData);
+    void report(const QString& message, bool isProblem);
+
+signals:
+    /// The evaluation in `folder`, which `rank` asked for, is about to be chosen.
+    void ranked(const std::filesystem::path& folder);
+
+private:
+    /// Fills in the offer's models in the background, because that reads the disk.
+    void prepareOffer(SideDialog::Offer offer, const std::function<void(const SideDialog::Offer&)>& use);
+    void ask(const SideDialog::Offer& offer);
+
+    const RunSession& session_;
+    EvaluationChooser* chooser_;
+    QWidget* newsRow_;
+    QLabel* news_;
+    QPushButton* dismiss_;
+    SideJob* job_;
+    SideRequest lastRequest_;
+
+    std::vector<fs::path> dropped_;  ///< while their model is being looked for
+    BackgroundJob offering_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,79 @@
+#include "ui/pages/review/export_button.h"
+
+#include <QMenu>
+
+#include "core/base/reporter.h"
+#include "core/eval/report/run_report.h"
+#include "core/eval/review/review_export.h"
+#include "ui/widgets/file_dialogs.h"
+
+namespace wavtune {
+
+ExportButton::ExportButton(const TableCard& table, const ScoreKeeper& keeper)
+    : QPushButton(tr("Export")), table_(table), keeper_(keeper) {
+    setObjectName("exportScores");
+    setMenu(new QMenu(this));
+    menu()->addAction(tr("Listed clips and their scores, as CSV…"), this, &ExportButton::exportCsv);
+    menu()->addAction(tr("All clips, as a corrected manifest…"), this, &ExportButton::exportManifest);
+    menu()->addAction(tr("A report with curves and the worst clips, as a web page…"), this,
+                      &ExportButton::exportReport);
+    setEnabled(false);
+    connect(&table, &TableCard::chosenChanged, this,
+            [this] { setEnabled(table_.listed().set() != nullptr); });
+}
+
+void ExportButton::setFolders(fs::path home, EvaluationFiles evaluated) {
+    home_ = std::move(home);
+    evaluated_ = std::move(evaluated);
+}
+
+void ExportButton::exportCsv() {
+    askWhere(tr("Export scores"), "scores.csv", tr("CSV (*.csv)"),
+             [set = table_.listed().set(), rows = table_.listed().rows(), scores = keeper_.scores(),
+              run = evaluated_.runFolder](const fs::path& file) {
+                 exportScoresAsCsv(file, *set, rows, *scores, run);
+                 return tr("Wrote %1. Clips: %2.").arg(toQString(file), QString::number(rows.size()));
+             });
+}
+
+void ExportButton::exportManifest() {
+    askWhere(tr("Export a corrected manifest"), "corrected.jsonl", tr("JSON lines (*.jsonl)"),
+             [set = table_.listed().set(), scores = keeper_.scores(),
+              run = evaluated_.runFolder](const fs::path& file) {
+                 const ManifestCounts counts = exportCorrectedManifest(file, *set, *scores, run);
+                 return tr("Wrote %1. Clips: %2, corrected: %3, left out for bad audio or no good text: %4.")
+                     .arg(toQString(file), QString::number(counts.written), QString::number(counts.corrected),
+                          QString::number(counts.leftOut));
+             });
+}
+
+void ExportButton::exportReport() {
+    askWhere(tr("Export a report"), "report.html", tr("Web page (*.html)"),
+             [evaluation = evaluated_](const fs::path& file) {
+                 SilentReporter saidInTheReport;
+                 writeRunReport({evaluation}, file, saidInTheReport);
+                 return tr("Wrote %1. It holds the sound of the worst clips.").arg(toQString(file));
+             });
+}
+
+void ExportButton::askWhere(const QString& title, const QString& fileName, const QString& filter,
+                            const Writer& writer) {
+    auto* dialog = saveFileDialog(this, title, filter, toPath(fileName));
+    connect(dialog, &QFileDialog::fileSelected, this,
+            [this, writer, runs = std::array{home_, evaluated_.runFolder}](const QString& name) {
+                emit reported(tr("Writing %1…").arg(name), false);
+                writing_.add(
+                    [writer, runs, file = toPath(name)] {
+                        for (const fs::path& run : runs) {
+                            requireNotPartOfRun(file, run);
+                        }
+                        return writer(file);
+                    },
+                    [this](const QString& summary) { emit reported(summary, false); },
+                    [this](const QString& cause) {
+                        emit reported(tr("Nothing was exported: %1").arg(cause), true);
+                    });
+            });
+}
+
+}  // namespace wavtune

@@ -1,0 +1,197 @@
+#include "ui/pages/review/filter_bar.h"
+
+#include <QHBoxLayout>
+#include <QListView>
+#include <QShortcut>
+
+#include "ui/widgets/controls.h"
+
+namespace wavtune {
+namespace {
+
+constexpr int kScoreStateCount = static_cast<int>(ScoreState::Noted) + 1;
+
+QComboBox* filterBox(const QString& objectName, const QString& title, const QStringList& items) {
+    auto* box = new QComboBox;
+    box->setObjectName(objectName);
+    box->setAccessibleName(title);
+    box->setFocusPolicy(Qt::TabFocus);
+    box->addItems(items);
+    return box;
+}
+
+/// In the order of ErrorKind, as far as they apply.
+QStringList errorKindTitles(const ClipSet& set) {
+    QStringList titles = {FilterBar::tr("All clips"), FilterBar::tr("With errors"),
+                          FilterBar::tr("Without errors")};
+    if (!set.isClassification) {
+        titles << FilterBar::tr("With substitutions") << FilterBar::tr("With deletions")
+               << FilterBar::tr("With insertions") << FilterBar::tr("Nothing heard");
+    }
+    return set.hasGreedyTexts ? titles << FilterBar::tr("Changed by beam") : titles;
+}
+
+}  // namespace
+
+FilterBar::FilterBar()
+    : dropFocus_(namedButton("dropFocus", {})),
+      search_(new QLineEdit),
+      speakerNames_(new QStringListModel(this)),
+      speaker_(filterBox("speakerFilter", tr("Speaker"), {})),
+      errors_(filterBox("errorFilter", tr("Kind of error"), errorKindTitles({}))),
+      // In the order of ScoreState.
+      scores_(filterBox(
+          "scoreFilter", tr("Score"),
+          {tr("Scored or not"), tr("Not scored"), tr("Scored"), tr("Corrected"), tr("With a note")})) {
+    search_->setObjectName("reviewSearch");
+    search_->setAccessibleName(tr("Search"));
+    search_->setPlaceholderText(tr("Search text, files and notes (Ctrl+F)"));
+    search_->setClearButtonEnabled(true);
+    for (const Verdict verdict : kVerdicts) {
+        scores_->addItem(verdictTitle(verdict));
+    }
+    // A corpus can have tens of thousands of speakers, and measuring all their names would be slow.
+    auto* list = new QListView;
+    list->setUniformItemSizes(true);
+    list->setLayoutMode(QListView::Batched);
+    speaker_->setStyleSheet("QComboBox { combobox-popup: 0; }");
+    speaker_->setView(list);
+    speaker_->setModel(speakerNames_);
+    speaker_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    speaker_->setMinimumContentsLength(14);
+
+    auto* row = new QHBoxLayout(this);
+    row->setContentsMargins({});
+    dropFocus_->setToolTip(tr("Only the clips of this line are listed. Click to list all."));
+    dropFocus_->setFocusPolicy(Qt::TabFocus);
+    dropFocus_->setStyleSheet("QPushButton { padding: 3px 10px; }");
+    dropFocus_->hide();
+    connect(dropFocus_, &QPushButton::clicked, this, [this] {
+        dropFocus();
+        emit changed();
+    });
+    row->addWidget(dropFocus_);
+    row->addWidget(search_, 1);
+    for (QComboBox* box : {speaker_, errors_, scores_}) {
+        row->addWidget(box);
+        connect(box, &QComboBox::currentIndexChanged, this, &FilterBar::changed);
+    }
+    connect(search_, &QLineEdit::textChanged, this, &FilterBar::changed);
+    for (const Qt::Key key : {Qt::Key_Return, Qt::Key_Enter, Qt::Key_Down, Qt::Key_Escape}) {
+        new QShortcut(key, search_, this, &FilterBar::searchEnded, Qt::WidgetShortcut);
+    }
+}
+
+void FilterBar::fitTo(const ClipSet& set) {
+    const QSignalBlocker quiet(this);
+    const std::optional<std::string> chosen = query().speaker;
+    QStringList names = {tr("All speakers")};
+    int row = 0;
+    for (const std::string& speaker : set.speakers) {
+        row = speaker == chosen ? static_cast<int>(names.size()) : row;
+        names << QString::fromStdString(speaker);
+    }
+    if (names != speakerNames_->stringList()) {
+        speakerNames_->setStringList(names);
+    }
+    speaker_->setCurrentIndex(row);
+    if (const QStringList kinds = errorKindTitles(set); kinds.size() != errors_->count()) {
+        const QString kind = errors_->currentText();
+        errors_->clear();
+        errors_->addItems(kinds);
+        errors_->setCurrentText(kind);
+    }
+    if (set.hasReferences != hasReferences_ || set.isClassification != isClassification_) {
+        hasReferences_ = set.hasReferences;
+        isClassification_ = set.isClassification;
+        errors_->setCurrentIndex(0);
+        showWorstBy(!hasReferences_     ? ClipColumn::Name
+                    : isClassification_ ? ClipColumn::Loss
+                                        : ClipColumn::Wer);
+    }
+    if (!set.hasDoubts && (sortBy_ == ClipColumn::Doubt || sortBy_ == ClipColumn::Suspects)) {
+        showWorstBy(ClipColumn::Loss);
+    }
+    showBoxes();
+}
+
+void FilterBar::showBoxes() {
+    for (const auto& [box, applies] : {std::pair(speaker_, speaker_->count() > 1),
+                                       std::pair(errors_, hasReferences_), std::pair(scores_, true)}) {
+        box->setVisible(applies && (!isNarrow_ || box->currentIndex() > 0));
+    }
+}
+
+void FilterBar::setNarrow(bool isNarrow) {
+    isNarrow_ = isNarrow;
+    showBoxes();
+}
+
+void FilterBar::sortBy(ClipColumn column) {
+    if (column != sortBy_ || keepsFocusOrder_) {
+        showWorstBy(column);
+        return;
+    }
+    descending_ = !descending_;
+    emit changed();
+}
+
+void FilterBar::showWorstBy(ClipColumn column) {
+    sortBy_ = column;
+    descending_ = column >= ClipColumn::Wer && column != ClipColumn::Confidence;
+    keepsFocusOrder_ = false;
+    emit changed();
+}
+
+void FilterBar::focusOn(const ClipFocus& focus) {
+    QSignalBlocker quiet(this);
+    reset();
+    focus_ = focus;
+    keepsFocusOrder_ = true;
+    const int room = 22 * fontMetrics().horizontalAdvance('0');
+    dropFocus_->setText(fontMetrics().elidedText(focus.title, Qt::ElideMiddle, room).replace('&', "&&") +
+                        "  ×");
+    dropFocus_->setAccessibleName(tr("List all clips, not only %1").arg(focus.title));
+    dropFocus_->show();
+    quiet.unblock();
+    emit changed();
+}
+
+void FilterBar::dropFocus() {
+    focus_ = {};
+    keepsFocusOrder_ = false;
+    dropFocus_->hide();
+}
+
+void FilterBar::reset() {
+    dropFocus();
+    search_->clear();
+    for (QComboBox* box : {speaker_, errors_, scores_}) {
+        box->setCurrentIndex(0);
+    }
+    showBoxes();
+}
+
+void FilterBar::startSearch() {
+    search_->setFocus();
+    search_->selectAll();
+}
+
+ClipQuery FilterBar::query() const {
+    ClipQuery query{.search = search_->text().toStdString(),
+                    .errors = static_cast<ErrorKind>(errors_->currentIndex()),
+                    .spots = focus_.spots,
+                    .sortBy = keepsFocusOrder_ ? std::nullopt : std::optional(sortBy_),
+                    .descending = descending_};
+    if (speaker_->currentIndex() > 0) {
+        query.speaker = speaker_->currentText().toStdString();
+    }
+    if (const int row = scores_->currentIndex(); row < kScoreStateCount) {
+        query.state = static_cast<ScoreState>(row);
+    } else {
+        query.verdict = kVerdicts.at(row - kScoreStateCount);
+    }
+    return query;
+}
+
+}  // namespace wavtune

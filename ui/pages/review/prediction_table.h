@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+
+#include <QAbstractTableModel>
+
+#include "core/eval/review/clip_query.h"
+#include "core/eval/review/spot.h"
+
+namespace wavtune {
+
+using SharedClips = std::shared_ptr<const ClipSet>;
+
+/// loadClipSet, with a result that is freed off the GUI thread: a million strings take a while.
+SharedClips loadSharedClips(const fs::path& predictionsFile);
+
+QString verdictTitle(Verdict verdict);
+
+/// The clips behind one line of an analysis.
+struct ClipFocus {
+    QString title;
+    std::shared_ptr<const std::vector<Spot>> spots;  ///< null: every clip
+};
+
+/// Some of a set's clips, in an order that was worked out elsewhere. Its columns are ClipColumn's.
+class PredictionTable : public QAbstractTableModel {
+    Q_OBJECT
+
+public:
+    using QAbstractTableModel::QAbstractTableModel;
+
+    void setRows(SharedClips set, std::vector<int> rows, const ClipQuery& query);
+    void setScores(std::shared_ptr<const Scores> scores) { scores_ = std::move(scores); }
+    const SharedClips& set() const { return set_; }
+    const ClipQuery& query() const { return query_; }
+    const std::vector<int>& rows() const { return rows_; }
+
+    int rowCount(const QModelIndex& parent = {}) const override;
+    int columnCount(const QModelIndex& parent = {}) const override;
+    QVariant data(const QModelIndex& index, int role) const override;
+    QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
+
+private:
+    QString cellText(const ScoredClip& clip, ClipColumn column) const;
+    QString cellTip(const ScoredClip& clip, ClipColumn column) const;
+
+    SharedClips set_;
+    std::vector<int> rows_;
+    ClipQuery query_;
+    std::shared_ptr<const Scores> scores_ = std::make_shared<Scores>();
+};
+
+}  // namespace wavtune

@@ -1,0 +1,192 @@
+#include "ui/pages/runs/comparison.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include <QHeaderView>
+
+#include "core/config/option_table.h"
+#include "core/eval/analysis/evaluation_change.h"
+#include "ui/base/theme.h"
+#include "ui/state/run_format.h"
+#include "ui/widgets/text_table.h"
+
+namespace wavtune {
+namespace {
+
+/// The order is that of the combo box.
+enum class ComparedMeasure { Wer, Cer, Accuracy, F1, EvaluationLoss, TrainingLoss };
+
+/// NaN if the evaluation has no such score.
+double comparedScore(const EvalEvent& scores, ComparedMeasure measure) {
+    const std::array values = {100 * scores.wer, 100 * scores.cer, 100 * scores.accuracy.value_or(NAN),
+                               100 * scores.f1.value_or(NAN), scores.loss};
+    return values.at(static_cast<size_t>(measure));
+}
+
+/// The best score on the set that chooses the best model. Empty if the run has no such score.
+Series scoresByStep(const RunSummary& run, ComparedMeasure measure) {
+    Series series;
+    for (const RecordedEvaluation& scores : run.evaluations) {
+        if (const double value = comparedScore(scores, measure); !std::isnan(value)) {
+            series.add(static_cast<double>(scores.step), value);
+        }
+    }
+    return series;
+}
+
+/// A run's scores on these sets all come from the same model.
+double bestScore(const RunSummary& run, ComparedMeasure measure) {
+    return run.best ? comparedScore(*run.best, measure) : NAN;
+}
+
+QString comparedLossText(double loss) {
+    return std::isfinite(loss) ? QString::number(loss, 'g', 4) : "–";
+}
+
+QString comparedSettingText(const RunSummary& run, const std::string& name) {
+    return QString::fromStdString(
+        settingText(run.options.is_object() ? run.options.value(name, findOption(name)->fallback) : Json()));
+}
+
+}  // namespace
+
+Comparison::Comparison()
+    : measure_(new QComboBox),
+      plot_(new CurveCard("comparisonPlot", tr("Compare"),
+                          tr("Tick runs that have this curve to overlay them."))),
+      table_(new QTableWidget),
+      clips_(namedButton("compareClips", tr("Compare clip by clip"))) {
+    measure_->setObjectName("comparedMeasure");
+    measure_->setAccessibleName(tr("Curve to compare"));
+    measure_->addItems({tr("WER, %"), tr("CER, %"), tr("Accuracy, %"), tr("Macro F1, %"),
+                        tr("Evaluation loss"), tr("Training loss")});
+    QHBoxLayout* header = plot_->header();
+    header->insertWidget(1, measure_);
+    header->insertSpacing(1, 8);
+    for (int i = 0; i < header->count(); ++i) {
+        header->itemAt(i)->setAlignment(Qt::AlignVCenter);
+    }
+    styleAsPathTable(table_, "comparisonTable", tr("Scores and differing settings of the ticked runs"));
+    table_->horizontalHeader()->setStretchLastSection(false);
+    table_->horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
+    table_->horizontalHeader()->setMinimumSectionSize(12 * fontMetrics().horizontalAdvance('0'));
+    table_->horizontalHeader()->setTextElideMode(Qt::ElideMiddle);
+    auto* scores = new Card(tr("Scores, and settings that differ"));
+    scores->body()->addWidget(table_, 1);
+    clips_->setToolTip(
+        tr("With two evaluated runs ticked: which clips got better or worse, and whether the "
+           "difference is significant."));
+    clips_->setEnabled(false);
+    scores->header()->addWidget(clips_);
+
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(10);
+    for (Card* card : std::initializer_list<Card*>{plot_, scores}) {
+        card->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+        card->setMinimumSize(300, 150);
+        layout->addWidget(card, 1);
+    }
+    connect(measure_, &QComboBox::currentIndexChanged, this, &Comparison::plot);
+    connect(clips_, &QPushButton::clicked, this, [this] {
+        const bool isInOrder = runs_[0].startTime <= runs_[1].startTime;
+        emit clipsRequested(runs_[isInOrder ? 0 : 1].folder, runs_[isInOrder ? 1 : 0].folder);
+    });
+}
+
+void Comparison::setRuns(const std::vector<const RunSummary*>& runs) {
+    runs_.clear();
+    for (const RunSummary* run : runs) {
+        runs_.push_back(*run);
+    }
+    const auto hasScores = [](const RunSummary& run) { return !run.evaluations.empty(); };
+    const auto classifies = [&](const RunSummary& run) {
+        return hasScores(run) && run.evaluations.back().accuracy;
+    };
+    clips_->setEnabled(runs_.size() == 2 && std::ranges::all_of(runs_, hasScores));
+    // Switch from a metric that none of the runs has to the one that they all have.
+    using enum ComparedMeasure;
+    const auto measure = static_cast<ComparedMeasure>(measure_->currentIndex());
+    if (const auto count = std::ranges::count_if(runs_, classifies);
+        count == 0 && measure >= Accuracy && measure <= F1) {
+        measure_->setCurrentIndex(static_cast<int>(Wer));
+    } else if (count > 0 && count == std::ranges::count_if(runs_, hasScores) && measure <= Cer) {
+        measure_->setCurrentIndex(static_cast<int>(Accuracy));
+    }
+    plot();
+    tabulate(differingOptions(runs));
+}
+
+QString Comparison::nameOf(const RunSummary& run) const {
+    const fs::path name = run.folder.filename();
+    const auto namesakes =
+        std::ranges::count(runs_, name, [](const RunSummary& other) { return other.folder.filename(); });
+    return toQString(namesakes > 1 ? run.folder.parent_path().filename() / name : name);
+}
+
+void Comparison::plot() {
+    const auto measure = static_cast<ComparedMeasure>(measure_->currentIndex());
+    CurveSet set;
+    for (const RunSummary& run : runs_) {
+        Curve curve{nameOf(run), Theme::current().curve(set.curves.size())};
+        if (measure == ComparedMeasure::TrainingLoss) {
+            curve.points = run.loss;
+        } else {
+            curve.stroke = Curve::Stroke::Dotted;
+            curve.points = scoresByStep(run, measure);
+        }
+        set.end = std::max(set.end, static_cast<double>(run.step));
+        set.curves.push_back(std::move(curve));
+    }
+    plot_->setValueName(measure_->currentText());
+    plot_->setCurves(std::move(set));
+}
+
+void Comparison::tabulate(const std::vector<std::string>& settings) {
+    const Theme theme = Theme::current();
+    const auto columns = static_cast<int>(runs_.size());
+    table_->setColumnCount(columns + 1);
+    table_->horizontalHeader()->setSectionResizeMode(0, QHeaderView::ResizeToContents);
+    table_->setHorizontalHeaderItem(0, new QTableWidgetItem(QString()));
+    for (int column = 0; column < columns; ++column) {
+        auto* heading = new QTableWidgetItem(nameOf(runs_[column]));
+        QPixmap swatch(8, 8);
+        swatch.fill(theme.curve(column));
+        heading->setData(Qt::DecorationRole, swatch);
+        heading->setToolTip(plainToolTip(toQString(runs_[column].folder)));
+        table_->setHorizontalHeaderItem(column + 1, heading);
+    }
+    int rows = 0;
+    const auto addRow = [&](const QString& title, const std::function<QString(const RunSummary&)>& textOf) {
+        table_->setRowCount(std::max(table_->rowCount(), rows + 1));
+        table_->setItem(rows, 0, new QTableWidgetItem(title));
+        table_->item(rows, 0)->setForeground(theme.muted);
+        for (int column = 0; column < columns; ++column) {
+            auto* cell = new QTableWidgetItem(textOf(runs_[column]));
+            cell->setToolTip(plainToolTip(cell->text()));
+            table_->setItem(rows, column + 1, cell);
+        }
+        ++rows;
+    };
+    using enum ComparedMeasure;
+    for (const auto& rate : {std::pair(tr("Best WER"), Wer), std::pair(tr("Best CER"), Cer),
+                             std::pair(tr("Best accuracy"), Accuracy), std::pair(tr("Best macro F1"), F1)}) {
+        const auto best = [&rate](const RunSummary& run) { return bestScore(run, rate.second) / 100; };
+        if (std::ranges::any_of(runs_, [&best](const RunSummary& run) { return !std::isnan(best(run)); })) {
+            addRow(rate.first, [&best](const RunSummary& run) {
+                return percentText(best(run)) + (run.best ? caveatText(*run.best) : QString());
+            });
+        }
+    }
+    addRow(tr("Best evaluation loss"),
+           [](const RunSummary& run) { return comparedLossText(bestScore(run, EvaluationLoss)); });
+    for (const std::string& name : settings) {
+        addRow(QString::fromStdString(name),
+               [&name](const RunSummary& run) { return comparedSettingText(run, name); });
+    }
+    table_->setRowCount(rows);
+}
+
+}  // namespace wavtune

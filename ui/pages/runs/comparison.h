@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include <QComboBox>
+#include <QTableWidget>
+
+#include "core/train/run/run_summary.h"
+#include "ui/widgets/curve_card.h"
+
+namespace wavtune {
+
+/// Several runs' curves in one plot, beside their scores and the settings in which they differ.
+class Comparison : public QWidget {
+    Q_OBJECT
+
+public:
+    Comparison();
+
+    void setRuns(const std::vector<const RunSummary*>& runs);
+
+signals:
+    void clipsRequested(const std::filesystem::path& older, const std::filesystem::path& newer);
+
+private:
+    /// With the parent folder's name if another of the runs has the same.
+    QString nameOf(const RunSummary& run) const;
+    void plot();
+    void tabulate(const std::vector<std::string>& settings);
+
+    std::vector<RunSummary> runs_;
+    QComboBox* measure_;
+    CurveCard* plot_;
+    QTableWidget* table_;
+    QPushButton* clips_;
+};
+
+}  // namespace wavtune

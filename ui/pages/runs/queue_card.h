@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+
+#include <QTableWidget>
+
+#include "core/launch/queue/run_queue.h"
+#include "ui/widgets/controls.h"
+
+namespace wavtune {
+
+/// The runs that wait for their devices. It hides while there are none.
+class QueueCard : public Card {
+    Q_OBJECT
+
+public:
+    /// `trainer` is the `wavtune` program.
+    explicit QueueCard(const fs::path& trainer);
+
+    void setQueue(RunQueue queue, bool isHalted);
+
+signals:
+    /// Runs `change` in the background. It may throw.
+    void changeRequested(const std::function<void()>& change);
+    void copyRequested(const QueuedRun& run);
+
+private:
+    const QueuedRun* chosen() const;
+    void enableButtons();
+
+    RunQueue queue_;
+    QTableWidget* table_;
+    QPushButton* wake_;
+    QPushButton* first_;
+    QPushButton* clone_;
+    QPushButton* remove_;
+};
+
+}  // namespace wavtune

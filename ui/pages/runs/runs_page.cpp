@@ -1,0 +1,225 @@
+#include "ui/pages/runs/runs_page.h"
+
+#include <algorithm>
+
+#include <QHeaderView>
+#include <QMenu>
+#include <QShortcut>
+
+#include "core/launch/control/run_control.h"
+#include "ui/base/icons.h"
+#include "ui/base/theme.h"
+#include "ui/pages/runs/comparison.h"
+#include "ui/pages/runs/queue_card.h"
+#include "ui/pages/runs/run_list.h"
+#include "ui/widgets/text_table.h"
+
+namespace wavtune {
+namespace {
+
+constexpr int kRunsPollMilliseconds = 1000;
+/// The list is shown after reading for this long, and filled in as the rest is read.
+constexpr double kSecondsPerReading = 0.25;
+
+struct RunsAndQueue {
+    std::vector<RunSummary> runs;
+    RunQueue queue;
+    bool isHalted = false;
+};
+
+}  // namespace
+
+RunsPage::RunsPage(RunSession& session)
+    : session_(session),
+      list_(new RunList(this)),
+      sorted_(new QSortFilterProxyModel(this)),
+      table_(new QTableView),
+      open_(namedButton("openRunButton", tr("&Open"), "primary")),
+      resume_(namedButton("resumeRunButton", tr("Res&ume"))),
+      clone_(namedButton("cloneRunButton", tr("&Clone"))),
+      branch_(namedButton("branchRunButton", tr("&New run from…"))),
+      forget_(namedButton("forgetRunButton", tr("For&get"))),
+      failure_(new ElidedLabel("listedRunFailure", "warning")),
+      problem_(paragraphLabel("runsProblem", "alert")),
+      hint_(paragraphLabel("runsHint", "muted")),
+      listOrHint_(new QStackedWidget),
+      queue_(new QueueCard(session.trainer())),
+      comparison_(new Comparison),
+      catalog_(std::make_shared<RunCatalog>()) {
+    setObjectName("runsPage");
+    problem_->hide();
+    hint_->setText(tr("Reading the list of runs…"));
+    listOrHint_->addWidget(emptyState(glyphIcon(Glyph::Folder, &Theme::muted), hint_));
+    listOrHint_->addWidget(makeListCard());
+    listOrHint_->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Ignored);
+    listOrHint_->setMinimumHeight(150);
+    comparison_->hide();
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(10);
+    layout->addWidget(problem_);
+    layout->addWidget(listOrHint_, 1);
+    layout->addWidget(queue_);
+    layout->addWidget(comparison_, 1);
+
+    connectButtons();
+    connect(table_->selectionModel(), &QItemSelectionModel::currentRowChanged, this, &RunsPage::showChosen);
+    const auto compare = [this] { comparison_->setRuns(list_->ticked()); };
+    connect(list_, &RunList::dataChanged, this, compare);
+    connect(list_, &RunList::modelReset, this, compare);
+    connect(comparison_, &Comparison::clipsRequested, this, &RunsPage::comparisonRequested);
+    connect(queue_, &QueueCard::changeRequested, this, &RunsPage::change);
+    connect(queue_, &QueueCard::copyRequested, this,
+            [this](const QueuedRun& run) { draft([run] { return run.options(); }); });
+    connect(&session, &RunSession::queued, this, &RunsPage::poll);
+    pollTimer_.setSingleShot(true);
+    connect(&pollTimer_, &QTimer::timeout, this, &RunsPage::poll);
+}
+
+QWidget* RunsPage::makeListCard() {
+    sorted_->setSourceModel(list_);
+    sorted_->setSortRole(RunList::kSortRole);
+    table_->setModel(sorted_);
+    styleAsPathTable(table_, "knownRuns", tr("Known runs"));
+    table_->setAccessibleDescription(tr("Enter opens a run, and Space ticks it for the comparison."));
+    QHeaderView* header = table_->horizontalHeader();
+    int column = 0;
+    for (const int digits : {22, 24, 17, 16, 27, 17}) {
+        header->resizeSection(column++, digits * fontMetrics().horizontalAdvance('0'));
+    }
+    header->setSortIndicator(-1, Qt::AscendingOrder);
+    table_->setSortingEnabled(true);
+    resume_->setToolTip(tr("Go on from the run's newest checkpoint."));
+    clone_->setToolTip(tr("Set up a new run with this one's settings."));
+    branch_->setToolTip(tr("Set up a new run that starts from one of this run's models."));
+    forget_->setToolTip(tr("Take the run off this list. Its folder stays."));
+
+    auto* top = new QHBoxLayout;
+    top->setSpacing(8);
+    top->addWidget(headingLabel(tr("Runs"), 1.45));
+    top->addStretch();
+    for (QPushButton* button : {forget_, branch_, clone_, resume_, open_}) {
+        top->addWidget(button);
+    }
+    auto* card = new Card;
+    card->body()->addLayout(top);
+    card->body()->addWidget(table_, 1);
+    card->body()->addWidget(failure_);
+    return card;
+}
+
+void RunsPage::connectButtons() {
+    // Each is disabled unless a run is chosen.
+    connect(open_, &QPushButton::clicked, this, [this] { session_.open(chosen()->folder); });
+    connect(resume_, &QPushButton::clicked, this, [this] { session_.resumeRunIn(chosen()->folder); });
+    connect(clone_, &QPushButton::clicked, this,
+            [this] { draft([folder = RunFolder(chosen()->folder)] { return clonedOptions(folder); }); });
+    connect(branch_, &QPushButton::clicked, this, &RunsPage::offerModels);
+    connect(forget_, &QPushButton::clicked, this,
+            [this] { change([folder = chosen()->folder] { forgetKnownRun(folder); }); });
+    connect(table_, &QTableView::doubleClicked, open_, &QPushButton::click);
+    new QShortcut(Qt::Key_Return, table_, open_, &QPushButton::click, Qt::WidgetShortcut);
+    const auto toggleTick = [this] {
+        if (chosen() != nullptr) {
+            list_->toggleTick(sorted_->mapToSource(table_->currentIndex()).row());
+        }
+    };
+    new QShortcut(Qt::Key_Space, table_, this, toggleTick, Qt::WidgetShortcut);
+}
+
+const RunSummary* RunsPage::chosen() const {
+    const QModelIndex index = sorted_->mapToSource(table_->currentIndex());
+    return index.isValid() ? &list_->runs()[index.row()] : nullptr;
+}
+
+void RunsPage::showChosen() {
+    const RunSummary* run = chosen();
+    const bool hasOptions = run != nullptr && !run->options.is_null();
+    open_->setEnabled(run != nullptr);
+    resume_->setEnabled(run != nullptr && run->canResume());
+    clone_->setEnabled(hasOptions);
+    branch_->setEnabled(hasOptions && !run->models.empty());
+    forget_->setEnabled(run != nullptr && !isGoing(run->state));
+    failure_->setText(run != nullptr ? QString::fromStdString(run->failure) : QString());
+    failure_->setToolTip(plainToolTip(failure_->text()));
+    failure_->setVisible(!failure_->text().isEmpty());
+}
+
+void RunsPage::offerModels() {
+    const RunFolder folder(chosen()->folder);
+    auto* menu = new QMenu(this);
+    menu->setObjectName("startingModels");
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    for (const fs::path& model : chosen()->models) {
+        const QString title = model == folder.best()   ? tr("The best model")
+                              : model == folder.root() ? tr("The final model")
+                                                       : toQString(model.filename());
+        menu->addAction(title, this, [this, folder, model] {
+            draft([folder, model] { return optionsStartingFrom(folder, model); });
+        });
+    }
+    menu->popup(branch_->mapToGlobal(branch_->rect().bottomLeft()));
+}
+
+void RunsPage::draft(const std::function<Options()>& read) {
+    problem_->hide();
+    drafting_.start(
+        read, [this](const Options& options) { emit draftRequested(options); },
+        [this](const QString& cause) { complain(cause); });
+}
+
+void RunsPage::change(const std::function<void()>& work) {
+    problem_->hide();
+    changing_.add(
+        work, [this] { poll(); }, [this](const QString& cause) { complain(cause); });
+}
+
+void RunsPage::complain(const QString& cause) {
+    problem_->setText(cause);
+    problem_->show();
+}
+
+void RunsPage::showEvent(QShowEvent* event) {
+    QWidget::showEvent(event);
+    problem_->hide();
+    poll();
+}
+
+void RunsPage::poll() {
+    if (!isVisible() || polling_.isRunning()) {
+        return;
+    }
+    const auto read = [catalog = catalog_] {
+        RunsAndQueue news{catalog->refresh(kSecondsPerReading), readQueue()};
+        news.isHalted = news.queue.isHalted();
+        return news;
+    };
+    const auto show = [this](RunsAndQueue news) {
+        const bool hasUnread = std::ranges::count(news.runs, RunState::Opening, &RunSummary::state) > 0;
+        pollTimer_.start(hasUnread ? 0 : kRunsPollMilliseconds);
+        queue_->setQueue(std::move(news.queue), news.isHalted);
+        showRuns(std::move(news.runs));
+    };
+    polling_.start(read, show, [this](const QString& cause) {
+        pollTimer_.start(kRunsPollMilliseconds);
+        complain(cause);
+    });
+}
+
+void RunsPage::showRuns(std::vector<RunSummary> runs) {
+    const fs::path wasChosen = chosen() != nullptr ? chosen()->folder : fs::path();
+    list_->setRuns(std::move(runs));
+    const std::vector<RunSummary>& listed = list_->runs();
+    if (chosen() == nullptr && !listed.empty()) {
+        const auto found = std::ranges::find(listed, wasChosen, &RunSummary::folder);
+        const int row = found == listed.end() ? 0 : static_cast<int>(found - listed.begin());
+        table_->setCurrentIndex(sorted_->mapFromSource(list_->index(row, 0)));
+    }
+    showChosen();
+    hint_->setText(
+        tr("No run is known yet.\nEvery run that you start or open, here or in a terminal, is listed."));
+    listOrHint_->setCurrentIndex(listed.empty() ? 0 : 1);
+    comparison_->setVisible(!listed.empty());
+}
+
+}  // namespace wavtune

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include <QLabel>
+#include <QPushButton>
+#include <QSortFilterProxyModel>
+#include <QStackedWidget>
+#include <QTableView>
+
+#include "ui/state/open_run.h"
+
+namespace wavtune {
+
+class Comparison;
+class QueueCard;
+class RunCatalog;
+class RunList;
+struct RunSummary;
+
+/// Every known run, the queue, and a comparison. It reads the disk only while it is shown.
+class RunsPage : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit RunsPage(RunSession& session);
+
+signals:
+    /// Asks to set up a new run with these options, without starting it.
+    void draftRequested(const wavtune::Options& options);
+    /// Asks to open `run` on the Review page, compared with `baseline`.
+    void comparisonRequested(const std::filesystem::path& baseline, const std::filesystem::path& run);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    QWidget* makeListCard();
+    void connectButtons();
+    const RunSummary* chosen() const;
+    void showChosen();
+    void offerModels();
+    void draft(const std::function<Options()>& read);
+    void change(const std::function<void()>& work);
+    void complain(const QString& cause);
+    void poll();
+    void showRuns(std::vector<RunSummary> runs);
+
+    RunSession& session_;
+    RunList* list_;
+    QSortFilterProxyModel* sorted_;
+    QTableView* table_;
+    QPushButton* open_;
+    QPushButton* resume_;
+    QPushButton* clone_;
+    QPushButton* branch_;
+    QPushButton* forget_;
+    QLabel* failure_;
+    QLabel* problem_;
+    QLabel* hint_;
+    QStackedWidget* listOrHint_;
+    QueueCard* queue_;
+    Comparison* comparison_;
+    std::shared_ptr<RunCatalog> catalog_;
+    QTimer pollTimer_;
+    BackgroundJob polling_;
+    BackgroundJob drafting_;
+    BackgroundJob changing_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,111 @@
+#include "ui/state/data_watch.h"
+
+#include "core/base/error.h"
+#include "core/data/sources/read_dataset.h"
+
+namespace wavtune {
+namespace {
+
+bool decidesSources(const OptionSpec& spec) {
+    const bool namesSource =
+        spec.type == OptionType::Path || spec.type == OptionType::PathOrName || spec.type == OptionType::Text;
+    return (spec.group == OptionGroup::Data && namesSource) || spec.name == "eval_holdout" ||
+           spec.name == "task" || spec.name == "do_eval" || spec.name == "load_best_model_at_end" ||
+           spec.name == "eval_sets" || spec.name == "eval_strategy" || spec.name == "recipe" ||
+           spec.name == "choose_on_test_data" || spec.name == "train_on_all_clips";
+}
+
+bool decidesPreview(const OptionSpec& spec) {
+    return spec.group == OptionGroup::Data || spec.name == "vocab" || spec.name == "task";
+}
+
+DataOnDisk readFromDisk(const Options& options, const DataOnDisk& earlier, Reporter& reporter) {
+    DataOnDisk data;
+    NoteTaker notes(&reporter);
+    try {
+        if (const auto source = dataSourceFor(DataRole::Training, options, notes)) {
+            NoteTaker saidAgainBelow(&reporter);
+            data.splits =
+                source->split.empty() ? std::vector<std::string>() : listSplits(*source, saidAgainBelow);
+            data.table = previewTable(*source, saidAgainBelow);
+        }
+        const JobSources sources = jobSourcesFor(options, true, notes);
+        if (earlier.clips && earlier.clips->sources == sources) {
+            return earlier;
+        }
+        data.clips = shareLarge(readJobData(sources, notes));
+    } catch (const InputError& error) {
+        data.problem = error.what();
+    }
+    data.notes = notes.notes();
+    return data;
+}
+
+}  // namespace
+
+DataWatch::DataWatch(const Draft& draft, const ModelWatch& model) : draft_(draft), model_(model) {
+    connect(&draft, &Draft::changed, this, &DataWatch::follow);
+    connect(&model, &ModelWatch::changed, this, &DataWatch::follow);
+}
+
+bool DataWatch::isChosen() const {
+    return draft_.options().has("train_file") || draft_.options().has("dataset_name");
+}
+
+void DataWatch::reload() {
+    onDisk_.clips.reset();
+    read();
+}
+
+void DataWatch::follow() {
+    if (valuesOf(draft_.options(), decidesSources) != readWith_) {
+        read();
+    } else if (onDisk_.clips && !reading_.isRunning() &&
+               (valuesOf(draft_.options(), decidesPreview) != previewedWith_ ||
+                model_.facts() != previewedModel_)) {
+        makePreview();
+    }
+}
+
+void DataWatch::read() {
+    readWith_ = valuesOf(draft_.options(), decidesSources);
+    previewing_.cancel();
+    if (!isChosen()) {
+        reading_.cancel();
+        onDisk_ = {};
+        take(nullptr, {});
+        return;
+    }
+    const auto arrive = [this](DataOnDisk data) {
+        onDisk_ = std::move(data);
+        if (onDisk_.clips) {
+            makePreview();
+        } else {
+            take(nullptr, QString::fromStdString(onDisk_.problem));
+        }
+    };
+    reading_.start([options = draft_.options(), earlier = onDisk_](
+                       Reporter& reporter) { return readFromDisk(options, earlier, reporter); },
+                   arrive, [arrive](const QString& cause) { arrive({.problem = cause.toStdString()}); });
+    emit changed();
+}
+
+void DataWatch::makePreview() {
+    previewedWith_ = valuesOf(draft_.options(), decidesPreview);
+    previewedModel_ = model_.facts();
+    previewing_.start(
+        [clips = onDisk_.clips, options = draft_.options(), model = previewedModel_](Reporter& reporter) {
+            return shareLarge(previewData(*clips, options, *model, reporter));
+        },
+        [this](std::shared_ptr<const DataPreview> preview) { take(std::move(preview), {}); },
+        [this](const QString& cause) { take(nullptr, cause); });
+    emit changed();
+}
+
+void DataWatch::take(std::shared_ptr<const DataPreview> preview, const QString& problem) {
+    preview_ = std::move(preview);
+    problem_ = problem;
+    emit changed();
+}
+
+}  // namespace wavtune

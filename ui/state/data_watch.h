@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/commands/draft/data_preview.h"
+#include "ui/state/model_watch.h"
+
+namespace wavtune {
+
+/// The draft's data as it is on disk. Whatever could be found is there, even if reading then failed.
+struct DataOnDisk {
+    std::vector<std::string> splits;  ///< if the training data is a corpus
+    std::optional<TablePreview> table;
+    std::shared_ptr<const JobData> clips;
+    std::vector<Note> notes;
+    std::string problem;
+};
+
+/// Follows the draft's data. The files are read again only when the options name others, or on reload.
+class DataWatch : public QObject {
+    Q_OBJECT
+
+public:
+    DataWatch(const Draft& draft, const ModelWatch& model);
+
+    void reload();
+    const ReportingJob& reading() const { return reading_; }
+
+    bool isChosen() const;
+    bool isBusy() const { return reading_.isRunning() || previewing_.isRunning(); }
+    const DataOnDisk& onDisk() const { return onDisk_; }
+    /// Null if there is a problem. While busy, it may be that of earlier options.
+    const std::shared_ptr<const DataPreview>& preview() const { return preview_; }
+    const QString& problem() const { return problem_; }
+
+signals:
+    void changed();
+
+private:
+    void follow();
+    void read();
+    void makePreview();
+    void take(std::shared_ptr<const DataPreview> preview, const QString& problem);
+
+    const Draft& draft_;
+    const ModelWatch& model_;
+    Json readWith_;
+    Json previewedWith_;
+    std::shared_ptr<const ModelFacts> previewedModel_;
+    DataOnDisk onDisk_;
+    std::shared_ptr<const DataPreview> preview_;
+    QString problem_;
+    ReportingJob reading_;
+    ReportingJob previewing_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,88 @@
+#include "ui/state/draft_options.h"
+
+namespace wavtune {
+
+/// Holds only the options that it changed, so that undoing it keeps later advice.
+class Draft::Step : public QUndoCommand {
+public:
+    Step(Draft& draft, const QString& title, Json before, Json after)
+        : QUndoCommand(title), draft_(draft), before_(std::move(before)), after_(std::move(after)) {}
+
+    void undo() override { draft_.assign(before_); }
+    void redo() override { draft_.assign(after_); }
+
+private:
+    Draft& draft_;
+    Json before_;
+    Json after_;
+};
+
+void Draft::edit(const QString& title, const Json& changes) {
+    const Options edited = with(changes);
+    std::erase_if(faults_, [&changes](const auto& fault) { return changes.contains(fault.first); });
+    record(title, edited);
+}
+
+void Draft::set(std::string_view name, const Json& value) {
+    const std::string key(name);
+    edit(tr("change of %1").arg(key.c_str()), {{key, value}});
+}
+
+void Draft::replace(const QString& title, const Options& options) {
+    faults_.clear();
+    record(title, options);
+}
+
+void Draft::advise(const Json& changes) {
+    if (Options advised = with(changes); Json(advised) != Json(options_)) {
+        options_ = std::move(advised);
+        emit changed();
+    }
+}
+
+void Draft::setFault(std::string_view name, const QString& fault) {
+    faults_[std::string(name)] = fault;
+    emit changed();
+}
+
+Options Draft::with(const Json& changes) const {
+    Options options = options_;
+    for (const auto& [name, value] : changes.items()) {
+        options.set(name, value);
+    }
+    return options;
+}
+
+void Draft::record(const QString& title, const Options& edited) {
+    Json before;
+    Json after;
+    for (const OptionSpec& spec : optionTable()) {
+        if (const std::string name(spec.name); edited.value(name) != options_.value(name)) {
+            before[name] = options_.value(name);
+            after[name] = edited.value(name);
+        }
+    }
+    if (after.empty()) {
+        emit changed();  // Editors go back to showing the value as it is kept.
+    } else {
+        undoStack_.push(new Step(*this, title, std::move(before), std::move(after)));
+    }
+}
+
+void Draft::assign(const Json& values) {
+    options_ = with(values);
+    std::erase_if(faults_, [&values](const auto& fault) { return values.contains(fault.first); });
+    emit changed();
+}
+
+Json valuesOf(const Options& options, bool (*wanted)(const OptionSpec&)) {
+    Json values;
+    for (const OptionSpec& spec : optionTable()) {
+        if (wanted(spec)) {
+            values.push_back(options.value(spec.name));
+        }
+    }
+    return values;
+}
+
+}  // namespace wavtune

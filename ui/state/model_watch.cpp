@@ -1,0 +1,70 @@
+#include "ui/state/model_watch.h"
+
+#include <QFile>
+
+#include "ui/base/icons.h"
+
+namespace wavtune {
+
+const StartingPoints& startingPoints() {
+    static const auto kPoints = [] {
+        QFile file(resourcePath("starting_points.json"));
+        file.open(QIODevice::ReadOnly);
+        return parseJson(file.readAll().toStdString(), "starting_points.json").get<StartingPoints>();
+    }();
+    return kPoints;
+}
+
+ModelWatch::ModelWatch(const Draft& draft) : draft_(draft) {
+    connect(&draft, &Draft::changed, this, &ModelWatch::follow);
+}
+
+void ModelWatch::follow() {
+    const ModelSource source = modelSourceOf(draft_.options());
+    const Json watched = {source.nameOrPath, source.revision, source.cacheDir.native(), source.language};
+    if (std::exchange(watched_, watched) != watched) {
+        downloading_.cancel();
+        downloadProblem_.clear();
+        reload();
+    }
+}
+
+void ModelWatch::reload() {
+    if (!draft_.options().has("model_name_or_path")) {
+        inspecting_.cancel();
+        take({}, {});
+        return;
+    }
+    const ModelSource source = modelSourceOf(draft_.options());
+    inspecting_.start(
+        [source](Reporter& /*reporter*/) {
+            ModelFacts facts = inspectModel(source);
+            if (const ListedModel* listed = startingPoints().findModel(source.nameOrPath);
+                listed != nullptr && facts.folder.empty()) {
+                facts.config = listed->config;
+            }
+            return facts;
+        },
+        [this](ModelFacts facts) { take(std::move(facts), {}); },
+        [this](const QString& cause) { take({}, cause); });
+    emit changed();
+}
+
+void ModelWatch::download() {
+    downloadProblem_.clear();
+    downloading_.start([source = modelSourceOf(draft_.options())](
+                           Reporter& reporter) { return fetchModel(source, reporter); },
+                       [this](const fs::path& /*folder*/) { reload(); },
+                       [this](const QString& cause) {
+                           downloadProblem_ = cause;
+                           emit changed();
+                       });
+}
+
+void ModelWatch::take(ModelFacts facts, const QString& problem) {
+    facts_ = std::make_shared<ModelFacts>(std::move(facts));
+    problem_ = problem;
+    emit changed();
+}
+
+}  // namespace wavtune

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/commands/draft/starting_points.h"
+#include "core/launch/prepare/model_facts.h"
+#include "ui/base/reporting_job.h"
+#include "ui/state/draft_options.h"
+
+namespace wavtune {
+
+/// The models and presets that the window offers.
+const StartingPoints& startingPoints();
+
+/// Follows the draft's model: what is known of it, and its download.
+class ModelWatch : public QObject {
+    Q_OBJECT
+
+public:
+    explicit ModelWatch(const Draft& draft);
+
+    void reload();
+    void download();
+    ReportingJob& downloading() { return downloading_; }
+
+    bool isBusy() const { return inspecting_.isRunning(); }
+    /// Never null. It is a new object each time that the model has been inspected.
+    const std::shared_ptr<const ModelFacts>& facts() const { return facts_; }
+    /// Why the model cannot be trained.
+    const QString& problem() const { return problem_; }
+    const QString& downloadProblem() const { return downloadProblem_; }
+
+signals:
+    void changed();
+
+private:
+    void follow();
+    void take(ModelFacts facts, const QString& problem);
+
+    const Draft& draft_;
+    Json watched_;
+    std::shared_ptr<const ModelFacts> facts_ = std::make_shared<ModelFacts>();
+    QString problem_;
+    QString downloadProblem_;
+    ReportingJob inspecting_;
+    ReportingJob downloading_;
+};
+
+}  // namespace wavtune

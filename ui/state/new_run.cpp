@@ -1,0 +1,229 @@
+#include "ui/state/new_run.h"
+
+#include <QDateTime>
+#include <QDir>
+
+#include "core/base/error.h"
+#include "core/commands/draft/chosen_path.h"
+#include "core/launch/hf/recipes.h"
+#include "core/platform/devices/device_choice.h"
+#include "core/train/schedule/lr_schedule.h"
+#include "ui/base/text.h"
+
+namespace wavtune {
+namespace {
+
+bool stillHolds(const Json& advice, const Options& options) {
+    const auto items = advice.items();
+    return !advice.is_null() && std::all_of(items.begin(), items.end(), [&](const auto& item) {
+        return options.value(item.key()) == item.value();
+    });
+}
+
+/// The options may each be valid while the learning rate schedule still lacks an argument.
+QString scheduleProblem(const Options& options) {
+    try {
+        checkScheduleSettings(options);
+        return {};
+    } catch (const InputError& error) {
+        return error.what();
+    }
+}
+
+}  // namespace
+
+RunSetup::RunSetup(std::string nvmlLibrary, QObject* parent)
+    : QObject(parent), devices_(draft_, std::move(nvmlLibrary)) {
+    // One edit changes several watches. The pages get one signal, after all of them.
+    settling_.setSingleShot(true);
+    connect(&settling_, &QTimer::timeout, this, &RunSetup::refresh);
+    connect(&draft_, &Draft::changed, &settling_, qOverload<>(&QTimer::start));
+    connect(&model_, &ModelWatch::changed, &settling_, qOverload<>(&QTimer::start));
+    connect(&data_, &DataWatch::changed, &settling_, qOverload<>(&QTimer::start));
+    connect(&devices_, &DeviceWatch::changed, &settling_, qOverload<>(&QTimer::start));
+    startAfresh();
+    draft_.undoStack().clear();
+}
+
+void RunSetup::startAfresh() {
+    const StartingPoints& points = startingPoints();
+    Options options;
+    presetAdvice_ = points.presets.front().options;
+    for (const Json& values : {points.newRun, presetAdvice_}) {
+        for (const auto& [name, value] : values.items()) {
+            options.set(name, value);
+        }
+    }
+    modelAdvice_ = {{"model_name_or_path", nullptr}};
+    choosingData_.cancel();
+    draft_.replace(tr("new run"), options);
+    lastImport_ = {};
+    emit importChanged();
+}
+
+void RunSetup::adopt(const QString& title, const Options& options) {
+    modelAdvice_ = presetAdvice_ = nullptr;
+    choosingData_.cancel();
+    draft_.replace(title, options);
+    lastImport_ = {};
+    emit importChanged();
+}
+
+void RunSetup::adoptImport(const fs::path& file, const ImportedOptions& imported) {
+    if (imported.isDeepSpeed) {
+        presetAdvice_ = nullptr;
+        draft_.replace(tr("import of a DeepSpeed file"), imported.options);
+    } else {
+        adopt(tr("import of a config"), imported.options);
+    }
+    lastImport_ = {file, imported.notes};
+    emit importChanged();
+}
+
+void RunSetup::chooseData(const fs::path& path) {
+    const auto take = [this](const Json& changes) {
+        draft_.edit(tr("choice of data"), changes);
+        data_.reload();
+    };
+    choosingData_.start([path](Reporter& /*reporter*/) { return optionsToTrainOn(path); }, take,
+                        [take, path](const QString& /*causeThatReadingWillShow*/) {
+                            take({{"train_file", path.native()}});
+                        });
+}
+
+void RunSetup::chooseModel(const std::string& nameOrPath) {
+    const Preset* preset = startingPoints().presetOf(options());
+    Json changes = preset != nullptr ? startingPoints().optionsOf(*preset, nameOrPath) : Json::object();
+    presetAdvice_ = stillHolds(presetAdvice_, options()) ? changes : Json();
+    modelAdvice_ = nullptr;
+    changes["model_name_or_path"] = nameOrPath;
+    draft_.edit(tr("choice of model"), changes);
+}
+
+void RunSetup::choosePreset(const Preset& preset) {
+    presetAdvice_ = nullptr;
+    draft_.edit(tr("choice of preset"),
+                startingPoints().optionsOf(preset, options().text("model_name_or_path")));
+}
+
+void RunSetup::chooseRecipe(const std::string& name) {
+    Json changes = changesForRecipe(options(), name);
+    if (findRecipe(name) == nullptr && advisedPreset() != nullptr) {
+        // Restore the preset's values that the recipe had replaced.
+        const Json advised =
+            startingPoints().optionsOf(*advisedPreset(), options().text("model_name_or_path"));
+        for (const auto& [option, value] : advised.items()) {
+            if (changes.contains(option)) {
+                changes[option] = value;
+            }
+        }
+    }
+    draft_.edit(tr("choice of recipe"), changes);
+}
+
+void RunSetup::chooseDevices(const std::string& request, int64_t count) {
+    const int64_t before =
+        devices_.chosen().empty() ? 1 : countBatchDevices(options().text("devices"), devices_.survey());
+    const int64_t after = request == "auto" ? countBatchDevices(request, devices_.survey()) : count;
+    Json changes =
+        keepUpdateSize(options(), before, after,
+                       data_.preview() ? data_.preview()->trainDurations : std::span<const double>());
+    changes["devices"] = request;
+    draft_.edit(tr("choice of devices"), changes);
+}
+
+void RunSetup::reload() {
+    model_.reload();
+    data_.reload();
+}
+
+const Preset* RunSetup::advisedPreset() const {
+    return data_.preview() && devices_.isKnown()
+               ? &startingPoints().presetFor(options().text("task"), data_.preview()->train.seconds / 3600,
+                                             devices_.wantsGpus())
+               : nullptr;
+}
+
+std::optional<UpdateSize> RunSetup::updateSize() const {
+    if (!data_.preview() || devices_.chosen().empty() || !scheduleProblem(options()).isEmpty()) {
+        return std::nullopt;
+    }
+    return updateSizeOf(options(), countBatchDevices(options().text("devices"), devices_.survey()),
+                        data_.preview()->trainDurations);
+}
+
+bool RunSetup::isBusy() const {
+    return choosingData_.isRunning() || data_.isBusy() || model_.isBusy() || !devices_.isKnown() ||
+           settling_.isActive();
+}
+
+QString RunSetup::obstacle() const {
+    if (!draft_.faults().empty()) {
+        return draft_.faults().begin()->second;
+    }
+    if (isBusy()) {
+        return {};
+    }
+    for (const QString& problem :
+         {data_.problem(), model_.problem(), devices_.problem(), scheduleProblem(options())}) {
+        if (!problem.isEmpty()) {
+            return problem;
+        }
+    }
+    return options().has("model_name_or_path") ? QString() : tr("Choose a model.");
+}
+
+fs::path RunSetup::automaticFolderStem() const {
+    const bool isCorpus = !options().has("train_file");
+    fs::path data = options().text(isCorpus ? "dataset_name" : "train_file");
+    if (data.has_extension() &&
+        !isCorpus) {  // Manifests tend to be called train.csv; their folders say more.
+        data = data.parent_path();
+    }
+    return toPath(QDir::homePath()) / "wavtune-runs" / (data.has_filename() ? data.filename() : "run");
+}
+
+Options RunSetup::completed() const {
+    Options complete = options();
+    if (!complete.has("output_dir")) {
+        // No two runs get the same name, even if they are queued within a second.
+        static QDateTime newest;
+        const QDateTime now = QDateTime::currentDateTime();
+        newest = newest.isValid() ? std::max(now, newest.addSecs(1)) : now;
+        complete.set("output_dir",
+                     automaticFolderStem().native() + newest.toString("-yyyyMMdd-hhmmss").toStdString());
+    }
+    return complete;
+}
+
+void RunSetup::refresh() {
+    advise();
+    if (!settling_.isActive()) {
+        emit changed();
+    }
+}
+
+void RunSetup::advise() {
+    if (!devices_.isKnown()) {
+        return;
+    }
+    const StartingPoints& points = startingPoints();
+    const Preset* preset = points.presetOf(options());
+    if (stillHolds(presetAdvice_, options()) && advisedPreset() != nullptr) {
+        preset = advisedPreset();
+    }
+    Json changes = Json::object();
+    std::string model = options().text("model_name_or_path");
+    if (stillHolds(modelAdvice_, options())) {
+        model = devices_.wantsGpus() ? points.modelForGpus : points.modelForCpus;
+        changes = modelAdvice_ = {{"model_name_or_path", model}};
+    }
+    if (preset != nullptr) {
+        const Json values = points.optionsOf(*preset, model);
+        presetAdvice_ = stillHolds(presetAdvice_, options()) ? values : Json();
+        changes.update(values);
+    }
+    draft_.advise(changes);
+}
+
+}  // namespace wavtune

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "core/commands/draft/update_size.h"
+#include "core/launch/options/interpretation.h"
+#include "ui/state/data_watch.h"
+#include "ui/state/device_watch.h"
+
+namespace wavtune {
+
+/// What a config or a DeepSpeed file was taken to mean.
+struct ImportReport {
+    fs::path file;  ///< empty if none has been imported
+    std::vector<Note> notes;
+};
+
+/// The run that has not started yet: its draft options, and the model, data and devices that they name. The
+/// Data, Model and Devices pages all read from here. The model and the preset follow the devices and the
+/// data, until the user chooses them.
+class RunSetup : public QObject {
+    Q_OBJECT
+
+public:
+    RunSetup(std::string nvmlLibrary, QObject* parent);
+
+    Draft& draft() { return draft_; }
+    const Options& options() const { return draft_.options(); }
+    ModelWatch& model() { return model_; }
+    DataWatch& data() { return data_; }
+    DeviceWatch& devices() { return devices_; }
+
+    void startAfresh();
+    /// Takes the options as they are, and gives no advice on them.
+    void adopt(const QString& title, const Options& options);
+    void adoptImport(const fs::path& file, const ImportedOptions& imported);
+    void chooseData(const fs::path& path);
+    /// Keeps the preset, whose values depend on the model's size.
+    void chooseModel(const std::string& nameOrPath);
+    void choosePreset(const Preset& preset);
+    /// Takes an HF script's defaults. "none" restores wavtune's.
+    void chooseRecipe(const std::string& name);
+    /// Keeps the global batch size.
+    void chooseDevices(const std::string& request, int64_t count);
+    void reload();
+
+    const ImportReport& lastImport() const { return lastImport_; }
+    /// Null until the data and the devices are known.
+    const Preset* advisedPreset() const;
+    std::optional<UpdateSize> updateSize() const;
+    /// Whether something is still being read, so that the advice or the obstacle may still change.
+    bool isBusy() const;
+    /// Why the run cannot start, or empty.
+    QString obstacle() const;
+    /// The default run folder, without the timestamp that ends its name.
+    fs::path automaticFolderStem() const;
+    /// The draft, with a new folder if it names none.
+    Options completed() const;
+
+signals:
+    void changed();
+    void importChanged();
+
+private:
+    void refresh();
+    void advise();
+
+    Draft draft_;
+    ModelWatch model_{draft_};
+    DataWatch data_{draft_, model_};
+    DeviceWatch devices_;
+    /// What was last advised, while the draft still has it; else null.
+    Json modelAdvice_;
+    Json presetAdvice_;
+    ImportReport lastImport_;
+    ReportingJob choosingData_;
+    QTimer settling_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,294 @@
+#include "ui/state/open_run.h"
+
+#include <algorithm>
+#include <csignal>
+
+#include "core/base/error.h"
+#include "core/base/reporter.h"
+#include "core/base/stop_signal.h"
+#include "core/commands/demo/demo_data.h"
+#include "core/commands/demo/demo_recipe.h"
+#include "core/launch/control/run_control.h"
+#include "core/launch/options/config_file.h"
+#include "core/launch/queue/run_queue.h"
+#include "ui/base/text.h"
+
+namespace wavtune {
+namespace {
+
+/// The plots are redrawn at the same rate.
+constexpr int kPollMilliseconds = 250;
+
+std::shared_ptr<const RunProcess> sharedProcess(RunProcess process) {
+    return std::make_shared<const RunProcess>(std::move(process));
+}
+
+/// The process that is starting up for the folder, runs in it, or failed before it wrote anything. Else null.
+std::shared_ptr<const RunProcess> processToFollow(const RunFolder& folder) {
+    const RunProcess process = knownRunIn(folder.root()).process;
+    return process.isAlive() || !fs::exists(folder.events()) ? sharedProcess(process) : nullptr;
+}
+
+}  // namespace
+
+RunSession::RunSession(fs::path trainer, QObject* parent) : QObject(parent), trainer_(std::move(trainer)) {
+    pollTimer_.setSingleShot(true);
+    connect(&pollTimer_, &QTimer::timeout, this, &RunSession::poll);
+}
+
+void RunSession::open(const fs::path& path) {
+    turnTo([trainer = trainer_, path]() -> Target {
+        const fs::path given = fs::absolute(path);
+        const RunFolder around(given.parent_path());
+        const bool isRunsOwn =
+            (given == around.config() || given == around.events()) && fs::is_regular_file(around.events());
+        if (fs::is_regular_file(given) && !isRunsOwn) {
+            const fs::path folder = outputDirOf(given);
+            return {folder, sharedProcess(RunProcess(trainer, {"train", given})), true};
+        }
+        const RunFolder folder = findRunFolder(given);
+        SilentReporter unheard;
+        rememberRun({folder.root()}, unheard);
+        return {folder.root(), processToFollow(folder)};
+    });
+}
+
+void RunSession::reattach() {
+    const auto find = []() -> std::optional<Target> {
+        for (const KnownRun& run : knownRuns()) {
+            if (const RunFolder folder(run.folder);
+                !run.isSideEvaluation() && (run.process.isAlive() || folder.owner())) {
+                return Target{folder.root(), processToFollow(folder)};
+            }
+        }
+        return std::nullopt;
+    };
+    const auto attachIfIdle = [this](const std::optional<Target>& target) {
+        if (target && state_ == RunState::None) {
+            attach(*target);
+        }
+    };
+    opening_.start(find, attachIfIdle, [this](const QString& cause) { emit refused(cause); });
+}
+
+void RunSession::start(const Options& options) {
+    turnTo([trainer = trainer_, options]() -> Target {
+        return {options.text("output_dir"), sharedProcess(startRun(trainer, options)), true};
+    });
+}
+
+void RunSession::enqueue(const Options& options) {
+    queueing_.add([trainer = trainer_, options] { return enqueueRun(trainer, options); },
+                  [this](int64_t /*id*/) { emit queued(); },
+                  [this](const QString& cause) { emit refused(cause); });
+}
+
+void RunSession::startDemo() {
+    turnTo([trainer = trainer_]() -> Target {
+        const fs::path folder = fs::absolute(freshDemoFolder());
+        return {folder, sharedProcess(RunProcess(trainer, {"demo", "--output_dir", folder})), true};
+    });
+}
+
+void RunSession::resumeRunIn(const fs::path& folder) {
+    turnTo([trainer = trainer_, folder]() -> Target {
+        return {folder, sharedProcess(resumeRun(trainer, RunFolder(folder))), true, true};
+    });
+}
+
+void RunSession::turnTo(const std::function<Target()>& find) {
+    opening_.start(
+        find, [this](const Target& target) { attach(target); },
+        [this](const QString& cause) { emit refused(cause); });
+}
+
+void RunSession::attach(const Target& target) {
+    folder_ = RunFolder(target.folder);
+    history_ = {};
+    follower_ = std::make_shared<RunFollower>(folder_);
+    process_ = target.process;
+    state_ = target.isNew ? RunState::Preparing : RunState::Opening;
+    wasResumed_ = target.resumes;
+    wasAskedToStop_ = isSaving_ = isLaunching_ = false;
+    lastLogLine_.clear();
+    ownProblem_.clear();
+    pollTimer_.stop();
+    signalling_.cancel();
+    poll();
+    emit opened();
+    emit changed();
+}
+
+void RunSession::save() {
+    if (canSave() && !isSaving_) {
+        isSaving_ = true;
+        signalOwner(kSaveSignal);
+        emit changed();
+    }
+}
+
+void RunSession::stop() {
+    if (!canStop()) {
+        return;
+    }
+    if (!awaitsStart()) {
+        signalOwner(SIGTERM);
+    } else if (!process_->signal(SIGTERM)) {
+        return;
+    }
+    wasAskedToStop_ = true;
+    state_ = RunState::Stopping;
+    emit changed();
+}
+
+void RunSession::signalOwner(int signal) {
+    const auto send = [folder = folder_, signal] {
+        if (folder.owner()) {  // Else it has just ended, as the next poll will show.
+            signalRun(folder, signal);
+        }
+    };
+    signalling_.start(
+        send, [] {},
+        [this](const QString& cause) {
+            wasAskedToStop_ = isSaving_ = false;
+            ownProblem_ = cause;
+            emit changed();
+        });
+}
+
+void RunSession::resume() {
+    if (!canResume()) {
+        return;
+    }
+    isLaunching_ = true;
+    const auto follow = [this](RunProcess process) {
+        process_ = sharedProcess(std::move(process));
+        wasResumed_ = true;
+        wasAskedToStop_ = isLaunching_ = false;
+        state_ = RunState::Preparing;
+        lastLogLine_.clear();
+        ownProblem_.clear();
+        emit changed();
+    };
+    const auto explain = [this](const QString& cause) {
+        isLaunching_ = false;
+        ownProblem_ = cause;
+        emit changed();
+    };
+    signalling_.start([trainer = trainer_, folder = folder_] { return resumeRun(trainer, folder); }, follow,
+                      explain);
+    emit changed();
+}
+
+bool RunSession::canResume() const {
+    return isCutShort(state_) && !isAlive_ && !isLaunching_ && hasConfig_ && history().start().totalSteps > 0;
+}
+
+bool RunSession::isDemo() const {
+    return std::ranges::any_of(history().notices(), [](const Notice& notice) {
+        return notice.message.find(kDemoCredit) != std::string::npos;
+    });
+}
+
+const RunHistory& RunSession::history() const {
+    // Until a new run starts, its folder may hold an older run, whose history must not be shown.
+    static const RunHistory kNothingYet;
+    return awaitsStart() && !wasResumed_ ? kNothingYet : history_;
+}
+
+QString RunSession::problem() const {
+    if (!ownProblem_.isEmpty() || (state_ != RunState::Failed && state_ != RunState::Crashed)) {
+        return ownProblem_;
+    }
+    if (!awaitsStart() && !history_.failure().empty()) {
+        return QString::fromStdString(history_.failure());
+    }
+    if (!processFailure_.isEmpty()) {
+        return processFailure_;
+    }
+    const QString cause =
+        tr("The run left no reason for its end: it may have been killed, or the machine went down.");
+    return process_ && !process_->log().empty()
+               ? tr("%1 Its log is %2").arg(cause, toQString(process_->log()))
+               : cause;
+}
+
+void RunSession::poll() {
+    polling_.start([follower = follower_, process = process_] { return follower->poll(process.get()); },
+                   [this, process = process_](RunNews news) {
+                       if (process != process_) {  // It was resumed, so only the events are valid.
+                           news.isProcessAlive = true;
+                           news.lastLogLine.clear();
+                       }
+                       pollTimer_.start(news.hasMore ? 0 : kPollMilliseconds);
+                       take(news);
+                   },
+                   [this](const QString& cause) {
+                       ownProblem_ = tr("The run's events cannot be followed: %1").arg(cause);
+                       emit changed();
+                   });
+}
+
+void RunSession::take(const RunNews& news) {
+    const bool replacesShownRun = news.startsOver && history().startTime();
+    if (news.startsOver) {
+        history_ = {};
+    }
+    for (const TimedEvent& event : news.events) {
+        history_.apply(event);
+        isSaving_ = isSaving_ && !std::holds_alternative<CheckpointEvent>(event.event);
+    }
+    if (news.hasMore) {  // The state is known only at the log's end.
+        if (replacesShownRun) {
+            emit opened();
+        }
+        emit changed();
+        return;
+    }
+    // Before our run starts, the folder's owner may be another run, which is why ours will be refused.
+    const bool isAlive = news.isProcessAlive || (news.hasOwner && !awaitsStart());
+    const QString line = QString::fromStdString(news.lastLogLine);
+    const bool hasNews = !news.events.empty() || news.startsOver || isAlive != isAlive_ ||
+                         news.hasConfig != hasConfig_ || line != lastLogLine_;
+    if (isAlive && !isAlive_ && state_ != RunState::Stopping) {
+        wasAskedToStop_ = false;  // Someone else has resumed it.
+    }
+    isAlive_ = isAlive;
+    hasConfig_ = news.hasConfig;
+    lastLogLine_ = line;
+    processFailure_ = QString::fromStdString(news.processFailure);
+
+    const RunState before = std::exchange(state_, deriveState());
+    isSaving_ = isSaving_ && state_ == RunState::Running;
+    if (replacesShownRun) {
+        emit opened();
+    }
+    if (hasNews || state_ != before) {
+        emit changed();
+    }
+    if (state_ == RunState::Finished && before != RunState::Finished && before != RunState::Opening) {
+        emit finished();
+    }
+}
+
+bool RunSession::awaitsStart() const {
+    return process_ && history_.startTime().value_or(0) < process_->launchTime();
+}
+
+RunState RunSession::deriveState() const {
+    if (awaitsStart()) {
+        if (isAlive_) {
+            return wasAskedToStop_ ? RunState::Stopping : RunState::Preparing;
+        }
+        return wasAskedToStop_ ? RunState::Stopped : RunState::Failed;
+    }
+    if (const auto& end = history_.end()) {
+        return stateAtEnd(end->status);
+    }
+    if (isAlive_) {
+        return wasAskedToStop_ ? RunState::Stopping : RunState::Running;
+    }
+    return RunState::Crashed;
+}
+
+}  // namespace wavtune

@@ -1,0 +1,54 @@
+#include "ui/state/run_format.h"
+
+#include <QCoreApplication>
+
+#include "core/train/run/eval_format.h"
+#include "ui/base/text.h"
+
+namespace wavtune {
+
+QString stateTitle(RunState state) {
+    switch (state) {
+    case RunState::None:
+    case RunState::Opening:
+        break;
+    case RunState::Preparing:
+        return QCoreApplication::translate("RunState", "Preparing");
+    case RunState::Running:
+        return QCoreApplication::translate("RunState", "Running");
+    case RunState::Stopping:
+        return QCoreApplication::translate("RunState", "Stopping");
+    case RunState::Finished:
+        return QCoreApplication::translate("RunState", "Finished");
+    case RunState::Stopped:
+        return QCoreApplication::translate("RunState", "Stopped");
+    case RunState::Failed:
+        return QCoreApplication::translate("RunState", "Failed");
+    case RunState::Crashed:
+        return QCoreApplication::translate("RunState", "Crashed");
+    }
+    return QCoreApplication::translate("RunState", "Opening");
+}
+
+const char* stateLook(RunState state) {
+    if (state == RunState::Failed || state == RunState::Crashed) {
+        return "bad";
+    }
+    return state == RunState::Finished ? "good" : isGoing(state) ? "busy" : "idle";
+}
+
+QString caveatText(int64_t trained, int64_t clips) {
+    return QString::fromStdString(trainingCaveat(trained, clips));
+}
+
+QString caveatText(const EvalEvent& scores) {
+    return QString::fromStdString(trainingCaveat(scores));
+}
+
+QString headlineText(const EvalEvent& scores) {
+    const QString form = scores.accuracy ? QCoreApplication::translate("RunWording", "accuracy %1")
+                                         : QCoreApplication::translate("RunWording", "WER %1");
+    return form.arg(percentText(headlineScore(scores))) + caveatText(scores);
+}
+
+}  // namespace wavtune

@@ -1,0 +1,153 @@
+#include "ui/window/launch_bar.h"
+
+#include <QApplication>
+#include <QLineEdit>
+
+#include "core/base/format.h"
+#include "core/launch/control/run_start.h"
+#include "core/launch/options/config_file.h"
+#include "ui/widgets/controls.h"
+#include "ui/widgets/file_dialogs.h"
+#include "ui/window/export_dialog.h"
+
+namespace wavtune {
+namespace {
+
+/// A longer message is shown in full in the tooltip, and on its page.
+constexpr int kLongestObstacle = 170;
+
+}  // namespace
+
+LaunchBar::LaunchBar(RunSetup& setup, RunSession& session)
+    : setup_(setup),
+      session_(session),
+      status_(paragraphLabel("launchStatus", "muted")),
+      export_(namedButton("exportButton", tr("Export config…"))),
+      queue_(namedButton("queueButton", tr("Add to queue"))),
+      start_(namedButton("startButton", tr("Start training"), "primary")) {
+    setObjectName("launchBar");
+    setLook(this, "footer");
+    export_->setToolTip(tr("Save these settings as one file that runs without the window"));
+    queue_->setToolTip(tr("Start as soon as the devices are free, even if the window is closed by then"));
+    auto* layout = new QHBoxLayout(this);
+    layout->setContentsMargins(16, 8, 16, 8);
+    layout->addWidget(status_, 1);
+    for (const auto& [button, action] :
+         {std::pair(export_, Action::Export), {queue_, Action::Queue}, {start_, Action::Start}}) {
+        layout->addWidget(button);
+        connect(button, &QPushButton::clicked, this, [this, wanted = action] { request(wanted); });
+    }
+    connect(&setup, &RunSetup::changed, this, &LaunchBar::refresh);
+    connect(&setup.draft().undoStack(), &QUndoStack::indexChanged, this, [this] { refusal_.clear(); });
+    refresh();
+}
+
+void LaunchBar::request(Action action) {
+    if (auto* typing = qobject_cast<QLineEdit*>(QApplication::focusWidget())) {
+        typing->clearFocus();  // Losing the focus commits the typed value.
+    }
+    waiting_ = acting_.isRunning() ? Action::None : action;
+    refusal_.clear();
+    refresh();
+}
+
+void LaunchBar::showEvent(QShowEvent* /*event*/) {
+    setup_.devices().setWatching(true);
+}
+
+void LaunchBar::hideEvent(QHideEvent* event) {
+    if (!event->spontaneous()) {  // Minimising the window does not cancel a request.
+        waiting_ = Action::None;
+        setup_.devices().setWatching(false);
+    }
+}
+
+void LaunchBar::refresh() {
+    const bool hasData = setup_.data().isChosen();
+    const bool hasFaults = !setup_.draft().faults().empty();
+    const QString obstacle = setup_.obstacle();
+    // A config may be meant for another machine, with data and GPUs that this one lacks.
+    export_->setEnabled(hasData && !hasFaults);
+    queue_->setEnabled(hasData && obstacle.isEmpty());
+    start_->setEnabled(hasData && obstacle.isEmpty());
+
+    if (const Action action = setup_.isBusy() ? Action::None : std::exchange(waiting_, Action::None);
+        action == Action::Export && export_->isEnabled()) {
+        askWhereToExport();
+    } else if ((action == Action::Start || action == Action::Queue) && start_->isEnabled()) {
+        launch(action);
+    }
+
+    const QString trouble = obstacle.isEmpty() ? refusal_ : obstacle;
+    setLook(status_, trouble.isEmpty() ? "muted" : "error");
+    status_->setToolTip(trouble.isEmpty() ? QString() : plainToolTip(trouble));
+    status_->setText(trouble.size() > kLongestObstacle ? trouble.left(kLongestObstacle) + "…"
+                     : !trouble.isEmpty()              ? trouble
+                     : waiting_ != Action::None        ? tr("Going on as soon as the data has been read…")
+                     : hasData                         ? summary()
+                               : tr("Choose the recordings to train on. The rest has defaults."));
+}
+
+QString LaunchBar::summary() const {
+    const std::optional<UpdateSize> size = setup_.updateSize();
+    if (!size || setup_.data().reading().isRunning()) {
+        return tr("Reading the data…");
+    }
+    const std::string model = setup_.options().text("model_name_or_path");
+    const ListedModel* listed = startingPoints().findModel(model);
+    const std::vector<Device>& devices = setup_.devices().chosen();
+    return dotted(
+        {tr("%1 of speech").arg(formatDuration(setup_.data().preview()->train.seconds).c_str()),
+         listed != nullptr ? QString::fromStdString(listed->title) : toQString(fs::path(model).filename()),
+         tr("%L1 updates").arg(size->updates),
+         setup_.devices().findsAllBusy() ? tr("every GPU is busy")
+         : devices.size() == 1           ? QString::fromStdString(devices.front().label)
+         : devices.front().isGpu()       ? tr("%1 GPUs").arg(devices.size())
+                                         : tr("%1 CPU ranks").arg(devices.size())});
+}
+
+void LaunchBar::launch(Action action) {
+    if (action == Action::Start && setup_.devices().findsAllBusy()) {
+        refusal_ =
+            tr("Every GPU is busy. Add the run to the queue, or choose its devices on the Devices page.");
+        return;
+    }
+    acting_.start(
+        [options = setup_.completed()] {
+            Options training = options;
+            training.set("do_train", options.value("do_train") != false);
+            checkOutputFolder(training);
+            return options;
+        },
+        [this, action](const Options& options) {
+            if (action == Action::Start) {
+                session_.start(options);
+            } else {
+                session_.enqueue(options);
+            }
+        },
+        [this](const QString& cause) { refuse(cause); });
+}
+
+void LaunchBar::askWhereToExport() {
+    connect(saveFileDialog(this, tr("Export config"), tr("Configs (*.json)"),
+                           setup_.automaticFolderStem().filename() += ".json"),
+            &QFileDialog::fileSelected, this, [this](const QString& file) { exportConfig(toPath(file)); });
+}
+
+void LaunchBar::exportConfig(const fs::path& file) {
+    acting_.start(
+        [file, options = setup_.completed()] {
+            exportConfigFile(file, options);
+            return options;
+        },
+        [this, file](const Options& options) { (new ExportDialog(file, options, window()))->open(); },
+        [this](const QString& cause) { refuse(cause); });
+}
+
+void LaunchBar::refuse(const QString& cause) {
+    refusal_ = cause;
+    refresh();
+}
+
+}  // namespace wavtune

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <QLabel>
+#include <QPushButton>
+
+#include "ui/state/new_run.h"
+#include "ui/state/open_run.h"
+
+namespace wavtune {
+
+/// Below the Data, Model and Devices pages: what would run, or why it cannot, and the ways to run it.
+/// A click that comes while the data is still being read takes effect when that is done.
+class LaunchBar : public QFrame {
+    Q_OBJECT
+
+public:
+    enum class Action { None, Start, Queue, Export };
+
+    LaunchBar(RunSetup& setup, RunSession& session);
+
+    void request(Action action);
+    /// Shows the cause until the next edit or request.
+    void refuse(const QString& cause);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+    void hideEvent(QHideEvent* event) override;
+
+private:
+    void refresh();
+    QString summary() const;
+    void launch(Action action);
+    void askWhereToExport();
+    void exportConfig(const fs::path& file);
+
+    RunSetup& setup_;
+    RunSession& session_;
+    Action waiting_ = Action::None;
+    QString refusal_;
+    QLabel* status_;
+    QPushButton* export_;
+    QPushButton* queue_;
+    QPushButton* start_;
+    BackgroundJob acting_;
+};
+
+}  // namespace wavtune

@@ -1,0 +1,389 @@
+#include "ui/window/main_window.h"
+
+#include <QActionGroup>
+#include <QDropEvent>
+#include <QFileDialog>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QMimeData>
+#include <QScreen>
+#include <QSettings>
+#include <QUndoGroup>
+
+#include "core/commands/draft/chosen_path.h"
+#include "ui/base/appearance.h"
+#include "ui/base/icons.h"
+#include "ui/pages/data/data_page.h"
+#include "ui/pages/devices/devices_page.h"
+#include "ui/pages/model/model_page.h"
+#include "ui/pages/monitor/monitor_page.h"
+#include "ui/pages/review/review_page.h"
+#include "ui/pages/runs/runs_page.h"
+#include "ui/pages/start/start_page.h"
+#include "ui/pages/transcribe/transcribe_page.h"
+#include "ui/widgets/controls.h"
+#include "ui/window/launch_bar.h"
+#include "ui/window/libtorch_dialog.h"
+
+namespace wavtune {
+namespace {
+
+constexpr const char* kGeometrySetting = "window/geometry";
+
+/// Empty unless exactly one local file or folder is dragged.
+QString draggedPath(const QDropEvent& event) {
+    const QList<QUrl> urls = event.mimeData()->urls();
+    return urls.size() == 1 ? urls.front().toLocalFile() : QString();
+}
+
+}  // namespace
+
+MainWindow::MainWindow(const fs::path& trainer, const std::string& nvmlLibrary)
+    : appearance_(new Appearance(this)),
+      session_(new RunSession(trainer, this)),
+      setup_(new RunSetup(nvmlLibrary, this)),
+      pageList_(new QListWidget),
+      pages_(new QStackedWidget),
+      launchBar_(new LaunchBar(*setup_, *session_)),
+      start_(new StartPage),
+      data_(new DataPage(*setup_)),
+      model_(new ModelPage(*setup_)),
+      review_(new ReviewPage(*session_)) {
+    setWindowTitle("wavtune");
+    setWindowIcon(applicationIcon());
+    setStyleSheet(Theme::current().styleSheet());
+    setAcceptDrops(true);
+    if (!restoreGeometry(QSettings().value(kGeometrySetting).toByteArray())) {
+        resize(QSize(1280, 720).boundedTo(screen()->availableSize()));
+    }
+
+    setCentralWidget(new QWidget);
+    auto* layout = new QGridLayout(centralWidget());
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(makeSideBar(), 0, 0, 2, 1);
+    layout->addWidget(pages_, 0, 1);
+    layout->setRowStretch(0, 1);
+    pages_->setObjectName("pages");
+    pages_->setContentsMargins(16, 12, 16, 12);
+    addPages();
+    layout->addWidget(launchBar_, 1, 1);  // After the pages, so that Tab reaches it last.
+    connect(pageList_, &QListWidget::currentRowChanged, this, [this](int row) {
+        pages_->setCurrentIndex(row);
+        launchBar_->setVisible(showsDraft());
+    });
+    addFileMenu();
+    addEditMenu();
+    addViewMenu();
+    addRunMenu();
+    addHelpMenu();
+    enterPage(start_);
+}
+
+MainWindow::~MainWindow() {
+    delete takeCentralWidget();  // The pages refer to the new run and the open run, so they go first.
+}
+
+void MainWindow::addPages() {
+    auto* devices = new DevicesPage(*setup_);
+    auto* monitor = new MonitorPage(*session_);
+    auto* runs = new RunsPage(*session_);
+
+    addPage(start_, tr("Start"), Glyph::Home);
+    addPage(data_, tr("Data"), Glyph::Table, PageKind::Setup);
+    addPage(model_, tr("Model"), Glyph::Layers, PageKind::Setup);
+    addPage(devices, tr("Devices"), Glyph::Chip, PageKind::Setup);
+    addPage(monitor, tr("Monitor"), Glyph::Curve);
+    addPage(review_, tr("Review"), Glyph::Wave);
+    addPage(runs, tr("Runs"), Glyph::Folder);
+    addPage(new TranscribePage(*session_), tr("Transcribe"), Glyph::Microphone);
+
+    connect(start_, &StartPage::newRunRequested, this, &MainWindow::startNewRun);
+    connect(start_, &StartPage::demoRequested, session_, &RunSession::startDemo);
+    connect(start_, &StartPage::openRequested, this, &MainWindow::chooseRunFolder);
+    connect(start_, &StartPage::importRequested, this, &MainWindow::chooseConfig);
+    connect(model_, &ModelPage::importRequested, this, &MainWindow::chooseConfig);
+    connect(start_, &StartPage::runChosen, this,
+            [this](const QString& folder) { session_->open(toPath(folder)); });
+    connect(monitor, &MonitorPage::reviewRequested, this, [this] { showPage(review_); });
+    connect(runs, &RunsPage::draftRequested, this, [this](const Options& options) {
+        setup_->adopt(tr("copy of a run's settings"), options);
+        enterPage(model_);
+    });
+
+    connect(runs, &RunsPage::comparisonRequested, this,
+            [this](const fs::path& baseline, const fs::path& run) {
+                const auto compare = [this, baseline, run] {
+                    if (session_->folder().root() == run) {
+                        enterPage(review_);
+                        review_->compareWith(baseline);
+                    }
+                };
+                connect(session_, &RunSession::opened, this, compare, Qt::SingleShotConnection);
+                session_->open(run);
+            });
+
+    connect(session_, &RunSession::refused, this, &MainWindow::refuse);
+    connect(session_, &RunSession::queued, this, [this, runs] { showPage(runs); });
+    connect(session_, &RunSession::opened, this, [this, monitor] {
+        setWindowTitle(tr("%1 – wavtune").arg(toQString(session_->folder().root().filename())));
+        enterPage(monitor);
+    });
+    connect(session_, &RunSession::finished, this, [this] {
+        if (session_->isDemo()) {
+            showPage(review_);
+        }
+    });
+}
+
+QWidget* MainWindow::makeSideBar() {
+    pageList_->setObjectName("pageList");
+    pageList_->setAccessibleName(tr("Pages"));
+    pageList_->setIconSize({20, 20});
+    pageList_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    setLook(pageList_, "pages");
+
+    auto* brand = new QHBoxLayout;
+    brand->setContentsMargins(6, 0, 0, 10);
+    brand->addWidget(iconView(applicationIcon(), 28));
+    brand->addWidget(headingLabel("wavtune", 1.25), 1);
+
+    QLabel* outlives = paragraphLabel("outlivesHint", "muted");
+    outlives->setText(tr("The run goes on if you close this window."));
+    outlives->setMargin(6);
+    outlives->hide();
+    connect(session_, &RunSession::changed, outlives,
+            [this, outlives] { outlives->setVisible(session_->canStop()); });
+
+    auto* bar = new QFrame;
+    setLook(bar, "sideBar");
+    bar->setFixedWidth(fontMetrics().height() * 11);
+    auto* layout = new QVBoxLayout(bar);
+    layout->setContentsMargins(10, 16, 10, 10);
+    layout->addLayout(brand);
+    layout->addWidget(pageList_, 1);
+    layout->addWidget(outlives);
+    return bar;
+}
+
+void MainWindow::addPage(QWidget* page, const QString& title, Glyph glyph, PageKind kind) {
+    if (kind == PageKind::Setup) {
+        setupPages_ << page;
+    }
+    page->setAccessibleName(title);
+    pages_->addWidget(page);
+    pageList_->addItem(new QListWidgetItem(glyphIcon(glyph, &Theme::muted), title));
+}
+
+void MainWindow::showPage(QWidget* page) {
+    start_->showRefusal({});
+    pageList_->setCurrentRow(pages_->indexOf(page));
+}
+
+void MainWindow::enterPage(QWidget* page) {
+    showPage(page);
+    page->setFocus();
+}
+
+void MainWindow::open(const fs::path& path) {
+    const auto route = [this, path](PathKind kind) {
+        switch (kind) {
+        case PathKind::Run:
+            session_->open(path);
+            break;
+        case PathKind::Config:
+            importConfig(path);
+            break;
+        case PathKind::Model:
+            setup_->chooseModel(path);
+            enterPage(model_);
+            break;
+        case PathKind::Audio:
+            if (auto* page = qobject_cast<TranscribePage*>(pages_->currentWidget())) {
+                page->open(path);
+                break;
+            }
+            showPage(review_);
+            review_->transcribe(path);
+            break;
+        case PathKind::Data:
+            setup_->chooseData(path);
+            enterPage(data_);
+            break;
+        }
+    };
+    opening_.start([path] { return kindOfPath(path); }, route,
+                   [this](const QString& cause) { refuse(cause); });
+}
+
+void MainWindow::startNewRun() {
+    setup_->startAfresh();
+    enterPage(data_);
+}
+
+void MainWindow::chooseRunFolder() {
+    if (const QString folder = QFileDialog::getExistingDirectory(this, tr("Open a run")); !folder.isEmpty()) {
+        open(toPath(folder));
+    }
+}
+
+void MainWindow::chooseConfig() {
+    const QString file =
+        QFileDialog::getOpenFileName(this, tr("Import a config"), {}, tr("Configs (*.json);;All files (*)"));
+    if (!file.isEmpty()) {
+        importConfig(toPath(file));
+    }
+}
+
+void MainWindow::importConfig(const fs::path& file) {
+    opening_.start(
+        [file, draft = setup_->options(), ranks = std::ssize(setup_->devices().chosen())] {
+            return importOptions(file, draft, std::max<int64_t>(1, ranks));
+        },
+        [this, file](const ImportedOptions& imported) {
+            setup_->adoptImport(file, imported);
+            if (imported.notes.empty()) {
+                enterPage(data_);
+            } else {
+                showPage(model_);
+                model_->showRecipes();
+            }
+        },
+        [this](const QString& cause) { refuse(cause); });
+}
+
+void MainWindow::refuse(const QString& cause) {
+    if (showsDraft()) {
+        launchBar_->refuse(cause);
+    } else {
+        showPage(start_);
+        start_->showRefusal(cause);
+    }
+}
+
+bool MainWindow::event(QEvent* event) {
+    if (event->type() == QEvent::ApplicationPaletteChange) {
+        setStyleSheet(Theme::current().styleSheet());
+    }
+    return QMainWindow::event(event);
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+    QSettings().setValue(kGeometrySetting, saveGeometry());
+    QMainWindow::closeEvent(event);
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+    if (!draggedPath(*event).isEmpty()) {
+        event->setDropAction(Qt::CopyAction);  // A move would have the file manager delete the original.
+        event->accept();
+    }
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+    open(toPath(draggedPath(*event)));
+    event->setDropAction(Qt::CopyAction);
+    event->accept();
+}
+
+void MainWindow::addFileMenu() {
+    QMenu* menu = menuBar()->addMenu(tr("&File"));
+    menu->addAction(tr("&New run"), QKeySequence::New, this, &MainWindow::startNewRun);
+    menu->addAction(tr("&Open a run…"), QKeySequence::Open, this, &MainWindow::chooseRunFolder);
+    menu->addAction(tr("Try the &demo"), session_, &RunSession::startDemo);
+    menu->addSeparator();
+    menu->addAction(tr("&Import a config…"), Qt::CTRL | Qt::Key_I, this, &MainWindow::chooseConfig);
+    QAction* exporting = menu->addAction(tr("&Export config…"), Qt::CTRL | Qt::Key_E, this, [this] {
+        if (!showsDraft()) {
+            showPage(model_);  // It is the draft that is exported, not the run that is open.
+        }
+        launchBar_->request(LaunchBar::Action::Export);
+    });
+    connect(setup_, &RunSetup::changed, exporting,
+            [this, exporting] { exporting->setEnabled(setup_->data().isChosen()); });
+    menu->addSeparator();
+    menu->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
+}
+
+void MainWindow::addEditMenu() {
+    // Undo works only while a set-up page is shown, so that a key never changes something out of sight.
+    auto* stacks = new QUndoGroup(this);
+    stacks->addStack(&setup_->draft().undoStack());
+    connect(pageList_, &QListWidget::currentRowChanged, stacks, [this, stacks] {
+        stacks->setActiveStack(showsDraft() ? &setup_->draft().undoStack() : nullptr);
+    });
+    QAction* undo = stacks->createUndoAction(this);
+    QAction* redo = stacks->createRedoAction(this);
+    undo->setShortcut(QKeySequence::Undo);
+    redo->setShortcuts({Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y});
+
+    QMenu* menu = menuBar()->addMenu(tr("&Edit"));
+    menu->addActions({undo, redo});
+    menu->addSeparator();
+    menu->addAction(tr("All &options"), Qt::CTRL | Qt::Key_Comma, this, [this] {
+        showPage(model_);
+        model_->showAllOptions();
+    });
+    menu->addAction(tr("Read the &data and the model again"), Qt::Key_F5, setup_, &RunSetup::reload);
+}
+
+void MainWindow::addViewMenu() {
+    QMenu* menu = menuBar()->addMenu(tr("&View"));
+    for (int row = 0; row < pages_->count(); ++row) {
+        const QKeySequence keys(QString("Ctrl+%1").arg(row + 1));
+        pageList_->item(row)->setToolTip(keys.toString(QKeySequence::NativeText));
+        menu->addAction(pageList_->item(row)->text(), keys, this,
+                        [this, row] { enterPage(pages_->widget(row)); });
+    }
+    menu->addSeparator();
+    auto* schemes = new QActionGroup(this);
+    using enum Appearance::Scheme;
+    for (const auto& [scheme, title] :
+         {std::pair(System, tr("Colours of the &system")), {Light, tr("&Light")}, {Dark, tr("&Dark")}}) {
+        QAction* action =
+            menu->addAction(title, this, [this, wanted = scheme] { appearance_->choose(wanted); });
+        action->setCheckable(true);
+        action->setChecked(scheme == appearance_->chosen());
+        schemes->addAction(action);
+    }
+    menu->addSeparator();
+    menu->addAction(tr("&Full screen"), Qt::Key_F11, this,
+                    [this] { setWindowState(windowState() ^ Qt::WindowFullScreen); });
+}
+
+void MainWindow::addRunMenu() {
+    QMenu* menu = menuBar()->addMenu(tr("&Run"));
+    QAction* start = menu->addAction(tr("Start &training"), Qt::CTRL | Qt::Key_Return, this,
+                                     [this] { launchBar_->request(LaunchBar::Action::Start); });
+    QAction* enqueue = menu->addAction(tr("Add to &queue"), Qt::CTRL | Qt::SHIFT | Qt::Key_Return, this,
+                                       [this] { launchBar_->request(LaunchBar::Action::Queue); });
+    menu->addSeparator();
+    QAction* save = menu->addAction(tr("Save &now"), session_, &RunSession::save);
+    QAction* stop = menu->addAction(tr("&Stop"), session_, &RunSession::stop);
+    QAction* resume = menu->addAction(tr("&Resume"), session_, &RunSession::resume);
+    const auto enable = [=, this] {
+        const bool canLaunch = showsDraft() && setup_->data().isChosen();
+        start->setEnabled(canLaunch);
+        enqueue->setEnabled(canLaunch);
+        save->setEnabled(session_->canSave());
+        stop->setEnabled(session_->canStop());
+        resume->setEnabled(session_->canResume());
+    };
+    connect(pageList_, &QListWidget::currentRowChanged, menu, enable);
+    connect(setup_, &RunSetup::changed, menu, enable);
+    connect(session_, &RunSession::changed, menu, enable);
+}
+
+void MainWindow::addHelpMenu() {
+    QMenu* menu = menuBar()->addMenu(tr("&Help"));
+    menu->addAction(tr("&PyTorch's libraries…"), this, [this] { (new LibTorchDialog(this))->open(); });
+    menu->addAction(tr("&About wavtune"), this, [this] {
+        QMessageBox::about(
+            this, tr("About wavtune"),
+            tr("wavtune %1 fine-tunes wav2vec2 speech models.\n\nIt is free software under the GNU "
+               "GPL, version 3 or later, and uses Qt %2.")
+                .arg(WAVTUNE_VERSION, qVersion()));
+    });
+}
+
+}  // namespace wavtune

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <QListWidget>
+#include <QMainWindow>
+#include <QStackedWidget>
+
+#include "core/platform/devices/gpu_survey.h"
+#include "ui/base/icons.h"
+#include "ui/state/open_run.h"
+
+namespace wavtune {
+
+class Appearance;
+class DataPage;
+class LaunchBar;
+class ModelPage;
+class ReviewPage;
+class RunSetup;
+class StartPage;
+
+/// A side bar of pages around one RunSetup and one RunSession. It only wires them together.
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+
+public:
+    /// `trainer` is the `wavtune` program that runs are started with.
+    explicit MainWindow(const fs::path& trainer, const std::string& nvmlLibrary = kNvmlLibrary);
+    ~MainWindow() override;
+
+    RunSession& session() { return *session_; }
+    RunSetup& setup() { return *setup_; }
+    Appearance& appearance() { return *appearance_; }
+
+    /// Takes a run, a config, a model, a recording or data to the page that is meant for it.
+    void open(const fs::path& path);
+
+protected:
+    bool event(QEvent* event) override;
+    void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    /// A set-up page edits the draft, and has the launch bar below it.
+    enum class PageKind { Plain, Setup };
+
+    QWidget* makeSideBar();
+    void addPages();
+    void addPage(QWidget* page, const QString& title, Glyph glyph, PageKind kind = PageKind::Plain);
+    bool showsDraft() const { return setupPages_.contains(pages_->widget(pageList_->currentRow())); }
+    void showPage(QWidget* page);
+    void enterPage(QWidget* page);
+
+    void addFileMenu();
+    void addEditMenu();
+    void addViewMenu();
+    void addRunMenu();
+    void addHelpMenu();
+
+    void startNewRun();
+    void chooseRunFolder();
+    void chooseConfig();
+    void importConfig(const fs::path& file);
+    void refuse(const QString& cause);
+
+    Appearance* appearance_;
+    RunSession* session_;
+    RunSetup* setup_;
+    QListWidget* pageList_;
+    QStackedWidget* pages_;
+    LaunchBar* launchBar_;
+    StartPage* start_;
+    DataPage* data_;
+    ModelPage* model_;
+    ReviewPage* review_;
+    QList<QWidget*> setupPages_;
+    BackgroundJob opening_;
+};
+
+}  // namespace wavtune
