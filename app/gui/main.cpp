@@ -66,15 +66,15 @@ int main(int argc, char** argv) {
     window.show();
     const bool namesConfig = argument.ends_with(".json");
     if (argument.empty()) {
-        window.session().reattach();
+        window.openRun().reattach();
     } else if (argument != "--demo" && !namesConfig) {
         window.open(argument);
     }
     wavtune::LibTorchDialog::require(&window, [&] {
         if (argument == "--demo") {
-            window.session().startDemo();
+            window.openRun().startDemo();
         } else if (namesConfig) {
-            window.session().open(argument);  // A config that is named here starts at once.
+            window.openRun().open(argument);  // A config that is named here starts at once.
         }
     });
     return QApplication::exec();

@@ -69,11 +69,11 @@ class WindowBench : public QObject {
                            .loss = random.uniform(),
                            .confidence = random.uniform()};
             for (int i = 0; i < 10; ++i) {
-                const std::string said = "word" + std::to_string(random.below(5000));
-                const std::string heard = random.below(8) == 0 ? said + 's' : said;
-                row.text += (i > 0 ? " " : "") + said;
-                row.predictedText += (i > 0 ? " " : "") + heard;
-                row.words.push_back({heard, 0.35 * i, 0.35 * i + 0.3, random.uniform()});
+                const std::string reference = "word" + std::to_string(random.below(5000));
+                const std::string hypothesis = random.below(8) == 0 ? reference + 's' : reference;
+                row.text += (i > 0 ? " " : "") + reference;
+                row.predictedText += (i > 0 ? " " : "") + hypothesis;
+                row.words.push_back({hypothesis, 0.35 * i, 0.35 * i + 0.3, random.uniform()});
             }
             predictions.push_back(std::move(row));
         }
@@ -118,12 +118,12 @@ private slots:
 
         QCustomPlot* loss = window.plot("lossPlot");
         QVERIFY(measure(
-            "Monitor: first paint of the curves", [&] { window.session().open(folder.root()); },
+            "Monitor: first paint of the curves", [&] { window.openRun().open(folder.root()); },
             [&] { return loss->graphCount() > 0; }));
         QVERIFY(measure(
             "Monitor: the rest of the log", [] {},
-            [&] { return window.session().state() != RunState::Opening; }));
-        QCOMPARE(window.session().history().currentStep(), kSteps);
+            [&] { return window.openRun().state() != RunState::Opening; }));
+        QCOMPARE(window.openRun().history().currentStep(), kSteps);
         QVERIFY(measure(
             "Monitor: a new event",
             [&] { events.write(UsageEvent{.own = 15'360 * kMiB, .limit = 16'384 * kMiB}); },

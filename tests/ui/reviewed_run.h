@@ -47,8 +47,8 @@ public:
     bool open() { return openIn(window); }
 
     bool openIn(WindowDriver& any) const {
-        any.session().open(scratch.path());
-        if (!QTest::qWaitFor([&any] { return !any.session().history().evaluations().empty(); })) {
+        any.openRun().open(scratch.path());
+        if (!QTest::qWaitFor([&any] { return !any.openRun().history().evaluations().empty(); })) {
             return false;
         }
         any.goTo("Review");

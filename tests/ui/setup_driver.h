@@ -16,7 +16,7 @@ namespace wavtune::test {
 
 /// Waits until the window has read all that its draft names. Throws if it never does.
 inline void settle(WindowDriver& window) {
-    if (!QTest::qWaitFor([&] { return !window.setup().isBusy(); }, 30'000)) {
+    if (!QTest::qWaitFor([&] { return !window.newRun().isBusy(); }, 30'000)) {
         throw std::runtime_error("the set-up stays busy");
     }
 }
@@ -32,9 +32,9 @@ inline void drop(WindowDriver& window, const fs::path& path) {
 
 /// Drops data or a config, and waits until the Data page shows it.
 inline void dropData(WindowDriver& window, const fs::path& path) {
-    const int steps = window.setup().draft().undoStack().index();
+    const int steps = window.newRun().draft().undoStack().index();
     drop(window, path);
-    if (!QTest::qWaitFor([&] { return window.setup().draft().undoStack().index() > steps; })) {
+    if (!QTest::qWaitFor([&] { return window.newRun().draft().undoStack().index() > steps; })) {
         throw std::runtime_error("the drop changed nothing");
     }
     settle(window);

@@ -73,18 +73,18 @@ bool Microphone::Take::record(const fs::path& folder, const std::string& device)
     const SoundFormat format = stream.format();
     file = freshRecordingFile(folder);
     WavWriter writer(file, format.sampleRate, format.channels);
-    bool isHeard = false;
+    bool hasSound = false;
     size_t frames = 0;
     do {
         const std::span<const float> block = stream.read(hasGaps);
         writer.append(block);
         const auto [lowest, highest] = std::ranges::minmax(block);
         level = std::max(-lowest, highest);
-        isHeard = isHeard || level > 0;
+        hasSound = hasSound || level > 0;
         frames += stream.framesPerBlock();
         seconds = static_cast<double>(frames) / format.sampleRate;
     } while (!shouldStop);
-    return isHeard;
+    return hasSound;
 }
 
 Microphone::Microphone(QObject* parent) : QObject(parent) {
@@ -121,8 +121,8 @@ void Microphone::start(const fs::path& folder, const QString& device) {
     take_ = std::make_shared<Take>();
     recording_.start(
         [take = take_, folder, name = device.toStdString()] { return take->record(folder, name); },
-        [this](bool isHeard) {
-            if (!isHeard) {
+        [this](bool hasSound) {
+            if (!hasSound) {
                 end(tr("The recording is silent. Is the microphone muted?"));
             } else {
                 end(take_->hasGaps ? tr("The computer was too busy, so the recording has gaps.") : QString());

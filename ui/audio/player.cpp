@@ -135,7 +135,7 @@ void Player::goOnFrom(double seconds, std::optional<TimeSpan> span) {
 }
 
 double Player::position() const {
-    return std::min(duration(), origin_ + (playback_ ? playback_->secondsHeard() * speed_ : 0));
+    return std::min(duration(), origin_ + (playback_ ? playback_->secondsPlayed() * speed_ : 0));
 }
 
 double Player::duration() const {

@@ -90,7 +90,7 @@ std::vector<float> changeSpeed(std::span<const float> samples, double speed) {
     return stretched;
 }
 
-double Playback::secondsHeard() const {
+double Playback::secondsPlayed() const {
     return std::max(0.0, static_cast<double>(delivered) / format.channels / format.sampleRate - latency);
 }
 

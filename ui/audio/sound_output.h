@@ -32,7 +32,7 @@ struct Playback {
     std::atomic<size_t> delivered = 0;
     std::atomic<bool> isOver = false;
 
-    double secondsHeard() const;
+    double secondsPlayed() const;
 };
 
 /// A stream of PortAudio's. Its calls can block, and must all come from one thread at a time.

@@ -24,10 +24,10 @@ DataOnDisk readFromDisk(const Options& options, const DataOnDisk& earlier, Repor
     NoteTaker notes(&reporter);
     try {
         if (const auto source = dataSourceFor(DataRole::Training, options, notes)) {
-            NoteTaker saidAgainBelow(&reporter);
+            NoteTaker duplicateNotes(&reporter);
             data.splits =
-                source->split.empty() ? std::vector<std::string>() : listSplits(*source, saidAgainBelow);
-            data.table = previewTable(*source, saidAgainBelow);
+                source->split.empty() ? std::vector<std::string>() : listSplits(*source, duplicateNotes);
+            data.table = previewTable(*source, duplicateNotes);
         }
         const JobSources sources = jobSourcesFor(options, true, notes);
         if (earlier.clips && earlier.clips->sources == sources) {
@@ -43,8 +43,8 @@ DataOnDisk readFromDisk(const Options& options, const DataOnDisk& earlier, Repor
 
 }  // namespace
 
-DataWatch::DataWatch(const Draft& draft, const ModelWatch& model) : draft_(draft), model_(model) {
-    connect(&draft, &Draft::changed, this, &DataWatch::follow);
+DataWatch::DataWatch(const DraftOptions& draft, const ModelWatch& model) : draft_(draft), model_(model) {
+    connect(&draft, &DraftOptions::changed, this, &DataWatch::follow);
     connect(&model, &ModelWatch::changed, this, &DataWatch::follow);
 }
 

@@ -19,7 +19,7 @@ class DataWatch : public QObject {
     Q_OBJECT
 
 public:
-    DataWatch(const Draft& draft, const ModelWatch& model);
+    DataWatch(const DraftOptions& draft, const ModelWatch& model);
 
     void reload();
     const ReportingJob& reading() const { return reading_; }
@@ -40,7 +40,7 @@ private:
     void makePreview();
     void take(std::shared_ptr<const DataPreview> preview, const QString& problem);
 
-    const Draft& draft_;
+    const DraftOptions& draft_;
     const ModelWatch& model_;
     Json readWith_;
     Json previewedWith_;

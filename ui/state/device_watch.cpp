@@ -4,12 +4,12 @@
 
 namespace wavtune {
 
-DeviceWatch::DeviceWatch(const Draft& draft, std::string nvmlLibrary)
+DeviceWatch::DeviceWatch(const DraftOptions& draft, std::string nvmlLibrary)
     : draft_(draft), library_(std::move(nvmlLibrary)) {
     pause_.setSingleShot(true);
     pause_.setInterval(std::chrono::seconds(2));
     connect(&pause_, &QTimer::timeout, this, &DeviceWatch::ask);
-    connect(&draft, &Draft::changed, this, &DeviceWatch::choose);
+    connect(&draft, &DraftOptions::changed, this, &DeviceWatch::choose);
 }
 
 void DeviceWatch::setWatching(bool isWatching) {

@@ -14,7 +14,7 @@ class DeviceWatch : public QObject {
     Q_OBJECT
 
 public:
-    DeviceWatch(const Draft& draft, std::string nvmlLibrary);
+    DeviceWatch(const DraftOptions& draft, std::string nvmlLibrary);
 
     /// The driver is asked only while this is on.
     void setWatching(bool isWatching);
@@ -38,7 +38,7 @@ private:
     void take(GpuSurvey survey);
     void choose();
 
-    const Draft& draft_;
+    const DraftOptions& draft_;
     std::string library_;
     std::shared_ptr<const Nvml> nvml_;
     bool isWatching_ = false;

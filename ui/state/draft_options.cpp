@@ -3,49 +3,49 @@
 namespace wavtune {
 
 /// Holds only the options that it changed, so that undoing it keeps later advice.
-class Draft::Step : public QUndoCommand {
+class DraftOptions::Step : public QUndoCommand {
 public:
-    Step(Draft& draft, const QString& title, Json before, Json after)
+    Step(DraftOptions& draft, const QString& title, Json before, Json after)
         : QUndoCommand(title), draft_(draft), before_(std::move(before)), after_(std::move(after)) {}
 
     void undo() override { draft_.assign(before_); }
     void redo() override { draft_.assign(after_); }
 
 private:
-    Draft& draft_;
+    DraftOptions& draft_;
     Json before_;
     Json after_;
 };
 
-void Draft::edit(const QString& title, const Json& changes) {
+void DraftOptions::edit(const QString& title, const Json& changes) {
     const Options edited = with(changes);
     std::erase_if(faults_, [&changes](const auto& fault) { return changes.contains(fault.first); });
     record(title, edited);
 }
 
-void Draft::set(std::string_view name, const Json& value) {
+void DraftOptions::set(std::string_view name, const Json& value) {
     const std::string key(name);
     edit(tr("change of %1").arg(key.c_str()), {{key, value}});
 }
 
-void Draft::replace(const QString& title, const Options& options) {
+void DraftOptions::replace(const QString& title, const Options& options) {
     faults_.clear();
     record(title, options);
 }
 
-void Draft::advise(const Json& changes) {
+void DraftOptions::advise(const Json& changes) {
     if (Options advised = with(changes); Json(advised) != Json(options_)) {
         options_ = std::move(advised);
         emit changed();
     }
 }
 
-void Draft::setFault(std::string_view name, const QString& fault) {
+void DraftOptions::setFault(std::string_view name, const QString& fault) {
     faults_[std::string(name)] = fault;
     emit changed();
 }
 
-Options Draft::with(const Json& changes) const {
+Options DraftOptions::with(const Json& changes) const {
     Options options = options_;
     for (const auto& [name, value] : changes.items()) {
         options.set(name, value);
@@ -53,7 +53,7 @@ Options Draft::with(const Json& changes) const {
     return options;
 }
 
-void Draft::record(const QString& title, const Options& edited) {
+void DraftOptions::record(const QString& title, const Options& edited) {
     Json before;
     Json after;
     for (const OptionSpec& spec : optionTable()) {
@@ -69,7 +69,7 @@ void Draft::record(const QString& title, const Options& edited) {
     }
 }
 
-void Draft::assign(const Json& values) {
+void DraftOptions::assign(const Json& values) {
     options_ = with(values);
     std::erase_if(faults_, [&values](const auto& fault) { return values.contains(fault.first); });
     emit changed();

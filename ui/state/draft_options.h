@@ -11,7 +11,7 @@ namespace wavtune {
 
 /// The new run's options, with an undo stack. `changes` is always a JSON object as in a config file, where
 /// null restores the default. A bad value throws InputError, and changes nothing.
-class Draft : public QObject {
+class DraftOptions : public QObject {
     Q_OBJECT
 
 public:

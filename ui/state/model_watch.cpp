@@ -15,8 +15,8 @@ const StartingPoints& startingPoints() {
     return kPoints;
 }
 
-ModelWatch::ModelWatch(const Draft& draft) : draft_(draft) {
-    connect(&draft, &Draft::changed, this, &ModelWatch::follow);
+ModelWatch::ModelWatch(const DraftOptions& draft) : draft_(draft) {
+    connect(&draft, &DraftOptions::changed, this, &ModelWatch::follow);
 }
 
 void ModelWatch::follow() {

@@ -15,7 +15,7 @@ class ModelWatch : public QObject {
     Q_OBJECT
 
 public:
-    explicit ModelWatch(const Draft& draft);
+    explicit ModelWatch(const DraftOptions& draft);
 
     void reload();
     void download();
@@ -35,7 +35,7 @@ private:
     void follow();
     void take(ModelFacts facts, const QString& problem);
 
-    const Draft& draft_;
+    const DraftOptions& draft_;
     Json watched_;
     std::shared_ptr<const ModelFacts> facts_ = std::make_shared<ModelFacts>();
     QString problem_;

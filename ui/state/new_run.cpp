@@ -32,12 +32,12 @@ QString scheduleProblem(const Options& options) {
 
 }  // namespace
 
-RunSetup::RunSetup(std::string nvmlLibrary, QObject* parent)
+NewRun::NewRun(std::string nvmlLibrary, QObject* parent)
     : QObject(parent), devices_(draft_, std::move(nvmlLibrary)) {
     // One edit changes several watches. The pages get one signal, after all of them.
     settling_.setSingleShot(true);
-    connect(&settling_, &QTimer::timeout, this, &RunSetup::refresh);
-    connect(&draft_, &Draft::changed, &settling_, qOverload<>(&QTimer::start));
+    connect(&settling_, &QTimer::timeout, this, &NewRun::refresh);
+    connect(&draft_, &DraftOptions::changed, &settling_, qOverload<>(&QTimer::start));
     connect(&model_, &ModelWatch::changed, &settling_, qOverload<>(&QTimer::start));
     connect(&data_, &DataWatch::changed, &settling_, qOverload<>(&QTimer::start));
     connect(&devices_, &DeviceWatch::changed, &settling_, qOverload<>(&QTimer::start));
@@ -45,7 +45,7 @@ RunSetup::RunSetup(std::string nvmlLibrary, QObject* parent)
     draft_.undoStack().clear();
 }
 
-void RunSetup::startAfresh() {
+void NewRun::startAfresh() {
     const StartingPoints& points = startingPoints();
     Options options;
     presetAdvice_ = points.presets.front().options;
@@ -61,7 +61,7 @@ void RunSetup::startAfresh() {
     emit importChanged();
 }
 
-void RunSetup::adopt(const QString& title, const Options& options) {
+void NewRun::adopt(const QString& title, const Options& options) {
     modelAdvice_ = presetAdvice_ = nullptr;
     choosingData_.cancel();
     draft_.replace(title, options);
@@ -69,7 +69,7 @@ void RunSetup::adopt(const QString& title, const Options& options) {
     emit importChanged();
 }
 
-void RunSetup::adoptImport(const fs::path& file, const ImportedOptions& imported) {
+void NewRun::adoptImport(const fs::path& file, const ImportedOptions& imported) {
     if (imported.isDeepSpeed) {
         presetAdvice_ = nullptr;
         draft_.replace(tr("import of a DeepSpeed file"), imported.options);
@@ -80,7 +80,7 @@ void RunSetup::adoptImport(const fs::path& file, const ImportedOptions& imported
     emit importChanged();
 }
 
-void RunSetup::chooseData(const fs::path& path) {
+void NewRun::chooseData(const fs::path& path) {
     const auto take = [this](const Json& changes) {
         draft_.edit(tr("choice of data"), changes);
         data_.reload();
@@ -91,7 +91,7 @@ void RunSetup::chooseData(const fs::path& path) {
                         });
 }
 
-void RunSetup::chooseModel(const std::string& nameOrPath) {
+void NewRun::chooseModel(const std::string& nameOrPath) {
     const Preset* preset = startingPoints().presetOf(options());
     Json changes = preset != nullptr ? startingPoints().optionsOf(*preset, nameOrPath) : Json::object();
     presetAdvice_ = stillHolds(presetAdvice_, options()) ? changes : Json();
@@ -100,13 +100,13 @@ void RunSetup::chooseModel(const std::string& nameOrPath) {
     draft_.edit(tr("choice of model"), changes);
 }
 
-void RunSetup::choosePreset(const Preset& preset) {
+void NewRun::choosePreset(const Preset& preset) {
     presetAdvice_ = nullptr;
     draft_.edit(tr("choice of preset"),
                 startingPoints().optionsOf(preset, options().text("model_name_or_path")));
 }
 
-void RunSetup::chooseRecipe(const std::string& name) {
+void NewRun::chooseRecipe(const std::string& name) {
     Json changes = changesForRecipe(options(), name);
     if (findRecipe(name) == nullptr && advisedPreset() != nullptr) {
         // Restore the preset's values that the recipe had replaced.
@@ -121,7 +121,7 @@ void RunSetup::chooseRecipe(const std::string& name) {
     draft_.edit(tr("choice of recipe"), changes);
 }
 
-void RunSetup::chooseDevices(const std::string& request, int64_t count) {
+void NewRun::chooseDevices(const std::string& request, int64_t count) {
     const int64_t before =
         devices_.chosen().empty() ? 1 : countBatchDevices(options().text("devices"), devices_.survey());
     const int64_t after = request == "auto" ? countBatchDevices(request, devices_.survey()) : count;
@@ -132,19 +132,19 @@ void RunSetup::chooseDevices(const std::string& request, int64_t count) {
     draft_.edit(tr("choice of devices"), changes);
 }
 
-void RunSetup::reload() {
+void NewRun::reload() {
     model_.reload();
     data_.reload();
 }
 
-const Preset* RunSetup::advisedPreset() const {
+const Preset* NewRun::advisedPreset() const {
     return data_.preview() && devices_.isKnown()
                ? &startingPoints().presetFor(options().text("task"), data_.preview()->train.seconds / 3600,
                                              devices_.wantsGpus())
                : nullptr;
 }
 
-std::optional<UpdateSize> RunSetup::updateSize() const {
+std::optional<UpdateSize> NewRun::updateSize() const {
     if (!data_.preview() || devices_.chosen().empty() || !scheduleProblem(options()).isEmpty()) {
         return std::nullopt;
     }
@@ -152,12 +152,12 @@ std::optional<UpdateSize> RunSetup::updateSize() const {
                         data_.preview()->trainDurations);
 }
 
-bool RunSetup::isBusy() const {
+bool NewRun::isBusy() const {
     return choosingData_.isRunning() || data_.isBusy() || model_.isBusy() || !devices_.isKnown() ||
            settling_.isActive();
 }
 
-QString RunSetup::obstacle() const {
+QString NewRun::obstacle() const {
     if (!draft_.faults().empty()) {
         return draft_.faults().begin()->second;
     }
@@ -173,7 +173,7 @@ QString RunSetup::obstacle() const {
     return options().has("model_name_or_path") ? QString() : tr("Choose a model.");
 }
 
-fs::path RunSetup::automaticFolderStem() const {
+fs::path NewRun::automaticFolderStem() const {
     const bool isCorpus = !options().has("train_file");
     fs::path data = options().text(isCorpus ? "dataset_name" : "train_file");
     if (data.has_extension() &&
@@ -183,7 +183,7 @@ fs::path RunSetup::automaticFolderStem() const {
     return toPath(QDir::homePath()) / "wavtune-runs" / (data.has_filename() ? data.filename() : "run");
 }
 
-Options RunSetup::completed() const {
+Options NewRun::completed() const {
     Options complete = options();
     if (!complete.has("output_dir")) {
         // No two runs get the same name, even if they are queued within a second.
@@ -196,14 +196,14 @@ Options RunSetup::completed() const {
     return complete;
 }
 
-void RunSetup::refresh() {
+void NewRun::refresh() {
     advise();
     if (!settling_.isActive()) {
         emit changed();
     }
 }
 
-void RunSetup::advise() {
+void NewRun::advise() {
     if (!devices_.isKnown()) {
         return;
     }

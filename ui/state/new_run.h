@@ -16,13 +16,13 @@ struct ImportReport {
 /// The run that has not started yet: its draft options, and the model, data and devices that they name. The
 /// Data, Model and Devices pages all read from here. The model and the preset follow the devices and the
 /// data, until the user chooses them.
-class RunSetup : public QObject {
+class NewRun : public QObject {
     Q_OBJECT
 
 public:
-    RunSetup(std::string nvmlLibrary, QObject* parent);
+    NewRun(std::string nvmlLibrary, QObject* parent);
 
-    Draft& draft() { return draft_; }
+    DraftOptions& draft() { return draft_; }
     const Options& options() const { return draft_.options(); }
     ModelWatch& model() { return model_; }
     DataWatch& data() { return data_; }
@@ -63,7 +63,7 @@ private:
     void refresh();
     void advise();
 
-    Draft draft_;
+    DraftOptions draft_;
     ModelWatch model_{draft_};
     DataWatch data_{draft_, model_};
     DeviceWatch devices_;

@@ -31,12 +31,12 @@ std::shared_ptr<const RunProcess> processToFollow(const RunFolder& folder) {
 
 }  // namespace
 
-RunSession::RunSession(fs::path trainer, QObject* parent) : QObject(parent), trainer_(std::move(trainer)) {
+OpenRun::OpenRun(fs::path trainer, QObject* parent) : QObject(parent), trainer_(std::move(trainer)) {
     pollTimer_.setSingleShot(true);
-    connect(&pollTimer_, &QTimer::timeout, this, &RunSession::poll);
+    connect(&pollTimer_, &QTimer::timeout, this, &OpenRun::poll);
 }
 
-void RunSession::open(const fs::path& path) {
+void OpenRun::open(const fs::path& path) {
     turnTo([trainer = trainer_, path]() -> Target {
         const fs::path given = fs::absolute(path);
         const RunFolder around(given.parent_path());
@@ -47,13 +47,13 @@ void RunSession::open(const fs::path& path) {
             return {folder, sharedProcess(RunProcess(trainer, {"train", given})), true};
         }
         const RunFolder folder = findRunFolder(given);
-        SilentReporter unheard;
-        rememberRun({folder.root()}, unheard);
+        SilentReporter silent;
+        rememberRun({folder.root()}, silent);
         return {folder.root(), processToFollow(folder)};
     });
 }
 
-void RunSession::reattach() {
+void OpenRun::reattach() {
     const auto find = []() -> std::optional<Target> {
         for (const KnownRun& run : knownRuns()) {
             if (const RunFolder folder(run.folder);
@@ -71,38 +71,38 @@ void RunSession::reattach() {
     opening_.start(find, attachIfIdle, [this](const QString& cause) { emit refused(cause); });
 }
 
-void RunSession::start(const Options& options) {
+void OpenRun::start(const Options& options) {
     turnTo([trainer = trainer_, options]() -> Target {
         return {options.text("output_dir"), sharedProcess(startRun(trainer, options)), true};
     });
 }
 
-void RunSession::enqueue(const Options& options) {
+void OpenRun::enqueue(const Options& options) {
     queueing_.add([trainer = trainer_, options] { return enqueueRun(trainer, options); },
                   [this](int64_t /*id*/) { emit queued(); },
                   [this](const QString& cause) { emit refused(cause); });
 }
 
-void RunSession::startDemo() {
+void OpenRun::startDemo() {
     turnTo([trainer = trainer_]() -> Target {
         const fs::path folder = fs::absolute(freshDemoFolder());
         return {folder, sharedProcess(RunProcess(trainer, {"demo", "--output_dir", folder})), true};
     });
 }
 
-void RunSession::resumeRunIn(const fs::path& folder) {
+void OpenRun::resumeRunIn(const fs::path& folder) {
     turnTo([trainer = trainer_, folder]() -> Target {
         return {folder, sharedProcess(resumeRun(trainer, RunFolder(folder))), true, true};
     });
 }
 
-void RunSession::turnTo(const std::function<Target()>& find) {
+void OpenRun::turnTo(const std::function<Target()>& find) {
     opening_.start(
         find, [this](const Target& target) { attach(target); },
         [this](const QString& cause) { emit refused(cause); });
 }
 
-void RunSession::attach(const Target& target) {
+void OpenRun::attach(const Target& target) {
     folder_ = RunFolder(target.folder);
     history_ = {};
     follower_ = std::make_shared<RunFollower>(folder_);
@@ -119,7 +119,7 @@ void RunSession::attach(const Target& target) {
     emit changed();
 }
 
-void RunSession::save() {
+void OpenRun::save() {
     if (canSave() && !isSaving_) {
         isSaving_ = true;
         signalOwner(kSaveSignal);
@@ -127,7 +127,7 @@ void RunSession::save() {
     }
 }
 
-void RunSession::stop() {
+void OpenRun::stop() {
     if (!canStop()) {
         return;
     }
@@ -141,7 +141,7 @@ void RunSession::stop() {
     emit changed();
 }
 
-void RunSession::signalOwner(int signal) {
+void OpenRun::signalOwner(int signal) {
     const auto send = [folder = folder_, signal] {
         if (folder.owner()) {  // Else it has just ended, as the next poll will show.
             signalRun(folder, signal);
@@ -156,7 +156,7 @@ void RunSession::signalOwner(int signal) {
         });
 }
 
-void RunSession::resume() {
+void OpenRun::resume() {
     if (!canResume()) {
         return;
     }
@@ -180,23 +180,23 @@ void RunSession::resume() {
     emit changed();
 }
 
-bool RunSession::canResume() const {
+bool OpenRun::canResume() const {
     return isCutShort(state_) && !isAlive_ && !isLaunching_ && hasConfig_ && history().start().totalSteps > 0;
 }
 
-bool RunSession::isDemo() const {
+bool OpenRun::isDemo() const {
     return std::ranges::any_of(history().notices(), [](const Notice& notice) {
         return notice.message.find(kDemoCredit) != std::string::npos;
     });
 }
 
-const RunHistory& RunSession::history() const {
+const RunHistory& OpenRun::history() const {
     // Until a new run starts, its folder may hold an older run, whose history must not be shown.
     static const RunHistory kNothingYet;
     return awaitsStart() && !wasResumed_ ? kNothingYet : history_;
 }
 
-QString RunSession::problem() const {
+QString OpenRun::problem() const {
     if (!ownProblem_.isEmpty() || (state_ != RunState::Failed && state_ != RunState::Crashed)) {
         return ownProblem_;
     }
@@ -213,7 +213,7 @@ QString RunSession::problem() const {
                : cause;
 }
 
-void RunSession::poll() {
+void OpenRun::poll() {
     polling_.start([follower = follower_, process = process_] { return follower->poll(process.get()); },
                    [this, process = process_](RunNews news) {
                        if (process != process_) {  // It was resumed, so only the events are valid.
@@ -229,7 +229,7 @@ void RunSession::poll() {
                    });
 }
 
-void RunSession::take(const RunNews& news) {
+void OpenRun::take(const RunNews& news) {
     const bool replacesShownRun = news.startsOver && history().startTime();
     if (news.startsOver) {
         history_ = {};
@@ -271,11 +271,11 @@ void RunSession::take(const RunNews& news) {
     }
 }
 
-bool RunSession::awaitsStart() const {
+bool OpenRun::awaitsStart() const {
     return process_ && history_.startTime().value_or(0) < process_->launchTime();
 }
 
-RunState RunSession::deriveState() const {
+RunState OpenRun::deriveState() const {
     if (awaitsStart()) {
         if (isAlive_) {
             return wasAskedToStop_ ? RunState::Stopping : RunState::Preparing;

@@ -18,12 +18,12 @@ namespace wavtune {
 
 /// The run that the Monitor and Review pages show. This class starts it or attaches to it, follows its
 /// folder, and stops and resumes it. The run goes on when the window closes or opens another.
-class RunSession : public QObject {
+class OpenRun : public QObject {
     Q_OBJECT
 
 public:
     /// `trainer` is the `wavtune` program.
-    explicit RunSession(fs::path trainer, QObject* parent = nullptr);
+    explicit OpenRun(fs::path trainer, QObject* parent = nullptr);
 
     /// Attaches to a run folder, or to the run whose own `run.json` is given; starts any other config.
     void open(const fs::path& path);

@@ -46,8 +46,8 @@ QString caveatText(const EvalEvent& scores) {
 }
 
 QString headlineText(const EvalEvent& scores) {
-    const QString form = scores.accuracy ? QCoreApplication::translate("RunWording", "accuracy %1")
-                                         : QCoreApplication::translate("RunWording", "WER %1");
+    const QString form = scores.accuracy ? QCoreApplication::translate("RunFormat", "accuracy %1")
+                                         : QCoreApplication::translate("RunFormat", "WER %1");
     return form.arg(percentText(headlineScore(scores))) + caveatText(scores);
 }
 

@@ -67,7 +67,7 @@ void SideJob::startNext() {
     const SideRequest request = waiting_.front().first;
     const fs::path run = waiting_.front().second;
     waiting_.pop_front();
-    ranks_ = request.ranks;
+    findsBadLabels_ = request.ranks;
     isBusy_ = true;
     wasCancelled_ = false;
     failure_.clear();
@@ -110,7 +110,7 @@ void SideJob::wrapUp() {
     readMessages();
     const auto tell = [this](bool isFinished) {
         if (isFinished) {
-            emit finished(folder_, ranks_);
+            emit finished(folder_, findsBadLabels_);
             const QString done = tr("Done. The results are in %1").arg(toQString(folder_));
             end(warnings_.isEmpty() ? done : dotted(warnings_.mid(0, 3) << done), !warnings_.isEmpty());
         } else if (wasCancelled_) {

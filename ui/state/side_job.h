@@ -29,7 +29,7 @@ public:
 
 signals:
     void reported(const QString& message, bool isProblem);
-    void finished(const fs::path& folder, bool ranks);
+    void finished(const fs::path& folder, bool findsBadLabels);
 
 private:
     void startNext();
@@ -42,7 +42,7 @@ private:
     std::deque<std::pair<SideRequest, fs::path>> waiting_;
     bool isBusy_ = false;
     bool wasCancelled_ = false;
-    bool ranks_ = false;
+    bool findsBadLabels_ = false;
     fs::path folder_;
     QString failure_;
     QStringList warnings_;

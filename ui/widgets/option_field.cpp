@@ -36,7 +36,7 @@ QString spellingOf(const Json& value) {
     return QString::fromStdString(value.is_null() ? "" : asText(value));
 }
 
-OptionField::OptionField(Draft& draft, const OptionSpec& spec, const QString& objectName)
+OptionField::OptionField(DraftOptions& draft, const OptionSpec& spec, const QString& objectName)
     : draft_(draft), spec_(spec), name_(spec.name), fault_(paragraphLabel(objectName + "Fault", "error")) {
     const bool isFlag = spec.type == OptionType::Flag;
     QWidget* editor = isFlag && !spec.fallback.is_null() ? makeCheckBox()
@@ -73,7 +73,7 @@ OptionField::OptionField(Draft& draft, const OptionSpec& spec, const QString& ob
     layout->setSpacing(2);
     layout->addLayout(row);
     layout->addWidget(fault_);
-    connect(&draft, &Draft::changed, this, &OptionField::refresh);
+    connect(&draft, &DraftOptions::changed, this, &OptionField::refresh);
     refresh();
 }
 

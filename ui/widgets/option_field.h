@@ -15,7 +15,7 @@ class OptionField : public QWidget {
 
 public:
     /// The editor gets `objectName`, and the line with its fault that name plus "Fault".
-    OptionField(Draft& draft, const OptionSpec& spec, const QString& objectName);
+    OptionField(DraftOptions& draft, const OptionSpec& spec, const QString& objectName);
 
     /// What an empty text field means, in place of the default.
     void setPlaceholder(const QString& text);
@@ -31,7 +31,7 @@ private:
     void refresh();
     void showFault(const QString& fault);
 
-    Draft& draft_;
+    DraftOptions& draft_;
     const OptionSpec& spec_;
     std::string name_;
     // Exactly one of these three is not null.

@@ -351,10 +351,10 @@ void WaveformView::paintWords(QPainter& painter, const QRect& waveLane, const Th
                          blend(theme.surface, colour, isCurrent ? 0.2F : 0.06F));
         paintLabel(painter, labels[i], word, colour, isWrong_[i], theme);
     }
-    const std::vector<QRectF> said = referenceLabels();
-    for (size_t i = 0; i < said.size(); ++i) {
-        if (said[i].right() >= 0) {
-            paintLabel(painter, said[i], referenceWords()[i], theme.good, false, theme);
+    const std::vector<QRectF> references = referenceLabels();
+    for (size_t i = 0; i < references.size(); ++i) {
+        if (references[i].right() >= 0) {
+            paintLabel(painter, references[i], referenceWords()[i], theme.good, false, theme);
         }
     }
     painter.restore();

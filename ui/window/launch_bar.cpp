@@ -18,9 +18,9 @@ constexpr int kLongestObstacle = 170;
 
 }  // namespace
 
-LaunchBar::LaunchBar(RunSetup& setup, RunSession& session)
-    : setup_(setup),
-      session_(session),
+LaunchBar::LaunchBar(NewRun& newRun, OpenRun& openRun)
+    : newRun_(newRun),
+      openRun_(openRun),
       status_(paragraphLabel("launchStatus", "muted")),
       export_(namedButton("exportButton", tr("Export config…"))),
       queue_(namedButton("queueButton", tr("Add to queue"))),
@@ -37,8 +37,8 @@ LaunchBar::LaunchBar(RunSetup& setup, RunSession& session)
         layout->addWidget(button);
         connect(button, &QPushButton::clicked, this, [this, wanted = action] { request(wanted); });
     }
-    connect(&setup, &RunSetup::changed, this, &LaunchBar::refresh);
-    connect(&setup.draft().undoStack(), &QUndoStack::indexChanged, this, [this] { refusal_.clear(); });
+    connect(&newRun, &NewRun::changed, this, &LaunchBar::refresh);
+    connect(&newRun.draft().undoStack(), &QUndoStack::indexChanged, this, [this] { refusal_.clear(); });
     refresh();
 }
 
@@ -52,26 +52,26 @@ void LaunchBar::request(Action action) {
 }
 
 void LaunchBar::showEvent(QShowEvent* /*event*/) {
-    setup_.devices().setWatching(true);
+    newRun_.devices().setWatching(true);
 }
 
 void LaunchBar::hideEvent(QHideEvent* event) {
     if (!event->spontaneous()) {  // Minimising the window does not cancel a request.
         waiting_ = Action::None;
-        setup_.devices().setWatching(false);
+        newRun_.devices().setWatching(false);
     }
 }
 
 void LaunchBar::refresh() {
-    const bool hasData = setup_.data().isChosen();
-    const bool hasFaults = !setup_.draft().faults().empty();
-    const QString obstacle = setup_.obstacle();
+    const bool hasData = newRun_.data().isChosen();
+    const bool hasFaults = !newRun_.draft().faults().empty();
+    const QString obstacle = newRun_.obstacle();
     // A config may be meant for another machine, with data and GPUs that this one lacks.
     export_->setEnabled(hasData && !hasFaults);
     queue_->setEnabled(hasData && obstacle.isEmpty());
     start_->setEnabled(hasData && obstacle.isEmpty());
 
-    if (const Action action = setup_.isBusy() ? Action::None : std::exchange(waiting_, Action::None);
+    if (const Action action = newRun_.isBusy() ? Action::None : std::exchange(waiting_, Action::None);
         action == Action::Export && export_->isEnabled()) {
         askWhereToExport();
     } else if ((action == Action::Start || action == Action::Queue) && start_->isEnabled()) {
@@ -89,31 +89,31 @@ void LaunchBar::refresh() {
 }
 
 QString LaunchBar::summary() const {
-    const std::optional<UpdateSize> size = setup_.updateSize();
-    if (!size || setup_.data().reading().isRunning()) {
+    const std::optional<UpdateSize> size = newRun_.updateSize();
+    if (!size || newRun_.data().reading().isRunning()) {
         return tr("Reading the data…");
     }
-    const std::string model = setup_.options().text("model_name_or_path");
+    const std::string model = newRun_.options().text("model_name_or_path");
     const ListedModel* listed = startingPoints().findModel(model);
-    const std::vector<Device>& devices = setup_.devices().chosen();
+    const std::vector<Device>& devices = newRun_.devices().chosen();
     return dotted(
-        {tr("%1 of speech").arg(formatDuration(setup_.data().preview()->train.seconds).c_str()),
+        {tr("%1 of speech").arg(formatDuration(newRun_.data().preview()->train.seconds).c_str()),
          listed != nullptr ? QString::fromStdString(listed->title) : toQString(fs::path(model).filename()),
          tr("%L1 updates").arg(size->updates),
-         setup_.devices().findsAllBusy() ? tr("every GPU is busy")
-         : devices.size() == 1           ? QString::fromStdString(devices.front().label)
-         : devices.front().isGpu()       ? tr("%1 GPUs").arg(devices.size())
-                                         : tr("%1 CPU ranks").arg(devices.size())});
+         newRun_.devices().findsAllBusy() ? tr("every GPU is busy")
+         : devices.size() == 1            ? QString::fromStdString(devices.front().label)
+         : devices.front().isGpu()        ? tr("%1 GPUs").arg(devices.size())
+                                          : tr("%1 CPU ranks").arg(devices.size())});
 }
 
 void LaunchBar::launch(Action action) {
-    if (action == Action::Start && setup_.devices().findsAllBusy()) {
+    if (action == Action::Start && newRun_.devices().findsAllBusy()) {
         refusal_ =
             tr("Every GPU is busy. Add the run to the queue, or choose its devices on the Devices page.");
         return;
     }
     acting_.start(
-        [options = setup_.completed()] {
+        [options = newRun_.completed()] {
             Options training = options;
             training.set("do_train", options.value("do_train") != false);
             checkOutputFolder(training);
@@ -121,9 +121,9 @@ void LaunchBar::launch(Action action) {
         },
         [this, action](const Options& options) {
             if (action == Action::Start) {
-                session_.start(options);
+                openRun_.start(options);
             } else {
-                session_.enqueue(options);
+                openRun_.enqueue(options);
             }
         },
         [this](const QString& cause) { refuse(cause); });
@@ -131,13 +131,13 @@ void LaunchBar::launch(Action action) {
 
 void LaunchBar::askWhereToExport() {
     connect(saveFileDialog(this, tr("Export config"), tr("Configs (*.json)"),
-                           setup_.automaticFolderStem().filename() += ".json"),
+                           newRun_.automaticFolderStem().filename() += ".json"),
             &QFileDialog::fileSelected, this, [this](const QString& file) { exportConfig(toPath(file)); });
 }
 
 void LaunchBar::exportConfig(const fs::path& file) {
     acting_.start(
-        [file, options = setup_.completed()] {
+        [file, options = newRun_.completed()] {
             exportConfigFile(file, options);
             return options;
         },

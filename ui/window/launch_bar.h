@@ -16,7 +16,7 @@ class LaunchBar : public QFrame {
 public:
     enum class Action { None, Start, Queue, Export };
 
-    LaunchBar(RunSetup& setup, RunSession& session);
+    LaunchBar(NewRun& newRun, OpenRun& openRun);
 
     void request(Action action);
     /// Shows the cause until the next edit or request.
@@ -33,8 +33,8 @@ private:
     void askWhereToExport();
     void exportConfig(const fs::path& file);
 
-    RunSetup& setup_;
-    RunSession& session_;
+    NewRun& newRun_;
+    OpenRun& openRun_;
     Action waiting_ = Action::None;
     QString refusal_;
     QLabel* status_;

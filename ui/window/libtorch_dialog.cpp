@@ -8,14 +8,14 @@ namespace wavtune {
 
 LibTorchDialog::LibTorchDialog(QWidget* parent)
     : QDialog(parent),
-      state_(paragraphLabel("runtimeState")),
-      question_(paragraphLabel("runtimeQuestion")),
-      problem_(paragraphLabel("runtimeProblem", "alert")),
-      download_(namedButton("fetchRuntime", tr("Download"), "primary")),
-      choose_(namedButton("chooseRuntime", tr("Use a Python environment…"))) {
+      state_(paragraphLabel("libTorchState")),
+      question_(paragraphLabel("libTorchQuestion")),
+      problem_(paragraphLabel("libTorchProblem", "alert")),
+      download_(namedButton("fetchLibTorch", tr("Download"), "primary")),
+      choose_(namedButton("chooseLibTorch", tr("Use a Python environment…"))) {
     setWindowTitle(tr("PyTorch's libraries"));
     setAttribute(Qt::WA_DeleteOnClose);
-    QPushButton* close = namedButton("closeRuntime", tr("Close"));
+    QPushButton* close = namedButton("closeLibTorch", tr("Close"));
     auto* buttons = new QHBoxLayout;
     buttons->addWidget(choose_);
     buttons->addSpacing(fontMetrics().height() * 8);
@@ -28,7 +28,7 @@ LibTorchDialog::LibTorchDialog(QWidget* parent)
     layout->setSpacing(12);
     for (QWidget* row :
          std::initializer_list<QWidget*>{headingLabel(windowTitle(), 1.25), state_, question_, problem_,
-                                         progressView("runtimeProgress", job_, tr("Looking…"))}) {
+                                         progressView("libTorchProgress", job_, tr("Looking…"))}) {
         layout->addWidget(row);
     }
     layout->addLayout(buttons);

@@ -40,15 +40,15 @@ QString draggedPath(const QDropEvent& event) {
 
 MainWindow::MainWindow(const fs::path& trainer, const std::string& nvmlLibrary)
     : appearance_(new Appearance(this)),
-      session_(new RunSession(trainer, this)),
-      setup_(new RunSetup(nvmlLibrary, this)),
+      openRun_(new OpenRun(trainer, this)),
+      newRun_(new NewRun(nvmlLibrary, this)),
       pageList_(new QListWidget),
       pages_(new QStackedWidget),
-      launchBar_(new LaunchBar(*setup_, *session_)),
+      launchBar_(new LaunchBar(*newRun_, *openRun_)),
       start_(new StartPage),
-      data_(new DataPage(*setup_)),
-      model_(new ModelPage(*setup_)),
-      review_(new ReviewPage(*session_)) {
+      data_(new DataPage(*newRun_)),
+      model_(new ModelPage(*newRun_)),
+      review_(new ReviewPage(*openRun_)) {
     setWindowTitle("wavtune");
     setWindowIcon(applicationIcon());
     setStyleSheet(Theme::current().styleSheet());
@@ -85,9 +85,9 @@ MainWindow::~MainWindow() {
 }
 
 void MainWindow::addPages() {
-    auto* devices = new DevicesPage(*setup_);
-    auto* monitor = new MonitorPage(*session_);
-    auto* runs = new RunsPage(*session_);
+    auto* devices = new DevicesPage(*newRun_);
+    auto* monitor = new MonitorPage(*openRun_);
+    auto* runs = new RunsPage(*openRun_);
 
     addPage(start_, tr("Start"), Glyph::Home);
     addPage(data_, tr("Data"), Glyph::Table, PageKind::Setup);
@@ -96,41 +96,41 @@ void MainWindow::addPages() {
     addPage(monitor, tr("Monitor"), Glyph::Curve);
     addPage(review_, tr("Review"), Glyph::Wave);
     addPage(runs, tr("Runs"), Glyph::Folder);
-    addPage(new TranscribePage(*session_), tr("Transcribe"), Glyph::Microphone);
+    addPage(new TranscribePage(*openRun_), tr("Transcribe"), Glyph::Microphone);
 
     connect(start_, &StartPage::newRunRequested, this, &MainWindow::startNewRun);
-    connect(start_, &StartPage::demoRequested, session_, &RunSession::startDemo);
+    connect(start_, &StartPage::demoRequested, openRun_, &OpenRun::startDemo);
     connect(start_, &StartPage::openRequested, this, &MainWindow::chooseRunFolder);
     connect(start_, &StartPage::importRequested, this, &MainWindow::chooseConfig);
     connect(model_, &ModelPage::importRequested, this, &MainWindow::chooseConfig);
     connect(start_, &StartPage::runChosen, this,
-            [this](const QString& folder) { session_->open(toPath(folder)); });
+            [this](const QString& folder) { openRun_->open(toPath(folder)); });
     connect(monitor, &MonitorPage::reviewRequested, this, [this] { showPage(review_); });
     connect(runs, &RunsPage::draftRequested, this, [this](const Options& options) {
-        setup_->adopt(tr("copy of a run's settings"), options);
+        newRun_->adopt(tr("copy of a run's settings"), options);
         enterPage(model_);
     });
 
     connect(runs, &RunsPage::comparisonRequested, this,
             [this](const fs::path& baseline, const fs::path& run) {
                 const auto compare = [this, baseline, run] {
-                    if (session_->folder().root() == run) {
+                    if (openRun_->folder().root() == run) {
                         enterPage(review_);
                         review_->compareWith(baseline);
                     }
                 };
-                connect(session_, &RunSession::opened, this, compare, Qt::SingleShotConnection);
-                session_->open(run);
+                connect(openRun_, &OpenRun::opened, this, compare, Qt::SingleShotConnection);
+                openRun_->open(run);
             });
 
-    connect(session_, &RunSession::refused, this, &MainWindow::refuse);
-    connect(session_, &RunSession::queued, this, [this, runs] { showPage(runs); });
-    connect(session_, &RunSession::opened, this, [this, monitor] {
-        setWindowTitle(tr("%1 – wavtune").arg(toQString(session_->folder().root().filename())));
+    connect(openRun_, &OpenRun::refused, this, &MainWindow::refuse);
+    connect(openRun_, &OpenRun::queued, this, [this, runs] { showPage(runs); });
+    connect(openRun_, &OpenRun::opened, this, [this, monitor] {
+        setWindowTitle(tr("%1 – wavtune").arg(toQString(openRun_->folder().root().filename())));
         enterPage(monitor);
     });
-    connect(session_, &RunSession::finished, this, [this] {
-        if (session_->isDemo()) {
+    connect(openRun_, &OpenRun::finished, this, [this] {
+        if (openRun_->isDemo()) {
             showPage(review_);
         }
     });
@@ -152,8 +152,8 @@ QWidget* MainWindow::makeSideBar() {
     outlives->setText(tr("The run goes on if you close this window."));
     outlives->setMargin(6);
     outlives->hide();
-    connect(session_, &RunSession::changed, outlives,
-            [this, outlives] { outlives->setVisible(session_->canStop()); });
+    connect(openRun_, &OpenRun::changed, outlives,
+            [this, outlives] { outlives->setVisible(openRun_->canStop()); });
 
     auto* bar = new QFrame;
     setLook(bar, "sideBar");
@@ -189,13 +189,13 @@ void MainWindow::open(const fs::path& path) {
     const auto route = [this, path](PathKind kind) {
         switch (kind) {
         case PathKind::Run:
-            session_->open(path);
+            openRun_->open(path);
             break;
         case PathKind::Config:
             importConfig(path);
             break;
         case PathKind::Model:
-            setup_->chooseModel(path);
+            newRun_->chooseModel(path);
             enterPage(model_);
             break;
         case PathKind::Audio:
@@ -207,7 +207,7 @@ void MainWindow::open(const fs::path& path) {
             review_->transcribe(path);
             break;
         case PathKind::Data:
-            setup_->chooseData(path);
+            newRun_->chooseData(path);
             enterPage(data_);
             break;
         }
@@ -217,7 +217,7 @@ void MainWindow::open(const fs::path& path) {
 }
 
 void MainWindow::startNewRun() {
-    setup_->startAfresh();
+    newRun_->startAfresh();
     enterPage(data_);
 }
 
@@ -237,11 +237,11 @@ void MainWindow::chooseConfig() {
 
 void MainWindow::importConfig(const fs::path& file) {
     opening_.start(
-        [file, draft = setup_->options(), ranks = std::ssize(setup_->devices().chosen())] {
-            return importOptions(file, draft, std::max<int64_t>(1, ranks));
+        [file, draft = newRun_->options(), worldSize = std::ssize(newRun_->devices().chosen())] {
+            return importOptions(file, draft, std::max<int64_t>(1, worldSize));
         },
         [this, file](const ImportedOptions& imported) {
-            setup_->adoptImport(file, imported);
+            newRun_->adoptImport(file, imported);
             if (imported.notes.empty()) {
                 enterPage(data_);
             } else {
@@ -290,7 +290,7 @@ void MainWindow::addFileMenu() {
     QMenu* menu = menuBar()->addMenu(tr("&File"));
     menu->addAction(tr("&New run"), QKeySequence::New, this, &MainWindow::startNewRun);
     menu->addAction(tr("&Open a run…"), QKeySequence::Open, this, &MainWindow::chooseRunFolder);
-    menu->addAction(tr("Try the &demo"), session_, &RunSession::startDemo);
+    menu->addAction(tr("Try the &demo"), openRun_, &OpenRun::startDemo);
     menu->addSeparator();
     menu->addAction(tr("&Import a config…"), Qt::CTRL | Qt::Key_I, this, &MainWindow::chooseConfig);
     QAction* exporting = menu->addAction(tr("&Export config…"), Qt::CTRL | Qt::Key_E, this, [this] {
@@ -299,8 +299,8 @@ void MainWindow::addFileMenu() {
         }
         launchBar_->request(LaunchBar::Action::Export);
     });
-    connect(setup_, &RunSetup::changed, exporting,
-            [this, exporting] { exporting->setEnabled(setup_->data().isChosen()); });
+    connect(newRun_, &NewRun::changed, exporting,
+            [this, exporting] { exporting->setEnabled(newRun_->data().isChosen()); });
     menu->addSeparator();
     menu->addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, this, &QWidget::close);
 }
@@ -308,9 +308,9 @@ void MainWindow::addFileMenu() {
 void MainWindow::addEditMenu() {
     // Undo works only while a set-up page is shown, so that a key never changes something out of sight.
     auto* stacks = new QUndoGroup(this);
-    stacks->addStack(&setup_->draft().undoStack());
+    stacks->addStack(&newRun_->draft().undoStack());
     connect(pageList_, &QListWidget::currentRowChanged, stacks, [this, stacks] {
-        stacks->setActiveStack(showsDraft() ? &setup_->draft().undoStack() : nullptr);
+        stacks->setActiveStack(showsDraft() ? &newRun_->draft().undoStack() : nullptr);
     });
     QAction* undo = stacks->createUndoAction(this);
     QAction* redo = stacks->createRedoAction(this);
@@ -324,7 +324,7 @@ void MainWindow::addEditMenu() {
         showPage(model_);
         model_->showAllOptions();
     });
-    menu->addAction(tr("Read the &data and the model again"), Qt::Key_F5, setup_, &RunSetup::reload);
+    menu->addAction(tr("Read the &data and the model again"), Qt::Key_F5, newRun_, &NewRun::reload);
 }
 
 void MainWindow::addViewMenu() {
@@ -358,20 +358,20 @@ void MainWindow::addRunMenu() {
     QAction* enqueue = menu->addAction(tr("Add to &queue"), Qt::CTRL | Qt::SHIFT | Qt::Key_Return, this,
                                        [this] { launchBar_->request(LaunchBar::Action::Queue); });
     menu->addSeparator();
-    QAction* save = menu->addAction(tr("Save &now"), session_, &RunSession::save);
-    QAction* stop = menu->addAction(tr("&Stop"), session_, &RunSession::stop);
-    QAction* resume = menu->addAction(tr("&Resume"), session_, &RunSession::resume);
+    QAction* save = menu->addAction(tr("Save &now"), openRun_, &OpenRun::save);
+    QAction* stop = menu->addAction(tr("&Stop"), openRun_, &OpenRun::stop);
+    QAction* resume = menu->addAction(tr("&Resume"), openRun_, &OpenRun::resume);
     const auto enable = [=, this] {
-        const bool canLaunch = showsDraft() && setup_->data().isChosen();
+        const bool canLaunch = showsDraft() && newRun_->data().isChosen();
         start->setEnabled(canLaunch);
         enqueue->setEnabled(canLaunch);
-        save->setEnabled(session_->canSave());
-        stop->setEnabled(session_->canStop());
-        resume->setEnabled(session_->canResume());
+        save->setEnabled(openRun_->canSave());
+        stop->setEnabled(openRun_->canStop());
+        resume->setEnabled(openRun_->canResume());
     };
     connect(pageList_, &QListWidget::currentRowChanged, menu, enable);
-    connect(setup_, &RunSetup::changed, menu, enable);
-    connect(session_, &RunSession::changed, menu, enable);
+    connect(newRun_, &NewRun::changed, menu, enable);
+    connect(openRun_, &OpenRun::changed, menu, enable);
 }
 
 void MainWindow::addHelpMenu() {

@@ -15,10 +15,10 @@ class DataPage;
 class LaunchBar;
 class ModelPage;
 class ReviewPage;
-class RunSetup;
+class NewRun;
 class StartPage;
 
-/// A side bar of pages around one RunSetup and one RunSession. It only wires them together.
+/// A side bar of pages around the new run and the open run. It only wires them together.
 class MainWindow : public QMainWindow {
     Q_OBJECT
 
@@ -27,8 +27,8 @@ public:
     explicit MainWindow(const fs::path& trainer, const std::string& nvmlLibrary = kNvmlLibrary);
     ~MainWindow() override;
 
-    RunSession& session() { return *session_; }
-    RunSetup& setup() { return *setup_; }
+    OpenRun& openRun() { return *openRun_; }
+    NewRun& newRun() { return *newRun_; }
     Appearance& appearance() { return *appearance_; }
 
     /// Takes a run, a config, a model, a recording or data to the page that is meant for it.
@@ -64,8 +64,8 @@ private:
     void refuse(const QString& cause);
 
     Appearance* appearance_;
-    RunSession* session_;
-    RunSetup* setup_;
+    OpenRun* openRun_;
+    NewRun* newRun_;
     QListWidget* pageList_;
     QStackedWidget* pages_;
     LaunchBar* launchBar_;

@@ -45,7 +45,7 @@ private slots:
         writeRecordings(scratch);
         scratch.write("recordings/east/0.txt", "A Çat");
         WindowDriver window;
-        window.setup().draft().set("eval_holdout", 0);
+        window.newRun().draft().set("eval_holdout", 0);
         dropData(window, scratch / "recordings");
         QCOMPARE(cellText(window, "alphabet", 0, 0), "ç");
         QCOMPARE(cellText(window, "alphabet", 0, 0, Qt::AccessibleDescriptionRole),
@@ -54,7 +54,7 @@ private slots:
 
         clickCell(window.widget<QListWidget>("alphabet"), 0);
         settle(window);
-        QCOMPARE(window.setup().options().list("chars_to_ignore"), std::vector<std::string>{"ç"});
+        QCOMPARE(window.newRun().options().list("chars_to_ignore"), std::vector<std::string>{"ç"});
         QCOMPARE(cellText(window, "dataClips", 0, ClipTable::Trained), "a at");
         QTest::keyClick(window.widget("alphabet"), Qt::Key_Space);
         settle(window);
@@ -71,13 +71,13 @@ private slots:
                                              "path,text,mood\neast/0.wav,room 101,sad\neast/1.wav,b,glad\n"
                                              "east/2.wav,c,sad\neast/2.wav,c,sad\neast/3.wav,d,\n");
         WindowDriver window;
-        window.setup().draft().set("eval_holdout", 0);
+        window.newRun().draft().set("eval_holdout", 0);
         dropData(window, table);
         QCOMPARE(cellText(window, "dataWarnings", 0, ProblemTable::Kind), "Duplicated audio");
         QCOMPARE(cellText(window, "dataWarnings", 1, ProblemTable::Row), "2");
         QVERIFY(window.shows("alphabet") && !window.shows("classes"));
 
-        window.setup().draft().set("task", "classification");
+        window.newRun().draft().set("task", "classification");
         settle(window);
         QVERIFY(window.text("dataProblem").contains("no label column"));
         pick(window, "columnOf_label_column_name", "mood");
@@ -103,7 +103,7 @@ private slots:
         pick(window, "columnOf_audio_column_name", "Take");
         pick(window, "columnOf_text_column_name", "Said");
         pick(window, "columnOf_speaker_column_name", "Who");
-        window.setup().draft().set("eval_holdout", 0);
+        window.newRun().draft().set("eval_holdout", 0);
         settle(window);
         QVERIFY(!window.shows("dataProblem") && window.widget("startButton")->isEnabled());
         QCOMPARE(cellText(window, "dataClips", 1, ClipTable::Trained), "mmienu");
@@ -123,7 +123,7 @@ private slots:
         pick(window, "splitOf_eval_split_name", "test");
         settle(window);
         QCOMPARE(window.text("evalClips"), "1");  // Test data chooses nothing.
-        window.setup().draft().set("choose_on_test_data", true);
+        window.newRun().draft().set("choose_on_test_data", true);
         settle(window);
         QCOMPARE(window.text("evalClips"), "2");
     }
@@ -132,7 +132,7 @@ private slots:
         const Scratch scratch;
         const SoundRecorder speakers;
         WindowDriver window;
-        window.setup().draft().set("eval_holdout", 0);
+        window.newRun().draft().set("eval_holdout", 0);
         dropData(window, writeRecordings(scratch));
         clickCell(window.widget<QTableView>("dataClips"), 1, ClipTable::Recording);
         const auto clip = SoundRecorder::withoutSilentEnds(decodeAudio(scratch / "recordings/east/1.wav"));
@@ -150,9 +150,9 @@ private slots:
         const fs::path table = scratch.write(
             "<b>x/train.csv", "path,text,speaker,<b>x\neast/0.wav,<b>x</b>,<b>x,=1+1\n<b>x.wav,a,b,c\n");
         WindowDriver window;
-        window.setup().draft().set("eval_holdout", 0);
+        window.newRun().draft().set("eval_holdout", 0);
         dropData(window, table);
-        window.setup().chooseModel("<b>x</b>");
+        window.newRun().chooseModel("<b>x</b>");
         settle(window);
         QCOMPARE(cellText(window, "dataClips", 0, ClipTable::Written), "<b>x</b>");
         QCOMPARE(cellText(window, "manifestRows", 0, 3), "=1+1");

@@ -6,7 +6,7 @@
 
 namespace wavtune::test {
 
-/// Over the stand-in driver: four 16 GiB cards, of which card 1 is busy.
+/// Over the stand-in driver: four 16 GiB GPUs, of which GPU 1 is busy.
 class DevicesPageTest : public QObject {
     Q_OBJECT
 
@@ -58,7 +58,7 @@ private slots:
         dropData(window, scratch.write("config.json", R"({"train_file": "recordings", "devices": "0",
             "per_device_train_batch_size": 2, "gradient_accumulation_steps": 2, "num_train_epochs": 10})"));
         window.goTo("Devices");
-        const Options& options = window.setup().options();
+        const Options& options = window.newRun().options();
         const auto shown = [&] { return window.text("clipsPerUpdate") + "; " + window.text("totalUpdates"); };
         const QString exact =
             "Clips per update: 4, with about 2.0 s of speech; Updates in all: 50, or 10.0 epochs";
@@ -82,7 +82,7 @@ private slots:
         const Scratch scratch;
         WindowWithGpus window;
         dropData(window, writeRecordings(scratch));
-        window.setup().draft().set("zero_stage", "0");
+        window.newRun().draft().set("zero_stage", "0");
         window.goTo("Devices");
         QTRY_VERIFY2(window.text("planVerdict").startsWith("It fits: fp16"),
                      qPrintable(window.text("planVerdict")));
@@ -91,7 +91,7 @@ private slots:
         const auto bars = [&] { return window.widget("planBars")->accessibleDescription(); };
         QVERIFY2(bars().count(QRegularExpression("optimizer (2.3|3.5) GiB")) == 3, qPrintable(bars()));
 
-        window.setup().draft().set("memory_limit", "1GiB");
+        window.newRun().draft().set("memory_limit", "1GiB");
         QTRY_VERIFY(window.text("planVerdict").contains("is short of"));
         QCOMPARE(bars().count("of 1.0 GiB"), 3);
     }
@@ -100,15 +100,15 @@ private slots:
         ScopedEnvironment environment;
         environment.set("CUDA_VISIBLE_DEVICES", "3,GPU-2");
         WindowWithGpus window;
-        window.setup().draft().set("devices", "GPU-2");
+        window.newRun().draft().set("devices", "GPU-2");
         window.goTo("Devices");
         settle(window);
         QCOMPARE(window.ticked(), "-x");
         QVERIFY(window.widget<QCheckBox>("gpu0")->text().startsWith("GPU 3"));
         window.tick(0);
-        QCOMPARE(window.setup().options().text("devices"), "0,1");
+        QCOMPARE(window.newRun().options().text("devices"), "0,1");
 
-        window.setup().draft().set("devices", "2");
+        window.newRun().draft().set("devices", "2");
         settle(window);
         QVERIFY(window.text("devicesProblem").contains("does not name one visible GPU"));
     }
@@ -140,7 +140,7 @@ private slots:
         settle(window);
         QVERIFY(window.text("noGpu").contains("no NVIDIA driver"));
         QTest::keyClick(window.widget("cpuRanks"), Qt::Key_Up);
-        QCOMPARE(window.setup().options().text("devices"), "cpu:2");
+        QCOMPARE(window.newRun().options().text("devices"), "cpu:2");
     }
 };
 

@@ -46,7 +46,7 @@ private slots:
         WindowDriver window;
         window.goTo("Model");
         settle(window);
-        const Options& options = window.setup().options();
+        const Options& options = window.newRun().options();
         QVERIFY(isChecked(window, "model_base-960h") && isChecked(window, "preset_quick"));
         window.click("preset_minutes");
         QCOMPARE(options.number("learning_rate"), 5e-5);
@@ -75,7 +75,7 @@ private slots:
         QVERIFY(isOffered("preset_minutes") && !isOffered("preset_classes"));
         window.goTo("Data");
         QTest::keyClick(window.findChild<QWidget*>("taskChooser"), Qt::Key_Down);
-        QCOMPARE(window.setup().options().text("task"), "classification");
+        QCOMPARE(window.newRun().options().text("task"), "classification");
         window.goTo("Model");
         settle(window);
         QVERIFY(isOffered("preset_quick") && isOffered("preset_classes") && !isOffered("preset_minutes"));
@@ -93,7 +93,7 @@ private slots:
         pick(window, "option_eval_strategy", "epoch");
         QCOMPARE(window.text("name_eval_strategy"), "eval_strategy ●");
         window.click("reset_eval_strategy");
-        QCOMPARE(window.setup().options().text("eval_strategy"), "auto");
+        QCOMPARE(window.newRun().options().text("eval_strategy"), "auto");
         QCOMPARE(window.text("name_eval_strategy"), "eval_strategy");
 
         typeInto(window, "optionSearch", "zzz");
@@ -108,7 +108,7 @@ private slots:
         const Scratch scratch;
         WindowDriver window;
         dropData(window, writeRecordings(scratch));
-        window.setup().draft().set("lr_scheduler_type", "cosine_with_min_lr");
+        window.newRun().draft().set("lr_scheduler_type", "cosine_with_min_lr");
         settle(window);
         QVERIFY(window.text("launchStatus").contains("min_lr") && !window.widget("startButton")->isEnabled());
     }
@@ -126,7 +126,7 @@ private slots:
 
         typeInto(window, "option_layerdrop", "0.5");
         settle(window);
-        QCOMPARE(window.setup().options().number("layerdrop"), 0.5);
+        QCOMPARE(window.newRun().options().number("layerdrop"), 0.5);
         QVERIFY(!window.shows("option_layerdropFault") && window.widget("startButton")->isEnabled());
 
         typeInto(window, "option_output_dir", (scratch / "recordings").c_str());
@@ -145,7 +145,7 @@ private slots:
         typeInto(window, "option_chars_to_ignore", "x \" y");
         typeInto(window, "option_token", "hf_secret");
         typeInto(window, "option_output_dir", (scratch / "run").c_str());
-        const Json before = window.setup().options().saved();
+        const Json before = window.newRun().options().saved();
         const fs::path file = scratch / "it's $HOME.json";
         choosePath(window, "exportButton", file);
         QTRY_VERIFY(window.findChild<QDialog*>("exportDialog"));
@@ -162,9 +162,9 @@ private slots:
         QVERIFY(!written.contains("token"));
 
         press(window, "Ctrl+N");
-        QVERIFY(!window.setup().data().isChosen());
+        QVERIFY(!window.newRun().data().isChosen());
         dropData(window, file);
-        QCOMPARE(toLine(window.setup().options().saved()), toLine(before));
+        QCOMPARE(toLine(window.newRun().options().saved()), toLine(before));
         QCOMPARE(window.widget<QLineEdit>("option_chars_to_ignore")->text(), "x \" y");
     }
 

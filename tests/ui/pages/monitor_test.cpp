@@ -47,7 +47,7 @@ private slots:
         EventWriter events(scratch / "events.jsonl");
         events.write(StartEvent{0, 10, "base", {"GPU 0", "<i>GPU 1</i>"}});
         WindowDriver window;
-        window.session().open(scratch.path());
+        window.openRun().open(scratch.path());
         QTRY_VERIFY(window.text("runStatus").startsWith("Step 0 of 10"));
 
         for (int step = 1; step <= 2; ++step) {
@@ -79,7 +79,7 @@ private slots:
         events.write(StartEvent{0, 10, "base", {"GPU 2 (Tesla T4)"}});
         events.write(UsageEvent{.own = kGiB, .others = 3 * kGiB, .limit = 16 * kGiB, .load = 0.25});
         WindowDriver window;
-        window.session().open(scratch.path());
+        window.openRun().open(scratch.path());
         QTRY_COMPARE(window.curve("memoryPlot", "GPU 2"), QList<double>{1});
 
         events.write(StepEvent{1, 0.1, 6, 0.001, 7, 30, 2, 0.5});
@@ -120,7 +120,7 @@ private slots:
         scratch.write("events.jsonl", log + R"({"event": "eval", "step": 30000, "eval_wer": 0.5})"
                                             "\n");
         WindowDriver window;
-        window.session().open(scratch.path());
+        window.openRun().open(scratch.path());
         QTRY_COMPARE_WITH_TIMEOUT(window.curve("errorPlot", "WER"), QList<double>{50}, 30'000);
         QVERIFY(window.curve("lossPlot", "raw").size() > 100 &&
                 window.curve("lossPlot", "raw").size() < 2000);
@@ -132,7 +132,7 @@ private slots:
         events.write(StartEvent{0, 10, "base", {"CPU"}});
         events.warning("<b>x</b>");
         WindowDriver window;
-        window.session().open(scratch.path());
+        window.openRun().open(scratch.path());
         const auto* log = window.widget<QListWidget>("notices");
         QTRY_COMPARE(log->count(), 1);
         for (int step = 1; step <= 600; ++step) {
@@ -155,11 +155,11 @@ private slots:
         holdTrainer();
         {
             WindowDriver first;
-            first.session().start(options);
+            first.openRun().start(options);
             QTRY_COMPARE(first.text("runState"), "Preparing");
         }
         WindowDriver window;
-        window.session().reattach();
+        window.openRun().reattach();
         QTRY_COMPARE(window.text("runStatus"), "Reading audio headers: 2 of 2");
         fs::remove(standInHoldFile());
         QTRY_VERIFY(window.shows("saveButton"));
@@ -185,7 +185,7 @@ private slots:
         events.write(ErrorEvent{{std::string(300, 'e')}});
         events.write(EndEvent{"failed", 1});
         WindowDriver window;
-        window.session().open(scratch.path());
+        window.openRun().open(scratch.path());
         QTRY_COMPARE(window.text("runState"), "Failed");
         QCOMPARE(window.text("runProblem"), QString(300, 'e'));
         QCOMPARE(window.curve("lossPlot", "raw"), (QList<double>{2, 1}));
@@ -199,7 +199,7 @@ private slots:
         const RunFolder run(scratch / "run");
         {
             WindowDriver first;
-            first.session().open(writeConfig(scratch, 100000));
+            first.openRun().open(writeConfig(scratch, 100000));
             QTRY_VERIFY(first.curve("lossPlot", "raw").size() > 2);
             QCOMPARE(first.text("runState"), "Running");
             QVERIFY(first.text("runStatus").contains(" left"));
@@ -208,7 +208,7 @@ private slots:
         QCOMPARE(getsid(pid), pid);
 
         WindowDriver window;
-        window.session().open(run.config());
+        window.openRun().open(run.config());
         QTRY_COMPARE(window.text("runState"), "Running");
         QCOMPARE(run.owner(), pid);
         window.click("stopButton");
@@ -226,7 +226,7 @@ private slots:
     void aKilledRunIsACrashAndItsLostStepsAreRedone() {
         const Scratch scratch;
         WindowDriver window;
-        window.session().open(writeConfig(scratch, 100000));
+        window.openRun().open(writeConfig(scratch, 100000));
         QTRY_VERIFY(window.curve("lossPlot", "raw").contains(2));
         kill(RunFolder(scratch / "run").owner().value(), SIGKILL);
         QTRY_COMPARE(window.text("runState"), "Crashed");
@@ -245,7 +245,7 @@ private slots:
         writeOlderRun(scratch);
         holdTrainer();
         WindowDriver window;
-        window.session().open(writeConfig(scratch, 100000));
+        window.openRun().open(writeConfig(scratch, 100000));
         QTRY_COMPARE(window.text("runStatus"), "Reading audio headers: 2 of 2");
         QCOMPARE(window.text("runState"), "Preparing");
         QVERIFY(window.curve("lossPlot", "raw").empty());
@@ -261,7 +261,7 @@ private slots:
         const Scratch scratch;
         holdTrainer();
         WindowDriver window;
-        window.session().open(writeConfig(scratch, 5));
+        window.openRun().open(writeConfig(scratch, 5));
         QTRY_VERIFY(window.text("runStatus").startsWith("Reading audio"));
         window.click("stopButton");
         QTRY_COMPARE(window.text("runState"), "Stopped");
@@ -272,7 +272,7 @@ private slots:
         const Scratch scratch;
         writeOlderRun(scratch);
         WindowDriver window;
-        window.session().open(writeConfig(scratch, 13));
+        window.openRun().open(writeConfig(scratch, 13));
         QTRY_COMPARE(window.text("runState"), "Failed");
         QCOMPARE(window.text("runProblem"), "<b>train.csv</b> has no usable clip");
         QCOMPARE(window.widget<QLabel>("runProblem")->textFormat(), Qt::PlainText);
@@ -290,7 +290,7 @@ private slots:
         };
         for (const auto& [path, cause] : cases) {
             window.goTo("Monitor");
-            window.session().open(path);
+            window.openRun().open(path);
             QTRY_VERIFY2(window.text("refusal").contains(cause), qPrintable(cause));
         }
     }
@@ -323,7 +323,7 @@ private slots:
         const Scratch scratch;
         writeOlderRun(scratch);
         WindowDriver window;
-        window.session().open(scratch / "run");
+        window.openRun().open(scratch / "run");
         QTRY_COMPARE(window.text("runState"), "Finished");
         const auto lightness = [&] {
             return window.grab()

@@ -11,7 +11,7 @@ private slots:
         const Scratch scratch;
         WindowDriver window;
         dropData(window, writeRecordings(scratch));
-        const Options& options = window.setup().options();
+        const Options& options = window.newRun().options();
         const Json before = options.saved();
         dropData(window, scratch.write("ds.json", R"({"zero_optimization": {"stage": 2, "overlap_com": true},
             "optimizer": {"type": "AdamW", "params": {"lr": 2e-5}}, "train_micro_batch_size_per_gpu": 3})"));
@@ -34,7 +34,7 @@ private slots:
         writeRecordings(scratch);
         dropData(window, scratch.write("args.json", R"({"train_file": "recordings", "eval_metrics": ["wer"],
             "hidden_dropout": 0.2, "sharded_ddp": "simple", "push_to_hub": true})"));
-        const Options& options = window.setup().options();
+        const Options& options = window.newRun().options();
         QVERIFY(window.widget<QPushButton>("recipe_ctc")->isChecked());
         QVERIFY(window.text("importNotes").contains("--push_to_hub is not needed"));
         QVERIFY(window.text("recipeDefaults").section("differ", 1).contains("hidden_dropout"));

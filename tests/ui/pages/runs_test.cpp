@@ -141,10 +141,10 @@ private slots:
         const RunsHome home;
         {
             WindowDriver window;
-            window.session().start(home.optionsFor("long", 100000));
+            window.openRun().start(home.optionsFor("long", 100000));
             QTRY_COMPARE(window.text("runState"), "Running");
             for (const char* name : {"dropped", "next"}) {
-                window.session().enqueue(home.optionsFor(name, 3));
+                window.openRun().enqueue(home.optionsFor(name, 3));
                 QTRY_VERIFY(
                     cellsOf(window, "queuedRuns", 3).contains(name + QString("|devices: cpu|Waiting")));
             }

@@ -18,7 +18,7 @@ private slots:
         scratch.write("story/1.eaf",
                       asElan({{"translation", "", {{0, 1, "a cat"}}}, {"tx", "", {{0, 1, "kra bi"}}}}));
         WindowDriver window;
-        window.setup().draft().set("eval_holdout", 0);
+        window.newRun().draft().set("eval_holdout", 0);
         dropData(window, scratch / "story");
         QCOMPARE(cellText(window, "dataClips", 0, ClipTable::Written), "kra bi");
         QVERIFY(window.shows("tierChooser"));
@@ -27,14 +27,14 @@ private slots:
         QCOMPARE(cellText(window, "dataClips", 0, ClipTable::Written), "a cat");
 
         dropData(window, writeRecordings(scratch));
-        QVERIFY(!window.shows("tierChooser") && !window.setup().options().has("tier"));
+        QVERIFY(!window.shows("tierChooser") && !window.newRun().options().has("tier"));
     }
 
     void anotherFolderIsAdded() {
         const Scratch scratch;
         const fs::path recordings = writeRecordings(scratch);
         WindowDriver window;
-        window.setup().draft().set("eval_holdout", 0);
+        window.newRun().draft().set("eval_holdout", 0);
         dropData(window, recordings / "east");
         withFileDialog(
             window, [&] { window.findChild<QAction*>("addFolder")->trigger(); },
@@ -61,7 +61,7 @@ private slots:
         });
         window.findChild<QAction*>("chooseHubDataset")->trigger();
         settle(window);
-        QCOMPARE(window.setup().options().text("dataset_config_name"), "tw");
+        QCOMPARE(window.newRun().options().text("dataset_config_name"), "tw");
         QVERIFY(window.text("dataProblem")
                     .contains("owner/corpus is not a folder, and not a dataset in the cache"));
     }

@@ -155,12 +155,13 @@ private slots:
             R"(pcm.default {{ type file slave.pcm {{ type null }} file "/dev/null" infile "{}" }})",
             pipe.string());
         desk.environment.set("ALSA_CONFIG_PATH", desk.write("alsa.conf", config));
-        const std::vector<float> said = decodeAudio(desk.audio, 0, 2);
+        const std::vector<float> samples = decodeAudio(desk.audio, 0, 2);
         WindowDriver window;
         {
             const FileDescriptor air = openFile(pipe, O_RDWR);
             QVERIFY(fcntl(air.get(), F_SETPIPE_SZ, 256 * 1024) > 0);
-            writeAll(air, {reinterpret_cast<const char*>(said.data()), said.size() * sizeof(float)}, pipe);
+            writeAll(air, {reinterpret_cast<const char*>(samples.data()), samples.size() * sizeof(float)},
+                     pipe);
             window.goTo("Transcribe");
             QTRY_COMPARE(window.widget<QComboBox>("inputDevice")->currentText(), "Default microphone");
             window.click("recordButton");
@@ -172,7 +173,7 @@ private slots:
         QTRY_VERIFY(window.text("recordingTitle").endsWith(".wav"));
         QCOMPARE(window.text("transcribeNews"), "");
         const fs::path file = recordingsFolder() / window.text("recordingTitle").toStdString();
-        VERIFY_NO_FAULT(normMismatch(decodeAudio(file, 0, 1), std::span(said).first(kSampleRate)));
+        VERIFY_NO_FAULT(normMismatch(decodeAudio(file, 0, 1), std::span(samples).first(kSampleRate)));
     }
 
     void withoutAMicrophoneRecordingSaysSo() {

@@ -79,9 +79,9 @@ private slots:
         QCOMPARE(input.clicks(), 5U);
         QCOMPARE(input.keys(), 0);
 
-        window.session().stop();
-        QTRY_VERIFY_WITH_TIMEOUT(!window.session().folder().owner(), kRunMilliseconds);
-        const fs::path folder = window.session().folder().root();
+        window.openRun().stop();
+        QTRY_VERIFY_WITH_TIMEOUT(!window.openRun().folder().owner(), kRunMilliseconds);
+        const fs::path folder = window.openRun().folder().root();
         QCOMPARE(folder.parent_path(), fs::path(environmentValue("HOME")) / "wavtune-runs");
         QCOMPARE(readJsonObject(folder / "run.json").value("train_file", ""), recordings.string());
     }

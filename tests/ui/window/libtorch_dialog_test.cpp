@@ -7,11 +7,11 @@
 
 namespace wavtune::test {
 
-class RuntimeDialogTest : public QObject {
+class LibTorchDialogTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void withARuntimeNothingIsAsked() {
+    void withLibTorchNothingIsAsked() {
         WindowDriver window;
         bool hasGoneOn = false;
         LibTorchDialog::require(&window, [&] { hasGoneOn = true; });
@@ -20,7 +20,7 @@ private slots:
         QTRY_VERIFY(window.findChild<LibTorchDialog*>() == nullptr);
     }
 
-    void withoutOneTheWorkWaitsForAChoice() {
+    void withoutItTheWorkWaitsForAChoice() {
         const Scratch scratch;
         ScopedEnvironment environment;
         environment.set("WAVTUNE_CACHE", scratch / "cache");
@@ -29,21 +29,21 @@ private slots:
         WindowDriver window;
         bool hasGoneOn = false;
         LibTorchDialog::require(&window, [&] { hasGoneOn = true; });
-        QTRY_VERIFY(window.text("runtimeProblem").contains("holds no PyTorch"));
-        QVERIFY(window.text("runtimeQuestion").startsWith("Download PyTorch's libraries for "));
+        QTRY_VERIFY(window.text("libTorchProblem").contains("holds no PyTorch"));
+        QVERIFY(window.text("libTorchQuestion").startsWith("Download PyTorch's libraries for "));
         QVERIFY(!fs::exists(scratch / "cache"));
 
-        window.click("fetchRuntime");
-        QTRY_VERIFY(window.text("runtimeProblem").startsWith("cannot fetch torch-"));
+        window.click("fetchLibTorch");
+        QTRY_VERIFY(window.text("libTorchProblem").startsWith("cannot fetch torch-"));
         QVERIFY(!hasGoneOn);
 
         fs::create_directory_symlink(siblingProgram("torch"), scratch / "environment");
-        choosePath(window, "chooseRuntime", scratch / "environment");
+        choosePath(window, "chooseLibTorch", scratch / "environment");
         QTRY_VERIFY(hasGoneOn);
     }
 };
 
-WAVTUNE_TEST_SUITE(RuntimeDialogTest)
+WAVTUNE_TEST_SUITE(LibTorchDialogTest)
 
 }  // namespace wavtune::test
 

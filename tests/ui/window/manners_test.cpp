@@ -155,8 +155,8 @@ private slots:
     void everyPageFitsAndNamesWhatTakesKeys() {
         const Scratch scratch;
         WindowDriver window;
-        window.session().startDemo();
-        QTRY_COMPARE(window.session().state(), RunState::Finished);
+        window.openRun().startDemo();
+        QTRY_COMPARE(window.openRun().state(), RunState::Finished);
         dropData(window, writeRecordings(scratch));
         QStringList allKeys;
         while (allKeys.size() < window.findChild<QListWidget*>("pageList")->count()) {
@@ -214,19 +214,19 @@ private slots:
         environment.set("WAVTUNE_STATE", scratch / "state");
         WindowDriver window;
         dropData(window, writeRecordings(scratch));
-        window.setup().draft().edit("short run", {{"max_steps", 3}, {"devices", "cpu"}, {"seed", 7}});
+        window.newRun().draft().edit("short run", {{"max_steps", 3}, {"devices", "cpu"}, {"seed", 7}});
         press(window, "Ctrl+Shift+Return");
         QTRY_COMPARE(currentPage(window), "Runs");
         QTRY_COMPARE_WITH_TIMEOUT(cellText(window, "knownRuns", 0, 1), "Finished", 30'000);
         QTRY_VERIFY(!readQueue().runner.isAlive());
 
         press(window, "Ctrl+N");
-        QCOMPARE(window.setup().options().integer("seed"), 42);
+        QCOMPARE(window.newRun().options().integer("seed"), 42);
         window.goTo("Runs");
         window.widget<QTableView>("knownRuns")->selectRow(0);
         window.click("cloneRunButton");
         QTRY_COMPARE(currentPage(window), "Model");
-        QCOMPARE(window.setup().options().integer("seed"), 7);
+        QCOMPARE(window.newRun().options().integer("seed"), 7);
     }
 
     void aBadDropIsRefusedAndLosesNothing() {
@@ -238,7 +238,7 @@ private slots:
         drop(window, scratch.write("config.json", R"({"max_steps": 5, "learning_rat": 1})"));
         QTRY_VERIFY(window.text("launchStatus").contains("Did you mean --learning_rate?"));
         QCOMPARE(window.text("trainClips"), "15");
-        QCOMPARE(window.setup().options().integer("max_steps"), 200);
+        QCOMPARE(window.newRun().options().integer("max_steps"), 200);
     }
 };
 

@@ -28,7 +28,7 @@ private slots:
             "model_name_or_path": "model", "train_file": "corpus/clips.jsonl", "eval_file": "corpus/clips.jsonl",
             "output_dir": "run", "devices": "cpu:2", "max_steps": 12, "eval_steps": 6})");
         WindowDriver window(siblingProgram("wavtune"));
-        window.session().open(config);
+        window.openRun().open(config);
         QTRY_COMPARE_WITH_TIMEOUT(window.text("runState"), "Finished", 120'000);
 
         const QList<double> plotted = window.curve("lossPlot", "raw");
@@ -58,14 +58,14 @@ private slots:
         options.set("save_strategy", "no");
         {
             WindowDriver first(siblingProgram("wavtune"));
-            first.session().start(options);
+            first.openRun().start(options);
             QTRY_VERIFY_WITH_TIMEOUT(!first.curve("lossPlot", "raw").empty(), 120'000);
         }
         WindowDriver window(siblingProgram("wavtune"));
-        window.session().reattach();
+        window.openRun().reattach();
         QTRY_COMPARE(window.text("runState"), "Running");
         window.click("saveButton");
-        QTRY_VERIFY_WITH_TIMEOUT(!window.session().isSaving(), 60'000);
+        QTRY_VERIFY_WITH_TIMEOUT(!window.openRun().isSaving(), 60'000);
         QVERIFY(!run.checkpointSteps().empty());
 
         QCOMPARE(kill(childrenOf(run.owner().value()).at(0), SIGKILL), 0);
@@ -76,7 +76,7 @@ private slots:
 
         const int64_t saved = run.checkpointSteps().back();
         window.click("resumeButton");
-        const RunHistory& history = window.session().history();
+        const RunHistory& history = window.openRun().history();
         QTRY_VERIFY_WITH_TIMEOUT(history.start().step == saved && history.currentStep() > saved, 120'000);
         QVERIFY(!window.shows("runProblem"));
         window.click("stopButton");

@@ -69,7 +69,7 @@ private:
 
 }  // namespace
 
-AlphabetCard::AlphabetCard(Draft& draft)
+AlphabetCard::AlphabetCard(DraftOptions& draft)
     : Card(tr("Alphabet")),
       draft_(draft),
       list_(tileList("alphabet", tr("Characters of the training text, rarest first"))),

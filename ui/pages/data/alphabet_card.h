@@ -13,7 +13,7 @@ class AlphabetCard : public Card {
     Q_OBJECT
 
 public:
-    explicit AlphabetCard(Draft& draft);
+    explicit AlphabetCard(DraftOptions& draft);
 
     void display(const std::vector<CharacterCount>& alphabet, const std::vector<std::string>& ignored);
 
@@ -23,7 +23,7 @@ protected:
 private:
     void toggle(int row);
 
-    Draft& draft_;
+    DraftOptions& draft_;
     std::vector<CharacterCount> alphabet_;
     std::vector<std::string> modelsIgnored_;  ///< what applies while the option is empty
     QListWidget* list_;

@@ -7,7 +7,7 @@
 
 namespace wavtune {
 
-ColumnMapper::ColumnMapper(Draft& draft)
+ColumnMapper::ColumnMapper(DraftOptions& draft)
     : draft_(draft),
       roles_{{{"audio_column_name", &TablePreview::audio, tr("Audio")},
               {"text_column_name", &TablePreview::text, tr("Transcript")},

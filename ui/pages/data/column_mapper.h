@@ -18,7 +18,7 @@ class ColumnMapper : public QWidget {
     Q_OBJECT
 
 public:
-    explicit ColumnMapper(Draft& draft);
+    explicit ColumnMapper(DraftOptions& draft);
 
     void display(const TablePreview& table);
 
@@ -31,7 +31,7 @@ private:
         QLabel* heading = nullptr;
     };
 
-    Draft& draft_;
+    DraftOptions& draft_;
     std::array<Role, 4> roles_;
     QStandardItemModel* cells_;
     QTableView* view_;

@@ -31,17 +31,17 @@ QTableView* problemView(ProblemTable* model, const QString& objectName, const QS
 
 }  // namespace
 
-DataPage::DataPage(RunSetup& setup)
-    : setup_(setup),
+DataPage::DataPage(NewRun& newRun)
+    : newRun_(newRun),
       amount_(new AmountCard),
       histogram_(new HistogramView),
-      alphabet_(new AlphabetCard(setup.draft())),
+      alphabet_(new AlphabetCard(newRun.draft())),
       classes_(new ClassCard),
       clips_(new ClipList),
       problems_(new ProblemTable(&DataPreview::problems, tr("Why it is set aside"), this)),
       warnings_(new ProblemTable(&DataPreview::warnings, tr("Why it deserves a look"), this)),
       notes_(new QListWidget),
-      columns_(new ColumnMapper(setup.draft())),
+      columns_(new ColumnMapper(newRun.draft())),
       tabs_(new QTabWidget),
       problem_(paragraphLabel("dataProblem", "alert")),
       overview_(makeOverview()),
@@ -54,7 +54,7 @@ DataPage::DataPage(RunSetup& setup)
            "“path” and "
            "“text”.\nCommon Voice, LibriSpeech and NeMo corpora work as they come."));
     empty_ = emptyState(glyphIcon(Glyph::Folder, &Theme::muted), hint);
-    auto* source = new SourceCard(setup);
+    auto* source = new SourceCard(newRun);
     setFocusProxy(source);
 
     auto* layout = new QVBoxLayout(this);
@@ -65,7 +65,7 @@ DataPage::DataPage(RunSetup& setup)
     layout->addWidget(overview_);
     layout->addWidget(details_, 1);
     layout->addWidget(empty_, 1);
-    connect(&setup.data(), &DataWatch::changed, this, &DataPage::refresh);
+    connect(&newRun.data(), &DataWatch::changed, this, &DataPage::refresh);
     refresh();
 }
 
@@ -103,7 +103,7 @@ QWidget* DataPage::makeDetails() {
 }
 
 void DataPage::refresh() {
-    const DataWatch& watch = setup_.data();
+    const DataWatch& watch = newRun_.data();
     const std::shared_ptr<const DataPreview>& preview = watch.preview();
     const std::optional<TablePreview>& table = watch.onDisk().table;
     if (preview && shown_.lock() != preview) {
@@ -142,7 +142,7 @@ void DataPage::display(const DataPreview& preview) {
     alphabet_->setVisible(preview.labels.empty());
     classes_->setVisible(!preview.labels.empty());
     notes_->clear();
-    for (const std::vector<Note>* notes : {&setup_.data().onDisk().notes, &preview.notes}) {
+    for (const std::vector<Note>* notes : {&newRun_.data().onDisk().notes, &preview.notes}) {
         for (const Note& note : *notes) {
             const QString message = QString::fromStdString(note.message);
             notes_->addItem(note.isWarning ? tr("Warning: %1").arg(message) : message);

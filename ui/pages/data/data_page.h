@@ -22,7 +22,7 @@ class DataPage : public QWidget {
     Q_OBJECT
 
 public:
-    explicit DataPage(RunSetup& setup);
+    explicit DataPage(NewRun& newRun);
 
 private:
     enum Tab { Clips, Problems, Warnings, Notes, Manifest };
@@ -32,7 +32,7 @@ private:
     void refresh();
     void display(const DataPreview& preview);
 
-    RunSetup& setup_;
+    NewRun& newRun_;
     std::weak_ptr<const DataPreview> shown_;
     AmountCard* amount_;
     HistogramView* histogram_;

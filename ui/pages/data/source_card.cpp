@@ -9,8 +9,8 @@
 
 namespace wavtune {
 
-SourceCard::SourceCard(RunSetup& setup)
-    : setup_(setup),
+SourceCard::SourceCard(NewRun& newRun)
+    : newRun_(newRun),
       trainPath_(new ElidedLabel("trainPath")),
       evalPath_(new ElidedLabel("evalPath")),
       trainSplit_(makeChooser("train_split_name", tr("Split to train on"))),
@@ -33,9 +33,9 @@ SourceCard::SourceCard(RunSetup& setup)
     grid->addLayout(makeTierRow(), 2, 1);
     grid->setColumnStretch(1, 1);
     body()->addLayout(grid);
-    body()->addWidget(progressView("dataProgress", setup.data().reading(), tr("Looking for clips…")));
+    body()->addWidget(progressView("dataProgress", newRun.data().reading(), tr("Looking for clips…")));
     setFocusProxy(trainFolder_);
-    connect(&setup, &RunSetup::changed, this, &SourceCard::refresh);
+    connect(&newRun, &NewRun::changed, this, &SourceCard::refresh);
     refresh();
 }
 
@@ -73,13 +73,13 @@ QHBoxLayout* SourceCard::makeEvaluationRow() {
     holdout_->setSingleStep(5);
     holdout_->setKeyboardTracking(false);
     connect(holdout_, &QSpinBox::valueChanged, this,
-            [this](int percent) { setup_.draft().set("eval_holdout", percent / 100.0); });
+            [this](int percent) { newRun_.draft().set("eval_holdout", percent / 100.0); });
 
     auto* menu = new QMenu(this);
     menu->addAction(tr("Choose a folder…"), this, [this] { choose(DataRole::Evaluation, true); });
     menu->addAction(tr("Choose a file…"), this, [this] { choose(DataRole::Evaluation, false); });
     clearEval_ = menu->addAction(tr("Take them from the training data"), this,
-                                 [this] { setup_.draft().set("eval_file", nullptr); });
+                                 [this] { newRun_.draft().set("eval_file", nullptr); });
     evalChoice_->setMenu(menu);
     auto* row = new QHBoxLayout;
     row->addWidget(evalPath_, 1);
@@ -109,7 +109,7 @@ QComboBox* SourceCard::makeChooser(const char* option, const QString& accessible
     chooser->setMinimumContentsLength(12);
     connect(chooser, &QComboBox::activated, this, [this, chooser, option] {
         const std::string name = chooser->currentData().toString().toStdString();
-        setup_.draft().set(option, name.empty() ? Json() : Json(name));
+        newRun_.draft().set(option, name.empty() ? Json() : Json(name));
     });
     return chooser;
 }
@@ -129,14 +129,14 @@ void SourceCard::chooseOnHub() {
             tr("Its name, and any configuration after a space, as in “google/fleurs sw_ke”:"))
             .split(' ', Qt::SkipEmptyParts);
     if (!words.isEmpty()) {
-        setup_.draft().edit(tr("choice of data"),
-                            optionsToTrainOnHub(words.front().toStdString(), words.value(1).toStdString()));
+        newRun_.draft().edit(tr("choice of data"),
+                             optionsToTrainOnHub(words.front().toStdString(), words.value(1).toStdString()));
     }
 }
 
 void SourceCard::addDataset(bool asFolder) {
     if (const fs::path path = askForPath(tr("More training data"), asFolder); !path.empty()) {
-        setup_.draft().edit(tr("choice of data"), optionsToAlsoTrainOn(path, setup_.options()));
+        newRun_.draft().edit(tr("choice of data"), optionsToAlsoTrainOn(path, newRun_.options()));
     }
 }
 
@@ -147,15 +147,15 @@ void SourceCard::choose(DataRole role, bool asFolder) {
         return;
     }
     if (role == DataRole::Training) {
-        setup_.chooseData(path);
+        newRun_.chooseData(path);
     } else {
-        setup_.draft().set("eval_file", path.native());
+        newRun_.draft().set("eval_file", path.native());
     }
 }
 
 void SourceCard::refresh() {
-    const Options& options = setup_.options();
-    const DataWatch& watch = setup_.data();
+    const Options& options = newRun_.options();
+    const DataWatch& watch = newRun_.data();
     const QString path = shortPath(options.text(options.has("train_file") ? "train_file" : "dataset_name"));
     trainPath_->setText(path.isEmpty() ? tr("None yet") : path);
     trainPath_->setToolTip(plainToolTip(trainPath_->text()));
@@ -185,16 +185,16 @@ void SourceCard::refresh() {
 }
 
 void SourceCard::listTiers() {
-    const auto& clips = setup_.data().onDisk().clips;
+    const auto& clips = newRun_.data().onDisk().clips;
     const std::vector<std::string> tiers = clips ? clips->train.tiers : std::vector<std::string>();
     offer(tier_, "tier", tiers);
     for (QWidget* widget : std::initializer_list<QWidget*>{tierTitle_, tierHint_, tier_}) {
-        widget->setVisible(tiers.size() > 1 || setup_.options().has("tier"));
+        widget->setVisible(tiers.size() > 1 || newRun_.options().has("tier"));
     }
 }
 
 void SourceCard::offer(QComboBox* chooser, const char* option, const std::vector<std::string>& names) {
-    const QString chosen = QString::fromStdString(setup_.options().text(option));
+    const QString chosen = QString::fromStdString(newRun_.options().text(option));
     QStringList items;
     if (requireOption(option).fallback.is_null()) {
         items << QString();
@@ -215,9 +215,9 @@ void SourceCard::offer(QComboBox* chooser, const char* option, const std::vector
 }
 
 QString SourceCard::describeEvaluation() const {
-    const DataWatch& watch = setup_.data();
-    if (setup_.options().has("eval_file")) {
-        return shortPath(setup_.options().text("eval_file"));
+    const DataWatch& watch = newRun_.data();
+    if (newRun_.options().has("eval_file")) {
+        return shortPath(newRun_.options().text("eval_file"));
     }
     if (const auto& clips = watch.onDisk().clips; clips && clips->sources.eval) {
         return tr("The corpus's split “%1”").arg(clips->sources.eval->split.c_str());

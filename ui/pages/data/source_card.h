@@ -13,7 +13,7 @@ class SourceCard : public Card {
     Q_OBJECT
 
 public:
-    explicit SourceCard(RunSetup& setup);
+    explicit SourceCard(NewRun& newRun);
 
 private:
     QHBoxLayout* makeTrainingRow();
@@ -29,7 +29,7 @@ private:
     void offer(QComboBox* chooser, const char* option, const std::vector<std::string>& names);
     QString describeEvaluation() const;
 
-    RunSetup& setup_;
+    NewRun& newRun_;
     QLabel* trainPath_;
     QLabel* evalPath_;
     QComboBox* trainSplit_;

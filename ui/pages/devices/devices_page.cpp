@@ -10,14 +10,14 @@
 
 namespace wavtune {
 
-DevicesPage::DevicesPage(RunSetup& setup)
-    : setup_(setup),
-      automatic_(
-          new ChoiceButton("autoDevices", {}, tr("Automatic"),
-                           tr("Every idle GPU, or else the one with the most room. With no GPU, the CPU."))),
+DevicesPage::DevicesPage(NewRun& newRun)
+    : newRun_(newRun),
+      automatic_(new ChoiceButton(
+          "autoDevices", {}, tr("Automatic"),
+          tr("Every idle GPU, or else the one with the most free memory. With no GPU, the CPU."))),
       cpu_(new ChoiceButton("cpuDevices", {}, tr("CPU"),
-                            tr("Much slower than a GPU. Ranks share out the cores."))),
-      ranks_(new QSpinBox),
+                            tr("Much slower than a GPU. The cores are divided among the ranks."))),
+      cpuRanks_(new QSpinBox),
       problem_(paragraphLabel("devicesProblem", "alert")),
       noGpu_(paragraphLabel("noGpu", "muted")),
       gpuGrid_(new QGridLayout),
@@ -39,7 +39,7 @@ DevicesPage::DevicesPage(RunSetup& setup)
 
     auto* outcome = new QVBoxLayout;
     outcome->addWidget(makeUpdateCard());
-    outcome->addWidget(new PlanCard(setup));
+    outcome->addWidget(new PlanCard(newRun));
     outcome->addStretch();
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins({});
@@ -47,21 +47,21 @@ DevicesPage::DevicesPage(RunSetup& setup)
     layout->addWidget(scrollPage(choices, tr("Devices")), 5);
     layout->addWidget(scrollPage(outcome, tr("The run on these devices")), 4);
     connect(automatic_, &QPushButton::clicked, this, &DevicesPage::chooseAutomatically);
-    connect(&setup, &RunSetup::changed, this, &DevicesPage::refresh);
+    connect(&newRun, &NewRun::changed, this, &DevicesPage::refresh);
     refresh();
 }
 
 QHBoxLayout* DevicesPage::makeCpuRow() {
-    ranks_->setObjectName("cpuRanks");
-    ranks_->setAccessibleName(tr("CPU ranks"));
-    ranks_->setPrefix(tr("Ranks: "));
-    ranks_->setRange(1, kMaxCpuRanks);
-    ranks_->setKeyboardTracking(false);
-    connect(cpu_, &QPushButton::clicked, this, [this] { chooseCpuRanks(ranks_->value()); });
-    connect(ranks_, &QSpinBox::valueChanged, this, &DevicesPage::chooseCpuRanks);
+    cpuRanks_->setObjectName("cpuRanks");
+    cpuRanks_->setAccessibleName(tr("CPU ranks"));
+    cpuRanks_->setPrefix(tr("Ranks: "));
+    cpuRanks_->setRange(1, kMaxCpuRanks);
+    cpuRanks_->setKeyboardTracking(false);
+    connect(cpu_, &QPushButton::clicked, this, [this] { chooseCpuRanks(cpuRanks_->value()); });
+    connect(cpuRanks_, &QSpinBox::valueChanged, this, &DevicesPage::chooseCpuRanks);
     auto* row = new QHBoxLayout;
     row->addWidget(cpu_, 1);
-    row->addWidget(ranks_);
+    row->addWidget(cpuRanks_);
     return row;
 }
 
@@ -76,8 +76,8 @@ QWidget* DevicesPage::makeUpdateCard() {
 }
 
 void DevicesPage::chooseAutomatically() {
-    NoteTaker unheard;
-    setup_.chooseDevices("auto", std::ssize(chooseDevices("auto", setup_.devices().survey(), unheard)));
+    NoteTaker silent;
+    newRun_.chooseDevices("auto", std::ssize(chooseDevices("auto", newRun_.devices().survey(), silent)));
 }
 
 void DevicesPage::chooseTickedGpus() {
@@ -88,19 +88,19 @@ void DevicesPage::chooseTickedGpus() {
         }
     }
     if (positions.empty()) {
-        chooseCpuRanks(ranks_->value());
+        chooseCpuRanks(cpuRanks_->value());
     } else {
-        setup_.chooseDevices(fmt::format("{}", fmt::join(positions, ",")), std::ssize(positions));
+        newRun_.chooseDevices(fmt::format("{}", fmt::join(positions, ",")), std::ssize(positions));
     }
 }
 
-void DevicesPage::chooseCpuRanks(int ranks) {
-    setup_.chooseDevices(ranks == 1 ? "cpu" : fmt::format("cpu:{}", ranks), ranks);
+void DevicesPage::chooseCpuRanks(int worldSize) {
+    newRun_.chooseDevices(worldSize == 1 ? "cpu" : fmt::format("cpu:{}", worldSize), worldSize);
 }
 
 void DevicesPage::refresh() {
-    const DeviceWatch& devices = setup_.devices();
-    const std::string request = setup_.options().text("devices");
+    const DeviceWatch& devices = newRun_.devices();
+    const std::string request = newRun_.options().text("devices");
     automatic_->setChecked(request == "auto");
     cpu_->setChecked(request.starts_with("cpu"));
     const bool usesCpu = !devices.chosen().empty() && !devices.chosen().front().isGpu();
@@ -108,9 +108,10 @@ void DevicesPage::refresh() {
         request != "auto" || devices.chosen().empty() ? QString()
         : usesCpu ? (devices.findsAllBusy() ? tr("now all are busy") : tr("now the CPU"))
                   : tr("now %1 of %2 GPUs").arg(devices.chosen().size()).arg(devices.survey().gpus.size()));
-    if (const int ranks = static_cast<int>(devices.chosen().size()); usesCpu && ranks != ranks_->value()) {
-        const QSignalBlocker quiet(ranks_);
-        ranks_->setValue(ranks);
+    if (const int worldSize = static_cast<int>(devices.chosen().size());
+        usesCpu && worldSize != cpuRanks_->value()) {
+        const QSignalBlocker quiet(cpuRanks_);
+        cpuRanks_->setValue(worldSize);
     }
     showIfAny(problem_, devices.problem());
     showGpus();
@@ -118,7 +119,7 @@ void DevicesPage::refresh() {
 }
 
 void DevicesPage::showGpus() {
-    const DeviceWatch& devices = setup_.devices();
+    const DeviceWatch& devices = newRun_.devices();
     const std::vector<Gpu>& gpus = devices.survey().gpus;
     noGpu_->setText(devices.isKnown()
                         ? tr("There is no GPU to use: %1.").arg(devices.survey().whyNone.c_str())
@@ -142,7 +143,7 @@ void DevicesPage::showGpus() {
 }
 
 void DevicesPage::showUpdateSize() {
-    const std::optional<UpdateSize> size = setup_.updateSize();
+    const std::optional<UpdateSize> size = newRun_.updateSize();
     updates_->setVisible(size.has_value());
     if (!size) {
         perUpdate_->setText(tr("Their size and number show once the data and the devices are settled."));
@@ -150,7 +151,7 @@ void DevicesPage::showUpdateSize() {
     }
     const QString clips = QString("%L1").arg(qRound64(size->clips));
     const QString seconds = QString::fromStdString(formatDuration(size->seconds));
-    perUpdate_->setText(!clipsPerDeviceOf(setup_.options())
+    perUpdate_->setText(!clipsPerDeviceOf(newRun_.options())
                             ? tr("Clips per update: about %1, with %2 of speech").arg(clips, seconds)
                             : tr("Clips per update: %1, with about %2 of speech").arg(clips, seconds));
     updates_->setText(

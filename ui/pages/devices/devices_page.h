@@ -16,22 +16,22 @@ class DevicesPage : public QWidget {
     Q_OBJECT
 
 public:
-    explicit DevicesPage(RunSetup& setup);
+    explicit DevicesPage(NewRun& newRun);
 
 private:
     QHBoxLayout* makeCpuRow();
     QWidget* makeUpdateCard();
     void chooseAutomatically();
     void chooseTickedGpus();
-    void chooseCpuRanks(int ranks);
+    void chooseCpuRanks(int worldSize);
     void refresh();
     void showGpus();
     void showUpdateSize();
 
-    RunSetup& setup_;
+    NewRun& newRun_;
     ChoiceButton* automatic_;
     ChoiceButton* cpu_;
-    QSpinBox* ranks_;
+    QSpinBox* cpuRanks_;
     QLabel* problem_;
     QLabel* noGpu_;
     QGridLayout* gpuGrid_;

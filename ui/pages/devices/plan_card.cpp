@@ -37,15 +37,15 @@ BarSet plannedBars(const std::vector<DevicePlan>& devices) {
 
 }  // namespace
 
-PlanCard::PlanCard(RunSetup& setup)
+PlanCard::PlanCard(NewRun& newRun)
     : BarCard("planBars", tr("Memory"), {}),
-      setup_(setup),
+      newRun_(newRun),
       verdict_(paragraphLabel("planVerdict")),
 
       reasons_(paragraphLabel("planReasons", "muted")) {
     body()->addWidget(verdict_);
     body()->addWidget(reasons_);
-    connect(&setup, &RunSetup::changed, this, &PlanCard::refresh);
+    connect(&newRun, &NewRun::changed, this, &PlanCard::refresh);
 }
 
 void PlanCard::showEvent(QShowEvent* /*event*/) {
@@ -53,19 +53,19 @@ void PlanCard::showEvent(QShowEvent* /*event*/) {
 }
 
 void PlanCard::refresh() {
-    if (!isVisible() || setup_.model().isBusy()) {
+    if (!isVisible() || newRun_.model().isBusy()) {
         return;
     }
     planning_.cancel();
-    if (!setup_.data().preview() || setup_.devices().chosen().empty()) {
+    if (!newRun_.data().preview() || newRun_.devices().chosen().empty()) {
         displayOnly(tr("The plan shows once the data and the devices are settled."), "muted");
-    } else if (setup_.model().facts()->config.is_null()) {
+    } else if (newRun_.model().facts()->config.is_null()) {
         displayOnly(tr("The plan needs the model's size. Choose or download the model on the Model page."),
                     "muted");
     } else {
         planning_.start(
-            [options = setup_.options(), model = setup_.model().facts(), clips = setup_.data().preview(),
-             devices = setup_.devices().chosen()] { return planDraft(options, *model, *clips, devices); },
+            [options = newRun_.options(), model = newRun_.model().facts(), clips = newRun_.data().preview(),
+             devices = newRun_.devices().chosen()] { return planDraft(options, *model, *clips, devices); },
             [this](const MemoryPlan& plan) { display(plan); },
             [this](const QString& cause) { displayOnly(cause, "error"); });
     }

@@ -11,7 +11,7 @@ class PlanCard : public BarCard {
     Q_OBJECT
 
 public:
-    explicit PlanCard(RunSetup& setup);
+    explicit PlanCard(NewRun& newRun);
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -21,7 +21,7 @@ private:
     void display(const MemoryPlan& plan);
     void displayOnly(const QString& words, const char* look);
 
-    RunSetup& setup_;
+    NewRun& newRun_;
     QLabel* verdict_;
 
     QLabel* reasons_;

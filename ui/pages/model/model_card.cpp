@@ -6,9 +6,9 @@
 
 namespace wavtune {
 
-ModelCard::ModelCard(RunSetup& setup)
+ModelCard::ModelCard(NewRun& newRun)
     : Card(tr("Start from")),
-      setup_(setup),
+      newRun_(newRun),
       other_(new QLineEdit),
       status_(paragraphLabel("modelStatus", "muted")),
       download_(namedButton("downloadButton", {})) {
@@ -17,14 +17,14 @@ ModelCard::ModelCard(RunSetup& setup)
                                         model.title.c_str(), tr(model.languages.c_str()));
         button->setRemark(tr(model.size.c_str()));
         button->setToolTip(plainToolTip(model.name.c_str()));
-        connect(button, &QPushButton::clicked, this, [this, &model] { setup_.chooseModel(model.name); });
+        connect(button, &QPushButton::clicked, this, [this, &model] { newRun_.chooseModel(model.name); });
         body()->addWidget(button);
         listed_.push_back(button);
     }
     setFocusProxy(listed_.front());
     body()->addLayout(makeOtherRow());
 
-    ReportingJob& downloading = setup.model().downloading();
+    ReportingJob& downloading = newRun.model().downloading();
     auto* state = new QHBoxLayout;
     state->addWidget(status_, 1);
     state->addWidget(progressView("downloadProgress", downloading, tr("Asking the hub…")), 1);
@@ -36,11 +36,11 @@ ModelCard::ModelCard(RunSetup& setup)
         if (downloading.isRunning()) {
             downloading.cancel();
         } else {
-            setup_.model().download();
+            newRun_.model().download();
         }
     });
     connect(&downloading, &ReportingJob::progressed, this, &ModelCard::refresh);
-    connect(&setup, &RunSetup::changed, this, &ModelCard::refresh);
+    connect(&newRun, &NewRun::changed, this, &ModelCard::refresh);
     refresh();
 }
 
@@ -51,7 +51,7 @@ QHBoxLayout* ModelCard::makeOtherRow() {
     connect(other_, &QLineEdit::editingFinished, this, [this] {
         const std::string name = other_->text().trimmed().toStdString();
         if (other_->isModified() && !name.empty()) {
-            setup_.chooseModel(name);
+            newRun_.chooseModel(name);
         }
         other_->setModified(false);
         refresh();
@@ -60,7 +60,7 @@ QHBoxLayout* ModelCard::makeOtherRow() {
     connect(folder, &QPushButton::clicked, this, [this] {
         if (const QString path = QFileDialog::getExistingDirectory(this, tr("Model folder"));
             !path.isEmpty()) {
-            setup_.chooseModel(toPath(path));
+            newRun_.chooseModel(toPath(path));
         }
     });
     auto* row = new QHBoxLayout;
@@ -70,7 +70,7 @@ QHBoxLayout* ModelCard::makeOtherRow() {
 }
 
 void ModelCard::refresh() {
-    const std::string name = setup_.options().text("model_name_or_path");
+    const std::string name = newRun_.options().text("model_name_or_path");
     for (size_t i = 0; i < listed_.size(); ++i) {
         listed_[i]->setChecked(startingPoints().models[i].name == name);
     }
@@ -79,7 +79,7 @@ void ModelCard::refresh() {
         other_->setText(other);
     }
 
-    ModelWatch& model = setup_.model();
+    ModelWatch& model = newRun_.model();
     const bool isDownloading = model.downloading().isRunning();
     const QString problem = model.problem().isEmpty() ? model.downloadProblem() : model.problem();
     setLook(status_, problem.isEmpty() ? "muted" : "error");
@@ -91,8 +91,8 @@ void ModelCard::refresh() {
 }
 
 QString ModelCard::describeModel() const {
-    const ModelFacts& facts = *setup_.model().facts();
-    if (setup_.model().isBusy() || !setup_.options().has("model_name_or_path")) {
+    const ModelFacts& facts = *newRun_.model().facts();
+    if (newRun_.model().isBusy() || !newRun_.options().has("model_name_or_path")) {
         return {};
     }
     if (facts.folder.empty()) {
@@ -101,7 +101,7 @@ QString ModelCard::describeModel() const {
     const ModelConfig config(facts.config, {});
     const QString size =
         tr("On this machine: %1 layers of width %2.").arg(config.layers).arg(config.hiddenSize);
-    if (setup_.options().text("task") == "classification") {
+    if (newRun_.options().text("task") == "classification") {
         return size + ' ' + tr("It gets its classes from your labels.");
     }
     return size + ' ' +

@@ -13,14 +13,14 @@ class ModelCard : public Card {
     Q_OBJECT
 
 public:
-    explicit ModelCard(RunSetup& setup);
+    explicit ModelCard(NewRun& newRun);
 
 private:
     QHBoxLayout* makeOtherRow();
     void refresh();
     QString describeModel() const;
 
-    RunSetup& setup_;
+    NewRun& newRun_;
     std::vector<ChoiceButton*> listed_;
     QLineEdit* other_;
     QLabel* status_;

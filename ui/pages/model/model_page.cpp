@@ -8,11 +8,11 @@
 
 namespace wavtune {
 
-ModelPage::ModelPage(RunSetup& setup)
-    : setup_(setup),
+ModelPage::ModelPage(NewRun& newRun)
+    : newRun_(newRun),
       settings_(paragraphLabel("presetSettings", "muted")),
-      folder_(new OptionField(setup.draft(), requireOption("output_dir"), "outputFolder")),
-      recipes_(new RecipeTab(setup)) {
+      folder_(new OptionField(newRun.draft(), requireOption("output_dir"), "outputFolder")),
+      recipes_(new RecipeTab(newRun)) {
     setObjectName("modelPage");
     auto* output = new Card(tr("Run folder"));
     QLabel* contents = paragraphLabel({}, "muted");
@@ -22,7 +22,7 @@ ModelPage::ModelPage(RunSetup& setup)
     output->body()->addWidget(contents);
 
     auto* grid = new QGridLayout;
-    grid->addWidget(new ModelCard(setup), 0, 0);
+    grid->addWidget(new ModelCard(newRun), 0, 0);
     grid->addWidget(makePresetCard(), 0, 1);
     grid->addWidget(output, 1, 0, 1, 2);
     grid->setColumnStretch(0, 1);
@@ -32,10 +32,10 @@ ModelPage::ModelPage(RunSetup& setup)
     grid->setContentsMargins(0, 10, 0, 0);
     addTab(basics, tr("Model and preset"));
     addTab(recipes_, tr("From HF and DeepSpeed"));
-    addTab(new OptionForm(setup.draft()), tr("All options"));
+    addTab(new OptionForm(newRun.draft()), tr("All options"));
     tabBar()->setAccessibleName(tr("Level of detail"));
     connect(recipes_, &RecipeTab::importRequested, this, &ModelPage::importRequested);
-    connect(&setup, &RunSetup::changed, this, &ModelPage::refresh);
+    connect(&newRun, &NewRun::changed, this, &ModelPage::refresh);
     refresh();
 }
 
@@ -54,7 +54,7 @@ QWidget* ModelPage::makePresetCard() {
     for (const Preset& preset : startingPoints().presets) {
         auto* button = new ChoiceButton(QString::fromStdString("preset_" + preset.name), {},
                                         tr(preset.title.c_str()), tr(preset.summary.c_str()));
-        connect(button, &QPushButton::clicked, this, [this, &preset] { setup_.choosePreset(preset); });
+        connect(button, &QPushButton::clicked, this, [this, &preset] { newRun_.choosePreset(preset); });
         card->body()->addWidget(button);
         presets_.push_back(button);
     }
@@ -65,14 +65,14 @@ QWidget* ModelPage::makePresetCard() {
 }
 
 void ModelPage::refresh() {
-    const Options& options = setup_.options();
+    const Options& options = newRun_.options();
     const Preset* chosen = startingPoints().presetOf(options);
     for (size_t i = 0; i < presets_.size(); ++i) {
         const Preset& preset = startingPoints().presets[i];
         presets_[i]->setChecked(&preset == chosen);
         presets_[i]->setVisible(&preset == chosen || preset.suits(options.text("task")));
         const QString updates = tr("%L1 updates").arg(preset.options.value("max_steps", 0));
-        if (&preset == setup_.advisedPreset()) {
+        if (&preset == newRun_.advisedPreset()) {
             presets_[i]->setRemark(
                 dotted({preset.task.empty() ? tr("suits a CPU") : tr("suits your data"), updates}), "accent");
         } else {
@@ -83,14 +83,14 @@ void ModelPage::refresh() {
     if (chosen == nullptr) {
         sentences << tr("Your own settings, as under All options.");
     }
-    if (const std::optional<UpdateSize> size = setup_.updateSize()) {
+    if (const std::optional<UpdateSize> size = newRun_.updateSize()) {
         sentences << tr("%L1 updates go through the data %L2 times.")
                          .arg(size->updates)
                          .arg(size->epochs, 0, 'f', size->epochs < 10 ? 1 : 0);
     }
     sentences << tr("The learning rate peaks at %1.").arg(spellingOf(options.value("learning_rate")));
     settings_->setText(sentences.join(' '));
-    folder_->setPlaceholder(tr("%1-(date)-(time)").arg(shortPath(setup_.automaticFolderStem())));
+    folder_->setPlaceholder(tr("%1-(date)-(time)").arg(shortPath(newRun_.automaticFolderStem())));
 }
 
 }  // namespace wavtune

@@ -14,7 +14,7 @@ class ModelPage : public QTabWidget {
     Q_OBJECT
 
 public:
-    explicit ModelPage(RunSetup& setup);
+    explicit ModelPage(NewRun& newRun);
 
     void showAllOptions();
     void showRecipes();
@@ -26,7 +26,7 @@ private:
     QWidget* makePresetCard();
     void refresh();
 
-    RunSetup& setup_;
+    NewRun& newRun_;
     std::vector<ChoiceButton*> presets_;
     QLabel* settings_;
     OptionField* folder_;

@@ -25,7 +25,7 @@ bool matchesSearch(const OptionSpec& spec, QString search) {
 
 }  // namespace
 
-OptionForm::OptionForm(Draft& draft)
+OptionForm::OptionForm(DraftOptions& draft)
     : draft_(draft),
       search_(new QLineEdit),
       changedOnly_(new QCheckBox),
@@ -52,7 +52,7 @@ OptionForm::OptionForm(Draft& draft)
     layout->addWidget(scrollPage(groups_, tr("All options")), 1);
     connect(search_, &QLineEdit::textChanged, this, &OptionForm::filter);
     connect(changedOnly_, &QCheckBox::toggled, this, &OptionForm::filter);
-    connect(&draft, &Draft::changed, this, &OptionForm::markChanges);
+    connect(&draft, &DraftOptions::changed, this, &OptionForm::markChanges);
     new QShortcut(QKeySequence::Find, this, this, [this] { search_->setFocus(Qt::ShortcutFocusReason); });
 }
 

@@ -15,7 +15,7 @@ class OptionForm : public QWidget {
     Q_OBJECT
 
 public:
-    explicit OptionForm(Draft& draft);
+    explicit OptionForm(DraftOptions& draft);
 
 protected:
     /// Builds the rows when first shown, so that the window opens sooner.
@@ -37,7 +37,7 @@ private:
     void markChanges();
     void filter();
 
-    Draft& draft_;
+    DraftOptions& draft_;
     QLineEdit* search_;
     QCheckBox* changedOnly_;
     QVBoxLayout* groups_;

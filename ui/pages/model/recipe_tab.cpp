@@ -17,8 +17,8 @@ QString wrappable(const std::string& message) {
 
 }  // namespace
 
-RecipeTab::RecipeTab(RunSetup& setup)
-    : setup_(setup),
+RecipeTab::RecipeTab(NewRun& newRun)
+    : newRun_(newRun),
       defaults_(paragraphLabel("recipeDefaults", "muted")),
       importTitle_(paragraphLabel("importTitle")),
       importWarnings_(paragraphLabel("importWarnings", "warning")),
@@ -32,8 +32,8 @@ RecipeTab::RecipeTab(RunSetup& setup)
     layout->setContentsMargins({});
     layout->addWidget(scrollPage(grid, tr("From HF and DeepSpeed")));
     grid->setContentsMargins(0, 10, 0, 0);
-    connect(&setup.draft(), &Draft::changed, this, &RecipeTab::showRecipe);
-    connect(&setup, &RunSetup::importChanged, this, &RecipeTab::showImport);
+    connect(&newRun.draft(), &DraftOptions::changed, this, &RecipeTab::showRecipe);
+    connect(&newRun, &NewRun::importChanged, this, &RecipeTab::showImport);
     showRecipe();
     showImport();
 }
@@ -42,7 +42,7 @@ QWidget* RecipeTab::makeRecipeCard() {
     auto* card = new Card(tr("Take the defaults of an HF script"));
     const auto offer = [&](const std::string& name, const QString& title, const QString& summary) {
         auto* button = new ChoiceButton(QString::fromStdString("recipe_" + name), {}, title, summary);
-        connect(button, &QPushButton::clicked, this, [this, name] { setup_.chooseRecipe(name); });
+        connect(button, &QPushButton::clicked, this, [this, name] { newRun_.chooseRecipe(name); });
         card->body()->addWidget(button);
         recipes_[name] = button;
     };
@@ -79,7 +79,7 @@ QWidget* RecipeTab::makeImportCard() {
 }
 
 void RecipeTab::showRecipe() {
-    const Options& options = setup_.options();
+    const Options& options = newRun_.options();
     const Recipe* chosen = findRecipe(options.text("recipe"));
     for (const auto& [name, button] : recipes_) {
         button->setChecked(name == (chosen != nullptr ? chosen->name : "none"));
@@ -103,7 +103,7 @@ void RecipeTab::showRecipe() {
 }
 
 void RecipeTab::showImport() {
-    const ImportReport& report = setup_.lastImport();
+    const ImportReport& report = newRun_.lastImport();
     QStringList warnings;
     QStringList notes;
     for (const Note& note : report.notes) {

@@ -13,7 +13,7 @@ class RecipeTab : public QWidget {
     Q_OBJECT
 
 public:
-    explicit RecipeTab(RunSetup& setup);
+    explicit RecipeTab(NewRun& newRun);
 
 signals:
     void importRequested();
@@ -24,7 +24,7 @@ private:
     void showRecipe();
     void showImport();
 
-    RunSetup& setup_;
+    NewRun& newRun_;
     std::map<std::string, ChoiceButton*> recipes_;
     QLabel* defaults_;
     QLabel* importTitle_;

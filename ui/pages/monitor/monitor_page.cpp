@@ -25,14 +25,14 @@ void leaveSizeToStretches(QWidget* card) {
 
 }  // namespace
 
-MonitorPage::MonitorPage(RunSession& session)
-    : session_(session),
+MonitorPage::MonitorPage(OpenRun& openRun)
+    : openRun_(openRun),
       dashboard_(new QWidget),
       tabs_(new QTabBar),
       views_(new QStackedWidget),
       memoryBars_(
           new BarCard("memoryBars", tr("Memory now"), tr("Each device gets a bar as the run begins."))),
-      timeBars_(new BarCard("timeBars", tr("Time"), tr("No device has told where its time goes."))),
+      timeBars_(new BarCard("timeBars", tr("Time"), tr("No device has reported its timing."))),
       profileBars_(new BarCard("profileBars", tr("Where an update's time goes"),
                                tr("Appears with the first step of a run that has the option profile."))),
       notices_(new NoticeCard) {
@@ -42,7 +42,7 @@ MonitorPage::MonitorPage(RunSession& session)
     addWidget(emptyState(glyphIcon(Glyph::Curve, &Theme::muted), hint));
     addWidget(dashboard_);
 
-    auto* header = new RunHeader(session, tabs_);
+    auto* header = new RunHeader(openRun, tabs_);
     tabs_->setObjectName("monitorViews");
     tabs_->setAccessibleName(tr("Plots to show"));
     tabs_->setDrawBase(false);
@@ -77,9 +77,9 @@ MonitorPage::MonitorPage(RunSession& session)
     connect(&nextPlot_, &QTimer::timeout, this, &MonitorPage::drawStalePlots);
     connect(tabs_, &QTabBar::currentChanged, views_, &QStackedWidget::setCurrentIndex);
     connect(views_, &QStackedWidget::currentChanged, this, &MonitorPage::refresh);
-    connect(&session, &RunSession::opened, this, &MonitorPage::forgetRun);
-    connect(&session, &RunSession::changed, this, [this] {
-        if (session_.state() != RunState::Opening || !sinceDrawn_.isValid() ||
+    connect(&openRun, &OpenRun::opened, this, &MonitorPage::forgetRun);
+    connect(&openRun, &OpenRun::changed, this, [this] {
+        if (openRun_.state() != RunState::Opening || !sinceDrawn_.isValid() ||
             sinceDrawn_.hasExpired(kOpeningRedrawMilliseconds)) {
             refresh();
         }
@@ -129,11 +129,11 @@ void MonitorPage::forgetRun() {
 }
 
 void MonitorPage::refresh() {
-    if (!isVisible() || session_.state() == RunState::None) {
+    if (!isVisible() || openRun_.state() == RunState::None) {
         return;
     }
     setCurrentWidget(dashboard_);
-    const RunHistory& history = session_.history();
+    const RunHistory& history = openRun_.history();
     for (size_t i = 0; i < plots_.size(); ++i) {
         if (plots_[i].first->parentWidget() == views_->currentWidget() &&
             std::ranges::count(stalePlots_, i) == 0) {
@@ -151,7 +151,7 @@ void MonitorPage::refresh() {
 }
 
 void MonitorPage::drawStalePlots() {
-    const RunHistory& history = session_.history();
+    const RunHistory& history = openRun_.history();
     while (!stalePlots_.empty()) {
         const auto& [card, tracer] = plots_[stalePlots_.front()];
         stalePlots_.pop_front();

@@ -20,7 +20,7 @@ class MonitorPage : public QStackedWidget {
     Q_OBJECT
 
 public:
-    explicit MonitorPage(RunSession& session);
+    explicit MonitorPage(OpenRun& openRun);
 
 signals:
     void reviewRequested();
@@ -40,7 +40,7 @@ private:
     void refresh();
     void drawStalePlots();
 
-    const RunSession& session_;
+    const OpenRun& openRun_;
     QWidget* dashboard_;
     QTabBar* tabs_;
     QStackedWidget* views_;

@@ -23,8 +23,8 @@ QString describeActivity(const Progress& activity) {
 
 }  // namespace
 
-RunHeader::RunHeader(RunSession& session, QWidget* tabs)
-    : session_(session),
+RunHeader::RunHeader(OpenRun& openRun, QWidget* tabs)
+    : openRun_(openRun),
       name_(headingLabel({}, 1.45)),
       state_(plainLabel("runState", "idle")),
       folder_(new ElidedLabel("runFolder", "muted")),
@@ -63,35 +63,35 @@ RunHeader::RunHeader(RunSession& session, QWidget* tabs)
     layout->addWidget(progress_);
     layout->addWidget(problem_);
 
-    connect(save_, &QPushButton::clicked, &session, &RunSession::save);
-    connect(stop_, &QPushButton::clicked, &session, &RunSession::stop);
-    connect(resume_, &QPushButton::clicked, &session, &RunSession::resume);
+    connect(save_, &QPushButton::clicked, &openRun, &OpenRun::save);
+    connect(stop_, &QPushButton::clicked, &openRun, &OpenRun::stop);
+    connect(resume_, &QPushButton::clicked, &openRun, &OpenRun::resume);
     connect(review_, &QPushButton::clicked, this, &RunHeader::reviewRequested);
-    connect(&session, &RunSession::changed, this, &RunHeader::refresh);
+    connect(&openRun, &OpenRun::changed, this, &RunHeader::refresh);
 }
 
 void RunHeader::refresh() {
-    const fs::path& root = session_.folder().root();
+    const fs::path& root = openRun_.folder().root();
     name_->setText(
         name_->fontMetrics().elidedText(toQString(root.filename()), Qt::ElideMiddle, kWidestRunName));
     folder_->setText(shortPath(root));
     folder_->setToolTip(plainToolTip(folder_->text()));
     status_->setText(statusLine());
-    showIfAny(problem_, session_.problem());
-    save_->setVisible(session_.canSave());
-    save_->setEnabled(!session_.isSaving());
-    save_->setText(session_.isSaving() ? tr("Saving…") : tr("Save &now"));
-    stop_->setVisible(session_.canStop());
-    resume_->setVisible(session_.canResume());
-    review_->setVisible(!session_.history().evaluations().empty());
-    state_->setText(stateTitle(session_.state()));
-    setLook(state_, stateLook(session_.state()));
+    showIfAny(problem_, openRun_.problem());
+    save_->setVisible(openRun_.canSave());
+    save_->setEnabled(!openRun_.isSaving());
+    save_->setText(openRun_.isSaving() ? tr("Saving…") : tr("Save &now"));
+    stop_->setVisible(openRun_.canStop());
+    resume_->setVisible(openRun_.canResume());
+    review_->setVisible(!openRun_.history().evaluations().empty());
+    state_->setText(stateTitle(openRun_.state()));
+    setLook(state_, stateLook(openRun_.state()));
     showProgress();
 }
 
 void RunHeader::showProgress() {
-    const RunHistory& history = session_.history();
-    const RunState state = session_.state();
+    const RunHistory& history = openRun_.history();
+    const RunState state = openRun_.state();
     double share = state == RunState::Finished ? 1 : 0;
     if (history.start().totalSteps > 0) {
         share = static_cast<double>(history.currentStep()) / static_cast<double>(history.start().totalSteps);
@@ -104,14 +104,14 @@ void RunHeader::showProgress() {
 }
 
 QString RunHeader::statusLine() const {
-    const RunState state = session_.state();
+    const RunState state = openRun_.state();
     if (state == RunState::Opening) {
         return tr("Reading the run's events…");
     }
     if (state == RunState::Preparing) {
-        return session_.lastLogLine().isEmpty() ? tr("Checking the inputs…") : session_.lastLogLine();
+        return openRun_.lastLogLine().isEmpty() ? tr("Checking the inputs…") : openRun_.lastLogLine();
     }
-    const RunHistory& history = session_.history();
+    const RunHistory& history = openRun_.history();
     if (!history.startTime()) {
         return tr("The run has not begun.");
     }

@@ -14,7 +14,7 @@ class RunHeader : public QWidget {
 
 public:
     /// `tabs` go at the end of the status line.
-    RunHeader(RunSession& session, QWidget* tabs);
+    RunHeader(OpenRun& openRun, QWidget* tabs);
 
 signals:
     void reviewRequested();
@@ -24,7 +24,7 @@ private:
     void showProgress();
     QString statusLine() const;
 
-    const RunSession& session_;
+    const OpenRun& openRun_;
     QLabel* name_;
     QLabel* state_;
     QLabel* folder_;

@@ -50,8 +50,8 @@ void ExportButton::exportManifest() {
 void ExportButton::exportReport() {
     askWhere(tr("Export a report"), "report.html", tr("Web page (*.html)"),
              [evaluation = evaluated_](const fs::path& file) {
-                 SilentReporter saidInTheReport;
-                 writeRunReport({evaluation}, file, saidInTheReport);
+                 SilentReporter silent;
+                 writeRunReport({evaluation}, file, silent);
                  return tr("Wrote %1. It holds the sound of the worst clips.").arg(toQString(file));
              });
 }

@@ -26,7 +26,7 @@ QStringList errorKindTitles(const ClipSet& set) {
                           FilterBar::tr("Without errors")};
     if (!set.isClassification) {
         titles << FilterBar::tr("With substitutions") << FilterBar::tr("With deletions")
-               << FilterBar::tr("With insertions") << FilterBar::tr("Nothing heard");
+               << FilterBar::tr("With insertions") << FilterBar::tr("Empty prediction");
     }
     return set.hasGreedyTexts ? titles << FilterBar::tr("Changed by beam") : titles;
 }

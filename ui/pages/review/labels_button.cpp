@@ -7,9 +7,9 @@
 
 namespace wavtune {
 
-LabelsButton::LabelsButton(RunSession& session, const ScoreKeeper& keeper)
+LabelsButton::LabelsButton(OpenRun& openRun, const ScoreKeeper& keeper)
     : QPushButton(tr("Labels")),
-      session_(session),
+      openRun_(openRun),
       keeper_(keeper),
       train_(namedButton("trainAgain", {}, "primary")) {
     setObjectName("labelsButton");
@@ -28,12 +28,12 @@ LabelsButton::LabelsButton(RunSession& session, const ScoreKeeper& keeper)
     train_->setStyleSheet("QPushButton { padding: 2px 10px; }");
     connect(train_, &QPushButton::clicked, this, &LabelsButton::trainAgain);
     connect(&keeper, &ScoreKeeper::changed, this, &LabelsButton::showCount);
-    connect(&session, &RunSession::changed, this, &LabelsButton::showCount);
+    connect(&openRun, &OpenRun::changed, this, &LabelsButton::showCount);
     showCount();
 }
 
 void LabelsButton::showCount() {
-    const bool trains = session_.history().start().totalSteps > 0;
+    const bool trains = openRun_.history().start().totalSteps > 0;
     const size_t count = trains ? keeper_.scores()->corrections().size() : 0;
     rankTraining_->setEnabled(trains);
     trainAction_->setEnabled(count > 0);
@@ -44,12 +44,12 @@ void LabelsButton::showCount() {
 void LabelsButton::trainAgain() {
     emit aboutToTrain();
     preparing_.start(
-        [run = session_.folder().root(), scores = keeper_.scores()] {
+        [run = openRun_.folder().root(), scores = keeper_.scores()] {
             return optionsWithCorrections(run, scores->corrections());
         },
         [this](const Options& options) {
             // This run still holds the devices that the new one would need.
-            isGoing(session_.state()) ? session_.enqueue(options) : session_.start(options);
+            isGoing(openRun_.state()) ? openRun_.enqueue(options) : openRun_.start(options);
         },
         [this](const QString& cause) { emit reported(tr("No run was started: %1").arg(cause), true); });
 }

@@ -12,7 +12,7 @@ class LabelsButton : public QPushButton {
     Q_OBJECT
 
 public:
-    LabelsButton(RunSession& session, const ScoreKeeper& keeper);
+    LabelsButton(OpenRun& openRun, const ScoreKeeper& keeper);
 
     /// A second button for training again, shown beside the scores. It is hidden until that is possible.
     QPushButton* trainButton() const { return train_; }
@@ -28,7 +28,7 @@ private:
     void showCount();
     void trainAgain();
 
-    RunSession& session_;
+    OpenRun& openRun_;
     const ScoreKeeper& keeper_;
     QAction* rankTraining_;
     QAction* trainAction_;

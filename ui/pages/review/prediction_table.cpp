@@ -21,10 +21,10 @@ QString describeSuspects(const ScoredClip& clip) {
     QStringList parts;
     for (const SuspectWords& suspect : clip.suspects) {
         const QString written = shortened(suspect.written);
-        const QString heard = shortened(suspect.heard);
-        parts << (written.isEmpty() ? PredictionTable::tr("lacks %1").arg(heard)
-                  : heard.isEmpty() ? PredictionTable::tr("%1 not heard").arg(written)
-                                    : PredictionTable::tr("%1 → %2").arg(written, heard));
+        const QString hypothesis = shortened(suspect.heard);
+        parts << (written.isEmpty()      ? PredictionTable::tr("lacks %1").arg(hypothesis)
+                  : hypothesis.isEmpty() ? PredictionTable::tr("%1 not predicted").arg(written)
+                                         : PredictionTable::tr("%1 → %2").arg(written, hypothesis));
     }
     return parts.join(", ");
 }
@@ -146,9 +146,9 @@ QVariant PredictionTable::headerData(int section, Qt::Orientation orientation, i
     }
     const auto column = static_cast<ClipColumn>(section);
     if (role == Qt::DisplayRole || role == Qt::AccessibleTextRole) {
-        const QString said = set_ && set_->isClassification ? tr("Label") : tr("Reference");
-        const QString heard = set_ && set_->hasGreedyTexts ? tr("Beam") : tr("Prediction");
-        const QStringList titles = {tr("Clip"),          tr("Speaker"), said,       heard,       tr("Greedy"),
+        const QString reference = set_ && set_->isClassification ? tr("Label") : tr("Reference");
+        const QString hypothesis = set_ && set_->hasGreedyTexts ? tr("Beam") : tr("Prediction");
+        const QStringList titles = {tr("Clip"),          tr("Speaker"), reference,  hypothesis,  tr("Greedy"),
                                     tr("Suspect words"), tr("WER"),     tr("CER"),  tr("Doubt"), tr("Loss"),
                                     tr("Confidence"),    tr("Seconds"), tr("Score")};
         const QString arrow = query_.descending ? " ↓" : " ↑";
@@ -160,7 +160,7 @@ QVariant PredictionTable::headerData(int section, Qt::Orientation orientation, i
             {ClipColumn::Wer, tr("Word errors per word of the reference")},
             {ClipColumn::Cer, tr("Character errors per character of the reference")},
             {ClipColumn::Greedy, tr("The prediction without beam search or language model")},
-            {ClipColumn::Suspects, tr("What the reference says, and what the model hears there")},
+            {ClipColumn::Suspects, tr("What the reference says, and what the model predicts there")},
             {ClipColumn::Doubt, tr("How strongly the audio speaks against the reference")},
             {ClipColumn::Loss,
              tr("How unlikely the model finds the reference; the highest are often mislabelled")},

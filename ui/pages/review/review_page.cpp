@@ -29,14 +29,14 @@ constexpr int kWidthForPanelAndScores = 215;
 
 }  // namespace
 
-ReviewPage::ReviewPage(RunSession& session)
-    : session_(session),
+ReviewPage::ReviewPage(OpenRun& openRun)
+    : openRun_(openRun),
       keeper_(new ScoreKeeper(this)),
       views_(new QTabBar),
-      labels_(new LabelsButton(session, *keeper_)),
+      labels_(new LabelsButton(openRun, *keeper_)),
       table_(new TableCard(*keeper_, views_, labels_->trainButton())),
       export_(new ExportButton(*table_, *keeper_)),
-      bar_(new EvaluationBar(session, {labels_, export_})),
+      bar_(new EvaluationBar(openRun, {labels_, export_})),
       clipCard_(new ClipCard),
       scoreCard_(new ScoreCard(*keeper_)),
       errors_(new ErrorsPanel),
@@ -58,7 +58,7 @@ ReviewPage::ReviewPage(RunSession& session)
     connectLabels();
 
     EvaluationChooser* chooser = &bar_->chooser();
-    connect(&session, &RunSession::changed, this, &ReviewPage::refresh);
+    connect(&openRun, &OpenRun::changed, this, &ReviewPage::refresh);
     connect(chooser, &EvaluationChooser::runChanged, this, &ReviewPage::turnToRun);
     connect(chooser, &EvaluationChooser::chosenChanged, this, &ReviewPage::refresh);
     connect(table_, &TableCard::chosenChanged, this, &ReviewPage::showChosenClip);
@@ -166,7 +166,7 @@ void ReviewPage::refresh() {
     }
     if (!chosen) {
         hint_->setText(
-            session_.state() == RunState::None
+            openRun_.state() == RunState::None
                 ? tr("No run is open.\nOpen one to read and hear its predictions, evaluate a model, "
                      "or drop an audio file here.")
                 : tr("This run has no evaluation yet.\nPredictions appear here after the first; a "

@@ -29,7 +29,7 @@ class ReviewPage : public QWidget {
     Q_OBJECT
 
 public:
-    explicit ReviewPage(RunSession& session);
+    explicit ReviewPage(OpenRun& openRun);
     ~ReviewPage() override;
 
     /// Has the run's best model transcribe an audio file, and shows the result. With no run it asks for a
@@ -60,7 +60,7 @@ private:
     void showChosenClip();
     void showProblems();
 
-    const RunSession& session_;
+    const OpenRun& openRun_;
     ScoreKeeper* keeper_;
     QTabBar* views_;
     LabelsButton* labels_;

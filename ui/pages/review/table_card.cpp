@@ -168,7 +168,7 @@ void TableCard::showColumns() {
     }
     const ClipSet& set = *model_->set();
     const bool hasRates = set.hasReferences && !set.isClassification;
-    const bool ranks = isRanking();
+    const bool isRanked = isRanking();
     const bool hasRoom = !isNarrow_;
     const auto offer = [this](ClipColumn column, bool applies, bool isWanted) {
         const int number = static_cast<int>(column);
@@ -177,15 +177,16 @@ void TableCard::showColumns() {
     };
     offer(ClipColumn::Speaker, !set.speakers.empty(), hasRoom);
     offer(ClipColumn::Reference, set.hasReferences, true);
-    offer(ClipColumn::Predicted, true, !ranks || hasRoom);
-    offer(ClipColumn::Greedy, set.hasGreedyTexts, hasRoom && !ranks);
-    offer(ClipColumn::Suspects, set.hasDoubts, ranks);
-    offer(ClipColumn::Wer, hasRates, !ranks);
-    offer(ClipColumn::Cer, hasRates, hasRoom && !ranks);
-    offer(ClipColumn::Doubt, set.hasDoubts, ranks);
-    offer(ClipColumn::Loss, set.hasReferences, hasRoom && !ranks && !set.hasGreedyTexts);
-    offer(ClipColumn::Confidence, true, set.isClassification || (hasRoom && !ranks && !set.hasGreedyTexts));
-    offer(ClipColumn::Seconds, true, hasRoom && !ranks);
+    offer(ClipColumn::Predicted, true, !isRanked || hasRoom);
+    offer(ClipColumn::Greedy, set.hasGreedyTexts, hasRoom && !isRanked);
+    offer(ClipColumn::Suspects, set.hasDoubts, isRanked);
+    offer(ClipColumn::Wer, hasRates, !isRanked);
+    offer(ClipColumn::Cer, hasRates, hasRoom && !isRanked);
+    offer(ClipColumn::Doubt, set.hasDoubts, isRanked);
+    offer(ClipColumn::Loss, set.hasReferences, hasRoom && !isRanked && !set.hasGreedyTexts);
+    offer(ClipColumn::Confidence, true,
+          set.isClassification || (hasRoom && !isRanked && !set.hasGreedyTexts));
+    offer(ClipColumn::Seconds, true, hasRoom && !isRanked);
     offer(ClipColumn::Verdict, true, hasRoom);
 }
 

@@ -29,8 +29,8 @@ struct RunsAndQueue {
 
 }  // namespace
 
-RunsPage::RunsPage(RunSession& session)
-    : session_(session),
+RunsPage::RunsPage(OpenRun& openRun)
+    : openRun_(openRun),
       list_(new RunList(this)),
       sorted_(new QSortFilterProxyModel(this)),
       table_(new QTableView),
@@ -43,7 +43,7 @@ RunsPage::RunsPage(RunSession& session)
       problem_(paragraphLabel("runsProblem", "alert")),
       hint_(paragraphLabel("runsHint", "muted")),
       listOrHint_(new QStackedWidget),
-      queue_(new QueueCard(session.trainer())),
+      queue_(new QueueCard(openRun.trainer())),
       comparison_(new Comparison),
       catalog_(std::make_shared<RunCatalog>()) {
     setObjectName("runsPage");
@@ -71,7 +71,7 @@ RunsPage::RunsPage(RunSession& session)
     connect(queue_, &QueueCard::changeRequested, this, &RunsPage::change);
     connect(queue_, &QueueCard::copyRequested, this,
             [this](const QueuedRun& run) { draft([run] { return run.options(); }); });
-    connect(&session, &RunSession::queued, this, &RunsPage::poll);
+    connect(&openRun, &OpenRun::queued, this, &RunsPage::poll);
     pollTimer_.setSingleShot(true);
     connect(&pollTimer_, &QTimer::timeout, this, &RunsPage::poll);
 }
@@ -110,8 +110,8 @@ QWidget* RunsPage::makeListCard() {
 
 void RunsPage::connectButtons() {
     // Each is disabled unless a run is chosen.
-    connect(open_, &QPushButton::clicked, this, [this] { session_.open(chosen()->folder); });
-    connect(resume_, &QPushButton::clicked, this, [this] { session_.resumeRunIn(chosen()->folder); });
+    connect(open_, &QPushButton::clicked, this, [this] { openRun_.open(chosen()->folder); });
+    connect(resume_, &QPushButton::clicked, this, [this] { openRun_.resumeRunIn(chosen()->folder); });
     connect(clone_, &QPushButton::clicked, this,
             [this] { draft([folder = RunFolder(chosen()->folder)] { return clonedOptions(folder); }); });
     connect(branch_, &QPushButton::clicked, this, &RunsPage::offerModels);

@@ -24,7 +24,7 @@ class RunsPage : public QWidget {
     Q_OBJECT
 
 public:
-    explicit RunsPage(RunSession& session);
+    explicit RunsPage(OpenRun& openRun);
 
 signals:
     /// Asks to set up a new run with these options, without starting it.
@@ -47,7 +47,7 @@ private:
     void poll();
     void showRuns(std::vector<RunSummary> runs);
 
-    RunSession& session_;
+    OpenRun& openRun_;
     RunList* list_;
     QSortFilterProxyModel* sorted_;
     QTableView* table_;

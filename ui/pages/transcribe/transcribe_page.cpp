@@ -10,12 +10,12 @@
 
 namespace wavtune {
 
-TranscribePage::TranscribePage(RunSession& session)
-    : session_(session),
+TranscribePage::TranscribePage(OpenRun& openRun)
+    : openRun_(openRun),
       microphone_(new Microphone(this)),
       utterances_(new UtteranceTable(this)),
       recordBar_(new RecordBar(*microphone_)),
-      transcriber_(new Transcriber(session.trainer())),
+      transcriber_(new Transcriber(openRun.trainer())),
       news_(paragraphLabel("transcribeNews", "muted")),
       title_(new ElidedLabel("recordingTitle")),
       path_(new ElidedLabel("recordingPlace", "muted")),
@@ -166,7 +166,7 @@ void TranscribePage::showEntry(const TranscriptEntry& entry) {
 
 void TranscribePage::refresh() {
     listing_.start(
-        [run = session_.folder().root()] {
+        [run = openRun_.folder().root()] {
             return std::pair(listTranscripts(transcriptsFolder()), modelsToEvaluate(run));
         },
         [this](std::pair<std::vector<TranscriptEntry>, std::vector<std::string>> found) {

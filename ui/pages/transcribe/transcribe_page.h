@@ -14,7 +14,7 @@ class TranscribePage : public QWidget {
     Q_OBJECT
 
 public:
-    explicit TranscribePage(RunSession& session);
+    explicit TranscribePage(OpenRun& openRun);
 
     /// Opens a recording with its newest transcript, if it has one.
     void open(const fs::path& audio) { openRecording(audio, /*transcribes=*/false); }
@@ -34,7 +34,7 @@ private:
     void listEntries();
     void report(const QString& message, bool isProblem);
 
-    RunSession& session_;
+    OpenRun& openRun_;
     Microphone* microphone_;
     UtteranceTable* utterances_;
     RecordBar* recordBar_;

@@ -11,13 +11,14 @@ namespace wavtune {
 namespace {
 
 TranscriptEntry keepSideTranscription(const fs::path& runFolder, const std::string& model) {
-    const Prediction heard = readPredictions(RunFolder(runFolder).predictions()).at(0);
-    if (isClassified(heard)) {
+    const Prediction prediction = readPredictions(RunFolder(runFolder).predictions()).at(0);
+    if (isClassified(prediction)) {
         throw InputError("{} names classes instead of writing words. It takes this recording for: {}", model,
-                         heard.predictedLabel);
+                         prediction.predictedLabel);
     }
     TranscriptEntry entry =
-        keepTranscript(transcriptsFolder(), transcriptOf(heard.audio, heard.duration, heard.words), model)
+        keepTranscript(transcriptsFolder(),
+                       transcriptOf(prediction.audio, prediction.duration, prediction.words), model)
             .entry;
     std::error_code leftBehind;
     fs::remove_all(runFolder, leftBehind);

@@ -109,7 +109,7 @@ void TranscriptView::showTranscript() {
     rowsOrHint_->setCurrentWidget(hint_);
     if (transcript) {
         showUntranscribed(transcript->entry.audio, transcript->entry.duration);
-        hint_->setText(tr("The model heard no words in this recording."));
+        hint_->setText(tr("The model found no words in this recording."));
     }
 }
 

@@ -27,7 +27,7 @@ UtteranceCard::UtteranceCard()
     text_->setTabChangesFocus(true);
     text_->setFixedHeight(2 * fontMetrics().lineSpacing() + 16);
     text_->installEventFilter(this);
-    restore_->setToolTip(tr("Go back to what the model heard. Ctrl+Z in the text undoes that."));
+    restore_->setToolTip(tr("Go back to the model's prediction. Ctrl+Z in the text undoes that."));
     QLabel* keys = new ElidedLabel({}, "muted");
     keys->setText(dotted({tr("Enter: correct, then go on"), tr("Esc: back to the list"),
                           tr("Space, or Ctrl+Space while typing: play and pause")}));
@@ -54,10 +54,10 @@ UtteranceCard::UtteranceCard()
         emit corrected(text_->toPlainText());
     });
     connect(restore_, &QPushButton::clicked, this, [this] {
-        if (heard_) {
+        if (hypothesis_) {
             text_->setFocus();
             text_->selectAll();
-            text_->insertPlainText(QString::fromStdString(heard_->text()));
+            text_->insertPlainText(QString::fromStdString(hypothesis_->text()));
         }
     });
 }
@@ -80,9 +80,9 @@ void UtteranceCard::showSound(const std::string& audio, TimeSpan part, bool play
         [take](const QString& cause) { take({}, cause); });
 }
 
-void UtteranceCard::showText(const std::optional<Utterance>& heard, const QString& text) {
-    heard_ = heard;
-    textRow_->setVisible(heard.has_value());
+void UtteranceCard::showText(const std::optional<Utterance>& hypothesis, const QString& text) {
+    hypothesis_ = hypothesis;
+    textRow_->setVisible(hypothesis.has_value());
     const QSignalBlocker notTyped(text_);
     text_->setPlainText(text);
     text_->moveCursor(QTextCursor::End);
@@ -105,13 +105,13 @@ void UtteranceCard::beginCorrecting() {
 
 void UtteranceCard::showWords() {
     const std::string typed = text_->toPlainText().simplified().toStdString();
-    std::vector<Word> words = heard_ ? reworded(*heard_, typed).words : std::vector<Word>();
+    std::vector<Word> words = hypothesis_ ? reworded(*hypothesis_, typed).words : std::vector<Word>();
     for (Word& word : words) {
         word.start -= partStart_;
         word.end -= partStart_;
     }
     waveform_->setWords(std::move(words));
-    restore_->setEnabled(heard_ && typed != heard_->text());
+    restore_->setEnabled(hypothesis_ && typed != hypothesis_->text());
 }
 
 bool UtteranceCard::eventFilter(QObject* watched, QEvent* event) {

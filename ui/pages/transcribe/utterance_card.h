@@ -18,7 +18,7 @@ public:
 
     void showSound(const std::string& audio, TimeSpan part, bool plays);
     /// `hypothesis` is the model's output. Without one, there is nothing to correct.
-    void showText(const std::optional<Utterance>& heard, const QString& text);
+    void showText(const std::optional<Utterance>& hypothesis, const QString& text);
     void showSaving(const QString& problem);
 
     bool isPlaying() const { return player_->isPlaying() || playsOnceDecoded_; }
@@ -50,7 +50,7 @@ private:
     QPushButton* restore_;
     QLabel* saving_;
     double partStart_ = 0;
-    std::optional<Utterance> heard_;
+    std::optional<Utterance> hypothesis_;
     bool playsOnceDecoded_ = false;
     BackgroundJob decoding_;
 };

@@ -114,29 +114,30 @@ QVariant UtteranceTable::data(const QModelIndex& index, int role) const {
     if (!transcript_ || !index.isValid()) {
         return {};
     }
-    const Utterance& heard = transcript_->heard.at(index.row());
+    const Utterance& hypothesis = transcript_->heard.at(index.row());
     const bool isCorrected = transcript_->isCorrected(index.row());
     if (role == Qt::ForegroundRole && index.column() != Text) {
         const Theme theme = Theme::current();
         if (index.column() == Confidence &&
-            (isCorrected || meanConfidence(heard.words) < kDoubtfulConfidence)) {
+            (isCorrected || meanConfidence(hypothesis.words) < kDoubtfulConfidence)) {
             return isCorrected ? theme.good : theme.warning;
         }
         return theme.muted;
     }
     if (role == Qt::ToolTipRole && isCorrected) {
-        return plainToolTip(tr("The model heard: %1").arg(QString::fromStdString(heard.text())));
+        return plainToolTip(tr("The model predicted: %1").arg(QString::fromStdString(hypothesis.text())));
     }
     if (role != Qt::DisplayRole) {
         return {};
     }
     switch (index.column()) {
     case Start:
-        return clockText(heard.start);
+        return clockText(hypothesis.start);
     case Text:
-        return QString::fromStdString(isCorrected ? transcript_->corrections.at(index.row()) : heard.text());
+        return QString::fromStdString(isCorrected ? transcript_->corrections.at(index.row())
+                                                  : hypothesis.text());
     default:
-        return isCorrected ? tr("Corrected") : percentText(meanConfidence(heard.words));
+        return isCorrected ? tr("Corrected") : percentText(meanConfidence(hypothesis.words));
     }
 }
 

@@ -72,7 +72,7 @@ private slots:
         QVERIFY(run.open());
         QTRY_COMPARE(run.window.text("beforeText"), "on it");
         QTest::keyClick(run.window.widget("history"), Qt::Key_Right);
-        QTRY_COMPARE(run.aligned(), "[on heard as in] it (Step 5: on)");
+        QTRY_COMPARE(run.aligned(), "[on predicted as in] it (Step 5: on)");
 
         run.clickView(2);
         QTRY_COMPARE(run.lines("changedClips", 2), "Better|1;Worse|1;As good|1");
@@ -95,7 +95,7 @@ private slots:
         QVERIFY(!run.window.shows("history"));
     }
 
-    void aMissedWordIsHeardWhereTheLogitsPutIt() {
+    void aMissedWordIsPlayedWhereTheLogitsPutIt() {
         const SoundRecorder sound;
         AnalysedRun run;
         const std::vector clips = {run.part(0, "a b", "a"), run.part(0.5, "a", "a"), run.part(1, "a", "a")};

@@ -55,8 +55,8 @@ private slots:
                {"max_steps", 1},
                {"devices", "cpu"}});
         WindowDriver window(siblingProgram("wavtune"));
-        window.session().open(scratch / "run");
-        QTRY_COMPARE(window.session().state(), RunState::Finished);
+        window.openRun().open(scratch / "run");
+        QTRY_COMPARE(window.openRun().state(), RunState::Finished);
         window.goTo("Review");
         QTRY_COMPARE(window.text("scoreTally"), "0 of 3 scored");
         QVERIFY(!window.shows("trainAgain"));
@@ -75,8 +75,8 @@ private slots:
         typeText("zq");
         QTRY_COMPARE(window.widget<QPushButton>("trainAgain")->text(), "Train again with corrections (2)");
         window.click("trainAgain");
-        QTRY_COMPARE(window.session().folder().root(), scratch / "run-2");
-        QTRY_COMPARE_WITH_TIMEOUT(window.session().state(), RunState::Finished, kLongestRunMilliseconds);
+        QTRY_COMPARE(window.openRun().folder().root(), scratch / "run-2");
+        QTRY_COMPARE_WITH_TIMEOUT(window.openRun().state(), RunState::Finished, kLongestRunMilliseconds);
         QCOMPARE(readJsonObject(scratch / "run-2/train_results.json")["train_samples"].get<int>(), 5);
         VERIFY_CONTAINS(readFile(scratch / "run-2/training_words.json", kMiB), R"("ZQ")");
 

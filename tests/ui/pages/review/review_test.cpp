@@ -24,7 +24,7 @@ private slots:
         QVERIFY(run.window.text("totals").startsWith("3 clips  ·  WER 33.3 %  ·  CER 37.5 %"));
         run.window.widget("reviewPage")->setFocus();  // as the page's shortcut does
         press(Qt::Key_Down);
-        QTRY_COMPARE(run.aligned(), "the cat [sat heard as sad]");
+        QTRY_COMPARE(run.aligned(), "the cat [sat predicted as sad]");
 
         run.clickHeading(ClipColumn::Seconds);
         QTRY_COMPARE(run.cells(ClipColumn::Seconds), (QStringList{"10.0", "2.0", "1.0"}));
@@ -49,7 +49,7 @@ private slots:
         ReviewedRun run;
         run.evaluate(10, "the cat sat");
         QVERIFY(run.open());
-        QTRY_COMPARE(run.aligned(), "[<b>x</b> heard as y]");
+        QTRY_COMPARE(run.aligned(), "[<b>x</b> predicted as y]");
         QCOMPARE(run.window.widget<QTextEdit>("correction")->toPlainText(), "<b>x</b>");
         for (const QLabel* label : run.window.widget("reviewPage")->findChildren<QLabel*>()) {
             QVERIFY(label->textFormat() == Qt::PlainText || label->objectName() == "legend");
@@ -78,7 +78,7 @@ private slots:
 
         auto* chooser = run.window.widget<QComboBox>("evaluationChooser");
         QTest::keyClick(chooser, Qt::Key_Down);
-        QTRY_COMPARE(run.aligned(), "the cat [sat heard as sad]");
+        QTRY_COMPARE(run.aligned(), "the cat [sat predicted as sad]");
         run.evaluate(30, "a cat");
         QTRY_COMPARE(chooser->count(), 3);
         QVERIFY(chooser->currentText().startsWith("Step 10"));

@@ -55,8 +55,8 @@ private slots:
                               {"devices", "cpu"}};
         QCOMPARE(runWavtune(commandLine("eval", options)).status, 0);
         WindowDriver window(siblingProgram("wavtune"));
-        window.session().open(scratch / "run");
-        QTRY_COMPARE(window.session().state(), RunState::Finished);
+        window.openRun().open(scratch / "run");
+        QTRY_COMPARE(window.openRun().state(), RunState::Finished);
         window.goTo("Review");
         const auto* chooser = window.widget<QComboBox>("evaluationChooser");
 
@@ -78,8 +78,8 @@ private slots:
 
         QCOMPARE(runWavtune(commandLine("eval", options)).status, 0);
         WindowDriver later(siblingProgram("wavtune"));
-        later.session().open(scratch / "run");
-        QTRY_COMPARE(later.session().state(), RunState::Finished);
+        later.openRun().open(scratch / "run");
+        QTRY_COMPARE(later.openRun().state(), RunState::Finished);
         later.goTo("Review");
         QTRY_COMPARE(later.widget<QComboBox>("evaluationChooser")->count(), 2);
         QTRY_VERIFY(later.widget("verdict_correct")->isEnabled());

@@ -148,8 +148,8 @@ void ErrorsPanel::openSlice(int row) {
 }
 
 void ErrorsPanel::openConfusion(int row, int column) {
-    const auto titleOf = [](const std::string& said, const std::string& heard) {
-        return tr("%1 → %2").arg(visibleCellText(said), visibleCellText(heard));
+    const auto titleOf = [](const std::string& reference, const std::string& hypothesis) {
+        return tr("%1 → %2").arg(visibleCellText(reference), visibleCellText(hypothesis));
     };
     slices_->clearSelection();
     if (!showsMatrix()) {

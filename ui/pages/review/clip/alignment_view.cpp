@@ -29,7 +29,7 @@ QString spokenColumn(const AlignedWord& column) {
     const QString prediction = wordOf(column.prediction);
     switch (column.edit) {
     case Edit::Substitution:
-        return AlignmentView::tr("[%1 heard as %2]").arg(reference, prediction);
+        return AlignmentView::tr("[%1 predicted as %2]").arg(reference, prediction);
     case Edit::Deletion:
         return AlignmentView::tr("[%1 deleted]").arg(reference);
     case Edit::Insertion:
@@ -171,18 +171,19 @@ void AlignmentView::placeMore() {
         double predictionHeight = 0;
         double rivalHeight = 0;
         for (double left = 0; placed_.size() < columns_.size(); left = placed_.back().box.right()) {
-            const QSizeF said = sizeOfWord(*shape(columns_[placed_.size()].reference));
-            const QSizeF heard = sizeOfWord(*shape(columns_[placed_.size()].prediction));
+            const QSizeF referenceBox = sizeOfWord(*shape(columns_[placed_.size()].reference));
+            const QSizeF hypothesisBox = sizeOfWord(*shape(columns_[placed_.size()].prediction));
             const QSizeF rival = rivalTitle_.isEmpty() ? QSizeF(0, -kRowGap)
                                                        : sizeOfWord(*shape(columns_[placed_.size()].rival));
             const double width =
-                std::max({said.width(), heard.width(), rival.width(), kLeastCellWidth}) + 2 * kCellPadding;
+                std::max({referenceBox.width(), hypothesisBox.width(), rival.width(), kLeastCellWidth}) +
+                2 * kCellPadding;
             if (left > 0 && left + width > room) {
                 break;
             }
             placed_.push_back({{left, top, width, 0}});
-            referenceHeight = std::max(referenceHeight, hasReference_ ? said.height() + kRowGap : 0);
-            predictionHeight = std::max(predictionHeight, heard.height() + kRowGap);
+            referenceHeight = std::max(referenceHeight, hasReference_ ? referenceBox.height() + kRowGap : 0);
+            predictionHeight = std::max(predictionHeight, hypothesisBox.height() + kRowGap);
             rivalHeight = std::max(rivalHeight, rival.height() + kRowGap);
         }
         for (Placed& column : std::span(placed_).subspan(first)) {
@@ -250,16 +251,17 @@ void AlignmentView::paintEvent(QPaintEvent* /*event*/) {
 void AlignmentView::paintColumn(QPainter& painter, size_t index, const Theme& theme) const {
     const AlignedWord& column = columns_[index];
     const QRectF box = boxOf(index);
-    const QRectF said(box.topLeft(), QSizeF(box.width(), placed_[index].predictionTop));
+    const QRectF referenceBox(box.topLeft(), QSizeF(box.width(), placed_[index].predictionTop));
     const QRectF rival = box.adjusted(0, placed_[index].rivalTop, 0, 0);
-    const QRectF heard(said.bottomLeft(), rival.topRight() - QPointF(0, errorHeight()));
+    const QRectF hypothesisBox(referenceBox.bottomLeft(), rival.topRight() - QPointF(0, errorHeight()));
     if (placed_[index].box.left() == 0) {
         const QRectF titles(0, 0, viewport()->width(), kWordScale * fontMetrics().height());
         const int side = static_cast<int>((isRightToLeft_ ? Qt::AlignRight : Qt::AlignLeft) |
                                           Qt::AlignAbsolute | Qt::AlignVCenter);
         painter.setPen(theme.muted);
-        painter.drawText(titles.translated(0, said.top()), side, hasReference_ ? tr("Reference") : QString());
-        painter.drawText(titles.translated(0, heard.top()), side, predictionTitle_);
+        painter.drawText(titles.translated(0, referenceBox.top()), side,
+                         hasReference_ ? tr("Reference") : QString());
+        painter.drawText(titles.translated(0, hypothesisBox.top()), side, predictionTitle_);
         painter.drawText(titles.translated(0, rival.top()), side, rivalTitle_);
     }
     if (isMarked_[index]) {
@@ -277,14 +279,14 @@ void AlignmentView::paintColumn(QPainter& painter, size_t index, const Theme& th
         paintWord(painter, column.rival, rival, hasReference_ ? theme.error : QColor(), theme);
     }
     if (!hasReference_) {
-        paintWord(painter, column.prediction, heard, {}, theme);
+        paintWord(painter, column.prediction, hypothesisBox, {}, theme);
         return;
     }
-    paintWord(painter, column.reference, said, theme.good, theme);
+    paintWord(painter, column.reference, referenceBox, theme.good, theme);
     if (column.edit != Edit::Match || !column.prediction.empty()) {
-        paintWord(painter, column.prediction, heard, theme.error, theme);
+        paintWord(painter, column.prediction, hypothesisBox, theme.error, theme);
     }
-    paintErrorInitial(painter, QRectF(heard.bottomLeft(), rival.topRight()), column.edit, theme);
+    paintErrorInitial(painter, QRectF(hypothesisBox.bottomLeft(), rival.topRight()), column.edit, theme);
 }
 
 void AlignmentView::paintErrorInitial(QPainter& painter, const QRectF& cell, Edit edit,

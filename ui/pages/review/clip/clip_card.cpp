@@ -43,7 +43,7 @@ ClipCard::ClipCard()
     connect(player_, &Player::changed, this, &ClipCard::followPlayer);
     connect(waveform_, &WaveformView::seekRequested, player_, &Player::seek);
     connect(waveform_, &WaveformView::spanRequested, this, [this](TimeSpan span) {
-        heardColumn_.reset();
+        playedColumn_.reset();
         player_->playSpan(span);
     });
     connect(alignment_, &AlignmentView::columnChosen, this, &ClipCard::playColumn);
@@ -85,7 +85,7 @@ void ClipCard::showClip(SharedClips set, int clip, const fs::path& runFolder, st
     }
     setSound({});
     decoding_.start(
-        [heard = *clip_, runFolder] { return ShownSound::of(decodePredictedClip(heard, runFolder)); },
+        [predicted = *clip_, runFolder] { return ShownSound::of(decodePredictedClip(predicted, runFolder)); },
         [this](const ShownSound& sound) { setSound(sound); },
         [this](const QString& cause) { setSound({}, cause); });
 }
@@ -146,9 +146,10 @@ void ClipCard::align() {
     // Marked words are paired as in the list that they were opened from.
     const Pairing pairing = std::ranges::any_of(spots_, &Spot::hasWord) ? Pairing::AsCounted : Pairing::Alike;
     aligning_.start(
-        [said = clip_->text, heard = clip_->predictedText, other, pairing] {
-            std::vector<AlignedWord> columns = alignWords(said, heard, pairing);
-            return other ? addRival(std::move(columns), alignWords(said, other->text, pairing)) : columns;
+        [reference = clip_->text, hypothesis = clip_->predictedText, other, pairing] {
+            std::vector<AlignedWord> columns = alignWords(reference, hypothesis, pairing);
+            return other ? addRival(std::move(columns), alignWords(reference, other->text, pairing))
+                         : columns;
         },
         [this, other](std::vector<AlignedWord> columns) {
             showAlignment(std::move(columns), other ? other->title : QString());
@@ -171,9 +172,9 @@ void ClipCard::showAlignment(std::vector<AlignedWord> columns, const QString& ri
             std::ranges::any_of(spots_, [&](const Spot& spot) { return isAtSpot(column, spot); }));
     }
     waveform_->markWords(std::move(isWrong));
-    heardColumn_.reset();
+    playedColumn_.reset();
     alignment_->setTitles(clip_->greedyText ? tr("Beam") : QString(), rivalTitle);
-    alignment_->setAlignment(std::move(columns), set_->hasReferences, tr("No words were heard."));
+    alignment_->setAlignment(std::move(columns), set_->hasReferences, tr("No words were predicted."));
     alignment_->markColumns(std::move(isMarked));
     isAligning_ = false;
     followPlayer();
@@ -211,7 +212,7 @@ void ClipCard::grantWish() {
         if (marked != columns.end()) {
             playColumn(marked - columns.begin());
         }
-        if (heardColumn_) {
+        if (playedColumn_) {
             return;
         }
     }
@@ -223,7 +224,7 @@ void ClipCard::playColumn(size_t column) {
     const auto referenceWords = inside_ ? std::span(inside_->referenceWords) : std::span<const Word>();
     if (const auto span = spanOfColumn(clip_->words, alignment_->columns().at(column), player_->duration(),
                                        referenceWords)) {
-        heardColumn_ = column;
+        playedColumn_ = column;
         player_->playSpan(*span);
         followPlayer();
     }
@@ -232,8 +233,8 @@ void ClipCard::playColumn(size_t column) {
 void ClipCard::followPlayer() {
     const double now = player_->position();
     waveform_->setPlayhead(now, player_->span());
-    if (player_->span() && heardColumn_) {
-        alignment_->setCurrent(heardColumn_);
+    if (player_->span() && playedColumn_) {
+        alignment_->setCurrent(playedColumn_);
         return;
     }
     const std::vector<AlignedWord>& columns = alignment_->columns();

@@ -58,7 +58,7 @@ private:
     Wish wish_ = Wish::Nothing;
     bool isAligning_ = false;
     bool isLookingInside_ = false;
-    std::optional<size_t> heardColumn_;  ///< the word that is being played alone
+    std::optional<size_t> playedColumn_;  ///< the word that is being played alone
     Player* player_;
     TransportBar* transport_;
     QCheckBox* letters_;

@@ -4,13 +4,13 @@
 
 namespace wavtune {
 
-EvaluationBar::EvaluationBar(const RunSession& session, const QList<QWidget*>& extras)
-    : session_(session),
-      chooser_(new EvaluationChooser(session)),
+EvaluationBar::EvaluationBar(const OpenRun& openRun, const QList<QWidget*>& extras)
+    : openRun_(openRun),
+      chooser_(new EvaluationChooser(openRun)),
       newsRow_(new QWidget),
       news_(paragraphLabel("reviewNews")),
       dismiss_(namedButton("dismissNews", {})),
-      job_(new SideJob(session.trainer(), this)) {
+      job_(new SideJob(openRun.trainer(), this)) {
     QPushButton* evaluate = namedButton("evaluateButton", tr("Evaluate…"));
     QPushButton* transcribe = namedButton("transcribeButton", tr("Transcribe…"));
     evaluate->setToolTip(tr("Score any model or checkpoint on any dataset"));
@@ -18,7 +18,7 @@ EvaluationBar::EvaluationBar(const RunSession& session, const QList<QWidget*>& e
 
     auto* row = new QHBoxLayout;
     row->addWidget(chooser_);
-    row->addWidget(new OutcomeStrip(session), 1);
+    row->addWidget(new OutcomeStrip(openRun), 1);
     for (QWidget* button : QList<QWidget*>{evaluate, transcribe} + extras) {
         button->setFocusPolicy(Qt::TabFocus);  // After a click, the keys still work the table.
         row->addWidget(button);
@@ -48,8 +48,8 @@ EvaluationBar::EvaluationBar(const RunSession& session, const QList<QWidget*>& e
         }
     });
     connect(job_, &SideJob::reported, this, &EvaluationBar::report);
-    connect(job_, &SideJob::finished, this, [this](const fs::path& folder, bool ranks) {
-        if (ranks) {
+    connect(job_, &SideJob::finished, this, [this](const fs::path& folder, bool findsBadLabels) {
+        if (findsBadLabels) {
             emit ranked(folder);
         }
         chooser_->findSideEvaluations(folder);
@@ -77,7 +77,7 @@ void EvaluationBar::transcribe(const fs::path& audio) {
 }
 
 void EvaluationBar::rank(bool takesTrainingData) {
-    prepareOffer({.ranks = true, .takesTrainingData = takesTrainingData},
+    prepareOffer({.findsBadLabels = true, .takesTrainingData = takesTrainingData},
                  [this](const SideDialog::Offer& offer) { ask(offer); });
 }
 
@@ -90,7 +90,8 @@ void EvaluationBar::report(const QString& message, bool isProblem) {
 
 void EvaluationBar::prepareOffer(SideDialog::Offer offer,
                                  const std::function<void(const SideDialog::Offer&)>& use) {
-    offer.runHasData = offer.ranks ? offer.takesTrainingData : !session_.history().evaluations().empty();
+    offer.runHasData =
+        offer.findsBadLabels ? offer.takesTrainingData : !openRun_.history().evaluations().empty();
     offering_.start(
         [offer, run = chooser_->runFolder(), last = lastRequest_.model] {
             SideDialog::Offer filled = offer;

@@ -13,7 +13,7 @@ class EvaluationBar : public QWidget {
 
 public:
     /// `extras` go after the buttons.
-    EvaluationBar(const RunSession& session, const QList<QWidget*>& extras);
+    EvaluationBar(const OpenRun& openRun, const QList<QWidget*>& extras);
 
     EvaluationChooser& chooser() const { return *chooser_; }
     /// Uses the model last chosen here, or else the run's best. With neither, it asks for one.
@@ -31,7 +31,7 @@ private:
     void prepareOffer(SideDialog::Offer offer, const std::function<void(const SideDialog::Offer&)>& use);
     void ask(const SideDialog::Offer& offer);
 
-    const RunSession& session_;
+    const OpenRun& openRun_;
     EvaluationChooser* chooser_;
     QWidget* newsRow_;
     QLabel* news_;

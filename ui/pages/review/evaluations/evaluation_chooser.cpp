@@ -45,7 +45,7 @@ ListedEvaluation listingOf(const SideEvaluation& side) {
 
 }  // namespace
 
-EvaluationChooser::EvaluationChooser(const RunSession& session) : session_(session) {
+EvaluationChooser::EvaluationChooser(const OpenRun& openRun) : openRun_(openRun) {
     setObjectName("evaluationChooser");
     setAccessibleName(tr("Evaluation"));
     setPlaceholderText(tr("Earlier results…"));
@@ -58,8 +58,8 @@ EvaluationChooser::EvaluationChooser(const RunSession& session) : session_(sessi
         }
         emit chosenChanged();
     });
-    connect(&session, &RunSession::opened, this, &EvaluationChooser::followSession);
-    connect(&session, &RunSession::changed, this, &EvaluationChooser::followSession);
+    connect(&openRun, &OpenRun::opened, this, &EvaluationChooser::followOpenRun);
+    connect(&openRun, &OpenRun::changed, this, &EvaluationChooser::followOpenRun);
     findSideEvaluations();
 }
 
@@ -97,9 +97,9 @@ void EvaluationChooser::findSideEvaluations(const fs::path& folder) {
         [this](const QString& cause) { setToolTip(plainToolTip(cause)); });
 }
 
-void EvaluationChooser::followSession() {
-    const RunHistory& history = session_.history();
-    const fs::path run = history.startTime() ? session_.folder().root() : fs::path();
+void EvaluationChooser::followOpenRun() {
+    const RunHistory& history = openRun_.history();
+    const fs::path run = history.startTime() ? openRun_.folder().root() : fs::path();
     const std::vector<RecordedEvaluation>& recorded = history.evaluations();
     const std::vector<RecordedEvaluation>& others = history.otherEvaluations();
     const bool isOtherRun = run != std::exchange(runFolder_, run);

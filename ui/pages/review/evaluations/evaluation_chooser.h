@@ -30,7 +30,7 @@ class EvaluationChooser : public QComboBox {
     Q_OBJECT
 
 public:
-    explicit EvaluationChooser(const RunSession& session);
+    explicit EvaluationChooser(const OpenRun& openRun);
 
     std::optional<ListedEvaluation> chosen() const;
     const std::vector<ListedEvaluation>& listed() const { return listed_; }
@@ -47,10 +47,10 @@ signals:
     void chosenChanged();
 
 private:
-    void followSession();
+    void followOpenRun();
     void relist();
 
-    const RunSession& session_;
+    const OpenRun& openRun_;
     fs::path runFolder_;
     std::vector<ListedEvaluation> own_;
     std::vector<ListedEvaluation> side_;

@@ -5,7 +5,7 @@
 
 namespace wavtune {
 
-OutcomeStrip::OutcomeStrip(const RunSession& session)
+OutcomeStrip::OutcomeStrip(const OpenRun& openRun)
     : content_(new QWidget),
       wer_(headingLabel({}, 1.1)),
       cer_(headingLabel({}, 1.1)),
@@ -36,13 +36,13 @@ OutcomeStrip::OutcomeStrip(const RunSession& session)
     frame->addWidget(content_);
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     content_->hide();
-    connect(&session, &RunSession::changed, this, [this, &session] { refresh(session); });
+    connect(&openRun, &OpenRun::changed, this, [this, &openRun] { refresh(openRun); });
 }
 
-void OutcomeStrip::refresh(const RunSession& session) {
-    const auto& evaluations = session.history().evaluations();
+void OutcomeStrip::refresh(const OpenRun& openRun) {
+    const auto& evaluations = openRun.history().evaluations();
     const bool hasBoth = evaluations.size() > 1 && evaluations.front().step == 0;
-    if (session.state() != RunState::Finished || !hasBoth) {
+    if (openRun.state() != RunState::Finished || !hasBoth) {
         content_->hide();
         return;
     }
@@ -55,7 +55,7 @@ void OutcomeStrip::refresh(const RunSession& session) {
     captions_[1]->setText(last.accuracy ? tr("F1") : tr("CER"));
     wer_->setText(change(first.accuracy.value_or(first.wer), last.accuracy.value_or(last.wer)));
     cer_->setText(change(first.f1.value_or(first.cer), last.f1.value_or(last.cer)));
-    credit_->setVisible(session.isDemo());
+    credit_->setVisible(openRun.isDemo());
     content_->show();
 }
 

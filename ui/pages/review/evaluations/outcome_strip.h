@@ -15,10 +15,10 @@ class OutcomeStrip : public QWidget {
     Q_DECLARE_TR_FUNCTIONS(OutcomeStrip)
 
 public:
-    explicit OutcomeStrip(const RunSession& session);
+    explicit OutcomeStrip(const OpenRun& openRun);
 
 private:
-    void refresh(const RunSession& session);
+    void refresh(const OpenRun& openRun);
 
     QWidget* content_;
     std::array<QLabel*, 2> captions_{};

@@ -34,14 +34,14 @@ SideDialog::SideDialog(const Offer& offer, QWidget* parent)
       data_(new QLineEdit),
       device_(new QComboBox),
       start_(namedButton("sideStart",
-                         offer.transcribes ? tr("Transcribe")
-                         : offer.ranks     ? tr("Rank")
-                                           : tr("Evaluate"),
+                         offer.transcribes      ? tr("Transcribe")
+                         : offer.findsBadLabels ? tr("Rank")
+                                                : tr("Evaluate"),
                          "primary")) {
     setObjectName("sideDialog");
-    setWindowTitle(offer.transcribes ? tr("Transcribe audio")
-                   : offer.ranks     ? tr("Find bad labels")
-                                     : tr("Evaluate a model"));
+    setWindowTitle(offer.transcribes      ? tr("Transcribe audio")
+                   : offer.findsBadLabels ? tr("Find bad labels")
+                                          : tr("Evaluate a model"));
     setAttribute(Qt::WA_DeleteOnClose);
     model_->setObjectName("sideModel");
     model_->setEditable(true);
@@ -55,14 +55,14 @@ SideDialog::SideDialog(const Offer& offer, QWidget* parent)
     }
     data_->setObjectName("sideData");
     device_->setObjectName("sideDevice");
-    device_->addItems({tr("GPUs if any has room, else the CPU"), tr("The CPU")});
+    device_->addItems({tr("GPUs if any has enough memory, else the CPU"), tr("The CPU")});
 
     auto* form = new QFormLayout(this);
     addFieldRow(*form, tr("Model"), model_,
                 {pickButton(tr("Folder…"), tr("Choose a model or a checkpoint"), QFileDialog::Directory,
                             [this](const QStringList& picked) { model_->setEditText(picked.front()); })});
     addDataRows(*form);
-    if (offer.ranks) {
+    if (offer.findsBadLabels) {
         QLabel* advice = paragraphLabel({}, "muted");
         advice->setText(
             tr("A model that was trained long on these clips has learnt their mistakes. If it finds "
@@ -91,8 +91,8 @@ SideRequest SideDialog::request() const {
                         .staysOnCpu = device_->currentIndex() == 1,
                         .takesTrainingData = offer_.takesTrainingData,
                         // A language model would bend the prediction towards likely text, and cost time.
-                        .languageModel = offer_.ranks ? "none" : typedPath(languageModel_->text()),
-                        .ranks = offer_.ranks};
+                        .languageModel = offer_.findsBadLabels ? "none" : typedPath(languageModel_->text()),
+                        .ranks = offer_.findsBadLabels};
     if (!offer_.transcribes) {
         request.data = typedPath(data_->text());
         request.split = split_->text().trimmed().toStdString();

@@ -22,7 +22,7 @@ public:
         std::vector<std::string> models;  ///< the first is proposed
         std::vector<fs::path> audio;
         bool runHasData = false;
-        bool ranks = false;  ///< the evaluation is wanted for its bad labels
+        bool findsBadLabels = false;
         bool takesTrainingData = false;
     };
 
