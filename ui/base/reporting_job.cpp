@@ -5,7 +5,6 @@
 #include "core/base/error.h"
 
 namespace wavtune {
-namespace {}  // namespace
 
 ReportingJob::ReportingJob() {
     ticker_.setInterval(100);
