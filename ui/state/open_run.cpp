@@ -258,7 +258,7 @@ void OpenRun::take(const RunNews& news) {
     lastLogLine_ = line;
     processFailure_ = QString::fromStdString(news.processFailure);
 
-    const RunState before = std::exchange(state_, deriveState());
+    const RunState before = std::exchange(state_, withStopRequest(runStateOf(history_, news, launchTime())));
     isSaving_ = isSaving_ && state_ == RunState::Running;
     if (replacesShownRun) {
         emit opened();
@@ -271,24 +271,12 @@ void OpenRun::take(const RunNews& news) {
     }
 }
 
-bool OpenRun::awaitsStart() const {
-    return process_ && history_.startTime().value_or(0) < process_->launchTime();
-}
-
-RunState OpenRun::deriveState() const {
-    if (awaitsStart()) {
-        if (isAlive_) {
-            return wasAskedToStop_ ? RunState::Stopping : RunState::Preparing;
-        }
-        return wasAskedToStop_ ? RunState::Stopped : RunState::Failed;
+RunState OpenRun::withStopRequest(RunState state) const {
+    if (!wasAskedToStop_) {
+        return state;
     }
-    if (const auto& end = history_.end()) {
-        return stateAtEnd(end->status);
-    }
-    if (isAlive_) {
-        return wasAskedToStop_ ? RunState::Stopping : RunState::Running;
-    }
-    return RunState::Crashed;
+    // A process that is stopped before its start writes no end event, which would look like a failure.
+    return isGoing(state) ? RunState::Stopping : awaitsStart() ? RunState::Stopped : state;
 }
 
 }  // namespace wavtune

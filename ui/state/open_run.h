@@ -79,8 +79,9 @@ private:
     void signalOwner(int signal);
     void poll();
     void take(const RunNews& news);
-    bool awaitsStart() const;
-    RunState deriveState() const;
+    double launchTime() const { return process_ ? process_->launchTime() : 0; }
+    bool awaitsStart() const { return awaitsStartEvent(history_, launchTime()); }
+    RunState withStopRequest(RunState state) const;
 
     fs::path trainer_;
     RunFolder folder_{{}};

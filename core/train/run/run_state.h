@@ -1,6 +1,7 @@
 #pragma once
 
-#include <string_view>
+#include "core/train/run/run_follower.h"
+#include "core/train/run/run_history.h"
 
 namespace wavtune {
 
@@ -24,11 +25,12 @@ inline bool isCutShort(RunState state) {
     return state == RunState::Stopped || state == RunState::Failed || state == RunState::Crashed;
 }
 
-/// For the `status` of an `end` event.
-inline RunState stateAtEnd(std::string_view status) {
-    return status == "finished"  ? RunState::Finished
-           : status == "stopped" ? RunState::Stopped
-                                 : RunState::Failed;
-}
+/// Whether the process launched at `launchTime` (Unix seconds) has yet to write its start event. Until then,
+/// `history` is that of an earlier run in the folder.
+bool awaitsStartEvent(const RunHistory& history, double launchTime);
+
+/// The state of the run launched at `launchTime`, or with 0 of whichever run the folder holds. `history` must
+/// have every event up to `news`.
+RunState runStateOf(const RunHistory& history, const RunNews& news, double launchTime);
 
 }  // namespace wavtune

@@ -66,16 +66,11 @@ void addHistory(RunSummary& summary, const RunHistory& history) {
 
 RunSummary summaryOf(const KnownRun& run, const RunHistory& history, const RunNews& news) {
     RunSummary summary{run.folder};
-    const bool awaitsStart = history.startTime().value_or(0) < run.process.launchTime();
-    if (news.hasOwner && !history.end() && history.startTime()) {
-        summary.state = RunState::Running;
-    } else if (awaitsStart && (news.isProcessAlive || !history.startTime())) {
-        summary.state = news.isProcessAlive ? RunState::Preparing : RunState::Failed;
-    } else if (history.end()) {
-        summary.state = stateAtEnd(history.end()->status);
-    } else {
-        summary.state = news.isProcessAlive || news.hasOwner ? RunState::Running : RunState::Crashed;
-    }
+    const bool awaitsStart = awaitsStartEvent(history, run.process.launchTime());
+    // A launch that has failed, or is about to be refused, does not hide the run that the folder holds.
+    const bool showsFoldersRun =
+        history.startTime() && (!news.isProcessAlive || (news.hasOwner && !history.end()));
+    summary.state = runStateOf(history, news, showsFoldersRun ? 0 : run.process.launchTime());
     if (!isGoing(summary.state)) {
         summary.failure = awaitsStart && !news.processFailure.empty() ? news.processFailure
                           : isCutShort(summary.state)                 ? history.failure()

@@ -1,0 +1,21 @@
+#include "core/train/run/run_state.h"
+
+namespace wavtune {
+
+bool awaitsStartEvent(const RunHistory& history, double launchTime) {
+    return history.startTime().value_or(0) < launchTime;
+}
+
+RunState runStateOf(const RunHistory& history, const RunNews& news, double launchTime) {
+    if (awaitsStartEvent(history, launchTime)) {
+        return news.isProcessAlive ? RunState::Preparing : RunState::Failed;
+    }
+    if (const auto& end = history.end()) {
+        return end->status == "finished"  ? RunState::Finished
+               : end->status == "stopped" ? RunState::Stopped
+                                          : RunState::Failed;
+    }
+    return news.isProcessAlive || news.hasOwner ? RunState::Running : RunState::Crashed;
+}
+
+}  // namespace wavtune
