@@ -6,6 +6,7 @@
 // Q_INIT_RESOURCE works only outside namespaces. Without it the linker drops a static library's resources.
 static void initialiseResources() {
     Q_INIT_RESOURCE(resources);
+    Q_INIT_RESOURCE(manual);
 }
 
 namespace wavtune {

@@ -25,7 +25,7 @@ enum class Glyph {
 /// Drawn when needed, so it is sharp at any scale and follows the theme.
 QIcon glyphIcon(Glyph glyph, QColor Theme::*colour);
 
-/// Where Qt finds a file of `resources/` inside the program.
+/// Where Qt finds a file of `resources/`, or of the manual, inside the program.
 QString resourcePath(const QString& name);
 
 QIcon applicationIcon();

@@ -24,6 +24,7 @@
 #include "ui/widgets/controls.h"
 #include "ui/window/launch_bar.h"
 #include "ui/window/libtorch_dialog.h"
+#include "ui/window/manual_window.h"
 
 namespace wavtune {
 namespace {
@@ -216,6 +217,15 @@ void MainWindow::open(const fs::path& path) {
                    [this](const QString& cause) { refuse(cause); });
 }
 
+void MainWindow::showManual() {
+    if (manual_ == nullptr) {
+        manual_ = new ManualWindow(this);
+    }
+    manual_->show();
+    manual_->raise();
+    manual_->activateWindow();
+}
+
 void MainWindow::startNewRun() {
     newRun_->startAfresh();
     enterPage(data_);
@@ -376,6 +386,7 @@ void MainWindow::addRunMenu() {
 
 void MainWindow::addHelpMenu() {
     QMenu* menu = menuBar()->addMenu(tr("&Help"));
+    menu->addAction(tr("&Manual"), Qt::Key_F1, this, &MainWindow::showManual);
     menu->addAction(tr("&PyTorch's libraries…"), this, [this] { (new LibTorchDialog(this))->open(); });
     menu->addAction(tr("&About wavtune"), this, [this] {
         QMessageBox::about(

@@ -13,6 +13,7 @@ namespace wavtune {
 class Appearance;
 class DataPage;
 class LaunchBar;
+class ManualWindow;
 class ModelPage;
 class ReviewPage;
 class NewRun;
@@ -57,6 +58,7 @@ private:
     void addRunMenu();
     void addHelpMenu();
 
+    void showManual();
     void startNewRun();
     void chooseRunFolder();
     void chooseConfig();
@@ -73,6 +75,7 @@ private:
     DataPage* data_;
     ModelPage* model_;
     ReviewPage* review_;
+    ManualWindow* manual_ = nullptr;  ///< made when first opened
     QList<QWidget*> setupPages_;
     BackgroundJob opening_;
 };
