@@ -6,6 +6,7 @@
 #include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"
 #include "tests/ui/setup_driver.h"
+#include "ui/widgets/controls.h"
 #include "ui/widgets/option_field.h"
 
 namespace wavtune::test {
@@ -22,7 +23,7 @@ private slots:
         const StartingPoints& points = startingPoints();
         QVERIFY(points.findModel(points.modelForGpus) && points.findModel(points.modelForCpus));
         for (const ListedModel& model : points.models) {
-            QCOMPARE(ModelConfig(model.config, model.name).width, model.isLarge ? 1024 : 768);
+            QCOMPARE(ModelConfig(model.config, model.name).hiddenSize, model.isLarge ? 1024 : 768);
             Options options;
             options.set("model_name_or_path", model.name);
             for (const Preset& preset : points.presets) {
