@@ -1,0 +1,102 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <QAbstractScrollArea>
+#include <QImage>
+
+#include "core/eval/review/alignment.h"
+#include "ui/audio/player.h"
+#include "ui/base/theme.h"
+
+namespace wavtune {
+
+struct ClipInside;
+
+struct ShownSound {
+    SharedSamples samples;
+    float fullScale = 1;  ///< the amplitude that fills the view
+
+    /// Reads every sample.
+    static ShownSound of(std::vector<float> samples);
+};
+
+/// A clip's waveform and spectrogram over its words and a time axis. A clip too long for its words to be
+/// legible scrolls, and only what is in view is ever computed.
+class WaveformView : public QAbstractScrollArea {
+    Q_OBJECT
+
+public:
+    WaveformView();
+
+    /// Without samples, `hint` is shown instead.
+    void setSound(ShownSound sound, const QString& hint = {});
+    void setWords(std::vector<Word> words);
+    /// For each word, whether it is an error.
+    void markWords(std::vector<bool> isWrong);
+    /// Shows each frame's letters, and the reference's words above the predicted ones. Null hides them.
+    void setInside(std::shared_ptr<const ClipInside> inside);
+    /// Where the words' labels are, from the first up to the right edge.
+    std::vector<QRectF> wordLabels() const;
+    std::vector<QRectF> referenceLabels() const;
+    /// The tooltip's text at a point.
+    QString describePoint(const QPointF& point) const;
+    /// Scrolls to keep the playhead in view. `span` is the part being played, if not all.
+    void setPlayhead(double seconds, std::optional<TimeSpan> span);
+
+signals:
+    void seekRequested(double seconds);
+    void spanRequested(TimeSpan span);
+
+protected:
+    bool viewportEvent(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
+
+private:
+    struct Lanes {
+        QRect wave;
+        QRect spectrum;
+        QRect letters;
+        QRect words;
+        QRect axis;
+    };
+
+    double duration() const;
+    double pixelsPerSecond() const;
+    double xOf(double seconds) const;
+    double secondsAt(double x) const;
+    Lanes lanes() const;
+    const std::vector<Word>& referenceWords() const;
+    std::vector<QRectF> labelsOf(const std::vector<Word>& words, const QRect& lane, int rows) const;
+    static std::optional<size_t> labelAt(const std::vector<QRectF>& labels, const QPointF& point);
+    void fitScrollBar();
+    void zoomBy(double factor, double anchorX);
+    void paintWave(QPainter& painter, const QRect& lane, const Theme& theme) const;
+    void paintSpectrum(QPainter& painter, const QRect& lane, const Theme& theme);
+    void paintLetters(QPainter& painter, const QRect& lane, const Theme& theme) const;
+    void paintLabel(QPainter& painter, const QRectF& box, const Word& word, const QColor& colour,
+                    bool isWrong, const Theme& theme) const;
+    void paintWords(QPainter& painter, const QRect& waveLane, const Theme& theme) const;
+    void paintTimeAxis(QPainter& painter, const QRect& lane, const Theme& theme) const;
+
+    ShownSound sound_;
+    QString hint_;
+    std::vector<Word> words_;
+    std::vector<bool> isWrong_;
+    std::shared_ptr<const ClipInside> inside_;
+    double playhead_ = 0;
+    double zoom_ = 1;
+    std::optional<TimeSpan> span_;
+    std::optional<double> pressedAt_;  ///< seconds
+    std::optional<TimeSpan> dragged_;
+    QImage spectrum_;  ///< of what is in view; null once that has changed
+};
+
+}  // namespace wavtune
