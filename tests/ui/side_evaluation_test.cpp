@@ -1,4 +1,4 @@
-#include "core/eval/review/side_evaluation.h"
+#include "core/launch/control/side_evaluation.h"
 
 #include <QComboBox>
 

@@ -1,8 +1,8 @@
 #include "core/base/error.h"
 #include "core/commands/cli/commands.h"
 #include "core/commands/terminal/terminal.h"
+#include "core/config/settings.h"
 #include "core/data/check/clean_manifest.h"
-#include "core/data/labelling/label_settings.h"
 #include "core/launch/prepare/job_data.h"
 
 namespace wavtune {

@@ -9,9 +9,9 @@
 #include "core/eval/report/figures.h"
 #include "core/eval/review/clip_names.h"
 #include "core/eval/review/score_store.h"
-#include "core/eval/review/side_evaluation.h"
 #include "core/launch/control/corrections.h"
 #include "core/launch/control/run_control.h"
+#include "core/launch/control/side_evaluation.h"
 #include "core/launch/options/config_file.h"
 #include "core/launch/prepare/job_data.h"
 

@@ -5,8 +5,8 @@
 #include "core/commands/cli/commands.h"
 #include "core/commands/terminal/run_evaluation.h"
 #include "core/commands/terminal/terminal.h"
-#include "core/eval/review/side_evaluation.h"
 #include "core/launch/control/run_start.h"
+#include "core/launch/control/side_evaluation.h"
 #include "core/launch/options/config_file.h"
 #include "core/launch/output/folder_contents.h"
 

@@ -9,7 +9,7 @@
 #include "core/base/text_file.h"
 #include "core/commands/cli/commands.h"
 #include "core/commands/terminal/run_evaluation.h"
-#include "core/data/labelling/label_settings.h"
+#include "core/config/settings.h"
 #include "core/eval/decoding/language_model.h"
 #include "core/eval/decoding/text_fit.h"
 #include "core/eval/decoding/weight_tuning.h"

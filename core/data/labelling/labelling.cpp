@@ -16,7 +16,7 @@ namespace {
 enum class VocabularyChange { None, Extend, Rebuild };
 
 bool suitsTheText(const Vocabulary& model, const std::vector<Clip>& train, const LabelSettings& settings) {
-    const std::string& delimiter = settings.special.delimiter;
+    const std::string& delimiter = settings.delimiterToken;
     if (settings.phonemes.value_or(model.hasPhonemes())) {
         return model.hasPhonemes();
     }
@@ -51,7 +51,7 @@ VocabularyChange chooseVocabularyChange(const std::optional<Vocabulary>& model,
 /// A new vocabulary means new text, to which the model's saved rules do not apply.
 TextRules chooseTextRules(const Vocabulary& model, bool rebuilds, const std::vector<Clip>& train,
                           const LabelSettings& settings, Reporter& reporter) {
-    TextRules rules = settings.over(rebuilds ? TextRules{.letterCase = "lower"} : model.rules());
+    TextRules rules = textRulesOf(settings, rebuilds ? TextRules{.letterCase = "lower"} : model.rules());
     if (!rebuilds && settings.letterCase != "keep") {  // In the other case, every letter would be a new one.
         rules.letterCase = model.rules().letterCase;
     }
@@ -224,7 +224,10 @@ Labelling prepareLabels(const std::optional<Vocabulary>& modelVocabulary, std::v
     const Vocabulary model = modelVocabulary.value_or(Vocabulary());
     const TextRules rules = chooseTextRules(model, rebuilds, train, settings, reporter);
     const Vocabulary start = rebuilds
-                                 ? bareVocabulary(settings.special, rules)
+                                 ? bareVocabulary({.blank = settings.blankToken,
+                                                   .unknown = settings.unknownToken,
+                                                   .delimiter = settings.delimiterToken},
+                                                  rules)
                                  : Vocabulary(model.tokens(), model.special(), model.lowerCaseText(), rules);
     normalizeTranscripts(start, train, eval, reporter);
 
@@ -254,6 +257,22 @@ Labelling prepareLabels(const std::optional<Vocabulary>& modelVocabulary, std::v
     reportVocabulary(labelling, change, reporter);
     warnOfUncoveredText(chosen, uncovered, uncoveredUnits(chosen, eval), reporter);
     return labelling;
+}
+
+TextRules textRulesOf(const LabelSettings& settings, TextRules saved) {
+    const auto take = [](auto& rule, const auto& setting) {
+        if (!setting.empty()) {
+            rule = setting;
+        }
+    };
+    take(saved.charsToIgnore, settings.charsToIgnore);
+    take(saved.wordsToIgnore, settings.wordsToIgnore);
+    take(saved.replacements, settings.replacements);
+    take(saved.letterCase, settings.letterCase);
+    take(saved.language, settings.language);
+    saved.keepPunctuation = settings.keepPunctuation.value_or(saved.keepPunctuation);
+    saved.phonemes = settings.phonemes.value_or(saved.phonemes);
+    return saved;
 }
 
 }  // namespace wavtune

@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "core/base/reporter.h"
+#include "core/config/settings.h"
 #include "core/data/clips/clip.h"
-#include "core/data/labelling/label_settings.h"
+#include "core/speech/text/vocabulary.h"
 
 namespace wavtune {
 
@@ -21,5 +22,8 @@ struct Labelling {
 /// will be trained and scored. Reports folded case, removed punctuation and new characters.
 Labelling prepareLabels(const std::optional<Vocabulary>& modelVocabulary, std::vector<Clip>& train,
                         std::vector<Clip>& eval, const LabelSettings& settings, Reporter& reporter);
+
+/// `saved`, with whatever `settings` set in its place.
+TextRules textRulesOf(const LabelSettings& settings, TextRules saved = {});
 
 }  // namespace wavtune

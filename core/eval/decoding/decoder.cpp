@@ -3,22 +3,12 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/base/unicode.h"
-#include "core/config/options.h"
 #include "core/eval/decoding/beam_search.h"
 #include "core/eval/decoding/language_model.h"
 #include "core/eval/decoding/lexicon.h"
 
 namespace wavtune {
 namespace {
-
-fs::path chosenLanguageModel(const Options& options, const fs::path& modelFolder,
-                             const Vocabulary& vocabulary, Reporter& reporter) {
-    if (options.has("language_model")) {
-        return options.text("language_model") == "none" ? "" : options.text("language_model");
-    }
-    // In training it is of the text that the model was trained on before.
-    return wantsOwnLanguageModel(options) ? ownLanguageModel(modelFolder, vocabulary, reporter) : "";
-}
 
 void warnOfUnspellableWords(const Lexicon& lexicon, const Vocabulary& vocabulary, Reporter& reporter) {
     for (const WordList::Entry& word : lexicon.hot().all()) {
@@ -42,22 +32,13 @@ void warnOfUnspellableWords(const Lexicon& lexicon, const Vocabulary& vocabulary
 
 }  // namespace
 
-BeamSettings beamSettingsOf(const Options& options, BeamSettings settings) {
-    const auto take = [&options](std::string_view name, auto& setting) {
-        if (options.has(name)) {
-            options.value(name).get_to(setting);
-        }
-    };
-    take("beam_width", settings.width);
-    take("lm_alpha", settings.alpha);
-    take("lm_beta", settings.beta);
-    take("lm_unk_score_offset", settings.unknownWordOffset);
-    take("hotword_weight", settings.hotWordWeight);
+BeamSettings beamSettingsOf(const DecodingSettings& asked, BeamSettings settings) {
+    settings.width = asked.beamWidth.value_or(settings.width);
+    settings.alpha = asked.alpha.value_or(settings.alpha);
+    settings.beta = asked.beta.value_or(settings.beta);
+    settings.unknownWordOffset = asked.unknownWordOffset.value_or(settings.unknownWordOffset);
+    settings.hotWordWeight = asked.hotWordWeight;
     return settings;
-}
-
-bool wantsOwnLanguageModel(const Options& options) {
-    return !options.flag("do_train") && !options.has("language_model") && options.value("beam_width") != 1;
 }
 
 std::string describeWeights(const BeamSettings& settings) {
@@ -70,25 +51,25 @@ Decoder::Decoder(Vocabulary vocabulary) : vocabulary_(std::move(vocabulary)) {}
 Decoder::Decoder(Vocabulary vocabulary, std::shared_ptr<const Lexicon> lexicon, const BeamSettings& settings)
     : vocabulary_(std::move(vocabulary)), lexicon_(std::move(lexicon)), settings_(settings) {}
 
-Decoder Decoder::fromOptions(const Options& options, const fs::path& modelFolder,
-                             const Vocabulary& vocabulary, Reporter& reporter) {
-    if (options.value("beam_width") == 1) {
+Decoder Decoder::fromSettings(const DecodingSettings& asked, const fs::path& modelFolder,
+                              const Vocabulary& vocabulary, Reporter& reporter) {
+    if (asked.isGreedy()) {
         return Decoder(vocabulary);
     }
-    const fs::path path = chosenLanguageModel(options, modelFolder, vocabulary, reporter);
-    const std::vector<std::string> hotWords = options.list("hotwords");
-    if (path.empty() && hotWords.empty() && !options.has("beam_width")) {
+    const fs::path path =
+        asked.languageModel ? *asked.languageModel : ownLanguageModel(modelFolder, vocabulary, reporter);
+    if (path.empty() && asked.hotWords.empty() && !asked.beamWidth) {
         return Decoder(vocabulary);
     }
     const LanguageModel model = path.empty() ? LanguageModel() : LanguageModel::load(path, reporter);
-    const auto lexicon = std::make_shared<Lexicon>(vocabulary, model.ngrams, model.unigrams, hotWords);
-    const BeamSettings settings = beamSettingsOf(options, model.settings);
+    const auto lexicon = std::make_shared<Lexicon>(vocabulary, model.ngrams, model.unigrams, asked.hotWords);
+    const BeamSettings settings = beamSettingsOf(asked, model.settings);
     std::string line = fmt::format("Decoding with a beam of {}", settings.width);
     if (model.ngrams) {
         line += fmt::format(", the {}-gram {} ({}; {})", model.ngrams->order(), path.string(),
                             countOf(std::ssize(lexicon->known().all()), "word"), describeWeights(settings));
     }
-    if (!hotWords.empty()) {
+    if (!asked.hotWords.empty()) {
         line += ", " + countOf(std::ssize(lexicon->hot().all()), "hot word");
     }
     reporter.info(line + ".");

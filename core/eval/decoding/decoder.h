@@ -3,11 +3,11 @@
 #include <memory>
 
 #include "core/base/reporter.h"
+#include "core/config/settings.h"
 #include "core/eval/logits/greedy_reading.h"
 
 namespace wavtune {
 
-class Options;
 class Lexicon;
 
 struct BeamSettings {
@@ -27,11 +27,8 @@ struct BeamSettings {
     }
 };
 
-/// `settings` with those that the options give.
-BeamSettings beamSettingsOf(const Options& options, BeamSettings settings);
-
-/// Whether a job with these options decodes with its model's own language model, if that has one.
-bool wantsOwnLanguageModel(const Options& options);
+/// `settings`, with whatever `asked` sets in its place.
+BeamSettings beamSettingsOf(const DecodingSettings& asked, BeamSettings settings);
 
 /// "alpha 0.5, beta 1.5, unknown words -10"
 std::string describeWeights(const BeamSettings& settings);
@@ -44,11 +41,9 @@ public:
     explicit Decoder(Vocabulary vocabulary);
     Decoder(Vocabulary vocabulary, std::shared_ptr<const Lexicon> lexicon, const BeamSettings& settings);
 
-    /// As `--language_model`, `--hotwords`, `--beam_width` and their weights ask; `--beam_width 1` is always
-    /// greedy. Where they name no language model, it takes that of `modelFolder`, which may be empty. Throws
-    /// InputError.
-    static Decoder fromOptions(const Options& options, const fs::path& modelFolder,
-                               const Vocabulary& vocabulary, Reporter& reporter);
+    /// The model's own language model is that of `modelFolder`, which may be empty. Throws InputError.
+    static Decoder fromSettings(const DecodingSettings& asked, const fs::path& modelFolder,
+                                const Vocabulary& vocabulary, Reporter& reporter);
 
     bool isGreedy() const { return lexicon_ == nullptr; }
     /// Null if it is greedy.

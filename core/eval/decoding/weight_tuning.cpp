@@ -5,13 +5,12 @@
 #include <thread>
 
 #include "core/base/stop_signal.h"
-#include "core/config/options.h"
 
 namespace wavtune {
 namespace {
 
 struct WeightAxis {
-    std::string_view option;
+    std::optional<double> DecodingSettings::*asked;
     double BeamSettings::*weight;
     std::vector<double> values;
 };
@@ -19,19 +18,21 @@ struct WeightAxis {
 /// The unknown words come first: with a small text, their usual penalty does more harm than any other weight.
 const std::array<WeightAxis, 3>& weightAxes() {
     static const std::array<WeightAxis, 3> axes = {
-        {{"lm_unk_score_offset", &BeamSettings::unknownWordOffset, {-10, -7, -5, -3, -2, -1, 0}},
-         {"lm_alpha", &BeamSettings::alpha, {0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.5, 2}},
-         {"lm_beta", &BeamSettings::beta, {-2, -1, 0, 0.5, 1, 1.5, 2, 3, 4, 6}}}};
+        {{&DecodingSettings::unknownWordOffset,
+          &BeamSettings::unknownWordOffset,
+          {-10, -7, -5, -3, -2, -1, 0}},
+         {&DecodingSettings::alpha, &BeamSettings::alpha, {0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.5, 2}},
+         {&DecodingSettings::beta, &BeamSettings::beta, {-2, -1, 0, 0.5, 1, 1.5, 2, 3, 4, 6}}}};
     return axes;
 }
 
 /// `centre` with each free weight also a step lower and a step higher, in every combination.
-std::vector<BeamSettings> neighboursOf(const BeamSettings& centre, const Options& options) {
+std::vector<BeamSettings> neighboursOf(const BeamSettings& centre, const DecodingSettings& asked) {
     std::vector<BeamSettings> all = {centre};
     for (const WeightAxis& axis : weightAxes()) {
         const auto [below, above] =
             std::equal_range(axis.values.begin(), axis.values.end(), centre.*axis.weight);
-        for (size_t index = options.has(axis.option) ? 0 : all.size(); index-- > 0;) {
+        for (size_t index = asked.*axis.asked ? 0 : all.size(); index-- > 0;) {
             if (below != axis.values.begin()) {
                 all.emplace_back(all[index]).*axis.weight = *(below - 1);
             }
@@ -69,7 +70,7 @@ DecodingErrors countDecodingErrors(const Decoder& decoder, const TuningClips& cl
 }
 
 TunedWeights tuneWeights(const std::shared_ptr<const Lexicon>& lexicon, const BeamSettings& start,
-                         const Options& options, const TuningClips& clips, Reporter& reporter) {
+                         const DecodingSettings& asked, const TuningClips& clips, Reporter& reporter) {
     std::map<std::array<double, 3>, DecodingErrors> tried;
     const auto errorsWith = [&](const BeamSettings& settings) {
         const auto [entry, isNew] =
@@ -89,14 +90,14 @@ TunedWeights tuneWeights(const std::shared_ptr<const Lexicon>& lexicon, const Be
     };
     for (const WeightAxis& axis : weightAxes()) {
         BeamSettings settings = best.settings;
-        for (const double value : options.has(axis.option) ? std::vector<double>() : axis.values) {
+        for (const double value : asked.*axis.asked ? std::vector<double>() : axis.values) {
             settings.*axis.weight = value;
             consider(settings);
         }
     }
     // The weights trade off against each other, so the last steps change several at once.
     for (size_t before = 0; std::exchange(before, tried.size()) != tried.size();) {
-        std::ranges::for_each(neighboursOf(best.settings, options), consider);
+        std::ranges::for_each(neighboursOf(best.settings, asked), consider);
     }
     best.trials = std::ssize(tried);
     return best;

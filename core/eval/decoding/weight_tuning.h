@@ -31,9 +31,9 @@ struct TunedWeights {
     int64_t trials = 0;
 };
 
-/// Looks for the weights that rank first. From `start`, it sweeps one
-/// weight at a time, then takes small steps until none helps. It leaves the weights that the options give.
+/// Searches for the weights with the fewest errors. From `start`, it sweeps one weight at a time, then takes
+/// small steps until none helps. Weights that `asked` sets stay as they are.
 TunedWeights tuneWeights(const std::shared_ptr<const Lexicon>& lexicon, const BeamSettings& start,
-                         const Options& options, const TuningClips& clips, Reporter& reporter);
+                         const DecodingSettings& asked, const TuningClips& clips, Reporter& reporter);
 
 }  // namespace wavtune

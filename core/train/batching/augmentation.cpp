@@ -12,7 +12,7 @@
 namespace wavtune {
 namespace {
 
-/// Like a tape: the pitch changes too.
+/// Resamples, so the pitch changes with the speed.
 std::vector<float> atSpeed(const std::vector<float>& samples, double speed) {
     std::vector<float> played(std::llround(static_cast<double>(samples.size()) / speed));
     if (const soxr_error_t error =
@@ -29,43 +29,36 @@ double energyOf(std::span<const float> samples) {
 
 }  // namespace
 
-Augmentation::Augmentation(const Options& options, std::vector<Clip> noises)
-    : cropSeconds_(options.text("task") == "classification" ? options.number("max_length_seconds")
-                                                            : INFINITY),
-      speedChange_(options.number("speed_perturbation")),
-      noiseChance_(options.number("noise_prob")),
-      lowestSnr_(options.number("noise_min_snr")),
-      highestSnr_(options.number("noise_max_snr")),
-      noises_(std::move(noises)) {}
-
 std::vector<double> Augmentation::croppedSeconds(std::vector<double> durations) const {
     for (double& seconds : durations) {
-        seconds = std::min(seconds, cropSeconds_);
+        seconds = std::min(seconds, settings_.cropSeconds);
     }
     return durations;
 }
 
 std::vector<double> Augmentation::mostSeconds(std::vector<double> durations) const {
     for (double& seconds : durations) {
-        seconds = std::min(seconds, cropSeconds_) / (1 - speedChange_);
+        seconds = std::min(seconds, settings_.cropSeconds) / (1 - settings_.speedChange);
     }
     return durations;
 }
 
 std::vector<float> Augmentation::decodeCrop(const Clip& clip, RandomKey key) const {
-    if (clip.duration <= cropSeconds_) {
+    if (clip.duration <= settings_.cropSeconds) {
         return decodeClip(clip);
     }
-    const double start = Random(key.named("crop")).uniform() * (clip.duration - cropSeconds_);
-    return decodeAudio(clip.audio, clip.offset + start, cropSeconds_);
+    const double start = Random(key.named("crop")).uniform() * (clip.duration - settings_.cropSeconds);
+    return decodeAudio(clip.audio, clip.offset + start, settings_.cropSeconds);
 }
 
 void Augmentation::vary(std::vector<float>& samples, int64_t fewestSamples, RandomKey key) const {
-    const double speed = 1 + speedChange_ * static_cast<double>(Random(key.named("speed")).below(3) - 1);
+    const double speed =
+        1 + settings_.speedChange * static_cast<double>(Random(key.named("speed")).below(3) - 1);
     if (speed != 1 && static_cast<double>(samples.size()) / speed >= static_cast<double>(fewestSamples)) {
         samples = atSpeed(samples, speed);
     }
-    if (Random random(key.named("noise")); random.uniform() < noiseChance_ && !samples.empty()) {
+    if (Random random(key.named("noise"));
+        random.uniform() < settings_.noiseProbability && !samples.empty()) {
         addNoise(samples, random);
     }
 }
@@ -87,7 +80,7 @@ std::vector<float> Augmentation::drawNoise(size_t count, Random& random) const {
 }
 
 void Augmentation::addNoise(std::span<float> samples, Random& random) const {
-    const double snr = std::lerp(lowestSnr_, highestSnr_, random.uniform());
+    const double snr = std::lerp(settings_.minSnr, settings_.maxSnr, random.uniform());
     const std::vector<float> noise = drawNoise(samples.size(), random);
     if (const double energy = energyOf(noise); energy > 0) {
         const auto gain = static_cast<float>(std::sqrt(energyOf(samples) / energy) * std::pow(10, -snr / 20));
@@ -96,17 +89,17 @@ void Augmentation::addNoise(std::span<float> samples, Random& random) const {
     }
 }
 
-std::vector<Clip> listNoises(const Options& options) {
-    if (options.number("noise_min_snr") > options.number("noise_max_snr")) {
+std::vector<Clip> listNoises(const AugmentationSettings& settings) {
+    if (settings.minSnr > settings.maxSnr) {
         throw InputError("--noise_min_snr is above --noise_max_snr; swap them");
     }
-    if (!options.has("noise_file")) {
+    if (settings.noiseFile.empty()) {
         return {};
     }
-    if (options.number("noise_prob") == 0) {
+    if (settings.noiseProbability == 0) {
         throw InputError("--noise_file has no effect while --noise_prob is 0; try --noise_prob 0.5");
     }
-    const fs::path place = options.text("noise_file");
+    const fs::path& place = settings.noiseFile;
     if (!fs::is_directory(place)) {
         return {{.audio = place, .duration = probeAudio(place).seconds}};
     }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/base/random.h"
-#include "core/config/options.h"
+#include "core/config/settings.h"
 #include "core/data/clips/clip.h"
 
 namespace wavtune {
@@ -14,14 +14,17 @@ namespace wavtune {
 class Augmentation {
 public:
     /// Without `noises`, added noise is white.
-    explicit Augmentation(const Options& options, std::vector<Clip> noises = {});
+    explicit Augmentation(AugmentationSettings settings, std::vector<Clip> noises = {})
+        : settings_(std::move(settings)), noises_(std::move(noises)) {}
 
-    /// What clips of these seconds last once cropped; and the most, at the lowest speed.
+    /// The clips' seconds after cropping.
     std::vector<double> croppedSeconds(std::vector<double> durations) const;
+    /// The same at the lowest speed, which makes them longest.
     std::vector<double> mostSeconds(std::vector<double> durations) const;
 
     bool mayChange(const Clip& clip) const {
-        return speedChange_ > 0 || noiseChance_ > 0 || clip.duration > cropSeconds_;
+        return settings_.speedChange > 0 || settings_.noiseProbability > 0 ||
+               clip.duration > settings_.cropSeconds;
     }
 
     /// Decodes only the crop. Throws as decodeClip does.
@@ -34,15 +37,11 @@ private:
     std::vector<float> drawNoise(size_t count, Random& random) const;
     void addNoise(std::span<float> samples, Random& random) const;
 
-    double cropSeconds_;
-    double speedChange_;
-    double noiseChance_;
-    double lowestSnr_;  ///< dB
-    double highestSnr_;
+    AugmentationSettings settings_;
     std::vector<Clip> noises_;
 };
 
 /// The recordings at `--noise_file`. Throws InputError if it is set and has none, or would have no effect.
-std::vector<Clip> listNoises(const Options& options);
+std::vector<Clip> listNoises(const AugmentationSettings& settings);
 
 }  // namespace wavtune

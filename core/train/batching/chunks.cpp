@@ -3,15 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/base/error.h"
-
 namespace wavtune {
 namespace {
-
-/// Up to the longest that a model is trained on by default, a clip's result is HF's for that clip.
-constexpr double kLongestWholeSeconds = 60;
-constexpr double kUsualChunkSeconds = 20;
-constexpr double kUsualStrideShare = 0.1;
 
 struct ChunkRow {
     int64_t count;
@@ -19,38 +12,15 @@ struct ChunkRow {
     double step;  ///< from one chunk's start to the next's
 };
 
-struct ChunkSizes {
-    double longestWhole;
-    double seconds;
-    double stride;
-
-    /// All of one length, so that the last is no stub without context.
-    ChunkRow rowFor(double duration) const {
-        if (duration <= longestWhole) {
-            return {1, duration, duration};
-        }
-        const double overlap = 2 * stride;
-        const double count = std::ceil((duration - overlap) / (seconds - overlap));
-        const double step = (duration - overlap) / count;
-        return {std::llround(count), step + overlap, step};
+/// A clip's chunks all have one length, so that the last is not a short rest without context.
+ChunkRow chunkRowOf(double duration, const ChunkSettings& settings) {
+    if (duration <= settings.longestWhole) {
+        return {1, duration, duration};
     }
-};
-
-ChunkSizes chunkSizesOf(const Options& options) {
-    const bool isAsked = options.has("chunk_length_s");
-    const double seconds = isAsked ? options.number("chunk_length_s") : kUsualChunkSeconds;
-    if (seconds == 0 || options.text("task") == "classification") {
-        return {HUGE_VAL, 0, 0};
-    }
-    const double stride =
-        options.has("stride_length_s") ? options.number("stride_length_s") : kUsualStrideShare * seconds;
-    if (seconds < 1 || stride > 0.4 * seconds) {
-        throw InputError(
-            "chunks of {} s with strides of {} s leave too little to keep; --chunk_length_s must be 0 or at "
-            "least 1, and --stride_length_s at most 0.4 of it",
-            seconds, stride);
-    }
-    return {isAsked ? seconds : kLongestWholeSeconds, seconds, stride};
+    const double overlap = 2 * settings.stride;
+    const double count = std::ceil((duration - overlap) / (settings.length - overlap));
+    const double step = (duration - overlap) / count;
+    return {std::llround(count), step + overlap, step};
 }
 
 int64_t likeliestClassOf(std::span<const float> frame) {
@@ -59,13 +29,12 @@ int64_t likeliestClassOf(std::span<const float> frame) {
 
 }  // namespace
 
-ChunkedClips cutIntoChunks(const std::vector<Clip>& clips, const Options& options, int64_t hop) {
-    const ChunkSizes sizes = chunkSizesOf(options);
+ChunkedClips cutIntoChunks(const std::vector<Clip>& clips, const ChunkSettings& settings, int64_t hop) {
     const double frameSeconds = static_cast<double>(hop) / kSampleRate;
     ChunkedClips cut;
     for (int64_t index = 0; index < std::ssize(clips); ++index) {
         const Clip& clip = clips[index];
-        const ChunkRow row = sizes.rowFor(clip.duration);
+        const ChunkRow row = chunkRowOf(clip.duration, settings);
         if (row.count == 1) {
             cut.chunks.push_back({index});
             cut.sounds.push_back(clip);
@@ -87,11 +56,10 @@ ChunkedClips cutIntoChunks(const std::vector<Clip>& clips, const Options& option
     return cut;
 }
 
-std::vector<double> chunkSecondsOf(const std::vector<double>& durations, const Options& options) {
-    const ChunkSizes sizes = chunkSizesOf(options);
+std::vector<double> chunkSecondsOf(const std::vector<double>& durations, const ChunkSettings& settings) {
     std::vector<double> seconds;
     for (const double duration : durations) {
-        const ChunkRow row = sizes.rowFor(duration);
+        const ChunkRow row = chunkRowOf(duration, settings);
         seconds.insert(seconds.end(), row.count, row.seconds);
     }
     return seconds;

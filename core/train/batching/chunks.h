@@ -2,17 +2,17 @@
 
 #include <vector>
 
-#include "core/config/options.h"
+#include "core/config/settings.h"
 #include "core/data/clips/clip.h"
 #include "core/speech/text/log_probs.h"
 #include "core/speech/text/vocabulary.h"
 
 namespace wavtune {
 
-/// What a model hears at once: a whole clip, or a part of a long one that overlaps its neighbours.
+/// What a model runs on at once: a whole clip, or a part of a long one that overlaps its neighbours.
 struct Chunk {
     int64_t clip = 0;
-    int64_t firstFrame = 0;  ///< of that clip's
+    int64_t firstFrame = 0;  ///< in the frames of that clip
     bool isLast = true;
 
     bool isWhole() const { return firstFrame == 0 && isLast; }
@@ -23,12 +23,11 @@ struct ChunkedClips {
     std::vector<Clip> sounds;  ///< for each chunk, what to decode; only a whole clip keeps its text
 };
 
-/// As `--chunk_length_s` and `--stride_length_s` ask. Chunks start on their clip's frames, which are `hop`
-/// samples apart. Throws InputError if the strides leave nothing of a chunk.
-ChunkedClips cutIntoChunks(const std::vector<Clip>& clips, const Options& options, int64_t hop);
+/// Chunks start on their clip's frames, which are `hop` samples apart.
+ChunkedClips cutIntoChunks(const std::vector<Clip>& clips, const ChunkSettings& settings, int64_t hop);
 
-/// The lengths of what a model would hear of clips of these lengths.
-std::vector<double> chunkSecondsOf(const std::vector<double>& durations, const Options& options);
+/// The seconds of each chunk of clips of these lengths.
+std::vector<double> chunkSecondsOf(const std::vector<double>& durations, const ChunkSettings& settings);
 
 /// Joins the frames of one clip's chunks, holding no more than a chunk.
 class FrameStitcher {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/config/options.h"
 #include "core/train/memory/engine_settings.h"
 #include "core/train/memory/hardware.h"
 
@@ -8,6 +7,7 @@ namespace wavtune {
 
 /// Every precision, sharding and offload that the options leave open, plainest first, with nothing else set.
 /// Throws InputError for options that contradict each other or the hardware.
-std::vector<EngineSettings> candidateSettings(const Options& options, const Hardware& hardware, bool trains);
+std::vector<EngineSettings> candidateSettings(const MemorySettings& asked, const Hardware& hardware,
+                                              bool trains);
 
 }  // namespace wavtune

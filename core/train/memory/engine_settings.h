@@ -3,18 +3,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/base/json.h"
+#include "core/config/settings.h"
 
 namespace wavtune {
-
-enum class Precision { Fp32, Bf16, Fp16 };
-NLOHMANN_JSON_SERIALIZE_ENUM(Precision, {{Precision::Fp32, "fp32"},
-                                         {Precision::Bf16, "bf16"},
-                                         {Precision::Fp16, "fp16"}})
-
-enum class Offload { None, Cpu, Nvme };
-NLOHMANN_JSON_SERIALIZE_ENUM(Offload,
-                             {{Offload::None, "none"}, {Offload::Cpu, "cpu"}, {Offload::Nvme, "nvme"}})
 
 /// How the ranks carry out an update, with every `auto` resolved. Only the precision changes its result.
 struct EngineSettings {

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/config/value_syntax.h"
 #include "core/speech/audio/audio.h"
 #include "core/train/batching/augmentation.h"
 #include "core/train/batching/chunks.h"
@@ -25,7 +24,7 @@ constexpr int64_t kNcclBytes = 512 * kMiB;
 constexpr int64_t kFragmentationPercent = 8;
 /// A GPU worker's code, libraries and decoded clips.
 constexpr int64_t kGpuProcessBytes = 2048 * kMiB;
-/// No pass holds more clips than this, in practice.
+/// No micro-batch holds more clips than this, in practice.
 constexpr size_t kClipsConsidered = 2048;
 
 std::vector<double> longestOf(const std::vector<double>& clips, size_t count) {
@@ -36,48 +35,47 @@ std::vector<double> longestOf(const std::vector<double>& clips, size_t count) {
 
 class Planner {
 public:
-    Planner(const Options& options, const Workload& workload, const Hardware& hardware)
-        : options_(options),
+    Planner(const RunSettings& asked, const Workload& workload, const Hardware& hardware)
+        : asked_(asked),
           workload_(workload),
           hardware_(hardware),
-          footprint_(workload.config, trainedPartOf(options, trains()), hardware.areGpus),
-          train_(Augmentation(options).mostSeconds(longestOf(workload.train, kClipsConsidered))),
-          eval_(longestOf(chunkSecondsOf(workload.eval, options),
-                          options.integer("per_device_eval_batch_size"))) {
-        const std::optional<int64_t> clips = clipsPerDeviceOf(options);
+          footprint_(workload.config, trainedPartOf(asked.freeze, trains()), hardware.areGpus),
+          train_(Augmentation(asked.augmentation).mostSeconds(longestOf(workload.train, kClipsConsidered))),
+          eval_(longestOf(chunkSecondsOf(workload.eval, asked.chunks), asked.batch.evalClipsPerDevice)) {
+        const std::optional<int64_t> clips = asked.batch.clipsPerDevice;
         const std::vector<double> batch = trains() ? longestOf(train_, clips.value_or(1)) : eval_;
         double mostSeconds = std::reduce(batch.begin(), batch.end());
         updateSeconds_ = mostSeconds;
         if (trains()) {
-            const Augmentation augmentation(options);
+            const Augmentation augmentation(asked.augmentation);
             const BatchPlan batches =
-                workload.batches.value_or(batchPlanOf(options, worldSize(), workload.train));
+                workload.batches ? *workload.batches : batchPlanOf(asked, worldSize(), workload.train);
             const int64_t updates =
                 Sampler(batches, augmentation.croppedSeconds(workload.train)).updatesPerEpoch();
-            const std::vector<double> heard = augmentation.mostSeconds(workload.train);
+            const std::vector<double> longest = augmentation.mostSeconds(workload.train);
             updateSeconds_ =
-                std::reduce(heard.begin(), heard.end()) / static_cast<double>(updates * worldSize());
+                std::reduce(longest.begin(), longest.end()) / static_cast<double>(updates * worldSize());
             mostSeconds = clips ? mostSeconds : updateSeconds_ + train_.front();
-            checkpoints_ = StepSchedule(options, updates).checkpointCount();
+            checkpoints_ = StepSchedule(asked, updates).checkpointCount();
         }
-        // The margin keeps rounding from splitting a batch that just fills its pass.
+        // The margin keeps rounding from splitting a batch that just fills its micro-batch.
         batchSeconds_ = mostSeconds + 1e-3;
         longestClip_ = batch.front();
     }
 
     MemoryPlan choose() const {
-        const bool isFree = !options_.has("gradient_checkpointing");
+        const bool isFree = !asked_.memory.gradientCheckpointing.has_value();
         const int64_t most = footprint_.recomputableBlocks();
-        const int64_t from = options_.flag("gradient_checkpointing") ? most : 0;
+        const int64_t from = asked_.memory.gradientCheckpointing.value_or(false) ? most : 0;
         std::optional<MemoryPlan> best;
         std::pair<int64_t, double> bestRank;
-        for (EngineSettings settings : candidateSettings(options_, hardware_, trains())) {
+        for (EngineSettings settings : candidateSettings(asked_.memory, hardware_, trains())) {
             for (settings.recomputedBlocks = from; settings.recomputedBlocks <= (isFree ? most : from);
                  ++settings.recomputedBlocks) {
                 MemoryPlan plan = size(settings);
                 const bool isRoomy = plan.fits && std::ranges::min(plan.settings.microBatchSeconds) ==
                                                       wantedMicroBatch(settings);
-                // Sharding has costs of its own, so it must bring something.
+                // Sharding has costs that are not modelled, so it is chosen only for a gain.
                 const double penalty = 1 + 0.01 * static_cast<double>(settings.zeroStage);
                 const std::pair rank(std::max<int64_t>(0, excessOf(plan)),
                                      penalty * costOf(plan.settings).total());
@@ -97,7 +95,8 @@ public:
         }
         EngineSettings plainest{.precision = best->settings.precision};
         plainest.microBatchSeconds.assign(worldSize(), wantedMicroBatch(plainest));
-        explain(*best, {options_, hardware_, sizeDevice(plainest, 0), most, trains() ? train_.front() : 0});
+        explain(*best,
+                {asked_.memory, hardware_, sizeDevice(plainest, 0), most, trains() ? train_.front() : 0});
         return *best;
     }
 
@@ -108,9 +107,8 @@ private:
 
     /// In seconds, if memory were no limit.
     double wantedMicroBatch(const EngineSettings& settings) const {
-        return options_.has("pass_seconds")
-                   ? options_.number("pass_seconds")
-                   : std::min(batchSeconds_, fullMicroBatchFrames(settings, hardware_) / framesPerSecond());
+        return asked_.memory.microBatchSeconds.value_or(
+            std::min(batchSeconds_, fullMicroBatchFrames(settings, hardware_) / framesPerSecond()));
     }
 
     static std::vector<double> costliestOf(const std::vector<double>& clips, double microBatchSeconds) {
@@ -133,22 +131,19 @@ private:
                      footprint_.evaluation(settings, costliestOf(eval_, microBatch)));
         device.peak = device.weights + device.gradients + device.optimizer + device.activations;
         device.limit = hardware_.devices[rank].bytes;
-        if (options_.has("memory_limit")) {
-            device.limit =
-                std::min(device.limit, parseByteCount(options_.text("memory_limit"), "memory_limit"));
-        }
+        device.limit = std::min(device.limit, asked_.memory.limitBytes.value_or(device.limit));
         device.reserve = fixedReserveOf(hardware_) + device.peak * kFragmentationPercent / 100;
         return device;
     }
 
-    /// Sets the longest pass that fits the rank's device, or else the shortest that there can be.
+    /// Sets the longest micro-batch that fits the rank's device, or else the shortest that there can be.
     void fitMicroBatch(EngineSettings& settings, size_t rank) const {
         const auto fitsWith = [&](double seconds) {
             settings.microBatchSeconds[rank] = seconds;
             return sizeDevice(settings, rank).excess() <= 0;
         };
         const double wanted = wantedMicroBatch(settings);
-        double fitting = options_.has("pass_seconds") ? wanted : std::min(wanted, longestClip_);
+        double fitting = asked_.memory.microBatchSeconds ? wanted : std::min(wanted, longestClip_);
         if (fitsWith(wanted) || !fitsWith(fitting)) {
             return;
         }
@@ -169,8 +164,9 @@ private:
                 fitMicroBatch(settings, rank);
             }
             plan.devices.push_back(sizeDevice(settings, rank));
-            // From stage 2 each pass costs traffic, so a roomier device takes more rather than all make more
-            // passes.
+            // From ZeRO stage 2 every micro-batch costs traffic. So a device with more free memory gets more
+            // of
+            // each batch, which keeps the number of micro-batches low.
             settings.shares.push_back(settings.zeroStage >= 2 ? settings.microBatchSeconds[rank] : 1);
         }
         const StateBytes state = footprint_.state(settings, worldSize());
@@ -191,7 +187,7 @@ private:
         return usesHost ? std::max(onDevice, plan.hostBytes - hardware_.hostBytes) : onDevice;
     }
 
-    /// That of the slowest rank.
+    /// The cost on the slowest rank.
     UpdateCost costOf(const EngineSettings& settings) const {
         const double secondsPerShare = updateSeconds_ * static_cast<double>(worldSize()) /
                                        std::reduce(settings.shares.begin(), settings.shares.end());
@@ -217,16 +213,16 @@ private:
         }
         const int64_t model = footprint_.weightCount() * 4;
         int64_t checkpoints = checkpoints_;
-        if (options_.has("save_total_limit") && options_.integer("save_total_limit") > 0) {
-            // The oldest goes only when the next is whole.
-            checkpoints = std::min(checkpoints, options_.integer("save_total_limit") + 1);
+        if (asked_.steps.keptCheckpoints > 0) {
+            // The oldest is removed only after the next one is complete.
+            checkpoints = std::min(checkpoints, asked_.steps.keptCheckpoints + 1);
         }
         const int64_t copies = workload_.config.lowRank > 0 ? 2 : 1;  // LoRA's are merged and unmerged.
-        const int64_t kept = 1 + (eval_.empty() ? 0 : 1 + options_.integer("average_best"));
+        const int64_t kept = 1 + (eval_.empty() ? 0 : 1 + asked_.steps.averagedModels);
         return checkpoints * (copies * model + footprint_.trainedWeightCount() * 8) + kept * model;
     }
 
-    const Options& options_;
+    const RunSettings& asked_;
     const Workload& workload_;
     const Hardware& hardware_;
     Footprint footprint_;
@@ -245,8 +241,8 @@ int64_t fixedReserveOf(const Hardware& hardware) {
                             : 0;
 }
 
-MemoryPlan makeMemoryPlan(const Options& options, const Workload& workload, const Hardware& hardware) {
-    return Planner(options, workload, hardware).choose();
+MemoryPlan makeMemoryPlan(const RunSettings& asked, const Workload& workload, const Hardware& hardware) {
+    return Planner(asked, workload, hardware).choose();
 }
 
 }  // namespace wavtune

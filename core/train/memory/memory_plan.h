@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/config/options.h"
+#include "core/config/settings.h"
 #include "core/speech/wav2vec2/model_config.h"
 #include "core/train/batching/sampler.h"
 #include "core/train/memory/engine_settings.h"
@@ -84,12 +84,12 @@ struct MemoryPlan {
 
 /// The fastest settings that fit and that the options allow. It reads no file and takes milliseconds.
 /// Throws InputError for options that contradict each other or the hardware.
-MemoryPlan makeMemoryPlan(const Options& options, const Workload& workload, const Hardware& hardware);
+MemoryPlan makeMemoryPlan(const RunSettings& asked, const Workload& workload, const Hardware& hardware);
 
 /// The part of a device's reserve that lies outside its allocator.
 int64_t fixedReserveOf(const Hardware& hardware);
 
-/// "bf16, ZeRO stage 2, optimizer in host memory, passes of up to 80 s"
+/// "bf16, ZeRO stage 2, optimizer in host memory, micro-batches of up to 80 s"
 std::string summarise(const EngineSettings& settings);
 
 /// For a terminal: a table of the devices, then the totals and the reasons.

@@ -16,13 +16,13 @@ std::string placeOf(Offload offload) {
 
 std::string describeMicroBatches(const EngineSettings& settings) {
     const auto [least, most] = std::ranges::minmax(settings.microBatchSeconds);
-    return least == most ? fmt::format("passes of up to {:.3g} s", most)
-                         : fmt::format("passes of up to {:.3g} to {:.3g} s, by device", least, most);
+    return least == most ? fmt::format("micro-batches of up to {:.3g} s", most)
+                         : fmt::format("micro-batches of up to {:.3g} to {:.3g} s, by device", least, most);
 }
 
 std::string whyThisPrecision(Precision precision, const PlanGrounds& grounds) {
     const std::string name = Json(precision);
-    if (grounds.options.text("precision") != "auto") {
+    if (grounds.asked.precision) {
         return name + ", as asked.";
     }
     if (precision != Precision::Fp32) {
@@ -35,33 +35,32 @@ std::vector<std::string> reasonsFor(const EngineSettings& settings, const PlanGr
     const DevicePlan& plainest = grounds.plainest;
     std::vector<std::string> reasons = {
         whyThisPrecision(settings.precision, grounds),
-        fmt::format("With nothing sharded, offloaded or recomputed, a full pass takes {} of {}'s {}.",
+        fmt::format("With nothing sharded, offloaded or recomputed, a full micro-batch takes {} of {}'s {}.",
                     formatBytes(plainest.peak + plainest.reserve), plainest.label,
                     formatBytes(plainest.limit))};
-    const auto add = [&](std::string_view option, const std::string& choice) {
-        const bool wasAsked = grounds.options.has(option) && grounds.options.value(option) != "auto";
-        reasons.push_back(choice + (wasAsked ? ", as asked." : ": the fastest that fits."));
+    const MemorySettings& asked = grounds.asked;
+    const auto add = [&](const auto& setting, const std::string& choice) {
+        reasons.push_back(choice + (setting.has_value() ? ", as asked." : ": the fastest that fits."));
     };
     static constexpr std::array kSharded = {"nothing", "the optimizer", "the optimizer and the gradients",
                                             "the optimizer, the gradients and the weights"};
-    add("zero_stage",
+    add(asked.zeroStage,
         fmt::format("ZeRO stage {}, which shards {}", settings.zeroStage, kSharded.at(settings.zeroStage)));
     if (settings.optimizerOffload != Offload::None) {
-        add("offload_optimizer", "The optimizer rests " + placeOf(settings.optimizerOffload));
+        add(asked.optimizerOffload, "The optimizer is kept " + placeOf(settings.optimizerOffload));
     }
     if (settings.paramOffload != Offload::None) {
-        add("offload_param", "The weights rest " + placeOf(settings.paramOffload));
+        add(asked.paramOffload, "The weights are kept " + placeOf(settings.paramOffload));
     }
     if (settings.recomputedBlocks > 0) {
-        add("gradient_checkpointing", fmt::format("{} of {} computed twice", settings.recomputedBlocks,
-                                                  countOf(grounds.recomputableBlocks, "stage")));
+        add(asked.gradientCheckpointing, fmt::format("{} of {} computed twice", settings.recomputedBlocks,
+                                                     countOf(grounds.recomputableBlocks, "block")));
     }
     if (settings.reducesInHalf) {
-        reasons.push_back(fmt::format(
-            "Gradients travel in half precision, {}.",
-            grounds.options.text("reduce_precision") == "auto" ? "as the link is slow" : "as asked"));
+        reasons.push_back(fmt::format("Gradients travel in half precision, {}.",
+                                      !asked.reducesInHalf.has_value() ? "as the link is slow" : "as asked"));
     }
-    add("pass_seconds", "Audio goes through in " + describeMicroBatches(settings));
+    add(asked.microBatchSeconds, "Audio goes through in " + describeMicroBatches(settings));
     return reasons;
 }
 
@@ -78,21 +77,24 @@ std::vector<std::string> describeScaling(const Scaling& scaling, const Hardware&
 
 std::vector<std::string> remediesFor(const MemoryPlan& plan, const DevicePlan& worst,
                                      const PlanGrounds& grounds) {
-    const Options& options = grounds.options;
+    const MemorySettings& asked = grounds.asked;
     std::vector<std::string> remedies;
-    for (const char* option : {"zero_stage", "offload_optimizer", "offload_param"}) {
-        const std::string asked = options.text(option);
-        if (asked != "auto" && asked != "3" && asked != "nvme") {
-            remedies.push_back(fmt::format("--{} auto", option));
-        }
+    if (asked.zeroStage.value_or(3) != 3) {
+        remedies.emplace_back("--zero_stage auto");
     }
-    if (options.value("gradient_checkpointing") == false) {
+    if (asked.optimizerOffload.value_or(Offload::Nvme) != Offload::Nvme) {
+        remedies.emplace_back("--offload_optimizer auto");
+    }
+    if (asked.paramOffload.value_or(Offload::Nvme) != Offload::Nvme) {
+        remedies.emplace_back("--offload_param auto");
+    }
+    if (!asked.gradientCheckpointing.value_or(true)) {
         remedies.emplace_back("--gradient_checkpointing");
     }
-    if (options.has("pass_seconds")) {
+    if (asked.microBatchSeconds) {
         remedies.emplace_back("a lower --pass_seconds");
     }
-    if (!options.has("nvme_path")) {
+    if (asked.nvmePath.empty()) {
         remedies.emplace_back("--nvme_path, to offload to a disk");
     }
     if (grounds.hardware.areGpus && plan.settings.precision == Precision::Fp32) {
@@ -105,7 +107,7 @@ std::vector<std::string> remediesFor(const MemoryPlan& plan, const DevicePlan& w
                                              formatDuration(grounds.longestClip))
                                : "shorter clips");
     }
-    remedies.emplace_back(options.has("memory_limit") ? "a higher --memory_limit" : "freeing memory");
+    remedies.emplace_back(asked.limitBytes ? "a higher --memory_limit" : "freeing memory");
     remedies.emplace_back(grounds.hardware.areGpus ? "more GPUs" : "fewer ranks");
     return remedies;
 }
@@ -145,7 +147,7 @@ std::string summarise(const EngineSettings& settings) {
         parts.emplace_back("gradients sent in half precision");
     }
     if (settings.recomputedBlocks > 0) {
-        parts.push_back(countOf(settings.recomputedBlocks, "stage") + " recomputed");
+        parts.push_back(countOf(settings.recomputedBlocks, "block") + " recomputed");
     }
     parts.push_back(describeMicroBatches(settings));
     return fmt::format("{}", fmt::join(parts, ", "));

@@ -6,7 +6,7 @@ namespace wavtune {
 
 /// What a plan was chosen from.
 struct PlanGrounds {
-    const Options& options;
+    const MemorySettings& asked;
     const Hardware& hardware;
     DevicePlan plainest;  ///< the first device with nothing sharded, offloaded, recomputed or cut
     int64_t recomputableBlocks;

@@ -10,14 +10,21 @@ constexpr double kMostLossScale = 0x1p24;
 
 }  // namespace
 
+LossScale LossScale::under(const LossScaleSettings& settings) const {
+    LossScale scale = *this;
+    scale.rules = settings;
+    scale.value = settings.fixed.value_or(isSettled ? value : settings.initial);
+    return scale;
+}
+
 bool LossScale::observe(bool overflowed) {
-    const bool isSought = !isSettled && !rules.isFixed;
+    const bool isSought = !isSettled && !rules.fixed;
     if (overflowed && isSought && value > rules.least) {
         value = std::max(rules.least, value / 4);
         return true;
     }
     skippedUpdates += overflowed ? 1 : 0;
-    if (rules.isFixed) {
+    if (rules.fixed) {
         return false;
     }
     if (overflowed) {
@@ -28,7 +35,7 @@ bool LossScale::observe(bool overflowed) {
         return false;
     }
     if (!std::exchange(isSettled, true)) {
-        // Or the next update with a slightly larger gradient would be skipped.
+        // This leaves a margin, so that a slightly larger gradient does not skip the next update.
         value = std::max(rules.least, value / 4);
     }
     if (++cleanUpdates >= rules.window) {

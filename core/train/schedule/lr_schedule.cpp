@@ -15,10 +15,10 @@ namespace {
 /// From the updates done so far to the next one's rate.
 using RateFunction = std::function<double(double)>;
 
-/// Of a run, unless the options give a warm-up.
+/// The tri-stage schedule's warm-up as a share of the run, unless the options give one.
 constexpr double kTriStageRise = 0.1;
 
-struct CurveFrame {
+struct Timeline {
     double peak;
     double warmup;  ///< updates
     double total;   ///< updates
@@ -28,12 +28,10 @@ struct CurveFrame {
 };
 
 /// `lr_scheduler_kwargs`. It remembers what a schedule asked for, so that any other key can be refused.
-class CurveSettings {
+class SchedulerArguments {
 public:
-    explicit CurveSettings(const Options& options)
-        : schedule_(options.text("lr_scheduler_type")),
-          values_(options.has("lr_scheduler_kwargs") ? options.value("lr_scheduler_kwargs")
-                                                     : Json::object()) {}
+    explicit SchedulerArguments(const LrSettings& settings)
+        : schedule_(settings.type), values_(settings.arguments) {}
 
     std::optional<double> number(std::string_view key) {
         const Json value = take(key);
@@ -85,160 +83,164 @@ double halfCosine(double phase) {
 }
 
 /// HF's usual warm-up, whose first update has rate 0, and then `share` of the peak.
-RateFunction afterLinearWarmup(CurveFrame frame, const RateFunction& share) {
+RateFunction afterLinearWarmup(Timeline timeline, const RateFunction& share) {
     return [=](double done) {
-        return frame.peak * (done < frame.warmup ? done / frame.warmup : std::max(0.0, share(done)));
+        return timeline.peak * (done < timeline.warmup ? done / timeline.warmup : std::max(0.0, share(done)));
     };
 }
 
-RateFunction linearCurve(CurveFrame frame, CurveSettings& /*settings*/) {
-    return afterLinearWarmup(frame, [=](double done) { return 1 - frame.progress(done); });
+RateFunction linearCurve(Timeline timeline, SchedulerArguments& /*arguments*/) {
+    return afterLinearWarmup(timeline, [=](double done) { return 1 - timeline.progress(done); });
 }
 
-RateFunction constantCurve(CurveFrame frame, CurveSettings& /*settings*/) {
-    return afterLinearWarmup(frame, [](double /*done*/) { return 1.0; });
+RateFunction constantCurve(Timeline timeline, SchedulerArguments& /*arguments*/) {
+    return afterLinearWarmup(timeline, [](double /*done*/) { return 1.0; });
 }
 
-RateFunction cosineCurve(CurveFrame frame, CurveSettings& settings) {
-    const double cycles = settings.number("num_cycles").value_or(0.5);
-    return afterLinearWarmup(frame,
-                             [=](double done) { return halfCosine(2 * cycles * frame.progress(done)); });
+RateFunction cosineCurve(Timeline timeline, SchedulerArguments& arguments) {
+    const double cycles = arguments.number("num_cycles").value_or(0.5);
+    return afterLinearWarmup(timeline,
+                             [=](double done) { return halfCosine(2 * cycles * timeline.progress(done)); });
 }
 
-RateFunction restartingCurve(CurveFrame frame, CurveSettings& settings) {
-    const double cycles = settings.number("num_cycles").value_or(1);
+RateFunction restartingCurve(Timeline timeline, SchedulerArguments& arguments) {
+    const double cycles = arguments.number("num_cycles").value_or(1);
     return afterLinearWarmup(
-        frame, [=](double done) { return halfCosine(std::fmod(cycles * frame.progress(done), 1.0)); });
+        timeline, [=](double done) { return halfCosine(std::fmod(cycles * timeline.progress(done), 1.0)); });
 }
 
-RateFunction polynomialCurve(CurveFrame frame, CurveSettings& settings) {
-    const double end = settings.number("lr_end").value_or(1e-7);
-    const double power = settings.number("power").value_or(1);
-    return afterLinearWarmup(frame, [=](double done) {
-        const double left = std::pow(std::max(0.0, 1 - frame.progress(done)), power);
-        return frame.peak > 0 ? left + (1 - left) * end / frame.peak : 0;
+RateFunction polynomialCurve(Timeline timeline, SchedulerArguments& arguments) {
+    const double end = arguments.number("lr_end").value_or(1e-7);
+    const double power = arguments.number("power").value_or(1);
+    return afterLinearWarmup(timeline, [=](double done) {
+        const double left = std::pow(std::max(0.0, 1 - timeline.progress(done)), power);
+        return timeline.peak > 0 ? left + (1 - left) * end / timeline.peak : 0;
     });
 }
 
-RateFunction inverseSqrtCurve(CurveFrame frame, CurveSettings& settings) {
+RateFunction inverseSqrtCurve(Timeline timeline, SchedulerArguments& arguments) {
     const double timescale =
-        std::max(1.0, settings.number("timescale").value_or(frame.warmup > 0 ? frame.warmup : 10'000));
-    return afterLinearWarmup(
-        frame, [=](double done) { return 1 / std::sqrt((done - frame.warmup + timescale) / timescale); });
+        std::max(1.0, arguments.number("timescale").value_or(timeline.warmup > 0 ? timeline.warmup : 10'000));
+    return afterLinearWarmup(timeline, [=](double done) {
+        return 1 / std::sqrt((done - timeline.warmup + timescale) / timescale);
+    });
 }
 
-/// As a share of the peak.
-double cosineFloor(CurveFrame frame, CurveSettings& settings) {
-    const std::optional<double> rate = settings.number("min_lr");
-    const std::optional<double> share = settings.number("min_lr_rate");
+/// The lowest rate, as a share of the peak.
+double cosineFloor(Timeline timeline, SchedulerArguments& arguments) {
+    const std::optional<double> rate = arguments.number("min_lr");
+    const std::optional<double> share = arguments.number("min_lr_rate");
     if (rate.has_value() == share.has_value()) {
-        settings.refuse(R"(give either min_lr or min_lr_rate, as in '{"min_lr_rate": 0.1}')");
+        arguments.refuse(R"(give either min_lr or min_lr_rate, as in '{"min_lr_rate": 0.1}')");
     }
-    return share.value_or(frame.peak > 0 ? rate.value_or(0) / frame.peak : 0);
+    return share.value_or(timeline.peak > 0 ? rate.value_or(0) / timeline.peak : 0);
 }
 
-RateFunction flooredCosineCurve(CurveFrame frame, CurveSettings& settings) {
-    const double floor = cosineFloor(frame, settings);
-    const double cycles = settings.number("num_cycles").value_or(0.5);
-    return afterLinearWarmup(frame, [=](double done) {
-        return std::lerp(floor, 1.0, halfCosine(2 * cycles * frame.progress(done)));
+RateFunction flooredCosineCurve(Timeline timeline, SchedulerArguments& arguments) {
+    const double floor = cosineFloor(timeline, arguments);
+    const double cycles = arguments.number("num_cycles").value_or(0.5);
+    return afterLinearWarmup(timeline, [=](double done) {
+        return std::lerp(floor, 1.0, halfCosine(2 * cycles * timeline.progress(done)));
     });
 }
 
 /// One update ahead of the floored cosine, so that the first has a rate and the last reaches the floor.
-RateFunction earlyCosineCurve(CurveFrame frame, CurveSettings& settings) {
-    const RateFunction cosine = flooredCosineCurve(frame, settings);
-    const std::optional<double> start = settings.number("warmup_lr_rate");
+RateFunction earlyCosineCurve(Timeline timeline, SchedulerArguments& arguments) {
+    const RateFunction cosine = flooredCosineCurve(timeline, arguments);
+    const std::optional<double> start = arguments.number("warmup_lr_rate");
     return [=](double done) {
-        return start && done < frame.warmup
-                   ? frame.peak * std::lerp(*start, 1.0, done / std::max(1.0, frame.warmup - 1))
+        return start && done < timeline.warmup
+                   ? timeline.peak * std::lerp(*start, 1.0, done / std::max(1.0, timeline.warmup - 1))
                    : cosine(done + 1);
     };
 }
 
-RateFunction stableThenDecayCurve(CurveFrame frame, CurveSettings& settings) {
-    const std::optional<double> decay = settings.number("num_decay_steps");
+RateFunction stableThenDecayCurve(Timeline timeline, SchedulerArguments& arguments) {
+    const std::optional<double> decay = arguments.number("num_decay_steps");
     if (!decay) {
-        settings.refuse(R"(give num_decay_steps, as in '{"num_decay_steps": 1000}')");
+        arguments.refuse(R"(give num_decay_steps, as in '{"num_decay_steps": 1000}')");
     }
     const double decayStart =
-        frame.warmup + settings.number("num_stable_steps").value_or(frame.total - frame.warmup - *decay);
-    const std::string_view rise = settings.choice("warmup_type", {"linear", "cosine", "1-sqrt"});
-    const std::string_view fall = settings.choice("decay_type", {"cosine", "linear", "1-sqrt"});
-    const double floor = settings.number("min_lr_ratio").value_or(0);
-    const double cycles = settings.number("num_cycles").value_or(0.5);
+        timeline.warmup +
+        arguments.number("num_stable_steps").value_or(timeline.total - timeline.warmup - *decay);
+    const std::string_view rise = arguments.choice("warmup_type", {"linear", "cosine", "1-sqrt"});
+    const std::string_view fall = arguments.choice("decay_type", {"cosine", "linear", "1-sqrt"});
+    const double floor = arguments.number("min_lr_ratio").value_or(0);
+    const double cycles = arguments.number("num_cycles").value_or(0.5);
     const auto falling = [](std::string_view shape, double part, double halfWaves) {
         return shape == "linear"   ? 1 - part
                : shape == "cosine" ? halfCosine(halfWaves * part)
                                    : 1 - std::sqrt(part);
     };
     return [=](double done) {
-        const double height = done < frame.warmup ? falling(rise, 1 - done / frame.warmup, 1)
-                              : done < decayStart ? 1
+        const double height = done < timeline.warmup ? falling(rise, 1 - done / timeline.warmup, 1)
+                              : done < decayStart    ? 1
                               : done < decayStart + *decay
                                   ? falling(fall, (done - decayStart) / *decay, 2 * cycles)
                                   : 0;
-        return frame.peak * std::lerp(floor, 1.0, height);
+        return timeline.peak * std::lerp(floor, 1.0, height);
     };
 }
 
-RateFunction triStageCurve(CurveFrame frame, CurveSettings& settings) {
-    const double start = settings.number("init_lr_scale").value_or(0.01);
-    const double end = settings.number("final_lr_scale").value_or(0.05);
+RateFunction triStageCurve(Timeline timeline, SchedulerArguments& arguments) {
+    const double start = arguments.number("init_lr_scale").value_or(0.01);
+    const double end = arguments.number("final_lr_scale").value_or(0.05);
     const double decayStart =
-        frame.warmup + std::floor(frame.total * settings.number("hold_ratio").value_or(0.4));
+        timeline.warmup + std::floor(timeline.total * arguments.number("hold_ratio").value_or(0.4));
     return [=](double done) {
-        const double fallen = std::max(0.0, done - decayStart) / std::max(1.0, frame.total - decayStart);
-        return frame.peak *
-               (done < frame.warmup ? std::lerp(start, 1.0, done / frame.warmup) : std::pow(end, fallen));
+        const double fallen = std::max(0.0, done - decayStart) / std::max(1.0, timeline.total - decayStart);
+        return timeline.peak * (done < timeline.warmup ? std::lerp(start, 1.0, done / timeline.warmup)
+                                                       : std::pow(end, fallen));
     };
 }
 
 /// DeepSpeed counts from -1, so its first two updates are both at the foot of the warm-up. `curve` gets that
 /// count, and how far up the warm-up it is.
-RateFunction deepSpeedCurve(CurveFrame frame, CurveSettings& settings,
+RateFunction deepSpeedCurve(Timeline timeline, SchedulerArguments& arguments,
                             const std::function<double(double count, double risen)>& curve) {
-    const bool isLogarithmic = settings.choice("warmup_type", {"log", "linear"}) == "log";
+    const bool isLogarithmic = arguments.choice("warmup_type", {"log", "linear"}) == "log";
     return [=](double done) {
         const double count = std::max(0.0, done - 1);
         const double risen =
-            isLogarithmic ? std::log(count + 1) / std::log(frame.warmup) : count / frame.warmup;
+            isLogarithmic ? std::log(count + 1) / std::log(timeline.warmup) : count / timeline.warmup;
         return curve(done - 1, risen);
     };
 }
 
-RateFunction warmupLrCurve(CurveFrame frame, CurveSettings& settings) {
-    const double least = settings.number("warmup_min_lr").value_or(0);
-    return deepSpeedCurve(frame, settings, [=](double count, double risen) {
-        return std::lerp(least, frame.peak, count < frame.warmup ? risen : 1);
+RateFunction warmupLrCurve(Timeline timeline, SchedulerArguments& arguments) {
+    const double least = arguments.number("warmup_min_lr").value_or(0);
+    return deepSpeedCurve(timeline, arguments, [=](double count, double risen) {
+        return std::lerp(least, timeline.peak, count < timeline.warmup ? risen : 1);
     });
 }
 
-RateFunction warmupDecayLrCurve(CurveFrame frame, CurveSettings& settings) {
-    const double least = settings.number("warmup_min_lr").value_or(0);
-    frame.total = settings.number("total_num_steps").value_or(frame.total);
-    return deepSpeedCurve(frame, settings, [=](double count, double risen) {
-        const double left = std::max(0.0, frame.total - count) / std::max(1.0, frame.total - frame.warmup);
-        return std::lerp(least, frame.peak, count < frame.warmup ? risen : left);
+RateFunction warmupDecayLrCurve(Timeline timeline, SchedulerArguments& arguments) {
+    const double least = arguments.number("warmup_min_lr").value_or(0);
+    timeline.total = arguments.number("total_num_steps").value_or(timeline.total);
+    return deepSpeedCurve(timeline, arguments, [=](double count, double risen) {
+        const double left =
+            std::max(0.0, timeline.total - count) / std::max(1.0, timeline.total - timeline.warmup);
+        return std::lerp(least, timeline.peak, count < timeline.warmup ? risen : left);
     });
 }
 
-RateFunction warmupCosineLrCurve(CurveFrame frame, CurveSettings& settings) {
-    const double start = settings.number("warmup_min_ratio").value_or(0);
-    const double end = settings.number("cos_min_ratio").value_or(1e-4);
-    frame.total = settings.number("total_num_steps").value_or(frame.total);
-    return deepSpeedCurve(frame, settings, [=](double count, double risen) {
-        const double share = count < frame.warmup
-                                 ? std::lerp(start, 1.0, risen)
-                                 : std::lerp(end, 1.0, halfCosine(std::min(1.0, frame.progress(count + 1))));
-        return count < 0 ? 0 : frame.peak * share;
+RateFunction warmupCosineLrCurve(Timeline timeline, SchedulerArguments& arguments) {
+    const double start = arguments.number("warmup_min_ratio").value_or(0);
+    const double end = arguments.number("cos_min_ratio").value_or(1e-4);
+    timeline.total = arguments.number("total_num_steps").value_or(timeline.total);
+    return deepSpeedCurve(timeline, arguments, [=](double count, double risen) {
+        const double share =
+            count < timeline.warmup
+                ? std::lerp(start, 1.0, risen)
+                : std::lerp(end, 1.0, halfCosine(std::min(1.0, timeline.progress(count + 1))));
+        return count < 0 ? 0 : timeline.peak * share;
     });
 }
 
-int64_t warmupStepsOf(const Options& options, double totalSteps) {
-    const std::string schedule = options.text("lr_scheduler_type");
-    const double steps = options.number("warmup_steps");
-    const double share = steps > 0 ? steps : options.number("warmup_ratio");
+int64_t warmupStepsOf(const LrSettings& settings, double totalSteps) {
+    const std::string& schedule = settings.type;
+    const double steps = settings.warmupSteps;
+    const double share = steps > 0 ? steps : settings.warmupRatio;
     const auto asked = static_cast<int64_t>(steps >= 1 ? steps : std::ceil(share * totalSteps));
     if (schedule == "tri_stage" && asked == 0) {
         return static_cast<int64_t>(kTriStageRise * totalSteps);
@@ -249,9 +251,9 @@ int64_t warmupStepsOf(const Options& options, double totalSteps) {
 
 }  // namespace
 
-LrSchedule::LrSchedule(const Options& options, int64_t totalSteps)
-    : warmupSteps_(warmupStepsOf(options, static_cast<double>(totalSteps))) {
-    static const std::map<std::string, RateFunction (*)(CurveFrame, CurveSettings&)> kCurves = {
+LrSchedule::LrSchedule(const LrSettings& settings, int64_t totalSteps)
+    : warmupSteps_(warmupStepsOf(settings, static_cast<double>(totalSteps))) {
+    static const std::map<std::string, RateFunction (*)(Timeline, SchedulerArguments&)> kCurves = {
         {"linear", linearCurve},
         {"cosine", cosineCurve},
         {"cosine_with_restarts", restartingCurve},
@@ -267,15 +269,10 @@ LrSchedule::LrSchedule(const Options& options, int64_t totalSteps)
         {"WarmupDecayLR", warmupDecayLrCurve},
         {"WarmupCosineLR", warmupCosineLrCurve},
     };
-    CurveSettings settings(options);
-    rate_ = kCurves.at(options.text("lr_scheduler_type"))(
-        {options.number("learning_rate"), static_cast<double>(warmupSteps_), static_cast<double>(totalSteps)},
-        settings);
-    settings.requireAllTaken();
-}
-
-void checkScheduleSettings(const Options& options) {
-    const LrSchedule checked(options, 1);
+    SchedulerArguments arguments(settings);
+    rate_ = kCurves.at(settings.type)(
+        {settings.peak, static_cast<double>(warmupSteps_), static_cast<double>(totalSteps)}, arguments);
+    arguments.requireAllTaken();
 }
 
 }  // namespace wavtune

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "core/config/options.h"
+#include "core/config/settings.h"
 
 namespace wavtune {
 
@@ -11,9 +11,9 @@ namespace wavtune {
 class LrSchedule {
 public:
     /// Throws InputError if `lr_scheduler_kwargs` does not suit the schedule.
-    LrSchedule(const Options& options, int64_t totalSteps);
+    LrSchedule(const LrSettings& settings, int64_t totalSteps);
 
-    /// Of the update that follows `done` others.
+    /// The rate of the update that follows `done` others.
     double rateAfter(int64_t done) const { return rate_(static_cast<double>(done)); }
     int64_t warmupSteps() const { return warmupSteps_; }
 
@@ -21,8 +21,5 @@ private:
     int64_t warmupSteps_;
     std::function<double(double)> rate_;
 };
-
-/// Throws as LrSchedule does, before the length of the run is known.
-void checkScheduleSettings(const Options& options);
 
 }  // namespace wavtune

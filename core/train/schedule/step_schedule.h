@@ -1,43 +1,32 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
-#include "core/config/options.h"
 #include "core/speech/wav2vec2/layout.h"
 #include "core/train/batching/sampler.h"
-#include "core/train/schedule/loss_scale.h"
 #include "core/train/schedule/lr_schedule.h"
 
 namespace wavtune {
 
-inline constexpr int64_t kHfClipsPerDevice = 8;
-
-/// The clips that HF's flags give one device at a time; empty if updates are measured in seconds.
-std::optional<int64_t> clipsPerDeviceOf(const Options& options);
-
 /// `devices` counts only with HF's flags. `durations` are the training clips', and count only if no option
 /// gives an update's size.
-BatchPlan batchPlanOf(const Options& options, int64_t devices, const std::vector<double>& durations);
+BatchPlan batchPlanOf(const RunSettings& settings, int64_t devices, const std::vector<double>& durations);
 
-Trained trainedPartOf(const Options& options, bool trains);
-
-/// `stored`, the scale that a run has reached, under the options' rules.
-LossScale lossScaleOf(const Options& options, LossScale stored);
+Trained trainedPartOf(const FreezeSettings& freeze, bool trains);
 
 /// How long a run is, and what happens at each step. Steps count updates, from 1.
 class StepSchedule {
 public:
-    StepSchedule(const Options& options, int64_t updatesPerEpoch);
+    StepSchedule(const RunSettings& settings, int64_t updatesPerEpoch);
 
     int64_t totalSteps() const { return totalSteps_; }
-    int64_t warmupSteps() const { return curve_.warmupSteps(); }
+    int64_t warmupSteps() const { return lr_.warmupSteps(); }
     double epochAt(int64_t step) const {
         return static_cast<double>(step) / static_cast<double>(updatesPerEpoch_);
     }
 
-    double learningRate(int64_t step) const { return curve_.rateAfter(step - 1); }
+    double learningRate(int64_t step) const { return lr_.rateAfter(step - 1); }
 
     bool trainsOnlyHeadAt(int64_t step) const { return step <= headOnlySteps_; }
     bool evaluatesAt(int64_t step) const;
@@ -53,7 +42,7 @@ private:
 
     int64_t updatesPerEpoch_;
     int64_t totalSteps_;
-    LrSchedule curve_;
+    LrSchedule lr_;
     bool evaluatesOnStart_;
     bool logsFirstStep_;
     int64_t headOnlySteps_ = 0;

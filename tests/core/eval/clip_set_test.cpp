@@ -4,7 +4,7 @@
 #include "core/data/sources/read_dataset.h"
 #include "core/eval/review/clip_query.h"
 #include "core/eval/review/review_export.h"
-#include "core/eval/review/side_evaluation.h"
+#include "core/launch/control/side_evaluation.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 

@@ -5,7 +5,7 @@
 
 #include <QComboBox>
 
-#include "core/eval/review/side_evaluation.h"
+#include "core/launch/control/side_evaluation.h"
 #include "ui/run/run_session.h"
 
 namespace wavtune {

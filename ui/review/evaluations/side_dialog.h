@@ -8,7 +8,7 @@
 #include <QFormLayout>
 #include <QLineEdit>
 
-#include "core/eval/review/side_evaluation.h"
+#include "core/launch/control/side_evaluation.h"
 
 namespace wavtune {
 

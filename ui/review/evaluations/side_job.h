@@ -4,7 +4,7 @@
 
 #include <QProcess>
 
-#include "core/eval/review/side_evaluation.h"
+#include "core/launch/control/side_evaluation.h"
 #include "ui/base/background_job.h"
 
 namespace wavtune {

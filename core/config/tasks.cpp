@@ -1,0 +1,53 @@
+#include "core/config/tasks.h"
+
+#include <algorithm>
+
+namespace wavtune {
+
+const std::vector<Task>& tasks() {
+    static const std::vector<Task> table = {
+        {.name = "ctc",
+         .target = Target::Transcript,
+         .poolsFrames = false,
+         .hfClassSuffix = "ForCTC",
+         .pipelineTag = "automatic-speech-recognition",
+         .headName = "lm_head",
+         .headTitle = "CTC head",
+         .metrics = {"wer", "cer"},
+         .ownOptions = {"target_language"}},
+        {.name = "classification",
+         .target = Target::Label,
+         .poolsFrames = true,
+         .hfClassSuffix = "ForSequenceClassification",
+         .pipelineTag = "audio-classification",
+         .headName = "classifier",
+         .headTitle = "classifier",
+         .metrics = {"accuracy", "f1"},
+         .ownOptions = {"use_weighted_layer_sum", "class_weights", "label_smoothing_factor"},
+         .defaults = {{"learning_rate", 1e-4},
+                      {"adam_beta2", 0.98},
+                      {"layerdrop", 0},
+                      {"mask_time_prob", 0},
+                      {"warmup_ratio", 0.1}},
+         // The last layer of a model that was trained with CTC encodes little but letters.
+         .newHeadConfig = {{"use_weighted_layer_sum", true}}},
+    };
+    return table;
+}
+
+const Task& taskNamed(std::string_view name) {
+    return *std::ranges::find(tasks(), name, &Task::name);
+}
+
+const Task& taskOfModel(const Json& config) {
+    for (const Json& name : config.value("architectures", Json())) {
+        for (const Task& task : tasks()) {
+            if (name.is_string() && name.get<std::string>().ends_with(task.hfClassSuffix)) {
+                return task;
+            }
+        }
+    }
+    return tasks().front();
+}
+
+}  // namespace wavtune
