@@ -17,7 +17,7 @@ constexpr auto kAudioExtensions = std::to_array<std::string_view>(
     {".flac", ".wav", ".mp3", ".ogg", ".opus", ".sph", ".aiff", ".aif", ".au",  ".m4a", ".aac",
      ".webm", ".mp4", ".mka", ".mkv", ".mov",  ".3gp", ".amr",  ".wma", ".caf", ".oga", ".w64"});
 constexpr std::array kAudioFolderNames = {"", "clips", "wavs", "wav", "audio", "audios", "recordings"};
-constexpr size_t kMostRememberedFolders = 4096;
+constexpr size_t kMaxCachedFolders = 4096;
 constexpr size_t kMaxAudioPathBytes = 4096;
 
 std::optional<AudioFile> regularFileAt(std::string path) {
@@ -29,7 +29,7 @@ std::optional<AudioFile> regularFileAt(std::string path) {
                      status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
 }
 
-/// `find(name)`, or else that of the name with an extension.
+/// Tries `find(name)`, and then the name with each audio extension.
 std::optional<AudioFile> withAnyExtension(const std::string& name, const auto& find) {
     std::optional<AudioFile> found = find(name);
     if (!found && !mentionsAudioFile(name)) {
@@ -40,7 +40,7 @@ std::optional<AudioFile> withAnyExtension(const std::string& name, const auto& f
     return found;
 }
 
-/// With slashes, and without a URL's scheme or a drive letter.
+/// Converts backslashes, and strips a URL's scheme or a drive letter.
 std::string asUnixPath(std::string_view written) {
     constexpr std::string_view kScheme = "file://";
     std::string path = written.starts_with(kScheme) ? withoutPercentCodes(written.substr(kScheme.size()))
@@ -142,7 +142,7 @@ std::shared_ptr<const AudioFinder::Folders> AudioFinder::foldersFor(const std::s
             }
         }
     }
-    if (folders_.size() >= kMostRememberedFolders) {
+    if (folders_.size() >= kMaxCachedFolders) {
         folders_.clear();
     }
     return folders_[key] = std::make_shared<const Folders>(std::move(folders));
@@ -181,7 +181,8 @@ void AudioFinder::addFolders(const fs::path& folder, const fs::path& listing, bo
     }
 }
 
-/// `name` itself, unless the folder has just one entry that differs from it only in case or composition.
+/// Returns the folder's entry that differs from `name` only in case or composition, if there is exactly one,
+/// and otherwise `name`.
 std::string AudioFinder::spellingOnDisk(const fs::path& folder, const std::string& name) {
     const std::scoped_lock lock(mutex_);
     const auto [entry, isNew] = namesOnDisk_.try_emplace(folder);

@@ -16,23 +16,22 @@ namespace wavtune {
 bool mentionsAudioFile(std::string_view text);
 
 struct AudioFile {
-    std::string path;  ///< absolute; with the suffix of an address, if it was given one
+    std::string path;  ///< absolute; keeps the suffix of an AudioAddress
     int64_t bytes = 0;
     int64_t modified = 0;      ///< nanoseconds
     bool isElsewhere = false;  ///< found only by allowing for a move, or for letter case
 };
 
-/// Finds the files that listings mean. A path is absolute, or relative to its listing, to a folder such as
-/// `clips` beside that, or to a folder above it. It may be a Windows path or a file URL, and may lack its
-/// extension. Safe in any thread.
+/// Resolves the audio paths in manifests. A path is absolute, or relative to its manifest, to a folder such
+/// as `clips` beside that, or to a folder above it. It may be a Windows path or a file URL, and may lack its
+/// extension. Thread-safe.
 class AudioFinder {
 public:
     /// Finds paths only as they are spelled.
     AudioFinder() = default;
 
-    /// Failing that, allows for letter case and composition, and for a corpus that has moved. Only the
-    /// folders that all of a listing's paths start with are ever dropped, so two rows cannot come to mean one
-    /// file.
+    /// Also tolerates differences in case and Unicode composition, and a corpus that has moved. Only the
+    /// folders that all of a listing's paths start with are dropped, so two rows never resolve to one file.
     explicit AudioFinder(std::span<const Clip> clips);
 
     /// `listing` is an absolute path.
@@ -54,10 +53,10 @@ private:
     std::map<fs::path, FoldedNames> namesOnDisk_;
 };
 
-/// One file, as it is spelled. Empty if there is none.
+/// Resolves one path exactly as it is spelled. Empty if there is no such file.
 std::optional<fs::path> locateAudio(const std::string& written, const fs::path& listing);
 
-/// "a b" for a URL's "a%20b".
+/// Decodes a URL's "a%20b" to "a b".
 std::string withoutPercentCodes(std::string_view url);
 
 }  // namespace wavtune

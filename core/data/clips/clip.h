@@ -29,11 +29,11 @@ struct Clip {
     std::string audio;    ///< absolute path
     double offset = 0;    ///< seconds into the file
     double duration = 0;  ///< seconds
-    /// False: the whole file, whose decoded length may differ a little from `duration`.
+    /// If false, the clip is the whole file, whose decoded length may differ a little from `duration`.
     bool isSegment = false;
-    /// Only until the clip is measured: `duration` is what its listing says of the whole file.
+    /// Whether `duration` is the whole file's length as the manifest states it. Measuring clears this.
     bool statesLength = false;
-    bool isTrainedOn = false;  ///< of a clip that is scored
+    bool isTrainedOn = false;  ///< whether an evaluation clip is in the training data too
     std::string text;
     SharedText speaker;                ///< empty if unknown
     SharedText file;                   ///< the manifest that lists it

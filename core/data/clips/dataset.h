@@ -20,7 +20,7 @@ struct DataSource {
     std::string encoding;           ///< of text that is not Unicode; empty: guessed
     std::string sheet;              ///< of a workbook; empty: the first that has the columns
     bool readsEveryHeader = false;  ///< even if a large corpus states its lengths
-    std::string tier;               ///< of an annotation; empty: those that look like transcripts
+    std::string tier;               ///< an annotation's tier; empty: all that look like transcripts
     std::string configName;         ///< a subfolder, or a hub dataset's configuration
     fs::path cacheDir;              ///< for the hub; empty: HF's cache
     std::string token;

@@ -12,7 +12,7 @@
 namespace wavtune {
 namespace {
 
-/// However small the share, a speaker may take this much of the audio, since new voices are the better test.
+/// One speaker may take this share of the audio, however small the holdout: unseen voices are a better test.
 constexpr double kShareOfOneSpeaker = 1.0 / 3;
 
 /// Seconds by group. The keys are hashes, so their order is a fixed shuffle.
@@ -28,14 +28,14 @@ uint64_t clipGroup(const Clip& clip) {
     return RandomKey().named(fmt::format("{}@{:.3f} {}", name, clip.offset, clip.text).c_str()).bits();
 }
 
-/// The groups that each bring the sum nearer to `target`, then the smallest other if that is under half of
-/// it. None if the result would still be that small, or pass `most`.
-std::set<uint64_t> drawGroups(const GroupSeconds& groups, double target, double most) {
+/// Draws the groups that each bring the total nearer to `target` seconds. If that gives under half of it, the
+/// smallest remaining group is added. Returns none if the total is still that small, or over `maxSeconds`.
+std::set<uint64_t> drawGroups(const GroupSeconds& groups, double target, double maxSeconds) {
     std::set<uint64_t> drawn;
     double seconds = 0;
     std::optional<std::pair<double, uint64_t>> smallestLeft;
     for (const auto& [group, length] : groups) {
-        if (seconds + length / 2 < target && seconds + length <= most) {
+        if (seconds + length / 2 < target && seconds + length <= maxSeconds) {
             drawn.insert(group);
             seconds += length;
         } else if (!smallestLeft || length < smallestLeft->first) {
@@ -46,8 +46,9 @@ std::set<uint64_t> drawGroups(const GroupSeconds& groups, double target, double 
         drawn.insert(smallestLeft->second);
         seconds += smallestLeft->first;
     }
-    return seconds < target / 2 || seconds > most || drawn.size() == groups.size() ? std::set<uint64_t>()
-                                                                                   : drawn;
+    return seconds < target / 2 || seconds > maxSeconds || drawn.size() == groups.size()
+               ? std::set<uint64_t>()
+               : drawn;
 }
 
 bool canBeScored(const Clip& clip) {

@@ -9,9 +9,8 @@
 
 namespace wavtune {
 
-/// Calls `inspect` on every clip from several threads, with progress as `task`, until done or stopped.
-/// Clips for which it throws InputError are removed, and join `problems` with that reason: as
-/// unreadable audio, unless it is a RowError.
+/// Calls `inspect` on every clip from several threads, and reports progress as `task`. A clip for which it
+/// throws InputError is removed and added to `problems`: as unreadable audio, unless the error is a RowError.
 void sortOutClips(std::vector<Clip>& clips, std::vector<Problem>& problems, const std::string& task,
                   Reporter& reporter, const std::function<void(Clip&)>& inspect);
 

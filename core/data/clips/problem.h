@@ -28,10 +28,10 @@ enum class ProblemKind {
     SpeechRate,
 };
 
-/// As a heading: "Missing audio".
+/// Returns a heading, such as "Missing audio".
 const char* titleOf(ProblemKind kind);
 
-/// As a key: "missing_audio".
+/// A kind is stored as a key, such as "missing_audio".
 void to_json(Json& json, ProblemKind kind);
 void from_json(const Json& json, ProblemKind& kind);
 

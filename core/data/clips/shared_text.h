@@ -38,7 +38,7 @@ public:
     friend void from_json(const Json& json, SharedText& text) { text = json.get<std::string>(); }
 
 private:
-    /// Safe in any thread.
+    /// Thread-safe.
     static const std::string& intern(std::string_view text);
 
     const std::string* text_;

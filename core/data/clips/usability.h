@@ -5,8 +5,7 @@
 
 #include "core/data/clips/clip.h"
 
-// The reasons for which both `wavtune check` and training set a clip aside. Each is empty if it does not
-// apply.
+// Each function returns a reason for `wavtune check` and training to skip a clip, or "" if it does not apply.
 namespace wavtune {
 
 /// CTC needs a frame for each label, and a blank between repeated ones.

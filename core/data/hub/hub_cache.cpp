@@ -85,7 +85,7 @@ void HubCache::fetch(const HubClient& client, const std::string& commit, const s
 void HubCache::pointRevisionAt(const std::string& revision, const std::string& commit,
                                Reporter& reporter) const {
     if (isGitHash(revision) || commitOf(revision) == commit) {
-        return;  // so a full cache may be read-only
+        return;  // Nothing is written, so a complete cache may be read-only.
     }
     const FileDescriptor lock = waitForLock(locks_ / "refs.lock", "update the cache", reporter);
     const fs::path reference = folder_ / "refs" / revision;

@@ -35,10 +35,10 @@ private:
     fs::path locks_;
 };
 
-/// A revision or a file's name becomes a path in the cache. Git's own rules for names keep it inside.
+/// Whether a revision or file name is safe as a path in the cache. Git's rules for names keep it inside.
 bool staysInHubCache(const std::string& name);
 
-/// Runs `work`, and words its failures of the hub, the network and the disk for someone who asked for `repo`.
+/// Runs `work`, and turns hub, network and disk failures into messages about downloading `repo`.
 void downloading(const std::string& repo, const std::function<void()>& work);
 
 }  // namespace wavtune

@@ -91,7 +91,7 @@ HubListing HubClient::list(const std::string& revision) const {
             listing.files.insert(sibling.at("rfilename").get<std::string>());
         }
         listing.configs = model.value("/cardData/configs"_json_pointer, Json());
-    } catch (const std::exception&) {  // a log-in page of a guest network, for one
+    } catch (const std::exception&) {  // such as a guest network's log-in page
         throw NetworkError(fmt::format("the reply is not a {}'s list of files", nounOf(kind_)));
     }
     if (!isGitHash(listing.commit)) {

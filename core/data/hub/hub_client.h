@@ -46,8 +46,7 @@ private:
 /// "model" or "dataset"
 const char* nounOf(HubKind kind);
 
-/// Whether `text` has only letters, digits and `-_.`, and no leading dot, so that it is safe in a path or
-/// URL.
+/// Whether `text` is safe in a path or URL: only letters, digits and `-_.`, and no leading dot.
 bool isPlainHubName(std::string_view text);
 
 }  // namespace wavtune

@@ -9,7 +9,7 @@ namespace {
 
 constexpr int kListingFormatVersion = 1;
 
-/// HF's cache does not record which files a commit has, so a split with missing parts would pass for whole.
+/// HF's cache does not record which files a commit has, so a split with missing shards would look complete.
 fs::path rememberedListing(const std::string& commit) {
     return cacheFolder() / "hub-datasets" / (commit + ".json");
 }

@@ -4,11 +4,11 @@
 
 namespace wavtune {
 
-/// "owner/name" or "owner/name@revision", unless it looks like a mistyped path.
+/// Whether `text` is "owner/name" or "owner/name@revision", and does not look like a mistyped path.
 bool isHubDatasetName(const std::string& text);
 
-/// A dataset on the hub, whose files come into HF's cache as they are asked for. Without the hub, it is as it
-/// was when last seen.
+/// A dataset on the hub, whose files are downloaded into HF's cache on demand. If the hub cannot be reached,
+/// the cached list of files is used.
 class HubDataset {
 public:
     /// Throws InputError if neither the hub nor the cache knows it.

@@ -4,7 +4,7 @@
 
 namespace wavtune {
 
-/// A ModelSource's blanks, filled from the variables that huggingface_hub reads.
+/// How to reach the hub. What a ModelSource leaves empty comes from huggingface_hub's environment variables.
 struct HubSettings {
     explicit HubSettings(const ModelSource& source);
 

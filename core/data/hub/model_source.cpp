@@ -31,8 +31,8 @@ std::vector<std::string> languageModelFilesOf(const HubListing& listing) {
     return names;
 }
 
-// The weights come last, and the revision moves after them, so an interrupted download never passes for a
-// whole model, nor hides an older one.
+// The weights are fetched last, and the revision is updated after them, so an interrupted download never
+// looks complete or hides an older model.
 fs::path downloadModel(const ModelSource& source, Wanted wanted, const HubListing& listing,
                        const HubClient& client, const HubCache& cache, Reporter& reporter) {
     const auto isListed = [&](std::string_view name) { return listing.files.contains(std::string(name)); };

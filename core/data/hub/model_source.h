@@ -12,8 +12,8 @@ struct ModelSource {
     std::string revision = "main";
     fs::path cacheDir;               ///< empty: HF's cache
     std::string token;               ///< empty: HF's variables and token file
-    std::string language;            ///< whose adapters are wanted too
-    bool withLanguageModel = false;  ///< its `language_model/` too, which can be larger than the weights
+    std::string language;            ///< the language whose adapters are fetched too
+    bool withLanguageModel = false;  ///< also fetch `language_model/`, which can exceed the weights
 };
 
 /// The folder that holds the model's config, weights and tokenizer files, downloaded if need be.

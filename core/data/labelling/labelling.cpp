@@ -98,8 +98,8 @@ void normalizeTranscripts(const Vocabulary& vocabulary, std::vector<Clip>& train
     for (std::vector<Clip>* clips : {&train, &eval}) {
         for (Clip& clip : *clips) {
             throwIfStopped();
-            clip.text.assign(
-                std::string_view(normalizer.normalize(clip.text)));  // into the memory that it has
+            // Assigning a view reuses the string's memory.
+            clip.text.assign(std::string_view(normalizer.normalize(clip.text)));
             if (++done % kClipsPerReport == 0 || (done == total && total > kClipsPerReport)) {
                 reporter.progress({"Normalising text", done, total, "clips"});
             }

@@ -13,7 +13,7 @@ namespace wavtune {
 
 struct Labelling {
     Vocabulary vocabulary;
-    /// Per class, the row of the model's own head that it keeps, or -1 for a new one.
+    /// For each class, the row that it keeps from the model's own head, or -1 for a new row.
     std::vector<int64_t> headRows;
     bool isWrittenWithoutSpaces = false;  ///< as Chinese, Japanese and Thai are, so that WER says little
 };
@@ -23,7 +23,7 @@ struct Labelling {
 Labelling prepareLabels(const std::optional<Vocabulary>& modelVocabulary, std::vector<Clip>& train,
                         std::vector<Clip>& eval, const LabelSettings& settings, Reporter& reporter);
 
-/// `saved`, with whatever `settings` set in its place.
+/// Returns `saved`, overridden by whatever `settings` sets.
 TextRules textRulesOf(const LabelSettings& settings, TextRules saved = {});
 
 }  // namespace wavtune

@@ -10,8 +10,8 @@ namespace wavtune {
 namespace {
 
 void forSampledTexts(const std::vector<Clip>& clips, const auto& visit) {
-    constexpr size_t kMostSampled = 20'000;
-    for (size_t index = 0; index < clips.size(); index += clips.size() / kMostSampled + 1) {
+    constexpr size_t kMaxSampled = 20'000;
+    for (size_t index = 0; index < clips.size(); index += clips.size() / kMaxSampled + 1) {
         visit(clips[index].text);
     }
 }
@@ -62,12 +62,12 @@ bool tellsDottedFromDotlessI(const std::vector<Clip>& clips) {
 }
 
 std::string listTextUnits(const std::set<std::string>& units) {
-    constexpr int kMostListed = 100;
+    constexpr int kMaxListed = 100;
     std::string list;
     int listed = 0;
     for (const std::string& unit : units) {
-        if (listed++ == kMostListed) {
-            return fmt::format("{} and {} more", list, units.size() - kMostListed);
+        if (listed++ == kMaxListed) {
+            return fmt::format("{} and {} more", list, units.size() - kMaxListed);
         }
         const std::u32string characters = toCodePoints(unit);
         const bool shows = characters.size() != 1 || (U_GET_GC_MASK(static_cast<UChar32>(characters[0])) &

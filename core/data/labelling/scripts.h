@@ -7,7 +7,7 @@
 #include "core/data/clips/clip.h"
 #include "core/speech/text/vocabulary.h"
 
-// What the writing system of a corpus is, judged from a few thousand evenly spaced transcripts.
+// These functions judge a corpus's writing system from a few thousand evenly spaced transcripts.
 namespace wavtune {
 
 /// Whether most letters are in scripts that the vocabulary has no letter of.
@@ -18,7 +18,7 @@ bool isWrittenWithoutSpaces(const std::vector<Clip>& clips);
 /// Whether so many transcripts have ı or İ that I and i must be different letters, as in Turkish.
 bool tellsDottedFromDotlessI(const std::vector<Clip>& clips);
 
-/// For one line of a log. Characters that would not show on their own are given by number.
+/// Joins characters or phonemes for a log line. A character that is invisible on its own appears as U+XXXX.
 std::string listTextUnits(const std::set<std::string>& units);
 
 }  // namespace wavtune

@@ -69,8 +69,8 @@ void HeaderCache::save() {
     try {
         fs::create_directories(file_.parent_path());
         writeFileAtomically(file_, headerCacheTitle(bytes).append(bytes));
-    } catch (
-        const std::runtime_error&) {  // The folder is read-only or full, or another rank got there first.
+    } catch (const std::runtime_error&) {
+        // The folder is read-only or full, or another rank got there first.
     }
 }
 

@@ -7,16 +7,16 @@
 
 namespace wavtune {
 
-/// What the headers of one corpus's files said, by path, size and modification time. A cache that is damaged,
-/// of another version or cannot be written costs only time.
+/// Caches the audio headers of one corpus, by path, size and modification time. A cache that is damaged, of
+/// another version or unwritable costs only time.
 class HeaderCache {
 public:
-    /// Fewer headers are read about as soon as a cache is.
+    /// A smaller cache is not saved, because reading its headers again is about as fast.
     static constexpr size_t kLeastSaved = 1000;
 
     explicit HeaderCache(const fs::path& corpus);
 
-    /// probeAudio, unless the answer is known. Safe in any thread.
+    /// Calls probeAudio, unless the result is cached. Thread-safe.
     AudioInfo probe(const AudioFile& file);
 
     void save();
@@ -28,7 +28,7 @@ private:
     };
 
     fs::path file_;
-    std::vector<Entry> stored_;  ///< by key
+    std::vector<Entry> stored_;  ///< sorted by key
     std::mutex mutex_;
     std::vector<Entry> fresh_;
     std::vector<Entry> recent_;  ///< so that the segments of a recording read its header once

@@ -20,17 +20,17 @@ constexpr double kStatedLengthSlackSeconds = 0.15;
 /// The bytes per second of the files whose stated lengths were right. A file outside this range is truncated,
 /// misdescribed or just unusual, and its header is read.
 struct UsualByteRates {
-    double least = INFINITY;
-    double most = 0;
+    double lowest = INFINITY;
+    double highest = 0;
 
     bool admit(const AudioFile& file, double seconds) const {
         const double rate = static_cast<double>(file.bytes) / seconds;
-        return file.bytes > 0 && rate >= 0.9 * least && rate <= 1.1 * most;
+        return file.bytes > 0 && rate >= 0.9 * lowest && rate <= 1.1 * highest;
     }
 };
 
-/// Admits nothing unless the stated lengths can be trusted. The sample is fixed, so a run that resumes gets
-/// the same lengths.
+/// Checks a sample of the stated lengths against the headers, and returns an empty range if they cannot be
+/// trusted. The sample is fixed, so a resumed run gets the same lengths.
 UsualByteRates sampleStatedLengths(const std::vector<Clip>& clips, AudioFinder& finder, HeaderCache& headers,
                                    Reporter& reporter) {
     const int64_t stated = std::ranges::count_if(clips, &Clip::statesLength);
@@ -50,7 +50,7 @@ UsualByteRates sampleStatedLengths(const std::vector<Clip>& clips, AudioFinder& 
             const std::optional<AudioFile> file = finder.find(clip.audio, clip.file);
             if (file && std::abs(headers.probe(*file).seconds - clip.duration) <= kStatedLengthSlackSeconds) {
                 const double rate = static_cast<double>(file->bytes) / clip.duration;
-                rates = {std::min(rates.least, rate), std::max(rates.most, rate)};
+                rates = {std::min(rates.lowest, rate), std::max(rates.highest, rate)};
                 ++right;
             } else if (file) {
                 ++wrong;
@@ -83,7 +83,7 @@ void measureClips(Dataset& dataset, const DataSource& source, Reporter& reporter
     const UsualByteRates usual = source.readsEveryHeader
                                      ? UsualByteRates()
                                      : sampleStatedLengths(dataset.clips, finder, headers, reporter);
-    const bool trusts = usual.most > 0;
+    const bool trusts = usual.highest > 0;
     std::atomic<int64_t> resampled = 0;
     std::atomic<int64_t> downmixed = 0;
     std::atomic<int64_t> elsewhere = 0;

@@ -4,11 +4,11 @@
 
 namespace wavtune {
 
-/// Below this, every header is read, whatever the listing says.
+/// If a manifest states fewer lengths than this, every header is read anyway.
 inline constexpr int64_t kLeastTrustedLengths = 5000;
 
-/// Finds each listed clip's file and length, and moves those that have none to the problems. Lengths come
-/// from the headers, or from a large listing that states them, if a sample of headers bears it out.
+/// Finds each clip's file and length, and moves the clips that have none to the problems. Lengths come from
+/// the headers, or from a large manifest that states them, if a sample of headers agrees with it.
 void measureClips(Dataset& dataset, const DataSource& source, Reporter& reporter);
 
 }  // namespace wavtune

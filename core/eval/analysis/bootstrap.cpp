@@ -9,7 +9,7 @@
 namespace wavtune {
 namespace {
 
-/// Small, since a resample reads these in random order.
+/// This is kept small for the CPU's cache, since resampling reads tallies in random order.
 struct ErrorTally {
     int32_t errors = 0;
     int32_t length = 0;
@@ -37,7 +37,7 @@ std::vector<ErrorTally> talliesOf(std::span<const EditCounts> clips) {
 
 struct Resampling {
     Estimate estimate;
-    std::vector<double> scores;  ///< rising; empty if there is no interval
+    std::vector<double> scores;  ///< ascending; empty if there is no interval
 };
 
 Resampling resampleClips(size_t clips, const Statistic& statistic) {

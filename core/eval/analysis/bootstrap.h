@@ -18,7 +18,7 @@ struct Estimate {
     double high = NAN;
 
     bool hasInterval() const { return !std::isnan(low); }
-    /// An accuracy, from an error rate.
+    /// Turns an error rate into an accuracy.
     Estimate complement() const { return {1 - value, 1 - high, 1 - low}; }
 
     static void fields(auto& self, auto visit) {
@@ -28,13 +28,13 @@ struct Estimate {
     }
 };
 
-/// A score of some clips, given by their indices. A clip may come several times.
+/// Scores the clips with these indices. An index may repeat.
 using Statistic = std::function<double(std::span<const uint32_t> clips)>;
 
 /// The percentile bootstrap over `clips` clips. The draws are fixed, so the same input gives the same bounds.
 Estimate estimate(size_t clips, const Statistic& statistic);
 
-/// Of the summed errors over the summed lengths.
+/// Estimates a corpus-level error rate: the summed errors over the summed reference lengths.
 Estimate estimateRate(std::span<const EditCounts> clips);
 
 struct RateChange {
@@ -44,7 +44,7 @@ struct RateChange {
     double pValue = 1;  ///< two-sided
 
     bool isSignificant() const { return pValue < 0.05; }
-    /// Of an accuracy, from that of an error rate.
+    /// Turns a change in error rate into a change in accuracy.
     RateChange complement() const {
         return {before.complement(),
                 after.complement(),

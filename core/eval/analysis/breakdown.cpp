@@ -16,12 +16,12 @@ namespace {
 
 constexpr size_t kNumberRanges = 5;
 /// A numeric column with no more values than this, such as a rating, is taken for categories.
-constexpr size_t kMostNumericCategories = 10;
+constexpr size_t kMaxNumericCategories = 10;
 
 using ClipsByValue = std::map<std::string, std::vector<int>>;
 using NumberedClips = std::vector<std::pair<double, int>>;
 
-/// Sums a slice up, clip by clip.
+/// Accumulates a slice's edit counts, clip by clip.
 struct SliceTally {
     std::vector<EditCounts> words;
     std::vector<EditCounts> characters;
@@ -38,7 +38,7 @@ struct SliceTally {
 };
 
 Slice sliceOfClips(const ClipSet& set, std::string name, std::vector<int> clips) {
-    std::ranges::sort(clips);  // The draws go by place, and every view should give the same interval.
+    std::ranges::sort(clips);  // The bootstrap draws by index, and all views must agree on the interval.
     SliceTally tally;
     for (const int clip : clips) {
         tally.words.push_back(set.clips[clip].wordEdits);
@@ -53,7 +53,7 @@ Slice sliceOfClips(const ClipSet& set, std::string name, std::vector<int> clips)
     return tally.finish(std::move(name));
 }
 
-/// Equal numbers stay together, so there may be fewer ranges.
+/// Bins the clips into quantiles. Equal numbers stay together, so there may be fewer than kNumberRanges.
 std::vector<Slice> slicesOfRanges(const ClipSet& set, NumberedClips numbered, std::string_view unit) {
     std::ranges::sort(numbered);
     std::vector<Slice> slices;
@@ -97,7 +97,7 @@ Breakdown breakDownByValue(const ClipSet& set, Breakdown::Kind kind, std::string
         groups[std::string(trimmed(values[clip]))].push_back(clip);
     }
     Breakdown breakdown{kind, std::move(name)};
-    const bool hasMany = kind == Breakdown::Kind::Column && groups.size() > kMostNumericCategories;
+    const bool hasMany = kind == Breakdown::Kind::Column && groups.size() > kMaxNumericCategories;
     // A column such as speaker_id holds names, even if they are written in digits.
     const bool holdsNames = lowerCased(breakdown.name) == "id" || lowerCased(breakdown.name).ends_with("_id");
     if (NumberedClips numbered = hasMany && !holdsNames ? asNumbers(groups) : NumberedClips();
@@ -122,7 +122,7 @@ struct SideTally {
     std::vector<Spot> wrong;
 };
 
-/// `sides` has 0 or 1 for each word of the reference.
+/// `sides` has one entry per reference word: 0 if it was seen in training, else 1.
 std::array<SideTally, 2> tallyBySide(const std::vector<AlignedStep>& steps,
                                      const std::vector<size_t>& sides) {
     std::array<SideTally, 2> tallies;

@@ -20,27 +20,28 @@ struct Slice {
     std::vector<Spot> spots;  ///< the clips, worst first; in a slice of words, the wrong words
 };
 
-/// An evaluation, cut up by one property.
+/// An evaluation's clips, grouped by one property.
 struct Breakdown {
     enum class Kind { Label, Speaker, Duration, Familiarity, Column };
 
     Kind kind = Kind::Column;
     std::string name;  ///< "label", "speaker", "duration", "words", or the column's own
     std::vector<Slice> slices;
-    /// Nearly every clip has a value of its own, as with an id, so it says little.
+    /// Whether nearly every clip has a value of its own, as with an id, so that the breakdown is of little
+    /// use.
     bool isScattered = false;
 };
 
 /// The whole set as one slice.
 Slice sliceOfAll(const ClipSet& set);
 
-/// By each property in which the clips differ. Numbers with many values are cut into fifths, which stay in
-/// order; other slices come worst first.
+/// Returns a breakdown for each property in which the clips differ. Numbers with many values are binned into
+/// quintiles, in order; other slices come worst first.
 std::vector<Breakdown> breakDownByClip(const ClipSet& set);
 
-/// The reference's words that training had, then those that it lacked. A space, or what is inserted, goes
-/// with the word before it, so that the parts add up to the whole. Clips that cannot be aligned are a third
-/// part.
+/// Splits the errors between reference words that are in the training text and those that are not (OOV). A
+/// space or an insertion counts with the word before it, so that the slices add up to the whole. Clips that
+/// cannot be aligned form a third slice.
 Breakdown breakDownByFamiliarity(const ClipSet& set, const TrainingWords& seen);
 
 }  // namespace wavtune

@@ -22,11 +22,11 @@ std::optional<ClipInside> lookInside(const ClipSet& set, int clip) {
     const int64_t blank = vocabulary.blank();
     for (int64_t frame = 0; frame < logProbs.frames(); ++frame) {
         for (int64_t id = 0; id < logProbs.classes; ++id) {
-            if (const double chance = std::exp(logProbs.frame(frame)[id]);
-                id != blank && chance >= kLeastLetterChance) {
+            if (const double probability = std::exp(logProbs.frame(frame)[id]);
+                id != blank && probability >= kLeastLetterChance) {
                 const std::string& token = vocabulary.token(id);
                 inside.frames[frame].push_back(
-                    {token == vocabulary.special().delimiter ? " " : token, chance});
+                    {token == vocabulary.special().delimiter ? " " : token, probability});
             }
         }
         std::ranges::stable_sort(inside.frames[frame], std::greater(), &LetterChance::probability);

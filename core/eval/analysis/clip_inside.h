@@ -18,15 +18,15 @@ struct LetterChance {
     }
 };
 
-/// Smaller chances are not kept.
+/// Lower probabilities are dropped.
 inline constexpr double kLeastLetterChance = 0.02;
 
-/// What the model made of one clip, before any decoding.
+/// The model's frame-level output for one clip, before decoding.
 struct ClipInside {
     double secondsPerFrame = 0;
-    /// Per frame, the likeliest first. What is left is the blank's.
+    /// Each frame's letters, the most probable first. The rest of the probability is mostly the blank's.
     std::vector<std::vector<LetterChance>> frames;
-    /// Where the model would have each word of the reference; none if the reference does not fit the clip.
+    /// The forced alignment of the reference's words; empty if the reference does not fit the clip.
     std::vector<Word> referenceWords;
 
     static void fields(auto& self, auto visit) {

@@ -11,18 +11,18 @@ std::vector<AlignedStep> stepsBetween(std::vector<std::string> said, std::vector
     const std::vector<Edit> edits = listEdits(said, heard);
     std::vector<AlignedStep> steps;
     steps.reserve(edits.size());
-    int nextSaid = 0;
-    int nextHeard = 0;
+    int nextReference = 0;
+    int nextHypothesis = 0;
     for (const Edit edit : edits) {
         AlignedStep& step = steps.emplace_back(AlignedStep{.edit = edit, .spot = {clip}});
         if (edit == Edit::Insertion) {
-            step.spot.predictedWord = nextHeard;
+            step.spot.predictedWord = nextHypothesis;
         } else {
-            step.spot.referenceWord = nextSaid;
-            step.said = std::move(said[nextSaid++]);
+            step.spot.referenceWord = nextReference;
+            step.said = std::move(said[nextReference++]);
         }
         if (edit != Edit::Deletion) {
-            step.heard = std::move(heard[nextHeard++]);
+            step.heard = std::move(heard[nextHypothesis++]);
         }
     }
     return steps;

@@ -16,13 +16,14 @@ struct AlignedStep {
     Spot spot;
 };
 
-/// Whether the clip's texts are short enough for the two functions below: a quarter of an hour of speech is.
+/// Whether the clip's texts are short enough for the functions below. The limit is about 15 minutes of
+/// speech.
 bool canBeAligned(const ScoredClip& clip);
 
 /// The alignment that WER counts, which is jiwer's.
 std::vector<AlignedStep> wordStepsOf(const ClipSet& set, int clip);
 
-/// The same for CER. A character's spot is its word, and that of a space the word before.
+/// The alignment that CER counts. A character's spot is its word; a space belongs to the word before it.
 std::vector<AlignedStep> characterStepsOf(const ClipSet& set, int clip);
 
 }  // namespace wavtune

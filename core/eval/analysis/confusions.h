@@ -13,14 +13,13 @@ struct Confusion {
     std::string said;   ///< empty for an insertion
     std::string heard;  ///< empty for a deletion
     std::vector<Spot> spots;
-    int64_t chances = 0;  ///< how often the references have `said`
+    int64_t chances = 0;  ///< how often the reference word or letter occurs in all
 };
 
-/// The most frequent first. Clips that are too long to align are left out.
+/// Confusions are sorted with the most frequent first. Clips that are too long to align are left out.
 std::vector<Confusion> findWordConfusions(const ClipSet& set);
 std::vector<Confusion> findLetterConfusions(const ClipSet& set);
 
-/// The same for the labels of a classifier.
 std::vector<Confusion> findLabelConfusions(const ClipSet& set);
 
 }  // namespace wavtune

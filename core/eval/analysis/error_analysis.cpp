@@ -8,7 +8,7 @@
 namespace wavtune {
 namespace {
 
-/// By class numbers, as ClassScores would take seconds over a thousand resamples.
+/// This counts by class index, because ClassScores would take seconds over a thousand resamples.
 Estimate estimateMacroF1(const ClipSet& set) {
     std::map<std::string_view, size_t> numbers;
     const auto numberOf = [&numbers](const std::string& label) {

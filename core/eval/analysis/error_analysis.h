@@ -19,8 +19,8 @@ struct ErrorAnalysis {
     std::vector<Breakdown> breakdowns;
     std::vector<Confusion> confusions;  ///< of words, or of a classifier's labels
     std::vector<Confusion> letterConfusions;
-    int64_t unalignedClips = 0;  ///< too long, so they count in the scores but in no line about words
-    int64_t trainedClips = 0;    ///< that the model was trained on
+    int64_t unalignedClips = 0;  ///< too long to align; in the scores, but not in the word tables
+    int64_t trainedClips = 0;    ///< clips that the model was trained on
 };
 
 /// `runFolder` tells which words were seen in training. Throws InputError if the set has no references.

@@ -12,7 +12,7 @@
 namespace wavtune {
 namespace {
 
-/// Two models may spell in different cases.
+/// Converts `text` to the reference's letter case, since two models may use different cases.
 std::string inCaseOf(const std::string& reference, const std::string& text) {
     const bool isLower = lowerCased(reference) == reference;
     if (isLower == (upperCased(reference) == reference)) {

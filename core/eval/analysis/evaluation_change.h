@@ -11,25 +11,25 @@ namespace wavtune {
 
 /// A clip that both evaluations have.
 struct ClipChange {
-    int clip = 0;            ///< in the later set
-    std::string before;      ///< the earlier prediction, in the case of the later reference
-    int64_t wordErrors = 0;  ///< how many more there are now
+    int clip = 0;            ///< the index in the later set
+    std::string before;      ///< the earlier prediction, in the later reference's letter case
+    int64_t wordErrors = 0;  ///< the later count minus the earlier one
     int64_t characterErrors = 0;
 };
 
-/// Two evaluations on the clips that they share. Both are scored against the later one's references, so that
-/// a corrected reference does not pass for a better model.
+/// Compares two evaluations on the clips that they share. Both are scored against the later one's references,
+/// so that a corrected reference does not look like a better model.
 struct EvaluationChange {
     RateChange wer;  ///< for a classifier, the share of wrong labels
     RateChange cer;
-    /// By word errors, and where those are equal by character errors. The largest change comes first.
+    /// Clips are compared by word errors, then by character errors. The largest change comes first.
     std::vector<ClipChange> better;
     std::vector<ClipChange> worse;
     std::vector<ClipChange> same;
     int64_t onlyBefore = 0;  ///< clips
     int64_t onlyAfter = 0;
     int64_t changedReferences = 0;
-    int64_t trainedClips = 0;  ///< of the shared ones, those that either model was trained on
+    int64_t trainedClips = 0;  ///< shared clips that either model was trained on
 
     int64_t clips() const { return std::ssize(better) + std::ssize(worse) + std::ssize(same); }
 };
@@ -49,7 +49,7 @@ struct SettingChange {
     }
 };
 
-/// Between two runs' `run.json`. None if either is null.
+/// Lists the differences between two runs' `run.json`. There are none if either is null.
 std::vector<SettingChange> compareSettings(const Json& before, const Json& after);
 
 /// An option's value as a person reads it; a dash if it is not set.

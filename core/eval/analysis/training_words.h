@@ -12,10 +12,11 @@ namespace wavtune {
 /// The words of a run's training text, in searchForm.
 using TrainingWords = std::unordered_set<std::string>;
 
-/// Keeps them in the run folder, since the data may change or move. With no text, it removes an earlier list.
+/// Saves the words in the run folder, since the data may change or move. With no text, it removes an old
+/// list.
 void recordTrainingWords(const fs::path& runFolder, const std::vector<Clip>& train);
 
-/// Those of the run, or, if it only evaluated, of the run that trained its model. Empty if they are unknown.
+/// Reads the run's words or, if it only evaluated, those of the run that trained its model. Empty if unknown.
 std::optional<TrainingWords> readTrainingWords(const fs::path& runFolder);
 
 }  // namespace wavtune

@@ -10,48 +10,48 @@
 namespace wavtune {
 namespace {
 
-/// A class that is less likely than this, and not the frame's likeliest, extends no hypothesis.
-constexpr float kLeastTokenLogProb = -5;
-/// A hypothesis that is this far behind the best is dropped, however much room the beam has.
-constexpr double kBeamDepth = 10;
-/// Past this many letters, the penalty of an unknown word grows with its length while it is being spelt.
+/// A token with a lower log-prob extends no hypothesis, unless it is the frame's argmax.
+constexpr float kTokenMinLogProb = -5;
+/// A hypothesis that is this many nats behind the best is pruned, even if the beam is not full.
+constexpr double kBeamThreshold = 10;
+/// Past this many letters, the penalty of an unknown partial word grows with its length.
 constexpr double kUsualWordLetters = 6;
 
-/// The finished words of a hypothesis, last first. Hypotheses share them.
-struct Said {
+/// The finished words of a hypothesis, as a linked list from the last one. Hypotheses share common prefixes.
+struct WordHistory {
     Word word;
-    std::shared_ptr<Said> before;
+    std::shared_ptr<WordHistory> before;
     NgramModel::Context context;
     uint64_t contextHash = 0;
-    double score = 0;  ///< all that the language model and the hot words have added
+    double score = 0;  ///< the total from the language model and the hot words
 
-    // In a loop: the words of a day's recording would overflow the stack.
-    ~Said() {
+    // The list is freed in a loop, because recursion over a long recording would overflow the stack.
+    ~WordHistory() {
         while (before.use_count() == 1) {
             before = std::move(before->before);
         }
     }
 };
 
-/// The word that a hypothesis is spelling.
-struct OpenWord {
+/// The unfinished last word of a hypothesis.
+struct PartialWord {
     Word word;
     uint64_t hash = 0;
     int64_t letters = 0;
     int64_t frames = 0;
     WordList::Range known;  ///< the words that it may become
     WordList::Range hot;
-    double outlook = 0;  ///< stands in for its score until it ends
+    double lookahead = 0;  ///< an estimate of its score, used until the word ends
 };
 
 struct Hypothesis {
-    std::shared_ptr<Said> said;
-    OpenWord open;
-    uint64_t textHash = 0;
+    std::shared_ptr<WordHistory> history;
+    PartialWord partial;
+    uint64_t prefixHash = 0;
     int64_t lastId = 0;  ///< the class of the last frame
     double acoustic = 0;
 
-    double total() const { return acoustic + said->score + open.outlook; }
+    double total() const { return acoustic + history->score + partial.lookahead; }
 };
 
 uint64_t hashWith(uint64_t hash, uint64_t part) {
@@ -67,27 +67,26 @@ public:
           settings_(settings),
           blank_(vocabulary.blank()),
           delimiter_(vocabulary.find(vocabulary.special().delimiter).value_or(-1)) {
-        const auto nothing = std::make_shared<Said>();
+        const auto root = std::make_shared<WordHistory>();
         if (ngrams_ != nullptr) {
-            nothing->context = settings.scoresBoundaries ? ngrams_->sentenceStart() : ngrams_->noContext();
+            root->context = settings.scoresBoundaries ? ngrams_->sentenceStart() : ngrams_->noContext();
         }
-        beam_.push_back({.said = nothing, .open = noWord(), .lastId = blank_});
+        beam_.push_back({.history = root, .partial = noWord(), .lastId = blank_});
     }
 
     void add(const LogProbs& logProbs) override {
         secondsPerFrame_ = logProbs.secondsPerFrame;
         for (int64_t index = 0; index < logProbs.frames(); ++index, ++frame_) {
             const std::span<const float> frame = logProbs.frame(index);
-            const int64_t likeliest = logProbs.likeliest(index);
+            const int64_t best = logProbs.likeliest(index);
             ids_.clear();
             for (int64_t id = 0; id < logProbs.classes; ++id) {
-                if (id == likeliest || frame[id] >= kLeastTokenLogProb) {
+                if (id == best || frame[id] >= kTokenMinLogProb) {
                     ids_.push_back(id);
                 }
             }
-            // Most frames are one more certain blank, which changes nothing.
-            const bool wasCertainBlank =
-                std::exchange(isCertainBlank_, ids_.size() == 1 && likeliest == blank_);
+            // Most frames are a certain blank after another, which changes no hypothesis's rank.
+            const bool wasCertainBlank = std::exchange(isCertainBlank_, ids_.size() == 1 && best == blank_);
             if (wasCertainBlank && isCertainBlank_) {
                 continue;
             }
@@ -97,8 +96,8 @@ public:
                     extend(candidates_.emplace_back(hypothesis), id, finiteLogProb(frame[id]));
                 }
             }
-            mergeEqualTexts();
-            keepBest();
+            mergeEqualPrefixes();
+            prune();
         }
     }
 
@@ -107,15 +106,17 @@ public:
         for (Hypothesis& hypothesis : candidates_) {
             extend(hypothesis, delimiter_, 0);
             if (ngrams_ != nullptr && settings_.scoresBoundaries) {
-                hypothesis.open.outlook = weighted(ngrams_->scoreSentenceEnd(hypothesis.said->context));
+                hypothesis.partial.lookahead =
+                    weighted(ngrams_->scoreSentenceEnd(hypothesis.history->context));
             }
         }
-        mergeEqualTexts();
-        keepBest();
+        mergeEqualPrefixes();
+        prune();
 
         Transcript transcript;
-        for (const Said* said = beam_.front().said.get(); said->before; said = said->before.get()) {
-            transcript.words.push_back(said->word);
+        for (const WordHistory* history = beam_.front().history.get(); history->before;
+             history = history->before.get()) {
+            transcript.words.push_back(history->word);
         }
         std::ranges::reverse(transcript.words);
         for (Word& word : transcript.words) {
@@ -127,7 +128,7 @@ public:
     }
 
 private:
-    OpenWord noWord() const { return {.known = lexicon_.known().all(), .hot = lexicon_.hot().all()}; }
+    PartialWord noWord() const { return {.known = lexicon_.known().all(), .hot = lexicon_.hot().all()}; }
     double weighted(double log10Probability) const {
         return settings_.alpha * log10Probability * std::numbers::ln10;
     }
@@ -135,101 +136,104 @@ private:
     void extend(Hypothesis& hypothesis, int64_t id, float logProb) const {
         hypothesis.acoustic += logProb;
         const bool repeats = std::exchange(hypothesis.lastId, id) == id;
-        OpenWord& open = hypothesis.open;
-        if (id == delimiter_ && open.letters > 0) {
-            hypothesis.textHash = hashWith(hypothesis.textHash, id);
-            hypothesis.said = close(std::exchange(open, noWord()), hypothesis.said);
+        PartialWord& partial = hypothesis.partial;
+        if (id == delimiter_ && partial.letters > 0) {
+            hypothesis.prefixHash = hashWith(hypothesis.prefixHash, id);
+            hypothesis.history = finishWord(std::exchange(partial, noWord()), hypothesis.history);
         } else if (id != delimiter_ && id != blank_) {
             if (!repeats) {
-                if (vocabulary_.hasPhonemes() && open.letters > 0) {
-                    hypothesis.said = close(std::exchange(open, noWord()), hypothesis.said);
+                if (vocabulary_.hasPhonemes() && partial.letters > 0) {
+                    hypothesis.history = finishWord(std::exchange(partial, noWord()), hypothesis.history);
                 }
-                hypothesis.textHash = hashWith(hypothesis.textHash, id);
-                addLetter(open, id);
+                hypothesis.prefixHash = hashWith(hypothesis.prefixHash, id);
+                addLetter(partial, id);
             }
-            if (open.frames++ == 0) {
-                open.word.start = static_cast<double>(frame_) * secondsPerFrame_;
+            if (partial.frames++ == 0) {
+                partial.word.start = static_cast<double>(frame_) * secondsPerFrame_;
             }
-            open.word.end = static_cast<double>(frame_ + 1) * secondsPerFrame_;
-            open.word.confidence +=
-                (std::exp(logProb) - open.word.confidence) / static_cast<double>(open.frames);
+            partial.word.end = static_cast<double>(frame_ + 1) * secondsPerFrame_;
+            partial.word.confidence +=
+                (std::exp(logProb) - partial.word.confidence) / static_cast<double>(partial.frames);
         }
     }
 
-    void addLetter(OpenWord& open, int64_t id) const {
+    void addLetter(PartialWord& partial, int64_t id) const {
         const std::string& letter = vocabulary_.token(id);
-        std::string& text = open.word.text;
-        open.known = WordList::narrow(open.known, text.size(), letter);
-        open.hot = WordList::narrow(open.hot, text.size(), letter);
+        std::string& text = partial.word.text;
+        partial.known = WordList::narrow(partial.known, text.size(), letter);
+        partial.hot = WordList::narrow(partial.hot, text.size(), letter);
         text += letter;
-        open.hash = hashWith(open.hash, id);
-        ++open.letters;
-        open.outlook = 0;
-        if (!open.hot.empty()) {
-            const auto shortest =
-                std::ranges::min_element(open.hot, {}, [](const auto& entry) { return entry.text.size(); });
-            open.outlook = settings_.hotWordWeight * static_cast<double>(text.size()) /
-                           static_cast<double>(shortest->text.size());
-        } else if (ngrams_ != nullptr && open.known.empty()) {
-            open.outlook = settings_.unknownWordOffset *
-                           std::max(1.0, static_cast<double>(open.letters) / kUsualWordLetters);
+        partial.hash = hashWith(partial.hash, id);
+        ++partial.letters;
+        partial.lookahead = 0;
+        if (!partial.hot.empty()) {
+            const auto shortest = std::ranges::min_element(
+                partial.hot, {}, [](const auto& entry) { return entry.text.size(); });
+            partial.lookahead = settings_.hotWordWeight * static_cast<double>(text.size()) /
+                                static_cast<double>(shortest->text.size());
+        } else if (ngrams_ != nullptr && partial.known.empty()) {
+            partial.lookahead = settings_.unknownWordOffset *
+                                std::max(1.0, static_cast<double>(partial.letters) / kUsualWordLetters);
         }
     }
 
-    std::shared_ptr<Said> close(OpenWord open, const std::shared_ptr<Said>& before) const {
-        const size_t length = open.word.text.size();
-        const bool isHot = WordList::whole(open.hot, length) != nullptr;
-        auto said = std::make_shared<Said>();
-        said->score = before->score + (isHot ? settings_.hotWordWeight : 0);
+    std::shared_ptr<WordHistory> finishWord(PartialWord partial,
+                                            const std::shared_ptr<WordHistory>& before) const {
+        const size_t length = partial.word.text.size();
+        const bool isHot = WordList::whole(partial.hot, length) != nullptr;
+        auto history = std::make_shared<WordHistory>();
+        history->score = before->score + (isHot ? settings_.hotWordWeight : 0);
         if (ngrams_ != nullptr) {
-            const WordList::Entry* known = WordList::whole(open.known, length);
+            const WordList::Entry* known = WordList::whole(partial.known, length);
             const NgramModel::Step step =
                 ngrams_->score(before->context, known != nullptr ? known->id : NgramModel::kUnknown);
-            said->score += settings_.beta + weighted(step.log10Probability +
-                                                     (known != nullptr ? 0 : settings_.unknownWordOffset));
-            said->context = step.context;
-            said->contextHash = NgramModel::hashOf(step.context);
+            history->score += settings_.beta + weighted(step.log10Probability +
+                                                        (known != nullptr ? 0 : settings_.unknownWordOffset));
+            history->context = step.context;
+            history->contextHash = NgramModel::hashOf(step.context);
         }
-        said->word = std::move(open.word);
-        said->before = before;
-        return said;
+        history->word = std::move(partial.word);
+        history->before = before;
+        return history;
     }
 
-    /// Paths that spell the same add up, and keep the times of the likelier. Fills `ranking_`.
-    void mergeEqualTexts() {
+    /// Sums the probabilities of paths with the same prefix and last token, and keeps the word times of the
+    /// most probable one. Fills `ranking_`.
+    void mergeEqualPrefixes() {
         keys_.clear();
         for (size_t index = 0; index < candidates_.size(); ++index) {
-            keys_.emplace_back(hashWith(~candidates_[index].textHash, candidates_[index].lastId), index);
+            keys_.emplace_back(hashWith(~candidates_[index].prefixHash, candidates_[index].lastId), index);
         }
         std::ranges::sort(keys_);
         ranking_.clear();
         for (size_t first = 0, next = 0; first < keys_.size(); first = next) {
-            size_t likeliest = keys_[first].second;
-            double sum = candidates_[likeliest].acoustic;
+            size_t best = keys_[first].second;
+            double sum = candidates_[best].acoustic;
             for (++next; next < keys_.size() && keys_[next].first == keys_[first].first; ++next) {
                 const double other = candidates_[keys_[next].second].acoustic;
                 sum = std::max(sum, other) + std::log1p(std::exp(-std::abs(sum - other)));
-                likeliest = other > candidates_[likeliest].acoustic ? keys_[next].second : likeliest;
+                best = other > candidates_[best].acoustic ? keys_[next].second : best;
             }
-            candidates_[likeliest].acoustic = sum;
-            ranking_.emplace_back(-candidates_[likeliest].total(), likeliest);
+            candidates_[best].acoustic = sum;
+            ranking_.emplace_back(-candidates_[best].total(), best);
         }
     }
 
-    /// Of hypotheses that differ only in words that no longer count, the best can never be overtaken.
-    /// Dropping the others leaves the beam room for real choices, however long the recording is.
-    void keepBest() {
-        const double worst = std::ranges::min(ranking_).first + kBeamDepth;
+    /// Prunes to the beam's width. Of hypotheses with the same language model state, partial word and last
+    /// token, only the best is kept: the others can never overtake it, and would fill the beam on a long
+    /// recording.
+    void prune() {
+        const double worst = std::ranges::min(ranking_).first + kBeamThreshold;
         std::erase_if(ranking_, [worst](const auto& entry) { return entry.first > worst; });
         std::ranges::sort(ranking_);
         beam_.clear();
-        futures_.clear();
+        stateHashes_.clear();
         for (size_t place = 0; place < ranking_.size() && std::ssize(beam_) < settings_.width; ++place) {
             Hypothesis& candidate = candidates_[ranking_[place].second];
-            const uint64_t future =
-                hashWith(hashWith(candidate.said->contextHash, candidate.open.hash), candidate.lastId);
-            if (std::ranges::find(futures_, future) == futures_.end()) {
-                futures_.push_back(future);
+            const uint64_t stateHash =
+                hashWith(hashWith(candidate.history->contextHash, candidate.partial.hash), candidate.lastId);
+            if (std::ranges::find(stateHashes_, stateHash) == stateHashes_.end()) {
+                stateHashes_.push_back(stateHash);
                 beam_.push_back(std::move(candidate));
             }
         }
@@ -245,12 +249,12 @@ private:
     double secondsPerFrame_ = 0;
     bool isCertainBlank_ = false;
     std::vector<Hypothesis> beam_;  ///< the best first
-    // Kept from frame to frame only for their memory.
+    // These are members only so that their memory is reused from frame to frame.
     std::vector<int64_t> ids_;
     std::vector<Hypothesis> candidates_;
     std::vector<std::pair<uint64_t, size_t>> keys_;
     std::vector<std::pair<double, size_t>> ranking_;  ///< a candidate's cost and index
-    std::vector<uint64_t> futures_;
+    std::vector<uint64_t> stateHashes_;
 };
 
 }  // namespace

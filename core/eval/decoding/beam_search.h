@@ -4,8 +4,8 @@
 
 namespace wavtune {
 
-/// CTC prefix beam search. Its scores and pruning are pyctcdecode's, so weights that were tuned for either
-/// serve the other. The arguments must outlive the result.
+/// Starts a CTC prefix beam search. It scores and prunes as pyctcdecode does, so weights that were tuned for
+/// one work for the other. The arguments must outlive the result.
 std::unique_ptr<Reading> beginBeamSearch(const Vocabulary& vocabulary, const Lexicon& lexicon,
                                          const BeamSettings& settings);
 

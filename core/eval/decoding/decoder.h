@@ -18,7 +18,7 @@ struct BeamSettings {
     bool scoresBoundaries = true;    ///< whether a clip is scored as a whole sentence
     double hotWordWeight = 10;
 
-    /// Those that a language model's `attrs.json` holds.
+    /// These are the fields that a language model's `attrs.json` holds.
     static void fields(auto& self, auto visit) {
         visit("alpha", self.alpha);
         visit("beta", self.beta);
@@ -27,21 +27,21 @@ struct BeamSettings {
     }
 };
 
-/// `settings`, with whatever `asked` sets in its place.
+/// Returns `settings`, overridden by whatever `asked` sets.
 BeamSettings beamSettingsOf(const DecodingSettings& asked, BeamSettings settings);
 
 /// "alpha 0.5, beta 1.5, unknown words -10"
 std::string describeWeights(const BeamSettings& settings);
 
-/// Turns log-probabilities into words: greedily, or by beam search. Copies are cheap, and any thread may
-/// decode.
+/// Turns log-probs into words, greedily or by beam search. It is cheap to copy, and thread-safe.
 class Decoder {
 public:
-    /// A greedy one.
+    /// Makes a greedy decoder.
     explicit Decoder(Vocabulary vocabulary);
     Decoder(Vocabulary vocabulary, std::shared_ptr<const Lexicon> lexicon, const BeamSettings& settings);
 
-    /// The model's own language model is that of `modelFolder`, which may be empty. Throws InputError.
+    /// `modelFolder` is where to look for the model's own language model, and may be empty. Throws
+    /// InputError.
     static Decoder fromSettings(const DecodingSettings& asked, const fs::path& modelFolder,
                                 const Vocabulary& vocabulary, Reporter& reporter);
 

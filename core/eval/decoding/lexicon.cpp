@@ -49,7 +49,7 @@ Lexicon::Lexicon(const Vocabulary& vocabulary, std::shared_ptr<const NgramModel>
                 "needs them in a unigrams.txt beside it; then name their folder",
                 ngrams_->file().string());
         }
-        // Of "The" and "the", the likelier stands for both.
+        // Where "The" and "the" fold to one word, the more probable one is kept.
         std::ranges::sort(known, [this](const WordList::Entry& left, const WordList::Entry& right) {
             const auto likelihood = [this](const WordList::Entry& entry) {
                 return ngrams_->score(ngrams_->noContext(), entry.id).log10Probability;

@@ -15,13 +15,14 @@ public:
     using Range = std::span<const Entry>;
 
     WordList() = default;
-    /// Of entries with the same text, the first is kept.
+    /// If entries have the same text, the first is kept.
     explicit WordList(std::vector<Entry> entries);
 
     Range all() const { return entries_; }
-    /// Of `range`, whose words agree on their first `known` bytes, those that go on with `next`.
+    /// Returns the words in `range` that continue with `next`. All of `range` share their first `known`
+    /// bytes.
     static Range narrow(Range range, size_t known, std::string_view next);
-    /// The word of `range` that is just its common prefix of `length` bytes, or null.
+    /// Returns the word in `range` that equals the range's common prefix of `length` bytes, or null.
     static const Entry* whole(Range range, size_t length);
 
 private:

@@ -35,27 +35,29 @@ TextFit measureTextFit(const Lexicon& lexicon, std::span<const std::string> text
             unknown / std::max(words, 1.0)};
 }
 
-// A model lacks some n-gram of most long sentences that it has not seen, unless it is a large bigram.
+// A model lacks at least one n-gram of most long sentences that it has not seen. Bigram models are skipped,
+// because a large one may have them all.
 void warnOfMemorisedText(const Lexicon& lexicon, std::span<const std::string> texts, Reporter& reporter) {
-    constexpr size_t kTellingWords = 8;
-    constexpr int64_t kTellingOneIn = 20;
+    constexpr size_t kMinSentenceWords = 8;
+    constexpr int64_t kWarnAtOneIn = 20;
     const NgramModel* ngrams = lexicon.ngrams();
     if (ngrams == nullptr || ngrams->order() < 3) {
         return;
     }
-    int64_t telling = 0;
+    int64_t longSentences = 0;
     int64_t memorised = 0;
     for (const std::string& text : texts) {
-        if (const std::vector<NgramModel::WordId> ids = lexicon.idsOf(text); ids.size() >= kTellingWords) {
-            ++telling;
+        if (const std::vector<NgramModel::WordId> ids = lexicon.idsOf(text);
+            ids.size() >= kMinSentenceWords) {
+            ++longSentences;
             memorised += hasEveryNgram(*ngrams, ids) ? 1 : 0;
         }
     }
-    if (memorised > 0 && memorised * kTellingOneIn >= telling) {
+    if (memorised > 0 && memorised * kWarnAtOneIn >= longSentences) {
         reporter.warning(
             fmt::format("The language model has every {}-gram of {} of the {} longer evaluation sentences. "
                         "If they were in its text, the scores are too good: build it without them.",
-                        ngrams->order(), memorised, telling));
+                        ngrams->order(), memorised, longSentences));
     }
 }
 

@@ -7,7 +7,7 @@ namespace wavtune {
 /// How well a language model predicts some sentences.
 struct TextFit {
     double perplexity = 0;    ///< over all words and sentence ends, unknown words included
-    double unknownShare = 0;  ///< of the words
+    double unknownShare = 0;  ///< the out-of-vocabulary rate
 };
 
 /// The lexicon must have a language model. Texts are normalised.

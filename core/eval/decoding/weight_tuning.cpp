@@ -15,7 +15,7 @@ struct WeightAxis {
     std::vector<double> values;
 };
 
-/// The unknown words come first: with a small text, their usual penalty does more harm than any other weight.
+/// The unknown-word offset is tuned first: with a small text, its default does more harm than the others.
 const std::array<WeightAxis, 3>& weightAxes() {
     static const std::array<WeightAxis, 3> axes = {
         {{&DecodingSettings::unknownWordOffset,

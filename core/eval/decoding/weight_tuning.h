@@ -7,7 +7,7 @@
 
 namespace wavtune {
 
-/// Held-out clips, by their place in the stored logits.
+/// Held-out clips, given by their indices in the stored logits.
 struct TuningClips {
     const StoredLogits& logits;
     std::vector<int64_t> indices;

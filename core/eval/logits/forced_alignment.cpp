@@ -7,7 +7,7 @@
 namespace wavtune {
 namespace {
 
-/// `frames` counts those that `word` has, this one included.
+/// `frames` is the number of frames in `word`, including this one.
 void extendOverFrame(Word& word, int64_t frames, double start, double end, double probability) {
     word.start = frames == 1 ? start : word.start;
     word.end = end;

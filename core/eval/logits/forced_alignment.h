@@ -9,11 +9,11 @@
 namespace wavtune {
 
 struct AlignmentSettings {
-    /// How many labels are weighed at a time, around the likeliest. The result is exact for a text that has
-    /// no more; for a longer one, time grows with the frames alone, and memory by 40 bytes a frame.
+    /// The width of the Viterbi band in labels, centred on the best state. The result is exact for a text
+    /// with no more labels. For a longer one, time is linear in the frames, and memory is 40 bytes a frame.
     int64_t band = 2048;
-    /// Lets speech that the text lacks lie before, between and after its words, at this cost per frame, in
-    /// nats. About 3 suits a long recording with an untimed transcript. By default there is none.
+    /// The cost in nats per frame of untranscribed speech before, between and after the words. About 3 suits
+    /// a long recording with an untimed transcript. The default forbids such speech.
     double strayCost = std::numeric_limits<double>::infinity();
     /// Lets a word delimiter stand for any blank around the words. Many models end a clip with one, and plain
     /// CTC would stretch the last word over it.
@@ -21,18 +21,18 @@ struct AlignmentSettings {
 };
 
 struct ForcedAlignment {
-    /// One for each of splitIntoWords(text). A word's confidence is the mean probability of its frames'
-    /// letters; one of which the model has no letter lasts no time.
+    /// One entry for each of splitIntoWords(text). A word's confidence is the mean probability of its frames'
+    /// letters. A word with no letter in the vocabulary has zero duration.
     std::vector<Word> words;
     double logProbability = 0;  ///< of the path
 };
 
-/// The likeliest way to spell a normalised text in these frames. Empty if they are too few.
+/// Finds the most probable CTC alignment of a normalised text. Empty if there are too few frames.
 std::optional<ForcedAlignment> forceAlign(const LogProbs& logProbs, std::string_view text,
                                           const Vocabulary& vocabulary,
                                           const AlignmentSettings& settings = {});
 
-/// The same for a long recording, which is read twice, a few seconds at a time.
+/// This overload is for a long recording, which it reads twice, a few seconds at a time.
 std::optional<ForcedAlignment> forceAlign(const FrameSource& source, std::string_view text,
                                           const Vocabulary& vocabulary,
                                           const AlignmentSettings& settings = {});

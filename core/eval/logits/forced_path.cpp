@@ -7,7 +7,7 @@
 namespace wavtune {
 namespace {
 
-/// Moves are kept for this many frames at a time, and worked out again from the column before them.
+/// Backpointers are stored for this many frames at a time, and recomputed from the column before them.
 constexpr int64_t kFramesPerBlock = 1024;
 constexpr double kUnreachable = -std::numeric_limits<double>::infinity();
 
@@ -51,9 +51,10 @@ public:
         return column;
     }
 
-    /// Takes `column` through one frame. `moves` gets how many states back each of the band's came from.
+    /// Advances `column` by one frame. `backpointers` gets each state's distance from its predecessor: 0 to
+    /// 2.
     void advance(BandColumn& column, int64_t frame, std::span<const float> logProbs,
-                 std::span<uint8_t> moves) {
+                 std::span<uint8_t> backpointers) {
         const int64_t low = std::clamp(column.best - width_ / 2, column.low, std::ssize(states_) - width_);
         // Padded, so that the loop needs no bounds: before_[i + 2] is the old score of state low + i.
         before_.assign(width_ + 2, kUnreachable);
@@ -88,7 +89,7 @@ public:
                 column.best = low + i;
             }
             scores[i] = score;
-            moves[i] = move;
+            backpointers[i] = move;
         }
         column.low = low;
     }
@@ -144,13 +145,14 @@ std::optional<std::vector<PathFrame>> forcePath(const FrameSource& source, const
         return std::nullopt;
     }
     const int64_t width = trellis.width();
-    std::vector<uint8_t> moves(std::min(source.frames, kFramesPerBlock) * width);
+    std::vector<uint8_t> backpointers(std::min(source.frames, kFramesPerBlock) * width);
     std::vector<int64_t> lows(kFramesPerBlock);
     const auto walkBlock = [&](int64_t block, BandColumn& column) {
         const int64_t first = block * kFramesPerBlock;
         LogProbs logProbs = source.read(first, std::min(kFramesPerBlock, source.frames - first));
         for (int64_t i = 0; i < logProbs.frames(); ++i) {
-            trellis.advance(column, first + i, logProbs.frame(i), std::span(moves).subspan(i * width, width));
+            trellis.advance(column, first + i, logProbs.frame(i),
+                            std::span(backpointers).subspan(i * width, width));
             lows[i] = column.low;
         }
         return logProbs;
@@ -173,7 +175,7 @@ std::optional<std::vector<PathFrame>> forcePath(const FrameSource& source, const
         for (int64_t i = logProbs.frames() - 1; i >= 0; --i) {
             path[block * kFramesPerBlock + i] = {static_cast<int32_t>(state),
                                                  trellis.emission(state, logProbs.frame(i))};
-            state -= moves[i * width + state - lows[i]];
+            state -= backpointers[i * width + state - lows[i]];
         }
     }
     return path;

@@ -5,17 +5,17 @@
 
 namespace wavtune {
 
-/// Reads one recording of any length, piece by piece. It keeps at most a few bytes a frame.
+/// Decodes one recording of any length incrementally. It keeps at most a few bytes a frame.
 class Reading {
 public:
     virtual ~Reading() = default;
-    /// Takes the frames that follow those before.
+    /// Appends the next frames.
     virtual void add(const LogProbs& logProbs) = 0;
-    /// Once, at the end. Times count from the first frame.
+    /// Call this once, at the end. Times count from the first frame.
     virtual Transcript finish() = 0;
 };
 
-/// Takes each frame's likeliest class.
+/// Takes the argmax of each frame.
 class GreedyReading : public Reading {
 public:
     explicit GreedyReading(const Vocabulary& vocabulary) : vocabulary_(vocabulary) {}

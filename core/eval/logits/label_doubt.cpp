@@ -9,13 +9,13 @@
 namespace wavtune {
 namespace {
 
-/// Less than this is a near tie between two spellings.
-constexpr double kLeastSuspectDoubt = 2;
-/// About what a letter costs that is not in the audio. It prices a text that the frames cannot hold at all.
+/// A lower score, in nats, is a near tie between two spellings.
+constexpr double kMinSuspectDoubt = 2;
+/// The rough cost in nats of a letter that is not in the audio. It scores a text too long for its frames.
 constexpr double kAbsentLetterCost = 10;
 
-/// A word of the transcript with the frames up to the next. Its cost is how much likelier the model finds
-/// its own reading of them, in nats.
+/// A word of the transcript, with its frames up to the next word. Its cost is the log-prob of the greedy path
+/// over those frames minus that of the forced path, in nats.
 struct WordStretch {
     int64_t firstFrame = 0;
     int64_t frames = 0;
@@ -35,10 +35,10 @@ std::vector<WordStretch> stretchesOf(const LogProbs& logProbs, const Spelling& s
         }
         WordStretch& stretch = stretches[word];
         stretch.firstFrame = stretch.frames++ == 0 ? frame : stretch.firstFrame;
-        // Whether it is "any one" or "anyone" cannot be heard.
-        if (const int64_t likeliest = logProbs.likeliest(frame);
-            isLetter(likeliest) || isLetter(spelling.classOf(state))) {
-            stretch.cost += finiteLogProb(logProbs.frame(frame)[likeliest]) - logProbability;
+        // Frames with only blanks and delimiters do not count: "any one" and "anyone" sound the same.
+        if (const int64_t greedyId = logProbs.likeliest(frame);
+            isLetter(greedyId) || isLetter(spelling.classOf(state))) {
+            stretch.cost += finiteLogProb(logProbs.frame(frame)[greedyId]) - logProbability;
         }
     }
     return stretches;
@@ -51,8 +51,8 @@ std::string joinedWords(const Words& words, std::string_view separator) {
     return fmt::format("{}", fmt::join(texts, separator));
 }
 
-/// A model that mishears is off by a letter or two, however sure it is, and a wrong transcript by most of
-/// them. So the cost counts by the share of the letters that differ.
+/// A recognition error is usually off by a letter or two, however confident, while a wrong transcript differs
+/// in most letters. So the cost is scaled by the share of letters that differ.
 SuspectWords compareWords(std::span<const Word> written, int64_t firstWord, std::span<const Word> heard,
                           double cost) {
     while (!written.empty() && !heard.empty() && written.front().text == heard.front().text) {
@@ -83,8 +83,8 @@ SuspectWords compareWords(std::span<const Word> written, int64_t firstWord, std:
     return suspect;
 }
 
-std::vector<Word> wordsHeardIn(const LogProbs& logProbs, const WordStretch& stretch,
-                               const Vocabulary& vocabulary) {
+std::vector<Word> greedyWordsIn(const LogProbs& logProbs, const WordStretch& stretch,
+                                const Vocabulary& vocabulary) {
     std::vector<Word> words =
         decodeGreedily(vocabulary, logProbs.slice(stretch.firstFrame, stretch.frames)).words;
     for (Word& word : words) {
@@ -122,10 +122,10 @@ LabelDoubt doubtLabel(const LogProbs& logProbs, std::string_view transcript, con
         }
         SuspectWords suspect =
             compareWords(std::span(words).subspan(first, std::min(last, words.size()) - first),
-                         static_cast<int64_t>(first), wordsHeardIn(logProbs, run, vocabulary), run.cost);
+                         static_cast<int64_t>(first), greedyWordsIn(logProbs, run, vocabulary), run.cost);
         // One wrong word makes a wrong transcript, and a long clip is no worse for its many small slips.
         result.score = std::max(result.score, suspect.doubt);
-        if (suspect.doubt >= kLeastSuspectDoubt) {
+        if (suspect.doubt >= kMinSuspectDoubt) {
             result.suspects.push_back(std::move(suspect));
         }
     }

@@ -11,7 +11,7 @@ struct LabelDoubt {
     std::vector<SuspectWords> suspects;  ///< the most doubtful first
 };
 
-/// Weighs a normalised transcript against what the model hears.
+/// Scores how strongly the model's log-probs contradict a normalised transcript.
 LabelDoubt doubtLabel(const LogProbs& logProbs, std::string_view transcript, const Vocabulary& vocabulary);
 
 }  // namespace wavtune

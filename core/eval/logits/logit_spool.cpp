@@ -7,7 +7,7 @@
 namespace wavtune {
 namespace {
 
-/// Comes before each clip's values.
+/// The header before each piece's values, which are fp32 [frames, classes].
 struct SpoolRecord {
     int64_t clip = 0;
     int64_t frames = 0;

@@ -7,7 +7,7 @@
 
 namespace wavtune {
 
-/// Where one rank puts its clips' log-probabilities during an evaluation, so that they take no memory.
+/// A file in which one rank stores its clips' log-probs during an evaluation, so that they take no memory.
 class LogitSpool {
 public:
     LogitSpool(const RunFolder& folder, int64_t rank);
@@ -16,10 +16,10 @@ public:
     /// Removes the file, unless it was closed.
     ~LogitSpool();
 
-    /// In any order. Of two with one `clip`, either may be kept. A long clip comes in pieces, in order,
-    /// and counts only once its last has come.
+    /// Clips may come in any order; if one comes twice, either copy may be kept. A long clip comes in pieces,
+    /// in order, and counts only once its last piece has come.
     void add(int64_t clip, const LogProbs& logProbs, bool isLast = true);
-    /// Before the ranks meet: only then does a network file system show it to the leader.
+    /// Call this before the ranks' barrier: a network file system shows rank 0 the data only after a close.
     void close() { file_ = FileDescriptor(); }
 
 private:
@@ -27,12 +27,12 @@ private:
     FileDescriptor file_;
 };
 
-/// What the ranks have spooled, for the leader. It takes the spools out of the run folder.
+/// Rank 0's reader of all ranks' spool files. It unlinks them from the run folder.
 class SpooledLogits {
 public:
     SpooledLogits(const RunFolder& folder, int64_t ranks, int64_t classes, double secondsPerFrame);
 
-    /// In rising order of their numbers. They must not outlive this object.
+    /// The sources are sorted by clip index, and must not outlive this object.
     std::vector<FrameSource> clips() const;
 
 private:
@@ -50,11 +50,11 @@ private:
     std::map<int64_t, std::vector<Place>> places_;
 };
 
-/// Gives a copy of some predictions their logits too, or none if they have none. It takes no more space
-/// where the file system has hard links.
+/// Hard-links the logits of `predictionsFile` to those of `copy`, or copies them where links are not
+/// supported. If there are none, it removes those of `copy`.
 void shareLogits(const fs::path& predictionsFile, const fs::path& copy);
 
-/// Removes the logits of the files beside `latest`, other than `best`.
+/// Removes the logits of all steps in the folder of `latest`, except those of `latest` and `best`.
 void removeOlderLogits(const fs::path& latest, const fs::path& best);
 
 }  // namespace wavtune

@@ -124,9 +124,10 @@ void writeLogits(const fs::path& file, const std::vector<Prediction>& prediction
           {"seconds_per_frame", toLine(secondsPerFrame)},
           {"predictions", logitsFingerprintOf(predictions)}}},
         {"first_frames", {{"dtype", "I64"}, {"shape", {entries}}, {"data_offsets", {0, indexBytes}}}}};
-    // The values come first, as their number is not known yet; this leaves room to describe them.
-    constexpr int64_t kRoom = 160;
-    const int64_t headerBytes = (std::ssize(toLine(header)) + kRoom) / kIntegerBytes * kIntegerBytes;
+    // The values are written first, as their count is not known yet, so the header reserves bytes for their
+    // entry.
+    constexpr int64_t kReservedBytes = 160;
+    const int64_t headerBytes = (std::ssize(toLine(header)) + kReservedBytes) / kIntegerBytes * kIntegerBytes;
 
     const PartialFile partial(file);
     const fs::path& staged = partial.path();

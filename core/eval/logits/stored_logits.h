@@ -20,7 +20,7 @@ public:
     /// Throws InputError if the file is damaged, or of a newer format.
     explicit StoredLogits(const fs::path& file);
 
-    /// Those of `predictions`, which were read from `predictionsFile`; empty if they were not kept.
+    /// Opens the logits of `predictions`, which came from `predictionsFile`. Empty if they were not kept.
     static std::optional<StoredLogits> beside(const fs::path& predictionsFile,
                                               const std::vector<Prediction>& predictions);
 

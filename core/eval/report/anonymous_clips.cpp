@@ -20,12 +20,12 @@ bool isColumnOfPeople(const std::string& name) {
                std::array{"speaker", "spk", "name", "client", "participant", "user", "author", "mail"}, has);
 }
 
-bool tellsWhoOrWhere(const ColumnValue& cell, const Prediction& clip) {
-    // A shorter name would be found in many a value by chance.
-    constexpr size_t kLeastTellingName = 3;
+bool isIdentifyingCell(const ColumnValue& cell, const Prediction& clip) {
+    // A shorter name would match many values by chance.
+    constexpr size_t kMinNameBytes = 3;
     return isColumnOfPeople(cell.name) || cell.value.starts_with('/') || cell.value.starts_with("~/") ||
            cell.value.find(":\\") != std::string::npos ||
-           (clip.speaker.size() >= kLeastTellingName && cell.value.find(clip.speaker) != std::string::npos);
+           (clip.speaker.size() >= kMinNameBytes && cell.value.find(clip.speaker) != std::string::npos);
 }
 
 }  // namespace
@@ -34,7 +34,7 @@ void anonymise(ClipSet& set) {
     std::set<std::string> privateColumns;
     for (const ScoredClip& clip : set.clips) {
         for (const ColumnValue& cell : clip.columns) {
-            if (tellsWhoOrWhere(cell, clip)) {
+            if (isIdentifyingCell(cell, clip)) {
                 privateColumns.insert(cell.name);
             }
         }

@@ -4,8 +4,8 @@
 
 namespace wavtune {
 
-/// Takes out what tells who speaks, for a page that is passed on. Speakers are numbered as they first
-/// appear, and so are classes that are the speakers. Columns that hold people, ids or paths go.
+/// Removes what identifies speakers, for a report that will be shared. Speakers, and classes that are
+/// speakers, are numbered in order of appearance. Columns that hold people, ids or paths are dropped.
 void anonymise(ClipSet& set);
 
 }  // namespace wavtune

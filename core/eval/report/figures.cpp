@@ -13,22 +13,21 @@ namespace {
 
 constexpr const char* kIntervalNote = "In brackets: the 95 % confidence interval, from resampling the clips.";
 
-void keepFirstRows(Figures& figures, size_t mostRows, const char* noun) {
-    if (figures.rows.size() > mostRows) {
-        figures.note = fmt::format("The first {} of {}.", mostRows, countOf(std::ssize(figures.rows), noun));
-        figures.rows.resize(mostRows);
+void keepFirstRows(Figures& figures, size_t maxRows, const char* noun) {
+    if (figures.rows.size() > maxRows) {
+        figures.note = fmt::format("The first {} of {}.", maxRows, countOf(std::ssize(figures.rows), noun));
+        figures.rows.resize(maxRows);
     }
 }
 
-Figures confusionFigures(const std::string& title, const std::vector<Confusion>& confusions,
-                         size_t mostRows) {
+Figures confusionFigures(const std::string& title, const std::vector<Confusion>& confusions, size_t maxRows) {
     Figures figures{title, {"Reference", "Prediction", "Times", "Out of"}, {}, 2};
     for (const Confusion& confusion : confusions) {
         figures.rows.push_back({visibleText(confusion.said), visibleText(confusion.heard),
                                 std::to_string(confusion.spots.size()),
                                 confusion.said.empty() ? "" : std::to_string(confusion.chances)});
     }
-    keepFirstRows(figures, mostRows, "kind");
+    keepFirstRows(figures, maxRows, "kind");
     return figures;
 }
 
@@ -97,7 +96,7 @@ Figures scoreFigures(const ErrorAnalysis& analysis) {
     return figures;
 }
 
-Figures breakdownFigures(const Breakdown& breakdown, bool isClassification, size_t mostRows) {
+Figures breakdownFigures(const Breakdown& breakdown, bool isClassification, size_t maxRows) {
     Figures figures{
         breakdown.kind == Breakdown::Kind::Familiarity ? "Seen and unseen words" : "By " + breakdown.name,
         {"", "Clips", "Words", "WER", "CER"}};
@@ -114,20 +113,20 @@ Figures breakdownFigures(const Breakdown& breakdown, bool isClassification, size
                                    describeEstimate(slice.cer)});
         }
     }
-    keepFirstRows(figures, mostRows, "value");
+    keepFirstRows(figures, maxRows, "value");
     return figures;
 }
 
-std::vector<Figures> errorFigures(const ErrorAnalysis& analysis, size_t mostRows) {
+std::vector<Figures> errorFigures(const ErrorAnalysis& analysis, size_t maxRows) {
     std::vector<Figures> all;
     for (const Breakdown& breakdown : analysis.breakdowns) {
         if (!breakdown.isScattered) {
-            all.push_back(breakdownFigures(breakdown, analysis.isClassification, mostRows));
+            all.push_back(breakdownFigures(breakdown, analysis.isClassification, maxRows));
         }
     }
     all.push_back(confusionFigures(analysis.isClassification ? "Label confusions" : "Word confusions",
-                                   analysis.confusions, mostRows));
-    all.push_back(confusionFigures("Letter confusions", analysis.letterConfusions, mostRows));
+                                   analysis.confusions, maxRows));
+    all.push_back(confusionFigures("Letter confusions", analysis.letterConfusions, maxRows));
     std::erase_if(all, [](const Figures& figures) { return figures.rows.empty(); });
     return all;
 }

@@ -8,7 +8,7 @@
 
 namespace wavtune {
 
-/// A table in words, for a terminal or a page.
+/// A table of formatted cells, for a terminal or an HTML page.
 struct Figures {
     std::string title;
     std::vector<std::string> header;
@@ -20,18 +20,18 @@ struct Figures {
 /// "8.6 % (7.9 to 9.4)"
 std::string describeEstimate(const Estimate& estimate);
 
-/// Says that it is missing, or is a space, where a cell would be blank.
+/// Returns "(none)" or "(space)" where a cell would look blank, and otherwise `text`.
 std::string visibleText(const std::string& text);
 
 Figures scoreFigures(const ErrorAnalysis& analysis);
-Figures breakdownFigures(const Breakdown& breakdown, bool isClassification, size_t mostRows);
+Figures breakdownFigures(const Breakdown& breakdown, bool isClassification, size_t maxRows);
 
-/// Each breakdown that is not scattered, then the confusions.
-std::vector<Figures> errorFigures(const ErrorAnalysis& analysis, size_t mostRows);
+/// Returns a table for each breakdown that is not scattered, then the tables of confusions.
+std::vector<Figures> errorFigures(const ErrorAnalysis& analysis, size_t maxRows);
 
 Figures changeFigures(const EvaluationChange& change, bool isClassification);
 
-/// In aligned columns, with a blank line after it.
+/// Lays the table out in aligned columns, with a blank line after it.
 std::string asPlainText(const Figures& figures);
 
 }  // namespace wavtune

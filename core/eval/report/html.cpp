@@ -46,15 +46,15 @@ constexpr double kPlotLeft = 48;
 constexpr double kPlotRight = 490;
 constexpr double kPlotTop = 10;
 constexpr double kPlotBottom = 200;
-constexpr size_t kMostDottedPoints = 40;
+constexpr size_t kMaxDottedPoints = 40;
 
-/// From zero to a round number.
+/// An axis from zero to a round number.
 struct PlotAxis {
     double step = 1;
     int ticks = 1;
 
-    PlotAxis(double highest, double leastStep) {
-        const double rough = std::max(highest / 5, leastStep);
+    PlotAxis(double highest, double minStep) {
+        const double rough = std::max(highest / 5, minStep);
         const double power = std::pow(10, std::floor(std::log10(rough)));
         step = power * (rough > 5 * power ? 10 : rough > 2 * power ? 5 : rough > power ? 2 : 1);
         ticks = std::max(1, static_cast<int>(std::ceil(highest / step)));
@@ -88,7 +88,7 @@ std::string svgOfCurve(const Series& curve, const PlotAxis& steps, const PlotAxi
         const double x = steps.place(curve.x[i], kPlotLeft, kPlotRight);
         const double y = values.place(curve.y[i], kPlotBottom, kPlotTop);
         points += fmt::format("{:.1f},{:.1f} ", x, y);
-        if (curve.x.size() <= kMostDottedPoints) {
+        if (curve.x.size() <= kMaxDottedPoints) {
             dots += fmt::format(
                 R"(<circle cx="{:.1f}" cy="{:.1f}" r="3"><title>step {:.0f}: {:.4g}</title></circle>)", x, y,
                 curve.x[i], curve.y[i]);

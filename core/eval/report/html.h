@@ -10,7 +10,7 @@
 
 namespace wavtune {
 
-/// Any text as HTML that shows it, between tags or in a quoted attribute.
+/// Escapes any text for use between tags or in a quoted attribute.
 std::string escapedHtml(std::string_view text);
 
 /// A card with the table.

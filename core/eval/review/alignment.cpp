@@ -14,7 +14,7 @@ namespace {
 using Units = std::span<const std::string>;
 
 /// A longer stretch of errors is noise, in which no pairing means more than another.
-constexpr size_t kMostComparedPairs = 2500;
+constexpr size_t kMaxComparedPairs = 2500;
 constexpr double kWordMarginSeconds = 0.12;
 
 std::vector<Edit> listEditsWithinLimit(Units reference, Units prediction) {
@@ -50,24 +50,24 @@ private:
     std::unique_ptr<icu::BreakIterator> breaks_;
 };
 
-/// The steps through a stretch without matches that pair each word of the `fewer` with the one of the `more`
-/// that it is most like, in order. A word of the `more` that is left over takes the step `gap`.
-std::vector<Edit> pairAlikeWords(Units more, Units fewer, Edit gap) {
-    const size_t spare = more.size() - fewer.size();
-    // cost[i][s]: the letter errors in the pairs from fewer[i] on, once s words have been left over.
-    std::vector cost(fewer.size() + 1, std::vector<int64_t>(spare + 1));
-    std::vector pairs(fewer.size() + 1, std::vector<bool>(spare + 1));
-    for (size_t i = fewer.size(); i-- > 0;) {
+/// Aligns a stretch without matches, pairing each word of `shorter` with the most similar one of `longer`, in
+/// order. A word of `longer` that is left over gets the edit `gap`.
+std::vector<Edit> pairAlikeWords(Units longer, Units shorter, Edit gap) {
+    const size_t spare = longer.size() - shorter.size();
+    // cost[i][s] is the character errors of the pairs from shorter[i] on, after s words were left over.
+    std::vector cost(shorter.size() + 1, std::vector<int64_t>(spare + 1));
+    std::vector pairs(shorter.size() + 1, std::vector<bool>(spare + 1));
+    for (size_t i = shorter.size(); i-- > 0;) {
         for (size_t s = spare + 1; s-- > 0;) {
             // A word that is left over costs all its letters, so pairing it saves them.
-            const EditCounts letters = countCharacterEdits(more[i + s], fewer[i]);
+            const EditCounts letters = countCharacterEdits(longer[i + s], shorter[i]);
             const int64_t paired = letters.errors() - letters.referenceLength + cost[i + 1][s];
             pairs[i][s] = s == spare || paired <= cost[i][s + 1];
             cost[i][s] = pairs[i][s] ? paired : cost[i][s + 1];
         }
     }
     std::vector<Edit> edits;
-    for (size_t i = 0, s = 0; i + s < more.size(); ++(edits.back() == gap ? s : i)) {
+    for (size_t i = 0, s = 0; i + s < longer.size(); ++(edits.back() == gap ? s : i)) {
         edits.push_back(pairs[i][s] ? Edit::Substitution : gap);
     }
     return edits;
@@ -77,15 +77,17 @@ std::vector<Edit> listWordEdits(Units reference, Units prediction) {
     std::vector<Edit> edits = listEditsWithinLimit(reference, prediction);
     for (auto first = edits.begin(); first != edits.end();) {
         const auto last = *first == Edit::Match ? first + 1 : std::find(first, edits.end(), Edit::Match);
-        const Units said = reference.first(last - first - std::count(first, last, Edit::Insertion));
-        const Units heard = prediction.first(last - first - std::count(first, last, Edit::Deletion));
-        if (said.size() != heard.size() && said.size() * heard.size() <= kMostComparedPairs) {
-            std::ranges::copy(said.size() > heard.size() ? pairAlikeWords(said, heard, Edit::Deletion)
-                                                         : pairAlikeWords(heard, said, Edit::Insertion),
+        const Units referenceWords = reference.first(last - first - std::count(first, last, Edit::Insertion));
+        const Units predictedWords = prediction.first(last - first - std::count(first, last, Edit::Deletion));
+        if (referenceWords.size() != predictedWords.size() &&
+            referenceWords.size() * predictedWords.size() <= kMaxComparedPairs) {
+            std::ranges::copy(referenceWords.size() > predictedWords.size()
+                                  ? pairAlikeWords(referenceWords, predictedWords, Edit::Deletion)
+                                  : pairAlikeWords(predictedWords, referenceWords, Edit::Insertion),
                               first);
         }
-        reference = reference.subspan(said.size());
-        prediction = prediction.subspan(heard.size());
+        reference = reference.subspan(referenceWords.size());
+        prediction = prediction.subspan(predictedWords.size());
         first = last;
     }
     return edits;
@@ -106,18 +108,18 @@ void alignLetters(Units reference, Units prediction, AlignedWord& column) {
 
 std::vector<AlignedWord> alignWords(std::string_view reference, std::string_view prediction,
                                     Pairing pairing) {
-    const std::vector<std::string> said = splitIntoWords(reference);
-    const std::vector<std::string> heard = splitIntoWords(prediction);
+    const std::vector<std::string> referenceWords = splitIntoWords(reference);
+    const std::vector<std::string> predictedWords = splitIntoWords(prediction);
     LetterSplitter letters;
     std::vector<AlignedWord> columns;
-    size_t nextSaid = 0;
-    size_t nextHeard = 0;
-    for (const Edit edit :
-         pairing == Pairing::Alike ? listWordEdits(said, heard) : listEditsWithinLimit(said, heard)) {
+    size_t nextReference = 0;
+    size_t nextPredicted = 0;
+    for (const Edit edit : pairing == Pairing::Alike ? listWordEdits(referenceWords, predictedWords)
+                                                     : listEditsWithinLimit(referenceWords, predictedWords)) {
         AlignedWord& column = columns.emplace_back(
-            AlignedWord{.edit = edit, .predictedBefore = nextHeard, .referenceBefore = nextSaid});
-        alignLetters(letters.split(edit == Edit::Insertion ? "" : said[nextSaid++]),
-                     letters.split(edit == Edit::Deletion ? "" : heard[nextHeard++]), column);
+            AlignedWord{.edit = edit, .predictedBefore = nextPredicted, .referenceBefore = nextReference});
+        alignLetters(letters.split(edit == Edit::Insertion ? "" : referenceWords[nextReference++]),
+                     letters.split(edit == Edit::Deletion ? "" : predictedWords[nextPredicted++]), column);
     }
     return columns;
 }

@@ -17,7 +17,7 @@ struct Letter {
 };
 
 /// A column of the alignment. A deletion has no `prediction`, and an insertion no `reference`. A word that
-/// only a rival transcript inserts is a match with neither.
+/// only a second hypothesis (`rival`) inserts is a match with neither.
 struct AlignedWord {
     Edit edit = Edit::Match;
     std::vector<Letter> reference;
@@ -29,14 +29,14 @@ struct AlignedWord {
 
 inline constexpr size_t kMostAlignedPairs = size_t{1} << 28;
 
-/// Where several alignments have the same errors.
+/// Which words to pair when several alignments have the same error counts.
 enum class Pairing {
     Alike,     ///< the words that are spelled most alike
     AsCounted  ///< as listEdits, jiwer and the lists of confusions do
 };
 
-/// Has exactly the errors that countWordEdits counts. Throws InputError for texts of more than some 16,000
-/// words or letters of a word.
+/// The alignment has exactly the errors that countWordEdits counts. Throws InputError if the texts have more
+/// than about 16,000 words, or a word has that many letters.
 std::vector<AlignedWord> alignWords(std::string_view reference, std::string_view prediction,
                                     Pairing pairing = Pairing::Alike);
 
@@ -49,11 +49,11 @@ struct TimeSpan {
     double end = 0;
 };
 
-/// What to play of a predicted word. CTC marks only a frame or two per letter, so it gets a margin.
+/// The audio to play for a predicted word. CTC marks only a frame or two per letter, so a margin is added.
 TimeSpan spanOfWord(std::span<const Word> words, size_t index, double clipSeconds);
 
-/// The same for a column; for a deleted word, its place among `referenceWords`, or without those the gap in
-/// which it belongs. Empty if `words` lacks its times.
+/// The audio to play for a column. A deleted word takes its time from `referenceWords` or, without those,
+/// from the gap in which it belongs. Empty if `words` lacks its times.
 std::optional<TimeSpan> spanOfColumn(std::span<const Word> words, const AlignedWord& column,
                                      double clipSeconds, std::span<const Word> referenceWords = {});
 

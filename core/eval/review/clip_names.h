@@ -18,9 +18,9 @@ std::vector<ClipKey> keysOf(const Predictions& clips) {
     return keys;
 }
 
-/// The place among `clips` of the one that a person means by `name`: its path or the end of that, with or
-/// without the extension, and `@SECONDS` for the part that starts there. Empty if none is meant. Throws
-/// InputError if several are.
+/// Returns the index of the clip that `name` refers to. A name is a path or its end, with or without the
+/// extension, and `@SECONDS` for the segment that starts there. Empty if none matches. Throws InputError if
+/// several do.
 std::optional<size_t> findNamedClip(const std::vector<ClipKey>& clips, const std::string& name);
 
 }  // namespace wavtune

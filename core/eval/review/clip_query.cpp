@@ -87,7 +87,7 @@ ClipSortKey sortKeyOf(const ScoredClip& clip, const Score& score, ClipColumn col
     return {};
 }
 
-/// Each once.
+/// Returns the index of each clip that the query may keep, without repeats.
 std::vector<int> candidatesOf(const ClipSet& set, const ClipQuery& query) {
     std::vector<int> rows(query.spots ? 0 : set.clips.size());
     if (!query.spots) {
@@ -150,7 +150,7 @@ std::vector<Spot> suspectSpotsOf(const ClipSet& set, int clip) {
         for (int64_t word = 0; word < std::min(suspect.wordCount, scored.wordEdits.referenceLength); ++word) {
             spots.push_back({.clip = clip, .referenceWord = static_cast<int>(suspect.firstWord + word)});
         }
-        // What the reference lacks can be pointed at only in the prediction.
+        // Words that the reference lacks can be marked only in the prediction.
         for (int word = 0; suspect.wordCount == 0 && word < std::ssize(scored.words); ++word) {
             if (scored.words[word].end > suspect.start && scored.words[word].start < suspect.end) {
                 spots.push_back({.clip = clip, .predictedWord = word});

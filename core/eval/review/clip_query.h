@@ -33,7 +33,7 @@ struct ClipQuery {
     ErrorKind errors = ErrorKind::All;
     ScoreState state = ScoreState::All;
     std::optional<Verdict> verdict;
-    /// Only the clips of these, if it is not null.
+    /// If this is not null, only the clips that it lists are kept.
     std::shared_ptr<const std::vector<Spot>> spots;
     std::optional<ClipColumn> sortBy = ClipColumn::Wer;  ///< empty: as `spots` lists them
     bool descending = true;
@@ -51,10 +51,10 @@ struct ClipSelection {
 /// Ties keep the set's order. A missing loss sorts as the highest: the reference did not even fit the clip.
 ClipSelection queryClips(const ClipSet& set, const Scores& scores, const ClipQuery& query);
 
-/// Where the set has that clip.
+/// Returns the clip's index in the set.
 std::optional<int> placeOf(const ClipKey& clip, const ClipSet& set);
 
-/// The words of a clip that speak against its reference, the most doubtful first.
+/// The words of a clip where its reference may be wrong, the most doubtful first.
 std::vector<Spot> suspectSpotsOf(const ClipSet& set, int clip);
 
 using VerdictCounts = std::array<int64_t, kVerdicts.size()>;

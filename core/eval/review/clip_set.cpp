@@ -63,8 +63,8 @@ std::string searchForm(std::string_view text) {
 }
 
 std::vector<float> decodePredictedClip(const Prediction& clip, const fs::path& runFolder) {
-    constexpr double kSlackSeconds =
-        0.05;  // A whole file's listed duration may be a little off its true one.
+    // A whole file's listed duration may be a little off its true one.
+    constexpr double kSlackSeconds = 0.05;
     const fs::path file = runFolder / clip.audio;
     const bool isPart =
         clip.duration > 0 && clip.offset + clip.duration < probeAudio(file).seconds - kSlackSeconds;

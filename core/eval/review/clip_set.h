@@ -11,11 +11,11 @@ namespace wavtune {
 
 class StoredLogits;
 
-/// A classifier's labels stand in for the texts too, as one word each.
+/// A prediction with its edit counts. A classifier's labels are also copied into the texts, as one word each.
 struct ScoredClip : Prediction {
     EditCounts wordEdits;
     EditCounts characterEdits;
-    EditCounts greedyEdits;  ///< of words, had there been no beam search
+    EditCounts greedyEdits;  ///< word edits of the greedy hypothesis
     std::string searchable;  ///< the file's name, the speaker and both texts, as searchForm gives them
 
     std::string_view fileName() const { return std::string_view(audio).substr(audio.rfind('/') + 1); }
@@ -39,10 +39,10 @@ void countErrorsOf(ScoredClip& clip, bool isClassification);
 /// Throws InputError, naming the line, if the file is damaged.
 ClipSet loadClipSet(const fs::path& predictionsFile);
 
-/// Text without the differences that a search overlooks: case, and how accents are encoded.
+/// Normalises text for searching, so that case and the encoding of accents do not matter.
 std::string searchForm(std::string_view text);
 
-/// What the model heard: mono, at kSampleRate. A relative audio path starts at `runFolder`.
+/// Decodes the clip's audio as mono at kSampleRate. A relative audio path starts at `runFolder`.
 std::vector<float> decodePredictedClip(const Prediction& clip, const fs::path& runFolder);
 
 }  // namespace wavtune

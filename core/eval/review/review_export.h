@@ -10,7 +10,7 @@ namespace wavtune {
 /// Throws InputError if writing `target` would replace one of a run's own records, or data that it read.
 void requireNotPartOfRun(const fs::path& target, const fs::path& runFolder);
 
-/// A row for each of `rows`, with its errors and its score. A relative audio path starts at `runFolder`.
+/// Writes a row for each of `rows`, with its errors and score. A relative audio path starts at `runFolder`.
 void exportScoresAsCsv(const fs::path& file, const ClipSet& set, std::span<const int> rows,
                        const Scores& scores, const fs::path& runFolder);
 
@@ -20,8 +20,8 @@ struct ManifestCounts {
     int64_t leftOut = 0;
 };
 
-/// A JSON-lines manifest of the set, with corrections in place of references. It leaves out a clip whose
-/// newest verdict is bad audio, and one with no good text. A correct prediction stands in for a missing
+/// Writes a JSON-lines manifest of the set, with corrections in place of references. It leaves out a clip
+/// whose newest verdict is bad audio, and one with no good text. A correct prediction stands in for a missing
 /// reference.
 ManifestCounts exportCorrectedManifest(const fs::path& file, const ClipSet& set, const Scores& scores,
                                        const fs::path& runFolder);

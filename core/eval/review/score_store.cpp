@@ -15,7 +15,7 @@
 namespace wavtune {
 namespace {
 
-/// By ScoreEdit::Field.
+/// Indexed by ScoreEdit::Field.
 constexpr std::array kScoreFieldKeys = {"verdict", "note", "corrected_text"};
 constexpr int64_t kMaxScoresBytes = 1024 * kMiB;
 
@@ -52,7 +52,7 @@ std::vector<ScoreEdit> editsInLine(const Json& line) {
 }  // namespace
 
 Scores ScoreStore::read(const fs::path& file, Reporter& reporter) {
-    openFile(file, O_RDONLY | O_NONBLOCK);  // Says why it cannot be read.
+    openFile(file, O_RDONLY | O_NONBLOCK);  // This throws with the reason if the file cannot be read.
     ScoreStore store(file);
     store.readNewLines();
     const int64_t damaged = std::ssize(store.damagedLines_);

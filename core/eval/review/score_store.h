@@ -14,7 +14,7 @@ namespace wavtune {
 class ScoreStore {
 public:
     struct State {
-        /// With the edits that are not saved yet. The same object for as long as nothing changes.
+        /// Includes the edits that are not saved yet. The pointer stays the same while nothing changes.
         std::shared_ptr<const Scores> scores = std::make_shared<Scores>();
         std::string problem;  ///< names the file; empty if all is well
         bool takesEdits = true;
@@ -24,14 +24,14 @@ public:
     /// Touches nothing until there is an edit to save.
     explicit ScoreStore(fs::path file) : file_(std::move(file)) {}
 
-    /// All of a file. A damaged line is named and skipped. Throws InputError if the file is absent, or is
-    /// something else altogether.
+    /// Reads a whole file. A damaged line is reported and skipped. Throws InputError if the file is missing,
+    /// or is not a file of scores.
     static Scores read(const fs::path& file, Reporter& reporter);
 
     /// Returns once the edit is on the disk. If that fails, it is kept, and each later call tries again.
     void save(const ScoreEdit& edit);
 
-    /// Takes in what any process has saved since the last call.
+    /// Reads what any process has saved since the last call.
     State sync();
 
 private:

@@ -15,11 +15,11 @@ enum class Verdict { Correct, Acceptable, Wrong, BadReference, BadAudio };
 inline constexpr std::array kVerdicts = {Verdict::Correct, Verdict::Acceptable, Verdict::Wrong,
                                          Verdict::BadReference, Verdict::BadAudio};
 
-/// As files spell it: "bad_audio". Empty for no verdict.
+/// The name in files, such as "bad_audio". Empty for no verdict.
 std::string verdictName(std::optional<Verdict> verdict);
 std::optional<Verdict> verdictNamed(std::string_view name);
 
-/// Which sound is meant, in any evaluation. Times are rounded to the millisecond.
+/// Identifies a clip across evaluations. Times are in seconds, rounded to the millisecond.
 struct ClipKey {
     std::string audio;
     double offset = 0;
@@ -32,7 +32,7 @@ struct ClipKey {
     }
 };
 
-/// What a person has said of one prediction.
+/// A person's review of one prediction.
 struct Score {
     std::optional<Verdict> verdict;
     std::string note;
@@ -40,14 +40,14 @@ struct Score {
     /// The newest verdict on the clip, which may be of another prediction.
     std::optional<Verdict> newestVerdict;
 
-    /// From training: its audio is bad, or its reference is and has no correction.
+    /// Whether training leaves the clip out: its audio is bad, or its reference is bad and not corrected.
     bool isExcluded() const {
         return newestVerdict == Verdict::BadAudio ||
                (newestVerdict == Verdict::BadReference && correction.empty());
     }
 };
 
-/// Sets one field of a score, so that two people who change different fields both prevail.
+/// Sets one field of a score, so that two people's edits of different fields are both kept.
 struct ScoreEdit {
     enum class Field { Verdict, Note, Correction };
 
@@ -64,12 +64,12 @@ using Corrections = std::map<ClipKey, std::string>;
 class Scores {
 public:
     Score of(const Prediction& clip) const;
-    /// The edit that would take `edit` back.
+    /// Returns the edit that undoes `edit`.
     ScoreEdit inverseOf(ScoreEdit edit) const;
     void apply(const ScoreEdit& edit);
 
     Corrections corrections() const;
-    /// Those that take back each verdict that speaks against the clip's audio or reference.
+    /// Returns the edits that clear the clip's BadAudio and BadReference verdicts.
     std::vector<ScoreEdit> editsThatReadmit(const ClipKey& clip) const;
 
 private:

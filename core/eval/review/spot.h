@@ -2,7 +2,7 @@
 
 namespace wavtune {
 
-/// A place to listen at: a clip of a set, and perhaps one word of it.
+/// A position in a ClipSet: the index of a clip, and optionally of one of its words.
 struct Spot {
     int clip = 0;
     int referenceWord = -1;

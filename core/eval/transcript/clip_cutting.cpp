@@ -13,9 +13,9 @@ namespace wavtune {
 namespace {
 
 constexpr double kStraySpeechCost = 3;
-/// With less of a pause, a line's end is only where the text was wrapped.
+/// A line end with a shorter pause is taken for mere text wrapping.
 constexpr double kLinePauseSeconds = 0.2;
-/// Inside a line, a longer one may hide speech that the script lacks.
+/// A longer pause inside a line may hide speech that the script lacks.
 constexpr double kLongPauseSeconds = 2;
 constexpr double kClipMarginSeconds = 1;
 /// How far above the recording's median a clip's CER may lie. A model that barely knows the language errs
@@ -47,7 +47,7 @@ std::vector<Utterance> cutAtLineEnds(const Script& script, std::span<const Word>
     return utterances;
 }
 
-/// Draws the margins in from other speech, and returns the words that are heard between them.
+/// Shrinks the clip's margins to exclude neighbouring speech, and returns the predicted words within it.
 std::string keepToOwnSpeech(Utterance& clip, std::span<const Word> heard) {
     const double first = clip.words.front().start;
     const double last = clip.words.back().end;

@@ -24,8 +24,8 @@ struct Script {
 struct CutClip {
     Utterance utterance;  ///< in the script's own spelling
     std::string heard;
-    double cer = 0;     ///< of `heard` against the script
-    std::string doubt;  ///< why it should not be trained on unheard; else empty
+    double cer = 0;     ///< the CER of the model's hypothesis against the script
+    std::string doubt;  ///< why a person should check it before training; else empty
 };
 
 struct HeardRecording {
@@ -40,7 +40,7 @@ struct HeardRecording {
 std::optional<std::vector<CutClip>> cutIntoClips(const Script& script, const HeardRecording& recording,
                                                  const Vocabulary& vocabulary, double longestSeconds);
 
-/// Over all of the clips, so that a few bad ones do not count.
+/// The median is used so that a few bad clips do not affect the result.
 double medianCer(const std::vector<CutClip>& clips);
 
 }  // namespace wavtune

@@ -10,7 +10,7 @@ namespace wavtune {
 
 struct Recording {
     fs::path file;  ///< as it was named, or found
-    fs::path name;  ///< for what is written about it: relative, without an extension, and unlike any other's
+    fs::path name;  ///< unique and relative, with no extension; names its output files
     double seconds = 0;
 };
 

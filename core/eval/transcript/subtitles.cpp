@@ -9,7 +9,7 @@
 namespace wavtune {
 namespace {
 
-// What subtitlers commonly keep to: two lines of 42 letters, for up to 7 s.
+// Subtitles commonly have at most two lines of 42 letters, and last up to 7 s.
 constexpr size_t kSubtitleLineLetters = 42;
 constexpr CutRules kCueRules{.seconds = 6.4, .letters = 2 * kSubtitleLineLetters - 4};
 constexpr double kCueMarginSeconds = 0.3;
@@ -24,7 +24,7 @@ std::vector<Utterance> cuesOf(const TimedTranscript& transcript) {
     return cues;
 }
 
-/// Broken at the space nearest to its middle, if it is too long for one line.
+/// Breaks a cue that is too long for one line at the space nearest to its middle.
 std::string cueLines(const Utterance& cue) {
     std::u32string letters = toCodePoints(printable(cue.text()));
     const size_t middle = letters.size() / 2;

@@ -59,15 +59,15 @@ std::string praatString(std::string_view text) {
     return quoted + '"';
 }
 
-/// A TextGrid's intervals cover all of its time.
-std::vector<WrittenInterval> withSilences(const std::vector<WrittenInterval>& said, int64_t end) {
+/// Fills the gaps with empty intervals, because a TextGrid's intervals must cover all of its time.
+std::vector<WrittenInterval> withSilences(const std::vector<WrittenInterval>& speech, int64_t end) {
     std::vector<WrittenInterval> all;
     const auto fillUpTo = [&all](int64_t time) {
         if (const int64_t reached = all.empty() ? 0 : all.back().end; reached < time) {
             all.push_back({reached, time, ""});
         }
     };
-    for (const WrittenInterval& interval : said) {
+    for (const WrittenInterval& interval : speech) {
         fillUpTo(interval.start);
         all.push_back(interval);
     }

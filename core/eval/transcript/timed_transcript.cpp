@@ -16,7 +16,7 @@ double lettersIn(std::span<const Word> words) {
     return count;
 }
 
-/// As if the pause after the word were so many seconds longer.
+/// The seconds to add to the pause after `word`, so that cuts prefer punctuation.
 double punctuationBonus(const std::string& word) {
     const std::u32string letters = toCodePoints(word);
     const size_t last = letters.find_last_not_of(U"\"'’”»)]");
@@ -35,13 +35,13 @@ void cutToSize(std::span<const Word> words, const CutRules& rules, std::vector<U
         utterances.push_back({words.front().start, words.back().end, {words.begin(), words.end()}});
         return;
     }
-    constexpr double kLeastPause = 0.05;
+    constexpr double kMinPause = 0.05;
     size_t best = 1;
     double highestMerit = 0;
     for (size_t next = 1; next < words.size(); ++next) {
         const double pause = words[next].start - words[next - 1].end + punctuationBonus(words[next - 1].text);
         const double balance = std::sqrt(static_cast<double>(next * (words.size() - next)));
-        if (const double merit = std::max(pause, kLeastPause) * balance; merit > highestMerit) {
+        if (const double merit = std::max(pause, kMinPause) * balance; merit > highestMerit) {
             highestMerit = merit;
             best = next;
         }
@@ -59,9 +59,11 @@ void spreadWords(std::span<Word> words, double from, double to) {
     }
 }
 
-/// The edits that leave the most words in place, and so with their times. The fewest edits may leave fewer.
-std::vector<Edit> editsKeepingMost(const std::vector<std::string>& from, const std::vector<std::string>& to) {
-    // [i][j]: how many can stay of from[i...] and to[j...]
+/// Returns the edits of a longest common subsequence, so that the most words keep their times. A minimal edit
+/// distance may keep fewer.
+std::vector<Edit> commonSubsequenceEdits(const std::vector<std::string>& from,
+                                         const std::vector<std::string>& to) {
+    // kept[i][j] is the length of the longest common subsequence of from[i...] and to[j...].
     std::vector kept(from.size() + 1, std::vector<int>(to.size() + 1));
     for (size_t i = from.size(); i-- > 0;) {
         for (size_t j = to.size(); j-- > 0;) {
@@ -81,7 +83,8 @@ std::vector<Edit> editsKeepingMost(const std::vector<std::string>& from, const s
     return edits;
 }
 
-/// Times `words[first, end)`, which replace nothing. With no pause to fit in, they share their neighbours'.
+/// Gives times to the inserted `words[first, end)`. If the pause is too short, they share their neighbours'
+/// time.
 void fitNewWords(Utterance& utterance, size_t first, size_t end) {
     constexpr double kShortestWordSeconds = 0.08;
     std::vector<Word>& words = utterance.words;
@@ -134,8 +137,8 @@ TimedTranscript transcriptOf(std::string audio, double duration, std::span<const
 
 Utterance reworded(const Utterance& utterance, std::string_view text) {
     const std::vector<std::string> typed = splitIntoWords(text);
-    std::vector<std::string> heard(utterance.words.size());
-    std::ranges::transform(utterance.words, heard.begin(), &Word::text);
+    std::vector<std::string> original(utterance.words.size());
+    std::ranges::transform(utterance.words, original.begin(), &Word::text);
     // A change of case alone must not hide which words are the same.
     const auto folded = [](std::vector<std::string> words) {
         for (std::string& word : words) {
@@ -143,7 +146,7 @@ Utterance reworded(const Utterance& utterance, std::string_view text) {
         }
         return words;
     };
-    std::vector<Edit> edits = editsKeepingMost(folded(heard), folded(typed));
+    std::vector<Edit> edits = commonSubsequenceEdits(folded(original), folded(typed));
     edits.push_back(Edit::Match);  // Ends the last run of changes.
 
     Utterance result{utterance.start, utterance.end};
@@ -170,7 +173,7 @@ Utterance reworded(const Utterance& utterance, std::string_view text) {
         } else if (!changed.empty()) {
             spreadWords(changed, utterance.words[oldFirst].start, utterance.words[old - 1].end);
         }
-        if (old < heard.size()) {
+        if (old < original.size()) {
             Word kept = utterance.words[old++];
             kept.text = typed[result.words.size()];
             result.words.push_back(std::move(kept));

@@ -9,7 +9,7 @@
 
 namespace wavtune {
 
-/// Words that were said in one go. All times are seconds from the start of the recording.
+/// A stretch of speech between pauses. All times are seconds from the start of the recording.
 struct Utterance {
     double start = 0;
     double end = 0;
@@ -31,7 +31,7 @@ struct TimedTranscript {
 };
 
 struct CutRules {
-    double pause = HUGE_VAL;    ///< seconds; one that long always ends an utterance
+    double pause = HUGE_VAL;    ///< seconds; a pause this long always ends an utterance
     double seconds = HUGE_VAL;  ///< from the first word to the last; only a single word may last longer
     double letters = HUGE_VAL;  ///< spaces included
 };
@@ -40,14 +40,15 @@ struct CutRules {
 /// middle. The utterances reach from their first word to their last.
 std::vector<Utterance> cutAtPauses(std::span<const Word> words, const CutRules& rules);
 
-/// CTC marks only a frame or two of each letter, so each utterance gets up to `margin` seconds of the pause
-/// on both sides: no more than half, and nothing outside `from` and `to`.
+/// Extends each utterance by up to `margin` seconds on both sides, because CTC marks only a frame or two of
+/// each letter. It takes at most half of a pause, and stays between `from` and `to`.
 void widenIntoPauses(std::span<Utterance> utterances, double margin, double from, double to);
 
-/// What a model heard, in utterances of a size to read and to train on.
+/// Groups a model's predicted words into utterances that are short enough to read and to train on.
 TimedTranscript transcriptOf(std::string audio, double duration, std::span<const Word> words);
 
-/// With the words of `text`. Those that stay keep their times, and new ones share those of what they replace.
+/// Replaces the words with those of `text`. Unchanged words keep their times, and new words share the time of
+/// those that they replace.
 Utterance reworded(const Utterance& utterance, std::string_view text);
 
 double meanConfidence(std::span<const Word> words);

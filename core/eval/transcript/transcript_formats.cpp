@@ -52,10 +52,10 @@ void TranscriptFormat::save(const fs::path& file, const TimedTranscript& transcr
     if (std::error_code absent; fs::equivalent(file, transcript.audio, absent)) {
         throw InputError("{} is the recording itself; choose another name", printable(file.native()));
     }
-    TimedTranscript said = transcript;
-    std::erase_if(said.utterances, [](const Utterance& utterance) { return utterance.words.empty(); });
+    TimedTranscript nonEmpty = transcript;
+    std::erase_if(nonEmpty.utterances, [](const Utterance& utterance) { return utterance.words.empty(); });
     fs::create_directories(fs::absolute(file).parent_path());
-    writeFileAtomically(file, spell(said));
+    writeFileAtomically(file, spell(nonEmpty));
 }
 
 std::vector<TranscriptFormat> transcriptFormatsNamed(std::string_view names) {

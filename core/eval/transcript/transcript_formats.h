@@ -15,20 +15,20 @@ struct TranscriptFormat {
     std::string_view extension;
     std::string (*spell)(const TimedTranscript&);
 
-    /// Atomically, making the folder if need be. Utterances without words are left out.
+    /// Writes atomically, and makes the folder if need be. Utterances without words are left out.
     void save(const fs::path& file, const TimedTranscript& transcript) const;
 };
 
-/// From names joined by commas, in any case. Throws InputError for an unknown one.
+/// Parses names joined by commas, in any case. Throws InputError for an unknown one.
 std::vector<TranscriptFormat> transcriptFormatsNamed(std::string_view names);
 
-/// With the keys that a line of predictions.jsonl has for what was heard, and `segments`.
+/// The object has the keys that predictions.jsonl uses for a hypothesis, and `segments`.
 Json transcriptAsJson(const TimedTranscript& transcript);
 
 /// A row of a JSON-lines manifest.
 Json manifestRowOf(const std::string& audio, const Utterance& utterance);
 
-/// What the formats with a clock round to.
+/// All transcript formats round their times to this.
 inline int64_t millisecondsOf(double seconds) {
     return std::llround(seconds * 1000);
 }

@@ -39,7 +39,7 @@ TypedCorrections readTypedCorrections(const fs::path& file, int64_t utterances) 
     TypedCorrections corrections;
     std::istringstream lines(fs::exists(file) ? readFile(file, kMaxKeptBytes) : "");
     for (std::string line; std::getline(lines, line);) {
-        // A row that a crash has torn is no JSON.
+        // A row that a crash cut short is not valid JSON, and is skipped.
         if (const Json row = Json::parse(line, nullptr, /*allow_exceptions=*/false); row.is_object()) {
             if (const int64_t index = row.at("utterance"); index >= 0 && index < utterances) {
                 corrections[index] = row.at("text");

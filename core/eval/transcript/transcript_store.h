@@ -49,8 +49,8 @@ KeptTranscript keepTranscript(const fs::path& store, const TimedTranscript& tran
 /// Throws InputError if it is damaged, or from a newer wavtune.
 KeptTranscript loadTranscript(const fs::path& folder);
 
-/// Appends to the folder's log and flushes it to disk. The last row for an utterance stands, so neither a
-/// crash nor a second window can cost an earlier one.
+/// Appends to the folder's log and flushes it to disk. The last row for an utterance wins, so neither a crash
+/// nor a second window can lose an earlier correction.
 void saveCorrections(const fs::path& folder, const TypedCorrections& corrections);
 
 }  // namespace wavtune

@@ -8,15 +8,15 @@
 
 namespace wavtune {
 
-/// How often each class was taken for each other.
+/// A confusion matrix, and the scores that follow from it.
 class ClassScores {
 public:
     void add(const std::string& label, const std::string& predicted);
 
-    /// Those that occur on either side, sorted.
+    /// The classes that occur as a label or a prediction, sorted.
     std::vector<std::string> classes() const;
     int64_t count(const std::string& label, const std::string& predicted) const;
-    /// The clips that have this label.
+    /// The number of clips that have this label.
     int64_t support(const std::string& label) const;
 
     double accuracy() const;

@@ -10,7 +10,7 @@
 namespace wavtune {
 namespace {
 
-/// Takes off what both start with and end with, and returns the length of the common start.
+/// Strips the common prefix and suffix, and returns the length of the prefix.
 template <class Unit>
 size_t cutCommonEnds(std::span<const Unit>& reference, std::span<const Unit>& prediction) {
     size_t start = 0;

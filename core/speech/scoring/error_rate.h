@@ -22,10 +22,10 @@ struct EditCounts {
     double rate() const;
 };
 
-/// At any white space.
+/// Splits at any white space.
 std::vector<std::string> splitIntoWords(std::string_view text);
 
-/// The steps from `reference` to `prediction`, of which countWordEdits counts the errors. Unlike counting, it
+/// Lists the edits from `reference` to `prediction` whose errors countWordEdits counts. Unlike counting, this
 /// needs a byte for each pair of units.
 std::vector<Edit> listEdits(std::span<const std::string> reference, std::span<const std::string> prediction);
 

@@ -28,7 +28,7 @@ struct Transcript {
     double confidence = 0;  ///< mean over the words
 };
 
-/// Merges repeats and drops blanks. `ids` and `probabilities` give each frame's likeliest class.
+/// Merges repeats and drops blanks. `ids` and `probabilities` are [frames]: the argmax and its probability.
 Transcript decodeGreedily(const Vocabulary& vocabulary, std::span<const int64_t> ids,
                           std::span<const float> probabilities, double secondsPerFrame);
 

@@ -8,7 +8,7 @@
 
 namespace wavtune {
 
-/// What a CTC model makes of some audio: natural logarithms of probabilities, as [frames, classes].
+/// A CTC model's output for some audio: natural log-probabilities, as [frames, classes].
 struct LogProbs {
     std::vector<float> values;
     int64_t classes = 1;
@@ -27,13 +27,13 @@ struct LogProbs {
     }
 };
 
-/// A broken model gives NaN or -inf, with which no two paths could be compared.
+/// Clamps to [-1e4, 0]. A broken model gives NaN or -inf, with which paths could not be compared.
 inline float finiteLogProb(float value) {
     constexpr float kLowest = -1e4;
     return value > kLowest ? (value < 0 ? value : 0) : kLowest;
 }
 
-/// Frames that are too many to hold at once. They may be read more than once, in any order.
+/// Log-probs that are too large to hold in memory. Frames may be read more than once, in any order.
 struct FrameSource {
     int64_t frames = 0;
     std::function<LogProbs(int64_t first, int64_t count)> read;

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::u32string_view kApostrophes = U"'’‘ʼʹ′`´";
 
-/// Punctuation to Unicode, but spelling in Catalan, Tibetan and Hebrew.
+/// Unicode calls these punctuation, but they are parts of words in Catalan, Tibetan and Hebrew.
 constexpr std::u32string_view kMarksWithinWords = U"\u00B7\u0F0B\u05F3\u05F4";
 
 constexpr uint32_t kWordCategories = U_GC_L_MASK | U_GC_M_MASK | U_GC_N_MASK;
@@ -22,8 +22,8 @@ bool inCategories(char32_t character, uint32_t mask) {
     return (U_GET_GC_MASK(static_cast<UChar32>(character)) & mask) != 0;
 }
 
-/// Controls, soft hyphens, direction marks and the like. The two joiners spell words in Persian and Indic
-/// scripts.
+/// Matches controls, soft hyphens, direction marks and the like. ZWNJ and ZWJ are excluded, because they are
+/// part of the spelling in Persian and Indic scripts.
 bool isInvisible(char32_t character) {
     return inCategories(character, U_GC_CC_MASK | U_GC_CF_MASK) && character != U'\u200C' &&
            character != U'\u200D';

@@ -16,7 +16,7 @@ inline constexpr size_t kMaxReplacedTextBytes = 4 * kMiB;
 /// Rewrites transcripts as they are trained and scored, and remembers what it changed.
 class Normalizer {
 public:
-    /// By the rules that the vocabulary was trained with.
+    /// Uses the rules that the vocabulary was trained with.
     explicit Normalizer(const Vocabulary& vocabulary) : Normalizer(vocabulary, vocabulary.rules()) {}
     Normalizer(const Vocabulary& vocabulary, TextRules rules);
 
@@ -33,7 +33,7 @@ private:
     std::string withReplacements(std::string text) const;
     std::string normalizeLabels(std::string_view text) const;
 
-    /// What stands for `text[index]`: a character, or 0 for nothing.
+    /// Returns the character that replaces `text[index]`, or 0 to delete it.
     char32_t replacement(std::u32string_view text, size_t index);
 
     TextRules rules_;
@@ -44,12 +44,12 @@ private:
     std::set<std::string, std::less<>> ignoredWords_;
     std::vector<std::pair<std::string, std::string>> ignoredSpans_;  ///< what opens and what closes each
     std::vector<std::pair<std::string, std::string>> replacements_;
-    std::map<std::string, std::string> labelSpellings_;  ///< of phonemes that the vocabulary has decomposed
+    std::map<std::string, std::string> labelSpellings_;  ///< NFC to the vocabulary's decomposed phonemes
     bool foldedCase_ = false;
     std::set<char32_t> removedPunctuation_;
 };
 
-/// `rules`, with the case and the kept punctuation that they leave open taken from `vocabulary`.
+/// Fills in the letter case and the kept punctuation from `vocabulary`, where `rules` leaves them unset.
 TextRules settledRules(TextRules rules, const Vocabulary& vocabulary);
 
 }  // namespace wavtune

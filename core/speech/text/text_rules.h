@@ -13,10 +13,10 @@ struct TextRules {
     std::vector<std::string> wordsToIgnore;  ///< whole words, or spans such as `[*]`
     std::vector<std::string> replacements;   ///< FROM=TO, in order
     bool keepPunctuation = false;
-    /// The punctuation that stays anyway. If not set, that which the vocabulary has.
+    /// The punctuation that is always kept. If this is unset, it is the punctuation in the vocabulary.
     std::optional<std::string> keptPunctuation;
     std::string letterCase;  ///< lower, upper or keep; empty for that of the vocabulary
-    std::string language;    ///< whose rules of case apply, such as "tr"
+    std::string language;    ///< the language for case folding, such as "tr"
     bool phonemes = false;   ///< the text is labels with spaces between
 
     static void fields(auto& self, auto visit) {

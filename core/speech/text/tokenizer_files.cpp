@@ -11,8 +11,7 @@
 namespace wavtune {
 namespace {
 
-/// In tokenizer_config.json, because HF carries that file's unknown keys through loading, saving and
-/// uploading.
+/// The rules go in tokenizer_config.json, because HF keeps that file's unknown keys when it loads and saves.
 constexpr const char* kTextRulesKey = "wavtune_text_rules";
 constexpr const char* kPhonemeTokenizer = "Wav2Vec2PhonemeCTCTokenizer";
 

@@ -45,9 +45,8 @@ public:
     Vocabulary(std::vector<std::string> tokens, SpecialTokens special, bool lowerCaseText = false,
                TextRules rules = {});
 
-    /// Reads a model folder's tokenizer files; empty if it has none, as with pre-training checkpoints.
-    /// With `headRows`, the result has exactly that many classes. `language` picks one of several
-    /// vocabularies.
+    /// Reads a model folder's tokenizer files; empty if it has none, as with pre-training checkpoints. With
+    /// `headRows`, the result has exactly that many classes. `language` picks one of several vocabularies.
     static std::optional<Vocabulary> load(const fs::path& modelFolder, std::optional<int64_t> headRows,
                                           const std::string& language = {});
 
@@ -63,17 +62,17 @@ public:
     bool isSpecial(std::string_view token) const;
 
     const TextRules& rules() const { return rules_; }
-    /// Each token is then a word of the text, and there is no delimiter.
+    /// With phonemes, each token is a word of the text, and there is no delimiter.
     bool hasPhonemes() const { return rules_.phonemes; }
 
     /// The case of the tokens that are letters; Lower if their script has no case.
     LetterCase letterCase() const;
     bool lowerCaseText() const { return lowerCaseText_; }
-    /// Tokens as the text spells them.
+    /// Converts decoded tokens to the letter case of the text.
     std::string inTextCase(std::string_view tokens) const;
 
-    /// Ids of a normalised transcript. A character that has no class becomes the unknown token, or is
-    /// left out if there is none. No text gives the blank: "<pad>" is five characters.
+    /// Returns the token ids of a normalised transcript. A character that has no class becomes the unknown
+    /// token, or is left out if there is none. Text never encodes to the blank: "<pad>" is five characters.
     std::vector<int64_t> encode(std::string_view text) const;
 
     /// The characters of a normalised transcript that have no class, in the tokens' case.

@@ -38,7 +38,7 @@ struct PickleValue {
         Sequence,
         Dict,          ///< `items` alternates keys and values
         Global,        ///< `text` is "module.name"
-        Call,          ///< never made: `items` holds the Global and its arguments' Sequence
+        Call,          ///< never executed; `items` holds the Global and its arguments' Sequence
         PersistentId,  ///< `items` holds the id
     };
 

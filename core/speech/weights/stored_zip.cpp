@@ -13,7 +13,8 @@ StoredZip::StoredZip(const TensorFile& file) : file_(file), archive_(nullptr, zi
     }
     if (!archive_) {
         zip_source_free(source_);
-        const bool lacksDirectory = zip_error_code_zip(&error) == ZIP_ER_NOZIP;  // which comes last
+        // A zip archive's directory comes last, so a truncated file lacks it.
+        const bool lacksDirectory = zip_error_code_zip(&error) == ZIP_ER_NOZIP;
         const std::string reason = zip_error_strerror(&error);
         zip_error_fini(&error);
         throw lacksDirectory ? file.truncated() : file.damaged(reason);

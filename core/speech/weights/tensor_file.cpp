@@ -14,7 +14,7 @@
 namespace wavtune {
 namespace {
 
-/// Small enough that converting a block finds it in the CPU's cache.
+/// Elements are converted in blocks of this many, which fit in the CPU's cache.
 constexpr size_t kConversionBlock = size_t{1} << 15;
 
 const std::vector<float>& float16Values() {

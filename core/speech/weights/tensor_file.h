@@ -10,7 +10,7 @@ namespace wavtune {
 
 static_assert(std::endian::native == std::endian::little, "weight files are little-endian");
 
-/// The part of a weight file that lists its tensors. The largest wav2vec2 needs about 200 KiB.
+/// The limit on the part of a weight file that lists its tensors. The largest wav2vec2 needs about 200 KiB.
 inline constexpr int64_t kMaxWeightIndexBytes = 16 * kMiB;
 inline constexpr size_t kMaxTensorDimensions = 16;
 
@@ -25,8 +25,8 @@ struct StoredTensor {
     int64_t end = 0;    ///< the byte after the storage that holds it
 };
 
-/// A weight file of any format. The format's parser lists the tensors with add(); they are then read with
-/// pread, which is safe in any thread and leaves nothing of the file in the process's memory.
+/// A weight file of any format. The format's parser lists the tensors with add(). They are then read with
+/// pread, which is thread-safe and keeps none of the file in the process's memory.
 class TensorFile : public WeightStore {
 public:
     explicit TensorFile(const fs::path& path);
@@ -60,7 +60,7 @@ private:
 /// 0 for ElementType::Other.
 int64_t elementBytes(ElementType type);
 
-/// Does not guard against overflow: for shapes that a WeightStore has accepted, or the program's own.
+/// This does not check for overflow, so use it only on shapes from a WeightStore or from the program itself.
 int64_t elementCount(const Shape& shape);
 
 }  // namespace wavtune

@@ -122,13 +122,13 @@ void addPickledTensors(TensorFile& file, const PickleValue& dict, const std::str
 /// An optimizer's dict begins with "state": a few tensors for each parameter's number. They become
 /// "state.7.exp_avg".
 void addOptimizerState(TensorFile& file, const PickleValue& dict, const StorageFinder& locate) {
-    constexpr size_t kMostItems = 32;  // Entries may share one dict, so its size multiplies the work.
+    constexpr size_t kMaxItems = 32;  // Entries may share one dict, so its size multiplies the work.
     if (dict.kind != PickleKind::Dict || dict.items.empty() || dict.at(0).text != "state") {
         return;
     }
     const PickleValue& state = dict.at(1);
     for (size_t i = 0; state.kind == PickleKind::Dict && i < state.items.size(); i += 2) {
-        if (state.at(i).kind == PickleKind::Integer && state.at(i + 1).items.size() <= kMostItems) {
+        if (state.at(i).kind == PickleKind::Integer && state.at(i + 1).items.size() <= kMaxItems) {
             addPickledTensors(file, state.at(i + 1), fmt::format("state.{}.", state.at(i).integer), locate);
         }
     }

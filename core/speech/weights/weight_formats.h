@@ -8,10 +8,10 @@ namespace wavtune {
 
 void indexSafetensors(TensorFile& file);
 
-/// What torch.save has written since PyTorch 1.6.
+/// torch.save has written this format since PyTorch 1.6.
 void indexTorchZip(TensorFile& file);
 
-/// What it wrote before.
+/// torch.save wrote this format before PyTorch 1.6.
 void indexTorchLegacy(TensorFile& file);
 
 }  // namespace wavtune

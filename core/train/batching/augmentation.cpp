@@ -51,10 +51,10 @@ std::vector<float> Augmentation::decodeCrop(const Clip& clip, RandomKey key) con
     return decodeAudio(clip.audio, clip.offset + start, settings_.cropSeconds);
 }
 
-void Augmentation::vary(std::vector<float>& samples, int64_t fewestSamples, RandomKey key) const {
+void Augmentation::vary(std::vector<float>& samples, int64_t minSamples, RandomKey key) const {
     const double speed =
         1 + settings_.speedChange * static_cast<double>(Random(key.named("speed")).below(3) - 1);
-    if (speed != 1 && static_cast<double>(samples.size()) / speed >= static_cast<double>(fewestSamples)) {
+    if (speed != 1 && static_cast<double>(samples.size()) / speed >= static_cast<double>(minSamples)) {
         samples = atSpeed(samples, speed);
     }
     if (Random random(key.named("noise"));

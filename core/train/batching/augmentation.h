@@ -9,8 +9,8 @@
 
 namespace wavtune {
 
-/// How a training clip differs from one time to the next: a classifier's crop, its speed and added noise. All
-/// follows from a key, so it is the same on any rank and after a resume.
+/// Augments a training clip with a random crop (for classifiers), speed perturbation and added noise. All
+/// draws come from a RandomKey, so the result is the same on any rank and after a resume.
 class Augmentation {
 public:
     /// Without `noises`, added noise is white.
@@ -19,7 +19,7 @@ public:
 
     /// The clips' seconds after cropping.
     std::vector<double> croppedSeconds(std::vector<double> durations) const;
-    /// The same at the lowest speed, which makes them longest.
+    /// The clips' seconds after cropping and at the lowest speed, which is the longest that they can be.
     std::vector<double> mostSeconds(std::vector<double> durations) const;
 
     bool mayChange(const Clip& clip) const {
@@ -30,8 +30,8 @@ public:
     /// Decodes only the crop. Throws as decodeClip does.
     std::vector<float> decodeCrop(const Clip& clip, RandomKey key) const;
 
-    /// A speed that would leave fewer than `fewestSamples` is not used.
-    void vary(std::vector<float>& samples, int64_t fewestSamples, RandomKey key) const;
+    /// Applies speed perturbation and noise. The speed stays unchanged if it would leave under `minSamples`.
+    void vary(std::vector<float>& samples, int64_t minSamples, RandomKey key) const;
 
 private:
     std::vector<float> drawNoise(size_t count, Random& random) const;

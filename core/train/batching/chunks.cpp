@@ -6,14 +6,14 @@
 namespace wavtune {
 namespace {
 
-struct ChunkRow {
+struct ChunkGrid {
     int64_t count;
     double seconds;
-    double step;  ///< from one chunk's start to the next's
+    double step;  ///< seconds from one chunk's start to the next's
 };
 
-/// A clip's chunks all have one length, so that the last is not a short rest without context.
-ChunkRow chunkRowOf(double duration, const ChunkSettings& settings) {
+/// A clip's chunks all have the same length, so that the last is not a short remainder without context.
+ChunkGrid chunkGridOf(double duration, const ChunkSettings& settings) {
     if (duration <= settings.longestWhole) {
         return {1, duration, duration};
     }
@@ -23,7 +23,7 @@ ChunkRow chunkRowOf(double duration, const ChunkSettings& settings) {
     return {std::llround(count), step + overlap, step};
 }
 
-int64_t likeliestClassOf(std::span<const float> frame) {
+int64_t argmaxOfFrame(std::span<const float> frame) {
     return std::ranges::max_element(frame) - frame.begin();
 }
 
@@ -34,7 +34,7 @@ ChunkedClips cutIntoChunks(const std::vector<Clip>& clips, const ChunkSettings& 
     ChunkedClips cut;
     for (int64_t index = 0; index < std::ssize(clips); ++index) {
         const Clip& clip = clips[index];
-        const ChunkRow row = chunkRowOf(clip.duration, settings);
+        const ChunkGrid row = chunkGridOf(clip.duration, settings);
         if (row.count == 1) {
             cut.chunks.push_back({index});
             cut.sounds.push_back(clip);
@@ -59,7 +59,7 @@ ChunkedClips cutIntoChunks(const std::vector<Clip>& clips, const ChunkSettings& 
 std::vector<double> chunkSecondsOf(const std::vector<double>& durations, const ChunkSettings& settings) {
     std::vector<double> seconds;
     for (const double duration : durations) {
-        const ChunkRow row = chunkRowOf(duration, settings);
+        const ChunkGrid row = chunkGridOf(duration, settings);
         seconds.insert(seconds.end(), row.count, row.seconds);
     }
     return seconds;
@@ -78,8 +78,8 @@ LogProbs FrameStitcher::add(const Chunk& chunk, const LogProbs& frames) {
     return settled;
 }
 
-// Two chunks often put the same letter a frame apart, and a word's delimiter anywhere in a pause. A seam at a
-// fixed place would double or drop them, so it goes where both are silent and have said the same last.
+// Two chunks often put the same letter a frame apart, and a word's delimiter anywhere in a pause. A fixed
+// seam would double or drop them, so the seam goes where both predict blanks and agree on their last token.
 int64_t FrameStitcher::seamWith(int64_t firstFrame, const LogProbs& next) const {
     constexpr int64_t kQuietFrames = 2;  // on each side
     constexpr double kDisagreementCost = 20;
@@ -87,9 +87,9 @@ int64_t FrameStitcher::seamWith(int64_t firstFrame, const LogProbs& next) const 
     const int64_t end = std::min(firstHeld_ + held_.frames(), firstFrame + next.frames());
     const auto before = [this](int64_t frame) { return held_.frame(frame - firstHeld_); };
     const auto after = [&](int64_t frame) { return next.frame(frame - firstFrame); };
-    const auto said = [this](std::span<const float> frame, int64_t earlier) {
-        const int64_t likeliest = likeliestClassOf(frame);
-        return likeliest == blank_ ? earlier : likeliest;
+    const auto lastToken = [this](std::span<const float> frame, int64_t earlier) {
+        const int64_t id = argmaxOfFrame(frame);
+        return id == blank_ ? earlier : id;
     };
     // A chunk's outer frames lack context, so only the middle half of the overlap is eligible.
     const int64_t margin = std::max((end - first) / 4, kQuietFrames);
@@ -110,28 +110,28 @@ int64_t FrameStitcher::seamWith(int64_t firstFrame, const LogProbs& next) const 
                 best = seam;
             }
         }
-        lastBefore = said(before(seam), lastBefore);
-        lastAfter = said(after(seam), lastAfter);
+        lastBefore = lastToken(before(seam), lastBefore);
+        lastAfter = lastToken(after(seam), lastAfter);
     }
     return best;
 }
 
-// Across a long pause, one chunk may hear only the end of a sentence and the next only a start. Neither has a
-// reason to put a delimiter between them.
+// Across a long pause, one chunk may contain only the end of a sentence and the next only a start. Then
+// neither predicts a delimiter, so one is inserted.
 void FrameStitcher::endWordAtSeam(const LogProbs& settled) {
     constexpr double kPauseSeconds = 0.5;
     int64_t last = settled.frames() - 1;
-    while (last >= 0 && likeliestClassOf(settled.frame(last)) == blank_) {
+    while (last >= 0 && argmaxOfFrame(settled.frame(last)) == blank_) {
         --last;
     }
     int64_t next = 0;
-    while (next < held_.frames() && likeliestClassOf(held_.frame(next)) == blank_) {
+    while (next < held_.frames() && argmaxOfFrame(held_.frame(next)) == blank_) {
         ++next;
     }
     const double pause = static_cast<double>(settled.frames() - 1 - last + next) * held_.secondsPerFrame;
     if (delimiter_ && last >= 0 && next > 0 && pause >= kPauseSeconds &&
-        likeliestClassOf(settled.frame(last)) != delimiter_ &&
-        (next == held_.frames() || likeliestClassOf(held_.frame(next)) != delimiter_)) {
+        argmaxOfFrame(settled.frame(last)) != delimiter_ &&
+        (next == held_.frames() || argmaxOfFrame(held_.frame(next)) != delimiter_)) {
         std::swap(held_.values[blank_], held_.values[*delimiter_]);
     }
 }

@@ -26,10 +26,10 @@ struct ChunkedClips {
 /// Chunks start on their clip's frames, which are `hop` samples apart.
 ChunkedClips cutIntoChunks(const std::vector<Clip>& clips, const ChunkSettings& settings, int64_t hop);
 
-/// The seconds of each chunk of clips of these lengths.
+/// Returns the seconds of every chunk that clips of these durations are cut into.
 std::vector<double> chunkSecondsOf(const std::vector<double>& durations, const ChunkSettings& settings);
 
-/// Joins the frames of one clip's chunks, holding no more than a chunk.
+/// Stitches the log-probs of one clip's chunks together, and holds at most one chunk's frames.
 class FrameStitcher {
 public:
     explicit FrameStitcher(const Vocabulary& vocabulary)

@@ -18,11 +18,11 @@ namespace wavtune {
 struct LoadedClip {
     int64_t index = 0;
     std::vector<float> samples;
-    std::vector<int64_t> labels;  ///< for a classifier its class, unless the model lacks that
+    std::vector<int64_t> labels;  ///< token ids; or a classifier's one class id, if the model has it
     std::string failure;          ///< why it could not be decoded; else empty
-    std::string silence;          ///< what to say if it is silent; else empty
-    float weight = 1;             ///< of its loss
-    std::string cacheName;        ///< of its conv features; empty if they are not to be cached
+    std::string silence;          ///< a warning if it is silent; else empty
+    float weight = 1;             ///< multiplies its loss
+    std::string cacheName;        ///< its name in the FeatureCache; empty if it is not to be cached
     std::vector<float> features;  ///< [frames, conv channels], if the cache has them
 };
 
@@ -35,7 +35,7 @@ public:
     ClipLoader(const std::vector<Clip>& clips, const ModelDescription& model, int64_t threads,
                std::optional<Augmentation> augmentation = {});
 
-    /// Any augmentation follows from `updateKey` and the clip. A `cache` must outlive the loader.
+    /// Augmentation is seeded by `updateKey` and the clip's index. A `cache` must outlive the loader.
     std::vector<PendingMicroBatch> request(const MicroBatches& microBatches,
                                            RandomKey updateKey = RandomKey(),
                                            const FeatureCache* cache = nullptr);
@@ -52,7 +52,7 @@ private:
     TaskQueue decoders_;
 };
 
-/// To zero mean and unit variance, as HF's feature extractor does.
+/// This matches `do_normalize` in HF's feature extractor.
 void normalizeToZeroMeanUnitVariance(std::span<float> samples);
 
 }  // namespace wavtune

@@ -8,7 +8,7 @@
 namespace wavtune {
 namespace {
 
-int64_t roomForFeatures(const fs::path& folder, int64_t budgetBytes) {
+int64_t remainingCacheBudget(const fs::path& folder, int64_t budgetBytes) {
     std::error_code failure;
     fs::create_directories(folder, failure);
     if (failure) {
@@ -27,10 +27,10 @@ int64_t roomForFeatures(const fs::path& folder, int64_t budgetBytes) {
 FeatureCache::FeatureCache(fs::path folder, uint64_t encoderKey, int64_t budgetBytes, int64_t sharers)
     : folder_(std::move(folder)),
       encoderKey_(encoderKey),
-      bytesLeft_(roomForFeatures(folder_, budgetBytes) / sharers) {}
+      bytesLeft_(remainingCacheBudget(folder_, budgetBytes) / sharers) {}
 
 FeatureCache::~FeatureCache() {
-    // Not remove_all, which gives up at a file that another rank has just removed.
+    // remove_all would stop at a file that another rank has just removed.
     std::error_code ignored;
     for (fs::directory_iterator file(folder_, ignored); file != fs::directory_iterator();
          file.increment(ignored)) {

@@ -9,13 +9,12 @@
 
 namespace wavtune {
 
-/// What a frozen conv encoder makes of each clip, as a file a clip in a folder that the ranks share. The
-/// values are stored unrounded, so a hit changes nothing. Any thread may use it. A fault of the disk is never
-/// an error, only a miss.
+/// Caches a frozen conv encoder's output, as one file per clip in a folder that the ranks share. The values
+/// are stored unrounded, so a hit changes no result. A disk error is only a miss. Thread-safe.
 class FeatureCache {
 public:
-    /// `encoderKey` stands for the encoder's weights and arithmetic. This object fills at most one of
-    /// `sharers` equal parts of what is left of `budgetBytes`.
+    /// `encoderKey` identifies the encoder's weights and compute dtype. What is left of `budgetBytes` is
+    /// split equally among `sharers` ranks, and this object fills at most one part.
     FeatureCache(fs::path folder, uint64_t encoderKey, int64_t budgetBytes, int64_t sharers);
     /// Removes the folder.
     ~FeatureCache();
@@ -28,7 +27,7 @@ public:
 
     bool isFull() const { return bytesLeft_ <= 0; }
 
-    /// A key for these values, following on from `key`.
+    /// Hashes `values`, with `key` as the seed.
     static uint64_t keyOf(std::span<const float> values, uint64_t key);
 
 private:

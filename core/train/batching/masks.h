@@ -20,11 +20,11 @@ struct ClipMasks {
     Mask features;
 };
 
-/// From the update and the clip's index alone, so they do not depend on the rank or the pass that gets the
+/// The masks depend only on the update and the clip's index, not on the rank or micro-batch that gets the
 /// clip.
 ClipMasks drawClipMasks(const ModelConfig& config, int64_t frames, RandomKey updateKey, int64_t clip);
 
-/// The transformer layers that LayerDrop skips in an update: the same on every rank and in every pass.
+/// The transformer layers that LayerDrop skips in an update: the same for every rank and micro-batch.
 Mask drawSkippedLayers(const ModelConfig& config, RandomKey key);
 
 }  // namespace wavtune

@@ -17,9 +17,9 @@ void sortLongestFirst(std::vector<int64_t>& clips, std::span<const double> durat
     std::ranges::stable_sort(clips, std::greater(), [durations](int64_t clip) { return durations[clip]; });
 }
 
-/// Each clip goes to the hand that is the lightest with it, for its share.
-std::vector<Bin> shareOut(const std::vector<int64_t>& longestFirst, std::span<const double> durations,
-                          std::vector<Bin> bins) {
+/// Packs greedily: each clip goes to the bin that then has the fewest seconds relative to its share.
+std::vector<Bin> packIntoBins(const std::vector<int64_t>& longestFirst, std::span<const double> durations,
+                              std::vector<Bin> bins) {
     for (const int64_t clip : longestFirst) {
         Bin& lightest = *std::ranges::min_element(
             bins, {}, [&](const Bin& bin) { return (bin.seconds + durations[clip]) / bin.share; });
@@ -29,10 +29,10 @@ std::vector<Bin> shareOut(const std::vector<int64_t>& longestFirst, std::span<co
     return bins;
 }
 
-/// Lightest first. Empty if a pass would be too long.
+/// Returns `count` micro-batches, the shortest first, or none if one would be too long.
 MicroBatches cutIntoMicroBatches(const Bin& share, std::span<const double> durations,
                                  double microBatchSeconds, size_t count) {
-    std::vector<Bin> bins = shareOut(share.clips, durations, std::vector<Bin>(count));
+    std::vector<Bin> bins = packIntoBins(share.clips, durations, std::vector<Bin>(count));
     std::ranges::stable_sort(bins, {}, &Bin::seconds);
     MicroBatches microBatches;
     for (Bin& bin : bins) {
@@ -47,24 +47,24 @@ MicroBatches cutIntoMicroBatches(const Bin& share, std::span<const double> durat
 }  // namespace
 
 std::vector<MicroBatches> partition(std::vector<int64_t> clips, std::span<const double> durations,
-                                    std::span<const Capacity> worldSize) {
+                                    std::span<const Capacity> capacities) {
     sortLongestFirst(clips, durations);
-    std::vector<Bin> bins(worldSize.size());
-    // Relative, so that equal shares of any size break ties alike.
-    std::ranges::transform(worldSize, bins.begin(),
-                           [&](const Capacity& rank) { return Bin{rank.share / worldSize[0].share}; });
-    bins = shareOut(clips, durations, std::move(bins));
+    std::vector<Bin> bins(capacities.size());
+    // Shares are relative to rank 0's, so that equal shares of any size break ties alike.
+    std::ranges::transform(capacities, bins.begin(),
+                           [&](const Capacity& rank) { return Bin{rank.share / capacities[0].share}; });
+    bins = packIntoBins(clips, durations, std::move(bins));
     size_t count = 0;
-    for (size_t rank = 0; rank < worldSize.size(); ++rank) {
-        const auto fewest =
-            static_cast<size_t>(std::ceil(bins[rank].seconds / worldSize[rank].microBatchSeconds));
-        count = std::max(count, std::min(bins[rank].clips.size(), std::max<size_t>(fewest, 1)));
+    for (size_t rank = 0; rank < capacities.size(); ++rank) {
+        const auto minCount =
+            static_cast<size_t>(std::ceil(bins[rank].seconds / capacities[rank].microBatchSeconds));
+        count = std::max(count, std::min(bins[rank].clips.size(), std::max<size_t>(minCount, 1)));
     }
-    // The ranks' reductions keep them in step, so one that took its share in fewer passes would only wait.
-    for (std::vector<MicroBatches> partitioned(worldSize.size());; ++count) {
-        for (size_t rank = 0; rank < worldSize.size(); ++rank) {
+    // Collectives keep the ranks in lockstep, so a rank with fewer micro-batches would only wait.
+    for (std::vector<MicroBatches> partitioned(capacities.size());; ++count) {
+        for (size_t rank = 0; rank < capacities.size(); ++rank) {
             partitioned[rank] =
-                cutIntoMicroBatches(bins[rank], durations, worldSize[rank].microBatchSeconds, count);
+                cutIntoMicroBatches(bins[rank], durations, capacities[rank].microBatchSeconds, count);
         }
         if (std::ranges::all_of(partitioned, [count](const MicroBatches& microBatches) {
                 return microBatches.size() == count;

@@ -62,7 +62,7 @@ std::vector<std::vector<int64_t>> Sampler::cutIntoUpdates(const std::vector<int6
         if (plan_.clipsPerUpdate > 0) {
             update = position / plan_.clipsPerUpdate;
         } else {
-            // A clip joins the share of the epoch that its middle falls in, but no update may stay empty.
+            // A clip goes to the update that its midpoint falls in, but no update may stay empty.
             const auto byTime = static_cast<int64_t>((elapsed + duration / 2) / share);
             const int64_t earliest = std::max(update, updatesPerEpoch_ - (std::ssize(order) - position));
             update = std::min({std::max(byTime, earliest), update + 1, updatesPerEpoch_ - 1});

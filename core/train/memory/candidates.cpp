@@ -7,7 +7,7 @@
 namespace wavtune {
 namespace {
 
-/// In bytes a second. No PCIe 5 slot reaches it, and a data centre's NVLink does.
+/// A link is fast from this many bytes a second. A data centre's NVLink reaches it, and PCIe 5 does not.
 constexpr double kFastLinkRate = 64e9;
 
 Precision precisionFor(std::optional<Precision> asked, const Hardware& hardware) {

@@ -5,8 +5,8 @@
 
 namespace wavtune {
 
-/// Every precision, sharding and offload that the options leave open, plainest first, with nothing else set.
-/// Throws InputError for options that contradict each other or the hardware.
+/// Lists every precision, ZeRO stage and offload that the options allow, simplest first. Other fields keep
+/// their defaults. Throws InputError for options that contradict each other or the hardware.
 std::vector<EngineSettings> candidateSettings(const MemorySettings& asked, const Hardware& hardware,
                                               bool trains);
 

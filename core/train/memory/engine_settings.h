@@ -10,13 +10,13 @@ namespace wavtune {
 /// How the ranks carry out an update, with every `auto` resolved. Only the precision changes its result.
 struct EngineSettings {
     Precision precision = Precision::Fp32;
-    std::vector<int64_t> fp32Blocks;  ///< those that have overflowed in fp16
+    std::vector<int64_t> fp32Blocks;  ///< blocks that run in fp32, because they overflowed in fp16
     bool reducesInHalf = false;
     int64_t zeroStage = 0;
-    Offload optimizerOffload = Offload::None;  ///< from ZeRO stage 2, it takes the gradients along
+    Offload optimizerOffload = Offload::None;  ///< from ZeRO stage 2, gradients are offloaded too
     Offload paramOffload = Offload::None;
-    int64_t recomputedBlocks = 0;  ///< so many of the first trained stages keep only their input
-    // Per rank.
+    int64_t recomputedBlocks = 0;  ///< activation checkpointing covers the first n trained blocks
+    // These two have one entry per rank.
     std::vector<double> microBatchSeconds;
     std::vector<double> shares;  ///< of an update's audio, relative to each other
 

@@ -12,12 +12,12 @@
 namespace wavtune {
 namespace {
 
-/// A desktop's needs change as windows open.
+/// A GPU that drives a display keeps this much free, because the desktop's needs change.
 constexpr int64_t kDisplayHeadroom = 1024 * kMiB;
 constexpr int kFirstCapabilityWithBf16 = 80;
 constexpr int64_t kUnknownBytes = 1'000'000'000'000'000;
 
-/// By the first compute capability that each stands for. None of this is measured.
+/// Each kind is keyed by the lowest compute capability that it covers. The rates are estimates.
 constexpr std::array<std::pair<int, GpuKind>, 6> kGpuKinds = {{{0, {"a T4", 20e12, 4e12, 6e9}},
                                                                {80, {"an A100", 170e12, 15e12, 12e9}},
                                                                {86, {"an RTX 3090", 50e12, 20e12, 12e9}},
@@ -25,7 +25,7 @@ constexpr std::array<std::pair<int, GpuKind>, 6> kGpuKinds = {{{0, {"a T4", 20e1
                                                                {90, {"an H100", 370e12, 40e12, 25e9}},
                                                                {120, {"an RTX 5090", 140e12, 55e12, 25e9}}}};
 
-/// Where the compute capability is unknown, and so 0, the memory suggests one.
+/// If the compute capability is unknown (0), it is guessed from the memory size.
 GpuKind gpuKindOf(int capability, int64_t bytes) {
     if (capability == 0) {
         capability = bytes >= 65'536 * kMiB ? 90 : bytes >= 20'480 * kMiB ? 89 : 75;
@@ -34,13 +34,13 @@ GpuKind gpuKindOf(int capability, int64_t bytes) {
         ->second;
 }
 
-/// For GPUs of whose link nothing is known.
+/// This is the default for GPUs whose link is unknown.
 Link linkThroughHost(const GpuKind& gpu) {
     return {.bytesPerSecond = gpu.hostBytesPerSecond, .name = "PCIe through the host"};
 }
 
-/// The number after `key` in one of the kernel's lists; the first of the file without a key.
-std::optional<int64_t> kernelFigure(const char* file, std::string_view key = {}) {
+/// Reads the number after `key` in a file of the Linux kernel, or the file's first number if there is no key.
+std::optional<int64_t> readKernelNumber(const char* file, std::string_view key = {}) {
     std::ifstream stream(file);
     for (std::string word; !key.empty() && word != key && stream >> word;) {
     }
@@ -48,12 +48,12 @@ std::optional<int64_t> kernelFigure(const char* file, std::string_view key = {})
     return stream >> figure ? std::optional(figure) : std::nullopt;
 }
 
-/// What can be had without swapping, within a container's limit.
+/// The host memory that is available without swapping, within a container's limit.
 int64_t freeHostBytes() {
     const int64_t allowed =
-        kernelFigure("/sys/fs/cgroup/memory.max").value_or(std::numeric_limits<int64_t>::max());
+        readKernelNumber("/sys/fs/cgroup/memory.max").value_or(std::numeric_limits<int64_t>::max());
     return std::min(hostMemory().availableBytes,
-                    allowed - kernelFigure("/sys/fs/cgroup/memory.stat", "anon").value_or(0));
+                    allowed - readKernelNumber("/sys/fs/cgroup/memory.stat", "anon").value_or(0));
 }
 
 }  // namespace
@@ -68,8 +68,7 @@ Hardware hardwareOf(const std::vector<Device>& devices) {
             hardware.devices.push_back({device.label, freeHere / ranksHere - kCpuProcessBytes});
             continue;
         }
-        // Where the driver tells no size, as where a GPU shares the host's memory, the rehearsal finds out
-        // what fits.
+        // If the driver reports no size, as with unified memory, the dry run finds out what fits.
         const int64_t free = device.totalBytes > 0 ? device.freeBytes : kUnknownBytes;
         hardware.devices.push_back(
             {device.label, free - (device.drivesDisplay ? kDisplayHeadroom : 0),

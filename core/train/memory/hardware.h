@@ -8,7 +8,7 @@
 
 namespace wavtune {
 
-/// A CPU worker's code, libraries and decoded clips.
+/// The host memory for a CPU worker's code, libraries and decoded clips.
 inline constexpr int64_t kCpuProcessBytes = 300 * kMiB;
 
 /// What one rank has to work with.
@@ -18,7 +18,7 @@ struct DeviceBudget {
     bool hasBf16 = true;
 };
 
-/// The rates that are assumed of a generation of GPUs, over a whole update.
+/// The throughput that is assumed for a generation of GPUs, averaged over an update.
 struct GpuKind {
     std::string_view example;  ///< "a T4"
     double halfFlops = 0;
@@ -31,14 +31,14 @@ struct Hardware {
     std::vector<DeviceBudget> devices;
     bool areGpus = false;
     int64_t hostBytes = 0;  ///< free memory
-    GpuKind gpu;            ///< of the slowest
+    GpuKind gpu;            ///< the slowest GPU's kind
     Link link;              ///< if there are several GPUs
 };
 
 /// Other machines are taken to have as much free host memory as this one has now.
 Hardware hardwareOf(const std::vector<Device>& devices);
 
-/// GPUs that are not here, with so much memory each.
+/// Describes hypothetical GPUs with `gpuBytes` of memory each.
 Hardware assumedHardware(const std::vector<int64_t>& gpuBytes);
 
 }  // namespace wavtune

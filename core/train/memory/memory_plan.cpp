@@ -17,12 +17,12 @@
 namespace wavtune {
 namespace {
 
-// A GPU's reserve.
+// These make up a GPU's reserve.
 constexpr int64_t kContextBytes = 640 * kMiB;
 constexpr int64_t kWorkspaceBytes = 384 * kMiB;
 constexpr int64_t kNcclBytes = 512 * kMiB;
 constexpr int64_t kFragmentationPercent = 8;
-/// A GPU worker's code, libraries and decoded clips.
+/// The host memory for a GPU worker's code, libraries and decoded clips.
 constexpr int64_t kGpuProcessBytes = 2048 * kMiB;
 /// No micro-batch holds more clips than this, in practice.
 constexpr size_t kClipsConsidered = 2048;
@@ -44,8 +44,8 @@ public:
           eval_(longestOf(chunkSecondsOf(workload.eval, asked.chunks), asked.batch.evalClipsPerDevice)) {
         const std::optional<int64_t> clips = asked.batch.clipsPerDevice;
         const std::vector<double> batch = trains() ? longestOf(train_, clips.value_or(1)) : eval_;
-        double mostSeconds = std::reduce(batch.begin(), batch.end());
-        updateSeconds_ = mostSeconds;
+        double maxBatchSeconds = std::reduce(batch.begin(), batch.end());
+        updateSeconds_ = maxBatchSeconds;
         if (trains()) {
             const Augmentation augmentation(asked.augmentation);
             const BatchPlan batches =
@@ -55,26 +55,27 @@ public:
             const std::vector<double> longest = augmentation.mostSeconds(workload.train);
             updateSeconds_ =
                 std::reduce(longest.begin(), longest.end()) / static_cast<double>(updates * worldSize());
-            mostSeconds = clips ? mostSeconds : updateSeconds_ + train_.front();
+            maxBatchSeconds = clips ? maxBatchSeconds : updateSeconds_ + train_.front();
             checkpoints_ = StepSchedule(asked, updates).checkpointCount();
         }
         // The margin keeps rounding from splitting a batch that just fills its micro-batch.
-        batchSeconds_ = mostSeconds + 1e-3;
+        batchSeconds_ = maxBatchSeconds + 1e-3;
         longestClip_ = batch.front();
     }
 
     MemoryPlan choose() const {
-        const bool isFree = !asked_.memory.gradientCheckpointing.has_value();
-        const int64_t most = footprint_.recomputableBlocks();
-        const int64_t from = asked_.memory.gradientCheckpointing.value_or(false) ? most : 0;
+        const bool isAuto = !asked_.memory.gradientCheckpointing.has_value();
+        const int64_t maxRecomputed = footprint_.recomputableBlocks();
+        const int64_t from = asked_.memory.gradientCheckpointing.value_or(false) ? maxRecomputed : 0;
         std::optional<MemoryPlan> best;
         std::pair<int64_t, double> bestRank;
         for (EngineSettings settings : candidateSettings(asked_.memory, hardware_, trains())) {
-            for (settings.recomputedBlocks = from; settings.recomputedBlocks <= (isFree ? most : from);
-                 ++settings.recomputedBlocks) {
+            for (settings.recomputedBlocks = from;
+                 settings.recomputedBlocks <= (isAuto ? maxRecomputed : from); ++settings.recomputedBlocks) {
                 MemoryPlan plan = size(settings);
-                const bool isRoomy = plan.fits && std::ranges::min(plan.settings.microBatchSeconds) ==
-                                                      wantedMicroBatch(settings);
+                const bool fitsFullMicroBatch =
+                    plan.fits &&
+                    std::ranges::min(plan.settings.microBatchSeconds) == wantedMicroBatch(settings);
                 // Sharding has costs that are not modelled, so it is chosen only for a gain.
                 const double penalty = 1 + 0.01 * static_cast<double>(settings.zeroStage);
                 const std::pair rank(std::max<int64_t>(0, excessOf(plan)),
@@ -83,7 +84,7 @@ public:
                     best = std::move(plan);
                     bestRank = rank;
                 }
-                if (isRoomy) {
+                if (fitsFullMicroBatch) {
                     break;
                 }
             }
@@ -95,8 +96,8 @@ public:
         }
         EngineSettings plainest{.precision = best->settings.precision};
         plainest.microBatchSeconds.assign(worldSize(), wantedMicroBatch(plainest));
-        explain(*best,
-                {asked_.memory, hardware_, sizeDevice(plainest, 0), most, trains() ? train_.front() : 0});
+        explain(*best, {asked_.memory, hardware_, sizeDevice(plainest, 0), maxRecomputed,
+                        trains() ? train_.front() : 0});
         return *best;
     }
 
@@ -105,7 +106,7 @@ private:
     int64_t worldSize() const { return std::ssize(hardware_.devices); }
     double framesPerSecond() const { return kSampleRate / static_cast<double>(workload_.config.hop()); }
 
-    /// In seconds, if memory were no limit.
+    /// The seconds of audio that a micro-batch would have if memory were unlimited.
     double wantedMicroBatch(const EngineSettings& settings) const {
         return asked_.memory.microBatchSeconds.value_or(
             std::min(batchSeconds_, fullMicroBatchFrames(settings, hardware_) / framesPerSecond()));
@@ -136,7 +137,7 @@ private:
         return device;
     }
 
-    /// Sets the longest micro-batch that fits the rank's device, or else the shortest that there can be.
+    /// Sets the longest micro-batch that fits the rank's device or, if none fits, the shortest possible.
     void fitMicroBatch(EngineSettings& settings, size_t rank) const {
         const auto fitsWith = [&](double seconds) {
             settings.microBatchSeconds[rank] = seconds;
@@ -164,9 +165,8 @@ private:
                 fitMicroBatch(settings, rank);
             }
             plan.devices.push_back(sizeDevice(settings, rank));
-            // From ZeRO stage 2 every micro-batch costs traffic. So a device with more free memory gets more
-            // of
-            // each batch, which keeps the number of micro-batches low.
+            // From ZeRO stage 2, every micro-batch needs communication. So a device with more free memory
+            // gets more of each batch, which keeps the number of micro-batches low.
             settings.shares.push_back(settings.zeroStage >= 2 ? settings.microBatchSeconds[rank] : 1);
         }
         const StateBytes state = footprint_.state(settings, worldSize());
@@ -217,7 +217,8 @@ private:
             // The oldest is removed only after the next one is complete.
             checkpoints = std::min(checkpoints, asked_.steps.keptCheckpoints + 1);
         }
-        const int64_t copies = workload_.config.lowRank > 0 ? 2 : 1;  // LoRA's are merged and unmerged.
+        // With LoRA, a checkpoint holds both the merged and the unmerged weights.
+        const int64_t copies = workload_.config.lowRank > 0 ? 2 : 1;
         const int64_t kept = 1 + (eval_.empty() ? 0 : 1 + asked_.steps.averagedModels);
         return checkpoints * (copies * model + footprint_.trainedWeightCount() * 8) + kept * model;
     }

@@ -12,12 +12,12 @@
 
 namespace wavtune {
 
-/// What is to be computed. The clips are given by their seconds.
+/// The model and the clips that a plan is made for. `train` and `eval` are durations in seconds.
 struct Workload {
     ModelConfig config;
     std::vector<double> train;  ///< empty if the job only evaluates
     std::vector<double> eval;
-    std::optional<BatchPlan> batches;  ///< if empty, what the options come to on the plan's devices
+    std::optional<BatchPlan> batches;  ///< if empty, derived from the options and the devices
 };
 
 /// One device at its peak, in bytes.
@@ -27,7 +27,7 @@ struct DevicePlan {
     int64_t gradients = 0;
     int64_t optimizer = 0;
     int64_t activations = 0;
-    int64_t peak = 0;     ///< of the tensors: the sum of the four above
+    int64_t peak = 0;     ///< the sum of the four above
     int64_t reserve = 0;  ///< for fragmentation, and a GPU's context, NCCL and workspaces
     int64_t limit = 0;
 
@@ -47,7 +47,7 @@ struct DevicePlan {
 
 /// What training on several GPUs is predicted to gain.
 struct Scaling {
-    double speedup = 1;  ///< against one of them with its own share of each update
+    double speedup = 1;  ///< over one GPU that trains on its own part of each batch
     double linkBytesPerSecond = 0;
     bool isLinkMeasured = false;
 
@@ -59,9 +59,9 @@ struct Scaling {
 };
 
 struct MemoryPlan {
-    EngineSettings settings;  ///< if nothing fits, those that come nearest
+    EngineSettings settings;  ///< if nothing fits, the settings that come closest
     std::vector<DevicePlan> devices;
-    int64_t hostBytes = 0;             ///< of all ranks together
+    int64_t hostBytes = 0;             ///< summed over the ranks
     int64_t outputBytes = 0;           ///< on disk: checkpoints, the best and the final model
     int64_t offloadFileBytes = 0;      ///< on disk, under --nvme_path
     std::vector<std::string> reasons;  ///< a sentence for each setting

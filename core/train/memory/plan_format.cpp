@@ -15,9 +15,10 @@ std::string placeOf(Offload offload) {
 }
 
 std::string describeMicroBatches(const EngineSettings& settings) {
-    const auto [least, most] = std::ranges::minmax(settings.microBatchSeconds);
-    return least == most ? fmt::format("micro-batches of up to {:.3g} s", most)
-                         : fmt::format("micro-batches of up to {:.3g} to {:.3g} s, by device", least, most);
+    const auto [shortest, longest] = std::ranges::minmax(settings.microBatchSeconds);
+    return shortest == longest
+               ? fmt::format("micro-batches of up to {:.3g} s", longest)
+               : fmt::format("micro-batches of up to {:.3g} to {:.3g} s, by device", shortest, longest);
 }
 
 std::string whyThisPrecision(Precision precision, const PlanGrounds& grounds) {

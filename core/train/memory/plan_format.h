@@ -8,7 +8,7 @@ namespace wavtune {
 struct PlanGrounds {
     const MemorySettings& asked;
     const Hardware& hardware;
-    DevicePlan plainest;  ///< the first device with nothing sharded, offloaded, recomputed or cut
+    DevicePlan plainest;  ///< the first device, with no sharding, offload, recomputation or splitting
     int64_t recomputableBlocks;
     double longestClip;  ///< seconds; 0 if the job does not train
 };

@@ -5,7 +5,7 @@
 namespace wavtune {
 namespace {
 
-/// Of the pass that was too long.
+/// The new limit is this fraction of the micro-batch that ran out of memory.
 constexpr double kShorterMicroBatch = 0.7;
 
 }  // namespace

@@ -36,8 +36,7 @@ class EventReader {
 public:
     explicit EventReader(fs::path file, int64_t offset = 0) : path_(std::move(file)), offset_(offset) {}
 
-    /// The events added since the last call, from about `maxBytes` of the file at most. It need not exist
-    /// yet.
+    /// Returns the events added since the last call, reading up to about `maxBytes`. The file may be missing.
     std::vector<TimedEvent> poll(int64_t maxBytes = std::numeric_limits<int64_t>::max());
     /// Whether the last call stopped at `maxBytes`.
     bool hasMore() const { return hasMore_; }

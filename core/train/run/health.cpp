@@ -10,15 +10,15 @@
 namespace wavtune {
 namespace {
 
-// A healthy model calls 40 to 90 % of the frames blank, the more the longer the pauses.
+// A healthy model predicts the blank for 40 to 90 % of the frames, depending on the length of the pauses.
 constexpr double kCollapsedBlankShare = 0.98;
 constexpr int64_t kBlankUpdatesBeforeWarning = 5;
 constexpr int64_t kMaxLostUpdates = 20;
 
 // The first updates pay for cold caches and new connections.
 constexpr int64_t kUntimedUpdates = 3;
-constexpr int64_t kUpdatesPerVerdict = 20;
-constexpr double kSecondsPerVerdict = 30;
+constexpr int64_t kUpdatesPerCheck = 20;
+constexpr double kSecondsPerCheck = 30;
 constexpr double kTolerableDataShare = 0.2;
 constexpr double kTolerableCommunicationShare = 0.5;
 
@@ -39,7 +39,7 @@ void HealthWatch::observe(const StepEvent& step) {
             kMaxLostUpdates);
     }
     nonFiniteStreak_ = std::isfinite(step.gradNorm) ? 0 : nonFiniteStreak_ + 1;
-    // In fp16 that is how the loss scale is kept as high as it can be.
+    // In fp16, an occasional overflow is normal: it is how the loss scale finds its upper limit.
     if (nonFiniteStreak_ == 1 && step.lossScale > 0 && std::isfinite(step.loss)) {
         reporter_.info(fmt::format("Update {} overflowed at loss scale {:g}, and was skipped.", step.step,
                                    step.lossScale));
@@ -78,15 +78,15 @@ void HealthWatch::observe(const std::vector<MemoryEvent>& ranks) {
     }
     const double seconds =
         (spent_.compute + spent_.communication + spent_.data) / static_cast<double>(ranks.size());
-    if (spent_.updates >= kUpdatesPerVerdict && seconds >= kSecondsPerVerdict) {
-        judgePace(std::ssize(ranks));
+    if (spent_.updates >= kUpdatesPerCheck && seconds >= kSecondsPerCheck) {
+        warnOfBottleneck(std::ssize(ranks));
         spent_ = {};
     }
 }
 
-void HealthWatch::judgePace(int64_t ranks) {
+void HealthWatch::warnOfBottleneck(int64_t ranks) {
     const double total = spent_.compute + spent_.communication + spent_.data;
-    // While one rank waits for clips the others wait for it, so communication is blamed only otherwise.
+    // A rank that waits for data makes the others wait too, so data loading is checked first.
     if (spent_.data > kTolerableDataShare * total) {
         if (!std::exchange(warnedOfData_, true)) {
             reporter_.warning(fmt::format(

@@ -14,7 +14,7 @@ public:
 
     /// Throws once so many updates in a row have been empty or non-finite that the run cannot recover.
     void observe(const StepEvent& step);
-    /// One update of every rank. Warns if decoding or communication sets the pace.
+    /// Takes one update's timings from every rank. Warns if data loading or communication is the bottleneck.
     void observe(const std::vector<MemoryEvent>& ranks);
     /// Warns of overfitting.
     void observe(const EvalEvent& evaluation);
@@ -28,7 +28,7 @@ private:
         double data = 0;
     };
 
-    void judgePace(int64_t ranks);
+    void warnOfBottleneck(int64_t ranks);
 
     Reporter& reporter_;
     int64_t blankStreak_ = 0;
@@ -41,7 +41,7 @@ private:
     bool warnedOfData_ = false;
     bool warnedOfCommunication_ = false;
 
-    double recentLoss_ = std::numeric_limits<double>::quiet_NaN();  ///< of training, smoothed
+    double recentLoss_ = std::numeric_limits<double>::quiet_NaN();  ///< smoothed training loss
     double lowestEvalLoss_ = std::numeric_limits<double>::infinity();
     double lowestError_ = std::numeric_limits<double>::infinity();
     int64_t stepOfLowestLoss_ = 0;

@@ -7,7 +7,7 @@
 
 namespace wavtune {
 
-/// Outside the unnamed namespace, where the conversions of a Record would not be found.
+/// This is outside the unnamed namespace, where lookup would not find a Record's JSON conversions.
 struct KnownRunList {
     std::vector<KnownRun> runs;
 
@@ -16,7 +16,7 @@ struct KnownRunList {
 
 namespace {
 
-constexpr size_t kMostKnownRuns = 1000;
+constexpr size_t kMaxKnownRuns = 1000;
 
 fs::path knownRunsFile() {
     return stateFolder() / "runs.json";
@@ -61,7 +61,7 @@ KnownRun knownRunIn(const fs::path& folder) {
             }
         }
     } catch (const InputError&) {
-        // The folder tells nearly everything by itself.
+        // Nearly everything can be read from the run folder without the list.
     }
     return {folder};
 }
@@ -73,7 +73,7 @@ void rememberRun(const KnownRun& run, Reporter& reporter) {
             KnownRun entry = listed == list.runs.end() ? run : mergedEntry(*listed, run);
             std::erase_if(list.runs, [&run](const KnownRun& other) { return other.folder == run.folder; });
             list.runs.insert(list.runs.begin(), std::move(entry));
-            list.runs.resize(std::min(list.runs.size(), kMostKnownRuns));
+            list.runs.resize(std::min(list.runs.size(), kMaxKnownRuns));
         });
     } catch (const Stopped&) {
         throw;

@@ -8,7 +8,7 @@
 
 namespace wavtune {
 
-/// Stands for the processor among a run's devices.
+/// Stands for the CPU in a run's list of devices.
 inline constexpr const char* kCpuClaim = "cpu";
 
 /// A run that this user has started or opened.
@@ -18,7 +18,8 @@ struct KnownRun {
     /// What that process computes on: GPU UUIDs, or kCpuClaim. Empty until it has chosen.
     std::vector<std::string> devices;
 
-    /// Review's evaluations are known for the sake of their devices, but are no runs to list or attach to.
+    /// Evaluations started from Review are recorded so that their devices count as busy, but are not shown as
+    /// runs.
     bool isSideEvaluation() const;
 
     static void fields(auto& self, auto visit) {
@@ -35,8 +36,8 @@ std::vector<KnownRun> knownRuns();
 /// The list's entry for a folder, or one without a process if there is none or the list cannot be read.
 KnownRun knownRunIn(const fs::path& folder);
 
-/// Puts the run first in the list. A process that is still alive keeps its folder's entry. No run should fail
-/// for the list's sake, so a fault is only a warning.
+/// Puts the run first in the list. An entry whose process is still alive is not replaced. An error is only a
+/// warning, because no run should fail over the list.
 void rememberRun(const KnownRun& run, Reporter& reporter);
 
 /// Takes the run off the list. Its folder stays as it is.

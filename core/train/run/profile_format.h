@@ -7,7 +7,7 @@
 
 namespace wavtune {
 
-/// An update's whole time.
+/// The total seconds of one update.
 double secondsOf(const ProfileEvent& profile);
 
 /// "1250.0 ms, 12.5 %"

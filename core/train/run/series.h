@@ -17,15 +17,15 @@ struct Series {
     bool empty() const { return x.empty(); }
 };
 
-/// What `columns` pixel columns from `from` to `to` can show: each one's lowest and highest point, so that
-/// spikes survive, the first and last point, and the nearest on either side. Values that are not finite are
-/// left out.
+/// Downsamples for a plot that is `columns` pixels wide and spans `from` to `to`. It keeps each column's
+/// lowest and highest point, so that spikes survive, the first and last point, and the nearest one outside
+/// each end. Values that are not finite are left out.
 Series decimate(const Series& series, double from, double to, int columns);
 
 /// The index of the point whose `x` is nearest. `series` must not be empty.
 size_t nearestPoint(const Series& series, double x);
 
-/// A moving average over about a fiftieth of the points: a longer curve is squeezed into the same pixels.
+/// A moving average over about a fiftieth of the points, so that curves of any length look equally smooth.
 Series smoothed(const Series& series);
 
 }  // namespace wavtune

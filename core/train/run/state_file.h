@@ -35,8 +35,8 @@ State loadStateFile(const fs::path& file) {
 /// Reads, changes and writes the file while no other process can. Readers need no lock.
 template <Record State, class Change>
 void changeStateFile(const fs::path& file, Change change) {
-    SilentReporter unheard;
-    const FileDescriptor lock = waitForLock(file.string() + ".lock", {}, unheard);
+    SilentReporter silent;
+    const FileDescriptor lock = waitForLock(file.string() + ".lock", {}, silent);
     auto state = loadStateFile<State>(file);
     const Json before = state;
     change(state);

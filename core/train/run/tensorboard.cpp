@@ -19,8 +19,7 @@ std::string littleEndianBytes(Number number) {
     return {reinterpret_cast<const char*>(&number), sizeof number};
 }
 
-/// The few encodings of Protocol Buffers that an event needs. Each field starts with its number and wire
-/// type.
+/// The few Protocol Buffers encodings that an event needs. Each field starts with its number and wire type.
 class ProtoMessage {
 public:
     ProtoMessage& addInteger(int field, int64_t value) { return add(field, 0, varint(value)); }

@@ -9,16 +9,16 @@
 namespace wavtune {
 
 struct UsageSample {
-    double seconds = 0;  ///< of running, without the pauses before resumes
+    double seconds = 0;  ///< run time, without the pauses before resumes
     int64_t own = 0;     ///< bytes
-    double load = 0;     ///< a fraction; NaN where the device does not tell
+    double load = 0;     ///< 0 to 1; NaN if the device does not report it
 };
 
-/// One device's usage over a run of any length. Whenever the curve is full, neighbours are merged, each pair
-/// into its higher memory and its mean load.
+/// One device's usage over a run of any length. When the curve is full, each pair of neighbours is merged
+/// into one sample, with their higher memory and their mean load.
 class UsageCurve {
 public:
-    /// Nine hours of events.
+    /// This holds nine hours of events before the first merge.
     static constexpr size_t kMostSamples = 32768;
 
     void add(double seconds, const UsageEvent& event);

@@ -6,7 +6,7 @@
 namespace wavtune {
 namespace {
 
-constexpr double kMostLossScale = 0x1p24;
+constexpr double kMaxLossScale = 0x1p24;
 
 }  // namespace
 
@@ -18,8 +18,8 @@ LossScale LossScale::under(const LossScaleSettings& settings) const {
 }
 
 bool LossScale::observe(bool overflowed) {
-    const bool isSought = !isSettled && !rules.fixed;
-    if (overflowed && isSought && value > rules.least) {
+    const bool isSearching = !isSettled && !rules.fixed;
+    if (overflowed && isSearching && value > rules.least) {
         value = std::max(rules.least, value / 4);
         return true;
     }
@@ -39,7 +39,7 @@ bool LossScale::observe(bool overflowed) {
         value = std::max(rules.least, value / 4);
     }
     if (++cleanUpdates >= rules.window) {
-        value = std::min(kMostLossScale, value * 2);
+        value = std::min(kMaxLossScale, value * 2);
         cleanUpdates = overflows = 0;
     }
     return false;

@@ -4,20 +4,20 @@
 
 namespace wavtune {
 
-/// What fp16 multiplies the loss by, so that small gradients do not round to zero. All ranks keep the same.
+/// Dynamic loss scaling for fp16, which keeps small gradients from underflowing. It is the same on all ranks.
 struct LossScale {
     double value = 65536;
-    int64_t cleanUpdates = 0;    ///< since it last changed
-    bool isSettled = false;      ///< some update has been finite with it
+    int64_t cleanUpdates = 0;    ///< updates since the last overflow or doubling
+    bool isSettled = false;      ///< whether any update has had finite gradients yet
     int64_t overflows = 0;       ///< since it last doubled
     int64_t skippedUpdates = 0;  ///< in the whole run
     LossScaleSettings rules;     ///< not stored
 
-    /// This scale, as a run has reached it, under other settings.
+    /// Returns this state under other settings, as for a resumed run.
     LossScale under(const LossScaleSettings& settings) const;
 
-    /// Returns whether the update should be tried again. That is so only while the first value is sought;
-    /// later, an overflow skips its update.
+    /// Records an update, and returns whether to retry it. Retries happen only during the search for the
+    /// initial scale; after that, an overflow skips its update.
     bool observe(bool overflowed);
 
     static void fields(auto& self, auto visit) {

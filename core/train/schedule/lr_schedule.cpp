@@ -12,18 +12,18 @@
 namespace wavtune {
 namespace {
 
-/// From the updates done so far to the next one's rate.
+/// Maps the number of updates done so far to the next update's learning rate.
 using RateFunction = std::function<double(double)>;
 
 /// The tri-stage schedule's warm-up as a share of the run, unless the options give one.
-constexpr double kTriStageRise = 0.1;
+constexpr double kTriStageWarmupRatio = 0.1;
 
 struct Timeline {
     double peak;
     double warmup;  ///< updates
     double total;   ///< updates
 
-    /// From 0 at the end of the warm-up to 1 at the end of the run.
+    /// Goes from 0 at the end of the warm-up to 1 at the end of the run.
     double progress(double done) const { return (done - warmup) / std::max(1.0, total - warmup); }
 };
 
@@ -77,39 +77,39 @@ private:
     std::vector<std::string_view> taken_;
 };
 
-/// From 1 at 0 down to 0 at 1, and up again.
+/// Falls from 1 at phase 0 to 0 at phase 1, and then rises again.
 double halfCosine(double phase) {
     return (1 + std::cos(std::numbers::pi * phase)) / 2;
 }
 
-/// HF's usual warm-up, whose first update has rate 0, and then `share` of the peak.
+/// Applies HF's linear warm-up, whose first update has rate 0. After it, the rate is the peak times `share`.
 RateFunction afterLinearWarmup(Timeline timeline, const RateFunction& share) {
     return [=](double done) {
         return timeline.peak * (done < timeline.warmup ? done / timeline.warmup : std::max(0.0, share(done)));
     };
 }
 
-RateFunction linearCurve(Timeline timeline, SchedulerArguments& /*arguments*/) {
+RateFunction linearSchedule(Timeline timeline, SchedulerArguments& /*arguments*/) {
     return afterLinearWarmup(timeline, [=](double done) { return 1 - timeline.progress(done); });
 }
 
-RateFunction constantCurve(Timeline timeline, SchedulerArguments& /*arguments*/) {
+RateFunction constantSchedule(Timeline timeline, SchedulerArguments& /*arguments*/) {
     return afterLinearWarmup(timeline, [](double /*done*/) { return 1.0; });
 }
 
-RateFunction cosineCurve(Timeline timeline, SchedulerArguments& arguments) {
+RateFunction cosineSchedule(Timeline timeline, SchedulerArguments& arguments) {
     const double cycles = arguments.number("num_cycles").value_or(0.5);
     return afterLinearWarmup(timeline,
                              [=](double done) { return halfCosine(2 * cycles * timeline.progress(done)); });
 }
 
-RateFunction restartingCurve(Timeline timeline, SchedulerArguments& arguments) {
+RateFunction cosineWithRestartsSchedule(Timeline timeline, SchedulerArguments& arguments) {
     const double cycles = arguments.number("num_cycles").value_or(1);
     return afterLinearWarmup(
         timeline, [=](double done) { return halfCosine(std::fmod(cycles * timeline.progress(done), 1.0)); });
 }
 
-RateFunction polynomialCurve(Timeline timeline, SchedulerArguments& arguments) {
+RateFunction polynomialSchedule(Timeline timeline, SchedulerArguments& arguments) {
     const double end = arguments.number("lr_end").value_or(1e-7);
     const double power = arguments.number("power").value_or(1);
     return afterLinearWarmup(timeline, [=](double done) {
@@ -118,7 +118,7 @@ RateFunction polynomialCurve(Timeline timeline, SchedulerArguments& arguments) {
     });
 }
 
-RateFunction inverseSqrtCurve(Timeline timeline, SchedulerArguments& arguments) {
+RateFunction inverseSqrtSchedule(Timeline timeline, SchedulerArguments& arguments) {
     const double timescale =
         std::max(1.0, arguments.number("timescale").value_or(timeline.warmup > 0 ? timeline.warmup : 10'000));
     return afterLinearWarmup(timeline, [=](double done) {
@@ -136,7 +136,7 @@ double cosineFloor(Timeline timeline, SchedulerArguments& arguments) {
     return share.value_or(timeline.peak > 0 ? rate.value_or(0) / timeline.peak : 0);
 }
 
-RateFunction flooredCosineCurve(Timeline timeline, SchedulerArguments& arguments) {
+RateFunction cosineWithMinLrSchedule(Timeline timeline, SchedulerArguments& arguments) {
     const double floor = cosineFloor(timeline, arguments);
     const double cycles = arguments.number("num_cycles").value_or(0.5);
     return afterLinearWarmup(timeline, [=](double done) {
@@ -144,9 +144,10 @@ RateFunction flooredCosineCurve(Timeline timeline, SchedulerArguments& arguments
     });
 }
 
-/// One update ahead of the floored cosine, so that the first has a rate and the last reaches the floor.
-RateFunction earlyCosineCurve(Timeline timeline, SchedulerArguments& arguments) {
-    const RateFunction cosine = flooredCosineCurve(timeline, arguments);
+/// This runs one update ahead of cosine_with_min_lr, so the first rate is above 0 and the last is the
+/// minimum.
+RateFunction cosineWarmupWithMinLrSchedule(Timeline timeline, SchedulerArguments& arguments) {
+    const RateFunction cosine = cosineWithMinLrSchedule(timeline, arguments);
     const std::optional<double> start = arguments.number("warmup_lr_rate");
     return [=](double done) {
         return start && done < timeline.warmup
@@ -155,7 +156,7 @@ RateFunction earlyCosineCurve(Timeline timeline, SchedulerArguments& arguments) 
     };
 }
 
-RateFunction stableThenDecayCurve(Timeline timeline, SchedulerArguments& arguments) {
+RateFunction warmupStableDecaySchedule(Timeline timeline, SchedulerArguments& arguments) {
     const std::optional<double> decay = arguments.number("num_decay_steps");
     if (!decay) {
         arguments.refuse(R"(give num_decay_steps, as in '{"num_decay_steps": 1000}')");
@@ -163,8 +164,8 @@ RateFunction stableThenDecayCurve(Timeline timeline, SchedulerArguments& argumen
     const double decayStart =
         timeline.warmup +
         arguments.number("num_stable_steps").value_or(timeline.total - timeline.warmup - *decay);
-    const std::string_view rise = arguments.choice("warmup_type", {"linear", "cosine", "1-sqrt"});
-    const std::string_view fall = arguments.choice("decay_type", {"cosine", "linear", "1-sqrt"});
+    const std::string_view warmupType = arguments.choice("warmup_type", {"linear", "cosine", "1-sqrt"});
+    const std::string_view decayType = arguments.choice("decay_type", {"cosine", "linear", "1-sqrt"});
     const double floor = arguments.number("min_lr_ratio").value_or(0);
     const double cycles = arguments.number("num_cycles").value_or(0.5);
     const auto falling = [](std::string_view shape, double part, double halfWaves) {
@@ -173,65 +174,66 @@ RateFunction stableThenDecayCurve(Timeline timeline, SchedulerArguments& argumen
                                    : 1 - std::sqrt(part);
     };
     return [=](double done) {
-        const double height = done < timeline.warmup ? falling(rise, 1 - done / timeline.warmup, 1)
+        const double height = done < timeline.warmup ? falling(warmupType, 1 - done / timeline.warmup, 1)
                               : done < decayStart    ? 1
                               : done < decayStart + *decay
-                                  ? falling(fall, (done - decayStart) / *decay, 2 * cycles)
+                                  ? falling(decayType, (done - decayStart) / *decay, 2 * cycles)
                                   : 0;
         return timeline.peak * std::lerp(floor, 1.0, height);
     };
 }
 
-RateFunction triStageCurve(Timeline timeline, SchedulerArguments& arguments) {
+RateFunction triStageSchedule(Timeline timeline, SchedulerArguments& arguments) {
     const double start = arguments.number("init_lr_scale").value_or(0.01);
     const double end = arguments.number("final_lr_scale").value_or(0.05);
     const double decayStart =
         timeline.warmup + std::floor(timeline.total * arguments.number("hold_ratio").value_or(0.4));
     return [=](double done) {
-        const double fallen = std::max(0.0, done - decayStart) / std::max(1.0, timeline.total - decayStart);
+        const double decayProgress =
+            std::max(0.0, done - decayStart) / std::max(1.0, timeline.total - decayStart);
         return timeline.peak * (done < timeline.warmup ? std::lerp(start, 1.0, done / timeline.warmup)
-                                                       : std::pow(end, fallen));
+                                                       : std::pow(end, decayProgress));
     };
 }
 
-/// DeepSpeed counts from -1, so its first two updates are both at the foot of the warm-up. `curve` gets that
-/// count, and how far up the warm-up it is.
-RateFunction deepSpeedCurve(Timeline timeline, SchedulerArguments& arguments,
-                            const std::function<double(double count, double risen)>& curve) {
+/// DeepSpeed counts from -1, so its first two updates both have the warm-up's lowest rate. `schedule` gets
+/// that count, and the warm-up's progress from 0 to 1.
+RateFunction deepSpeedSchedule(Timeline timeline, SchedulerArguments& arguments,
+                               const std::function<double(double count, double warmupProgress)>& schedule) {
     const bool isLogarithmic = arguments.choice("warmup_type", {"log", "linear"}) == "log";
     return [=](double done) {
         const double count = std::max(0.0, done - 1);
-        const double risen =
+        const double warmupProgress =
             isLogarithmic ? std::log(count + 1) / std::log(timeline.warmup) : count / timeline.warmup;
-        return curve(done - 1, risen);
+        return schedule(done - 1, warmupProgress);
     };
 }
 
-RateFunction warmupLrCurve(Timeline timeline, SchedulerArguments& arguments) {
-    const double least = arguments.number("warmup_min_lr").value_or(0);
-    return deepSpeedCurve(timeline, arguments, [=](double count, double risen) {
-        return std::lerp(least, timeline.peak, count < timeline.warmup ? risen : 1);
+RateFunction warmupLrSchedule(Timeline timeline, SchedulerArguments& arguments) {
+    const double minLr = arguments.number("warmup_min_lr").value_or(0);
+    return deepSpeedSchedule(timeline, arguments, [=](double count, double warmupProgress) {
+        return std::lerp(minLr, timeline.peak, count < timeline.warmup ? warmupProgress : 1);
     });
 }
 
-RateFunction warmupDecayLrCurve(Timeline timeline, SchedulerArguments& arguments) {
-    const double least = arguments.number("warmup_min_lr").value_or(0);
+RateFunction warmupDecayLrSchedule(Timeline timeline, SchedulerArguments& arguments) {
+    const double minLr = arguments.number("warmup_min_lr").value_or(0);
     timeline.total = arguments.number("total_num_steps").value_or(timeline.total);
-    return deepSpeedCurve(timeline, arguments, [=](double count, double risen) {
+    return deepSpeedSchedule(timeline, arguments, [=](double count, double warmupProgress) {
         const double left =
             std::max(0.0, timeline.total - count) / std::max(1.0, timeline.total - timeline.warmup);
-        return std::lerp(least, timeline.peak, count < timeline.warmup ? risen : left);
+        return std::lerp(minLr, timeline.peak, count < timeline.warmup ? warmupProgress : left);
     });
 }
 
-RateFunction warmupCosineLrCurve(Timeline timeline, SchedulerArguments& arguments) {
+RateFunction warmupCosineLrSchedule(Timeline timeline, SchedulerArguments& arguments) {
     const double start = arguments.number("warmup_min_ratio").value_or(0);
     const double end = arguments.number("cos_min_ratio").value_or(1e-4);
     timeline.total = arguments.number("total_num_steps").value_or(timeline.total);
-    return deepSpeedCurve(timeline, arguments, [=](double count, double risen) {
+    return deepSpeedSchedule(timeline, arguments, [=](double count, double warmupProgress) {
         const double share =
             count < timeline.warmup
-                ? std::lerp(start, 1.0, risen)
+                ? std::lerp(start, 1.0, warmupProgress)
                 : std::lerp(end, 1.0, halfCosine(std::min(1.0, timeline.progress(count + 1))));
         return count < 0 ? 0 : timeline.peak * share;
     });
@@ -243,7 +245,7 @@ int64_t warmupStepsOf(const LrSettings& settings, double totalSteps) {
     const double share = steps > 0 ? steps : settings.warmupRatio;
     const auto asked = static_cast<int64_t>(steps >= 1 ? steps : std::ceil(share * totalSteps));
     if (schedule == "tri_stage" && asked == 0) {
-        return static_cast<int64_t>(kTriStageRise * totalSteps);
+        return static_cast<int64_t>(kTriStageWarmupRatio * totalSteps);
     }
     // DeepSpeed's logarithm needs two updates.
     return schedule == "constant" ? 0 : schedule.starts_with("Warmup") ? std::max<int64_t>(2, asked) : asked;
@@ -253,24 +255,24 @@ int64_t warmupStepsOf(const LrSettings& settings, double totalSteps) {
 
 LrSchedule::LrSchedule(const LrSettings& settings, int64_t totalSteps)
     : warmupSteps_(warmupStepsOf(settings, static_cast<double>(totalSteps))) {
-    static const std::map<std::string, RateFunction (*)(Timeline, SchedulerArguments&)> kCurves = {
-        {"linear", linearCurve},
-        {"cosine", cosineCurve},
-        {"cosine_with_restarts", restartingCurve},
-        {"polynomial", polynomialCurve},
-        {"constant", constantCurve},
-        {"constant_with_warmup", constantCurve},
-        {"inverse_sqrt", inverseSqrtCurve},
-        {"cosine_with_min_lr", flooredCosineCurve},
-        {"cosine_warmup_with_min_lr", earlyCosineCurve},
-        {"warmup_stable_decay", stableThenDecayCurve},
-        {"tri_stage", triStageCurve},
-        {"WarmupLR", warmupLrCurve},
-        {"WarmupDecayLR", warmupDecayLrCurve},
-        {"WarmupCosineLR", warmupCosineLrCurve},
+    static const std::map<std::string, RateFunction (*)(Timeline, SchedulerArguments&)> kSchedules = {
+        {"linear", linearSchedule},
+        {"cosine", cosineSchedule},
+        {"cosine_with_restarts", cosineWithRestartsSchedule},
+        {"polynomial", polynomialSchedule},
+        {"constant", constantSchedule},
+        {"constant_with_warmup", constantSchedule},
+        {"inverse_sqrt", inverseSqrtSchedule},
+        {"cosine_with_min_lr", cosineWithMinLrSchedule},
+        {"cosine_warmup_with_min_lr", cosineWarmupWithMinLrSchedule},
+        {"warmup_stable_decay", warmupStableDecaySchedule},
+        {"tri_stage", triStageSchedule},
+        {"WarmupLR", warmupLrSchedule},
+        {"WarmupDecayLR", warmupDecayLrSchedule},
+        {"WarmupCosineLR", warmupCosineLrSchedule},
     };
     SchedulerArguments arguments(settings);
-    rate_ = kCurves.at(settings.type)(
+    rate_ = kSchedules.at(settings.type)(
         {settings.peak, static_cast<double>(warmupSteps_), static_cast<double>(totalSteps)}, arguments);
     arguments.requireAllTaken();
 }

@@ -13,23 +13,23 @@ int64_t stepsOfEpochs(double epochs, int64_t updatesPerEpoch) {
     return std::llround(std::ceil(epochs * static_cast<double>(updatesPerEpoch)));
 }
 
-/// It grows with the square root of the training audio, and matches the window's presets: 120 s for an hour,
-/// and 400 s from 11 hours on.
-double usualSecondsPerUpdate(const RunSettings& settings, const std::vector<double>& durations) {
-    constexpr double kLeastSeconds = 30;
+/// The default batch size in seconds grows with the square root of the training audio. It matches the
+/// window's presets: 120 s for an hour, and 400 s from 11 hours on.
+double defaultSecondsPerUpdate(const RunSettings& settings, const std::vector<double>& durations) {
+    constexpr double kMinSeconds = 30;
     constexpr double kSecondsForAnHour = 120;
-    constexpr double kMostSeconds = 400;
+    constexpr double kMaxSeconds = 400;
     const std::vector<double> cropped = Augmentation(settings.augmentation).croppedSeconds(durations);
     const double total = std::accumulate(cropped.begin(), cropped.end(), 0.0);
     // It is rounded to 10 s, so that adding a few clips seldom changes it.
     const double seconds = std::clamp(10 * std::round(kSecondsForAnHour * std::sqrt(total / 3600) / 10),
-                                      kLeastSeconds, kMostSeconds);
+                                      kMinSeconds, kMaxSeconds);
     if (!settings.task.poolsFrames || cropped.empty()) {
         return seconds;
     }
     // A clip has one label however long it is, so a classifier gets 15 to 200 clips.
     const double clips = seconds / 2;
-    return std::min(std::ceil(clips * total / static_cast<double>(cropped.size())), kMostSeconds);
+    return std::min(std::ceil(clips * total / static_cast<double>(cropped.size())), kMaxSeconds);
 }
 
 }  // namespace
@@ -41,7 +41,7 @@ BatchPlan batchPlanOf(const RunSettings& settings, int64_t devices, const std::v
         plan.clipsPerUpdate = *batch.clipsPerDevice * devices * batch.accumulationSteps;
     } else {
         plan.secondsPerUpdate =
-            batch.secondsPerUpdate ? *batch.secondsPerUpdate : usualSecondsPerUpdate(settings, durations);
+            batch.secondsPerUpdate ? *batch.secondsPerUpdate : defaultSecondsPerUpdate(settings, durations);
     }
     return plan;
 }

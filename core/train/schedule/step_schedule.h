@@ -9,8 +9,8 @@
 
 namespace wavtune {
 
-/// `devices` counts only with HF's flags. `durations` are the training clips', and count only if no option
-/// gives an update's size.
+/// `devices` matters only with HF's per-device batch size. `durations` are the training clips' seconds, and
+/// matter only if no option sets the batch size.
 BatchPlan batchPlanOf(const RunSettings& settings, int64_t devices, const std::vector<double>& durations);
 
 Trained trainedPartOf(const FreezeSettings& freeze, bool trains);

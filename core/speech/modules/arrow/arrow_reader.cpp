@@ -19,7 +19,7 @@ namespace {
 
 using IndexPointer = std::shared_ptr<const CellIndex>;
 
-/// What is remembered of a file between clips: a few bytes a row.
+/// A file's metadata and cell indices, cached between clips. They take a few bytes a row.
 class KnownFile {
 public:
     explicit KnownFile(std::string path) : path_(std::move(path)) {
@@ -59,7 +59,7 @@ public:
         const auto reader =
             valueOf(parquet::arrow::FileReader::Make(arrow::default_memory_pool(), openParquet(whole)));
         for (int group = 0; group < parquet_->num_row_groups(); ++group) {
-            std::map<std::string, bool> hasNoNulls;  // Then the audio need not be touched.
+            std::map<std::string, bool> hasNoNulls;  // Without nulls, the audio pages need not be read.
             for (const std::string& column : schema_.audioColumns) {
                 const auto counts = parquet_->RowGroup(group)->ColumnChunk(audioLeaf(column))->statistics();
                 hasNoNulls[column] = counts && counts->HasNullCount() && counts->null_count() == 0;
@@ -76,7 +76,7 @@ public:
         }
     }
 
-    /// The index that has the row, and its number there. A row group is indexed when it is first needed.
+    /// Returns the index that holds the row, and the row's number in it. Row groups are indexed on first use.
     std::pair<IndexPointer, int64_t> locate(const std::string& column, int64_t row) {
         const auto next = std::ranges::upper_bound(firstRows_, row);
         const int group = std::max(0, static_cast<int>(next - firstRows_.begin()) - 1);

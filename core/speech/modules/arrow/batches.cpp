@@ -91,7 +91,7 @@ Mapping mapWhole(const std::string& file) {
 
 std::shared_ptr<arrow::Schema> walkBatches(const Mapping& whole,
                                            const std::function<bool(const arrow::RecordBatch&)>& take) {
-    constexpr int64_t kFileMarkBytes = 8;  // After its mark, a file is a stream.
+    constexpr int64_t kFileMarkBytes = 8;  // An Arrow file is a magic number followed by a stream.
     const int64_t start = std::string_view(*whole).starts_with("ARROW1") ? kFileMarkBytes : 0;
     const auto input =
         std::make_shared<arrow::io::BufferReader>(valueOf(arrow::SliceBufferSafe(whole, start)));

@@ -9,7 +9,7 @@ namespace wavtune {
 
 using Mapping = std::shared_ptr<arrow::Buffer>;
 
-/// Keep it only while in use, so that the pages of a corpus do not add up in the process.
+/// Maps a whole file. Release the mapping after use, so that a corpus's pages do not stay resident.
 Mapping mapWhole(const std::string& file);
 
 ColumnarSchema describeSchema(const arrow::Schema& schema);
@@ -19,7 +19,7 @@ bool takeBatch(const arrow::RecordBatch& batch, const ColumnarSchema& schema, co
                int64_t& row, const std::function<bool(const std::string& column)>& embeds,
                const ColumnarReader::RowTaker& take);
 
-/// Calls any `take` with each batch of an Arrow stream or file until it returns false. Nothing is copied.
+/// Calls `take`, if set, with each batch of an Arrow stream or file until it returns false. Copies nothing.
 std::shared_ptr<arrow::Schema> walkBatches(const Mapping& whole,
                                            const std::function<bool(const arrow::RecordBatch&)>& take);
 

@@ -17,8 +17,9 @@ using Content = std::shared_ptr<const std::string>;
 constexpr int64_t kSnappyBlockBytes = 65536;
 constexpr size_t kKeptPageBytes = size_t{256} << 20;
 
-/// A page often holds a whole row group: hundreds of clips. Snappy's writers start afresh every 64 KiB,
-/// though the format does not promise it. Empty if this page's did not. `page` is valid and lacks its length.
+/// Splits a Snappy page, which often holds hundreds of clips, into independent blocks. Snappy's writers
+/// restart every 64 KiB, though the format does not promise it; the result is empty if this one did not.
+/// `page` must be valid and have no length prefix.
 std::vector<Block> splitSnappy(std::string_view stored, const Block& page) {
     std::vector<Block> blocks;
     size_t place = 0;
@@ -73,7 +74,7 @@ Content decompress(arrow::io::ReadableFile& file, const Block& block) {
     return content;
 }
 
-/// The pages that were last decompressed whole, as other codecs need, for the clips that follow.
+/// Caches the latest pages that had to be decompressed whole, since the next clips are often in them.
 class RecentPages {
 public:
     Content find(const Block& block) {

@@ -20,8 +20,8 @@ T valueOf(arrow::Result<T> result) {
     return result.MoveValueUnsafe();
 }
 
-/// Where the cells of a binary column lie in a file, so that one can be read without its neighbours. Places
-/// count in the blocks' content, laid end to end.
+/// Where the cells of a binary column lie in a file, so that one can be read without its neighbours. Each
+/// `start` is a byte offset into the blocks' decompressed content, laid end to end.
 struct CellIndex {
     /// A stretch of the file that can be decompressed on its own.
     struct Block {
@@ -29,7 +29,8 @@ struct CellIndex {
         int64_t bytes = 0;
         int64_t fileOffset = 0;
         int64_t storedBytes = 0;
-        arrow::Compression::type codec = arrow::Compression::UNCOMPRESSED;  ///< Snappy: without its length
+        /// A Snappy block is stored without its length prefix.
+        arrow::Compression::type codec = arrow::Compression::UNCOMPRESSED;
     };
     struct Cell {
         int64_t start = 0;

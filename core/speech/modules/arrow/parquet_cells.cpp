@@ -1,5 +1,5 @@
-// Arrow's reader gives a cell's content but not its place. So it is handed pages in which each cell has been
-// replaced by its place, and it resolves the nulls and the dictionary as usual.
+// Arrow's reader returns a cell's content but not its offset. So it is given pages in which each cell has
+// been replaced by its offset and length, and it resolves the nulls and the dictionary as usual.
 
 #include "core/speech/modules/arrow/parquet_cells.h"
 
@@ -18,36 +18,36 @@ std::string_view contentOfPage(const parquet::Page& page) {
     return {reinterpret_cast<const char*>(page.data()), static_cast<size_t>(page.size())};
 }
 
-/// The length that `content` has at `place`, before so many bytes.
-uint32_t lengthAt(std::string_view content, size_t place) {
+/// Reads the 32-bit length prefix at `offset`, and checks that so many bytes follow it.
+uint32_t lengthAt(std::string_view content, size_t offset) {
     uint32_t length = 0;
-    if (place + kLengthBytes <= content.size()) {
-        std::memcpy(&length, content.data() + place, kLengthBytes);
+    if (offset + kLengthBytes <= content.size()) {
+        std::memcpy(&length, content.data() + offset, kLengthBytes);
     }
-    if (place + kLengthBytes + length > content.size()) {
+    if (offset + kLengthBytes + length > content.size()) {
         throw std::runtime_error("a page of its audio is damaged; download or copy it again");
     }
     return length;
 }
 
 /// `content` with each cell from `first` on replaced by a Cell, counted from `origin`.
-std::shared_ptr<arrow::Buffer> withPlacesForCells(std::string_view content, size_t first, int64_t origin) {
+std::shared_ptr<arrow::Buffer> withOffsetsForCells(std::string_view content, size_t first, int64_t origin) {
     constexpr uint32_t kCellBytes = sizeof(CellIndex::Cell);
     std::string replaced(content.substr(0, first));
-    for (size_t place = first; place + kLengthBytes <= content.size();) {
-        const CellIndex::Cell cell{origin + static_cast<int64_t>(place + kLengthBytes),
-                                   lengthAt(content, place)};
+    for (size_t offset = first; offset + kLengthBytes <= content.size();) {
+        const CellIndex::Cell cell{origin + static_cast<int64_t>(offset + kLengthBytes),
+                                   lengthAt(content, offset)};
         replaced.append(reinterpret_cast<const char*>(&kCellBytes), kLengthBytes);
         replaced.append(reinterpret_cast<const char*>(&cell), kCellBytes);
-        place += kLengthBytes + cell.bytes;
+        offset += kLengthBytes + cell.bytes;
     }
     return arrow::Buffer::FromString(std::move(replaced));
 }
 
-class PlacePages : public parquet::PageReader {
+class OffsetPageReader : public parquet::PageReader {
 public:
-    PlacePages(const std::shared_ptr<arrow::Buffer>& whole, parquet::RowGroupReader& group, int leaf,
-               CellIndex& index)
+    OffsetPageReader(const std::shared_ptr<arrow::Buffer>& whole, parquet::RowGroupReader& group, int leaf,
+                     CellIndex& index)
         : fileStart_(whole->data()),
           column_(*group.metadata()->schema()->Column(leaf)),
           decompressed_(group.GetColumnPageReader(leaf)),
@@ -114,7 +114,7 @@ private:
         const int64_t origin = index_.end() - skipped;
         index_.addBlocks(contentOfPage(stored).substr(bare), stored.data() - fileStart_ + skipped,
                          page.size() - skipped, codec);
-        return withPlacesForCells(contentOfPage(page), levels, origin);
+        return withOffsetsForCells(contentOfPage(page), levels, origin);
     }
 
     const uint8_t* fileStart_;
@@ -130,8 +130,9 @@ private:
 CellIndex indexParquetCells(const std::shared_ptr<arrow::Buffer>& whole, parquet::RowGroupReader& group,
                             int leaf) {
     CellIndex index;
-    const auto reader = std::static_pointer_cast<parquet::ByteArrayReader>(parquet::ColumnReader::Make(
-        group.metadata()->schema()->Column(leaf), std::make_unique<PlacePages>(whole, group, leaf, index)));
+    const auto reader = std::static_pointer_cast<parquet::ByteArrayReader>(
+        parquet::ColumnReader::Make(group.metadata()->schema()->Column(leaf),
+                                    std::make_unique<OffsetPageReader>(whole, group, leaf, index)));
     parquet::ByteArray value;
     int16_t level = 0;
     for (int64_t values = 0; reader->ReadBatch(1, &level, nullptr, &value, &values) == 1;) {

@@ -7,8 +7,7 @@
 
 namespace wavtune {
 
-/// Walks the pages of one row group's binary column `leaf`, holding one at a time. `whole` is the mapped
-/// file.
+/// Indexes the binary column `leaf` of one row group, one page at a time. `whole` is the mapped file.
 CellIndex indexParquetCells(const std::shared_ptr<arrow::Buffer>& whole, parquet::RowGroupReader& group,
                             int leaf);
 

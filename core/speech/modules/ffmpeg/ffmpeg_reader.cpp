@@ -13,10 +13,10 @@ namespace {
 
 /// Containers count an encoder's padding differently, so their lengths are off by a packet or two.
 constexpr double kLengthSlackSeconds = 0.15;
-/// After a jump, a lossy decoder needs some packets to settle.
-constexpr double kRunUpSeconds = 0.5;
+/// After a seek, a lossy decoder needs some packets to settle.
+constexpr double kPreRollSeconds = 0.5;
 constexpr double kLongestSeconds = 1e9;
-constexpr int kMostChannels = 64;
+constexpr int kMaxChannels = 64;
 
 template <class Sample>
 void interleave(const AVFrame& frame, double zero, double fullScale, std::vector<float>& samples) {
@@ -71,9 +71,9 @@ public:
     Format format() const override { return format_; }
 
     bool seek(int64_t frame) override {
-        const double runUp = static_cast<double>(frame) / format_.sampleRate - kRunUpSeconds;
-        const bool jumps = track_->hasTimes() && runUp > kRunUpSeconds;
-        if ((jumps && !jumpToBefore(origin_ + runUp)) || blockStart_ > frame) {
+        const double preRollStart = static_cast<double>(frame) / format_.sampleRate - kPreRollSeconds;
+        const bool jumps = track_->hasTimes() && preRollStart > kPreRollSeconds;
+        if ((jumps && !jumpToBefore(origin_ + preRollStart)) || blockStart_ > frame) {
             if (!rewind()) {
                 return false;
             }
@@ -107,7 +107,7 @@ private:
         track_.emplace(bytes_, container_);
         const AVFrame* first = track_->open() ? track_->decodeNext() : nullptr;
         if (first == nullptr || first->ch_layout.nb_channels < 1 ||
-            first->ch_layout.nb_channels > kMostChannels) {
+            first->ch_layout.nb_channels > kMaxChannels) {
             return false;
         }
         format_.sampleRate = first->sample_rate;

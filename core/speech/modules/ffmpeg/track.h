@@ -50,7 +50,7 @@ public:
     bool open() {
         AVFormatContext* file = avformat_alloc_context();
         file->pb = input_.get();
-        // An MP4 may refer to other files.
+        // An MP4 may refer to other files, which must not be opened.
         file->io_open = [](AVFormatContext*, AVIOContext**, const char*, int, AVDictionary**) {
             return AVERROR(EPERM);
         };
@@ -103,7 +103,8 @@ public:
         return hasTimes() && time != AV_NOPTS_VALUE ? std::optional(secondsOf(time)) : std::nullopt;
     }
 
-    /// When the track ends, if the header can be believed. Browsers write theirs before they know.
+    /// The track's end in seconds, if the header is reliable. Browsers write theirs before the length is
+    /// known.
     std::optional<double> statedEnd() const {
         if (stream_->duration > 0 && (!hasTimes() || (container_ == "mov" && stream_->nb_frames > 0))) {
             return secondsOf(std::max<int64_t>(0, stream_->start_time)) + secondsOf(stream_->duration);
