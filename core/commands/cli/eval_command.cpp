@@ -3,8 +3,9 @@
 #include "core/commands/cli/command_table.h"
 #include "core/commands/cli/commands.h"
 #include "core/commands/terminal/run_evaluation.h"
-#include "core/eval/review/side_evaluation.h"
+#include "core/commands/terminal/terminal.h"
 #include "core/launch/control/run_start.h"
+#include "core/launch/control/side_evaluation.h"
 #include "core/launch/options/config_file.h"
 #include "core/launch/output/folder_contents.h"
 

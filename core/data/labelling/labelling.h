@@ -5,14 +5,15 @@
 #include <vector>
 
 #include "core/base/reporter.h"
+#include "core/config/settings.h"
 #include "core/data/clips/clip.h"
-#include "core/data/labelling/label_settings.h"
+#include "core/speech/text/vocabulary.h"
 
 namespace wavtune {
 
 struct Labelling {
     Vocabulary vocabulary;
-    /// Per class, the row of the model's own head that it keeps, or -1 for a new one.
+    /// For each class, the row that it keeps from the model's own head, or -1 for a new row.
     std::vector<int64_t> headRows;
     bool isWrittenWithoutSpaces = false;  ///< as Chinese, Japanese and Thai are, so that WER says little
 };
@@ -21,5 +22,8 @@ struct Labelling {
 /// will be trained and scored. Reports folded case, removed punctuation and new characters.
 Labelling prepareLabels(const std::optional<Vocabulary>& modelVocabulary, std::vector<Clip>& train,
                         std::vector<Clip>& eval, const LabelSettings& settings, Reporter& reporter);
+
+/// Returns `saved`, overridden by whatever `settings` sets.
+TextRules textRulesOf(const LabelSettings& settings, TextRules saved = {});
 
 }  // namespace wavtune

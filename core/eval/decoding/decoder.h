@@ -3,11 +3,11 @@
 #include <memory>
 
 #include "core/base/reporter.h"
+#include "core/config/settings.h"
 #include "core/eval/logits/greedy_reading.h"
 
 namespace wavtune {
 
-class Options;
 class Lexicon;
 
 struct BeamSettings {
@@ -18,7 +18,7 @@ struct BeamSettings {
     bool scoresBoundaries = true;    ///< whether a clip is scored as a whole sentence
     double hotWordWeight = 10;
 
-    /// Those that a language model's `attrs.json` holds.
+    /// These are the fields that a language model's `attrs.json` holds.
     static void fields(auto& self, auto visit) {
         visit("alpha", self.alpha);
         visit("beta", self.beta);
@@ -27,28 +27,23 @@ struct BeamSettings {
     }
 };
 
-/// `settings` with those that the options give.
-BeamSettings beamSettingsOf(const Options& options, BeamSettings settings);
-
-/// Whether a job with these options decodes with its model's own language model, if that has one.
-bool wantsOwnLanguageModel(const Options& options);
+/// Returns `settings`, overridden by whatever `asked` sets.
+BeamSettings beamSettingsOf(const DecodingSettings& asked, BeamSettings settings);
 
 /// "alpha 0.5, beta 1.5, unknown words -10"
 std::string describeWeights(const BeamSettings& settings);
 
-/// Turns log-probabilities into words: greedily, or by beam search. Copies are cheap, and any thread may
-/// decode.
+/// Turns log-probs into words, greedily or by beam search. It is cheap to copy, and thread-safe.
 class Decoder {
 public:
-    /// A greedy one.
+    /// Makes a greedy decoder.
     explicit Decoder(Vocabulary vocabulary);
     Decoder(Vocabulary vocabulary, std::shared_ptr<const Lexicon> lexicon, const BeamSettings& settings);
 
-    /// As `--language_model`, `--hotwords`, `--beam_width` and their weights ask; `--beam_width 1` is always
-    /// greedy. Where they name no language model, it takes that of `modelFolder`, which may be empty. Throws
+    /// `modelFolder` is where to look for the model's own language model, and may be empty. Throws
     /// InputError.
-    static Decoder fromOptions(const Options& options, const fs::path& modelFolder,
-                               const Vocabulary& vocabulary, Reporter& reporter);
+    static Decoder fromSettings(const DecodingSettings& asked, const fs::path& modelFolder,
+                                const Vocabulary& vocabulary, Reporter& reporter);
 
     bool isGreedy() const { return lexicon_ == nullptr; }
     /// Null if it is greedy.

@@ -10,7 +10,7 @@
 #include "core/eval/decoding/language_model.h"
 #include "core/eval/logits/stored_logits.h"
 #include "core/eval/transcript/transcript_formats.h"
-#include "core/speech/wav2vec2/model_description.h"
+#include "core/speech/network/model_description.h"
 #include "core/train/run/model_folder.h"
 #include "core/train/run/predictions.h"
 #include "core/train/run/review_folder.h"

@@ -6,7 +6,7 @@
 #include "core/base/folders.h"
 #include "core/config/places.h"
 #include "core/eval/decoding/language_model.h"
-#include "core/speech/wav2vec2/model_description.h"
+#include "core/speech/network/model_description.h"
 #include "core/train/run/checkpoint.h"
 #include "core/train/run/model_folder.h"
 

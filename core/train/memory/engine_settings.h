@@ -3,29 +3,20 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/base/json.h"
+#include "core/config/settings.h"
 
 namespace wavtune {
-
-enum class Precision { Fp32, Bf16, Fp16 };
-NLOHMANN_JSON_SERIALIZE_ENUM(Precision, {{Precision::Fp32, "fp32"},
-                                         {Precision::Bf16, "bf16"},
-                                         {Precision::Fp16, "fp16"}})
-
-enum class Offload { None, Cpu, Nvme };
-NLOHMANN_JSON_SERIALIZE_ENUM(Offload,
-                             {{Offload::None, "none"}, {Offload::Cpu, "cpu"}, {Offload::Nvme, "nvme"}})
 
 /// How the ranks carry out an update, with every `auto` resolved. Only the precision changes its result.
 struct EngineSettings {
     Precision precision = Precision::Fp32;
-    std::vector<int64_t> fp32Blocks;  ///< those that have overflowed in fp16
+    std::vector<int64_t> fp32Blocks;  ///< blocks that run in fp32, because they overflowed in fp16
     bool reducesInHalf = false;
     int64_t zeroStage = 0;
-    Offload optimizerOffload = Offload::None;  ///< from ZeRO stage 2, it takes the gradients along
+    Offload optimizerOffload = Offload::None;  ///< from ZeRO stage 2, gradients are offloaded too
     Offload paramOffload = Offload::None;
-    int64_t recomputedBlocks = 0;  ///< so many of the first trained stages keep only their input
-    // Per rank.
+    int64_t recomputedBlocks = 0;  ///< activation checkpointing covers the first n trained blocks
+    // These two have one entry per rank.
     std::vector<double> microBatchSeconds;
     std::vector<double> shares;  ///< of an update's audio, relative to each other
 

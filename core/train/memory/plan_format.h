@@ -6,9 +6,9 @@ namespace wavtune {
 
 /// What a plan was chosen from.
 struct PlanGrounds {
-    const Options& options;
+    const MemorySettings& asked;
     const Hardware& hardware;
-    DevicePlan plainest;  ///< the first device with nothing sharded, offloaded, recomputed or cut
+    DevicePlan plainest;  ///< the first device, with no sharding, offload, recomputation or splitting
     int64_t recomputableBlocks;
     double longestClip;  ///< seconds; 0 if the job does not train
 };

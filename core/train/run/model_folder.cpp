@@ -4,7 +4,7 @@
 #include <array>
 
 #include "core/base/folders.h"
-#include "core/speech/wav2vec2/model_description.h"
+#include "core/speech/network/model_description.h"
 #include "core/train/run/checkpoint.h"
 #include "core/train/run/ledger.h"
 

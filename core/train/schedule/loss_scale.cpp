@@ -6,18 +6,25 @@
 namespace wavtune {
 namespace {
 
-constexpr double kMostLossScale = 0x1p24;
+constexpr double kMaxLossScale = 0x1p24;
 
 }  // namespace
 
+LossScale LossScale::under(const LossScaleSettings& settings) const {
+    LossScale scale = *this;
+    scale.rules = settings;
+    scale.value = settings.fixed.value_or(isSettled ? value : settings.initial);
+    return scale;
+}
+
 bool LossScale::observe(bool overflowed) {
-    const bool isSought = !isSettled && !rules.isFixed;
-    if (overflowed && isSought && value > rules.least) {
+    const bool isSearching = !isSettled && !rules.fixed;
+    if (overflowed && isSearching && value > rules.least) {
         value = std::max(rules.least, value / 4);
         return true;
     }
     skippedUpdates += overflowed ? 1 : 0;
-    if (rules.isFixed) {
+    if (rules.fixed) {
         return false;
     }
     if (overflowed) {
@@ -28,11 +35,11 @@ bool LossScale::observe(bool overflowed) {
         return false;
     }
     if (!std::exchange(isSettled, true)) {
-        // Or the next update with a slightly larger gradient would be skipped.
+        // This leaves a margin, so that a slightly larger gradient does not skip the next update.
         value = std::max(rules.least, value / 4);
     }
     if (++cleanUpdates >= rules.window) {
-        value = std::min(kMostLossScale, value * 2);
+        value = std::min(kMaxLossScale, value * 2);
         cleanUpdates = overflows = 0;
     }
     return false;
