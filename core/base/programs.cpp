@@ -9,6 +9,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -105,7 +106,16 @@ ProgramOutcome runProgram(const ProgramCall& call) {
         std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
     throwIfStopped();
-    return {child.status() == 0, lastLineOf(readAt(output, 0, lseek(output.get(), 0, SEEK_END)))};
+    return {child.status() == 0, lastLineOf(output)};
+}
+
+std::string lastLineOf(const FileDescriptor& output, int64_t start) {
+    constexpr int64_t kTailBytes = int64_t{16} * 1024;
+    struct stat info {};
+    if (fstat(output.get(), &info) != 0 || info.st_size <= start) {
+        return {};
+    }
+    return lastLineOf(readAt(output, std::max(start, info.st_size - kTailBytes), kTailBytes));
 }
 
 std::string lastLineOf(std::string text) {

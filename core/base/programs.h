@@ -56,5 +56,7 @@ ProgramOutcome runProgram(const ProgramCall& call);
 
 /// The last line that is not empty.
 std::string lastLineOf(std::string text);
+/// The same for a file, ignoring its first `start` bytes. It leaves the file's offset alone.
+std::string lastLineOf(const FileDescriptor& output, int64_t start = 0);
 
 }  // namespace wavtune

@@ -14,6 +14,7 @@
 #include "core/train/run/event_log.h"
 #include "core/train/run/predictions.h"
 #include "core/train/run/run_folder.h"
+#include "core/train/run/run_process.h"
 
 namespace wavtune::test {
 namespace {
@@ -90,6 +91,7 @@ int runStandInTrainer(const std::vector<std::string>& arguments) {
         }
         return 0;
     } catch (const std::exception& error) {
+        recordLaunchEvent(ErrorEvent{{error.what()}});
         fmt::print(stderr, "error: {}\n", error.what());
         return exitStatusOf(error);
     }

@@ -57,7 +57,7 @@ void Appearance::choose(Scheme scheme) {
 }
 
 void Appearance::followDesktop(QDBusConnection bus) {
-    qRegisterMetaType<QDBusVariant>();  // The slot is found by the names of its types.
+    qRegisterMetaType<QDBusVariant>();  // D-Bus finds the slot by the spelling of its parameter types.
     bus.connect({}, kPortalPath, kPortalSettings, "SettingChanged", this,
                 SLOT(takeSetting(QString, QString, QDBusVariant)));
     QDBusMessage question = QDBusMessage::createMethodCall("org.freedesktop.portal.Desktop", kPortalPath,
@@ -76,7 +76,8 @@ void Appearance::takeSetting(const QString& group, const QString& key, const QDB
         return;
     }
     QVariant preference = value.variant();
-    if (preference.metaType() == QMetaType::fromType<QDBusVariant>()) {  // Read wraps its answer twice.
+    if (preference.metaType() == QMetaType::fromType<QDBusVariant>()) {  // The portal's Read method returns a
+                                                                         // variant inside a variant.
         preference = preference.value<QDBusVariant>().variant();
     }
     desktop_ = preference.toUInt() == 1   ? Scheme::Dark

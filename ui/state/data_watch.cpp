@@ -1,6 +1,6 @@
 #include "ui/state/data_watch.h"
 
-#include "core/base/error.h"
+#include "core/base/encodings.h"
 #include "core/data/sources/read_dataset.h"
 
 namespace wavtune {
@@ -34,6 +34,9 @@ DataOnDisk readFromDisk(const Options& options, const DataOnDisk& earlier, Repor
             return earlier;
         }
         data.clips = shareLarge(readJobData(sources, notes));
+    } catch (const EncodingError& error) {
+        data.problem = error.what();
+        data.undecodedLine = error.line();
     } catch (const InputError& error) {
         data.problem = error.what();
     }

@@ -12,6 +12,7 @@ struct DataOnDisk {
     std::shared_ptr<const JobData> clips;
     std::vector<Note> notes;
     std::string problem;
+    std::string undecodedLine;  ///< its raw bytes, if the problem is a file's text encoding
 };
 
 /// Follows the draft's data. The files are read again only when the options name others, or on reload.

@@ -20,10 +20,10 @@ bool stillHolds(const Json& advice, const Options& options) {
     });
 }
 
-/// The options may each be valid while the learning rate schedule still lacks an argument.
-QString scheduleProblem(const Options& options) {
+/// Options that are each valid may contradict each other, or leave the LR schedule without an argument.
+QString settingsProblem(const Options& options) {
     try {
-        checkScheduleSettings(options);
+        const LrSchedule checked(RunSettings(options).lr, /*totalSteps=*/1);
         return {};
     } catch (const InputError& error) {
         return error.what();
@@ -125,9 +125,14 @@ void NewRun::chooseDevices(const std::string& request, int64_t count) {
     const int64_t before =
         devices_.chosen().empty() ? 1 : countBatchDevices(options().text("devices"), devices_.survey());
     const int64_t after = request == "auto" ? countBatchDevices(request, devices_.survey()) : count;
-    Json changes =
-        keepUpdateSize(options(), before, after,
-                       data_.preview() ? data_.preview()->trainDurations : std::span<const double>());
+    Json changes;
+    try {
+        changes =
+            keepUpdateSize(options(), before, after,
+                           data_.preview() ? data_.preview()->trainDurations : std::span<const double>());
+    } catch (const InputError&) {
+        // Options that contradict each other give no update size to keep. The launch bar names them.
+    }
     changes["devices"] = request;
     draft_.edit(tr("choice of devices"), changes);
 }
@@ -145,7 +150,7 @@ const Preset* NewRun::advisedPreset() const {
 }
 
 std::optional<UpdateSize> NewRun::updateSize() const {
-    if (!data_.preview() || devices_.chosen().empty() || !scheduleProblem(options()).isEmpty()) {
+    if (!data_.preview() || devices_.chosen().empty() || !settingsProblem(options()).isEmpty()) {
         return std::nullopt;
     }
     return updateSizeOf(options(), countBatchDevices(options().text("devices"), devices_.survey()),
@@ -165,7 +170,7 @@ QString NewRun::obstacle() const {
         return {};
     }
     for (const QString& problem :
-         {data_.problem(), model_.problem(), devices_.problem(), scheduleProblem(options())}) {
+         {data_.problem(), model_.problem(), devices_.problem(), settingsProblem(options())}) {
         if (!problem.isEmpty()) {
             return problem;
         }

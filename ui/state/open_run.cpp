@@ -37,7 +37,7 @@ OpenRun::OpenRun(fs::path trainer, QObject* parent) : QObject(parent), trainer_(
 }
 
 void OpenRun::open(const fs::path& path) {
-    turnTo([trainer = trainer_, path]() -> Target {
+    turnTo([trainer = trainer_, path]() -> FoundRun {
         const fs::path given = fs::absolute(path);
         const RunFolder around(given.parent_path());
         const bool isRunsOwn =
@@ -54,25 +54,25 @@ void OpenRun::open(const fs::path& path) {
 }
 
 void OpenRun::reattach() {
-    const auto find = []() -> std::optional<Target> {
+    const auto find = []() -> std::optional<FoundRun> {
         for (const KnownRun& run : knownRuns()) {
             if (const RunFolder folder(run.folder);
                 !run.isSideEvaluation() && (run.process.isAlive() || folder.owner())) {
-                return Target{folder.root(), processToFollow(folder)};
+                return FoundRun{folder.root(), processToFollow(folder)};
             }
         }
         return std::nullopt;
     };
-    const auto attachIfIdle = [this](const std::optional<Target>& target) {
-        if (target && state_ == RunState::None) {
-            attach(*target);
+    const auto attachIfIdle = [this](const std::optional<FoundRun>& run) {
+        if (run && state_ == RunState::None) {
+            attach(*run);
         }
     };
     opening_.start(find, attachIfIdle, [this](const QString& cause) { emit refused(cause); });
 }
 
 void OpenRun::start(const Options& options) {
-    turnTo([trainer = trainer_, options]() -> Target {
+    turnTo([trainer = trainer_, options]() -> FoundRun {
         return {options.text("output_dir"), sharedProcess(startRun(trainer, options)), true};
     });
 }
@@ -84,31 +84,31 @@ void OpenRun::enqueue(const Options& options) {
 }
 
 void OpenRun::startDemo() {
-    turnTo([trainer = trainer_]() -> Target {
+    turnTo([trainer = trainer_]() -> FoundRun {
         const fs::path folder = fs::absolute(freshDemoFolder());
         return {folder, sharedProcess(RunProcess(trainer, {"demo", "--output_dir", folder})), true};
     });
 }
 
 void OpenRun::resumeRunIn(const fs::path& folder) {
-    turnTo([trainer = trainer_, folder]() -> Target {
+    turnTo([trainer = trainer_, folder]() -> FoundRun {
         return {folder, sharedProcess(resumeRun(trainer, RunFolder(folder))), true, true};
     });
 }
 
-void OpenRun::turnTo(const std::function<Target()>& find) {
+void OpenRun::turnTo(const std::function<FoundRun()>& find) {
     opening_.start(
-        find, [this](const Target& target) { attach(target); },
+        find, [this](const FoundRun& run) { attach(run); },
         [this](const QString& cause) { emit refused(cause); });
 }
 
-void OpenRun::attach(const Target& target) {
-    folder_ = RunFolder(target.folder);
+void OpenRun::attach(const FoundRun& run) {
+    folder_ = RunFolder(run.folder);
     history_ = {};
     follower_ = std::make_shared<RunFollower>(folder_);
-    process_ = target.process;
-    state_ = target.isNew ? RunState::Preparing : RunState::Opening;
-    wasResumed_ = target.resumes;
+    process_ = run.process;
+    state_ = run.isNew ? RunState::Preparing : RunState::Opening;
+    wasResumed_ = run.resumes;
     wasAskedToStop_ = isSaving_ = isLaunching_ = false;
     lastLogLine_.clear();
     ownProblem_.clear();

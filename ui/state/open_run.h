@@ -67,15 +67,15 @@ signals:
     void finished();
 
 private:
-    struct Target {
+    struct FoundRun {
         fs::path folder;
         std::shared_ptr<const RunProcess> process;
         bool isNew = false;    ///< the process was started just now
         bool resumes = false;  ///< so the folder's earlier events are its own
     };
 
-    void turnTo(const std::function<Target()>& find);
-    void attach(const Target& target);
+    void turnTo(const std::function<FoundRun()>& find);
+    void attach(const FoundRun& run);
     void signalOwner(int signal);
     void poll();
     void take(const RunNews& news);

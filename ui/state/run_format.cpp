@@ -8,26 +8,8 @@
 namespace wavtune {
 
 QString stateTitle(RunState state) {
-    switch (state) {
-    case RunState::None:
-    case RunState::Opening:
-        break;
-    case RunState::Preparing:
-        return QCoreApplication::translate("RunState", "Preparing");
-    case RunState::Running:
-        return QCoreApplication::translate("RunState", "Running");
-    case RunState::Stopping:
-        return QCoreApplication::translate("RunState", "Stopping");
-    case RunState::Finished:
-        return QCoreApplication::translate("RunState", "Finished");
-    case RunState::Stopped:
-        return QCoreApplication::translate("RunState", "Stopped");
-    case RunState::Failed:
-        return QCoreApplication::translate("RunState", "Failed");
-    case RunState::Crashed:
-        return QCoreApplication::translate("RunState", "Crashed");
-    }
-    return QCoreApplication::translate("RunState", "Opening");
+    const QString word = stateWord(state == RunState::None ? RunState::Opening : state);
+    return word.first(1).toUpper() + word.sliced(1);
 }
 
 const char* stateLook(RunState state) {

@@ -1,13 +1,20 @@
 #include "ui/state/side_job.h"
 
+#include <csignal>
+
+#include "core/base/format.h"
+#include "core/train/run/event_log.h"
 #include "core/train/run/run_folder.h"
+#include "core/train/run/run_process.h"
 #include "ui/base/text.h"
 
 namespace wavtune {
 namespace {
 
-constexpr QLatin1StringView kSideErrorPrefix("error: ");
-constexpr QLatin1StringView kSideWarningPrefix("warning: ");
+/// The path is valid in a child too, which inherits the descriptor under the same number.
+std::string ownDescriptorPath(const FileDescriptor& file) {
+    return "/proc/self/fd/" + std::to_string(file.get());
+}
 
 /// Whether the evaluation in `folder` has results; if not, the folder is removed.
 bool keepIfFinished(const fs::path& folder) {
@@ -27,23 +34,13 @@ fs::path sideEvaluationHome(const fs::path& runFolder) {
 }
 
 SideJob::SideJob(fs::path program, QObject* parent) : QObject(parent), program_(std::move(program)) {
-    process_.setStandardOutputFile(QProcess::nullDevice());
-    process_.setReadChannel(QProcess::StandardError);
-    connect(&process_, &QProcess::readyReadStandardError, this, &SideJob::readMessages);
-    connect(&process_, &QProcess::finished, this, &SideJob::wrapUp);
-    connect(&process_, &QProcess::errorOccurred, this, [this](QProcess::ProcessError error) {
-        if (error == QProcess::FailedToStart) {
-            failure_ = tr("%1 cannot be started: %2").arg(toQString(program_), process_.errorString());
-            wrapUp();
-        }
-    });
+    pollTimer_.setInterval(100);
+    connect(&pollTimer_, &QTimer::timeout, this, &SideJob::poll);
 }
 
 SideJob::~SideJob() {
-    process_.disconnect(this);
-    if (process_.state() != QProcess::NotRunning) {
-        process_.kill();  // Its workers die with it.
-        process_.waitForFinished();
+    if (process_) {
+        process_.reset();  // This kills it, and its workers die with it.
         keepIfFinished(folder_);
     }
 }
@@ -56,7 +53,10 @@ void SideJob::add(const SideRequest& request, const fs::path& runFolder) {
 void SideJob::cancel() {
     waiting_.clear();
     wasCancelled_ = true;
-    process_.kill();  // A clean stop would finish its batch first, and there is nothing to save.
+    if (process_) {
+        process_->signal(
+            SIGKILL);  // A clean stop would finish its batch first, and there is nothing to save.
+    }
     emit reported(tr("Cancelling…"), false);
 }
 
@@ -70,8 +70,6 @@ void SideJob::startNext() {
     findsBadLabels_ = request.ranks;
     isBusy_ = true;
     wasCancelled_ = false;
-    failure_.clear();
-    warnings_.clear();
     const QString work = request.audio.empty() ? tr("Evaluating %1…") : tr("Transcribing with %1…");
     emit reported(work.arg(toQString(request.model)), false);
     filing_.start(
@@ -83,42 +81,54 @@ void SideJob::startNext() {
 void SideJob::launch(const SideCommand& command) {
     folder_ = command.folder;
     if (wasCancelled_) {
-        wrapUp();
+        wrapUp({});
         return;
     }
-    QStringList arguments;
-    for (const std::string& argument : command.arguments) {
-        arguments << toQString(argument);
+    try {
+        output_ = memoryFileWith("");
+        events_ = memoryFileWith("");
+        ProgramCall call{.command = command.arguments,
+                         .environment = {{kLaunchEventsVariable, ownDescriptorPath(events_)}},
+                         .descriptors = {events_.get()}};
+        call.command.insert(call.command.begin(), program_);
+        process_.emplace(call, output_);
+        pollTimer_.start();
+    } catch (const std::system_error& error) {
+        wrapUp({{.event = ErrorEvent{{error.what()}}}});
     }
-    process_.start(toQString(program_), arguments, QIODevice::ReadOnly);
 }
 
-void SideJob::readMessages() {
-    while (process_.canReadLine()) {
-        const QString line = QString::fromUtf8(process_.readLine()).trimmed();
-        if (line.startsWith(kSideErrorPrefix)) {
-            failure_ = line.mid(kSideErrorPrefix.size());
-        } else if (line.startsWith(kSideWarningPrefix)) {
-            warnings_ << line.mid(kSideWarningPrefix.size());
-        } else if (!wasCancelled_) {
-            emit reported(line, false);
+void SideJob::poll() {
+    const std::string line = lastLineOf(output_);
+    if (process_->status()) {
+        pollTimer_.stop();
+        process_.reset();
+        shownLine_.clear();
+        wrapUp(EventReader(ownDescriptorPath(events_)).poll());
+    } else if (std::exchange(shownLine_, line) != line && !wasCancelled_) {
+        emit reported(QString::fromStdString(line), false);
+    }
+}
+
+void SideJob::wrapUp(const std::vector<TimedEvent>& events) {
+    QStringList warnings;
+    QString failure = tr("wavtune was killed; memory may have run out.");
+    for (const TimedEvent& timed : events) {
+        if (const auto* error = std::get_if<ErrorEvent>(&timed.event)) {
+            failure = QString::fromStdString(printable(error->message));
+        } else if (const auto* warning = std::get_if<WarningEvent>(&timed.event)) {
+            warnings << QString::fromStdString(printable(warning->message));
         }
     }
-}
-
-void SideJob::wrapUp() {
-    readMessages();
-    const auto tell = [this](bool isFinished) {
+    const auto tell = [this, warnings, failure](bool isFinished) {
         if (isFinished) {
             emit finished(folder_, findsBadLabels_);
             const QString done = tr("Done. The results are in %1").arg(toQString(folder_));
-            end(warnings_.isEmpty() ? done : dotted(warnings_.mid(0, 3) << done), !warnings_.isEmpty());
+            end(dotted(warnings.mid(0, 3) << done), !warnings.isEmpty());
         } else if (wasCancelled_) {
             end(tr("Cancelled."), false);
         } else {
-            const QString cause =
-                failure_.isEmpty() ? tr("wavtune was killed; memory may have run out.") : failure_;
-            end(dotted(warnings_.mid(0, 3) << cause), true);
+            end(dotted(warnings.mid(0, 3) << failure), true);
         }
     };
     filing_.start([folder = folder_] { return keepIfFinished(folder); }, tell,

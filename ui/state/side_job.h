@@ -2,9 +2,11 @@
 
 #include <deque>
 
-#include <QProcess>
+#include <QTimer>
 
+#include "core/base/programs.h"
 #include "core/launch/control/side_evaluation.h"
+#include "core/train/run/events.h"
 #include "ui/base/background_job.h"
 
 namespace wavtune {
@@ -34,8 +36,8 @@ signals:
 private:
     void startNext();
     void launch(const SideCommand& command);
-    void readMessages();
-    void wrapUp();
+    void poll();
+    void wrapUp(const std::vector<TimedEvent>& events);
     void end(const QString& message, bool isProblem);
 
     fs::path program_;
@@ -44,9 +46,12 @@ private:
     bool wasCancelled_ = false;
     bool findsBadLabels_ = false;
     fs::path folder_;
-    QString failure_;
-    QStringList warnings_;
-    QProcess process_;
+    // Both are memory files, so reading them cannot block the window.
+    FileDescriptor output_;
+    FileDescriptor events_;
+    std::string shownLine_;
+    std::optional<ChildProcess> process_;
+    QTimer pollTimer_;
     BackgroundJob filing_;
 };
 

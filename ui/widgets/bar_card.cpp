@@ -120,8 +120,7 @@ private:
 
 BarCard::BarCard(const QString& objectName, const QString& title, const QString& emptyHint)
     : Card(title), view_(new BarView(emptyHint)) {
-    view_->setObjectName(objectName);
-    view_->setAccessibleName(title);
+    setNames(view_, objectName, title);
     body()->addWidget(view_, 1);
 }
 

@@ -56,14 +56,39 @@ void setLook(QWidget* widget, const char* look) {
     }
 }
 
-QLabel* plainLabel(const QString& objectName, const char* look) {
+void setNames(QWidget* widget, const QString& objectName, const QString& accessibleName) {
+    widget->setObjectName(objectName);
+    widget->setAccessibleName(accessibleName);
+}
+
+QSplitter* verticalSplitter(QWidget* top, QWidget* bottom, int topPercent) {
+    auto* splitter = new QSplitter(Qt::Vertical);
+    splitter->setChildrenCollapsible(false);
+    splitter->addWidget(top);
+    splitter->addWidget(bottom);
+    splitter->setSizes({100 * topPercent, 100 * (100 - topPercent)});  // Only their ratio counts.
+    return splitter;
+}
+
+QComboBox* modelChooser(int characters) {
+    auto* chooser = new QComboBox;
+    chooser->setEditable(true);
+    chooser->setInsertPolicy(QComboBox::NoInsert);
+    chooser->setCompleter(nullptr);  // It would complete a run's path to a checkpoint's.
+    chooser->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    chooser->setMinimumContentsLength(characters);
+    return chooser;
+}
+
+QLabel* plainLabel(const QString& objectName, const char* look, const QString& text) {
     auto* label = new QLabel;
     makePlain(label, objectName, look);
+    label->setText(text);
     return label;
 }
 
-QLabel* paragraphLabel(const QString& objectName, const char* look) {
-    QLabel* label = plainLabel(objectName, look);
+QLabel* paragraphLabel(const QString& objectName, const char* look, const QString& text) {
+    QLabel* label = plainLabel(objectName, look, text);
     label->setWordWrap(true);
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
     label->setMinimumWidth(1);  // Otherwise a long path, which cannot wrap, widens the window.
@@ -71,8 +96,7 @@ QLabel* paragraphLabel(const QString& objectName, const char* look) {
 }
 
 QLabel* headingLabel(const QString& text, double scale) {
-    QLabel* label = plainLabel({});
-    label->setText(text);
+    QLabel* label = plainLabel({}, "", text);
     QFont font = label->font();
     font.setPointSizeF(QFontInfo(font).pointSizeF() * scale);
     font.setBold(true);
@@ -89,8 +113,7 @@ QPushButton* namedButton(const QString& objectName, const QString& text, const c
 
 QListWidget* tileList(const QString& objectName, const QString& accessibleName) {
     auto* list = new QListWidget;
-    list->setObjectName(objectName);
-    list->setAccessibleName(accessibleName);
+    setNames(list, objectName, accessibleName);
     list->setFlow(QListView::LeftToRight);
     list->setWrapping(true);
     list->setResizeMode(QListView::Adjust);
@@ -206,9 +229,7 @@ QWidget* progressView(const QString& objectName, const ReportingJob& job, const 
     auto* label = new ElidedLabel(objectName, "muted");
     auto* bar = thinBar(firstWords);
     auto* view = new QWidget;
-    auto* layout = new QVBoxLayout(view);
-    layout->setContentsMargins({});
-    layout->setSpacing(3);
+    auto* layout = marginlessLayout<QVBoxLayout>(view, /*spacing=*/3);
     layout->addWidget(label);
     layout->addWidget(bar);
     view->hide();

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include <QComboBox>
 #include <QFrame>
 #include <QIcon>
 #include <QLabel>
@@ -9,6 +10,7 @@
 #include <QProgressBar>
 #include <QPushButton>
 #include <QScrollArea>
+#include <QSplitter>
 #include <QToolButton>
 #include <QVBoxLayout>
 
@@ -21,11 +23,29 @@ class ReportingJob;
 /// Chooses among the rules of Theme::styleSheet.
 void setLook(QWidget* widget, const char* look);
 
+/// Tests find a widget by its object name, and a screen reader says its accessible name.
+void setNames(QWidget* widget, const QString& objectName, const QString& accessibleName);
+
+/// A `spacing` of -1 is the style's.
+template <class Layout>
+Layout* marginlessLayout(QWidget* parent, int spacing = -1) {
+    auto* layout = new Layout(parent);
+    layout->setContentsMargins({});
+    layout->setSpacing(spacing);
+    return layout;
+}
+
+/// `top` starts with `topPercent` of the height. Neither part can be collapsed.
+QSplitter* verticalSplitter(QWidget* top, QWidget* bottom, int topPercent);
+
+/// A list of models, at least `characters` wide, into which another can be typed.
+QComboBox* modelChooser(int characters);
+
 /// A label that never reads its text as markup. Use it for every label that may hold a user's text.
-QLabel* plainLabel(const QString& objectName, const char* look = "");
+QLabel* plainLabel(const QString& objectName, const char* look = "", const QString& text = {});
 
 /// A plain label that wraps, and whose text can be copied.
-QLabel* paragraphLabel(const QString& objectName, const char* look = "");
+QLabel* paragraphLabel(const QString& objectName, const char* look = "", const QString& text = {});
 
 /// Hides the label if `text` is empty.
 void showIfAny(QLabel* label, const QString& text);

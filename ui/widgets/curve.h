@@ -11,7 +11,6 @@ namespace wavtune {
 
 struct Curve {
     enum class Stroke {
-
         Thin,  ///< for several jagged curves that would hide each other
         Line,
         Dotted,

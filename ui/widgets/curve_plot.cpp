@@ -5,8 +5,8 @@
 
 #include <QToolTip>
 
+#include "ui/base/text.h"
 #include "ui/base/theme.h"
-#include "ui/widgets/controls.h"
 
 namespace wavtune {
 namespace {

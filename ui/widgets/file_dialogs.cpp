@@ -1,6 +1,6 @@
 #include "ui/widgets/file_dialogs.h"
 
-#include "ui/widgets/controls.h"
+#include "ui/base/text.h"
 
 namespace wavtune {
 

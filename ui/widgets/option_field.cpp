@@ -42,8 +42,7 @@ OptionField::OptionField(DraftOptions& draft, const OptionSpec& spec, const QStr
     QWidget* editor = isFlag && !spec.fallback.is_null() ? makeCheckBox()
                       : isFlag || !spec.choices.empty()  ? makeComboBox()
                                                          : makeLineEdit();
-    editor->setObjectName(objectName);
-    editor->setAccessibleName(QString::fromStdString(name_));
+    setNames(editor, objectName, QString::fromStdString(name_));
     editor->setAccessibleDescription(QString::fromUtf8(spec.help));
     setFocusProxy(editor);
 
@@ -51,8 +50,7 @@ OptionField::OptionField(DraftOptions& draft, const OptionSpec& spec, const QStr
     row->setSpacing(6);
     row->addWidget(editor, 1);
     if (!spec.unit.empty()) {
-        QLabel* unit = plainLabel({}, "muted");
-        unit->setText(QString::fromUtf8(spec.unit));
+        QLabel* unit = plainLabel({}, "muted", QString::fromUtf8(spec.unit));
         row->addWidget(unit);
     }
     if (takesPath(spec)) {
@@ -61,16 +59,14 @@ OptionField::OptionField(DraftOptions& draft, const OptionSpec& spec, const QStr
         menu->addAction(tr("Choose a file…"), this, [this] { browse(false); });
         QPushButton* button = namedButton(objectName + "Browse", tr("Browse"));
         button->setAccessibleName(tr("Browse for %1").arg(name_.c_str()));
-        if (name_.ends_with("_file")) {  // Data may be either.
+        if (name_.ends_with("_file")) {  // A dataset may be a file or a folder.
             button->setMenu(menu);
         } else {
             connect(button, &QPushButton::clicked, this, [this] { browse(true); });
         }
         row->addWidget(button);
     }
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(2);
+    auto* layout = marginlessLayout<QVBoxLayout>(this, /*spacing=*/2);
     layout->addLayout(row);
     layout->addWidget(fault_);
     connect(&draft, &DraftOptions::changed, this, &OptionField::refresh);

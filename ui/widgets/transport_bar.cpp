@@ -19,27 +19,23 @@ TransportBar::TransportBar(Player& player)
     play_->setMinimumWidth(fontMetrics().horizontalAdvance(tr("Pause")) + 64);
     loop_->setObjectName("loop");
     loop_->setToolTip(tr("Repeat the clip, word or part (L)"));
-    speed_->setObjectName("speed");
-    speed_->setAccessibleName(tr("Speed"));
+    setNames(speed_, "speed", tr("Speed"));
     speed_->setToolTip(tr("Speed, at the same pitch (S)"));
     for (const double speed : {1.0, 0.75, 0.5}) {
         speed_->addItem(tr("%1×").arg(speed), speed);
     }
-    device_->setObjectName("soundDevice");
-    device_->setAccessibleName(tr("Output device"));
+    setNames(device_, "soundDevice", tr("Output device"));
     device_->setToolTip(device_->accessibleName());
     device_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     device_->setMinimumContentsLength(12);
     device_->setMinimumWidth(fontMetrics().horizontalAdvance(tr("Default")));  // It shrinks for a side panel.
 
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins({});
-    row->setSpacing(10);
+    auto* row = marginlessLayout<QHBoxLayout>(this, /*spacing=*/10);
     row->addWidget(play_);
     row->addWidget(time_);
     row->addWidget(problem_, 1);
     for (QWidget* control : std::initializer_list<QWidget*>{loop_, speed_, device_}) {
-        control->setFocusPolicy(Qt::TabFocus);  // After a click, the keys still work the table.
+        control->setFocusPolicy(Qt::TabFocus);  // A click leaves the keyboard focus on the table.
         row->addWidget(control);
     }
     play_->setFocusPolicy(Qt::TabFocus);

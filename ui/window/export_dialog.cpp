@@ -35,19 +35,19 @@ ExportDialog::ExportDialog(const fs::path& file, const Options& options, QWidget
     setMinimumWidth(fontMetrics().averageCharWidth() * 96);
 
     auto* command = new QLineEdit(commandFor(file, options));
-    command->setObjectName("exportCommand");
-    command->setAccessibleName(tr("Command"));
+    setNames(command, "exportCommand", tr("Command"));
     command->setReadOnly(true);
     command->setFont(QFontDatabase::systemFont(QFontDatabase::FixedFont));
     command->setCursorPosition(0);
     QPushButton* copy = namedButton("copyCommand", tr("Copy"), "primary");
     QPushButton* close = namedButton("closeExport", tr("Close"));
-    QLabel* remarks = paragraphLabel("exportRemarks", "muted");
-    remarks->setText(
+    QLabel* remarks = paragraphLabel(
+        "exportRemarks", "muted",
         tr("The run goes to %1; add --output_dir to choose another folder. Paths near the file are relative "
            "to it, so move them along with it.")
-            .arg(shortPath(options.text("output_dir"))) +
-        (options.has("token") ? " " + tr("The token is not in the file: set HF_TOKEN where it runs.") : ""));
+                .arg(shortPath(options.text("output_dir"))) +
+            (options.has("token") ? " " + tr("The token is not in the file: set HF_TOKEN where it runs.")
+                                  : ""));
 
     auto* row = new QHBoxLayout;
     row->addWidget(command, 1);

@@ -82,7 +82,8 @@ MainWindow::MainWindow(const fs::path& trainer, const std::string& nvmlLibrary)
 }
 
 MainWindow::~MainWindow() {
-    delete takeCentralWidget();  // The pages refer to the new run and the open run, so they go first.
+    delete takeCentralWidget();  // The pages refer to the new run and the open run, so they are destroyed
+                                 // first.
 }
 
 void MainWindow::addPages() {
@@ -138,8 +139,7 @@ void MainWindow::addPages() {
 }
 
 QWidget* MainWindow::makeSideBar() {
-    pageList_->setObjectName("pageList");
-    pageList_->setAccessibleName(tr("Pages"));
+    setNames(pageList_, "pageList", tr("Pages"));
     pageList_->setIconSize({20, 20});
     pageList_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setLook(pageList_, "pages");
@@ -149,8 +149,8 @@ QWidget* MainWindow::makeSideBar() {
     brand->addWidget(iconView(applicationIcon(), 28));
     brand->addWidget(headingLabel("wavtune", 1.25), 1);
 
-    QLabel* outlives = paragraphLabel("outlivesHint", "muted");
-    outlives->setText(tr("The run goes on if you close this window."));
+    QLabel* outlives =
+        paragraphLabel("outlivesHint", "muted", tr("The run goes on if you close this window."));
     outlives->setMargin(6);
     outlives->hide();
     connect(openRun_, &OpenRun::changed, outlives,
@@ -305,7 +305,7 @@ void MainWindow::addFileMenu() {
     menu->addAction(tr("&Import a config…"), Qt::CTRL | Qt::Key_I, this, &MainWindow::chooseConfig);
     QAction* exporting = menu->addAction(tr("&Export config…"), Qt::CTRL | Qt::Key_E, this, [this] {
         if (!showsDraft()) {
-            showPage(model_);  // It is the draft that is exported, not the run that is open.
+            showPage(model_);  // This exports the draft, not the open run.
         }
         launchBar_->request(LaunchBar::Action::Export);
     });

@@ -25,8 +25,7 @@ QString headingAnchor(const QString& heading) {
 /// The first page, and then the pages that its last section links. Each item's UserRole is the page's URL.
 QListWidget* manualContents() {
     auto* list = new QListWidget;
-    list->setObjectName("manualContents");
-    list->setAccessibleName(ManualWindow::tr("Contents"));
+    setNames(list, "manualContents", ManualWindow::tr("Contents"));
     list->setSpacing(2);
     QFile firstPage(resourcePath("manual/docs/README.md"));
     const auto add = [&](const QString& title, const QString& page) {

@@ -1,5 +1,3 @@
-#include <array>
-
 #include <fmt/format.h>
 
 #include "core/base/error.h"
@@ -12,12 +10,6 @@
 
 namespace wavtune {
 namespace {
-
-const char* stateWord(RunState state) {
-    constexpr std::array kWords = {"none",     "opening", "preparing", "running", "stopping",
-                                   "finished", "stopped", "failed",    "crashed"};
-    return kWords.at(static_cast<size_t>(state));
-}
 
 Json statusAsJson(const RunSummary& run) {
     const auto orNull = [](const auto& value) { return value ? Json(*value) : Json(); };

@@ -11,6 +11,7 @@
 #include "core/base/format.h"
 #include "core/train/run/eval_format.h"
 #include "core/train/run/profile_format.h"
+#include "core/train/run/run_process.h"
 
 namespace wavtune {
 namespace {
@@ -32,6 +33,11 @@ void writeToStderr(const std::string& text) {
 
 Terminal::Terminal() : interactive_(isatty(STDERR_FILENO) != 0 && environmentValue("TERM") != "dumb") {}
 
+void Terminal::warning(const std::string& message) {
+    recordLaunchEvent(WarningEvent{{message}});
+    printLine("warning: " + message);
+}
+
 void Terminal::progress(const Progress& update) {
     if (update.total > 0 && update.done >= update.total) {
         clearStatus();
@@ -48,6 +54,7 @@ void Terminal::progress(const Progress& update) {
 }
 
 void Terminal::show(const Event& event) {
+    history_.applyWithoutMemory({.event = event});
     std::visit(Overloaded{
                    [this](const StartEvent& start) {
                        firstStep_ = start.step + 1;
@@ -88,16 +95,14 @@ void Terminal::showProfile(const ProfileEvent& profile) {
 
 void Terminal::showStep(const StepEvent& step) {
     constexpr double kFade = 0.97;
-    recentSteps_ = kFade * recentSteps_ + 1;
     recentSeconds_ = kFade * recentSeconds_ + step.stepSeconds;
     recentAudioSeconds_ = kFade * recentAudioSeconds_ + step.audioSeconds;
-    const double secondsLeft = static_cast<double>(totalSteps_ - step.step) * recentSeconds_ / recentSteps_;
     setStatus(
         fmt::format("{}/{}", step.step, totalSteps_),
         static_cast<double>(step.step) / static_cast<double>(totalSteps_),
         fmt::format("loss {:.3f}, {}{:.1f} audio s/s, {} left", step.loss,
                     std::isnan(step.blankShare) ? "" : fmt::format("blank {:.0f} %, ", 100 * step.blankShare),
-                    recentAudioSeconds_ / recentSeconds_, formatDuration(secondsLeft)),
+                    recentAudioSeconds_ / recentSeconds_, formatDuration(history_.secondsLeft().value_or(0))),
         /*logInterval=*/10, /*always=*/step.step == firstStep_ || step.step == totalSteps_);
 }
 

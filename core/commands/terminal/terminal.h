@@ -3,7 +3,7 @@
 #include <string>
 
 #include "core/base/stopwatch.h"
-#include "core/train/run/events.h"
+#include "core/train/run/run_history.h"
 
 namespace wavtune {
 
@@ -15,7 +15,7 @@ public:
     ~Terminal() override { clearStatus(); }
 
     void info(const std::string& message) override { printLine(message); }
-    void warning(const std::string& message) override { printLine("warning: " + message); }
+    void warning(const std::string& message) override;
     void progress(const Progress& update) override;
 
     void show(const Event& event);
@@ -33,10 +33,10 @@ private:
     bool interactive_;
     bool statusShown_ = false;
     Stopwatch sinceOutput_;
+    RunHistory history_;
     int64_t firstStep_ = 1;
     int64_t totalSteps_ = 0;
     // Exponentially weighted sums over the steps.
-    double recentSteps_ = 0;
     double recentSeconds_ = 0;
     double recentAudioSeconds_ = 0;
 };

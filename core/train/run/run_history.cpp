@@ -81,6 +81,12 @@ void RunHistory::apply(const TimedEvent& timed) {
                timed.event);
 }
 
+void RunHistory::applyWithoutMemory(const TimedEvent& timed) {
+    if (!std::holds_alternative<MemoryEvent>(timed.event)) {
+        apply(timed);
+    }
+}
+
 void RunHistory::place(const RecordedEvaluation& evaluation) {
     if (evaluation.set.empty()) {
         placeByStep(evaluations_, evaluation);

@@ -28,6 +28,8 @@ struct RecordedEvaluation : EvalEvent {
 class RunHistory {
 public:
     void apply(const TimedEvent& timed);
+    /// For readers that draw no memory curves, which take the most room.
+    void applyWithoutMemory(const TimedEvent& timed);
 
     /// The newest start, which names the devices and the total of steps.
     const StartEvent& start() const { return start_; }

@@ -13,17 +13,16 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/base/format.h"
 #include "core/platform/devices/host_usage.h"
 #include "core/train/run/event_log.h"
 
 namespace wavtune {
 namespace {
 
-std::string tailOfLog(const fs::path& log, int64_t start) {
-    constexpr int64_t kTailBytes = int64_t{16} * 1024;
-    const FileDescriptor file(open(log.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    const int64_t size = file ? lseek(file.get(), 0, SEEK_END) : 0;
-    return size > start ? readAt(file, std::max(start, size - kTailBytes), kTailBytes) : "";
+std::string& ownLaunchEvents() {
+    static std::string file = environmentValue(kLaunchEventsVariable);
+    return file;
 }
 
 /// The boot and the clock tick at which a process began; empty once it has ended.
@@ -34,9 +33,20 @@ std::string birthOf(int pid) {
 
 }  // namespace
 
+void recordLaunchEvent(const Event& event) {
+    try {
+        if (!ownLaunchEvents().empty()) {
+            EventWriter(ownLaunchEvents()).write(event);
+        }
+    } catch (const std::runtime_error&) {
+        // The message is printed too.
+    }
+}
+
 RunProcess::RunProcess(const fs::path& program, std::vector<std::string> arguments,
-                       const EnvironmentChanges& environment)
-    : launchTime_(eventTimeNow()), log_(freshLaunchFile(".log")) {
+                       EnvironmentChanges environment)
+    : launchTime_(eventTimeNow()), log_(freshLaunchFile(".log")), events_(freshLaunchFile(".jsonl")) {
+    environment[kLaunchEventsVariable] = events_;
     arguments.insert(arguments.begin(), program);
     const FileDescriptor output = openFile(log_, O_WRONLY | O_CREAT | O_APPEND);
     try {
@@ -63,7 +73,11 @@ RunProcess RunProcess::current() {
         fs::is_regular_file(output, unreadable)) {
         self.log_ = output;
         self.logStart_ = std::max<int64_t>(0, static_cast<int64_t>(fs::file_size(output, unreadable)));
+        if (ownLaunchEvents().empty()) {
+            ownLaunchEvents() = freshLaunchFile(".jsonl");
+        }
     }
+    self.events_ = ownLaunchEvents();
     return self;
 }
 
@@ -76,19 +90,16 @@ bool RunProcess::signal(int number) const {
 }
 
 std::string RunProcess::lastLogLine() const {
-    return lastLineOf(tailOfLog(log_, logStart_));
+    return lastLineOf(FileDescriptor(open(log_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)), logStart_);
 }
 
 std::string RunProcess::failure() const {
-    // Libraries such as NCCL may still print while the process ends.
-    constexpr std::string_view kPrefix = "\nerror: ";
-    const std::string tail = '\n' + tailOfLog(log_, logStart_);
-    const size_t found = tail.rfind(kPrefix);
-    if (found == std::string::npos) {
-        return {};
+    for (const TimedEvent& timed : EventReader(events_).poll()) {
+        if (const auto* error = std::get_if<ErrorEvent>(&timed.event)) {
+            return printable(error->message);
+        }
     }
-    const size_t start = found + kPrefix.size();
-    return tail.substr(start, tail.find('\n', start) - start);
+    return {};
 }
 
 fs::path freshLaunchFile(std::string_view extension) {

@@ -6,8 +6,16 @@
 
 #include "core/base/files.h"
 #include "core/base/programs.h"
+#include "core/train/run/events.h"
 
 namespace wavtune {
+
+/// Names the file in which a `wavtune` process records its warnings and its fatal error, as events, for the
+/// program that started it. Unlike a run's own event log, it can be written before the inputs are checked.
+inline constexpr const char* kLaunchEventsVariable = "WAVTUNE_LAUNCH_EVENTS";
+
+/// Appends to this process's launch events, if it has any. A failure to write is ignored.
+void recordLaunchEvent(const Event& event);
 
 /// A `wavtune` process. It can be stored and read back by another program: a later process with the same id,
 /// or one on another machine, does not pass for it.
@@ -19,8 +27,9 @@ public:
     /// Starts `program` in a session of its own, so that it outlives the window or the terminal. What it
     /// prints goes to a log in the cache folder. Throws InputError if it cannot be started.
     RunProcess(const fs::path& program, std::vector<std::string> arguments,
-               const EnvironmentChanges& environment = {});
+               EnvironmentChanges environment = {});
 
+    /// If this process prints to a file, it records launch events from now on.
     static RunProcess current();
 
     int pid() const { return pid_; }
@@ -32,7 +41,7 @@ public:
     /// Empty if it prints to a terminal or a pipe.
     fs::path log() const { return log_; }
     std::string lastLogLine() const;
-    /// The last error in its log, if any.
+    /// The error that it ended with, if any.
     std::string failure() const;
 
     static void fields(auto& self, auto visit) {
@@ -41,6 +50,7 @@ public:
         visit("launch_time", self.launchTime_);
         visit("log", self.log_);
         visit("log_start", self.logStart_);
+        visit("events", self.events_);
     }
 
 private:
@@ -49,6 +59,7 @@ private:
     double launchTime_ = 0;
     std::string log_;
     int64_t logStart_ = 0;  ///< bytes that were there before, as in a log that a script appends to
+    std::string events_;    ///< see kLaunchEventsVariable
 };
 
 /// An unused name in the cache's folder of logs.

@@ -1,6 +1,14 @@
 #include "core/train/run/run_state.h"
 
+#include <array>
+
 namespace wavtune {
+
+const char* stateWord(RunState state) {
+    constexpr std::array kWords = {"none",     "opening", "preparing", "running", "stopping",
+                                   "finished", "stopped", "failed",    "crashed"};
+    return kWords.at(static_cast<size_t>(state));
+}
 
 bool awaitsStartEvent(const RunHistory& history, double launchTime) {
     return history.startTime().value_or(0) < launchTime;

@@ -17,6 +17,9 @@ enum class RunState {
     Crashed,  ///< its process is gone, and wrote no end
 };
 
+/// In lower case, as `wavtune status` prints it.
+const char* stateWord(RunState state);
+
 inline bool isGoing(RunState state) {
     return state == RunState::Preparing || state == RunState::Running || state == RunState::Stopping;
 }

@@ -27,9 +27,7 @@ RunNews readOn(RunFollower& follower, RunHistory& history, const RunProcess& pro
         history = {};
     }
     for (const TimedEvent& timed : news.events) {
-        if (!std::holds_alternative<MemoryEvent>(timed.event)) {
-            history.apply(timed);
-        }
+        history.applyWithoutMemory(timed);
     }
     return news;
 }

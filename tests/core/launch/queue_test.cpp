@@ -109,7 +109,9 @@ private slots:
 
     void aRunThatCannotBeginStaysWithItsCauseUntilItIsMended() {
         const Machine machine;
-        machine.write("trainer", "#!/bin/sh\necho 'error: no such manifest'\n");
+        machine.write("trainer", R"(#!/bin/sh
+echo '{"event": "error", "message": "no such manifest"}' >"$WAVTUNE_LAUNCH_EVENTS"
+)");
         fs::permissions(machine.trainer, fs::perms::owner_all);
         enqueueRun(machine.trainer, machine.onCpu("run"));
         QTRY_COMPARE(machine.advance(), "f");

@@ -46,20 +46,24 @@ private slots:
         const RunProcess process = RunProcess::current();
         dup2(ownErrors.get(), STDERR_FILENO);
         QCOMPARE(process.failure(), "");
-        writeAll(log, "error: today's\n", "log");
+        QCOMPARE(process.lastLogLine(), "");
+        recordLaunchEvent(WarningEvent{{"a clip is silent"}});
+        recordLaunchEvent(ErrorEvent{{"today's"}});
         QCOMPARE(process.failure(), "today's");
+        QVERIFY(fs::remove(Json(process).at("events").get<std::string>()));
     }
 
-    void theCauseOfAFailureOutlastsWhatLibrariesPrintAfterIt() {
+    void theCauseOfAFailureComesFromAnEventAndNotFromWhatIsPrinted() {
         const auto failureOf = [](const std::string& script) {
             const RunProcess process("/bin/sh", {"-c", script});
             return QTest::qWaitFor([&process] { return !process.isAlive(); }) ? process.failure()
                                                                               : "still going";
         };
-        QCOMPARE(failureOf("echo 'error: no usable clip' >&2"), "no usable clip");
-        QCOMPARE(failureOf("printf 'Reading\\nerror: no usable clip\\nNCCL INFO done\\n' >&2"),
-                 "no usable clip");
-        QCOMPARE(failureOf("echo 'a word error: none' >&2"), "");
+        const std::string fails =
+            R"(echo '{"event": "error", "message": "no clip"}' >$WAVTUNE_LAUNCH_EVENTS)";
+        QCOMPARE(failureOf(fails), "no clip");
+        QCOMPARE(failureOf(fails + "; echo 'error: NCCL is closing' >&2"), "no clip");
+        QCOMPARE(failureOf("echo 'error: a library printed this' >&2"), "");
     }
 
     void init() { fs::remove(stateFolder() / "runs.json"); }
@@ -141,8 +145,9 @@ private slots:
         const Scratch scratch;
         ScopedEnvironment environment;
         environment.set("WAVTUNE_CACHE", scratch / "cache");
-        const fs::path trainer =
-            scratch.write("trainer", "#!/bin/sh\necho \"error: $3 $4, ${#HF_TOKEN} letters\"\n");
+        const fs::path trainer = scratch.write("trainer", R"(#!/bin/sh
+printf '{"event": "error", "message": "%s"}\n' "$3 $4, ${#HF_TOKEN} letters" >"$WAVTUNE_LAUNCH_EVENTS"
+)");
         fs::permissions(trainer, fs::perms::owner_all);
         Options options;
         options.set("output_dir", scratch / "run");

@@ -1,4 +1,5 @@
 #include <QInputDialog>
+#include <QTreeWidget>
 
 #include "tests/core/data/annotation_writers.h"
 #include "tests/support/scoped_environment.h"
@@ -28,6 +29,26 @@ private slots:
 
         dropData(window, writeRecordings(scratch));
         QVERIFY(!window.shows("tierChooser") && !window.newRun().options().has("tier"));
+    }
+
+    void anEncodingIsChosenByItsPreview() {
+        const Scratch scratch;
+        writeAudio(scratch / "1.wav", tone(440, 2));
+        WindowDriver window;
+        window.newRun().draft().set("eval_holdout", 0);
+        dropData(window, scratch.write("clips.csv", "path,text\n1.wav,\xEA\xEE\xF2\n"));
+        VERIFY_CONTAINS(window.text("dataProblem").toStdString(), "line 2");
+        const auto* list = window.widget<QTreeWidget>("encodings");
+        QVERIFY(list->isVisible());
+        QCOMPARE(list->findItems("windows-1252", Qt::MatchExactly).at(0)->text(2), "1.wav,êîò");
+        const auto cyrillic = list->findItems("1.wav,кот", Qt::MatchExactly, 2);
+        QCOMPARE(cyrillic.size(), 1);
+
+        clickCell(list, list->indexOfTopLevelItem(cyrillic.front()));
+        settle(window);
+        QCOMPARE(window.newRun().options().text("text_encoding"), "windows-1251");
+        QCOMPARE(cellText(window, "dataClips", 0, ClipTable::Written), "кот");
+        QVERIFY(!list->isVisible());
     }
 
     void anotherFolderIsAdded() {

@@ -26,8 +26,7 @@ ClipList::ClipList()
     header->setSectionResizeMode(ClipTable::Written, QHeaderView::Stretch);
     header->setSectionResizeMode(ClipTable::Trained, QHeaderView::Stretch);
     problem_->hide();
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
+    auto* layout = marginlessLayout<QVBoxLayout>(this);
     layout->addWidget(view_, 1);
     layout->addWidget(problem_);
 

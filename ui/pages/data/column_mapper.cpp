@@ -2,6 +2,8 @@
 
 #include <QHeaderView>
 
+#include "core/config/settings.h"
+#include "ui/state/target_view.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text_table.h"
 
@@ -17,8 +19,7 @@ ColumnMapper::ColumnMapper(DraftOptions& draft)
       view_(textTable("manifestRows", tr("The manifest's first rows"))) {
     auto* row = new QHBoxLayout;
     for (Role& role : roles_) {
-        role.chooser->setObjectName(QString("columnOf_") + role.option);
-        role.chooser->setAccessibleName(tr("%1 column").arg(role.title));
+        setNames(role.chooser, QString("columnOf_") + role.option, tr("%1 column").arg(role.title));
         role.chooser->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
         role.chooser->setMinimumContentsLength(20);
         role.chooser->setMinimumWidth(12 *
@@ -47,8 +48,7 @@ void ColumnMapper::display(const TablePreview& table) {
         names << QString::fromStdString(name);
     }
     QStringList titles = names;
-    const auto unused =
-        draft_.options().text("task") == "classification" ? &TablePreview::text : &TablePreview::label;
+    const auto unused = viewOf(taskOf(draft_.options()).target).unusedColumn;
     for (const Role& role : roles_) {
         role.heading->setVisible(role.column != unused);
         role.chooser->setVisible(role.column != unused);

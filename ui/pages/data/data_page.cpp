@@ -3,15 +3,17 @@
 #include <QHeaderView>
 #include <QTabBar>
 
+#include "core/base/encodings.h"
+#include "core/base/format.h"
 #include "ui/base/icons.h"
 #include "ui/base/theme.h"
 #include "ui/pages/data/alphabet_card.h"
-#include "ui/pages/data/amount_card.h"
-#include "ui/pages/data/class_card.h"
 #include "ui/pages/data/clip_list.h"
 #include "ui/pages/data/column_mapper.h"
-#include "ui/pages/data/histogram_view.h"
+#include "ui/pages/data/overview_cards.h"
 #include "ui/pages/data/source_card.h"
+#include "ui/state/target_view.h"
+#include "ui/widgets/controls.h"
 #include "ui/widgets/text_table.h"
 
 namespace wavtune {
@@ -44,11 +46,12 @@ DataPage::DataPage(NewRun& newRun)
       columns_(new ColumnMapper(newRun.draft())),
       tabs_(new QTabWidget),
       problem_(paragraphLabel("dataProblem", "alert")),
+      encodings_(makeEncodings()),
       overview_(makeOverview()),
       details_(makeDetails()) {
     setObjectName("dataPage");
-    QLabel* hint = paragraphLabel("dataHint", "muted");
-    hint->setText(
+    QLabel* hint = paragraphLabel(
+        "dataHint", "muted",
         tr("Choose your recordings above, or drop their folder on this window.\n\n"
            "Each needs its transcript: in a text file of the same name, or in a table with the columns "
            "“path” and "
@@ -57,11 +60,10 @@ DataPage::DataPage(NewRun& newRun)
     auto* source = new SourceCard(newRun);
     setFocusProxy(source);
 
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(10);
+    auto* layout = marginlessLayout<QVBoxLayout>(this, /*spacing=*/10);
     layout->addWidget(source);
     layout->addWidget(problem_);
+    layout->addWidget(encodings_, 1);
     layout->addWidget(overview_);
     layout->addWidget(details_, 1);
     layout->addWidget(empty_, 1);
@@ -69,14 +71,40 @@ DataPage::DataPage(NewRun& newRun)
     refresh();
 }
 
+QTreeWidget* DataPage::makeEncodings() {
+    auto* list = new QTreeWidget;
+    setNames(list, "encodings", tr("Text encodings"));
+    list->setHeaderLabels({tr("Encoding"), tr("Used for"), tr("Click the line that reads correctly")});
+    list->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
+    list->setRootIsDecorated(false);
+    const auto choose = [this](const QTreeWidgetItem* item) {
+        newRun_.draft().set("text_encoding", item->text(0).toStdString());
+    };
+    connect(list, &QTreeWidget::itemClicked, this, choose);
+    connect(list, &QTreeWidget::itemActivated, this, choose);
+    return list;
+}
+
+void DataPage::offerEncodings(const std::string& line) {
+    encodings_->setVisible(!line.empty());
+    if (std::exchange(undecodedLine_, line) == line) {
+        return;
+    }
+    encodings_->clear();
+    for (const auto& [name, description] : commonEncodings()) {
+        // A long line is cut short, perhaps inside a character, so its end is not checked.
+        if (const auto [text, faultAt] = Transcoder(name).convert(line, /*isLast=*/false); !faultAt) {
+            new QTreeWidgetItem(encodings_, {name, description, QString::fromStdString(printable(text))});
+        }
+    }
+}
+
 QWidget* DataPage::makeOverview() {
     auto* lengths = new Card(tr("Clip lengths"));
     lengths->body()->addWidget(histogram_, 1);
     auto* overview = new QWidget;
     overview->setFixedHeight(fontMetrics().height() * 11);
-    auto* layout = new QHBoxLayout(overview);
-    layout->setContentsMargins({});
-    layout->setSpacing(10);
+    auto* layout = marginlessLayout<QHBoxLayout>(overview, /*spacing=*/10);
     layout->addWidget(amount_);
     layout->addWidget(lengths, 1);
     layout->addWidget(alphabet_, 2);
@@ -85,8 +113,7 @@ QWidget* DataPage::makeOverview() {
 }
 
 QWidget* DataPage::makeDetails() {
-    notes_->setObjectName("dataNotes");
-    notes_->setAccessibleName(tr("Notes"));
+    setNames(notes_, "dataNotes", tr("Notes"));
     notes_->setWordWrap(true);
     notes_->setSpacing(4);
     tabs_->setObjectName("dataTabs");
@@ -129,9 +156,10 @@ void DataPage::refresh() {
     }
     const bool hasDetails = preview || (table && !watch.problem().isEmpty());
     showIfAny(problem_, watch.problem());
+    offerEncodings(watch.onDisk().undecodedLine);
     overview_->setVisible(preview != nullptr);
     details_->setVisible(hasDetails);
-    empty_->setVisible(!hasDetails);
+    empty_->setVisible(!hasDetails && encodings_->isHidden());
 }
 
 void DataPage::display(const DataPreview& preview) {
@@ -139,8 +167,8 @@ void DataPage::display(const DataPreview& preview) {
     histogram_->display(preview.histogram);
     alphabet_->display(preview.alphabet, preview.charsToIgnore);
     classes_->display(preview.labels);
-    alphabet_->setVisible(preview.labels.empty());
-    classes_->setVisible(!preview.labels.empty());
+    alphabet_->setVisible(viewOf(preview.target).hasWords);
+    classes_->setVisible(!viewOf(preview.target).hasWords);
     notes_->clear();
     for (const std::vector<Note>* notes : {&newRun_.data().onDisk().notes, &preview.notes}) {
         for (const Note& note : *notes) {

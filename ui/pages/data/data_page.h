@@ -2,6 +2,7 @@
 
 #include <QListWidget>
 #include <QTabWidget>
+#include <QTreeWidget>
 
 #include "ui/state/new_run.h"
 
@@ -27,6 +28,9 @@ public:
 private:
     enum Tab { Clips, Problems, Warnings, Notes, Manifest };
 
+    QTreeWidget* makeEncodings();
+    /// Lists the encodings in which the raw bytes of `line` are valid. An empty line hides the list.
+    void offerEncodings(const std::string& line);
     QWidget* makeOverview();
     QWidget* makeDetails();
     void refresh();
@@ -45,6 +49,8 @@ private:
     ColumnMapper* columns_;
     QTabWidget* tabs_;
     QLabel* problem_;
+    std::string undecodedLine_;
+    QTreeWidget* encodings_;
     QWidget* overview_;
     QWidget* details_;
     QWidget* empty_;

@@ -2,8 +2,8 @@
 
 #include "ui/base/icons.h"
 #include "ui/base/reporting_job.h"
+#include "ui/base/text.h"
 #include "ui/base/theme.h"
-#include "ui/widgets/controls.h"
 
 namespace wavtune {
 
@@ -34,9 +34,7 @@ QVariant PreviewTable::headerData(int section, Qt::Orientation orientation, int 
 }
 
 ClipTable::ClipTable(QObject* parent)
-    : PreviewTable(
-          {tr("Recording"), tr("Use"), tr("Speaker"), tr("Length"), tr("Transcript"), tr("As it is trained")},
-          parent) {}
+    : PreviewTable({tr("Recording"), tr("Use"), tr("Speaker"), tr("Length"), tr("Transcript"), {}}, parent) {}
 
 void ClipTable::markPlaying(int row) {
     for (const int changed : {std::exchange(playing_, row), row}) {
@@ -62,7 +60,7 @@ QVariant ClipTable::data(const QModelIndex& index, int role) const {
 
 QVariant ClipTable::headerData(int section, Qt::Orientation orientation, int role) const {
     const QVariant title = PreviewTable::headerData(section, orientation, role);
-    return section == Trained && title.isValid() && classifies() ? tr("Class") : title;
+    return section == Trained && title.isValid() ? targetView().previewTitle : title;
 }
 
 QString ClipTable::cell(int row, int column) const {
@@ -77,9 +75,7 @@ QString ClipTable::cell(int row, int column) const {
     case Length:
         return tr("%L1 s").arg(entry.clip.duration, 0, 'f', 1);
     default:
-        return QString::fromStdString(column == Written ? entry.written
-                                      : classifies()    ? entry.clip.label
-                                                        : entry.clip.text);
+        return QString::fromStdString(column == Written ? entry.written : entry.clip.*targetView().reference);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <QAbstractTableModel>
 
 #include "core/commands/draft/data_preview.h"
+#include "ui/state/target_view.h"
 
 namespace wavtune {
 
@@ -20,7 +21,7 @@ public:
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
 protected:
-    bool classifies() const { return preview_ && !preview_->labels.empty(); }
+    const TargetView& targetView() const { return viewOf(preview_ ? preview_->target : Target::Transcript); }
     const DataPreview& preview() const { return *preview_; }
     virtual size_t rows() const = 0;
     virtual QString cell(int row, int column) const = 0;

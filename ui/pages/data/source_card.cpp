@@ -5,7 +5,7 @@
 #include <QMenu>
 
 #include "core/commands/draft/chosen_path.h"
-#include "ui/base/theme.h"
+#include "core/config/tasks.h"
 
 namespace wavtune {
 
@@ -53,8 +53,9 @@ QHBoxLayout* SourceCard::makeTrainingRow() {
     more->setAccessibleName(tr("More ways to choose training data"));
     more->setMenu(menu);
     task_->setObjectName("taskChooser");
-    task_->addItem(tr("Transcripts"), "ctc");
-    task_->addItem(tr("Classes"), "classification");
+    for (const Task& task : tasks()) {
+        task_->addItem(toQString(task.title), toQString(task.name));
+    }
     auto* row = new QHBoxLayout;
     row->addWidget(trainPath_, 1);
     for (QWidget* widget :
@@ -65,8 +66,7 @@ QHBoxLayout* SourceCard::makeTrainingRow() {
 }
 
 QHBoxLayout* SourceCard::makeEvaluationRow() {
-    holdout_->setObjectName("holdout");
-    holdout_->setAccessibleName(tr("Share to hold out"));
+    setNames(holdout_, "holdout", tr("Share to hold out"));
     holdout_->setPrefix(tr("Hold out "));
     holdout_->setSuffix(" %");
     holdout_->setRange(0, qRound(100 * requireOption("eval_holdout").max));
@@ -102,8 +102,7 @@ QHBoxLayout* SourceCard::makeTierRow() {
 
 QComboBox* SourceCard::makeChooser(const char* option, const QString& accessibleName) {
     auto* chooser = new QComboBox;
-    chooser->setObjectName(QString("splitOf_") + option);
-    chooser->setAccessibleName(accessibleName);
+    setNames(chooser, QString("splitOf_") + option, accessibleName);
     chooser->setToolTip(accessibleName);
     chooser->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     chooser->setMinimumContentsLength(12);

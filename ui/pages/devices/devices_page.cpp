@@ -3,9 +3,8 @@
 #include <fmt/format.h>
 
 #include "core/base/format.h"
-#include "core/train/schedule/step_schedule.h"
-#include "ui/pages/devices/gpu_card.h"
-#include "ui/pages/devices/plan_card.h"
+#include "core/config/settings.h"
+#include "ui/pages/devices/device_cards.h"
 #include "ui/widgets/controls.h"
 
 namespace wavtune {
@@ -41,9 +40,7 @@ DevicesPage::DevicesPage(NewRun& newRun)
     outcome->addWidget(makeUpdateCard());
     outcome->addWidget(new PlanCard(newRun));
     outcome->addStretch();
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(10);
+    auto* layout = marginlessLayout<QHBoxLayout>(this, /*spacing=*/10);
     layout->addWidget(scrollPage(choices, tr("Devices")), 5);
     layout->addWidget(scrollPage(outcome, tr("The run on these devices")), 4);
     connect(automatic_, &QPushButton::clicked, this, &DevicesPage::chooseAutomatically);
@@ -52,8 +49,7 @@ DevicesPage::DevicesPage(NewRun& newRun)
 }
 
 QHBoxLayout* DevicesPage::makeCpuRow() {
-    cpuRanks_->setObjectName("cpuRanks");
-    cpuRanks_->setAccessibleName(tr("CPU ranks"));
+    setNames(cpuRanks_, "cpuRanks", tr("CPU ranks"));
     cpuRanks_->setPrefix(tr("Ranks: "));
     cpuRanks_->setRange(1, kMaxCpuRanks);
     cpuRanks_->setKeyboardTracking(false);
@@ -67,8 +63,8 @@ QHBoxLayout* DevicesPage::makeCpuRow() {
 
 QWidget* DevicesPage::makeUpdateCard() {
     auto* card = new Card(tr("Updates"));
-    QLabel* promise = paragraphLabel({}, "muted");
-    promise->setText(tr("More devices share the same updates. Only the speed changes."));
+    QLabel* promise =
+        paragraphLabel({}, "muted", tr("More devices share the same updates. Only the speed changes."));
     for (QLabel* label : {perUpdate_, updates_, promise}) {
         card->body()->addWidget(label);
     }
@@ -151,7 +147,7 @@ void DevicesPage::showUpdateSize() {
     }
     const QString clips = QString("%L1").arg(qRound64(size->clips));
     const QString seconds = QString::fromStdString(formatDuration(size->seconds));
-    perUpdate_->setText(!clipsPerDeviceOf(newRun_.options())
+    perUpdate_->setText(!RunSettings(newRun_.options()).batch.clipsPerDevice
                             ? tr("Clips per update: about %1, with %2 of speech").arg(clips, seconds)
                             : tr("Clips per update: %1, with about %2 of speech").arg(clips, seconds));
     updates_->setText(

@@ -2,7 +2,9 @@
 
 #include <QFileDialog>
 
+#include "core/config/settings.h"
 #include "core/speech/network/model_config.h"
+#include "ui/state/target_view.h"
 
 namespace wavtune {
 
@@ -45,8 +47,7 @@ ModelCard::ModelCard(NewRun& newRun)
 }
 
 QHBoxLayout* ModelCard::makeOtherRow() {
-    other_->setObjectName("otherModel");
-    other_->setAccessibleName(tr("Another model"));
+    setNames(other_, "otherModel", tr("Another model"));
     other_->setPlaceholderText(tr("Another hub name, such as owner/model"));
     connect(other_, &QLineEdit::editingFinished, this, [this] {
         const std::string name = other_->text().trimmed().toStdString();
@@ -101,7 +102,7 @@ QString ModelCard::describeModel() const {
     const ModelConfig config(facts.config, {});
     const QString size =
         tr("On this machine: %1 layers of width %2.").arg(config.layers).arg(config.hiddenSize);
-    if (newRun_.options().text("task") == "classification") {
+    if (!viewOf(taskOf(newRun_.options()).target).hasWords) {
         return size + ' ' + tr("It gets its classes from your labels.");
     }
     return size + ' ' +

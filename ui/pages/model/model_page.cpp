@@ -15,8 +15,8 @@ ModelPage::ModelPage(NewRun& newRun)
       recipes_(new RecipeTab(newRun)) {
     setObjectName("modelPage");
     auto* output = new Card(tr("Run folder"));
-    QLabel* contents = paragraphLabel({}, "muted");
-    contents->setText(
+    QLabel* contents = paragraphLabel(
+        {}, "muted",
         tr("It gets the trained model, the checkpoints and the scores. It must be new or empty."));
     output->body()->addWidget(folder_);
     output->body()->addWidget(contents);

@@ -31,8 +31,7 @@ OptionForm::OptionForm(DraftOptions& draft)
       changedOnly_(new QCheckBox),
       groups_(new QVBoxLayout),
       noMatch_(plainLabel("noOptionMatches", "muted")) {
-    search_->setObjectName("optionSearch");
-    search_->setAccessibleName(tr("Search the options"));
+    setNames(search_, "optionSearch", tr("Search the options"));
     search_->setPlaceholderText(tr("Search names and help"));
     search_->setClearButtonEnabled(true);
     setFocusProxy(search_);
@@ -90,8 +89,7 @@ OptionForm::Row OptionForm::makeRow(const OptionSpec& spec, QWidget* group) {
     row.name->setFixedWidth(31 * digit);
     auto* field = new OptionField(draft_, spec, "option_" + name);
     field->setFixedWidth(44 * digit);
-    QLabel* help = paragraphLabel({}, "muted");
-    help->setText(QString::fromUtf8(spec.help));
+    QLabel* help = paragraphLabel({}, "muted", QString::fromUtf8(spec.help));
 
     const QString fallback = spellingOf(spec.fallback);
     row.reset->setIcon(glyphIcon(Glyph::Reset, &Theme::accent));

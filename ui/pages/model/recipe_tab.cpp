@@ -28,8 +28,7 @@ RecipeTab::RecipeTab(NewRun& newRun)
     grid->addWidget(makeImportCard(), 0, 1);
     grid->setColumnStretch(0, 1);
     grid->setColumnStretch(1, 1);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
+    auto* layout = marginlessLayout<QVBoxLayout>(this);
     layout->addWidget(scrollPage(grid, tr("From HF and DeepSpeed")));
     grid->setContentsMargins(0, 10, 0, 0);
     connect(&newRun.draft(), &DraftOptions::changed, this, &RecipeTab::showRecipe);
@@ -60,8 +59,8 @@ QWidget* RecipeTab::makeRecipeCard() {
 
 QWidget* RecipeTab::makeImportCard() {
     auto* card = new Card(tr("Import a file"));
-    QLabel* kinds = paragraphLabel({}, "muted");
-    kinds->setText(
+    QLabel* kinds = paragraphLabel(
+        {}, "muted",
         tr("A DeepSpeed file is laid over this run's settings. A JSON file of an HF script's flags replaces "
            "them. Either can also be dropped on the window, and undone."));
     QPushButton* choose = namedButton("importHfFile", tr("Choose a file…"));

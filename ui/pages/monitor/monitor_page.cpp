@@ -7,6 +7,7 @@
 #include "ui/base/icons.h"
 #include "ui/pages/monitor/run_bars.h"
 #include "ui/pages/monitor/run_header.h"
+#include "ui/widgets/controls.h"
 
 namespace wavtune {
 namespace {
@@ -37,18 +38,15 @@ MonitorPage::MonitorPage(OpenRun& openRun)
                                tr("Appears with the first step of a run that has the option profile."))),
       notices_(new NoticeCard) {
     setObjectName("monitorPage");
-    QLabel* hint = paragraphLabel("monitorHint", "muted");
-    hint->setText(tr("No run is open.\nBegin one from Start, or open one from Runs."));
+    QLabel* hint = paragraphLabel("monitorHint", "muted",
+                                  tr("No run is open.\nBegin one from Start, or open one from Runs."));
     addWidget(emptyState(glyphIcon(Glyph::Curve, &Theme::muted), hint));
     addWidget(dashboard_);
 
     auto* header = new RunHeader(openRun, tabs_);
-    tabs_->setObjectName("monitorViews");
-    tabs_->setAccessibleName(tr("Plots to show"));
+    setNames(tabs_, "monitorViews", tr("Plots to show"));
     tabs_->setDrawBase(false);
-    auto* layout = new QVBoxLayout(dashboard_);
-    layout->setContentsMargins({});
-    layout->setSpacing(10);
+    auto* layout = marginlessLayout<QVBoxLayout>(dashboard_, /*spacing=*/10);
     layout->addWidget(header);
     layout->addWidget(views_, 16);
     layout->addWidget(notices_, 5);
@@ -93,9 +91,7 @@ CurveCard* MonitorPage::makePlot(const QString& objectName, const QString& title
 
 void MonitorPage::addView(const QString& title, const std::vector<Card*>& cards) {
     auto* view = new QWidget;
-    auto* grid = new QGridLayout(view);
-    grid->setContentsMargins({});
-    grid->setSpacing(10);
+    auto* grid = marginlessLayout<QGridLayout>(view, /*spacing=*/10);
     const int columns = static_cast<int>(cards.size() + 1) / 2;
     for (int i = 0; i < std::ssize(cards); ++i) {
         leaveSizeToStretches(cards[i]);

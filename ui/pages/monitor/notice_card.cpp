@@ -32,8 +32,7 @@ NoticeCard::NoticeCard()
     onlyProblems_->hide();
     header()->addWidget(onlyProblems_, 0, Qt::AlignTop);
     connect(onlyProblems_, &QToolButton::toggled, this, &NoticeCard::filter);
-    list_->setObjectName("notices");
-    list_->setAccessibleName(tr("Messages of the run"));
+    setNames(list_, "notices", tr("Messages of the run"));
     list_->setWordWrap(true);
     list_->setSpacing(1);
     list_->setResizeMode(QListView::Adjust);

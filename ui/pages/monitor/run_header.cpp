@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/base/format.h"
-#include "core/train/run/eval_format.h"
 #include "ui/state/run_format.h"
 
 namespace wavtune {
@@ -55,9 +54,7 @@ RunHeader::RunHeader(OpenRun& openRun, QWidget* tabs)
     second->setSpacing(10);
     second->addWidget(status_, 1);
     second->addWidget(tabs);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(4);
+    auto* layout = marginlessLayout<QVBoxLayout>(this, /*spacing=*/4);
     layout->addLayout(top);
     layout->addLayout(second);
     layout->addWidget(progress_);

@@ -4,6 +4,7 @@
 #include <QListView>
 #include <QShortcut>
 
+#include "ui/state/target_view.h"
 #include "ui/widgets/controls.h"
 
 namespace wavtune {
@@ -13,8 +14,7 @@ constexpr int kScoreStateCount = static_cast<int>(ScoreState::Noted) + 1;
 
 QComboBox* filterBox(const QString& objectName, const QString& title, const QStringList& items) {
     auto* box = new QComboBox;
-    box->setObjectName(objectName);
-    box->setAccessibleName(title);
+    setNames(box, objectName, title);
     box->setFocusPolicy(Qt::TabFocus);
     box->addItems(items);
     return box;
@@ -24,7 +24,7 @@ QComboBox* filterBox(const QString& objectName, const QString& title, const QStr
 QStringList errorKindTitles(const ClipSet& set) {
     QStringList titles = {FilterBar::tr("All clips"), FilterBar::tr("With errors"),
                           FilterBar::tr("Without errors")};
-    if (!set.isClassification) {
+    if (viewOf(set.target).hasWords) {
         titles << FilterBar::tr("With substitutions") << FilterBar::tr("With deletions")
                << FilterBar::tr("With insertions") << FilterBar::tr("Empty prediction");
     }
@@ -43,8 +43,7 @@ FilterBar::FilterBar()
       scores_(filterBox(
           "scoreFilter", tr("Score"),
           {tr("Scored or not"), tr("Not scored"), tr("Scored"), tr("Corrected"), tr("With a note")})) {
-    search_->setObjectName("reviewSearch");
-    search_->setAccessibleName(tr("Search"));
+    setNames(search_, "reviewSearch", tr("Search"));
     search_->setPlaceholderText(tr("Search text, files and notes (Ctrl+F)"));
     search_->setClearButtonEnabled(true);
     for (const Verdict verdict : kVerdicts) {
@@ -60,8 +59,7 @@ FilterBar::FilterBar()
     speaker_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     speaker_->setMinimumContentsLength(14);
 
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins({});
+    auto* row = marginlessLayout<QHBoxLayout>(this);
     dropFocus_->setToolTip(tr("Only the clips of this line are listed. Click to list all."));
     dropFocus_->setFocusPolicy(Qt::TabFocus);
     dropFocus_->setStyleSheet("QPushButton { padding: 3px 10px; }");
@@ -101,13 +99,11 @@ void FilterBar::fitTo(const ClipSet& set) {
         errors_->addItems(kinds);
         errors_->setCurrentText(kind);
     }
-    if (set.hasReferences != hasReferences_ || set.isClassification != isClassification_) {
+    if (set.hasReferences != hasReferences_ || set.target != target_) {
         hasReferences_ = set.hasReferences;
-        isClassification_ = set.isClassification;
+        target_ = set.target;
         errors_->setCurrentIndex(0);
-        showWorstBy(!hasReferences_     ? ClipColumn::Name
-                    : isClassification_ ? ClipColumn::Loss
-                                        : ClipColumn::Wer);
+        showWorstBy(hasReferences_ ? viewOf(target_).sortColumn : ClipColumn::Name);
     }
     if (!set.hasDoubts && (sortBy_ == ClipColumn::Doubt || sortBy_ == ClipColumn::Suspects)) {
         showWorstBy(ClipColumn::Loss);

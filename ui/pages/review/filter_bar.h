@@ -50,7 +50,7 @@ private:
     ClipColumn sortBy_ = ClipColumn::Wer;
     bool descending_ = true;
     bool hasReferences_ = true;
-    bool isClassification_ = false;
+    Target target_ = Target::Transcript;
     bool isNarrow_ = false;
 };
 

@@ -1,10 +1,9 @@
 #include "ui/pages/review/prediction_table.h"
 
-#include <QThreadPool>
-
 #include "core/eval/review/clip_names.h"
 #include "ui/base/background_job.h"
-#include "ui/widgets/controls.h"
+#include "ui/base/text.h"
+#include "ui/state/target_view.h"
 
 namespace wavtune {
 namespace {
@@ -128,7 +127,7 @@ QString PredictionTable::cellTip(const ScoredClip& clip, ClipColumn column) cons
         return clip.offset > 0 ? tr("%1, from %2 s").arg(toQString(clip.audio), QString::number(clip.offset))
                                : toQString(clip.audio);
     }
-    if (column == ClipColumn::Loss && !clip.loss && !set_->isClassification) {
+    if (column == ClipColumn::Loss && !clip.loss && viewOf(set_->target).hasWords) {
         return tr("The reference has more letters than the clip has room for.");
     }
     QStringList parts = {cellText(clip, column)};
@@ -146,7 +145,7 @@ QVariant PredictionTable::headerData(int section, Qt::Orientation orientation, i
     }
     const auto column = static_cast<ClipColumn>(section);
     if (role == Qt::DisplayRole || role == Qt::AccessibleTextRole) {
-        const QString reference = set_ && set_->isClassification ? tr("Label") : tr("Reference");
+        const QString reference = viewOf(set_ ? set_->target : Target::Transcript).referenceTitle;
         const QString hypothesis = set_ && set_->hasGreedyTexts ? tr("Beam") : tr("Prediction");
         const QStringList titles = {tr("Clip"),          tr("Speaker"), reference,  hypothesis,  tr("Greedy"),
                                     tr("Suspect words"), tr("WER"),     tr("CER"),  tr("Doubt"), tr("Loss"),

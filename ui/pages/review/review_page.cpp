@@ -3,7 +3,6 @@
 #include <QEvent>
 #include <QKeyEvent>
 #include <QShortcut>
-#include <QSplitter>
 
 #include "ui/base/icons.h"
 #include "ui/pages/review/analysis/compare_panel.h"
@@ -47,9 +46,7 @@ ReviewPage::ReviewPage(OpenRun& openRun)
     setObjectName("reviewPage");
     body_->addWidget(emptyState(glyphIcon(Glyph::Wave, &Theme::muted), hint_));
     body_->addWidget(makeContent());
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(8);
+    auto* layout = marginlessLayout<QVBoxLayout>(this, /*spacing=*/8);
     layout->addWidget(bar_);
     layout->addWidget(problem_);
     layout->addWidget(body_, 1);
@@ -93,23 +90,15 @@ void ReviewPage::transcribe(const fs::path& audio) {
 
 QWidget* ReviewPage::makeContent() {
     auto* below = new QWidget;
-    auto* row = new QHBoxLayout(below);
-    row->setContentsMargins({});
-    row->setSpacing(8);
+    auto* row = marginlessLayout<QHBoxLayout>(below, /*spacing=*/8);
     row->addWidget(clipCard_, 3);
     row->addWidget(scoreCard_, 1);
-    auto* splitter = new QSplitter(Qt::Vertical);
+    QSplitter* splitter = verticalSplitter(table_, below, 42);
     splitter->setHandleWidth(8);
-    splitter->setChildrenCollapsible(false);
-    splitter->addWidget(table_);
-    splitter->addWidget(below);
-    splitter->setSizes({4200, 5800});  // Only their ratio counts.
     // The splitter updates its minimum width late when the view changes, and the window would grow meanwhile.
     splitter->setMinimumWidth(60 * fontMetrics().horizontalAdvance('0'));
     auto* content = new QWidget;
-    auto* columns = new QHBoxLayout(content);
-    columns->setContentsMargins({});
-    columns->setSpacing(8);
+    auto* columns = marginlessLayout<QHBoxLayout>(content, /*spacing=*/8);
     columns->addWidget(splitter, 1);
     columns->addWidget(errors_);
     columns->addWidget(compare_);
@@ -247,8 +236,7 @@ void ReviewPage::showProblems() {
 }
 
 void ReviewPage::connectViews() {
-    views_->setObjectName("reviewViews");
-    views_->setAccessibleName(tr("Views"));
+    setNames(views_, "reviewViews", tr("Views"));
     views_->setToolTip(tr("V goes to the next view"));
     views_->setDrawBase(false);
     views_->setExpanding(false);
@@ -331,7 +319,8 @@ void ReviewPage::addShortcuts() {
     onKey(Qt::Key_S, [transport] { transport->slowDown(); });
     onKey(Qt::CTRL | Qt::Key_Space, [transport] { transport->togglePlaying(); });
     onKey(QKeySequence::Find, [this] { table_->filters().startSearch(); });
-    for (QWidget* view : clipCard_->views() + QList{table_->view()}) {  // Buttons keep their Space.
+    for (QWidget* view :
+         clipCard_->views() + QList{table_->view()}) {  // Space still presses a focused button.
         new QShortcut(Qt::Key_Space, view, transport, &TransportBar::togglePlaying, Qt::WidgetShortcut);
     }
 }

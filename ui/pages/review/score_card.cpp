@@ -4,6 +4,7 @@
 #include <QKeyEvent>
 
 #include "ui/pages/review/prediction_table.h"
+#include "ui/state/target_view.h"
 
 namespace wavtune {
 
@@ -20,8 +21,7 @@ ScoreCard::ScoreCard(ScoreKeeper& keeper)
     status_->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     goesOn_->setObjectName("goesOn");
     goesOn_->setChecked(true);
-    correction_->setObjectName("correction");
-    correction_->setAccessibleName(tr("Corrected transcript"));
+    setNames(correction_, "correction", tr("Corrected transcript"));
     correction_->setPlaceholderText(tr("What is said (C)"));
     correction_->setToolTip(tr("Change the reference here to correct it. Enter returns to the table."));
     correction_->setAcceptRichText(false);
@@ -29,11 +29,10 @@ ScoreCard::ScoreCard(ScoreKeeper& keeper)
     correction_->setMinimumHeight(2 * fontMetrics().height() + 12);
     correction_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     usePrediction_->setToolTip(tr("Take the prediction as the corrected transcript (P)"));
-    note_->setObjectName("note");
-    note_->setAccessibleName(tr("Note"));
+    setNames(note_, "note", tr("Note"));
     note_->setPlaceholderText(tr("Note (N)"));
     for (QWidget* control : std::initializer_list<QWidget*>{undo_, goesOn_, usePrediction_}) {
-        control->setFocusPolicy(Qt::TabFocus);  // After a click, the keys still work the table.
+        control->setFocusPolicy(Qt::TabFocus);  // A click leaves the keyboard focus on the table.
     }
     correction_->installEventFilter(this);
     note_->installEventFilter(this);
@@ -199,7 +198,7 @@ void ScoreCard::showScore() {
         button->setChecked(score.verdict == verdict);
         setLook(button, score.verdict == verdict ? "primary" : "");
     }
-    correctionTitle_->setText(clip_ && isClassified(*clip_) ? tr("Label (C)") : tr("Transcript (C)"));
+    correctionTitle_->setText(viewOf(clip_ ? targetOf(*clip_) : Target::Transcript).correctionTitle);
     usePrediction_->setEnabled(isOpen && !clip_->predictedText.empty());
     correction_->setReadOnly(!isOpen);
     note_->setReadOnly(!isOpen);

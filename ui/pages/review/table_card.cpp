@@ -7,6 +7,7 @@
 
 #include "core/base/format.h"
 #include "ui/state/run_format.h"
+#include "ui/state/target_view.h"
 #include "ui/widgets/text_table.h"
 
 namespace wavtune {
@@ -37,7 +38,7 @@ QString describeSelection(const ClipSet& set, const ClipSelection& selection) {
     parts.front() += caveatText(
         std::ranges::count_if(selection.rows, [&set](int row) { return set.clips[row].isTrainedOn; }),
         std::ssize(selection.rows));
-    if (set.hasReferences && set.isClassification) {
+    if (set.hasReferences && !viewOf(set.target).hasWords) {
         parts << TableCard::tr("accuracy %1").arg(percentText(1 - selection.words.rate()))
               << TableCard::tr("%1 wrong").arg(selection.words.errors());
     } else if (set.hasReferences) {
@@ -167,7 +168,7 @@ void TableCard::showColumns() {
         return;
     }
     const ClipSet& set = *model_->set();
-    const bool hasRates = set.hasReferences && !set.isClassification;
+    const bool hasRates = set.hasReferences && viewOf(set.target).hasWords;
     const bool isRanked = isRanking();
     const bool hasRoom = !isNarrow_;
     const auto offer = [this](ClipColumn column, bool applies, bool isWanted) {
@@ -185,7 +186,7 @@ void TableCard::showColumns() {
     offer(ClipColumn::Doubt, set.hasDoubts, isRanked);
     offer(ClipColumn::Loss, set.hasReferences, hasRoom && !isRanked && !set.hasGreedyTexts);
     offer(ClipColumn::Confidence, true,
-          set.isClassification || (hasRoom && !isRanked && !set.hasGreedyTexts));
+          !viewOf(set.target).hasWords || (hasRoom && !isRanked && !set.hasGreedyTexts));
     offer(ClipColumn::Seconds, true, hasRoom && !isRanked);
     offer(ClipColumn::Verdict, true, hasRoom);
 }

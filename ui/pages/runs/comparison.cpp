@@ -10,6 +10,7 @@
 #include "core/eval/analysis/evaluation_change.h"
 #include "ui/base/theme.h"
 #include "ui/state/run_format.h"
+#include "ui/widgets/controls.h"
 #include "ui/widgets/text_table.h"
 
 namespace wavtune {
@@ -58,8 +59,7 @@ Comparison::Comparison()
                           tr("Tick runs that have this curve to overlay them."))),
       table_(new QTableWidget),
       clips_(namedButton("compareClips", tr("Compare clip by clip"))) {
-    measure_->setObjectName("comparedMeasure");
-    measure_->setAccessibleName(tr("Curve to compare"));
+    setNames(measure_, "comparedMeasure", tr("Curve to compare"));
     measure_->addItems({tr("WER, %"), tr("CER, %"), tr("Accuracy, %"), tr("Macro F1, %"),
                         tr("Evaluation loss"), tr("Training loss")});
     QHBoxLayout* header = plot_->header();
@@ -81,9 +81,7 @@ Comparison::Comparison()
     clips_->setEnabled(false);
     scores->header()->addWidget(clips_);
 
-    auto* layout = new QHBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(10);
+    auto* layout = marginlessLayout<QHBoxLayout>(this, /*spacing=*/10);
     for (Card* card : std::initializer_list<Card*>{plot_, scores}) {
         card->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
         card->setMinimumSize(300, 150);

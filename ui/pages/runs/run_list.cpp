@@ -6,9 +6,9 @@
 
 #include "core/base/format.h"
 #include "core/train/run/ranking.h"
+#include "ui/base/text.h"
 #include "ui/base/theme.h"
 #include "ui/state/run_format.h"
-#include "ui/widgets/controls.h"
 
 namespace wavtune {
 namespace {

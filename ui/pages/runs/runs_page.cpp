@@ -12,6 +12,7 @@
 #include "ui/pages/runs/comparison.h"
 #include "ui/pages/runs/queue_card.h"
 #include "ui/pages/runs/run_list.h"
+#include "ui/widgets/controls.h"
 #include "ui/widgets/text_table.h"
 
 namespace wavtune {
@@ -54,9 +55,7 @@ RunsPage::RunsPage(OpenRun& openRun)
     listOrHint_->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Ignored);
     listOrHint_->setMinimumHeight(150);
     comparison_->hide();
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(10);
+    auto* layout = marginlessLayout<QVBoxLayout>(this, /*spacing=*/10);
     layout->addWidget(problem_);
     layout->addWidget(listOrHint_, 1);
     layout->addWidget(queue_);

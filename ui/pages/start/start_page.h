@@ -1,8 +1,40 @@
 #pragma once
 
 #include <QLabel>
+#include <QStandardItemModel>
+#include <QTableView>
+#include <QTimer>
+
+#include "core/train/run/run_summary.h"
+#include "ui/base/background_job.h"
+#include "ui/widgets/controls.h"
 
 namespace wavtune {
+
+/// The newest known runs, with their state and best score. It reads the disk only while it is shown.
+class RecentRuns : public Card {
+    Q_OBJECT
+
+public:
+    RecentRuns();
+
+signals:
+    void chosen(const QString& folder);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    void poll();
+    void display(const std::vector<RunSummary>& runs, const QString& ifEmpty);
+
+    QStandardItemModel* rows_;
+    QTableView* table_;
+    QLabel* hint_;
+    std::shared_ptr<RunCatalog> catalog_ = std::make_shared<RunCatalog>();
+    QTimer pause_;
+    BackgroundJob polling_;
+};
 
 /// Starts, imports or opens a run, and shows why if that is refused.
 class StartPage : public QWidget {

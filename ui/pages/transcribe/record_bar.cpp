@@ -22,16 +22,14 @@ RecordBar::RecordBar(Microphone& microphone)
     record_->setIcon(glyphIcon(Glyph::Microphone, &Theme::error));
     record_->setToolTip(tr("Record from the microphone, or stop (Ctrl+R)"));
     record_->setMinimumWidth(fontMetrics().horizontalAdvance(tr("Record")) + 60);
-    device_->setObjectName("inputDevice");
-    device_->setAccessibleName(tr("Microphone"));
+    setNames(device_, "inputDevice", tr("Microphone"));
     device_->setToolTip(device_->accessibleName());
     device_->setFixedWidth(fontMetrics().height() * 11);
     level_->setObjectName("inputLevel");
     level_->setRange(0, kLevelRangeDecibels);
     level_->setFixedWidth(fontMetrics().height() * 8);
 
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins({});
+    auto* row = marginlessLayout<QHBoxLayout>(this);
     row->addWidget(record_);
     row->addWidget(device_);
     row->addWidget(level_);

@@ -6,6 +6,7 @@
 #include "core/speech/audio/audio.h"
 #include "ui/base/icons.h"
 #include "ui/pages/transcribe/transcript_export.h"
+#include "ui/widgets/controls.h"
 #include "ui/widgets/file_dialogs.h"
 
 namespace wavtune {
@@ -26,8 +27,8 @@ TranscribePage::TranscribePage(OpenRun& openRun)
     QPushButton* choose = namedButton("openRecording", tr("Open a recording…"));
     choose->setIcon(glyphIcon(Glyph::Folder, &Theme::muted));
     setFocusProxy(choose);
-    QLabel* hint = paragraphLabel("transcribeHint", "muted");
-    hint->setText(
+    QLabel* hint = paragraphLabel(
+        "transcribeHint", "muted",
         tr("Open a recording of any length, drop one here, or record one.\n"
            "Then read along, correct the text, and export subtitles, annotations or training clips."));
     viewOrHint_->addWidget(emptyState(glyphIcon(Glyph::Microphone, &Theme::muted), hint));
@@ -39,9 +40,7 @@ TranscribePage::TranscribePage(OpenRun& openRun)
     bar->addWidget(recordBar_);
     bar->addSpacing(16);
     bar->addWidget(transcriber_, 1);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(8);
+    auto* layout = marginlessLayout<QVBoxLayout>(this, /*spacing=*/8);
     layout->addLayout(bar);
     layout->addWidget(news_);
     layout->addWidget(viewOrHint_, 1);
@@ -85,8 +84,7 @@ TranscribePage::TranscribePage(OpenRun& openRun)
 
 QLayout* TranscribePage::makeHeading() {
     title_->setFont(std::unique_ptr<QLabel>(headingLabel({}, 1))->font());
-    entryChooser_->setObjectName("keptTranscripts");
-    entryChooser_->setAccessibleName(tr("Transcripts"));
+    setNames(entryChooser_, "keptTranscripts", tr("Transcripts"));
     entryChooser_->setToolTip(tr("Every transcript that you have made, with its corrections"));
     entryChooser_->setPlaceholderText(tr("Earlier transcripts"));
     entryChooser_->setFixedWidth(fontMetrics().height() * 25);

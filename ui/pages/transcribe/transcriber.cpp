@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/train/run/predictions.h"
 #include "core/train/run/run_folder.h"
+#include "ui/state/target_view.h"
 #include "ui/widgets/file_dialogs.h"
 
 namespace wavtune {
@@ -12,7 +13,7 @@ namespace {
 
 TranscriptEntry keepSideTranscription(const fs::path& runFolder, const std::string& model) {
     const Prediction prediction = readPredictions(RunFolder(runFolder).predictions()).at(0);
-    if (isClassified(prediction)) {
+    if (!viewOf(targetOf(prediction)).hasWords) {
         throw InputError("{} names classes instead of writing words. It takes this recording for: {}", model,
                          prediction.predictedLabel);
     }
@@ -28,24 +29,18 @@ TranscriptEntry keepSideTranscription(const fs::path& runFolder, const std::stri
 }  // namespace
 
 Transcriber::Transcriber(const fs::path& program)
-    : model_(new QComboBox), start_(namedButton("startTranscribing", {})), job_(new SideJob(program, this)) {
-    QLabel* title = plainLabel({}, "muted");
-    title->setText(tr("Model"));
-    model_->setObjectName("transcribingModel");
-    model_->setAccessibleName(title->text());
-    model_->setEditable(true);
-    model_->setInsertPolicy(QComboBox::NoInsert);
-    model_->setCompleter(nullptr);  // It would complete a run's path to a checkpoint's.
-    model_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    model_->setMinimumContentsLength(12);
+    : model_(modelChooser(/*characters=*/12)),
+      start_(namedButton("startTranscribing", {})),
+      job_(new SideJob(program, this)) {
+    QLabel* title = plainLabel({}, "muted", tr("Model"));
+    setNames(model_, "transcribingModel", title->text());
     model_->lineEdit()->setPlaceholderText(tr("A folder, or a hub name"));
     model_->setToolTip(tr("A model folder, or a hub name such as facebook/wav2vec2-base-960h"));
     QPushButton* folder = namedButton("transcribingModelFolder", tr("Folder…"));
     folder->setAccessibleName(tr("Choose a model or a checkpoint"));
     start_->setMinimumWidth(fontMetrics().horizontalAdvance(tr("Transcribe")) + 48);
 
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins({});
+    auto* row = marginlessLayout<QHBoxLayout>(this);
     row->addWidget(title);
     row->addWidget(model_, 1);
     row->addWidget(folder);

@@ -2,7 +2,7 @@
 
 #include <QMenu>
 
-#include "ui/widgets/controls.h"
+#include "ui/base/text.h"
 #include "ui/widgets/file_dialogs.h"
 
 namespace wavtune {

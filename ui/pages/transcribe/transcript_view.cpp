@@ -2,8 +2,8 @@
 
 #include <QHeaderView>
 #include <QShortcut>
-#include <QSplitter>
 
+#include "ui/widgets/controls.h"
 #include "ui/widgets/text_table.h"
 
 namespace wavtune {
@@ -12,7 +12,7 @@ namespace {
 /// The longest pause played beside an utterance, and the longest preview of a recording with no transcript.
 constexpr double kLongestSilentPartSeconds = 30;
 
-/// A part reaches to the middle of the pauses, so that playback skips nothing that the model missed.
+/// The played span reaches to the middle of the pauses, so that playback skips nothing that the model missed.
 TimeSpan playedPartOf(const KeptTranscript& transcript, size_t index) {
     const std::vector<Utterance>& all = transcript.heard;
     const double from = index > 0 ? (all[index - 1].end + all[index].start) / 2 : 0;
@@ -45,14 +45,9 @@ TranscriptView::TranscriptView(UtteranceTable& utterances, QLayout* heading)
     auto* above = new Card;
     above->body()->addLayout(heading);
     above->body()->addWidget(rowsOrHint_, 1);
-    auto* splitter = new QSplitter(Qt::Vertical);
+    QSplitter* splitter = verticalSplitter(above, card_, 52);
     splitter->setHandleWidth(8);
-    splitter->setChildrenCollapsible(false);
-    splitter->addWidget(above);
-    splitter->addWidget(card_);
-    splitter->setSizes({5200, 4800});  // Only their ratio counts.
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
+    auto* layout = marginlessLayout<QVBoxLayout>(this);
     layout->addWidget(splitter);
 
     connect(&utterances, &UtteranceTable::modelReset, this, &TranscriptView::showTranscript);

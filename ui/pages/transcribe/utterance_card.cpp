@@ -3,6 +3,7 @@
 #include <QKeyEvent>
 
 #include "core/speech/audio/audio.h"
+#include "ui/widgets/controls.h"
 
 namespace wavtune {
 
@@ -21,8 +22,7 @@ UtteranceCard::UtteranceCard()
         control->setToolTip({});
     }
     waveform_->setObjectName("utteranceWaveform");
-    text_->setObjectName("utteranceText");
-    text_->setAccessibleName(tr("Text of the chosen utterance"));
+    setNames(text_, "utteranceText", tr("Text of the chosen utterance"));
     text_->setAcceptRichText(false);
     text_->setTabChangesFocus(true);
     text_->setFixedHeight(2 * fontMetrics().lineSpacing() + 16);
@@ -32,8 +32,7 @@ UtteranceCard::UtteranceCard()
     keys->setText(dotted({tr("Enter: correct, then go on"), tr("Esc: back to the list"),
                           tr("Space, or Ctrl+Space while typing: play and pause")}));
 
-    auto* grid = new QGridLayout(textRow_);
-    grid->setContentsMargins({});
+    auto* grid = marginlessLayout<QGridLayout>(textRow_);
     grid->addWidget(text_, 0, 0);
     grid->addWidget(restore_, 0, 1, Qt::AlignTop);
     grid->addWidget(keys, 1, 0);

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "ui/base/text.h"
 #include "ui/base/theme.h"
-#include "ui/widgets/controls.h"
 
 namespace wavtune {
 namespace {

@@ -4,7 +4,7 @@
 #include "core/eval/analysis/evaluation_change.h"
 #include "core/launch/control/corrections.h"
 #include "core/train/run/known_runs.h"
-#include "ui/state/run_format.h"
+#include "ui/state/target_view.h"
 #include "ui/widgets/file_dialogs.h"
 
 namespace wavtune {
@@ -23,7 +23,7 @@ Lines linesOfText(const QStringList& columns, const QList<QStringList>& rows, in
             [rows](int row, int column) { return LineCell{rows[row].value(column)}; }, textColumns};
 }
 
-Lines linesOfRates(const EvaluationChange& change, bool isClassification) {
+Lines linesOfRates(const EvaluationChange& change, Target target) {
     QList<QStringList> rows = {{ComparePanel::tr("Baseline")},
                                {ComparePanel::tr("This one")},
                                {ComparePanel::tr("Change")},
@@ -39,7 +39,7 @@ Lines linesOfRates(const EvaluationChange& change, bool isClassification) {
         rows[3] << QString::number(rate.pValue, 'f', 3);
     };
     const QString corner = change.trainedClips > 0 ? ComparePanel::tr("Has training data") : QString();
-    if (isClassification) {
+    if (!viewOf(target).hasWords) {
         addColumn(change.wer.complement());
         return linesOfText({corner, ComparePanel::tr("Accuracy")}, rows, 1);
     }
@@ -86,8 +86,7 @@ ComparePanel::ComparePanel(const EvaluationChooser& chooser)
       groups_(new LineView("changedClips", tr("Clips that got better or worse"))),
       settings_(new LineView("changedSettings", tr("Settings that differ"))) {
     setAccessibleName(tr("Compare with a baseline"));
-    baseline_->setObjectName("baseline");
-    baseline_->setAccessibleName(tr("Baseline"));
+    setNames(baseline_, "baseline", tr("Baseline"));
     baseline_->setPlaceholderText(tr("Choose a baseline"));
     baseline_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     body()->addWidget(headingLabel(accessibleName(), 1));
@@ -212,7 +211,7 @@ void ComparePanel::showOutcome(std::shared_ptr<const Outcome> outcome, const QSt
     }
     if (outcome_) {
         const EvaluationChange& change = outcome_->change;
-        scores_->setLines(linesOfRates(change, set_->isClassification));
+        scores_->setLines(linesOfRates(change, set_->target));
         scores_->fitHeightToRows();
         remark_->setText(remarkOnChange(change));
         QList<QStringList> groups;

@@ -2,6 +2,7 @@
 
 #include "ui/base/theme.h"
 #include "ui/pages/review/analysis/errors_panel.h"
+#include "ui/state/target_view.h"
 
 namespace wavtune {
 namespace {
@@ -35,7 +36,7 @@ QString sliceTitle(const Breakdown& breakdown, int row) {
 Lines linesOfSlices(const std::shared_ptr<const ErrorAnalysis>& analysis, const Breakdown& breakdown) {
     const bool countsWords = breakdown.kind == Breakdown::Kind::Familiarity;
     QStringList columns = {{}, countsWords ? ErrorsPanel::tr("Words") : ErrorsPanel::tr("Clips")};
-    if (analysis->isClassification) {
+    if (!viewOf(analysis->target).hasWords) {
         columns << (breakdown.kind == Breakdown::Kind::Label ? ErrorsPanel::tr("Recall")
                                                              : ErrorsPanel::tr("Accuracy"));
     } else {
@@ -55,8 +56,8 @@ Lines linesOfSlices(const std::shared_ptr<const ErrorAnalysis>& analysis, const 
         case 1:
             return {QString::number(countsWords ? slice.words.referenceLength : slice.clips)};
         case 2:
-            return analysis->isClassification ? estimateCell(slice.wer.complement(), 1)
-                                              : estimateCell(slice.wer, widestWer);
+            return viewOf(analysis->target).hasWords ? estimateCell(slice.wer, widestWer)
+                                                     : estimateCell(slice.wer.complement(), 1);
         default:
             return estimateCell(slice.cer, widestCer);
         }

@@ -2,6 +2,7 @@
 
 #include "ui/pages/review/analysis/error_lines.h"
 #include "ui/state/run_format.h"
+#include "ui/state/target_view.h"
 
 namespace wavtune {
 namespace {
@@ -27,11 +28,9 @@ ErrorsPanel::ErrorsPanel()
       unit_(new QComboBox),
       confusions_(new LineView("confusions", tr("Confusions"))) {
     setAccessibleName(tr("Where the errors are"));
-    breakdown_->setObjectName("breakdown");
-    breakdown_->setAccessibleName(tr("How to cut the data"));
+    setNames(breakdown_, "breakdown", tr("How to cut the data"));
     breakdown_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    unit_->setObjectName("confusionUnit");
-    unit_->setAccessibleName(tr("Kind of confusion"));
+    setNames(unit_, "confusionUnit", tr("Kind of confusion"));
     body()->addWidget(headingLabel(accessibleName(), 1));
     body()->addWidget(scores_);
     body()->addWidget(breakdown_);
@@ -85,10 +84,7 @@ void ErrorsPanel::showAnalysis(std::shared_ptr<const ErrorAnalysis> analysis, co
     QStringList units;
     if (analysis_) {
         std::ranges::transform(analysis_->breakdowns, std::back_inserter(breakdowns), breakdownTitle);
-        units = analysis_->isClassification
-                    ? QStringList{tr("Confusion matrix: labels down, predictions across"),
-                                  tr("Most frequent confusions")}
-                    : QStringList{tr("Most frequent word confusions"), tr("Most frequent letter confusions")};
+        units = viewOf(analysis_->target).confusionTitles;
     }
     offerAgain(*breakdown_, breakdowns);
     offerAgain(*unit_, units);
@@ -120,12 +116,12 @@ void ErrorsPanel::listSlices() {
 }
 
 bool ErrorsPanel::showsMatrix() const {
-    return analysis_->isClassification && unit_->currentIndex() == 0;
+    return !viewOf(analysis_->target).hasWords && unit_->currentIndex() == 0;
 }
 
 const std::vector<Confusion>& ErrorsPanel::listedConfusions() const {
-    return unit_->currentIndex() == 0 || analysis_->isClassification ? analysis_->confusions
-                                                                     : analysis_->letterConfusions;
+    return unit_->currentIndex() == 0 || !viewOf(analysis_->target).hasWords ? analysis_->confusions
+                                                                             : analysis_->letterConfusions;
 }
 
 void ErrorsPanel::listConfusions() {

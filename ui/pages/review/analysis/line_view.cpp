@@ -4,8 +4,8 @@
 #include <QKeyEvent>
 #include <QPainter>
 
+#include "ui/base/text.h"
 #include "ui/base/theme.h"
-#include "ui/widgets/controls.h"
 #include "ui/widgets/text_table.h"
 
 namespace wavtune {

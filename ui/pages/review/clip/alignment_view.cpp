@@ -8,7 +8,7 @@
 #include <QScrollBar>
 #include <QtMath>
 
-#include "ui/base/icons.h"
+#include "ui/base/theme.h"
 
 namespace wavtune {
 namespace {

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include <QHideEvent>
-#include <QSplitter>
 
 #include "core/eval/analysis/clip_inside.h"
+#include "ui/state/target_view.h"
 
 namespace wavtune {
 namespace {
@@ -30,12 +30,7 @@ ClipCard::ClipCard()
     letters_->setObjectName("showLetters");
     transport_->addControl(letters_);
     body()->addWidget(transport_);
-    auto* views = new QSplitter(Qt::Vertical);
-    views->setChildrenCollapsible(false);
-    views->addWidget(waveform_);
-    views->addWidget(alignment_);
-    views->setSizes({7200, 2800});  // Only their ratio counts.
-    body()->addWidget(views, 1);
+    body()->addWidget(verticalSplitter(waveform_, alignment_, 72), 1);
     body()->addWidget(labels_);
     body()->addWidget(history_);
     labels_->hide();
@@ -63,9 +58,10 @@ void ClipCard::showClip(SharedClips set, int clip, const fs::path& runFolder, st
         clip_->words.clear();
     }
     waveform_->setWords(clip_->words);
-    letters_->setVisible(!set_->isClassification);
-    alignment_->setVisible(!set_->isClassification);
-    labels_->setVisible(set_->isClassification);
+    const bool hasWords = viewOf(set_->target).hasWords;
+    letters_->setVisible(hasWords);
+    alignment_->setVisible(hasWords);
+    labels_->setVisible(!hasWords);
     history_->setClip(ClipKey::of(*clip_));
     alignment_->setAlignment({}, set_->hasReferences);
     align();
@@ -137,7 +133,7 @@ void ClipCard::align() {
         return;
     }
     const std::optional<RivalText> other = rival();
-    if (set_->isClassification) {
+    if (!viewOf(set_->target).hasWords) {
         aligning_.cancel();
         labels_->showClip(*clip_, other);
         return;

@@ -32,7 +32,7 @@ public:
     void toggleLetters() { letters_->click(); }
     TransportBar& transport() const { return *transport_; }
     HistoryRow& history() const { return *history_; }
-    /// The views that have no use of their own for Space.
+    /// The views in which Space can play the clip, because they do not handle that key.
     QList<QWidget*> views() const { return {waveform_, alignment_}; }
 
 protected:

@@ -6,15 +6,13 @@ HistoryRow::HistoryRow()
     : slider_(new QSlider(Qt::Horizontal)),
       title_(plainLabel("historyStep", "muted")),
       label_(new ElidedLabel("beforeText")) {
-    slider_->setObjectName("history");
-    slider_->setAccessibleName(tr("This clip at each evaluation"));
+    setNames(slider_, "history", tr("This clip at each evaluation"));
     slider_->setToolTip(slider_->accessibleName());
     slider_->setFocusPolicy(Qt::TabFocus);  // After a drag, the keys still work the table.
     slider_->setPageStep(1);
     slider_->setFixedWidth(16 * fontMetrics().horizontalAdvance('0'));
     title_->setMinimumWidth(fontMetrics().horizontalAdvance(tr("Before training")));
-    auto* row = new QHBoxLayout(this);
-    row->setContentsMargins({});
+    auto* row = marginlessLayout<QHBoxLayout>(this);
     row->addWidget(slider_);
     row->addWidget(title_);
     row->addWidget(label_, 1);

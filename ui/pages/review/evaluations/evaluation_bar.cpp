@@ -1,8 +1,61 @@
 #include "ui/pages/review/evaluations/evaluation_bar.h"
 
-#include "ui/pages/review/evaluations/outcome_strip.h"
+#include "core/commands/demo/demo_data.h"
+#include "ui/state/run_format.h"
 
 namespace wavtune {
+
+OutcomeStrip::OutcomeStrip(const OpenRun& openRun)
+    : content_(new QWidget),
+      wer_(headingLabel({}, 1.1)),
+      cer_(headingLabel({}, 1.1)),
+      credit_(new ElidedLabel("demoCredit", "muted")) {
+    setNames(content_, "outcome", tr("Before and after training"));
+    content_->setToolTip(content_->accessibleName());
+    wer_->setObjectName("werChange");
+    cer_->setObjectName("cerChange");
+    credit_->setText(tr("Speech: %1").arg(QString::fromStdString(std::string(kDemoCredit))));
+    credit_->setToolTip(plainToolTip(credit_->text()));
+
+    auto* rates = new QHBoxLayout;
+    for (size_t place = 0; QLabel * change : {wer_, cer_}) {
+        rates->addWidget(captions_.at(place++) = plainLabel({}, "muted"));
+        rates->addWidget(change);
+        rates->addSpacing(10);
+    }
+    rates->addStretch();
+    rates->setSpacing(6);
+    auto* lines = new QVBoxLayout(content_);
+    lines->setContentsMargins(8, 0, 0, 0);
+    lines->setSpacing(0);
+    lines->addLayout(rates);
+    lines->addWidget(credit_);
+    auto* frame = marginlessLayout<QVBoxLayout>(this);
+    frame->addWidget(content_);
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+    content_->hide();
+    connect(&openRun, &OpenRun::changed, this, [this, &openRun] { refresh(openRun); });
+}
+
+void OutcomeStrip::refresh(const OpenRun& openRun) {
+    const auto& evaluations = openRun.history().evaluations();
+    const bool hasBoth = evaluations.size() > 1 && evaluations.front().step == 0;
+    if (openRun.state() != RunState::Finished || !hasBoth) {
+        content_->hide();
+        return;
+    }
+    const EvalEvent& first = evaluations.front();
+    const EvalEvent& last = evaluations.back();
+    const auto change = [](double before, double after) {
+        return tr("%1 → %2").arg(percentText(before), percentText(after));
+    };
+    captions_[0]->setText((last.accuracy ? tr("Accuracy") : tr("WER")) + caveatText(last));
+    captions_[1]->setText(last.accuracy ? tr("F1") : tr("CER"));
+    wer_->setText(change(first.accuracy.value_or(first.wer), last.accuracy.value_or(last.wer)));
+    cer_->setText(change(first.f1.value_or(first.cer), last.f1.value_or(last.cer)));
+    credit_->setVisible(openRun.isDemo());
+    content_->show();
+}
 
 EvaluationBar::EvaluationBar(const OpenRun& openRun, const QList<QWidget*>& extras)
     : openRun_(openRun),
@@ -20,16 +73,14 @@ EvaluationBar::EvaluationBar(const OpenRun& openRun, const QList<QWidget*>& extr
     row->addWidget(chooser_);
     row->addWidget(new OutcomeStrip(openRun), 1);
     for (QWidget* button : QList<QWidget*>{evaluate, transcribe} + extras) {
-        button->setFocusPolicy(Qt::TabFocus);  // After a click, the keys still work the table.
+        button->setFocusPolicy(Qt::TabFocus);  // A click leaves the keyboard focus on the table.
         row->addWidget(button);
     }
     dismiss_->setFocusPolicy(Qt::TabFocus);
-    auto* newsLayout = new QHBoxLayout(newsRow_);
-    newsLayout->setContentsMargins({});
+    auto* newsLayout = marginlessLayout<QHBoxLayout>(newsRow_);
     newsLayout->addWidget(news_, 1);
     newsLayout->addWidget(dismiss_);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
+    auto* layout = marginlessLayout<QVBoxLayout>(this);
     layout->addLayout(row);
     layout->addWidget(newsRow_);
     newsRow_->hide();

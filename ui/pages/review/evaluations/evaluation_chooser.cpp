@@ -1,8 +1,8 @@
 #include "ui/pages/review/evaluations/evaluation_chooser.h"
 
+#include "ui/base/text.h"
 #include "ui/state/run_format.h"
 #include "ui/state/side_job.h"
-#include "ui/widgets/controls.h"
 
 namespace wavtune {
 namespace {

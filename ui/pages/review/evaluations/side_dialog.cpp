@@ -14,8 +14,7 @@ std::string typedPath(const QString& typed) {
 
 void addFieldRow(QFormLayout& form, const QString& title, QWidget* field,
                  const QList<QWidget*>& buttons = {}) {
-    QLabel* label = plainLabel({});
-    label->setText(title);
+    QLabel* label = plainLabel({}, "", title);
     field->setAccessibleName(title);
     auto* row = new QHBoxLayout;
     row->addWidget(field, 1);
@@ -30,7 +29,7 @@ void addFieldRow(QFormLayout& form, const QString& title, QWidget* field,
 SideDialog::SideDialog(const Offer& offer, QWidget* parent)
     : QDialog(parent),
       offer_(offer),
-      model_(new QComboBox),
+      model_(modelChooser(/*characters=*/48)),
       data_(new QLineEdit),
       device_(new QComboBox),
       start_(namedButton("sideStart",
@@ -44,11 +43,6 @@ SideDialog::SideDialog(const Offer& offer, QWidget* parent)
                                           : tr("Evaluate a model"));
     setAttribute(Qt::WA_DeleteOnClose);
     model_->setObjectName("sideModel");
-    model_->setEditable(true);
-    model_->setInsertPolicy(QComboBox::NoInsert);
-    model_->setCompleter(nullptr);  // It would complete a run's path to a checkpoint's.
-    model_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    model_->setMinimumContentsLength(48);
     model_->lineEdit()->setPlaceholderText(tr("A folder, or a hub name such as facebook/wav2vec2-base-960h"));
     for (const std::string& model : offer.models) {
         model_->addItem(toQString(model));
@@ -63,8 +57,8 @@ SideDialog::SideDialog(const Offer& offer, QWidget* parent)
                             [this](const QStringList& picked) { model_->setEditText(picked.front()); })});
     addDataRows(*form);
     if (offer.findsBadLabels) {
-        QLabel* advice = paragraphLabel({}, "muted");
-        advice->setText(
+        QLabel* advice = paragraphLabel(
+            {}, "muted",
             tr("A model that was trained long on these clips has learnt their mistakes. If it finds "
                "none, choose an early checkpoint."));
         form->insertRow(1, QString(), advice);

@@ -4,6 +4,9 @@
 #include <QProgressBar>
 
 #include "core/platform/devices/gpu_survey.h"
+#include "core/train/memory/memory_plan.h"
+#include "ui/state/new_run.h"
+#include "ui/widgets/bar_card.h"
 #include "ui/widgets/controls.h"
 
 namespace wavtune {
@@ -29,6 +32,28 @@ private:
     QLabel* memory_;
     QLabel* load_;
     QLabel* processes_;
+};
+
+/// Each device's planned peak memory, the settings that the run will choose to fit, and why.
+class PlanCard : public BarCard {
+    Q_OBJECT
+
+public:
+    explicit PlanCard(NewRun& newRun);
+
+protected:
+    void showEvent(QShowEvent* event) override;
+
+private:
+    void refresh();
+    void display(const MemoryPlan& plan);
+    void displayOnly(const QString& words, const char* look);
+
+    NewRun& newRun_;
+    QLabel* verdict_;
+
+    QLabel* reasons_;
+    BackgroundJob planning_;
 };
 
 }  // namespace wavtune

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <QStringList>
+
+#include "core/config/tasks.h"
+#include "core/data/clips/dataset.h"
+#include "core/eval/review/clip_query.h"
+
+namespace wavtune {
+
+/// What the pages show for a target.
+struct TargetView {
+    /// Words bring an alphabet, an alignment, kinds of error, WER and CER. Without them the pages show
+    /// classes, their probabilities, a confusion matrix and accuracy.
+    bool hasWords;
+    std::string Clip::*reference;
+    std::optional<size_t> TablePreview::*unusedColumn;  ///< of a manifest
+    ClipColumn sortColumn;                              ///< puts the worst clips first
+    QString previewTitle;                               ///< of the references on the Data page
+    QString referenceTitle;                             ///< of the references on the Review page
+    QString correctionTitle;
+    QStringList confusionTitles;
+};
+
+const TargetView& viewOf(Target target);
+
+}  // namespace wavtune
