@@ -22,6 +22,23 @@ enum class OptionType {
 
 enum class OptionGroup { Model, Data, Regularisation, Training, Evaluation, Output, Hardware };
 
+/// What an option bears on. Commands take options by these, and some are passed on or compared by them.
+enum OptionTag : uint16_t {
+    kInference = 1U << 0U,  ///< loading and running a model
+    kDecoding = 1U << 1U,
+    kHotWords = 1U << 2U,
+    kReading = 1U << 3U,    ///< how a dataset's rows are read
+    kTextRules = 1U << 4U,  ///< how transcripts are normalised
+    kEvalData = 1U << 5U,   ///< which clips are evaluated
+    kHoldout = 1U << 6U,    ///< which clips are held out
+    kScoring = 1U << 7U,    ///< all else that an evaluation takes
+    kMemory = 1U << 8U,     ///< the memory plan is made anew if it changes
+    kFixed = 1U << 9U,      ///< a resumed run keeps its first value
+    // Each option of a run has one of these by its group. See hasTag().
+    kRunData = 1U << 10U,
+    kRunSetting = 1U << 11U,
+};
+
 struct OptionSpec {
     std::string_view name;
     OptionType type;
@@ -38,10 +55,21 @@ struct OptionSpec {
     void (*check)(const std::string& text) = nullptr;  ///< throws InputError
     bool saved = true;                                 ///< false: never written to run.json
     std::string_view onlyFor;  ///< a command other than `train`, if no run has use for the option
+    unsigned tags = 0;
+    std::vector<std::string_view> alsoFor;  ///< commands that take it, whatever its tags
+
+    /// Whether it has any of the tags in `mask`.
+    bool hasTag(unsigned mask) const {
+        const unsigned ofRun = !onlyFor.empty() ? 0 : group == OptionGroup::Data ? kRunData : kRunSetting;
+        return ((tags | ofRun) & mask) != 0;
+    }
 };
 
 /// Every option. The command line, config files, validation, `--help` and docs/options.md all come from here.
 const std::vector<OptionSpec>& optionTable();
+
+/// The names of the options that have any of the tags in `mask`, in the table's order.
+std::vector<std::string> optionsTagged(unsigned mask);
 
 /// By name or alias; null if there is none.
 const OptionSpec* findOption(std::string_view name);

@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/base/error.h"
-#include "core/base/joined_paths.h"
+#include "core/base/hub_names.h"
 #include "core/base/levenshtein.h"
 #include "core/base/parse_number.h"
 #include "core/config/hf_flags.h"

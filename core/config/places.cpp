@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/base/format.h"
-#include "core/base/joined_paths.h"
+#include "core/base/hub_names.h"
 
 namespace wavtune {
 namespace {

@@ -7,30 +7,34 @@ namespace wavtune {
 const std::vector<Task>& tasks() {
     static const std::vector<Task> table = {
         {.name = "ctc",
+         .title = "Transcripts",
          .target = Target::Transcript,
          .poolsFrames = false,
          .hfClassSuffix = "ForCTC",
          .pipelineTag = "automatic-speech-recognition",
-         .headName = "lm_head",
+         .headName = kCtcLinear,
          .headTitle = "CTC head",
-         .metrics = {"wer", "cer"},
+         .metrics = {{{"wer", "WER"}, {"cer", "CER"}}},
          .ownOptions = {"target_language"}},
         {.name = "classification",
+         .title = "Classes",
          .target = Target::Label,
          .poolsFrames = true,
          .hfClassSuffix = "ForSequenceClassification",
          .pipelineTag = "audio-classification",
          .headName = "classifier",
          .headTitle = "classifier",
-         .metrics = {"accuracy", "f1"},
+         .metrics = {{{"accuracy", "Accuracy"}, {"f1", "Macro F1"}}},
          .ownOptions = {"use_weighted_layer_sum", "class_weights", "label_smoothing_factor"},
+         // With the defaults of CTC, it may collapse to one class.
          .defaults = {{"learning_rate", 1e-4},
                       {"adam_beta2", 0.98},
                       {"layerdrop", 0},
                       {"mask_time_prob", 0},
                       {"warmup_ratio", 0.1}},
          // The last layer of a model that was trained with CTC encodes little but letters.
-         .newHeadConfig = {{"use_weighted_layer_sum", true}}},
+         .newHeadConfig = {{"use_weighted_layer_sum", true}},
+         .leastUpdates = 200},
     };
     return table;
 }

@@ -4,24 +4,20 @@
 
 namespace wavtune {
 
-AdamW::AdamW(ModelState& state, const KernelTable& kernels, const Options& options,
+AdamW::AdamW(ModelState& state, const KernelTable& kernels, const OptimizerSettings& settings,
              std::vector<int64_t> stepCounts, Profile* profile)
     : state_(state),
       kernels_(kernels),
       profile_(profile),
-      beta1_(options.number("adam_beta1")),
-      beta2_(options.number("adam_beta2")),
-      epsilon_(options.number("adam_epsilon")),
-      weightDecay_(options.number("weight_decay")),
-      decaysAll_(options.flag("decay_all_parameters")),
-      maxNorm_(options.number("max_grad_norm")),
+      settings_(settings),
       stepCounts_(std::move(stepCounts)) {
     stepCounts_.resize(state.sharding.blocks.size());
 }
 
 void AdamW::step(const BlockList& blocks, double divisor, double norm, double learningRate) {
     beginActivity("updating the weights");
-    const double clipping = maxNorm_ > 0 ? std::min(1.0, maxNorm_ / (norm + 1e-6)) : 1;
+    const double clipping =
+        settings_.maxGradNorm > 0 ? std::min(1.0, settings_.maxGradNorm / (norm + 1e-6)) : 1;
     BlockList trained;
     std::ranges::copy_if(blocks, std::back_inserter(trained), &Block::trainable);
     prefetch(*trained.front());
@@ -45,7 +41,7 @@ void AdamW::prefetch(const Block& block) {
 void AdamW::update(const Block& block, double divisor, double learningRate) {
     const size_t index = block.index();
     const at::Tensor weights = state_.weights.slices().take(index);
-    const int64_t decayed = decaysAll_ ? block.layout().size : block.layout().decayedSize;
+    const int64_t decayed = settings_.decaysAll ? block.layout().size : block.layout().decayedSize;
     kernels_.adamW(
         {.weights = weights,
          .gradients = state_.gradients.slices().take(index),
@@ -56,10 +52,10 @@ void AdamW::update(const Block& block, double divisor, double learningRate) {
          .step = ++stepCounts_[index],
          .gradientDivisor = divisor,
          .learningRate = learningRate,
-         .beta1 = beta1_,
-         .beta2 = beta2_,
-         .epsilon = epsilon_,
-         .weightDecay = weightDecay_});
+         .beta1 = settings_.beta1,
+         .beta2 = settings_.beta2,
+         .epsilon = settings_.epsilon,
+         .weightDecay = settings_.weightDecay});
     state_.expAvg->putBack(index);
     state_.expAvgSq->putBack(index);
 }

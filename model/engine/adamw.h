@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/config/options.h"
+#include "core/config/settings.h"
 #include "model/engine/profile.h"
 #include "model/state/model_state.h"
 
@@ -12,7 +12,7 @@ namespace wavtune {
 class AdamW {
 public:
     /// `stepCounts` is by block, or empty for a new run.
-    AdamW(ModelState& state, const KernelTable& kernels, const Options& options,
+    AdamW(ModelState& state, const KernelTable& kernels, const OptimizerSettings& settings,
           std::vector<int64_t> stepCounts, Profile* profile = nullptr);
 
     /// Updates the weights of `blocks` with their gradients divided by `divisor`; `norm` is the gradient norm
@@ -28,12 +28,7 @@ private:
     ModelState& state_;
     const KernelTable& kernels_;
     Profile* profile_;
-    double beta1_;
-    double beta2_;
-    double epsilon_;
-    double weightDecay_;
-    bool decaysAll_;
-    double maxNorm_;
+    OptimizerSettings settings_;
     std::vector<int64_t> stepCounts_;
 };
 

@@ -23,9 +23,8 @@ at::ScalarType scalarTypeOf(Precision precision) {
 }
 
 std::unique_ptr<Block> makeBlock(const BlockSetup& setup, int64_t blank) {
-    std::unique_ptr<Block> block = setup.layout.kind != BlockKind::Head ? makeWav2Vec2Block(setup)
-                                   : setup.config.classifies()          ? makeClassifier(setup)
-                                                                        : makeCtcHead(setup, blank);
+    std::unique_ptr<Block> block =
+        setup.layout.kind == BlockKind::Head ? makeHead(setup, blank) : makeWav2Vec2Block(setup);
     block->requireAllClaimed();
     return block;
 }

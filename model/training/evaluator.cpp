@@ -15,9 +15,9 @@ namespace wavtune {
 Evaluator::Evaluator(const Rank& rank, const std::vector<Clip>& clips)
     : rank_(rank),
       clips_(clips),
-      cut_(cutIntoChunks(clips, rank.job.options, rank.network.config().hop())),
+      cut_(cutIntoChunks(clips, rank.asked.chunks, rank.network.config().hop())),
       durations_(durationsOf(cut_.sounds)),
-      clipsPerRound_(rank.job.options.integer("per_device_eval_batch_size") * rank.collectives.worldSize()),
+      clipsPerRound_(rank.asked.batch.evalClipsPerDevice * rank.collectives.worldSize()),
       settings_(rank.settings),
       loader_(cut_.sounds, rank.job.model, rank.loaderThreads()),
       decoder_(rank.job, rank.collectives.rank()) {}
@@ -76,7 +76,7 @@ std::optional<std::vector<Prediction>> Evaluator::predict() {
 }
 
 void Evaluator::predictMicroBatch(PendingMicroBatch& pending, BlockWalk& walk, Collected& collected) {
-    const bool classifies = rank_.network.config().classifies();
+    const Task& task = rank_.asked.task;
     std::vector<LoadedClip> clips;
     for (std::future<LoadedClip>& future : pending) {
         beginActivity("waiting for a clip to be decoded");
@@ -84,7 +84,7 @@ void Evaluator::predictMicroBatch(PendingMicroBatch& pending, BlockWalk& walk, C
         const Chunk& chunk = cut_.chunks[clip.index];
         const int64_t frames = rank_.network.config().framesOf(std::ssize(clip.samples));
         const bool isTooShort = frames == 0;
-        if (clip.failure.empty() && classifies) {
+        if (clip.failure.empty() && task.poolsFrames) {
             clip.failure = whyInaudible(cut_.sounds[clip.index], frames);
         }
         if (!chunk.isWhole() && isTooShort) {
@@ -102,8 +102,8 @@ void Evaluator::predictMicroBatch(PendingMicroBatch& pending, BlockWalk& walk, C
     const MicroBatch microBatch = rank_.pack(clips, cut_.sounds, std::nullopt, walk);
     if (const Boundary output = walk.forward(microBatch); !output.empty()) {
         walk.compute([&] {
-            classifies ? classify(clips, output, collected)
-                       : transcribe(clips, microBatch, output, collected);
+            task.target == Target::Label ? classify(clips, output, collected)
+                                         : transcribe(clips, microBatch, output, collected);
         });
     }
 }

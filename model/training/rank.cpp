@@ -8,8 +8,8 @@
 namespace wavtune {
 
 int64_t Rank::loaderThreads() const {
-    if (const int64_t asked = job.options.integer("dataloader_num_workers"); asked > 0) {
-        return asked;
+    if (asked.worker.loaderThreads > 0) {
+        return asked.worker.loaderThreads;
     }
     // One thread decodes far faster than a CPU trains, but not than a GPU does.
     const int64_t cores = ownCores();
@@ -20,8 +20,10 @@ MicroBatch Rank::pack(const std::vector<LoadedClip>& clips, const std::vector<Cl
                       std::optional<RandomKey> updateKey, BlockWalk& walk) const {
     constexpr size_t kNamedClips = 4;
     MicroBatch microBatch;
-    walk.compute(
-        [&] { microBatch = MicroBatch(clips, network.config(), network.device(), meanLoss(), updateKey); });
+    walk.compute([&] {
+        microBatch =
+            MicroBatch(clips, network.config(), network.device(), asked.worker.averagesLoss, updateKey);
+    });
     for (size_t i = 0; i < std::min(clips.size(), kNamedClips); ++i) {
         microBatch.description +=
             (i > 0 ? ", " : "") + fs::path(rows[clips[i].index].audio).filename().string();

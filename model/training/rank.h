@@ -12,6 +12,7 @@ namespace wavtune {
 /// What training and evaluation share in one worker.
 struct Rank {
     const Job& job;
+    const RunSettings& asked;
     Backend& backend;
     Collectives& collectives;
     Network& network;
@@ -20,9 +21,6 @@ struct Rank {
     EventWriter& events;       ///< only rank 0 writes the run's progress
 
     bool leads() const { return collectives.rank() == 0; }
-    bool meanLoss() const {
-        return network.config().classifies() || job.options.text("ctc_loss_reduction") == "mean";
-    }
     int64_t loaderThreads() const;
 
     /// `rows` are what the clips' indices refer to. The micro-batch is empty if memory runs out.

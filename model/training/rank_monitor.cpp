@@ -12,13 +12,13 @@ enum Figure : size_t { kPeak, kLimit, kComputeSeconds, kCommunicationSeconds, kD
 
 RankMonitor::RankMonitor(const Rank& rank) : rank_(rank) {
     const bool onGpu = !rank.backend.device().is_cpu();
-    const StateBytes state = Footprint(rank.network.config(), trainedPartOf(rank.job.options, true), onGpu)
+    const StateBytes state = Footprint(rank.network.config(), trainedPartOf(rank.asked.freeze, true), onGpu)
                                  .state(rank.settings, rank.collectives.worldSize());
     own_.weights = state.weights;
     own_.gradients = state.gradients;
     own_.optimizer = state.optimizer + (onGpu ? 0 : state.inHostMemory);
-    own_.limit = rank.job.options.has("memory_limit") ? rank.job.tensorLimits.at(rank.collectives.rank())
-                                                      : rank.backend.totalBytes();
+    own_.limit = rank.asked.memory.limitBytes ? rank.job.tensorLimits.at(rank.collectives.rank())
+                                              : rank.backend.totalBytes();
 }
 
 void RankMonitor::beginUpdate() {

@@ -64,7 +64,7 @@ private:
         const TrainingState& start = rank_.job.state;
         const StepSchedule& schedule = updater_->schedule();
         // A CPU has no limit to run into, unless it is given one.
-        if (!rank_.backend.device().is_cpu() || rank_.job.options.has("memory_limit")) {
+        if (!rank_.backend.device().is_cpu() || rank_.asked.memory.limitBytes) {
             updater_->dryRun();
         }
         for (int64_t step = start.step; step < schedule.totalSteps();) {
@@ -72,7 +72,7 @@ private:
                 saveCheckpoint(step);
                 return Ending::Stopped;
             }
-            if (schedule.evaluatesAt(step) && rank_.job.options.integer("early_stopping_patience") > 0 &&
+            if (schedule.evaluatesAt(step) && rank_.asked.steps.earlyStoppingPatience > 0 &&
                 askLeader([this] { return recorder_->stopsEarly(); })) {
                 return Ending::Early;
             }
@@ -203,6 +203,7 @@ private:
 
 bool carryOut(const Job& job, Backend& backend, Collectives& collectives) {
     EventWriter events(job.folder().events());
+    const RunSettings asked = job.settings();
     EngineSettings settings = job.state.engine;
     if (const int64_t limit = job.tensorLimits.at(collectives.rank()); limit > 0) {
         backend.limitMemory(limit);
@@ -210,15 +211,14 @@ bool carryOut(const Job& job, Backend& backend, Collectives& collectives) {
     beginActivity("setting up the model");
     const ModelConfig config = job.config();
     KernelRanges ranges(backend, /*mayTime=*/collectives.rank() == 0);
-    const KernelTable kernels =
-        job.options.text("kernels") == "aten"
-            ? reference::kernelsFor(backend.device())
-            : chooseKernels(backend, config, scalarTypeOf(settings.precision), events);
-    Network network(config, config.classifies() ? 0 : job.model.vocabulary.blank(),
-                    trainedPartOf(job.options, !job.train.empty()), ranges.around(kernels), settings);
-    ModelState state(network, backend, collectives, settings, job.options.text("nvme_path"));
+    const KernelTable kernels = asked.worker.usesOwnKernels
+                                    ? chooseKernels(backend, config, scalarTypeOf(settings.precision), events)
+                                    : reference::kernelsFor(backend.device());
+    Network network(config, asked.task.poolsFrames ? 0 : job.model.vocabulary.blank(),
+                    trainedPartOf(asked.freeze, !job.train.empty()), ranges.around(kernels), settings);
+    ModelState state(network, backend, collectives, settings, asked.memory.nvmePath);
     state.loadWeights(job.initialWeights());
-    const Rank rank{job, backend, collectives, network, state, settings, events};
+    const Rank rank{job, asked, backend, collectives, network, state, settings, events};
     const bool hasFinished = Trainer(rank).run();
     ranges.writeTimes();
     return hasFinished;

@@ -14,21 +14,20 @@ namespace wavtune {
 
 Updater::Updater(const Rank& rank)
     : rank_(rank),
-      durations_(Augmentation(rank.job.options).mostSeconds(durationsOf(rank.job.train))),
+      durations_(Augmentation(rank.asked.augmentation).mostSeconds(durationsOf(rank.job.train))),
       classWeights_(classWeightsOf(rank.job)),
       sampler_(rank.job.state.plan,
-               Augmentation(rank.job.options).croppedSeconds(durationsOf(rank.job.train))),
-      schedule_(rank.job.options, sampler_.updatesPerEpoch()),
-      profile_(rank.leads() && rank.job.options.flag("profile")
-                   ? std::make_unique<Profile>(rank.network.device())
-                   : nullptr),
-      optimizer_(rank.state, rank.network.kernels(), rank.job.options, rank.job.state.adamSteps,
+               Augmentation(rank.asked.augmentation).croppedSeconds(durationsOf(rank.job.train))),
+      schedule_(rank.asked, sampler_.updatesPerEpoch()),
+      profile_(rank.leads() && rank.asked.worker.profiles ? std::make_unique<Profile>(rank.network.device())
+                                                          : nullptr),
+      optimizer_(rank.state, rank.network.kernels(), rank.asked.optimizer, rank.job.state.adamSteps,
                  profile_.get()),
-      lossScale_(lossScaleOf(rank.job.options, rank.job.state.lossScale)),
+      lossScale_(rank.job.state.lossScale.under(rank.asked.lossScale)),
       monitor_(rank),
       features_(rank, schedule_.totalSteps(), sampler_.updatesPerEpoch()),
       loader_(rank.job.train, rank.job.model, rank.loaderThreads(),
-              Augmentation(rank.job.options, rank.job.noises)) {}
+              Augmentation(rank.asked.augmentation, rank.job.noises)) {}
 
 void Updater::dryRun() {
     const BlockList blocks = rank_.network.blocks();
@@ -66,7 +65,7 @@ UpdateResult Updater::update(int64_t step) {
             work = requestUpdate(step);
             continue;
         }
-        const double divisor = rank_.meanLoss() ? totals->clips : 1;
+        const double divisor = rank_.asked.worker.averagesLoss ? totals->clips : 1;
         const double norm = totals->clips > 0 ? totals->gradientNorm / divisor / factor : 0;
         if (totals->clips > 0 && std::isfinite(norm)) {
             optimizer_.step(learning, divisor * factor, norm, learningRate);
@@ -124,8 +123,8 @@ std::vector<LoadedClip> Updater::awaitUsable(PendingMicroBatch& pending) {
         std::string reason = clip.failure.empty() ? clip.silence : clip.failure;
         if (reason.empty()) {
             const int64_t frames = config.framesOf(std::ssize(clip.samples));
-            reason =
-                config.classifies() ? whyInaudible(row, frames) : whyUnalignable(row, clip.labels, frames);
+            reason = config.task->poolsFrames ? whyInaudible(row, frames)
+                                              : whyUnalignable(row, clip.labels, frames);
         }
         if (reason.empty()) {
             clip.weight = classWeights_.empty() ? 1 : classWeights_.at(clip.labels.at(0));
@@ -142,7 +141,7 @@ std::optional<Updater::Totals> Updater::attempt(Work work, const BlockList& bloc
     const BlockList all = rank_.network.blocks();
     const size_t firstTrained = (*std::ranges::find_if(all, &Block::trainable))->index();
     BlockWalk walk(rank_.state, blocks, isHeadOnly, work.step > 0 ? profile_.get() : nullptr);
-    const bool hasFrames = !rank_.network.config().classifies();
+    const bool hasFrames = !rank_.asked.task.poolsFrames;
     Totals own;
     unusable_.clear();
     // Loss and blank frames stay on the device until the final all-reduce, so that the host does not wait for

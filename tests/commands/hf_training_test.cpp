@@ -97,7 +97,7 @@ class HfTrainingTest : public QObject {
                            {"trained", step <= headOnlySteps ? "lm_head" : "."}};
             for (const int64_t index : sampler.clipsOf(step)) {
                 update["clips"].push_back(describeForOracle(clips_[index], index, config, key));
-                if (config.classifies()) {
+                if (config.task->poolsFrames) {
                     // The twenty clips are seven, seven and six of the three classes.
                     update["clips"].back()["weight"] = 20.0 / 3 / (index % 3 == 2 ? 6 : 7);
                 }
@@ -238,8 +238,9 @@ private slots:
         for (const std::string& run : runs) {
             Json clips = Json::array();
             for (const Prediction& prediction : readPredictions(RunFolder(bench_ / run).predictions())) {
-                clips.push_back({{"audio", prediction.audio},
-                                 {"text", isClassified(prediction) ? prediction.label : prediction.text}});
+                clips.push_back(
+                    {{"audio", prediction.audio},
+                     {"text", targetOf(prediction) == Target::Label ? prediction.label : prediction.text}});
             }
             questions.push_back({{"op", "load"}, {"folder", bench_ / run}, {"clips", clips}});
             if (run.starts_with("adapters")) {

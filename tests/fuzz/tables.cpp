@@ -11,8 +11,9 @@ namespace {
 
 void readFuzzedTable(const fs::path& file, size_t variant) {
     NoteTaker notes;
-    const DataSource source{
-        .wantsLabels = variant % 5 == 0, .keepsColumns = true, .encoding = variant % 2 == 0 ? "cp1251" : ""};
+    const DataSource source{.target = variant % 5 == 0 ? Target::Label : Target::Transcript,
+                            .keepsColumns = true,
+                            .encoding = variant % 2 == 0 ? "cp1251" : ""};
     const Dataset rows =
         readTable(file, source, notes, variant % 7 == 0 ? Quotes::AreText : Quotes::WrapCells);
     Normalizer normalizer(

@@ -179,7 +179,8 @@ private slots:
             const auto network = loadNetwork(scratch_ / name, device);
             std::vector<LoadedClip> clips = clips_;
             for (LoadedClip& clip : clips) {
-                clip.labels = network->network.config().classifies() ? std::vector{clip.index} : clip.labels;
+                clip.labels =
+                    network->network.config().task->poolsFrames ? std::vector{clip.index} : clip.labels;
             }
             const auto actual =
                 resultsOf(network->network, backpropagate(*network, clips, /*recompute=*/false));

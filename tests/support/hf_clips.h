@@ -21,7 +21,7 @@ inline Json describeForOracle(const Clip& clip, int64_t index, const ModelConfig
     for (const char letter : clip.text) {
         described["labels"].push_back(letter == ' ' ? 4 : 5 + std::toupper(letter) - 'A');
     }
-    if (config.classifies()) {
+    if (config.task->poolsFrames) {
         described["labels"] = {index % config.classes};
     }
     const ClipMasks masks =

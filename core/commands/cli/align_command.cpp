@@ -44,7 +44,7 @@ ScriptedRecordings findScripts(const std::vector<std::string>& paths, Reporter& 
 }
 
 std::vector<Script> readScripts(const std::vector<fs::path>& files, const Job& job, Reporter& reporter) {
-    if (job.options.text("task") == "classification") {
+    if (taskOf(job.options).target != Target::Transcript) {
         throw InputError("{} names classes; aligning needs a model that transcribes",
                          job.options.text("model_name_or_path"));
     }

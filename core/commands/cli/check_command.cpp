@@ -3,6 +3,7 @@
 #include "core/commands/terminal/terminal.h"
 #include "core/config/settings.h"
 #include "core/data/check/clean_manifest.h"
+#include "core/data/labelling/labelling.h"
 #include "core/launch/prepare/job_data.h"
 
 namespace wavtune {
@@ -24,7 +25,7 @@ void checkCommand(const CommandLine& line) {
         requireCleanManifestName(cleanManifest);
         source.keepsColumns = true;
     }
-    CheckSettings settings{.rules = labelSettingsOf(options).over({})};
+    CheckSettings settings{.rules = textRulesOf(RunSettings(options).labels)};
     if (options.has("eval_file")) {
         settings.eval = source;
         settings.eval->configName.clear();

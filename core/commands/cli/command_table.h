@@ -14,9 +14,11 @@ struct Command {
     std::string_view summary;
     void (*run)(const CommandLine&);
     std::set<std::string> switches;
-    bool (*usesOption)(const OptionSpec&);
+    unsigned optionTags = 0;
     bool spansRanks = false;                ///< under a launcher, all ranks run it together
     std::vector<std::string_view> actions;  ///< words that may follow its name
+
+    bool takes(const OptionSpec& spec) const;
 };
 
 /// Every command. Dispatch, `--help`, the manual page and the shells' completion all come from here.

@@ -19,7 +19,7 @@ std::vector<CompletedFlag> completedFlagsOf(const Command& command) {
         flags.push_back({"--" + name});
     }
     for (const OptionSpec& spec : optionTable()) {
-        if (command.usesOption(spec)) {
+        if (command.takes(spec)) {
             flags.push_back({fmt::format("--{}", spec.name), &spec});
         }
     }

@@ -13,6 +13,7 @@
 #include "core/commands/terminal/terminal.h"
 #include "core/launch/workers/launcher_environment.h"
 #include "core/platform/libtorch/libtorch.h"
+#include "core/train/run/run_process.h"
 
 namespace wavtune {
 namespace {
@@ -59,7 +60,7 @@ void dispatch(std::span<const std::string> words, std::optional<int> localRank, 
         fmt::print("{}", helpOf(command));
     } else {
         for (const auto& [spec, flag, value] : line.assignments()) {
-            if (!command.usesOption(*spec)) {
+            if (!command.takes(*spec)) {
                 Terminal().warning(fmt::format("--{} is not meant for `wavtune {}`; see its --help",
                                                spec->name, command.name));
             }
@@ -88,6 +89,7 @@ void reportFailure(const std::exception& error, bool asJson) {
     if (isStop) {
         std::fputs("Stopped.\n", stderr);
     } else {
+        recordLaunchEvent(ErrorEvent{{error.what()}});
         std::fprintf(stderr, "error: %s\n", printable(error.what()).c_str());
         outcome["error"] = error.what();
     }

@@ -62,14 +62,14 @@ Json changedClipsAsJson(const std::vector<ClipChange>& clips, const ClipSet& aft
 Json changeAsJson(const EvaluationChange& change, const ClipSet& after) {
     Json json = {{"clips", change.clips()},
                  {"trained_clips", change.trainedClips},
-                 {after.isClassification ? "error_rate" : "wer", change.wer},
+                 {after.target == Target::Label ? "error_rate" : "wer", change.wer},
                  {"significant", change.wer.isSignificant()},
                  {"better", changedClipsAsJson(change.better, after)},
                  {"worse", changedClipsAsJson(change.worse, after)},
                  {"only_before", change.onlyBefore},
                  {"only_after", change.onlyAfter},
                  {"changed_references", change.changedReferences}};
-    if (!after.isClassification) {
+    if (after.target == Target::Transcript) {
         json["cer"] = change.cer;
     }
     return json;
@@ -100,7 +100,7 @@ void errorsCommand(const CommandLine& line) {
         return;
     }
     for (const Breakdown& breakdown : analysis.breakdowns) {
-        fmt::print("{}", asPlainText(breakdownFigures(breakdown, analysis.isClassification, SIZE_MAX)));
+        fmt::print("{}", asPlainText(breakdownFigures(breakdown, analysis.target, SIZE_MAX)));
     }
 }
 
@@ -125,7 +125,7 @@ void compareCommand(const CommandLine& line) {
     }
     fmt::print("A: {}\nB: {}\n\n", printable(first.predictions.string()),
                printable(second.predictions.string()));
-    for (const Figures& figures : {changeFigures(change, after.isClassification), differences,
+    for (const Figures& figures : {changeFigures(change, after.target), differences,
                                    changedClipFigures("Most improved in B", change.better, after),
                                    changedClipFigures("Most worsened in B", change.worse, after)}) {
         fmt::print("{}", figures.rows.empty() ? "" : asPlainText(figures));

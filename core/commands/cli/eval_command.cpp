@@ -38,7 +38,7 @@ std::optional<fs::path> runMeantBy(const fs::path& argument) {
 void takeDataAndDevices(const Options& config, Options& options) {
     for (const OptionSpec& spec : optionTable()) {
         if ((spec.group == OptionGroup::Data || spec.group == OptionGroup::Hardware) &&
-            commandNamed("eval").usesOption(spec) && !config.isUntouched(spec.name)) {
+            commandNamed("eval").takes(spec) && !config.isUntouched(spec.name)) {
             options.set(spec.name, config.value(spec.name));
         }
     }

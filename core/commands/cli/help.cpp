@@ -31,7 +31,7 @@ std::string overview() {
 
 std::string helpOf(const Command& command) {
     return fmt::format("wavtune {} {}\n\n{}\n{}", command.name, command.arguments, command.summary,
-                       describeOptions(command.usesOption));
+                       describeOptions(command));
 }
 
 std::string manualPage() {

@@ -103,7 +103,7 @@ void inspectCommand(const CommandLine& line) {
     if (inside) {
         all.push_back(inspectedWords(*inside));
         all.push_back(line.hasSwitch("frames") ? inspectedFrames(*inside) : Figures());
-    } else if (!set.isClassification) {
+    } else if (set.target == Target::Transcript) {
         all.front().note = "For letters and the reference's times, evaluate with --save_logits true.";
     }
     for (const Figures& figures : all) {

@@ -11,6 +11,7 @@
 #include "core/commands/terminal/run_evaluation.h"
 #include "core/config/settings.h"
 #include "core/data/clips/shared_sound.h"
+#include "core/data/labelling/labelling.h"
 #include "core/data/sources/read_dataset.h"
 #include "core/eval/decoding/language_model.h"
 #include "core/eval/decoding/text_fit.h"
@@ -66,7 +67,7 @@ public:
         }
         LanguageModel model = LanguageModel::load(
             corpus ? build(*corpus) : fs::path(options_.text("language_model")), supervisor_);
-        model.settings = beamSettingsOf(options_, model.settings);
+        model.settings = beamSettingsOf(RunSettings(options_).decoding, model.settings);
         // A language model that is named in place, with no new weights, keeps its on/off state.
         model.isOn = model.isOn && retunes() && !isGiven({"lm_alpha", "lm_beta", "lm_unk_score_offset"});
         const auto lexicon =
@@ -246,7 +247,8 @@ private:
 
     TextCorpus readCorpus(const Vocabulary& vocabulary) {
         const TextRules rules = vocabulary.size() > 0 ? vocabulary.rules() : TextRules{.letterCase = "lower"};
-        Normalizer normalizer(vocabulary, settledRules(labelSettingsOf(options_).over(rules), vocabulary));
+        Normalizer normalizer(vocabulary,
+                              settledRules(textRulesOf(RunSettings(options_).labels, rules), vocabulary));
         TextCorpus corpus;
         if (takesTrainingText()) {
             SilentReporter toldByTheRun;
@@ -324,7 +326,8 @@ private:
         const BeamSettings start = model.settings;
         const TextFit fit = measureTextFit(*lexicon, clips.references);
         const DecodingErrors greedy = countDecodingErrors(Decoder(clips.logits.vocabulary()), clips);
-        const TunedWeights tuned = tuneWeights(lexicon, start, options_, clips, supervisor_);
+        const TunedWeights tuned =
+            tuneWeights(lexicon, start, RunSettings(options_).decoding, clips, supervisor_);
         results_.update({{"clips", clips.indices.size()},
                          {"perplexity", fit.perplexity},
                          {"unknown_words", fit.unknownShare},

@@ -71,11 +71,11 @@ std::string flagWithDefault(const OptionSpec& spec) {
     return fmt::format("--{}{}", spec.name, fallback.empty() ? "" : " [" + fallback + "]");
 }
 
-std::string describeOptions(bool (*wanted)(const OptionSpec&)) {
+std::string describeOptions(const Command& command) {
     std::string text;
     std::optional<OptionGroup> group;
     for (const OptionSpec& spec : optionTable()) {
-        if (!wanted(spec)) {
+        if (!command.takes(spec)) {
             continue;
         }
         if (std::exchange(group, spec.group) != spec.group) {

@@ -3,12 +3,13 @@
 #include <string>
 #include <vector>
 
+#include "core/commands/cli/command_table.h"
 #include "core/config/option_table.h"
 
 namespace wavtune {
 
-/// The options that `wanted` accepts, for `--help`.
-std::string describeOptions(bool (*wanted)(const OptionSpec&));
+/// The options that the command takes, for `--help`.
+std::string describeOptions(const Command& command);
 
 /// The content of docs/options.md.
 std::string optionsAsMarkdown();

@@ -11,15 +11,15 @@ namespace wavtune {
 void planCommand(const CommandLine& line) {
     Terminal terminal;
     Options options = trainingOptionsOf(line, terminal);
-    takeClassifierDefaults(options);
+    takeTaskDefaults(options);
     const Workload workload = surveyWorkload(options, terminal);
     if (workload.batches && !workload.train.empty()) {
-        settleClassifierLength(options, *workload.batches, workload.train);
+        settleLength(options, *workload.batches, workload.train);
     }
     const Hardware hardware = options.has("assume_gpus")
                                   ? assumedHardware(parseGpuSizes(options.text("assume_gpus")))
                                   : hardwareOf(resolveDevices(options.text("devices"), terminal));
-    const MemoryPlan plan = makeMemoryPlan(options, workload, hardware);
+    const MemoryPlan plan = makeMemoryPlan(RunSettings(options), workload, hardware);
     terminal.clearStatus();
     fmt::print("{}", line.hasSwitch("json") ? toLine(plan) + '\n' : describe(plan));
     if (!plan.fits) {

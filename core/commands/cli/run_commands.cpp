@@ -28,7 +28,7 @@ Options resumedOptions(const CommandLine& line, const fs::path& runConfig, Repor
     }
     const Json now = options.saved();
     for (const auto& [name, value] : now.items()) {
-        if (value != before.value(name) && name != "recipe" && !isFixedForRun(name)) {
+        if (value != before.value(name) && name != "recipe" && !requireOption(name).hasTag(kFixed)) {
             reporter.info(fmt::format("Changed since the run began: --{} {}, from {}.", name, toLine(value),
                                       toLine(before.value(name))));
         }
@@ -124,7 +124,7 @@ void trainCommand(const CommandLine& line) {
     Options options = run && fs::exists(run->config()) ? resumedOptions(line, run->config(), supervisor)
                                                        : trainingOptionsOf(line, supervisor);
     if (line.hasSwitch("queue") || line.hasSwitch("detach")) {
-        takeClassifierDefaults(options);  // The config that hands the run over leaves no option untouched.
+        takeTaskDefaults(options);  // The config that hands the run over leaves no option untouched.
     }
     if (line.hasSwitch("queue")) {
         trainQueued(options, line);

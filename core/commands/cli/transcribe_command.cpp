@@ -11,7 +11,7 @@ namespace wavtune {
 namespace {
 
 Json heardAsJson(const Prediction& prediction, const TimedTranscript& transcript) {
-    if (isClassified(prediction)) {
+    if (targetOf(prediction) == Target::Label) {
         return {{"audio_filepath", prediction.audio},
                 {"duration", prediction.duration},
                 {"pred_label", prediction.predictedLabel},
@@ -68,7 +68,7 @@ void transcribeCommand(const CommandLine& line) {
         options.set("save_logits", false);
     }
     const Job job = prepareTranscription(options, found.recordings, supervisor);
-    if (!formats.empty() && job.options.text("task") == "classification") {
+    if (!formats.empty() && taskOf(job.options).target != Target::Transcript) {
         throw InputError("{} names classes, and has no words for --output_format; use --json",
                          options.text("model_name_or_path"));
     }

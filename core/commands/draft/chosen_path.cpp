@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include "core/base/error.h"
-#include "core/base/joined_paths.h"
+#include "core/base/hub_names.h"
 #include "core/base/text_file.h"
 #include "core/base/unicode.h"
 #include "core/config/option_table.h"

@@ -100,20 +100,20 @@ std::vector<CharacterCount> alphabetOf(const std::vector<PreviewRow>& rows,
 }
 
 /// All that `wavtune check` finds without decoding.
-void lookAcrossRows(DataPreview& preview, Targets targets) {
+void lookAcrossRows(DataPreview& preview, Units units) {
     std::vector<ListedClip> listed;
     listed.reserve(preview.rows.size());
     for (const auto& [clip, written, role] : preview.rows) {
         listed.push_back(
             {&clip, clip.text, placeOf(clip), role == DataRole::Training, role != DataRole::Training});
     }
-    for (Suspect& suspect : findSuspects(listed, targets)) {
+    for (Suspect& suspect : findSuspects(listed, units)) {
         // If single clips are held out, an earlier note has reported that.
         if (!preview.isHeldOut || suspect.problem.kind != ProblemKind::SharedSpeaker) {
             preview.warnings.push_back(std::move(suspect.problem));
         }
     }
-    if (targets == Targets::Classes) {
+    if (units == Units::Classes) {
         preview.labels = countClasses(listed);
         preview.classes = std::ssize(preview.labels);
     }
@@ -125,17 +125,17 @@ DataPreview previewData(JobData data, const Options& options, const ModelFacts& 
     NoteTaker notes(&reporter);
     selectClips(data, options, notes);
     const WrittenTexts written = textsByRow(data);
-    LabelSettings settings = labelSettingsOf(options);
+    LabelSettings settings = RunSettings(options).labels;
     if (model.folder.empty()) {
         settings.vocab = "auto";
     }
-    const bool classifies = options.text("task") == "classification";
+    const Target target = taskOf(options).target;
     const Vocabulary vocabulary =
-        classifies
-            ? Vocabulary()
-            : prepareLabels(model.vocabulary, data.train.clips, data.eval.clips, settings, notes).vocabulary;
+        target == Target::Transcript
+            ? prepareLabels(model.vocabulary, data.train.clips, data.eval.clips, settings, notes).vocabulary
+            : Vocabulary();
     setAsideUnscorable(data);
-    if (data.sources.train && !classifies) {
+    if (data.sources.train && target == Target::Transcript) {
         setAsideUnalignable(
             data.train, vocabulary,
             ModelConfig(model.config.is_null() ? Json::object() : model.config, "config.json"));
@@ -143,6 +143,7 @@ DataPreview previewData(JobData data, const Options& options, const ModelFacts& 
     }
 
     DataPreview preview{.layout = data.train.layout,
+                        .target = target,
                         .train = summaryOfSet(data.train.clips),
                         .eval = summaryOfSet(data.eval.clips),
                         .isHeldOut = data.isHeldOut,
@@ -163,9 +164,9 @@ DataPreview previewData(JobData data, const Options& options, const ModelFacts& 
     preview.histogram = histogramOf(preview.trainDurations);
     preview.charsToIgnore = vocabulary.rules().charsToIgnore;
     preview.alphabet = alphabetOf(preview.rows, ignoredCharacters(preview.charsToIgnore));
-    lookAcrossRows(preview, classifies                 ? Targets::Classes
-                            : vocabulary.hasPhonemes() ? Targets::Phonemes
-                                                       : Targets::Characters);
+    lookAcrossRows(preview, target == Target::Label    ? Units::Classes
+                            : vocabulary.hasPhonemes() ? Units::Phonemes
+                                                       : Units::Characters);
     return preview;
 }
 

@@ -34,6 +34,7 @@ struct Histogram {
 /// The data as a run with these options would see it.
 struct DataPreview {
     std::string layout;
+    Target target = Target::Transcript;
     SetSummary train;
     SetSummary eval;
     bool isHeldOut = false;
@@ -47,7 +48,7 @@ struct DataPreview {
     Histogram histogram;                     ///< of trainDurations
     std::vector<CharacterCount> alphabet;    ///< of the training text, rarest first
     std::vector<std::string> charsToIgnore;  ///< the options', else those saved with the model
-    std::vector<ClassCount> labels;          ///< empty unless the run classifies
+    std::vector<ClassCount> labels;          ///< empty for transcripts
     int64_t classes = 0;
 };
 

@@ -9,7 +9,7 @@ MemoryPlan planDraft(const Options& options, const ModelFacts& model, const Data
     Json config = model.config;
     config["vocab_size"] = data.classes;
     adaptConfig(options, config, /*trains=*/true);
-    return makeMemoryPlan(options,
+    return makeMemoryPlan(RunSettings(options),
                           {ModelConfig(config, "config.json"), data.trainDurations, data.evalDurations},
                           hardwareOf(devices));
 }

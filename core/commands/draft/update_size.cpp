@@ -16,10 +16,11 @@ double meanDuration(std::span<const double> durations) {
 }  // namespace
 
 UpdateSize updateSizeOf(const Options& options, int64_t devices, const std::vector<double>& durations) {
-    const BatchPlan plan = batchPlanOf(options, devices, durations);
+    const RunSettings settings(options);
+    const BatchPlan plan = batchPlanOf(settings, devices, durations);
     const bool bySeconds = plan.clipsPerUpdate == 0;
     const int64_t updatesPerEpoch = Sampler(plan, durations).updatesPerEpoch();
-    const StepSchedule schedule(options, updatesPerEpoch);
+    const StepSchedule schedule(settings, updatesPerEpoch);
     const double clips = bySeconds
                              ? static_cast<double>(durations.size()) / static_cast<double>(updatesPerEpoch)
                              : static_cast<double>(std::min(plan.clipsPerUpdate, std::ssize(durations)));
@@ -29,15 +30,16 @@ UpdateSize updateSizeOf(const Options& options, int64_t devices, const std::vect
 
 Json keepUpdateSize(const Options& options, int64_t before, int64_t after,
                     std::span<const double> durations) {
-    if (!clipsPerDeviceOf(options) || before == after) {
+    const RunSettings settings(options);
+    if (!settings.batch.clipsPerDevice || before == after) {
         return Json::object();
     }
-    const int64_t clips = batchPlanOf(options, before, {}).clipsPerUpdate;
+    const int64_t clips = batchPlanOf(settings, before, {}).clipsPerUpdate;
     if (clips % after != 0 && !durations.empty()) {
         return {{"batch_seconds", std::ceil(10 * static_cast<double>(clips) * meanDuration(durations)) / 10}};
     }
     const int64_t perDevice = std::max<int64_t>(1, (clips + after / 2) / after);
-    const int64_t accumulation = std::gcd(perDevice, options.integer("gradient_accumulation_steps"));
+    const int64_t accumulation = std::gcd(perDevice, settings.batch.accumulationSteps);
     return {{"per_device_train_batch_size", perDevice / accumulation},
             {"gradient_accumulation_steps", accumulation}};
 }

@@ -56,7 +56,7 @@ std::vector<int64_t> standInLabels(std::string_view text, bool phonemes) {
 }
 
 /// Throws RowError or InputError for a clip that training would set aside.
-DecodedFacts decodeAndJudge(Clip clip, bool wantsLabels, const TextRules& rules) {
+DecodedFacts decodeAndJudge(Clip clip, Target target, const TextRules& rules) {
     // With no model at hand: the conv encoder of every published wav2vec2 model.
     static const ModelConfig standardModel(Json::object(), "");
     const auto require = [](const std::string& objection, ProblemKind kind) {
@@ -67,7 +67,7 @@ DecodedFacts decodeAndJudge(Clip clip, bool wantsLabels, const TextRules& rules)
     const std::vector<float> samples = decodeClip(clip);
     clip.duration = static_cast<double>(samples.size()) / kSampleRate;
     const int64_t frames = standardModel.framesOf(std::ssize(samples));
-    if (wantsLabels) {
+    if (target == Target::Label) {
         require(whyUnlabelled(clip), ProblemKind::NoText);
         require(whyInaudible(clip, frames), ProblemKind::Duration);
     } else {
@@ -124,7 +124,7 @@ std::vector<CheckedSplit> joinEvaluation(Dataset& dataset, Dataset eval) {
 }
 
 void lookAcrossClips(CheckReport& report, const std::unordered_map<uint64_t, DecodedFacts>& facts,
-                     Targets targets, const TextRules& rules) {
+                     Units units, const TextRules& rules) {
     std::vector<Clip>& clips = report.dataset.clips;
     Normalizer normalizer({}, rules);
     std::vector<std::string> texts(clips.size());
@@ -149,11 +149,11 @@ void lookAcrossClips(CheckReport& report, const std::unordered_map<uint64_t, Dec
             (split.isForTraining ? listed[index].inTraining : listed[index].inEvaluation) = true;
         }
     }
-    report.warnings = findSuspects(listed, targets);
+    report.warnings = findSuspects(listed, units);
     std::ranges::move(clipped, std::back_inserter(report.warnings));
     std::ranges::stable_sort(report.warnings, {},
                              [](const Suspect& suspect) { return suspect.problem.kind; });
-    if (targets == Targets::Classes) {
+    if (units == Units::Classes) {
         report.classes = countClasses(listed);
     }
 }
@@ -167,7 +167,7 @@ CheckReport checkDataset(const DataSource& source, Reporter& reporter, const Che
         data.readsEveryHeader = true;
         Dataset dataset = readDataset(data, reporter);
         sortOutClips(dataset.clips, dataset.problems, "Decoding audio", reporter, [&](const Clip& clip) {
-            const DecodedFacts decoded = decodeAndJudge(clip, data.wantsLabels, settings.rules);
+            const DecodedFacts decoded = decodeAndJudge(clip, data.target, settings.rules);
             const std::scoped_lock lock(mutex);
             facts[placeOf(clip)] = decoded;
         });
@@ -179,10 +179,10 @@ CheckReport checkDataset(const DataSource& source, Reporter& reporter, const Che
     } else if (source.split.empty()) {
         report.splits = findCheckedSplits(source, report.dataset.clips, reporter);
     }
-    const Targets targets = source.wantsLabels        ? Targets::Classes
-                            : settings.rules.phonemes ? Targets::Phonemes
-                                                      : Targets::Characters;
-    lookAcrossClips(report, facts, targets, settings.rules);
+    const Units units = source.target == Target::Label ? Units::Classes
+                        : settings.rules.phonemes      ? Units::Phonemes
+                                                       : Units::Characters;
+    lookAcrossClips(report, facts, units, settings.rules);
     return report;
 }
 

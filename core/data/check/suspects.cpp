@@ -20,16 +20,16 @@ namespace {
 
 class SuspectFinder {
 public:
-    SuspectFinder(std::span<const ListedClip> clips, Targets targets) : clips_(clips), targets_(targets) {}
+    SuspectFinder(std::span<const ListedClip> clips, Units units) : clips_(clips), units_(units) {}
 
     std::vector<Suspect> findAll() {
         findDuplicates();
         findSharedSpeakers();
-        findUnseenTargets();
-        if (targets_ == Targets::Characters) {
+        findUnseenUnits();
+        if (units_ == Units::Characters) {
             findDigits();
         }
-        if (targets_ != Targets::Classes) {
+        if (units_ != Units::Classes) {
             findUnlikelyRates();
         }
         std::ranges::stable_sort(suspects_, {},
@@ -93,9 +93,9 @@ private:
 
     /// The characters or phonemes of a clip, without spaces; or its class.
     std::vector<std::string_view> unitsOf(const ListedClip& listed) const {
-        if (targets_ != Targets::Characters) {
-            return targets_ == Targets::Phonemes ? splitAtWhiteSpace(listed.text)
-                                                 : std::vector<std::string_view>{listed.clip->label};
+        if (units_ != Units::Characters) {
+            return units_ == Units::Phonemes ? splitAtWhiteSpace(listed.text)
+                                             : std::vector<std::string_view>{listed.clip->label};
         }
         std::vector<std::string_view> characters;
         characters.reserve(listed.text.size());
@@ -110,7 +110,7 @@ private:
         return characters;
     }
 
-    void findUnseenTargets() {
+    void findUnseenUnits() {
         if (std::ranges::none_of(clips_, &ListedClip::inTraining)) {
             return;
         }
@@ -137,7 +137,7 @@ private:
             }
             if (!own.empty()) {
                 add(listed,
-                    targets_ == Targets::Classes ? ProblemKind::UnseenClass : ProblemKind::UnseenCharacters,
+                    units_ == Units::Classes ? ProblemKind::UnseenClass : ProblemKind::UnseenCharacters,
                     fmt::format("no training clip has {}; check the spelling, or add examples",
                                 listTextUnits(own)));
             }
@@ -185,20 +185,20 @@ private:
                         "the transcript is far too {} for the {:.2f} s of {}, at {:.1f} {} a second where "
                         "{:.1f} is usual; check that they belong together",
                         isLong ? "long" : "short", seconds, clips_[index].clip->audio, rates[index],
-                        targets_ == Targets::Phonemes ? "phonemes" : "characters", usual));
+                        units_ == Units::Phonemes ? "phonemes" : "characters", usual));
             }
         }
     }
 
     std::span<const ListedClip> clips_;
-    Targets targets_;
+    Units units_;
     std::vector<Suspect> suspects_;
 };
 
 }  // namespace
 
-std::vector<Suspect> findSuspects(std::span<const ListedClip> clips, Targets targets) {
-    return SuspectFinder(clips, targets).findAll();
+std::vector<Suspect> findSuspects(std::span<const ListedClip> clips, Units units) {
+    return SuspectFinder(clips, units).findAll();
 }
 
 uint64_t placeOf(const Clip& clip) {

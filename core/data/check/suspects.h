@@ -22,11 +22,11 @@ struct Suspect {
     Problem problem;
 };
 
-enum class Targets { Characters, Phonemes, Classes };
+enum class Units { Characters, Phonemes, Classes };
 
 /// Duplicates, what training and evaluation share or do not, digits, and unlikely amounts of text. Of equal
 /// clips, the first in evaluation, else the first, is taken for the original.
-std::vector<Suspect> findSuspects(std::span<const ListedClip> clips, Targets targets);
+std::vector<Suspect> findSuspects(std::span<const ListedClip> clips, Units units);
 
 /// Stands for a clip's sound where the audio is not decoded: equal for the same part of the same file.
 uint64_t placeOf(const Clip& clip);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/config/tasks.h"
 #include "core/data/clips/problem.h"
 #include "core/data/clips/shared_text.h"
 #include "core/speech/audio/audio.h"
@@ -55,6 +56,11 @@ struct Clip {
         visit("columns", self.columns);
     }
 };
+
+/// The transcript or the label of a clip or a prediction.
+auto& referenceOf(auto& clip, Target target) {
+    return target == Target::Label ? clip.label : clip.text;
+}
 
 inline std::vector<float> decodeClip(const Clip& clip) {
     return decodeAudio(clip.audio, clip.offset, clip.isSegment ? std::optional(clip.duration) : std::nullopt);

@@ -15,14 +15,14 @@ struct DataSource {
     std::string textColumn;
     std::string speakerColumn;
     std::string labelColumn;
-    bool wantsLabels = false;       ///< a row needs a class, and no transcript
-    bool keepsColumns = false;      ///< fills Clip::columns, by which errors can be grouped
-    std::string encoding;           ///< of text that is not Unicode; empty: such text is an error
-    std::string sheet;              ///< of a workbook; empty: the first that has the columns
-    bool readsEveryHeader = false;  ///< even if a large corpus states its lengths
-    std::string tier;               ///< an annotation's tier; empty: all that look like transcripts
-    std::string configName;         ///< a subfolder, or a hub dataset's configuration
-    fs::path cacheDir;              ///< for the hub; empty: HF's cache
+    Target target = Target::Transcript;  ///< what each row must have
+    bool keepsColumns = false;           ///< fills Clip::columns, by which errors can be grouped
+    std::string encoding;                ///< of text that is not Unicode; empty: such text is an error
+    std::string sheet;                   ///< of a workbook; empty: the first that has the columns
+    bool readsEveryHeader = false;       ///< even if a large corpus states its lengths
+    std::string tier;                    ///< an annotation's tier; empty: all that look like transcripts
+    std::string configName;              ///< a subfolder, or a hub dataset's configuration
+    fs::path cacheDir;                   ///< for the hub; empty: HF's cache
     std::string token;
     bool takesRejected = false;  ///< "everything" includes the split that the corpus's reviewers rejected
 

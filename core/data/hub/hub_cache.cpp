@@ -93,13 +93,6 @@ void HubCache::pointRevisionAt(const std::string& revision, const std::string& c
     writeFileAtomically(reference, commit);
 }
 
-bool staysInHubCache(const std::string& name) {
-    const fs::path path = name;
-    return !name.empty() && name == printable(name) && path.is_relative() &&
-           std::none_of(path.begin(), path.end(),
-                        [](const fs::path& part) { return part.empty() || part.string().starts_with('.'); });
-}
-
 void downloading(const std::string& repo, const std::function<void()>& work) {
     try {
         work();

@@ -35,9 +35,6 @@ private:
     fs::path locks_;
 };
 
-/// Whether a revision or file name is safe as a path in the cache. Git's rules for names keep it inside.
-bool staysInHubCache(const std::string& name);
-
 /// Runs `work`, and turns hub, network and disk failures into messages about downloading `repo`.
 void downloading(const std::string& repo, const std::function<void()>& work);
 

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "core/base/error.h"
+#include "core/base/hub_names.h"
 #include "core/base/json.h"
 #include "core/platform/http/checksum.h"
 
@@ -12,7 +13,6 @@ namespace wavtune {
 namespace {
 
 constexpr int kMaxHubRedirects = 10;
-constexpr size_t kMaxHubNameBytes = 128;
 
 [[noreturn]] void throwForHubStatus(const HttpReply& reply, const char* noun) {
     const std::string code = reply.header("x-error-code");
@@ -39,13 +39,6 @@ std::string linkedOrPlainHeader(const HttpReply& reply, const std::string& linke
 
 const char* nounOf(HubKind kind) {
     return kind == HubKind::Model ? "model" : "dataset";
-}
-
-bool isPlainHubName(std::string_view text) {
-    return !text.empty() && text.size() <= kMaxHubNameBytes && text.front() != '.' &&
-           std::ranges::all_of(text, [](unsigned char c) {
-               return c < 0x80 && (std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.');
-           });
 }
 
 // Redirects are followed here, not by libcurl, to decide at each hop whether the token may go along.

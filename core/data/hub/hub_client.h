@@ -46,7 +46,4 @@ private:
 /// "model" or "dataset"
 const char* nounOf(HubKind kind);
 
-/// Whether `text` is safe in a path or URL: only letters, digits and `-_.`, and no leading dot.
-bool isPlainHubName(std::string_view text);
-
 }  // namespace wavtune

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/base/hub_names.h"
 
 namespace wavtune {
 namespace {
@@ -15,20 +16,6 @@ fs::path rememberedListing(const std::string& commit) {
 }
 
 }  // namespace
-
-bool isHubDatasetName(const std::string& text) {
-    const std::string name = text.substr(0, text.find('@'));
-    const size_t slash = name.find('/');
-    const auto isFileName = [&name](const char* extension) { return name.ends_with(extension); };
-    std::error_code ignored;
-    return slash != std::string::npos && isPlainHubName(name.substr(0, slash)) &&
-           isPlainHubName(name.substr(slash + 1)) &&
-           (name == text || staysInHubCache(text.substr(name.size() + 1))) &&
-           !fs::exists(name.substr(0, slash), ignored) &&
-           std::ranges::none_of(
-               std::initializer_list<const char*>{".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet"},
-               isFileName);
-}
 
 HubDataset::HubDataset(const ModelSource& source, Reporter& reporter)
     : name_(source.nameOrPath),

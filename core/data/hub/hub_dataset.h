@@ -4,9 +4,6 @@
 
 namespace wavtune {
 
-/// Whether `text` is "owner/name" or "owner/name@revision", and does not look like a mistyped path.
-bool isHubDatasetName(const std::string& text);
-
 /// A dataset on the hub, whose files are downloaded into HF's cache on demand. If the hub cannot be reached,
 /// the cached list of files is used.
 class HubDataset {

@@ -127,7 +127,7 @@ void addClipsOfTier(const AnnotatedRecording& recording, size_t index, const Dat
     const Tier& tier = recording.tiers[index];
     const fs::path& file = recording.files[index];
     const std::string speaker = isSubtitleName(file.native()) ? "" : speakerOfTier(tier);
-    for (const Interval& interval : source.wantsLabels ? tier.intervals : utterancesOf(tier)) {
+    for (const Interval& interval : source.target == Target::Label ? tier.intervals : utterancesOf(tier)) {
         if (interval.text.empty()) {
             continue;
         }
@@ -145,7 +145,7 @@ void addClipsOfTier(const AnnotatedRecording& recording, size_t index, const Dat
                  .speaker = composed(interval.speaker.empty() ? speaker : interval.speaker),
                  .file = file,
                  .row = interval.line});
-        clip.label = source.wantsLabels ? interval.text : "";
+        clip.label = source.target == Target::Label ? interval.text : "";
         addColumn(clip, "tier", tier.name, source);
     }
 }

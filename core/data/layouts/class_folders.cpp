@@ -72,7 +72,7 @@ public:
     }
 
     Dataset read(const fs::path& root, const DataSource& source, Reporter& reporter) const override {
-        if (!source.wantsLabels) {
+        if (source.target == Target::Transcript) {
             reporter.warning(
                 fmt::format("{} has no transcripts, so each subfolder's name is taken for what is said in "
                             "it; if the names are classes, add --task classification",

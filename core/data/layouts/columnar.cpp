@@ -31,7 +31,7 @@ public:
         }
         columns_.emplace(schema_.columns, source);
         if (!columns_->isComplete() && !classNames_.empty()) {
-            std::string& lacking = source.wantsLabels ? source.labelColumn : source.textColumn;
+            std::string& lacking = source.target == Target::Label ? source.labelColumn : source.textColumn;
             lacking = lacking.empty() ? schema_.columns[classNames_.begin()->first] : lacking;
             columns_.emplace(schema_.columns, source);
         }

@@ -94,7 +94,7 @@ std::map<std::string, KaldiTable> kaldiColumnsIn(const fs::path& folder, const D
         const bool isColumn = (name.starts_with("utt2") || name.starts_with("spk2")) &&
                               name.find('.') == std::string::npos && name != "utt2spk" && name != "spk2utt" &&
                               name != "utt2dur" && name != "utt2num_frames";
-        if (isColumn && (source.keepsColumns || source.wantsLabels)) {
+        if (isColumn && (source.keepsColumns || source.target == Target::Label)) {
             tables.try_emplace(name, folder / name, source, reporter);
         }
     }
@@ -137,7 +137,8 @@ public:
                 Clip clip{.file = utterances.file(), .row = line};
                 clip.audio = audioOfScpEntry(
                     &utterances == &segments ? recordings.require(readKaldiSegment(value, clip)) : value);
-                clip.text = source.wantsLabels ? texts.valueOf(utterance) : texts.require(utterance);
+                clip.text =
+                    source.target == Target::Label ? texts.valueOf(utterance) : texts.require(utterance);
                 const std::string_view speaker = speakers.valueOf(utterance);
                 clip.speaker = composed(speaker);
                 for (const auto& [name, table] : columns) {

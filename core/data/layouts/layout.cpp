@@ -48,7 +48,7 @@ std::string withoutBracketedTags(std::string_view text) {
 }
 
 void addColumn(Clip& clip, std::string name, std::string value, const DataSource& source) {
-    if (source.keepsColumns || source.wantsLabels) {
+    if (source.keepsColumns || source.target == Target::Label) {
         clip.columns.push_back({std::move(name), std::move(value)});
     }
 }

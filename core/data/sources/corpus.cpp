@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/base/hub_names.h"
 #include "core/base/unicode.h"
 #include "core/data/hub/hub_dataset.h"
 #include "core/data/layouts/folders.h"

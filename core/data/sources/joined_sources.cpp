@@ -22,30 +22,6 @@ std::vector<std::string_view> entriesPerDataset(const std::string& list, size_t 
 
 }  // namespace
 
-std::vector<std::string> splitJoinedPaths(const std::string& text, const fs::path& base) {
-    const auto isDataset = [&base](const std::string& name) {
-        std::error_code ignored;
-        const fs::path path = expandHome(name);
-        return !name.empty() && (fs::exists(base / path, ignored) ||
-                                 (name.find('+') == std::string::npos && isHubDatasetName(name)));
-    };
-    std::vector<std::string> parts;
-    std::string rest = text;
-    while (!isDataset(rest)) {
-        size_t plus = rest.rfind('+');
-        while (plus != std::string::npos && plus > 0 && !isDataset(rest.substr(0, plus))) {
-            plus = rest.rfind('+', plus - 1);
-        }
-        if (plus == std::string::npos || plus == 0 || plus + 1 == rest.size()) {
-            break;  // Reading it will say that it is missing.
-        }
-        parts.push_back(rest.substr(0, plus));
-        rest.erase(0, plus + 1);
-    }
-    parts.push_back(rest);
-    return parts;
-}
-
 std::vector<DataSource> datasetsOf(const DataSource& source) {
     const std::vector<std::string> paths = splitJoinedPaths(source.path);
     const auto configs = entriesPerDataset(source.configName, paths.size(), "configuration");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/joined_paths.h"
+#include "core/base/hub_names.h"
 #include "core/data/clips/dataset.h"
 
 namespace wavtune {

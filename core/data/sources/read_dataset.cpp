@@ -191,7 +191,7 @@ Dataset listOneDataset(const DataSource& dataset, bool isJoined, Reporter& repor
         throw InputError("the split '{}' of {} has no rows; {}", printable(dataset.split),
                          dataset.path.string(), describeSplits(corpus));
     }
-    if (dataset.wantsLabels) {
+    if (dataset.target == Target::Label) {
         labelByColumn(rows, dataset);
     }
     return rows;

@@ -45,7 +45,7 @@ private:
         double unit = 1;  ///< seconds
     };
 
-    std::optional<size_t> target() const { return source_.wantsLabels ? label_ : text_; }
+    std::optional<size_t> target() const { return source_.target == Target::Label ? label_ : text_; }
     std::optional<Lack> firstLack() const;
     Clip toClip(const std::vector<std::string>& cells) const;
     void readTimes(const std::vector<std::string>& cells, Clip& clip) const;

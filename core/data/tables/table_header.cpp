@@ -132,7 +132,8 @@ std::optional<TableHeader> headerOfBareTable(const std::vector<NumberedLine>& li
     if (source.audioColumn.empty()) {
         source.audioColumn = std::to_string(start->audio + 1);
     }
-    if (std::string& target = source.wantsLabels ? source.labelColumn : source.textColumn; target.empty()) {
+    if (std::string& target = source.target == Target::Label ? source.labelColumn : source.textColumn;
+        target.empty()) {
         const std::optional<size_t> guess = guessTargetColumn(rows, width, start->audio, file);
         target = guess ? names[*guess] : "";
     }

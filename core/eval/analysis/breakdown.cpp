@@ -42,7 +42,7 @@ Slice sliceOfClips(const ClipSet& set, std::string name, std::vector<int> clips)
     SliceTally tally;
     for (const int clip : clips) {
         tally.words.push_back(set.clips[clip].wordEdits);
-        if (!set.isClassification) {
+        if (set.target == Target::Transcript) {
             tally.characters.push_back(set.clips[clip].characterEdits);
         }
         tally.spots.push_back({clip});
@@ -163,7 +163,7 @@ std::vector<Breakdown> breakDownByClip(const ClipSet& set) {
         }
     }
     std::vector<Breakdown> breakdowns;
-    if (set.isClassification) {
+    if (set.target == Target::Label) {
         breakdowns.push_back(breakDownByValue(set, Label, "label", labels));
     }
     if (!set.speakers.empty()) {

@@ -49,8 +49,8 @@ RateChange estimateBeamSearch(const ClipSet& set) {
     return estimateChange(greedy, beam);
 }
 
-Json sliceAsJson(const Slice& slice, bool isClassification) {
-    if (isClassification) {
+Json sliceAsJson(const Slice& slice, Target target) {
+    if (target == Target::Label) {
         return {{"clips", slice.clips}, {"accuracy", slice.wer.complement()}};
     }
     return {{"clips", slice.clips},
@@ -80,10 +80,9 @@ ErrorAnalysis analyseErrors(const ClipSet& set, const fs::path& runFolder) {
         throw InputError(
             "these predictions have no references, and so no errors; evaluate on transcribed data");
     }
-    ErrorAnalysis analysis{
-        .isClassification = set.isClassification, .all = sliceOfAll(set), .breakdowns = breakDownByClip(set)};
+    ErrorAnalysis analysis{.target = set.target, .all = sliceOfAll(set), .breakdowns = breakDownByClip(set)};
     analysis.trainedClips = std::ranges::count_if(set.clips, &Prediction::isTrainedOn);
-    if (set.isClassification) {
+    if (set.target == Target::Label) {
         for (const ScoredClip& clip : set.clips) {
             if (!clip.label.empty()) {
                 analysis.classes.add(clip.label, clip.predictedLabel);
@@ -107,13 +106,13 @@ ErrorAnalysis analyseErrors(const ClipSet& set, const fs::path& runFolder) {
 }
 
 Json toJson(const ErrorAnalysis& analysis) {
-    Json json = sliceAsJson(analysis.all, analysis.isClassification);
+    Json json = sliceAsJson(analysis.all, analysis.target);
     json["trained_clips"] = analysis.trainedClips;
     json["breakdowns"] = Json::array();
     for (const Breakdown& breakdown : analysis.breakdowns) {
         Json slices = Json::array();
         for (const Slice& slice : breakdown.slices) {
-            slices.push_back(sliceAsJson(slice, analysis.isClassification));
+            slices.push_back(sliceAsJson(slice, analysis.target));
             slices.back()["name"] = slice.name;
         }
         json["breakdowns"].push_back({{"by", breakdown.name}, {"slices", slices}});

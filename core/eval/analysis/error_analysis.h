@@ -11,7 +11,7 @@ namespace wavtune {
 
 /// Where one evaluation's errors are.
 struct ErrorAnalysis {
-    bool isClassification = false;
+    Target target = Target::Transcript;
     Slice all;
     ClassScores classes;
     std::optional<Estimate> macroF1;

@@ -22,19 +22,20 @@ std::string inCaseOf(const std::string& reference, const std::string& text) {
 }
 
 /// The earlier prediction of a clip, scored against its later reference.
-ScoredClip rescoredAgainst(const ScoredClip& earlier, const ScoredClip& later, bool isClassification) {
+ScoredClip rescoredAgainst(const ScoredClip& earlier, const ScoredClip& later, Target target) {
     ScoredClip clip{{.text = later.text, .predictedText = earlier.predictedText},
                     earlier.wordEdits,
                     earlier.characterEdits};
     if (earlier.text != later.text) {
-        clip.predictedText = isClassification ? clip.predictedText : inCaseOf(later.text, clip.predictedText);
-        countErrorsOf(clip, isClassification);
+        clip.predictedText =
+            target == Target::Label ? clip.predictedText : inCaseOf(later.text, clip.predictedText);
+        countErrorsOf(clip, target);
     }
     return clip;
 }
 
 void requireComparable(const ClipSet& before, const ClipSet& after) {
-    if (before.isClassification != after.isClassification) {
+    if (before.target != after.target) {
         throw InputError("one evaluation has labels and the other transcripts; compare two of a kind");
     }
     if (!after.hasReferences) {
@@ -64,7 +65,7 @@ EvaluationChange compareEvaluations(const ClipSet& before, const ClipSet& after)
             continue;
         }
         const ScoredClip& original = *unpaired.extract(found).mapped();
-        ScoredClip earlier = rescoredAgainst(original, later, after.isClassification);
+        ScoredClip earlier = rescoredAgainst(original, later, after.target);
         change.changedReferences +=
             original.text != later.text && searchForm(original.text) != searchForm(later.text) ? 1 : 0;
         change.trainedClips += original.isTrainedOn || later.isTrainedOn ? 1 : 0;
@@ -86,7 +87,7 @@ EvaluationChange compareEvaluations(const ClipSet& before, const ClipSet& after)
     std::ranges::stable_sort(change.better, std::less(), size);
     std::ranges::stable_sort(change.worse, std::greater(), size);
     change.wer = estimateChange(wordsBefore, wordsAfter);
-    if (!after.isClassification) {
+    if (after.target == Target::Transcript) {
         change.cer = estimateChange(charactersBefore, charactersAfter);
     }
     return change;

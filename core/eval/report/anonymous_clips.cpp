@@ -40,7 +40,7 @@ void anonymise(ClipSet& set) {
         }
     }
     const bool classesAreSpeakers =
-        set.isClassification &&
+        set.target == Target::Label &&
         std::ranges::all_of(set.clips, [](const ScoredClip& clip) { return clip.label == clip.speaker; });
     std::map<std::string, size_t> numbers;
     const auto rename = [&numbers](std::string& speaker) {

@@ -96,17 +96,17 @@ Figures scoreFigures(const ErrorAnalysis& analysis) {
     return figures;
 }
 
-Figures breakdownFigures(const Breakdown& breakdown, bool isClassification, size_t maxRows) {
+Figures breakdownFigures(const Breakdown& breakdown, Target target, size_t maxRows) {
     Figures figures{
         breakdown.kind == Breakdown::Kind::Familiarity ? "Seen and unseen words" : "By " + breakdown.name,
         {"", "Clips", "Words", "WER", "CER"}};
-    if (isClassification) {
+    if (target == Target::Label) {
         figures.header = {"", "Clips", breakdown.kind == Breakdown::Kind::Label ? "Recall" : "Accuracy"};
     }
     for (const Slice& slice : breakdown.slices) {
         auto& row =
             figures.rows.emplace_back(std::vector{visibleText(slice.name), std::to_string(slice.clips)});
-        if (isClassification) {
+        if (target == Target::Label) {
             row.push_back(describeEstimate(slice.wer.complement()));
         } else {
             row.insert(row.end(), {std::to_string(slice.words.referenceLength), describeEstimate(slice.wer),
@@ -121,22 +121,23 @@ std::vector<Figures> errorFigures(const ErrorAnalysis& analysis, size_t maxRows)
     std::vector<Figures> all;
     for (const Breakdown& breakdown : analysis.breakdowns) {
         if (!breakdown.isScattered) {
-            all.push_back(breakdownFigures(breakdown, analysis.isClassification, maxRows));
+            all.push_back(breakdownFigures(breakdown, analysis.target, maxRows));
         }
     }
-    all.push_back(confusionFigures(analysis.isClassification ? "Label confusions" : "Word confusions",
+    all.push_back(confusionFigures(analysis.target == Target::Label ? "Label confusions" : "Word confusions",
                                    analysis.confusions, maxRows));
     all.push_back(confusionFigures("Letter confusions", analysis.letterConfusions, maxRows));
     std::erase_if(all, [](const Figures& figures) { return figures.rows.empty(); });
     return all;
 }
 
-Figures changeFigures(const EvaluationChange& change, bool isClassification) {
-    Figures figures{"Scores on the " + countOf(change.clips(), "clip") + " that both have" +
-                        trainingCaveat(change.trainedClips, change.clips()),
-                    {"", "A", "B", "Change", "p", ""},
-                    {changeRow(isClassification ? "Accuracy" : "WER", change.wer, isClassification)}};
-    if (!isClassification) {
+Figures changeFigures(const EvaluationChange& change, Target target) {
+    Figures figures{
+        "Scores on the " + countOf(change.clips(), "clip") + " that both have" +
+            trainingCaveat(change.trainedClips, change.clips()),
+        {"", "A", "B", "Change", "p", ""},
+        {changeRow(target == Target::Label ? "Accuracy" : "WER", change.wer, target == Target::Label)}};
+    if (target == Target::Transcript) {
         figures.rows.push_back(changeRow("CER", change.cer, false));
     }
     figures.note = fmt::format("{} Clips: {} better in B, {} worse, {} alike.", kIntervalNote,

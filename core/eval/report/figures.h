@@ -24,12 +24,12 @@ std::string describeEstimate(const Estimate& estimate);
 std::string visibleText(const std::string& text);
 
 Figures scoreFigures(const ErrorAnalysis& analysis);
-Figures breakdownFigures(const Breakdown& breakdown, bool isClassification, size_t maxRows);
+Figures breakdownFigures(const Breakdown& breakdown, Target target, size_t maxRows);
 
 /// Returns a table for each breakdown that is not scattered, then the tables of confusions.
 std::vector<Figures> errorFigures(const ErrorAnalysis& analysis, size_t maxRows);
 
-Figures changeFigures(const EvaluationChange& change, bool isClassification);
+Figures changeFigures(const EvaluationChange& change, Target target);
 
 /// Lays the table out in aligned columns, with a blank line after it.
 std::string asPlainText(const Figures& figures);

@@ -115,11 +115,11 @@ std::string markedText(const std::vector<AlignedWord>& columns, std::vector<Lett
     return html;
 }
 
-std::string reportTexts(const ScoredClip& clip, bool isClassification) {
+std::string reportTexts(const ScoredClip& clip, Target target) {
     const auto row = [](const char* look, const char* title, const std::string& html) {
         return fmt::format(R"(<tr class="{}"><th>{}</th><td dir="auto">{}</td></tr>)", look, title, html);
     };
-    if (isClassification) {
+    if (target == Target::Label) {
         std::string likeliest;
         for (const auto& [label, probability] : clip.topLabels) {
             likeliest +=
@@ -168,14 +168,14 @@ std::string reportWorstClips(const ClipSet& set, const ReportRequest& request, R
         const std::string name = fmt::format("Clip {}", clip - set.clips.data() + 1);
         std::string facts =
             formatDuration(clip->duration) + (clip->speaker.empty() ? "" : " · " + clip->speaker);
-        if (!set.isClassification) {
+        if (set.target == Target::Transcript) {
             facts += fmt::format(" · {} in {}", countOf(clip->wordEdits.errors(), "error"),
                                  countOf(clip->wordEdits.referenceLength, "word"));
         }
         cards += fmt::format(
             "<section class=\"clip\"><h3>{} <span "
             "class=\"muted\">{}</span></h3><table>{}</table>{}</section>\n",
-            name, escapedHtml(facts), reportTexts(*clip, set.isClassification),
+            name, escapedHtml(facts), reportTexts(*clip, set.target),
             request.holdsAudio ? reportPlayer(*clip, name, request.evaluation.runFolder, reporter) : "");
     }
     return cards;

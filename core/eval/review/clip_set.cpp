@@ -11,8 +11,8 @@
 
 namespace wavtune {
 
-void countErrorsOf(ScoredClip& clip, bool isClassification) {
-    if (isClassification) {
+void countErrorsOf(ScoredClip& clip, Target target) {
+    if (target == Target::Label) {
         const int64_t labels = clip.text.empty() ? 0 : 1;
         clip.wordEdits = {.substitutions = clip.text == clip.predictedText ? 0 : labels,
                           .referenceLength = labels};
@@ -25,8 +25,7 @@ void countErrorsOf(ScoredClip& clip, bool isClassification) {
 
 ClipSet loadClipSet(const fs::path& predictionsFile) {
     std::vector<Prediction> predictions = readPredictions(predictionsFile);
-    ClipSet set{.clips = std::vector<ScoredClip>(predictions.size()),
-                .isClassification = std::ranges::any_of(predictions, isClassified)};
+    ClipSet set{.clips = std::vector<ScoredClip>(predictions.size()), .target = targetOf(predictions)};
     try {
         if (std::optional<StoredLogits> logits = StoredLogits::beside(predictionsFile, predictions)) {
             set.logits = std::make_shared<const StoredLogits>(std::move(*logits));
@@ -36,7 +35,7 @@ ClipSet loadClipSet(const fs::path& predictionsFile) {
     }
     std::set<std::string> speakers;
     for (Prediction& prediction : predictions) {
-        if (set.isClassification) {
+        if (set.target == Target::Label) {
             prediction.text = prediction.label;
             prediction.predictedText = prediction.predictedLabel;
         }
@@ -50,7 +49,7 @@ ClipSet loadClipSet(const fs::path& predictionsFile) {
     forEachIndex(predictions.size(), [&](size_t index) {
         ScoredClip& clip = set.clips[index] = {std::move(predictions[index])};
         if (set.hasReferences) {
-            countErrorsOf(clip, set.isClassification);
+            countErrorsOf(clip, set.target);
         }
         clip.searchable = searchForm(std::string(clip.fileName()) + '\n' + clip.speaker + '\n' + clip.text +
                                      '\n' + clip.predictedText);

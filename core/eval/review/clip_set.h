@@ -26,7 +26,7 @@ struct ClipSet {
     std::vector<ScoredClip> clips;
     std::vector<std::string> speakers;  ///< sorted, and each once
     bool hasReferences = false;         ///< false for mere transcripts, which have no errors
-    bool isClassification = false;
+    Target target = Target::Transcript;
     bool hasGreedyTexts = false;  ///< the predictions are a beam search's
     bool hasDoubts = false;
     std::shared_ptr<const StoredLogits> logits;  ///< null if they were not kept
@@ -34,7 +34,7 @@ struct ClipSet {
 };
 
 /// Fills in the clip's counts from its texts.
-void countErrorsOf(ScoredClip& clip, bool isClassification);
+void countErrorsOf(ScoredClip& clip, Target target);
 
 /// Throws InputError, naming the line, if the file is damaged.
 ClipSet loadClipSet(const fs::path& predictionsFile);

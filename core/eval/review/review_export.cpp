@@ -93,7 +93,7 @@ ManifestCounts exportCorrectedManifest(const fs::path& file, const ClipSet& set,
         Json row = {{"audio_filepath", (runFolder / clip.audio).string()},
                     {"offset", clip.offset},
                     {"duration", clip.duration},
-                    {set.isClassification ? "label" : "text", text}};
+                    {set.target == Target::Label ? "label" : "text", text}};
         if (!clip.speaker.empty()) {
             row["speaker"] = clip.speaker;
         }

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/base/format_version.h"
+#include "core/config/settings.h"
 #include "core/eval/review/score_store.h"
 #include "core/launch/control/run_control.h"
 #include "core/train/run/review_folder.h"
@@ -64,8 +65,7 @@ Corrections readCorrections(const fs::path& file, Reporter& reporter) {
     return ScoreStore::read(file, reporter).corrections();
 }
 
-void applyCorrections(const Options& options, const std::vector<Dataset*>& datasets, bool areLabels,
-                      Reporter& reporter) {
+void applyCorrections(const Options& options, const std::vector<Dataset*>& datasets, Reporter& reporter) {
     if (!options.has("corrections")) {
         return;
     }
@@ -85,7 +85,7 @@ void applyCorrections(const Options& options, const std::vector<Dataset*>& datas
         }
         for (Clip& clip : dataset->clips) {
             if (const std::string* text = correctionOf(corrections, clip)) {
-                (areLabels ? clip.label : clip.text) = *text;
+                referenceOf(clip, taskOf(options).target) = *text;
                 ++corrected;
             }
         }

@@ -16,8 +16,7 @@ Corrections readCorrections(const fs::path& file, Reporter& reporter);
 
 /// Puts in the transcripts or labels of `--corrections`, if that is set, and drops the clips that it
 /// excludes.
-void applyCorrections(const Options& options, const std::vector<Dataset*>& datasets, bool areLabels,
-                      Reporter& reporter);
+void applyCorrections(const Options& options, const std::vector<Dataset*>& datasets, Reporter& reporter);
 
 /// A run's options for a new run beside it, with `corrections` over those that it had itself. These are
 /// copied, so that later ones cannot change the new run. Throws InputError if there are none.

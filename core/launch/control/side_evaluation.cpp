@@ -5,6 +5,7 @@
 #include <map>
 
 #include "core/base/error.h"
+#include "core/config/option_table.h"
 #include "core/train/run/predictions.h"
 #include "core/train/run/run_summary.h"
 
@@ -52,9 +53,9 @@ SideEvaluation describeSideEvaluation(const RunFolder& run) {
     return side;
 }
 
-void passSavedOptions(const Json& options, std::initializer_list<const char*> names,
+void passSavedOptions(const Json& options, const std::vector<std::string>& names,
                       std::vector<std::string>& arguments) {
-    for (const char* name : names) {
+    for (const std::string& name : names) {
         if (const Json value = options.value(name, Json()); !value.empty()) {
             arguments.push_back(fmt::format("--{}", name));
             for (const Json& item : value) {  // A value that is no list is its own only item.
@@ -78,22 +79,12 @@ Json withTrainingDataEvaluated(Json options) {
 
 std::vector<std::string> evaluationArguments(const SideRequest& request, const Json& options) {
     std::vector<std::string> arguments = {"eval"};
-    passSavedOptions(
-        options,
-        {"chars_to_ignore", "keep_punctuation", "words_to_ignore", "text_replacements", "text_case",
-         "text_language", "text_units", "orthography", "ignore_unknown_characters", "corrections"},
-        arguments);
+    passSavedOptions(options, optionsTagged(kTextRules), arguments);
+    passSavedOptions(options, {"corrections"}, arguments);
     if (request.data.empty()) {
-        passSavedOptions(options,
-                         {"eval_file", "dataset_name", "dataset_config_name", "eval_split_name",
-                          "audio_column_name", "text_column_name", "speaker_column_name", "label_column_name",
-                          "text_encoding", "sheet_name", "tier", "max_eval_samples"},
-                         arguments);
+        passSavedOptions(options, optionsTagged(kEvalData | kReading), arguments);
         if (options.value("eval_holdout", Json()) > 0) {
-            passSavedOptions(options,
-                             {"eval_holdout", "train_file", "train_split_name", "train_on_all_clips",
-                              "min_duration_in_seconds", "max_duration_in_seconds"},
-                             arguments);
+            passSavedOptions(options, optionsTagged(kHoldout), arguments);
         }
     } else if (request.split.empty()) {
         arguments.push_back("--eval_file=" + request.data.string());
@@ -144,7 +135,7 @@ SideCommand prepareSideEvaluation(const SideRequest& request, const ReviewFolder
     arguments.push_back("--model_name_or_path=" + request.model);
     passSavedOptions(options, {"cache_dir"}, arguments);
     if (request.model == savedText(options, "model_name_or_path")) {
-        passSavedOptions(options, {"model_revision", "target_language"}, arguments);
+        passSavedOptions(options, std::vector<std::string>{"model_revision", "target_language"}, arguments);
     }
     if (!request.languageModel.empty()) {
         arguments.push_back("--language_model=" + request.languageModel);

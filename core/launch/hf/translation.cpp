@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/config/hf_flags.h"
+#include "core/config/settings.h"
 #include "core/launch/hf/settings_tree.h"
 
 namespace wavtune {
@@ -183,9 +184,9 @@ void checkEchoingHfFlags(const Options& options, Reporter& reporter) {
                 spelledFlag(flag, name));
         }
     }
-    const std::string metric = options.has("metric_for_best_model") ? options.text("metric_for_best_model")
-                               : options.text("task") == "ctc"      ? "wer"
-                                                                    : "accuracy";
+    const std::string metric = options.has("metric_for_best_model")
+                                   ? options.text("metric_for_best_model")
+                                   : std::string(taskOf(options).metrics.front().name);
     const bool risesWithQuality = metric.ends_with("accuracy") || metric.ends_with("f1");
     if (const Json claim = givenValue(options, "greater_is_better");
         !claim.is_null() && claim != risesWithQuality) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/base/random.h"
-#include "core/config/options.h"
+#include "core/config/settings.h"
 #include "core/data/clips/clip.h"
 #include "core/platform/devices/devices.h"
 #include "core/speech/network/initial_weights.h"
@@ -48,6 +48,7 @@ struct Job {
     std::vector<int64_t> tensorLimits;  ///< per rank, the bytes that tensors may take; 0 for no limit
     int64_t featureCacheBytes = 0;
 
+    RunSettings settings() const { return RunSettings(options); }
     RunFolder folder() const { return RunFolder(options.text("output_dir")); }
     ModelConfig config() const { return {model.config, (fs::path(weightsFolder) / "config.json").string()}; }
     RandomKey key() const { return RandomKey(state.plan.seed); }

@@ -18,14 +18,14 @@ double frameSecondsOf(const Job& job) {
 
 /// A starting model's own language model is of the text that it was trained on before.
 Decoder decoderOf(const Job& job, Reporter& reporter) {
-    if (job.config().classifies()) {
+    if (taskOf(job.options).target == Target::Label) {
         if (job.options.has("language_model") || !job.options.list("hotwords").empty()) {
             throw InputError("a classifier writes no text; leave out --language_model and --hotwords");
         }
         return Decoder(Vocabulary());
     }
-    return Decoder::fromOptions(job.options, job.train.empty() ? job.weightsFolder : "", job.model.vocabulary,
-                                reporter);
+    return Decoder::fromSettings(job.settings().decoding, job.train.empty() ? job.weightsFolder : "",
+                                 job.model.vocabulary, reporter);
 }
 
 Decoder quietDecoderOf(const Job& job) {
@@ -34,7 +34,7 @@ Decoder quietDecoderOf(const Job& job) {
 }
 
 bool keepsLogits(const Job& job, const std::vector<Clip>& clips) {
-    if (job.config().classifies()) {
+    if (taskOf(job.options).target == Target::Label) {
         return false;
     }
     if (job.options.has("save_logits")) {

@@ -33,6 +33,11 @@ void noteOtherTrackers(const Options& options, Reporter& reporter) {
     }
 }
 
+/// Throws InputError for options that contradict each other.
+void checkSettings(const Options& options) {
+    const LrSchedule checked(RunSettings(options).lr, 1);
+}
+
 /// Everything but the search for the corpus, which the window can go on without.
 void interpretSettings(Options& options, const RankCounter& countRanks, Reporter& reporter) {
     Demands demands(options);
@@ -51,7 +56,7 @@ void interpretSettings(Options& options, const RankCounter& countRanks, Reporter
         options.set("task", "classification");
     }
     checkEchoingHfFlags(options, reporter);
-    checkScheduleSettings(options);
+    checkSettings(options);
     noteOtherTrackers(options, reporter);
     forgetHfFlags(options);
 }
@@ -78,7 +83,7 @@ ImportedOptions importOptions(const fs::path& file, const Options& draft, int64_
         options.set("deepspeed", file.string());
         Demands demands(options);
         applyDeepSpeed(demands, countRanks, notes);
-        checkScheduleSettings(options);
+        checkSettings(options);
         options.set("deepspeed", nullptr);
     } else {
         applyConfigFile(file, options);

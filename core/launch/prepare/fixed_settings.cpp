@@ -1,7 +1,6 @@
 #include "core/launch/prepare/fixed_settings.h"
 
 #include <algorithm>
-#include <array>
 
 #include "core/base/error.h"
 #include "core/config/value_syntax.h"
@@ -16,20 +15,9 @@
 namespace wavtune {
 namespace {
 
-constexpr std::array kFixedOptions = {"model_name_or_path",
-                                      "model_revision",
-                                      "tokenizer_name_or_path",
-                                      "keep_adapters",
-                                      "per_device_train_batch_size",
-                                      "gradient_accumulation_steps",
-                                      "batch_seconds",
-                                      "train_sampling_strategy",
-                                      "group_by_length",
-                                      "seed"};
-
 Json fixedOptionsOf(const Options& options) {
     Json values;
-    for (const char* name : kFixedOptions) {
+    for (const std::string& name : optionsTagged(kFixed)) {
         values[name] = options.value(name);
     }
     return values;
@@ -40,7 +28,7 @@ void describeBatchPlan(const BatchPlan& plan, Options& options) {
     options.set("seed", plan.seed);
     options.set("batch_seconds", plan.clipsPerUpdate > 0 ? Json() : Json(plan.secondsPerUpdate));
     const int64_t devices = plan.clipsPerUpdate > 0 ? batchDevicesOf(options) : 1;
-    const BatchPlan described = batchPlanOf(options, devices, {});
+    const BatchPlan described = batchPlanOf(RunSettings(options), devices, {});
     if (described.order != plan.order) {
         options.set("group_by_length", false);
         options.set("train_sampling_strategy", plan.order);
@@ -54,17 +42,14 @@ void describeBatchPlan(const BatchPlan& plan, Options& options) {
 
 }  // namespace
 
-bool isFixedForRun(std::string_view option) {
-    return std::ranges::count(kFixedOptions, option) > 0;
-}
-
 int64_t batchDevicesOf(const Options& options) {
     return options.has("assume_gpus") ? std::ssize(parseGpuSizes(options.text("assume_gpus")))
                                       : countBatchDevices(options.text("devices"));
 }
 
 BatchPlan askedBatchPlan(const Options& options, const std::vector<double>& durations) {
-    return batchPlanOf(options, clipsPerDeviceOf(options) ? batchDevicesOf(options) : 1, durations);
+    const RunSettings settings(options);
+    return batchPlanOf(settings, settings.batch.clipsPerDevice ? batchDevicesOf(options) : 1, durations);
 }
 
 void fixSettings(Job& job) {
@@ -88,14 +73,14 @@ void restoreFixedSettings(Job& job, Reporter& reporter) {
         fixed = fixedOptionsOf(begun);
     }
     const Options asked = job.options;
-    for (const char* name : kFixedOptions) {
+    for (const std::string& name : optionsTagged(kFixed)) {
         if (fixed.contains(name)) {
             job.options.set(name, fixed.at(name));
         }
     }
     describeBatchPlan(job.state.plan, job.options);
     std::vector<std::string> unused;
-    for (const char* name : kFixedOptions) {
+    for (const std::string& name : optionsTagged(kFixed)) {
         if (asked.isGiven(name) && asked.value(name) != job.options.value(name)) {
             unused.push_back(spelledFlag(name, asked.value(name)));
         }
@@ -119,8 +104,7 @@ void requireSameTrainingData(Job& job, bool holdsOutUnasked) {
         if (holdsOutUnasked) {
             throw InputError(
                 "test data may not choose the best model, and a resumed run cannot hold out clips that it "
-                "has "
-                "trained on; give the test data as --test_file, or other clips as --eval_file");
+                "has trained on; give the test data as --test_file, or other clips as --eval_file");
         }
         refuse("the training data or its text options have");
     }

@@ -6,8 +6,6 @@
 // What a run decides when it begins, and a resume cannot change: its model, seed, updates and training data.
 namespace wavtune {
 
-bool isFixedForRun(std::string_view option);
-
 /// The devices that HF's per-device batch flags count: those of `--devices`, or the assumed ones.
 int64_t batchDevicesOf(const Options& options);
 

@@ -13,42 +13,22 @@ struct HfParameter {
     Shape shape;
     size_t block;
     bool isTrained;
-    bool decays;
-    std::tuple<size_t, int64_t, size_t> place;
+    HfPlace place;
 };
-
-/// HF's order is that in which its modules are made: first by these parts of the model, then within a layer.
-size_t firstMention(const std::string& name, std::initializer_list<const char*> parts) {
-    return std::ranges::find_if(parts,
-                                [&](const char* part) { return name.find(part) != std::string::npos; }) -
-           parts.begin();
-}
-
-std::tuple<size_t, int64_t, size_t> placeInHfModel(const std::string& name, int64_t layer) {
-    return {
-        firstMention(name, {"layer_weights", "masked_spec_embed", "feature_extractor", "feature_projection",
-                            "pos_conv_embed", "encoder.layer_norm", "encoder.layers"}),
-        layer,
-        layer < 0 ? 0
-                  : firstMention(name, {"gru_rel_pos_const", "k_proj", "v_proj", "q_proj", "out_proj",
-                                        "gru_rel_pos_linear", "rel_attn_embed"})};
-}
 
 /// optimizer.pt only numbers its tensors: those that decay in the model's order, and then the rest.
 std::vector<HfParameter> parametersInHfOrder(const Job& job) {
-    const Trained trained = trainedPartOf(job.options, /*trains=*/true);
-    const std::vector<BlockLayout> blocks = layOutNetwork(job.config());
+    const Trained trained = trainedPartOf(job.settings().freeze, /*trains=*/true);
+    const ModelConfig config = job.config();
+    const std::vector<BlockLayout> blocks = layOutNetwork(config);
     std::vector<HfParameter> parameters;
     for (size_t i = 0; i < blocks.size(); ++i) {
         for (const TensorLayout& tensor : blocks[i].tensors) {
-            const bool decays =
-                tensor.offset < blocks[i].decayedSize || tensor.name.ends_with("masked_spec_embed");
-            parameters.push_back({tensor.name, tensor.shape, i, blocks[i].isTrained(trained), decays,
-                                  placeInHfModel(tensor.name, blocks[i].layer)});
+            parameters.push_back({tensor.name, tensor.shape, i, blocks[i].isTrained(trained),
+                                  config.architecture->hfPlaceOf(blocks[i], tensor)});
         }
     }
-    std::ranges::stable_sort(parameters, {},
-                             [](const HfParameter& one) { return std::pair(!one.decays, one.place); });
+    std::ranges::stable_sort(parameters, {}, &HfParameter::place);
     return parameters;
 }
 
@@ -104,7 +84,7 @@ void adoptHfCheckpoint(Job& job) {
             job.state.logHistory.push_back(row);
         }
     }
-    if (describesClassifier(job.model.config)) {
+    if (taskOfModel(job.model.config).target != Target::Transcript) {
         return;
     }
     // The scripts keep the tokenizer beside the checkpoints, and some use the starting model's.

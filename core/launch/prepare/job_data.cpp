@@ -23,9 +23,9 @@ constexpr size_t kProblemsShown = 10;
 
 void setAsideByDuration(Dataset& dataset, const Options& options) {
     const double shortest = options.number("min_duration_in_seconds");
-    // A classifier trains on crops, so no clip is too long for it.
+    // A head that pools frames trains on crops, so no clip is too long for it.
     const bool isBounded =
-        options.text("task") != "classification" ||
+        !taskOf(options).poolsFrames ||
         options.value("max_duration_in_seconds") != requireOption("max_duration_in_seconds").fallback;
     const double longest = isBounded ? options.number("max_duration_in_seconds") : INFINITY;
     setAsideWhere(
@@ -102,7 +102,7 @@ DataSource dataSourceAt(const fs::path& path, const Options& options) {
             .textColumn = options.text("text_column_name"),
             .speakerColumn = options.text("speaker_column_name"),
             .labelColumn = options.text("label_column_name"),
-            .wantsLabels = options.text("task") == "classification",
+            .target = taskOf(options).target,
             .encoding = options.text("text_encoding"),
             .sheet = options.text("sheet_name"),
             .tier = options.text("tier"),
@@ -198,7 +198,7 @@ void selectClips(JobData& data, Options options, Reporter& reporter) {
     dropEvaluationOnTestClips(data, options, reporter);
     data.sources.settle(options);
     if (const std::optional<DataSource>& source = data.sources.train) {
-        if (source->wantsLabels) {
+        if (source->target == Target::Label) {
             setAsideWhere(data.train, whyUnlabelled, ProblemKind::NoText);
         }
         // This precedes --max_train_samples, so that runs on subsets are scored on the same clips.
@@ -217,7 +217,7 @@ void selectClips(JobData& data, Options options, Reporter& reporter) {
     // After the selection, which depends on the texts and must be that of the run that was corrected.
     std::vector<Dataset*> all = data.scoredSets();
     all.push_back(&data.train);
-    applyCorrections(options, all, options.text("task") == "classification", reporter);
+    applyCorrections(options, all, reporter);
     markClipsInTraining(data);
 }
 
@@ -237,7 +237,8 @@ void setAsideUnscorable(const DataSource& source, Dataset& dataset) {
     const auto whyUntranscribed = [](const Clip& clip) {
         return trimmed(clip.text).empty() ? whyUnalignable(clip, {}, 0) : "";
     };
-    setAsideWhere(dataset, source.wantsLabels ? whyUnlabelled : +whyUntranscribed, ProblemKind::NoText);
+    setAsideWhere(dataset, source.target == Target::Label ? whyUnlabelled : +whyUntranscribed,
+                  ProblemKind::NoText);
     requireClips(source, dataset);
 }
 
@@ -252,8 +253,8 @@ void setAsideUnalignable(Dataset& dataset, const Vocabulary& vocabulary, const M
         dataset,
         [&](const Clip& clip) {
             const int64_t frames = config.framesOf(std::llround(clip.duration * kSampleRate));
-            return config.classifies() ? whyInaudible(clip, frames)
-                                       : whyUnalignable(clip, vocabulary.encode(clip.text), frames);
+            return config.task->poolsFrames ? whyInaudible(clip, frames)
+                                            : whyUnalignable(clip, vocabulary.encode(clip.text), frames);
         },
         ProblemKind::Duration);
 }

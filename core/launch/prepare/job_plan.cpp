@@ -19,10 +19,7 @@ constexpr size_t kAssumedClips = 10'000;
 /// The options and devices that the engine settings depend on.
 Json settingsRequestOf(const Job& job) {
     Json request = {{"ranks", job.devices.size()}, {"gpus", job.devices.front().isGpu()}};
-    for (const char* name :
-         {"precision", "zero_stage", "offload_optimizer", "offload_param", "nvme_path", "reduce_precision",
-          "memory_limit", "gradient_checkpointing", "pass_seconds", "per_device_train_batch_size",
-          "freeze_feature_encoder", "freeze_layers", "lora_rank", "train_adapters", "speed_perturbation"}) {
+    for (const std::string& name : optionsTagged(kMemory)) {
         request[name] = job.options.value(name);
     }
     return request;
@@ -35,8 +32,8 @@ MemoryPlan planLike(const EngineSettings& before, const Options& options, const 
     alike.set("zero_stage", before.zeroStage);
     alike.set("offload_optimizer", before.optimizerOffload);
     alike.set("offload_param", before.paramOffload);
-    const MemoryPlan plan = makeMemoryPlan(alike, workload, hardware);
-    return plan.fits ? plan : makeMemoryPlan(options, workload, hardware);
+    const MemoryPlan plan = makeMemoryPlan(RunSettings(alike), workload, hardware);
+    return plan.fits ? plan : makeMemoryPlan(RunSettings(options), workload, hardware);
 }
 
 void checkDisks(const MemoryPlan& plan, const Options& options, Reporter& reporter) {
@@ -114,7 +111,7 @@ void planMemory(Job& job, Reporter& reporter) {
     }
     const bool asksTheSame = job.resumes && job.state.engineRequest == settingsRequestOf(job);
     const MemoryPlan plan = asksTheSame ? planLike(before, options, workload, hardware)
-                                        : makeMemoryPlan(options, workload, hardware);
+                                        : makeMemoryPlan(RunSettings(options), workload, hardware);
     if (!plan.fits) {
         throw InputError("{}", plan.shortfall);
     }

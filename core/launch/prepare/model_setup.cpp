@@ -12,22 +12,14 @@ namespace {
 
 constexpr int64_t kUsualAdapterSize = 16;
 
-bool asksForClassifier(const Options& options) {
-    return options.text("task") == "classification";
-}
-
-void refuseOptionsOfOtherTask(const Options& options) {
-    const auto refuse = [&](std::initializer_list<const char*> names, const char* task) {
-        for (const char* name : names) {
-            if (options.value(name) != requireOption(name).fallback && options.value(name) != false) {
-                throw InputError("--{} is for --task {}; leave it out, or choose that task", name, task);
+void refuseOptionsOfOtherTasks(const Options& options) {
+    for (const Task& task : tasks()) {
+        for (const std::string_view name : task.ownOptions) {
+            if (&task != &taskOf(options) && options.value(name) != requireOption(name).fallback &&
+                options.value(name) != false) {
+                throw InputError("--{} is for --task {}; leave it out, or choose that task", name, task.name);
             }
         }
-    };
-    if (asksForClassifier(options)) {
-        refuse({"target_language"}, "ctc");
-    } else {
-        refuse({"use_weighted_layer_sum", "class_weights", "label_smoothing_factor"}, "classification");
     }
 }
 
@@ -37,7 +29,7 @@ void takeOwnDefaults(Job& job) {
     if (followsRecipe(options) || (job.resumes && job.state.fixedOptions.is_null())) {
         return;
     }
-    takeClassifierDefaults(options);
+    takeTaskDefaults(options);
     // HF's minimum of two masks would hide most of a short clip.
     if (!job.resumes && !options.has("mask_time_min_masks")) {
         options.set("mask_time_min_masks", 0);
@@ -69,45 +61,39 @@ bool followsRecipe(const Options& options) {
     return findRecipe(options.text("recipe")) != nullptr;
 }
 
-void takeClassifierDefaults(Options& options) {
-    if (!asksForClassifier(options) || followsRecipe(options)) {
+void takeTaskDefaults(Options& options) {
+    if (followsRecipe(options)) {
         return;
     }
-    const auto suggest = [&options](const char* name, double value) {
-        if (options.isUntouched(name)) {
+    const Task& task = taskOf(options);
+    for (const auto& [name, value] : task.defaults.items()) {
+        const std::string_view rival = requireOption(name).outrankedBy;
+        if (options.isUntouched(name) && options.isUntouched(rival)) {
             options.set(name, value);
         }
-    };
-    suggest("learning_rate", 1e-4);
-    suggest("adam_beta2", 0.98);
-    suggest("layerdrop", 0);
-    suggest("mask_time_prob", 0);
-    if (options.isUntouched("warmup_steps")) {
-        suggest("warmup_ratio", 0.1);
     }
-    if (options.isUntouched("num_train_epochs")) {
-        suggest("max_steps", 0);  // settleClassifierLength replaces it once the data has been read.
+    if (task.leastUpdates > 0 && options.isUntouched("num_train_epochs") &&
+        options.isUntouched("max_steps")) {
+        options.set("max_steps", 0);  // settleLength replaces it once the data has been read.
     }
 }
 
-void settleClassifierLength(Options& options, const BatchPlan& plan, const std::vector<double>& durations) {
-    constexpr int64_t kLeastUpdates = 200;
-    if (asksForClassifier(options) && !followsRecipe(options) && options.integer("max_steps") == 0) {
-        const Sampler sampler(plan, Augmentation(options).croppedSeconds(durations));
-        options.set("max_steps",
-                    std::max(kLeastUpdates, StepSchedule(options, sampler.updatesPerEpoch()).totalSteps()));
+void settleLength(Options& options, const BatchPlan& plan, const std::vector<double>& durations) {
+    const RunSettings settings(options);
+    if (settings.task.leastUpdates > 0 && !followsRecipe(options) && options.integer("max_steps") == 0) {
+        const Sampler sampler(plan, Augmentation(settings.augmentation).croppedSeconds(durations));
+        options.set("max_steps", std::max(settings.task.leastUpdates,
+                                          StepSchedule(settings, sampler.updatesPerEpoch()).totalSteps()));
     }
 }
 
 void adaptConfig(const Options& options, Json& config, bool trains) {
-    if (asksForClassifier(options) != describesClassifier(config)) {
+    if (const Task& task = taskOf(options); &task != &taskOfModel(config)) {
         config.erase("id2label");
         config.erase("label2id");
-        // The family's own name replaces this when the model is saved.
-        config["architectures"] = {asksForClassifier(options) ? "ForSequenceClassification" : "ForCTC"};
-        // A CTC model's last layer encodes little but letters.
-        if (asksForClassifier(options) && !followsRecipe(options)) {
-            config["use_weighted_layer_sum"] = true;
+        config["architectures"] = {task.hfClassSuffix};  // Saving adds the family's name.
+        if (!followsRecipe(options)) {
+            config.update(task.newHeadConfig);
         }
     }
     if (!trains || config.value("apply_spec_augment", Json(true)) == false) {
@@ -116,7 +102,7 @@ void adaptConfig(const Options& options, Json& config, bool trains) {
     if (!trains) {
         return;
     }
-    refuseOptionsOfOtherTask(options);
+    refuseOptionsOfOtherTasks(options);
     for (const OptionSpec& spec : optionTable()) {
         const bool isKey = spec.group == OptionGroup::Regularisation ||
                            spec.name == "use_weighted_layer_sum" || spec.name == "ctc_loss_reduction";
@@ -138,7 +124,7 @@ void adaptConfig(const Options& options, Json& config, bool trains) {
 void adaptModel(Job& job, bool trains) {
     Options& options = job.options;
     Json& config = job.model.config;
-    const char* ownTask = describesClassifier(config) ? "classification" : "ctc";
+    const std::string_view ownTask = taskOfModel(config).name;
     if (job.resumes && options.text("task") != ownTask) {
         throw InputError("{} is from a run with --task {}; give that too", job.weightsFolder, ownTask);
     }
@@ -180,11 +166,10 @@ std::optional<Vocabulary> startingVocabularyOf(const fs::path& weightsFolder, co
 }
 
 void requireTrainedHead(const Job& job) {
-    const ModelConfig config = job.config();
-    if (!storedHeadRows(*openWeightsFor(job.weightsFolder, job.model.language), config.headName())) {
+    const Task& task = *job.config().task;
+    if (!storedHeadRows(*openWeightsFor(job.weightsFolder, job.model.language), task.headName)) {
         throw InputError("{} has no {}; fine-tune it first with `wavtune train`",
-                         job.options.text("model_name_or_path"),
-                         config.classifies() ? "classifier" : "CTC head, so it cannot transcribe");
+                         job.options.text("model_name_or_path"), task.headTitle);
     }
 }
 

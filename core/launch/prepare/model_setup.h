@@ -6,13 +6,12 @@ namespace wavtune {
 
 bool followsRecipe(const Options& options);
 
-/// Gives a classifier's untouched options the values of the window's Classes preset, unless there is a
-/// recipe. With CTC's defaults, it may collapse to one class.
-void takeClassifierDefaults(Options& options);
+/// Gives untouched options the task's defaults, unless there is a recipe.
+void takeTaskDefaults(Options& options);
 
-/// Turns a classifier's `--max_steps 0` into its epochs' updates, but at least 200: a few epochs of a small
-/// corpus are too few to learn from. `durations` are the training clips'.
-void settleClassifierLength(Options& options, const BatchPlan& plan, const std::vector<double>& durations);
+/// Turns `--max_steps 0` into the epochs' updates, but no fewer than Task::leastUpdates. `durations` are the
+/// training clips'.
+void settleLength(Options& options, const BatchPlan& plan, const std::vector<double>& durations);
 
 /// Turns a model's config into that of the network which the options ask for: its task, adapters, LoRA and
 /// regularisation. Throws InputError for options that do not suit each other or the model.

@@ -63,7 +63,7 @@ void addOtherSources(JobSources& sources, const Options& options) {
 
 void addOtherSets(Job& job, std::vector<OtherSet> sets, Reporter& reporter) {
     for (OtherSet& set : sets) {
-        if (!job.config().classifies()) {
+        if (taskOf(job.options).target == Target::Transcript) {
             Normalizer normalizer(job.model.vocabulary);
             for (Clip& clip : set.data.clips) {
                 clip.text = normalizer.normalize(clip.text);

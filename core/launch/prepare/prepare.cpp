@@ -31,7 +31,7 @@ void loadStartingModel(Job& job, Reporter& reporter) {
     const Options& options = job.options;
     options.require("model_name_or_path");
     ModelSource source = modelSourceOf(options);
-    source.withLanguageModel = wantsOwnLanguageModel(options);
+    source.withLanguageModel = job.settings().decoding.takesOwnLanguageModel();
     job.weightsFolder = fetchModel(source, reporter);
     job.model = ModelDescription::load(job.weightsFolder);
     job.config();  // Names an unsupported model before its weights are blamed.
@@ -56,12 +56,12 @@ void chooseLabels(Job& job, std::vector<Clip>& train, std::vector<Clip>& eval, R
     if (train.empty()) {
         requireTrainedHead(job);
     }
-    if (job.config().classifies()) {
+    if (taskOf(job.options).target == Target::Label) {
         chooseClasses(job, train, eval, reporter);
         return;
     }
     Labelling labelling =
-        prepareLabels(job.state.startingVocabulary, train, eval, labelSettingsOf(options), reporter);
+        prepareLabels(job.state.startingVocabulary, train, eval, job.settings().labels, reporter);
     if (labelling.isWrittenWithoutSpaces && !eval.empty()) {
         reporter.info("The text is written without spaces, so go by CER: WER counts whole phrases.");
         if (!options.has("metric_for_best_model")) {
@@ -115,7 +115,7 @@ void readData(Job& job, bool trains, Reporter& reporter) {
     job.eval = std::move(eval.clips);
     addOtherSets(job, std::move(data.others), reporter);
     markTrainedClips(job, reporter);
-    job.noises = trains ? listNoises(job.options) : std::vector<Clip>();
+    job.noises = trains ? listNoises(job.settings().augmentation) : std::vector<Clip>();
 }
 
 /// `holdsOutUnasked` is whether clips were held out because the evaluation data is test data.
@@ -150,9 +150,11 @@ void planTraining(Job& job, bool holdsOutUnasked, Reporter& reporter) {
             run->best().string());
     }
     job.scoresFingerprint = scoresFingerprintOf(job);
-    settleClassifierLength(job.options, state.plan, durationsOf(job.train));
-    const Sampler sampler(state.plan, Augmentation(job.options).croppedSeconds(durationsOf(job.train)));
-    const StepSchedule schedule(job.options, sampler.updatesPerEpoch());
+    settleLength(job.options, state.plan, durationsOf(job.train));
+    const RunSettings settings = job.settings();
+    const Sampler sampler(state.plan,
+                          Augmentation(settings.augmentation).croppedSeconds(durationsOf(job.train)));
+    const StepSchedule schedule(settings, sampler.updatesPerEpoch());
     if (schedule.totalSteps() < std::max<int64_t>(state.step, 1)) {
         throw InputError(
             "the run would end at step {}, and it starts after step {}; raise --max_steps or "

@@ -21,7 +21,7 @@ Job prepareTranscription(const Options& options, const std::vector<Recording>& r
     requireLibTorch(job.devices.front().isGpu());
     prepareModelForListening(job, reporter);
     job.devices.resize(
-        std::min(job.devices.size(), chunkSecondsOf(durationsOf(job.eval), job.options).size()));
+        std::min(job.devices.size(), chunkSecondsOf(durationsOf(job.eval), job.settings().chunks).size()));
     planMemory(job, reporter);
     return job;
 }

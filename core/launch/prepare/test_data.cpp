@@ -25,7 +25,7 @@ bool isSamePlace(const DataSource& one, const DataSource& other) {
 bool hasReferences(const DataSource& source, Reporter& reporter) {
     try {
         return std::ranges::any_of(listClips(source, reporter).clips, [&source](const Clip& clip) {
-            return !(source.wantsLabels ? clip.label : clip.text).empty();
+            return !referenceOf(clip, source.target).empty();
         });
     } catch (const InputError&) {
         return false;

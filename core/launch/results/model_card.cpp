@@ -12,11 +12,6 @@
 namespace wavtune {
 namespace {
 
-struct CardScore {
-    const char* key;
-    const char* title;
-};
-
 struct CardSet {
     std::string name;  ///< as NamedSet has it; empty for the evaluation data
     const std::vector<Clip>* clips;
@@ -50,20 +45,14 @@ std::string amountOf(const std::vector<Clip>& clips) {
                        formatDuration(std::reduce(durations.begin(), durations.end())));
 }
 
-std::array<CardScore, 2> cardScoresOf(const Job& job) {
-    return job.config().classifies()
-               ? std::array<CardScore, 2>{{{"accuracy", "Accuracy"}, {"f1", "Macro F1"}}}
-               : std::array<CardScore, 2>{{{"wer", "WER"}, {"cer", "CER"}}};
-}
-
 std::vector<CardSet> scoredSetsOf(const Job& job, const Json& results) {
     std::vector<CardSet> sets = {{"", &job.eval}};
     for (const NamedSet& set : job.otherSets) {
         sets.push_back({set.name, &set.clips});
     }
     std::erase_if(sets, [&](const CardSet& set) {
-        return std::ranges::any_of(cardScoresOf(job), [&](const CardScore& score) {
-            return !results.value(keyPrefixOf(set.name) + score.key, Json()).is_number();
+        return std::ranges::any_of(taskOf(job.options).metrics, [&](const TaskMetric& score) {
+            return !results.value(keyPrefixOf(set.name) + std::string(score.name), Json()).is_number();
         });
     });
     return sets;
@@ -71,7 +60,7 @@ std::vector<CardSet> scoredSetsOf(const Job& job, const Json& results) {
 
 /// JSON is YAML too, and needs no rules of its own for quoting.
 std::string frontMatterOf(const Job& job, const std::string& name, const Json& results) {
-    const char* task = job.config().classifies() ? "audio-classification" : "automatic-speech-recognition";
+    const std::string_view task = taskOf(job.options).pipelineTag;
     Json matter = {{"library_name", "transformers"},
                    {"pipeline_tag", task},
                    {"tags", Json::array({job.model.config.value("model_type", "wav2vec2"), "wavtune"})}};
@@ -82,9 +71,10 @@ std::string frontMatterOf(const Job& job, const std::string& name, const Json& r
     for (const CardSet& set : scoredSetsOf(job, results)) {
         Json entry = {{"task", {{"type", task}}},
                       {"dataset", {{"name", set.title()}, {"type", set.title()}}}};
-        for (const CardScore& score : cardScoresOf(job)) {
+        for (const TaskMetric& score : taskOf(job.options).metrics) {
             entry["metrics"].push_back(
-                {{"type", score.key}, {"value", results.at(keyPrefixOf(set.name) + score.key)}});
+                {{"type", score.name},
+                 {"value", results.at(keyPrefixOf(set.name) + std::string(score.name))}});
         }
         entries.push_back(std::move(entry));
     }
@@ -99,13 +89,13 @@ std::string frontMatterOf(const Job& job, const std::string& name, const Json& r
 }
 
 std::string scoreSectionOf(const Job& job, const Json& results) {
-    const auto [first, second] = cardScoresOf(job);
+    const auto [first, second] = taskOf(job.options).metrics;
     std::string rows;
     for (const CardSet& set : scoredSetsOf(job, results)) {
         const std::string prefix = keyPrefixOf(set.name);
         rows += fmt::format("| {} | {} | {} | {} |\n", asMarkdown(set.title()), amountOf(*set.clips),
-                            formatPercent(results.at(prefix + first.key)),
-                            formatPercent(results.at(prefix + second.key)));
+                            formatPercent(results.at(prefix + std::string(first.name))),
+                            formatPercent(results.at(prefix + std::string(second.name))));
     }
     return rows.empty() ? "It was not evaluated.\n"
                         : fmt::format("| Data | Amount | {} | {} |\n|---|---|---|---|\n{}", first.title,

@@ -26,15 +26,15 @@ std::string fingerprintIn(const fs::path& modelFolder) {
 
 Metric::Metric(const Options& options)
     : name_(options.text("metric_for_best_model")), isNamed_(!name_.empty()) {
-    const bool classifies = options.text("task") == "classification";
+    const Task& task = taskOf(options);
     if (name_.empty()) {
-        name_ = classifies ? "accuracy" : "wer";
+        name_ = task.metrics.front().name;
     } else if (name_.starts_with("eval_")) {
         name_.erase(0, name_.find('_') + 1);
     }
-    if (name_ != "loss" && classifies != (name_ == "accuracy" || name_ == "f1")) {
-        throw InputError("--task {} has no {}; choose --metric_for_best_model {} or loss",
-                         options.text("task"), name_, classifies ? "accuracy, f1" : "wer, cer");
+    if (name_ != "loss" && std::ranges::count(task.metrics, name_, &TaskMetric::name) == 0) {
+        throw InputError("--task {} has no {}; choose --metric_for_best_model {}, {} or loss", task.name,
+                         name_, task.metrics[0].name, task.metrics[1].name);
     }
 }
 
@@ -73,10 +73,10 @@ bool hasStalled(const Json& logHistory, const Options& options) {
 std::string scoresFingerprintOf(const Job& job) {
     std::string fingerprint = job.state.dataFingerprint + fingerprintOf(job.eval, job.model.vocabulary) +
                               audioFingerprintOf(job.eval);
-    for (const char* name : {"language_model", "hotwords", "hotword_weight", "beam_width", "lm_alpha",
-                             "lm_beta", "lm_unk_score_offset"}) {
+    for (const std::string& name : optionsTagged(kDecoding | kHotWords)) {
         if (const Json& value = job.options.value(name); value != requireOption(name).fallback) {
-            fingerprint += fmt::format("{:x}", RandomKey().named(name).named(toLine(value).c_str()).bits());
+            fingerprint +=
+                fmt::format("{:x}", RandomKey().named(name.c_str()).named(toLine(value).c_str()).bits());
         }
     }
     return fingerprint;

@@ -98,7 +98,7 @@ RunRecorder::Scored RunRecorder::score(const std::string& set, const std::vector
     evaluation.predictions = file.lexically_relative(folder_.root());
     evaluation.set = set;
     evaluation.tunedSamples = countTunedClips(job_, predictions);
-    if (modelStep_ > 0 && job_.config().classifies() && hasCollapsed(predictions)) {
+    if (modelStep_ > 0 && taskOf(job_.options).target == Target::Label && hasCollapsed(predictions)) {
         events_.warning(
             fmt::format("At step {} the model gives every clip the same class. If that lasts, add "
                         "--use_weighted_layer_sum, lower --learning_rate or raise --warmup_steps.",

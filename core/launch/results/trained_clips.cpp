@@ -116,7 +116,7 @@ std::optional<int64_t> countTunedClips(const Job& job, const std::vector<Predict
         return std::nullopt;
     }
     SilentReporter reportedAlready;
-    fs::path folder = wantsOwnLanguageModel(job.options)
+    fs::path folder = job.settings().decoding.takesOwnLanguageModel()
                           ? ownLanguageModel(job.weightsFolder, job.model.vocabulary, reportedAlready)
                           : fs::path(job.options.text("language_model"));
     if (folder.empty()) {

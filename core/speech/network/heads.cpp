@@ -34,19 +34,19 @@ BlockLayout layOutHead(const ModelConfig& config) {
     if (config.mixesLayers) {
         block.add(kLayerWeights, {config.layers + 1}, true, Fill::EqualShares);
     }
-    if (config.classifies()) {
+    if (config.task->poolsFrames) {
         block.addLinear(kProjector, config.hiddenSize, config.classifierProjSize, /*mayBeNew=*/true);
     }
-    block.addLinear(config.headName(), config.classifies() ? config.classifierProjSize : config.hiddenSize,
-                    config.classes,
+    block.addLinear(std::string(config.task->headName),
+                    config.task->poolsFrames ? config.classifierProjSize : config.hiddenSize, config.classes,
                     /*mayBeNew=*/true);
     return block.finish();
 }
 
 BlockBytes headBytes(const ModelConfig& config, const MicroBatchShape& microBatch) {
     const int64_t hidden = microBatch.frames * config.hiddenSize * kFloatBytes;
-    return config.classifies() ? BlockBytes{0, 0, config.normFirst ? hidden : 0, 2 * hidden}
-                               : ctcHeadBytes(config, microBatch);
+    return config.task->poolsFrames ? BlockBytes{0, 0, config.normFirst ? hidden : 0, 2 * hidden}
+                                    : ctcHeadBytes(config, microBatch);
 }
 
 }  // namespace wavtune

@@ -7,10 +7,8 @@ namespace wavtune {
 // HF's names for the heads' tensors.
 /// After the encoder's prefix. See ModelConfig::headHasFinalNorm.
 inline constexpr const char* kEncoderNorm = "encoder.layer_norm";
-inline constexpr const char* kCtcLinear = "lm_head";
 inline constexpr const char* kLayerWeights = "layer_weights";
 inline constexpr const char* kProjector = "projector";
-inline constexpr const char* kClassifierLinear = "classifier";
 
 BlockLayout layOutHead(const ModelConfig& config);
 BlockBytes headBytes(const ModelConfig& config, const MicroBatchShape& microBatch);

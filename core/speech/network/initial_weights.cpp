@@ -44,16 +44,16 @@ InitialWeights::InitialWeights(std::unique_ptr<WeightStore> store, const fs::pat
                                bool renewsAdapters)
     : store_(std::move(store)),
       encoderPrefix_(config.encoderPrefix()),
-      headPrefix_(config.headName() + "."),
+      headPrefix_(std::string(config.task->headName) + "."),
       headRows_(std::move(headRows)),
       initializerRange_(config.initializerRange),
       key_(key) {
-    if (!storedHeadRows(*store_, config.headName())) {
+    if (!storedHeadRows(*store_, config.task->headName)) {
         std::ranges::fill(headRows_, -1);
     }
     const int64_t newRows = std::ranges::count(headRows_, -1);
     const bool newHead = newRows == config.classes;
-    if (const std::string head = config.classifies() ? "the classifier" : "the CTC head"; newRows > 0) {
+    if (const std::string head = fmt::format("the {}", config.task->headTitle); newRows > 0) {
         newParts_.push_back(newHead ? head : countOf(newRows, "row") + " of " + head);
     }
     for (const BlockLayout& block : layOutNetwork(config)) {
@@ -173,8 +173,8 @@ std::string InitialWeights::summary() const {
                        static_cast<double>(weightCount_) / 1e6, listed(newParts_), listed(dropped));
 }
 
-std::optional<int64_t> storedHeadRows(const WeightStore& store, const std::string& headName) {
-    const auto head = store.shapes().find(headName + ".weight");
+std::optional<int64_t> storedHeadRows(const WeightStore& store, std::string_view headName) {
+    const auto head = store.shapes().find(std::string(headName) + ".weight");
     return head == store.shapes().end() || head->second.empty() ? std::nullopt
                                                                 : std::optional(head->second[0]);
 }

@@ -43,6 +43,6 @@ private:
 };
 
 /// The classes of a store's CTC head, or of the head of that name; empty if it has none.
-std::optional<int64_t> storedHeadRows(const WeightStore& store, const std::string& headName = kCtcLinear);
+std::optional<int64_t> storedHeadRows(const WeightStore& store, std::string_view headName = kCtcLinear);
 
 }  // namespace wavtune

@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include "core/speech/network/config_reader.h"
-#include "core/speech/network/heads.h"
 
 namespace wavtune {
 namespace {
@@ -47,14 +46,7 @@ void readLora(const ConfigReader& read, ModelConfig& config) {
 
 }  // namespace
 
-bool describesClassifier(const Json& config) {
-    const Json names = config.value("architectures", Json());
-    return names.is_array() && std::any_of(names.begin(), names.end(), [](const Json& name) {
-               return name.is_string() && name.get<std::string>().ends_with("ForSequenceClassification");
-           });
-}
-
-ModelConfig::ModelConfig(const Json& config, const std::string& origin) {
+ModelConfig::ModelConfig(const Json& config, const std::string& origin) : task(&taskOfModel(config)) {
     const ConfigReader read(config, origin);
     family = readFamily(read);
 
@@ -69,14 +61,14 @@ ModelConfig::ModelConfig(const Json& config, const std::string& origin) {
     architecture = family.read(read, *this);
     readLora(read, *this);
 
-    if (describesClassifier(config)) {
+    if (task->target == Target::Label) {
         classNames = readClassNames(read);
         classifierProjSize = read.size("classifier_proj_size", 256);
         mixesLayers = read.flag("use_weighted_layer_sum", false);
         skipsFinalNorm = mixesLayers && !read.flag("tie_last_hidden_states", false);
         labelSmoothing = read.fraction(kLabelSmoothingKey, 0);
     }
-    classes = classifies() ? std::ssize(classNames) : read.size("vocab_size", 32);
+    classes = classNames.empty() ? read.size("vocab_size", 32) : std::ssize(classNames);
     initializerRange = read.fraction("initializer_range", 0.02);
 
     attentionDropout = read.dropout("attention_dropout", 0.1);
@@ -101,10 +93,6 @@ int64_t ModelConfig::samplesOf(int64_t frames) const {
 
 int64_t ModelConfig::hop() const {
     return architecture->hop();
-}
-
-std::string ModelConfig::headName() const {
-    return classifies() ? kClassifierLinear : kCtcLinear;
 }
 
 }  // namespace wavtune

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "core/base/json.h"
+#include "core/config/tasks.h"
 
 namespace wavtune {
 
@@ -45,9 +45,6 @@ inline constexpr const char* kLowRankKey = "wavtune_lora_rank";
 inline constexpr const char* kLowRankAlphaKey = "wavtune_lora_alpha";
 inline constexpr const char* kLabelSmoothingKey = "wavtune_label_smoothing";
 
-/// Whether a config's `architectures` name a classifier.
-bool describesClassifier(const Json& config);
-
 /// What an HF `config.json` says that every family has. The rest is in `architecture`.
 struct ModelConfig {
     /// Missing keys take HF's defaults. Throws InputError, naming `origin`, for what cannot be built.
@@ -59,13 +56,11 @@ struct ModelConfig {
     int64_t hop() const;
 
     bool masks() const { return timeMask.probability > 0 || featureMask.probability > 0; }
-    bool classifies() const { return !classNames.empty(); }
     std::string encoderPrefix() const { return std::string(family.type) + "."; }
-    /// The linear layer that has a row for each class.
-    std::string headName() const;
     /// With adapters, the encoder's final norm is a block of its own instead.
     bool headHasFinalNorm() const { return normFirst && adapterSize == 0; }
 
+    const Task* task;
     ModelFamily family;
     std::shared_ptr<const Architecture> architecture;
 

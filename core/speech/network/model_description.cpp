@@ -54,15 +54,15 @@ void ModelDescription::save(const fs::path& modelFolder) const {
         }
     }
     const ModelConfig network(config, "the model's config");
-    const std::string architecture = std::string(network.family.className) +
-                                     (network.classifies() ? "ForSequenceClassification" : "ForCTC");
+    const std::string architecture =
+        std::string(network.family.className).append(network.task->hfClassSuffix);
     saved.update(
         {{"architectures", {architecture}}, {"model_type", network.family.type}, {"dtype", "float32"}});
     writeJson(modelFolder / "config.json", saved);
     Json preprocessor = network.architecture->preprocessorKeys(network);
     preprocessor.update(
         {{"do_normalize", normalisesAudio}, {"padding_side", "right"}, {"sampling_rate", kSampleRate}});
-    if (!network.classifies()) {
+    if (network.task->target == Target::Transcript) {
         preprocessor["processor_class"] = "Wav2Vec2Processor";
         vocabulary.save(modelFolder);
         if (!language.empty()) {

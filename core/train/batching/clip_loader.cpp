@@ -36,7 +36,7 @@ std::vector<PendingMicroBatch> ClipLoader::request(const MicroBatches& microBatc
 }
 
 std::vector<int64_t> ClipLoader::labelsOf(const Clip& clip) const {
-    if (!config_.classifies()) {
+    if (config_.task->target == Target::Transcript) {
         return model_.vocabulary.encode(clip.text);
     }
     const auto id = classIds_.find(clip.label);

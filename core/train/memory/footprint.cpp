@@ -138,7 +138,8 @@ MicroBatchShape Footprint::shapeOf(const EngineSettings& settings, std::span<con
         microBatch.inputBytes += samples * kFloatBytes;
     }
     microBatch.inputBytes += config_.featureMask.probability > 0 ? microBatch.frames * config_.hiddenSize : 0;
-    microBatch.inputBytes += config_.classifies() ? microBatch.clips * microBatch.frames * kFloatBytes : 0;
+    microBatch.inputBytes +=
+        config_.task->poolsFrames ? microBatch.clips * microBatch.frames * kFloatBytes : 0;
     return microBatch;
 }
 

@@ -28,7 +28,7 @@ Prediction readPredictionOrExplain(std::string_view line, const std::string& ori
 ClassScores countClasses(const std::vector<Prediction>& predictions) {
     ClassScores classes;
     for (const Prediction& prediction : predictions) {
-        if (isClassified(prediction) && !prediction.label.empty()) {
+        if (targetOf(prediction) == Target::Label && !prediction.label.empty()) {
             classes.add(prediction.label, prediction.predictedLabel);
         }
     }
@@ -56,7 +56,7 @@ EvalEvent scorePredictions(const std::vector<Prediction>& predictions) {
     }
     const int64_t trained = std::ranges::count_if(predictions, &Prediction::isTrainedOn);
     const auto trainedSamples = trained > 0 ? std::optional(trained) : std::nullopt;
-    if (std::ranges::any_of(predictions, isClassified)) {
+    if (targetOf(predictions) == Target::Label) {
         const ClassScores classes = countClasses(predictions);
         return {.loss = lossSum / lossCount,
                 .wer = NAN,

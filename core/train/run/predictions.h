@@ -65,8 +65,12 @@ struct Prediction {
     }
 };
 
-inline bool isClassified(const Prediction& prediction) {
-    return !prediction.predictedLabel.empty();
+inline Target targetOf(const Prediction& prediction) {
+    return prediction.predictedLabel.empty() ? Target::Transcript : Target::Label;
+}
+
+inline Target targetOf(const std::vector<Prediction>& predictions) {
+    return predictions.empty() ? Target::Transcript : targetOf(predictions.front());
 }
 
 /// Of those that are classified and have a label.

@@ -111,7 +111,7 @@ MicroBatch::MicroBatch(const std::vector<LoadedClip>& clips, const ModelConfig& 
             cached.emplace_back(clip.features, std::ssize(clip.features));
         }
         appendTo(allLabels,
-                 config.classifies() && clip.labels.empty() ? std::vector<int64_t>{0} : clip.labels);
+                 config.task->poolsFrames && clip.labels.empty() ? std::vector<int64_t>{0} : clip.labels);
     }
     starts = startsOf(frames, device);
     sounds.emplace_back(std::span<const float>(), config.samplesOf(1));
@@ -121,7 +121,7 @@ MicroBatch::MicroBatch(const std::vector<LoadedClip>& clips, const ModelConfig& 
     }
     labels = upload(allLabels, device);
     lossWeights = upload(weights, device);
-    if (config.classifies()) {
+    if (config.task->poolsFrames) {
         pooling = poolingOf(*this);
     }
     if (config.distanceBuckets > 0) {

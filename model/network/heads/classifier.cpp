@@ -33,7 +33,7 @@ private:
         config().headHasFinalNorm() ? finalNorm(config().encoderPrefix() + kEncoderNorm) : Affine();
     at::Tensor layerWeights_ = config().mixesLayers ? parameter(kLayerWeights) : at::Tensor();
     Affine projector_ = affine(kProjector);
-    Affine classifier_ = affine(kClassifierLinear);
+    Affine classifier_ = affine(std::string(config().task->headName));
 };
 
 }  // namespace

@@ -27,7 +27,7 @@ private:
     int64_t blank_;
     Affine encoderNorm_ =
         config().headHasFinalNorm() ? finalNorm(config().encoderPrefix() + kEncoderNorm) : Affine();
-    Affine classifier_ = affine(kCtcLinear);
+    Affine classifier_ = affine(std::string(config().task->headName));
 };
 
 }  // namespace

@@ -9,4 +9,9 @@ namespace wavtune {
 std::unique_ptr<Block> makeCtcHead(const BlockSetup& setup, int64_t blank);
 std::unique_ptr<Block> makeClassifier(const BlockSetup& setup);
 
+/// The head of the config's task.
+inline std::unique_ptr<Block> makeHead(const BlockSetup& setup, int64_t blank) {
+    return setup.config.task->name == "ctc" ? makeCtcHead(setup, blank) : makeClassifier(setup);
+}
+
 }  // namespace wavtune

@@ -44,7 +44,8 @@ class KeptModelsTest : public QObject {
         Options options;
         options.set("language_model", named);
         RecordingReporter reporter;
-        return Decoder::fromOptions(options, model, lettersVocabulary(), reporter).isGreedy();
+        return Decoder::fromSettings(RunSettings(options).decoding, model, lettersVocabulary(), reporter)
+            .isGreedy();
     }
 
 private slots:

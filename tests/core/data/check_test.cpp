@@ -106,7 +106,7 @@ private slots:
     void classesAreCounted() {
         scratch_.write("moods/train.csv", "path,label\n1.wav,sad\n2.wav,glad\n3.wav,sad\n4.wav,\n");
         scratch_.write("moods/dev.csv", "path,label\n5.wav,sad\n6.wav,Glad\n");
-        const CheckReport report = checkDataset({.path = scratch_ / "moods", .wantsLabels = true}, log_);
+        const CheckReport report = checkDataset({.path = scratch_ / "moods", .target = Target::Label}, log_);
         QVERIFY(toJson(report, false)["classes"] == Json({{"Glad", 1}, {"glad", 1}, {"sad", 3}}));
         QCOMPARE(warningsOf(report), "unseen_class dev:3;");
         VERIFY_CONTAINS(report.dataset.problems.at(0).reason, "4.wav has no label");

@@ -82,7 +82,7 @@ private slots:
     void classesHaveTheirNamesAndOtherColumnsAreKept() {
         const Dataset dataset = readCorpus({.path = folder_ / "today.parquet",
                                             .split = "all[:2]",
-                                            .wantsLabels = true,
+                                            .target = Target::Label,
                                             .keepsColumns = true});
         QCOMPARE(eachOf(dataset, &Clip::label), "even|odd");
         QCOMPARE(std::ranges::count(dataset.clips[1].columns, ColumnValue{"age", "21"}), 1);

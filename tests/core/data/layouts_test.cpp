@@ -73,7 +73,7 @@ private slots:
                    {"train/cat/1.wav", "train/dog/old/1.flac", "eval/dog/2.wav", "train/stray.wav"});
         RecordingReporter log;
         const Dataset classes =
-            readDataset({.path = scratch.path(), .split = "train", .wantsLabels = true}, log);
+            readDataset({.path = scratch.path(), .split = "train", .target = Target::Label}, log);
         QCOMPARE(eachOf(classes, &Clip::label), "cat|dog");
         VERIFY_CONTAINS(classes.problems.at(0).reason, "has no class");
         QCOMPARE(log.warnings, "");
@@ -138,7 +138,7 @@ private slots:
         }
         QVERIFY(!fs::exists(scratch / "ran"));
 
-        DataSource classes{.path = scratch / "data/train", .labelColumn = "gender", .wantsLabels = true};
+        DataSource classes{.path = scratch / "data/train", .labelColumn = "gender", .target = Target::Label};
         QVERIFY(eachOf(readCorpus(classes), &Clip::label).startsWith("f|m"));
         classes.labelColumn = "speaker";
         QVERIFY(eachOf(readCorpus(classes), &Clip::label).startsWith("ama|kofi"));

@@ -192,12 +192,12 @@ private slots:
     void labelsAndOtherColumnsAreKept() {
         const char* content = "File,Emotion,Age,Speaker\na.wav, sad ,30,ama\n";
         VERIFY_CONTAINS(refusal(content), "or give --task classification");
-        const Clip clip = read(content, {.wantsLabels = true, .keepsColumns = true}).clips.at(0);
+        const Clip clip = read(content, {.target = Target::Label, .keepsColumns = true}).clips.at(0);
         QCOMPARE(clip.label, "sad");
         QVERIFY(clip.columns == (std::vector<ColumnValue>{{"Age", "30"}}));
-        const Clip byAge = read(content, {.labelColumn = "age", .wantsLabels = true}).clips.at(0);
+        const Clip byAge = read(content, {.labelColumn = "age", .target = Target::Label}).clips.at(0);
         QVERIFY(byAge.label == "30" && byAge.columns.empty());
-        VERIFY_CONTAINS(refusal("path,text\na.wav,x", {.wantsLabels = true}), "--label_column_name");
+        VERIFY_CONTAINS(refusal("path,text\na.wav,x", {.target = Target::Label}), "--label_column_name");
     }
 
     void workbooksReadAsTheirCsvWould() {

@@ -29,7 +29,8 @@ class BeamSearchTest : public QObject {
     }
 
     Decoder decoderWith(const Json& values, const fs::path& modelFolder = {}) {
-        return Decoder::fromOptions(optionsWith(values), modelFolder, letters_, reporter_);
+        return Decoder::fromSettings(RunSettings(optionsWith(values)).decoding, modelFolder, letters_,
+                                     reporter_);
     }
 
     /// Adds up every path through the frames, by the text that it spells.
@@ -52,7 +53,8 @@ class BeamSearchTest : public QObject {
 private slots:
     void aWideBeamFindsTheLikeliestText() {
         const Vocabulary two({"_", "a", "b"}, {.blank = "_"});
-        const Decoder beam = Decoder::fromOptions(optionsWith({{"beam_width", 500}}), {}, two, reporter_);
+        const Decoder beam = Decoder::fromSettings(RunSettings(optionsWith({{"beam_width", 500}})).decoding,
+                                                   {}, two, reporter_);
         Random random(RandomKey(1));
         int greedyMisses = 0;
         for (int round = 0; round < 60; ++round) {
@@ -110,15 +112,15 @@ private slots:
 
     void aLowerCaseLanguageModelServesAnUpperCaseVocabulary() {
         const Vocabulary upper = lettersVocabulary("ACEHTU");
-        const Decoder decoder =
-            Decoder::fromOptions(optionsWith({{"language_model", arpa_}}), {}, upper, reporter_);
+        const Decoder decoder = Decoder::fromSettings(
+            RunSettings(optionsWith({{"language_model", arpa_}})).decoding, {}, upper, reporter_);
         QCOMPARE(decoder.decode(framesSaying("THE|C?T", {{'U', 0.6}, {'A', 0.4}}, upper)).text, "THE CAT");
     }
 
     void eachPhonemeIsAWord() {
         const Vocabulary phonemes({"_", "a", "b"}, {.blank = "_"}, false, {.phonemes = true});
-        const Decoder decoder =
-            Decoder::fromOptions(optionsWith({{"hotwords", {"b"}}}), {}, phonemes, reporter_);
+        const Decoder decoder = Decoder::fromSettings(
+            RunSettings(optionsWith({{"hotwords", {"b"}}})).decoding, {}, phonemes, reporter_);
         QCOMPARE(decoder.decode(framesSaying("aa_ab_a", {}, phonemes)).text, "a a b a");
     }
 
@@ -155,7 +157,7 @@ private slots:
         QCOMPARE(decoderWith({{"lm_alpha", 0.5}}, folder).decode(logProbs).text, "the cut");
         QVERIFY(decoderWith({{"language_model", "none"}}, folder).isGreedy());
         QVERIFY(decoderWith({{"beam_width", 1}}, folder).isGreedy());
-        QVERIFY(Decoder::fromOptions({}, folder, lettersVocabulary("xyz"), reporter_).isGreedy());
+        QVERIFY(Decoder::fromSettings({}, folder, lettersVocabulary("xyz"), reporter_).isGreedy());
         VERIFY_CONTAINS(reporter_.warnings, "made for another vocabulary");
 
         scratch_.write("model/language_model/attrs.json", R"({"alpha": "high"})");
@@ -177,8 +179,7 @@ private slots:
         const TunedWeights tuned = tuneWeights(lexicon, {}, {}, clips, reporter_);
         QCOMPARE(tuned.errorsAtStart.words.errors(), 2);
         QCOMPARE(tuned.errors.words.errors(), 0);
-        const TunedWeights bound =
-            tuneWeights(lexicon, {}, optionsWith({{"lm_alpha", 0.5}}), clips, reporter_);
+        const TunedWeights bound = tuneWeights(lexicon, {}, {.alpha = 0.5}, clips, reporter_);
         QCOMPARE(bound.settings.alpha, 0.5);
         QCOMPARE(bound.errors.words.errors(), 1);
     }

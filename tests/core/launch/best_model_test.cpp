@@ -81,7 +81,7 @@ private slots:
             ScoredClip& clip = set.clips.emplace_back();
             clip.text = randomText(random, random.below(6), "ab", 2);
             clip.predictedText = randomText(random, random.below(6), "abc", 6);
-            countErrorsOf(clip, /*isClassification=*/false);
+            countErrorsOf(clip, /*target == Target::Label=*/false);
         }
         EditCounts words;
         double characterErrors = 0;

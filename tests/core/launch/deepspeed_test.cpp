@@ -156,7 +156,7 @@ private slots:
         for (const auto& [block, rates] : schedulers) {
             const Interpreted run("--max_steps 9 --learning_rate 3e-4" +
                                   flagFor(R"({"scheduler": {"type": )" + block + "}}"));
-            const StepSchedule schedule(run.options, 100);
+            const StepSchedule schedule(RunSettings(run.options), 100);
             for (int step = 1; step <= 9; ++step) {
                 QVERIFY2(std::abs(schedule.learningRate(step) - rates[step - 1]) < 1e-15, block.c_str());
             }

@@ -12,7 +12,9 @@ class HfArgumentsTest : public QObject {
     Json questions_ = Json::array();
     Json hf_;
 
-    static StepSchedule scheduleOf(const std::string& flags) { return {Interpreted(flags).options, 10}; }
+    static StepSchedule scheduleOf(const std::string& flags) {
+        return {RunSettings(Interpreted(flags).options), 10};
+    }
 
 private slots:
     void noFlagIsInBothTables() {

@@ -157,9 +157,9 @@ private slots:
 
         // As with --detach, which hands over a config with every option.
         Options handedOver = optionsOf(classifier);
-        takeClassifierDefaults(handedOver);
+        takeTaskDefaults(handedOver);
         QCOMPARE(jobOf(handedOver.saved()).state.totalSteps, 200);
-        settleClassifierLength(handedOver, job.state.plan, std::vector(500, 1.0));
+        settleLength(handedOver, job.state.plan, std::vector(500, 1.0));
         QCOMPARE(handedOver.integer("max_steps"), 300);
     }
 

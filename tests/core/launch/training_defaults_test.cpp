@@ -16,7 +16,7 @@ class TrainingDefaultsTest : public QObject {
     static BatchPlan planFor(const std::string& flags, int64_t devices, double hours,
                              double clipSeconds = 5) {
         const std::vector<double> clips(static_cast<size_t>(hours * 3600 / clipSeconds), clipSeconds);
-        return batchPlanOf(Interpreted(flags).options, devices, clips);
+        return batchPlanOf(RunSettings(Interpreted(flags).options), devices, clips);
     }
 
     /// With the regularisation that published models have.

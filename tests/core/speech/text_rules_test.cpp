@@ -22,7 +22,7 @@ class TextRulesTest : public QObject {
             }
             std::vector<Clip> train(written.empty() ? 0 : 1, {.text = written});
             std::vector<Clip> eval(evalText.empty() ? 0 : 1, {.text = evalText});
-            Labelling::operator=(prepareLabels(model, train, eval, labelSettingsOf(options), log));
+            Labelling::operator=(prepareLabels(model, train, eval, RunSettings(options).labels, log));
             text = (eval.empty() ? train : eval).front().text;
         }
 

@@ -28,7 +28,7 @@ private slots:
     void speedChangesLengthAndPitchButLeavesRoomForTheLabels() {
         Options options;
         options.set("speed_perturbation", 0.2);
-        const Augmentation augmentation(options);
+        const Augmentation augmentation(RunSettings(options).augmentation);
         std::set<size_t> lengths;
         for (int seed = 0; seed < 12; ++seed) {
             std::vector<float> samples = sine(500, 4800);
@@ -58,7 +58,8 @@ private slots:
             options.set("noise_file", place);
             const std::vector<float> clean = sine(500, 8000);
             std::vector<float> added = clean;
-            Augmentation(options, listNoises(options)).vary(added, 0, RandomKey(1));
+            Augmentation(RunSettings(options).augmentation, listNoises(RunSettings(options).augmentation))
+                .vary(added, 0, RandomKey(1));
             std::ranges::transform(added, clean, added.begin(), std::minus());
             QVERIFY(std::abs(energy(clean) / energy(added) - 10) < 1e-3);
             // A recording that is too short repeats.
@@ -77,7 +78,8 @@ private slots:
         const Clip middle{.audio = scratch / "ramp.wav", .offset = 0.2, .duration = 0.5, .isSegment = true};
         std::set<float> starts;
         for (int seed = 0; seed < 50; ++seed) {
-            const std::vector<float> crop = Augmentation(options).decodeCrop(middle, RandomKey(seed));
+            const std::vector<float> crop =
+                Augmentation(RunSettings(options).augmentation).decodeCrop(middle, RandomKey(seed));
             QCOMPARE(crop.size(), 4000);
             starts.insert(crop.front());
         }

@@ -162,7 +162,7 @@ private slots:
         options.set("num_train_epochs", 2.5);
         options.set("warmup_ratio", 0.1);
         options.set("save_steps", 0.5);
-        const StepSchedule schedule(options, 9);
+        const StepSchedule schedule(RunSettings(options), 9);
         QCOMPARE(schedule.totalSteps(), 23);
         QCOMPARE(schedule.warmupSteps(), 3);
         for (int64_t step = 1; step <= 23; ++step) {

@@ -24,19 +24,22 @@ private slots:
     void aMinuteIsHeardWholeUnlessAsked() {
         const std::vector<Clip> clips = {{.duration = 60, .text = "kept"}, {.duration = 61, .text = "not"}};
         Options options;
-        const ChunkedClips cut = cutIntoChunks(clips, options, 320);
+        const ChunkedClips cut = cutIntoChunks(clips, RunSettings(options).chunks, 320);
         QCOMPARE(cut.chunks.size(), size_t{5});
         QVERIFY(cut.chunks[0].isWhole() && !cut.chunks[1].isWhole() && !cut.chunks[4].isWhole());
         QCOMPARE(cut.sounds[0].text + cut.sounds[1].text, "kept");
         options.set("chunk_length_s", 0);
-        QCOMPARE(chunkSecondsOf({60, 61}, options), (std::vector<double>{60, 61}));
+        QCOMPARE(chunkSecondsOf({60, 61}, RunSettings(options).chunks), (std::vector<double>{60, 61}));
         options.set("chunk_length_s", 10);
         options.set("stride_length_s", 5);
-        VERIFY_CONTAINS(inputErrorOf([&] { chunkSecondsOf({60, 61}, options); }), "--stride_length_s");
+        VERIFY_CONTAINS(inputErrorOf([&] {
+                            chunkSecondsOf({60, 61}, RunSettings(options).chunks);
+                        }),
+                        "--stride_length_s");
         options.set("stride_length_s", 2.5);
-        QCOMPARE(chunkSecondsOf({60}, options), std::vector<double>(11, 10.0));
+        QCOMPARE(chunkSecondsOf({60}, RunSettings(options).chunks), std::vector<double>(11, 10.0));
         options.set("task", "classification");
-        QCOMPARE(chunkSecondsOf({60, 61}, options), (std::vector<double>{60, 61}));
+        QCOMPARE(chunkSecondsOf({60, 61}, RunSettings(options).chunks), (std::vector<double>{60, 61}));
     }
 
     void chunksOfAnySizeGiveBackEveryFrameOnce() {
@@ -57,7 +60,7 @@ private slots:
             }
             const LogProbs whole = framesSpelling(path);
 
-            const ChunkedClips cut = cutIntoChunks({clip}, options, 320);
+            const ChunkedClips cut = cutIntoChunks({clip}, RunSettings(options).chunks, 320);
             FrameStitcher stitcher(spellingVocabulary());
             std::vector<float> joined;
             for (size_t i = 0; i < cut.chunks.size(); ++i) {

@@ -20,8 +20,8 @@ class PlanTest : public QObject {
         for (const auto& [name, value] : changes.items()) {
             options.set(name, value);
         }
-        return makeMemoryPlan(options, {ModelConfig(config, "config"), std::vector<double>(1000, 15)},
-                              hardware);
+        return makeMemoryPlan(RunSettings(options),
+                              {ModelConfig(config, "config"), std::vector<double>(1000, 15)}, hardware);
     }
 
     static Hardware linkedAt(double bytesPerSecond, const std::string& gpus) {
@@ -129,7 +129,8 @@ private slots:
 
     void evaluationUsesTheTensorCores() {
         const auto precisionOn = [this](const Hardware& hardware) {
-            return makeMemoryPlan(Options(), {ModelConfig(xlsr_, "config"), {}, {10, 12}}, hardware)
+            return makeMemoryPlan(RunSettings(Options()), {ModelConfig(xlsr_, "config"), {}, {10, 12}},
+                                  hardware)
                 .settings.precision;
         };
         Hardware hardware = fourCards_;
