@@ -100,12 +100,16 @@ void SideJob::launch(const SideCommand& command) {
 
 void SideJob::poll() {
     const std::string line = lastLineOf(output_);
-    if (process_->status()) {
+    const bool hasEnded = process_->status().has_value();
+    const std::vector<TimedEvent> events = EventReader(ownDescriptorPath(events_)).poll();
+    // An error is reported once, as a problem, when the process has ended.
+    const bool isFailing = !events.empty() && std::holds_alternative<ErrorEvent>(events.back().event);
+    if (hasEnded) {
         pollTimer_.stop();
         process_.reset();
         shownLine_.clear();
-        wrapUp(EventReader(ownDescriptorPath(events_)).poll());
-    } else if (std::exchange(shownLine_, line) != line && !wasCancelled_) {
+        wrapUp(events);
+    } else if (std::exchange(shownLine_, line) != line && !wasCancelled_ && !isFailing) {
         emit reported(QString::fromStdString(line), false);
     }
 }

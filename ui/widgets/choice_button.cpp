@@ -10,8 +10,7 @@ namespace wavtune {
 ChoiceButton::ChoiceButton(const QString& objectName, const QIcon& icon, const QString& title,
                            const QString& explanation)
     : mark_(iconView(icon, icon.isNull() ? 16 : 28)), remark_(plainLabel({}, "muted")) {
-    setObjectName(objectName);
-    setAccessibleName(title);
+    setNames(this, objectName, title);
     setAccessibleDescription(explanation);
     setCursor(Qt::PointingHandCursor);
     setCheckable(icon.isNull());

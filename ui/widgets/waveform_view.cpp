@@ -57,8 +57,7 @@ ShownSound ShownSound::of(std::vector<float> samples) {
 }
 
 WaveformView::WaveformView() {
-    setObjectName("waveform");
-    setAccessibleName(tr("Waveform and spectrogram of the chosen clip"));
+    setNames(this, "waveform", tr("Waveform and spectrogram of the chosen clip"));
     setAccessibleDescription(
         tr("Space plays and pauses. Left, Right and Home move the playhead. Plus and Minus zoom."));
     setFrameShape(QFrame::NoFrame);

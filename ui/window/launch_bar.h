@@ -1,12 +1,22 @@
 #pragma once
 
+#include <QDialog>
 #include <QLabel>
 #include <QPushButton>
 
+#include "core/config/options.h"
 #include "ui/state/new_run.h"
 #include "ui/state/open_run.h"
 
 namespace wavtune {
+
+/// Shows the command that runs an exported config. It deletes itself when it is closed.
+class ExportDialog : public QDialog {
+    Q_OBJECT
+
+public:
+    ExportDialog(const fs::path& file, const Options& options, QWidget* parent);
+};
 
 /// Below the Data, Model and Devices pages: what would run, or why it cannot, and the ways to run it.
 /// A click that comes while the data is still being read takes effect when that is done.

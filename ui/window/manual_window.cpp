@@ -44,8 +44,7 @@ QListWidget* manualContents() {
 }  // namespace
 
 ManualBrowser::ManualBrowser() {
-    setObjectName("manualPage");
-    setAccessibleName(tr("Page"));
+    setNames(this, "manualPage", tr("Page"));
     setOpenExternalLinks(true);
     // Images follow the width, so a scroll bar that came and went with their height could flicker.
     setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOn);

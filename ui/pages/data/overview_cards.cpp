@@ -89,8 +89,7 @@ void AmountCard::display(const DataPreview& preview) {
 }
 
 HistogramView::HistogramView() {
-    setObjectName("histogram");
-    setAccessibleName(tr("Lengths of the training clips"));
+    setNames(this, "histogram", tr("Lengths of the training clips"));
     setMinimumSize(120, 60);
 }
 

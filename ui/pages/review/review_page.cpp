@@ -9,8 +9,7 @@
 #include "ui/pages/review/analysis/errors_panel.h"
 #include "ui/pages/review/clip/clip_card.h"
 #include "ui/pages/review/evaluations/evaluation_bar.h"
-#include "ui/pages/review/export_button.h"
-#include "ui/pages/review/labels_button.h"
+#include "ui/pages/review/review_buttons.h"
 #include "ui/pages/review/score_card.h"
 #include "ui/pages/review/table_card.h"
 

@@ -15,8 +15,7 @@ QueueCard::QueueCard(const fs::path& trainer)
       first_(namedButton("queueFirstButton", tr("Move to front"))),
       clone_(namedButton("queueCloneButton", tr("Clone"))),
       remove_(namedButton("queueRemoveButton", tr("Remove"))) {
-    setObjectName("queueCard");
-    setAccessibleName(tr("Queue"));
+    setNames(this, "queueCard", tr("Queue"));
     hide();
     styleAsPathTable(table_, "queuedRuns", tr("Queued runs"));
     table_->horizontalHeader()->hide();

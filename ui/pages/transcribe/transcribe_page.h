@@ -1,13 +1,33 @@
 #pragma once
 
+#include <QPushButton>
 #include <QStackedWidget>
 
+#include "core/eval/transcript/transcript_formats.h"
 #include "ui/pages/transcribe/record_bar.h"
 #include "ui/pages/transcribe/transcriber.h"
 #include "ui/pages/transcribe/transcript_view.h"
+#include "ui/pages/transcribe/utterance_table.h"
 #include "ui/state/open_run.h"
 
 namespace wavtune {
+
+/// A menu of the formats that the open transcript can be written in, with its corrections.
+class TranscriptExport : public QPushButton {
+    Q_OBJECT
+
+public:
+    explicit TranscriptExport(const UtteranceTable& utterances);
+
+signals:
+    void reported(const QString& message, bool isProblem);
+
+private:
+    void askWhere(const TranscriptFormat& format, const QString& title);
+
+    const UtteranceTable& utterances_;
+    BackgroundJob writing_;
+};
 
 /// Takes a recording from a file or the microphone to a corrected, exported transcript.
 class TranscribePage : public QWidget {

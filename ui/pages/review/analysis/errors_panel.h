@@ -1,16 +1,16 @@
 #pragma once
 
+#include <memory>
+
 #include <QComboBox>
 
+#include "core/eval/analysis/error_analysis.h"
 #include "ui/base/background_job.h"
 #include "ui/pages/review/analysis/line_view.h"
 #include "ui/pages/review/prediction_table.h"
 #include "ui/widgets/controls.h"
 
 namespace wavtune {
-
-struct Confusion;
-struct ErrorAnalysis;
 
 /// Where an evaluation's errors are: its scores by speaker, duration or column, and its confusions. It works
 /// only while it is shown.

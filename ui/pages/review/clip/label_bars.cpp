@@ -5,8 +5,7 @@
 namespace wavtune {
 
 LabelBars::LabelBars() : heading_(new ElidedLabel("clipLabel")) {
-    setObjectName("topLabels");
-    setAccessibleName(tr("The likeliest labels"));
+    setNames(this, "topLabels", tr("The likeliest labels"));
     auto* grid = new QGridLayout(this);
     grid->setContentsMargins(0, 6, 0, 6);
     grid->setHorizontalSpacing(14);
