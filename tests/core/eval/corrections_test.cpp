@@ -30,19 +30,20 @@ private slots:
         Options options;
         options.set("corrections", scratch / "scores.jsonl");
         RecordingReporter reporter;
-        applyCorrections(options, {&data}, false, reporter);
+        applyCorrections(options, {&data}, reporter);
         std::string texts;
         for (const Clip& clip : data.clips) {
             texts += clip.text + ' ';
         }
         QCOMPARE(texts, "first fourth old whole ");
         VERIFY_CONTAINS(reporter.infos, "2 clips corrected and 2 excluded");
-        applyCorrections(options, {&labelled}, true, reporter);
+        options.set("task", "classification");
+        applyCorrections(options, {&labelled}, reporter);
         QVERIFY(labelled.clips[0].label == "first" && labelled.clips[0].text == "old");
 
         Dataset moved{.clips = {{.audio = "/elsewhere/a.wav", .duration = 1}}};
         options.set("do_train", true);
-        applyCorrections(options, {&moved}, false, reporter);
+        applyCorrections(options, {&moved}, reporter);
         VERIFY_CONTAINS(reporter.warnings, "If the audio has moved");
     }
 

@@ -81,7 +81,7 @@ private slots:
             ScoredClip& clip = set.clips.emplace_back();
             clip.text = randomText(random, random.below(6), "ab", 2);
             clip.predictedText = randomText(random, random.below(6), "abc", 6);
-            countErrorsOf(clip, /*target == Target::Label=*/false);
+            countErrorsOf(clip, Target::Transcript);
         }
         EditCounts words;
         double characterErrors = 0;

@@ -165,8 +165,8 @@ private slots:
 
     void theLossScaleFollowsTheFile() {
         const auto scalesAfter = [this](const std::string& settings, const std::string& overflows) {
-            LossScale scale = lossScaleOf(
-                Interpreted(flagFor(R"({"fp16": {"enabled": true, )" + settings + "}}")).options, {});
+            const Interpreted run(flagFor(R"({"fp16": {"enabled": true, )" + settings + "}}"));
+            LossScale scale = LossScale().under(RunSettings(run.options).lossScale);
             std::vector<double> scales;
             for (const char update : overflows) {
                 scale.observe(update == 'x');

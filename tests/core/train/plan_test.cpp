@@ -267,4 +267,6 @@ WAVTUNE_TEST_SUITE(PlanTest)
 
 }  // namespace wavtune::test
 
+#include "core/train/schedule/loss_scale.h"
+
 #include "plan_test.moc"
