@@ -6,6 +6,8 @@
 #include <string_view>
 #include <utility>
 
+#include "core/base/reporter.h"
+
 namespace wavtune {
 
 namespace fs = std::filesystem;
@@ -88,5 +90,10 @@ fs::path siblingProgram(std::string_view name);
 
 /// The value of an environment variable; empty if it is not set.
 std::string environmentValue(const char* name);
+
+/// Takes an exclusive flock on `path`, making it and its folders if need be. The lock lasts until the result
+/// is closed or the process dies. While another process holds it, says that it waits for `work`, and polls
+/// throwIfStopped().
+[[nodiscard]] FileDescriptor waitForLock(const fs::path& path, const std::string& work, Reporter& reporter);
 
 }  // namespace wavtune

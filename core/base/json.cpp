@@ -8,7 +8,6 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/base/parse_number.h"
 #include "core/base/text_file.h"
 
 namespace wavtune {

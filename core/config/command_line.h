@@ -5,9 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "core/config/option_table.h"
 #include "core/config/options.h"
 
 namespace wavtune {
+
+// Web pages and word processors turn a command's dashes, quotes and spaces into ones that no shell knows.
 
 /// What follows a command's name, in HF's syntax: `--a_b v`, `--a_b=v` or `--a-b v`; a flag alone, with a
 /// boolean, or as `--no_a_b`; a list as several words. The last of a repeated option wins. A list ends

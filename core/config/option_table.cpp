@@ -105,7 +105,7 @@ const std::vector<OptionSpec>& optionTable() {
          .tags = kHoldout},
         {.name = "tier", .type = Text, .fallback = kUnset, .group = Data,
          .help = "The annotation tiers to read, with commas; * stands for any text. If not set, each speaker's transcript.",
-         .tags = kReading},
+         .tags = kReading | kPersonal},
         {.name = "audio_column_name", .type = Text, .fallback = kUnset, .group = Data,
          .help = "The column of audio paths. If not set, it is found by its usual names.",
          .aliases = {"speech_file_column"}, .tags = kReading},

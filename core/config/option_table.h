@@ -34,9 +34,10 @@ enum OptionTag : uint16_t {
     kScoring = 1U << 7U,    ///< all else that an evaluation takes
     kMemory = 1U << 8U,     ///< the memory plan is made anew if it changes
     kFixed = 1U << 9U,      ///< a resumed run keeps its first value
+    kPersonal = 1U << 10U,  ///< its value may name people, so reports leave it out
     // Each option of a run has one of these by its group. See hasTag().
-    kRunData = 1U << 10U,
-    kRunSetting = 1U << 11U,
+    kRunData = 1U << 11U,
+    kRunSetting = 1U << 12U,
 };
 
 struct OptionSpec {

@@ -6,9 +6,9 @@
 #include <fmt/format.h>
 
 #include "core/base/error.h"
+#include "core/base/format.h"
 #include "core/base/hub_names.h"
 #include "core/base/levenshtein.h"
-#include "core/base/parse_number.h"
 #include "core/config/hf_flags.h"
 
 namespace wavtune {

@@ -48,6 +48,14 @@ Json withPlacesChanged(const OptionSpec& spec, const Json& value,
     return text.substr(0, start) + changeJoinedPlaces(text.substr(start), change, base);
 }
 
+std::optional<std::string> modelEvaluatedBy(const Json& savedOptions) {
+    if (!savedOptions.is_object() || savedOptions.value("do_train", Json()) != false) {
+        return std::nullopt;
+    }
+    const Json name = savedOptions.value("model_name_or_path", Json());
+    return name.is_string() ? std::optional(name.get<std::string>()) : std::nullopt;
+}
+
 std::string publicNameOf(const std::string& places) {
     const auto lastPart = [](const std::string& place) {
         const fs::path path = fs::path(place).lexically_normal();

@@ -15,6 +15,9 @@ Json withPlacesChanged(const OptionSpec& spec, const Json& value,
                        const std::function<std::string(const std::string&)>& change,
                        const fs::path& base = {});
 
+/// The model that a run only evaluated, from its saved options; empty if the run trained.
+std::optional<std::string> modelEvaluatedBy(const Json& savedOptions);
+
 /// The text for reports and model cards, which get shared: a path is cut to its last part, and a hub name
 /// stays whole.
 std::string publicNameOf(const std::string& places);

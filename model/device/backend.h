@@ -3,7 +3,6 @@
 #include <chrono>
 #include <cstdint>
 #include <memory>
-#include <optional>
 
 #include <c10/core/Device.h>
 #include <c10/util/intrusive_ptr.h>

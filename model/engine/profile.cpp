@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "core/train/run/profile_format.h"
+#include "core/train/run/event_format.h"
 
 namespace wavtune {
 namespace {

@@ -6,7 +6,7 @@
 
 #include <c10/core/Stream.h>
 
-#include "core/base/task_queue.h"
+#include "core/base/parallel.h"
 
 namespace wavtune {
 

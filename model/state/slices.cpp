@@ -5,7 +5,7 @@
 
 #include <ATen/ATen.h>
 
-#include "core/base/scratch_file.h"
+#include "core/base/temporary_files.h"
 #include "model/state/copy_stream.h"
 
 namespace wavtune {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <span>
 
-#include "core/speech/weights/safetensors_writer.h"
+#include "core/speech/weights/safetensors.h"
 #include "model/state/sharding.h"
 
 namespace wavtune {

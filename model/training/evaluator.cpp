@@ -8,7 +8,6 @@
 #include "core/base/stop_signal.h"
 #include "core/data/clips/usability.h"
 #include "core/launch/job/classes.h"
-#include "model/training/agreement.h"
 
 namespace wavtune {
 

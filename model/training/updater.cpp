@@ -8,7 +8,7 @@
 #include "core/base/stop_signal.h"
 #include "core/data/clips/usability.h"
 #include "core/launch/job/classes.h"
-#include "model/training/agreement.h"
+#include "model/training/rank.h"
 
 namespace wavtune {
 

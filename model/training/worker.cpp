@@ -9,8 +9,7 @@
 #include "core/base/stop_signal.h"
 #include "core/launch/workers/worker_link.h"
 #include "model/distributed/collectives.h"
-#include "model/doctor/collective_checks.h"
-#include "model/doctor/kernel_checks.h"
+#include "model/doctor/checks.h"
 #include "model/training/trainer.h"
 
 namespace wavtune {

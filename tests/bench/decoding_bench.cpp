@@ -8,7 +8,7 @@
 
 #include <fmt/core.h>
 
-#include "core/base/temporary_folder.h"
+#include "core/base/temporary_files.h"
 #include "core/train/batching/clip_loader.h"
 
 namespace wavtune {

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 
 #include "core/base/error.h"
-#include "core/base/temporary_folder.h"
+#include "core/base/temporary_files.h"
 
 namespace wavtune {
 namespace {

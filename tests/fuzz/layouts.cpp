@@ -1,7 +1,7 @@
-#include "core/base/note_taker.h"
+#include "core/base/reporter.h"
 #include "core/data/annotation/annotation.h"
 #include "core/data/layouts/layout.h"
-#include "core/data/sources/split_expression.h"
+#include "core/data/sources/splits.h"
 #include "tests/fuzz/fuzz_target.h"
 
 namespace wavtune {

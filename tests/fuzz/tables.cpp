@@ -1,7 +1,7 @@
 #include <zip.h>
 
 #include "core/base/json.h"
-#include "core/base/note_taker.h"
+#include "core/base/reporter.h"
 #include "core/data/tables/table_file.h"
 #include "core/speech/text/normalizer.h"
 #include "tests/fuzz/fuzz_target.h"

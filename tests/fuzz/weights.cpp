@@ -1,4 +1,4 @@
-#include "core/speech/weights/weight_formats.h"
+#include "core/speech/weights/tensor_file.h"
 #include "tests/fuzz/fuzz_target.h"
 
 namespace wavtune {

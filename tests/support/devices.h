@@ -2,7 +2,7 @@
 
 #include <QTest>
 
-#include "core/launch/workers/rank_devices.h"
+#include "core/launch/workers/rank_info.h"
 #include "core/platform/devices/devices.h"
 #include "tests/support/fixtures.h"
 

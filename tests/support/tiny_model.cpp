@@ -6,7 +6,7 @@
 
 #include "core/base/random.h"
 #include "core/speech/network/layout.h"
-#include "core/speech/weights/safetensors_writer.h"
+#include "core/speech/weights/safetensors.h"
 #include "tests/support/fixtures.h"
 
 namespace wavtune::test {

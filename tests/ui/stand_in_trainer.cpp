@@ -8,7 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/base/stop_signal.h"
-#include "core/commands/demo/demo_data.h"
+#include "core/commands/demo/demo.h"
 #include "core/launch/output/replacement.h"
 #include "core/launch/queue/queue_runner.h"
 #include "core/train/run/event_log.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/commands/draft/starting_points.h"
-#include "core/launch/prepare/model_facts.h"
+#include "core/launch/prepare/model_setup.h"
 #include "ui/base/reporting_job.h"
 #include "ui/state/draft_options.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/commands/draft/update_size.h"
+#include "core/commands/draft/draft_plan.h"
 #include "core/launch/options/interpretation.h"
 #include "ui/state/data_watch.h"
 #include "ui/state/device_watch.h"

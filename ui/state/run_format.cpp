@@ -2,7 +2,7 @@
 
 #include <QCoreApplication>
 
-#include "core/train/run/eval_format.h"
+#include "core/train/run/event_format.h"
 #include "ui/base/text.h"
 
 namespace wavtune {

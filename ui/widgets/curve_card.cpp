@@ -8,7 +8,6 @@
 #include <QPdfWriter>
 
 #include "core/base/csv.h"
-#include "ui/widgets/controls.h"
 #include "ui/widgets/curve_plot.h"
 #include "ui/widgets/file_dialogs.h"
 

@@ -9,7 +9,6 @@
 #include <QLineEdit>
 
 #include "core/base/format.h"
-#include "core/base/shell_word.h"
 #include "core/launch/control/run_start.h"
 #include "core/launch/options/config_file.h"
 #include "ui/widgets/controls.h"

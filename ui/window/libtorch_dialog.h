@@ -2,7 +2,7 @@
 
 #include <QDialog>
 
-#include "core/platform/libtorch/offer.h"
+#include "core/platform/libtorch/fetch.h"
 #include "ui/base/reporting_job.h"
 #include "ui/widgets/controls.h"
 

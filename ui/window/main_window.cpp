@@ -12,7 +12,6 @@
 
 #include "core/commands/draft/chosen_path.h"
 #include "ui/base/appearance.h"
-#include "ui/base/icons.h"
 #include "ui/pages/data/data_page.h"
 #include "ui/pages/devices/devices_page.h"
 #include "ui/pages/model/model_page.h"

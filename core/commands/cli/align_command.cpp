@@ -1,9 +1,8 @@
 #include "core/base/error.h"
 #include "core/base/folders.h"
 #include "core/base/format.h"
-#include "core/base/partial_file.h"
 #include "core/base/stop_signal.h"
-#include "core/base/temporary_folder.h"
+#include "core/base/temporary_files.h"
 #include "core/base/text_file.h"
 #include "core/commands/cli/commands.h"
 #include "core/commands/terminal/run_supervisor.h"
@@ -12,7 +11,7 @@
 #include "core/eval/transcript/clip_cutting.h"
 #include "core/eval/transcript/transcript_formats.h"
 #include "core/launch/control/run_start.h"
-#include "core/launch/prepare/prepare_transcription.h"
+#include "core/launch/prepare/prepare.h"
 #include "core/speech/audio/wav_writer.h"
 
 namespace wavtune {

@@ -4,7 +4,6 @@
 
 #include "core/base/error.h"
 #include "core/commands/cli/commands.h"
-#include "core/commands/cli/review_commands.h"
 #include "core/config/options.h"
 
 namespace wavtune {

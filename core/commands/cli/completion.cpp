@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/base/shell_word.h"
+#include "core/base/format.h"
 #include "core/commands/cli/command_table.h"
 
 namespace wavtune {

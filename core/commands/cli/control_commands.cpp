@@ -6,7 +6,6 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/base/shell_word.h"
 #include "core/base/stop_signal.h"
 #include "core/commands/cli/commands.h"
 #include "core/commands/terminal/terminal.h"

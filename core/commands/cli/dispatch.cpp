@@ -9,7 +9,6 @@
 #include "core/commands/cli/completion.h"
 #include "core/commands/cli/help.h"
 #include "core/commands/cli/launched_command.h"
-#include "core/commands/cli/option_reference.h"
 #include "core/commands/terminal/terminal.h"
 #include "core/launch/workers/launcher_environment.h"
 #include "core/platform/libtorch/libtorch.h"

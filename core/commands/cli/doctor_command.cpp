@@ -7,10 +7,10 @@
 #include "core/commands/doctor/self_test.h"
 #include "core/commands/terminal/terminal.h"
 #include "core/launch/workers/coordinator.h"
-#include "core/launch/workers/rank_devices.h"
+#include "core/launch/workers/rank_info.h"
 #include "core/platform/devices/device_choice.h"
-#include "core/platform/devices/host_usage.h"
 #include "core/platform/devices/link.h"
+#include "core/platform/devices/usage.h"
 
 namespace wavtune {
 namespace {

@@ -2,12 +2,12 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/commands/cli/review_commands.h"
+#include "core/commands/cli/commands.h"
 #include "core/commands/terminal/terminal.h"
 #include "core/eval/analysis/evaluation.h"
 #include "core/eval/report/figures.h"
 #include "core/eval/report/run_report.h"
-#include "core/eval/review/clip_names.h"
+#include "core/eval/review/clip_set.h"
 #include "core/launch/control/run_control.h"
 #include "core/launch/output/folder_contents.h"
 

@@ -1,8 +1,23 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "core/commands/cli/command_table.h"
+#include "core/config/option_table.h"
 
 namespace wavtune {
+
+/// The options that the command takes, for `--help`.
+std::string describeOptions(const Command& command);
+
+/// The content of docs/options.md.
+std::string optionsAsMarkdown();
+
+/// "--seed [42]"
+std::string flagWithDefault(const OptionSpec& spec);
+/// With its unit, choices and aliases.
+std::string fullHelpOf(const OptionSpec& spec);
 
 std::string overview();
 std::string helpOf(const Command& command);

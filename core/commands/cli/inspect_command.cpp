@@ -1,11 +1,10 @@
 #include "core/base/error.h"
-#include "core/base/format.h"
-#include "core/commands/cli/review_commands.h"
+#include "core/commands/cli/commands.h"
 #include "core/eval/analysis/clip_inside.h"
 #include "core/eval/analysis/evaluation.h"
 #include "core/eval/report/figures.h"
-#include "core/eval/review/clip_names.h"
 #include "core/eval/review/clip_query.h"
+#include "core/eval/review/clip_set.h"
 
 namespace wavtune {
 namespace {

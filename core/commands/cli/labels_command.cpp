@@ -1,10 +1,9 @@
 #include "core/base/error.h"
-#include "core/base/for_each_index.h"
 #include "core/base/format.h"
-#include "core/base/shell_word.h"
-#include "core/base/temporary_folder.h"
+#include "core/base/parallel.h"
+#include "core/base/temporary_files.h"
 #include "core/commands/cli/commands.h"
-#include "core/commands/terminal/run_evaluation.h"
+#include "core/commands/terminal/run_supervisor.h"
 #include "core/eval/logits/label_doubt.h"
 #include "core/eval/logits/stored_logits.h"
 

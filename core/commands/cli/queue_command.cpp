@@ -1,7 +1,6 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/base/parse_number.h"
 #include "core/commands/cli/commands.h"
 #include "core/commands/terminal/terminal.h"
 #include "core/launch/queue/queue_runner.h"

@@ -1,17 +1,19 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/base/reporter.h"
-#include "core/base/shell_word.h"
 #include "core/commands/cli/commands.h"
-#include "core/commands/demo/demo_data.h"
-#include "core/commands/demo/demo_recipe.h"
+#include "core/commands/demo/demo.h"
 #include "core/commands/terminal/run_supervisor.h"
+#include "core/commands/terminal/terminal.h"
+#include "core/config/value_syntax.h"
 #include "core/launch/control/run_start.h"
 #include "core/launch/options/config_file.h"
 #include "core/launch/options/interpretation.h"
 #include "core/launch/prepare/fixed_settings.h"
+#include "core/launch/prepare/job_plan.h"
 #include "core/launch/prepare/model_setup.h"
 #include "core/launch/prepare/prepare.h"
+#include "core/launch/workers/rank_info.h"
 #include "core/train/run/known_runs.h"
 #include "core/train/run/predictions.h"
 
@@ -164,6 +166,25 @@ void demoCommand(const CommandLine& line) {
                    kDemoCredit);
     }
     fmt::print("Listen to the results with: wavtune gui {}\n", printable(shellWord(folder.root().native())));
+}
+
+void planCommand(const CommandLine& line) {
+    Terminal terminal;
+    Options options = trainingOptionsOf(line, terminal);
+    takeTaskDefaults(options);
+    const Workload workload = surveyWorkload(options, terminal);
+    if (workload.batches && !workload.train.empty()) {
+        settleLength(options, *workload.batches, workload.train);
+    }
+    const Hardware hardware = options.has("assume_gpus")
+                                  ? assumedHardware(parseGpuSizes(options.text("assume_gpus")))
+                                  : hardwareOf(resolveDevices(options.text("devices"), terminal));
+    const MemoryPlan plan = makeMemoryPlan(RunSettings(options), workload, hardware);
+    terminal.clearStatus();
+    fmt::print("{}", line.hasSwitch("json") ? toLine(plan) + '\n' : describe(plan));
+    if (!plan.fits) {
+        throw InputError("{}", plan.shortfall);
+    }
 }
 
 }  // namespace wavtune

@@ -6,8 +6,8 @@
 #include "core/base/stop_signal.h"
 #include "core/commands/cli/commands.h"
 #include "core/commands/terminal/terminal.h"
+#include "core/platform/libtorch/fetch.h"
 #include "core/platform/libtorch/libtorch.h"
-#include "core/platform/libtorch/offer.h"
 
 namespace wavtune {
 namespace {

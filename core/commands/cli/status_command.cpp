@@ -5,7 +5,7 @@
 #include "core/commands/cli/commands.h"
 #include "core/commands/terminal/terminal.h"
 #include "core/launch/control/run_control.h"
-#include "core/train/run/eval_format.h"
+#include "core/train/run/event_format.h"
 #include "core/train/run/run_summary.h"
 
 namespace wavtune {

@@ -1,11 +1,11 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/base/temporary_folder.h"
+#include "core/base/temporary_files.h"
 #include "core/commands/cli/commands.h"
 #include "core/commands/terminal/run_supervisor.h"
 #include "core/eval/transcript/transcript_formats.h"
 #include "core/launch/control/run_start.h"
-#include "core/launch/prepare/prepare_transcription.h"
+#include "core/launch/prepare/prepare.h"
 
 namespace wavtune {
 namespace {

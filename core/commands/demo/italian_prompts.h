@@ -3,7 +3,7 @@
 #include <array>
 #include <map>
 
-#include "core/commands/demo/demo_data.h"
+#include "core/commands/demo/demo.h"
 
 namespace wavtune {
 

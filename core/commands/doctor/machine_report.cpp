@@ -7,7 +7,6 @@
 #include <unicode/uvernum.h>
 
 #include "core/base/format.h"
-#include "core/platform/devices/device_choice.h"
 
 namespace wavtune {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/base/reporter.h"
-#include "core/base/temporary_folder.h"
+#include "core/base/temporary_files.h"
 #include "core/commands/doctor/specimen.h"
 #include "core/launch/control/run_start.h"
 #include "core/launch/prepare/prepare.h"

@@ -8,7 +8,7 @@
 #include "core/speech/audio/wav_writer.h"
 #include "core/speech/network/layout.h"
 #include "core/speech/network/model_description.h"
-#include "core/speech/weights/safetensors_writer.h"
+#include "core/speech/weights/safetensors.h"
 
 namespace wavtune {
 namespace {

@@ -10,10 +10,9 @@
 #include "core/base/unicode.h"
 #include "core/config/option_table.h"
 #include "core/data/clips/audio_paths.h"
-#include "core/data/clips/dataset.h"
 #include "core/data/sources/read_dataset.h"
-#include "core/data/sources/split_role.h"
-#include "core/speech/weights/weight_files.h"
+#include "core/data/sources/splits.h"
+#include "core/speech/weights/weight_store.h"
 #include "core/train/run/run_folder.h"
 
 namespace wavtune {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/base/note_taker.h"
+#include "core/base/reporter.h"
 #include "core/data/check/suspects.h"
 #include "core/launch/prepare/job_data.h"
-#include "core/launch/prepare/model_facts.h"
+#include "core/launch/prepare/model_setup.h"
 
 namespace wavtune {
 

@@ -9,8 +9,7 @@
 
 #include "core/base/files.h"
 #include "core/base/format.h"
-#include "core/train/run/eval_format.h"
-#include "core/train/run/profile_format.h"
+#include "core/train/run/event_format.h"
 #include "core/train/run/run_process.h"
 
 namespace wavtune {

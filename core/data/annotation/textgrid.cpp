@@ -3,7 +3,7 @@
 #include <variant>
 
 #include "core/base/error.h"
-#include "core/base/parse_number.h"
+#include "core/base/format.h"
 #include "core/base/unicode.h"
 #include "core/data/annotation/annotation.h"
 

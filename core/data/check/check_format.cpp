@@ -8,7 +8,6 @@
 #include "core/data/check/clean_manifest.h"
 #include "core/data/check/dataset_check.h"
 #include "core/data/clips/problem.h"
-#include "core/data/clips/usability.h"
 
 namespace wavtune {
 namespace {

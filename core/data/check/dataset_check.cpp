@@ -7,12 +7,12 @@
 #include <unordered_set>
 
 #include "core/base/format.h"
-#include "core/base/note_taker.h"
+#include "core/base/reporter.h"
 #include "core/base/unicode.h"
 #include "core/data/clips/parallel_clips.h"
 #include "core/data/clips/usability.h"
 #include "core/data/sources/read_dataset.h"
-#include "core/data/sources/split_role.h"
+#include "core/data/sources/splits.h"
 #include "core/speech/network/model_config.h"
 #include "core/speech/text/normalizer.h"
 

@@ -3,7 +3,6 @@
 #include <string>
 #include <vector>
 
-#include "core/base/reporter.h"
 #include "core/data/clips/clip.h"
 
 namespace wavtune {

@@ -8,8 +8,8 @@
 #include <tuple>
 
 #include "core/base/error.h"
-#include "core/base/for_each_index.h"
 #include "core/base/format.h"
+#include "core/base/parallel.h"
 #include "core/base/stop_signal.h"
 
 namespace wavtune {

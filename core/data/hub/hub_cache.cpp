@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/base/file_lock.h"
-#include "core/base/format.h"
-#include "core/base/partial_file.h"
-#include "core/platform/http/checksum.h"
-#include "core/speech/weights/weight_files.h"
+#include "core/base/files.h"
+#include "core/base/temporary_files.h"
+#include "core/platform/http/download.h"
+#include "core/speech/weights/weight_store.h"
 
 namespace wavtune {
 namespace {

@@ -3,10 +3,22 @@
 #include <set>
 
 #include "core/base/json.h"
-#include "core/data/hub/hub_settings.h"
+#include "core/data/hub/model_source.h"
 #include "core/platform/http/download.h"
 
 namespace wavtune {
+
+/// How to reach the hub. What a ModelSource leaves empty comes from huggingface_hub's environment variables.
+struct HubSettings {
+    explicit HubSettings(const ModelSource& source);
+
+    std::string endpoint;  ///< without a trailing slash
+    fs::path cache;
+    std::string token;  ///< empty for none
+    bool offline;
+    long metadataStallSeconds;
+    long downloadStallSeconds;
+};
 
 /// The hub answered, but will not serve this: trying again cannot help.
 class HubRefusal : public HttpError {

@@ -8,7 +8,7 @@
 #include "core/base/hub_names.h"
 #include "core/data/hub/hub_cache.h"
 #include "core/speech/wav2vec2/adapter_files.h"
-#include "core/speech/weights/weight_files.h"
+#include "core/speech/weights/weight_store.h"
 
 namespace wavtune {
 namespace {

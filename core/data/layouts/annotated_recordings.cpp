@@ -12,7 +12,7 @@
 #include "core/base/format.h"
 #include "core/base/unicode.h"
 #include "core/data/annotation/tier_choice.h"
-#include "core/data/layouts/folders.h"
+#include "core/data/layouts/layout.h"
 
 namespace wavtune {
 namespace {

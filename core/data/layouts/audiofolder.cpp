@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/data/layouts/folders.h"
+#include "core/data/layouts/layout.h"
 #include "core/speech/audio/audio_address.h"
 
 namespace wavtune {

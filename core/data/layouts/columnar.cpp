@@ -6,7 +6,7 @@
 
 #include "core/base/json.h"
 #include "core/base/stop_signal.h"
-#include "core/data/layouts/folders.h"
+#include "core/data/layouts/layout.h"
 #include "core/data/layouts/shards.h"
 #include "core/data/tables/columns.h"
 #include "core/speech/audio/audio_address.h"

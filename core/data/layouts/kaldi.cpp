@@ -8,10 +8,9 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/base/parse_number.h"
 #include "core/base/text_file.h"
 #include "core/base/unicode.h"
-#include "core/data/layouts/folders.h"
+#include "core/data/layouts/layout.h"
 #include "core/data/layouts/wav_scp.h"
 
 namespace wavtune {

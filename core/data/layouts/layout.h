@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/folders.h"
 #include "core/data/clips/dataset.h"
 
 namespace wavtune {
@@ -70,5 +71,14 @@ std::string withoutBracketedTags(std::string_view text);
 
 /// Something else that is known of a clip. It is kept if the source wants columns, or may want it as a label.
 void addColumn(Clip& clip, std::string name, std::string value, const DataSource& source);
+
+bool isAudioName(std::string_view name);
+
+/// "train" for train, "validation" for an4_dev and "test-noisy" for test_noisy; empty if it names no split.
+std::string splitInName(std::string_view name);
+
+/// The subfolders that are named after splits, if there is one for training or no other; else `folder`
+/// itself.
+std::vector<Listing> splitFoldersOf(const fs::path& folder);
 
 }  // namespace wavtune

@@ -1,7 +1,7 @@
 // LibriSpeech: <subset>/<speaker>/<chapter>/, with the audio and a .trans.txt of "<id> <text>" lines.
 
 #include "core/base/text_file.h"
-#include "core/data/layouts/folders.h"
+#include "core/data/layouts/layout.h"
 
 namespace wavtune {
 namespace {

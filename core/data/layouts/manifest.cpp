@@ -6,7 +6,6 @@
 #include "core/base/text_file.h"
 #include "core/base/unicode.h"
 #include "core/data/clips/audio_paths.h"
-#include "core/data/layouts/folders.h"
 #include "core/data/layouts/layout.h"
 #include "core/data/tables/json_lines.h"
 #include "core/data/tables/table_file.h"

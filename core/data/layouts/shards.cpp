@@ -6,7 +6,6 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/data/layouts/folders.h"
 #include "core/speech/audio/audio_address.h"
 
 namespace wavtune {

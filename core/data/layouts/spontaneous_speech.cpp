@@ -5,8 +5,8 @@
 
 #include "core/base/text_file.h"
 #include "core/base/unicode.h"
-#include "core/data/layouts/folders.h"
-#include "core/data/tables/delimited_table.h"
+#include "core/data/layouts/layout.h"
+#include "core/data/tables/table_file.h"
 
 namespace wavtune {
 namespace {

@@ -7,7 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/base/unicode.h"
-#include "core/data/layouts/folders.h"
+#include "core/data/layouts/layout.h"
 
 namespace wavtune {
 namespace {

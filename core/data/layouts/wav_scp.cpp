@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/base/error.h"
-#include "core/base/parse_number.h"
+#include "core/base/format.h"
 #include "core/base/unicode.h"
 #include "core/speech/audio/audio_address.h"
 

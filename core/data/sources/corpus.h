@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "core/base/hub_names.h"
+#include "core/data/clips/dataset.h"
 #include "core/data/layouts/layout.h"
 
 namespace wavtune {
@@ -24,5 +26,9 @@ Corpus findLocalCorpus(const DataSource& source);
 
 /// Of Parquet or Arrow files it downloads none yet; of any other layout, everything.
 Corpus findHubCorpus(const DataSource& source, Reporter& reporter);
+
+/// A source for each dataset that `source` joins. Its configuration and its split are for all of them, or are
+/// lists with commas and an entry for each. A dataset whose entry among the splits is empty is left out.
+std::vector<DataSource> datasetsOf(const DataSource& source);
 
 }  // namespace wavtune

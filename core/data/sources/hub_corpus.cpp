@@ -3,9 +3,9 @@
 #include <fnmatch.h>
 
 #include "core/base/error.h"
-#include "core/base/note_taker.h"
+#include "core/base/reporter.h"
 #include "core/data/hub/hub_dataset.h"
-#include "core/data/layouts/folders.h"
+#include "core/data/layouts/layout.h"
 #include "core/data/layouts/shards.h"
 #include "core/data/sources/corpus.h"
 

@@ -8,13 +8,12 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/base/note_taker.h"
 #include "core/base/random.h"
+#include "core/base/reporter.h"
 #include "core/base/unicode.h"
 #include "core/data/lengths/measure_clips.h"
 #include "core/data/sources/corpus.h"
-#include "core/data/sources/joined_sources.h"
-#include "core/data/sources/split_expression.h"
+#include "core/data/sources/splits.h"
 
 namespace wavtune {
 namespace {

@@ -8,7 +8,7 @@
 #include <csv.h>
 
 #include "core/base/error.h"
-#include "core/base/parse_number.h"
+#include "core/base/format.h"
 #include "core/base/unicode.h"
 
 namespace wavtune {

@@ -2,7 +2,7 @@
 
 #include "core/data/tables/cells.h"
 #include "core/data/tables/columns.h"
-#include "core/data/tables/delimited_table.h"
+#include "core/data/tables/table_file.h"
 
 namespace wavtune {
 

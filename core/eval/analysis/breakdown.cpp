@@ -7,9 +7,9 @@
 
 #include <fmt/core.h>
 
-#include "core/base/parse_number.h"
+#include "core/base/format.h"
 #include "core/base/unicode.h"
-#include "core/eval/analysis/clip_steps.h"
+#include "core/eval/analysis/evaluation.h"
 
 namespace wavtune {
 namespace {

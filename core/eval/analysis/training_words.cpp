@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/format_version.h"
+#include "core/config/places.h"
 #include "core/eval/analysis/evaluation.h"
 #include "core/eval/review/clip_set.h"
 #include "core/train/run/run_folder.h"
@@ -48,12 +49,9 @@ void recordTrainingWords(const fs::path& runFolder, const std::vector<Clip>& tra
 
 std::optional<TrainingWords> readTrainingWords(const fs::path& runFolder) {
     std::vector<fs::path> places = {runFolder};
-    if (const Json options = EvaluationFiles{runFolder}.options();
-        options.is_object() && options.value("do_train", Json()) == false) {
-        if (const Json name = options.value("model_name_or_path", Json()); name.is_string()) {
-            const fs::path model = (runFolder / name.get<std::string>() / "").parent_path();
-            places.insert(places.end(), {model, model.parent_path()});  // for best/ and checkpoints
-        }
+    if (const auto name = modelEvaluatedBy(EvaluationFiles{runFolder}.options())) {
+        const fs::path model = (runFolder / *name / "").parent_path();
+        places.insert(places.end(), {model, model.parent_path()});  // for best/ and checkpoints
     }
     for (const fs::path& place : places) {
         if (std::error_code hidden; fs::exists(place / kTrainingWordsFile, hidden)) {

@@ -4,7 +4,6 @@
 #include <numbers>
 
 #include "core/base/random.h"
-#include "core/base/unicode.h"
 #include "core/eval/decoding/lexicon.h"
 
 namespace wavtune {

@@ -6,11 +6,11 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/base/partial_file.h"
+#include "core/base/temporary_files.h"
 #include "core/base/text_file.h"
 #include "core/base/unicode.h"
-#include "core/eval/ngram/packed_text.h"
-#include "core/train/run/model_home.h"
+#include "core/eval/ngram/corpus.h"
+#include "core/train/run/run_folder.h"
 
 namespace wavtune {
 namespace {

@@ -1,6 +1,6 @@
 #include "core/eval/decoding/weight_tuning.h"
 
-#include "core/base/for_each_index.h"
+#include "core/base/parallel.h"
 #include "core/base/stop_signal.h"
 
 namespace wavtune {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/eval/logits/forced_path.h"
+#include "core/eval/logits/forced_alignment.h"
 #include "core/eval/logits/greedy_reading.h"
 #include "core/speech/scoring/error_rate.h"
 

@@ -2,7 +2,7 @@
 
 #include "core/speech/text/log_probs.h"
 #include "core/speech/text/vocabulary.h"
-#include "core/train/run/suspect_words.h"
+#include "core/train/run/predictions.h"
 
 namespace wavtune {
 

@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 
-#include "core/base/error.h"
-
 namespace wavtune {
 namespace {
 

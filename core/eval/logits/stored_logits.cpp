@@ -8,8 +8,8 @@
 
 #include "core/base/error.h"
 #include "core/base/format_version.h"
-#include "core/base/partial_file.h"
 #include "core/base/random.h"
+#include "core/base/temporary_files.h"
 
 namespace wavtune {
 namespace {

@@ -8,7 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/text_file.h"
 #include "core/base/unicode.h"
-#include "core/eval/ngram/packed_text.h"
+#include "core/eval/ngram/corpus.h"
 
 namespace wavtune {
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/base/files.h"
 #include "core/eval/ngram/corpus.h"
 
 namespace wavtune {

@@ -9,8 +9,7 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/base/parse_number.h"
-#include "core/base/temporary_folder.h"
+#include "core/base/temporary_files.h"
 #include "core/eval/ngram/arpa.h"
 
 namespace wavtune {

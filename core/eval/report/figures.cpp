@@ -6,7 +6,7 @@
 
 #include "core/base/format.h"
 #include "core/base/unicode.h"
-#include "core/train/run/eval_format.h"
+#include "core/train/run/event_format.h"
 
 namespace wavtune {
 namespace {

@@ -7,7 +7,7 @@
 #include <sndfile.hh>
 
 #include "core/base/format.h"
-#include "core/base/temporary_folder.h"
+#include "core/base/temporary_files.h"
 #include "core/base/unicode.h"
 #include "core/speech/audio/audio.h"
 #include "core/train/run/ledger.h"

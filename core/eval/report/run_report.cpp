@@ -1,23 +1,42 @@
 #include "core/eval/report/run_report.h"
 
 #include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include <fmt/core.h>
 
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/config/option_table.h"
+#include "core/config/options.h"
 #include "core/config/places.h"
-#include "core/eval/analysis/clip_steps.h"
-#include "core/eval/report/anonymous_clips.h"
 #include "core/eval/report/html.h"
 #include "core/eval/review/alignment.h"
 #include "core/eval/review/review_export.h"
-#include "core/speech/audio/audio.h"
-#include "core/train/run/eval_format.h"
-#include "core/train/run/review_folder.h"
+#include "core/train/run/event_format.h"
+#include "core/train/run/run_folder.h"
 #include "core/train/run/run_summary.h"
 
 namespace wavtune {
 namespace {
+
+bool isColumnOfPeople(const std::string& name) {
+    const std::string lower = lowerCasedAscii(name);
+    const auto has = [&lower](const char* word) { return lower.find(word) != std::string::npos; };
+    return lower == "id" || lower.ends_with("_id") || lower.ends_with(" id") ||
+           std::ranges::any_of(
+               std::array{"speaker", "spk", "name", "client", "participant", "user", "author", "mail"}, has);
+}
+
+bool isIdentifyingCell(const ColumnValue& cell, const Prediction& clip) {
+    // A shorter name would match many values by chance.
+    constexpr size_t kMinNameBytes = 3;
+    return isColumnOfPeople(cell.name) || cell.value.starts_with('/') || cell.value.starts_with("~/") ||
+           cell.value.find(":\\") != std::string::npos ||
+           (clip.speaker.size() >= kMinNameBytes && cell.value.find(clip.speaker) != std::string::npos);
+}
 
 constexpr size_t kReportedRows = 12;
 constexpr size_t kReportedClips = 20;
@@ -84,9 +103,8 @@ std::string reportSettings(const Json& options) {
     Figures changed{"Those that differ from the defaults", {}, {}, 2};
     Figures others{"The defaults", {}, {}, 2};
     for (const OptionSpec& spec : optionTable()) {
-        // Tiers are often named after their speakers.
         if (const auto value = options.find(spec.name);
-            value != options.end() && spec.saved && spec.name != "tier") {
+            value != options.end() && spec.saved && !spec.hasTag(kPersonal)) {
             (*value == spec.fallback ? others : changed)
                 .rows.push_back(
                     {std::string(spec.name), settingText(withPlacesChanged(spec, *value, publicNameOf))});
@@ -179,6 +197,42 @@ std::string reportWorstClips(const ClipSet& set, const ReportRequest& request, R
             request.holdsAudio ? reportPlayer(*clip, name, request.evaluation.runFolder, reporter) : "");
     }
     return cards;
+}
+
+/// Removes what identifies speakers, for a report that will be shared. Speakers, and classes that are
+/// speakers, are numbered in order of appearance. Columns that hold people, ids or paths are dropped.
+void anonymise(ClipSet& set) {
+    std::set<std::string> privateColumns;
+    for (const ScoredClip& clip : set.clips) {
+        for (const ColumnValue& cell : clip.columns) {
+            if (isIdentifyingCell(cell, clip)) {
+                privateColumns.insert(cell.name);
+            }
+        }
+    }
+    const bool classesAreSpeakers =
+        set.target == Target::Label &&
+        std::ranges::all_of(set.clips, [](const ScoredClip& clip) { return clip.label == clip.speaker; });
+    std::map<std::string, size_t> numbers;
+    const auto rename = [&numbers](std::string& speaker) {
+        if (!speaker.empty()) {
+            speaker =
+                fmt::format("speaker {}", numbers.try_emplace(speaker, numbers.size() + 1).first->second);
+        }
+    };
+    for (ScoredClip& clip : set.clips) {
+        rename(clip.speaker);
+        std::erase_if(clip.columns,
+                      [&](const ColumnValue& cell) { return privateColumns.contains(cell.name); });
+        if (classesAreSpeakers) {
+            for (std::string* label : {&clip.label, &clip.predictedLabel, &clip.text, &clip.predictedText}) {
+                rename(*label);
+            }
+            std::ranges::for_each(clip.topLabels, rename, &LabelProbability::label);
+        }
+    }
+    std::ranges::for_each(set.speakers, rename);
+    std::ranges::sort(set.speakers);
 }
 
 }  // namespace

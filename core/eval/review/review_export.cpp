@@ -2,7 +2,6 @@
 
 #include "core/base/csv.h"
 #include "core/base/error.h"
-#include "core/train/run/review_folder.h"
 #include "core/train/run/run_folder.h"
 
 namespace wavtune {

@@ -10,7 +10,7 @@
 #include "core/base/format.h"
 #include "core/base/format_version.h"
 #include "core/base/json.h"
-#include "core/train/run/review_folder.h"
+#include "core/train/run/run_folder.h"
 
 namespace wavtune {
 namespace {

@@ -6,7 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/base/stop_signal.h"
-#include "core/data/layouts/folders.h"
+#include "core/data/layouts/layout.h"
 #include "core/speech/audio/audio.h"
 
 namespace wavtune {

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "core/base/files.h"
 #include "core/eval/transcript/timed_transcript.h"
 
 namespace wavtune {

@@ -6,7 +6,7 @@
 #include "core/config/settings.h"
 #include "core/eval/review/score_store.h"
 #include "core/launch/control/run_control.h"
-#include "core/train/run/review_folder.h"
+#include "core/train/run/run_folder.h"
 
 namespace wavtune {
 namespace {

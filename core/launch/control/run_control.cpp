@@ -2,8 +2,8 @@
 
 #include <csignal>
 
+#include "core/base/format.h"
 #include "core/base/reporter.h"
-#include "core/base/shell_word.h"
 #include "core/launch/options/config_file.h"
 
 namespace wavtune {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/train/run/review_folder.h"
+#include "core/train/run/run_folder.h"
 
 namespace wavtune {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/base/error.h"
-#include "core/base/parse_number.h"
+#include "core/base/format.h"
 
 namespace wavtune {
 namespace {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "core/base/random.h"
@@ -79,5 +78,13 @@ struct Job {
 std::string fingerprintOf(const std::vector<Clip>& clips, const Vocabulary& vocabulary);
 
 std::vector<double> durationsOf(const std::vector<Clip>& clips);
+
+// How the launcher hands a job to its workers. They are of one build, so the file has no version.
+// It is written and read a block at a time: a million clips are never in memory twice.
+
+void writeJob(const Job& job, const FileDescriptor& file);
+
+/// Reads from the start, and leaves alone the file's position, which the workers share.
+Job readJob(const FileDescriptor& file);
 
 }  // namespace wavtune

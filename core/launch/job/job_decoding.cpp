@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/reporter.h"
-#include "core/eval/decoding/text_fit.h"
+#include "core/eval/decoding/lexicon.h"
 #include "core/eval/logits/label_doubt.h"
 #include "core/speech/audio/audio.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/note_taker.h"
+#include "core/base/reporter.h"
 #include "core/launch/hf/deepspeed.h"
 
 namespace wavtune {

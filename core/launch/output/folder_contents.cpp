@@ -13,7 +13,6 @@
 #include "core/speech/network/model_description.h"
 #include "core/train/run/model_folder.h"
 #include "core/train/run/predictions.h"
-#include "core/train/run/review_folder.h"
 #include "core/train/run/run_folder.h"
 
 namespace wavtune {

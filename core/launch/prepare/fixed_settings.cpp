@@ -7,7 +7,7 @@
 #include "core/data/clips/audio_fingerprint.h"
 #include "core/launch/hf/demands.h"
 #include "core/launch/options/config_file.h"
-#include "core/launch/workers/rank_devices.h"
+#include "core/launch/workers/rank_info.h"
 #include "core/platform/devices/device_choice.h"
 #include "core/train/memory/hardware.h"
 #include "core/train/schedule/step_schedule.h"

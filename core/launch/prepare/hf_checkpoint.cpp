@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/launch/prepare/model_setup.h"
-#include "core/speech/weights/weight_view.h"
+#include "core/speech/weights/weight_store.h"
 #include "core/train/schedule/step_schedule.h"
 
 namespace wavtune {

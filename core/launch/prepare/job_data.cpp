@@ -9,12 +9,10 @@
 #include "core/data/clips/holdout.h"
 #include "core/data/clips/problem.h"
 #include "core/data/clips/usability.h"
-#include "core/data/sources/evaluation_split.h"
 #include "core/data/sources/read_dataset.h"
 #include "core/launch/control/corrections.h"
 #include "core/launch/prepare/other_sets.h"
 #include "core/launch/prepare/scored_clips.h"
-#include "core/launch/prepare/test_data.h"
 
 namespace wavtune {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "core/config/options.h"
 #include "core/data/clips/dataset.h"
-#include "core/data/sources/split_role.h"
+#include "core/data/sources/splits.h"
 #include "core/speech/network/model_config.h"
 #include "core/speech/text/vocabulary.h"
 

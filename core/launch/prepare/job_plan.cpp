@@ -7,7 +7,6 @@
 #include "core/config/value_syntax.h"
 #include "core/launch/prepare/fixed_settings.h"
 #include "core/launch/prepare/job_data.h"
-#include "core/launch/prepare/model_facts.h"
 #include "core/launch/prepare/model_setup.h"
 
 namespace wavtune {

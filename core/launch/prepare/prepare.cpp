@@ -5,7 +5,6 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/data/labelling/labelling.h"
-#include "core/eval/decoding/decoder.h"
 #include "core/launch/control/run_start.h"
 #include "core/launch/job/classes.h"
 #include "core/launch/job/job_decoding.h"
@@ -14,14 +13,14 @@
 #include "core/launch/prepare/hf_checks.h"
 #include "core/launch/prepare/job_data.h"
 #include "core/launch/prepare/job_plan.h"
-#include "core/launch/prepare/model_facts.h"
 #include "core/launch/prepare/model_setup.h"
 #include "core/launch/prepare/other_sets.h"
 #include "core/launch/results/model_ranking.h"
 #include "core/launch/results/trained_clips.h"
-#include "core/launch/workers/rank_devices.h"
+#include "core/launch/workers/rank_info.h"
 #include "core/platform/libtorch/libtorch.h"
 #include "core/train/batching/augmentation.h"
+#include "core/train/batching/chunks.h"
 #include "core/train/schedule/step_schedule.h"
 
 namespace wavtune {
@@ -175,6 +174,14 @@ void planTraining(Job& job, bool holdsOutUnasked, Reporter& reporter) {
     }
 }
 
+/// Fetches the options' model for a job that trains nothing, and gives its clips their labels.
+void prepareModelForInference(Job& job, Reporter& reporter) {
+    loadStartingModel(job, reporter);
+    adaptModel(job, /*trains=*/false);
+    chooseLabels(job, job.train, job.eval, reporter);
+    checkDecoding(job, reporter);
+}
+
 }  // namespace
 
 Job prepareJob(Options options, Reporter& reporter) {
@@ -209,11 +216,34 @@ Job prepareJob(Options options, Reporter& reporter) {
     return job;
 }
 
-void prepareModelForListening(Job& job, Reporter& reporter) {
-    loadStartingModel(job, reporter);
-    adaptModel(job, /*trains=*/false);
-    chooseLabels(job, job.train, job.eval, reporter);
-    checkDecoding(job, reporter);
+Job prepareTranscription(const Options& options, const std::vector<Recording>& recordings,
+                         Reporter& reporter) {
+    Job job{.options = options};
+    job.options.set("do_train", false);
+    for (const Recording& recording : recordings) {
+        job.eval.push_back({.audio = fs::absolute(recording.file),
+                            .duration = recording.seconds,
+                            .file = recording.file.string()});
+    }
+    job.devices = resolveDevices(options.text("devices"), reporter);
+    requireLibTorch(job.devices.front().isGpu());
+    prepareModelForInference(job, reporter);
+    job.devices.resize(
+        std::min(job.devices.size(), chunkSecondsOf(durationsOf(job.eval), job.settings().chunks).size()));
+    planMemory(job, reporter);
+    return job;
+}
+
+std::vector<std::optional<int64_t>> placesAmong(const std::vector<Prediction>& predictions, const Job& job) {
+    std::vector<std::optional<int64_t>> places;
+    int64_t next = 0;
+    for (const Clip& clip : job.eval) {
+        // A path need not be UTF-8, so it takes the same trip through JSON as the prediction's.
+        const bool isPredicted =
+            next < std::ssize(predictions) && Json::parse(toLine(clip.audio)) == predictions[next].audio;
+        places.push_back(isPredicted ? std::optional(next++) : std::nullopt);
+    }
+    return places;
 }
 
 }  // namespace wavtune

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "core/base/reporter.h"
+#include "core/eval/transcript/recordings.h"
 #include "core/launch/job/job.h"
+#include "core/train/run/predictions.h"
 
 namespace wavtune {
 
@@ -9,7 +11,11 @@ namespace wavtune {
 /// can show before step 1 does. It changes nothing in the run folder.
 Job prepareJob(Options options, Reporter& reporter);
 
-/// Fetches the options' model for a job that trains nothing, and gives its clips their labels.
-void prepareModelForListening(Job& job, Reporter& reporter);
+/// A job that evaluates the options' model on recordings without transcripts.
+Job prepareTranscription(const Options& options, const std::vector<Recording>& recordings,
+                         Reporter& reporter);
+
+/// For each of the job's clips, its place among the predictions; empty if it could not be decoded.
+std::vector<std::optional<int64_t>> placesAmong(const std::vector<Prediction>& predictions, const Job& job);
 
 }  // namespace wavtune

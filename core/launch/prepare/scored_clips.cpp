@@ -2,12 +2,36 @@
 
 #include <algorithm>
 
-#include "core/data/clips/shared_sound.h"
+#include "core/base/reporter.h"
+#include "core/data/clips/audio_fingerprint.h"
+#include "core/data/sources/read_dataset.h"
+#include "core/data/sources/splits.h"
 #include "core/launch/job/job.h"
 #include "core/launch/prepare/model_setup.h"
+#include "core/launch/prepare/other_sets.h"
 
 namespace wavtune {
 namespace {
+
+constexpr double kDefaultHoldout = 0.1;
+constexpr const char* kTestDataNote =
+    "Test data is scored once, on the final model, and other clips choose the best one. "
+    "--choose_on_test_data lets it choose.";
+
+bool isSamePlace(const DataSource& one, const DataSource& other) {
+    return one.path == other.path && one.split == other.split;
+}
+
+/// Some corpora keep their test transcripts secret.
+bool hasReferences(const DataSource& source, Reporter& reporter) {
+    try {
+        return std::ranges::any_of(listClips(source, reporter).clips, [&source](const Clip& clip) {
+            return !referenceOf(clip, source.target).empty();
+        });
+    } catch (const InputError&) {
+        return false;
+    }
+}
 
 /// The indices of the `clips` whose audio is also in `scored`; none if that is all of them.
 std::vector<int64_t> placesSharedWith(const Dataset& scored, const std::vector<Clip>& clips) {
@@ -32,6 +56,79 @@ void setAsideAt(const std::vector<int64_t>& places, Dataset& dataset, std::strin
 }
 
 }  // namespace
+
+bool isTestData(const DataSource& source, const Options& options) {
+    const std::optional<DataSource> test = testSourceFor(options);
+    return test ? isSamePlace(source, *test) : readsTestData(source);
+}
+
+Json changesThatKeepTestDataApart(Options options, Reporter& reporter) {
+    Json changes = Json::object();
+    const auto change = [&](const char* name, const Json& value) {
+        changes[name] = value;
+        options.set(name, value);
+    };
+    if (options.flag("choose_on_test_data") || options.value("do_eval") == false) {
+        return changes;
+    }
+    NoteTaker reportedLater(&reporter);
+    const bool chooses = options.text("eval_strategy") != "no";
+    const bool holdsOut = options.number("eval_holdout") > 0;
+    const bool hasTest = testSourceFor(options).has_value();
+    const bool isNamed =
+        options.has("eval_file") || (options.has("eval_split_name") && options.has("dataset_name"));
+    if (isNamed) {
+        const DataSource named =
+            dataSourceFor(DataRole::Evaluation, options, reportedLater).value_or(DataSource());
+        const DataSource training =
+            dataSourceFor(DataRole::Training, options, reportedLater).value_or(DataSource());
+        if (!chooses || followsRecipe(options) || !isTestData(named, options) ||
+            isSamePlace(named, training)) {
+            return changes;
+        }
+        if (!hasTest) {
+            options.has("eval_file") ? change("test_file", options.value("eval_file"))
+                                     : change("test_split_name", named.split);
+        }
+        change("eval_file", nullptr);
+        change("eval_split_name", nullptr);
+    }
+    if (!defaultSplitOf(SplitRole::Validation, options, reportedLater)) {
+        const std::optional<std::string> test =
+            isNamed ? std::nullopt : defaultSplitOf(SplitRole::Test, options, reportedLater);
+        if (!isNamed && (!test || !(chooses || holdsOut || hasTest))) {
+            return changes;
+        }
+        if (test && !hasTest &&
+            hasReferences(scoredSourceAt(options, *test, /*isSplit=*/true), reportedLater)) {
+            change("test_split_name", *test);
+        }
+        if (!holdsOut) {
+            change("eval_holdout", kDefaultHoldout);
+        }
+    }
+    if (!changes.empty()) {
+        reporter.info(kTestDataNote);
+    }
+    return changes;
+}
+
+void dropEvaluationOnTestClips(JobData& data, const Options& options, Reporter& reporter) {
+    JobSources& sources = data.sources;
+    const auto test = std::ranges::find(data.others, NamedSet::kTest, &OtherSet::name);
+    if (test == data.others.end() || data.eval.clips.empty() || !sources.train || !sources.eval ||
+        isSamePlace(*sources.eval, *sources.train) || options.flag("choose_on_test_data") ||
+        options.text("eval_strategy") == "no" || followsRecipe(options) ||
+        std::ranges::count(findSharedSound(test->data.clips, data.eval.clips).inSecond, false) > 0) {
+        return;
+    }
+    sources.eval.reset();
+    sources.settled.update({{"eval_file", nullptr}, {"eval_split_name", nullptr}});
+    if (options.number("eval_holdout") == 0) {
+        sources.settled["eval_holdout"] = kDefaultHoldout;
+    }
+    reporter.info(kTestDataNote);
+}
 
 void keepScoredClipsApart(JobData& data, const Options& options) {
     if (!data.leftOut) {

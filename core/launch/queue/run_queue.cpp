@@ -7,7 +7,7 @@
 
 #include "core/launch/control/run_start.h"
 #include "core/launch/queue/queue_runner.h"
-#include "core/platform/devices/host_usage.h"
+#include "core/platform/devices/usage.h"
 #include "core/train/run/state_file.h"
 
 namespace wavtune {

@@ -7,7 +7,7 @@
 #include "core/base/format.h"
 #include "core/config/places.h"
 #include "core/launch/results/eval_results.h"
-#include "core/train/run/eval_format.h"
+#include "core/train/run/event_format.h"
 
 namespace wavtune {
 namespace {

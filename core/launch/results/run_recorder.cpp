@@ -13,9 +13,9 @@
 #include "core/launch/results/model_card.h"
 #include "core/launch/results/trained_clips.h"
 #include "core/speech/wav2vec2/adapter_files.h"
-#include "core/speech/weights/safetensors_writer.h"
-#include "core/speech/weights/weight_mean.h"
-#include "core/train/run/eval_format.h"
+#include "core/speech/weights/safetensors.h"
+#include "core/speech/weights/weight_store.h"
+#include "core/train/run/event_format.h"
 #include "core/train/run/ledger.h"
 #include "core/train/run/model_folder.h"
 

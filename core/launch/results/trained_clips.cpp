@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/base/for_each_index.h"
 #include "core/base/format.h"
+#include "core/base/parallel.h"
 #include "core/base/stop_signal.h"
 #include "core/data/clips/audio_fingerprint.h"
 #include "core/eval/decoding/language_model.h"
-#include "core/train/run/model_home.h"
+#include "core/train/run/run_folder.h"
 
 namespace wavtune {
 namespace {

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
-#include "core/base/parse_number.h"
+#include "core/base/format.h"
 #include "core/launch/workers/sockets.h"
 
 namespace wavtune {

@@ -9,7 +9,6 @@
 #include "core/base/error.h"
 #include "core/base/stop_signal.h"
 #include "core/launch/workers/sockets.h"
-#include "core/platform/devices/host_usage.h"
 #include "core/platform/libtorch/libtorch.h"
 
 namespace wavtune {

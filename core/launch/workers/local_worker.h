@@ -3,7 +3,7 @@
 #include "core/base/programs.h"
 #include "core/launch/workers/channel.h"
 #include "core/launch/workers/rank_process.h"
-#include "core/platform/devices/usage_meter.h"
+#include "core/platform/devices/usage.h"
 
 namespace wavtune {
 

@@ -2,9 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/base/random.h"
+#include "core/launch/workers/coordinator.h"
 #include "core/launch/workers/worker_setup.h"
-#include "core/platform/devices/device_choice.h"
-#include "core/platform/devices/host_usage.h"
+#include "core/platform/devices/usage.h"
 
 namespace wavtune {
 namespace {
@@ -14,6 +14,11 @@ int localRankOf(const RankInfo& rankInfo, const std::vector<RankInfo>& all) {
         static_cast<int>(std::ranges::count_if(all, [&rankInfo](const RankInfo& other) {
             return other.machine == rankInfo.machine && other.rank < rankInfo.rank;
         })));
+}
+
+/// Waking the driver can take seconds, which a run on the CPU need not wait for.
+GpuSurvey surveyGpusFor(const std::string& request) {
+    return requestsCpu(request) ? GpuSurvey() : surveyVisibleGpus();
 }
 
 }  // namespace
@@ -67,6 +72,19 @@ std::vector<Device> devicesOfRanks(const std::vector<RankInfo>& rankInfos, const
         reporter.info("Using the CPU: " + rankInfos.front().visibleGpus.whyNone);
     }
     return devices;
+}
+
+std::vector<Device> resolveDevices(const std::string& request, Reporter& reporter) {
+    if (const Coordinator* coordinator = Coordinator::current()) {
+        return devicesOfRanks(coordinator->rankInfos(), request, reporter);
+    }
+    return chooseDevices(request, surveyGpusFor(request), reporter);
+}
+
+int64_t countBatchDevices(const std::string& request) {
+    const Coordinator* coordinator = Coordinator::current();
+    return coordinator != nullptr ? std::ssize(coordinator->rankInfos())
+                                  : countBatchDevices(request, surveyGpusFor(request));
 }
 
 }  // namespace wavtune

@@ -4,6 +4,7 @@
 
 #include "core/base/reporter.h"
 #include "core/launch/workers/launcher_environment.h"
+#include "core/platform/devices/device_choice.h"
 #include "core/platform/devices/devices.h"
 #include "core/platform/devices/gpu_survey.h"
 
@@ -40,5 +41,10 @@ int coreSharersOf(const RankInfo& rankInfo, const std::vector<RankInfo>& all);
 /// from.
 std::vector<Device> devicesOfRanks(const std::vector<RankInfo>& rankInfos, const std::string& request,
                                    Reporter& reporter);
+
+// A `--devices` value on this machine. Under a launcher, each of its ranks brings one device.
+
+std::vector<Device> resolveDevices(const std::string& request, Reporter& reporter);
+int64_t countBatchDevices(const std::string& request);
 
 }  // namespace wavtune

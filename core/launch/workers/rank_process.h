@@ -3,7 +3,6 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "core/base/activity.h"
 #include "core/launch/workers/worker_setup.h"

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "core/base/stop_signal.h"
-#include "core/launch/job/job_file.h"
 #include "core/launch/workers/coordinator.h"
 #include "core/launch/workers/local_worker.h"
 #include "core/launch/workers/sockets.h"

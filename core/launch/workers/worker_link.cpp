@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
-#include "core/launch/job/job_file.h"
 #include "core/launch/workers/rank_process.h"
 
 namespace wavtune {

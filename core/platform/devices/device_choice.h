@@ -6,6 +6,10 @@
 
 namespace wavtune {
 
+/// Why this build's CUDA cannot run on that GPU or driver, and the fix. Empty if it can, or if the driver
+/// does not tell.
+std::string whyUnsupported(const Gpu& gpu, const GpuSurvey& survey);
+
 inline constexpr int kMaxCpuRanks = 64;
 
 /// The GPUs that a value of CUDA_VISIBLE_DEVICES leaves, in its order. As in CUDA, an entry that names no

@@ -1,10 +1,16 @@
 #pragma once
 
+#include <string>
+#include <string_view>
+
 #include "core/base/files.h"
 #include "core/base/reporter.h"
 #include "core/platform/http/http.h"
 
 namespace wavtune {
+
+/// Whether `text` has the form of a git commit or blob id.
+bool isGitHash(std::string_view text);
 
 struct RemoteFile {
     std::string name;

@@ -1,9 +1,26 @@
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "core/base/error.h"
-#include "core/platform/libtorch/torch_folder.h"
+#include "core/base/programs.h"
 
 namespace wavtune {
+
+/// The `torch` folder of a PyTorch, or an unpacked LibTorch.
+struct TorchFolder {
+    fs::path path;
+    std::string version;  ///< "2.11.0"; empty if it does not say
+    std::string cuda;     ///< "13.0"; empty without CUDA
+
+    /// What a worker needs to find its libraries.
+    EnvironmentChanges environment() const;
+};
+
+/// `place` is such a folder, the folder above it, a Python environment or its interpreter. Nothing is
+/// executed.
+std::optional<TorchFolder> findTorchAt(fs::path place);
 
 // LibTorch is too large to be installed with wavtune, so each start looks for one.
 

@@ -4,8 +4,30 @@
 #include <charconv>
 
 #include <strings.h>
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/base/format.h"
+#include "core/speech/audio/modules.h"
 
 namespace wavtune {
+namespace {
+
+class FileBytes : public ByteSource {
+public:
+    explicit FileBytes(const std::string& path) : file_(openRegularFile(path)) {}
+
+    int64_t size() const override { return file_.size; }
+
+    int64_t read(int64_t offset, std::span<char> bytes) noexcept override {
+        return std::max<int64_t>(0, pread(file_.descriptor.get(), bytes.data(), bytes.size(), offset));
+    }
+
+private:
+    InputFile file_;
+};
+
+}  // namespace
 
 bool isColumnarFile(std::string_view name) {
     return std::ranges::any_of(
@@ -30,6 +52,33 @@ AudioAddress splitAudioAddress(std::string_view audio) {
         }
     }
     return {std::string(audio)};
+}
+
+std::unique_ptr<ByteSource> openAudioBytes(const AudioAddress& address) {
+    std::unique_ptr<ByteSource> bytes = std::make_unique<FileBytes>(address.file);
+    if (address.isEmbedded()) {
+        bytes = withColumnarReader(address.file, [&address](ColumnarReader& reader) {
+            return reader.openCell(address.file, address.part, address.number);
+        });
+    }
+    if (bytes->size() == 0) {
+        throw InputError("{} is empty (0 bytes); copy or record it again",
+                         printable(address.file + address.suffix));
+    }
+    return bytes;
+}
+
+int64_t endOfId3Tag(ByteSource& bytes) {
+    constexpr size_t kTagHeaderBytes = 10;
+    const std::string tag = bytes.textAt(0, kTagHeaderBytes);
+    if (tag.size() < kTagHeaderBytes || !tag.starts_with("ID3")) {
+        return 0;
+    }
+    int64_t length = 0;
+    for (const char sevenBits : tag.substr(6)) {
+        length = length * 128 + (sevenBits & 0x7F);
+    }
+    return length + std::ssize(tag);
 }
 
 }  // namespace wavtune

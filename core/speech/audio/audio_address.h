@@ -1,16 +1,19 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "core/base/files.h"
+#include "core/speech/audio/byte_source.h"
+
+namespace wavtune {
 
 // Wherever audio is named, the name is a file's path, or an address of a part of a file:
 //
 //     train-0.parquet#audio:12    the recording in row 12, from 0, of a table's column `audio`
 //     call.sph#channel:2          the second channel alone
-namespace wavtune {
 
 inline constexpr std::string_view kChannelPart = "channel";
 
@@ -36,5 +39,11 @@ inline fs::path fileBehind(std::string_view audio) {
 
 /// Whether the name is that of a Parquet or Arrow file.
 bool isColumnarFile(std::string_view name);
+
+/// Throws InputError, naming the address, if there is nothing to read there.
+std::unique_ptr<ByteSource> openAudioBytes(const AudioAddress& address);
+
+/// Where the audio starts: after the ID3 tag, if there is one.
+int64_t endOfId3Tag(ByteSource& bytes);
 
 }  // namespace wavtune

@@ -5,10 +5,9 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/speech/audio/audio_bytes.h"
+#include "core/speech/audio/audio_address.h"
+#include "core/speech/audio/decoders.h"
 #include "core/speech/audio/modules.h"
-#include "core/speech/audio/mp3_decoder.h"
-#include "core/speech/audio/sndfile_decoder.h"
 
 namespace wavtune {
 namespace {

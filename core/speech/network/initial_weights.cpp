@@ -8,7 +8,6 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/base/random.h"
 
 namespace wavtune {
 namespace {

@@ -1,9 +1,7 @@
 #include "core/speech/scoring/error_rate.h"
 
 #include <algorithm>
-#include <span>
 #include <utility>
-#include <vector>
 
 #include "core/base/unicode.h"
 

@@ -3,11 +3,9 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/base/format.h"
 #include "core/base/json.h"
 #include "core/speech/network/heads.h"
-#include "core/speech/weights/safetensors_writer.h"
-#include "core/speech/weights/weight_view.h"
+#include "core/speech/weights/safetensors.h"
 
 namespace wavtune {
 

@@ -63,4 +63,14 @@ int64_t elementBytes(ElementType type);
 /// This does not check for overflow, so use it only on shapes from a WeightStore or from the program itself.
 int64_t elementCount(const Shape& shape);
 
+// Each parses one format's index, and adds the tensors that it lists to `file`.
+
+void indexSafetensors(TensorFile& file);
+
+/// torch.save has written this format since PyTorch 1.6.
+void indexTorchZip(TensorFile& file);
+
+/// torch.save wrote this format before PyTorch 1.6.
+void indexTorchLegacy(TensorFile& file);
+
 }  // namespace wavtune

@@ -5,7 +5,7 @@
 #include "core/base/format.h"
 #include "core/speech/weights/pickle.h"
 #include "core/speech/weights/stored_zip.h"
-#include "core/speech/weights/weight_formats.h"
+#include "core/speech/weights/tensor_file.h"
 
 namespace wavtune {
 namespace {

@@ -2,11 +2,43 @@
 
 #include <algorithm>
 
-#include "core/speech/weights/weight_files.h"
-#include "core/speech/weights/weight_formats.h"
-#include "core/speech/weights/weight_view.h"
+#include "core/base/error.h"
+#include "core/base/format.h"
+#include "core/base/json.h"
+#include "core/speech/weights/tensor_file.h"
 
 namespace wavtune {
+
+std::optional<fs::path> findWeightFile(const fs::path& modelFolder) {
+    for (const std::string_view name : kWeightFileNames) {
+        if (std::error_code ignored; fs::exists(modelFolder / name, ignored)) {
+            return modelFolder / name;
+        }
+    }
+    return std::nullopt;
+}
+
+bool isShardIndex(const fs::path& weightFile) {
+    return weightFile.string().ends_with(".index.json");
+}
+
+std::set<std::string> readShardNames(const fs::path& index) {
+    const Json weightMap = readJsonObject(index).value("weight_map", Json());
+    if (!weightMap.is_object() || weightMap.empty()) {
+        throw InputError("{} has no weight_map that names each tensor's file", index.string());
+    }
+    std::set<std::string> names;
+    for (const Json& shard : weightMap) {
+        const std::string name = shard.is_string() ? shard.get<std::string>() : "";
+        if (name.empty() || name == "." || name == ".." || name.find('/') != std::string::npos ||
+            name != printable(name)) {
+            throw InputError("{} names the shard {:.200}, which is not a file name in its folder",
+                             index.string(), toLine(shard));
+        }
+        names.insert(name);
+    }
+    return names;
+}
 
 std::unique_ptr<WeightStore> openWeightFile(const fs::path& file) {
     using namespace std::string_view_literals;
@@ -47,6 +79,37 @@ std::unique_ptr<WeightStore> openModelWeights(const fs::path& modelFolder) {
         return shards;
     }
     return openWeightFile(*file);
+}
+
+void WeightView::add(const std::string& name, const std::shared_ptr<const WeightStore>& store,
+                     const std::string& storedName) {
+    shapes_[name] = store->shapes().at(storedName);
+    sources_[name] = {store, storedName};
+}
+
+void WeightView::addAll(const std::shared_ptr<const WeightStore>& store) {
+    for (const auto& [name, shape] : store->shapes()) {
+        add(name, store, name);
+    }
+}
+
+void WeightView::read(const std::string& name, std::span<float> values) const {
+    const auto source = sources_.find(name);
+    if (source == sources_.end()) {
+        throw InputError("none of the weight files has the tensor {}", printable(name));
+    }
+    source->second.first->read(source->second.second, values);
+}
+
+void WeightMean::read(const std::string& name, std::span<float> values) const {
+    std::vector<double> sums(values.size());
+    for (const auto& store : stores_) {
+        store->read(name, values);
+        std::ranges::transform(sums, values, sums.begin(), std::plus());
+    }
+    std::ranges::transform(sums, values.begin(), [this](double sum) {
+        return static_cast<float>(sum / static_cast<double>(stores_.size()));
+    });
 }
 
 }  // namespace wavtune

@@ -7,7 +7,6 @@
 #include <soxr.h>
 
 #include "core/base/error.h"
-#include "core/base/random.h"
 
 namespace wavtune {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/base/task_queue.h"
+#include "core/base/parallel.h"
 #include "core/data/clips/clip.h"
 #include "core/speech/network/model_config.h"
 #include "core/speech/network/model_description.h"

@@ -6,8 +6,7 @@
 #include <limits>
 
 #include "core/base/error.h"
-#include "core/base/files.h"
-#include "core/platform/devices/host_usage.h"
+#include "core/platform/devices/usage.h"
 
 namespace wavtune {
 namespace {

@@ -8,7 +8,7 @@
 #include "core/base/reporter.h"
 #include "core/speech/text/vocabulary.h"
 #include "core/train/batching/sampler.h"
-#include "core/train/memory/recovery.h"
+#include "core/train/memory/engine_settings.h"
 #include "core/train/run/run_folder.h"
 #include "core/train/schedule/loss_scale.h"
 

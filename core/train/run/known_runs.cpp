@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/train/run/review_folder.h"
+#include "core/train/run/run_folder.h"
 #include "core/train/run/state_file.h"
 
 namespace wavtune {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/base/error.h"
-#include "core/base/for_each_index.h"
+#include "core/base/parallel.h"
 #include "core/base/record_reader.h"
 #include "core/speech/scoring/error_rate.h"
 

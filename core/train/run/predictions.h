@@ -1,17 +1,37 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/base/files.h"
 #include "core/data/clips/clip.h"
 #include "core/speech/scoring/class_scores.h"
 #include "core/speech/text/greedy_decoder.h"
 #include "core/train/run/events.h"
-#include "core/train/run/suspect_words.h"
 
 namespace wavtune {
+
+/// A stretch of a transcript that disagrees with the model's output.
+struct SuspectWords {
+    int64_t firstWord = 0;  ///< in splitIntoWords(transcript)
+    int64_t wordCount = 0;  ///< 0 if words are missing before `firstWord`
+    std::string written;
+    std::string heard;  ///< the model's hypothesis; empty if it predicts no words there
+    double start = 0;   ///< seconds from the start of the clip
+    double end = 0;
+    double doubt = 0;
+
+    static void fields(auto& self, auto visit) {
+        visit("first_word", self.firstWord);
+        visit("word_count", self.wordCount);
+        visit("written", self.written);
+        visit("heard", self.heard);
+        visit("start", self.start);
+        visit("end", self.end);
+        visit("doubt", self.doubt);
+    }
+};
 
 struct LabelProbability {
     std::string label;

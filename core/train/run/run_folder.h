@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
+#include "core/base/files.h"
 #include "core/base/json.h"
 
 namespace wavtune {
@@ -62,5 +64,38 @@ private:
 
     fs::path root_;
 };
+
+/// `review/` in a run folder: what people add to a run. No run clears it.
+class ReviewFolder {
+public:
+    explicit ReviewFolder(const fs::path& runFolder) : root_(runFolder / "review") {}
+
+    const fs::path& root() const { return root_; }
+    fs::path scores() const { return root_ / "scores.jsonl"; }
+    /// Holds a numbered run folder for each SideEvaluation.
+    fs::path evaluations() const { return root_ / "evaluations"; }
+    /// Holds a numbered file for each run that was started with this one's corrections.
+    fs::path corrections() const { return root_ / "corrections"; }
+
+private:
+    fs::path root_;
+};
+
+/// The run folder, if `model` is one of the models in a run's subfolders; else `model`.
+inline fs::path homeOfModel(const fs::path& model) {
+    std::error_code unreadable;
+    const fs::path place = fs::canonical(model, unreadable);
+    for (const fs::path& above : {place.parent_path(), place.parent_path().parent_path()}) {
+        const RunFolder run(above);
+        const bool isKept =
+            place == run.best() || place.parent_path() == run.keptForAverage(0).parent_path() ||
+            place.parent_path() == run.abandoned() ||
+            (place.parent_path() == above && place.filename().native().starts_with("checkpoint-"));
+        if (isKept && fs::exists(run.config(), unreadable)) {
+            return above;
+        }
+    }
+    return model;
+}
 
 }  // namespace wavtune

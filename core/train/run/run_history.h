@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/train/run/events.h"
-#include "core/train/run/usage_curve.h"
+#include "core/train/run/series.h"
 
 namespace wavtune {
 

@@ -14,7 +14,7 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/platform/devices/host_usage.h"
+#include "core/platform/devices/usage.h"
 #include "core/train/run/event_log.h"
 
 namespace wavtune {

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "core/base/files.h"
 #include "core/base/programs.h"
 #include "core/train/run/events.h"
 

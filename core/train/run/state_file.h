@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/error.h"
-#include "core/base/file_lock.h"
+#include "core/base/files.h"
 #include "core/base/format_version.h"
 #include "core/base/json.h"
 #include "core/train/run/run_folder.h"

@@ -1,6 +1,5 @@
 #include "core/train/run/tensorboard.h"
 
-#include <array>
 #include <atomic>
 #include <bit>
 #include <ctime>
@@ -9,7 +8,7 @@
 #include <fmt/chrono.h>
 #include <unistd.h>
 
-#include "core/platform/devices/host_usage.h"
+#include "core/platform/devices/usage.h"
 
 namespace wavtune {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/launch/prepare/model_facts.h"
+#include "core/launch/prepare/model_setup.h"
 #include "core/train/run/predictions.h"
 #include "tests/commands/workbench.h"
 

@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "core/train/run/profile_format.h"
+#include "core/train/run/event_format.h"
 #include "tests/commands/workbench.h"
 
 namespace wavtune::test {

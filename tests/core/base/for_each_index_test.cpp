@@ -1,6 +1,5 @@
-#include "core/base/for_each_index.h"
-
 #include "core/base/error.h"
+#include "core/base/parallel.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 

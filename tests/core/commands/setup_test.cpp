@@ -1,6 +1,6 @@
 #include "core/commands/draft/chosen_path.h"
 #include "core/commands/draft/data_preview.h"
-#include "core/commands/draft/update_size.h"
+#include "core/commands/draft/draft_plan.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 

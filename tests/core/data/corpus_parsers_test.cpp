@@ -1,7 +1,7 @@
 #include "core/base/random.h"
 #include "core/data/annotation/tier_choice.h"
 #include "core/data/layouts/wav_scp.h"
-#include "core/data/sources/split_expression.h"
+#include "core/data/sources/splits.h"
 #include "core/speech/audio/audio_address.h"
 #include "tests/core/data/annotation_writers.h"
 #include "tests/support/suite.h"

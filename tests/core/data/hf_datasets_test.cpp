@@ -2,7 +2,7 @@
 
 #include "core/base/random.h"
 #include "core/data/sources/read_dataset.h"
-#include "core/data/sources/split_expression.h"
+#include "core/data/sources/splits.h"
 #include "tests/core/data/corpus_reading.h"
 #include "tests/support/scoped_environment.h"
 

@@ -9,7 +9,7 @@
 #include <QProcess>
 
 #include "core/base/stop_signal.h"
-#include "core/data/hub/hub_settings.h"
+#include "core/data/hub/hub_client.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"

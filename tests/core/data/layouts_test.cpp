@@ -1,5 +1,5 @@
 #include "core/data/sources/read_dataset.h"
-#include "core/data/sources/split_role.h"
+#include "core/data/sources/splits.h"
 #include "tests/core/data/corpus_reading.h"
 
 namespace wavtune::test {

@@ -1,4 +1,3 @@
-#include "core/data/lengths/header_cache.h"
 #include "core/data/lengths/measure_clips.h"
 #include "core/data/sources/read_dataset.h"
 #include "tests/support/fixtures.h"

@@ -1,6 +1,6 @@
 #include "core/launch/control/corrections.h"
 
-#include "core/eval/review/clip_names.h"
+#include "core/eval/review/clip_set.h"
 #include "core/eval/review/score_store.h"
 #include "core/launch/options/config_file.h"
 #include "tests/support/fixtures.h"

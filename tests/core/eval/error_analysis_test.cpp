@@ -1,7 +1,7 @@
 #include "core/eval/analysis/error_analysis.h"
 
 #include "core/base/random.h"
-#include "core/eval/analysis/clip_steps.h"
+#include "core/eval/analysis/evaluation.h"
 #include "core/eval/analysis/evaluation_change.h"
 #include "core/eval/review/alignment.h"
 #include "tests/support/fixtures.h"

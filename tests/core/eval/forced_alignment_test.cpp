@@ -1,6 +1,5 @@
 #include "core/eval/logits/forced_alignment.h"
 
-#include "core/eval/logits/forced_path.h"
 #include "core/eval/logits/label_doubt.h"
 #include "tests/core/eval/made_up_frames.h"
 #include "tests/support/fixtures.h"

@@ -1,7 +1,7 @@
 #include <QRegularExpression>
 
 #include "core/eval/decoding/language_model.h"
-#include "core/eval/decoding/text_fit.h"
+#include "core/eval/decoding/lexicon.h"
 #include "core/eval/ngram/kneser_ney.h"
 #include "core/speech/scoring/error_rate.h"
 #include "tests/core/eval/kenlm_binary.h"

@@ -3,7 +3,6 @@
 #include <thread>
 
 #include "core/base/random.h"
-#include "core/train/run/review_folder.h"
 #include "core/train/run/run_folder.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"

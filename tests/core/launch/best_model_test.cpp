@@ -1,6 +1,6 @@
 #include "core/eval/analysis/breakdown.h"
 #include "core/launch/results/model_ranking.h"
-#include "core/train/run/eval_format.h"
+#include "core/train/run/event_format.h"
 #include "core/train/run/run_history.h"
 #include "tests/core/eval/made_up_frames.h"
 #include "tests/support/suite.h"

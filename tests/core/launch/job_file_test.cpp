@@ -1,7 +1,6 @@
-#include "core/launch/job/job_file.h"
-
 #include <fcntl.h>
 
+#include "core/launch/job/job.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 

@@ -6,7 +6,7 @@
 #include "core/launch/workers/rank_info.h"
 #include "core/launch/workers/sockets.h"
 #include "core/platform/devices/device_choice.h"
-#include "core/platform/devices/usage_meter.h"
+#include "core/platform/devices/usage.h"
 #include "core/train/run/checkpoint.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scoped_environment.h"

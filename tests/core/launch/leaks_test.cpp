@@ -4,7 +4,7 @@
 
 #include "core/base/format.h"
 #include "core/base/unicode.h"
-#include "core/commands/cli/option_reference.h"
+#include "core/commands/cli/help.h"
 #include "core/eval/report/run_report.h"
 #include "core/train/run/event_log.h"
 #include "core/train/run/predictions.h"

@@ -1,5 +1,5 @@
 #include "core/commands/draft/data_preview.h"
-#include "core/data/clips/shared_sound.h"
+#include "core/data/clips/audio_fingerprint.h"
 #include "core/launch/prepare/model_setup.h"
 #include "core/launch/prepare/prepare.h"
 #include "tests/support/fixtures.h"

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "core/launch/workers/rank_devices.h"
+#include "core/launch/workers/rank_info.h"
 #include "core/platform/devices/device_choice.h"
 #include "core/train/memory/hardware.h"
 #include "tests/support/fixtures.h"

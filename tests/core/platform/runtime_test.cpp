@@ -5,7 +5,7 @@
 #include <QProcess>
 
 #include "core/platform/libtorch/fetch.h"
-#include "core/platform/libtorch/torch_folder.h"
+#include "core/platform/libtorch/libtorch.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"

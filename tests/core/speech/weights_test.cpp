@@ -5,7 +5,7 @@
 
 #include "core/base/random.h"
 #include "core/speech/weights/pickle.h"
-#include "core/speech/weights/safetensors_writer.h"
+#include "core/speech/weights/safetensors.h"
 #include "core/speech/weights/tensor_file.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"

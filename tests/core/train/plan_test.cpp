@@ -1,7 +1,7 @@
 #include "core/base/random.h"
 #include "core/config/value_syntax.h"
+#include "core/train/memory/engine_settings.h"
 #include "core/train/memory/memory_plan.h"
-#include "core/train/memory/recovery.h"
 #include "tests/support/model_shapes.h"
 #include "tests/support/suite.h"
 

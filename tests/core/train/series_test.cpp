@@ -5,7 +5,6 @@
 #include <map>
 
 #include "core/base/random.h"
-#include "core/train/run/usage_curve.h"
 #include "tests/support/suite.h"
 
 namespace wavtune::test {

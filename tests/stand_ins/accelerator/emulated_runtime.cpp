@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "core/base/temporary_folder.h"
+#include "core/base/temporary_files.h"
 #include "tests/stand_ins/accelerator/attention.h"
 #include "tests/stand_ins/accelerator/device.h"
 #include "tests/stand_ins/accelerator/emulator.h"

@@ -8,7 +8,7 @@
 #include <QTabBar>
 #include <QToolButton>
 
-#include "core/commands/demo/demo_data.h"
+#include "core/commands/demo/demo.h"
 #include "core/train/run/event_log.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scoped_environment.h"

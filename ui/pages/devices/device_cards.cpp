@@ -3,7 +3,6 @@
 #include "core/base/files.h"
 #include "core/base/format.h"
 #include "core/commands/draft/draft_plan.h"
-#include "core/platform/devices/device_choice.h"
 #include "ui/base/theme.h"
 
 namespace wavtune {

@@ -7,7 +7,6 @@
 #include <QScrollBar>
 
 #include "ui/base/theme.h"
-#include "ui/widgets/controls.h"
 
 namespace wavtune {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "core/base/format.h"
-#include "core/train/run/profile_format.h"
+#include "core/train/run/event_format.h"
 #include "ui/widgets/curve.h"
 
 namespace wavtune {

@@ -7,7 +7,7 @@
 
 #include "core/base/files.h"
 #include "core/base/format.h"
-#include "core/train/run/eval_format.h"
+#include "core/train/run/event_format.h"
 #include "ui/base/text.h"
 
 namespace wavtune {

@@ -1,6 +1,6 @@
 #include "ui/pages/review/prediction_table.h"
 
-#include "core/eval/review/clip_names.h"
+#include "core/eval/review/clip_set.h"
 #include "ui/base/background_job.h"
 #include "ui/base/text.h"
 #include "ui/state/target_view.h"

@@ -1,7 +1,5 @@
 #include "ui/pages/transcribe/utterance_table.h"
 
-#include <fmt/core.h>
-
 #include "ui/base/text.h"
 #include "ui/base/theme.h"
 

@@ -8,8 +8,6 @@
 #include <QScrollBar>
 #include <QtMath>
 
-#include "ui/base/theme.h"
-
 namespace wavtune {
 namespace {
 

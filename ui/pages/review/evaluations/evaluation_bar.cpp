@@ -1,6 +1,6 @@
 #include "ui/pages/review/evaluations/evaluation_bar.h"
 
-#include "core/commands/demo/demo_data.h"
+#include "core/commands/demo/demo.h"
 #include "ui/state/run_format.h"
 
 namespace wavtune {

@@ -1,0 +1,100 @@
+#include "core/speech/weights/safetensors.h"
+
+#include <algorithm>
+
+#include <fcntl.h>
+
+#include "core/base/json.h"
+#include "core/speech/weights/tensor_file.h"
+
+namespace wavtune {
+namespace {
+
+ElementType safetensorsType(const std::string& name) {
+    static const std::map<std::string, ElementType> kTypes = {{"F32", ElementType::Float32},
+                                                              {"F16", ElementType::Float16},
+                                                              {"BF16", ElementType::BFloat16},
+                                                              {"F64", ElementType::Float64}};
+    const auto found = kTypes.find(name);
+    return found != kTypes.end() ? found->second : ElementType::Other;
+}
+
+bool isListOfSizes(const Json& list) {
+    return list.is_array() && std::all_of(list.begin(), list.end(), [](const Json& item) {
+               return item.is_number_unsigned() && item.get<uint64_t>() < (uint64_t{1} << 62);
+           });
+}
+
+}  // namespace
+
+// The header's length, the header as JSON, then the values. Offsets count from the end of the header.
+void indexSafetensors(TensorFile& file) {
+    constexpr int64_t kLengthBytes = 8;
+    const int64_t headerBytes = file.integerAt(0);
+    if (headerBytes > kMaxWeightIndexBytes) {
+        throw file.damaged(fmt::format("its header passes the limit of {} MiB", kMaxWeightIndexBytes / kMiB));
+    }
+    Json header = parseJson(file.bytesAt(kLengthBytes, headerBytes), "the header of " + file.path().string());
+    const int64_t firstValue = kLengthBytes + headerBytes;
+    header.erase("__metadata__");
+    for (const auto& item : header.items()) {
+        Json& entry = item.value();
+        if (!entry.is_object() || !entry["dtype"].is_string() || !isListOfSizes(entry["shape"]) ||
+            !isListOfSizes(entry["data_offsets"]) || entry["data_offsets"].size() != 2) {
+            throw file.damaged(item.key() + " lacks a valid dtype, shape or data_offsets");
+        }
+        const StoredTensor tensor{.type = safetensorsType(entry["dtype"]),
+                                  .shape = entry["shape"].get<Shape>(),
+                                  .begin = firstValue + entry["data_offsets"][0].get<int64_t>(),
+                                  .end = firstValue + entry["data_offsets"][1].get<int64_t>()};
+        file.add(item.key(), tensor);
+        if (tensor.type != ElementType::Other &&
+            elementCount(tensor.shape) * elementBytes(tensor.type) != tensor.end - tensor.begin) {
+            throw file.damaged(item.key() + " has more bytes than its shape needs");
+        }
+    }
+}
+
+void writeSafetensors(const fs::path& file, const std::vector<TensorToWrite>& tensors) {
+    // HF refuses a file whose metadata does not name the framework.
+    Json index = {{"__metadata__", {{"format", "pt"}}}};
+    int64_t offset = 0;
+    for (const TensorToWrite& tensor : tensors) {
+        if (index.contains(tensor.name)) {
+            throw std::invalid_argument("two tensors are named " + tensor.name);
+        }
+        const int64_t end = offset + elementCount(tensor.shape) * elementBytes(ElementType::Float32);
+        index[tensor.name] = {{"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
+        offset = end;
+    }
+    std::string header = toLine(index);
+    header.resize((header.size() + 7) / 8 * 8, ' ');  // aligns the values for readers that map the file
+    const uint64_t headerBytes = header.size();
+
+    const FileDescriptor output = openFile(file, O_WRONLY | O_CREAT | O_TRUNC);
+    writeAll(output, {reinterpret_cast<const char*>(&headerBytes), sizeof headerBytes}, file);
+    writeAll(output, header, file);
+    for (const TensorToWrite& tensor : tensors) {
+        const std::span<const float> values = tensor.values();
+        if (std::ssize(values) != elementCount(tensor.shape)) {
+            throw std::invalid_argument(fmt::format("{} needs {} values, not {}", tensor.name,
+                                                    elementCount(tensor.shape), values.size()));
+        }
+        writeAll(output, {reinterpret_cast<const char*>(values.data()), values.size_bytes()}, file);
+    }
+}
+
+void writeSafetensors(const fs::path& file, const WeightStore& store) {
+    std::vector<float> values;
+    std::vector<TensorToWrite> tensors;
+    for (const auto& tensor : store.shapes()) {
+        tensors.push_back({tensor.first, tensor.second, [&] {
+                               values.resize(elementCount(tensor.second));
+                               store.read(tensor.first, values);
+                               return std::span<const float>(values);
+                           }});
+    }
+    writeSafetensors(file, tensors);
+}
+
+}  // namespace wavtune
