@@ -5,5 +5,5 @@
 #include "core/commands/cli/commands.h"
 
 int main(int argc, char** argv) {
-    return wavtune::runCommandLine(std::vector<std::string>(argv + 1, argv + argc), WAVTUNE_COMMIT);
+    return wavtune::commands::runCommandLine(std::vector<std::string>(argv + 1, argv + argc), WAVTUNE_COMMIT);
 }

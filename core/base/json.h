@@ -65,33 +65,37 @@ inline constexpr bool kIsOptional<std::optional<T>> = true;
 
 }  // namespace detail
 
-template <Record T>
-void to_json(Json& json, const T& record) {
-    json = Json::object();
-    T::fields(record, [&json]<class Field>(const char* key, const Field& field) {
-        if constexpr (detail::kIsOptional<Field>) {
-            json[key] = field ? Json(*field) : Json();
-        } else {
-            json[key] = field;
-        }
-    });
-}
-
-template <Record T>
-void from_json(const Json& json, T& record) {
-    T::fields(record, [&json]<class Field>(const char* key, Field& field) {
-        const auto found = json.find(key);
-        if (found == json.end()) {
-            return;
-        }
-        if constexpr (detail::kIsOptional<Field>) {
-            field = found->is_null() ? Field() : Field(found->template get<typename Field::value_type>());
-        } else if constexpr (std::is_floating_point_v<Field>) {
-            field = found->is_null() ? std::numeric_limits<Field>::quiet_NaN() : found->template get<Field>();
-        } else {
-            found->get_to(field);
-        }
-    });
-}
-
 }  // namespace wavtune
+
+template <wavtune::Record T>
+struct nlohmann::adl_serializer<T, void> {
+    using Json = wavtune::Json;
+
+    static void to_json(Json& json, const T& record) {
+        json = Json::object();
+        T::fields(record, [&json]<class Field>(const char* key, const Field& field) {
+            if constexpr (wavtune::detail::kIsOptional<Field>) {
+                json[key] = field ? Json(*field) : Json();
+            } else {
+                json[key] = field;
+            }
+        });
+    }
+
+    static void from_json(const Json& json, T& record) {
+        T::fields(record, [&json]<class Field>(const char* key, Field& field) {
+            const auto found = json.find(key);
+            if (found == json.end()) {
+                return;
+            }
+            if constexpr (wavtune::detail::kIsOptional<Field>) {
+                field = found->is_null() ? Field() : Field(found->template get<typename Field::value_type>());
+            } else if constexpr (std::is_floating_point_v<Field>) {
+                field =
+                    found->is_null() ? std::numeric_limits<Field>::quiet_NaN() : found->template get<Field>();
+            } else {
+                found->get_to(field);
+            }
+        });
+    }
+};

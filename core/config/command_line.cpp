@@ -7,7 +7,7 @@
 #include "core/config/hf_flags.h"
 #include "core/config/places.h"
 
-namespace wavtune {
+namespace wavtune::config {
 namespace {
 
 constexpr std::array<std::string_view, 7> kTypographicDashes = {"\u2010", "\u2011", "\u2012", "\u2013",
@@ -205,4 +205,4 @@ void CommandLine::applyTo(Options& options) const {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::config

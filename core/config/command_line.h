@@ -8,7 +8,7 @@
 #include "core/config/option_table.h"
 #include "core/config/options.h"
 
-namespace wavtune {
+namespace wavtune::config {
 
 // Web pages and word processors turn a command's dashes, quotes and spaces into ones that no shell knows.
 
@@ -49,4 +49,4 @@ private:
     std::set<std::string> switches_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::config

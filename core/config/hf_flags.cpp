@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace wavtune {
+namespace wavtune::config {
 namespace {
 
 /// Flags that share a fate and the words for it.
@@ -151,4 +151,4 @@ bool standsForOtherOptions(const OptionSpec& spec) {
     return spec.name == "recipe" || spec.name == "deepspeed" || spec.name == "data_dir";
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::config

@@ -5,7 +5,7 @@
 
 #include "core/config/option_table.h"
 
-namespace wavtune {
+namespace wavtune::config {
 
 /// What becomes of a flag that HF's scripts have and the options table does not.
 enum class FlagFate {
@@ -31,4 +31,4 @@ const HfFlag* findHfFlag(std::string_view name);
 /// Whether interpretOptions() turns the option into others, so that a form has no use for it.
 bool standsForOtherOptions(const OptionSpec& spec);
 
-}  // namespace wavtune
+}  // namespace wavtune::config

@@ -7,7 +7,7 @@
 #include "core/config/tasks.h"
 #include "core/config/value_syntax.h"
 
-namespace wavtune {
+namespace wavtune::config {
 namespace {
 
 std::vector<std::string_view> taskNames() {
@@ -456,4 +456,4 @@ std::string_view titleOf(OptionGroup group) {
     return kTitles.at(static_cast<size_t>(group));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::config

@@ -6,7 +6,7 @@
 
 #include "core/base/json.h"
 
-namespace wavtune {
+namespace wavtune::config {
 
 enum class OptionType {
     Flag,
@@ -77,4 +77,4 @@ const OptionSpec* findOption(std::string_view name);
 
 std::string_view titleOf(OptionGroup group);
 
-}  // namespace wavtune
+}  // namespace wavtune::config

@@ -11,7 +11,7 @@
 #include "core/base/levenshtein.h"
 #include "core/config/hf_flags.h"
 
-namespace wavtune {
+namespace wavtune::config {
 namespace {
 
 [[noreturn]] void refuseValue(const OptionSpec& spec, const Json& value, const std::string& expected) {
@@ -256,4 +256,4 @@ void Options::require(std::string_view name) const {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::config

@@ -7,7 +7,7 @@
 
 #include "core/config/option_table.h"
 
-namespace wavtune {
+namespace wavtune::config {
 
 /// A checked value for every option of the table, and which of them a person asked for.
 class Options {
@@ -69,4 +69,4 @@ std::optional<bool> parseBoolean(std::string_view text);
 std::string suggestNearest(std::string_view typed, const std::vector<std::string_view>& candidates,
                            std::string_view prefix = "");
 
-}  // namespace wavtune
+}  // namespace wavtune::config

@@ -7,7 +7,7 @@
 #include "core/base/format.h"
 #include "core/base/hub_names.h"
 
-namespace wavtune {
+namespace wavtune::config {
 namespace {
 
 std::string changeJoinedPlaces(const std::string& text,
@@ -65,4 +65,4 @@ std::string publicNameOf(const std::string& places) {
     return printable(changeJoinedPlaces(places, lastPart, {}));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::config

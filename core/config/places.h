@@ -4,7 +4,7 @@
 
 #include "core/config/option_table.h"
 
-namespace wavtune {
+namespace wavtune::config {
 
 /// Whether the option's values may be paths.
 bool namesPlaces(const OptionSpec& spec);
@@ -22,4 +22,4 @@ std::optional<std::string> modelEvaluatedBy(const Json& savedOptions);
 /// stays whole.
 std::string publicNameOf(const std::string& places);
 
-}  // namespace wavtune
+}  // namespace wavtune::config

@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/config/value_syntax.h"
 
-namespace wavtune {
+namespace wavtune::config {
 namespace {
 
 /// Clips up to the longest that is trained on by default stay whole, so their results equal HF's.
@@ -201,4 +201,4 @@ const Task& taskOf(const Options& options) {
     return taskNamed(options.text("task"));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::config

@@ -8,7 +8,7 @@
 #include "core/config/options.h"
 #include "core/config/tasks.h"
 
-namespace wavtune {
+namespace wavtune::config {
 
 // The options of each subject as a struct. The layers between this one and `launch`, and all of model/, read
 // these and never look an option up by name. An empty optional is an option that is not set, or is `auto`.
@@ -180,4 +180,4 @@ inline constexpr int64_t kHfClipsPerDevice = 8;
 
 const Task& taskOf(const Options& options);
 
-}  // namespace wavtune
+}  // namespace wavtune::config

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace wavtune {
+namespace wavtune::config {
 
 const std::vector<Task>& tasks() {
     static const std::vector<Task> table = {
@@ -54,4 +54,4 @@ const Task& taskOfModel(const Json& config) {
     return tasks().front();
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::config

@@ -6,7 +6,7 @@
 
 #include "core/base/json.h"
 
-namespace wavtune {
+namespace wavtune::config {
 
 /// What a model learns to predict for a clip. Readers, scores and views work on targets, and know no tasks.
 enum class Target { Transcript, Label };
@@ -50,4 +50,4 @@ const Task& taskNamed(std::string_view name);
 /// The task of the head that a model's config.json names; the default if it names none.
 const Task& taskOfModel(const Json& config);
 
-}  // namespace wavtune
+}  // namespace wavtune::config

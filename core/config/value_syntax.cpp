@@ -9,7 +9,7 @@
 #include "core/base/files.h"
 #include "core/base/format.h"
 
-namespace wavtune {
+namespace wavtune::config {
 namespace {
 
 constexpr int64_t kMaxAssumedGpus = 1024;
@@ -81,4 +81,4 @@ void checkLanguageCode(const std::string& language) {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::config

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-namespace wavtune {
+namespace wavtune::config {
 
 // Option values that have a syntax of their own. Each function throws InputError for other text.
 
@@ -25,4 +25,4 @@ std::pair<std::string, std::string> splitReplacement(std::string_view rule);
 /// The code must be safe as part of a file's name.
 void checkLanguageCode(const std::string& language);
 
-}  // namespace wavtune
+}  // namespace wavtune::config

@@ -2,7 +2,7 @@
 
 #include "core/speech/wav2vec2/wav2vec2.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 std::span<const ModelFamily> modelFamilies() {
     static constexpr std::array kFamilies = {ModelFamily{"wav2vec2", "Wav2Vec2", readWav2Vec2},
@@ -11,4 +11,4 @@ std::span<const ModelFamily> modelFamilies() {
     return kFamilies;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

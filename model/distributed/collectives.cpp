@@ -39,7 +39,7 @@ struct Collectives::Group {
     bool isGloo() const { return backend->getBackendName() == "gloo"; }
 };
 
-Collectives::Collectives(Backend& backend, const WorkerSetup& setup)
+Collectives::Collectives(Backend& backend, const launch::WorkerSetup& setup)
     : rank_(setup.rank), worldSize_(setup.worldSize), device_(backend.device()) {
     if (setup.storePort == 0) {
         return;

@@ -22,7 +22,7 @@ class PeerLost : public std::runtime_error {
 /// A lone process is rank 0 of 1, and its calls cost nothing.
 class Collectives {
 public:
-    Collectives(Backend& backend, const WorkerSetup& setup);
+    Collectives(Backend& backend, const launch::WorkerSetup& setup);
     ~Collectives();
 
     /// A collective that is under way.

@@ -85,9 +85,9 @@ bool byteAllGatherIsRight(Collectives& collectives) {
     return right;
 }
 
-std::vector<Check> checkEveryCollective(Collectives& collectives, c10::Device device) {
+std::vector<commands::Check> checkEveryCollective(Collectives& collectives, c10::Device device) {
     beginActivity("checking the collectives");
-    std::vector<Check> checks;
+    std::vector<commands::Check> checks;
     const auto record = [&](const std::string& name, bool right) {
         const double wrong = collectives.allReduce({right ? 0.0 : 1.0}).front();
         checks.push_back(
@@ -119,17 +119,18 @@ double timeAllReduce(Collectives& collectives, c10::Device device) {
     return times[kTimedRounds / 2];
 }
 
-std::vector<Check> checkAtPublishedSizes(Backend& backend, Precision precision) {
-    const ModelConfig base({{"model_type", "wav2vec2"}}, "base");
-    const ModelConfig large({{"model_type", "wav2vec2"},
-                             {"hidden_size", 1024},
-                             {"num_attention_heads", 16},
-                             {"intermediate_size", 4096},
-                             {"feat_extract_norm", "layer"}},
-                            "XLSR-53");
+std::vector<commands::Check> checkAtPublishedSizes(Backend& backend, config::Precision precision) {
+    const speech::ModelConfig base({{"model_type", "wav2vec2"}}, "base");
+    const speech::ModelConfig large({{"model_type", "wav2vec2"},
+                                     {"hidden_size", 1024},
+                                     {"num_attention_heads", 16},
+                                     {"intermediate_size", 4096},
+                                     {"feat_extract_norm", "layer"}},
+                                    "XLSR-53");
     const KernelTable kernels = ownKernelsOf(backend);
-    std::vector<Check> checks = checkKernels(kernels, backend, base, scalarTypeOf(precision));
-    const std::vector<Check> others = checkKernels(kernels, backend, large, scalarTypeOf(precision));
+    std::vector<commands::Check> checks = checkKernels(kernels, backend, base, scalarTypeOf(precision));
+    const std::vector<commands::Check> others =
+        checkKernels(kernels, backend, large, scalarTypeOf(precision));
     for (size_t i = 0; i < checks.size(); ++i) {
         checks[i] = checks[i].passed ? others[i] : checks[i];
         checks[i].name = fmt::format("kernel {} in {}", checks[i].name, Json(precision).get<std::string>());
@@ -145,29 +146,30 @@ void requireRightAllReduce(Collectives& collectives, c10::Device device) {
     }
 }
 
-CollectiveFindings examineCollectives(Collectives& collectives, c10::Device device, bool thorough) {
+commands::CollectiveFindings examineCollectives(Collectives& collectives, c10::Device device, bool thorough) {
     return {.torchVersion = TORCH_VERSION,
             .bytes = kTimedValues * static_cast<int64_t>(sizeof(float)),
             .seconds = timeAllReduce(collectives, device),
             .threads = at::get_num_threads(),
-            .checks = thorough ? checkEveryCollective(collectives, device) : std::vector<Check>()};
+            .checks = thorough ? checkEveryCollective(collectives, device) : std::vector<commands::Check>()};
 }
 
-std::vector<Check> examineKernels(Backend& backend, Collectives& collectives) {
+std::vector<commands::Check> examineKernels(Backend& backend, Collectives& collectives) {
     const bool hasBf16 = backend.gpuRuntime() == nullptr || backend.gpuRuntime()->isAmpereOrLater();
-    std::vector<Check> own;
-    for (const Precision precision : {Precision::Fp32, Precision::Bf16, Precision::Fp16}) {
-        if (precision != Precision::Bf16 || hasBf16) {
+    std::vector<commands::Check> own;
+    for (const config::Precision precision :
+         {config::Precision::Fp32, config::Precision::Bf16, config::Precision::Fp16}) {
+        if (precision != config::Precision::Bf16 || hasBf16) {
             std::ranges::move(checkAtPublishedSizes(backend, precision), std::back_inserter(own));
         }
     }
-    for (Check& check : own) {
+    for (commands::Check& check : own) {
         check.detail = check.passed ? "" : fmt::format("on rank {}, {}", collectives.rank(), check.detail);
     }
     // GPUs may differ, so each check reports the first rank that fails it.
-    std::vector<Check> checks;
-    for (const Check& check : collectives.allGather(own)) {
-        const auto known = std::ranges::find(checks, check.name, &Check::name);
+    std::vector<commands::Check> checks;
+    for (const commands::Check& check : collectives.allGather(own)) {
+        const auto known = std::ranges::find(checks, check.name, &commands::Check::name);
         if (known == checks.end()) {
             checks.push_back(check);
         } else if (known->passed) {

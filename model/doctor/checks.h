@@ -13,6 +13,6 @@ CollectiveFindings examineCollectives(Collectives& collectives, c10::Device devi
 
 /// Has every rank check its device's own kernels in each precision, at the sizes of XLSR-53 and of base. A
 /// collective.
-std::vector<Check> examineKernels(Backend& backend, Collectives& collectives);
+std::vector<commands::Check> examineKernels(Backend& backend, Collectives& collectives);
 
 }  // namespace wavtune

@@ -4,7 +4,7 @@
 
 namespace wavtune {
 
-AdamW::AdamW(ModelState& state, const KernelTable& kernels, const OptimizerSettings& settings,
+AdamW::AdamW(ModelState& state, const KernelTable& kernels, const config::OptimizerSettings& settings,
              std::vector<int64_t> stepCounts, Profile* profile)
     : state_(state),
       kernels_(kernels),

@@ -12,7 +12,7 @@ namespace wavtune {
 class AdamW {
 public:
     /// `stepCounts` is by block, or empty for a new run.
-    AdamW(ModelState& state, const KernelTable& kernels, const OptimizerSettings& settings,
+    AdamW(ModelState& state, const KernelTable& kernels, const config::OptimizerSettings& settings,
           std::vector<int64_t> stepCounts, Profile* profile = nullptr);
 
     /// Updates the weights of `blocks` with their gradients divided by `divisor`; `norm` is the gradient norm
@@ -28,7 +28,7 @@ private:
     ModelState& state_;
     const KernelTable& kernels_;
     Profile* profile_;
-    OptimizerSettings settings_;
+    config::OptimizerSettings settings_;
     std::vector<int64_t> stepCounts_;
 };
 

@@ -21,7 +21,8 @@ constexpr Dropout kCheckedDropout{0.25, RandomKey().named("check")};
 /// One side of a comparison. Both sides draw the same random inputs, rounded to the same compute dtype.
 class Trial {
 public:
-    Trial(const KernelTable& table, const ModelConfig& model, at::ScalarType rounding, at::ScalarType type)
+    Trial(const KernelTable& table, const speech::ModelConfig& model, at::ScalarType rounding,
+          at::ScalarType type)
         : kernels(table), config(model), rounding_(rounding), type_(type) {}
 
     at::Tensor floats(at::IntArrayRef shape) const { return at::randn(shape, generator_).to(kernels.device); }
@@ -43,10 +44,12 @@ public:
 
     bool isHalf() const { return rounding_ != at::kFloat; }
     /// Null for another family, which does not use the kernels that only wav2vec2 needs.
-    const Wav2Vec2* wav2vec2() const { return dynamic_cast<const Wav2Vec2*>(config.architecture.get()); }
+    const speech::Wav2Vec2* wav2vec2() const {
+        return dynamic_cast<const speech::Wav2Vec2*>(config.architecture.get());
+    }
 
     const KernelTable& kernels;
-    const ModelConfig& config;
+    const speech::ModelConfig& config;
 
 private:
     at::ScalarType rounding_;
@@ -122,7 +125,7 @@ Tensors tryGelu(const Trial& trial) {
 }
 
 Tensors tryNormGelu(const Trial& trial) {
-    const Wav2Vec2* own = trial.wav2vec2();
+    const speech::Wav2Vec2* own = trial.wav2vec2();
     if (own == nullptr) {
         return {};
     }
@@ -136,7 +139,7 @@ Tensors tryNormGelu(const Trial& trial) {
     run(trial.floats({(kCheckedRows - 1) * stride + kernel}).unfold(0, kernel, stride),
         {trial.floats({channels, kernel}), trial.floats({channels})}, channels);
     run(trial.floats({kCheckedRows, channels}), {}, channels);
-    for (std::set<int64_t> tried; const ConvLayer& layer : trial.config.convLayers) {
+    for (std::set<int64_t> tried; const speech::ConvLayer& layer : trial.config.convLayers) {
         if (tried.insert(layer.channels).second) {
             run(trial.values({kCheckedRows, layer.channels}), {}, layer.channels);
         }
@@ -195,7 +198,7 @@ Tensors tryCtcLoss(const Trial& trial) {
 }
 
 Tensors tryGroupedConv(const Trial& trial) {
-    const Wav2Vec2* own = trial.wav2vec2();
+    const speech::Wav2Vec2* own = trial.wav2vec2();
     if (own == nullptr) {
         return {};
     }
@@ -236,7 +239,7 @@ bool redrawsAttentionMasks(const Trial& trial, at::ScalarType type) {
 }
 
 /// Empty if the kernel can be trusted.
-std::string faultOf(std::string_view name, const KernelTable& kernels, const ModelConfig& config,
+std::string faultOf(std::string_view name, const KernelTable& kernels, const speech::ModelConfig& config,
                     at::ScalarType type) {
     const Tensors actual = kTrials.at(name)({kernels, config, type, type});
     const Tensors expected = kTrials.at(name)({reference::kernelsFor(c10::kCPU), config, type, at::kFloat});
@@ -261,9 +264,9 @@ std::string firstLineOf(std::string_view message) {
 
 }  // namespace
 
-std::vector<Check> checkKernels(const KernelTable& kernels, Backend& backend, const ModelConfig& config,
-                                at::ScalarType type) {
-    std::vector<Check> checks;
+std::vector<commands::Check> checkKernels(const KernelTable& kernels, Backend& backend,
+                                          const speech::ModelConfig& config, at::ScalarType type) {
+    std::vector<commands::Check> checks;
     KernelTable::forEachEntry([&](const char* name, auto entry) {
         if (!(kernels.*entry)) {
             return;

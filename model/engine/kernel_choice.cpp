@@ -17,10 +17,11 @@ namespace {
 using Faults = std::map<std::string, std::string>;
 
 /// In each compute dtype that a run in `type` can need.
-Faults faultsOf(KernelTable kernels, Backend& backend, const ModelConfig& config, at::ScalarType type) {
+Faults faultsOf(KernelTable kernels, Backend& backend, const speech::ModelConfig& config,
+                at::ScalarType type) {
     Faults faults;
     const auto checkIn = [&](at::ScalarType checked) {
-        for (const Check& check : checkKernels(kernels, backend, config, checked)) {
+        for (const commands::Check& check : checkKernels(kernels, backend, config, checked)) {
             if (!check.passed) {
                 faults.emplace(check.name, check.detail);
             }
@@ -57,7 +58,7 @@ KernelTable filledFromReference(const KernelTable& own) {
     return filled;
 }
 
-KernelTable chooseKernels(Backend& backend, const ModelConfig& config, at::ScalarType type,
+KernelTable chooseKernels(Backend& backend, const speech::ModelConfig& config, at::ScalarType type,
                           Reporter& reporter) {
     KernelTable own = ownKernelsOf(backend);
     // The CPU's kernels run in every test, on real hardware.

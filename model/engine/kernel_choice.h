@@ -15,7 +15,7 @@ KernelTable filledFromReference(const KernelTable& own);
 /// The table for a run whose matmuls are in `type`: the device's own kernels, and ATen's for the rest. On a
 /// GPU each of its own is checked first, and one that fails is replaced, with a warning. Throws if one faults
 /// the context.
-KernelTable chooseKernels(Backend& backend, const ModelConfig& config, at::ScalarType type,
+KernelTable chooseKernels(Backend& backend, const speech::ModelConfig& config, at::ScalarType type,
                           Reporter& reporter);
 
 }  // namespace wavtune

@@ -9,19 +9,19 @@
 namespace wavtune {
 namespace {
 
-const char* profileTitleOf(BlockKind kind) {
+const char* profileTitleOf(speech::BlockKind kind) {
     switch (kind) {
-    case BlockKind::FrontEnd:
+    case speech::BlockKind::FrontEnd:
         return "conv encoder";
-    case BlockKind::Projection:
+    case speech::BlockKind::Projection:
         return "projection";
-    case BlockKind::LowRank:
-    case BlockKind::Layer:
+    case speech::BlockKind::LowRank:
+    case speech::BlockKind::Layer:
         return "layers";
-    case BlockKind::Adapter:
+    case speech::BlockKind::Adapter:
         return "adapters";
-    case BlockKind::FinalNorm:
-    case BlockKind::Head:
+    case speech::BlockKind::FinalNorm:
+    case speech::BlockKind::Head:
         break;
     }
     return "head";
@@ -42,21 +42,21 @@ void Profile::time(Profile* profile, const std::string& part, const std::functio
     found->second.time(work);
 }
 
-std::string Profile::partOf(BlockKind kind, std::string_view direction) {
+std::string Profile::partOf(speech::BlockKind kind, std::string_view direction) {
     return fmt::format("{}, {}", profileTitleOf(kind), direction);
 }
 
-ProfileEvent Profile::endUpdate(double seconds, double dataSeconds, double communicationSeconds) {
+train::ProfileEvent Profile::endUpdate(double seconds, double dataSeconds, double communicationSeconds) {
     seconds_ += seconds;
     dataSeconds_ += dataSeconds;
     communicationSeconds_ += communicationSeconds;
-    ProfileEvent event{++updates_, {{"waiting for data", dataSeconds_}}};
+    train::ProfileEvent event{++updates_, {{"waiting for data", dataSeconds_}}};
     for (auto& [part, clock] : clocks_) {
         event.parts.push_back({part, clock.seconds()});
     }
     event.parts.push_back({"communication", communicationSeconds_});
-    event.parts.push_back({"the rest", std::max(0.0, seconds_ - secondsOf(event))});
-    for (TimeShare& share : event.parts) {
+    event.parts.push_back({"the rest", std::max(0.0, seconds_ - train::secondsOf(event))});
+    for (train::TimeShare& share : event.parts) {
         share.seconds /= static_cast<double>(updates_);
     }
     return event;

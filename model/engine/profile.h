@@ -13,7 +13,7 @@ public:
 
     /// Does `work`, and counts its time towards `part` if there is a profile.
     static void time(Profile* profile, const std::string& part, const std::function<void()>& work);
-    static std::string partOf(BlockKind kind, std::string_view direction);
+    static std::string partOf(speech::BlockKind kind, std::string_view direction);
 
     /// Adds an update's own figures, and gives the means so far.
     ProfileEvent endUpdate(double seconds, double dataSeconds, double communicationSeconds);

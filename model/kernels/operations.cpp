@@ -6,8 +6,8 @@
 
 namespace wavtune {
 
-ActivationKernels activationKernelsOf(const KernelTable& kernels, Activation activation) {
-    return activation == Activation::Gelu ? kernels.gelu : reference::activationKernels(activation);
+ActivationKernels activationKernelsOf(const KernelTable& kernels, speech::Activation activation) {
+    return activation == speech::Activation::Gelu ? kernels.gelu : reference::activationKernels(activation);
 }
 
 at::Tensor applyLinear(const KernelTable& kernels, const at::Tensor& input, const Affine& layer) {
@@ -43,7 +43,7 @@ at::Tensor applyDropout(const KernelTable& kernels, const at::Tensor& input, con
     return attachToAutograd({output, backward}, {input});
 }
 
-at::Tensor applyActivation(const KernelTable& kernels, Activation activation, const at::Tensor& input,
+at::Tensor applyActivation(const KernelTable& kernels, speech::Activation activation, const at::Tensor& input,
                            const at::Tensor& bias) {
     const ActivationKernels sweeps = activationKernelsOf(kernels, activation);
     const at::Tensor values = input.detach().contiguous();

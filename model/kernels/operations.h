@@ -7,7 +7,7 @@
 namespace wavtune {
 
 /// The table's for GELU, which all published models use; else the reference's.
-ActivationKernels activationKernelsOf(const KernelTable& kernels, Activation activation);
+ActivationKernels activationKernelsOf(const KernelTable& kernels, speech::Activation activation);
 
 /// [rows, inputs] to [rows, outputs], in the type of `input`. No cast copy of the fp32 layer is kept. The
 /// backward pass adds the weight's gradient straight into `layer.weight.grad()`, unless the layer is frozen.
@@ -17,7 +17,7 @@ at::Tensor applyLinear(const KernelTable& kernels, const at::Tensor& input, cons
 at::Tensor applyDropout(const KernelTable& kernels, const at::Tensor& input, const Dropout& dropout);
 
 /// `activation(input + bias)`, in the type of `input`. `bias` may be undefined.
-at::Tensor applyActivation(const KernelTable& kernels, Activation activation, const at::Tensor& input,
+at::Tensor applyActivation(const KernelTable& kernels, speech::Activation activation, const at::Tensor& input,
                            const at::Tensor& bias = {});
 
 }  // namespace wavtune

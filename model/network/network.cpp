@@ -10,29 +10,30 @@ namespace wavtune {
 namespace {
 
 /// The other blocks' matmuls are too small to gain from half precision.
-bool hasLargeMatmuls(BlockKind kind) {
-    return kind == BlockKind::FrontEnd || kind == BlockKind::Projection || kind == BlockKind::Layer;
+bool hasLargeMatmuls(speech::BlockKind kind) {
+    return kind == speech::BlockKind::FrontEnd || kind == speech::BlockKind::Projection ||
+           kind == speech::BlockKind::Layer;
 }
 
 }  // namespace
 
-at::ScalarType scalarTypeOf(Precision precision) {
-    return precision == Precision::Fp32   ? at::kFloat
-           : precision == Precision::Bf16 ? at::kBFloat16
-                                          : at::kHalf;
+at::ScalarType scalarTypeOf(config::Precision precision) {
+    return precision == config::Precision::Fp32   ? at::kFloat
+           : precision == config::Precision::Bf16 ? at::kBFloat16
+                                                  : at::kHalf;
 }
 
 std::unique_ptr<Block> makeBlock(const BlockSetup& setup, int64_t blank) {
     std::unique_ptr<Block> block =
-        setup.layout.kind == BlockKind::Head ? makeHead(setup, blank) : makeWav2Vec2Block(setup);
+        setup.layout.kind == speech::BlockKind::Head ? makeHead(setup, blank) : makeWav2Vec2Block(setup);
     block->requireAllClaimed();
     return block;
 }
 
-Network::Network(ModelConfig config, int64_t blank, const Trained& trained, KernelTable kernels,
-                 const EngineSettings& settings)
+Network::Network(speech::ModelConfig config, int64_t blank, const speech::Trained& trained,
+                 KernelTable kernels, const train::EngineSettings& settings)
     : config_(std::move(config)), kernels_(std::move(kernels)) {
-    for (const BlockLayout& layout : layOutNetwork(config_)) {
+    for (const speech::BlockLayout& layout : speech::layOutNetwork(config_)) {
         const size_t index = blocks_.size();
         const bool mayBeHalf =
             hasLargeMatmuls(layout.kind) && std::ranges::count(settings.fp32Blocks, index) == 0;
@@ -49,7 +50,7 @@ BlockList Network::blocks() const {
 }
 
 BlockList Network::blocksOf(RandomKey updateKey) const {
-    const Mask skipped = drawSkippedLayers(config_, updateKey);
+    const train::Mask skipped = train::drawSkippedLayers(config_, updateKey);
     BlockList taking;
     for (const auto& block : blocks_) {
         if (const int64_t layer = block->layout().layer; layer < 0 || skipped[layer] == 0) {

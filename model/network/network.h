@@ -11,7 +11,7 @@ namespace wavtune {
 /// The blocks that take part in an update or an evaluation, in order.
 using BlockList = std::vector<const Block*>;
 
-at::ScalarType scalarTypeOf(Precision precision);
+at::ScalarType scalarTypeOf(config::Precision precision);
 
 /// The family's or the head's block for a layout. Throws std::logic_error unless the block claims exactly the
 /// layout's tensors.
@@ -20,12 +20,12 @@ std::unique_ptr<Block> makeBlock(const BlockSetup& setup, int64_t blank);
 /// An encoder with its head, as a list of blocks.
 class Network {
 public:
-    Network(ModelConfig config, int64_t blank, const Trained& trained, KernelTable kernels,
-            const EngineSettings& settings);
+    Network(speech::ModelConfig config, int64_t blank, const speech::Trained& trained, KernelTable kernels,
+            const train::EngineSettings& settings);
     Network(const Network&) = delete;
     Network& operator=(const Network&) = delete;
 
-    const ModelConfig& config() const { return config_; }
+    const speech::ModelConfig& config() const { return config_; }
     const KernelTable& kernels() const { return kernels_; }
     c10::Device device() const { return kernels_.device; }
 
@@ -35,7 +35,7 @@ public:
     BlockList blocksOf(RandomKey updateKey) const;
 
 private:
-    ModelConfig config_;
+    speech::ModelConfig config_;
     KernelTable kernels_;
     std::vector<std::unique_ptr<Block>> blocks_;
 };

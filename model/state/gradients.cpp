@@ -29,7 +29,7 @@ Gradients::Gradients(const Sharding& sharding, at::ScalarType commDtype)
         commBuffers_ = at::empty({2, largest}, at::device(device).dtype(commDtype)).unbind();
     }
     for (int64_t& size : sizes) {
-        size /= kBufferBlock;
+        size /= speech::kBufferBlock;
     }
     chunkNorms_ = at::zeros({std::reduce(sizes.begin(), sizes.end())}, device);
     chunkNormsByBlock_ = chunkNorms_.split_with_sizes(sizes);
@@ -93,7 +93,7 @@ void Gradients::settleOldest() {
     }
     // Unsharded, every rank has all the sums, so only rank 0 counts them.
     if (reduction.isLastMicroBatch && (sharding_.zeroStage > 0 || sharding_.collectives.rank() == 0)) {
-        at::linalg_vector_norm_out(chunkNormsByBlock_[block], slice.view({-1, kBufferBlock}), 2, 1);
+        at::linalg_vector_norm_out(chunkNormsByBlock_[block], slice.view({-1, speech::kBufferBlock}), 2, 1);
     }
     slices_->putBack(block);
 }

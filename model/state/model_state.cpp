@@ -8,18 +8,18 @@ namespace {
 
 enum StateKind : size_t { kWeightsKind, kExpAvgKind, kExpAvgSqKind };
 
-at::ScalarType commDtypeOf(const EngineSettings& settings) {
+at::ScalarType commDtypeOf(const train::EngineSettings& settings) {
     if (!settings.reducesInHalf) {
         return at::kFloat;
     }
     // fp16 has more digits, but its range needs the loss scale.
-    return settings.precision == Precision::Fp16 ? at::kHalf : at::kBFloat16;
+    return settings.precision == config::Precision::Fp16 ? at::kHalf : at::kBFloat16;
 }
 
 }  // namespace
 
 ModelState::ModelState(const Network& network, Backend& backend, Collectives& collectives,
-                       const EngineSettings& settings, const fs::path& offloadFolder)
+                       const train::EngineSettings& settings, const fs::path& offloadFolder)
     : sharding{network.blocks(),
                backend,
                collectives,
@@ -32,23 +32,24 @@ ModelState::ModelState(const Network& network, Backend& backend, Collectives& co
       expAvgSq(allocateSlices(sharding.sliceSizes(/*trainedOnly=*/true), sharding.optimizer, backend)),
       lowRankScale_(network.config().lowRankScale),
       writer_(sharding, {{weights.slices(), "", true},
-                         {*expAvg, kExpAvgSuffix, false},
-                         {*expAvgSq, kExpAvgSqSuffix, false}}) {}
+                         {*expAvg, train::kExpAvgSuffix, false},
+                         {*expAvgSq, train::kExpAvgSqSuffix, false}}) {}
 
-void ModelState::loadWeights(const InitialWeights& initial) {
+void ModelState::loadWeights(const speech::InitialWeights& initial) {
     beginActivity("loading the weights");
     weights.finishPublishing();
     for (const Block* block : sharding.blocks) {
-        readSlice(sharding, *block, weights.slices(), std::bind_front(&InitialWeights::read, &initial));
+        readSlice(sharding, *block, weights.slices(),
+                  std::bind_front(&speech::InitialWeights::read, &initial));
         weights.publish(*block, /*isHalfCopyFresh=*/false);
     }
     weights.finishPublishing();
 }
 
-void ModelState::loadMoments(const WeightStore& store) {
+void ModelState::loadMoments(const speech::WeightStore& store) {
     beginActivity("loading the optimizer's state");
     const auto load = [&](const Block& block, Slices& slices, const char* suffix) {
-        readSlice(sharding, block, slices, [&](const TensorLayout& tensor, std::span<float> values) {
+        readSlice(sharding, block, slices, [&](const speech::TensorLayout& tensor, std::span<float> values) {
             if (store.shapes().contains(tensor.name + suffix)) {
                 store.read(tensor.name + suffix, values);
             }
@@ -57,8 +58,8 @@ void ModelState::loadMoments(const WeightStore& store) {
     };
     for (const Block* block : sharding.blocks) {
         if (block->trainable()) {
-            load(*block, *expAvg, kExpAvgSuffix);
-            load(*block, *expAvgSq, kExpAvgSqSuffix);
+            load(*block, *expAvg, train::kExpAvgSuffix);
+            load(*block, *expAvgSq, train::kExpAvgSqSuffix);
         }
     }
 }

@@ -12,14 +12,14 @@ namespace wavtune {
 class ModelState {
 public:
     ModelState(const Network& network, Backend& backend, Collectives& collectives,
-               const EngineSettings& settings, const fs::path& offloadFolder);
+               const train::EngineSettings& settings, const fs::path& offloadFolder);
     ModelState(const ModelState&) = delete;
     ModelState& operator=(const ModelState&) = delete;
 
     /// Every rank reads its own slices, and draws the same new weights. A collective.
-    void loadWeights(const InitialWeights& initial);
+    void loadWeights(const speech::InitialWeights& initial);
     /// A tensor that the store lacks, having been frozen or absent until now, starts from zero moments.
-    void loadMoments(const WeightStore& store);
+    void loadMoments(const speech::WeightStore& store);
 
     /// Runs `work` on rank 0, where it may call the three below. A collective.
     void onLeader(const std::function<void()>& work);

@@ -46,7 +46,7 @@ public:
         for (Lane& lane : lanes_) {
             lane.memory = at::empty({largest}, backend.device());
         }
-        if (placement.offload == Offload::Cpu) {
+        if (placement.offload == config::Offload::Cpu) {
             onHost_ = backend.allocatePinned(total);
             return;
         }
@@ -145,7 +145,7 @@ private:
 
 std::unique_ptr<Slices> allocateSlices(const std::vector<int64_t>& sizes, const Placement& placement,
                                        Backend& backend) {
-    if (placement.offload != Offload::None && std::ranges::max(sizes) > 0) {
+    if (placement.offload != config::Offload::None && std::ranges::max(sizes) > 0) {
         return std::make_unique<OffloadedSlices>(sizes, placement, backend);
     }
     std::vector<at::Tensor> slices(sizes.size());

@@ -25,7 +25,7 @@ public:
 };
 
 struct Placement {
-    Offload offload = Offload::None;
+    config::Offload offload = config::Offload::None;
     fs::path folder;  ///< for files, which have no name and so vanish with the process
 };
 

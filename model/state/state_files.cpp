@@ -11,13 +11,14 @@ namespace {
 constexpr int64_t kNoMoreRequests = -1;
 
 /// Adds LoRA's changes to a layer's `weights`. `factors` is the buffer of the LoRA block.
-void mergeLora(const BlockLayout& layer, const at::Tensor& weights, const BlockLayout& lora,
+void mergeLora(const speech::BlockLayout& layer, const at::Tensor& weights, const speech::BlockLayout& lora,
                const at::Tensor& factors, double scale) {
-    for (const TensorLayout& down : lora.tensors) {
-        if (down.name.ends_with(kLowRankDown)) {
-            const std::string linear = down.name.substr(0, down.name.rfind(kLowRankDown));
+    for (const speech::TensorLayout& down : lora.tensors) {
+        if (down.name.ends_with(speech::kLowRankDown)) {
+            const std::string linear = down.name.substr(0, down.name.rfind(speech::kLowRankDown));
             viewOf(layer.tensor(linear + ".weight"), weights)
-                .addmm_(viewOf(lora.tensor(linear + kLowRankUp), factors), viewOf(down, factors), 1, scale);
+                .addmm_(viewOf(lora.tensor(linear + speech::kLowRankUp), factors), viewOf(down, factors), 1,
+                        scale);
         }
     }
 }
@@ -28,7 +29,7 @@ void readSlice(const Sharding& sharding, const Block& block, Slices& slices, con
     const int64_t start = sharding.ownStart(block);
     const int64_t end = start + sharding.sliceSize(block);
     std::vector<float> whole(sharding.wholeSize(block));
-    for (const TensorLayout& tensor : block.layout().tensors) {
+    for (const speech::TensorLayout& tensor : block.layout().tensors) {
         if (tensor.offset < end && tensor.offset + tensor.size() > start) {
             read(tensor, std::span(whole).subspan(tensor.offset, tensor.size()));
             noteProgress();
@@ -49,7 +50,7 @@ void StateWriter::onLeader(const std::function<void()>& work) {
 }
 
 void StateWriter::write(const fs::path& file, const std::vector<size_t>& kinds) {
-    std::vector<TensorToWrite> tensors;
+    std::vector<speech::TensorToWrite> tensors;
     for (const Block* block : sharding_.blocks) {
         for (const size_t kind : kinds) {
             if (block->trainable() || kinds_[kind].coversFrozenBlocks) {
@@ -58,15 +59,15 @@ void StateWriter::write(const fs::path& file, const std::vector<size_t>& kinds) 
             }
         }
     }
-    writeSafetensors(file, tensors);
+    speech::writeSafetensors(file, tensors);
     onHost_.reset();
 }
 
 void StateWriter::writeMerged(const fs::path& file, size_t kind, double scale) {
-    std::vector<TensorToWrite> tensors;
+    std::vector<speech::TensorToWrite> tensors;
     const Block* lowRank = nullptr;
     for (const Block* block : sharding_.blocks) {
-        if (block->layout().kind == BlockKind::LowRank) {
+        if (block->layout().kind == speech::BlockKind::LowRank) {
             lowRank = block;
             continue;
         }
@@ -83,13 +84,13 @@ void StateWriter::writeMerged(const fs::path& file, size_t kind, double scale) {
                         return weights;
                     });
     }
-    writeSafetensors(file, tensors);
+    speech::writeSafetensors(file, tensors);
     onHost_.reset();
 }
 
-void StateWriter::listTensors(std::vector<TensorToWrite>& list, const Block& block, const std::string& suffix,
-                              const std::function<at::Tensor()>& values) {
-    for (const TensorLayout& tensor : block.layout().tensors) {
+void StateWriter::listTensors(std::vector<speech::TensorToWrite>& list, const Block& block,
+                              const std::string& suffix, const std::function<at::Tensor()>& values) {
+    for (const speech::TensorLayout& tensor : block.layout().tensors) {
         list.push_back({tensor.name + suffix, tensor.shape, [this, &tensor, values] {
                             if (tensor.offset == 0) {
                                 onHost_.reset();

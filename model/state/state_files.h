@@ -8,7 +8,7 @@
 
 namespace wavtune {
 
-using TensorReader = std::function<void(const TensorLayout&, std::span<float>)>;
+using TensorReader = std::function<void(const speech::TensorLayout&, std::span<float>)>;
 
 /// Fills this rank's slice of a block, reading only the tensors that reach into it. The caller puts it back.
 void readSlice(const Sharding& sharding, const Block& block, Slices& slices, const TensorReader& read);
@@ -42,7 +42,7 @@ private:
     at::Tensor gather(int64_t request);
     at::Tensor fetch(size_t kind, const Block& block);
     /// Adds a block's tensors to `list`. Their values are asked for, all at once, when the first is written.
-    void listTensors(std::vector<TensorToWrite>& list, const Block& block, const std::string& suffix,
+    void listTensors(std::vector<speech::TensorToWrite>& list, const Block& block, const std::string& suffix,
                      const std::function<at::Tensor()>& values);
 
     const Sharding& sharding_;

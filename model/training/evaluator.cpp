@@ -11,11 +11,11 @@
 
 namespace wavtune {
 
-Evaluator::Evaluator(const Rank& rank, const std::vector<Clip>& clips)
+Evaluator::Evaluator(const Rank& rank, const std::vector<data::Clip>& clips)
     : rank_(rank),
       clips_(clips),
-      cut_(cutIntoChunks(clips, rank.asked.chunks, rank.network.config().hop())),
-      durations_(durationsOf(cut_.sounds)),
+      cut_(train::cutIntoChunks(clips, rank.asked.chunks, rank.network.config().hop())),
+      durations_(launch::durationsOf(cut_.sounds)),
       clipsPerRound_(rank.asked.batch.evalClipsPerDevice * rank.collectives.worldSize()),
       settings_(rank.settings),
       loader_(cut_.sounds, rank.job.model, rank.loaderThreads()),
@@ -24,12 +24,12 @@ Evaluator::Evaluator(const Rank& rank, const std::vector<Clip>& clips)
 Evaluator::Round Evaluator::request(int64_t firstClip) {
     std::vector<int64_t> clips(std::clamp<int64_t>(std::ssize(durations_) - firstClip, 0, clipsPerRound_));
     std::iota(clips.begin(), clips.end(), firstClip);
-    Round round{partition(clips, durations_, capacitiesOf(settings_))};
+    Round round{train::partition(clips, durations_, train::capacitiesOf(settings_))};
     round.own = loader_.request(round.partitioned[rank_.collectives.rank()]);
     return round;
 }
 
-std::optional<std::vector<Prediction>> Evaluator::predict() {
+std::optional<std::vector<train::Prediction>> Evaluator::predict() {
     const int64_t clipCount = std::ssize(durations_);
     const auto reportProgress = [&](int64_t done) {
         if (rank_.leads()) {
@@ -46,7 +46,7 @@ std::optional<std::vector<Prediction>> Evaluator::predict() {
         Round round = std::exchange(upcoming, request(done + clipsPerRound_));
         BlockWalk walk(rank_.state, rank_.network.blocks());
         Collected collected;
-        for (PendingMicroBatch& pending : round.own) {
+        for (train::PendingMicroBatch& pending : round.own) {
             predictMicroBatch(pending, walk, collected);
         }
         const auto stopRequests = agree(rank_, walk, {round.partitioned, durations_, settings_, 0},
@@ -69,27 +69,27 @@ std::optional<std::vector<Prediction>> Evaluator::predict() {
 
     std::vector<Numbered> results = rank_.gather(all.results);
     std::ranges::sort(results, {}, &Numbered::index);
-    std::vector<Prediction> predictions(results.size());
+    std::vector<train::Prediction> predictions(results.size());
     std::ranges::transform(results, predictions.begin(), &Numbered::prediction);
     return predictions;
 }
 
-void Evaluator::predictMicroBatch(PendingMicroBatch& pending, BlockWalk& walk, Collected& collected) {
-    const Task& task = rank_.asked.task;
-    std::vector<LoadedClip> clips;
-    for (std::future<LoadedClip>& future : pending) {
+void Evaluator::predictMicroBatch(train::PendingMicroBatch& pending, BlockWalk& walk, Collected& collected) {
+    const config::Task& task = rank_.asked.task;
+    std::vector<train::LoadedClip> clips;
+    for (std::future<train::LoadedClip>& future : pending) {
         beginActivity("waiting for a clip to be decoded");
-        LoadedClip clip = future.get();
-        const Chunk& chunk = cut_.chunks[clip.index];
+        train::LoadedClip clip = future.get();
+        const train::Chunk& chunk = cut_.chunks[clip.index];
         const int64_t frames = rank_.network.config().framesOf(std::ssize(clip.samples));
         const bool isTooShort = frames == 0;
         if (clip.failure.empty() && task.poolsFrames) {
-            clip.failure = whyInaudible(cut_.sounds[clip.index], frames);
+            clip.failure = data::whyInaudible(cut_.sounds[clip.index], frames);
         }
         if (!chunk.isWhole() && isTooShort) {
             collected.chunks.push_back({.index = clip.index, .failure = clip.failure});
         } else if (!clip.failure.empty()) {
-            const Clip& row = cut_.sounds[clip.index];
+            const data::Clip& row = cut_.sounds[clip.index];
             collected.unusable.push_back({row.file, row.row, clip.failure});
         } else if (isTooShort) {
             // The clip is too short for one frame, but its reference still counts as deletions.
@@ -101,13 +101,13 @@ void Evaluator::predictMicroBatch(PendingMicroBatch& pending, BlockWalk& walk, C
     const MicroBatch microBatch = rank_.pack(clips, cut_.sounds, std::nullopt, walk);
     if (const Boundary output = walk.forward(microBatch); !output.empty()) {
         walk.compute([&] {
-            task.target == Target::Label ? classify(clips, output, collected)
-                                         : transcribe(clips, microBatch, output, collected);
+            task.target == config::Target::Label ? classify(clips, output, collected)
+                                                 : transcribe(clips, microBatch, output, collected);
         });
     }
 }
 
-void Evaluator::transcribe(const std::vector<LoadedClip>& clips, const MicroBatch& microBatch,
+void Evaluator::transcribe(const std::vector<train::LoadedClip>& clips, const MicroBatch& microBatch,
                            const Boundary& output, Collected& collected) {
     // In one copy, so that the host waits once.
     const at::Tensor onHost = at::cat({output[kClipLosses], output[kLogits].log_softmax(1).flatten()}).cpu();
@@ -116,13 +116,13 @@ void Evaluator::transcribe(const std::vector<LoadedClip>& clips, const MicroBatc
     for (size_t i = 0; i < clips.size(); ++i) {
         const std::span<const float> values(logProbs, microBatch.frames[i] * output[kLogits].size(1));
         logProbs += values.size();
-        const Chunk& chunk = cut_.chunks[clips[i].index];
+        const train::Chunk& chunk = cut_.chunks[clips[i].index];
         if (!chunk.isWhole()) {
             const auto* bytes = reinterpret_cast<const uint8_t*>(values.data());
             collected.chunks.push_back({clips[i].index, std::vector(bytes, bytes + values.size_bytes())});
             continue;
         }
-        Prediction& prediction = collected.results.emplace_back(describe(clips[i].index)).prediction;
+        train::Prediction& prediction = collected.results.emplace_back(describe(clips[i].index)).prediction;
         decoder_.decode(chunk.clip, values, prediction);
         if (const float loss = losses[i]; std::isfinite(loss)) {
             prediction.loss = loss;
@@ -130,13 +130,13 @@ void Evaluator::transcribe(const std::vector<LoadedClip>& clips, const MicroBatc
     }
 }
 
-void Evaluator::classify(const std::vector<LoadedClip>& clips, const Boundary& output,
+void Evaluator::classify(const std::vector<train::LoadedClip>& clips, const Boundary& output,
                          Collected& collected) const {
     const std::vector<std::string>& names = rank_.network.config().classNames;
     const at::Tensor logProbs = output[kLogits].log_softmax(1).cpu();
     for (size_t i = 0; i < clips.size(); ++i) {
-        describeClassified(names, {logProbs.const_data_ptr<float>() + i * names.size(), names.size()},
-                           collected.results.emplace_back(describe(clips[i].index)).prediction);
+        launch::describeClassified(names, {logProbs.const_data_ptr<float>() + i * names.size(), names.size()},
+                                   collected.results.emplace_back(describe(clips[i].index)).prediction);
     }
 }
 
@@ -144,7 +144,7 @@ void Evaluator::classify(const std::vector<LoadedClip>& clips, const Boundary& o
 void Evaluator::joinChunks(int64_t firstOfRound, const std::vector<ChunkOutput>& own, Collected& all) {
     const auto first = cut_.chunks.begin() + firstOfRound;
     if (std::all_of(first, first + std::min(clipsPerRound_, cut_.chunks.end() - first),
-                    std::mem_fn(&Chunk::isWhole))) {
+                    std::mem_fn(&train::Chunk::isWhole))) {
         return;
     }
     std::vector<ChunkOutput> round = rank_.gather(own);
@@ -153,9 +153,9 @@ void Evaluator::joinChunks(int64_t firstOfRound, const std::vector<ChunkOutput>&
     }
     std::ranges::sort(round, {}, &ChunkOutput::index);
     for (const ChunkOutput& part : round) {
-        const Chunk& chunk = cut_.chunks[part.index];
+        const train::Chunk& chunk = cut_.chunks[part.index];
         if (!part.failure.empty() && brokenClips_.insert(chunk.clip).second) {
-            const Clip& row = cut_.sounds[part.index];
+            const data::Clip& row = cut_.sounds[part.index];
             all.unusable.push_back({row.file, row.row, part.failure});
         }
         if (brokenClips_.contains(chunk.clip)) {
@@ -172,7 +172,7 @@ void Evaluator::joinChunks(int64_t firstOfRound, const std::vector<ChunkOutput>&
 }
 
 Evaluator::Numbered Evaluator::describe(int64_t chunk) const {
-    const Clip& row = clips_[cut_.chunks[chunk].clip];
+    const data::Clip& row = clips_[cut_.chunks[chunk].clip];
     return {chunk,
             {.audio = row.audio,
              .offset = row.offset,

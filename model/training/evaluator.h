@@ -10,16 +10,16 @@ namespace wavtune {
 class Evaluator {
 public:
     /// `clips` are a set of the job's.
-    Evaluator(const Rank& rank, const std::vector<Clip>& clips);
+    Evaluator(const Rank& rank, const std::vector<data::Clip>& clips);
 
     /// In the order of the clips, less any that cannot be decoded. Empty if a rank was asked to stop. A
     /// collective.
-    std::optional<std::vector<Prediction>> predict();
+    std::optional<std::vector<train::Prediction>> predict();
 
 private:
     struct Numbered {
         int64_t index = 0;
-        Prediction prediction;
+        train::Prediction prediction;
 
         static void fields(auto& self, auto visit) {
             visit("index", self.index);
@@ -41,35 +41,36 @@ private:
 
     /// Every rank takes about one batch of a round's clips.
     struct Round {
-        std::vector<MicroBatches> partitioned;
-        std::vector<PendingMicroBatch> own;
+        std::vector<train::MicroBatches> partitioned;
+        std::vector<train::PendingMicroBatch> own;
     };
 
     struct Collected {
         std::vector<Numbered> results;
-        std::vector<Problem> unusable;
+        std::vector<data::Problem> unusable;
         std::vector<ChunkOutput> chunks;
     };
 
     Round request(int64_t firstClip);
-    void predictMicroBatch(PendingMicroBatch& pending, BlockWalk& walk, Collected& collected);
-    void transcribe(const std::vector<LoadedClip>& clips, const MicroBatch& microBatch,
+    void predictMicroBatch(train::PendingMicroBatch& pending, BlockWalk& walk, Collected& collected);
+    void transcribe(const std::vector<train::LoadedClip>& clips, const MicroBatch& microBatch,
                     const Boundary& output, Collected& collected);
-    void classify(const std::vector<LoadedClip>& clips, const Boundary& output, Collected& collected) const;
+    void classify(const std::vector<train::LoadedClip>& clips, const Boundary& output,
+                  Collected& collected) const;
     /// `own` are this rank's of the round. A collective, if the round has any.
     void joinChunks(int64_t firstOfRound, const std::vector<ChunkOutput>& own, Collected& all);
     /// Of the clip that this chunk is, or is a part of.
     Numbered describe(int64_t chunk) const;
 
     const Rank& rank_;
-    const std::vector<Clip>& clips_;
-    ChunkedClips cut_;  ///< what is partitioned, loaded and run
+    const std::vector<data::Clip>& clips_;
+    train::ChunkedClips cut_;  ///< what is partitioned, loaded and run
     std::vector<double> durations_;
     int64_t clipsPerRound_;
     /// A copy, so that running out of memory here does not change training's micro-batches.
     EngineSettings settings_;
-    ClipLoader loader_;
-    JobDecoder decoder_;
+    train::ClipLoader loader_;
+    launch::JobDecoder decoder_;
     std::set<std::string> named_;
     std::set<int64_t> brokenClips_;  ///< long ones with a chunk that cannot be decoded
 };

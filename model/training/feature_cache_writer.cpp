@@ -8,15 +8,15 @@ namespace {
 /// From the files, since a rank may hold only a slice of the weights.
 uint64_t encoderKeyOf(const Rank& rank) {
     const Block& encoder = rank.network.block(0);
-    const InitialWeights weights = rank.job.initialWeights();
+    const speech::InitialWeights weights = rank.job.initialWeights();
     uint64_t key = RandomKey(static_cast<int64_t>(encoder.computeDtype()))
                        .with(rank.network.config().architecture->frontEndKey())
                        .with(static_cast<int64_t>(rank.network.device().type()))
                        .bits();
-    for (const TensorLayout& tensor : encoder.layout().tensors) {
+    for (const speech::TensorLayout& tensor : encoder.layout().tensors) {
         std::vector<float> values(tensor.size());
         weights.read(tensor, values);
-        key = FeatureCache::keyOf(values, key);
+        key = train::FeatureCache::keyOf(values, key);
     }
     return key;
 }
@@ -32,14 +32,14 @@ FeatureCacheWriter::FeatureCacheWriter(const Rank& rank, int64_t totalSteps, int
     }
 }
 
-const FeatureCache* FeatureCacheWriter::cache() const {
+const train::FeatureCache* FeatureCacheWriter::cache() const {
     // An encoder that has overflowed in fp16 no longer gives what is stored.
     return cache_ && std::ranges::count(rank_.settings.fp32Blocks, 0) == 0 ? &*cache_ : nullptr;
 }
 
-void FeatureCacheWriter::collect(const std::vector<LoadedClip>& clips, const MicroBatch& microBatch,
+void FeatureCacheWriter::collect(const std::vector<train::LoadedClip>& clips, const MicroBatch& microBatch,
                                  const at::Tensor& features, int64_t step) {
-    const auto isNew = [](const LoadedClip& clip) {
+    const auto isNew = [](const train::LoadedClip& clip) {
         return !clip.cacheName.empty() && clip.features.empty();
     };
     if (!cache_ || cache_->isFull() || step > lastUsefulStep_ || std::ranges::none_of(clips, isNew)) {

@@ -15,12 +15,12 @@ void recoverMemory(const Rank& rank, const BlockWalk& walk, const Assignment& as
     const std::vector<int> isShort = rank.gather(std::vector<int>{walk.isOutOfMemory() ? 1 : 0});
     const auto shortRank = static_cast<size_t>(std::ranges::find(isShort, 1) - isShort.begin());
     const std::string name = fmt::format("{} ({})", shortRank, rank.job.devices[shortRank].label);
-    const MicroBatches& microBatches = assignment.partitioned[shortRank];
-    if (!makeRoom(assignment.settings, shortRank, microBatches, assignment.durations,
-                  assignment.recomputableBlocks)) {
+    const train::MicroBatches& microBatches = assignment.partitioned[shortRank];
+    if (!train::makeRoom(assignment.settings, shortRank, microBatches, assignment.durations,
+                         assignment.recomputableBlocks)) {
         double longest = 0;
         for (const std::vector<int64_t>& microBatch : microBatches) {
-            longest = std::max(longest, secondsOf(microBatch, assignment.durations));
+            longest = std::max(longest, train::secondsOf(microBatch, assignment.durations));
         }
         throw std::runtime_error(fmt::format(
             "rank {} is out of memory with a single clip of {}; free the device, cut long clips (see "
@@ -30,7 +30,7 @@ void recoverMemory(const Rank& rank, const BlockWalk& walk, const Assignment& as
     if (rank.leads()) {
         rank.events.warning(
             fmt::format("Rank {} ran out of memory. Nothing is lost: the work is done again with {}.", name,
-                        summarise(assignment.settings)));
+                        train::summarise(assignment.settings)));
     }
 }
 
@@ -57,11 +57,11 @@ int64_t Rank::loaderThreads() const {
         return asked.worker.loaderThreads;
     }
     // One thread decodes far faster than a CPU trains, but not than a GPU does.
-    const int64_t cores = ownCores();
+    const int64_t cores = launch::ownCores();
     return backend.device().is_cpu() ? 1 : std::clamp<int64_t>(cores - 1, 1, 6);
 }
 
-MicroBatch Rank::pack(const std::vector<LoadedClip>& clips, const std::vector<Clip>& rows,
+MicroBatch Rank::pack(const std::vector<train::LoadedClip>& clips, const std::vector<data::Clip>& rows,
                       std::optional<RandomKey> updateKey, BlockWalk& walk) const {
     constexpr size_t kNamedClips = 4;
     MicroBatch microBatch;
@@ -79,9 +79,9 @@ MicroBatch Rank::pack(const std::vector<LoadedClip>& clips, const std::vector<Cl
     return microBatch;
 }
 
-void Rank::nameUnusable(const std::vector<Problem>& own, std::set<std::string>& named) const {
-    for (const Problem& problem : gather(own)) {
-        const auto [description, isNew] = named.insert(describeProblem(problem));
+void Rank::nameUnusable(const std::vector<data::Problem>& own, std::set<std::string>& named) const {
+    for (const data::Problem& problem : gather(own)) {
+        const auto [description, isNew] = named.insert(data::describeProblem(problem));
         if (isNew && leads()) {
             events.warning("Set aside " + *description);
         }

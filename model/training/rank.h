@@ -11,25 +11,25 @@ namespace wavtune {
 
 /// What training and evaluation share in one worker.
 struct Rank {
-    const Job& job;
-    const RunSettings& asked;
+    const launch::Job& job;
+    const config::RunSettings& asked;
     Backend& backend;
     Collectives& collectives;
     Network& network;
     ModelState& state;
-    EngineSettings& settings;  ///< the plan's, changed after any overflow or lack of memory
-    EventWriter& events;       ///< only rank 0 writes the run's progress
+    train::EngineSettings& settings;  ///< the plan's, changed after any overflow or lack of memory
+    train::EventWriter& events;       ///< only rank 0 writes the run's progress
 
     bool leads() const { return collectives.rank() == 0; }
     int64_t loaderThreads() const;
 
     /// `rows` are what the clips' indices refer to. The micro-batch is empty if memory runs out.
-    MicroBatch pack(const std::vector<LoadedClip>& clips, const std::vector<Clip>& rows,
+    MicroBatch pack(const std::vector<train::LoadedClip>& clips, const std::vector<data::Clip>& rows,
                     std::optional<RandomKey> updateKey, BlockWalk& walk) const;
 
     /// Rank 0 warns of every rank's unusable clips, unless they are in `named`, and adds them to it.
     /// A collective.
-    void nameUnusable(const std::vector<Problem>& own, std::set<std::string>& named) const;
+    void nameUnusable(const std::vector<data::Problem>& own, std::set<std::string>& named) const;
 
     /// Every rank's records, in the order of the ranks. A collective.
     template <class T>
@@ -40,9 +40,9 @@ struct Rank {
 
 /// The work that a walk was given, and the settings to change if it was too much.
 struct Assignment {
-    const std::vector<MicroBatches>& partitioned;  ///< by rank
+    const std::vector<train::MicroBatches>& partitioned;  ///< by rank
     std::span<const double> durations;
-    EngineSettings& settings;
+    train::EngineSettings& settings;
     int64_t recomputableBlocks;  ///< 0 if there is no backward pass
 };
 

@@ -12,8 +12,9 @@ enum Figure : size_t { kPeak, kLimit, kComputeSeconds, kCommunicationSeconds, kD
 
 RankMonitor::RankMonitor(const Rank& rank) : rank_(rank) {
     const bool onGpu = !rank.backend.device().is_cpu();
-    const StateBytes state = Footprint(rank.network.config(), trainedPartOf(rank.asked.freeze, true), onGpu)
-                                 .state(rank.settings, rank.collectives.worldSize());
+    const train::StateBytes state =
+        train::Footprint(rank.network.config(), train::trainedPartOf(rank.asked.freeze, true), onGpu)
+            .state(rank.settings, rank.collectives.worldSize());
     own_.weights = state.weights;
     own_.gradients = state.gradients;
     own_.optimizer = state.optimizer + (onGpu ? 0 : state.inHostMemory);
@@ -39,11 +40,11 @@ std::vector<double> RankMonitor::read() {
     return figures;
 }
 
-std::vector<MemoryEvent> RankMonitor::endUpdate(int64_t step, const std::vector<double>& gathered) {
-    std::vector<MemoryEvent> events(rank_.collectives.worldSize(), own_);
+std::vector<train::MemoryEvent> RankMonitor::endUpdate(int64_t step, const std::vector<double>& gathered) {
+    std::vector<train::MemoryEvent> events(rank_.collectives.worldSize(), own_);
     for (size_t rank = 0; rank < events.size(); ++rank) {
         const std::span figures = std::span(gathered).subspan(kFigureCount * rank);
-        MemoryEvent& event = events[rank];
+        train::MemoryEvent& event = events[rank];
         event.step = step;
         event.rank = static_cast<int64_t>(rank);
         event.peak = static_cast<int64_t>(figures[kPeak]);

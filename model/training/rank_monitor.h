@@ -17,14 +17,14 @@ public:
     std::vector<double> read();
 
     /// From that sum, an event per rank.
-    std::vector<MemoryEvent> endUpdate(int64_t step, const std::vector<double>& gathered);
+    std::vector<train::MemoryEvent> endUpdate(int64_t step, const std::vector<double>& gathered);
 
     /// Of the update that has just ended.
-    const MemoryEvent& own() const { return own_; }
+    const train::MemoryEvent& own() const { return own_; }
 
 private:
     const Rank& rank_;
-    MemoryEvent own_;
+    train::MemoryEvent own_;
     Stopwatch stopwatch_;
     double dataSeconds_ = 0;
 };

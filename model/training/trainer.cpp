@@ -16,17 +16,17 @@ namespace {
 class Trainer {
 public:
     explicit Trainer(const Rank& rank) : rank_(rank) {
-        const Job& job = rank.job;
+        const launch::Job& job = rank.job;
         if (!job.train.empty()) {
             updater_.emplace(rank);
         }
         if (job.resumes) {
-            rank.state.loadMoments(*openMoments(job));
+            rank.state.loadMoments(*launch::openMoments(job));
         }
         if (!job.eval.empty()) {
             evaluator_.emplace(rank, job.eval);
         }
-        for (const NamedSet& set : job.otherSets) {
+        for (const launch::NamedSet& set : job.otherSets) {
             otherEvaluators_.try_emplace(set.name, rank, set.clips);
         }
         if (rank.leads()) {
@@ -61,8 +61,8 @@ private:
 
     /// Saves come before evaluations, here and at the end, so that a failing evaluation loses no training.
     Ending train() {
-        const TrainingState& start = rank_.job.state;
-        const StepSchedule& schedule = updater_->schedule();
+        const train::TrainingState& start = rank_.job.state;
+        const train::StepSchedule& schedule = updater_->schedule();
         // A CPU has no limit to run into, unless it is given one.
         if (!rank_.backend.device().is_cpu() || rank_.asked.memory.limitBytes) {
             updater_->dryRun();
@@ -114,9 +114,9 @@ private:
     }
 
     void saveState(const fs::path& checkpoint) {
-        rank_.state.saveMoments(checkpoint / kOptimizerFile);
+        rank_.state.saveMoments(checkpoint / train::kOptimizerFile);
         if (rank_.network.config().lowRank > 0) {
-            rank_.state.saveUnmergedWeights(checkpoint / kUnmergedWeightsFile);
+            rank_.state.saveUnmergedWeights(checkpoint / speech::kUnmergedWeightsFile);
         }
     }
 
@@ -132,7 +132,7 @@ private:
 
     /// Only the leader calls `record`, with the predictions and the seconds that they took.
     bool predict(Evaluator& evaluator,
-                 const std::function<void(const std::vector<Prediction>&, double)>& record) {
+                 const std::function<void(const std::vector<train::Prediction>&, double)>& record) {
         awaitCheckpoint();
         const Stopwatch stopwatch;
         const auto predictions = evaluator.predict();
@@ -144,7 +144,7 @@ private:
 
     /// An empty `name` is that of the set which chooses the best model.
     bool score(Evaluator& evaluator, const std::string& name) {
-        return predict(evaluator, [&](const std::vector<Prediction>& predictions, double seconds) {
+        return predict(evaluator, [&](const std::vector<train::Prediction>& predictions, double seconds) {
             name.empty() ? recorder_->recordEvaluation(predictions, seconds)
                          : recorder_->recordOtherSet(name, predictions, seconds);
         });
@@ -152,10 +152,10 @@ private:
 
     /// Before any new model competes with them. Every rank has made its list before the leader's first write.
     bool scoreKeptModelsAgain() {
-        const std::vector<fs::path> folders = modelsToScoreAgain(rank_.job);
+        const std::vector<fs::path> folders = launch::modelsToScoreAgain(rank_.job);
         for (const fs::path& folder : folders) {
             rank_.state.loadWeights(rank_.job.savedWeights(folder));
-            if (!predict(*evaluator_, [&](const std::vector<Prediction>& predictions, double seconds) {
+            if (!predict(*evaluator_, [&](const std::vector<train::Prediction>& predictions, double seconds) {
                     recorder_->recordKeptModel(folder, predictions, seconds);
                 })) {
                 return false;
@@ -171,24 +171,25 @@ private:
 
     bool scoreNamedSets() {
         return std::ranges::all_of(otherEvaluators_, [this](auto& set) {
-            return set.first == NamedSet::kTest || score(set.second, set.first);
+            return set.first == launch::NamedSet::kTest || score(set.second, set.first);
         });
     }
 
     bool scoreTestSet() {
-        const auto test = otherEvaluators_.find(NamedSet::kTest);
+        const auto test = otherEvaluators_.find(launch::NamedSet::kTest);
         return test == otherEvaluators_.end() || score(test->second, test->first);
     }
 
     /// From here on the ranks hold the final model, so no checkpoint may be saved.
     bool scoreChosenModel() {
-        using enum RunRecorder::FinalModel;
+        using enum launch::RunRecorder::FinalModel;
         const auto chosen = askLeader([this] { return recorder_->chooseFinalModel(); });
         if (chosen == Last || (chosen == Best && otherEvaluators_.empty())) {
             return true;
         }
         rank_.state.loadWeights(rank_.job.savedWeights(rank_.job.folder().root()));
-        return (chosen == Best || score(*evaluator_, std::string(NamedSet::kAverage))) && scoreNamedSets();
+        return (chosen == Best || score(*evaluator_, std::string(launch::NamedSet::kAverage))) &&
+               scoreNamedSets();
     }
 
     const Rank& rank_;
@@ -196,26 +197,26 @@ private:
     std::optional<Updater> updater_;
     std::optional<Evaluator> evaluator_;
     std::map<std::string, Evaluator, std::less<>> otherEvaluators_;
-    std::optional<RunRecorder> recorder_;
+    std::optional<launch::RunRecorder> recorder_;
 };
 
 }  // namespace
 
-bool carryOut(const Job& job, Backend& backend, Collectives& collectives) {
-    EventWriter events(job.folder().events());
-    const RunSettings asked = job.settings();
-    EngineSettings settings = job.state.engine;
+bool carryOut(const launch::Job& job, Backend& backend, Collectives& collectives) {
+    train::EventWriter events(job.folder().events());
+    const config::RunSettings asked = job.settings();
+    train::EngineSettings settings = job.state.engine;
     if (const int64_t limit = job.tensorLimits.at(collectives.rank()); limit > 0) {
         backend.limitMemory(limit);
     }
     beginActivity("setting up the model");
-    const ModelConfig config = job.config();
+    const speech::ModelConfig config = job.config();
     KernelRanges ranges(backend, /*mayTime=*/collectives.rank() == 0);
     const KernelTable kernels = asked.worker.usesOwnKernels
                                     ? chooseKernels(backend, config, scalarTypeOf(settings.precision), events)
                                     : reference::kernelsFor(backend.device());
     Network network(config, asked.task.poolsFrames ? 0 : job.model.vocabulary.blank(),
-                    trainedPartOf(asked.freeze, !job.train.empty()), ranges.around(kernels), settings);
+                    train::trainedPartOf(asked.freeze, !job.train.empty()), ranges.around(kernels), settings);
     ModelState state(network, backend, collectives, settings, asked.memory.nvmePath);
     state.loadWeights(job.initialWeights());
     const Rank rank{job, asked, backend, collectives, network, state, settings, events};

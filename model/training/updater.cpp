@@ -14,10 +14,12 @@ namespace wavtune {
 
 Updater::Updater(const Rank& rank)
     : rank_(rank),
-      durations_(Augmentation(rank.asked.augmentation).mostSeconds(durationsOf(rank.job.train))),
-      classWeights_(classWeightsOf(rank.job)),
-      sampler_(rank.job.state.plan,
-               Augmentation(rank.asked.augmentation).croppedSeconds(durationsOf(rank.job.train))),
+      durations_(
+          train::Augmentation(rank.asked.augmentation).mostSeconds(launch::durationsOf(rank.job.train))),
+      classWeights_(launch::classWeightsOf(rank.job)),
+      sampler_(
+          rank.job.state.plan,
+          train::Augmentation(rank.asked.augmentation).croppedSeconds(launch::durationsOf(rank.job.train))),
       schedule_(rank.asked, sampler_.updatesPerEpoch()),
       profile_(rank.leads() && rank.asked.worker.profiles ? std::make_unique<Profile>(rank.network.device())
                                                           : nullptr),
@@ -27,14 +29,14 @@ Updater::Updater(const Rank& rank)
       monitor_(rank),
       features_(rank, schedule_.totalSteps(), sampler_.updatesPerEpoch()),
       loader_(rank.job.train, rank.job.model, rank.loaderThreads(),
-              Augmentation(rank.asked.augmentation, rank.job.noises)) {}
+              train::Augmentation(rank.asked.augmentation, rank.job.noises)) {}
 
 void Updater::dryRun() {
     const BlockList blocks = rank_.network.blocks();
     for (bool fits = false; !fits;) {
-        std::vector<MicroBatches> partitioned;
+        std::vector<train::MicroBatches> partitioned;
         for (const double microBatchSeconds : rank_.settings.microBatchSeconds) {
-            partitioned.push_back({costliestMicroBatch(durations_, microBatchSeconds)});
+            partitioned.push_back({train::costliestMicroBatch(durations_, microBatchSeconds)});
         }
         const RandomKey key = rank_.job.key().named("rehearsal");
         fits = attempt(request(std::move(partitioned), key, 0), blocks, key, 1, /*isHeadOnly=*/false)
@@ -76,7 +78,7 @@ UpdateResult Updater::update(int64_t step) {
             rank_.nameUnusable(unusable_, named_);
         }
         UpdateResult result{.step = {step, schedule_.epochAt(step), totals->loss / divisor, learningRate,
-                                     norm, totals->samples / kSampleRate, stopwatch.seconds(),
+                                     norm, totals->samples / speech::kSampleRate, stopwatch.seconds(),
                                      totals->blankFrames / totals->frames, scale},
                             .memory = monitor_.endUpdate(step, totals->measurements),
                             .stopAgreed = totals->stopRequests > 0,
@@ -89,20 +91,21 @@ UpdateResult Updater::update(int64_t step) {
     }
 }
 
-Updater::Work Updater::request(std::vector<MicroBatches> partitioned, RandomKey updateKey, int64_t step) {
-    std::vector<PendingMicroBatch> own = loader_.request(partitioned[rank_.collectives.rank()], updateKey,
-                                                         step > 0 ? features_.cache() : nullptr);
+Updater::Work Updater::request(std::vector<train::MicroBatches> partitioned, RandomKey updateKey,
+                               int64_t step) {
+    std::vector<train::PendingMicroBatch> own = loader_.request(
+        partitioned[rank_.collectives.rank()], updateKey, step > 0 ? features_.cache() : nullptr);
     return {std::move(partitioned), std::move(own), step};
 }
 
 Updater::Work Updater::requestUpdate(int64_t step) {
-    return request(partition(sampler_.clipsOf(step), durations_, capacitiesOf(rank_.settings)),
+    return request(train::partition(sampler_.clipsOf(step), durations_, train::capacitiesOf(rank_.settings)),
                    rank_.job.key().with(step), step);
 }
 
 double Updater::lossFactor(const Work& work) const {
     size_t clips = 0;
-    for (const MicroBatches& microBatches : work.partitioned) {
+    for (const train::MicroBatches& microBatches : work.partitioned) {
         for (const std::vector<int64_t>& microBatch : microBatches) {
             clips += microBatch.size();
         }
@@ -111,20 +114,20 @@ double Updater::lossFactor(const Work& work) const {
     return scalesLoss() ? lossScale_.value / static_cast<double>(clips) : 1;
 }
 
-std::vector<LoadedClip> Updater::awaitUsable(PendingMicroBatch& pending) {
-    const ModelConfig& config = rank_.network.config();
-    std::vector<LoadedClip> usable;
-    for (std::future<LoadedClip>& future : pending) {
+std::vector<train::LoadedClip> Updater::awaitUsable(train::PendingMicroBatch& pending) {
+    const speech::ModelConfig& config = rank_.network.config();
+    std::vector<train::LoadedClip> usable;
+    for (std::future<train::LoadedClip>& future : pending) {
         beginActivity("waiting for a clip to be decoded");
         const Stopwatch waiting;
-        LoadedClip clip = future.get();
+        train::LoadedClip clip = future.get();
         monitor_.addDataSeconds(waiting.seconds());
-        const Clip& row = rank_.job.train[clip.index];
+        const data::Clip& row = rank_.job.train[clip.index];
         std::string reason = clip.failure.empty() ? clip.silence : clip.failure;
         if (reason.empty()) {
             const int64_t frames = config.framesOf(std::ssize(clip.samples));
-            reason = config.task->poolsFrames ? whyInaudible(row, frames)
-                                              : whyUnalignable(row, clip.labels, frames);
+            reason = config.task->poolsFrames ? data::whyInaudible(row, frames)
+                                              : data::whyUnalignable(row, clip.labels, frames);
         }
         if (reason.empty()) {
             clip.weight = classWeights_.empty() ? 1 : classWeights_.at(clip.labels.at(0));
@@ -147,8 +150,8 @@ std::optional<Updater::Totals> Updater::attempt(Work work, const BlockList& bloc
     // Loss and blank frames stay on the device until the final all-reduce, so that the host does not wait for
     // it.
     const at::Tensor sums = at::zeros({2}, at::device(rank_.network.device()).dtype(at::kDouble));
-    for (PendingMicroBatch& pending : work.own) {
-        const std::vector<LoadedClip> clips = awaitUsable(pending);
+    for (train::PendingMicroBatch& pending : work.own) {
+        const std::vector<train::LoadedClip> clips = awaitUsable(pending);
         const MicroBatch microBatch = rank_.pack(clips, rank_.job.train, updateKey, walk);
         const Boundary output = walk.forwardAndBack(
             microBatch, firstTrained + rank_.settings.recomputedBlocks, factor,

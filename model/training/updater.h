@@ -8,9 +8,9 @@
 namespace wavtune {
 
 struct UpdateResult {
-    StepEvent step;
-    std::vector<MemoryEvent> memory;  ///< per rank
-    std::optional<ProfileEvent> profile;
+    train::StepEvent step;
+    std::vector<train::MemoryEvent> memory;  ///< per rank
+    std::optional<train::ProfileEvent> profile;
     bool stopAgreed = false;  ///< some rank was asked to stop, and all know it
     bool saveAgreed = false;
 };
@@ -26,14 +26,14 @@ public:
 
     UpdateResult update(int64_t step);
 
-    const StepSchedule& schedule() const { return schedule_; }
+    const train::StepSchedule& schedule() const { return schedule_; }
     const AdamW& optimizer() const { return optimizer_; }
-    const LossScale& lossScale() const { return lossScale_; }
+    const train::LossScale& lossScale() const { return lossScale_; }
 
 private:
     struct Work {
-        std::vector<MicroBatches> partitioned;  ///< by rank
-        std::vector<PendingMicroBatch> own;
+        std::vector<train::MicroBatches> partitioned;  ///< by rank
+        std::vector<train::PendingMicroBatch> own;
         int64_t step = 0;  ///< 0 in the dry run
     };
 
@@ -51,30 +51,30 @@ private:
         std::vector<double> measurements;
     };
 
-    Work request(std::vector<MicroBatches> partitioned, RandomKey updateKey, int64_t step);
+    Work request(std::vector<train::MicroBatches> partitioned, RandomKey updateKey, int64_t step);
     Work requestUpdate(int64_t step);
-    std::vector<LoadedClip> awaitUsable(PendingMicroBatch& pending);
+    std::vector<train::LoadedClip> awaitUsable(train::PendingMicroBatch& pending);
     /// Leaves the gradients in the state. Empty if the work must be done again, with the new settings.
     std::optional<Totals> attempt(Work work, const BlockList& blocks, RandomKey updateKey, double factor,
                                   bool isHeadOnly);
     /// What the loss is multiplied by for the backward pass.
     double lossFactor(const Work& work) const;
-    bool scalesLoss() const { return rank_.settings.precision == Precision::Fp16; }
+    bool scalesLoss() const { return rank_.settings.precision == config::Precision::Fp16; }
 
     const Rank& rank_;
     std::vector<double> durations_;  ///< the most that each clip can last, once augmented
     std::vector<float> classWeights_;
-    Sampler sampler_;
-    StepSchedule schedule_;
+    train::Sampler sampler_;
+    train::StepSchedule schedule_;
     std::unique_ptr<Profile> profile_;  ///< null unless it is asked for
     AdamW optimizer_;
-    LossScale lossScale_;
+    train::LossScale lossScale_;
     RankMonitor monitor_;
     FeatureCacheWriter features_;
-    ClipLoader loader_;
+    train::ClipLoader loader_;
     std::optional<Work> prefetched_;
     bool isSaveRequested_ = false;
-    std::vector<Problem> unusable_;  ///< found in this update
+    std::vector<data::Problem> unusable_;  ///< found in this update
     std::set<std::string> named_;
 };
 

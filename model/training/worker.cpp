@@ -15,10 +15,10 @@
 namespace wavtune {
 namespace {
 
-const WorkerLink* linkOfThisWorker = nullptr;
+const launch::WorkerLink* linkOfThisWorker = nullptr;
 
 [[noreturn]] void failWith(const std::exception_ptr& error) {
-    const WorkerLink& link = *linkOfThisWorker;
+    const launch::WorkerLink& link = *linkOfThisWorker;
     try {
         std::rethrow_exception(error);
     } catch (const c10::OutOfMemoryError&) {
@@ -29,7 +29,7 @@ const WorkerLink* linkOfThisWorker = nullptr;
     } catch (const c10::Error& torchError) {
         link.fail(torchError.what_without_backtrace(), kExitFailure);
     } catch (const PeerLost& lost) {
-        link.fail(lost.what(), kExitPeerLost);
+        link.fail(lost.what(), launch::kExitPeerLost);
     } catch (const std::exception& other) {
         link.fail(other);
     }
@@ -44,7 +44,7 @@ void reportEscapedException() {
 }
 
 /// Broken peer access shows here, as a hang or as a wrong sum, before any time goes into loading weights.
-void joinRanks(std::optional<Collectives>& collectives, Backend& backend, const WorkerSetup& setup) {
+void joinRanks(std::optional<Collectives>& collectives, Backend& backend, const launch::WorkerSetup& setup) {
     const AwaitingPeers waiting;
     beginActivity("connecting to the other ranks");
     collectives.emplace(backend, setup);
@@ -55,13 +55,14 @@ void joinRanks(std::optional<Collectives>& collectives, Backend& backend, const 
 }
 
 /// False if the ranks have stopped on request.
-bool runMode(WorkerMode mode, const WorkerLink& link, Backend& backend, Collectives& collectives) {
-    if (mode == WorkerMode::RunJob) {
+bool runMode(launch::WorkerMode mode, const launch::WorkerLink& link, Backend& backend,
+             Collectives& collectives) {
+    if (mode == launch::WorkerMode::RunJob) {
         beginActivity("reading the job");
         return carryOut(link.receiveJob(), backend, collectives);
     }
-    const bool isThorough = mode == WorkerMode::CheckCollectives;
-    CollectiveFindings findings = examineCollectives(collectives, backend.device(), isThorough);
+    const bool isThorough = mode == launch::WorkerMode::CheckCollectives;
+    commands::CollectiveFindings findings = examineCollectives(collectives, backend.device(), isThorough);
     if (isThorough) {
         std::ranges::move(examineKernels(backend, collectives), std::back_inserter(findings.checks));
     }
@@ -74,9 +75,9 @@ bool runMode(WorkerMode mode, const WorkerLink& link, Backend& backend, Collecti
 int runWorker() {
     // LibTorch reads TORCH_CPP_LOG_LEVEL only here. In Python, `import torch` does this.
     c10::initLogging();
-    const WorkerSetup setup = WorkerSetup::fromEnvironment();
+    const launch::WorkerSetup setup = launch::WorkerSetup::fromEnvironment();
     catchStopSignals();
-    WorkerLink link(setup);
+    launch::WorkerLink link(setup);
     linkOfThisWorker = &link;
     std::set_terminate(reportEscapedException);
     // Outside the try block, so that a failure does not wait for their destructors.

@@ -10,8 +10,9 @@
 
 #include "core/base/temporary_files.h"
 #include "core/train/batching/clip_loader.h"
+#include "tests/support/layers.h"
 
-namespace wavtune {
+namespace wavtune::test {
 namespace {
 
 constexpr int kRounds = 5;
@@ -53,7 +54,7 @@ void measureDecoding(const fs::path& folder) {
 }
 
 }  // namespace
-}  // namespace wavtune
+}  // namespace wavtune::test
 
 int main(int argc, char** argv) {
     try {

@@ -7,7 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/temporary_files.h"
 
-namespace wavtune {
+namespace wavtune::test {
 namespace {
 
 std::map<std::string, FuzzTarget::Parser>& fuzzedParsers() {
@@ -35,7 +35,7 @@ void fuzzRequire(bool holds, const char* property) {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::test
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     static const auto kParser = wavtune::fuzzedParsers().at(wavtune::environmentValue("FUZZ_TARGET"));

@@ -4,7 +4,7 @@
 #include "core/data/sources/splits.h"
 #include "tests/fuzz/fuzz_target.h"
 
-namespace wavtune {
+namespace wavtune::test {
 namespace {
 
 /// The input is the files' contents, with a zero after each.
@@ -59,4 +59,4 @@ const FuzzTarget kSplitExpressions("splits", [](std::string_view bytes) {
 });
 
 }  // namespace
-}  // namespace wavtune
+}  // namespace wavtune::test

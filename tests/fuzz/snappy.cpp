@@ -3,7 +3,7 @@
 #include "core/speech/modules/arrow/cell_index.h"
 #include "tests/fuzz/fuzz_target.h"
 
-namespace wavtune {
+namespace wavtune::test {
 namespace {
 
 /// A Parquet page that Arrow decompresses whole must read the same in the blocks that wavtune cuts it into.
@@ -22,4 +22,4 @@ const FuzzTarget kSnappyPages("snappy", [](std::string_view bytes) {
 });
 
 }  // namespace
-}  // namespace wavtune
+}  // namespace wavtune::test

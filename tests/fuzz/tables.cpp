@@ -6,7 +6,7 @@
 #include "core/speech/text/normalizer.h"
 #include "tests/fuzz/fuzz_target.h"
 
-namespace wavtune {
+namespace wavtune::test {
 namespace {
 
 void readFuzzedTable(const fs::path& file, size_t variant) {
@@ -54,4 +54,4 @@ const FuzzTarget kConfigs("json", [](std::string_view bytes) {
 });
 
 }  // namespace
-}  // namespace wavtune
+}  // namespace wavtune::test

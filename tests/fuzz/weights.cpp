@@ -1,7 +1,7 @@
 #include "core/speech/weights/tensor_file.h"
 #include "tests/fuzz/fuzz_target.h"
 
-namespace wavtune {
+namespace wavtune::test {
 namespace {
 
 /// What an index accepts must be readable: the read is where a wrong offset or stride would do harm.
@@ -25,4 +25,4 @@ const FuzzTarget kTorchFiles("torch", readFuzzedWeights);
 const FuzzTarget kSafetensorsFiles("safetensors", readFuzzedWeights);
 
 }  // namespace
-}  // namespace wavtune
+}  // namespace wavtune::test

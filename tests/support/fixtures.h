@@ -10,6 +10,7 @@
 
 #include "core/base/json.h"
 #include "core/base/reporter.h"
+#include "tests/support/layers.h"
 
 namespace wavtune::test {
 

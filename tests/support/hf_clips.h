@@ -2,6 +2,7 @@
 
 #include "core/data/clips/clip.h"
 #include "core/train/batching/masks.h"
+#include "tests/support/layers.h"
 
 namespace wavtune::test {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/json.h"
+#include "tests/support/layers.h"
 
 namespace wavtune::test {
 

@@ -4,6 +4,7 @@
 
 #include "core/speech/text/log_probs.h"
 #include "core/speech/text/vocabulary.h"
+#include "tests/support/layers.h"
 
 namespace wavtune::test {
 

@@ -9,6 +9,7 @@
 #include <QTest>
 
 #include "core/base/error.h"
+#include "tests/support/layers.h"
 
 /// So that a failed QCOMPARE shows the text.
 template <>

@@ -7,6 +7,7 @@
 
 #include "core/base/json.h"
 #include "core/speech/weights/weight_store.h"
+#include "tests/support/layers.h"
 
 namespace wavtune::test {
 

@@ -10,6 +10,7 @@
 #include "core/base/json.h"
 #include "core/train/run/event_log.h"
 #include "core/train/run/run_folder.h"
+#include "tests/support/layers.h"
 
 namespace wavtune::test {
 

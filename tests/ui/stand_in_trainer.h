@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/base/files.h"
+#include "tests/support/layers.h"
 
 namespace wavtune::test {
 

@@ -72,7 +72,7 @@ bool Microphone::Take::record(const fs::path& folder, const std::string& device)
     CaptureStream stream(device);
     const SoundFormat format = stream.format();
     file = freshRecordingFile(folder);
-    WavWriter writer(file, format.sampleRate, format.channels);
+    speech::WavWriter writer(file, format.sampleRate, format.channels);
     bool hasSound = false;
     size_t frames = 0;
     do {

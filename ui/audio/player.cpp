@@ -39,7 +39,7 @@ void Player::play() {
     isPlaying_ = true;
     failure_.clear();
     const auto sampleAt = [this](double seconds) {
-        return std::min<size_t>(std::lround(seconds * kSampleRate), clip_->size());
+        return std::min<size_t>(std::lround(seconds * speech::kSampleRate), clip_->size());
     };
     const size_t first = sampleAt(origin_);
     const size_t last = std::max(first, sampleAt(span_ ? span_->end : duration()));
@@ -64,7 +64,7 @@ void Player::seek(double seconds) {
     goOnFrom(std::clamp(seconds, 0.0, duration()), std::nullopt);
 }
 
-void Player::playSpan(TimeSpan span) {
+void Player::playSpan(eval::TimeSpan span) {
     span = {std::clamp(span.start, 0.0, duration()), std::clamp(span.end, 0.0, duration())};
     if (span.start < span.end) {
         goOnFrom(span.start, span);
@@ -125,7 +125,7 @@ void Player::tick() {
     }
 }
 
-void Player::goOnFrom(double seconds, std::optional<TimeSpan> span) {
+void Player::goOnFrom(double seconds, std::optional<eval::TimeSpan> span) {
     const bool goesOn = isPlaying_ && seconds < duration();
     halt(seconds);
     span_ = span;
@@ -139,7 +139,7 @@ double Player::position() const {
 }
 
 double Player::duration() const {
-    return clip_ ? static_cast<double>(clip_->size()) / kSampleRate : 0;
+    return clip_ ? static_cast<double>(clip_->size()) / speech::kSampleRate : 0;
 }
 
 QString Player::problem() const {

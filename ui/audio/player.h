@@ -30,7 +30,7 @@ public:
     void pause();
     void seek(double seconds);
     /// Plays only this part, once or in a loop. A pause or a seek returns to the whole clip.
-    void playSpan(TimeSpan span);
+    void playSpan(eval::TimeSpan span);
     void setLooping(bool loops) { loops_ = loops; }
     /// 1 is as recorded. The pitch stays.
     void setSpeed(double speed);
@@ -42,7 +42,7 @@ public:
     bool isPlaying() const { return isPlaying_; }
     double position() const;
     double duration() const;
-    const std::optional<TimeSpan>& span() const { return span_; }
+    const std::optional<eval::TimeSpan>& span() const { return span_; }
     /// The list is empty until the first clip is set.
     const QStringList& devices() const { return devices_; }
     const QString& device() const { return device_; }
@@ -59,13 +59,13 @@ private:
     void probe(bool looksAgain);
     void tick();
     /// Restarts at `seconds` with the current settings, playing or paused as before.
-    void goOnFrom(double seconds, std::optional<TimeSpan> span);
+    void goOnFrom(double seconds, std::optional<eval::TimeSpan> span);
     void halt(double position);
     void fail(const QString& cause);
 
     SharedSamples clip_;
     double origin_ = 0;  ///< seconds into the clip at which `playback_` began or was paused
-    std::optional<TimeSpan> span_;
+    std::optional<eval::TimeSpan> span_;
     double speed_ = 1;
     bool loops_ = false;
     bool isPlaying_ = false;

@@ -33,7 +33,7 @@ void markPlaybackOver(void* context) {
 
 std::optional<SoundFormat> chooseSoundFormat(int deviceRate,
                                              const std::function<bool(SoundFormat)>& accepts) {
-    for (const int rate : {kSampleRate, deviceRate, 48000, 44100}) {
+    for (const int rate : {speech::kSampleRate, deviceRate, 48000, 44100}) {
         for (const int channels : {1, 2}) {
             if (accepts({rate, channels})) {
                 return SoundFormat{rate, channels};
@@ -45,12 +45,12 @@ std::optional<SoundFormat> chooseSoundFormat(int deviceRate,
 
 std::vector<float> convertForDevice(std::span<const float> samples, SoundFormat format) {
     std::vector<float> resampled;
-    if (format.sampleRate != kSampleRate && !samples.empty()) {
-        resampled.resize(samples.size() * format.sampleRate / kSampleRate + 1);
+    if (format.sampleRate != speech::kSampleRate && !samples.empty()) {
+        resampled.resize(samples.size() * format.sampleRate / speech::kSampleRate + 1);
         size_t made = 0;
         if (const soxr_error_t error =
-                soxr_oneshot(kSampleRate, format.sampleRate, 1, samples.data(), samples.size(), nullptr,
-                             resampled.data(), resampled.size(), &made, nullptr, nullptr, nullptr)) {
+                soxr_oneshot(speech::kSampleRate, format.sampleRate, 1, samples.data(), samples.size(),
+                             nullptr, resampled.data(), resampled.size(), &made, nullptr, nullptr, nullptr)) {
             throw std::runtime_error(error);
         }
         samples = std::span(resampled).first(made);
@@ -68,7 +68,7 @@ std::vector<float> changeSpeed(std::span<const float> samples, double speed) {
         return {samples.begin(), samples.end()};
     }
     soundtouch::SoundTouch stretcher;
-    stretcher.setSampleRate(kSampleRate);
+    stretcher.setSampleRate(speech::kSampleRate);
     stretcher.setChannels(1);
     stretcher.setTempo(speed);
     // SoundTouch's defaults suit music. Its long sequences make speech echo.
@@ -81,8 +81,8 @@ std::vector<float> changeSpeed(std::span<const float> samples, double speed) {
         stretched.resize(stretched.size() + ready);
         stretcher.receiveSamples(stretched.data() + stretched.size() - ready, ready);
     };
-    for (size_t first = 0; first < samples.size(); first += kSampleRate) {
-        stretcher.putSamples(&samples[first], std::min<size_t>(kSampleRate, samples.size() - first));
+    for (size_t first = 0; first < samples.size(); first += speech::kSampleRate) {
+        stretcher.putSamples(&samples[first], std::min<size_t>(speech::kSampleRate, samples.size() - first));
         collect();
     }
     stretcher.flush();

@@ -6,34 +6,35 @@
 namespace wavtune {
 namespace {
 
-bool decidesSources(const OptionSpec& spec) {
-    const bool namesSource =
-        spec.type == OptionType::Path || spec.type == OptionType::PathOrName || spec.type == OptionType::Text;
-    return (spec.group == OptionGroup::Data && namesSource) || spec.name == "eval_holdout" ||
+bool decidesSources(const config::OptionSpec& spec) {
+    const bool namesSource = spec.type == config::OptionType::Path ||
+                             spec.type == config::OptionType::PathOrName ||
+                             spec.type == config::OptionType::Text;
+    return (spec.group == config::OptionGroup::Data && namesSource) || spec.name == "eval_holdout" ||
            spec.name == "task" || spec.name == "do_eval" || spec.name == "load_best_model_at_end" ||
            spec.name == "eval_sets" || spec.name == "eval_strategy" || spec.name == "recipe" ||
            spec.name == "choose_on_test_data" || spec.name == "train_on_all_clips";
 }
 
-bool decidesPreview(const OptionSpec& spec) {
-    return spec.group == OptionGroup::Data || spec.name == "vocab" || spec.name == "task";
+bool decidesPreview(const config::OptionSpec& spec) {
+    return spec.group == config::OptionGroup::Data || spec.name == "vocab" || spec.name == "task";
 }
 
-DataOnDisk readFromDisk(const Options& options, const DataOnDisk& earlier, Reporter& reporter) {
+DataOnDisk readFromDisk(const config::Options& options, const DataOnDisk& earlier, Reporter& reporter) {
     DataOnDisk data;
     NoteTaker notes(&reporter);
     try {
-        if (const auto source = dataSourceFor(DataRole::Training, options, notes)) {
+        if (const auto source = launch::dataSourceFor(launch::DataRole::Training, options, notes)) {
             NoteTaker duplicateNotes(&reporter);
-            data.splits =
-                source->split.empty() ? std::vector<std::string>() : listSplits(*source, duplicateNotes);
-            data.table = previewTable(*source, duplicateNotes);
+            data.splits = source->split.empty() ? std::vector<std::string>()
+                                                : data::listSplits(*source, duplicateNotes);
+            data.table = data::previewTable(*source, duplicateNotes);
         }
-        const JobSources sources = jobSourcesFor(options, true, notes);
+        const launch::JobSources sources = launch::jobSourcesFor(options, true, notes);
         if (earlier.clips && earlier.clips->sources == sources) {
             return earlier;
         }
-        data.clips = shareLarge(readJobData(sources, notes));
+        data.clips = shareLarge(launch::readJobData(sources, notes));
     } catch (const EncodingError& error) {
         data.problem = error.what();
         data.undecodedLine = error.line();
@@ -98,14 +99,14 @@ void DataWatch::makePreview() {
     previewedModel_ = model_.facts();
     previewing_.start(
         [clips = onDisk_.clips, options = draft_.options(), model = previewedModel_](Reporter& reporter) {
-            return shareLarge(previewData(*clips, options, *model, reporter));
+            return shareLarge(commands::previewData(*clips, options, *model, reporter));
         },
-        [this](std::shared_ptr<const DataPreview> preview) { take(std::move(preview), {}); },
+        [this](std::shared_ptr<const commands::DataPreview> preview) { take(std::move(preview), {}); },
         [this](const QString& cause) { take(nullptr, cause); });
     emit changed();
 }
 
-void DataWatch::take(std::shared_ptr<const DataPreview> preview, const QString& problem) {
+void DataWatch::take(std::shared_ptr<const commands::DataPreview> preview, const QString& problem) {
     preview_ = std::move(preview);
     problem_ = problem;
     emit changed();

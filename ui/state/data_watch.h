@@ -8,8 +8,8 @@ namespace wavtune {
 /// The draft's data as it is on disk. Whatever could be found is there, even if reading then failed.
 struct DataOnDisk {
     std::vector<std::string> splits;  ///< if the training data is a corpus
-    std::optional<TablePreview> table;
-    std::shared_ptr<const JobData> clips;
+    std::optional<data::TablePreview> table;
+    std::shared_ptr<const launch::JobData> clips;
     std::vector<Note> notes;
     std::string problem;
     std::string undecodedLine;  ///< its raw bytes, if the problem is a file's text encoding
@@ -29,7 +29,7 @@ public:
     bool isBusy() const { return reading_.isRunning() || previewing_.isRunning(); }
     const DataOnDisk& onDisk() const { return onDisk_; }
     /// Null if there is a problem. While busy, it may be that of earlier options.
-    const std::shared_ptr<const DataPreview>& preview() const { return preview_; }
+    const std::shared_ptr<const commands::DataPreview>& preview() const { return preview_; }
     const QString& problem() const { return problem_; }
 
 signals:
@@ -39,15 +39,15 @@ private:
     void follow();
     void read();
     void makePreview();
-    void take(std::shared_ptr<const DataPreview> preview, const QString& problem);
+    void take(std::shared_ptr<const commands::DataPreview> preview, const QString& problem);
 
     const DraftOptions& draft_;
     const ModelWatch& model_;
     Json readWith_;
     Json previewedWith_;
-    std::shared_ptr<const ModelFacts> previewedModel_;
+    std::shared_ptr<const launch::ModelFacts> previewedModel_;
     DataOnDisk onDisk_;
-    std::shared_ptr<const DataPreview> preview_;
+    std::shared_ptr<const commands::DataPreview> preview_;
     QString problem_;
     ReportingJob reading_;
     ReportingJob previewing_;

@@ -23,7 +23,7 @@ bool DeviceWatch::findsAllBusy() const {
 }
 
 bool DeviceWatch::wantsGpus() const {
-    return !survey_.gpus.empty() && !requestsCpu(draft_.options().text("devices"));
+    return !survey_.gpus.empty() && !platform::requestsCpu(draft_.options().text("devices"));
 }
 
 void DeviceWatch::ask() {
@@ -32,17 +32,17 @@ void DeviceWatch::ask() {
     }
     asking_.start(
         [open = nvml_, library = library_] {
-            const auto nvml = open ? open : std::make_shared<const Nvml>(library);
-            return std::pair(nvml, keepVisibleGpus(nvml->survey()));
+            const auto nvml = open ? open : std::make_shared<const platform::Nvml>(library);
+            return std::pair(nvml, platform::keepVisibleGpus(nvml->survey()));
         },
-        [this](std::pair<std::shared_ptr<const Nvml>, GpuSurvey> answer) {
+        [this](std::pair<std::shared_ptr<const platform::Nvml>, platform::GpuSurvey> answer) {
             nvml_ = answer.first;
             take(std::move(answer.second));
         },
         [this](const QString& cause) { take({.whyNone = cause.toStdString()}); });
 }
 
-void DeviceWatch::take(GpuSurvey survey) {
+void DeviceWatch::take(platform::GpuSurvey survey) {
     survey_ = std::move(survey);
     isKnown_ = true;
     pause_.start();
@@ -55,7 +55,7 @@ void DeviceWatch::choose() {
     }
     try {
         SilentReporter shownOnTheCards;
-        chosen_ = chooseDevices(draft_.options().text("devices"), survey_, shownOnTheCards);
+        chosen_ = platform::chooseDevices(draft_.options().text("devices"), survey_, shownOnTheCards);
         problem_.clear();
     } catch (const InputError& error) {
         chosen_.clear();

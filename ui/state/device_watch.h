@@ -21,9 +21,9 @@ public:
 
     /// False until the driver's first answer.
     bool isKnown() const { return isKnown_; }
-    const GpuSurvey& survey() const { return survey_; }
+    const platform::GpuSurvey& survey() const { return survey_; }
     /// Empty if there is a problem.
-    const std::vector<Device>& chosen() const { return chosen_; }
+    const std::vector<platform::Device>& chosen() const { return chosen_; }
     const QString& problem() const { return problem_; }
     /// Whether `auto` has found GPUs, but none that is idle or has enough free memory.
     bool findsAllBusy() const;
@@ -35,16 +35,16 @@ signals:
 
 private:
     void ask();
-    void take(GpuSurvey survey);
+    void take(platform::GpuSurvey survey);
     void choose();
 
     const DraftOptions& draft_;
     std::string library_;
-    std::shared_ptr<const Nvml> nvml_;
+    std::shared_ptr<const platform::Nvml> nvml_;
     bool isWatching_ = false;
     bool isKnown_ = false;
-    GpuSurvey survey_;
-    std::vector<Device> chosen_;
+    platform::GpuSurvey survey_;
+    std::vector<platform::Device> chosen_;
     QString problem_;
     QTimer pause_;
     BackgroundJob asking_;

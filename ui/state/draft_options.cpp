@@ -18,7 +18,7 @@ private:
 };
 
 void DraftOptions::edit(const QString& title, const Json& changes) {
-    const Options edited = with(changes);
+    const config::Options edited = with(changes);
     std::erase_if(faults_, [&changes](const auto& fault) { return changes.contains(fault.first); });
     record(title, edited);
 }
@@ -28,13 +28,13 @@ void DraftOptions::set(std::string_view name, const Json& value) {
     edit(tr("change of %1").arg(key.c_str()), {{key, value}});
 }
 
-void DraftOptions::replace(const QString& title, const Options& options) {
+void DraftOptions::replace(const QString& title, const config::Options& options) {
     faults_.clear();
     record(title, options);
 }
 
 void DraftOptions::advise(const Json& changes) {
-    if (Options advised = with(changes); Json(advised) != Json(options_)) {
+    if (config::Options advised = with(changes); Json(advised) != Json(options_)) {
         options_ = std::move(advised);
         emit changed();
     }
@@ -45,18 +45,18 @@ void DraftOptions::setFault(std::string_view name, const QString& fault) {
     emit changed();
 }
 
-Options DraftOptions::with(const Json& changes) const {
-    Options options = options_;
+config::Options DraftOptions::with(const Json& changes) const {
+    config::Options options = options_;
     for (const auto& [name, value] : changes.items()) {
         options.set(name, value);
     }
     return options;
 }
 
-void DraftOptions::record(const QString& title, const Options& edited) {
+void DraftOptions::record(const QString& title, const config::Options& edited) {
     Json before;
     Json after;
-    for (const OptionSpec& spec : optionTable()) {
+    for (const config::OptionSpec& spec : config::optionTable()) {
         if (const std::string name(spec.name); edited.value(name) != options_.value(name)) {
             before[name] = options_.value(name);
             after[name] = edited.value(name);
@@ -75,9 +75,9 @@ void DraftOptions::assign(const Json& values) {
     emit changed();
 }
 
-Json valuesOf(const Options& options, bool (*wanted)(const OptionSpec&)) {
+Json valuesOf(const config::Options& options, bool (*wanted)(const config::OptionSpec&)) {
     Json values;
-    for (const OptionSpec& spec : optionTable()) {
+    for (const config::OptionSpec& spec : config::optionTable()) {
         if (wanted(spec)) {
             values.push_back(options.value(spec.name));
         }

@@ -15,13 +15,13 @@ class DraftOptions : public QObject {
     Q_OBJECT
 
 public:
-    const Options& options() const { return options_; }
+    const config::Options& options() const { return options_; }
     QUndoStack& undoStack() { return undoStack_; }
 
     /// One step that can be undone; `title` follows "Undo" in the menu.
     void edit(const QString& title, const Json& changes);
     void set(std::string_view name, const Json& value);
-    void replace(const QString& title, const Options& options);
+    void replace(const QString& title, const config::Options& options);
     /// Applies a change that the user did not make, and so cannot undo.
     void advise(const Json& changes);
 
@@ -35,16 +35,16 @@ signals:
 private:
     class Step;
 
-    Options with(const Json& changes) const;
-    void record(const QString& title, const Options& edited);
+    config::Options with(const Json& changes) const;
+    void record(const QString& title, const config::Options& edited);
     void assign(const Json& values);
 
-    Options options_;
+    config::Options options_;
     std::map<std::string, QString> faults_;
     QUndoStack undoStack_;
 };
 
 /// The values of the options that `wanted` picks, to tell whether any of them has changed.
-Json valuesOf(const Options& options, bool (*wanted)(const OptionSpec&));
+Json valuesOf(const config::Options& options, bool (*wanted)(const config::OptionSpec&));
 
 }  // namespace wavtune

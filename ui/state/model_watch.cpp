@@ -6,11 +6,12 @@
 
 namespace wavtune {
 
-const StartingPoints& startingPoints() {
+const commands::StartingPoints& startingPoints() {
     static const auto kPoints = [] {
         QFile file(resourcePath("starting_points.json"));
         file.open(QIODevice::ReadOnly);
-        return parseJson(file.readAll().toStdString(), "starting_points.json").get<StartingPoints>();
+        return parseJson(file.readAll().toStdString(), "starting_points.json")
+            .get<commands::StartingPoints>();
     }();
     return kPoints;
 }
@@ -20,7 +21,7 @@ ModelWatch::ModelWatch(const DraftOptions& draft) : draft_(draft) {
 }
 
 void ModelWatch::follow() {
-    const ModelSource source = modelSourceOf(draft_.options());
+    const data::ModelSource source = launch::modelSourceOf(draft_.options());
     const Json watched = {source.nameOrPath, source.revision, source.cacheDir.native(), source.language};
     if (std::exchange(watched_, watched) != watched) {
         downloading_.cancel();
@@ -35,25 +36,25 @@ void ModelWatch::reload() {
         take({}, {});
         return;
     }
-    const ModelSource source = modelSourceOf(draft_.options());
+    const data::ModelSource source = launch::modelSourceOf(draft_.options());
     inspecting_.start(
         [source](Reporter& /*reporter*/) {
-            ModelFacts facts = inspectModel(source);
-            if (const ListedModel* listed = startingPoints().findModel(source.nameOrPath);
+            launch::ModelFacts facts = launch::inspectModel(source);
+            if (const commands::ListedModel* listed = startingPoints().findModel(source.nameOrPath);
                 listed != nullptr && facts.folder.empty()) {
                 facts.config = listed->config;
             }
             return facts;
         },
-        [this](ModelFacts facts) { take(std::move(facts), {}); },
+        [this](launch::ModelFacts facts) { take(std::move(facts), {}); },
         [this](const QString& cause) { take({}, cause); });
     emit changed();
 }
 
 void ModelWatch::download() {
     downloadProblem_.clear();
-    downloading_.start([source = modelSourceOf(draft_.options())](
-                           Reporter& reporter) { return fetchModel(source, reporter); },
+    downloading_.start([source = launch::modelSourceOf(draft_.options())](
+                           Reporter& reporter) { return data::fetchModel(source, reporter); },
                        [this](const fs::path& /*folder*/) { reload(); },
                        [this](const QString& cause) {
                            downloadProblem_ = cause;
@@ -61,8 +62,8 @@ void ModelWatch::download() {
                        });
 }
 
-void ModelWatch::take(ModelFacts facts, const QString& problem) {
-    facts_ = std::make_shared<ModelFacts>(std::move(facts));
+void ModelWatch::take(launch::ModelFacts facts, const QString& problem) {
+    facts_ = std::make_shared<launch::ModelFacts>(std::move(facts));
     problem_ = problem;
     emit changed();
 }

@@ -8,7 +8,7 @@
 namespace wavtune {
 
 /// The models and presets that the window offers.
-const StartingPoints& startingPoints();
+const commands::StartingPoints& startingPoints();
 
 /// Follows the draft's model: what is known of it, and its download.
 class ModelWatch : public QObject {
@@ -23,7 +23,7 @@ public:
 
     bool isBusy() const { return inspecting_.isRunning(); }
     /// Never null. It is a new object each time that the model has been inspected.
-    const std::shared_ptr<const ModelFacts>& facts() const { return facts_; }
+    const std::shared_ptr<const launch::ModelFacts>& facts() const { return facts_; }
     /// Why the model cannot be trained.
     const QString& problem() const { return problem_; }
     const QString& downloadProblem() const { return downloadProblem_; }
@@ -33,11 +33,11 @@ signals:
 
 private:
     void follow();
-    void take(ModelFacts facts, const QString& problem);
+    void take(launch::ModelFacts facts, const QString& problem);
 
     const DraftOptions& draft_;
     Json watched_;
-    std::shared_ptr<const ModelFacts> facts_ = std::make_shared<ModelFacts>();
+    std::shared_ptr<const launch::ModelFacts> facts_ = std::make_shared<launch::ModelFacts>();
     QString problem_;
     QString downloadProblem_;
     ReportingJob inspecting_;

@@ -13,7 +13,7 @@
 namespace wavtune {
 namespace {
 
-bool stillHolds(const Json& advice, const Options& options) {
+bool stillHolds(const Json& advice, const config::Options& options) {
     const auto items = advice.items();
     return !advice.is_null() && std::all_of(items.begin(), items.end(), [&](const auto& item) {
         return options.value(item.key()) == item.value();
@@ -21,9 +21,9 @@ bool stillHolds(const Json& advice, const Options& options) {
 }
 
 /// Options that are each valid may contradict each other, or leave the LR schedule without an argument.
-QString settingsProblem(const Options& options) {
+QString settingsProblem(const config::Options& options) {
     try {
-        const LrSchedule checked(RunSettings(options).lr, /*totalSteps=*/1);
+        const train::LrSchedule checked(config::RunSettings(options).lr, /*totalSteps=*/1);
         return {};
     } catch (const InputError& error) {
         return error.what();
@@ -46,8 +46,8 @@ NewRun::NewRun(std::string nvmlLibrary, QObject* parent)
 }
 
 void NewRun::startAfresh() {
-    const StartingPoints& points = startingPoints();
-    Options options;
+    const commands::StartingPoints& points = startingPoints();
+    config::Options options;
     presetAdvice_ = points.presets.front().options;
     for (const Json& values : {points.newRun, presetAdvice_}) {
         for (const auto& [name, value] : values.items()) {
@@ -61,7 +61,7 @@ void NewRun::startAfresh() {
     emit importChanged();
 }
 
-void NewRun::adopt(const QString& title, const Options& options) {
+void NewRun::adopt(const QString& title, const config::Options& options) {
     modelAdvice_ = presetAdvice_ = nullptr;
     choosingData_.cancel();
     draft_.replace(title, options);
@@ -69,7 +69,7 @@ void NewRun::adopt(const QString& title, const Options& options) {
     emit importChanged();
 }
 
-void NewRun::adoptImport(const fs::path& file, const ImportedOptions& imported) {
+void NewRun::adoptImport(const fs::path& file, const launch::ImportedOptions& imported) {
     if (imported.isDeepSpeed) {
         presetAdvice_ = nullptr;
         draft_.replace(tr("import of a DeepSpeed file"), imported.options);
@@ -85,14 +85,14 @@ void NewRun::chooseData(const fs::path& path) {
         draft_.edit(tr("choice of data"), changes);
         data_.reload();
     };
-    choosingData_.start([path](Reporter& /*reporter*/) { return optionsToTrainOn(path); }, take,
+    choosingData_.start([path](Reporter& /*reporter*/) { return commands::optionsToTrainOn(path); }, take,
                         [take, path](const QString& /*causeThatReadingWillShow*/) {
                             take({{"train_file", path.native()}});
                         });
 }
 
 void NewRun::chooseModel(const std::string& nameOrPath) {
-    const Preset* preset = startingPoints().presetOf(options());
+    const commands::Preset* preset = startingPoints().presetOf(options());
     Json changes = preset != nullptr ? startingPoints().optionsOf(*preset, nameOrPath) : Json::object();
     presetAdvice_ = stillHolds(presetAdvice_, options()) ? changes : Json();
     modelAdvice_ = nullptr;
@@ -100,15 +100,15 @@ void NewRun::chooseModel(const std::string& nameOrPath) {
     draft_.edit(tr("choice of model"), changes);
 }
 
-void NewRun::choosePreset(const Preset& preset) {
+void NewRun::choosePreset(const commands::Preset& preset) {
     presetAdvice_ = nullptr;
     draft_.edit(tr("choice of preset"),
                 startingPoints().optionsOf(preset, options().text("model_name_or_path")));
 }
 
 void NewRun::chooseRecipe(const std::string& name) {
-    Json changes = changesForRecipe(options(), name);
-    if (findRecipe(name) == nullptr && advisedPreset() != nullptr) {
+    Json changes = launch::changesForRecipe(options(), name);
+    if (launch::findRecipe(name) == nullptr && advisedPreset() != nullptr) {
         // Restore the preset's values that the recipe had replaced.
         const Json advised =
             startingPoints().optionsOf(*advisedPreset(), options().text("model_name_or_path"));
@@ -122,14 +122,15 @@ void NewRun::chooseRecipe(const std::string& name) {
 }
 
 void NewRun::chooseDevices(const std::string& request, int64_t count) {
-    const int64_t before =
-        devices_.chosen().empty() ? 1 : countBatchDevices(options().text("devices"), devices_.survey());
-    const int64_t after = request == "auto" ? countBatchDevices(request, devices_.survey()) : count;
+    const int64_t before = devices_.chosen().empty()
+                               ? 1
+                               : platform::countBatchDevices(options().text("devices"), devices_.survey());
+    const int64_t after = request == "auto" ? platform::countBatchDevices(request, devices_.survey()) : count;
     Json changes;
     try {
-        changes =
-            keepUpdateSize(options(), before, after,
-                           data_.preview() ? data_.preview()->trainDurations : std::span<const double>());
+        changes = commands::keepUpdateSize(
+            options(), before, after,
+            data_.preview() ? data_.preview()->trainDurations : std::span<const double>());
     } catch (const InputError&) {
         // Options that contradict each other give no update size to keep. The launch bar names them.
     }
@@ -142,19 +143,20 @@ void NewRun::reload() {
     data_.reload();
 }
 
-const Preset* NewRun::advisedPreset() const {
+const commands::Preset* NewRun::advisedPreset() const {
     return data_.preview() && devices_.isKnown()
                ? &startingPoints().presetFor(options().text("task"), data_.preview()->train.seconds / 3600,
                                              devices_.wantsGpus())
                : nullptr;
 }
 
-std::optional<UpdateSize> NewRun::updateSize() const {
+std::optional<commands::UpdateSize> NewRun::updateSize() const {
     if (!data_.preview() || devices_.chosen().empty() || !settingsProblem(options()).isEmpty()) {
         return std::nullopt;
     }
-    return updateSizeOf(options(), countBatchDevices(options().text("devices"), devices_.survey()),
-                        data_.preview()->trainDurations);
+    return commands::updateSizeOf(options(),
+                                  platform::countBatchDevices(options().text("devices"), devices_.survey()),
+                                  data_.preview()->trainDurations);
 }
 
 bool NewRun::isBusy() const {
@@ -188,8 +190,8 @@ fs::path NewRun::automaticFolderStem() const {
     return toPath(QDir::homePath()) / "wavtune-runs" / (data.has_filename() ? data.filename() : "run");
 }
 
-Options NewRun::completed() const {
-    Options complete = options();
+config::Options NewRun::completed() const {
+    config::Options complete = options();
     if (!complete.has("output_dir")) {
         // No two runs get the same name, even if they are queued within a second.
         static QDateTime newest;
@@ -212,8 +214,8 @@ void NewRun::advise() {
     if (!devices_.isKnown()) {
         return;
     }
-    const StartingPoints& points = startingPoints();
-    const Preset* preset = points.presetOf(options());
+    const commands::StartingPoints& points = startingPoints();
+    const commands::Preset* preset = points.presetOf(options());
     if (stillHolds(presetAdvice_, options()) && advisedPreset() != nullptr) {
         preset = advisedPreset();
     }

@@ -23,19 +23,19 @@ public:
     NewRun(std::string nvmlLibrary, QObject* parent);
 
     DraftOptions& draft() { return draft_; }
-    const Options& options() const { return draft_.options(); }
+    const config::Options& options() const { return draft_.options(); }
     ModelWatch& model() { return model_; }
     DataWatch& data() { return data_; }
     DeviceWatch& devices() { return devices_; }
 
     void startAfresh();
     /// Takes the options as they are, and gives no advice on them.
-    void adopt(const QString& title, const Options& options);
-    void adoptImport(const fs::path& file, const ImportedOptions& imported);
+    void adopt(const QString& title, const config::Options& options);
+    void adoptImport(const fs::path& file, const launch::ImportedOptions& imported);
     void chooseData(const fs::path& path);
     /// Keeps the preset, whose values depend on the model's size.
     void chooseModel(const std::string& nameOrPath);
-    void choosePreset(const Preset& preset);
+    void choosePreset(const commands::Preset& preset);
     /// Takes an HF script's defaults. "none" restores wavtune's.
     void chooseRecipe(const std::string& name);
     /// Keeps the global batch size.
@@ -44,8 +44,8 @@ public:
 
     const ImportReport& lastImport() const { return lastImport_; }
     /// Null until the data and the devices are known.
-    const Preset* advisedPreset() const;
-    std::optional<UpdateSize> updateSize() const;
+    const commands::Preset* advisedPreset() const;
+    std::optional<commands::UpdateSize> updateSize() const;
     /// Whether something is still being read, so that the advice or the obstacle may still change.
     bool isBusy() const;
     /// Why the run cannot start, or empty.

@@ -18,13 +18,13 @@ namespace {
 /// The plots are redrawn at the same rate.
 constexpr int kPollMilliseconds = 250;
 
-std::shared_ptr<const RunProcess> sharedProcess(RunProcess process) {
-    return std::make_shared<const RunProcess>(std::move(process));
+std::shared_ptr<const train::RunProcess> sharedProcess(train::RunProcess process) {
+    return std::make_shared<const train::RunProcess>(std::move(process));
 }
 
 /// The process that is starting up for the folder, runs in it, or failed before it wrote anything. Else null.
-std::shared_ptr<const RunProcess> processToFollow(const RunFolder& folder) {
-    const RunProcess process = knownRunIn(folder.root()).process;
+std::shared_ptr<const train::RunProcess> processToFollow(const train::RunFolder& folder) {
+    const train::RunProcess process = train::knownRunIn(folder.root()).process;
     return process.isAlive() || !fs::exists(folder.events()) ? sharedProcess(process) : nullptr;
 }
 
@@ -38,24 +38,24 @@ OpenRun::OpenRun(fs::path trainer, QObject* parent) : QObject(parent), trainer_(
 void OpenRun::open(const fs::path& path) {
     turnTo([trainer = trainer_, path]() -> FoundRun {
         const fs::path given = fs::absolute(path);
-        const RunFolder around(given.parent_path());
+        const train::RunFolder around(given.parent_path());
         const bool isRunsOwn =
             (given == around.config() || given == around.events()) && fs::is_regular_file(around.events());
         if (fs::is_regular_file(given) && !isRunsOwn) {
-            const fs::path folder = outputDirOf(given);
-            return {folder, sharedProcess(RunProcess(trainer, {"train", given})), true};
+            const fs::path folder = launch::outputDirOf(given);
+            return {folder, sharedProcess(train::RunProcess(trainer, {"train", given})), true};
         }
-        const RunFolder folder = findRunFolder(given);
+        const train::RunFolder folder = launch::findRunFolder(given);
         SilentReporter silent;
-        rememberRun({folder.root()}, silent);
+        train::rememberRun({folder.root()}, silent);
         return {folder.root(), processToFollow(folder)};
     });
 }
 
 void OpenRun::reattach() {
     const auto find = []() -> std::optional<FoundRun> {
-        for (const KnownRun& run : knownRuns()) {
-            if (const RunFolder folder(run.folder);
+        for (const train::KnownRun& run : train::knownRuns()) {
+            if (const train::RunFolder folder(run.folder);
                 !run.isSideEvaluation() && (run.process.isAlive() || folder.owner())) {
                 return FoundRun{folder.root(), processToFollow(folder)};
             }
@@ -63,35 +63,35 @@ void OpenRun::reattach() {
         return std::nullopt;
     };
     const auto attachIfIdle = [this](const std::optional<FoundRun>& run) {
-        if (run && state_ == RunState::None) {
+        if (run && state_ == train::RunState::None) {
             attach(*run);
         }
     };
     opening_.start(find, attachIfIdle, [this](const QString& cause) { emit refused(cause); });
 }
 
-void OpenRun::start(const Options& options) {
+void OpenRun::start(const config::Options& options) {
     turnTo([trainer = trainer_, options]() -> FoundRun {
-        return {options.text("output_dir"), sharedProcess(startRun(trainer, options)), true};
+        return {options.text("output_dir"), sharedProcess(launch::startRun(trainer, options)), true};
     });
 }
 
-void OpenRun::enqueue(const Options& options) {
-    queueing_.add([trainer = trainer_, options] { return enqueueRun(trainer, options); },
+void OpenRun::enqueue(const config::Options& options) {
+    queueing_.add([trainer = trainer_, options] { return launch::enqueueRun(trainer, options); },
                   [this](int64_t /*id*/) { emit queued(); },
                   [this](const QString& cause) { emit refused(cause); });
 }
 
 void OpenRun::startDemo() {
     turnTo([trainer = trainer_]() -> FoundRun {
-        const fs::path folder = fs::absolute(freshDemoFolder());
-        return {folder, sharedProcess(RunProcess(trainer, {"demo", "--output_dir", folder})), true};
+        const fs::path folder = fs::absolute(commands::freshDemoFolder());
+        return {folder, sharedProcess(train::RunProcess(trainer, {"demo", "--output_dir", folder})), true};
     });
 }
 
 void OpenRun::resumeRunIn(const fs::path& folder) {
     turnTo([trainer = trainer_, folder]() -> FoundRun {
-        return {folder, sharedProcess(resumeRun(trainer, RunFolder(folder))), true, true};
+        return {folder, sharedProcess(launch::resumeRun(trainer, train::RunFolder(folder))), true, true};
     });
 }
 
@@ -102,11 +102,11 @@ void OpenRun::turnTo(const std::function<FoundRun()>& find) {
 }
 
 void OpenRun::attach(const FoundRun& run) {
-    folder_ = RunFolder(run.folder);
+    folder_ = train::RunFolder(run.folder);
     history_ = {};
-    follower_ = std::make_shared<RunFollower>(folder_);
+    follower_ = std::make_shared<train::RunFollower>(folder_);
     process_ = run.process;
-    state_ = run.isNew ? RunState::Preparing : RunState::Opening;
+    state_ = run.isNew ? train::RunState::Preparing : train::RunState::Opening;
     wasResumed_ = run.resumes;
     wasAskedToStop_ = isSaving_ = isLaunching_ = false;
     lastLogLine_.clear();
@@ -136,7 +136,7 @@ void OpenRun::stop() {
         return;
     }
     wasAskedToStop_ = true;
-    state_ = RunState::Stopping;
+    state_ = train::RunState::Stopping;
     emit changed();
 }
 
@@ -160,11 +160,11 @@ void OpenRun::resume() {
         return;
     }
     isLaunching_ = true;
-    const auto follow = [this](RunProcess process) {
+    const auto follow = [this](train::RunProcess process) {
         process_ = sharedProcess(std::move(process));
         wasResumed_ = true;
         wasAskedToStop_ = isLaunching_ = false;
-        state_ = RunState::Preparing;
+        state_ = train::RunState::Preparing;
         lastLogLine_.clear();
         ownProblem_.clear();
         emit changed();
@@ -174,29 +174,30 @@ void OpenRun::resume() {
         ownProblem_ = cause;
         emit changed();
     };
-    signalling_.start([trainer = trainer_, folder = folder_] { return resumeRun(trainer, folder); }, follow,
-                      explain);
+    signalling_.start([trainer = trainer_, folder = folder_] { return launch::resumeRun(trainer, folder); },
+                      follow, explain);
     emit changed();
 }
 
 bool OpenRun::canResume() const {
-    return isCutShort(state_) && !isAlive_ && !isLaunching_ && hasConfig_ && history().start().totalSteps > 0;
+    return train::isCutShort(state_) && !isAlive_ && !isLaunching_ && hasConfig_ &&
+           history().start().totalSteps > 0;
 }
 
 bool OpenRun::isDemo() const {
-    return std::ranges::any_of(history().notices(), [](const Notice& notice) {
-        return notice.message.find(kDemoCredit) != std::string::npos;
+    return std::ranges::any_of(history().notices(), [](const train::Notice& notice) {
+        return notice.message.find(commands::kDemoCredit) != std::string::npos;
     });
 }
 
-const RunHistory& OpenRun::history() const {
+const train::RunHistory& OpenRun::history() const {
     // Until a new run starts, its folder may hold an older run, whose history must not be shown.
-    static const RunHistory kNothingYet;
+    static const train::RunHistory kNothingYet;
     return awaitsStart() && !wasResumed_ ? kNothingYet : history_;
 }
 
 QString OpenRun::problem() const {
-    if (!ownProblem_.isEmpty() || (state_ != RunState::Failed && state_ != RunState::Crashed)) {
+    if (!ownProblem_.isEmpty() || (state_ != train::RunState::Failed && state_ != train::RunState::Crashed)) {
         return ownProblem_;
     }
     if (!awaitsStart() && !history_.failure().empty()) {
@@ -214,7 +215,7 @@ QString OpenRun::problem() const {
 
 void OpenRun::poll() {
     polling_.start([follower = follower_, process = process_] { return follower->poll(process.get()); },
-                   [this, process = process_](RunNews news) {
+                   [this, process = process_](train::RunNews news) {
                        if (process != process_) {  // It was resumed, so only the events are valid.
                            news.isProcessAlive = true;
                            news.lastLogLine.clear();
@@ -228,14 +229,14 @@ void OpenRun::poll() {
                    });
 }
 
-void OpenRun::take(const RunNews& news) {
+void OpenRun::take(const train::RunNews& news) {
     const bool replacesShownRun = news.startsOver && history().startTime();
     if (news.startsOver) {
         history_ = {};
     }
-    for (const TimedEvent& event : news.events) {
+    for (const train::TimedEvent& event : news.events) {
         history_.apply(event);
-        isSaving_ = isSaving_ && !std::holds_alternative<CheckpointEvent>(event.event);
+        isSaving_ = isSaving_ && !std::holds_alternative<train::CheckpointEvent>(event.event);
     }
     if (news.hasMore) {  // The state is known only at the log's end.
         if (replacesShownRun) {
@@ -249,7 +250,7 @@ void OpenRun::take(const RunNews& news) {
     const QString line = QString::fromStdString(news.lastLogLine);
     const bool hasNews = !news.events.empty() || news.startsOver || isAlive != isAlive_ ||
                          news.hasConfig != hasConfig_ || line != lastLogLine_;
-    if (isAlive && !isAlive_ && state_ != RunState::Stopping) {
+    if (isAlive && !isAlive_ && state_ != train::RunState::Stopping) {
         wasAskedToStop_ = false;  // Someone else has resumed it.
     }
     isAlive_ = isAlive;
@@ -257,25 +258,29 @@ void OpenRun::take(const RunNews& news) {
     lastLogLine_ = line;
     processFailure_ = QString::fromStdString(news.processFailure);
 
-    const RunState before = std::exchange(state_, withStopRequest(runStateOf(history_, news, launchTime())));
-    isSaving_ = isSaving_ && state_ == RunState::Running;
+    const train::RunState before =
+        std::exchange(state_, withStopRequest(train::runStateOf(history_, news, launchTime())));
+    isSaving_ = isSaving_ && state_ == train::RunState::Running;
     if (replacesShownRun) {
         emit opened();
     }
     if (hasNews || state_ != before) {
         emit changed();
     }
-    if (state_ == RunState::Finished && before != RunState::Finished && before != RunState::Opening) {
+    if (state_ == train::RunState::Finished && before != train::RunState::Finished &&
+        before != train::RunState::Opening) {
         emit finished();
     }
 }
 
-RunState OpenRun::withStopRequest(RunState state) const {
+train::RunState OpenRun::withStopRequest(train::RunState state) const {
     if (!wasAskedToStop_) {
         return state;
     }
     // A process that is stopped before its start writes no end event, which would look like a failure.
-    return isGoing(state) ? RunState::Stopping : awaitsStart() ? RunState::Stopped : state;
+    return train::isGoing(state) ? train::RunState::Stopping
+           : awaitsStart()       ? train::RunState::Stopped
+                                 : state;
 }
 
 }  // namespace wavtune

@@ -30,9 +30,9 @@ public:
     /// Attaches to the newest known run that is still going, unless another is opened first.
     void reattach();
     /// Starts a detached run with these options, and opens it.
-    void start(const Options& options);
+    void start(const config::Options& options);
     /// Adds a run to the queue. The open run stays open.
-    void enqueue(const Options& options);
+    void enqueue(const config::Options& options);
     void startDemo();
     /// Asks for a checkpoint after the current update.
     void save();
@@ -41,16 +41,18 @@ public:
     /// Resumes another run, and opens it.
     void resumeRunIn(const fs::path& folder);
 
-    RunState state() const { return state_; }
-    bool canStop() const { return state_ == RunState::Preparing || state_ == RunState::Running; }
-    bool canSave() const { return state_ == RunState::Running && history().start().totalSteps > 0; }
+    train::RunState state() const { return state_; }
+    bool canStop() const {
+        return state_ == train::RunState::Preparing || state_ == train::RunState::Running;
+    }
+    bool canSave() const { return state_ == train::RunState::Running && history().start().totalSteps > 0; }
     /// True from `save` until the checkpoint is written.
     bool isSaving() const { return isSaving_; }
     bool canResume() const;
     bool isDemo() const;
     const fs::path& trainer() const { return trainer_; }
-    const RunFolder& folder() const { return folder_; }
-    const RunHistory& history() const;
+    const train::RunFolder& folder() const { return folder_; }
+    const train::RunHistory& history() const;
     /// What the trainer printed last, if it prints to a file.
     const QString& lastLogLine() const { return lastLogLine_; }
     /// Why the run failed, crashed, or could not be stopped or read. Empty if nothing went wrong.
@@ -69,7 +71,7 @@ signals:
 private:
     struct FoundRun {
         fs::path folder;
-        std::shared_ptr<const RunProcess> process;
+        std::shared_ptr<const train::RunProcess> process;
         bool isNew = false;    ///< the process was started just now
         bool resumes = false;  ///< so the folder's earlier events are its own
     };
@@ -78,17 +80,17 @@ private:
     void attach(const FoundRun& run);
     void signalOwner(int signal);
     void poll();
-    void take(const RunNews& news);
+    void take(const train::RunNews& news);
     double launchTime() const { return process_ ? process_->launchTime() : 0; }
-    bool awaitsStart() const { return awaitsStartEvent(history_, launchTime()); }
-    RunState withStopRequest(RunState state) const;
+    bool awaitsStart() const { return train::awaitsStartEvent(history_, launchTime()); }
+    train::RunState withStopRequest(train::RunState state) const;
 
     fs::path trainer_;
-    RunFolder folder_{{}};
-    RunHistory history_;
-    RunState state_ = RunState::None;
-    std::shared_ptr<RunFollower> follower_;
-    std::shared_ptr<const RunProcess> process_;
+    train::RunFolder folder_{{}};
+    train::RunHistory history_;
+    train::RunState state_ = train::RunState::None;
+    std::shared_ptr<train::RunFollower> follower_;
+    std::shared_ptr<const train::RunProcess> process_;
     bool isAlive_ = false;
     bool hasConfig_ = false;
     bool wasResumed_ = false;

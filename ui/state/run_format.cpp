@@ -7,30 +7,30 @@
 
 namespace wavtune {
 
-QString stateTitle(RunState state) {
-    const QString word = stateWord(state == RunState::None ? RunState::Opening : state);
+QString stateTitle(train::RunState state) {
+    const QString word = train::stateWord(state == train::RunState::None ? train::RunState::Opening : state);
     return word.first(1).toUpper() + word.sliced(1);
 }
 
-const char* stateLook(RunState state) {
-    if (state == RunState::Failed || state == RunState::Crashed) {
+const char* stateLook(train::RunState state) {
+    if (state == train::RunState::Failed || state == train::RunState::Crashed) {
         return "bad";
     }
-    return state == RunState::Finished ? "good" : isGoing(state) ? "busy" : "idle";
+    return state == train::RunState::Finished ? "good" : train::isGoing(state) ? "busy" : "idle";
 }
 
 QString caveatText(int64_t trained, int64_t clips) {
-    return QString::fromStdString(trainingCaveat(trained, clips));
+    return QString::fromStdString(train::trainingCaveat(trained, clips));
 }
 
-QString caveatText(const EvalEvent& scores) {
-    return QString::fromStdString(trainingCaveat(scores));
+QString caveatText(const train::EvalEvent& scores) {
+    return QString::fromStdString(train::trainingCaveat(scores));
 }
 
-QString headlineText(const EvalEvent& scores) {
+QString headlineText(const train::EvalEvent& scores) {
     const QString form = scores.accuracy ? QCoreApplication::translate("RunFormat", "accuracy %1")
                                          : QCoreApplication::translate("RunFormat", "WER %1");
-    return form.arg(percentText(headlineScore(scores))) + caveatText(scores);
+    return form.arg(percentText(train::headlineScore(scores))) + caveatText(scores);
 }
 
 }  // namespace wavtune

@@ -7,16 +7,16 @@
 
 namespace wavtune {
 
-QString stateTitle(RunState state);
+QString stateTitle(train::RunState state);
 
 /// For setLook: idle, busy, good or bad.
-const char* stateLook(RunState state);
+const char* stateLook(train::RunState state);
 
 /// See trainingCaveat.
 QString caveatText(int64_t trained, int64_t clips);
-QString caveatText(const EvalEvent& scores);
+QString caveatText(const train::EvalEvent& scores);
 
 /// "WER 8.6 %", or a classifier's "accuracy 97.5 %", with its caveat.
-QString headlineText(const EvalEvent& scores);
+QString headlineText(const train::EvalEvent& scores);
 
 }  // namespace wavtune

@@ -19,7 +19,7 @@ std::string ownDescriptorPath(const FileDescriptor& file) {
 /// Whether the evaluation in `folder` has results; if not, the folder is removed.
 bool keepIfFinished(const fs::path& folder) {
     std::error_code leftBehind;
-    const bool isFinished = fs::exists(RunFolder(folder).evalResults(), leftBehind);
+    const bool isFinished = fs::exists(train::RunFolder(folder).evalResults(), leftBehind);
     if (!isFinished) {
         fs::remove_all(folder, leftBehind);
     }
@@ -29,7 +29,8 @@ bool keepIfFinished(const fs::path& folder) {
 }  // namespace
 
 fs::path sideEvaluationHome(const fs::path& runFolder) {
-    const bool canKeep = !runFolder.empty() && whyUnwritable(ReviewFolder(runFolder).evaluations()).empty();
+    const bool canKeep =
+        !runFolder.empty() && whyUnwritable(train::ReviewFolder(runFolder).evaluations()).empty();
     return canKeep ? runFolder : fs::absolute(cacheFolder());
 }
 
@@ -45,7 +46,7 @@ SideJob::~SideJob() {
     }
 }
 
-void SideJob::add(const SideRequest& request, const fs::path& runFolder) {
+void SideJob::add(const launch::SideRequest& request, const fs::path& runFolder) {
     waiting_.emplace_back(request, runFolder);
     startNext();
 }
@@ -64,7 +65,7 @@ void SideJob::startNext() {
     if (isBusy_ || waiting_.empty()) {
         return;
     }
-    const SideRequest request = waiting_.front().first;
+    const launch::SideRequest request = waiting_.front().first;
     const fs::path run = waiting_.front().second;
     waiting_.pop_front();
     findsBadLabels_ = request.ranks;
@@ -73,12 +74,14 @@ void SideJob::startNext() {
     const QString work = request.audio.empty() ? tr("Evaluating %1…") : tr("Transcribing with %1…");
     emit reported(work.arg(toQString(request.model)), false);
     filing_.start(
-        [request, run] { return prepareSideEvaluation(request, ReviewFolder(sideEvaluationHome(run)), run); },
-        [this](const SideCommand& command) { launch(command); },
+        [request, run] {
+            return launch::prepareSideEvaluation(request, train::ReviewFolder(sideEvaluationHome(run)), run);
+        },
+        [this](const launch::SideCommand& command) { launch(command); },
         [this](const QString& cause) { end(cause, true); });
 }
 
-void SideJob::launch(const SideCommand& command) {
+void SideJob::launch(const launch::SideCommand& command) {
     folder_ = command.folder;
     if (wasCancelled_) {
         wrapUp({});
@@ -88,22 +91,22 @@ void SideJob::launch(const SideCommand& command) {
         output_ = memoryFileWith("");
         events_ = memoryFileWith("");
         ProgramCall call{.command = command.arguments,
-                         .environment = {{kLaunchEventsVariable, ownDescriptorPath(events_)}},
+                         .environment = {{train::kLaunchEventsVariable, ownDescriptorPath(events_)}},
                          .descriptors = {events_.get()}};
         call.command.insert(call.command.begin(), program_);
         process_.emplace(call, output_);
         pollTimer_.start();
     } catch (const std::system_error& error) {
-        wrapUp({{.event = ErrorEvent{{error.what()}}}});
+        wrapUp({{.event = train::ErrorEvent{{error.what()}}}});
     }
 }
 
 void SideJob::poll() {
     const std::string line = lastLineOf(output_);
     const bool hasEnded = process_->status().has_value();
-    const std::vector<TimedEvent> events = EventReader(ownDescriptorPath(events_)).poll();
+    const std::vector<train::TimedEvent> events = train::EventReader(ownDescriptorPath(events_)).poll();
     // An error is reported once, as a problem, when the process has ended.
-    const bool isFailing = !events.empty() && std::holds_alternative<ErrorEvent>(events.back().event);
+    const bool isFailing = !events.empty() && std::holds_alternative<train::ErrorEvent>(events.back().event);
     if (hasEnded) {
         pollTimer_.stop();
         process_.reset();
@@ -114,13 +117,13 @@ void SideJob::poll() {
     }
 }
 
-void SideJob::wrapUp(const std::vector<TimedEvent>& events) {
+void SideJob::wrapUp(const std::vector<train::TimedEvent>& events) {
     QStringList warnings;
     QString failure = tr("wavtune was killed; memory may have run out.");
-    for (const TimedEvent& timed : events) {
-        if (const auto* error = std::get_if<ErrorEvent>(&timed.event)) {
+    for (const train::TimedEvent& timed : events) {
+        if (const auto* error = std::get_if<train::ErrorEvent>(&timed.event)) {
             failure = QString::fromStdString(printable(error->message));
-        } else if (const auto* warning = std::get_if<WarningEvent>(&timed.event)) {
+        } else if (const auto* warning = std::get_if<train::WarningEvent>(&timed.event)) {
             warnings << QString::fromStdString(printable(warning->message));
         }
     }

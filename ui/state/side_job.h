@@ -24,7 +24,7 @@ public:
     ~SideJob() override;
 
     /// `runFolder` is empty if no run is open.
-    void add(const SideRequest& request, const fs::path& runFolder);
+    void add(const launch::SideRequest& request, const fs::path& runFolder);
     /// Also drops the requests that wait.
     void cancel();
     bool isBusy() const { return isBusy_; }
@@ -35,13 +35,13 @@ signals:
 
 private:
     void startNext();
-    void launch(const SideCommand& command);
+    void launch(const launch::SideCommand& command);
     void poll();
-    void wrapUp(const std::vector<TimedEvent>& events);
+    void wrapUp(const std::vector<train::TimedEvent>& events);
     void end(const QString& message, bool isProblem);
 
     fs::path program_;
-    std::deque<std::pair<SideRequest, fs::path>> waiting_;
+    std::deque<std::pair<launch::SideRequest, fs::path>> waiting_;
     bool isBusy_ = false;
     bool wasCancelled_ = false;
     bool findsBadLabels_ = false;

@@ -6,23 +6,23 @@
 
 namespace wavtune {
 
-const TargetView& viewOf(Target target) {
-    static const std::map<Target, TargetView> kViews = {
-        {Target::Transcript,
+const TargetView& viewOf(config::Target target) {
+    static const std::map<config::Target, TargetView> kViews = {
+        {config::Target::Transcript,
          {.hasWords = true,
-          .reference = &Clip::text,
-          .unusedColumn = &TablePreview::label,
-          .sortColumn = ClipColumn::Wer,
+          .reference = &data::Clip::text,
+          .unusedColumn = &data::TablePreview::label,
+          .sortColumn = eval::ClipColumn::Wer,
           .previewTitle = QObject::tr("As it is trained"),
           .referenceTitle = QObject::tr("Reference"),
           .correctionTitle = QObject::tr("Transcript (C)"),
           .confusionTitles = {QObject::tr("Most frequent word confusions"),
                               QObject::tr("Most frequent letter confusions")}}},
-        {Target::Label,
+        {config::Target::Label,
          {.hasWords = false,
-          .reference = &Clip::label,
-          .unusedColumn = &TablePreview::text,
-          .sortColumn = ClipColumn::Loss,
+          .reference = &data::Clip::label,
+          .unusedColumn = &data::TablePreview::text,
+          .sortColumn = eval::ClipColumn::Loss,
           .previewTitle = QObject::tr("Class"),
           .referenceTitle = QObject::tr("Label"),
           .correctionTitle = QObject::tr("Label (C)"),

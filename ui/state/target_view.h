@@ -13,15 +13,15 @@ struct TargetView {
     /// Words bring an alphabet, an alignment, kinds of error, WER and CER. Without them the pages show
     /// classes, their probabilities, a confusion matrix and accuracy.
     bool hasWords;
-    std::string Clip::*reference;
-    std::optional<size_t> TablePreview::*unusedColumn;  ///< of a manifest
-    ClipColumn sortColumn;                              ///< puts the worst clips first
-    QString previewTitle;                               ///< of the references on the Data page
-    QString referenceTitle;                             ///< of the references on the Review page
+    std::string data::Clip::*reference;
+    std::optional<size_t> data::TablePreview::*unusedColumn;  ///< of a manifest
+    eval::ClipColumn sortColumn;                              ///< puts the worst clips first
+    QString previewTitle;                                     ///< of the references on the Data page
+    QString referenceTitle;                                   ///< of the references on the Review page
     QString correctionTitle;
     QStringList confusionTitles;
 };
 
-const TargetView& viewOf(Target target);
+const TargetView& viewOf(config::Target target);
 
 }  // namespace wavtune

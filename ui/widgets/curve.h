@@ -21,7 +21,7 @@ struct Curve {
     QColor colour;
     Stroke stroke = Stroke::Line;
     QString latest;  ///< the newest value in words, for the legend
-    Series points;
+    train::Series points;
 };
 
 /// The curves of one plot, over steps or seconds from 0 to `end`.

@@ -152,7 +152,7 @@ void CurvePlot::redraw() {
         removeGraph(graphCount() - 1);
     }
     for (int i = 0; i < std::ssize(set_->curves); ++i) {
-        const Series shown = decimate(set_->curves[i].points, view.lower, view.upper, width());
+        const train::Series shown = train::decimate(set_->curves[i].points, view.lower, view.upper, width());
         QVector<QCPGraphData> points;
         for (size_t j = 0; j < shown.x.size(); ++j) {
             if (!isLog_ || shown.y[j] > 0) {
@@ -218,7 +218,7 @@ void CurvePlot::applyTheme() {
 
 void CurvePlot::tellValuesAt(double x, const QPoint& onScreen) {
     const auto nearestX = [](const Curve& curve, double to) {
-        return curve.points.x[nearestPoint(curve.points, to)];
+        return curve.points.x[train::nearestPoint(curve.points, to)];
     };
     const auto placeText = [this](double place) {
         return set_->isOverTime ? clockText(std::round(place)) : tr("step %1").arg(place, 0, 'f', 0);
@@ -236,7 +236,7 @@ void CurvePlot::tellValuesAt(double x, const QPoint& onScreen) {
     }
     QString text = "<b>" + placeText(*marked).toHtmlEscaped() + "</b>";
     for (const Curve& curve : set_->curves) {
-        const size_t index = nearestPoint(curve.points, *marked);
+        const size_t index = train::nearestPoint(curve.points, *marked);
         const QString place = placeText(curve.points.x[index]);
         const double value = curve.points.y[index];
         QString row =

@@ -16,8 +16,8 @@ protected:
     void wheelEvent(QWheelEvent* event) override { event->ignore(); }
 };
 
-bool takesPath(const OptionSpec& spec) {
-    return spec.type == OptionType::Path || spec.type == OptionType::PathOrName;
+bool takesPath(const config::OptionSpec& spec) {
+    return spec.type == config::OptionType::Path || spec.type == config::OptionType::PathOrName;
 }
 
 }  // namespace
@@ -36,9 +36,9 @@ QString spellingOf(const Json& value) {
     return QString::fromStdString(value.is_null() ? "" : asText(value));
 }
 
-OptionField::OptionField(DraftOptions& draft, const OptionSpec& spec, const QString& objectName)
+OptionField::OptionField(DraftOptions& draft, const config::OptionSpec& spec, const QString& objectName)
     : draft_(draft), spec_(spec), name_(spec.name), fault_(paragraphLabel(objectName + "Fault", "error")) {
-    const bool isFlag = spec.type == OptionType::Flag;
+    const bool isFlag = spec.type == config::OptionType::Flag;
     QWidget* editor = isFlag && !spec.fallback.is_null() ? makeCheckBox()
                       : isFlag || !spec.choices.empty()  ? makeComboBox()
                                                          : makeLineEdit();
@@ -89,7 +89,8 @@ QWidget* OptionField::makeComboBox() {
         comboBox_->addItem(tr("not set"), QString());
     }
     static const std::vector<std::string_view> kFlagChoices = {"true", "false"};
-    for (const std::string_view choice : spec_.type == OptionType::Flag ? kFlagChoices : spec_.choices) {
+    for (const std::string_view choice :
+         spec_.type == config::OptionType::Flag ? kFlagChoices : spec_.choices) {
         comboBox_->addItem(QString::fromUtf8(choice), QString::fromUtf8(choice));
     }
     connect(comboBox_, &QComboBox::activated, this, [this] {
@@ -129,7 +130,7 @@ Json OptionField::typedValue() const {
     if (text.isEmpty()) {
         return nullptr;
     }
-    if (spec_.type != OptionType::List) {
+    if (spec_.type != config::OptionType::List) {
         return text.toStdString();
     }
     Json items = Json::array();

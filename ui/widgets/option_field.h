@@ -15,7 +15,7 @@ class OptionField : public QWidget {
 
 public:
     /// The editor gets `objectName`, and the line with its fault that name plus "Fault".
-    OptionField(DraftOptions& draft, const OptionSpec& spec, const QString& objectName);
+    OptionField(DraftOptions& draft, const config::OptionSpec& spec, const QString& objectName);
 
     /// What an empty text field means, in place of the default.
     void setPlaceholder(const QString& text);
@@ -32,7 +32,7 @@ private:
     void showFault(const QString& fault);
 
     DraftOptions& draft_;
-    const OptionSpec& spec_;
+    const config::OptionSpec& spec_;
     std::string name_;
     // Exactly one of these three is not null.
     QCheckBox* checkBox_ = nullptr;

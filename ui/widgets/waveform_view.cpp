@@ -42,7 +42,7 @@ QList<QRgb> spectrumColours(const Theme& theme) {
     return colours;
 }
 
-QString shownLetter(const LetterChance& chance) {
+QString shownLetter(const eval::LetterChance& chance) {
     return chance.letter == " " ? "␣" : QString::fromStdString(chance.letter);
 }
 
@@ -76,7 +76,7 @@ void WaveformView::setSound(ShownSound sound, const QString& hint) {
     horizontalScrollBar()->setValue(0);
 }
 
-void WaveformView::setWords(std::vector<Word> words) {
+void WaveformView::setWords(std::vector<speech::Word> words) {
     words_ = std::move(words);
     markWords({});
 }
@@ -87,7 +87,7 @@ void WaveformView::markWords(std::vector<bool> isWrong) {
     viewport()->update();
 }
 
-void WaveformView::setPlayhead(double seconds, std::optional<TimeSpan> span) {
+void WaveformView::setPlayhead(double seconds, std::optional<eval::TimeSpan> span) {
     span_ = span;
     const double x = xOf(seconds);
     if (seconds != std::exchange(playhead_, seconds) && (x < 0 || x > viewport()->width())) {
@@ -98,7 +98,7 @@ void WaveformView::setPlayhead(double seconds, std::optional<TimeSpan> span) {
 }
 
 double WaveformView::duration() const {
-    return sound_.samples ? static_cast<double>(sound_.samples->size()) / kSampleRate : 0;
+    return sound_.samples ? static_cast<double>(sound_.samples->size()) / speech::kSampleRate : 0;
 }
 
 double WaveformView::pixelsPerSecond() const {
@@ -139,11 +139,11 @@ void WaveformView::mousePressEvent(QMouseEvent* event) {
         return;
     }
     if (const std::optional<size_t> word = labelAt(wordLabels(), event->position())) {
-        emit spanRequested(spanOfWord(words_, *word, duration()));
+        emit spanRequested(eval::spanOfWord(words_, *word, duration()));
         return;
     }
     if (const std::optional<size_t> word = labelAt(referenceLabels(), event->position())) {
-        emit spanRequested(spanOfWord(referenceWords(), *word, duration()));
+        emit spanRequested(eval::spanOfWord(referenceWords(), *word, duration()));
         return;
     }
     pressedAt_ = secondsAt(event->position().x());
@@ -160,7 +160,7 @@ void WaveformView::mouseMoveEvent(QMouseEvent* event) {
 
 void WaveformView::mouseReleaseEvent(QMouseEvent* /*event*/) {
     pressedAt_.reset();
-    if (const std::optional<TimeSpan> span = std::exchange(dragged_, std::nullopt)) {
+    if (const std::optional<eval::TimeSpan> span = std::exchange(dragged_, std::nullopt)) {
         emit spanRequested(*span);
     }
 }
@@ -231,13 +231,13 @@ std::optional<size_t> WaveformView::labelAt(const std::vector<QRectF>& labels, c
     return std::nullopt;
 }
 
-std::vector<QRectF> WaveformView::labelsOf(const std::vector<Word>& words, const QRect& lane,
+std::vector<QRectF> WaveformView::labelsOf(const std::vector<speech::Word>& words, const QRect& lane,
                                            int rows) const {
     constexpr double kPadding = 3;
     const double rowHeight = static_cast<double>(lane.height()) / rows;
     std::array<double, 2> rowEnds = {xOf(0), xOf(0)};
     std::vector<QRectF> labels;
-    for (const Word& word : words) {
+    for (const speech::Word& word : words) {
         const double left = xOf(word.start);
         if (left > lane.width() || duration() == 0) {
             break;
@@ -275,7 +275,7 @@ void WaveformView::paintEvent(QPaintEvent* /*event*/) {
         paintLetters(painter, letters, theme);
     }
     paintTimeAxis(painter, axis, theme);
-    if (const std::optional<TimeSpan> span = dragged_ ? dragged_ : span_) {
+    if (const std::optional<eval::TimeSpan> span = dragged_ ? dragged_ : span_) {
         QColor veil = theme.curve(1);
         veil.setAlphaF(0.2F);
         painter.fillRect(QRectF(xOf(span->start), 0, xOf(span->end) - xOf(span->start), words.top()), veil);
@@ -285,8 +285,8 @@ void WaveformView::paintEvent(QPaintEvent* /*event*/) {
 
 void WaveformView::paintWave(QPainter& painter, const QRect& lane, const Theme& theme) const {
     const auto sampleAt = [this](int x) {
-        return sound_.samples->begin() +
-               std::min<int64_t>(std::lround(secondsAt(x) * kSampleRate), std::ssize(*sound_.samples));
+        return sound_.samples->begin() + std::min<int64_t>(std::lround(secondsAt(x) * speech::kSampleRate),
+                                                           std::ssize(*sound_.samples));
     };
     const double middle = lane.center().y();
     const double scale = lane.height() / (2.0 * sound_.fullScale);
@@ -302,20 +302,20 @@ void WaveformView::paintWave(QPainter& painter, const QRect& lane, const Theme& 
 
 void WaveformView::paintSpectrum(QPainter& painter, const QRect& lane, const Theme& theme) {
     if (spectrum_.isNull()) {
-        const std::vector<uint8_t> levels = spectrogramOf(
+        const std::vector<uint8_t> levels = eval::spectrogramOf(
             *sound_.samples, secondsAt(0), 1 / pixelsPerSecond(), lane.width(), sound_.fullScale);
-        spectrum_ = QImage(lane.width(), kSpectrogramBands, QImage::Format_Indexed8);
+        spectrum_ = QImage(lane.width(), eval::kSpectrogramBands, QImage::Format_Indexed8);
         for (int band = 0; band < spectrum_.height(); ++band) {
-            uchar* row = spectrum_.scanLine(kSpectrogramBands - 1 - band);
+            uchar* row = spectrum_.scanLine(eval::kSpectrogramBands - 1 - band);
             for (int x = 0; x < lane.width(); ++x) {
-                row[x] = levels[x * kSpectrogramBands + band];
+                row[x] = levels[x * eval::kSpectrogramBands + band];
             }
         }
     }
     spectrum_.setColorTable(spectrumColours(theme));
     painter.setRenderHint(QPainter::SmoothPixmapTransform);
     painter.drawImage(lane, spectrum_);
-    const QString top = tr("%1 kHz").arg(kSampleRate / 2000);
+    const QString top = tr("%1 kHz").arg(speech::kSampleRate / 2000);
     const QRect label = painter.boundingRect(lane, Qt::AlignTop | Qt::AlignRight, top).adjusted(-4, 0, 0, 0);
     painter.fillRect(label, theme.surface);
     painter.setPen(theme.muted);
@@ -323,8 +323,8 @@ void WaveformView::paintSpectrum(QPainter& painter, const QRect& lane, const The
     painter.fillRect(lane.left(), lane.top(), lane.width(), 1, theme.border);
 }
 
-void WaveformView::paintLabel(QPainter& painter, const QRectF& box, const Word& word, const QColor& colour,
-                              bool isWrong, const Theme& theme) const {
+void WaveformView::paintLabel(QPainter& painter, const QRectF& box, const speech::Word& word,
+                              const QColor& colour, bool isWrong, const Theme& theme) const {
     const bool isCurrent = playhead_ >= word.start && playhead_ < word.end;
     // The confidence is cubed, because most values are near 1.
     const auto sureness = static_cast<float>(std::pow(std::fmin(std::fmax(word.confidence, 0), 1), 3));
@@ -343,7 +343,7 @@ void WaveformView::paintWords(QPainter& painter, const QRect& waveLane, const Th
         if (labels[i].right() < 0) {
             continue;
         }
-        const Word& word = words_[i];
+        const speech::Word& word = words_[i];
         const bool isCurrent = playhead_ >= word.start && playhead_ < word.end;
         const QColor colour = isWrong_[i] ? theme.error : theme.accent;
         painter.fillRect(QRectF(xOf(word.start), 0, xOf(word.end) - xOf(word.start), waveLane.height()),
@@ -375,15 +375,15 @@ void WaveformView::paintTimeAxis(QPainter& painter, const QRect& lane, const The
     }
 }
 
-void WaveformView::setInside(std::shared_ptr<const ClipInside> inside) {
+void WaveformView::setInside(std::shared_ptr<const eval::ClipInside> inside) {
     const double left = secondsAt(0);
     inside_ = std::move(inside);
     fitScrollBar();
     horizontalScrollBar()->setValue(qRound(left * pixelsPerSecond()));
 }
 
-const std::vector<Word>& WaveformView::referenceWords() const {
-    static const std::vector<Word> none;
+const std::vector<speech::Word>& WaveformView::referenceWords() const {
+    static const std::vector<speech::Word> none;
     return inside_ ? inside_->referenceWords : none;
 }
 
@@ -402,7 +402,7 @@ void WaveformView::paintLetters(QPainter& painter, const QRect& lane, const Them
         }
         QRectF bar(xOf(start), bars.bottom(), xOf(start + step) - xOf(start) - 1, 0);
         for (size_t rank = 0; rank < frames[frame].size(); ++rank) {
-            const LetterChance& chance = frames[frame][rank];
+            const eval::LetterChance& chance = frames[frame][rank];
             bar.setBottom(bar.top());
             bar.setTop(bar.bottom() - chance.probability * bars.height());
             const QColor colour = chance.letter == " " ? theme.muted : theme.curve(rank);
@@ -419,7 +419,7 @@ void WaveformView::paintLetters(QPainter& painter, const QRect& lane, const Them
 }
 
 QString WaveformView::describePoint(const QPointF& point) const {
-    const auto describeWord = [&](const std::vector<Word>& words, const std::vector<QRectF>& labels,
+    const auto describeWord = [&](const std::vector<speech::Word>& words, const std::vector<QRectF>& labels,
                                   const QString& format) {
         const std::optional<size_t> word = labelAt(labels, point);
         return word ? format.arg(QString::fromStdString(words[*word].text),
@@ -434,7 +434,7 @@ QString WaveformView::describePoint(const QPointF& point) const {
     const auto frame = static_cast<size_t>(secondsAt(point.x()) / inside_->secondsPerFrame);
     QStringList parts = {tr("%1 s").arg(static_cast<double>(frame) * inside_->secondsPerFrame, 0, 'f', 2)};
     for (size_t rank = 0; frame < inside_->frames.size() && rank < inside_->frames[frame].size(); ++rank) {
-        const LetterChance& chance = inside_->frames[frame][rank];
+        const eval::LetterChance& chance = inside_->frames[frame][rank];
         parts << shownLetter(chance) + ' ' + percentText(chance.probability);
     }
     return dotted(parts.size() == 1 ? parts << tr("blank") : parts);

@@ -6,13 +6,12 @@
 #include <QAbstractScrollArea>
 #include <QImage>
 
+#include "core/eval/analysis/clip_inside.h"
 #include "core/eval/review/alignment.h"
 #include "ui/audio/player.h"
 #include "ui/base/theme.h"
 
 namespace wavtune {
-
-struct ClipInside;
 
 struct ShownSound {
     SharedSamples samples;
@@ -32,22 +31,22 @@ public:
 
     /// Without samples, `hint` is shown instead.
     void setSound(ShownSound sound, const QString& hint = {});
-    void setWords(std::vector<Word> words);
+    void setWords(std::vector<speech::Word> words);
     /// For each word, whether it is an error.
     void markWords(std::vector<bool> isWrong);
     /// Shows each frame's letters, and the reference's words above the predicted ones. Null hides them.
-    void setInside(std::shared_ptr<const ClipInside> inside);
+    void setInside(std::shared_ptr<const eval::ClipInside> inside);
     /// Where the words' labels are, from the first up to the right edge.
     std::vector<QRectF> wordLabels() const;
     std::vector<QRectF> referenceLabels() const;
     /// The tooltip's text at a point.
     QString describePoint(const QPointF& point) const;
     /// Scrolls to keep the playhead in view. `span` is the part being played, if not all.
-    void setPlayhead(double seconds, std::optional<TimeSpan> span);
+    void setPlayhead(double seconds, std::optional<eval::TimeSpan> span);
 
 signals:
     void seekRequested(double seconds);
-    void spanRequested(TimeSpan span);
+    void spanRequested(eval::TimeSpan span);
 
 protected:
     bool viewportEvent(QEvent* event) override;
@@ -73,29 +72,29 @@ private:
     double xOf(double seconds) const;
     double secondsAt(double x) const;
     Lanes lanes() const;
-    const std::vector<Word>& referenceWords() const;
-    std::vector<QRectF> labelsOf(const std::vector<Word>& words, const QRect& lane, int rows) const;
+    const std::vector<speech::Word>& referenceWords() const;
+    std::vector<QRectF> labelsOf(const std::vector<speech::Word>& words, const QRect& lane, int rows) const;
     static std::optional<size_t> labelAt(const std::vector<QRectF>& labels, const QPointF& point);
     void fitScrollBar();
     void zoomBy(double factor, double anchorX);
     void paintWave(QPainter& painter, const QRect& lane, const Theme& theme) const;
     void paintSpectrum(QPainter& painter, const QRect& lane, const Theme& theme);
     void paintLetters(QPainter& painter, const QRect& lane, const Theme& theme) const;
-    void paintLabel(QPainter& painter, const QRectF& box, const Word& word, const QColor& colour,
+    void paintLabel(QPainter& painter, const QRectF& box, const speech::Word& word, const QColor& colour,
                     bool isWrong, const Theme& theme) const;
     void paintWords(QPainter& painter, const QRect& waveLane, const Theme& theme) const;
     void paintTimeAxis(QPainter& painter, const QRect& lane, const Theme& theme) const;
 
     ShownSound sound_;
     QString hint_;
-    std::vector<Word> words_;
+    std::vector<speech::Word> words_;
     std::vector<bool> isWrong_;
-    std::shared_ptr<const ClipInside> inside_;
+    std::shared_ptr<const eval::ClipInside> inside_;
     double playhead_ = 0;
     double zoom_ = 1;
-    std::optional<TimeSpan> span_;
+    std::optional<eval::TimeSpan> span_;
     std::optional<double> pressedAt_;  ///< seconds
-    std::optional<TimeSpan> dragged_;
+    std::optional<eval::TimeSpan> dragged_;
     QImage spectrum_;  ///< of what is in view; null once that has changed
 };
 

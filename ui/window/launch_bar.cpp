@@ -18,11 +18,12 @@
 namespace wavtune {
 namespace {
 
-QString commandFor(const fs::path& file, const Options& options) {
+QString commandFor(const fs::path& file, const config::Options& options) {
     std::string command = "wavtune train " + shellWord(file.native());
     // These options apply to one launch only, so a config file never holds them.
-    for (const OptionSpec& spec : optionTable()) {
-        if (!spec.saved && spec.group == OptionGroup::Output && options.value(spec.name) != spec.fallback) {
+    for (const config::OptionSpec& spec : config::optionTable()) {
+        if (!spec.saved && spec.group == config::OptionGroup::Output &&
+            options.value(spec.name) != spec.fallback) {
             command += fmt::format(" --{} {}", spec.name,
                                    shellWord(spellingOf(options.value(spec.name)).toStdString()));
         }
@@ -35,7 +36,8 @@ constexpr int kLongestObstacle = 170;
 
 }  // namespace
 
-ExportDialog::ExportDialog(const fs::path& file, const Options& options, QWidget* parent) : QDialog(parent) {
+ExportDialog::ExportDialog(const fs::path& file, const config::Options& options, QWidget* parent)
+    : QDialog(parent) {
     setObjectName("exportDialog");
     setWindowTitle(tr("Config exported"));
     setAttribute(Qt::WA_DeleteOnClose);
@@ -144,13 +146,13 @@ void LaunchBar::refresh() {
 }
 
 QString LaunchBar::summary() const {
-    const std::optional<UpdateSize> size = newRun_.updateSize();
+    const std::optional<commands::UpdateSize> size = newRun_.updateSize();
     if (!size || newRun_.data().reading().isRunning()) {
         return tr("Reading the data…");
     }
     const std::string model = newRun_.options().text("model_name_or_path");
-    const ListedModel* listed = startingPoints().findModel(model);
-    const std::vector<Device>& devices = newRun_.devices().chosen();
+    const commands::ListedModel* listed = startingPoints().findModel(model);
+    const std::vector<platform::Device>& devices = newRun_.devices().chosen();
     return dotted(
         {tr("%1 of speech").arg(formatDuration(newRun_.data().preview()->train.seconds).c_str()),
          listed != nullptr ? QString::fromStdString(listed->title) : toQString(fs::path(model).filename()),
@@ -169,12 +171,12 @@ void LaunchBar::launch(Action action) {
     }
     acting_.start(
         [options = newRun_.completed()] {
-            Options training = options;
+            config::Options training = options;
             training.set("do_train", options.value("do_train") != false);
-            checkOutputFolder(training);
+            launch::checkOutputFolder(training);
             return options;
         },
-        [this, action](const Options& options) {
+        [this, action](const config::Options& options) {
             if (action == Action::Start) {
                 openRun_.start(options);
             } else {
@@ -193,10 +195,10 @@ void LaunchBar::askWhereToExport() {
 void LaunchBar::exportConfig(const fs::path& file) {
     acting_.start(
         [file, options = newRun_.completed()] {
-            exportConfigFile(file, options);
+            launch::exportConfigFile(file, options);
             return options;
         },
-        [this, file](const Options& options) { (new ExportDialog(file, options, window()))->open(); },
+        [this, file](const config::Options& options) { (new ExportDialog(file, options, window()))->open(); },
         [this](const QString& cause) { refuse(cause); });
 }
 

@@ -15,7 +15,7 @@ class ExportDialog : public QDialog {
     Q_OBJECT
 
 public:
-    ExportDialog(const fs::path& file, const Options& options, QWidget* parent);
+    ExportDialog(const fs::path& file, const config::Options& options, QWidget* parent);
 };
 
 /// Below the Data, Model and Devices pages: what would run, or why it cannot, and the ways to run it.

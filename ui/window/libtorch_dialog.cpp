@@ -38,10 +38,11 @@ LibTorchDialog::LibTorchDialog(QWidget* parent)
     connect(download_, &QPushButton::clicked, this,
             [this] { check([offer = *offer_](Reporter& reporter) { offer.accept(reporter); }); });
     connect(choose_, &QPushButton::clicked, this, [this] {
-        connect(openFileDialog(this, tr("Choose an environment that has PyTorch"), QFileDialog::Directory),
-                &QFileDialog::fileSelected, this, [this](const QString& folder) {
-                    check([place = toPath(folder)](Reporter& /*reporter*/) { chooseLibTorch(place); });
-                });
+        connect(
+            openFileDialog(this, tr("Choose an environment that has PyTorch"), QFileDialog::Directory),
+            &QFileDialog::fileSelected, this, [this](const QString& folder) {
+                check([place = toPath(folder)](Reporter& /*reporter*/) { platform::chooseLibTorch(place); });
+            });
     });
     connect(&job_, &ReportingJob::progressed, this, [this] {
         download_->setEnabled(!job_.isRunning() && offer_ && !offer_->wheels.empty());
@@ -67,10 +68,10 @@ void LibTorchDialog::check(const std::function<void(Reporter&)>& change) {
     job_.start(
         [change](Reporter& reporter) {
             change(reporter);
-            Finding finding{LibTorchOffer(surveyVisibleGpus())};
+            Finding finding{platform::LibTorchOffer(platform::surveyVisibleGpus())};
             try {
-                finding.torch = requireLibTorch(finding.offer.isForGpus).path;
-            } catch (const LibTorchMissing&) {  // The download offer already explains this.
+                finding.torch = platform::requireLibTorch(finding.offer.isForGpus).path;
+            } catch (const platform::LibTorchMissing&) {  // The download offer already explains this.
             } catch (const InputError& error) {
                 finding.problem = error.what();
             }
@@ -86,7 +87,7 @@ void LibTorchDialog::display(const Finding& finding) {
     state_->setText(isReady
                         ? tr("wavtune computes with the PyTorch in %1.").arg(shortPath(finding.torch))
                         : tr("To train and to transcribe, wavtune needs %1. Finished runs open without it.")
-                              .arg(describeBuiltLibTorch().c_str()));
+                              .arg(platform::describeBuiltLibTorch().c_str()));
     showIfAny(question_, offer_->wheels.empty() ? "" : offer_->question().c_str());
     showIfAny(problem_, (finding.problem.empty() ? offer_->caveat : finding.problem).c_str());
     download_->setEnabled(!offer_->wheels.empty());

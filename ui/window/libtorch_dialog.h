@@ -23,7 +23,7 @@ signals:
 
 private:
     struct Finding {
-        LibTorchOffer offer;
+        platform::LibTorchOffer offer;
         fs::path torch;  ///< empty if there is none
         std::string problem;
     };
@@ -37,7 +37,7 @@ private:
     QLabel* problem_;
     QPushButton* download_;
     QPushButton* choose_;
-    std::optional<LibTorchOffer> offer_;
+    std::optional<platform::LibTorchOffer> offer_;
     ReportingJob job_;
 };
 

@@ -107,7 +107,7 @@ void MainWindow::addPages() {
     connect(start_, &StartPage::runChosen, this,
             [this](const QString& folder) { openRun_->open(toPath(folder)); });
     connect(monitor, &MonitorPage::reviewRequested, this, [this] { showPage(review_); });
-    connect(runs, &RunsPage::draftRequested, this, [this](const Options& options) {
+    connect(runs, &RunsPage::draftRequested, this, [this](const config::Options& options) {
         newRun_->adopt(tr("copy of a run's settings"), options);
         enterPage(model_);
     });
@@ -186,19 +186,19 @@ void MainWindow::enterPage(QWidget* page) {
 }
 
 void MainWindow::open(const fs::path& path) {
-    const auto route = [this, path](PathKind kind) {
+    const auto route = [this, path](commands::PathKind kind) {
         switch (kind) {
-        case PathKind::Run:
+        case commands::PathKind::Run:
             openRun_->open(path);
             break;
-        case PathKind::Config:
+        case commands::PathKind::Config:
             importConfig(path);
             break;
-        case PathKind::Model:
+        case commands::PathKind::Model:
             newRun_->chooseModel(path);
             enterPage(model_);
             break;
-        case PathKind::Audio:
+        case commands::PathKind::Audio:
             if (auto* page = qobject_cast<TranscribePage*>(pages_->currentWidget())) {
                 page->open(path);
                 break;
@@ -206,13 +206,13 @@ void MainWindow::open(const fs::path& path) {
             showPage(review_);
             review_->transcribe(path);
             break;
-        case PathKind::Data:
+        case commands::PathKind::Data:
             newRun_->chooseData(path);
             enterPage(data_);
             break;
         }
     };
-    opening_.start([path] { return kindOfPath(path); }, route,
+    opening_.start([path] { return commands::kindOfPath(path); }, route,
                    [this](const QString& cause) { refuse(cause); });
 }
 
@@ -247,9 +247,9 @@ void MainWindow::chooseConfig() {
 void MainWindow::importConfig(const fs::path& file) {
     opening_.start(
         [file, draft = newRun_->options(), worldSize = std::ssize(newRun_->devices().chosen())] {
-            return importOptions(file, draft, std::max<int64_t>(1, worldSize));
+            return launch::importOptions(file, draft, std::max<int64_t>(1, worldSize));
         },
-        [this, file](const ImportedOptions& imported) {
+        [this, file](const launch::ImportedOptions& imported) {
             newRun_->adoptImport(file, imported);
             if (imported.notes.empty()) {
                 enterPage(data_);

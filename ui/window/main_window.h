@@ -25,7 +25,7 @@ class MainWindow : public QMainWindow {
 
 public:
     /// `trainer` is the `wavtune` program that runs are started with.
-    explicit MainWindow(const fs::path& trainer, const std::string& nvmlLibrary = kNvmlLibrary);
+    explicit MainWindow(const fs::path& trainer, const std::string& nvmlLibrary = platform::kNvmlLibrary);
     ~MainWindow() override;
 
     OpenRun& openRun() { return *openRun_; }

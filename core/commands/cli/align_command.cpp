@@ -14,25 +14,25 @@
 #include "core/launch/prepare/prepare.h"
 #include "core/speech/audio/wav_writer.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 /// Unrelated texts in one alphabet have a CER of about 0.75.
 constexpr double kUnrelatedCer = 0.65;
 
 struct ScriptedRecordings {
-    FoundRecordings found;
+    eval::FoundRecordings found;
     std::vector<fs::path> texts;  ///< one for each recording
 };
 
 ScriptedRecordings findScripts(const std::vector<std::string>& paths, Reporter& reporter) {
     std::error_code absent;
     if (paths.size() == 2 && !fs::is_directory(paths[0], absent) && !fs::is_directory(paths[1], absent) &&
-        !mentionsAudioFile(fs::path(paths[1]).extension().native())) {
-        return {findRecordings({paths[0]}, reporter), {paths[1]}};
+        !data::mentionsAudioFile(fs::path(paths[1]).extension().native())) {
+        return {eval::findRecordings({paths[0]}, reporter), {paths[1]}};
     }
-    ScriptedRecordings scripted{findRecordings(paths, reporter)};
-    for (const Recording& recording : scripted.found.recordings) {
+    ScriptedRecordings scripted{eval::findRecordings(paths, reporter)};
+    for (const eval::Recording& recording : scripted.found.recordings) {
         scripted.texts.push_back(fs::path(recording.file).replace_extension(".txt"));
         if (!fs::exists(scripted.texts.back(), absent)) {
             throw InputError("{} has no transcript; write it in {}, or name it: wavtune align AUDIO TEXT",
@@ -42,12 +42,13 @@ ScriptedRecordings findScripts(const std::vector<std::string>& paths, Reporter& 
     return scripted;
 }
 
-std::vector<Script> readScripts(const std::vector<fs::path>& files, const Job& job, Reporter& reporter) {
-    if (taskOf(job.options).target != Target::Transcript) {
+std::vector<eval::Script> readScripts(const std::vector<fs::path>& files, const launch::Job& job,
+                                      Reporter& reporter) {
+    if (config::taskOf(job.options).target != config::Target::Transcript) {
         throw InputError("{} names classes; aligning needs a model that transcribes",
                          job.options.text("model_name_or_path"));
     }
-    std::vector<Script> scripts;
+    std::vector<eval::Script> scripts;
     for (const fs::path& file : files) {
         if (scripts
                 .emplace_back(readTextFile(file, reporter, job.options.text("text_encoding")),
@@ -63,37 +64,38 @@ std::vector<Script> readScripts(const std::vector<fs::path>& files, const Job& j
 class AlignedCorpus {
 public:
     /// Throws InputError if writing it would lose anything.
-    AlignedCorpus(const Options& options, const ScriptedRecordings& inputs, bool cutsAudio)
+    AlignedCorpus(const config::Options& options, const ScriptedRecordings& inputs, bool cutsAudio)
         : folder_(options.text("output_dir")),
-          formats_(transcriptFormatsNamed(options.text("output_format"))),
+          formats_(eval::transcriptFormatsNamed(options.text("output_format"))),
           cutsAudio_(cutsAudio),
-          request_(OutputRequest::of(options, Writer::Alignment)) {
+          request_(launch::OutputRequest::of(options, train::Writer::Alignment)) {
         request_.reads.insert(request_.reads.end(), inputs.texts.begin(), inputs.texts.end());
         request_.writes = {manifest_, doubtfulManifest_};
-        for (const Recording& recording : inputs.found.recordings) {
+        for (const eval::Recording& recording : inputs.found.recordings) {
             request_.reads.push_back(recording.file);
-            for (const TranscriptFormat& format : formats_) {
-                request_.writes.push_back(transcriptFileIn(folder_, recording.name, format.extension));
+            for (const eval::TranscriptFormat& format : formats_) {
+                request_.writes.push_back(
+                    launch::transcriptFileIn(folder_, recording.name, format.extension));
             }
         }
         if (cutsAudio_) {
             addClipsThatAreThere(inputs.found.recordings);
         }
-        checkOutputFolder(request_);
+        launch::checkOutputFolder(request_);
     }
 
-    void add(const Recording& recording, const std::vector<CutClip>& clips) {
+    void add(const eval::Recording& recording, const std::vector<eval::CutClip>& clips) {
         // An earlier alignment stays until there is something to put in its place.
         if (!files_) {
-            Replacement(request_).carryOut();
+            launch::Replacement(request_).carryOut();
             fs::create_directories(folder_);
-            files_.emplace(folder_, Writer::Alignment);
+            files_.emplace(folder_, train::Writer::Alignment);
         }
-        TimedTranscript transcript{fs::absolute(recording.file), recording.seconds};
-        for (const CutClip& clip : clips) {
+        eval::TimedTranscript transcript{fs::absolute(recording.file), recording.seconds};
+        for (const eval::CutClip& clip : clips) {
             throwIfStopped();
             transcript.utterances.push_back(clip.utterance);
-            Json row = manifestRowOf(transcript.audio, clip.utterance);
+            Json row = eval::manifestRowOf(transcript.audio, clip.utterance);
             row["cer"] = clip.cer;
             if (!clip.doubt.empty()) {
                 row.update({{"pred_text", clip.heard}, {"reason", clip.doubt}});
@@ -104,10 +106,10 @@ public:
                 const fs::path name = "clips" / recording.name +=
                     fmt::format("-{:04}.wav", transcript.utterances.size());
                 const std::vector<float> samples =
-                    decodeAudio(transcript.audio, row["offset"], row["duration"].get<double>());
+                    speech::decodeAudio(transcript.audio, row["offset"], row["duration"].get<double>());
                 files_->write(folder_ / name, [&samples](const fs::path& file) {
                     const PartialFile partial(file);
-                    WavWriter(partial.path(), kSampleRate).append(samples);
+                    speech::WavWriter(partial.path(), speech::kSampleRate).append(samples);
                     fs::rename(partial.path(), file);
                 });
                 row.erase("offset");
@@ -116,8 +118,8 @@ public:
             seconds_ += row["duration"].get<double>();
             kept_.push_back(std::move(row));
         }
-        for (const TranscriptFormat& format : formats_) {
-            files_->write(transcriptFileIn(folder_, recording.name, format.extension),
+        for (const eval::TranscriptFormat& format : formats_) {
+            files_->write(launch::transcriptFileIn(folder_, recording.name, format.extension),
                           [&](const fs::path& file) { format.save(file, transcript); });
         }
     }
@@ -142,9 +144,9 @@ public:
 
 private:
     /// How many clips a recording gives is not known until the model has run on it.
-    void addClipsThatAreThere(const std::vector<Recording>& recordings) {
+    void addClipsThatAreThere(const std::vector<eval::Recording>& recordings) {
         std::map<fs::path, std::set<std::string>> namesByFolder;
-        for (const Recording& recording : recordings) {
+        for (const eval::Recording& recording : recordings) {
             const fs::path stem = folder_ / "clips" / recording.name;
             namesByFolder[stem.parent_path()].insert(stem.filename());
         }
@@ -163,10 +165,10 @@ private:
     fs::path folder_;
     fs::path manifest_ = folder_ / "clips.jsonl";
     fs::path doubtfulManifest_ = folder_ / "doubtful.jsonl";
-    std::vector<TranscriptFormat> formats_;
+    std::vector<eval::TranscriptFormat> formats_;
     bool cutsAudio_;
-    OutputRequest request_;
-    std::optional<ListedFiles> files_;  ///< from the first recording on
+    launch::OutputRequest request_;
+    std::optional<launch::ListedFiles> files_;  ///< from the first recording on
     std::vector<Json> kept_;
     std::vector<Json> doubtful_;
     double seconds_ = 0;
@@ -174,8 +176,8 @@ private:
 
 }  // namespace
 
-void alignCommand(const CommandLine& line) {
-    Options options;
+void alignCommand(const config::CommandLine& line) {
+    config::Options options;
     line.applyTo(options);
     if (line.positionals().empty() || !options.has("output_dir")) {
         throw InputError("usage: wavtune align --model_name_or_path M --output_dir O AUDIO TEXT");
@@ -189,27 +191,27 @@ void alignCommand(const CommandLine& line) {
     options.set("output_dir", unseen.path());
     options.set("save_logits", true);
     options.set("language_model", "none");
-    const Job job = prepareTranscription(options, found.recordings, supervisor);
-    const std::vector<Script> scripts = readScripts(texts, job, supervisor);
+    const launch::Job job = launch::prepareTranscription(options, found.recordings, supervisor);
+    const std::vector<eval::Script> scripts = readScripts(texts, job, supervisor);
     supervisor.run(job, /*showsScores=*/false);
 
-    const std::vector<Prediction> predictions = readPredictions(job.folder().predictions());
-    const StoredLogits logits(logitsFileOf(job.folder().predictions()));
+    const std::vector<train::Prediction> predictions = train::readPredictions(job.folder().predictions());
+    const eval::StoredLogits logits(eval::logitsFileOf(job.folder().predictions()));
     int64_t failed = found.unreadable + std::ssize(job.eval) - std::ssize(predictions);
-    const std::vector<std::optional<int64_t>> places = placesAmong(predictions, job);
+    const std::vector<std::optional<int64_t>> places = launch::placesAmong(predictions, job);
     for (size_t index = 0; index < places.size(); ++index) {
         const std::optional<int64_t>& place = places[index];
         if (!place) {
             continue;
         }
-        const Recording& recording = found.recordings[index];
-        const FrameSource frames{logits.frames(*place), [&](int64_t first, int64_t count) {
-                                     throwIfStopped();
-                                     return logits.read(*place, first, count);
-                                 }};
+        const eval::Recording& recording = found.recordings[index];
+        const speech::FrameSource frames{logits.frames(*place), [&](int64_t first, int64_t count) {
+                                             throwIfStopped();
+                                             return logits.read(*place, first, count);
+                                         }};
         const auto clips =
-            cutIntoClips(scripts[index], {frames, predictions[*place].words, recording.seconds},
-                         job.model.vocabulary, options.number("max_clip_seconds"));
+            eval::cutIntoClips(scripts[index], {frames, predictions[*place].words, recording.seconds},
+                               job.model.vocabulary, options.number("max_clip_seconds"));
         if (!clips) {
             supervisor.warning(fmt::format(
                 "{} has more words than can be said in the {} of {}. Is it its transcript?",
@@ -217,7 +219,7 @@ void alignCommand(const CommandLine& line) {
             ++failed;
             continue;
         }
-        if (const double cer = medianCer(*clips); cer > kUnrelatedCer) {
+        if (const double cer = eval::medianCer(*clips); cer > kUnrelatedCer) {
             supervisor.warning(
                 fmt::format("The model hears little of {} in {} (CER {}), so the cuts may be wrong. Check "
                             "that they belong together, or align with a model that knows the language.",
@@ -236,4 +238,4 @@ void alignCommand(const CommandLine& line) {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -6,15 +6,15 @@
 #include "core/data/labelling/labelling.h"
 #include "core/launch/prepare/job_data.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 
-void checkCommand(const CommandLine& line) {
+void checkCommand(const config::CommandLine& line) {
     if (line.positionals().size() != 1) {
         throw InputError("name one manifest or folder: wavtune check DATA");
     }
-    Options options;
+    config::Options options;
     line.applyTo(options);
-    DataSource source = dataSourceAt(line.positionals().front(), options);
+    data::DataSource source = launch::dataSourceAt(line.positionals().front(), options);
     source.configName = options.text("dataset_config_name");
     // With only the evaluation's split named, the default for training is what it is compared with.
     if (options.isGiven("train_split_name") || options.has("eval_split_name")) {
@@ -22,10 +22,10 @@ void checkCommand(const CommandLine& line) {
     }
     const fs::path cleanManifest = options.text("clean_manifest");
     if (!cleanManifest.empty()) {
-        requireCleanManifestName(cleanManifest);
+        data::requireCleanManifestName(cleanManifest);
         source.keepsColumns = true;
     }
-    CheckSettings settings{.rules = textRulesOf(RunSettings(options).labels)};
+    data::CheckSettings settings{.rules = data::textRulesOf(config::RunSettings(options).labels)};
     if (options.has("eval_file")) {
         settings.eval = source;
         settings.eval->configName.clear();
@@ -36,16 +36,16 @@ void checkCommand(const CommandLine& line) {
         settings.eval->split = options.text("eval_split_name");
     }
     Terminal terminal;
-    const CheckReport report = checkDataset(source, terminal, settings);
+    const data::CheckReport report = data::checkDataset(source, terminal, settings);
     terminal.clearStatus();
     const bool withRows = line.hasSwitch("list");
-    fmt::print("{}",
-               line.hasSwitch("json") ? toLine(toJson(report, withRows)) + '\n' : describe(report, withRows));
-    requireClips(source, report.dataset);
+    fmt::print("{}", line.hasSwitch("json") ? toLine(data::toJson(report, withRows)) + '\n'
+                                            : data::describe(report, withRows));
+    launch::requireClips(source, report.dataset);
     if (!cleanManifest.empty()) {
         std::fflush(stdout);
-        writeCleanManifests(report, cleanManifest, terminal);
+        data::writeCleanManifests(report, cleanManifest, terminal);
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -6,19 +6,20 @@
 #include "core/commands/cli/commands.h"
 #include "core/config/options.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
-constexpr unsigned kRun = kRunData | kRunSetting;
-constexpr unsigned kEvaluation = kInference | kReading | kTextRules | kEvalData | kHoldout | kScoring;
+constexpr unsigned kRun = config::kRunData | config::kRunSetting;
+constexpr unsigned kEvaluation = config::kInference | config::kReading | config::kTextRules |
+                                 config::kEvalData | config::kHoldout | config::kScoring;
 
 }  // namespace
 
-bool Command::takes(const OptionSpec& spec) const {
+bool Command::takes(const config::OptionSpec& spec) const {
     return spec.hasTag(optionTags) || spec.onlyFor == name || std::ranges::count(spec.alsoFor, name) > 0;
 }
 
-const std::vector<Command>& commands() {
+const std::vector<Command>& commandTable() {
     static const std::vector<Command> all = {
         {"train",
          "[CONFIG.json] [--option value ...] [--detach | --queue] [--json]",
@@ -32,26 +33,26 @@ const std::vector<Command>& commands() {
          "Score a run's model, or any other, on a dataset.",
          evalRunOrModelCommand,
          {"json"},
-         kEvaluation | kDecoding | kHotWords,
+         kEvaluation | config::kDecoding | config::kHotWords,
          /*spansRanks=*/true},
         {"transcribe",
          "--model_name_or_path M AUDIO... [--output_format F] [--output_dir O] [--json]",
          "Turn recordings of any length, or folders of them, into text, subtitles or annotations.",
          transcribeCommand,
          {"json"},
-         kInference | kDecoding | kHotWords},
+         config::kInference | config::kDecoding | config::kHotWords},
         {"align",
          "--model_name_or_path M --output_dir O AUDIO TEXT | FOLDER [--cut_audio] [--json]",
          "Cut long recordings with untimed transcripts into training clips.",
          alignCommand,
          {"json", "cut_audio"},
-         kInference},
+         config::kInference},
         {"lm",
          "[RUN] [--ngram_text FILE... | --language_model FILE] [--json]",
          "Build a language model from a run's training text or from text files, and tune its weights.",
          lmCommand,
          {"json"},
-         kEvaluation | kDecoding},
+         kEvaluation | config::kDecoding},
         {"labels",
          "RUN [--training_set] | DATA --model_name_or_path M [--output_dir O] [--list] [--json]",
          "Rank clips by how likely their transcripts are wrong, and name the suspect words.",
@@ -63,7 +64,7 @@ const std::vector<Command>& commands() {
          "Say what is in a dataset, and what is wrong with it.",
          checkCommand,
          {"json", "list"},
-         kReading | kTextRules},
+         config::kReading | config::kTextRules},
         {"plan",
          "[CONFIG.json] [--option value ...] [--json]",
          "Say how much memory a run needs on each device, and which settings it would take.",
@@ -82,7 +83,7 @@ const std::vector<Command>& commands() {
          "Teach an English model Italian, in a few minutes.",
          demoCommand,
          {},
-         kRunSetting},
+         config::kRunSetting},
         {"errors",
          "RUN [speaker | duration | words | COLUMN ...] [--all] [--json]",
          "Say where a run's errors are, and which words and letters it confuses.",
@@ -143,14 +144,14 @@ const std::vector<Command>& commands() {
 }
 
 const Command& commandNamed(const std::string& name) {
-    const auto found = std::ranges::find(commands(), name, &Command::name);
-    if (found != commands().end()) {
+    const auto found = std::ranges::find(commandTable(), name, &Command::name);
+    if (found != commandTable().end()) {
         return *found;
     }
-    std::vector<std::string_view> names(commands().size());
-    std::ranges::transform(commands(), names.begin(), &Command::name);
+    std::vector<std::string_view> names(commandTable().size());
+    std::ranges::transform(commandTable(), names.begin(), &Command::name);
     throw InputError("unknown command {:.80}.{} `wavtune --help` lists them.", name,
-                     suggestNearest(name, names));
+                     config::suggestNearest(name, names));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

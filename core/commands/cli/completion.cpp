@@ -5,12 +5,12 @@
 #include "core/base/format.h"
 #include "core/commands/cli/command_table.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 struct CompletedFlag {
-    std::string name;                  ///< with its dashes
-    const OptionSpec* spec = nullptr;  ///< null for a switch
+    std::string name;                          ///< with its dashes
+    const config::OptionSpec* spec = nullptr;  ///< null for a switch
 };
 
 std::vector<CompletedFlag> completedFlagsOf(const Command& command) {
@@ -18,7 +18,7 @@ std::vector<CompletedFlag> completedFlagsOf(const Command& command) {
     for (const std::string& name : command.switches) {
         flags.push_back({"--" + name});
     }
-    for (const OptionSpec& spec : optionTable()) {
+    for (const config::OptionSpec& spec : config::optionTable()) {
         if (command.takes(spec)) {
             flags.push_back({fmt::format("--{}", spec.name), &spec});
         }
@@ -31,16 +31,16 @@ std::string zshArgumentOf(const CompletedFlag& flag) {
     if (flag.spec == nullptr) {
         return flag.name;
     }
-    const OptionSpec& spec = *flag.spec;
+    const config::OptionSpec& spec = *flag.spec;
     std::string help;
     for (const char character : spec.help.substr(0, spec.help.find(". "))) {
         help += std::string_view("[]\\").find(character) == std::string_view::npos ? "" : "\\";
         help += character;
     }
-    if (spec.type == OptionType::Flag) {
+    if (spec.type == config::OptionType::Flag) {
         return fmt::format("{}[{}]", flag.name, help);
     }
-    const bool isNumber = spec.type == OptionType::Integer || spec.type == OptionType::Number;
+    const bool isNumber = spec.type == config::OptionType::Integer || spec.type == config::OptionType::Number;
     return fmt::format("{}=[{}]:{}:{}", flag.name, help, spec.name,
                        !spec.choices.empty() ? fmt::format("({})", fmt::join(spec.choices, " "))
                        : isNumber            ? " "
@@ -51,13 +51,13 @@ std::string zshArgumentOf(const CompletedFlag& flag) {
 
 std::string bashCompletion() {
     std::string choices;
-    for (const OptionSpec& spec : optionTable()) {
+    for (const config::OptionSpec& spec : config::optionTable()) {
         if (!spec.choices.empty()) {
             choices += fmt::format("    *:--{}:*) words='{}' ;;\n", spec.name, fmt::join(spec.choices, " "));
         }
     }
     std::string names;
-    for (const Command& command : commands()) {
+    for (const Command& command : commandTable()) {
         names += fmt::format("{} ", command.name);
         std::string flags;
         for (const CompletedFlag& flag : completedFlagsOf(command)) {
@@ -85,7 +85,7 @@ complete -o default -F _wavtune wavtune
 std::string zshCompletion() {
     std::string names;
     std::string cases;
-    for (const Command& command : commands()) {
+    for (const Command& command : commandTable()) {
         names += fmt::format("\n        {}", shellWord(fmt::format("{}:{}", command.name, command.summary)));
         cases += fmt::format("{})\n    _arguments", command.name);
         for (const CompletedFlag& flag : completedFlagsOf(command)) {
@@ -111,4 +111,4 @@ case $words[1] in
                        names, cases);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

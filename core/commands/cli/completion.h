@@ -2,10 +2,10 @@
 
 #include <string>
 
-namespace wavtune {
+namespace wavtune::commands {
 
 /// Scripts that complete commands, each one's options, their choices, and otherwise files.
 std::string bashCompletion();
 std::string zshCompletion();
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

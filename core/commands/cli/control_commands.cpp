@@ -12,14 +12,14 @@
 #include "core/launch/control/run_control.h"
 #include "core/train/run/run_summary.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
-RunFolder namedRun(const CommandLine& line, std::string_view command) {
+train::RunFolder namedRun(const config::CommandLine& line, std::string_view command) {
     if (line.positionals().size() != 1) {
         throw InputError("name one run folder: wavtune {} RUN", command);
     }
-    return findRunFolder(line.positionals().front());
+    return launch::findRunFolder(line.positionals().front());
 }
 
 void pauseBetweenLooks() {
@@ -27,17 +27,18 @@ void pauseBetweenLooks() {
 }
 
 /// Sends `signal`, and passes each later event to `isAwaited` until that is true or the run has ended.
-bool signalAndAwait(const RunFolder& folder, int signal, const std::function<bool(const Event&)>& isAwaited) {
+bool signalAndAwait(const train::RunFolder& folder, int signal,
+                    const std::function<bool(const train::Event&)>& isAwaited) {
     std::error_code missing;
     const auto size = static_cast<int64_t>(fs::file_size(folder.events(), missing));
-    EventReader reader(folder.events(), missing ? 0 : size);
+    train::EventReader reader(folder.events(), missing ? 0 : size);
     const std::optional<int> owner = folder.owner();
-    signalRun(folder, signal);
+    launch::signalRun(folder, signal);
     for (bool isGoing = true; isGoing; pauseBetweenLooks()) {
         throwIfStopped();
         isGoing = folder.owner() == owner;
-        for (const TimedEvent& timed : reader.poll()) {
-            if (const auto* error = std::get_if<ErrorEvent>(&timed.event)) {
+        for (const train::TimedEvent& timed : reader.poll()) {
+            if (const auto* error = std::get_if<train::ErrorEvent>(&timed.event)) {
                 throw std::runtime_error(error->message);
             }
             if (isAwaited(timed.event)) {
@@ -61,9 +62,9 @@ void relayLog(const FileDescriptor& log, int64_t& offset) {
 
 }  // namespace
 
-void trainDetached(const Options& options, const CommandLine& line) {
-    const RunProcess process = startRun(siblingProgram("wavtune"), options);
-    const RunFolder folder(options.text("output_dir"));
+void trainDetached(const config::Options& options, const config::CommandLine& line) {
+    const train::RunProcess process = launch::startRun(siblingProgram("wavtune"), options);
+    const train::RunFolder folder(options.text("output_dir"));
     const FileDescriptor log = openFile(process.log(), O_RDONLY);
     int64_t relayed = 0;
     // Bad input is reported here and now, not left in a log.
@@ -76,12 +77,12 @@ void trainDetached(const Options& options, const CommandLine& line) {
         relayLog(log, relayed);
     }
     if (!process.isAlive()) {
-        const RunSummary summary = summarizeRun(folder);
+        const train::RunSummary summary = train::summarizeRun(folder);
         const bool hasBegun = summary.startTime.value_or(0) >= process.launchTime();
         if (!hasBegun && !process.failure().empty()) {
             throw InputError("{}", process.failure());
         }
-        if (!hasBegun || summary.state != RunState::Finished) {
+        if (!hasBegun || summary.state != train::RunState::Finished) {
             throw std::runtime_error(
                 fmt::format("the run ended early; its log is {}", process.log().string()));
         }
@@ -96,10 +97,10 @@ void trainDetached(const Options& options, const CommandLine& line) {
     }
 }
 
-void saveCommand(const CommandLine& line) {
-    const RunFolder folder = namedRun(line, "save");
-    const bool isSaved = signalAndAwait(folder, kSaveSignal, [&folder](const Event& event) {
-        const auto* saved = std::get_if<CheckpointEvent>(&event);
+void saveCommand(const config::CommandLine& line) {
+    const train::RunFolder folder = namedRun(line, "save");
+    const bool isSaved = signalAndAwait(folder, kSaveSignal, [&folder](const train::Event& event) {
+        const auto* saved = std::get_if<train::CheckpointEvent>(&event);
         if (saved != nullptr) {
             fmt::print("{}\n", printable((folder.root() / saved->path).string()));
         }
@@ -110,18 +111,18 @@ void saveCommand(const CommandLine& line) {
     }
 }
 
-void stopCommand(const CommandLine& line) {
-    const RunFolder folder = namedRun(line, "stop");
+void stopCommand(const config::CommandLine& line) {
+    const train::RunFolder folder = namedRun(line, "stop");
     Terminal terminal;
-    const RunProcess process = knownRunIn(folder.root()).process;
+    const train::RunProcess process = train::knownRunIn(folder.root()).process;
     if (folder.owner()) {
-        signalAndAwait(folder, SIGTERM, [&terminal](const Event& event) {
-            if (std::holds_alternative<CheckpointEvent>(event)) {
+        signalAndAwait(folder, SIGTERM, [&terminal](const train::Event& event) {
+            if (std::holds_alternative<train::CheckpointEvent>(event)) {
                 terminal.show(event);
             }
             return false;
         });
-        terminal.info("The run has ended. To go on: " + resumeCommandOf(folder));
+        terminal.info("The run has ended. To go on: " + launch::resumeCommandOf(folder));
     } else if (process.signal(SIGTERM)) {
         for (; process.isAlive(); pauseBetweenLooks()) {
             throwIfStopped();
@@ -132,4 +133,4 @@ void stopCommand(const CommandLine& line) {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

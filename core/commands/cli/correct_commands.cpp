@@ -14,31 +14,32 @@
 #include "core/launch/options/config_file.h"
 #include "core/launch/prepare/job_data.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 /// Looks in what is quick to read first: the run's evaluations, and only then its training data.
-Prediction findClipOfRun(const RunFolder& run, const std::string& name) {
+Prediction findClipOfRun(const train::RunFolder& run, const std::string& name) {
     std::vector<fs::path> files = {run.predictions()};
-    for (const SideEvaluation& side : listSideEvaluations(ReviewFolder(run.root()))) {
-        files.push_back(RunFolder(side.folder).predictions());
+    for (const launch::SideEvaluation& side : launch::listSideEvaluations(train::ReviewFolder(run.root()))) {
+        files.push_back(train::RunFolder(side.folder).predictions());
     }
-    std::vector<Prediction> clips;
+    std::vector<train::Prediction> clips;
     for (const fs::path& file : files) {
         if (fs::exists(file)) {
-            const ClipSet set = loadClipSet(file);
+            const eval::ClipSet set = eval::loadClipSet(file);
             clips.insert(clips.end(), set.clips.begin(), set.clips.end());
         }
     }
-    std::optional<size_t> index = findNamedClip(keysOf(clips), name);
+    std::optional<size_t> index = eval::findNamedClip(eval::keysOf(clips), name);
     if (!index) {
         Terminal terminal;
-        if (const auto source = dataSourceFor(DataRole::Training, clonedOptions(run), terminal)) {
-            for (const Clip& clip : readDataset(*source, terminal).clips) {
+        if (const auto source =
+                launch::dataSourceFor(launch::DataRole::Training, launch::clonedOptions(run), terminal)) {
+            for (const data::Clip& clip : data::readDataset(*source, terminal).clips) {
                 clips.push_back({.audio = clip.audio, .offset = clip.offset, .duration = clip.duration});
             }
         }
-        index = findNamedClip(keysOf(clips), name);
+        index = eval::findNamedClip(eval::keysOf(clips), name);
     }
     if (!index) {
         throw InputError(
@@ -48,28 +49,28 @@ Prediction findClipOfRun(const RunFolder& run, const std::string& name) {
     return clips[*index];
 }
 
-Corrections correctionsMadeIn(const RunFolder& run) {
-    const fs::path file = ReviewFolder(run.root()).scores();
+eval::Corrections correctionsMadeIn(const train::RunFolder& run) {
+    const fs::path file = train::ReviewFolder(run.root()).scores();
     Terminal terminal;
-    return fs::exists(file) ? readCorrections(file, terminal) : Corrections();
+    return fs::exists(file) ? launch::readCorrections(file, terminal) : eval::Corrections();
 }
 
-void printCorrections(const Corrections& corrections, bool asJson) {
+void printCorrections(const eval::Corrections& corrections, bool asJson) {
     Json rows = Json::array();
-    Figures figures{countOf(std::ssize(corrections), "correction"), {}, {}, 2};
+    eval::Figures figures{countOf(std::ssize(corrections), "correction"), {}, {}, 2};
     for (const auto& [clip, text] : corrections) {
-        figures.rows.push_back({shortNameOf(clip), text.empty() ? "(excluded)" : text});
+        figures.rows.push_back({eval::shortNameOf(clip), text.empty() ? "(excluded)" : text});
         rows.push_back({{"audio_filepath", clip.audio},
                         {"offset", clip.offset},
                         {"duration", clip.duration},
                         {"corrected_text", text},
                         {"excluded", text.empty()}});
     }
-    fmt::print("{}", asJson ? toLine({{"corrections", rows}}) + '\n' : asPlainText(figures));
+    fmt::print("{}", asJson ? toLine({{"corrections", rows}}) + '\n' : eval::asPlainText(figures));
 }
 
-ScoreStore::State syncOrThrow(ScoreStore& store) {
-    ScoreStore::State state = store.sync();
+eval::ScoreStore::State syncOrThrow(eval::ScoreStore& store) {
+    eval::ScoreStore::State state = store.sync();
     if (!state.takesEdits || !state.isSaved) {
         throw InputError("{}", state.problem);
     }
@@ -78,14 +79,14 @@ ScoreStore::State syncOrThrow(ScoreStore& store) {
 
 }  // namespace
 
-void correctCommand(const CommandLine& line) {
+void correctCommand(const config::CommandLine& line) {
     const std::vector<std::string>& words = line.positionals();
     const bool excludes = line.hasSwitch("exclude");
     const int wishes = (words.size() == 3 ? 1 : 0) + (excludes ? 1 : 0) + (line.hasSwitch("restore") ? 1 : 0);
     if (words.empty() || words.size() > 3 || wishes != (words.size() == 1 ? 0 : 1)) {
         throw InputError("give a run, a clip, and one of: its transcript in quotes, --exclude or --restore");
     }
-    const RunFolder run = findRunFolder(words[0]);
+    const train::RunFolder run = launch::findRunFolder(words[0]);
     if (words.size() == 1) {
         printCorrections(correctionsMadeIn(run), line.hasSwitch("json"));
         return;
@@ -94,40 +95,40 @@ void correctCommand(const CommandLine& line) {
     if (words.size() == 3 && text.empty()) {
         throw InputError("the transcript is empty; to leave the clip out, give --exclude");
     }
-    const Prediction clip = findClipOfRun(run, words[1]);
-    const ClipKey key = ClipKey::of(clip);
-    ScoreStore store(ReviewFolder(run.root()).scores());
-    for (const ScoreEdit& edit : syncOrThrow(store).scores->editsThatReadmit(key)) {
+    const train::Prediction clip = findClipOfRun(run, words[1]);
+    const eval::ClipKey key = eval::ClipKey::of(clip);
+    eval::ScoreStore store(train::ReviewFolder(run.root()).scores());
+    for (const eval::ScoreEdit& edit : syncOrThrow(store).scores->editsThatReadmit(key)) {
         store.save(edit);
     }
-    store.save(excludes ? ScoreEdit{key, clip.predictedText, ScoreEdit::Field::Verdict,
-                                    verdictName(Verdict::BadAudio)}
-                        : ScoreEdit{key, {}, ScoreEdit::Field::Correction, text});
-    const ScoreStore::State state = syncOrThrow(store);
+    store.save(excludes ? eval::ScoreEdit{key, clip.predictedText, eval::ScoreEdit::Field::Verdict,
+                                          eval::verdictName(eval::Verdict::BadAudio)}
+                        : eval::ScoreEdit{key, {}, eval::ScoreEdit::Field::Correction, text});
+    const eval::ScoreStore::State state = syncOrThrow(store);
     if (!state.problem.empty()) {
         Terminal().warning(state.problem);
     }
-    const Corrections corrections = state.scores->corrections();
+    const eval::Corrections corrections = state.scores->corrections();
     if (line.hasSwitch("json")) {
         printCorrections(corrections, true);
         return;
     }
-    fmt::print("{} is {}. `wavtune retrain` would use {}.\n", printable(shortNameOf(key)),
+    fmt::print("{} is {}. `wavtune retrain` would use {}.\n", printable(eval::shortNameOf(key)),
                excludes       ? "excluded"
                : text.empty() ? "as in the data again"
                               : "corrected",
                countOf(std::ssize(corrections), "correction"));
 }
 
-void retrainCommand(const CommandLine& line) {
+void retrainCommand(const config::CommandLine& line) {
     if (line.positionals().size() != 1) {
         throw InputError("name the run to repeat with its corrections: wavtune retrain RUN");
     }
-    const RunFolder run = findRunFolder(line.positionals().front());
+    const train::RunFolder run = launch::findRunFolder(line.positionals().front());
     const TemporaryFolder folder;
     const fs::path config = fs::path(folder.path()) / "again.json";
-    writeConfigFile(config, optionsWithCorrections(run.root(), correctionsMadeIn(run)));
+    launch::writeConfigFile(config, launch::optionsWithCorrections(run.root(), correctionsMadeIn(run)));
     trainCommand(line.withPositionals({config}));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -14,7 +14,7 @@
 #include "core/platform/libtorch/libtorch.h"
 #include "core/train/run/run_process.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 std::string helpAbout(const std::string& topic) {
@@ -26,10 +26,10 @@ std::string helpAbout(const std::string& topic) {
 }
 
 /// A command looks for the runtime before it changes anything, so it can begin again.
-void runOfferingRuntime(const Command& command, const CommandLine& line) {
+void runOfferingRuntime(const Command& command, const config::CommandLine& line) {
     try {
         command.run(line);
-    } catch (const LibTorchMissing&) {
+    } catch (const platform::LibTorchMissing&) {
         if (!offerToFetchRuntime()) {
             throw;
         }
@@ -45,14 +45,15 @@ void dispatch(std::span<const std::string> words, std::optional<int> localRank, 
         return;
     }
     if (first == "--version") {
-        fmt::print("wavtune {} (commit {})\n{}\n", WAVTUNE_VERSION, commit, describeBuiltLibTorch());
+        fmt::print("wavtune {} (commit {})\n{}\n", WAVTUNE_VERSION, commit,
+                   platform::describeBuiltLibTorch());
         return;
     }
     const Command& command = commandNamed(first);
     std::set<std::string> switches = command.switches;
     switches.insert("help");
-    const CommandLine line(words.subspan(1), switches,
-                           /*takesFolder=*/!command.arguments.starts_with("[CONFIG.json]"));
+    const config::CommandLine line(words.subspan(1), switches,
+                                   /*takesFolder=*/!command.arguments.starts_with("[CONFIG.json]"));
     if (line.hasSwitch("markdown")) {
         fmt::print("{}", optionsAsMarkdown());
     } else if (line.hasSwitch("help") || std::ranges::count(line.positionals(), "-h") > 0) {
@@ -65,7 +66,7 @@ void dispatch(std::span<const std::string> words, std::optional<int> localRank, 
             }
         }
         catchStopSignals();
-        if (const auto place = command.spansRanks ? launchedRank(localRank) : std::nullopt) {
+        if (const auto place = command.spansRanks ? launch::launchedRank(localRank) : std::nullopt) {
             printsJson = printsJson && place->rank == 0;
             runAsRank(*place, words, line, command.run);
         } else {
@@ -88,7 +89,7 @@ void reportFailure(const std::exception& error, bool asJson) {
     if (isStop) {
         std::fputs("Stopped.\n", stderr);
     } else {
-        recordLaunchEvent(ErrorEvent{{error.what()}});
+        train::recordLaunchEvent(train::ErrorEvent{{error.what()}});
         std::fprintf(stderr, "error: %s\n", printable(error.what()).c_str());
         outcome["error"] = error.what();
     }
@@ -109,7 +110,7 @@ int runCommandLine(std::span<const std::string> words, std::string_view commit) 
     bool printsJson = std::ranges::count(words.begin(), std::ranges::find(words, "--"), "--json") > 0;
     try {
         std::vector<std::string> ownWords(words.begin(), words.end());
-        const std::optional<int> localRank = takeLocalRank(ownWords);
+        const std::optional<int> localRank = launch::takeLocalRank(ownWords);
         dispatch(ownWords, localRank, commit, printsJson);
         requireOutputWritten();
         return 0;
@@ -119,4 +120,4 @@ int runCommandLine(std::span<const std::string> words, std::string_view commit) 
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -12,11 +12,11 @@
 #include "core/platform/devices/link.h"
 #include "core/platform/devices/usage.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 /// Prints each part as soon as it is known, since a later one may fail or hang; or all as one JSON object.
-class Doctor : public WorkerListener {
+class Doctor : public launch::WorkerListener {
 public:
     explicit Doctor(bool printsJson) : printsJson_(printsJson) {}
 
@@ -29,9 +29,9 @@ public:
 
     void describeMachine() {
         const std::map<std::string, std::string> versions = libraryVersions();
-        const HostMemory memory = hostMemory();
-        const int64_t cores = std::ssize(allowedCores());
-        const GpuSurvey survey = surveyVisibleGpus();
+        const platform::HostMemory memory = platform::hostMemory();
+        const int64_t cores = std::ssize(launch::allowedCores());
+        const platform::GpuSurvey survey = platform::surveyVisibleGpus();
         report_.update(survey);
         report_["versions"] = versions;
         report_["host"] = {
@@ -49,12 +49,12 @@ public:
         }
     }
 
-    void examine(const Job& job, bool thorough) {
-        const std::string answer =
-            runWorkers(job, *this, thorough ? WorkerMode::CheckCollectives : WorkerMode::TimeCollective);
+    void examine(const launch::Job& job, bool thorough) {
+        const std::string answer = launch::runWorkers(
+            job, *this, thorough ? launch::WorkerMode::CheckCollectives : launch::WorkerMode::TimeCollective);
         const auto findings = parseJson(answer, "the workers' answer").get<CollectiveFindings>();
         std::vector<std::string> labels(job.devices.size());
-        std::ranges::transform(job.devices, labels.begin(), &Device::label);
+        std::ranges::transform(job.devices, labels.begin(), &platform::Device::label);
         const char* library = job.devices.front().isGpu() ? "NCCL" : "Gloo";
         report_["versions"]["LibTorch"] = findings.torchVersion;
         report_["host"]["threads_per_rank"] = findings.threads;
@@ -73,7 +73,7 @@ public:
             keepRate(job.devices, findings);
         }
         record(findings.checks);
-        if (thorough && Coordinator::current() != nullptr) {
+        if (thorough && launch::Coordinator::current() != nullptr) {
             info(
                 "Under a launcher only the collectives are checked. To compare updates, run this alone on "
                 "each machine.");
@@ -93,9 +93,10 @@ public:
     int failedChecks() const { return failedChecks_; }
 
 private:
-    void keepRate(const std::vector<Device>& devices, const CollectiveFindings& findings) {
+    void keepRate(const std::vector<platform::Device>& devices, const CollectiveFindings& findings) {
         try {
-            const Link link = rememberAllReduce(devices, findings.bytes, findings.seconds);
+            const platform::Link link =
+                platform::rememberAllReduce(devices, findings.bytes, findings.seconds);
             print(fmt::format("Plans for these GPUs now count on a bus bandwidth of {:.3g} GB/s.\n",
                               link.bytesPerSecond / 1e9));
         } catch (const std::runtime_error& error) {
@@ -128,20 +129,20 @@ private:
 
 }  // namespace
 
-void doctorCommand(const CommandLine& line) {
+void doctorCommand(const config::CommandLine& line) {
     if (!line.positionals().empty()) {
         throw InputError("unexpected argument {:.80}; choose devices with --devices",
                          line.positionals().front());
     }
-    Job job;
+    launch::Job job;
     job.options.set("ddp_timeout", 120);
     line.applyTo(job.options);
     Doctor doctor(line.hasSwitch("json"));
     doctor.describeMachine();
     try {
-        job.devices = resolveDevices(job.options.text("devices"), doctor);
+        job.devices = launch::resolveDevices(job.options.text("devices"), doctor);
         if (job.options.text("devices") == "auto" && !job.devices.front().isGpu()) {
-            job.devices = resolveDevices("cpu:2", doctor);  // one would have nobody to talk to
+            job.devices = launch::resolveDevices("cpu:2", doctor);  // one would have nobody to talk to
         }
         doctor.examine(job, line.hasSwitch("self_test"));
     } catch (const std::exception& error) {
@@ -156,4 +157,4 @@ void doctorCommand(const CommandLine& line) {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

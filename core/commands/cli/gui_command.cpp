@@ -5,9 +5,9 @@
 #include "core/base/error.h"
 #include "core/commands/cli/commands.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 
-void guiCommand(const CommandLine& line) {
+void guiCommand(const config::CommandLine& line) {
     const fs::path program = siblingProgram("wavtune-gui");
     if (line.positionals().size() > 1) {
         throw InputError("gui takes one run folder or config file");
@@ -26,4 +26,4 @@ void guiCommand(const CommandLine& line) {
     throw std::system_error(errno, std::generic_category(), "cannot start " + program.string());
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

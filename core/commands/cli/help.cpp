@@ -5,10 +5,10 @@
 #include "core/config/hf_flags.h"
 #include "core/launch/hf/recipes.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
-std::string defaultOf(const OptionSpec& spec) {
+std::string defaultOf(const config::OptionSpec& spec) {
     if (spec.fallback.is_null() || spec.fallback.is_array()) {
         return "";
     }
@@ -18,11 +18,11 @@ std::string defaultOf(const OptionSpec& spec) {
     return asText(spec.fallback);
 }
 
-std::string hfFlagsAsMarkdown(FlagFate fate, std::string_view title, std::string_view column) {
+std::string hfFlagsAsMarkdown(config::FlagFate fate, std::string_view title, std::string_view column) {
     std::string text = fmt::format("\n## {}\n\n| Flags | {} |\n|---|---|\n", title, column);
-    const std::vector<HfFlag>& flags = hfFlags();
+    const std::vector<config::HfFlag>& flags = config::hfFlags();
     for (auto first = flags.begin(); first != flags.end();) {
-        const HfFlag& family = *first;
+        const config::HfFlag& family = *first;
         std::vector<std::string_view> names;
         for (; first != flags.end() && first->spec.help == family.spec.help; ++first) {
             names.push_back(first->spec.name);
@@ -39,7 +39,7 @@ std::string hfFlagsAsMarkdown(FlagFate fate, std::string_view title, std::string
 
 std::string recipesAsMarkdown() {
     std::string text = "\n## The recipes' defaults\n\n| Recipe | Inferred from | Defaults |\n|---|---|---|\n";
-    for (const Recipe& recipe : recipes()) {
+    for (const launch::Recipe& recipe : launch::recipes()) {
         std::vector<std::string> settings;
         for (const auto& [name, value] : recipe.defaults.items()) {
             settings.push_back(fmt::format("`{}` {}", name, asText(value)));
@@ -64,7 +64,7 @@ std::string roffItem(std::string_view term, std::string_view meaning) {
 
 }  // namespace
 
-std::string fullHelpOf(const OptionSpec& spec) {
+std::string fullHelpOf(const config::OptionSpec& spec) {
     std::string help(spec.help);
     if (spec.fallback.is_null() && !spec.unit.empty()) {
         help += fmt::format(" Unit: {}.", spec.unit);
@@ -78,20 +78,20 @@ std::string fullHelpOf(const OptionSpec& spec) {
     return help;
 }
 
-std::string flagWithDefault(const OptionSpec& spec) {
+std::string flagWithDefault(const config::OptionSpec& spec) {
     const std::string fallback = defaultOf(spec);
     return fmt::format("--{}{}", spec.name, fallback.empty() ? "" : " [" + fallback + "]");
 }
 
 std::string describeOptions(const Command& command) {
     std::string text;
-    std::optional<OptionGroup> group;
-    for (const OptionSpec& spec : optionTable()) {
+    std::optional<config::OptionGroup> group;
+    for (const config::OptionSpec& spec : config::optionTable()) {
         if (!command.takes(spec)) {
             continue;
         }
         if (std::exchange(group, spec.group) != spec.group) {
-            text += fmt::format("\n{}:\n", titleOf(spec.group));
+            text += fmt::format("\n{}:\n", config::titleOf(spec.group));
         }
         text += fmt::format("  {}\n      {}\n", flagWithDefault(spec), fullHelpOf(spec));
     }
@@ -104,24 +104,25 @@ std::string optionsAsMarkdown() {
         "<!-- Written by `wavtune train --help --markdown > docs/options.md`. -->\n\n"
         "Each is a flag of `wavtune train` and a key of its config file; [training.md](training.md) has the "
         "syntax, and [from-hf.md](from-hf.md) explains recipes and DeepSpeed files.\n";
-    std::optional<OptionGroup> group;
-    for (const OptionSpec& spec : optionTable()) {
+    std::optional<config::OptionGroup> group;
+    for (const config::OptionSpec& spec : config::optionTable()) {
         if (std::exchange(group, spec.group) != spec.group) {
             text += fmt::format("\n## {}\n\n| Option | Default | Meaning |\n|---|---|---|\n",
-                                titleOf(spec.group));
+                                config::titleOf(spec.group));
         }
         text += fmt::format("| `{}` | {} | {} |\n", spec.name, defaultOf(spec), fullHelpOf(spec));
     }
     return text + recipesAsMarkdown() +
-           hfFlagsAsMarkdown(FlagFate::Translated, "HF's flags that stand for other options", "Meaning") +
-           hfFlagsAsMarkdown(FlagFate::NotNeeded, "HF's flags that are not needed", "Why") +
-           hfFlagsAsMarkdown(FlagFate::Refused, "HF's flags that are refused, unless they are off",
+           hfFlagsAsMarkdown(config::FlagFate::Translated, "HF's flags that stand for other options",
+                             "Meaning") +
+           hfFlagsAsMarkdown(config::FlagFate::NotNeeded, "HF's flags that are not needed", "Why") +
+           hfFlagsAsMarkdown(config::FlagFate::Refused, "HF's flags that are refused, unless they are off",
                              "Instead");
 }
 
 std::string overview() {
     std::string text = "wavtune fine-tunes wav2vec2 speech models.\n\n";
-    for (const Command& command : commands()) {
+    for (const Command& command : commandTable()) {
         text += fmt::format("  wavtune {} {}\n      {}\n", command.name, command.arguments, command.summary);
     }
     return text + "\n`wavtune COMMAND --help` lists a command's options.\n";
@@ -139,16 +140,16 @@ std::string manualPage() {
                        ".SH SYNOPSIS\n\\fBwavtune\\fR \\fICOMMAND\\fR [\\fIARGUMENT\\fR...] "
                        "[\\fB\\-\\-option\\fR \\fIvalue\\fR...]\n"
                        ".SH COMMANDS\n";
-    for (const Command& command : commands()) {
+    for (const Command& command : commandTable()) {
         text += roffItem(fmt::format("{} {}", command.name, command.arguments), command.summary);
     }
     text +=
         ".SH OPTIONS\nEach is also a key of a config file. \\fBwavtune\\fR \\fICOMMAND\\fR "
         "\\fB\\-\\-help\\fR lists those of one command.\n";
-    std::optional<OptionGroup> group;
-    for (const OptionSpec& spec : optionTable()) {
+    std::optional<config::OptionGroup> group;
+    for (const config::OptionSpec& spec : config::optionTable()) {
         if (std::exchange(group, spec.group) != spec.group) {
-            text += fmt::format(".SS {}\n", titleOf(spec.group));
+            text += fmt::format(".SS {}\n", config::titleOf(spec.group));
         }
         text += roffItem(flagWithDefault(spec), fullHelpOf(spec));
     }
@@ -164,4 +165,4 @@ std::string manualPage() {
            ".SH SEE ALSO\nThe manual, in share/doc/wavtune of the installation.\n";
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

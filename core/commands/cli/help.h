@@ -6,7 +6,7 @@
 #include "core/commands/cli/command_table.h"
 #include "core/config/option_table.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 
 /// The options that the command takes, for `--help`.
 std::string describeOptions(const Command& command);
@@ -15,9 +15,9 @@ std::string describeOptions(const Command& command);
 std::string optionsAsMarkdown();
 
 /// "--seed [42]"
-std::string flagWithDefault(const OptionSpec& spec);
+std::string flagWithDefault(const config::OptionSpec& spec);
 /// With its unit, choices and aliases.
-std::string fullHelpOf(const OptionSpec& spec);
+std::string fullHelpOf(const config::OptionSpec& spec);
 
 std::string overview();
 std::string helpOf(const Command& command);
@@ -25,4 +25,4 @@ std::string helpOf(const Command& command);
 /// wavtune(1), in roff.
 std::string manualPage();
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

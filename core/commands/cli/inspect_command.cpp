@@ -6,16 +6,17 @@
 #include "core/eval/review/clip_query.h"
 #include "core/eval/review/clip_set.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 /// The clip at each evaluation of its run that has it.
-std::vector<std::pair<int64_t, ScoredClip>> historyOfClip(const fs::path& runFolder, const ClipKey& clip) {
-    std::vector<std::pair<int64_t, ScoredClip>> history;
-    for (const EvalEvent& evaluation : evaluationsOfRun(runFolder)) {
+std::vector<std::pair<int64_t, eval::ScoredClip>> historyOfClip(const fs::path& runFolder,
+                                                                const eval::ClipKey& clip) {
+    std::vector<std::pair<int64_t, eval::ScoredClip>> history;
+    for (const train::EvalEvent& evaluation : eval::evaluationsOfRun(runFolder)) {
         if (const fs::path file = runFolder / evaluation.predictions; fs::is_regular_file(file)) {
-            const ClipSet set = loadClipSet(file);
-            if (const std::optional<int> place = placeOf(clip, set)) {
+            const eval::ClipSet set = eval::loadClipSet(file);
+            if (const std::optional<int> place = eval::placeOf(clip, set)) {
                 history.emplace_back(evaluation.step, set.clips[*place]);
             }
         }
@@ -23,40 +24,40 @@ std::vector<std::pair<int64_t, ScoredClip>> historyOfClip(const fs::path& runFol
     return history;
 }
 
-Figures inspectedTexts(const ScoredClip& clip) {
-    Figures figures{clip.audio + (clip.offset > 0 ? fmt::format(", from {} s", clip.offset) : ""),
-                    {},
-                    {{"Reference", clip.text}, {"Prediction", clip.predictedText}},
-                    2};
+eval::Figures inspectedTexts(const eval::ScoredClip& clip) {
+    eval::Figures figures{clip.audio + (clip.offset > 0 ? fmt::format(", from {} s", clip.offset) : ""),
+                          {},
+                          {{"Reference", clip.text}, {"Prediction", clip.predictedText}},
+                          2};
     if (clip.greedyText) {
         figures.rows.push_back({"Greedy", *clip.greedyText});
     }
     for (const auto& [label, probability] : clip.topLabels) {
-        figures.rows.push_back({describeEstimate({probability}), label});
+        figures.rows.push_back({eval::describeEstimate({probability}), label});
     }
-    for (const SuspectWords& suspect : clip.suspects) {
+    for (const train::SuspectWords& suspect : clip.suspects) {
         figures.rows.push_back(
-            {"Suspect", fmt::format("{} sounds like {}, at {:.2f} s", visibleText(suspect.written),
-                                    visibleText(suspect.heard), suspect.start)});
+            {"Suspect", fmt::format("{} sounds like {}, at {:.2f} s", eval::visibleText(suspect.written),
+                                    eval::visibleText(suspect.heard), suspect.start)});
     }
     return figures;
 }
 
-Figures inspectedWords(const ClipInside& inside) {
-    Figures figures{"The reference, aligned", {"Word", "From, s", "To, s", "Confidence"}};
-    for (const Word& word : inside.referenceWords) {
+eval::Figures inspectedWords(const eval::ClipInside& inside) {
+    eval::Figures figures{"The reference, aligned", {"Word", "From, s", "To, s", "Confidence"}};
+    for (const speech::Word& word : inside.referenceWords) {
         figures.rows.push_back({word.text, fmt::format("{:.2f}", word.start), fmt::format("{:.2f}", word.end),
-                                describeEstimate({word.confidence})});
+                                eval::describeEstimate({word.confidence})});
     }
     return figures;
 }
 
-Figures inspectedFrames(const ClipInside& inside) {
-    Figures figures{"Frames that are not blank", {"At, s", "Letters"}, {}, 2};
+eval::Figures inspectedFrames(const eval::ClipInside& inside) {
+    eval::Figures figures{"Frames that are not blank", {"At, s", "Letters"}, {}, 2};
     for (size_t frame = 0; frame < inside.frames.size(); ++frame) {
         std::string letters;
         for (const auto& [letter, probability] : inside.frames[frame]) {
-            letters += fmt::format("{} {:.0f} %   ", visibleText(letter), 100 * probability);
+            letters += fmt::format("{} {:.0f} %   ", eval::visibleText(letter), 100 * probability);
         }
         if (!letters.empty()) {
             figures.rows.push_back(
@@ -68,22 +69,22 @@ Figures inspectedFrames(const ClipInside& inside) {
 
 }  // namespace
 
-void inspectCommand(const CommandLine& line) {
+void inspectCommand(const config::CommandLine& line) {
     if (line.positionals().size() != 2) {
         throw InputError("name a run and one of its clips: wavtune inspect RUN CLIP");
     }
-    const EvaluationFiles evaluation = findEvaluation(line.positionals()[0]);
-    const ClipSet set = loadClipSet(evaluation.predictions);
-    const std::optional<size_t> index = findNamedClip(keysOf(set.clips), line.positionals()[1]);
+    const eval::EvaluationFiles evaluation = eval::findEvaluation(line.positionals()[0]);
+    const eval::ClipSet set = eval::loadClipSet(evaluation.predictions);
+    const std::optional<size_t> index = eval::findNamedClip(eval::keysOf(set.clips), line.positionals()[1]);
     if (!index) {
         throw InputError("{} has no clip {}; give its file's name, and @SECONDS for a part of a file",
                          evaluation.predictions.string(), line.positionals()[1]);
     }
-    const ScoredClip& clip = set.clips[*index];
-    const std::optional<ClipInside> inside = lookInside(set, static_cast<int>(*index));
-    const auto history = historyOfClip(evaluation.runFolder, ClipKey::of(clip));
+    const eval::ScoredClip& clip = set.clips[*index];
+    const std::optional<eval::ClipInside> inside = eval::lookInside(set, static_cast<int>(*index));
+    const auto history = historyOfClip(evaluation.runFolder, eval::ClipKey::of(clip));
     if (line.hasSwitch("json")) {
-        Json json = static_cast<const Prediction&>(clip);
+        Json json = static_cast<const train::Prediction&>(clip);
         json.update(inside ? Json(*inside) : Json::object());
         json["history"] = Json::array();
         for (const auto& [step, then] : history) {
@@ -93,21 +94,21 @@ void inspectCommand(const CommandLine& line) {
         fmt::print("{}\n", toLine(json));
         return;
     }
-    std::vector<Figures> all = {inspectedTexts(clip),
-                                {"At each evaluation", {"Step", "Errors", "Prediction"}, {}, 3}};
+    std::vector<eval::Figures> all = {inspectedTexts(clip),
+                                      {"At each evaluation", {"Step", "Errors", "Prediction"}, {}, 3}};
     for (const auto& [step, then] : history) {
         all.back().rows.push_back(
             {std::to_string(step), std::to_string(then.wordEdits.errors()), then.predictedText});
     }
     if (inside) {
         all.push_back(inspectedWords(*inside));
-        all.push_back(line.hasSwitch("frames") ? inspectedFrames(*inside) : Figures());
-    } else if (set.target == Target::Transcript) {
+        all.push_back(line.hasSwitch("frames") ? inspectedFrames(*inside) : eval::Figures());
+    } else if (set.target == config::Target::Transcript) {
         all.front().note = "For letters and the reference's times, evaluate with --save_logits true.";
     }
-    for (const Figures& figures : all) {
-        fmt::print("{}", figures.rows.empty() ? "" : asPlainText(figures));
+    for (const eval::Figures& figures : all) {
+        fmt::print("{}", figures.rows.empty() ? "" : eval::asPlainText(figures));
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -7,13 +7,13 @@
 #include "core/eval/logits/label_doubt.h"
 #include "core/eval/logits/stored_logits.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 constexpr size_t kDoubtfulClipsShown = 20;
 constexpr size_t kSuspectsShown = 3;
 
-void evaluateOnTrainingSet(Options& options) {
+void evaluateOnTrainingSet(config::Options& options) {
     if (!options.has("train_file") && !options.has("dataset_name")) {
         throw InputError("--training_set needs a run that was trained, or --train_file or --dataset_name");
     }
@@ -25,13 +25,13 @@ void evaluateOnTrainingSet(Options& options) {
 }
 
 /// The references may have been edited since their doubt scores were computed.
-std::vector<Prediction> readWithFreshDoubts(const fs::path& file) {
-    std::vector<Prediction> predictions = readPredictions(file);
-    if (const std::optional<StoredLogits> logits = StoredLogits::beside(file, predictions)) {
+std::vector<train::Prediction> readWithFreshDoubts(const fs::path& file) {
+    std::vector<train::Prediction> predictions = train::readPredictions(file);
+    if (const std::optional<eval::StoredLogits> logits = eval::StoredLogits::beside(file, predictions)) {
         forEachIndex(predictions.size(), [&](size_t index) {
-            if (Prediction& clip = predictions[index]; clip.doubt) {
-                LabelDoubt doubt =
-                    doubtLabel(logits->read(static_cast<int64_t>(index)), clip.text, logits->vocabulary());
+            if (train::Prediction& clip = predictions[index]; clip.doubt) {
+                eval::LabelDoubt doubt = eval::doubtLabel(logits->read(static_cast<int64_t>(index)),
+                                                          clip.text, logits->vocabulary());
                 clip.doubt = doubt.score;
                 clip.suspects = std::move(doubt.suspects);
             }
@@ -40,7 +40,7 @@ std::vector<Prediction> readWithFreshDoubts(const fs::path& file) {
     return predictions;
 }
 
-std::string describeSuspect(const SuspectWords& suspect) {
+std::string describeSuspect(const train::SuspectWords& suspect) {
     const auto quoted = [](const std::string& words) {
         return words.empty() ? "nothing" : '"' + printable(words) + '"';
     };
@@ -48,14 +48,14 @@ std::string describeSuspect(const SuspectWords& suspect) {
                        quoted(suspect.written), quoted(suspect.heard));
 }
 
-void printRanking(const std::vector<Prediction>& ranking, size_t shown) {
+void printRanking(const std::vector<train::Prediction>& ranking, size_t shown) {
     fmt::print("{:>5}  {:>6}  Clip\n", "Rank", "Doubt");
     for (size_t rank = 0; rank < shown; ++rank) {
-        const Prediction& clip = ranking[rank];
+        const train::Prediction& clip = ranking[rank];
         fmt::print("{:>5}  {:>6.1f}  {}{}\n{:15}{}\n", rank + 1, clip.doubt.value_or(0),
                    printable(clip.audio), clip.offset > 0 ? fmt::format(", from {:.2f} s", clip.offset) : "",
                    "", printable(clip.text));
-        for (const SuspectWords& suspect :
+        for (const train::SuspectWords& suspect :
              std::span(clip.suspects).first(std::min(clip.suspects.size(), kSuspectsShown))) {
             fmt::print("{:17}{}\n", "", describeSuspect(suspect));
         }
@@ -66,9 +66,9 @@ void printRanking(const std::vector<Prediction>& ranking, size_t shown) {
     }
 }
 
-Json rankingAsJson(const std::vector<Prediction>& ranking) {
+Json rankingAsJson(const std::vector<train::Prediction>& ranking) {
     Json rows = Json::array();
-    for (const Prediction& clip : ranking) {
+    for (const train::Prediction& clip : ranking) {
         const Json whole = clip;
         Json& row = rows.emplace_back();
         for (const char* key :
@@ -82,23 +82,23 @@ Json rankingAsJson(const std::vector<Prediction>& ranking) {
 }  // namespace
 
 // Every evaluation computes doubt scores, so this only sorts them, and evaluates first if need be.
-void labelsCommand(const CommandLine& line) {
+void labelsCommand(const config::CommandLine& line) {
     if (line.positionals().size() > 1 || (line.positionals().empty() && line.assignments().empty())) {
         throw InputError(
             "name one run or dataset: wavtune labels RUN, or wavtune labels DATA --model_name_or_path M");
     }
     const fs::path target = line.positionals().empty() ? "" : line.positionals().front();
     const bool isRun = !target.empty() && isFromRun(target);
-    fs::path file = RunFolder(target).predictions();
-    std::vector<Prediction> ranking;
+    fs::path file = train::RunFolder(target).predictions();
+    std::vector<train::Prediction> ranking;
     if (isRun && line.assignments().empty() && !line.hasSwitch("training_set") && fs::exists(file)) {
         ranking = readWithFreshDoubts(file);
     }
-    const auto isDoubted = [](const Prediction& clip) { return clip.doubt.has_value(); };
+    const auto isDoubted = [](const train::Prediction& clip) { return clip.doubt.has_value(); };
     RunSupervisor supervisor;
     std::optional<TemporaryFolder> unseen;
     if (std::ranges::none_of(ranking, isDoubted)) {
-        Options options = isRun ? optionsToEvaluateAgain(target) : Options();
+        config::Options options = isRun ? optionsToEvaluateAgain(target) : config::Options();
         if (!isRun && !target.empty()) {
             options.set("eval_file", target.string());
         }
@@ -111,12 +111,12 @@ void labelsCommand(const CommandLine& line) {
             options.set("save_logits", false);
         }
         file = evaluateGreedily(options, supervisor);
-        ranking = readPredictions(file);
+        ranking = train::readPredictions(file);
     }
     if (std::ranges::none_of(ranking, isDoubted)) {
         throw InputError("these clips have no transcripts to doubt; choose transcribed data and a CTC model");
     }
-    std::ranges::stable_sort(ranking, std::greater(), &Prediction::doubt);
+    std::ranges::stable_sort(ranking, std::greater(), &train::Prediction::doubt);
     if (line.hasSwitch("json")) {
         fmt::print("{}\n", toLine(rankingAsJson(ranking)));
         return;
@@ -129,4 +129,4 @@ void labelsCommand(const CommandLine& line) {
                : "Listen and correct with: wavtune gui " + printable(shellWord(file.parent_path().native())));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -10,10 +10,10 @@
 #include "core/launch/workers/coordinator.h"
 #include "core/launch/workers/follower.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
-void endAs(const Dismissal& dismissal) {
+void endAs(const launch::Dismissal& dismissal) {
     if (dismissal.exitStatus > kExitSignalBase) {
         throw Stopped(dismissal.exitStatus - kExitSignalBase);
     }
@@ -27,22 +27,22 @@ void endAs(const Dismissal& dismissal) {
 
 }  // namespace
 
-void runAsRank(const LaunchedRank& place, std::span<const std::string> words, const CommandLine& line,
-               void (*command)(const CommandLine&)) {
+void runAsRank(const launch::LaunchedRank& place, std::span<const std::string> words,
+               const config::CommandLine& line, void (*command)(const config::CommandLine&)) {
     if (line.hasSwitch("detach") || line.hasSwitch("queue")) {
         throw InputError("a launcher waits for its ranks; leave out --detach and --queue, or the launcher");
     }
     if (place.parentIsLauncher) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
     }
-    forgetLaunchersThreadLimit();
+    launch::forgetLaunchersThreadLimit();
     Terminal terminal;
     const double timeout = askedOptions(line).number("ddp_timeout");
     if (place.rank > 0) {
-        endAs(followLeader(place, ownRankInfo(place, words), timeout, terminal));
+        endAs(launch::followLeader(place, launch::ownRankInfo(place, words), timeout, terminal));
         return;
     }
-    Coordinator coordinator(place, ownRankInfo(place, words));
+    launch::Coordinator coordinator(place, launch::ownRankInfo(place, words));
     try {
         coordinator.gather(timeout, terminal);
         command(line);
@@ -53,4 +53,4 @@ void runAsRank(const LaunchedRank& place, std::span<const std::string> words, co
     coordinator.dismiss(0, "");
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -3,10 +3,10 @@
 #include "core/config/command_line.h"
 #include "core/launch/workers/launcher_environment.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 
 /// Runs `command` in rank 0, with the launcher's other ranks as its workers. All exit with its status.
-void runAsRank(const LaunchedRank& place, std::span<const std::string> words, const CommandLine& line,
-               void (*command)(const CommandLine&));
+void runAsRank(const launch::LaunchedRank& place, std::span<const std::string> words,
+               const config::CommandLine& line, void (*command)(const config::CommandLine&));
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

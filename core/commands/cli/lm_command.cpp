@@ -29,13 +29,13 @@
 #include "core/train/run/event_format.h"
 #include "core/train/run/run_folder.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 /// One use of `wavtune lm`: finds the held-out clips, builds or loads the n-grams, tunes, and saves.
 class LanguageModelMaker {
 public:
-    explicit LanguageModelMaker(const CommandLine& line) : line_(line) {
+    explicit LanguageModelMaker(const config::CommandLine& line) : line_(line) {
         if (line.positionals().size() > 1) {
             throw InputError("lm takes one run folder; name text files with --ngram_text");
         }
@@ -50,33 +50,33 @@ public:
             options_ = optionsToEvaluateAgain(run_);
         }
         line.applyTo(options_);
-        output_ = options_.has("output_dir")                ? fs::path(options_.text("output_dir"))
-                  : fs::exists(run_ / kLanguageModelFolder) ? run_
-                                                            : homeOfModel(run_);
+        output_ = options_.has("output_dir")                      ? fs::path(options_.text("output_dir"))
+                  : fs::exists(run_ / eval::kLanguageModelFolder) ? run_
+                                                                  : train::homeOfModel(run_);
         checkRequest();
     }
 
     Json make() {
         findHeldOutClips();
-        const Vocabulary vocabulary = logits_ ? logits_->vocabulary() : vocabularyOfModel();
-        std::optional<TextCorpus> corpus;
+        const speech::Vocabulary vocabulary = logits_ ? logits_->vocabulary() : vocabularyOfModel();
+        std::optional<eval::TextCorpus> corpus;
         if (!options_.has("language_model")) {
             corpus = readCorpus(vocabulary);
         }
-        LanguageModel model = LanguageModel::load(
+        eval::LanguageModel model = eval::LanguageModel::load(
             corpus ? build(*corpus) : fs::path(options_.text("language_model")), supervisor_);
-        model.settings = beamSettingsOf(RunSettings(options_).decoding, model.settings);
+        model.settings = eval::beamSettingsOf(config::RunSettings(options_).decoding, model.settings);
         // A language model that is named in place, with no new weights, keeps its on/off state.
         model.isOn = model.isOn && retunes() && !isGiven({"lm_alpha", "lm_beta", "lm_unk_score_offset"});
-        const auto lexicon =
-            std::make_shared<Lexicon>(vocabulary, model.ngrams, model.unigrams, std::vector<std::string>());
-        std::vector<Prediction> tunedOn;
+        const auto lexicon = std::make_shared<eval::Lexicon>(vocabulary, model.ngrams, model.unigrams,
+                                                             std::vector<std::string>());
+        std::vector<train::Prediction> tunedOn;
         if (logits_) {
-            const TuningClips clips = clipsToTuneOn(corpus);
+            const eval::TuningClips clips = clipsToTuneOn(corpus);
             std::ranges::transform(clips.indices, std::back_inserter(tunedOn),
                                    [this](int64_t index) { return predictions_[index]; });
             if (!corpus) {
-                warnOfMemorisedText(*lexicon, clips.references, supervisor_);
+                eval::warnOfMemorisedText(*lexicon, clips.references, supervisor_);
             }
             tune(lexicon, clips, model);
         } else {
@@ -86,13 +86,13 @@ public:
         }
         fs::create_directories(output_);
         requireReplaceable();  // Again, as building and tuning take long.
-        const FolderContents before(output_);
+        const launch::FolderContents before(output_);
         model.save(output_, vocabulary);
-        const fs::path folder = output_ / kLanguageModelFolder;
+        const fs::path folder = output_ / eval::kLanguageModelFolder;
         if (!tunedOn.empty()) {
-            recordTunedClips(folder, clipsOf(tunedOn));
+            launch::recordTunedClips(folder, launch::clipsOf(tunedOn));
         }
-        listLanguageModel(output_, before);
+        launch::listLanguageModel(output_, before);
         results_.update(model.settings);
         results_["language_model"] = folder.string();
         results_["switched_on"] = model.isOn;
@@ -127,7 +127,8 @@ private:
 
     bool retunes() const {
         std::error_code missing;
-        return fs::equivalent(options_.text("language_model"), output_ / kLanguageModelFolder, missing) ||
+        return fs::equivalent(options_.text("language_model"), output_ / eval::kLanguageModelFolder,
+                              missing) ||
                fs::equivalent(options_.text("language_model"), output_, missing);
     }
 
@@ -149,7 +150,7 @@ private:
             throw InputError(
                 "--output_dir is required without a run folder; language_model/ is written into it");
         }
-        if (const std::string reason = whyUnwritable(output_ / kLanguageModelFolder); !reason.empty()) {
+        if (const std::string reason = whyUnwritable(output_ / eval::kLanguageModelFolder); !reason.empty()) {
             throw InputError("cannot write to {}: {}; choose another --output_dir", output_.string(), reason);
         }
         requireReplaceable();
@@ -158,18 +159,18 @@ private:
     /// Tuning a language model in place changes only its weights.
     void requireReplaceable() const {
         if (!retunes()) {
-            OutputRequest request = OutputRequest::of(options_, Writer::LanguageModel);
+            launch::OutputRequest request = launch::OutputRequest::of(options_, train::Writer::LanguageModel);
             request.folder = output_;
-            const Replacement decided(std::move(request));
+            const launch::Replacement decided(std::move(request));
         }
     }
 
     /// With the run's further sets, whose clips it has kept out of training.
     Options withOtherSets() const {
-        Options options = options_;
+        config::Options options = options_;
         if (!run_.empty()) {
-            Options saved;
-            applyConfigFile(RunFolder(homeOfModel(run_)).config(), saved);
+            config::Options saved;
+            launch::applyConfigFile(train::RunFolder(train::homeOfModel(run_)).config(), saved);
             for (const char* name : {"eval_sets", "test_file", "test_split_name"}) {
                 options.set(name, (isGiven({name}) ? options_ : saved).value(name));
             }
@@ -180,16 +181,17 @@ private:
     /// Uses the run's stored logits, or evaluates if there are none for these clips.
     void findHeldOutClips() {
         SilentReporter toldByTheJob;
-        const std::optional<DataSource> source = dataSourceFor(DataRole::Evaluation, options_, toldByTheJob);
-        if (source && !options_.flag("choose_on_test_data") && isTestData(*source, withOtherSets())) {
+        const std::optional<data::DataSource> source =
+            launch::dataSourceFor(launch::DataRole::Evaluation, options_, toldByTheJob);
+        if (source && !options_.flag("choose_on_test_data") && launch::isTestData(*source, withOtherSets())) {
             supervisor_.info("Nothing is tuned on test data; give other clips as --eval_file.");
             return;
         }
         const auto open = [this](const fs::path& file) {
-            predictions_ = readPredictions(file);
-            logits_ = StoredLogits::beside(file, predictions_);
+            predictions_ = train::readPredictions(file);
+            logits_ = eval::StoredLogits::beside(file, predictions_);
         };
-        if (const fs::path file = RunFolder(run_).predictions();
+        if (const fs::path file = train::RunFolder(run_).predictions();
             !run_.empty() && fs::exists(file) &&
             !isGiven(
                 {"model_name_or_path", "eval_file", "dataset_name", "eval_split_name", "eval_holdout"})) {
@@ -197,32 +199,33 @@ private:
         }
         const bool hasClips = options_.number("eval_holdout") > 0 || source;
         if (!logits_ && hasClips && options_.has("model_name_or_path")) {
-            Options evaluation = options_;
+            config::Options evaluation = options_;
             evaluation.set("output_dir", (fs::path(scratch_.path()) / "evaluation").string());
             evaluation.set("save_logits", true);
             open(evaluateGreedily(evaluation, supervisor_));
             leaveOutTestClips();
         }
-        if (std::ranges::all_of(predictions_, [](const Prediction& clip) { return clip.text.empty(); })) {
+        if (std::ranges::all_of(predictions_,
+                                [](const train::Prediction& clip) { return clip.text.empty(); })) {
             logits_.reset();
         }
     }
 
     /// Clears their references, as clips without one are not tuned on.
     void leaveOutTestClips() {
-        const std::optional<DataSource> source = testSourceFor(withOtherSets());
+        const std::optional<data::DataSource> source = launch::testSourceFor(withOtherSets());
         if (!source || options_.flag("choose_on_test_data")) {
             return;
         }
-        std::vector<Clip> scored = clipsOf(predictions_);
-        std::vector<Clip> test = readDataset(*source, supervisor_).clips;
+        std::vector<data::Clip> scored = launch::clipsOf(predictions_);
+        std::vector<data::Clip> test = data::readDataset(*source, supervisor_).clips;
         // Only one side's texts are normalised, so copies are looked for by length alone.
-        for (std::vector<Clip>* clips : {&scored, &test}) {
-            for (Clip& clip : *clips) {
+        for (std::vector<data::Clip>* clips : {&scored, &test}) {
+            for (data::Clip& clip : *clips) {
                 clip.text = clip.label = "";
             }
         }
-        const std::vector<bool> isTest = findSharedSound(scored, test).inFirst;
+        const std::vector<bool> isTest = data::findSharedSound(scored, test).inFirst;
         for (size_t index = 0; index < isTest.size(); ++index) {
             if (isTest[index]) {
                 predictions_[index].text.clear();
@@ -239,25 +242,28 @@ private:
         if (!options_.has("model_name_or_path")) {
             return {};
         }
-        const fs::path folder = fetchModel(modelSourceOf(options_), supervisor_);
-        return startingVocabularyOf(folder, folder, options_).value_or(Vocabulary());
+        const fs::path folder = data::fetchModel(launch::modelSourceOf(options_), supervisor_);
+        return launch::startingVocabularyOf(folder, folder, options_).value_or(speech::Vocabulary());
     }
 
-    TextCorpus readCorpus(const Vocabulary& vocabulary) {
-        const TextRules rules = vocabulary.size() > 0 ? vocabulary.rules() : TextRules{.letterCase = "lower"};
-        Normalizer normalizer(vocabulary,
-                              settledRules(textRulesOf(RunSettings(options_).labels, rules), vocabulary));
-        TextCorpus corpus;
+    eval::TextCorpus readCorpus(const speech::Vocabulary& vocabulary) {
+        const speech::TextRules rules =
+            vocabulary.size() > 0 ? vocabulary.rules() : speech::TextRules{.letterCase = "lower"};
+        speech::Normalizer normalizer(
+            vocabulary,
+            speech::settledRules(data::textRulesOf(config::RunSettings(options_).labels, rules), vocabulary));
+        eval::TextCorpus corpus;
         if (takesTrainingText()) {
             SilentReporter toldByTheRun;
-            JobData data = readJobData(jobSourcesFor(withOtherSets(), true, toldByTheRun), supervisor_);
-            selectClips(data, options_, toldByTheRun);
-            for (const Clip& clip : data.train.clips) {
+            launch::JobData data =
+                launch::readJobData(launch::jobSourcesFor(withOtherSets(), true, toldByTheRun), supervisor_);
+            launch::selectClips(data, options_, toldByTheRun);
+            for (const data::Clip& clip : data.train.clips) {
                 corpus.add(normalizer.normalize(clip.text));
             }
         }
         for (const std::string& file : options_.list("ngram_text")) {
-            const std::string text = readPackedText(file, supervisor_, options_.text("text_encoding"));
+            const std::string text = eval::readPackedText(file, supervisor_, options_.text("text_encoding"));
             for (LineReader lines(text, file); lines.next();) {
                 throwIfStopped();
                 corpus.add(normalizer.normalize(lines.line()));
@@ -271,10 +277,10 @@ private:
         return corpus;
     }
 
-    fs::path build(const TextCorpus& corpus) {
+    fs::path build(const eval::TextCorpus& corpus) {
         fs::path file = fs::path(scratch_.path()) / "built.arpa";
         const std::vector<int64_t> counts =
-            writeKneserNeyModel(corpus, static_cast<int>(options_.integer("ngram_order")), file);
+            eval::writeKneserNeyModel(corpus, static_cast<int>(options_.integer("ngram_order")), file);
         results_.update(
             {{"sentences", corpus.sentences()}, {"words", corpus.wordCount()}, {"ngrams", counts}});
         summary_ += fmt::format("Built a {}-gram from {} of {}: {} n-grams.\n", counts.size(),
@@ -286,17 +292,17 @@ private:
     /// Sentences that the language model was built from, and clips that the acoustic model was trained on,
     /// would mislead the tuning. If they are the majority, all clips are used, and the language model
     /// stays off.
-    TuningClips clipsToTuneOn(const std::optional<TextCorpus>& corpus) {
+    TuningClips clipsToTuneOn(const std::optional<eval::TextCorpus>& corpus) {
         if (options_.has("max_eval_samples")) {
             predictions_.resize(std::min<size_t>(predictions_.size(), options_.integer("max_eval_samples")));
         }
         std::vector<std::string> texts(predictions_.size());
-        std::ranges::transform(predictions_, texts.begin(), &Prediction::text);
+        std::ranges::transform(predictions_, texts.begin(), &train::Prediction::text);
         const std::vector<bool> isInText = corpus ? corpus->holds(texts) : std::vector<bool>(texts.size());
-        TuningClips all{*logits_};
-        TuningClips heldOut{*logits_};
+        eval::TuningClips all{*logits_};
+        eval::TuningClips heldOut{*logits_};
         for (int64_t index = 0; index < std::ssize(texts); ++index) {
-            for (TuningClips* clips : {&all, &heldOut}) {
+            for (eval::TuningClips* clips : {&all, &heldOut}) {
                 if (!texts[index].empty() &&
                     (clips == &all || (!isInText[index] && !predictions_[index].isTrainedOn))) {
                     clips->indices.push_back(index);
@@ -320,12 +326,14 @@ private:
         return tunesOnHeldOutClips_ ? heldOut : all;
     }
 
-    void tune(const std::shared_ptr<const Lexicon>& lexicon, const TuningClips& clips, LanguageModel& model) {
-        const BeamSettings start = model.settings;
-        const TextFit fit = measureTextFit(*lexicon, clips.references);
-        const DecodingErrors greedy = countDecodingErrors(Decoder(clips.logits.vocabulary()), clips);
-        const TunedWeights tuned =
-            tuneWeights(lexicon, start, RunSettings(options_).decoding, clips, supervisor_);
+    void tune(const std::shared_ptr<const eval::Lexicon>& lexicon, const eval::TuningClips& clips,
+              eval::LanguageModel& model) {
+        const eval::BeamSettings start = model.settings;
+        const eval::TextFit fit = eval::measureTextFit(*lexicon, clips.references);
+        const eval::DecodingErrors greedy =
+            eval::countDecodingErrors(eval::Decoder(clips.logits.vocabulary()), clips);
+        const eval::TunedWeights tuned =
+            eval::tuneWeights(lexicon, start, config::RunSettings(options_).decoding, clips, supervisor_);
         results_.update({{"clips", clips.indices.size()},
                          {"perplexity", fit.perplexity},
                          {"unknown_words", fit.unknownShare},
@@ -333,17 +341,18 @@ private:
         summary_ += fmt::format("On {}: perplexity {:.4g}, and {} of the words are unknown.\n",
                                 countOf(std::ssize(clips.indices), "evaluation clip"), fit.perplexity,
                                 formatPercent(fit.unknownShare));
-        const auto add = [this](const std::string& key, std::string_view title, const DecodingErrors& errors,
-                                const std::string& weights) {
+        const auto add = [this](const std::string& key, std::string_view title,
+                                const eval::DecodingErrors& errors, const std::string& weights) {
             results_[key + "wer"] = errors.words.rate();
             results_[key + "cer"] = errors.characters.rate();
             summary_ += fmt::format(
                 "  {:<8} {}{}\n", title,
-                describeScores({.wer = errors.words.rate(), .cer = errors.characters.rate()}), weights);
+                train::describeScores({.wer = errors.words.rate(), .cer = errors.characters.rate()}),
+                weights);
         };
         add("greedy_", "greedy", greedy, "");
-        add("untuned_", "untuned", tuned.errorsAtStart, " with " + describeWeights(start));
-        add("", "tuned", tuned.errors, " with " + describeWeights(tuned.settings));
+        add("untuned_", "untuned", tuned.errorsAtStart, " with " + eval::describeWeights(start));
+        add("", "tuned", tuned.errors, " with " + eval::describeWeights(tuned.settings));
         const bool helps = tuned.errors.rank() < greedy.rank();
         if (!helps) {
             summary_ +=
@@ -355,20 +364,20 @@ private:
         model.isOn = helps && tunesOnHeldOutClips_;
     }
 
-    const CommandLine& line_;
+    const config::CommandLine& line_;
     fs::path run_;  ///< empty if none is named
     fs::path output_;
-    Options options_;
+    config::Options options_;
     RunSupervisor supervisor_;
     TemporaryFolder scratch_;
-    std::vector<Prediction> predictions_;
-    std::optional<StoredLogits> logits_;
+    std::vector<train::Prediction> predictions_;
+    std::optional<eval::StoredLogits> logits_;
     bool tunesOnHeldOutClips_ = false;
     Json results_ = Json::object();
     std::string summary_;
 };
 
-std::string reportOfLanguageModel(const CommandLine& line) {
+std::string reportOfLanguageModel(const config::CommandLine& line) {
     LanguageModelMaker maker(line);
     const Json results = maker.make();
     return line.hasSwitch("json") ? toLine(results) + '\n' : maker.summary();
@@ -376,7 +385,7 @@ std::string reportOfLanguageModel(const CommandLine& line) {
 
 }  // namespace
 
-void lmCommand(const CommandLine& line) {
+void lmCommand(const config::CommandLine& line) {
     try {
         fmt::print("{}", reportOfLanguageModel(line));
     } catch (const std::bad_alloc&) {
@@ -386,4 +395,4 @@ void lmCommand(const CommandLine& line) {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

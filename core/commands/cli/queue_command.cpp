@@ -5,7 +5,7 @@
 #include "core/commands/terminal/terminal.h"
 #include "core/launch/queue/queue_runner.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 int64_t parseQueueId(const std::string& word) {
@@ -16,13 +16,13 @@ int64_t parseQueueId(const std::string& word) {
     return *id;
 }
 
-const char* queueStateWord(const QueuedRun& run) {
+const char* queueStateWord(const launch::QueuedRun& run) {
     return run.isWaiting() ? "waiting" : run.failure.empty() ? "starting" : "failed";
 }
 
-Json queueAsJson(const RunQueue& queue) {
+Json queueAsJson(const launch::RunQueue& queue) {
     Json runs = Json::array();
-    for (const QueuedRun& run : queue.runs) {
+    for (const launch::QueuedRun& run : queue.runs) {
         runs.push_back({{"id", run.id},
                         {"state", queueStateWord(run)},
                         {"devices", run.setting("devices")},
@@ -32,14 +32,14 @@ Json queueAsJson(const RunQueue& queue) {
     return {{"runs", runs}, {"halted", queue.isHalted()}};
 }
 
-void printQueue(const RunQueue& queue) {
+void printQueue(const launch::RunQueue& queue) {
     if (queue.runs.empty()) {
         fmt::print("The queue is empty. `wavtune train ... --queue` adds a run.\n");
         return;
     }
     constexpr const char* kRow = "{:>4}  {:<10}{:<10} {}\n";
     fmt::print(kRow, "id", "state", "devices", "folder");
-    for (const QueuedRun& run : queue.runs) {
+    for (const launch::QueuedRun& run : queue.runs) {
         fmt::print(kRow, run.id, queueStateWord(run), printable(run.setting("devices")),
                    printable(run.setting("output_dir")));
         if (!run.failure.empty()) {
@@ -53,8 +53,8 @@ void printQueue(const RunQueue& queue) {
 
 }  // namespace
 
-void trainQueued(const Options& options, const CommandLine& line) {
-    const int64_t id = enqueueRun(siblingProgram("wavtune"), options);
+void trainQueued(const config::Options& options, const config::CommandLine& line) {
+    const int64_t id = launch::enqueueRun(siblingProgram("wavtune"), options);
     Terminal().info(fmt::format(
         "Queued as run {}. It starts when its devices are free; `wavtune queue` lists the queue.", id));
     if (line.hasSwitch("json")) {
@@ -62,28 +62,28 @@ void trainQueued(const Options& options, const CommandLine& line) {
     }
 }
 
-void queueCommand(const CommandLine& line) {
+void queueCommand(const config::CommandLine& line) {
     const std::vector<std::string>& words = line.positionals();
     const auto asks = [&words](std::string_view action, size_t count) {
         return words.size() == count && words.front() == action;
     };
     if (asks("run", 1)) {
-        runQueue(siblingProgram("wavtune"));
+        launch::runQueue(siblingProgram("wavtune"));
         return;
     }
     if (asks("start", 1)) {
-        wakeQueue(siblingProgram("wavtune"));
+        launch::wakeQueue(siblingProgram("wavtune"));
     } else if (asks("remove", 2)) {
-        removeFromQueue(parseQueueId(words[1]));
+        launch::removeFromQueue(parseQueueId(words[1]));
     } else if (asks("first", 2)) {
-        moveToFrontOfQueue(parseQueueId(words[1]));
+        launch::moveToFrontOfQueue(parseQueueId(words[1]));
     } else if (!words.empty()) {
         throw InputError(
             "queue takes remove ID, first ID, start, run, or nothing; `wavtune train ... --queue` adds a "
             "run");
     }
-    const RunQueue queue = readQueue();
+    const launch::RunQueue queue = launch::readQueue();
     line.hasSwitch("json") ? fmt::print("{}\n", toLine(queueAsJson(queue))) : printQueue(queue);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

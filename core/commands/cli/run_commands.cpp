@@ -17,20 +17,21 @@
 #include "core/train/run/known_runs.h"
 #include "core/train/run/predictions.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 /// A resumed run keeps every option that is not given again.
-Options resumedOptions(const CommandLine& line, const fs::path& runConfig, Reporter& reporter) {
-    Options before;
-    applyConfigFile(runConfig, before);
-    Options options = trainingOptionsOf(line, reporter, before);
+Options resumedOptions(const config::CommandLine& line, const fs::path& runConfig, Reporter& reporter) {
+    config::Options before;
+    launch::applyConfigFile(runConfig, before);
+    config::Options options = trainingOptionsOf(line, reporter, before);
     if (line.hasSwitch("queue") || line.hasSwitch("detach")) {
         return options;  // The run itself lists the changes.
     }
     const Json now = options.saved();
     for (const auto& [name, value] : now.items()) {
-        if (value != before.value(name) && name != "recipe" && !requireOption(name).hasTag(kFixed)) {
+        if (value != before.value(name) && name != "recipe" &&
+            !config::requireOption(name).hasTag(config::kFixed)) {
             reporter.info(fmt::format("Changed since the run began: --{} {}, from {}.", name, toLine(value),
                                       toLine(before.value(name))));
         }
@@ -39,37 +40,38 @@ Options resumedOptions(const CommandLine& line, const fs::path& runConfig, Repor
 }
 
 /// A run is listed before it is prepared, so that it can be found and stopped meanwhile.
-void listOwnRun(const Options& options, Reporter& reporter) {
+void listOwnRun(const config::Options& options, Reporter& reporter) {
     if (options.has("output_dir")) {
-        rememberRun({options.text("output_dir"), RunProcess::current()}, reporter);
+        train::rememberRun({options.text("output_dir"), train::RunProcess::current()}, reporter);
     }
 }
 
 /// Keeps the queue off the job's devices.
-void claimDevices(const Job& job) {
-    KnownRun run{job.folder().root(), RunProcess::current()};
-    for (const Device& device : job.devices) {
-        run.devices.emplace_back(device.isGpu() ? device.uuid : kCpuClaim);
+void claimDevices(const launch::Job& job) {
+    train::KnownRun run{job.folder().root(), train::RunProcess::current()};
+    for (const platform::Device& device : job.devices) {
+        run.devices.emplace_back(device.isGpu() ? device.uuid : train::kCpuClaim);
     }
     SilentReporter alreadyWarned;
-    rememberRun(run, alreadyWarned);
+    train::rememberRun(run, alreadyWarned);
 }
 
-bool reportsToWandb(const Options& options) {
+bool reportsToWandb(const config::Options& options) {
     return std::ranges::any_of(options.list("report_to"), [](const std::string& name) {
-        return lowerCasedAscii(name) == "wandb" || lowerCasedAscii(name) == "all";
+        return config::lowerCasedAscii(name) == "wandb" || config::lowerCasedAscii(name) == "all";
     });
 }
 
-void runAndReport(const Options& options, const CommandLine& line, RunSupervisor& supervisor) {
+void runAndReport(const config::Options& options, const config::CommandLine& line,
+                  RunSupervisor& supervisor) {
     listOwnRun(options, supervisor);
-    const Job job = prepareJob(options, supervisor);
+    const launch::Job job = launch::prepareJob(options, supervisor);
     if (job.train.empty()) {
         supervisor.info(fmt::format("Scoring the model {}.", options.text("model_name_or_path")));
     }
     claimDevices(job);
     supervisor.run(job);
-    const RunFolder folder = job.folder();
+    const train::RunFolder folder = job.folder();
     supervisor.info(fmt::format("Done. The {} in {}", job.train.empty() ? "predictions are" : "model is",
                                 folder.root().string()));
     if (!job.train.empty() && reportsToWandb(options)) {
@@ -88,7 +90,7 @@ void runAndReport(const Options& options, const CommandLine& line, RunSupervisor
 
 }  // namespace
 
-Options askedOptions(const CommandLine& line, Options options) {
+config::Options askedOptions(const config::CommandLine& line, config::Options options) {
     const std::vector<std::string>& files = line.positionals();
     if (files.size() > 1 ||
         (files.size() == 1 && !files[0].ends_with(".json") && !fs::is_regular_file(files[0]))) {
@@ -97,16 +99,16 @@ Options askedOptions(const CommandLine& line, Options options) {
     }
     options.inherit();
     if (!files.empty()) {
-        if (isDeepSpeedConfig(readJsonObject(files[0]))) {
+        if (launch::isDeepSpeedConfig(readJsonObject(files[0]))) {
             throw InputError("{0} is a DeepSpeed file; give it as --deepspeed {0}", files[0]);
         }
-        applyConfigFile(files[0], options);
+        launch::applyConfigFile(files[0], options);
     }
     line.applyTo(options);
     return options;
 }
 
-Options optionsOf(const CommandLine& line, Options options) {
+config::Options optionsOf(const config::CommandLine& line, config::Options options) {
     if (options.text("recipe") == "auto") {
         options.set("recipe", "none");
     }
@@ -114,19 +116,21 @@ Options optionsOf(const CommandLine& line, Options options) {
     return trainingOptionsOf(line, terminal, std::move(options));
 }
 
-Options trainingOptionsOf(const CommandLine& line, Reporter& reporter, Options options) {
+config::Options trainingOptionsOf(const config::CommandLine& line, Reporter& reporter,
+                                  config::Options options) {
     options = askedOptions(line, std::move(options));
-    interpretOptions(options, batchDevicesOf, reporter);
+    launch::interpretOptions(options, launch::batchDevicesOf, reporter);
     return options;
 }
 
-void trainCommand(const CommandLine& line) {
+void trainCommand(const config::CommandLine& line) {
     RunSupervisor supervisor;
-    const std::optional<RunFolder> run = runToResume(askedOptions(line, {}));
-    Options options = run && fs::exists(run->config()) ? resumedOptions(line, run->config(), supervisor)
-                                                       : trainingOptionsOf(line, supervisor);
+    const std::optional<train::RunFolder> run = launch::runToResume(askedOptions(line, {}));
+    config::Options options = run && fs::exists(run->config())
+                                  ? resumedOptions(line, run->config(), supervisor)
+                                  : trainingOptionsOf(line, supervisor);
     if (line.hasSwitch("queue") || line.hasSwitch("detach")) {
-        takeTaskDefaults(options);  // The config that hands the run over leaves no option untouched.
+        launch::takeTaskDefaults(options);  // The config that hands the run over leaves no option untouched.
     }
     if (line.hasSwitch("queue")) {
         trainQueued(options, line);
@@ -137,16 +141,16 @@ void trainCommand(const CommandLine& line) {
     }
 }
 
-void evalCommand(const CommandLine& line) {
-    Options options = optionsOf(line);
+void evalCommand(const config::CommandLine& line) {
+    config::Options options = optionsOf(line);
     options.set("do_train", false);
     options.set("do_eval", true);
     RunSupervisor supervisor;
     runAndReport(options, line, supervisor);
 }
 
-void demoCommand(const CommandLine& line) {
-    Options options = demoOptions();
+void demoCommand(const config::CommandLine& line) {
+    config::Options options = demoOptions();
     options.set("output_dir", freshDemoFolder().string());
     options = optionsOf(line, options);
     RunSupervisor supervisor;
@@ -155,36 +159,37 @@ void demoCommand(const CommandLine& line) {
     const DemoData data = prepareDemoData(supervisor);
     options.set("train_file", data.trainManifest.string());
     options.set("eval_file", data.evalManifest.string());
-    const Job job = prepareJob(options, supervisor);
+    const launch::Job job = launch::prepareJob(options, supervisor);
     claimDevices(job);
     supervisor.run(job);
-    const RunFolder folder = job.folder();
+    const train::RunFolder folder = job.folder();
     if (fs::exists(folder.predictionsAt(0))) {
         fmt::print("\n{}\nSpeech: {}.\n",
-                   compareBeforeAndAfter(readPredictions(folder.predictionsAt(0)),
-                                         readPredictions(folder.predictions())),
+                   compareBeforeAndAfter(train::readPredictions(folder.predictionsAt(0)),
+                                         train::readPredictions(folder.predictions())),
                    kDemoCredit);
     }
     fmt::print("Listen to the results with: wavtune gui {}\n", printable(shellWord(folder.root().native())));
 }
 
-void planCommand(const CommandLine& line) {
+void planCommand(const config::CommandLine& line) {
     Terminal terminal;
-    Options options = trainingOptionsOf(line, terminal);
-    takeTaskDefaults(options);
-    const Workload workload = surveyWorkload(options, terminal);
+    config::Options options = trainingOptionsOf(line, terminal);
+    launch::takeTaskDefaults(options);
+    const train::Workload workload = launch::surveyWorkload(options, terminal);
     if (workload.batches && !workload.train.empty()) {
-        settleLength(options, *workload.batches, workload.train);
+        launch::settleLength(options, *workload.batches, workload.train);
     }
-    const Hardware hardware = options.has("assume_gpus")
-                                  ? assumedHardware(parseGpuSizes(options.text("assume_gpus")))
-                                  : hardwareOf(resolveDevices(options.text("devices"), terminal));
-    const MemoryPlan plan = makeMemoryPlan(RunSettings(options), workload, hardware);
+    const train::Hardware hardware =
+        options.has("assume_gpus")
+            ? train::assumedHardware(config::parseGpuSizes(options.text("assume_gpus")))
+            : train::hardwareOf(launch::resolveDevices(options.text("devices"), terminal));
+    const train::MemoryPlan plan = train::makeMemoryPlan(config::RunSettings(options), workload, hardware);
     terminal.clearStatus();
-    fmt::print("{}", line.hasSwitch("json") ? toLine(plan) + '\n' : describe(plan));
+    fmt::print("{}", line.hasSwitch("json") ? toLine(plan) + '\n' : train::describe(plan));
     if (!plan.fits) {
         throw InputError("{}", plan.shortfall);
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -9,7 +9,7 @@
 #include "core/platform/libtorch/fetch.h"
 #include "core/platform/libtorch/libtorch.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 bool hasPersonAtTerminal() {
@@ -31,7 +31,7 @@ bool agreesTo(const std::string& question) {
 }
 
 /// False if the person declines.
-bool fetchOffered(const LibTorchOffer& offer, bool asks) {
+bool fetchOffered(const platform::LibTorchOffer& offer, bool asks) {
     Terminal terminal;
     if (!offer.caveat.empty()) {
         terminal.warning(offer.caveat + '.');
@@ -43,35 +43,37 @@ bool fetchOffered(const LibTorchOffer& offer, bool asks) {
     return true;
 }
 
-void fetchAsAsked(const CommandLine& line) {
-    if (pinnedWheels().empty()) {
+void fetchAsAsked(const config::CommandLine& line) {
+    if (platform::pinnedWheels().empty()) {
         throw InputError(
             "this wavtune is built for {}, which it cannot fetch; name that with `wavtune runtime use "
             "FOLDER`",
-            describeBuiltLibTorch());
+            platform::describeBuiltLibTorch());
     }
     if (line.hasSwitch("gpu") && line.hasSwitch("cpu")) {
         throw InputError("give either --gpu or --cpu");
     }
     const bool isChosen = line.hasSwitch("gpu") || line.hasSwitch("cpu");
-    const LibTorchOffer offer(surveyGpus(), isChosen ? std::optional(line.hasSwitch("gpu")) : std::nullopt);
+    const platform::LibTorchOffer offer(platform::surveyGpus(),
+                                        isChosen ? std::optional(line.hasSwitch("gpu")) : std::nullopt);
     if (!fetchOffered(offer, /*asks=*/!line.hasSwitch("yes"))) {
         throw InputError("nothing was fetched");
     }
 }
 
 void describeRuntime(bool asJson) {
-    const TorchFolder forCpu = requireLibTorch(/*forGpus=*/false);
-    Json report = {{"built_for", describeBuiltLibTorch()}, {"cpu", forCpu.path}, {"gpu", nullptr}};
+    const platform::TorchFolder forCpu = platform::requireLibTorch(/*forGpus=*/false);
+    Json report = {{"built_for", platform::describeBuiltLibTorch()}, {"cpu", forCpu.path}, {"gpu", nullptr}};
     std::string forGpus;
     try {
-        report["gpu"] = forGpus = requireLibTorch(/*forGpus=*/true).path;
+        report["gpu"] = forGpus = platform::requireLibTorch(/*forGpus=*/true).path;
     } catch (const InputError& error) {
         forGpus = error.what();
     }
-    fmt::print("{}\n", asJson ? toLine(report)
-                              : fmt::format("Built for {}\nOn the CPU: {}\nOn GPUs: {}",
-                                            describeBuiltLibTorch(), forCpu.path.string(), forGpus));
+    fmt::print("{}\n", asJson
+                           ? toLine(report)
+                           : fmt::format("Built for {}\nOn the CPU: {}\nOn GPUs: {}",
+                                         platform::describeBuiltLibTorch(), forCpu.path.string(), forGpus));
 }
 
 }  // namespace
@@ -83,19 +85,19 @@ bool offerToFetchRuntime() {
     Terminal().info(
         "wavtune computes with PyTorch's libraries. If you have them, answer n and see `wavtune runtime "
         "--help`.");
-    return fetchOffered(LibTorchOffer(surveyGpus()), /*asks=*/true);
+    return fetchOffered(platform::LibTorchOffer(platform::surveyGpus()), /*asks=*/true);
 }
 
-void runtimeCommand(const CommandLine& line) {
+void runtimeCommand(const config::CommandLine& line) {
     const std::vector<std::string>& words = line.positionals();
     if (words.size() == 1 && words[0] == "fetch") {
         fetchAsAsked(line);
     } else if (words.size() == 2 && words[0] == "use") {
-        chooseLibTorch(words[1]);
+        platform::chooseLibTorch(words[1]);
     } else if (!words.empty()) {
         throw InputError("runtime takes nothing, `fetch`, or `use FOLDER`");
     }
     describeRuntime(line.hasSwitch("json"));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -8,10 +8,10 @@
 #include "core/train/run/event_format.h"
 #include "core/train/run/run_summary.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
-Json statusAsJson(const RunSummary& run) {
+Json statusAsJson(const train::RunSummary& run) {
     const auto orNull = [](const auto& value) { return value ? Json(*value) : Json(); };
     Json devices = Json::array();
     for (size_t rank = 0; rank < run.start.devices.size(); ++rank) {
@@ -20,7 +20,7 @@ Json statusAsJson(const RunSummary& run) {
         devices.push_back(device);
     }
     return {{"output_dir", run.folder.string()},
-            {"state", stateWord(run.state)},
+            {"state", train::stateWord(run.state)},
             {"model", run.start.model},
             {"step", run.step},
             {"total_steps", run.start.totalSteps},
@@ -32,18 +32,18 @@ Json statusAsJson(const RunSummary& run) {
             {"error", run.failure.empty() ? Json() : Json(run.failure)}};
 }
 
-std::string describeDeviceUsage(const UsageEvent& usage) {
+std::string describeDeviceUsage(const train::UsageEvent& usage) {
     return fmt::format(": {} of {}, other processes {}{}", formatBytes(usage.own), formatBytes(usage.limit),
                        formatBytes(usage.others),
                        usage.load ? fmt::format(", load {:.0f} %", 100 * *usage.load) : "");
 }
 
-void printStatus(const RunSummary& run) {
+void printStatus(const train::RunSummary& run) {
     const auto row = [](std::string_view title, const std::string& text) {
         fmt::print("{:<9}{}\n", title, printable(text));
     };
     row("run", run.folder);
-    row("state", stateWord(run.state));
+    row("state", train::stateWord(run.state));
     if (run.start.totalSteps > 0) {
         row("step", fmt::format("{} of {}{}", run.step, run.start.totalSteps,
                                 run.secondsLeft ? ", " + formatDuration(*run.secondsLeft) + " left" : ""));
@@ -52,7 +52,7 @@ void printStatus(const RunSummary& run) {
         row("loss", fmt::format("{:.4g} (smoothed)", run.loss.y.back()));
     }
     if (run.best) {
-        row("best", fmt::format("{} at step {}{}", describeScores(*run.best), run.best->step,
+        row("best", fmt::format("{} at step {}{}", train::describeScores(*run.best), run.best->step,
                                 run.best->best ? ", kept in best/" : ""));
     }
     for (size_t rank = 0; rank < run.start.devices.size(); ++rank) {
@@ -66,36 +66,36 @@ void printStatus(const RunSummary& run) {
         row("error", run.failure);
     }
     if (run.canResume()) {
-        row("resume", resumeCommandOf(RunFolder(run.folder)));
+        row("resume", launch::resumeCommandOf(train::RunFolder(run.folder)));
     }
 }
 
-void printKnownRuns(const std::vector<RunSummary>& runs) {
+void printKnownRuns(const std::vector<train::RunSummary>& runs) {
     if (runs.empty()) {
         fmt::print("No run is known yet. `wavtune train` starts one.\n");
         return;
     }
     constexpr const char* kRow = "{:<11}{:>15}{:>19}   {}\n";
     fmt::print(kRow, "state", "step", "best", "folder");
-    for (const RunSummary& run : runs) {
-        fmt::print(kRow, stateWord(run.state),
+    for (const train::RunSummary& run : runs) {
+        fmt::print(kRow, train::stateWord(run.state),
                    run.start.totalSteps > 0 ? fmt::format("{}/{}", run.step, run.start.totalSteps) : "-",
-                   run.best ? describeHeadline(*run.best) : "-", printable(run.folder.string()));
+                   run.best ? train::describeHeadline(*run.best) : "-", printable(run.folder.string()));
     }
 }
 
 }  // namespace
 
-void statusCommand(const CommandLine& line) {
+void statusCommand(const config::CommandLine& line) {
     if (line.positionals().size() > 1) {
         throw InputError("name one run folder, or none for a list: wavtune status [RUN]");
     }
     if (!line.positionals().empty()) {
-        const RunSummary run = summarizeRun(findRunFolder(line.positionals().front()));
+        const train::RunSummary run = train::summarizeRun(launch::findRunFolder(line.positionals().front()));
         line.hasSwitch("json") ? fmt::print("{}\n", toLine(statusAsJson(run))) : printStatus(run);
         return;
     }
-    const std::vector<RunSummary> runs = RunCatalog().refresh();
+    const std::vector<train::RunSummary> runs = train::RunCatalog().refresh();
     if (!line.hasSwitch("json")) {
         printKnownRuns(runs);
         return;
@@ -105,4 +105,4 @@ void statusCommand(const CommandLine& line) {
     fmt::print("{}\n", toLine({{"runs", list}}));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

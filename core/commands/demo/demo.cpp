@@ -8,7 +8,7 @@
 #include "core/base/programs.h"
 #include "core/commands/demo/italian_prompts.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 /// Throws InputError with the end of the tool's output if it fails.
@@ -61,8 +61,8 @@ DemoData prepareDemoData(Reporter& reporter) {
     return writePromptManifests(root, folder);
 }
 
-Options demoOptions() {
-    Options options;
+config::Options demoOptions() {
+    config::Options options;
     options.set("model_name_or_path", "facebook/wav2vec2-base-960h");
     options.set("max_steps", 100);
     options.set("per_device_train_batch_size", 4);
@@ -77,8 +77,8 @@ Options demoOptions() {
     options.set("metric_for_best_model", "cer");
     options.set("save_strategy", "no");
     // One epoch is too short to overfit, so regularisation would only slow the learning.
-    for (const OptionSpec& spec : optionTable()) {
-        if (spec.group == OptionGroup::Regularisation && spec.type == OptionType::Number) {
+    for (const config::OptionSpec& spec : config::optionTable()) {
+        if (spec.group == config::OptionGroup::Regularisation && spec.type == config::OptionType::Number) {
             options.set(spec.name, 0);
         }
     }
@@ -94,8 +94,8 @@ fs::path freshDemoFolder() {
     }
 }
 
-std::string compareBeforeAndAfter(const std::vector<Prediction>& before,
-                                  const std::vector<Prediction>& after) {
+std::string compareBeforeAndAfter(const std::vector<train::Prediction>& before,
+                                  const std::vector<train::Prediction>& after) {
     constexpr size_t kExamples = 4;
     std::string text;
     // The first ones, not the best: the held-out clips are in random order.
@@ -103,14 +103,14 @@ std::string compareBeforeAndAfter(const std::vector<Prediction>& before,
         text += fmt::format("said    {}\nbefore  {}\nafter   {}\n\n", printable(after[i].text),
                             printable(before[i].predictedText), printable(after[i].predictedText));
     }
-    const auto row = [](const char* title, const EvalEvent& scores) {
+    const auto row = [](const char* title, const train::EvalEvent& scores) {
         return fmt::format("{:<8}{:>10}{:>10}\n", title, formatPercent(scores.wer),
                            formatPercent(scores.cer));
     };
     return text +
            fmt::format("{:<8}{:>10}{:>10}   on {} held out\n", "", "WER", "CER",
                        countOf(std::ssize(after), "clip")) +
-           row("before", scorePredictions(before)) + row("after", scorePredictions(after));
+           row("before", train::scorePredictions(before)) + row("after", train::scorePredictions(after));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

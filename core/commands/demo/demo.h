@@ -6,7 +6,7 @@
 #include "core/config/options.h"
 #include "core/train/run/predictions.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 
 inline constexpr std::string_view kDemoCredit =
     "Italian prompts of the Asterisk project, recorded by Carlo Flora, CC BY 3.0";
@@ -26,7 +26,7 @@ Options demoOptions();
 fs::path freshDemoFolder();
 
 /// The scores of two evaluations of the same clips, and a few of their transcripts.
-std::string compareBeforeAndAfter(const std::vector<Prediction>& before,
-                                  const std::vector<Prediction>& after);
+std::string compareBeforeAndAfter(const std::vector<train::Prediction>& before,
+                                  const std::vector<train::Prediction>& after);
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

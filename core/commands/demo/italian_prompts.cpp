@@ -13,7 +13,7 @@
 #include "core/base/random.h"
 #include "core/speech/audio/audio.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 constexpr double kShortestPromptSeconds = 0.5;
@@ -90,7 +90,7 @@ DemoData writePromptManifests(const fs::path& root, const fs::path& folder) {
     for (const auto& [name, text] :
          parsePromptTranscripts(readPromptTranscripts(root / kPromptTranscripts))) {
         const fs::path audio = recordings / (name + ".wav");
-        const double seconds = fs::exists(audio) ? probeAudio(audio).seconds : 0;
+        const double seconds = fs::exists(audio) ? speech::probeAudio(audio).seconds : 0;
         if (seconds >= kShortestPromptSeconds && seconds <= kLongestPromptSeconds) {
             rows.push_back({{"audio_filepath", audio.string()}, {"duration", seconds}, {"text", text}});
         }
@@ -107,4 +107,4 @@ DemoData writePromptManifests(const fs::path& root, const fs::path& folder) {
     return data;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

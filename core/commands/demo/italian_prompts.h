@@ -5,7 +5,7 @@
 
 #include "core/commands/demo/demo.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 
 /// Debian's packages of the transcripts and of the recordings.
 inline constexpr std::array<const char*, 2> kPromptPackages = {"asterisk-core-sounds-it",
@@ -28,4 +28,4 @@ bool hasItalianPrompts(const fs::path& root);
 /// every time.
 DemoData writePromptManifests(const fs::path& root, const fs::path& folder);
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace wavtune {
+namespace wavtune::commands {
 
 struct Check {
     std::string name;
@@ -35,4 +35,4 @@ struct CollectiveFindings {
     }
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

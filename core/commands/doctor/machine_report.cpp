@@ -8,7 +8,7 @@
 
 #include "core/base/format.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 /// "1.2.0" of "libsndfile-1.2.0"
@@ -16,7 +16,7 @@ std::string numberAfterName(const std::string& version) {
     return version.substr(version.find('-') + 1);
 }
 
-std::string describeGpuState(const Gpu& gpu) {
+std::string describeGpuState(const platform::Gpu& gpu) {
     std::vector<std::string> facts = {
         fmt::format("{} free of {}", formatBytes(gpu.freeBytes), formatBytes(gpu.totalBytes))};
     if (gpu.loadPercent) {
@@ -38,19 +38,19 @@ std::string describeGpuState(const Gpu& gpu) {
     return fmt::format("{}", fmt::join(facts, ", "));
 }
 
-PeerAccess peerAccessOf(const Gpu& from, const Gpu& to) {
-    return from.peers.contains(to.uuid) ? from.peers.at(to.uuid) : PeerAccess::None;
+platform::PeerAccess peerAccessOf(const platform::Gpu& from, const platform::Gpu& to) {
+    return from.peers.contains(to.uuid) ? from.peers.at(to.uuid) : platform::PeerAccess::None;
 }
 
-std::string describePeerAccess(const std::vector<Gpu>& gpus) {
+std::string describePeerAccess(const std::vector<platform::Gpu>& gpus) {
     constexpr std::array kAccessNames = {"none", "PCIe", "NVLink"};
     std::string text = fmt::format("{:<13}", "Peer access");
-    for (const Gpu& gpu : gpus) {
+    for (const platform::Gpu& gpu : gpus) {
         text += fmt::format("{:>8}", fmt::format("GPU {}", gpu.index));
     }
-    for (const Gpu& from : gpus) {
+    for (const platform::Gpu& from : gpus) {
         text += fmt::format("\n  GPU {:<7}", from.index);
-        for (const Gpu& to : gpus) {
+        for (const platform::Gpu& to : gpus) {
             const auto access = static_cast<size_t>(peerAccessOf(from, to));
             text += fmt::format("{:>8}", &from == &to ? "-" : kAccessNames.at(access));
         }
@@ -68,21 +68,21 @@ std::map<std::string, std::string> libraryVersions() {
             {"curl", curl_version_info(CURLVERSION_NOW)->version}};
 }
 
-std::string describeGpus(const GpuSurvey& survey) {
+std::string describeGpus(const platform::GpuSurvey& survey) {
     if (survey.gpus.empty()) {
         return fmt::format("No GPU: {}.\n", survey.whyNone);
     }
     std::string text =
         fmt::format("NVIDIA driver {}, for CUDA up to {}\n", survey.driverVersion, survey.cudaVersion);
-    for (const Gpu& gpu : survey.gpus) {
-        if (gpu.index == kNoGpuIndex) {
+    for (const platform::Gpu& gpu : survey.gpus) {
+        if (gpu.index == platform::kNoGpuIndex) {
             text += printable(gpu.uuid) + (gpu.totalBytes > 0 ? "\n  " + describeGpuState(gpu) : "") + '\n';
             continue;
         }
         text += fmt::format("GPU {}: {}, compute capability {}.{}, {}\n  {}\n", gpu.index, gpu.name,
                             gpu.computeCapability / 10, gpu.computeCapability % 10, gpu.uuid,
                             describeGpuState(gpu));
-        for (const GpuProcess& process : gpu.processes) {
+        for (const platform::GpuProcess& process : gpu.processes) {
             text += fmt::format("  process {}{} computes here{}\n", process.pid,
                                 process.name.empty() ? "" : fmt::format(" ({})", printable(process.name)),
                                 process.bytes ? ", in " + formatBytes(*process.bytes) : "");
@@ -91,18 +91,19 @@ std::string describeGpus(const GpuSurvey& survey) {
     return survey.gpus.size() > 1 ? text + describePeerAccess(survey.gpus) : text;
 }
 
-std::vector<std::string> concernsAbout(const GpuSurvey& survey) {
+std::vector<std::string> concernsAbout(const platform::GpuSurvey& survey) {
     std::vector<std::string> concerns;
     bool allArePeers = true;
-    for (const Gpu& gpu : survey.gpus) {
+    for (const platform::Gpu& gpu : survey.gpus) {
         if (gpu.pcieWidth && gpu.pcieMaxWidth && *gpu.pcieWidth < *gpu.pcieMaxWidth) {
             concerns.push_back(
                 fmt::format("GPU {} uses {} of its {} PCIe lanes, which slows offload, and any run that it "
                             "shares with other GPUs. Check its slot and riser.",
                             gpu.index, *gpu.pcieWidth, *gpu.pcieMaxWidth));
         }
-        for (const Gpu& other : survey.gpus) {
-            allArePeers = allArePeers && (&other == &gpu || peerAccessOf(gpu, other) != PeerAccess::None);
+        for (const platform::Gpu& other : survey.gpus) {
+            allArePeers =
+                allArePeers && (&other == &gpu || peerAccessOf(gpu, other) != platform::PeerAccess::None);
         }
     }
     if (!allArePeers) {
@@ -113,4 +114,4 @@ std::vector<std::string> concernsAbout(const GpuSurvey& survey) {
     return concerns;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -13,7 +13,7 @@
 #include "core/train/memory/hardware.h"
 #include "core/train/run/event_log.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 constexpr int64_t kSpecimenClipsPerRank = 3;
@@ -27,7 +27,7 @@ struct Trial {
 };
 
 /// Between them they have each precision, ZeRO stage, offload and kind of model once.
-std::vector<Trial> trialsFor(const std::vector<Device>& devices) {
+std::vector<Trial> trialsFor(const std::vector<platform::Device>& devices) {
     std::vector<Trial> trials = {{"fp32", false, Json::object()},
                                  {"fp32, ZeRO-3, offload to the host, checkpointing",
                                   true,
@@ -39,23 +39,23 @@ std::vector<Trial> trialsFor(const std::vector<Device>& devices) {
                                   true,
                                   {{"precision", "fp16"}, {"zero_stage", "2"}, {"offload_optimizer", "nvme"}},
                                   2e-2}};
-    if (std::ranges::all_of(hardwareOf(devices).devices, &DeviceBudget::hasBf16)) {
+    if (std::ranges::all_of(train::hardwareOf(devices).devices, &train::DeviceBudget::hasBf16)) {
         trials.push_back({"bf16, ZeRO-1", false, {{"precision", "bf16"}, {"zero_stage", "1"}}, 1e-1});
     }
     return trials;
 }
 
 struct TrialResult {
-    StepEvent step;
+    train::StepEvent step;
     std::vector<float> change;  ///< of every weight
 };
 
-std::vector<float> allWeightsOf(const fs::path& model, const std::map<std::string, Shape>& shapes) {
-    const std::unique_ptr<WeightStore> store = openModelWeights(model);
+std::vector<float> allWeightsOf(const fs::path& model, const std::map<std::string, speech::Shape>& shapes) {
+    const std::unique_ptr<speech::WeightStore> store = speech::openModelWeights(model);
     std::vector<float> weights;
     for (const auto& [name, shape] : shapes) {
         const size_t start = weights.size();
-        weights.resize(start + TensorLayout{name, shape}.size());
+        weights.resize(start + speech::TensorLayout{name, shape}.size());
         store->read(name, std::span(weights).subspan(start));
     }
     return weights;
@@ -71,16 +71,17 @@ double relativeDistance(const std::vector<float>& actual, const std::vector<floa
     return std::sqrt(distance / norm);
 }
 
-std::string requestFor(const std::vector<Device>& devices) {
+std::string requestFor(const std::vector<platform::Device>& devices) {
     std::vector<std::string> uuids(devices.size());
-    std::ranges::transform(devices, uuids.begin(), &Device::uuid);
+    std::ranges::transform(devices, uuids.begin(), &platform::Device::uuid);
     return devices.front().isGpu() ? fmt::format("{}", fmt::join(uuids, ","))
                                    : fmt::format("cpu:{}", devices.size());
 }
 
 class SelfTest {
 public:
-    SelfTest(const std::vector<Device>& devices, std::string kernels, WorkerListener& listener)
+    SelfTest(const std::vector<platform::Device>& devices, std::string kernels,
+             launch::WorkerListener& listener)
         : devices_(devices),
           kernels_(std::move(kernels)),
           listener_(listener),
@@ -113,12 +114,12 @@ private:
     const TrialResult& referenceFor(bool layerNorm) {
         if (!references_.contains(layerNorm)) {
             writeSpecimenModel(modelFolder(layerNorm), layerNorm);
-            references_[layerNorm] = update(layerNorm, {Device()}, Json::object());
+            references_[layerNorm] = update(layerNorm, {platform::Device()}, Json::object());
         }
         return references_[layerNorm];
     }
 
-    TrialResult update(bool layerNorm, const std::vector<Device>& devices, const Json& changes) {
+    TrialResult update(bool layerNorm, const std::vector<platform::Device>& devices, const Json& changes) {
         const fs::path model = modelFolder(layerNorm);
         // With so large an epsilon, Adam's first step follows the gradient and not merely its signs, which
         // rounding would flip.
@@ -137,33 +138,33 @@ private:
                          {"save_strategy", "no"},
                          {"ddp_timeout", 120}};
         settings.update(changes);
-        Options options;
+        config::Options options;
         for (const auto& [name, value] : settings.items()) {
             options.set(name, value);
         }
         SilentReporter silent;
-        const Job job = prepareJob(options, silent);
-        const FileDescriptor lock = openRunFolder(job);
-        runWorkers(job, listener_);
+        const launch::Job job = launch::prepareJob(options, silent);
+        const FileDescriptor lock = launch::openRunFolder(job);
+        launch::runWorkers(job, listener_);
 
         TrialResult result;
-        for (const TimedEvent& timed : EventReader(job.folder().events()).poll()) {
-            if (const auto* step = std::get_if<StepEvent>(&timed.event)) {
+        for (const train::TimedEvent& timed : train::EventReader(job.folder().events()).poll()) {
+            if (const auto* step = std::get_if<train::StepEvent>(&timed.event)) {
                 result.step = *step;
-            } else if (const auto* note = std::get_if<WarningEvent>(&timed.event)) {
+            } else if (const auto* note = std::get_if<train::WarningEvent>(&timed.event)) {
                 listener_.warning(note->message);
             }
         }
-        const std::map<std::string, Shape> shapes = openModelWeights(model)->shapes();
+        const std::map<std::string, speech::Shape> shapes = speech::openModelWeights(model)->shapes();
         result.change = allWeightsOf(job.folder().root(), shapes);
         std::ranges::transform(result.change, allWeightsOf(model, shapes), result.change.begin(),
                                std::minus());
         return result;
     }
 
-    const std::vector<Device>& devices_;
+    const std::vector<platform::Device>& devices_;
     std::string kernels_;
-    WorkerListener& listener_;
+    launch::WorkerListener& listener_;
     TemporaryFolder folder_;
     fs::path root_ = folder_.path();
     int64_t clipCount_;
@@ -174,8 +175,8 @@ private:
 
 }  // namespace
 
-std::vector<Check> compareUpdates(const std::vector<Device>& devices, const std::string& kernels,
-                                  WorkerListener& listener) {
+std::vector<Check> compareUpdates(const std::vector<platform::Device>& devices, const std::string& kernels,
+                                  launch::WorkerListener& listener) {
     SelfTest test(devices, kernels, listener);
     const std::vector<Trial> trials = trialsFor(devices);
     std::vector<Check> checks;
@@ -186,4 +187,4 @@ std::vector<Check> compareUpdates(const std::vector<Device>& devices, const std:
     return checks;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -10,13 +10,13 @@
 #include "core/speech/network/model_description.h"
 #include "core/speech/weights/safetensors.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 constexpr std::string_view kSpecimenLetters = "ABCDEFGH";
 
 /// Scaled so that activations keep their size from layer to layer.
-std::vector<float> specimenValues(const TensorLayout& tensor) {
+std::vector<float> specimenValues(const speech::TensorLayout& tensor) {
     Random random(RandomKey().named(tensor.name.c_str()));
     const bool isMatrix = tensor.shape.size() > 1;
     const double spread =
@@ -34,12 +34,13 @@ std::vector<float> specimenValues(const TensorLayout& tensor) {
 void writeSpecimenClip(const fs::path& file, const std::string& text, Random& random) {
     std::vector<float> samples;
     for (const char letter : text) {
-        for (int64_t left = kSampleRate / 10 + random.below(kSampleRate / 10); left > 0; --left) {
+        for (int64_t left = speech::kSampleRate / 10 + random.below(speech::kSampleRate / 10); left > 0;
+             --left) {
             const double phase = 0.07 * (letter % 32) * static_cast<double>(left);
             samples.push_back(static_cast<float>(0.4 * std::sin(phase) + 0.2 * (random.uniform() - 0.5)));
         }
     }
-    WavWriter(file, kSampleRate).append(samples);
+    speech::WavWriter(file, speech::kSampleRate).append(samples);
 }
 
 }  // namespace
@@ -64,16 +65,17 @@ void writeSpecimenModel(const fs::path& folder, bool layerNorm) {
     writeJson(folder / "vocab.json", ids);
 
     std::vector<float> values;
-    std::vector<TensorToWrite> tensors;
-    for (const BlockLayout& block : layOutNetwork(ModelConfig(config, "the self-test's model"))) {
-        for (const TensorLayout& tensor : block.tensors) {
+    std::vector<speech::TensorToWrite> tensors;
+    for (const speech::BlockLayout& block :
+         speech::layOutNetwork(speech::ModelConfig(config, "the self-test's model"))) {
+        for (const speech::TensorLayout& tensor : block.tensors) {
             tensors.push_back({tensor.name, tensor.shape, [&values, tensor] {
                                    values = specimenValues(tensor);
                                    return std::span<const float>(values);
                                }});
         }
     }
-    writeSafetensors(folder / kWeightsFile, tensors);
+    speech::writeSafetensors(folder / speech::kWeightsFile, tensors);
 }
 
 fs::path writeSpecimenClips(const fs::path& folder, int64_t count) {
@@ -91,4 +93,4 @@ fs::path writeSpecimenClips(const fs::path& folder, int64_t count) {
     return folder / "clips.jsonl";
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

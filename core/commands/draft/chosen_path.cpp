@@ -15,7 +15,7 @@
 #include "core/speech/weights/weight_store.h"
 #include "core/train/run/run_folder.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 /// NeMo's manifests end in .json too. Going by the keys, a config with bad syntax is still a config.
@@ -26,7 +26,7 @@ bool mentionsOption(const fs::path& file) {
         start.find("\"enabled\"") != std::string::npos) {
         return true;
     }
-    return std::ranges::any_of(optionTable(), [&start](const OptionSpec& spec) {
+    return std::ranges::any_of(config::optionTable(), [&start](const config::OptionSpec& spec) {
         return spec.name.find('_') != std::string_view::npos &&
                start.find(fmt::format("\"{}\"", spec.name)) != std::string::npos;
     });
@@ -34,9 +34,10 @@ bool mentionsOption(const fs::path& file) {
 
 std::vector<std::string> trainingSplitsOf(const fs::path& data) {
     try {
-        std::vector<std::string> splits = listSplits(data);
-        std::erase_if(splits,
-                      [](const std::string& name) { return roleOfSplit(name) != SplitRole::Training; });
+        std::vector<std::string> splits = data::listSplits(data);
+        std::erase_if(splits, [](const std::string& name) {
+            return data::roleOfSplit(name) != data::SplitRole::Training;
+        });
         return splits;
     } catch (const InputError&) {  // Reading the data will say why.
         return {};
@@ -60,17 +61,17 @@ PathKind kindOfPath(const fs::path& path) {
         throw InputError("{} does not exist", path.string());
     }
     if (fs::is_directory(path)) {
-        if (fs::exists(RunFolder(path).events())) {
+        if (fs::exists(train::RunFolder(path).events())) {
             return PathKind::Run;
         }
-        return findWeightFile(path) ? PathKind::Model : PathKind::Data;
+        return speech::findWeightFile(path) ? PathKind::Model : PathKind::Data;
     }
-    if (const RunFolder around(path.parent_path());
+    if (const train::RunFolder around(path.parent_path());
         (path == around.config() || path == around.events()) && fs::exists(around.events())) {
         return PathKind::Run;
     }
     const std::string extension = lowerCased(path.extension().native());
-    if (mentionsAudioFile(extension)) {
+    if (data::mentionsAudioFile(extension)) {
         return PathKind::Audio;
     }
     return extension == ".json" && fs::is_regular_file(path) && mentionsOption(path) ? PathKind::Config
@@ -94,7 +95,7 @@ Json optionsToTrainOnHub(const std::string& name, const std::string& config) {
     return options;
 }
 
-Json optionsToAlsoTrainOn(const fs::path& data, const Options& options) {
+Json optionsToAlsoTrainOn(const fs::path& data, const config::Options& options) {
     if (options.has("train_file")) {
         return {{"train_file", options.text("train_file") + '+' + data.string()}};
     }
@@ -113,4 +114,4 @@ Json optionsToAlsoTrainOn(const fs::path& data, const Options& options) {
     return changes;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

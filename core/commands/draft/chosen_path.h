@@ -2,7 +2,7 @@
 
 #include "core/config/options.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 
 enum class PathKind { Run, Config, Model, Audio, Data };
 
@@ -17,6 +17,6 @@ Json optionsToTrainOn(const fs::path& data);
 Json optionsToTrainOnHub(const std::string& name, const std::string& config);
 
 /// The changes that join `data` to the training data of `options`.
-Json optionsToAlsoTrainOn(const fs::path& data, const Options& options);
+Json optionsToAlsoTrainOn(const fs::path& data, const config::Options& options);
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -9,7 +9,7 @@
 #include "core/data/labelling/labelling.h"
 #include "core/launch/job/job.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 constexpr int64_t kRareCount = 10;
@@ -19,20 +19,20 @@ constexpr double kMostHistogramBins = 30;
 /// By the clip's sound and row: several clips may share a row of an annotation.
 using WrittenTexts = std::map<std::tuple<uint64_t, std::string_view, int64_t>, std::string>;
 
-WrittenTexts textsByRow(const JobData& data) {
+WrittenTexts textsByRow(const launch::JobData& data) {
     WrittenTexts texts;
-    for (const Dataset* dataset : {&data.train, &data.eval}) {
-        for (const Clip& clip : dataset->clips) {
-            texts[{placeOf(clip), clip.file, clip.row}] = clip.text;
+    for (const data::Dataset* dataset : {&data.train, &data.eval}) {
+        for (const data::Clip& clip : dataset->clips) {
+            texts[{data::placeOf(clip), clip.file, clip.row}] = clip.text;
         }
     }
     return texts;
 }
 
-SetSummary summaryOfSet(const std::vector<Clip>& clips) {
+SetSummary summaryOfSet(const std::vector<data::Clip>& clips) {
     std::set<std::string_view> speakers;
     double seconds = 0;
-    for (const Clip& clip : clips) {
+    for (const data::Clip& clip : clips) {
         seconds += clip.duration;
         speakers.insert(clip.speaker);
     }
@@ -73,7 +73,7 @@ std::vector<CharacterCount> alphabetOf(const std::vector<PreviewRow>& rows,
     std::map<char32_t, int64_t> counts;
     int64_t total = 0;
     for (const PreviewRow& row : rows) {
-        if (row.role != DataRole::Training) {
+        if (row.role != launch::DataRole::Training) {
             continue;
         }
         for (const char32_t character : toCodePoints(row.clip.text)) {
@@ -99,46 +99,48 @@ std::vector<CharacterCount> alphabetOf(const std::vector<PreviewRow>& rows,
 }
 
 /// All that `wavtune check` finds without decoding.
-void lookAcrossRows(DataPreview& preview, Units units) {
-    std::vector<ListedClip> listed;
+void lookAcrossRows(DataPreview& preview, data::Units units) {
+    std::vector<data::ListedClip> listed;
     listed.reserve(preview.rows.size());
     for (const auto& [clip, written, role] : preview.rows) {
-        listed.push_back(
-            {&clip, clip.text, placeOf(clip), role == DataRole::Training, role != DataRole::Training});
+        listed.push_back({&clip, clip.text, data::placeOf(clip), role == launch::DataRole::Training,
+                          role != launch::DataRole::Training});
     }
-    for (Suspect& suspect : findSuspects(listed, units)) {
+    for (data::Suspect& suspect : data::findSuspects(listed, units)) {
         // If single clips are held out, an earlier note has reported that.
-        if (!preview.isHeldOut || suspect.problem.kind != ProblemKind::SharedSpeaker) {
+        if (!preview.isHeldOut || suspect.problem.kind != data::ProblemKind::SharedSpeaker) {
             preview.warnings.push_back(std::move(suspect.problem));
         }
     }
-    if (units == Units::Classes) {
-        preview.labels = countClasses(listed);
+    if (units == data::Units::Classes) {
+        preview.labels = data::countClasses(listed);
         preview.classes = std::ssize(preview.labels);
     }
 }
 
 }  // namespace
 
-DataPreview previewData(JobData data, const Options& options, const ModelFacts& model, Reporter& reporter) {
+DataPreview previewData(launch::JobData data, const config::Options& options, const launch::ModelFacts& model,
+                        Reporter& reporter) {
     NoteTaker notes(&reporter);
-    selectClips(data, options, notes);
+    launch::selectClips(data, options, notes);
     const WrittenTexts written = textsByRow(data);
-    LabelSettings settings = RunSettings(options).labels;
+    config::LabelSettings settings = config::RunSettings(options).labels;
     if (model.folder.empty()) {
         settings.vocab = "auto";
     }
-    const Target target = taskOf(options).target;
-    const Vocabulary vocabulary =
-        target == Target::Transcript
-            ? prepareLabels(model.vocabulary, data.train.clips, data.eval.clips, settings, notes).vocabulary
-            : Vocabulary();
-    setAsideUnscorable(data);
-    if (data.sources.train && target == Target::Transcript) {
-        setAsideUnalignable(
+    const config::Target target = config::taskOf(options).target;
+    const speech::Vocabulary vocabulary =
+        target == config::Target::Transcript
+            ? data::prepareLabels(model.vocabulary, data.train.clips, data.eval.clips, settings, notes)
+                  .vocabulary
+            : speech::Vocabulary();
+    launch::setAsideUnscorable(data);
+    if (data.sources.train && target == config::Target::Transcript) {
+        launch::setAsideUnalignable(
             data.train, vocabulary,
-            ModelConfig(model.config.is_null() ? Json::object() : model.config, "config.json"));
-        requireClips(*data.sources.train, data.train);
+            speech::ModelConfig(model.config.is_null() ? Json::object() : model.config, "config.json"));
+        launch::requireClips(*data.sources.train, data.train);
     }
 
     DataPreview preview{.layout = data.train.layout,
@@ -148,24 +150,24 @@ DataPreview previewData(JobData data, const Options& options, const ModelFacts& 
                         .isHeldOut = data.isHeldOut,
                         .heldOutSpeakers = data.heldOutSpeakers,
                         .notes = notes.notes(),
-                        .trainDurations = durationsOf(data.train.clips),
-                        .evalDurations = durationsOf(data.eval.clips),
+                        .trainDurations = launch::durationsOf(data.train.clips),
+                        .evalDurations = launch::durationsOf(data.eval.clips),
                         .classes = vocabulary.size()};
-    for (const DataRole role : {DataRole::Training, DataRole::Evaluation}) {
-        Dataset& dataset = role == DataRole::Training ? data.train : data.eval;
+    for (const launch::DataRole role : {launch::DataRole::Training, launch::DataRole::Evaluation}) {
+        data::Dataset& dataset = role == launch::DataRole::Training ? data.train : data.eval;
         std::ranges::move(dataset.problems, std::back_inserter(preview.problems));
-        for (Clip& clip : dataset.clips) {
-            std::string text = written.at({placeOf(clip), clip.file, clip.row});
+        for (data::Clip& clip : dataset.clips) {
+            std::string text = written.at({data::placeOf(clip), clip.file, clip.row});
             preview.rows.push_back({std::move(clip), std::move(text), role});
         }
     }
-    std::ranges::stable_sort(preview.problems, {}, &Problem::kind);
+    std::ranges::stable_sort(preview.problems, {}, &data::Problem::kind);
     preview.histogram = histogramOf(preview.trainDurations);
     preview.charsToIgnore = vocabulary.rules().charsToIgnore;
     preview.alphabet = alphabetOf(preview.rows, ignoredCharacters(preview.charsToIgnore));
-    lookAcrossRows(preview, target == Target::Label    ? Units::Classes
-                            : vocabulary.hasPhonemes() ? Units::Phonemes
-                                                       : Units::Characters);
+    lookAcrossRows(preview, target == config::Target::Label ? data::Units::Classes
+                            : vocabulary.hasPhonemes()      ? data::Units::Phonemes
+                                                            : data::Units::Characters);
     return preview;
 }
 
@@ -189,4 +191,4 @@ std::vector<std::string> withCharacterIgnored(const std::vector<std::string>& ig
     return entries;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -7,7 +7,7 @@
 #include "core/train/batching/sampler.h"
 #include "core/train/schedule/step_schedule.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 double meanDuration(std::span<const double> durations) {
@@ -16,22 +16,24 @@ double meanDuration(std::span<const double> durations) {
 
 }  // namespace
 
-MemoryPlan planDraft(const Options& options, const ModelFacts& model, const DataPreview& data,
-                     const std::vector<Device>& devices) {
+train::MemoryPlan planDraft(const config::Options& options, const launch::ModelFacts& model,
+                            const DataPreview& data, const std::vector<platform::Device>& devices) {
     Json config = model.config;
     config["vocab_size"] = data.classes;
-    adaptConfig(options, config, /*trains=*/true);
-    return makeMemoryPlan(RunSettings(options),
-                          {ModelConfig(config, "config.json"), data.trainDurations, data.evalDurations},
-                          hardwareOf(devices));
+    launch::adaptConfig(options, config, /*trains=*/true);
+    return train::makeMemoryPlan(
+        config::RunSettings(options),
+        {speech::ModelConfig(config, "config.json"), data.trainDurations, data.evalDurations},
+        train::hardwareOf(devices));
 }
 
-UpdateSize updateSizeOf(const Options& options, int64_t devices, const std::vector<double>& durations) {
-    const RunSettings settings(options);
-    const BatchPlan plan = batchPlanOf(settings, devices, durations);
+UpdateSize updateSizeOf(const config::Options& options, int64_t devices,
+                        const std::vector<double>& durations) {
+    const config::RunSettings settings(options);
+    const train::BatchPlan plan = train::batchPlanOf(settings, devices, durations);
     const bool bySeconds = plan.clipsPerUpdate == 0;
-    const int64_t updatesPerEpoch = Sampler(plan, durations).updatesPerEpoch();
-    const StepSchedule schedule(settings, updatesPerEpoch);
+    const int64_t updatesPerEpoch = train::Sampler(plan, durations).updatesPerEpoch();
+    const train::StepSchedule schedule(settings, updatesPerEpoch);
     const double clips = bySeconds
                              ? static_cast<double>(durations.size()) / static_cast<double>(updatesPerEpoch)
                              : static_cast<double>(std::min(plan.clipsPerUpdate, std::ssize(durations)));
@@ -39,13 +41,13 @@ UpdateSize updateSizeOf(const Options& options, int64_t devices, const std::vect
             schedule.epochAt(schedule.totalSteps())};
 }
 
-Json keepUpdateSize(const Options& options, int64_t before, int64_t after,
+Json keepUpdateSize(const config::Options& options, int64_t before, int64_t after,
                     std::span<const double> durations) {
-    const RunSettings settings(options);
+    const config::RunSettings settings(options);
     if (!settings.batch.clipsPerDevice || before == after) {
         return Json::object();
     }
-    const int64_t clips = batchPlanOf(settings, before, {}).clipsPerUpdate;
+    const int64_t clips = train::batchPlanOf(settings, before, {}).clipsPerUpdate;
     if (clips % after != 0 && !durations.empty()) {
         return {{"batch_seconds", std::ceil(10 * static_cast<double>(clips) * meanDuration(durations)) / 10}};
     }
@@ -55,4 +57,4 @@ Json keepUpdateSize(const Options& options, int64_t before, int64_t after,
             {"gradient_accumulation_steps", accumulation}};
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

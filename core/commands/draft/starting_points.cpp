@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace wavtune {
+namespace wavtune::commands {
 
 const ListedModel* StartingPoints::findModel(const std::string& name) const {
     const auto found = std::ranges::find(models, name, &ListedModel::name);
@@ -17,7 +17,7 @@ Json StartingPoints::optionsOf(const Preset& preset, const std::string& model) c
     return values;
 }
 
-const Preset* StartingPoints::presetOf(const Options& options) const {
+const Preset* StartingPoints::presetOf(const config::Options& options) const {
     const auto found = std::ranges::find_if(presets, [&](const Preset& preset) {
         const Json values = optionsOf(preset, options.text("model_name_or_path"));
         const auto items = values.items();
@@ -33,4 +33,4 @@ const Preset& StartingPoints::presetFor(const std::string& task, double hours, b
     });
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -2,7 +2,7 @@
 
 #include "core/config/options.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 
 struct ListedModel {
     std::string name;  ///< on the hub
@@ -56,7 +56,7 @@ struct StartingPoints {
     const ListedModel* findModel(const std::string& name) const;
     Json optionsOf(const Preset& preset, const std::string& model) const;
     /// The preset all of whose values the options have; else null.
-    const Preset* presetOf(const Options& options) const;
+    const Preset* presetOf(const config::Options& options) const;
     const Preset& presetFor(const std::string& task, double hours, bool onGpus) const;
 
     static void fields(auto& self, auto visit) {
@@ -68,4 +68,4 @@ struct StartingPoints {
     }
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -14,37 +14,38 @@
 #include "core/train/run/run_summary.h"
 #include "core/train/run/tensorboard.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
-StartEvent startOf(const Job& job) {
-    StartEvent start{job.state.step, job.state.totalSteps, job.options.text("model_name_or_path")};
-    for (const Device& device : job.devices) {
+train::StartEvent startOf(const launch::Job& job) {
+    train::StartEvent start{job.state.step, job.state.totalSteps, job.options.text("model_name_or_path")};
+    for (const platform::Device& device : job.devices) {
         start.devices.push_back(device.label);
     }
     return start;
 }
 
-Job resumedFrom(const fs::path& checkpoint, Job job) {
+launch::Job resumedFrom(const fs::path& checkpoint, launch::Job job) {
     job.resumes = true;
     job.renewsAdapters = false;
     job.weightsFolder = checkpoint;
-    job.state = readTrainingState(checkpoint);
+    job.state = train::readTrainingState(checkpoint);
     std::iota(job.headRows.begin(), job.headRows.end(), 0);
     return job;
 }
 
 /// A run that holds its folder's lock. Everything that it shows goes through its event log.
-class LiveRun : public WorkerListener {
+class LiveRun : public launch::WorkerListener {
 public:
-    LiveRun(const Job& job, Terminal& terminal, bool showsScores, const std::vector<Event>& earlyNotes)
+    LiveRun(const launch::Job& job, Terminal& terminal, bool showsScores,
+            const std::vector<train::Event>& earlyNotes)
         : job_(job),
           folder_(job.folder()),
           events_(folder_.events()),
           terminal_(terminal),
           showsScores_(showsScores) {
         events_.write(startOf(job));
-        for (const Event& event : earlyNotes) {
+        for (const train::Event& event : earlyNotes) {
             events_.write(event);
         }
         terminal_.show(startOf(job));
@@ -57,15 +58,15 @@ public:
     void info(const std::string& message) override { events_.info(message); }
     void warning(const std::string& message) override { events_.warning(message); }
     void progress(const Progress& update) override { events_.progress(update); }
-    void usage(const UsageEvent& sample) override { events_.write(sample); }
+    void usage(const train::UsageEvent& sample) override { events_.write(sample); }
 
     void tick() override {
-        const std::vector<TimedEvent> events = reader_->poll();
-        for (const TimedEvent& timed : events) {
-            if (const auto* saved = std::get_if<CheckpointEvent>(&timed.event)) {
+        const std::vector<train::TimedEvent> events = reader_->poll();
+        for (const train::TimedEvent& timed : events) {
+            if (const auto* saved = std::get_if<train::CheckpointEvent>(&timed.event)) {
                 lastCheckpoint_ = folder_.root() / saved->path;
             }
-            if (showsScores_ || !std::holds_alternative<EvalEvent>(timed.event)) {
+            if (showsScores_ || !std::holds_alternative<train::EvalEvent>(timed.event)) {
                 terminal_.show(timed.event);
             }
         }
@@ -88,27 +89,27 @@ public:
         }
         tick();
         terminal_.clearStatus();
-        events_.write(EndEvent{"finished", 0});
+        events_.write(train::EndEvent{"finished", 0});
     }
 
 private:
     void runWithRestarts() {
         const int64_t allowed = job_.options.integer("max_restarts");
-        std::optional<Job> changed;  // A job holds all its clips, so it is copied only when need be.
+        std::optional<launch::Job> changed;  // A job holds all its clips, so it is copied only when need be.
         for (int64_t restarts = 0;;) {
-            const Job& tried = changed ? *changed : job_;
+            const launch::Job& tried = changed ? *changed : job_;
             try {
-                runWorkers(tried, *this);
+                launch::runWorkers(tried, *this);
                 return;
-            } catch (const RankFailure& failure) {
-                const bool blamesOwnKernels = dynamic_cast<const KernelFault*>(&failure) != nullptr &&
+            } catch (const launch::RankFailure& failure) {
+                const bool blamesOwnKernels = dynamic_cast<const launch::KernelFault*>(&failure) != nullptr &&
                                               tried.options.text("kernels") == "auto";
                 if ((!blamesOwnKernels && ++restarts > allowed) || stopSignal() != 0) {
                     throw;
                 }
                 tick();
                 changed = lastCheckpoint_ ? resumedFrom(*lastCheckpoint_, tried) : tried;
-                const StartEvent start = startOf(*changed);
+                const train::StartEvent start = startOf(*changed);
                 events_.write(start);
                 if (blamesOwnKernels) {
                     changed->options.set("kernels", "aten");
@@ -142,40 +143,41 @@ private:
         try {
             tick();
             if (!stopped) {
-                events_.write(ErrorEvent{{error.what()}});
+                events_.write(train::ErrorEvent{{error.what()}});
             }
-            events_.write(EndEvent{stopped ? "stopped" : "failed", exitStatusOf(error)});
+            events_.write(train::EndEvent{stopped ? "stopped" : "failed", exitStatusOf(error)});
         } catch (const std::system_error&) {
             // A full disk must not hide the first cause.
         }
         if (stopped && !job_.train.empty()) {
-            terminal_.info("To go on: " + resumeCommandOf(folder_));
+            terminal_.info("To go on: " + launch::resumeCommandOf(folder_));
         }
     }
 
-    const Job& job_;
-    RunFolder folder_;
-    EventWriter events_;
+    const launch::Job& job_;
+    train::RunFolder folder_;
+    train::EventWriter events_;
     Terminal& terminal_;
     bool showsScores_;
-    std::optional<EventReader> reader_;
-    std::optional<TensorBoardWriter> tensorBoard_;
+    std::optional<train::EventReader> reader_;
+    std::optional<train::TensorBoardWriter> tensorBoard_;
     std::optional<fs::path> lastCheckpoint_;  ///< of those written since the start
 };
 
 }  // namespace
 
-void RunSupervisor::note(const Event& event) {
+void RunSupervisor::note(const train::Event& event) {
     terminal_.show(event);
     earlyNotes_.push_back(event);
 }
 
-void RunSupervisor::run(const Job& job, bool showsScores) {
+void RunSupervisor::run(const launch::Job& job, bool showsScores) {
     throwIfStopped();
-    const FileDescriptor lock = openRunFolder(job);
+    const FileDescriptor lock = launch::openRunFolder(job);
     const auto listFiles = [&job] {
         try {
-            closeLedger(job.folder().root(), job.train.empty() ? Writer::Evaluation : Writer::Training);
+            launch::closeLedger(job.folder().root(),
+                                job.train.empty() ? train::Writer::Evaluation : train::Writer::Training);
         } catch (const std::exception&) {  // They are then known by their names, as after a kill.
         }
     };
@@ -190,24 +192,25 @@ void RunSupervisor::run(const Job& job, bool showsScores) {
 
 bool isFromRun(const fs::path& folder) {
     std::error_code unreadable;
-    return fs::exists(RunFolder(folder).config(), unreadable) ||
+    return fs::exists(train::RunFolder(folder).config(), unreadable) ||
            (fs::exists(folder / "config.json", unreadable) &&
-            fs::exists(RunFolder(folder / "..").config(), unreadable));
+            fs::exists(train::RunFolder(folder / "..").config(), unreadable));
 }
 
-Options optionsToEvaluateAgain(const fs::path& folder) {
-    const RunFolder own(folder);
-    Options saved;
-    applyConfigFile(fs::exists(own.config()) ? own.config() : RunFolder(folder / "..").config(), saved);
-    Options options;
-    for (const OptionSpec& spec : optionTable()) {
+config::Options optionsToEvaluateAgain(const fs::path& folder) {
+    const train::RunFolder own(folder);
+    config::Options saved;
+    launch::applyConfigFile(
+        fs::exists(own.config()) ? own.config() : train::RunFolder(folder / "..").config(), saved);
+    config::Options options;
+    for (const config::OptionSpec& spec : config::optionTable()) {
         const bool isFurtherSet = spec.name == "eval_sets" || spec.name.starts_with("test_");
-        if ((spec.group == OptionGroup::Data && !isFurtherSet) || spec.name == "cache_dir") {
+        if ((spec.group == config::OptionGroup::Data && !isFurtherSet) || spec.name == "cache_dir") {
             options.set(spec.name, saved.value(spec.name));
         }
     }
     // A run that is still training, or was stopped, has only its best model or its checkpoints so far.
-    std::vector<fs::path> models = modelsIn(own);
+    std::vector<fs::path> models = train::modelsIn(own);
     models.insert(models.begin(), folder);
     for (const fs::path& model : models) {
         if (fs::exists(model / "config.json")) {
@@ -223,13 +226,13 @@ Options optionsToEvaluateAgain(const fs::path& folder) {
     return options;
 }
 
-fs::path evaluateGreedily(Options options, RunSupervisor& supervisor) {
+fs::path evaluateGreedily(config::Options options, RunSupervisor& supervisor) {
     options.set("do_train", false);
     options.set("do_eval", true);
     options.set("beam_width", 1);
-    const Job job = prepareJob(options, supervisor);
+    const launch::Job job = launch::prepareJob(options, supervisor);
     supervisor.run(job);
     return job.folder().predictions();
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -5,24 +5,24 @@
 #include "core/commands/terminal/terminal.h"
 #include "core/launch/job/job.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 
 /// Supervises one job: shows its events as the workers write them, and records how it starts and ends.
 /// What is reported to it before the run folder may be written is shown at once and logged later.
 class RunSupervisor : public Reporter {
 public:
-    void info(const std::string& message) override { note(InfoEvent{{message}}); }
-    void warning(const std::string& message) override { note(WarningEvent{{message}}); }
+    void info(const std::string& message) override { note(train::InfoEvent{{message}}); }
+    void warning(const std::string& message) override { note(train::WarningEvent{{message}}); }
     void progress(const Progress& update) override { terminal_.progress(update); }
 
     /// Returns once the job is done. Throws Stopped, or the cause of a failure.
-    void run(const Job& job, bool showsScores = true);
+    void run(const launch::Job& job, bool showsScores = true);
 
 private:
-    void note(const Event& event);
+    void note(const train::Event& event);
 
     Terminal terminal_;
-    std::vector<Event> earlyNotes_;
+    std::vector<train::Event> earlyNotes_;
 };
 
 /// Whether the folder holds what a run writes: a run folder, its `best/` or a checkpoint.
@@ -32,6 +32,6 @@ bool isFromRun(const fs::path& folder);
 Options optionsToEvaluateAgain(const fs::path& folder);
 
 /// Evaluates greedily into `--output_dir`, and returns the file of the predictions.
-fs::path evaluateGreedily(Options options, RunSupervisor& supervisor);
+fs::path evaluateGreedily(config::Options options, RunSupervisor& supervisor);
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -12,7 +12,7 @@
 #include "core/train/run/event_format.h"
 #include "core/train/run/run_process.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 namespace {
 
 constexpr double kRedrawSeconds = 0.1;
@@ -33,7 +33,7 @@ void writeToStderr(const std::string& text) {
 Terminal::Terminal() : interactive_(isatty(STDERR_FILENO) != 0 && environmentValue("TERM") != "dumb") {}
 
 void Terminal::warning(const std::string& message) {
-    recordLaunchEvent(WarningEvent{{message}});
+    train::recordLaunchEvent(train::WarningEvent{{message}});
     printLine("warning: " + message);
 }
 
@@ -52,47 +52,49 @@ void Terminal::progress(const Progress& update) {
     setStatus(update.task, share, tail, /*logInterval=*/totalSteps_ > 0 ? 10 : 2, /*always=*/false);
 }
 
-void Terminal::show(const Event& event) {
+void Terminal::show(const train::Event& event) {
     history_.applyWithoutMemory({.event = event});
-    std::visit(Overloaded{
-                   [this](const StartEvent& start) {
-                       firstStep_ = start.step + 1;
-                       totalSteps_ = start.totalSteps;
-                   },
-                   [this](const StepEvent& step) { showStep(step); },
-                   [this](const ProfileEvent& profile) { showProfile(profile); },
-                   [this](const ProgressEvent& update) { progress(update); },
-                   [this](const EvalEvent& eval) { showScores(eval); },
-                   [this](const CheckpointEvent& saved) { printLine(fmt::format("Saved {}.", saved.path)); },
-                   [this](const InfoEvent& note) { info(note.message); },
-                   [this](const WarningEvent& note) { warning(note.message); },
-                   [](const auto& /*other*/) {},
-               },
-               event);
+    std::visit(
+        train::Overloaded{
+            [this](const train::StartEvent& start) {
+                firstStep_ = start.step + 1;
+                totalSteps_ = start.totalSteps;
+            },
+            [this](const train::StepEvent& step) { showStep(step); },
+            [this](const train::ProfileEvent& profile) { showProfile(profile); },
+            [this](const train::ProgressEvent& update) { progress(update); },
+            [this](const train::EvalEvent& eval) { showScores(eval); },
+            [this](const train::CheckpointEvent& saved) { printLine(fmt::format("Saved {}.", saved.path)); },
+            [this](const train::InfoEvent& note) { info(note.message); },
+            [this](const train::WarningEvent& note) { warning(note.message); },
+            [](const auto& /*other*/) {},
+        },
+        event);
 }
 
-void Terminal::showScores(const EvalEvent& eval) {
+void Terminal::showScores(const train::EvalEvent& eval) {
     printLine(fmt::format("{}{}{}, loss {:.4g} on {}{}",
                           totalSteps_ > 0 ? fmt::format("Step {}: ", eval.step) : "",
-                          eval.set.empty() ? "" : eval.set + ": ", describeScores(eval), eval.loss,
+                          eval.set.empty() ? "" : eval.set + ": ", train::describeScores(eval), eval.loss,
                           countOf(eval.samples, "clip"), eval.best ? " (best so far)" : ""));
     if (eval.greedyWer && eval.greedyCer) {
-        printLine("  Decoded greedily: " + describeScores({.wer = *eval.greedyWer, .cer = *eval.greedyCer}) +
-                  trainingCaveat(eval));
+        printLine(
+            "  Decoded greedily: " + train::describeScores({.wer = *eval.greedyWer, .cer = *eval.greedyCer}) +
+            train::trainingCaveat(eval));
     }
 }
 
-void Terminal::showProfile(const ProfileEvent& profile) {
+void Terminal::showProfile(const train::ProfileEvent& profile) {
     // It is shown early, so that nobody waits for the end of a long run, and again at the end.
     constexpr int64_t kEarlyUpdates = 20;
     if (profile.updates == kEarlyUpdates || firstStep_ + profile.updates > totalSteps_) {
-        for (const std::string& line : describeProfile(profile)) {
+        for (const std::string& line : train::describeProfile(profile)) {
             printLine(line);
         }
     }
 }
 
-void Terminal::showStep(const StepEvent& step) {
+void Terminal::showStep(const train::StepEvent& step) {
     constexpr double kFade = 0.97;
     recentSeconds_ = kFade * recentSeconds_ + step.stepSeconds;
     recentAudioSeconds_ = kFade * recentAudioSeconds_ + step.audioSeconds;
@@ -139,4 +141,4 @@ void Terminal::printLine(const std::string& line) {
     sinceOutput_ = {};
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

@@ -5,7 +5,7 @@
 #include "core/base/stopwatch.h"
 #include "core/train/run/run_history.h"
 
-namespace wavtune {
+namespace wavtune::commands {
 
 /// Shows messages and progress on standard error: as one line that is redrawn on a terminal, and as a line
 /// now and then in a log.
@@ -18,13 +18,13 @@ public:
     void warning(const std::string& message) override;
     void progress(const Progress& update) override;
 
-    void show(const Event& event);
+    void show(const train::Event& event);
     void clearStatus();
 
 private:
-    void showScores(const EvalEvent& eval);
-    void showProfile(const ProfileEvent& profile);
-    void showStep(const StepEvent& step);
+    void showScores(const train::EvalEvent& eval);
+    void showProfile(const train::ProfileEvent& profile);
+    void showStep(const train::StepEvent& step);
     void printLine(const std::string& line);
     /// Unless `always`, a log gets the line only if `logInterval` seconds have passed since its last one.
     void setStatus(const std::string& head, double share, const std::string& tail, double logInterval,
@@ -33,7 +33,7 @@ private:
     bool interactive_;
     bool statusShown_ = false;
     Stopwatch sinceOutput_;
-    RunHistory history_;
+    train::RunHistory history_;
     int64_t firstStep_ = 1;
     int64_t totalSteps_ = 0;
     // Exponentially weighted sums over the steps.
@@ -41,4 +41,4 @@ private:
     double recentAudioSeconds_ = 0;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::commands

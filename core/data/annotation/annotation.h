@@ -7,7 +7,7 @@
 #include "core/base/files.h"
 
 // The parsers take UTF-8 with "\n" line ends. `file` only goes into their InputErrors.
-namespace wavtune {
+namespace wavtune::data {
 
 inline constexpr int64_t kMaxAnnotationBytes = 256 * kMiB;
 inline constexpr size_t kMaxTiers = 1000;
@@ -48,4 +48,4 @@ std::vector<Tier> parseSubtitles(std::string_view text, const fs::path& file);
 /// Annotations that have no times of their own are joined to their neighbours until they have.
 ElanDocument parseElan(std::string_view text, const fs::path& file);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -11,7 +11,7 @@
 #include "core/data/annotation/annotation.h"
 #include "core/data/clips/audio_paths.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr int kMaxReferenceChain = 64;
@@ -159,4 +159,4 @@ ElanDocument parseElan(std::string_view text, const fs::path& file) {
     return ElanReader(text, file).read();
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

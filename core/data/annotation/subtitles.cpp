@@ -9,7 +9,7 @@
 #include "core/base/unicode.h"
 #include "core/data/annotation/annotation.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr std::string_view kCueArrow = "-->";
@@ -127,4 +127,4 @@ std::vector<Tier> parseSubtitles(std::string_view text, const fs::path& file) {
     return {std::move(tier)};
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

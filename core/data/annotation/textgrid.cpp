@@ -7,7 +7,7 @@
 #include "core/base/unicode.h"
 #include "core/data/annotation/annotation.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 /// As Praat does, it reads numbers and quoted strings and skips labels, so both forms look alike.
@@ -127,4 +127,4 @@ std::vector<Tier> parseTextGrid(std::string_view text, const fs::path& file) {
     return tiers;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -10,7 +10,7 @@
 
 #include "core/base/unicode.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 using TierWords = std::set<std::string_view>;
@@ -207,4 +207,4 @@ std::vector<Interval> utterancesOf(const Tier& tier) {
     return phrases;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

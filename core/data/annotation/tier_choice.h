@@ -2,7 +2,7 @@
 
 #include "core/data/annotation/annotation.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 bool hasText(const Tier& tier);
 
@@ -18,4 +18,4 @@ std::string speakerOfTier(const Tier& tier);
 /// and are joined from pause to pause.
 std::vector<Interval> utterancesOf(const Tier& tier);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

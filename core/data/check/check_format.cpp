@@ -9,7 +9,7 @@
 #include "core/data/check/dataset_check.h"
 #include "core/data/clips/problem.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr size_t kWarningsShownPerKind = 5;
@@ -133,4 +133,4 @@ std::string describe(const CheckReport& report, bool withRows) {
     return text + (hasWarnings ? "; " + countOf(std::ssize(report.warnings), "warning") : "") + ".\n";
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -7,7 +7,7 @@
 #include "core/base/csv.h"
 #include "core/base/format.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 using CleanRows = std::vector<const Clip*>;
@@ -133,4 +133,4 @@ void writeCleanManifests(const CheckReport& report, const fs::path& file, Report
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -2,7 +2,7 @@
 
 #include "core/data/check/dataset_check.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 /// What training needs of a clip, as a row of a manifest.
 Json cleanRowOf(const Clip& clip);
@@ -14,4 +14,4 @@ void requireCleanManifestName(const fs::path& file);
 /// text. Each split gets a file of its own, such as clean_train.csv. Refuses to replace a file that exists.
 void writeCleanManifests(const CheckReport& report, const fs::path& file, Reporter& reporter);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -16,7 +16,7 @@
 #include "core/speech/network/model_config.h"
 #include "core/speech/text/normalizer.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr double kMostClippedShare = 0.002;
@@ -56,23 +56,23 @@ std::vector<int64_t> standInLabels(std::string_view text, bool phonemes) {
 }
 
 /// Throws RowError or InputError for a clip that training would set aside.
-DecodedFacts decodeAndJudge(Clip clip, Target target, const TextRules& rules) {
+DecodedFacts decodeAndJudge(Clip clip, config::Target target, const speech::TextRules& rules) {
     // With no model at hand: the conv encoder of every published wav2vec2 model.
-    static const ModelConfig standardModel(Json::object(), "");
+    static const speech::ModelConfig standardModel(Json::object(), "");
     const auto require = [](const std::string& objection, ProblemKind kind) {
         if (!objection.empty()) {
             throw RowError(kind, objection);
         }
     };
     const std::vector<float> samples = decodeClip(clip);
-    clip.duration = static_cast<double>(samples.size()) / kSampleRate;
+    clip.duration = static_cast<double>(samples.size()) / speech::kSampleRate;
     const int64_t frames = standardModel.framesOf(std::ssize(samples));
-    if (target == Target::Label) {
+    if (target == config::Target::Label) {
         require(whyUnlabelled(clip), ProblemKind::NoText);
         require(whyInaudible(clip, frames), ProblemKind::Duration);
     } else {
         const std::vector<int64_t> labels =
-            standInLabels(Normalizer({}, rules).normalize(clip.text), rules.phonemes);
+            standInLabels(speech::Normalizer({}, rules).normalize(clip.text), rules.phonemes);
         require(whyUnalignable(clip, labels, frames),
                 labels.empty() ? ProblemKind::NoText : ProblemKind::TextTooLong);
     }
@@ -124,9 +124,9 @@ std::vector<CheckedSplit> joinEvaluation(Dataset& dataset, Dataset eval) {
 }
 
 void lookAcrossClips(CheckReport& report, const std::unordered_map<uint64_t, DecodedFacts>& facts,
-                     Units units, const TextRules& rules) {
+                     Units units, const speech::TextRules& rules) {
     std::vector<Clip>& clips = report.dataset.clips;
-    Normalizer normalizer({}, rules);
+    speech::Normalizer normalizer({}, rules);
     std::vector<std::string> texts(clips.size());
     std::vector<ListedClip> listed(clips.size());
     std::vector<Suspect> clipped;
@@ -179,11 +179,11 @@ CheckReport checkDataset(const DataSource& source, Reporter& reporter, const Che
     } else if (source.split.empty()) {
         report.splits = findCheckedSplits(source, report.dataset.clips, reporter);
     }
-    const Units units = source.target == Target::Label ? Units::Classes
-                        : settings.rules.phonemes      ? Units::Phonemes
-                                                       : Units::Characters;
+    const Units units = source.target == config::Target::Label ? Units::Classes
+                        : settings.rules.phonemes              ? Units::Phonemes
+                                                               : Units::Characters;
     lookAcrossClips(report, facts, units, settings.rules);
     return report;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -6,11 +6,11 @@
 #include "core/data/clips/dataset.h"
 #include "core/speech/text/text_rules.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 struct CheckSettings {
     std::optional<DataSource> eval;  ///< checked too; the main source is then all for training
-    TextRules rules;
+    speech::TextRules rules;
 };
 
 /// A split that a run would train or evaluate on.
@@ -38,4 +38,4 @@ Json toJson(const CheckReport& report, bool withRows);
 /// For people: whole lines, safe for a terminal.
 std::string describe(const CheckReport& report, bool withRows);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -15,7 +15,7 @@
 #include "core/base/unicode.h"
 #include "core/data/labelling/scripts.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 class SuspectFinder {
@@ -203,8 +203,8 @@ std::vector<Suspect> findSuspects(std::span<const ListedClip> clips, Units units
 
 uint64_t placeOf(const Clip& clip) {
     return RandomKey(std::hash<std::string>()(clip.audio))
-        .with(std::llround(clip.offset * kSampleRate))
-        .with(clip.isSegment ? std::llround(clip.duration * kSampleRate) : 0)
+        .with(std::llround(clip.offset * speech::kSampleRate))
+        .with(clip.isSegment ? std::llround(clip.duration * speech::kSampleRate) : 0)
         .bits();
 }
 
@@ -224,4 +224,4 @@ std::vector<ClassCount> countClasses(std::span<const ListedClip> clips) {
     return classes;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -7,7 +7,7 @@
 #include "core/data/clips/clip.h"
 
 // What a dataset's usable clips show when they are looked at together. None of it needs their audio.
-namespace wavtune {
+namespace wavtune::data {
 
 struct ListedClip {
     const Clip* clip = nullptr;
@@ -40,4 +40,4 @@ struct ClassCount {
 /// In the order of their names.
 std::vector<ClassCount> countClasses(std::span<const ListedClip> clips);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

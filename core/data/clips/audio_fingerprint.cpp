@@ -16,7 +16,7 @@
 #include "core/base/stop_signal.h"
 #include "core/speech/audio/audio_address.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr size_t kMostFingerprintedRecordings = 10'000;
@@ -53,10 +53,10 @@ public:
     std::string_view of(const std::string& audio) {
         const auto [entry, isNew] = names_.try_emplace(audio, audio);
         if (const uint64_t sample = isNew ? hashOfRecording(audio, 1) : 0; sample != 0) {
-            const std::string part = splitAudioAddress(audio).suffix;
+            const std::string part = speech::splitAudioAddress(audio).suffix;
             std::vector<std::string_view>& alike = bySample_[RandomKey(sample).named(part.c_str()).bits()];
             const auto same = std::ranges::find_if(alike, [&](std::string_view other) {
-                return haveSameBytes(fileBehind(audio), fileBehind(other));
+                return haveSameBytes(speech::fileBehind(audio), speech::fileBehind(other));
             });
             entry->second = same == alike.end() ? alike.emplace_back(audio) : *same;
         }
@@ -78,14 +78,15 @@ bool overlapInTime(const Clip& one, const Clip& other) {
 
 uint64_t hashOfRecording(const std::string& audio, int64_t mostBlocks) {
     try {
-        const AudioAddress address = splitAudioAddress(audio);
-        const std::unique_ptr<ByteSource> bytes = openAudioBytes(address);
+        const speech::AudioAddress address = speech::splitAudioAddress(audio);
+        const std::unique_ptr<speech::ByteSource> bytes = speech::openAudioBytes(address);
         // A player may rewrite the tag.
-        const int64_t start = endOfId3Tag(*bytes);
+        const int64_t start = speech::endOfId3Tag(*bytes);
         const int64_t blocks = (bytes->size() - start + kFingerprintBlockBytes - 1) / kFingerprintBlockBytes;
         const int64_t taken = std::min(blocks, mostBlocks);
-        uint64_t hash =
-            RandomKey(bytes->size() - start).with(address.part == kChannelPart ? address.number : 0).bits();
+        uint64_t hash = RandomKey(bytes->size() - start)
+                            .with(address.part == speech::kChannelPart ? address.number : 0)
+                            .bits();
         for (int64_t part = 0; part < taken; ++part) {
             const int64_t middle = (2 * part + 1) * blocks / (2 * taken);
             const std::string block =
@@ -103,7 +104,7 @@ std::string audioFingerprintOf(const std::vector<Clip>& clips) {
     std::vector<const std::string*> recordings;
     std::unordered_set<std::string_view> seen;
     for (const Clip& clip : clips) {
-        fingerprint = fingerprint.with(std::llround(clip.offset * kSampleRate));
+        fingerprint = fingerprint.with(std::llround(clip.offset * speech::kSampleRate));
         if (seen.insert(clip.audio).second) {
             recordings.push_back(&clip.audio);
         }
@@ -155,4 +156,4 @@ SharedSound findSharedSound(const std::vector<Clip>& first, const std::vector<Cl
     return shared;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

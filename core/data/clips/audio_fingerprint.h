@@ -5,7 +5,7 @@
 
 #include "core/data/clips/clip.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 /// Equal for copies of a recording. It reads at most `mostBlocks` blocks of 8 KiB, spread evenly, and is 0 if
 /// the recording cannot be read.
@@ -25,4 +25,4 @@ struct SharedSound {
 /// the files' names, or the lengths and texts, are the same. `second` should be the shorter list.
 SharedSound findSharedSound(const std::vector<Clip>& first, const std::vector<Clip>& second);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -10,7 +10,7 @@
 #include "core/base/unicode.h"
 #include "core/speech/audio/audio_address.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr auto kAudioExtensions = std::to_array<std::string_view>(
@@ -87,7 +87,7 @@ std::optional<AudioFile> AudioFinder::find(const std::string& written, const std
     if (written.size() > kMaxAudioPathBytes) {
         return std::nullopt;
     }
-    const AudioAddress address = splitAudioAddress(written);
+    const speech::AudioAddress address = speech::splitAudioAddress(written);
     const std::string path = asUnixPath(address.file);
     std::optional<AudioFile> found = findFile(path, listing, false);
     if (!found && path != address.file) {
@@ -217,4 +217,4 @@ std::string withoutPercentCodes(std::string_view url) {
     return path;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -10,7 +10,7 @@
 
 #include "core/data/clips/clip.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 /// Whether the text holds something like "name.wav".
 bool mentionsAudioFile(std::string_view text);
@@ -59,4 +59,4 @@ std::optional<fs::path> locateAudio(const std::string& written, const fs::path& 
 /// Decodes a URL's "a%20b" to "a b".
 std::string withoutPercentCodes(std::string_view url);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

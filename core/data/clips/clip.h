@@ -10,7 +10,7 @@
 #include "core/data/clips/shared_text.h"
 #include "core/speech/audio/audio.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 /// One cell of a manifest's row.
 struct ColumnValue {
@@ -58,12 +58,13 @@ struct Clip {
 };
 
 /// The transcript or the label of a clip or a prediction.
-auto& referenceOf(auto& clip, Target target) {
-    return target == Target::Label ? clip.label : clip.text;
+auto& referenceOf(auto& clip, config::Target target) {
+    return target == config::Target::Label ? clip.label : clip.text;
 }
 
 inline std::vector<float> decodeClip(const Clip& clip) {
-    return decodeAudio(clip.audio, clip.offset, clip.isSegment ? std::optional(clip.duration) : std::nullopt);
+    return speech::decodeAudio(clip.audio, clip.offset,
+                               clip.isSegment ? std::optional(clip.duration) : std::nullopt);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -5,7 +5,7 @@
 
 #include "core/data/clips/clip.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 struct DataSource {
     fs::path path;      ///< a manifest, a folder in a known layout or a hub name; several are joined by +
@@ -14,14 +14,14 @@ struct DataSource {
     std::string textColumn;
     std::string speakerColumn;
     std::string labelColumn;
-    Target target = Target::Transcript;  ///< what each row must have
-    bool keepsColumns = false;           ///< fills Clip::columns, by which errors can be grouped
-    std::string encoding;                ///< of text that is not Unicode; empty: such text is an error
-    std::string sheet;                   ///< of a workbook; empty: the first that has the columns
-    bool readsEveryHeader = false;       ///< even if a large corpus states its lengths
-    std::string tier;                    ///< an annotation's tier; empty: all that look like transcripts
-    std::string configName;              ///< a subfolder, or a hub dataset's configuration
-    fs::path cacheDir;                   ///< for the hub; empty: HF's cache
+    config::Target target = config::Target::Transcript;  ///< what each row must have
+    bool keepsColumns = false;      ///< fills Clip::columns, by which errors can be grouped
+    std::string encoding;           ///< of text that is not Unicode; empty: such text is an error
+    std::string sheet;              ///< of a workbook; empty: the first that has the columns
+    bool readsEveryHeader = false;  ///< even if a large corpus states its lengths
+    std::string tier;               ///< an annotation's tier; empty: all that look like transcripts
+    std::string configName;         ///< a subfolder, or a hub dataset's configuration
+    fs::path cacheDir;              ///< for the hub; empty: HF's cache
     std::string token;
     bool takesRejected = false;  ///< "everything" includes the split that the corpus's reviewers rejected
 
@@ -50,4 +50,4 @@ struct Dataset {
     std::vector<std::string> tiers;  ///< what DataSource::tier could name
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -9,7 +9,7 @@
 #include "core/base/random.h"
 #include "core/base/unicode.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 /// One speaker may take this share of the audio, however small the holdout: unseen voices are a better test.
@@ -84,4 +84,4 @@ Holdout holdOut(std::vector<Clip>& clips, double share) {
     return holdout;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -4,7 +4,7 @@
 
 #include "core/data/clips/clip.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 struct Holdout {
     std::vector<Clip> clips;
@@ -17,4 +17,4 @@ struct Holdout {
 /// clips.
 Holdout holdOut(std::vector<Clip>& clips, double share);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -12,7 +12,7 @@
 #include "core/base/parallel.h"
 #include "core/base/stop_signal.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 void sortOutClips(std::vector<Clip>& clips, std::vector<Problem>& problems, const std::string& task,
                   Reporter& reporter, const std::function<void(Clip&)>& inspect) {
@@ -46,4 +46,4 @@ void sortOutClips(std::vector<Clip>& clips, std::vector<Problem>& problems, cons
                              [](const Problem& problem) { return std::tie(problem.file, problem.row); });
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

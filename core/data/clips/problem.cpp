@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 struct ProblemKindNames {
@@ -54,4 +54,4 @@ std::string describeProblem(const Problem& problem) {
                            : fmt::format("{}: {}", problem.file, problem.reason);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

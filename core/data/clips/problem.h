@@ -6,7 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/json.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 enum class ProblemKind {
     // The row cannot be used.
@@ -63,4 +63,4 @@ private:
 /// "train.csv:12: the reason"
 std::string describeProblem(const Problem& problem);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <unordered_set>
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 struct SharedTextHash : std::hash<std::string_view> {
@@ -25,4 +25,4 @@ const std::string& SharedText::intern(std::string_view text) {
     return found != kTexts->end() ? *found : *kTexts->emplace(text).first;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -6,7 +6,7 @@
 
 #include "core/base/json.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 template <class T>
 concept TextLike = std::convertible_to<const T&, std::string_view>;
@@ -44,4 +44,4 @@ private:
     const std::string* text_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -7,14 +7,14 @@
 #include "core/base/format.h"
 #include "core/speech/text/vocabulary.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 std::string whyUnalignable(const Clip& clip, std::span<const int64_t> labels, int64_t frames) {
     if (labels.empty()) {
         return fmt::format("the transcript is empty, or only punctuation; write what is said in {}",
                            clip.audio);
     }
-    if (const int64_t needed = framesNeeded(labels); needed > frames) {
+    if (const int64_t needed = speech::framesNeeded(labels); needed > frames) {
         return fmt::format(
             "the transcript needs {}, with a blank between repeated letters, and the {:.2f} s of {} give {}; "
             "check that they belong together",
@@ -43,4 +43,4 @@ std::string whyUnlabelled(const Clip& clip) {
                               : "";
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -6,7 +6,7 @@
 #include "core/data/clips/clip.h"
 
 // Each function returns a reason for `wavtune check` and training to skip a clip, or "" if it does not apply.
-namespace wavtune {
+namespace wavtune::data {
 
 /// CTC needs a frame for each label, and a blank between repeated ones.
 std::string whyUnalignable(const Clip& clip, std::span<const int64_t> labels, int64_t frames);
@@ -18,4 +18,4 @@ std::string whySilent(const Clip& clip, std::span<const float> samples);
 
 std::string whyUnlabelled(const Clip& clip);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

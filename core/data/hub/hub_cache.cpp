@@ -8,7 +8,7 @@
 #include "core/platform/http/download.h"
 #include "core/speech/weights/weight_store.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 std::string hubFolderName(std::string repo, HubKind kind) {
@@ -41,22 +41,23 @@ HubCache::HubCache(const fs::path& root, const std::string& repo, HubKind kind)
     : folder_(root / hubFolderName(repo, kind)), locks_(root / ".locks" / hubFolderName(repo, kind)) {}
 
 std::string HubCache::commitOf(const std::string& revision) const {
-    if (isGitHash(revision)) {
+    if (platform::isGitHash(revision)) {
         return revision;
     }
     const fs::path reference = folder_ / "refs" / revision;
     std::string commit = isCachedFile(reference) ? readFile(reference, kMiB) : "";
     commit.erase(commit.find_last_not_of("\r\n") + 1);
-    return isGitHash(commit) ? commit : "";
+    return platform::isGitHash(commit) ? commit : "";
 }
 
 std::optional<fs::path> HubCache::findUsable(const std::string& revision) const {
     const std::string commit = commitOf(revision);
     const fs::path folder = snapshot(commit);
-    const std::optional<fs::path> weights = findWeightFile(folder);
+    const std::optional<fs::path> weights = speech::findWeightFile(folder);
     const auto has = [&](const std::string& name) { return isCachedFile(folder / name); };
-    const bool usable = !commit.empty() && has("config.json") && weights &&
-                        (!isShardIndex(*weights) || std::ranges::all_of(readShardNames(*weights), has));
+    const bool usable =
+        !commit.empty() && has("config.json") && weights &&
+        (!speech::isShardIndex(*weights) || std::ranges::all_of(speech::readShardNames(*weights), has));
     return usable ? std::optional(folder) : std::nullopt;
 }
 
@@ -66,7 +67,7 @@ void HubCache::fetch(const HubClient& client, const std::string& commit, const s
     if (isCachedFile(link)) {
         return;
     }
-    const RemoteFile file = client.describe(commit, name);
+    const platform::RemoteFile file = client.describe(commit, name);
     const FileDescriptor lock = waitForLock(locks_ / (file.etag + ".lock"), "download " + name, reporter);
     const fs::path blob = folder_ / "blobs" / file.etag;
     if (!isCachedFile(blob)) {
@@ -83,7 +84,7 @@ void HubCache::fetch(const HubClient& client, const std::string& commit, const s
 
 void HubCache::pointRevisionAt(const std::string& revision, const std::string& commit,
                                Reporter& reporter) const {
-    if (isGitHash(revision) || commitOf(revision) == commit) {
+    if (platform::isGitHash(revision) || commitOf(revision) == commit) {
         return;  // Nothing is written, so a complete cache may be read-only.
     }
     const FileDescriptor lock = waitForLock(locks_ / "refs.lock", "update the cache", reporter);
@@ -97,7 +98,7 @@ void downloading(const std::string& repo, const std::function<void()>& work) {
         work();
     } catch (const HubRefusal& error) {
         throw InputError("cannot download {}: {}", repo, error.what());
-    } catch (const NetworkError& error) {
+    } catch (const platform::NetworkError& error) {
         throw std::runtime_error(
             fmt::format("cannot download {}: {}; run again to resume", repo, error.what()));
     } catch (const fs::filesystem_error& error) {
@@ -106,4 +107,4 @@ void downloading(const std::string& repo, const std::function<void()>& work) {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

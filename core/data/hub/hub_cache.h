@@ -4,7 +4,7 @@
 
 #include "core/data/hub/hub_client.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 /// One model's or dataset's part of huggingface_hub's cache, which both programs can use at the same time:
 ///
@@ -38,4 +38,4 @@ private:
 /// Runs `work`, and turns hub, network and disk failures into messages about downloading `repo`.
 void downloading(const std::string& repo, const std::function<void()>& work);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

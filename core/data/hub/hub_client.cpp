@@ -12,7 +12,7 @@
 #include "core/base/error.h"
 #include "core/base/hub_names.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 /// People set these time-outs to years to mean "be patient". libcurl rejects such values, and a run must not
@@ -82,7 +82,7 @@ long hubStallSeconds(const char* variable, long fallback) {
 
 constexpr int kMaxHubRedirects = 10;
 
-[[noreturn]] void throwForHubStatus(const HttpReply& reply, const char* noun) {
+[[noreturn]] void throwForHubStatus(const platform::HttpReply& reply, const char* noun) {
     const std::string code = reply.header("x-error-code");
     if (code == "GatedRepo") {
         throw HubRefusal(
@@ -96,10 +96,11 @@ constexpr int kMaxHubRedirects = 10;
         throw HubRefusal(fmt::format("not found (HTTP {}); check the name, or set HF_TOKEN for a private {}",
                                      reply.status, noun));
     }
-    throw NetworkError(fmt::format("the server answered HTTP {}", reply.status));
+    throw platform::NetworkError(fmt::format("the server answered HTTP {}", reply.status));
 }
 
-std::string linkedOrPlainHeader(const HttpReply& reply, const std::string& linked, const std::string& plain) {
+std::string linkedOrPlainHeader(const platform::HttpReply& reply, const std::string& linked,
+                                const std::string& plain) {
     return reply.header(reply.headers.contains(linked) ? linked : plain);
 }
 
@@ -118,14 +119,14 @@ const char* nounOf(HubKind kind) {
 }
 
 // Redirects are followed here, not by libcurl, to decide at each hop whether the token may go along.
-HttpReply HubClient::send(HttpRequest request) const {
+HttpReply HubClient::send(platform::HttpRequest request) const {
     request.headers.emplace_back("Accept-Encoding: identity");
     for (int hop = 0; hop <= kMaxHubRedirects; ++hop) {
-        HttpRequest authorized = request;
-        if (!settings_.token.empty() && haveSameOrigin(request.url, settings_.endpoint)) {
+        platform::HttpRequest authorized = request;
+        if (!settings_.token.empty() && platform::haveSameOrigin(request.url, settings_.endpoint)) {
             authorized.headers.push_back("Authorization: Bearer " + settings_.token);
         }
-        HttpReply reply = sendHttp(authorized);
+        platform::HttpReply reply = platform::sendHttp(authorized);
         // A large file's checksum and size come with the redirect to its storage.
         const bool describesFile = !request.receive && !reply.redirect.empty() &&
                                    reply.headers.contains("x-linked-etag") &&
@@ -138,18 +139,18 @@ HttpReply HubClient::send(HttpRequest request) const {
         }
         request.url = reply.redirect;
     }
-    throw NetworkError("the server redirects without end");
+    throw platform::NetworkError("the server redirects without end");
 }
 
 HubListing HubClient::list(const std::string& revision) const {
     std::string body;
-    const auto keep = [&](const HttpReply&, std::string_view piece) {
+    const auto keep = [&](const platform::HttpReply&, std::string_view piece) {
         if (std::ssize(body.append(piece)) > kMaxJsonFileBytes) {
-            throw NetworkError("the list of files is too long");
+            throw platform::NetworkError("the list of files is too long");
         }
     };
     send({.url = fmt::format("{}/api/{}s/{}/revision/{}", settings_.endpoint, nounOf(kind_), repo_,
-                             escapeUrlSegment(revision)),
+                             platform::escapeUrlSegment(revision)),
           .stallSeconds = settings_.metadataStallSeconds,
           .receive = keep});
     HubListing listing;
@@ -161,37 +162,38 @@ HubListing HubClient::list(const std::string& revision) const {
         }
         listing.configs = model.value("/cardData/configs"_json_pointer, Json());
     } catch (const std::exception&) {  // such as a guest network's log-in page
-        throw NetworkError(fmt::format("the reply is not a {}'s list of files", nounOf(kind_)));
+        throw platform::NetworkError(fmt::format("the reply is not a {}'s list of files", nounOf(kind_)));
     }
-    if (!isGitHash(listing.commit)) {
-        throw NetworkError("the reply names no valid commit");
+    if (!platform::isGitHash(listing.commit)) {
+        throw platform::NetworkError("the reply names no valid commit");
     }
     return listing;
 }
 
-RemoteFile HubClient::describe(const std::string& commit, const std::string& name) const {
-    RemoteFile file{name, fmt::format("{}/{}{}/resolve/{}", settings_.endpoint,
-                                      kind_ == HubKind::Dataset ? "datasets/" : "", repo_, commit)};
+platform::RemoteFile HubClient::describe(const std::string& commit, const std::string& name) const {
+    platform::RemoteFile file{name, fmt::format("{}/{}{}/resolve/{}", settings_.endpoint,
+                                                kind_ == HubKind::Dataset ? "datasets/" : "", repo_, commit)};
     for (const fs::path& segment : fs::path(name)) {
-        file.url += '/' + escapeUrlSegment(segment);
+        file.url += '/' + platform::escapeUrlSegment(segment);
     }
-    const HttpReply reply = send({.url = file.url, .stallSeconds = settings_.metadataStallSeconds});
+    const platform::HttpReply reply = send({.url = file.url, .stallSeconds = settings_.metadataStallSeconds});
     file.etag = linkedOrPlainHeader(reply, "x-linked-etag", "etag");
     file.etag.erase(0, file.etag.starts_with("W/") ? 2 : 0);
     std::erase(file.etag, '"');
     const std::string size = linkedOrPlainHeader(reply, "x-linked-size", "content-length");
     const bool sized = std::from_chars(size.data(), size.data() + size.size(), file.bytes).ec == std::errc();
     if (!isPlainHubName(file.etag) || !sized || file.bytes < 0) {
-        throw NetworkError("the server gives no valid checksum and size for " + name);
+        throw platform::NetworkError("the server gives no valid checksum and size for " + name);
     }
     return file;
 }
 
-void HubClient::download(const RemoteFile& file, const fs::path& partial, Reporter& reporter) const {
-    downloadFile(file, partial, reporter, [this](HttpRequest request) {
+void HubClient::download(const platform::RemoteFile& file, const fs::path& partial,
+                         Reporter& reporter) const {
+    platform::downloadFile(file, partial, reporter, [this](platform::HttpRequest request) {
         request.stallSeconds = settings_.downloadStallSeconds;
         send(std::move(request));
     });
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

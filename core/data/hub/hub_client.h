@@ -6,7 +6,7 @@
 #include "core/data/hub/model_source.h"
 #include "core/platform/http/download.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 /// How to reach the hub. What a ModelSource leaves empty comes from huggingface_hub's environment variables.
 struct HubSettings {
@@ -21,9 +21,9 @@ struct HubSettings {
 };
 
 /// The hub answered, but will not serve this: trying again cannot help.
-class HubRefusal : public HttpError {
+class HubRefusal : public platform::HttpError {
 public:
-    using HttpError::HttpError;
+    using platform::HttpError::HttpError;
 };
 
 enum class HubKind { Model, Dataset };
@@ -42,13 +42,13 @@ public:
 
     HubListing list(const std::string& revision) const;
 
-    RemoteFile describe(const std::string& commit, const std::string& name) const;
+    platform::RemoteFile describe(const std::string& commit, const std::string& name) const;
 
     /// See downloadFile.
-    void download(const RemoteFile& file, const fs::path& partial, Reporter& reporter) const;
+    void download(const platform::RemoteFile& file, const fs::path& partial, Reporter& reporter) const;
 
 private:
-    HttpReply send(HttpRequest request) const;
+    platform::HttpReply send(platform::HttpRequest request) const;
 
     HubSettings settings_;
     std::string repo_;
@@ -58,4 +58,4 @@ private:
 /// "model" or "dataset"
 const char* nounOf(HubKind kind);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -5,7 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/hub_names.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr int kListingFormatVersion = 1;
@@ -32,7 +32,7 @@ HubDataset::HubDataset(const ModelSource& source, Reporter& reporter)
     }
     try {
         listing_ = client_.list(source.revision);
-    } catch (const HttpError& error) {
+    } catch (const platform::HttpError& error) {
         if (!recallListing(source.revision)) {
             throw InputError("{} is not a folder, and {} does not serve it as a dataset: {}", name_,
                              settings_.endpoint, error.what());
@@ -82,4 +82,4 @@ void HubDataset::fetch(const std::string& file, Reporter& reporter) const {
     downloading(name_, [&] { cache_.fetch(client_, listing_.commit, file, reporter); });
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

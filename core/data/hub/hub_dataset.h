@@ -2,7 +2,7 @@
 
 #include "core/data/hub/hub_cache.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 /// A dataset on the hub, whose files are downloaded into HF's cache on demand. If the hub cannot be reached,
 /// the cached list of files is used.
@@ -26,4 +26,4 @@ private:
     HubListing listing_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::data

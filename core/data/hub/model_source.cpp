@@ -10,7 +10,7 @@
 #include "core/speech/wav2vec2/adapter_files.h"
 #include "core/speech/weights/weight_store.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr std::array kModelSettingsFiles = {
@@ -37,8 +37,8 @@ std::vector<std::string> languageModelFilesOf(const HubListing& listing) {
 fs::path downloadModel(const ModelSource& source, Wanted wanted, const HubListing& listing,
                        const HubClient& client, const HubCache& cache, Reporter& reporter) {
     const auto isListed = [&](std::string_view name) { return listing.files.contains(std::string(name)); };
-    const auto weights = std::ranges::find_if(kWeightFileNames, isListed);
-    if (weights == kWeightFileNames.end() || !isListed("config.json")) {
+    const auto weights = std::ranges::find_if(speech::kWeightFileNames, isListed);
+    if (weights == speech::kWeightFileNames.end() || !isListed("config.json")) {
         throw InputError(
             "{} is not in the transformers format: it needs config.json, and model.safetensors or "
             "pytorch_model.bin",
@@ -57,14 +57,14 @@ fs::path downloadModel(const ModelSource& source, Wanted wanted, const HubListin
     if (source.withLanguageModel) {
         std::ranges::for_each(languageModelFilesOf(listing), fetch);
     }
-    const std::vector<std::string> adapterFiles = adapterFileNames(source.language);
+    const std::vector<std::string> adapterFiles = speech::adapterFileNames(source.language);
     if (const auto adapters = std::ranges::find_if(adapterFiles, isListed); adapters != adapterFiles.end()) {
         fetch(*adapters);
     }
     fetch(std::string(*weights));
     fs::path folder = cache.snapshot(listing.commit);
-    if (isShardIndex(*weights)) {
-        std::ranges::for_each(readShardNames(folder / *weights), fetch);
+    if (speech::isShardIndex(*weights)) {
+        std::ranges::for_each(speech::readShardNames(folder / *weights), fetch);
     }
     cache.pointRevisionAt(source.revision, listing.commit, reporter);
     return folder;
@@ -89,7 +89,7 @@ fs::path fetchHubModel(const ModelSource& source, Wanted wanted, Reporter& repor
     HubListing listing;
     try {
         listing = client.list(source.revision);
-    } catch (const HttpError& error) {
+    } catch (const platform::HttpError& error) {
         if (!cached) {
             throw InputError("{} is not a folder, and {} does not serve it at revision {}: {}", name,
                              settings.endpoint, source.revision, error.what());
@@ -146,4 +146,4 @@ bool isHubModelName(const std::string& name) {
            (slash == std::string::npos || isPlainHubName(name.substr(slash + 1)));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

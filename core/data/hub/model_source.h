@@ -5,7 +5,7 @@
 #include "core/base/files.h"
 #include "core/base/reporter.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 struct ModelSource {
     std::string nameOrPath;  ///< a folder, or a hub name such as facebook/wav2vec2-base-960h
@@ -25,4 +25,4 @@ fs::path fetchModelConfig(const ModelSource& source, Reporter& reporter);
 /// "name" or "owner/name"
 bool isHubModelName(const std::string& name);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -10,12 +10,13 @@
 #include "core/data/labelling/scripts.h"
 #include "core/speech/text/normalizer.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 enum class VocabularyChange { None, Extend, Rebuild };
 
-bool suitsTheText(const Vocabulary& model, const std::vector<Clip>& train, const LabelSettings& settings) {
+bool suitsTheText(const speech::Vocabulary& model, const std::vector<Clip>& train,
+                  const config::LabelSettings& settings) {
     const std::string& delimiter = settings.delimiterToken;
     if (settings.phonemes.value_or(model.hasPhonemes())) {
         return model.hasPhonemes();
@@ -24,8 +25,9 @@ bool suitsTheText(const Vocabulary& model, const std::vector<Clip>& train, const
            !isMostlyAnotherScript(model, train);
 }
 
-VocabularyChange chooseVocabularyChange(const std::optional<Vocabulary>& model,
-                                        const std::vector<Clip>& train, const LabelSettings& settings) {
+VocabularyChange chooseVocabularyChange(const std::optional<speech::Vocabulary>& model,
+                                        const std::vector<Clip>& train,
+                                        const config::LabelSettings& settings) {
     const std::string& wanted = settings.vocab;
     if (wanted != "auto" && wanted != "keep" && wanted != "extend" && wanted != "rebuild") {
         throw InputError("--vocab must be auto, keep, extend or rebuild, not '{}'", printable(wanted));
@@ -49,9 +51,10 @@ VocabularyChange chooseVocabularyChange(const std::optional<Vocabulary>& model,
 }
 
 /// A new vocabulary means new text, to which the model's saved rules do not apply.
-TextRules chooseTextRules(const Vocabulary& model, bool rebuilds, const std::vector<Clip>& train,
-                          const LabelSettings& settings, Reporter& reporter) {
-    TextRules rules = textRulesOf(settings, rebuilds ? TextRules{.letterCase = "lower"} : model.rules());
+TextRules chooseTextRules(const speech::Vocabulary& model, bool rebuilds, const std::vector<Clip>& train,
+                          const config::LabelSettings& settings, Reporter& reporter) {
+    speech::TextRules rules =
+        textRulesOf(settings, rebuilds ? speech::TextRules{.letterCase = "lower"} : model.rules());
     if (!rebuilds && settings.letterCase != "keep") {  // In the other case, every letter would be a new one.
         rules.letterCase = model.rules().letterCase;
     }
@@ -64,17 +67,17 @@ TextRules chooseTextRules(const Vocabulary& model, bool rebuilds, const std::vec
         reporter.info(
             "The text has ı or İ, so I folds to ı as in Turkish; --text_language chooses otherwise.");
     }
-    return settledRules(std::move(rules), model);
+    return speech::settledRules(std::move(rules), model);
 }
 
 /// The special tokens of a new vocabulary, with no text yet.
-Vocabulary bareVocabulary(const SpecialTokens& asked, const TextRules& rules) {
+Vocabulary bareVocabulary(const speech::SpecialTokens& asked, const speech::TextRules& rules) {
     const auto askedOr = [](const std::string& token, const char* usual) {
         return token.empty() ? usual : token;
     };
-    const SpecialTokens special{.blank = askedOr(asked.blank, "[PAD]"),
-                                .unknown = askedOr(asked.unknown, "[UNK]"),
-                                .delimiter = askedOr(asked.delimiter, "|")};
+    const speech::SpecialTokens special{.blank = askedOr(asked.blank, "[PAD]"),
+                                        .unknown = askedOr(asked.unknown, "[UNK]"),
+                                        .delimiter = askedOr(asked.delimiter, "|")};
     if (std::set{special.blank, special.unknown, special.delimiter}.size() < 3) {
         throw InputError("--pad_token, --unk_token and --word_delimiter_token must differ");
     }
@@ -85,14 +88,14 @@ Vocabulary bareVocabulary(const SpecialTokens& asked, const TextRules& rules) {
     return {std::move(tokens), special, false, rules};
 }
 
-void normalizeTranscripts(const Vocabulary& vocabulary, std::vector<Clip>& train, std::vector<Clip>& eval,
-                          Reporter& reporter, bool onlyDeletes = false) {
+void normalizeTranscripts(const speech::Vocabulary& vocabulary, std::vector<Clip>& train,
+                          std::vector<Clip>& eval, Reporter& reporter, bool onlyDeletes = false) {
     constexpr int64_t kClipsPerReport = 50'000;
-    TextRules rules = vocabulary.rules();
+    speech::TextRules rules = vocabulary.rules();
     if (onlyDeletes) {
         rules.replacements.clear();
     }
-    Normalizer normalizer(vocabulary, std::move(rules));
+    speech::Normalizer normalizer(vocabulary, std::move(rules));
     const int64_t total = std::ssize(train) + std::ssize(eval);
     int64_t done = 0;
     for (std::vector<Clip>* clips : {&train, &eval}) {
@@ -119,7 +122,7 @@ void normalizeTranscripts(const Vocabulary& vocabulary, std::vector<Clip>& train
 }
 
 /// The characters, or the phonemes, that have no class.
-std::set<std::string> uncoveredUnits(const Vocabulary& vocabulary, const std::vector<Clip>& clips) {
+std::set<std::string> uncoveredUnits(const speech::Vocabulary& vocabulary, const std::vector<Clip>& clips) {
     std::set<std::string> units;
     for (const Clip& clip : clips) {
         vocabulary.collectUncovered(clip.text, units);
@@ -127,9 +130,9 @@ std::set<std::string> uncoveredUnits(const Vocabulary& vocabulary, const std::ve
     return units;
 }
 
-Vocabulary vocabularyIgnoring(const Vocabulary& model, const std::set<std::string>& units,
-                              Reporter& reporter) {
-    TextRules rules = model.rules();
+speech::Vocabulary vocabularyIgnoring(const speech::Vocabulary& model, const std::set<std::string>& units,
+                                      Reporter& reporter) {
+    speech::TextRules rules = model.rules();
     std::vector<std::string>& ignored = rules.phonemes ? rules.wordsToIgnore : rules.charsToIgnore;
     ignored.insert(ignored.end(), units.begin(), units.end());
     if (!units.empty()) {
@@ -138,9 +141,9 @@ Vocabulary vocabularyIgnoring(const Vocabulary& model, const std::set<std::strin
     return {model.tokens(), model.special(), model.lowerCaseText(), std::move(rules)};
 }
 
-Vocabulary extendedVocabulary(const Vocabulary& model, const std::set<std::string>& units) {
+speech::Vocabulary extendedVocabulary(const speech::Vocabulary& model, const std::set<std::string>& units) {
     std::vector<std::string> tokens = model.tokens();
-    SpecialTokens special = model.special();
+    speech::SpecialTokens special = model.special();
     for (const std::string& unit : units) {
         if (unit == " ") {
             special.delimiter = special.blank == "|" ? " " : "|";
@@ -153,7 +156,7 @@ Vocabulary extendedVocabulary(const Vocabulary& model, const std::set<std::strin
 }
 
 /// In the order of HF's scripts: the delimiter, the characters by code point, unknown, blank.
-Vocabulary filledVocabulary(const Vocabulary& bare, const std::set<std::string>& units) {
+Vocabulary filledVocabulary(const speech::Vocabulary& bare, const std::set<std::string>& units) {
     if (units.empty()) {
         throw InputError(
             "every training transcript is empty, so no vocabulary can be built; check "
@@ -165,9 +168,10 @@ Vocabulary filledVocabulary(const Vocabulary& bare, const std::set<std::string>&
 }
 
 /// The class of `model` that means the same as `token` of the rebuilt vocabulary `chosen`.
-std::optional<int64_t> matchingClass(const Vocabulary& model, const Vocabulary& chosen,
+std::optional<int64_t> matchingClass(const speech::Vocabulary& model, const speech::Vocabulary& chosen,
                                      const std::string& token) {
-    for (const auto role : {&SpecialTokens::blank, &SpecialTokens::unknown, &SpecialTokens::delimiter}) {
+    for (const auto role : {&speech::SpecialTokens::blank, &speech::SpecialTokens::unknown,
+                            &speech::SpecialTokens::delimiter}) {
         if (token == chosen.special().*role) {
             return model.find(model.special().*role);
         }
@@ -181,7 +185,7 @@ std::optional<int64_t> matchingClass(const Vocabulary& model, const Vocabulary& 
 }
 
 void reportVocabulary(const Labelling& labelling, VocabularyChange change, Reporter& reporter) {
-    const Vocabulary& vocabulary = labelling.vocabulary;
+    const speech::Vocabulary& vocabulary = labelling.vocabulary;
     std::set<std::string> added;
     for (int64_t id = 0; id < vocabulary.size(); ++id) {
         if (labelling.headRows[id] < 0 && !vocabulary.isSpecial(vocabulary.token(id))) {
@@ -200,7 +204,7 @@ void reportVocabulary(const Labelling& labelling, VocabularyChange change, Repor
     }
 }
 
-void warnOfUncoveredText(const Vocabulary& vocabulary, const std::set<std::string>& inTraining,
+void warnOfUncoveredText(const speech::Vocabulary& vocabulary, const std::set<std::string>& inTraining,
                          const std::set<std::string>& inEvaluation, Reporter& reporter) {
     const char* units = vocabulary.hasPhonemes() ? "phonemes" : "characters";
     if (!inTraining.empty()) {
@@ -217,18 +221,18 @@ void warnOfUncoveredText(const Vocabulary& vocabulary, const std::set<std::strin
 
 }  // namespace
 
-Labelling prepareLabels(const std::optional<Vocabulary>& modelVocabulary, std::vector<Clip>& train,
-                        std::vector<Clip>& eval, const LabelSettings& settings, Reporter& reporter) {
+Labelling prepareLabels(const std::optional<speech::Vocabulary>& modelVocabulary, std::vector<Clip>& train,
+                        std::vector<Clip>& eval, const config::LabelSettings& settings, Reporter& reporter) {
     const VocabularyChange change = chooseVocabularyChange(modelVocabulary, train, settings);
     const bool rebuilds = change == VocabularyChange::Rebuild;
-    const Vocabulary model = modelVocabulary.value_or(Vocabulary());
-    const TextRules rules = chooseTextRules(model, rebuilds, train, settings, reporter);
-    const Vocabulary start = rebuilds
-                                 ? bareVocabulary({.blank = settings.blankToken,
-                                                   .unknown = settings.unknownToken,
-                                                   .delimiter = settings.delimiterToken},
-                                                  rules)
-                                 : Vocabulary(model.tokens(), model.special(), model.lowerCaseText(), rules);
+    const speech::Vocabulary model = modelVocabulary.value_or(speech::Vocabulary());
+    const speech::TextRules rules = chooseTextRules(model, rebuilds, train, settings, reporter);
+    const speech::Vocabulary start =
+        rebuilds ? bareVocabulary({.blank = settings.blankToken,
+                                   .unknown = settings.unknownToken,
+                                   .delimiter = settings.delimiterToken},
+                                  rules)
+                 : speech::Vocabulary(model.tokens(), model.special(), model.lowerCaseText(), rules);
     normalizeTranscripts(start, train, eval, reporter);
 
     std::set<std::string> uncovered = uncoveredUnits(start, train);
@@ -245,7 +249,7 @@ Labelling prepareLabels(const std::optional<Vocabulary>& modelVocabulary, std::v
             rebuilds ? filledVocabulary(start, uncovered) : extendedVocabulary(start, uncovered);
         uncovered.clear();
     }
-    const Vocabulary& chosen = labelling.vocabulary;
+    const speech::Vocabulary& chosen = labelling.vocabulary;
     for (int64_t id = 0; id < chosen.size(); ++id) {
         if (rebuilds) {
             labelling.headRows.push_back(matchingClass(model, chosen, chosen.token(id)).value_or(-1));
@@ -259,7 +263,7 @@ Labelling prepareLabels(const std::optional<Vocabulary>& modelVocabulary, std::v
     return labelling;
 }
 
-TextRules textRulesOf(const LabelSettings& settings, TextRules saved) {
+speech::TextRules textRulesOf(const config::LabelSettings& settings, speech::TextRules saved) {
     const auto take = [](auto& rule, const auto& setting) {
         if (!setting.empty()) {
             rule = setting;
@@ -275,4 +279,4 @@ TextRules textRulesOf(const LabelSettings& settings, TextRules saved) {
     return saved;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -9,10 +9,10 @@
 #include "core/data/clips/clip.h"
 #include "core/speech/text/vocabulary.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 struct Labelling {
-    Vocabulary vocabulary;
+    speech::Vocabulary vocabulary;
     /// For each class, the row that it keeps from the model's own head, or -1 for a new row.
     std::vector<int64_t> headRows;
     bool isWrittenWithoutSpaces = false;  ///< as Chinese, Japanese and Thai are, so that WER says little
@@ -20,10 +20,10 @@ struct Labelling {
 
 /// Chooses the vocabulary from the model's own and the training text, and rewrites every clip's text as it
 /// will be trained and scored. Reports folded case, removed punctuation and new characters.
-Labelling prepareLabels(const std::optional<Vocabulary>& modelVocabulary, std::vector<Clip>& train,
-                        std::vector<Clip>& eval, const LabelSettings& settings, Reporter& reporter);
+Labelling prepareLabels(const std::optional<speech::Vocabulary>& modelVocabulary, std::vector<Clip>& train,
+                        std::vector<Clip>& eval, const config::LabelSettings& settings, Reporter& reporter);
 
 /// Returns `saved`, overridden by whatever `settings` sets.
-TextRules textRulesOf(const LabelSettings& settings, TextRules saved = {});
+TextRules textRulesOf(const config::LabelSettings& settings, speech::TextRules saved = {});
 
-}  // namespace wavtune
+}  // namespace wavtune::data

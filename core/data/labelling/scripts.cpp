@@ -6,7 +6,7 @@
 #include "core/base/format.h"
 #include "core/base/unicode.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 void forSampledTexts(const std::vector<Clip>& clips, const auto& visit) {
@@ -36,7 +36,7 @@ bool holdsForMostLetters(const std::vector<Clip>& clips, const auto& holds) {
 
 }  // namespace
 
-bool isMostlyAnotherScript(const Vocabulary& vocabulary, const std::vector<Clip>& clips) {
+bool isMostlyAnotherScript(const speech::Vocabulary& vocabulary, const std::vector<Clip>& clips) {
     std::set<std::optional<UScriptCode>> scripts;
     for (const std::string& token : vocabulary.tokens()) {
         if (const std::u32string spelling = toCodePoints(token); spelling.size() == 1) {
@@ -78,4 +78,4 @@ std::string listTextUnits(const std::set<std::string>& units) {
     return list;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

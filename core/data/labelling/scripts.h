@@ -8,10 +8,10 @@
 #include "core/speech/text/vocabulary.h"
 
 // These functions judge a corpus's writing system from a few thousand evenly spaced transcripts.
-namespace wavtune {
+namespace wavtune::data {
 
 /// Whether most letters are in scripts that the vocabulary has no letter of.
-bool isMostlyAnotherScript(const Vocabulary& vocabulary, const std::vector<Clip>& clips);
+bool isMostlyAnotherScript(const speech::Vocabulary& vocabulary, const std::vector<Clip>& clips);
 
 bool isWrittenWithoutSpaces(const std::vector<Clip>& clips);
 
@@ -21,4 +21,4 @@ bool tellsDottedFromDotlessI(const std::vector<Clip>& clips);
 /// Joins characters or phonemes for a log line. A character that is invisible on its own appears as U+XXXX.
 std::string listTextUnits(const std::set<std::string>& units);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

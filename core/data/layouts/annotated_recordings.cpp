@@ -14,7 +14,7 @@
 #include "core/data/annotation/tier_choice.h"
 #include "core/data/layouts/layout.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr int kMaxAnnotationDepth = 4;
@@ -127,7 +127,8 @@ void addClipsOfTier(const AnnotatedRecording& recording, size_t index, const Dat
     const Tier& tier = recording.tiers[index];
     const fs::path& file = recording.files[index];
     const std::string speaker = isSubtitleName(file.native()) ? "" : speakerOfTier(tier);
-    for (const Interval& interval : source.target == Target::Label ? tier.intervals : utterancesOf(tier)) {
+    for (const Interval& interval :
+         source.target == config::Target::Label ? tier.intervals : utterancesOf(tier)) {
         if (interval.text.empty()) {
             continue;
         }
@@ -145,7 +146,7 @@ void addClipsOfTier(const AnnotatedRecording& recording, size_t index, const Dat
                  .speaker = composed(interval.speaker.empty() ? speaker : interval.speaker),
                  .file = file,
                  .row = interval.line});
-        clip.label = source.target == Target::Label ? interval.text : "";
+        clip.label = source.target == config::Target::Label ? interval.text : "";
         addColumn(clip, "tier", tier.name, source);
     }
 }
@@ -261,4 +262,4 @@ const Layout& annotatedRecordingsLayout() {
     return kLayout;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

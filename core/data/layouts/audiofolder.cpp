@@ -5,7 +5,7 @@
 #include "core/data/layouts/layout.h"
 #include "core/speech/audio/audio_address.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 fs::path metadataIn(const fs::path& folder) {
@@ -18,7 +18,7 @@ fs::path metadataIn(const fs::path& folder) {
 }
 
 const Layout& readerOfMetadata(const fs::path& file) {
-    return isColumnarFile(file.native()) ? columnarLayout() : manifestLayout();
+    return speech::isColumnarFile(file.native()) ? columnarLayout() : manifestLayout();
 }
 
 /// By the folders in its path; "train" if they name none.
@@ -50,8 +50,8 @@ public:
                 listings.push_back({own.empty() ? shared : own, folder.split});
             }
         }
-        return listings.empty() && isColumnarFile(shared.native()) ? std::vector<Listing>{{shared}}
-                                                                   : listings;
+        return listings.empty() && speech::isColumnarFile(shared.native()) ? std::vector<Listing>{{shared}}
+                                                                           : listings;
     }
 
     Dataset read(const fs::path& file, const DataSource& source, Reporter& reporter) const override {
@@ -78,4 +78,4 @@ const Layout& audiofolderLayout() {
     return kLayout;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

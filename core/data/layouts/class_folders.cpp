@@ -10,7 +10,7 @@
 #include "core/base/unicode.h"
 #include "core/data/layouts/layout.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr int kMaxClassDepth = 3;
@@ -72,7 +72,7 @@ public:
     }
 
     Dataset read(const fs::path& root, const DataSource& source, Reporter& reporter) const override {
-        if (source.target == Target::Transcript) {
+        if (source.target == config::Target::Transcript) {
             reporter.warning(
                 fmt::format("{} has no transcripts, so each subfolder's name is taken for what is said in "
                             "it; if the names are classes, add --task classification",
@@ -148,4 +148,4 @@ const Layout& speechCommandsLayout() {
     return kLayout;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

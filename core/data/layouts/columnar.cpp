@@ -12,7 +12,7 @@
 #include "core/speech/audio/audio_address.h"
 #include "core/speech/audio/modules.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr int kMaxShardDepth = 4;
@@ -21,9 +21,9 @@ constexpr int kMaxShardDepth = 4;
 class ColumnarTable {
 public:
     ColumnarTable(fs::path file, DataSource source)
-        : file_(std::move(file)), schema_(withColumnarReader(file_, [this](ColumnarReader& reader) {
-              return reader.readSchema(file_);
-          })) {
+        : file_(std::move(file)),
+          schema_(speech::withColumnarReader(
+              file_, [this](speech::ColumnarReader& reader) { return reader.readSchema(file_); })) {
         findClassNames();
         // Not by name: `path` tells where the recording lay on the uploader's machine.
         if (source.audioColumn.empty() && !schema_.audioColumns.empty()) {
@@ -31,7 +31,8 @@ public:
         }
         columns_.emplace(schema_.columns, source);
         if (!columns_->isComplete() && !classNames_.empty()) {
-            std::string& lacking = source.target == Target::Label ? source.labelColumn : source.textColumn;
+            std::string& lacking =
+                source.target == config::Target::Label ? source.labelColumn : source.textColumn;
             lacking = lacking.empty() ? schema_.columns[classNames_.begin()->first] : lacking;
             columns_.emplace(schema_.columns, source);
         }
@@ -39,8 +40,8 @@ public:
 
     const Columns& columns() const { return *columns_; }
 
-    void readRows(const ColumnarReader::RowTaker& take) const {
-        withColumnarReader(file_, [&](ColumnarReader& reader) {
+    void readRows(const speech::ColumnarReader::RowTaker& take) const {
+        speech::withColumnarReader(file_, [&](speech::ColumnarReader& reader) {
             reader.readRows(file_, [&](std::vector<std::string>& cells) {
                 throwIfStopped();
                 for (const auto& [column, names] : classNames_) {
@@ -71,7 +72,7 @@ private:
     }
 
     fs::path file_;
-    ColumnarSchema schema_;
+    speech::ColumnarSchema schema_;
     std::map<size_t, std::vector<std::string>> classNames_;  ///< by column
     std::optional<Columns> columns_;
 };
@@ -80,7 +81,8 @@ class ColumnarLayout : public Layout {
 public:
     std::vector<Listing> find(const fs::path& path) const override {
         if (!fs::is_directory(path)) {
-            return isColumnarFile(path.native()) ? std::vector<Listing>{{path}} : std::vector<Listing>();
+            return speech::isColumnarFile(path.native()) ? std::vector<Listing>{{path}}
+                                                         : std::vector<Listing>();
         }
         std::vector<fs::path> names;
         walkFolders(path, kMaxShardDepth, [&](const FolderNames& folder) {
@@ -130,4 +132,4 @@ const Layout& columnarLayout() {
     return kLayout;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -8,7 +8,7 @@
 #include "core/data/lengths/measure_clips.h"
 #include "core/data/tables/table_file.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 bool isCommonVoiceTable(const fs::path& file) {
@@ -95,4 +95,4 @@ const Layout& commonVoiceLayout() {
     return kLayout;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -11,7 +11,7 @@
 #include "core/base/unicode.h"
 #include "core/data/layouts/layout.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 std::vector<std::string> fairseqTextsOf(fs::path table) {
@@ -97,4 +97,4 @@ const Layout& fairseqLayout() {
     return kLayout;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -13,7 +13,7 @@
 #include "core/data/layouts/layout.h"
 #include "core/data/layouts/wav_scp.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr int kMaxKaldiDepth = 3;
@@ -93,7 +93,7 @@ std::map<std::string, KaldiTable> kaldiColumnsIn(const fs::path& folder, const D
         const bool isColumn = (name.starts_with("utt2") || name.starts_with("spk2")) &&
                               name.find('.') == std::string::npos && name != "utt2spk" && name != "spk2utt" &&
                               name != "utt2dur" && name != "utt2num_frames";
-        if (isColumn && (source.keepsColumns || source.target == Target::Label)) {
+        if (isColumn && (source.keepsColumns || source.target == config::Target::Label)) {
             tables.try_emplace(name, folder / name, source, reporter);
         }
     }
@@ -136,8 +136,8 @@ public:
                 Clip clip{.file = utterances.file(), .row = line};
                 clip.audio = audioOfScpEntry(
                     &utterances == &segments ? recordings.require(readKaldiSegment(value, clip)) : value);
-                clip.text =
-                    source.target == Target::Label ? texts.valueOf(utterance) : texts.require(utterance);
+                clip.text = source.target == config::Target::Label ? texts.valueOf(utterance)
+                                                                   : texts.require(utterance);
                 const std::string_view speaker = speakers.valueOf(utterance);
                 clip.speaker = composed(speaker);
                 for (const auto& [name, table] : columns) {
@@ -168,4 +168,4 @@ const Layout& kaldiLayout() {
     return kLayout;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

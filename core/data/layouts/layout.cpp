@@ -7,7 +7,7 @@
 #include "core/base/unicode.h"
 #include "core/data/clips/audio_paths.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 std::string standardSplitName(std::string_view name) {
     std::string standard = lowerCased(trimmed(name));
@@ -50,7 +50,7 @@ std::string withoutBracketedTags(std::string_view text) {
 }
 
 void addColumn(Clip& clip, std::string name, std::string value, const DataSource& source) {
-    if (source.keepsColumns || source.target == Target::Label) {
+    if (source.keepsColumns || source.target == config::Target::Label) {
         clip.columns.push_back({std::move(name), std::move(value)});
     }
 }
@@ -94,4 +94,4 @@ std::vector<Listing> splitFoldersOf(const fs::path& folder) {
     return isSplit ? splits : std::vector<Listing>{{folder}};
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

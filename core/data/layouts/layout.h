@@ -6,7 +6,7 @@
 #include "core/base/folders.h"
 #include "core/data/clips/dataset.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 /// A file that lists clips, or a folder that holds them.
 struct Listing {
@@ -81,4 +81,4 @@ std::string splitInName(std::string_view name);
 /// itself.
 std::vector<Listing> splitFoldersOf(const fs::path& folder);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

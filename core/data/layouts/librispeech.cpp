@@ -3,7 +3,7 @@
 #include "core/base/text_file.h"
 #include "core/data/layouts/layout.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr int kMaxChapterDepth = 8;
@@ -49,4 +49,4 @@ const Layout& libriSpeechLayout() {
     return kLayout;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

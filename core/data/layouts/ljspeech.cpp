@@ -5,7 +5,7 @@
 #include "core/data/clips/audio_paths.h"
 #include "core/data/layouts/layout.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 class LjSpeechLayout : public Layout {
@@ -55,4 +55,4 @@ const Layout& ljSpeechLayout() {
     return kLayout;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

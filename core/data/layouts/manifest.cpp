@@ -11,7 +11,7 @@
 #include "core/data/tables/table_file.h"
 #include "core/data/tables/workbook.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 bool hasManifestExtension(const fs::path& file) {
@@ -83,4 +83,4 @@ const Layout& manifestLayout() {
     return kLayout;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -8,7 +8,7 @@
 #include "core/base/format.h"
 #include "core/speech/audio/audio_address.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr std::string_view kDefaultConfig = "default";
@@ -51,7 +51,7 @@ ShardPlace placeOfShard(const fs::path& name) {
 
 bool isShardName(const std::string& name) {
     const std::string own = fs::path(name).filename();
-    return isColumnarFile(own) && !own.starts_with("cache-") && own != "metadata.parquet";
+    return speech::isColumnarFile(own) && !own.starts_with("cache-") && own != "metadata.parquet";
 }
 
 std::vector<Listing> listShards(const fs::path& root, const std::vector<fs::path>& names,
@@ -84,4 +84,4 @@ void refuseConfig(const std::string& dataset, const std::string& config,
         printable(fmt::format("{}", fmt::join(known, ", "))));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -2,7 +2,7 @@
 
 #include "core/data/layouts/layout.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 /// Whether it names a Parquet or Arrow file of a dataset's rows, and no by-product of HF's.
 bool isShardName(const std::string& name);
@@ -16,4 +16,4 @@ std::vector<Listing> listShards(const fs::path& root, const std::vector<fs::path
 [[noreturn]] void refuseConfig(const std::string& dataset, const std::string& config,
                                const std::vector<std::string>& known);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

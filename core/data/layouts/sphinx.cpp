@@ -9,7 +9,7 @@
 #include "core/base/unicode.h"
 #include "core/data/layouts/layout.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 /// Without silences and noises, or the number of a word's second pronunciation.
@@ -95,4 +95,4 @@ const Layout& sphinxLayout() {
     return kLayout;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

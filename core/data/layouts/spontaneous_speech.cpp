@@ -8,7 +8,7 @@
 #include "core/data/layouts/layout.h"
 #include "core/data/tables/table_file.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 bool isSpontaneousTable(const fs::path& file) {
@@ -80,4 +80,4 @@ const Layout& spontaneousSpeechLayout() {
     return kLayout;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -9,7 +9,7 @@
 #include "core/base/unicode.h"
 #include "core/data/layouts/layout.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr int kMaxRecordingDepth = 3;
@@ -97,4 +97,4 @@ const Layout& textBesideAudioLayout() {
     return kLayout;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -9,7 +9,7 @@
 #include "core/base/unicode.h"
 #include "core/data/layouts/layout.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr int kMaxTimitDepth = 6;
@@ -100,4 +100,4 @@ const Layout& timitLayout() {
     return kLayout;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -9,7 +9,7 @@
 #include "core/base/unicode.h"
 #include "core/speech/audio/audio_address.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 using ShellWords = std::vector<std::string>;
@@ -46,7 +46,9 @@ public:
         }
     }
 
-    std::string audio() const { return channel_ > 0 ? audioAddress(file_, kChannelPart, channel_) : file_; }
+    std::string audio() const {
+        return channel_ > 0 ? speech::audioAddress(file_, speech::kChannelPart, channel_) : file_;
+    }
 
 private:
     [[noreturn]] void refuse(std::string_view cause) const {
@@ -216,4 +218,4 @@ std::string audioOfScpEntry(std::string_view entry) {
     return std::string(entry);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -12,7 +12,7 @@
 #include "core/base/stop_signal.h"
 #include "core/data/clips/parallel_clips.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr int kHeaderCacheVersion = 1;
@@ -106,7 +106,7 @@ HeaderCache::HeaderCache(const fs::path& corpus)
     }
 }
 
-AudioInfo HeaderCache::probe(const AudioFile& file) {
+speech::AudioInfo HeaderCache::probe(const AudioFile& file) {
     const uint64_t key = RandomKey().named(file.path.c_str()).with(file.bytes).with(file.modified).bits();
     if (const auto stored = std::ranges::lower_bound(stored_, key, {}, &Entry::key);
         stored != stored_.end() && stored->key == key) {
@@ -116,7 +116,7 @@ AudioInfo HeaderCache::probe(const AudioFile& file) {
     std::unique_lock lock(mutex_);
     if (recent.key != key) {
         lock.unlock();
-        const AudioInfo info = probeAudio(file.path);
+        const speech::AudioInfo info = speech::probeAudio(file.path);
         lock.lock();
         recent = fresh_.emplace_back(Entry{key, info});
     }
@@ -168,12 +168,12 @@ void measureClips(Dataset& dataset, const DataSource& source, Reporter& reporter
         if (statesLength && usual.admit(*file, clip.duration)) {
             return;
         }
-        const AudioInfo info = headers.probe(*file);
+        const speech::AudioInfo info = headers.probe(*file);
         const bool isPart = clip.duration > 0 && !statesLength;
-        clip.duration = segmentSeconds(clip.audio, info.seconds, clip.offset,
-                                       isPart ? std::optional(clip.duration) : std::nullopt);
+        clip.duration = speech::segmentSeconds(clip.audio, info.seconds, clip.offset,
+                                               isPart ? std::optional(clip.duration) : std::nullopt);
         clip.isSegment = clip.duration < info.seconds;
-        resampled += info.sampleRate != kSampleRate ? 1 : 0;
+        resampled += info.sampleRate != speech::kSampleRate ? 1 : 0;
         downmixed += info.channels > 1 ? 1 : 0;
     };
     try {
@@ -193,4 +193,4 @@ void measureClips(Dataset& dataset, const DataSource& source, Reporter& reporter
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -6,7 +6,7 @@
 #include "core/data/clips/audio_paths.h"
 #include "core/data/clips/dataset.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 /// Caches the audio headers of one corpus, by path, size and modification time. A cache that is damaged, of
 /// another version or unwritable costs only time.
@@ -25,7 +25,7 @@ public:
 private:
     struct Entry {
         uint64_t key = 0;
-        AudioInfo info;
+        speech::AudioInfo info;
     };
 
     fs::path file_;
@@ -42,4 +42,4 @@ inline constexpr int64_t kLeastTrustedLengths = 5000;
 /// the headers, or from a large manifest that states them, if a sample of headers agrees with it.
 void measureClips(Dataset& dataset, const DataSource& source, Reporter& reporter);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

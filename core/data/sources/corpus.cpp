@@ -7,7 +7,7 @@
 #include "core/base/unicode.h"
 #include "core/data/hub/hub_dataset.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr int kMaxWrappingFolders = 3;
@@ -175,4 +175,4 @@ std::vector<DataSource> datasetsOf(const DataSource& source) {
     return datasets;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

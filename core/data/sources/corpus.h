@@ -6,7 +6,7 @@
 #include "core/data/clips/dataset.h"
 #include "core/data/layouts/layout.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 /// One dataset's layout and listings.
 struct Corpus {
@@ -31,4 +31,4 @@ Corpus findHubCorpus(const DataSource& source, Reporter& reporter);
 /// lists with commas and an entry for each. A dataset whose entry among the splits is empty is left out.
 std::vector<DataSource> datasetsOf(const DataSource& source);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -9,7 +9,7 @@
 #include "core/data/layouts/shards.h"
 #include "core/data/sources/corpus.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 Json cardEntry(const Json& object, const char* key) {
@@ -117,4 +117,4 @@ Corpus findHubCorpus(const DataSource& source, Reporter& reporter) {
             }};
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

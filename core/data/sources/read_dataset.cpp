@@ -15,7 +15,7 @@
 #include "core/data/sources/corpus.h"
 #include "core/data/sources/splits.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 /// Joins parts, less what an earlier part has: Common Voice's validated.tsv repeats the splits.
@@ -190,7 +190,7 @@ Dataset listOneDataset(const DataSource& dataset, bool isJoined, Reporter& repor
         throw InputError("the split '{}' of {} has no rows; {}", printable(dataset.split),
                          dataset.path.string(), describeSplits(corpus));
     }
-    if (dataset.target == Target::Label) {
+    if (dataset.target == config::Target::Label) {
         labelByColumn(rows, dataset);
     }
     return rows;
@@ -243,4 +243,4 @@ Dataset readDataset(const DataSource& source, Reporter& reporter) {
     return dataset;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

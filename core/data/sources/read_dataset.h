@@ -2,7 +2,7 @@
 
 #include "core/data/clips/dataset.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 /// The rows that the source's splits and slices take from its datasets, as Layout::read gives them: no audio
 /// is opened. A clip that several splits list comes once. Throws InputError if there are no rows.
@@ -20,4 +20,4 @@ std::optional<TablePreview> previewTable(const DataSource& source, Reporter& rep
 std::vector<std::string> listSplits(DataSource source, Reporter& reporter);
 std::vector<std::string> listSplits(const fs::path& corpus);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

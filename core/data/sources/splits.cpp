@@ -14,7 +14,7 @@
 #include "core/data/sources/corpus.h"
 #include "core/data/sources/read_dataset.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 /// False if it is not a bound. An empty one is left open.
@@ -147,4 +147,4 @@ bool readsTestData(const DataSource& source) {
     });
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -9,7 +9,7 @@
 
 #include "core/data/clips/dataset.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 enum class SplitRole { Training, Validation, Test, None };
 
@@ -44,4 +44,4 @@ std::optional<std::string> defaultSplitFor(SplitRole role, const DataSource& tra
 /// Whether a split of the source, or a file or folder that it reads whole, is named as test data.
 bool readsTestData(const DataSource& source);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

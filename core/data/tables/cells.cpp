@@ -11,7 +11,7 @@
 #include "core/base/format.h"
 #include "core/base/unicode.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 /// The record at the start of `text`, or nothing if its quotes break RFC 4180.
@@ -96,4 +96,4 @@ double secondsInCell(std::string_view cell, double unit, const std::string& colu
     return unit == kMillisecond ? value / 1000 : value;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

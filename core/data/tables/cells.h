@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace wavtune {
+namespace wavtune::data {
 
 /// How a table sets its cells apart.
 struct Dialect {
@@ -27,4 +27,4 @@ TableRecord splitRecord(std::string_view text, Dialect dialect);
 /// InputError, naming `column`, for anything else.
 double secondsInCell(std::string_view cell, double unit, const std::string& column);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -9,7 +9,7 @@
 #include "core/base/unicode.h"
 #include "core/data/tables/cells.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 using ColumnAliases = std::initializer_list<std::string_view>;
@@ -88,7 +88,7 @@ Columns::Columns(std::vector<std::string> names, const DataSource& source)
             start_.index,
             end_.index,
             duration_.index,
-            source.target == Target::Label ? label_ : std::nullopt};
+            source.target == config::Target::Label ? label_ : std::nullopt};
         if (!comparable[column].empty() && std::ranges::count(roles, column) == 0) {
             others_.push_back(column);
         }
@@ -99,10 +99,10 @@ std::optional<Columns::Lack> Columns::firstLack() const {
     if (!audio_) {
         return Lack{"audio", source_.audioColumn};
     }
-    if (!text_ && source_.target == Target::Transcript) {
+    if (!text_ && source_.target == config::Target::Transcript) {
         return Lack{"text", source_.textColumn};
     }
-    if (!label_ && (source_.target == Target::Label || !source_.labelColumn.empty())) {
+    if (!label_ && (source_.target == config::Target::Label || !source_.labelColumn.empty())) {
         return Lack{"label", source_.labelColumn};
     }
     if (!speaker_ && !source_.speakerColumn.empty()) {
@@ -117,7 +117,7 @@ std::string Columns::audioIn(const std::vector<std::string>& cells) const {
 
 std::string Columns::describeLack() const {
     const auto [role, wanted] = firstLack().value();
-    const bool mayClassify = audio_ && !text_ && label_ && source_.target == Target::Transcript;
+    const bool mayClassify = audio_ && !text_ && label_ && source_.target == config::Target::Transcript;
     return printable(fmt::format("has no {} column{} among: {:.300}; name it with --{}_column_name{}", role,
                                  wanted.empty() ? "" : " '" + wanted + "'",
                                  fmt::format("{}", fmt::join(names_, ", ")), role,
@@ -188,4 +188,4 @@ void Columns::readTimes(const std::vector<std::string>& cells, Clip& clip) const
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -6,7 +6,7 @@
 
 #include "core/data/clips/dataset.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 /// Which of a table's columns, or of a JSON object's keys, hold the parts of a clip.
 class Columns {
@@ -45,7 +45,7 @@ private:
         double unit = 1;  ///< seconds
     };
 
-    std::optional<size_t> target() const { return source_.target == Target::Label ? label_ : text_; }
+    std::optional<size_t> target() const { return source_.target == config::Target::Label ? label_ : text_; }
     std::optional<Lack> firstLack() const;
     Clip toClip(const std::vector<std::string>& cells) const;
     void readTimes(const std::vector<std::string>& cells, Clip& clip) const;
@@ -62,4 +62,4 @@ private:
     std::vector<size_t> others_;  ///< to keep in Clip::columns
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::data

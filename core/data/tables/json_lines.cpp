@@ -8,7 +8,7 @@
 #include "core/base/unicode.h"
 #include "core/data/tables/columns.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 /// Past white space, and the comments and Markdown fences that a pasted file brings along.
@@ -172,4 +172,4 @@ TablePreview previewJsonRows(TextStream& stream, LineReader& lines, const DataSo
     return preview;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -5,7 +5,7 @@
 #include "core/base/text_file.h"
 #include "core/data/clips/dataset.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 bool looksLikeJson(std::string_view text);
 
@@ -17,4 +17,4 @@ void readJsonRows(TextStream& stream, LineReader& lines, const DataSource& sourc
 /// The columns are the keys of the first objects.
 TablePreview previewJsonRows(TextStream& stream, LineReader& lines, const DataSource& source);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -12,7 +12,7 @@
 #include "core/data/tables/table_header.h"
 #include "core/data/tables/workbook.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 /// Tells a cell with line breaks in it from rows that two stray quotes have joined.
@@ -181,4 +181,4 @@ TablePreview previewTableFile(const fs::path& file, const DataSource& source, Re
                                            : previewDelimitedTable(lines.upcoming(), file, source, quotes);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -5,7 +5,7 @@
 #include "core/base/text_file.h"
 #include "core/data/clips/dataset.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 enum class Quotes { WrapCells, AreText };
 
@@ -24,4 +24,4 @@ Dataset readTable(const fs::path& file, const DataSource& source, Reporter& repo
 TablePreview previewTableFile(const fs::path& file, const DataSource& source, Reporter& reporter,
                               Quotes quotes);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

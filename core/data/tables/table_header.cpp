@@ -8,7 +8,7 @@
 #include "core/base/unicode.h"
 #include "core/data/clips/audio_paths.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 using TableRows = std::vector<std::vector<std::string>>;
@@ -132,7 +132,7 @@ std::optional<TableHeader> headerOfBareTable(const std::vector<NumberedLine>& li
     if (source.audioColumn.empty()) {
         source.audioColumn = std::to_string(start->audio + 1);
     }
-    if (std::string& target = source.target == Target::Label ? source.labelColumn : source.textColumn;
+    if (std::string& target = source.target == config::Target::Label ? source.labelColumn : source.textColumn;
         target.empty()) {
         const std::optional<size_t> guess = guessTargetColumn(rows, width, start->audio, file);
         target = guess ? names[*guess] : "";
@@ -172,4 +172,4 @@ TableHeader findHeader(std::string_view start, const fs::path& file, const DataS
     return headerOfBareTable(tried, file, source, quotes).value_or(*likeliest);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -4,7 +4,7 @@
 #include "core/data/tables/columns.h"
 #include "core/data/tables/table_file.h"
 
-namespace wavtune {
+namespace wavtune::data {
 
 inline constexpr int kMaxTitleLines = 50;
 inline constexpr size_t kMaxTableColumns = 4096;
@@ -20,4 +20,4 @@ struct TableHeader {
 /// table has no header; else the line most like one. Throws InputError if `start` has no line.
 TableHeader findHeader(std::string_view start, const fs::path& file, const DataSource& source, Quotes quotes);
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -14,7 +14,7 @@
 #include "core/base/stop_signal.h"
 #include "core/base/unicode.h"
 
-namespace wavtune {
+namespace wavtune::data {
 namespace {
 
 constexpr std::string_view kOldWorkbookMark = "\xD0\xCF\x11\xE0";
@@ -226,4 +226,4 @@ void Workbook::refuse(std::string_view reason) const {
                      printable(reason));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::data

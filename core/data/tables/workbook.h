@@ -13,7 +13,7 @@ class xml_document;
 class xml_node;
 }  // namespace pugi
 
-namespace wavtune {
+namespace wavtune::data {
 
 /// Of one part of a workbook, unpacked; and of a sheet's text.
 inline constexpr int64_t kMaxSheetBytes = 256 * kMiB;
@@ -50,4 +50,4 @@ private:
     std::vector<bool> showsTime_;  ///< by style
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::data

@@ -6,7 +6,7 @@
 
 #include "core/base/random.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 /// This is kept small for the CPU's cache, since resampling reads tallies in random order.
@@ -27,9 +27,9 @@ Statistic rateOf(std::vector<ErrorTally> tallies) {
     };
 }
 
-std::vector<ErrorTally> talliesOf(std::span<const EditCounts> clips) {
+std::vector<ErrorTally> talliesOf(std::span<const speech::EditCounts> clips) {
     std::vector<ErrorTally> tallies(clips.size());
-    std::ranges::transform(clips, tallies.begin(), [](const EditCounts& clip) {
+    std::ranges::transform(clips, tallies.begin(), [](const speech::EditCounts& clip) {
         return ErrorTally{static_cast<int32_t>(clip.errors()), static_cast<int32_t>(clip.referenceLength)};
     });
     return tallies;
@@ -67,11 +67,12 @@ Estimate estimate(size_t clips, const Statistic& statistic) {
     return resampleClips(clips, statistic).estimate;
 }
 
-Estimate estimateRate(std::span<const EditCounts> clips) {
+Estimate estimateRate(std::span<const speech::EditCounts> clips) {
     return estimate(clips.size(), rateOf(talliesOf(clips)));
 }
 
-RateChange estimateChange(std::span<const EditCounts> before, std::span<const EditCounts> after) {
+RateChange estimateChange(std::span<const speech::EditCounts> before,
+                          std::span<const speech::EditCounts> after) {
     std::vector<ErrorTally> changes = talliesOf(after);
     for (size_t clip = 0; clip < changes.size(); ++clip) {
         changes[clip].errors -= static_cast<int32_t>(before[clip].errors());
@@ -84,4 +85,4 @@ RateChange estimateChange(std::span<const EditCounts> before, std::span<const Ed
     return {estimateRate(before), estimateRate(after), change, std::min(1.0, 2 * tail)};
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

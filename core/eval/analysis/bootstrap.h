@@ -7,7 +7,7 @@
 
 #include "core/speech/scoring/error_rate.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 inline constexpr int kBootstrapResamples = 1000;
 
@@ -35,7 +35,7 @@ using Statistic = std::function<double(std::span<const uint32_t> clips)>;
 Estimate estimate(size_t clips, const Statistic& statistic);
 
 /// Estimates a corpus-level error rate: the summed errors over the summed reference lengths.
-Estimate estimateRate(std::span<const EditCounts> clips);
+Estimate estimateRate(std::span<const speech::EditCounts> clips);
 
 struct RateChange {
     Estimate before;
@@ -61,6 +61,7 @@ struct RateChange {
 };
 
 /// The paired bootstrap: `before` and `after` list the same clips, and each draw takes a clip from both.
-RateChange estimateChange(std::span<const EditCounts> before, std::span<const EditCounts> after);
+RateChange estimateChange(std::span<const speech::EditCounts> before,
+                          std::span<const speech::EditCounts> after);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -11,7 +11,7 @@
 #include "core/base/unicode.h"
 #include "core/eval/analysis/evaluation.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 constexpr size_t kNumberRanges = 5;
@@ -23,14 +23,14 @@ using NumberedClips = std::vector<std::pair<double, int>>;
 
 /// Accumulates a slice's edit counts, clip by clip.
 struct SliceTally {
-    std::vector<EditCounts> words;
-    std::vector<EditCounts> characters;
+    std::vector<speech::EditCounts> words;
+    std::vector<speech::EditCounts> characters;
     std::vector<Spot> spots;
 
     Slice finish(std::string name) {
         Slice slice{std::move(name),     std::ssize(words),        {},
                     estimateRate(words), estimateRate(characters), std::move(spots)};
-        for (const EditCounts& clip : words) {
+        for (const speech::EditCounts& clip : words) {
             slice.words += clip;
         }
         return slice;
@@ -42,7 +42,7 @@ Slice sliceOfClips(const ClipSet& set, std::string name, std::vector<int> clips)
     SliceTally tally;
     for (const int clip : clips) {
         tally.words.push_back(set.clips[clip].wordEdits);
-        if (set.target == Target::Transcript) {
+        if (set.target == config::Target::Transcript) {
             tally.characters.push_back(set.clips[clip].characterEdits);
         }
         tally.spots.push_back({clip});
@@ -118,7 +118,7 @@ Breakdown breakDownByValue(const ClipSet& set, Breakdown::Kind kind, std::string
 }
 
 struct SideTally {
-    EditCounts edits;
+    speech::EditCounts edits;
     std::vector<Spot> wrong;
 };
 
@@ -163,7 +163,7 @@ std::vector<Breakdown> breakDownByClip(const ClipSet& set) {
         }
     }
     std::vector<Breakdown> breakdowns;
-    if (set.target == Target::Label) {
+    if (set.target == config::Target::Label) {
         breakdowns.push_back(breakDownByValue(set, Label, "label", labels));
     }
     if (!set.speakers.empty()) {
@@ -184,7 +184,7 @@ Breakdown breakDownByFamiliarity(const ClipSet& set, const TrainingWords& seen) 
     std::vector<int> unaligned;
     for (int clip = 0; clip < std::ssize(set.clips); ++clip) {
         std::vector<size_t> sides;
-        for (const std::string& word : splitIntoWords(set.clips[clip].text)) {
+        for (const std::string& word : speech::splitIntoWords(set.clips[clip].text)) {
             sides.push_back(seen.contains(searchForm(word)) ? 0 : 1);
         }
         if (sides.empty() || !canBeAligned(set.clips[clip])) {
@@ -210,4 +210,4 @@ Breakdown breakDownByFamiliarity(const ClipSet& set, const TrainingWords& seen) 
     return breakdown;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

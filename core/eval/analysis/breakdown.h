@@ -8,13 +8,13 @@
 #include "core/eval/review/clip_set.h"
 #include "core/eval/review/spot.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// A part of an evaluation, and its scores.
 struct Slice {
     std::string name;  ///< empty for the clips that have no value
     int64_t clips = 0;
-    EditCounts words;
+    speech::EditCounts words;
     Estimate wer;  ///< for a classifier, the share of wrong labels
     Estimate cer;
     std::vector<Spot> spots;  ///< the clips, worst first; in a slice of words, the wrong words
@@ -44,4 +44,4 @@ std::vector<Breakdown> breakDownByClip(const ClipSet& set);
 /// cannot be aligned form a third slice.
 Breakdown breakDownByFamiliarity(const ClipSet& set, const TrainingWords& seen);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

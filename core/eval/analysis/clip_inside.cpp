@@ -7,7 +7,7 @@
 #include "core/eval/logits/forced_alignment.h"
 #include "core/eval/logits/stored_logits.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 std::optional<ClipInside> lookInside(const ClipSet& set, int clip) {
     if (!set.logitsProblem.empty()) {
@@ -16,8 +16,8 @@ std::optional<ClipInside> lookInside(const ClipSet& set, int clip) {
     if (!set.logits) {
         return std::nullopt;
     }
-    const Vocabulary& vocabulary = set.logits->vocabulary();
-    const LogProbs logProbs = set.logits->read(clip);
+    const speech::Vocabulary& vocabulary = set.logits->vocabulary();
+    const speech::LogProbs logProbs = set.logits->read(clip);
     ClipInside inside{logProbs.secondsPerFrame, std::vector<std::vector<LetterChance>>(logProbs.frames())};
     const int64_t blank = vocabulary.blank();
     for (int64_t frame = 0; frame < logProbs.frames(); ++frame) {
@@ -37,4 +37,4 @@ std::optional<ClipInside> lookInside(const ClipSet& set, int clip) {
     return inside;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -6,7 +6,7 @@
 
 #include "core/eval/review/clip_set.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 struct LetterChance {
     std::string letter;  ///< a space for the end of a word
@@ -27,7 +27,7 @@ struct ClipInside {
     /// Each frame's letters, the most probable first. The rest of the probability is mostly the blank's.
     std::vector<std::vector<LetterChance>> frames;
     /// The forced alignment of the reference's words; empty if the reference does not fit the clip.
-    std::vector<Word> referenceWords;
+    std::vector<speech::Word> referenceWords;
 
     static void fields(auto& self, auto visit) {
         visit("seconds_per_frame", self.secondsPerFrame);
@@ -39,4 +39,4 @@ struct ClipInside {
 /// Empty if the evaluation's logits were not kept.
 std::optional<ClipInside> lookInside(const ClipSet& set, int clip);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -7,7 +7,7 @@
 #include "core/base/error.h"
 #include "core/eval/analysis/evaluation.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 std::vector<Confusion> collectConfusions(const ClipSet& set,
@@ -76,8 +76,8 @@ Estimate estimateMacroF1(const ClipSet& set) {
 }
 
 RateChange estimateBeamSearch(const ClipSet& set) {
-    std::vector<EditCounts> greedy;
-    std::vector<EditCounts> beam;
+    std::vector<speech::EditCounts> greedy;
+    std::vector<speech::EditCounts> beam;
     for (const ScoredClip& clip : set.clips) {
         greedy.push_back(clip.greedyEdits);
         beam.push_back(clip.wordEdits);
@@ -85,8 +85,8 @@ RateChange estimateBeamSearch(const ClipSet& set) {
     return estimateChange(greedy, beam);
 }
 
-Json sliceAsJson(const Slice& slice, Target target) {
-    if (target == Target::Label) {
+Json sliceAsJson(const Slice& slice, config::Target target) {
+    if (target == config::Target::Label) {
         return {{"clips", slice.clips}, {"accuracy", slice.wer.complement()}};
     }
     return {{"clips", slice.clips},
@@ -129,8 +129,8 @@ ErrorAnalysis analyseErrors(const ClipSet& set, const fs::path& runFolder) {
             "these predictions have no references, and so no errors; evaluate on transcribed data");
     }
     ErrorAnalysis analysis{.target = set.target, .all = sliceOfAll(set), .breakdowns = breakDownByClip(set)};
-    analysis.trainedClips = std::ranges::count_if(set.clips, &Prediction::isTrainedOn);
-    if (set.target == Target::Label) {
+    analysis.trainedClips = std::ranges::count_if(set.clips, &train::Prediction::isTrainedOn);
+    if (set.target == config::Target::Label) {
         for (const ScoredClip& clip : set.clips) {
             if (!clip.label.empty()) {
                 analysis.classes.add(clip.label, clip.predictedLabel);
@@ -179,4 +179,4 @@ Json toJson(const ErrorAnalysis& analysis) {
     return json;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -10,7 +10,7 @@
 #include "core/eval/review/spot.h"
 #include "core/speech/scoring/class_scores.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// One mistake, and every place where it was made.
 struct Confusion {
@@ -26,9 +26,9 @@ std::vector<Confusion> findLetterConfusions(const ClipSet& set);
 
 /// Where one evaluation's errors are.
 struct ErrorAnalysis {
-    Target target = Target::Transcript;
+    config::Target target = config::Target::Transcript;
     Slice all;
-    ClassScores classes;
+    speech::ClassScores classes;
     std::optional<Estimate> macroF1;
     std::optional<RateChange> beamSearch;  ///< the WER, from greedy decoding to the beam's
     std::vector<Breakdown> breakdowns;
@@ -43,4 +43,4 @@ ErrorAnalysis analyseErrors(const ClipSet& set, const fs::path& runFolder);
 
 Json toJson(const ErrorAnalysis& analysis);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

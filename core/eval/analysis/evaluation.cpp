@@ -6,19 +6,19 @@
 #include "core/train/run/run_folder.h"
 #include "core/train/run/run_summary.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 /// `folder` itself if no run is at it or just above it.
 fs::path runFolderAround(const fs::path& folder) {
-    const bool isInside =
-        !fs::exists(RunFolder(folder).events()) && fs::exists(RunFolder(folder.parent_path()).events());
+    const bool isInside = !fs::exists(train::RunFolder(folder).events()) &&
+                          fs::exists(train::RunFolder(folder.parent_path()).events());
     return isInside ? folder.parent_path() : folder;
 }
 
 std::vector<AlignedStep> stepsBetween(std::vector<std::string> said, std::vector<std::string> heard,
                                       int clip) {
-    const std::vector<Edit> edits = listEdits(said, heard);
+    const std::vector<Edit> edits = speech::listEdits(said, heard);
     std::vector<AlignedStep> steps;
     steps.reserve(edits.size());
     int nextReference = 0;
@@ -58,7 +58,7 @@ struct SpelledText {
 
 Json EvaluationFiles::options() const {
     try {
-        return readJsonObject(RunFolder(runFolder).config());
+        return readJsonObject(train::RunFolder(runFolder).config());
     } catch (const InputError&) {
         return {};
     }
@@ -74,9 +74,9 @@ EvaluationFiles findEvaluation(const fs::path& path) {
     if (!fs::is_directory(place)) {
         return {runFolderAround(place.parent_path()), place};
     }
-    const RunFolder run(runFolderAround(place));
+    const train::RunFolder run(runFolderAround(place));
     run.requireKnownFormat();
-    fs::path predictions = RunFolder(place).predictions();
+    fs::path predictions = train::RunFolder(place).predictions();
     for (const int64_t step : run.checkpointSteps()) {
         predictions = run.checkpoint(step) == place ? run.predictionsAt(step) : predictions;
     }
@@ -89,9 +89,9 @@ EvaluationFiles findEvaluation(const fs::path& path) {
     return {run.root(), predictions};
 }
 
-std::vector<EvalEvent> evaluationsOfRun(const fs::path& runFolder) {
-    const RunSummary run = summarizeRun(RunFolder(runFolder));
-    std::vector<EvalEvent> evaluations(run.evaluations.begin(), run.evaluations.end());
+std::vector<train::EvalEvent> evaluationsOfRun(const fs::path& runFolder) {
+    const train::RunSummary run = train::summarizeRun(train::RunFolder(runFolder));
+    std::vector<train::EvalEvent> evaluations(run.evaluations.begin(), run.evaluations.end());
     evaluations.insert(evaluations.end(), run.otherEvaluations.begin(), run.otherEvaluations.end());
     return evaluations;
 }
@@ -101,8 +101,8 @@ bool canBeAligned(const ScoredClip& clip) {
 }
 
 std::vector<AlignedStep> wordStepsOf(const ClipSet& set, int clip) {
-    return stepsBetween(splitIntoWords(set.clips[clip].text), splitIntoWords(set.clips[clip].predictedText),
-                        clip);
+    return stepsBetween(speech::splitIntoWords(set.clips[clip].text),
+                        speech::splitIntoWords(set.clips[clip].predictedText), clip);
 }
 
 std::vector<AlignedStep> characterStepsOf(const ClipSet& set, int clip) {
@@ -120,4 +120,4 @@ std::vector<AlignedStep> characterStepsOf(const ClipSet& set, int clip) {
     return steps;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -8,7 +8,7 @@
 #include "core/eval/review/spot.h"
 #include "core/train/run/events.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// Where one evaluation's records are.
 struct EvaluationFiles {
@@ -24,7 +24,7 @@ struct EvaluationFiles {
 EvaluationFiles findEvaluation(const fs::path& path);
 
 /// A run's evaluations by rising step, and then those of its other sets.
-std::vector<EvalEvent> evaluationsOfRun(const fs::path& runFolder);
+std::vector<train::EvalEvent> evaluationsOfRun(const fs::path& runFolder);
 
 /// A column of a clip's alignment, of words or of characters.
 struct AlignedStep {
@@ -44,4 +44,4 @@ std::vector<AlignedStep> wordStepsOf(const ClipSet& set, int clip);
 /// The alignment that CER counts. A character's spot is its word; a space belongs to the word before it.
 std::vector<AlignedStep> characterStepsOf(const ClipSet& set, int clip);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

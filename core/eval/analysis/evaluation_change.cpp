@@ -9,7 +9,7 @@
 #include "core/eval/review/scores.h"
 #include "core/train/run/run_summary.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 /// Converts `text` to the reference's letter case, since two models may use different cases.
@@ -22,13 +22,13 @@ std::string inCaseOf(const std::string& reference, const std::string& text) {
 }
 
 /// The earlier prediction of a clip, scored against its later reference.
-ScoredClip rescoredAgainst(const ScoredClip& earlier, const ScoredClip& later, Target target) {
+ScoredClip rescoredAgainst(const ScoredClip& earlier, const ScoredClip& later, config::Target target) {
     ScoredClip clip{{.text = later.text, .predictedText = earlier.predictedText},
                     earlier.wordEdits,
                     earlier.characterEdits};
     if (earlier.text != later.text) {
         clip.predictedText =
-            target == Target::Label ? clip.predictedText : inCaseOf(later.text, clip.predictedText);
+            target == config::Target::Label ? clip.predictedText : inCaseOf(later.text, clip.predictedText);
         countErrorsOf(clip, target);
     }
     return clip;
@@ -53,10 +53,10 @@ EvaluationChange compareEvaluations(const ClipSet& before, const ClipSet& after)
         unpaired.emplace(ClipKey::of(clip), &clip);
     }
     EvaluationChange change;
-    std::vector<EditCounts> wordsBefore;
-    std::vector<EditCounts> wordsAfter;
-    std::vector<EditCounts> charactersBefore;
-    std::vector<EditCounts> charactersAfter;
+    std::vector<speech::EditCounts> wordsBefore;
+    std::vector<speech::EditCounts> wordsAfter;
+    std::vector<speech::EditCounts> charactersBefore;
+    std::vector<speech::EditCounts> charactersAfter;
     for (int index = 0; index < std::ssize(after.clips); ++index) {
         const ScoredClip& later = after.clips[index];
         const auto [found, end] = unpaired.equal_range(ClipKey::of(later));
@@ -87,18 +87,18 @@ EvaluationChange compareEvaluations(const ClipSet& before, const ClipSet& after)
     std::ranges::stable_sort(change.better, std::less(), size);
     std::ranges::stable_sort(change.worse, std::greater(), size);
     change.wer = estimateChange(wordsBefore, wordsAfter);
-    if (after.target == Target::Transcript) {
+    if (after.target == config::Target::Transcript) {
         change.cer = estimateChange(charactersBefore, charactersAfter);
     }
     return change;
 }
 
 std::vector<SettingChange> compareSettings(const Json& before, const Json& after) {
-    const RunSummary first{.options = before};
-    const RunSummary second{.options = after};
+    const train::RunSummary first{.options = before};
+    const train::RunSummary second{.options = after};
     std::vector<SettingChange> changes;
-    for (const std::string& name : differingOptions({&first, &second})) {
-        const Json& fallback = findOption(name)->fallback;
+    for (const std::string& name : train::differingOptions({&first, &second})) {
+        const Json& fallback = config::findOption(name)->fallback;
         changes.push_back({name, before.value(name, fallback), after.value(name, fallback)});
     }
     return changes;
@@ -108,4 +108,4 @@ std::string settingText(const Json& value) {
     return value.is_null() ? "–" : asText(value);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

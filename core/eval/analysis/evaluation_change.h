@@ -7,7 +7,7 @@
 #include "core/eval/analysis/bootstrap.h"
 #include "core/eval/review/clip_set.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// A clip that both evaluations have.
 struct ClipChange {
@@ -55,4 +55,4 @@ std::vector<SettingChange> compareSettings(const Json& before, const Json& after
 /// An option's value as a person reads it; a dash if it is not set.
 std::string settingText(const Json& value);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -9,7 +9,7 @@
 #include "core/eval/review/clip_set.h"
 #include "core/train/run/run_folder.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 constexpr const char* kTrainingWordsFile = "training_words.json";
@@ -30,10 +30,10 @@ TrainingWords readTrainingWordsFile(const fs::path& file) {
 
 }  // namespace
 
-void recordTrainingWords(const fs::path& runFolder, const std::vector<Clip>& train) {
+void recordTrainingWords(const fs::path& runFolder, const std::vector<data::Clip>& train) {
     std::unordered_set<std::string> words;
-    for (const Clip& clip : train) {
-        for (std::string& word : splitIntoWords(clip.text)) {
+    for (const data::Clip& clip : train) {
+        for (std::string& word : speech::splitIntoWords(clip.text)) {
             words.insert(std::move(word));
         }
     }
@@ -49,7 +49,7 @@ void recordTrainingWords(const fs::path& runFolder, const std::vector<Clip>& tra
 
 std::optional<TrainingWords> readTrainingWords(const fs::path& runFolder) {
     std::vector<fs::path> places = {runFolder};
-    if (const auto name = modelEvaluatedBy(EvaluationFiles{runFolder}.options())) {
+    if (const auto name = config::modelEvaluatedBy(EvaluationFiles{runFolder}.options())) {
         const fs::path model = (runFolder / *name / "").parent_path();
         places.insert(places.end(), {model, model.parent_path()});  // for best/ and checkpoints
     }
@@ -61,4 +61,4 @@ std::optional<TrainingWords> readTrainingWords(const fs::path& runFolder) {
     return std::nullopt;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

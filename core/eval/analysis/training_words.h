@@ -7,16 +7,16 @@
 
 #include "core/data/clips/clip.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// The words of a run's training text, in searchForm.
 using TrainingWords = std::unordered_set<std::string>;
 
 /// Saves the words in the run folder, since the data may change or move. With no text, it removes an old
 /// list.
-void recordTrainingWords(const fs::path& runFolder, const std::vector<Clip>& train);
+void recordTrainingWords(const fs::path& runFolder, const std::vector<data::Clip>& train);
 
 /// Reads the run's words or, if it only evaluated, those of the run that trained its model. Empty if unknown.
 std::optional<TrainingWords> readTrainingWords(const fs::path& runFolder);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

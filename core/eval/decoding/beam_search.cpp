@@ -6,7 +6,7 @@
 #include "core/base/random.h"
 #include "core/eval/decoding/lexicon.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 /// A token with a lower log-prob extends no hypothesis, unless it is the frame's argmax.
@@ -18,7 +18,7 @@ constexpr double kUsualWordLetters = 6;
 
 /// The finished words of a hypothesis, as a linked list from the last one. Hypotheses share common prefixes.
 struct WordHistory {
-    Word word;
+    speech::Word word;
     std::shared_ptr<WordHistory> before;
     NgramModel::Context context;
     uint64_t contextHash = 0;
@@ -34,7 +34,7 @@ struct WordHistory {
 
 /// The unfinished last word of a hypothesis.
 struct PartialWord {
-    Word word;
+    speech::Word word;
     uint64_t hash = 0;
     int64_t letters = 0;
     int64_t frames = 0;
@@ -59,7 +59,7 @@ uint64_t hashWith(uint64_t hash, uint64_t part) {
 
 class BeamSearch : public Reading {
 public:
-    BeamSearch(const Vocabulary& vocabulary, const Lexicon& lexicon, const BeamSettings& settings)
+    BeamSearch(const speech::Vocabulary& vocabulary, const Lexicon& lexicon, const BeamSettings& settings)
         : vocabulary_(vocabulary),
           lexicon_(lexicon),
           ngrams_(lexicon.ngrams()),
@@ -73,7 +73,7 @@ public:
         beam_.push_back({.history = root, .partial = noWord(), .lastId = blank_});
     }
 
-    void add(const LogProbs& logProbs) override {
+    void add(const speech::LogProbs& logProbs) override {
         secondsPerFrame_ = logProbs.secondsPerFrame;
         for (int64_t index = 0; index < logProbs.frames(); ++index, ++frame_) {
             const std::span<const float> frame = logProbs.frame(index);
@@ -92,7 +92,7 @@ public:
             candidates_.clear();
             for (const int64_t id : ids_) {
                 for (const Hypothesis& hypothesis : beam_) {
-                    extend(candidates_.emplace_back(hypothesis), id, finiteLogProb(frame[id]));
+                    extend(candidates_.emplace_back(hypothesis), id, speech::finiteLogProb(frame[id]));
                 }
             }
             mergeEqualPrefixes();
@@ -100,7 +100,7 @@ public:
         }
     }
 
-    Transcript finish() override {
+    speech::Transcript finish() override {
         candidates_ = std::move(beam_);
         for (Hypothesis& hypothesis : candidates_) {
             extend(hypothesis, delimiter_, 0);
@@ -112,13 +112,13 @@ public:
         mergeEqualPrefixes();
         prune();
 
-        Transcript transcript;
+        speech::Transcript transcript;
         for (const WordHistory* history = beam_.front().history.get(); history->before;
              history = history->before.get()) {
             transcript.words.push_back(history->word);
         }
         std::ranges::reverse(transcript.words);
-        for (Word& word : transcript.words) {
+        for (speech::Word& word : transcript.words) {
             word.text = vocabulary_.inTextCase(word.text);
             transcript.text += (transcript.text.empty() ? "" : " ") + word.text;
             transcript.confidence += word.confidence / static_cast<double>(transcript.words.size());
@@ -238,7 +238,7 @@ private:
         }
     }
 
-    const Vocabulary& vocabulary_;
+    const speech::Vocabulary& vocabulary_;
     const Lexicon& lexicon_;
     const NgramModel* ngrams_;
     const BeamSettings& settings_;
@@ -258,9 +258,9 @@ private:
 
 }  // namespace
 
-std::unique_ptr<Reading> beginBeamSearch(const Vocabulary& vocabulary, const Lexicon& lexicon,
+std::unique_ptr<Reading> beginBeamSearch(const speech::Vocabulary& vocabulary, const Lexicon& lexicon,
                                          const BeamSettings& settings) {
     return std::make_unique<BeamSearch>(vocabulary, lexicon, settings);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -7,10 +7,11 @@
 #include "core/eval/decoding/language_model.h"
 #include "core/eval/decoding/lexicon.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
-void warnOfUnspellableWords(const Lexicon& lexicon, const Vocabulary& vocabulary, Reporter& reporter) {
+void warnOfUnspellableWords(const Lexicon& lexicon, const speech::Vocabulary& vocabulary,
+                            Reporter& reporter) {
     for (const WordList::Entry& word : lexicon.hot().all()) {
         if (const std::u32string lacking = vocabulary.uncovered(word.text); !lacking.empty()) {
             reporter.warning(fmt::format("The hot word {} can never be written, as the model has no \"{}\".",
@@ -32,7 +33,7 @@ void warnOfUnspellableWords(const Lexicon& lexicon, const Vocabulary& vocabulary
 
 }  // namespace
 
-BeamSettings beamSettingsOf(const DecodingSettings& asked, BeamSettings settings) {
+BeamSettings beamSettingsOf(const config::DecodingSettings& asked, BeamSettings settings) {
     settings.width = asked.beamWidth.value_or(settings.width);
     settings.alpha = asked.alpha.value_or(settings.alpha);
     settings.beta = asked.beta.value_or(settings.beta);
@@ -46,13 +47,14 @@ std::string describeWeights(const BeamSettings& settings) {
                        settings.unknownWordOffset);
 }
 
-Decoder::Decoder(Vocabulary vocabulary) : vocabulary_(std::move(vocabulary)) {}
+Decoder::Decoder(speech::Vocabulary vocabulary) : vocabulary_(std::move(vocabulary)) {}
 
-Decoder::Decoder(Vocabulary vocabulary, std::shared_ptr<const Lexicon> lexicon, const BeamSettings& settings)
+Decoder::Decoder(speech::Vocabulary vocabulary, std::shared_ptr<const Lexicon> lexicon,
+                 const BeamSettings& settings)
     : vocabulary_(std::move(vocabulary)), lexicon_(std::move(lexicon)), settings_(settings) {}
 
-Decoder Decoder::fromSettings(const DecodingSettings& asked, const fs::path& modelFolder,
-                              const Vocabulary& vocabulary, Reporter& reporter) {
+Decoder Decoder::fromSettings(const config::DecodingSettings& asked, const fs::path& modelFolder,
+                              const speech::Vocabulary& vocabulary, Reporter& reporter) {
     if (asked.isGreedy()) {
         return Decoder(vocabulary);
     }
@@ -77,7 +79,7 @@ Decoder Decoder::fromSettings(const DecodingSettings& asked, const fs::path& mod
     return {vocabulary, lexicon, settings};
 }
 
-Transcript Decoder::decode(const LogProbs& logProbs) const {
+speech::Transcript Decoder::decode(const speech::LogProbs& logProbs) const {
     const std::unique_ptr<Reading> reading = beginReading();
     reading->add(logProbs);
     return reading->finish();
@@ -88,4 +90,4 @@ std::unique_ptr<Reading> Decoder::beginReading() const {
                       : beginBeamSearch(vocabulary_, *lexicon_, settings_);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

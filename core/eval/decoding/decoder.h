@@ -6,7 +6,7 @@
 #include "core/config/settings.h"
 #include "core/eval/logits/greedy_reading.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 class Lexicon;
 
@@ -28,7 +28,7 @@ struct BeamSettings {
 };
 
 /// Returns `settings`, overridden by whatever `asked` sets.
-BeamSettings beamSettingsOf(const DecodingSettings& asked, BeamSettings settings);
+BeamSettings beamSettingsOf(const config::DecodingSettings& asked, BeamSettings settings);
 
 /// "alpha 0.5, beta 1.5, unknown words -10"
 std::string describeWeights(const BeamSettings& settings);
@@ -37,26 +37,27 @@ std::string describeWeights(const BeamSettings& settings);
 class Decoder {
 public:
     /// Makes a greedy decoder.
-    explicit Decoder(Vocabulary vocabulary);
-    Decoder(Vocabulary vocabulary, std::shared_ptr<const Lexicon> lexicon, const BeamSettings& settings);
+    explicit Decoder(speech::Vocabulary vocabulary);
+    Decoder(speech::Vocabulary vocabulary, std::shared_ptr<const Lexicon> lexicon,
+            const BeamSettings& settings);
 
     /// `modelFolder` is where to look for the model's own language model, and may be empty. Throws
     /// InputError.
-    static Decoder fromSettings(const DecodingSettings& asked, const fs::path& modelFolder,
-                                const Vocabulary& vocabulary, Reporter& reporter);
+    static Decoder fromSettings(const config::DecodingSettings& asked, const fs::path& modelFolder,
+                                const speech::Vocabulary& vocabulary, Reporter& reporter);
 
     bool isGreedy() const { return lexicon_ == nullptr; }
     /// Null if it is greedy.
     const Lexicon* lexicon() const { return lexicon_.get(); }
 
-    Transcript decode(const LogProbs& logProbs) const;
+    speech::Transcript decode(const speech::LogProbs& logProbs) const;
     /// The result must not outlive the decoder.
     std::unique_ptr<Reading> beginReading() const;
 
 private:
-    Vocabulary vocabulary_;
+    speech::Vocabulary vocabulary_;
     std::shared_ptr<const Lexicon> lexicon_;
     BeamSettings settings_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -12,7 +12,7 @@
 #include "core/eval/ngram/corpus.h"
 #include "core/train/run/run_folder.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 constexpr std::string_view kAlphabetFile = "alphabet.json";
@@ -70,9 +70,9 @@ std::vector<std::string> readUnigrams(const fs::path& file, Reporter& reporter) 
 }
 
 /// pyctcdecode's names for the classes.
-std::vector<std::string> alphabetOf(const Vocabulary& vocabulary) {
+std::vector<std::string> alphabetOf(const speech::Vocabulary& vocabulary) {
     std::vector<std::string> labels = vocabulary.tokens();
-    const SpecialTokens& special = vocabulary.special();
+    const speech::SpecialTokens& special = vocabulary.special();
     for (const auto& [token, label] :
          {std::pair(special.blank, ""), std::pair(special.delimiter, " "), std::pair(special.unknown, "⁇")}) {
         if (const std::optional<int64_t> id = vocabulary.find(token)) {
@@ -102,7 +102,7 @@ LanguageModel LanguageModel::load(const fs::path& path, Reporter& reporter) {
     return model;
 }
 
-void LanguageModel::save(const fs::path& modelFolder, const Vocabulary& vocabulary) const {
+void LanguageModel::save(const fs::path& modelFolder, const speech::Vocabulary& vocabulary) const {
     const fs::path target = modelFolder / kLanguageModelFolder;
     const auto writeSettings = [this](const fs::path& into) {
         if (!isOn) {
@@ -141,9 +141,10 @@ void LanguageModel::save(const fs::path& modelFolder, const Vocabulary& vocabula
     }
 }
 
-fs::path ownLanguageModel(const fs::path& modelFolder, const Vocabulary& vocabulary, Reporter& reporter) {
+fs::path ownLanguageModel(const fs::path& modelFolder, const speech::Vocabulary& vocabulary,
+                          Reporter& reporter) {
     const fs::path home =
-        fs::is_directory(modelFolder / kLanguageModelFolder) ? modelFolder : homeOfModel(modelFolder);
+        fs::is_directory(modelFolder / kLanguageModelFolder) ? modelFolder : train::homeOfModel(modelFolder);
     fs::path folder = home / kLanguageModelFolder;
     if (modelFolder.empty() || !fs::is_directory(folder)) {
         return {};
@@ -173,4 +174,4 @@ fs::path ownLanguageModel(const fs::path& modelFolder, const Vocabulary& vocabul
     return folder;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -3,7 +3,7 @@
 #include "core/eval/decoding/decoder.h"
 #include "core/eval/ngram/ngram_model.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 inline constexpr std::string_view kLanguageModelFolder = "language_model";
 
@@ -20,11 +20,12 @@ struct LanguageModel {
 
     /// Replaces `language_model/` and, unless the vocabulary is empty, `alphabet.json`. It does not name
     /// Wav2Vec2ProcessorWithLM in the model's files: HF's AutoProcessor would then fail without pyctcdecode.
-    void save(const fs::path& modelFolder, const Vocabulary& vocabulary) const;
+    void save(const fs::path& modelFolder, const speech::Vocabulary& vocabulary) const;
 };
 
 /// The `language_model/` of the folder, or else of the run that the folder belongs to. Empty if there is
 /// none, if it is switched off, or if its `alphabet.json` is of another vocabulary.
-fs::path ownLanguageModel(const fs::path& modelFolder, const Vocabulary& vocabulary, Reporter& reporter);
+fs::path ownLanguageModel(const fs::path& modelFolder, const speech::Vocabulary& vocabulary,
+                          Reporter& reporter);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -10,7 +10,7 @@
 #include "core/eval/ngram/arpa.h"
 #include "core/speech/scoring/error_rate.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 bool hasEveryNgram(const NgramModel& ngrams, std::span<const NgramModel::WordId> words) {
@@ -47,9 +47,9 @@ const WordList::Entry* WordList::whole(Range range, size_t length) {
     return !range.empty() && range.front().text.size() == length ? &range.front() : nullptr;
 }
 
-Lexicon::Lexicon(const Vocabulary& vocabulary, std::shared_ptr<const NgramModel> ngrams,
+Lexicon::Lexicon(const speech::Vocabulary& vocabulary, std::shared_ptr<const NgramModel> ngrams,
                  const std::vector<std::string>& unigrams, const std::vector<std::string>& hotWords)
-    : letterCase_(vocabulary.hasPhonemes() ? LetterCase::Mixed : vocabulary.letterCase()),
+    : letterCase_(vocabulary.hasPhonemes() ? speech::LetterCase::Mixed : vocabulary.letterCase()),
       language_(vocabulary.rules().language),
       ngrams_(std::move(ngrams)) {
     std::vector<WordList::Entry> known;
@@ -79,7 +79,7 @@ Lexicon::Lexicon(const Vocabulary& vocabulary, std::shared_ptr<const NgramModel>
 
     std::vector<WordList::Entry> hot;
     for (const std::string& phrase : hotWords) {
-        for (const std::string& word : splitIntoWords(phrase)) {
+        for (const std::string& word : speech::splitIntoWords(phrase)) {
             hot.push_back({inTokenCase(word)});
         }
     }
@@ -88,7 +88,7 @@ Lexicon::Lexicon(const Vocabulary& vocabulary, std::shared_ptr<const NgramModel>
 
 std::vector<NgramModel::WordId> Lexicon::idsOf(std::string_view text) const {
     std::vector<NgramModel::WordId> ids;
-    for (const std::string& word : splitIntoWords(inTokenCase(text))) {
+    for (const std::string& word : speech::splitIntoWords(inTokenCase(text))) {
         const WordList::Entry* entry = WordList::whole(WordList::narrow(known_.all(), 0, word), word.size());
         ids.push_back(entry != nullptr ? entry->id : NgramModel::kUnknown);
     }
@@ -96,11 +96,11 @@ std::vector<NgramModel::WordId> Lexicon::idsOf(std::string_view text) const {
 }
 
 std::string Lexicon::inTokenCase(std::string_view word) const {
-    if (letterCase_ == LetterCase::Mixed) {
+    if (letterCase_ == speech::LetterCase::Mixed) {
         return composed(word);
     }
-    return composed(letterCase_ == LetterCase::Upper ? upperCased(word, language_)
-                                                     : lowerCased(word, language_));
+    return composed(letterCase_ == speech::LetterCase::Upper ? upperCased(word, language_)
+                                                             : lowerCased(word, language_));
 }
 
 TextFit measureTextFit(const Lexicon& lexicon, std::span<const std::string> texts) {
@@ -143,4 +143,4 @@ void warnOfMemorisedText(const Lexicon& lexicon, std::span<const std::string> te
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

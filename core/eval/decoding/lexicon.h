@@ -3,7 +3,7 @@
 #include "core/eval/ngram/ngram_model.h"
 #include "core/speech/text/vocabulary.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// Sorted words, so that those with a common prefix are a range of them.
 class WordList {
@@ -35,7 +35,7 @@ class Lexicon {
 public:
     /// `ngrams` may be null. If there are `unigrams`, no other word of the model counts as known. A hot word
     /// may be a phrase, of which each word is favoured.
-    Lexicon(const Vocabulary& vocabulary, std::shared_ptr<const NgramModel> ngrams,
+    Lexicon(const speech::Vocabulary& vocabulary, std::shared_ptr<const NgramModel> ngrams,
             const std::vector<std::string>& unigrams, const std::vector<std::string>& hotWords);
 
     const NgramModel* ngrams() const { return ngrams_.get(); }
@@ -48,7 +48,7 @@ public:
 private:
     std::string inTokenCase(std::string_view word) const;
 
-    LetterCase letterCase_;
+    speech::LetterCase letterCase_;
     std::string language_;
     std::shared_ptr<const NgramModel> ngrams_;
     WordList known_;
@@ -67,4 +67,4 @@ TextFit measureTextFit(const Lexicon& lexicon, std::span<const std::string> text
 /// Warns if the lexicon's language model, if any, seems to have been built from these evaluation texts.
 void warnOfMemorisedText(const Lexicon& lexicon, std::span<const std::string> texts, Reporter& reporter);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -3,11 +3,11 @@
 #include "core/base/parallel.h"
 #include "core/base/stop_signal.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 struct WeightAxis {
-    std::optional<double> DecodingSettings::*asked;
+    std::optional<double> config::DecodingSettings::*asked;
     double BeamSettings::*weight;
     std::vector<double> values;
 };
@@ -15,16 +15,18 @@ struct WeightAxis {
 /// The unknown-word offset is tuned first: with a small text, its default does more harm than the others.
 const std::array<WeightAxis, 3>& weightAxes() {
     static const std::array<WeightAxis, 3> axes = {
-        {{&DecodingSettings::unknownWordOffset,
+        {{&config::DecodingSettings::unknownWordOffset,
           &BeamSettings::unknownWordOffset,
           {-10, -7, -5, -3, -2, -1, 0}},
-         {&DecodingSettings::alpha, &BeamSettings::alpha, {0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.5, 2}},
-         {&DecodingSettings::beta, &BeamSettings::beta, {-2, -1, 0, 0.5, 1, 1.5, 2, 3, 4, 6}}}};
+         {&config::DecodingSettings::alpha,
+          &BeamSettings::alpha,
+          {0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1, 1.5, 2}},
+         {&config::DecodingSettings::beta, &BeamSettings::beta, {-2, -1, 0, 0.5, 1, 1.5, 2, 3, 4, 6}}}};
     return axes;
 }
 
 /// `centre` with each free weight also a step lower and a step higher, in every combination.
-std::vector<BeamSettings> neighboursOf(const BeamSettings& centre, const DecodingSettings& asked) {
+std::vector<BeamSettings> neighboursOf(const BeamSettings& centre, const config::DecodingSettings& asked) {
     std::vector<BeamSettings> all = {centre};
     for (const WeightAxis& axis : weightAxes()) {
         const auto [below, above] =
@@ -48,8 +50,8 @@ DecodingErrors countDecodingErrors(const Decoder& decoder, const TuningClips& cl
     forEachIndex(ofClips.size(), [&](size_t clip) {
         throwIfStopped();
         const std::string text = decoder.decode(clips.logits.read(clips.indices[clip])).text;
-        ofClips[clip].words = countWordEdits(clips.references[clip], text);
-        ofClips[clip].characters = countCharacterEdits(clips.references[clip], text);
+        ofClips[clip].words = speech::countWordEdits(clips.references[clip], text);
+        ofClips[clip].characters = speech::countCharacterEdits(clips.references[clip], text);
     });
     DecodingErrors total;
     for (const DecodingErrors& errors : ofClips) {
@@ -60,7 +62,8 @@ DecodingErrors countDecodingErrors(const Decoder& decoder, const TuningClips& cl
 }
 
 TunedWeights tuneWeights(const std::shared_ptr<const Lexicon>& lexicon, const BeamSettings& start,
-                         const DecodingSettings& asked, const TuningClips& clips, Reporter& reporter) {
+                         const config::DecodingSettings& asked, const TuningClips& clips,
+                         Reporter& reporter) {
     std::map<std::array<double, 3>, DecodingErrors> tried;
     const auto errorsWith = [&](const BeamSettings& settings) {
         const auto [entry, isNew] =
@@ -93,4 +96,4 @@ TunedWeights tuneWeights(const std::shared_ptr<const Lexicon>& lexicon, const Be
     return best;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

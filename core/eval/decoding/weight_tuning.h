@@ -5,7 +5,7 @@
 #include "core/speech/scoring/error_rate.h"
 #include "core/train/run/ranking.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// Held-out clips, given by their indices in the stored logits.
 struct TuningClips {
@@ -15,10 +15,10 @@ struct TuningClips {
 };
 
 struct DecodingErrors {
-    EditCounts words;
-    EditCounts characters;
+    speech::EditCounts words;
+    speech::EditCounts characters;
 
-    ModelRank rank() const { return rankOf({.wer = words.rate(), .cer = characters.rate()}); }
+    train::ModelRank rank() const { return train::rankOf({.wer = words.rate(), .cer = characters.rate()}); }
 };
 
 /// Decodes on all cores.
@@ -34,6 +34,6 @@ struct TunedWeights {
 /// Searches for the weights with the fewest errors. From `start`, it sweeps one weight at a time, then takes
 /// small steps until none helps. Weights that `asked` sets stay as they are.
 TunedWeights tuneWeights(const std::shared_ptr<const Lexicon>& lexicon, const BeamSettings& start,
-                         const DecodingSettings& asked, const TuningClips& clips, Reporter& reporter);
+                         const config::DecodingSettings& asked, const TuningClips& clips, Reporter& reporter);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

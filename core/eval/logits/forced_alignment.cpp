@@ -5,7 +5,7 @@
 
 #include "core/speech/scoring/error_rate.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 /// Backpointers are stored for this many frames at a time, and recomputed from the column before them.
@@ -83,7 +83,7 @@ public:
                 score = skipped;
                 move = 2;
             }
-            score += states[i].isBetweenWords ? gap : finiteLogProb(logProbs[states[i].id]);
+            score += states[i].isBetweenWords ? gap : speech::finiteLogProb(logProbs[states[i].id]);
             // The band follows only states that can still reach the end, so it always gets there.
             if (score > bestScore && states[i].framesToEnd <= framesLeft) {
                 bestScore = score;
@@ -97,7 +97,7 @@ public:
 
     float emission(int64_t state, std::span<const float> logProbs) const {
         return states_[state].isBetweenWords ? betweenWords(logProbs)
-                                             : finiteLogProb(logProbs[states_[state].id]);
+                                             : speech::finiteLogProb(logProbs[states_[state].id]);
     }
 
 private:
@@ -109,8 +109,8 @@ private:
     };
 
     float betweenWords(std::span<const float> logProbs) const {
-        return std::max({finiteLogProb(logProbs[blank_]), finiteLogProb(logProbs[delimiter_]),
-                         static_cast<float>(finiteLogProb(std::ranges::max(logProbs)) - strayCost_)});
+        return std::max({speech::finiteLogProb(logProbs[blank_]), speech::finiteLogProb(logProbs[delimiter_]),
+                         static_cast<float>(speech::finiteLogProb(std::ranges::max(logProbs)) - strayCost_)});
     }
 
     int64_t frames_;
@@ -123,7 +123,7 @@ private:
 };
 
 /// `frames` is the number of frames in `word`, including this one.
-void extendOverFrame(Word& word, int64_t frames, double start, double end, double probability) {
+void extendOverFrame(speech::Word& word, int64_t frames, double start, double end, double probability) {
     word.start = frames == 1 ? start : word.start;
     word.end = end;
     word.confidence += (probability - word.confidence) / static_cast<double>(frames);
@@ -131,8 +131,8 @@ void extendOverFrame(Word& word, int64_t frames, double start, double end, doubl
 
 }  // namespace
 
-Spelling::Spelling(std::string_view text, const Vocabulary& vocabulary)
-    : words(splitIntoWords(text)),
+Spelling::Spelling(std::string_view text, const speech::Vocabulary& vocabulary)
+    : words(speech::splitIntoWords(text)),
       blank(vocabulary.blank()),
       delimiter(vocabulary.find(vocabulary.special().delimiter)) {
     for (int64_t word = 0; word < std::ssize(words); ++word) {
@@ -146,7 +146,7 @@ Spelling::Spelling(std::string_view text, const Vocabulary& vocabulary)
     }
 }
 
-std::optional<std::vector<PathFrame>> forcePath(const FrameSource& source, const Spelling& spelling,
+std::optional<std::vector<PathFrame>> forcePath(const speech::FrameSource& source, const Spelling& spelling,
                                                 const AlignmentSettings& settings) {
     Trellis trellis(spelling, source.frames, settings);
     if (!trellis.fits()) {
@@ -157,7 +157,7 @@ std::optional<std::vector<PathFrame>> forcePath(const FrameSource& source, const
     std::vector<int64_t> lows(kFramesPerBlock);
     const auto walkBlock = [&](int64_t block, BandColumn& column) {
         const int64_t first = block * kFramesPerBlock;
-        LogProbs logProbs = source.read(first, std::min(kFramesPerBlock, source.frames - first));
+        speech::LogProbs logProbs = source.read(first, std::min(kFramesPerBlock, source.frames - first));
         for (int64_t i = 0; i < logProbs.frames(); ++i) {
             trellis.advance(column, first + i, logProbs.frame(i),
                             std::span(backpointers).subspan(i * width, width));
@@ -176,7 +176,7 @@ std::optional<std::vector<PathFrame>> forcePath(const FrameSource& source, const
     std::vector<PathFrame> path(source.frames);
     int64_t state = 0;
     for (int64_t block = blocks - 1; block >= 0; --block) {
-        const LogProbs logProbs = walkBlock(block, starts[block]);
+        const speech::LogProbs logProbs = walkBlock(block, starts[block]);
         if (block == blocks - 1) {
             state = starts[block].best;
         }
@@ -189,13 +189,15 @@ std::optional<std::vector<PathFrame>> forcePath(const FrameSource& source, const
     return path;
 }
 
-std::optional<ForcedAlignment> forceAlign(const LogProbs& logProbs, std::string_view text,
-                                          const Vocabulary& vocabulary, const AlignmentSettings& settings) {
-    return forceAlign(framesOf(logProbs), text, vocabulary, settings);
+std::optional<ForcedAlignment> forceAlign(const speech::LogProbs& logProbs, std::string_view text,
+                                          const speech::Vocabulary& vocabulary,
+                                          const AlignmentSettings& settings) {
+    return forceAlign(speech::framesOf(logProbs), text, vocabulary, settings);
 }
 
-std::optional<ForcedAlignment> forceAlign(const FrameSource& source, std::string_view text,
-                                          const Vocabulary& vocabulary, const AlignmentSettings& settings) {
+std::optional<ForcedAlignment> forceAlign(const speech::FrameSource& source, std::string_view text,
+                                          const speech::Vocabulary& vocabulary,
+                                          const AlignmentSettings& settings) {
     const Spelling spelling(text, vocabulary);
     const std::optional<std::vector<PathFrame>> path = forcePath(source, spelling, settings);
     if (!path) {
@@ -206,7 +208,7 @@ std::optional<ForcedAlignment> forceAlign(const FrameSource& source, std::string
 
 ForcedAlignment wordsAlong(const std::vector<PathFrame>& path, const Spelling& spelling,
                            double secondsPerFrame) {
-    ForcedAlignment alignment{std::vector<Word>(spelling.words.size())};
+    ForcedAlignment alignment{std::vector<speech::Word>(spelling.words.size())};
     std::vector<int64_t> wordFrames(spelling.words.size());
     for (size_t frame = 0; frame < path.size(); ++frame) {
         const auto [state, logProbability] = path[frame];
@@ -220,7 +222,7 @@ ForcedAlignment wordsAlong(const std::vector<PathFrame>& path, const Spelling& s
                         static_cast<double>(frame + 1) * secondsPerFrame, std::exp(logProbability));
     }
     for (size_t index = 0; index < alignment.words.size(); ++index) {
-        Word& word = alignment.words[index];
+        speech::Word& word = alignment.words[index];
         word.text = spelling.words[index];
         if (wordFrames[index] == 0 && index > 0) {
             word.start = word.end = alignment.words[index - 1].end;
@@ -229,4 +231,4 @@ ForcedAlignment wordsAlong(const std::vector<PathFrame>& path, const Spelling& s
     return alignment;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-namespace wavtune {
+namespace wavtune::eval {
 
-void GreedyReading::add(const LogProbs& logProbs) {
+void GreedyReading::add(const speech::LogProbs& logProbs) {
     secondsPerFrame_ = logProbs.secondsPerFrame;
     for (int64_t frame = 0; frame < logProbs.frames(); ++frame) {
         ids_.push_back(logProbs.likeliest(frame));
@@ -12,14 +12,14 @@ void GreedyReading::add(const LogProbs& logProbs) {
     }
 }
 
-Transcript GreedyReading::finish() {
-    return decodeGreedily(vocabulary_, ids_, probabilities_, secondsPerFrame_);
+speech::Transcript GreedyReading::finish() {
+    return speech::decodeGreedily(vocabulary_, ids_, probabilities_, secondsPerFrame_);
 }
 
-Transcript decodeGreedily(const Vocabulary& vocabulary, const LogProbs& logProbs) {
+speech::Transcript decodeGreedily(const speech::Vocabulary& vocabulary, const speech::LogProbs& logProbs) {
     GreedyReading reading(vocabulary);
     reading.add(logProbs);
     return reading.finish();
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -3,33 +3,33 @@
 #include "core/speech/text/greedy_decoder.h"
 #include "core/speech/text/log_probs.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// Decodes one recording of any length incrementally. It keeps at most a few bytes a frame.
 class Reading {
 public:
     virtual ~Reading() = default;
     /// Appends the next frames.
-    virtual void add(const LogProbs& logProbs) = 0;
+    virtual void add(const speech::LogProbs& logProbs) = 0;
     /// Call this once, at the end. Times count from the first frame.
-    virtual Transcript finish() = 0;
+    virtual speech::Transcript finish() = 0;
 };
 
 /// Takes the argmax of each frame.
 class GreedyReading : public Reading {
 public:
-    explicit GreedyReading(const Vocabulary& vocabulary) : vocabulary_(vocabulary) {}
+    explicit GreedyReading(const speech::Vocabulary& vocabulary) : vocabulary_(vocabulary) {}
 
-    void add(const LogProbs& logProbs) override;
-    Transcript finish() override;
+    void add(const speech::LogProbs& logProbs) override;
+    speech::Transcript finish() override;
 
 private:
-    const Vocabulary& vocabulary_;
+    const speech::Vocabulary& vocabulary_;
     double secondsPerFrame_ = 0;
     std::vector<int64_t> ids_;
     std::vector<float> probabilities_;
 };
 
-Transcript decodeGreedily(const Vocabulary& vocabulary, const LogProbs& logProbs);
+speech::Transcript decodeGreedily(const speech::Vocabulary& vocabulary, const speech::LogProbs& logProbs);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

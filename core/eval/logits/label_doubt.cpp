@@ -6,7 +6,7 @@
 #include "core/eval/logits/greedy_reading.h"
 #include "core/speech/scoring/error_rate.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 /// A lower score, in nats, is a near tie between two spellings.
@@ -22,7 +22,7 @@ struct WordStretch {
     double cost = 0;
 };
 
-std::vector<WordStretch> stretchesOf(const LogProbs& logProbs, const Spelling& spelling,
+std::vector<WordStretch> stretchesOf(const speech::LogProbs& logProbs, const Spelling& spelling,
                                      const std::vector<PathFrame>& path) {
     const auto isLetter = [&](int64_t id) { return id != spelling.blank && id != spelling.delimiter; };
     std::vector<WordStretch> stretches(std::max<size_t>(spelling.words.size(), 1));
@@ -38,7 +38,7 @@ std::vector<WordStretch> stretchesOf(const LogProbs& logProbs, const Spelling& s
         // Frames with only blanks and delimiters do not count: "any one" and "anyone" sound the same.
         if (const int64_t greedyId = logProbs.likeliest(frame);
             isLetter(greedyId) || isLetter(spelling.classOf(state))) {
-            stretch.cost += finiteLogProb(logProbs.frame(frame)[greedyId]) - logProbability;
+            stretch.cost += speech::finiteLogProb(logProbs.frame(frame)[greedyId]) - logProbability;
         }
     }
     return stretches;
@@ -47,14 +47,14 @@ std::vector<WordStretch> stretchesOf(const LogProbs& logProbs, const Spelling& s
 template <class Words>
 std::string joinedWords(const Words& words, std::string_view separator) {
     std::vector<std::string_view> texts(words.size());
-    std::ranges::transform(words, texts.begin(), &Word::text);
+    std::ranges::transform(words, texts.begin(), &speech::Word::text);
     return fmt::format("{}", fmt::join(texts, separator));
 }
 
 /// A recognition error is usually off by a letter or two, however confident, while a wrong transcript differs
 /// in most letters. So the cost is scaled by the share of letters that differ.
-SuspectWords compareWords(std::span<const Word> written, int64_t firstWord, std::span<const Word> heard,
-                          double cost) {
+SuspectWords compareWords(std::span<const speech::Word> written, int64_t firstWord,
+                          std::span<const speech::Word> heard, double cost) {
     while (!written.empty() && !heard.empty() && written.front().text == heard.front().text) {
         written = written.subspan(1);
         heard = heard.subspan(1);
@@ -64,18 +64,20 @@ SuspectWords compareWords(std::span<const Word> written, int64_t firstWord, std:
         written = written.first(written.size() - 1);
         heard = heard.first(heard.size() - 1);
     }
-    const EditCounts edits = countCharacterEdits(joinedWords(written, ""), joinedWords(heard, ""));
+    const speech::EditCounts edits =
+        speech::countCharacterEdits(joinedWords(written, ""), joinedWords(heard, ""));
     if (edits.errors() == 0) {
         return {};
     }
     const int64_t letters = edits.referenceLength + std::max<int64_t>(edits.insertions - edits.deletions, 0);
-    SuspectWords suspect{.firstWord = firstWord,
-                         .wordCount = std::ssize(written),
-                         .written = joinedWords(written, " "),
-                         .heard = joinedWords(heard, " "),
-                         .start = written.empty() ? heard.front().start : written.front().start,
-                         .end = written.empty() ? heard.back().end : written.back().end,
-                         .doubt = cost * static_cast<double>(edits.errors()) / static_cast<double>(letters)};
+    train::SuspectWords suspect{
+        .firstWord = firstWord,
+        .wordCount = std::ssize(written),
+        .written = joinedWords(written, " "),
+        .heard = joinedWords(heard, " "),
+        .start = written.empty() ? heard.front().start : written.front().start,
+        .end = written.empty() ? heard.back().end : written.back().end,
+        .doubt = cost * static_cast<double>(edits.errors()) / static_cast<double>(letters)};
     if (!heard.empty()) {
         suspect.start = std::min(suspect.start, heard.front().start);
         suspect.end = std::max(suspect.end, heard.back().end);
@@ -83,11 +85,11 @@ SuspectWords compareWords(std::span<const Word> written, int64_t firstWord, std:
     return suspect;
 }
 
-std::vector<Word> greedyWordsIn(const LogProbs& logProbs, const WordStretch& stretch,
-                                const Vocabulary& vocabulary) {
-    std::vector<Word> words =
+std::vector<speech::Word> greedyWordsIn(const speech::LogProbs& logProbs, const WordStretch& stretch,
+                                        const speech::Vocabulary& vocabulary) {
+    std::vector<speech::Word> words =
         decodeGreedily(vocabulary, logProbs.slice(stretch.firstFrame, stretch.frames)).words;
-    for (Word& word : words) {
+    for (speech::Word& word : words) {
         word.start += static_cast<double>(stretch.firstFrame) * logProbs.secondsPerFrame;
         word.end += static_cast<double>(stretch.firstFrame) * logProbs.secondsPerFrame;
     }
@@ -96,9 +98,10 @@ std::vector<Word> greedyWordsIn(const LogProbs& logProbs, const WordStretch& str
 
 }  // namespace
 
-LabelDoubt doubtLabel(const LogProbs& logProbs, std::string_view transcript, const Vocabulary& vocabulary) {
+LabelDoubt doubtLabel(const speech::LogProbs& logProbs, std::string_view transcript,
+                      const speech::Vocabulary& vocabulary) {
     const Spelling spelling(transcript, vocabulary);
-    const std::optional<std::vector<PathFrame>> path = forcePath(framesOf(logProbs), spelling, {});
+    const std::optional<std::vector<PathFrame>> path = forcePath(speech::framesOf(logProbs), spelling, {});
     if (!path) {
         const double doubt = kAbsentLetterCost * static_cast<double>(spelling.labels.size());
         return {doubt,
@@ -108,7 +111,7 @@ LabelDoubt doubtLabel(const LogProbs& logProbs, std::string_view transcript, con
                   .end = static_cast<double>(logProbs.frames()) * logProbs.secondsPerFrame,
                   .doubt = doubt}}};
     }
-    const std::vector<Word> words = wordsAlong(*path, spelling, logProbs.secondsPerFrame).words;
+    const std::vector<speech::Word> words = wordsAlong(*path, spelling, logProbs.secondsPerFrame).words;
     const std::vector<WordStretch> stretches = stretchesOf(logProbs, spelling, *path);
     LabelDoubt result;
     for (size_t first = 0, last = 0; first < stretches.size(); first = last + 1) {
@@ -120,7 +123,7 @@ LabelDoubt doubtLabel(const LogProbs& logProbs, std::string_view transcript, con
         if (last == first) {
             continue;
         }
-        SuspectWords suspect =
+        train::SuspectWords suspect =
             compareWords(std::span(words).subspan(first, std::min(last, words.size()) - first),
                          static_cast<int64_t>(first), greedyWordsIn(logProbs, run, vocabulary), run.cost);
         // One wrong word makes a wrong transcript, and a long clip is no worse for its many small slips.
@@ -129,8 +132,8 @@ LabelDoubt doubtLabel(const LogProbs& logProbs, std::string_view transcript, con
             result.suspects.push_back(std::move(suspect));
         }
     }
-    std::ranges::stable_sort(result.suspects, std::greater(), &SuspectWords::doubt);
+    std::ranges::stable_sort(result.suspects, std::greater(), &train::SuspectWords::doubt);
     return result;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 /// The header before each piece's values, which are fp32 [frames, classes].
@@ -16,7 +16,7 @@ constexpr int64_t kSpooledValueBytes = sizeof(float);
 
 }  // namespace
 
-LogitSpool::LogitSpool(const RunFolder& folder, int64_t rank)
+LogitSpool::LogitSpool(const train::RunFolder& folder, int64_t rank)
     : path_(folder.logitSpool(rank)), file_(openFile(path_, O_WRONLY | O_CREAT | O_TRUNC)) {}
 
 LogitSpool::~LogitSpool() {
@@ -25,14 +25,15 @@ LogitSpool::~LogitSpool() {
     }
 }
 
-void LogitSpool::add(int64_t clip, const LogProbs& logProbs, bool isLast) {
+void LogitSpool::add(int64_t clip, const speech::LogProbs& logProbs, bool isLast) {
     const size_t bytes = std::span(logProbs.values).size_bytes();
     const SpoolRecord record{clip, logProbs.frames(), isLast ? 1 : 0};
     writeAll(file_, {reinterpret_cast<const char*>(&record), sizeof record}, path_);
     writeAll(file_, {reinterpret_cast<const char*>(logProbs.values.data()), bytes}, path_);
 }
 
-SpooledLogits::SpooledLogits(const RunFolder& folder, int64_t ranks, int64_t classes, double secondsPerFrame)
+SpooledLogits::SpooledLogits(const train::RunFolder& folder, int64_t ranks, int64_t classes,
+                             double secondsPerFrame)
     : classes_(classes), secondsPerFrame_(secondsPerFrame) {
     constexpr int64_t kRecordBytes = sizeof(SpoolRecord);
     for (int64_t rank = 0; rank < ranks && fs::exists(folder.logitSpool(rank)); ++rank) {
@@ -54,8 +55,8 @@ SpooledLogits::SpooledLogits(const RunFolder& folder, int64_t ranks, int64_t cla
     }
 }
 
-std::vector<FrameSource> SpooledLogits::clips() const {
-    std::vector<FrameSource> sources;
+std::vector<speech::FrameSource> SpooledLogits::clips() const {
+    std::vector<speech::FrameSource> sources;
     sources.reserve(places_.size());
     for (const auto& [clip, pieces] : places_) {
         int64_t frames = 0;
@@ -67,9 +68,9 @@ std::vector<FrameSource> SpooledLogits::clips() const {
     return sources;
 }
 
-LogProbs SpooledLogits::read(const std::vector<Place>& pieces, int64_t first, int64_t count) const {
+speech::LogProbs SpooledLogits::read(const std::vector<Place>& pieces, int64_t first, int64_t count) const {
     const int64_t frameBytes = classes_ * kSpooledValueBytes;
-    LogProbs logProbs{std::vector<float>(count * classes_), classes_, secondsPerFrame_};
+    speech::LogProbs logProbs{std::vector<float>(count * classes_), classes_, secondsPerFrame_};
     char* next = reinterpret_cast<char*>(logProbs.values.data());
     for (const Place& piece : pieces) {
         if (const int64_t taken = std::min(count, piece.frames - first); taken > 0) {
@@ -104,4 +105,4 @@ void removeOlderLogits(const fs::path& latest, const fs::path& best) {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

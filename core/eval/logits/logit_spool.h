@@ -5,12 +5,12 @@
 #include "core/eval/logits/stored_logits.h"
 #include "core/train/run/run_folder.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// A file in which one rank stores its clips' log-probs during an evaluation, so that they take no memory.
 class LogitSpool {
 public:
-    LogitSpool(const RunFolder& folder, int64_t rank);
+    LogitSpool(const train::RunFolder& folder, int64_t rank);
     LogitSpool(const LogitSpool&) = delete;
     LogitSpool& operator=(const LogitSpool&) = delete;
     /// Removes the file, unless it was closed.
@@ -18,7 +18,7 @@ public:
 
     /// Clips may come in any order; if one comes twice, either copy may be kept. A long clip comes in pieces,
     /// in order, and counts only once its last piece has come.
-    void add(int64_t clip, const LogProbs& logProbs, bool isLast = true);
+    void add(int64_t clip, const speech::LogProbs& logProbs, bool isLast = true);
     /// Call this before the ranks' barrier: a network file system shows rank 0 the data only after a close.
     void close() { file_ = FileDescriptor(); }
 
@@ -30,10 +30,10 @@ private:
 /// Rank 0's reader of all ranks' spool files. It unlinks them from the run folder.
 class SpooledLogits {
 public:
-    SpooledLogits(const RunFolder& folder, int64_t ranks, int64_t classes, double secondsPerFrame);
+    SpooledLogits(const train::RunFolder& folder, int64_t ranks, int64_t classes, double secondsPerFrame);
 
     /// The sources are sorted by clip index, and must not outlive this object.
-    std::vector<FrameSource> clips() const;
+    std::vector<speech::FrameSource> clips() const;
 
 private:
     struct Place {
@@ -42,7 +42,7 @@ private:
         int64_t frames = 0;
     };
 
-    LogProbs read(const std::vector<Place>& pieces, int64_t first, int64_t count) const;
+    speech::LogProbs read(const std::vector<Place>& pieces, int64_t first, int64_t count) const;
 
     int64_t classes_;
     double secondsPerFrame_;
@@ -57,4 +57,4 @@ void shareLogits(const fs::path& predictionsFile, const fs::path& copy);
 /// Removes the logits of all steps in the folder of `latest`, except those of `latest` and `best`.
 void removeOlderLogits(const fs::path& latest, const fs::path& best);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -11,7 +11,7 @@
 #include "core/base/random.h"
 #include "core/base/temporary_files.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 constexpr int64_t kIntegerBytes = sizeof(int64_t);
@@ -43,9 +43,9 @@ fs::path logitsFileOf(const fs::path& predictionsFile) {
     return fs::path(predictionsFile).replace_extension(".logits");
 }
 
-std::string logitsFingerprintOf(const std::vector<Prediction>& predictions) {
+std::string logitsFingerprintOf(const std::vector<train::Prediction>& predictions) {
     RandomKey hash;
-    for (const Prediction& prediction : predictions) {
+    for (const train::Prediction& prediction : predictions) {
         const double confidence = std::isfinite(prediction.confidence) ? prediction.confidence : 0;
         hash = hash.named(prediction.predictedText.c_str())
                    .with(std::bit_cast<int64_t>(prediction.duration))
@@ -91,7 +91,7 @@ StoredLogits::StoredLogits(const fs::path& file) : path_(file), file_(openFile(f
 }
 
 std::optional<StoredLogits> StoredLogits::beside(const fs::path& predictionsFile,
-                                                 const std::vector<Prediction>& predictions) {
+                                                 const std::vector<train::Prediction>& predictions) {
     if (const fs::path file = logitsFileOf(predictionsFile); fs::exists(file)) {
         StoredLogits stored(file);
         if (stored.clips() == std::ssize(predictions) &&
@@ -102,7 +102,7 @@ std::optional<StoredLogits> StoredLogits::beside(const fs::path& predictionsFile
     return std::nullopt;
 }
 
-LogProbs StoredLogits::read(int64_t clip, int64_t firstFrame, int64_t count) const {
+speech::LogProbs StoredLogits::read(int64_t clip, int64_t firstFrame, int64_t count) const {
     if (firstFrame < 0 || count < 0 || firstFrame + count > frames(clip)) {
         throw std::out_of_range(
             fmt::format("clip {} of {} has only {} frames", clip, path_.string(), frames(clip)));
@@ -112,9 +112,9 @@ LogProbs StoredLogits::read(int64_t clip, int64_t firstFrame, int64_t count) con
     return {readValuesAt<float>(file_, path_, offset, count * classes), classes, secondsPerFrame_};
 }
 
-void writeLogits(const fs::path& file, const std::vector<Prediction>& predictions,
-                 const Vocabulary& vocabulary, double secondsPerFrame,
-                 const std::function<FrameSource(int64_t clip)>& logitsOf) {
+void writeLogits(const fs::path& file, const std::vector<train::Prediction>& predictions,
+                 const speech::Vocabulary& vocabulary, double secondsPerFrame,
+                 const std::function<speech::FrameSource(int64_t clip)>& logitsOf) {
     const int64_t entries = std::ssize(predictions) + 1;
     const int64_t indexBytes = entries * kIntegerBytes;
     Json header = {
@@ -136,9 +136,10 @@ void writeLogits(const fs::path& file, const std::vector<Prediction>& prediction
     std::vector<int64_t> firstFrames = {0};
     for (int64_t clip = 0; clip < std::ssize(predictions); ++clip) {
         constexpr int64_t kFramesPerWrite = 1024;
-        const FrameSource source = logitsOf(clip);
+        const speech::FrameSource source = logitsOf(clip);
         for (int64_t first = 0; first < source.frames; first += kFramesPerWrite) {
-            const LogProbs piece = source.read(first, std::min(kFramesPerWrite, source.frames - first));
+            const speech::LogProbs piece =
+                source.read(first, std::min(kFramesPerWrite, source.frames - first));
             writeAll(output, bytesOfValues(piece.values), file);
         }
         firstFrames.push_back(firstFrames.back() + source.frames);
@@ -157,4 +158,4 @@ void writeLogits(const fs::path& file, const std::vector<Prediction>& prediction
     fs::rename(staged, file);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

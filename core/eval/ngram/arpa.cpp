@@ -10,7 +10,7 @@
 #include "core/base/unicode.h"
 #include "core/eval/ngram/corpus.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 ArpaWriter::ArpaWriter(const fs::path& file, std::span<const int64_t> counts)
     : path_(file),
@@ -87,4 +87,4 @@ std::string tidyArpa(const fs::path& file, Reporter& reporter) {
     return tidy;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

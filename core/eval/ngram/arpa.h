@@ -5,7 +5,7 @@
 #include "core/base/files.h"
 #include "core/base/reporter.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 inline constexpr std::string_view kUnknownWord = "<unk>";
 inline constexpr std::string_view kSentenceStart = "<s>";
@@ -43,4 +43,4 @@ void requireBelievableCounts(const fs::path& file);
 /// `\data\`, and spaces for tabs. Every line keeps its number. Throws InputError if there is no `\data\`.
 std::string tidyArpa(const fs::path& file, Reporter& reporter);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -15,7 +15,7 @@
 #include "core/eval/ngram/arpa.h"
 #include "core/speech/scoring/error_rate.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 namespace {
 
@@ -96,7 +96,7 @@ TextCorpus::TextCorpus()
     : words_{std::string(kUnknownWord), std::string(kSentenceStart), std::string(kSentenceEnd)} {}
 
 void TextCorpus::add(std::string_view sentence) {
-    std::vector<std::string> words = splitIntoWords(sentence);
+    std::vector<std::string> words = speech::splitIntoWords(sentence);
     std::erase_if(words, isNgramMarker);
     if (words.empty()) {
         return;
@@ -128,7 +128,7 @@ std::vector<bool> TextCorpus::holds(std::span<const std::string> texts) const {
     std::unordered_multimap<uint64_t, size_t> sought;
     for (size_t index = 0; index < texts.size(); ++index) {
         std::vector<uint32_t>& pattern = patterns[index];
-        for (const std::string& word : splitIntoWords(texts[index])) {
+        for (const std::string& word : speech::splitIntoWords(texts[index])) {
             const auto found = ids_.find(word);
             pattern.push_back(found == ids_.end() ? 0 : found->second);
         }
@@ -155,4 +155,4 @@ std::vector<bool> TextCorpus::holds(std::span<const std::string> texts) const {
     return held;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

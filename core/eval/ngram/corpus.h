@@ -9,7 +9,7 @@
 #include "core/base/files.h"
 #include "core/base/reporter.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 bool isGzipped(const fs::path& file);
 
@@ -53,4 +53,4 @@ private:
     int64_t sentences_ = 0;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -7,7 +7,7 @@
 #include "core/base/stop_signal.h"
 #include "core/eval/ngram/arpa.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 /// One distinct n-gram. A unigram's index is its word.
@@ -144,4 +144,4 @@ std::vector<int64_t> writeKneserNeyModel(const TextCorpus& corpus, int order, co
     return counts;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -12,7 +12,7 @@
 #include "core/base/temporary_files.h"
 #include "core/eval/ngram/arpa.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 static_assert(KENLM_MAX_ORDER == kMaxNgramOrder && sizeof(lm::ngram::State) <= sizeof(NgramModel::Context));
@@ -164,4 +164,4 @@ double NgramModel::scoreSentence(std::span<const WordId> words) const {
     return total + scoreSentenceEnd(step.context);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

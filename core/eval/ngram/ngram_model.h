@@ -9,7 +9,7 @@
 #include "core/base/files.h"
 #include "core/base/reporter.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 inline constexpr int kMaxNgramOrder = 6;
 
@@ -58,4 +58,4 @@ private:
     std::unique_ptr<Loaded> loaded_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

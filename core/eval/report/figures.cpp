@@ -8,7 +8,7 @@
 #include "core/base/unicode.h"
 #include "core/train/run/event_format.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 constexpr const char* kIntervalNote = "In brackets: the 95 % confidence interval, from resampling the clips.";
@@ -69,7 +69,7 @@ std::string visibleText(const std::string& text) {
 Figures scoreFigures(const ErrorAnalysis& analysis) {
     const Slice& all = analysis.all;
     Figures figures{
-        "Scores on " + countOf(all.clips, "clip") + trainingCaveat(analysis.trainedClips, all.clips),
+        "Scores on " + countOf(all.clips, "clip") + train::trainingCaveat(analysis.trainedClips, all.clips),
         {},
         {},
         2,
@@ -96,17 +96,17 @@ Figures scoreFigures(const ErrorAnalysis& analysis) {
     return figures;
 }
 
-Figures breakdownFigures(const Breakdown& breakdown, Target target, size_t maxRows) {
+Figures breakdownFigures(const Breakdown& breakdown, config::Target target, size_t maxRows) {
     Figures figures{
         breakdown.kind == Breakdown::Kind::Familiarity ? "Seen and unseen words" : "By " + breakdown.name,
         {"", "Clips", "Words", "WER", "CER"}};
-    if (target == Target::Label) {
+    if (target == config::Target::Label) {
         figures.header = {"", "Clips", breakdown.kind == Breakdown::Kind::Label ? "Recall" : "Accuracy"};
     }
     for (const Slice& slice : breakdown.slices) {
         auto& row =
             figures.rows.emplace_back(std::vector{visibleText(slice.name), std::to_string(slice.clips)});
-        if (target == Target::Label) {
+        if (target == config::Target::Label) {
             row.push_back(describeEstimate(slice.wer.complement()));
         } else {
             row.insert(row.end(), {std::to_string(slice.words.referenceLength), describeEstimate(slice.wer),
@@ -124,20 +124,21 @@ std::vector<Figures> errorFigures(const ErrorAnalysis& analysis, size_t maxRows)
             all.push_back(breakdownFigures(breakdown, analysis.target, maxRows));
         }
     }
-    all.push_back(confusionFigures(analysis.target == Target::Label ? "Label confusions" : "Word confusions",
-                                   analysis.confusions, maxRows));
+    all.push_back(
+        confusionFigures(analysis.target == config::Target::Label ? "Label confusions" : "Word confusions",
+                         analysis.confusions, maxRows));
     all.push_back(confusionFigures("Letter confusions", analysis.letterConfusions, maxRows));
     std::erase_if(all, [](const Figures& figures) { return figures.rows.empty(); });
     return all;
 }
 
-Figures changeFigures(const EvaluationChange& change, Target target) {
-    Figures figures{
-        "Scores on the " + countOf(change.clips(), "clip") + " that both have" +
-            trainingCaveat(change.trainedClips, change.clips()),
-        {"", "A", "B", "Change", "p", ""},
-        {changeRow(target == Target::Label ? "Accuracy" : "WER", change.wer, target == Target::Label)}};
-    if (target == Target::Transcript) {
+Figures changeFigures(const EvaluationChange& change, config::Target target) {
+    Figures figures{"Scores on the " + countOf(change.clips(), "clip") + " that both have" +
+                        train::trainingCaveat(change.trainedClips, change.clips()),
+                    {"", "A", "B", "Change", "p", ""},
+                    {changeRow(target == config::Target::Label ? "Accuracy" : "WER", change.wer,
+                               target == config::Target::Label)}};
+    if (target == config::Target::Transcript) {
         figures.rows.push_back(changeRow("CER", change.cer, false));
     }
     figures.note = fmt::format("{} Clips: {} better in B, {} worse, {} alike.", kIntervalNote,
@@ -178,4 +179,4 @@ std::string asPlainText(const Figures& figures) {
     return text + (figures.note.empty() ? "" : "  " + printable(figures.note) + '\n') + '\n';
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

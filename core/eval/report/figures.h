@@ -6,7 +6,7 @@
 #include "core/eval/analysis/error_analysis.h"
 #include "core/eval/analysis/evaluation_change.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// A table of formatted cells, for a terminal or an HTML page.
 struct Figures {
@@ -24,14 +24,14 @@ std::string describeEstimate(const Estimate& estimate);
 std::string visibleText(const std::string& text);
 
 Figures scoreFigures(const ErrorAnalysis& analysis);
-Figures breakdownFigures(const Breakdown& breakdown, Target target, size_t maxRows);
+Figures breakdownFigures(const Breakdown& breakdown, config::Target target, size_t maxRows);
 
 /// Returns a table for each breakdown that is not scattered, then the tables of confusions.
 std::vector<Figures> errorFigures(const ErrorAnalysis& analysis, size_t maxRows);
 
-Figures changeFigures(const EvaluationChange& change, Target target);
+Figures changeFigures(const EvaluationChange& change, config::Target target);
 
 /// Lays the table out in aligned columns, with a blank line after it.
 std::string asPlainText(const Figures& figures);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -12,7 +12,7 @@
 #include "core/speech/audio/audio.h"
 #include "core/train/run/ledger.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 constexpr const char* kReportStyle = R"(
@@ -81,7 +81,7 @@ std::string svgOfAxes(const PlotAxis& steps, const PlotAxis& values) {
     return svg;
 }
 
-std::string svgOfCurve(const Series& curve, const PlotAxis& steps, const PlotAxis& values) {
+std::string svgOfCurve(const train::Series& curve, const PlotAxis& steps, const PlotAxis& values) {
     std::string points;
     std::string dots;
     for (size_t i = 0; i < curve.x.size(); ++i) {
@@ -102,7 +102,7 @@ std::string encodedAsMp3(std::span<const float> samples) {
     const fs::path file = fs::path(folder.path()) / "clip.mp3";
     {
         SndfileHandle sound(file.c_str(), SFM_WRITE, SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III, 1,
-                            kSampleRate);
+                            speech::kSampleRate);
         if (sound.write(samples.data(), std::ssize(samples)) != std::ssize(samples)) {
             throw std::runtime_error(fmt::format("cannot write {}: {}", file.string(), sound.strError()));
         }
@@ -148,7 +148,7 @@ std::string htmlPlot(const std::string& title, const std::vector<NamedSeries>& c
     double lastStep = 0;
     double highest = 0;
     for (const auto& [name, points] : curves) {
-        Series finite;
+        train::Series finite;
         for (size_t i = 0; i < points.x.size(); ++i) {
             if (std::isfinite(points.y[i])) {
                 finite.add(points.x[i], points.y[i]);
@@ -189,7 +189,7 @@ std::string htmlAudio(std::span<const float> samples, const std::string& name) {
 }
 
 std::string htmlPage(const std::string& title, const std::string& body) {
-    return withChecksum(fmt::format(R"(<!DOCTYPE html>
+    return train::withChecksum(fmt::format(R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; media-src data:">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -198,7 +198,7 @@ std::string htmlPage(const std::string& title, const std::string& body) {
 <body>
 {}</body></html>
 )",
-                                    WAVTUNE_VERSION, escapedHtml(title), kReportStyle, body));
+                                           WAVTUNE_VERSION, escapedHtml(title), kReportStyle, body));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

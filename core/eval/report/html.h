@@ -8,7 +8,7 @@
 #include "core/eval/report/figures.h"
 #include "core/train/run/series.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// Escapes any text for use between tags or in a quoted attribute.
 std::string escapedHtml(std::string_view text);
@@ -18,7 +18,7 @@ std::string htmlOf(const Figures& figures);
 
 struct NamedSeries {
     std::string name;
-    Series points;
+    train::Series points;
 };
 
 /// A card with up to four curves over the steps, as SVG. Empty if no curve has a finite point.
@@ -30,4 +30,4 @@ std::string htmlAudio(std::span<const float> samples, const std::string& name);
 /// A whole page, which runs no script and loads nothing.
 std::string htmlPage(const std::string& title, const std::string& body);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

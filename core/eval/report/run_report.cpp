@@ -19,18 +19,18 @@
 #include "core/train/run/run_folder.h"
 #include "core/train/run/run_summary.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 bool isColumnOfPeople(const std::string& name) {
-    const std::string lower = lowerCasedAscii(name);
+    const std::string lower = config::lowerCasedAscii(name);
     const auto has = [&lower](const char* word) { return lower.find(word) != std::string::npos; };
     return lower == "id" || lower.ends_with("_id") || lower.ends_with(" id") ||
            std::ranges::any_of(
                std::array{"speaker", "spk", "name", "client", "participant", "user", "author", "mail"}, has);
 }
 
-bool isIdentifyingCell(const ColumnValue& cell, const Prediction& clip) {
+bool isIdentifyingCell(const data::ColumnValue& cell, const train::Prediction& clip) {
     // A shorter name would match many values by chance.
     constexpr size_t kMinNameBytes = 3;
     return isColumnOfPeople(cell.name) || cell.value.starts_with('/') || cell.value.starts_with("~/") ||
@@ -47,8 +47,8 @@ std::string reportPart(const char* title, const std::string& cards, const char* 
                          : fmt::format("<h2>{}</h2>\n<div class=\"{}\">\n{}</div>\n", title, layout, cards);
 }
 
-std::string reportHeading(const RunSummary& run, const EvaluationFiles& evaluation) {
-    std::string line = "Model: " + publicNameOf(run.start.model) + '.';
+std::string reportHeading(const train::RunSummary& run, const EvaluationFiles& evaluation) {
+    std::string line = "Model: " + config::publicNameOf(run.start.model) + '.';
     if (run.start.totalSteps > 0) {
         line += fmt::format(" {} of {} on {}.", run.step, countOf(run.start.totalSteps, "update"),
                             countOf(std::ssize(run.start.devices), "device"));
@@ -61,37 +61,37 @@ std::string reportHeading(const RunSummary& run, const EvaluationFiles& evaluati
                        escapedHtml(line));
 }
 
-std::string reportCurves(const RunSummary& run) {
+std::string reportCurves(const train::RunSummary& run) {
     if (run.start.totalSteps == 0) {
         return {};
     }
     const auto curve = [&run](auto scoreOf, double scale) {
-        Series series;
-        for (const EvalEvent& evaluation : run.evaluations) {
+        train::Series series;
+        for (const train::EvalEvent& evaluation : run.evaluations) {
             const std::optional<double> score = std::invoke(scoreOf, evaluation);
             series.add(static_cast<double>(evaluation.step), scale * score.value_or(NAN));
         }
         return series;
     };
     return htmlPlot("Loss, by step",
-                    {{"training, smoothed", run.loss}, {"evaluation", curve(&EvalEvent::loss, 1)}}) +
-           htmlPlot("Scores in %, by step", {{"WER", curve(&EvalEvent::wer, 100)},
-                                             {"CER", curve(&EvalEvent::cer, 100)},
-                                             {"accuracy", curve(&EvalEvent::accuracy, 100)},
-                                             {"macro F1", curve(&EvalEvent::f1, 100)}});
+                    {{"training, smoothed", run.loss}, {"evaluation", curve(&train::EvalEvent::loss, 1)}}) +
+           htmlPlot("Scores in %, by step", {{"WER", curve(&train::EvalEvent::wer, 100)},
+                                             {"CER", curve(&train::EvalEvent::cer, 100)},
+                                             {"accuracy", curve(&train::EvalEvent::accuracy, 100)},
+                                             {"macro F1", curve(&train::EvalEvent::f1, 100)}});
 }
 
 /// The newest scores of the test set and of each other named set.
-std::string reportOtherSets(const RunSummary& run) {
-    std::map<std::string, EvalEvent> newest;
-    for (const EvalEvent& evaluation : run.otherEvaluations) {
+std::string reportOtherSets(const train::RunSummary& run) {
+    std::map<std::string, train::EvalEvent> newest;
+    for (const train::EvalEvent& evaluation : run.otherEvaluations) {
         newest[evaluation.set] = evaluation;
     }
     Figures figures{"Other sets"};
     for (const auto& [name, scores] : newest) {
         figures.header = {"", "Step", "Clips", scores.accuracy ? "Accuracy" : "WER",
                           scores.accuracy ? "Macro F1" : "CER"};
-        figures.rows.push_back({name + trainingCaveat(scores), std::to_string(scores.step),
+        figures.rows.push_back({name + train::trainingCaveat(scores), std::to_string(scores.step),
                                 std::to_string(scores.samples),
                                 describeEstimate({scores.accuracy.value_or(scores.wer)}),
                                 describeEstimate({scores.f1.value_or(scores.cer)})});
@@ -102,12 +102,12 @@ std::string reportOtherSets(const RunSummary& run) {
 std::string reportSettings(const Json& options) {
     Figures changed{"Those that differ from the defaults", {}, {}, 2};
     Figures others{"The defaults", {}, {}, 2};
-    for (const OptionSpec& spec : optionTable()) {
+    for (const config::OptionSpec& spec : config::optionTable()) {
         if (const auto value = options.find(spec.name);
-            value != options.end() && spec.saved && !spec.hasTag(kPersonal)) {
+            value != options.end() && spec.saved && !spec.hasTag(config::kPersonal)) {
             (*value == spec.fallback ? others : changed)
-                .rows.push_back(
-                    {std::string(spec.name), settingText(withPlacesChanged(spec, *value, publicNameOf))});
+                .rows.push_back({std::string(spec.name),
+                                 settingText(config::withPlacesChanged(spec, *value, config::publicNameOf))});
         }
     }
     return options.is_object() ? fmt::format(
@@ -133,11 +133,11 @@ std::string markedText(const std::vector<AlignedWord>& columns, std::vector<Lett
     return html;
 }
 
-std::string reportTexts(const ScoredClip& clip, Target target) {
+std::string reportTexts(const ScoredClip& clip, config::Target target) {
     const auto row = [](const char* look, const char* title, const std::string& html) {
         return fmt::format(R"(<tr class="{}"><th>{}</th><td dir="auto">{}</td></tr>)", look, title, html);
     };
-    if (target == Target::Label) {
+    if (target == config::Target::Label) {
         std::string likeliest;
         for (const auto& [label, probability] : clip.topLabels) {
             likeliest +=
@@ -155,7 +155,7 @@ std::string reportTexts(const ScoredClip& clip, Target target) {
            row("heard", "Prediction", markedText(columns, &AlignedWord::prediction));
 }
 
-std::string reportPlayer(Prediction clip, const std::string& name, const fs::path& runFolder,
+std::string reportPlayer(train::Prediction clip, const std::string& name, const fs::path& runFolder,
                          Reporter& reporter) {
     const bool isCut = clip.duration > kReportedSeconds;
     clip.duration = std::min(clip.duration, kReportedSeconds);
@@ -186,7 +186,7 @@ std::string reportWorstClips(const ClipSet& set, const ReportRequest& request, R
         const std::string name = fmt::format("Clip {}", clip - set.clips.data() + 1);
         std::string facts =
             formatDuration(clip->duration) + (clip->speaker.empty() ? "" : " · " + clip->speaker);
-        if (set.target == Target::Transcript) {
+        if (set.target == config::Target::Transcript) {
             facts += fmt::format(" · {} in {}", countOf(clip->wordEdits.errors(), "error"),
                                  countOf(clip->wordEdits.referenceLength, "word"));
         }
@@ -204,14 +204,14 @@ std::string reportWorstClips(const ClipSet& set, const ReportRequest& request, R
 void anonymise(ClipSet& set) {
     std::set<std::string> privateColumns;
     for (const ScoredClip& clip : set.clips) {
-        for (const ColumnValue& cell : clip.columns) {
+        for (const data::ColumnValue& cell : clip.columns) {
             if (isIdentifyingCell(cell, clip)) {
                 privateColumns.insert(cell.name);
             }
         }
     }
     const bool classesAreSpeakers =
-        set.target == Target::Label &&
+        set.target == config::Target::Label &&
         std::ranges::all_of(set.clips, [](const ScoredClip& clip) { return clip.label == clip.speaker; });
     std::map<std::string, size_t> numbers;
     const auto rename = [&numbers](std::string& speaker) {
@@ -223,12 +223,12 @@ void anonymise(ClipSet& set) {
     for (ScoredClip& clip : set.clips) {
         rename(clip.speaker);
         std::erase_if(clip.columns,
-                      [&](const ColumnValue& cell) { return privateColumns.contains(cell.name); });
+                      [&](const data::ColumnValue& cell) { return privateColumns.contains(cell.name); });
         if (classesAreSpeakers) {
             for (std::string* label : {&clip.label, &clip.predictedLabel, &clip.text, &clip.predictedText}) {
                 rename(*label);
             }
-            std::ranges::for_each(clip.topLabels, rename, &LabelProbability::label);
+            std::ranges::for_each(clip.topLabels, rename, &train::LabelProbability::label);
         }
     }
     std::ranges::for_each(set.speakers, rename);
@@ -243,7 +243,7 @@ void writeRunReport(const ReportRequest& request, const fs::path& file, Reporter
     if (const std::string reason = whyUnwritable(fs::absolute(file).parent_path()); !reason.empty()) {
         throw InputError("cannot write {}: {}; name another file", file.string(), reason);
     }
-    const RunSummary run = summarizeRun(RunFolder(evaluation.runFolder));
+    const train::RunSummary run = train::summarizeRun(train::RunFolder(evaluation.runFolder));
     ClipSet set = evaluation.predictions.empty() ? ClipSet() : loadClipSet(evaluation.predictions);
     anonymise(set);
     std::string scores;
@@ -264,4 +264,4 @@ void writeRunReport(const ReportRequest& request, const fs::path& file, Reporter
     writeFileAtomically(file, htmlPage(run.folder.filename().string() + " – wavtune", body));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -3,7 +3,7 @@
 #include "core/base/reporter.h"
 #include "core/eval/analysis/evaluation.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 struct ReportRequest {
     /// A run, and the evaluation to analyse. A run that has none gets its curves and settings.
@@ -14,4 +14,4 @@ struct ReportRequest {
 /// Writes one HTML file that needs nothing else. A clip that cannot be read gets a warning, and no player.
 void writeRunReport(const ReportRequest& request, const fs::path& file, Reporter& reporter);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

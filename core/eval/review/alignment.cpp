@@ -8,7 +8,7 @@
 
 #include "core/base/error.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 using Units = std::span<const std::string>;
@@ -21,7 +21,7 @@ std::vector<Edit> listEditsWithinLimit(Units reference, Units prediction) {
     if (reference.size() * prediction.size() > kMostAlignedPairs) {
         throw InputError("the transcripts are too long to align; cut the clip into parts");
     }
-    return listEdits(reference, prediction);
+    return speech::listEdits(reference, prediction);
 }
 
 class LetterSplitter {
@@ -60,7 +60,7 @@ std::vector<Edit> pairAlikeWords(Units longer, Units shorter, Edit gap) {
     for (size_t i = shorter.size(); i-- > 0;) {
         for (size_t s = spare + 1; s-- > 0;) {
             // A word that is left over costs all its letters, so pairing it saves them.
-            const EditCounts letters = countCharacterEdits(longer[i + s], shorter[i]);
+            const speech::EditCounts letters = speech::countCharacterEdits(longer[i + s], shorter[i]);
             const int64_t paired = letters.errors() - letters.referenceLength + cost[i + 1][s];
             pairs[i][s] = s == spare || paired <= cost[i][s + 1];
             cost[i][s] = pairs[i][s] ? paired : cost[i][s + 1];
@@ -108,8 +108,8 @@ void alignLetters(Units reference, Units prediction, AlignedWord& column) {
 
 std::vector<AlignedWord> alignWords(std::string_view reference, std::string_view prediction,
                                     Pairing pairing) {
-    const std::vector<std::string> referenceWords = splitIntoWords(reference);
-    const std::vector<std::string> predictedWords = splitIntoWords(prediction);
+    const std::vector<std::string> referenceWords = speech::splitIntoWords(reference);
+    const std::vector<std::string> predictedWords = speech::splitIntoWords(prediction);
     LetterSplitter letters;
     std::vector<AlignedWord> columns;
     size_t nextReference = 0;
@@ -143,16 +143,16 @@ std::vector<AlignedWord> addRival(std::vector<AlignedWord> columns, std::vector<
     return merged;
 }
 
-TimeSpan spanOfWord(std::span<const Word> words, size_t index, double clipSeconds) {
-    const Word& word = words[index];
+TimeSpan spanOfWord(std::span<const speech::Word> words, size_t index, double clipSeconds) {
+    const speech::Word& word = words[index];
     const double earliest = index > 0 ? words[index - 1].end : 0;
     const double latest = index + 1 < words.size() ? words[index + 1].start : clipSeconds;
     return {std::min(word.start, std::max(earliest, word.start - kWordMarginSeconds)),
             std::max(word.end, std::min(latest, word.end + kWordMarginSeconds))};
 }
 
-std::optional<TimeSpan> spanOfColumn(std::span<const Word> words, const AlignedWord& column,
-                                     double clipSeconds, std::span<const Word> referenceWords) {
+std::optional<TimeSpan> spanOfColumn(std::span<const speech::Word> words, const AlignedWord& column,
+                                     double clipSeconds, std::span<const speech::Word> referenceWords) {
     if (column.edit == Edit::Deletion && column.referenceBefore < referenceWords.size()) {
         return spanOfWord(referenceWords, column.referenceBefore, clipSeconds);
     }
@@ -169,4 +169,4 @@ std::optional<TimeSpan> spanOfColumn(std::span<const Word> words, const AlignedW
                     std::min(clipSeconds, end + kWordMarginSeconds)};
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -8,7 +8,7 @@
 #include "core/speech/scoring/error_rate.h"
 #include "core/speech/text/greedy_decoder.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// A grapheme cluster: a base character with its combining marks.
 struct Letter {
@@ -50,11 +50,11 @@ struct TimeSpan {
 };
 
 /// The audio to play for a predicted word. CTC marks only a frame or two per letter, so a margin is added.
-TimeSpan spanOfWord(std::span<const Word> words, size_t index, double clipSeconds);
+TimeSpan spanOfWord(std::span<const speech::Word> words, size_t index, double clipSeconds);
 
 /// The audio to play for a column. A deleted word takes its time from `referenceWords` or, without those,
 /// from the gap in which it belongs. Empty if `words` lacks its times.
-std::optional<TimeSpan> spanOfColumn(std::span<const Word> words, const AlignedWord& column,
-                                     double clipSeconds, std::span<const Word> referenceWords = {});
+std::optional<TimeSpan> spanOfColumn(std::span<const speech::Word> words, const AlignedWord& column,
+                                     double clipSeconds, std::span<const speech::Word> referenceWords = {});
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -7,7 +7,7 @@
 
 #include "core/base/unicode.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 bool hasErrorsOfKind(const ScoredClip& clip, ErrorKind kind) {
@@ -146,7 +146,7 @@ std::optional<int> placeOf(const ClipKey& clip, const ClipSet& set) {
 std::vector<Spot> suspectSpotsOf(const ClipSet& set, int clip) {
     const ScoredClip& scored = set.clips[clip];
     std::vector<Spot> spots;
-    for (const SuspectWords& suspect : scored.suspects) {
+    for (const train::SuspectWords& suspect : scored.suspects) {
         for (int64_t word = 0; word < std::min(suspect.wordCount, scored.wordEdits.referenceLength); ++word) {
             spots.push_back({.clip = clip, .referenceWord = static_cast<int>(suspect.firstWord + word)});
         }
@@ -170,4 +170,4 @@ VerdictCounts countVerdicts(const ClipSet& set, const Scores& scores) {
     return counts;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

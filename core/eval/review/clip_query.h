@@ -7,7 +7,7 @@
 #include "core/eval/review/scores.h"
 #include "core/eval/review/spot.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 enum class ClipColumn {
     Name,
@@ -42,9 +42,9 @@ struct ClipQuery {
 /// The clips that a query keeps, and their totals.
 struct ClipSelection {
     std::vector<int> rows;  ///< indices into the set, in the query's order
-    EditCounts words;
-    EditCounts characters;
-    EditCounts greedyWords;
+    speech::EditCounts words;
+    speech::EditCounts characters;
+    speech::EditCounts greedyWords;
     double seconds = 0;
 };
 
@@ -62,4 +62,4 @@ using VerdictCounts = std::array<int64_t, kVerdicts.size()>;
 /// How many of a set's predictions have each verdict.
 VerdictCounts countVerdicts(const ClipSet& set, const Scores& scores);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

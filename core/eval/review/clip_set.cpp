@@ -10,7 +10,7 @@
 #include "core/eval/logits/stored_logits.h"
 #include "core/speech/audio/audio.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 bool isEndOfPath(std::string_view path, std::string_view end) {
@@ -27,21 +27,21 @@ std::string fullNameOf(const ClipKey& clip) {
 
 }  // namespace
 
-void countErrorsOf(ScoredClip& clip, Target target) {
-    if (target == Target::Label) {
+void countErrorsOf(ScoredClip& clip, config::Target target) {
+    if (target == config::Target::Label) {
         const int64_t labels = clip.text.empty() ? 0 : 1;
         clip.wordEdits = {.substitutions = clip.text == clip.predictedText ? 0 : labels,
                           .referenceLength = labels};
         return;
     }
-    clip.wordEdits = countWordEdits(clip.text, clip.predictedText);
-    clip.characterEdits = countCharacterEdits(clip.text, clip.predictedText);
-    clip.greedyEdits = clip.greedyText ? countWordEdits(clip.text, *clip.greedyText) : clip.wordEdits;
+    clip.wordEdits = speech::countWordEdits(clip.text, clip.predictedText);
+    clip.characterEdits = speech::countCharacterEdits(clip.text, clip.predictedText);
+    clip.greedyEdits = clip.greedyText ? speech::countWordEdits(clip.text, *clip.greedyText) : clip.wordEdits;
 }
 
 ClipSet loadClipSet(const fs::path& predictionsFile) {
-    std::vector<Prediction> predictions = readPredictions(predictionsFile);
-    ClipSet set{.clips = std::vector<ScoredClip>(predictions.size()), .target = targetOf(predictions)};
+    std::vector<train::Prediction> predictions = train::readPredictions(predictionsFile);
+    ClipSet set{.clips = std::vector<ScoredClip>(predictions.size()), .target = train::targetOf(predictions)};
     try {
         if (std::optional<StoredLogits> logits = StoredLogits::beside(predictionsFile, predictions)) {
             set.logits = std::make_shared<const StoredLogits>(std::move(*logits));
@@ -50,8 +50,8 @@ ClipSet loadClipSet(const fs::path& predictionsFile) {
         set.logitsProblem = error.what();  // All else can still be reviewed.
     }
     std::set<std::string> speakers;
-    for (Prediction& prediction : predictions) {
-        if (set.target == Target::Label) {
+    for (train::Prediction& prediction : predictions) {
+        if (set.target == config::Target::Label) {
             prediction.text = prediction.label;
             prediction.predictedText = prediction.predictedLabel;
         }
@@ -77,13 +77,13 @@ std::string searchForm(std::string_view text) {
     return upperCased(composed(text));  // Not lower case, in which Greek has two sigmas.
 }
 
-std::vector<float> decodePredictedClip(const Prediction& clip, const fs::path& runFolder) {
+std::vector<float> decodePredictedClip(const train::Prediction& clip, const fs::path& runFolder) {
     // A whole file's listed duration may be a little off its true one.
     constexpr double kSlackSeconds = 0.05;
     const fs::path file = runFolder / clip.audio;
     const bool isPart =
-        clip.duration > 0 && clip.offset + clip.duration < probeAudio(file).seconds - kSlackSeconds;
-    return decodeAudio(file, clip.offset, isPart ? std::optional(clip.duration) : std::nullopt);
+        clip.duration > 0 && clip.offset + clip.duration < speech::probeAudio(file).seconds - kSlackSeconds;
+    return speech::decodeAudio(file, clip.offset, isPart ? std::optional(clip.duration) : std::nullopt);
 }
 
 std::string shortNameOf(const ClipKey& clip) {
@@ -113,4 +113,4 @@ std::optional<size_t> findNamedClip(const std::vector<ClipKey>& clips, const std
     return found;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -9,15 +9,15 @@
 #include "core/speech/scoring/error_rate.h"
 #include "core/train/run/predictions.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 class StoredLogits;
 
 /// A prediction with its edit counts. A classifier's labels are also copied into the texts, as one word each.
-struct ScoredClip : Prediction {
-    EditCounts wordEdits;
-    EditCounts characterEdits;
-    EditCounts greedyEdits;  ///< word edits of the greedy hypothesis
+struct ScoredClip : train::Prediction {
+    speech::EditCounts wordEdits;
+    speech::EditCounts characterEdits;
+    speech::EditCounts greedyEdits;  ///< word edits of the greedy hypothesis
     std::string searchable;  ///< the file's name, the speaker and both texts, as searchForm gives them
 
     std::string_view fileName() const { return std::string_view(audio).substr(audio.rfind('/') + 1); }
@@ -28,7 +28,7 @@ struct ClipSet {
     std::vector<ScoredClip> clips;
     std::vector<std::string> speakers;  ///< sorted, and each once
     bool hasReferences = false;         ///< false for mere transcripts, which have no errors
-    Target target = Target::Transcript;
+    config::Target target = config::Target::Transcript;
     bool hasGreedyTexts = false;  ///< the predictions are a beam search's
     bool hasDoubts = false;
     std::shared_ptr<const StoredLogits> logits;  ///< null if they were not kept
@@ -36,7 +36,7 @@ struct ClipSet {
 };
 
 /// Fills in the clip's counts from its texts.
-void countErrorsOf(ScoredClip& clip, Target target);
+void countErrorsOf(ScoredClip& clip, config::Target target);
 
 /// Throws InputError, naming the line, if the file is damaged.
 ClipSet loadClipSet(const fs::path& predictionsFile);
@@ -45,7 +45,7 @@ ClipSet loadClipSet(const fs::path& predictionsFile);
 std::string searchForm(std::string_view text);
 
 /// Decodes the clip's audio as mono at kSampleRate. A relative audio path starts at `runFolder`.
-std::vector<float> decodePredictedClip(const Prediction& clip, const fs::path& runFolder);
+std::vector<float> decodePredictedClip(const train::Prediction& clip, const fs::path& runFolder);
 
 /// How commands print a clip: its file's name, and for a part of a file `@` and the offset in seconds.
 std::string shortNameOf(const ClipKey& clip);
@@ -62,4 +62,4 @@ std::vector<ClipKey> keysOf(const Predictions& clips) {
 /// several do.
 std::optional<size_t> findNamedClip(const std::vector<ClipKey>& clips, const std::string& name);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

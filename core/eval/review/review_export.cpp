@@ -4,7 +4,7 @@
 #include "core/base/error.h"
 #include "core/train/run/run_folder.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 bool isAtOrBelow(const fs::path& path, const fs::path& top) {
@@ -34,8 +34,8 @@ void requireNotPartOfRun(const fs::path& target, const fs::path& runFolder) {
     if (!fs::exists(target)) {
         return;
     }
-    const RunFolder run(runFolder);
-    const ReviewFolder review(runFolder);
+    const train::RunFolder run(runFolder);
+    const train::ReviewFolder review(runFolder);
     std::vector<fs::path> kept = {run.config(),    run.events(),         run.predictions(),
                                   run.setAside(),  run.best(),           run.predictionsAt(0).parent_path(),
                                   review.scores(), review.evaluations(), review.corrections()};
@@ -62,7 +62,7 @@ void exportScoresAsCsv(const fs::path& file, const ClipSet& set, std::span<const
     for (const int row : rows) {
         const ScoredClip& clip = set.clips.at(row);
         const Score score = scores.of(clip);
-        const EditCounts& words = clip.wordEdits;
+        const speech::EditCounts& words = clip.wordEdits;
         csv.text((runFolder / clip.audio).string()).number(clip.offset).number(clip.duration);
         csv.text(clip.speaker).text(clip.text).text(clip.predictedText);
         for (const double rate : {words.rate(), clip.characterEdits.rate()}) {
@@ -92,7 +92,7 @@ ManifestCounts exportCorrectedManifest(const fs::path& file, const ClipSet& set,
         Json row = {{"audio_filepath", (runFolder / clip.audio).string()},
                     {"offset", clip.offset},
                     {"duration", clip.duration},
-                    {set.target == Target::Label ? "label" : "text", text}};
+                    {set.target == config::Target::Label ? "label" : "text", text}};
         if (!clip.speaker.empty()) {
             row["speaker"] = clip.speaker;
         }
@@ -111,4 +111,4 @@ ManifestCounts exportCorrectedManifest(const fs::path& file, const ClipSet& set,
     return counts;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

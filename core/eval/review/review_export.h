@@ -5,7 +5,7 @@
 #include "core/eval/review/clip_set.h"
 #include "core/eval/review/scores.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// Throws InputError if writing `target` would replace one of a run's own records, or data that it read.
 void requireNotPartOfRun(const fs::path& target, const fs::path& runFolder);
@@ -26,4 +26,4 @@ struct ManifestCounts {
 ManifestCounts exportCorrectedManifest(const fs::path& file, const ClipSet& set, const Scores& scores,
                                        const fs::path& runFolder);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

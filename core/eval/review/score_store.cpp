@@ -12,7 +12,7 @@
 #include "core/base/json.h"
 #include "core/train/run/run_folder.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 /// Indexed by ScoreEdit::Field.
@@ -34,7 +34,7 @@ std::string lineOfEdit(const ScoreEdit& edit) {
 
 /// None if the line is not one of ours. Throws Json::exception for a value of the wrong type.
 std::vector<ScoreEdit> editsInLine(const Json& line) {
-    const auto clip = line.get<Prediction>();
+    const auto clip = line.get<train::Prediction>();
     std::vector<ScoreEdit> edits;
     for (size_t field = 0; field < kScoreFieldKeys.size() && !clip.audio.empty(); ++field) {
         if (const auto value = line.find(kScoreFieldKeys.at(field)); value != line.end()) {
@@ -197,4 +197,4 @@ bool ScoreStore::applyLine(std::string_view line, Scores& scores) const {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -7,7 +7,7 @@
 #include "core/base/reporter.h"
 #include "core/eval/review/scores.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// Scores on disk, as a log of edits that is only ever appended to: a crash can tear at most the line being
 /// written, and any number of processes can share the file. One thread at a time may use it.
@@ -51,4 +51,4 @@ private:
     std::string writeFailure_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

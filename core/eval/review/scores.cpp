@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace wavtune {
+namespace wavtune::eval {
 
 std::string verdictName(std::optional<Verdict> verdict) {
     constexpr std::array kNames = {"correct", "acceptable", "wrong", "bad_reference", "bad_audio"};
@@ -18,14 +18,14 @@ std::optional<Verdict> verdictNamed(std::string_view name) {
     return std::nullopt;
 }
 
-ClipKey ClipKey::of(const Prediction& clip) {
+ClipKey ClipKey::of(const train::Prediction& clip) {
     const auto rounded = [](double seconds) {
         return std::isfinite(1000 * seconds) ? std::round(1000 * seconds) / 1000 : 0;
     };
     return {clip.audio, rounded(clip.offset), rounded(clip.duration)};
 }
 
-Score Scores::of(const Prediction& clip) const {
+Score Scores::of(const train::Prediction& clip) const {
     return clips_.empty() ? Score() : find(ClipKey::of(clip), clip.predictedText);
 }
 
@@ -92,4 +92,4 @@ std::vector<ScoreEdit> Scores::editsThatReadmit(const ClipKey& clip) const {
     return edits;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

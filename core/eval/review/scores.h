@@ -8,7 +8,7 @@
 
 #include "core/train/run/predictions.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 enum class Verdict { Correct, Acceptable, Wrong, BadReference, BadAudio };
 
@@ -25,7 +25,7 @@ struct ClipKey {
     double offset = 0;
     double duration = 0;
 
-    static ClipKey of(const Prediction& clip);
+    static ClipKey of(const train::Prediction& clip);
     bool operator==(const ClipKey&) const = default;
     bool operator<(const ClipKey& other) const {
         return std::tie(audio, offset, duration) < std::tie(other.audio, other.offset, other.duration);
@@ -63,7 +63,7 @@ using Corrections = std::map<ClipKey, std::string>;
 /// Notes and corrections by clip; verdicts by clip and predicted text.
 class Scores {
 public:
-    Score of(const Prediction& clip) const;
+    Score of(const train::Prediction& clip) const;
     /// Returns the edit that undoes `edit`.
     ScoreEdit inverseOf(ScoreEdit edit) const;
     void apply(const ScoreEdit& edit);
@@ -84,4 +84,4 @@ private:
     std::map<ClipKey, OfClip> clips_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

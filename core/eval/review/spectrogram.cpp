@@ -10,7 +10,7 @@
 
 #include "core/speech/audio/audio.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 constexpr int kSpectrumWindow = 2 * kSpectrogramBands;  // 16 ms
@@ -34,8 +34,8 @@ std::vector<uint8_t> spectrogramOf(std::span<const float> samples, double startS
     std::array<float, kSpectrumWindow> frame{};
     std::array<kiss_fft_cpx, kSpectrogramBands + 1> spectrum{};
     for (int column = 0; column < columns; ++column) {
-        const int64_t first =
-            std::llround((startSeconds + column * secondsPerColumn) * kSampleRate) - kSpectrumWindow / 2;
+        const int64_t first = std::llround((startSeconds + column * secondsPerColumn) * speech::kSampleRate) -
+                              kSpectrumWindow / 2;
         for (int i = 0; i < kSpectrumWindow; ++i) {
             const int64_t at = first + i;
             const bool isInside = at > 0 && at < std::ssize(samples);
@@ -51,4 +51,4 @@ std::vector<uint8_t> spectrogramOf(std::span<const float> samples, double startS
     return levels;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

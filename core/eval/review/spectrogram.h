@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// Rows of a spectrogram: 62.5 Hz each, up to half of kSampleRate.
 inline constexpr int kSpectrogramBands = 128;
@@ -15,4 +15,4 @@ inline constexpr int kSpectrogramBands = 128;
 std::vector<uint8_t> spectrogramOf(std::span<const float> samples, double startSeconds,
                                    double secondsPerColumn, int columns, float fullScale);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

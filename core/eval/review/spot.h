@@ -1,6 +1,6 @@
 #pragma once
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// A position in a ClipSet: the index of a clip, and optionally of one of its words.
 struct Spot {
@@ -12,4 +12,4 @@ struct Spot {
     bool operator==(const Spot&) const = default;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

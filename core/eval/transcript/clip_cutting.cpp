@@ -9,7 +9,7 @@
 #include "core/speech/scoring/error_rate.h"
 #include "core/speech/text/normalizer.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 constexpr double kStraySpeechCost = 3;
@@ -22,18 +22,18 @@ constexpr double kClipMarginSeconds = 1;
 /// everywhere, and still aligns well.
 constexpr double kCerAllowance = 0.25;
 
-std::vector<Word> timedTokens(const Script& script, const ForcedAlignment& alignment) {
-    std::vector<Word> timed;
+std::vector<speech::Word> timedTokens(const Script& script, const ForcedAlignment& alignment) {
+    std::vector<speech::Word> timed;
     auto next = alignment.words.begin();
     for (const Script::Token& token : script.tokens) {
-        const std::vector<Word> parts(next, next + std::ssize(splitIntoWords(token.spoken)));
+        const std::vector<speech::Word> parts(next, next + std::ssize(speech::splitIntoWords(token.spoken)));
         timed.push_back({token.written, parts.front().start, parts.back().end, meanConfidence(parts)});
         next += std::ssize(parts);
     }
     return timed;
 }
 
-std::vector<Utterance> cutAtLineEnds(const Script& script, std::span<const Word> words,
+std::vector<Utterance> cutAtLineEnds(const Script& script, std::span<const speech::Word> words,
                                      const CutRules& rules) {
     std::vector<Utterance> utterances;
     for (size_t first = 0, end = 1; end <= words.size(); ++end) {
@@ -48,11 +48,11 @@ std::vector<Utterance> cutAtLineEnds(const Script& script, std::span<const Word>
 }
 
 /// Shrinks the clip's margins to exclude neighbouring speech, and returns the predicted words within it.
-std::string keepToOwnSpeech(Utterance& clip, std::span<const Word> heard) {
+std::string keepToOwnSpeech(Utterance& clip, std::span<const speech::Word> heard) {
     const double first = clip.words.front().start;
     const double last = clip.words.back().end;
     Utterance own;
-    for (auto word = std::ranges::upper_bound(heard, clip.start, {}, &Word::end);
+    for (auto word = std::ranges::upper_bound(heard, clip.start, {}, &speech::Word::end);
          word != heard.end() && word->start < clip.end; ++word) {
         if (word->end <= first - kLinePauseSeconds) {
             clip.start = (word->end + first) / 2;
@@ -67,14 +67,14 @@ std::string keepToOwnSpeech(Utterance& clip, std::span<const Word> heard) {
 
 }  // namespace
 
-Script::Script(std::string_view text, const Vocabulary& vocabulary) {
-    Normalizer normalizer(vocabulary);
+Script::Script(std::string_view text, const speech::Vocabulary& vocabulary) {
+    speech::Normalizer normalizer(vocabulary);
     std::string opening;  // punctuation that waits for its line's first word
     for (size_t start = 0; start < text.size();) {
         const std::string_view line = text.substr(start, text.find('\n', start) - start);
         start += line.size() + 1;
         const size_t before = tokens.size();
-        for (const std::string& word : splitIntoWords(line)) {
+        for (const std::string& word : speech::splitIntoWords(line)) {
             if (std::string spoken = normalizer.normalize(word); !spoken.empty()) {
                 tokens.push_back({std::exchange(opening, {}) + word, std::move(spoken)});
             } else if (tokens.size() > before) {
@@ -91,7 +91,8 @@ Script::Script(std::string_view text, const Vocabulary& vocabulary) {
 }
 
 std::optional<std::vector<CutClip>> cutIntoClips(const Script& script, const HeardRecording& recording,
-                                                 const Vocabulary& vocabulary, double longestSeconds) {
+                                                 const speech::Vocabulary& vocabulary,
+                                                 double longestSeconds) {
     std::string spoken;
     for (const Script::Token& token : script.tokens) {
         spoken += (spoken.empty() ? "" : " ") + token.spoken;
@@ -112,14 +113,14 @@ std::optional<std::vector<CutClip>> cutIntoClips(const Script& script, const Hea
         CutClip& clip = clips.emplace_back(CutClip{std::move(utterance)});
         clip.heard = keepToOwnSpeech(clip.utterance, recording.words);
         std::string reference;
-        for (const Word& word : clip.utterance.words) {
+        for (const speech::Word& word : clip.utterance.words) {
             reference += (reference.empty() ? "" : " ") + (token++)->spoken;
             if (word.end <= word.start) {
                 clip.doubt =
                     fmt::format("the model has no letter of {:.40}; spell it as it is said", word.text);
             }
         }
-        clip.cer = countCharacterEdits(reference, clip.heard).rate();
+        clip.cer = speech::countCharacterEdits(reference, clip.heard).rate();
     }
     const double highestCer = medianCer(clips) + kCerAllowance;
     for (CutClip& clip : clips) {
@@ -137,4 +138,4 @@ double medianCer(const std::vector<CutClip>& clips) {
     return rates.empty() ? 0 : rates[(rates.size() - 1) / 2];
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

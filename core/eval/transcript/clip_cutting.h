@@ -6,7 +6,7 @@
 #include "core/speech/text/log_probs.h"
 #include "core/speech/text/vocabulary.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// An untimed transcript, word by word.
 struct Script {
@@ -18,7 +18,7 @@ struct Script {
 
     std::vector<Token> tokens;
 
-    Script(std::string_view text, const Vocabulary& vocabulary);
+    Script(std::string_view text, const speech::Vocabulary& vocabulary);
 };
 
 struct CutClip {
@@ -29,8 +29,8 @@ struct CutClip {
 };
 
 struct HeardRecording {
-    FrameSource frames;
-    std::span<const Word> words;
+    speech::FrameSource frames;
+    std::span<const speech::Word> words;
     double seconds = 0;
 };
 
@@ -38,9 +38,9 @@ struct HeardRecording {
 /// wherever else it must for no clip to last over `longestSeconds`. Speech that the script lacks is left out.
 /// Empty if the recording is too short for the script.
 std::optional<std::vector<CutClip>> cutIntoClips(const Script& script, const HeardRecording& recording,
-                                                 const Vocabulary& vocabulary, double longestSeconds);
+                                                 const speech::Vocabulary& vocabulary, double longestSeconds);
 
 /// The median is used so that a few bad clips do not affect the result.
 double medianCer(const std::vector<CutClip>& clips);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -9,14 +9,14 @@
 #include "core/data/layouts/layout.h"
 #include "core/speech/audio/audio.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 void addRecordingsIn(const fs::path& folder, FoundRecordings& found, Reporter& reporter) {
     std::vector<fs::path> files;
     walkFolders(folder, INT_MAX, [&files](const FolderNames& names) {
         for (const std::string& name : names.files) {
-            if (isAudioName(name)) {
+            if (data::isAudioName(name)) {
                 files.push_back(names.path / name);
             }
         }
@@ -27,7 +27,8 @@ void addRecordingsIn(const fs::path& folder, FoundRecordings& found, Reporter& r
     for (int64_t done = 0; const fs::path& file : files) {
         throwIfStopped();
         try {
-            found.recordings.push_back({file, file.lexically_relative(folder), probeAudio(file).seconds});
+            found.recordings.push_back(
+                {file, file.lexically_relative(folder), speech::probeAudio(file).seconds});
         } catch (const InputError& error) {
             reporter.warning(error.what());
             ++found.unreadable;
@@ -49,7 +50,7 @@ FoundRecordings findRecordings(const std::vector<std::string>& paths, Reporter& 
         if (std::error_code absent; fs::is_directory(path, absent)) {
             addRecordingsIn(path, found, reporter);
         } else {
-            found.recordings.push_back({path, path.filename(), probeAudio(path).seconds});
+            found.recordings.push_back({path, path.filename(), speech::probeAudio(path).seconds});
         }
     }
     std::set<fs::path> taken;
@@ -62,4 +63,4 @@ FoundRecordings findRecordings(const std::vector<std::string>& paths, Reporter& 
     return found;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -6,7 +6,7 @@
 #include "core/base/files.h"
 #include "core/base/reporter.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 struct Recording {
     fs::path file;  ///< as it was named, or found
@@ -24,4 +24,4 @@ struct FoundRecordings {
 /// InputError for a named file that is not audio, and for a folder with none.
 FoundRecordings findRecordings(const std::vector<std::string>& paths, Reporter& reporter);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -6,7 +6,7 @@
 #include "core/base/unicode.h"
 #include "core/eval/transcript/transcript_formats.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 // Subtitles commonly have at most two lines of 42 letters, and last up to 7 s.
@@ -87,4 +87,4 @@ std::string spellVtt(const TimedTranscript& transcript) {
     return text;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

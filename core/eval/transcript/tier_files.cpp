@@ -13,7 +13,7 @@
 #include "core/base/unicode.h"
 #include "core/eval/transcript/transcript_formats.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 struct WrittenInterval {
@@ -40,7 +40,7 @@ std::array<WrittenTier, 2> writtenTiersOf(const TimedTranscript& transcript) {
     WrittenTier words{"words"};
     for (const Utterance& utterance : transcript.utterances) {
         utterances.add(utterance.start, utterance.end, utterance.text(), transcript.duration);
-        for (const Word& word : utterance.words) {
+        for (const speech::Word& word : utterance.words) {
             words.add(word.start, word.end, word.text, transcript.duration);
         }
     }
@@ -168,4 +168,4 @@ std::string spellElan(const TimedTranscript& transcript) {
     return std::move(text).str();
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

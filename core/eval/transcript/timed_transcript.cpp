@@ -5,12 +5,12 @@
 #include "core/base/unicode.h"
 #include "core/speech/scoring/error_rate.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
-double lettersIn(std::span<const Word> words) {
+double lettersIn(std::span<const speech::Word> words) {
     double count = -1;
-    for (const Word& word : words) {
+    for (const speech::Word& word : words) {
         count += static_cast<double>(toCodePoints(word.text).size()) + 1;
     }
     return count;
@@ -29,7 +29,8 @@ double punctuationBonus(const std::string& word) {
     return endsIn(U",;:—、，،") ? 0.1 : 0;
 }
 
-void cutToSize(std::span<const Word> words, const CutRules& rules, std::vector<Utterance>& utterances) {
+void cutToSize(std::span<const speech::Word> words, const CutRules& rules,
+               std::vector<Utterance>& utterances) {
     if (words.size() == 1 ||
         (words.back().end - words.front().start <= rules.seconds && lettersIn(words) <= rules.letters)) {
         utterances.push_back({words.front().start, words.back().end, {words.begin(), words.end()}});
@@ -51,9 +52,9 @@ void cutToSize(std::span<const Word> words, const CutRules& rules, std::vector<U
 }
 
 /// Shares the time among the words by their lengths.
-void spreadWords(std::span<Word> words, double from, double to) {
+void spreadWords(std::span<speech::Word> words, double from, double to) {
     const double perLetter = (to - from) / (lettersIn(words) + 1);
-    for (Word& word : words) {
+    for (speech::Word& word : words) {
         word.start = from;
         from = word.end = std::min(to, from + perLetter * (lettersIn({&word, 1}) + 1));
     }
@@ -87,7 +88,7 @@ std::vector<Edit> commonSubsequenceEdits(const std::vector<std::string>& from,
 /// time.
 void fitNewWords(Utterance& utterance, size_t first, size_t end) {
     constexpr double kShortestWordSeconds = 0.08;
-    std::vector<Word>& words = utterance.words;
+    std::vector<speech::Word>& words = utterance.words;
     double from = first > 0 ? words[first - 1].end : utterance.start;
     double to = end < words.size() ? words[end].start : utterance.end;
     if (to - from < kShortestWordSeconds * static_cast<double>(end - first)) {
@@ -101,13 +102,13 @@ void fitNewWords(Utterance& utterance, size_t first, size_t end) {
 
 std::string Utterance::text() const {
     std::string joined;
-    for (const Word& word : words) {
+    for (const speech::Word& word : words) {
         joined += (joined.empty() ? "" : " ") + word.text;
     }
     return joined;
 }
 
-std::vector<Utterance> cutAtPauses(std::span<const Word> words, const CutRules& rules) {
+std::vector<Utterance> cutAtPauses(std::span<const speech::Word> words, const CutRules& rules) {
     std::vector<Utterance> utterances;
     for (size_t first = 0, end = 1; end <= words.size(); ++end) {
         if (end == words.size() || words[end].start - words[end - 1].end >= rules.pause) {
@@ -129,16 +130,16 @@ void widenIntoPauses(std::span<Utterance> utterances, double margin, double from
     }
 }
 
-TimedTranscript transcriptOf(std::string audio, double duration, std::span<const Word> words) {
+TimedTranscript transcriptOf(std::string audio, double duration, std::span<const speech::Word> words) {
     std::vector<Utterance> utterances = cutAtPauses(words, {.pause = 0.8, .seconds = 14, .letters = 160});
     widenIntoPauses(utterances, 0.3, 0, duration);
     return {std::move(audio), duration, std::move(utterances)};
 }
 
 Utterance reworded(const Utterance& utterance, std::string_view text) {
-    const std::vector<std::string> typed = splitIntoWords(text);
+    const std::vector<std::string> typed = speech::splitIntoWords(text);
     std::vector<std::string> original(utterance.words.size());
-    std::ranges::transform(utterance.words, original.begin(), &Word::text);
+    std::ranges::transform(utterance.words, original.begin(), &speech::Word::text);
     // A change of case alone must not hide which words are the same.
     const auto folded = [](std::vector<std::string> words) {
         for (std::string& word : words) {
@@ -162,7 +163,7 @@ Utterance reworded(const Utterance& utterance, std::string_view text) {
             }
             continue;
         }
-        const std::span<Word> changed = std::span(result.words).subspan(newFirst);
+        const std::span<speech::Word> changed = std::span(result.words).subspan(newFirst);
         if (changed.size() == old - oldFirst) {
             for (size_t index = 0; index < changed.size(); ++index) {
                 changed[index].start = utterance.words[oldFirst + index].start;
@@ -174,7 +175,7 @@ Utterance reworded(const Utterance& utterance, std::string_view text) {
             spreadWords(changed, utterance.words[oldFirst].start, utterance.words[old - 1].end);
         }
         if (old < original.size()) {
-            Word kept = utterance.words[old++];
+            speech::Word kept = utterance.words[old++];
             kept.text = typed[result.words.size()];
             result.words.push_back(std::move(kept));
         }
@@ -187,12 +188,12 @@ Utterance reworded(const Utterance& utterance, std::string_view text) {
     return result;
 }
 
-double meanConfidence(std::span<const Word> words) {
+double meanConfidence(std::span<const speech::Word> words) {
     double mean = 0;
-    for (const Word& word : words) {
+    for (const speech::Word& word : words) {
         mean += word.confidence / static_cast<double>(words.size());
     }
     return mean;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -7,13 +7,13 @@
 
 #include "core/speech/text/greedy_decoder.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// A stretch of speech between pauses. All times are seconds from the start of the recording.
 struct Utterance {
     double start = 0;
     double end = 0;
-    std::vector<Word> words;
+    std::vector<speech::Word> words;
 
     std::string text() const;
 
@@ -38,19 +38,19 @@ struct CutRules {
 
 /// Cuts where the rules demand it: at the longest pauses, and by preference after punctuation and near the
 /// middle. The utterances reach from their first word to their last.
-std::vector<Utterance> cutAtPauses(std::span<const Word> words, const CutRules& rules);
+std::vector<Utterance> cutAtPauses(std::span<const speech::Word> words, const CutRules& rules);
 
 /// Extends each utterance by up to `margin` seconds on both sides, because CTC marks only a frame or two of
 /// each letter. It takes at most half of a pause, and stays between `from` and `to`.
 void widenIntoPauses(std::span<Utterance> utterances, double margin, double from, double to);
 
 /// Groups a model's predicted words into utterances that are short enough to read and to train on.
-TimedTranscript transcriptOf(std::string audio, double duration, std::span<const Word> words);
+TimedTranscript transcriptOf(std::string audio, double duration, std::span<const speech::Word> words);
 
 /// Replaces the words with those of `text`. Unchanged words keep their times, and new words share the time of
 /// those that they replace.
 Utterance reworded(const Utterance& utterance, std::string_view text);
 
-double meanConfidence(std::span<const Word> words);
+double meanConfidence(std::span<const speech::Word> words);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

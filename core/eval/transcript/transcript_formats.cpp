@@ -9,7 +9,7 @@
 #include "core/base/unicode.h"
 #include "core/speech/scoring/error_rate.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 double toTheMillisecond(double seconds) {
@@ -62,7 +62,7 @@ std::vector<TranscriptFormat> transcriptFormatsNamed(std::string_view names) {
     std::string spaced = lowerCased(names);
     std::ranges::replace(spaced, ',', ' ');
     std::vector<TranscriptFormat> formats;
-    for (const std::string& name : splitIntoWords(spaced)) {
+    for (const std::string& name : speech::splitIntoWords(spaced)) {
         const auto found = std::ranges::find(kTranscriptFormats, name, &TranscriptFormat::name);
         if (found == kTranscriptFormats.end()) {
             std::string known;
@@ -86,7 +86,7 @@ Json transcriptAsJson(const TimedTranscript& transcript) {
                             {"end", toTheMillisecond(utterance.end)},
                             {"text", utterance.text()}});
     }
-    for (Word& word : whole.words) {
+    for (speech::Word& word : whole.words) {
         word.start = toTheMillisecond(word.start);
         word.end = toTheMillisecond(word.end);
     }
@@ -106,4 +106,4 @@ Json manifestRowOf(const std::string& audio, const Utterance& utterance) {
             {"text", utterance.text()}};
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -7,7 +7,7 @@
 #include "core/base/json.h"
 #include "core/eval/transcript/timed_transcript.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 struct TranscriptFormat {
     std::string_view name;  ///< for `--output_format`
@@ -37,4 +37,4 @@ std::string spellVtt(const TimedTranscript& transcript);
 std::string spellTextGrid(const TimedTranscript& transcript);
 std::string spellElan(const TimedTranscript& transcript);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -9,7 +9,7 @@
 #include "core/train/run/event_log.h"
 #include "core/train/run/state_file.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 namespace {
 
 constexpr const char* kEntryFile = "transcript.json";
@@ -97,7 +97,7 @@ KeptTranscript keepTranscript(const fs::path& store, const TimedTranscript& tran
     while (!fs::create_directory(store / std::to_string(number))) {
         ++number;
     }
-    const TranscriptEntry entry{transcript.audio, transcript.duration, model, eventTimeNow(),
+    const TranscriptEntry entry{transcript.audio, transcript.duration, model, train::eventTimeNow(),
                                 store / std::to_string(number)};
     writeJsonLines(entry.folder / kUtterancesFile, transcript.utterances);
     Json content = entry;
@@ -123,10 +123,10 @@ void saveCorrections(const fs::path& folder, const TypedCorrections& corrections
     endTornLine(file, path);
     std::string rows;
     for (const auto& [index, text] : corrections) {
-        rows += toLine({{"utterance", index}, {"text", text}, {"time", eventTimeNow()}}) + '\n';
+        rows += toLine({{"utterance", index}, {"text", text}, {"time", train::eventTimeNow()}}) + '\n';
     }
     writeAll(file, rows, path);
     syncToDisk(path);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

@@ -4,7 +4,7 @@
 
 #include "core/eval/transcript/timed_transcript.h"
 
-namespace wavtune {
+namespace wavtune::eval {
 
 /// A transcript that was made in the window. Each has a folder of its own, and none is ever replaced.
 struct TranscriptEntry {
@@ -52,4 +52,4 @@ KeptTranscript loadTranscript(const fs::path& folder);
 /// nor a second window can lose an earlier correction.
 void saveCorrections(const fs::path& folder, const TypedCorrections& corrections);
 
-}  // namespace wavtune
+}  // namespace wavtune::eval

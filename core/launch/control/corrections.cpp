@@ -8,14 +8,15 @@
 #include "core/launch/control/run_control.h"
 #include "core/train/run/run_folder.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 /// A manifest and a header may give one clip slightly different lengths.
 constexpr double kSameLengthSeconds = 0.05;
 
-const std::string* correctionOf(const Corrections& corrections, const Clip& clip) {
-    ClipKey key = ClipKey::of({.audio = clip.audio, .offset = clip.offset, .duration = clip.duration});
+const std::string* correctionOf(const eval::Corrections& corrections, const data::Clip& clip) {
+    eval::ClipKey key =
+        eval::ClipKey::of({.audio = clip.audio, .offset = clip.offset, .duration = clip.duration});
     if (const auto exact = corrections.find(key); exact != corrections.end()) {
         return &exact->second;
     }
@@ -26,7 +27,7 @@ const std::string* correctionOf(const Corrections& corrections, const Clip& clip
 }
 
 /// In the format of scores.
-std::string linesOfCorrections(const Corrections& corrections) {
+std::string linesOfCorrections(const eval::Corrections& corrections) {
     std::string lines;
     for (const auto& [clip, text] : corrections) {
         Json line = {{"format_version", kScoresFormatVersion},
@@ -34,14 +35,14 @@ std::string linesOfCorrections(const Corrections& corrections) {
                      {"offset", clip.offset},
                      {"duration", clip.duration}};
         line[text.empty() ? "verdict" : "corrected_text"] =
-            text.empty() ? verdictName(Verdict::BadAudio) : text;
+            text.empty() ? eval::verdictName(eval::Verdict::BadAudio) : text;
         lines += toLine(line) + '\n';
     }
     return lines;
 }
 
 /// An earlier copy with the same content serves again.
-fs::path keepCorrections(const ReviewFolder& review, const std::string& lines) {
+fs::path keepCorrections(const train::ReviewFolder& review, const std::string& lines) {
     if (const std::string reason = whyUnwritable(review.corrections()); !reason.empty()) {
         throw InputError("cannot write {}: {}; copy the run to a folder of your own",
                          review.corrections().string(), reason);
@@ -61,31 +62,33 @@ fs::path keepCorrections(const ReviewFolder& review, const std::string& lines) {
 
 }  // namespace
 
-Corrections readCorrections(const fs::path& file, Reporter& reporter) {
-    return ScoreStore::read(file, reporter).corrections();
+eval::Corrections readCorrections(const fs::path& file, Reporter& reporter) {
+    return eval::ScoreStore::read(file, reporter).corrections();
 }
 
-void applyCorrections(const Options& options, const std::vector<Dataset*>& datasets, Reporter& reporter) {
+void applyCorrections(const config::Options& options, const std::vector<data::Dataset*>& datasets,
+                      Reporter& reporter) {
     if (!options.has("corrections")) {
         return;
     }
     const std::string file = options.text("corrections");
-    const Corrections corrections = readCorrections(file, reporter);
+    const eval::Corrections corrections = readCorrections(file, reporter);
     int64_t corrected = 0;
     int64_t excluded = 0;
-    for (Dataset* dataset : datasets) {
+    for (data::Dataset* dataset : datasets) {
         const bool hadClips = !dataset->clips.empty();
-        excluded += static_cast<int64_t>(std::erase_if(dataset->clips, [&corrections](const Clip& clip) {
-            const std::string* text = correctionOf(corrections, clip);
-            return text != nullptr && text->empty();
-        }));
+        excluded +=
+            static_cast<int64_t>(std::erase_if(dataset->clips, [&corrections](const data::Clip& clip) {
+                const std::string* text = correctionOf(corrections, clip);
+                return text != nullptr && text->empty();
+            }));
         if (hadClips && dataset->clips.empty()) {
             throw InputError(
                 "{} excludes every clip of a set; take some back with `wavtune correct --restore`", file);
         }
-        for (Clip& clip : dataset->clips) {
+        for (data::Clip& clip : dataset->clips) {
             if (const std::string* text = correctionOf(corrections, clip)) {
-                referenceOf(clip, taskOf(options).target) = *text;
+                data::referenceOf(clip, config::taskOf(options).target) = *text;
                 ++corrected;
             }
         }
@@ -100,14 +103,14 @@ void applyCorrections(const Options& options, const std::vector<Dataset*>& datas
     }
 }
 
-Options optionsWithCorrections(const fs::path& runFolder, Corrections corrections) {
-    const ReviewFolder review(runFolder);
+config::Options optionsWithCorrections(const fs::path& runFolder, eval::Corrections corrections) {
+    const train::ReviewFolder review(runFolder);
     if (corrections.empty()) {
         throw InputError(
             "no clip of {} is corrected or excluded yet; do that in Review, or with `wavtune correct`",
             runFolder.string());
     }
-    Options options = clonedOptions(RunFolder(runFolder));
+    config::Options options = clonedOptions(train::RunFolder(runFolder));
     if (options.value("do_train") == false) {
         throw InputError("the run in {} only evaluated; give --corrections {} to `wavtune train`",
                          runFolder.string(), review.scores().string());
@@ -127,7 +130,7 @@ fs::path correctedRunOf(const Json& options) {
     }
     const fs::path folder = fs::path(file.get<std::string>()).parent_path();
     const fs::path run = folder.parent_path().parent_path();
-    return ReviewFolder(run).corrections() == folder ? run : fs::path();
+    return train::ReviewFolder(run).corrections() == folder ? run : fs::path();
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -6,10 +6,10 @@
 #include "core/base/reporter.h"
 #include "core/launch/options/config_file.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
-RunProcess listed(const KnownRun& run) {
+train::RunProcess listed(const train::KnownRun& run) {
     SilentReporter silent;  // The run itself warns if the list cannot be written.
     rememberRun(run, silent);
     return run.process;
@@ -33,18 +33,18 @@ fs::path freshFolderBeside(const fs::path& folder) {
 
 }  // namespace
 
-RunFolder findRunFolder(const fs::path& path) {
+train::RunFolder findRunFolder(const fs::path& path) {
     fs::path root = fs::weakly_canonical(fs::absolute(path));
-    if (const RunFolder around(root.parent_path());
+    if (const train::RunFolder around(root.parent_path());
         !root.has_filename() || root == around.config() || root == around.events()) {
         root = around.root();
     }
-    RunFolder folder(root);
+    train::RunFolder folder(root);
     if (fs::is_regular_file(folder.events())) {
         folder.requireKnownFormat();
         return folder;
     }
-    if (const RunProcess process = knownRunIn(root).process;
+    if (const train::RunProcess process = train::knownRunIn(root).process;
         process.isAlive() || !process.failure().empty()) {
         return folder;
     }
@@ -55,13 +55,13 @@ RunFolder findRunFolder(const fs::path& path) {
                      root.string());
 }
 
-RunProcess startRun(const fs::path& trainer, const Options& options, EnvironmentChanges environment,
-                    const std::vector<std::string>& devices) {
+train::RunProcess startRun(const fs::path& trainer, const config::Options& options,
+                           EnvironmentChanges environment, const std::vector<std::string>& devices) {
     options.require("output_dir");
-    const fs::path config = freshLaunchFile(".json");
+    const fs::path config = train::freshLaunchFile(".json");
     writeConfigFile(config, options);
     std::vector<std::string> arguments = {"train", config};
-    for (const OptionSpec& spec : optionTable()) {
+    for (const config::OptionSpec& spec : config::optionTable()) {
         const Json& value = options.value(spec.name);
         if (spec.saved || value == spec.fallback) {
             continue;
@@ -73,15 +73,15 @@ RunProcess startRun(const fs::path& trainer, const Options& options, Environment
             arguments.push_back(asText(value));
         }
     }
-    return listed({options.text("output_dir"), RunProcess(trainer, arguments, environment), devices});
+    return listed({options.text("output_dir"), train::RunProcess(trainer, arguments, environment), devices});
 }
 
-RunProcess resumeRun(const fs::path& trainer, const RunFolder& folder) {
-    return listed(
-        {folder.root(), RunProcess(trainer, {"train", folder.config(), "--resume_from_checkpoint", "true"})});
+train::RunProcess resumeRun(const fs::path& trainer, const train::RunFolder& folder) {
+    return listed({folder.root(), train::RunProcess(trainer, {"train", folder.config(),
+                                                              "--resume_from_checkpoint", "true"})});
 }
 
-void signalRun(const RunFolder& folder, int signal) {
+void signalRun(const train::RunFolder& folder, int signal) {
     const std::optional<int> owner = folder.owner();
     if (!owner) {
         throw InputError("the run in {} is not training now", folder.root().string());
@@ -94,15 +94,15 @@ void signalRun(const RunFolder& folder, int signal) {
     }
 }
 
-Options clonedOptions(const RunFolder& folder) {
-    Options options;
+config::Options clonedOptions(const train::RunFolder& folder) {
+    config::Options options;
     applyConfigFile(folder.config(), options);
     options.set("output_dir", freshFolderBeside(folder.root()).string());
     return options;
 }
 
-Options optionsStartingFrom(const RunFolder& folder, const fs::path& model) {
-    Options options = clonedOptions(folder);
+config::Options optionsStartingFrom(const train::RunFolder& folder, const fs::path& model) {
+    config::Options options = clonedOptions(folder);
     options.set("model_name_or_path", model.string());
     options.set("model_revision", nullptr);
     // The trained head is the reason to start here.
@@ -112,8 +112,8 @@ Options optionsStartingFrom(const RunFolder& folder, const fs::path& model) {
     return options;
 }
 
-std::string resumeCommandOf(const RunFolder& folder) {
+std::string resumeCommandOf(const train::RunFolder& folder) {
     return fmt::format("wavtune train {} --resume_from_checkpoint true", shellWord(folder.config().native()));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

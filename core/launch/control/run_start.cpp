@@ -8,15 +8,15 @@
 #include "core/launch/results/trained_clips.h"
 #include "core/train/run/model_folder.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
-OutputRequest requestOfRun(Options options) {
+OutputRequest requestOfRun(config::Options options) {
     if (!asksToTrain(options)) {
-        return OutputRequest::of(options, Writer::Evaluation);
+        return OutputRequest::of(options, train::Writer::Evaluation);
     }
-    const RunFolder folder(options.text("output_dir"));
-    const std::optional<RunFolder> resumed = runToResume(options);
+    const train::RunFolder folder(options.text("output_dir"));
+    const std::optional<train::RunFolder> resumed = runToResume(options);
     const bool hasCheckpoints = !folder.checkpointSteps().empty();
     const bool resumes = resumed && resumed->root() == folder.root() &&
                          (hasCheckpoints || FolderContents(folder.root()).holdsTraining);
@@ -24,7 +24,7 @@ OutputRequest requestOfRun(Options options) {
         options.set("model_name_or_path", nullptr);
         options.set("tokenizer_name_or_path", nullptr);
     }
-    OutputRequest request = OutputRequest::of(options, Writer::Training);
+    OutputRequest request = OutputRequest::of(options, train::Writer::Training);
     request.resumes = resumes;
     return request;
 }
@@ -32,12 +32,12 @@ OutputRequest requestOfRun(Options options) {
 /// A corpus may be a folder, so only its clips tell which listings were read.
 void addListingsOf(const Job& job, OutputRequest& request) {
     std::set<std::string> listings;
-    std::vector<const std::vector<Clip>*> sets = {&job.train, &job.eval, &job.noises};
+    std::vector<const std::vector<data::Clip>*> sets = {&job.train, &job.eval, &job.noises};
     for (const NamedSet& set : job.otherSets) {
         sets.push_back(&set.clips);
     }
-    for (const std::vector<Clip>* clips : sets) {
-        for (const Clip& clip : *clips) {
+    for (const std::vector<data::Clip>* clips : sets) {
+        for (const data::Clip& clip : *clips) {
             listings.insert(clip.file);
         }
     }
@@ -46,26 +46,26 @@ void addListingsOf(const Job& job, OutputRequest& request) {
 
 }  // namespace
 
-bool asksToTrain(const Options& options) {
+bool asksToTrain(const config::Options& options) {
     return options.has("do_train") ? options.flag("do_train")
                                    : options.has("train_file") || options.has("dataset_name");
 }
 
-std::optional<RunFolder> runToResume(const Options& options) {
+std::optional<train::RunFolder> runToResume(const config::Options& options) {
     const std::string request = options.text("resume_from_checkpoint");
-    if (request.empty() || parseBoolean(request) == false) {
+    if (request.empty() || config::parseBoolean(request) == false) {
         return std::nullopt;
     }
-    return RunFolder(parseBoolean(request) ? fs::path(options.text("output_dir"))
-                                           : fs::path(request).parent_path());
+    return train::RunFolder(config::parseBoolean(request) ? fs::path(options.text("output_dir"))
+                                                          : fs::path(request).parent_path());
 }
 
-void checkOutputFolder(const Options& options) {
+void checkOutputFolder(const config::Options& options) {
     checkOutputFolder(requestOfRun(options));
 }
 
 void checkOutputFolder(const OutputRequest& request) {
-    const RunFolder folder(request.folder);
+    const train::RunFolder folder(request.folder);
     if (const std::string reason = whyUnwritable(folder.staging()); !reason.empty()) {
         throw InputError("cannot write to {}: {}; choose another --output_dir", folder.root().string(),
                          reason);
@@ -77,17 +77,17 @@ void checkOutputFolder(const OutputRequest& request) {
     const Replacement decided(request);
 }
 
-std::optional<fs::path> checkpointToResume(const Options& options, Reporter& reporter) {
+std::optional<fs::path> checkpointToResume(const config::Options& options, Reporter& reporter) {
     if (!runToResume(options)) {
         return std::nullopt;
     }
     std::optional<fs::path> checkpoint = options.text("resume_from_checkpoint");
-    if (parseBoolean(checkpoint->string())) {
-        checkpoint = newestWholeCheckpoint(RunFolder(options.text("output_dir")), reporter);
+    if (config::parseBoolean(checkpoint->string())) {
+        checkpoint = train::newestWholeCheckpoint(train::RunFolder(options.text("output_dir")), reporter);
     } else {
-        requireWholeCheckpoint(*checkpoint);
+        train::requireWholeCheckpoint(*checkpoint);
     }
-    if (const RunFolder folder(options.text("output_dir"));
+    if (const train::RunFolder folder(options.text("output_dir"));
         !checkpoint && fs::exists(folder.trainResults())) {
         throw InputError(
             "the run in {} has finished and has no whole checkpoint; to train its model further, give "
@@ -100,7 +100,7 @@ std::optional<fs::path> checkpointToResume(const Options& options, Reporter& rep
 }
 
 FileDescriptor openRunFolder(const Job& job) {
-    const RunFolder folder = job.folder();
+    const train::RunFolder folder = job.folder();
     FileDescriptor lock = folder.lock();
     // Checks again under the lock: another run may have used the folder while this one read its data.
     OutputRequest request = requestOfRun(job.options);
@@ -109,21 +109,21 @@ FileDescriptor openRunFolder(const Job& job) {
     // run.json comes first, because it marks the folder as a run that can be resumed.
     writeConfigFile(folder.config(), job.options);
     if (job.resumes) {
-        abandonFinalModelAfter(folder, job.state.step);
+        train::abandonFinalModelAfter(folder, job.state.step);
     }
     // A run that resumes in another folder takes along its best model so far.
-    if (const RunFolder best(RunFolder(fs::path(job.weightsFolder).parent_path()).best());
+    if (const train::RunFolder best(train::RunFolder(fs::path(job.weightsFolder).parent_path()).best());
         job.resumes && !fs::exists(folder.best()) && fs::exists(best.evalResults()) &&
         readJsonObject(best.evalResults()).value("step", Json()) <= job.state.step) {
-        copyModel(best.root(), folder.best());
-        Ledger(folder.root()).add(folder.best() / kWeightsFile, Writer::Training);
+        train::copyModel(best.root(), folder.best());
+        train::Ledger(folder.root()).add(folder.best() / speech::kWeightsFile, train::Writer::Training);
     }
     recordTrainedClips(job);
-    recordTrainingWords(folder.root(), job.train);
+    eval::recordTrainingWords(folder.root(), job.train);
     if (!job.setAside.empty()) {
         writeJsonLines(folder.setAside(), job.setAside);
     }
     return lock;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

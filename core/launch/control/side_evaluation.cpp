@@ -9,7 +9,7 @@
 #include "core/train/run/predictions.h"
 #include "core/train/run/run_summary.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 /// The newest first.
@@ -28,7 +28,7 @@ std::map<int64_t, fs::path, std::greater<>> numberedFolders(const fs::path& pare
 }
 
 Json savedOptionsOf(const fs::path& runFolder) {
-    const fs::path file = RunFolder(runFolder).config();
+    const fs::path file = train::RunFolder(runFolder).config();
     return !runFolder.empty() && fs::exists(file) ? readJsonObject(file) : Json::object();
 }
 
@@ -37,8 +37,8 @@ std::string savedText(const Json& options, const char* name) {
     return value.is_string() ? value.get<std::string>() : "";
 }
 
-SideEvaluation describeSideEvaluation(const RunFolder& run) {
-    const auto results = readJsonObject(run.evalResults()).get<EvalEvent>();
+SideEvaluation describeSideEvaluation(const train::RunFolder& run) {
+    const auto results = readJsonObject(run.evalResults()).get<train::EvalEvent>();
     const Json options = savedOptionsOf(run.root());
     SideEvaluation side{
         run.root(),       savedText(options, "model_name_or_path"), {}, results.wer, results.samples,
@@ -47,7 +47,7 @@ SideEvaluation describeSideEvaluation(const RunFolder& run) {
         side.data = side.data.empty() ? savedText(options, source) : side.data;
     }
     if (side.data.empty()) {
-        side.data = readPredictions(run.predictions()).at(0).audio;
+        side.data = train::readPredictions(run.predictions()).at(0).audio;
         side.wer = side.accuracy = std::nullopt;
     }
     return side;
@@ -79,12 +79,12 @@ Json withTrainingDataEvaluated(Json options) {
 
 std::vector<std::string> evaluationArguments(const SideRequest& request, const Json& options) {
     std::vector<std::string> arguments = {"eval"};
-    passSavedOptions(options, optionsTagged(kTextRules), arguments);
+    passSavedOptions(options, config::optionsTagged(config::kTextRules), arguments);
     passSavedOptions(options, {"corrections"}, arguments);
     if (request.data.empty()) {
-        passSavedOptions(options, optionsTagged(kEvalData | kReading), arguments);
+        passSavedOptions(options, config::optionsTagged(config::kEvalData | config::kReading), arguments);
         if (options.value("eval_holdout", Json()) > 0) {
-            passSavedOptions(options, optionsTagged(kHoldout), arguments);
+            passSavedOptions(options, config::optionsTagged(config::kHoldout), arguments);
         }
     } else if (request.split.empty()) {
         arguments.push_back("--eval_file=" + request.data.string());
@@ -112,11 +112,11 @@ fs::path makeNumberedFolder(const fs::path& parent) {
 
 }  // namespace
 
-std::vector<SideEvaluation> listSideEvaluations(const ReviewFolder& review) {
+std::vector<SideEvaluation> listSideEvaluations(const train::ReviewFolder& review) {
     std::vector<SideEvaluation> finished;
     for (const auto& [number, folder] : numberedFolders(review.evaluations())) {
         try {
-            finished.push_back(describeSideEvaluation(RunFolder(folder)));
+            finished.push_back(describeSideEvaluation(train::RunFolder(folder)));
         } catch (const std::exception&) {
             // It is still going, or it never finished.
         }
@@ -124,7 +124,7 @@ std::vector<SideEvaluation> listSideEvaluations(const ReviewFolder& review) {
     return finished;
 }
 
-SideCommand prepareSideEvaluation(const SideRequest& request, const ReviewFolder& review,
+SideCommand prepareSideEvaluation(const SideRequest& request, const train::ReviewFolder& review,
                                   const fs::path& runFolder) {
     const Json options = savedOptionsOf(runFolder);
     std::vector<std::string> arguments =
@@ -153,7 +153,7 @@ std::vector<std::string> modelsToEvaluate(const fs::path& runFolder) {
     if (runFolder.empty()) {
         return {};
     }
-    const std::vector<fs::path> own = modelsIn(RunFolder(runFolder));
+    const std::vector<fs::path> own = train::modelsIn(train::RunFolder(runFolder));
     std::vector<std::string> models(own.begin(), own.end());
     if (std::string start = savedText(savedOptionsOf(runFolder), "model_name_or_path"); !start.empty()) {
         models.push_back(std::move(start));
@@ -161,4 +161,4 @@ std::vector<std::string> modelsToEvaluate(const fs::path& runFolder) {
     return models;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -6,7 +6,7 @@
 
 #include "core/train/run/run_folder.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// An evaluation or a transcription that was asked for in Review. It is a run folder of its own.
 struct SideEvaluation {
@@ -22,7 +22,7 @@ struct SideEvaluation {
 };
 
 /// The finished ones, the newest first.
-std::vector<SideEvaluation> listSideEvaluations(const ReviewFolder& review);
+std::vector<SideEvaluation> listSideEvaluations(const train::ReviewFolder& review);
 
 struct SideRequest {
     std::string model;            ///< a folder or a hub name
@@ -42,10 +42,10 @@ struct SideCommand {
 
 /// Makes a new folder in `review` for the results. References are normalised as in the run in `runFolder`, if
 /// that is not empty, so that the scores compare.
-SideCommand prepareSideEvaluation(const SideRequest& request, const ReviewFolder& review,
+SideCommand prepareSideEvaluation(const SideRequest& request, const train::ReviewFolder& review,
                                   const fs::path& runFolder);
 
 /// modelsIn the run, and then the one that it started from.
 std::vector<std::string> modelsToEvaluate(const fs::path& runFolder);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

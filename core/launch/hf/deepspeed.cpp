@@ -8,7 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 /// What DeepSpeed takes where a block that is there lacks a key.
@@ -89,8 +89,9 @@ public:
         if (!type) {
             return;
         }
-        const auto scheduler = std::ranges::find(
-            kSchedulers, *type, [](const DeepSpeedScheduler& known) { return lowerCasedAscii(known.name); });
+        const auto scheduler = std::ranges::find(kSchedulers, *type, [](const DeepSpeedScheduler& known) {
+            return config::lowerCasedAscii(known.name);
+        });
         const std::string source = file_.cite("scheduler.type");
         if (scheduler == kSchedulers.end()) {
             file_.refuse(
@@ -111,7 +112,7 @@ public:
             }
         }
         if (const std::optional<std::string> shape = file_.takeText("scheduler.params.warmup_type")) {
-            settings["warmup_type"] = lowerCasedAscii(*shape);
+            settings["warmup_type"] = config::lowerCasedAscii(*shape);
         }
         // With a number of epochs instead, the two can be compared only once the data has been read.
         if (settings.contains("total_num_steps") && !endsByGivenEpochs()) {
@@ -205,7 +206,7 @@ private:
             throw InputError("{}: the {} block needs a \"type\"; add one, or remove the block",
                              file_.origin(), block);
         }
-        return type ? std::optional(lowerCasedAscii(*type)) : std::nullopt;
+        return type ? std::optional(config::lowerCasedAscii(*type)) : std::nullopt;
     }
 
     /// `isInEffect` is false at a ZeRO stage where DeepSpeed ignores this offload.
@@ -213,7 +214,7 @@ private:
                      bool isInEffect) {
         const std::string block = "zero_optimization." + option;
         std::string key = block + ".device";
-        std::string device = lowerCasedAscii(file_.takeText(key).value_or(""));
+        std::string device = config::lowerCasedAscii(file_.takeText(key).value_or(""));
         const bool isLeftToFlags = device.empty() && file_.has(key);
         for (const char* name : oldNames) {
             const std::string oldKey = fmt::format("zero_optimization.{}", name);
@@ -284,7 +285,7 @@ private:
 
     SettingsTree& file_;
     Demands& demands_;
-    const Options& options_;
+    const config::Options& options_;
     Reporter& reporter_;
     std::optional<std::string> firstNvmePath_;
 };
@@ -309,4 +310,4 @@ void applyDeepSpeed(Demands& demands, const RankCounter& countRanks, Reporter& r
     reportUntakenDeepSpeedKeys(file, reporter);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

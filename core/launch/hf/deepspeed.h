@@ -6,10 +6,10 @@
 #include "core/launch/hf/demands.h"
 #include "core/launch/hf/settings_tree.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// How many ranks the options' run will have. It may be slow, so it is asked only if that matters.
-using RankCounter = std::function<int64_t(const Options&)>;
+using RankCounter = std::function<int64_t(const config::Options&)>;
 
 /// Turns the file of `--deepspeed` into options, and says what it was taken to mean.
 void applyDeepSpeed(Demands& demands, const RankCounter& countRanks, Reporter& reporter);
@@ -20,4 +20,4 @@ void reportUntakenDeepSpeedKeys(SettingsTree& file, Reporter& reporter);
 /// Tells a DeepSpeed config from a flat object of options.
 bool isDeepSpeedConfig(const Json& config);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -7,7 +7,7 @@
 
 #include "core/launch/hf/deepspeed.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 struct KeyFamily {
@@ -129,7 +129,7 @@ void reportUntakenDeepSpeedKeys(SettingsTree& file, Reporter& reporter) {
     }
     for (const std::string& key : keys) {
         reporter.warning(fmt::format("{} is not a setting that wavtune knows, and has no effect.{}",
-                                     file.cite(key), suggestNearest(key, knownDeepSpeedKeys())));
+                                     file.cite(key), config::suggestNearest(key, knownDeepSpeedKeys())));
     }
 }
 
@@ -142,4 +142,4 @@ bool isDeepSpeedConfig(const Json& config) {
                                has);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

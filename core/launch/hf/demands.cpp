@@ -6,7 +6,7 @@
 
 #include "core/base/error.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 std::string spelledValue(const Json& value) {
@@ -27,9 +27,9 @@ std::string spelledFlag(std::string_view name, const Json& value) {
     return value == true ? fmt::format("--{}", name) : fmt::format("--{} {:.300}", name, spelledValue(value));
 }
 
-Demands::Demands(Options& options) : options_(options) {
+Demands::Demands(config::Options& options) : options_(options) {
     for (const auto& [flag, value] : options.givenFlags().items()) {
-        const OptionSpec* spec = findOption(flag);
+        const config::OptionSpec* spec = config::findOption(flag);
         if (spec == nullptr || value == "auto") {
             continue;
         }
@@ -41,7 +41,7 @@ Demands::Demands(Options& options) : options_(options) {
 }
 
 void Demands::demand(std::string_view option, const Json& value, const std::string& source) {
-    Options asked;
+    config::Options asked;
     try {
         asked.set(option, value);
     } catch (const InputError& error) {
@@ -50,8 +50,8 @@ void Demands::demand(std::string_view option, const Json& value, const std::stri
     if (isDemanded(option) && asked.value(option) != options_.value(option)) {
         contradict(option, source);
     }
-    if (const std::string_view rival = requireOption(option).outrankedBy;
-        !rival.empty() && options_.value(rival) != requireOption(rival).fallback) {
+    if (const std::string_view rival = config::requireOption(option).outrankedBy;
+        !rival.empty() && options_.value(rival) != config::requireOption(rival).fallback) {
         if (isDemanded(rival)) {
             contradict(rival, source);
         }
@@ -88,9 +88,10 @@ std::string Demands::takeAccount() {
 
 void Demands::assign(std::string_view option, const Json& value) {
     options_.set(option, value);
-    if (const std::string_view name = requireOption(option).name; std::ranges::count(assigned_, name) == 0) {
+    if (const std::string_view name = config::requireOption(option).name;
+        std::ranges::count(assigned_, name) == 0) {
         assigned_.push_back(name);
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

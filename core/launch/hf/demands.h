@@ -5,15 +5,15 @@
 
 #include "core/config/options.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// Sets options on behalf of other flags and of files, and remembers who asked for what, so that two that
 /// disagree can both be named. The given options are the first demands; `auto` demands nothing.
 class Demands {
 public:
-    explicit Demands(Options& options);
+    explicit Demands(config::Options& options);
 
-    const Options& options() const { return options_; }
+    const config::Options& options() const { return options_; }
     bool isDemanded(std::string_view option) const { return sources_.contains(option); }
 
     /// `source` is how a message names who asks, such as "--sharded_ddp simple". Throws InputError for a bad
@@ -34,7 +34,7 @@ public:
 private:
     void assign(std::string_view option, const Json& value);
 
-    Options& options_;
+    config::Options& options_;
     std::map<std::string, std::string, std::less<>> sources_;
     std::vector<std::string_view> assigned_;
 };
@@ -42,4 +42,4 @@ private:
 /// As it would be typed: "--layerdrop 0.1", "--fp16", "--fsdp full_shard offload".
 std::string spelledFlag(std::string_view name, const Json& value);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -10,7 +10,7 @@
 #include "core/base/text_file.h"
 #include "core/base/unicode.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 /// Enough for `downloads/cv-corpus-17.0-2024-03-15/tr`.
@@ -80,7 +80,7 @@ std::optional<fs::path> findRelease(const fs::path& root, const std::string& lan
     return std::nullopt;
 }
 
-void useRelease(Options& options, const fs::path& release) {
+void useRelease(config::Options& options, const fs::path& release) {
     options.set("dataset_name", release.string());
     if (fs::path(options.text("dataset_name")).filename() != options.text("dataset_config_name")) {
         options.set("dataset_config_name", nullptr);
@@ -88,7 +88,7 @@ void useRelease(Options& options, const fs::path& release) {
 }
 
 /// `isOnHub`: the name is of a copy that can still be fetched.
-void locateCommonVoice(Options& options, bool isOnHub, Reporter& reporter) {
+void locateCommonVoice(config::Options& options, bool isOnHub, Reporter& reporter) {
     const std::string language = options.text("dataset_config_name");
     std::vector<std::string> roots = {options.text("data_dir"), environmentValue("WAVTUNE_DATA"),
                                       fs::current_path()};
@@ -111,7 +111,7 @@ void locateCommonVoice(Options& options, bool isOnHub, Reporter& reporter) {
 
 }  // namespace
 
-void locateCorpus(Options& options, Reporter& reporter) {
+void locateCorpus(config::Options& options, Reporter& reporter) {
     const fs::path name = options.text("dataset_name");
     std::error_code unreadable;
     const bool isHere = fs::exists(name, unreadable);
@@ -133,4 +133,4 @@ void locateCorpus(Options& options, Reporter& reporter) {
     options.set("data_dir", nullptr);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

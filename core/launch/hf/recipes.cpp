@@ -8,14 +8,14 @@
 #include "core/launch/hf/demands.h"
 #include "core/train/schedule/step_schedule.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 /// For the scripts that set no limit.
 constexpr int kAnyClipSeconds = 86'400;
 
 Json mergedDefaults(std::initializer_list<Json> parts) {
-    Json merged = {{"precision", "fp32"}, {"per_device_train_batch_size", kHfClipsPerDevice}};
+    Json merged = {{"precision", "fp32"}, {"per_device_train_batch_size", config::kHfClipsPerDevice}};
     for (const Json& part : parts) {
         merged.update(part);
     }
@@ -80,20 +80,20 @@ std::vector<Recipe> listRecipes() {
 }
 
 /// run_common_voice.py names its corpus itself.
-bool namesOnlyLanguage(const Options& options) {
+bool namesOnlyLanguage(const config::Options& options) {
     return options.isGiven("dataset_config_name") && !options.has("dataset_name") &&
            !options.has("train_file");
 }
 
 /// --do_train, which wavtune does not need, tells the scripts' commands from those written for wavtune.
-bool trainsOnCorpusAsScriptsDo(const Options& options) {
+bool trainsOnCorpusAsScriptsDo(const config::Options& options) {
     return options.isGiven("dataset_name") && options.isGiven("do_train");
 }
 
 /// Whether the command has something that means nothing outside the scripts.
-bool isWrittenForScript(const Options& options) {
+bool isWrittenForScript(const config::Options& options) {
     const auto isGivenAndForeign = [&options](std::string_view flag) {
-        return findOption(flag) == nullptr && options.givenFlags().contains(flag);
+        return config::findOption(flag) == nullptr && options.givenFlags().contains(flag);
     };
     return namesOnlyLanguage(options) || trainsOnCorpusAsScriptsDo(options) ||
            std::ranges::any_of(recipes(), [&](const Recipe& recipe) {
@@ -102,7 +102,7 @@ bool isWrittenForScript(const Options& options) {
 }
 
 /// The given flags that point to `recipe`; empty if none does.
-std::string evidenceFor(const Recipe& recipe, const Options& options) {
+std::string evidenceFor(const Recipe& recipe, const config::Options& options) {
     for (const std::string_view flag : recipe.telltales) {
         if (options.givenFlags().contains(flag)) {
             return fmt::format("--{}", flag);
@@ -115,14 +115,15 @@ std::string evidenceFor(const Recipe& recipe, const Options& options) {
 }
 
 /// The CTC script's usual commands have no flag that is its alone, but no other script takes them whole.
-std::string jointEvidenceForCtc(const Options& options) {
+std::string jointEvidenceForCtc(const config::Options& options) {
     if (!trainsOnCorpusAsScriptsDo(options)) {
         return "";
     }
     for (const auto& [flag, value] : options.givenFlags().items()) {
-        const OptionSpec* spec = findOption(flag);
-        if (spec != nullptr && (spec->group == OptionGroup::Regularisation || flag == "text_column_name" ||
-                                flag == "chars_to_ignore" || flag == "ctc_loss_reduction")) {
+        const config::OptionSpec* spec = config::findOption(flag);
+        if (spec != nullptr &&
+            (spec->group == config::OptionGroup::Regularisation || flag == "text_column_name" ||
+             flag == "chars_to_ignore" || flag == "ctc_loss_reduction")) {
             return fmt::format("--dataset_name with --do_train and --{}", flag);
         }
     }
@@ -130,7 +131,7 @@ std::string jointEvidenceForCtc(const Options& options) {
 }
 
 /// The defaults that depend on other options.
-Json defaultsUnder(const Recipe& recipe, const Options& options) {
+Json defaultsUnder(const Recipe& recipe, const config::Options& options) {
     Json defaults = recipe.defaults;
     if (options.has("tokenizer_name_or_path") && defaults.contains("vocab")) {
         defaults["vocab"] = "keep";
@@ -171,7 +172,7 @@ Json defaultsUnder(const Recipe& recipe, const Options& options) {
 }
 
 /// The scripts paste the characters into a regular expression, where `! - ;` is a range.
-void warnOfCharacterRange(const Options& options, Reporter& reporter) {
+void warnOfCharacterRange(const config::Options& options, Reporter& reporter) {
     const std::string joined = fmt::to_string(fmt::join(options.list("chars_to_ignore"), ""));
     const size_t dash = joined.find('-', 1);
     if (dash != std::string::npos && dash + 1 < joined.size() && joined[dash - 1] > 0 &&
@@ -195,7 +196,7 @@ const Recipe* findRecipe(std::string_view name) {
     return found == recipes().end() ? nullptr : &*found;
 }
 
-void inferRecipe(Options& options, Reporter& reporter) {
+void inferRecipe(config::Options& options, Reporter& reporter) {
     if (options.text("recipe") != "auto" || !isWrittenForScript(options)) {
         return;
     }
@@ -231,7 +232,7 @@ void inferRecipe(Options& options, Reporter& reporter) {
     }
 }
 
-void applyRecipe(Options& options, Reporter& reporter) {
+void applyRecipe(config::Options& options, Reporter& reporter) {
     const Recipe* recipe = findRecipe(options.text("recipe"));
     if (recipe == nullptr) {
         return;
@@ -251,7 +252,7 @@ void applyRecipe(Options& options, Reporter& reporter) {
     }
 }
 
-Json changesForRecipe(const Options& options, std::string_view name) {
+Json changesForRecipe(const config::Options& options, std::string_view name) {
     Json changes = {{"recipe", name}};
     if (const Recipe* former = findRecipe(options.text("recipe"))) {
         for (const auto& [option, value] : former->defaults.items()) {
@@ -266,4 +267,4 @@ Json changesForRecipe(const Options& options, std::string_view name) {
     return changes;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -7,7 +7,7 @@
 #include "core/base/reporter.h"
 #include "core/config/options.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// One of HF's example scripts, as the defaults that it has.
 struct Recipe {
@@ -25,13 +25,13 @@ const Recipe* findRecipe(std::string_view name);
 
 /// Replaces `--recipe auto` by the script that the given flags belong to, if there is one, and says why.
 /// A flag that is also an option of ours counts only in a command that was written for a script.
-void inferRecipe(Options& options, Reporter& reporter);
+void inferRecipe(config::Options& options, Reporter& reporter);
 
 /// Gives the recipe's defaults to the options that nobody has touched, and lists them.
-void applyRecipe(Options& options, Reporter& reporter);
+void applyRecipe(config::Options& options, Reporter& reporter);
 
 /// For the window, where the choice replaces what is there: the changes that go from the options' recipe to
 /// `name`, which may be "none".
-Json changesForRecipe(const Options& options, std::string_view name);
+Json changesForRecipe(const config::Options& options, std::string_view name);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

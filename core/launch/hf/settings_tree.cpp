@@ -6,7 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 /// DeepSpeed's own reference has a few hundred.
@@ -49,7 +49,7 @@ std::optional<Json> SettingsTree::take(const std::string& key) {
         return std::nullopt;
     }
     auto& [value, isTaken] = found->second;
-    const bool isAutomatic = value.is_string() && lowerCasedAscii(value.get<std::string>()) == "auto";
+    const bool isAutomatic = value.is_string() && config::lowerCasedAscii(value.get<std::string>()) == "auto";
     if (!std::exchange(isTaken, true) && isAutomatic) {
         automatic_.push_back(key);
     }
@@ -66,10 +66,10 @@ std::optional<std::string> SettingsTree::takeText(const std::string& key) {
 
 std::optional<bool> SettingsTree::takeFlag(const std::string& key) {
     const std::optional<std::string> text = takeText(key);
-    if (text && !parseBoolean(*text)) {
+    if (text && !config::parseBoolean(*text)) {
         refuse(key, "it must be true, false or \"auto\"");
     }
-    return text ? parseBoolean(*text) : std::nullopt;
+    return text ? config::parseBoolean(*text) : std::nullopt;
 }
 
 std::optional<double> SettingsTree::takeNumber(const std::string& key) {
@@ -102,4 +102,4 @@ std::vector<std::string> SettingsTree::untakenKeys() const {
     return keys;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -7,7 +7,7 @@
 
 #include "core/config/options.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// The nested JSON of a DeepSpeed or FSDP config, by dotted keys such as "fp16.enabled". Reading a key takes
 /// it, so that whatever is left can be accounted for.
@@ -52,4 +52,4 @@ private:
 /// Whether `key` is `branch` or lies below it.
 bool isUnderKey(std::string_view key, std::string_view branch);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -10,10 +10,10 @@
 #include "core/config/settings.h"
 #include "core/launch/hf/settings_tree.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
-Json givenValue(const Options& options, const char* flag) {
+Json givenValue(const config::Options& options, const char* flag) {
     return options.givenFlags().value(flag, Json());
 }
 
@@ -21,7 +21,7 @@ Json givenValue(const Options& options, const char* flag) {
 std::vector<std::string> wordsOfFlag(const Json& value) {
     std::vector<std::string> words;
     for (const Json& item : value) {
-        std::istringstream text(lowerCasedAscii(asText(item)));
+        std::istringstream text(config::lowerCasedAscii(asText(item)));
         for (std::string word; text >> word;) {
             words.push_back(word);
         }
@@ -32,7 +32,7 @@ std::vector<std::string> wordsOfFlag(const Json& value) {
 /// HF's defaults, as a dump of its arguments has them.
 bool asksForNothing(const Json& value) {
     return std::ranges::all_of(wordsOfFlag(value), [](const std::string& word) {
-        return parseBoolean(word) == false || word == "-1" || word == "none" || word == "null";
+        return config::parseBoolean(word) == false || word == "-1" || word == "none" || word == "null";
     });
 }
 
@@ -50,16 +50,17 @@ void translateSharding(Demands& demands, const char* flag, const std::map<std::s
     const std::vector<std::string> words = wordsOfFlag(value);
     bool hasStage = false;
     for (const std::string& word : words) {
-        if (const auto stage = stages.find(parseBoolean(word) == true ? "true" : word);
+        if (const auto stage = stages.find(config::parseBoolean(word) == true ? "true" : word);
             stage != stages.end()) {
             demands.demand("zero_stage", stage->second, source);
             hasStage = true;
         } else if (word != "offload" && word != "auto_wrap") {
-            throw InputError("{}: {:.80} is not one of its words: {}", source, word, requireFlag(flag).help);
+            throw InputError("{}: {:.80} is not one of its words: {}", source, word,
+                             config::requireFlag(flag).help);
         }
     }
     if (!hasStage) {
-        throw InputError("{} needs a kind of sharding too: {}", source, requireFlag(flag).help);
+        throw InputError("{} needs a kind of sharding too: {}", source, config::requireFlag(flag).help);
     }
     if (std::ranges::count(words, "offload") > 0) {
         demandCpuOffload(demands, source);
@@ -75,11 +76,12 @@ void translateFsdp(Demands& demands, Reporter& reporter) {
         return config.has(name) ? name : "fsdp_" + name;
     };
     if (const std::string key = keyOf("reshard_after_forward"); const auto text = config.takeText(key)) {
-        const std::string word = lowerCasedAscii(*text);
-        if (!parseBoolean(word) && !stages.contains(word)) {
+        const std::string word = config::lowerCasedAscii(*text);
+        if (!config::parseBoolean(word) && !stages.contains(word)) {
             config.refuse(key, "it must be true, false or a word of --fsdp");
         }
-        stages["true"] = parseBoolean(word) ? (parseBoolean(word) == true ? 3 : 2) : stages.at(word);
+        stages["true"] =
+            config::parseBoolean(word) ? (config::parseBoolean(word) == true ? 3 : 2) : stages.at(word);
     }
     translateSharding(demands, "fsdp", stages);
     if (const std::string key = keyOf("cpu_offload"); config.takeFlag(key) == true) {
@@ -95,14 +97,14 @@ void translateFsdp(Demands& demands, Reporter& reporter) {
     }
 }
 
-void refuseOrNote(const Options& options, Reporter& reporter) {
+void refuseOrNote(const config::Options& options, Reporter& reporter) {
     std::map<std::string_view, std::vector<std::string>> needlessByReason;
     for (const auto& [name, value] : options.givenFlags().items()) {
-        const HfFlag* flag = findHfFlag(name);
-        if (flag == nullptr || flag->fate == FlagFate::Translated) {
+        const config::HfFlag* flag = config::findHfFlag(name);
+        if (flag == nullptr || flag->fate == config::FlagFate::Translated) {
             continue;
         }
-        if (flag->fate == FlagFate::NotNeeded) {
+        if (flag->fate == config::FlagFate::NotNeeded) {
             needlessByReason[flag->spec.help].push_back("--" + name);
         } else if (const std::vector<std::string> words = wordsOfFlag(value);
                    words.size() == 1 && std::ranges::count(flag->harmless, words.front()) > 0) {
@@ -123,7 +125,7 @@ void translateToken(Demands& demands) {
         demands.suggest("token", word);
     }
     // With true, HF takes the stored token, as we do with none.
-    if (parseBoolean(demands.options().text("token"))) {
+    if (config::parseBoolean(demands.options().text("token"))) {
         demands.release("token");
         demands.suggest("token", nullptr);
     }
@@ -133,7 +135,7 @@ void translateToken(Demands& demands) {
 }  // namespace
 
 void translateHfFlags(Demands& demands, Reporter& reporter) {
-    const Options& options = demands.options();
+    const config::Options& options = demands.options();
     const auto asks = [&options](const char* flag) { return !asksForNothing(givenValue(options, flag)); };
     const auto account = [&](const char* flag) {
         reporter.info(fmt::format("{} is taken to mean {}", spelledFlag(flag, givenValue(options, flag)),
@@ -164,7 +166,7 @@ void translateHfFlags(Demands& demands, Reporter& reporter) {
     }
 }
 
-void checkEchoingHfFlags(const Options& options, Reporter& reporter) {
+void checkEchoingHfFlags(const config::Options& options, Reporter& reporter) {
     if (const Json seed = givenValue(options, "data_seed");
         !seed.is_null() && wordsOfFlag(seed) != wordsOfFlag(options.value("seed"))) {
         throw InputError(
@@ -186,7 +188,7 @@ void checkEchoingHfFlags(const Options& options, Reporter& reporter) {
     }
     const std::string metric = options.has("metric_for_best_model")
                                    ? options.text("metric_for_best_model")
-                                   : std::string(taskOf(options).metrics.front().name);
+                                   : std::string(config::taskOf(options).metrics.front().name);
     const bool risesWithQuality = metric.ends_with("accuracy") || metric.ends_with("f1");
     if (const Json claim = givenValue(options, "greater_is_better");
         !claim.is_null() && claim != risesWithQuality) {
@@ -196,4 +198,4 @@ void checkEchoingHfFlags(const Options& options, Reporter& reporter) {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

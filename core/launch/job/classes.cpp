@@ -8,14 +8,14 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 constexpr size_t kTopLabels = 5;
 
-std::map<std::string, int64_t> clipsByLabel(const std::vector<Clip>& clips) {
+std::map<std::string, int64_t> clipsByLabel(const std::vector<data::Clip>& clips) {
     std::map<std::string, int64_t> counts;
-    for (const Clip& clip : clips) {
+    for (const data::Clip& clip : clips) {
         if (!clip.label.empty()) {
             ++counts[clip.label];
         }
@@ -29,7 +29,7 @@ std::string listLabels(const std::vector<std::string>& labels) {
     return printable(fmt::format("{:.40}{}", fmt::join(shown, ", "), labels.size() > kShown ? ", ..." : ""));
 }
 
-void warnOfUnknownLabels(const std::map<std::string, int64_t>& ids, const std::vector<Clip>& eval,
+void warnOfUnknownLabels(const std::map<std::string, int64_t>& ids, const std::vector<data::Clip>& eval,
                          Reporter& reporter) {
     std::vector<std::string> unknown;
     for (const auto& [label, count] : clipsByLabel(eval)) {
@@ -55,7 +55,7 @@ std::map<std::string, int64_t> idsByName(const std::vector<std::string>& names) 
 
 }  // namespace
 
-void chooseClasses(Job& job, const std::vector<Clip>& train, const std::vector<Clip>& eval,
+void chooseClasses(Job& job, const std::vector<data::Clip>& train, const std::vector<data::Clip>& eval,
                    Reporter& reporter) {
     std::vector<std::string> names = job.config().classNames;
     const std::map<std::string, int64_t> own = idsByName(names);
@@ -108,7 +108,7 @@ std::vector<float> classWeightsOf(const Job& job) {
 }
 
 void describeClassified(const std::vector<std::string>& classNames, std::span<const float> logProbabilities,
-                        Prediction& prediction) {
+                        train::Prediction& prediction) {
     std::vector<size_t> order(classNames.size());
     std::iota(order.begin(), order.end(), 0);
     // A model that has diverged gives NaN, which has no order.
@@ -126,4 +126,4 @@ void describeClassified(const std::vector<std::string>& classNames, std::span<co
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -9,7 +9,7 @@
 
 #include "core/speech/wav2vec2/adapter_files.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 constexpr int64_t kJobBlockBytes = kMiB;
@@ -30,7 +30,7 @@ public:
     void write(const Field& value) {
         if constexpr (std::is_arithmetic_v<Field>) {
             block_.append(reinterpret_cast<const char*>(&value), sizeof value);
-        } else if constexpr (TextLike<Field>) {
+        } else if constexpr (data::TextLike<Field>) {
             const std::string_view text = value;
             write(static_cast<uint32_t>(text.size()));
             block_ += text;
@@ -41,13 +41,13 @@ public:
         }
     }
 
-    void writeClips(const std::vector<Clip>& clips) {
+    void writeClips(const std::vector<data::Clip>& clips) {
         write(clips.size());
         PreviousTexts previous;
-        for (const Clip& clip : clips) {
+        for (const data::Clip& clip : clips) {
             size_t field = 0;
-            Clip::fields(clip, [&]<class Field>(const char* /*key*/, const Field& value) {
-                if constexpr (TextLike<Field>) {
+            data::Clip::fields(clip, [&]<class Field>(const char* /*key*/, const Field& value) {
+                if constexpr (data::TextLike<Field>) {
                     writeDifference(value, previousText(previous, field++));
                 } else {
                     write(value);
@@ -92,13 +92,13 @@ public:
         }
     }
 
-    std::vector<Clip> readClips() {
-        std::vector<Clip> clips(read<size_t>());
+    std::vector<data::Clip> readClips() {
+        std::vector<data::Clip> clips(read<size_t>());
         PreviousTexts previous;
-        for (Clip& clip : clips) {
+        for (data::Clip& clip : clips) {
             size_t field = 0;
-            Clip::fields(clip, [&]<class Field>(const char* /*key*/, Field& value) {
-                if constexpr (TextLike<Field>) {
+            data::Clip::fields(clip, [&]<class Field>(const char* /*key*/, Field& value) {
+                if constexpr (data::TextLike<Field>) {
                     std::string& text = previousText(previous, field++);
                     text.resize(read<uint32_t>());
                     value = text.append(takeText());
@@ -134,10 +134,10 @@ private:
 
 }  // namespace
 
-InitialWeights Job::initialWeights() const {
-    const fs::path unmerged = fs::path(weightsFolder) / kUnmergedWeightsFile;
-    return {resumes && fs::exists(unmerged) ? openWeightFile(unmerged)
-                                            : openWeightsFor(weightsFolder, model.language),
+speech::InitialWeights Job::initialWeights() const {
+    const fs::path unmerged = fs::path(weightsFolder) / speech::kUnmergedWeightsFile;
+    return {resumes && fs::exists(unmerged) ? speech::openWeightFile(unmerged)
+                                            : speech::openWeightsFor(weightsFolder, model.language),
             weightsFolder,
             config(),
             headRows,
@@ -145,25 +145,25 @@ InitialWeights Job::initialWeights() const {
             renewsAdapters};
 }
 
-InitialWeights Job::savedWeights(const fs::path& modelFolder) const {
+speech::InitialWeights Job::savedWeights(const fs::path& modelFolder) const {
     std::vector<int64_t> allRows(headRows.size());
     std::iota(allRows.begin(), allRows.end(), 0);
-    return {openModelWeights(modelFolder), modelFolder, config(), allRows, key()};
+    return {speech::openModelWeights(modelFolder), modelFolder, config(), allRows, key()};
 }
 
-std::string fingerprintOf(const std::vector<Clip>& clips, const Vocabulary& vocabulary) {
+std::string fingerprintOf(const std::vector<data::Clip>& clips, const speech::Vocabulary& vocabulary) {
     RandomKey hash = RandomKey().with(vocabulary.size());
-    for (const Clip& clip : clips) {
+    for (const data::Clip& clip : clips) {
         hash = hash.named(clip.text.c_str())
                    .named(clip.label.c_str())
-                   .with(std::llround(clip.duration * kSampleRate));
+                   .with(std::llround(clip.duration * speech::kSampleRate));
     }
     return fmt::format("{:016x}", hash.bits());
 }
 
-std::vector<double> durationsOf(const std::vector<Clip>& clips) {
+std::vector<double> durationsOf(const std::vector<data::Clip>& clips) {
     std::vector<double> durations(clips.size());
-    std::ranges::transform(clips, durations.begin(), &Clip::duration);
+    std::ranges::transform(clips, durations.begin(), &data::Clip::duration);
     return durations;
 }
 
@@ -183,4 +183,4 @@ Job readJob(const FileDescriptor& file) {
     return job;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

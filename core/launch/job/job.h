@@ -10,7 +10,7 @@
 #include "core/speech/network/model_description.h"
 #include "core/train/run/checkpoint.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// Clips that are scored apart, and have no say in which model is the best.
 struct NamedSet {
@@ -20,7 +20,7 @@ struct NamedSet {
     static constexpr std::string_view kAverage = "average";
 
     std::string name;
-    std::vector<Clip> clips;
+    std::vector<data::Clip> clips;
 
     static void fields(auto& self, auto visit) {
         visit("name", self.name);
@@ -30,28 +30,30 @@ struct NamedSet {
 
 /// Everything that the workers need, checked and decided before any of them starts.
 struct Job {
-    Options options;
-    std::vector<Device> devices;
+    config::Options options;
+    std::vector<platform::Device> devices;
     std::string weightsFolder;  ///< the starting model, or the checkpoint to resume from
     bool resumes = false;
-    ModelDescription model;
+    speech::ModelDescription model;
     std::vector<int64_t> headRows;  ///< see InitialWeights
     bool renewsAdapters = false;
-    std::vector<Clip> train;  ///< empty if the job only evaluates
-    std::vector<Clip> eval;
+    std::vector<data::Clip> train;  ///< empty if the job only evaluates
+    std::vector<data::Clip> eval;
     std::vector<NamedSet> otherSets;
-    std::vector<Clip> noises;       ///< to add to training clips
-    std::vector<Problem> setAside;  ///< not sent to the workers
-    TrainingState state;
+    std::vector<data::Clip> noises;       ///< to add to training clips
+    std::vector<data::Problem> setAside;  ///< not sent to the workers
+    train::TrainingState state;
     std::string scoresFingerprint;      ///< see scoresFingerprintOf; empty unless the job trains
     std::vector<int64_t> tensorLimits;  ///< per rank, the bytes that tensors may take; 0 for no limit
     int64_t featureCacheBytes = 0;
 
-    RunSettings settings() const { return RunSettings(options); }
-    RunFolder folder() const { return RunFolder(options.text("output_dir")); }
-    ModelConfig config() const { return {model.config, (fs::path(weightsFolder) / "config.json").string()}; }
+    config::RunSettings settings() const { return config::RunSettings(options); }
+    train::RunFolder folder() const { return train::RunFolder(options.text("output_dir")); }
+    speech::ModelConfig config() const {
+        return {model.config, (fs::path(weightsFolder) / "config.json").string()};
+    }
     RandomKey key() const { return RandomKey(state.plan.seed); }
-    InitialWeights initialWeights() const;
+    speech::InitialWeights initialWeights() const;
     /// Those of a model that this run has saved. With LoRA they are merged, and its matrices start again with
     /// no effect.
     InitialWeights savedWeights(const fs::path& modelFolder) const;
@@ -75,9 +77,9 @@ struct Job {
 };
 
 /// Of the texts, classes and lengths in order, but not the paths: a corpus may move.
-std::string fingerprintOf(const std::vector<Clip>& clips, const Vocabulary& vocabulary);
+std::string fingerprintOf(const std::vector<data::Clip>& clips, const speech::Vocabulary& vocabulary);
 
-std::vector<double> durationsOf(const std::vector<Clip>& clips);
+std::vector<double> durationsOf(const std::vector<data::Clip>& clips);
 
 // How the launcher hands a job to its workers. They are of one build, so the file has no version.
 // It is written and read a block at a time: a million clips are never in memory twice.
@@ -87,4 +89,4 @@ void writeJob(const Job& job, const FileDescriptor& file);
 /// Reads from the start, and leaves alone the file's position, which the workers share.
 Job readJob(const FileDescriptor& file);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -6,49 +6,49 @@
 #include "core/eval/logits/label_doubt.h"
 #include "core/speech/audio/audio.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 /// For one evaluation: 46 hours of audio with 32 classes.
 constexpr double kLogitBudgetBytes = 1024 * kMiB;
 
 double frameSecondsOf(const Job& job) {
-    return static_cast<double>(job.config().hop()) / kSampleRate;
+    return static_cast<double>(job.config().hop()) / speech::kSampleRate;
 }
 
 /// A starting model's own language model is of the text that it was trained on before.
 Decoder decoderOf(const Job& job, Reporter& reporter) {
-    if (taskOf(job.options).target == Target::Label) {
+    if (config::taskOf(job.options).target == config::Target::Label) {
         if (job.options.has("language_model") || !job.options.list("hotwords").empty()) {
             throw InputError("a classifier writes no text; leave out --language_model and --hotwords");
         }
-        return Decoder(Vocabulary());
+        return eval::Decoder(speech::Vocabulary());
     }
-    return Decoder::fromSettings(job.settings().decoding, job.train.empty() ? job.weightsFolder : "",
-                                 job.model.vocabulary, reporter);
+    return eval::Decoder::fromSettings(job.settings().decoding, job.train.empty() ? job.weightsFolder : "",
+                                       job.model.vocabulary, reporter);
 }
 
-Decoder quietDecoderOf(const Job& job) {
+eval::Decoder quietDecoderOf(const Job& job) {
     SilentReporter toldAlready;
     return decoderOf(job, toldAlready);
 }
 
-bool keepsLogits(const Job& job, const std::vector<Clip>& clips) {
-    if (taskOf(job.options).target == Target::Label) {
+bool keepsLogits(const Job& job, const std::vector<data::Clip>& clips) {
+    if (config::taskOf(job.options).target == config::Target::Label) {
         return false;
     }
     if (job.options.has("save_logits")) {
         return job.options.flag("save_logits");
     }
     double seconds = 0;
-    for (const Clip& clip : clips) {
+    for (const data::Clip& clip : clips) {
         seconds += clip.duration;
     }
     const auto frameBytes = static_cast<double>(job.model.vocabulary.size() * sizeof(float));
     return seconds / frameSecondsOf(job) * frameBytes <= kLogitBudgetBytes;
 }
 
-void takeTranscript(Transcript transcript, Prediction& prediction) {
+void takeTranscript(speech::Transcript transcript, train::Prediction& prediction) {
     prediction.predictedText = std::move(transcript.text);
     prediction.words = std::move(transcript.words);
     prediction.confidence = transcript.confidence;
@@ -60,18 +60,18 @@ void checkDecoding(const Job& job, Reporter& reporter) {
     if (job.eval.empty()) {
         return;
     }
-    if (const Decoder decoder = decoderOf(job, reporter); !decoder.isGreedy()) {
+    if (const eval::Decoder decoder = decoderOf(job, reporter); !decoder.isGreedy()) {
         std::vector<std::string> texts(job.eval.size());
-        std::ranges::transform(job.eval, texts.begin(), &Clip::text);
-        warnOfMemorisedText(*decoder.lexicon(), texts, reporter);
+        std::ranges::transform(job.eval, texts.begin(), &data::Clip::text);
+        eval::warnOfMemorisedText(*decoder.lexicon(), texts, reporter);
     }
 }
 
 JobDecoder::JobDecoder(const Job& job, int64_t rank)
     : job_(job), rank_(rank), secondsPerFrame_(frameSecondsOf(job)), decoder_(quietDecoderOf(job)) {}
 
-void JobDecoder::beginEvaluation(const std::vector<Clip>& clips) {
-    hasReferences_ = std::ranges::any_of(clips, [](const Clip& clip) { return !clip.text.empty(); });
+void JobDecoder::beginEvaluation(const std::vector<data::Clip>& clips) {
+    hasReferences_ = std::ranges::any_of(clips, [](const data::Clip& clip) { return !clip.text.empty(); });
     spool_.reset();
     fs::remove(job_.folder().logitSpool(rank_));  // A killed run may have left one.
     if (keepsLogits(job_, clips)) {
@@ -79,15 +79,15 @@ void JobDecoder::beginEvaluation(const std::vector<Clip>& clips) {
     }
 }
 
-void JobDecoder::decode(int64_t clip, std::span<const float> values, Prediction& prediction) {
-    const Vocabulary& vocabulary = job_.model.vocabulary;
-    const LogProbs logProbs{{values.begin(), values.end()}, vocabulary.size(), secondsPerFrame_};
+void JobDecoder::decode(int64_t clip, std::span<const float> values, train::Prediction& prediction) {
+    const speech::Vocabulary& vocabulary = job_.model.vocabulary;
+    const speech::LogProbs logProbs{{values.begin(), values.end()}, vocabulary.size(), secondsPerFrame_};
     takeTranscript(decoder_.decode(logProbs), prediction);
     if (!decoder_.isGreedy()) {
-        prediction.greedyText = decodeGreedily(vocabulary, logProbs).text;
+        prediction.greedyText = eval::decodeGreedily(vocabulary, logProbs).text;
     }
     if (hasReferences_) {
-        LabelDoubt doubt = doubtLabel(logProbs, prediction.text, vocabulary);
+        eval::LabelDoubt doubt = eval::doubtLabel(logProbs, prediction.text, vocabulary);
         prediction.doubt = doubt.score;
         prediction.suspects = std::move(doubt.suspects);
     }
@@ -96,14 +96,16 @@ void JobDecoder::decode(int64_t clip, std::span<const float> values, Prediction&
     }
 }
 
-void JobDecoder::decodeChunk(const Chunk& chunk, std::span<const float> values, Prediction& prediction) {
-    const Vocabulary& vocabulary = job_.model.vocabulary;
+void JobDecoder::decodeChunk(const train::Chunk& chunk, std::span<const float> values,
+                             train::Prediction& prediction) {
+    const speech::Vocabulary& vocabulary = job_.model.vocabulary;
     if (chunk.firstFrame == 0 || !longClip_) {
-        longClip_ = LongClip{FrameStitcher(vocabulary), decoder_.beginReading(),
-                             decoder_.isGreedy() ? nullptr : std::make_unique<GreedyReading>(vocabulary)};
+        longClip_ =
+            LongClip{train::FrameStitcher(vocabulary), decoder_.beginReading(),
+                     decoder_.isGreedy() ? nullptr : std::make_unique<eval::GreedyReading>(vocabulary)};
     }
     LongClip& clip = *longClip_;
-    const LogProbs settled =
+    const speech::LogProbs settled =
         clip.stitcher.add(chunk, {{values.begin(), values.end()}, vocabulary.size(), secondsPerFrame_});
     clip.reading->add(settled);
     if (clip.greedyReading) {
@@ -127,15 +129,15 @@ void JobDecoder::endEvaluation() {
 }
 
 void storeLogits(const Job& job, const fs::path& predictionsFile,
-                 const std::vector<Prediction>& predictions) {
-    const fs::path file = logitsFileOf(predictionsFile);
+                 const std::vector<train::Prediction>& predictions) {
+    const fs::path file = eval::logitsFileOf(predictionsFile);
     fs::remove(file);
-    const SpooledLogits spooled(job.folder(), std::ssize(job.devices), job.model.vocabulary.size(),
-                                frameSecondsOf(job));
-    if (const std::vector<FrameSource> clips = spooled.clips(); clips.size() == predictions.size()) {
-        writeLogits(file, predictions, job.model.vocabulary, frameSecondsOf(job),
-                    [&clips](int64_t clip) { return clips[clip]; });
+    const eval::SpooledLogits spooled(job.folder(), std::ssize(job.devices), job.model.vocabulary.size(),
+                                      frameSecondsOf(job));
+    if (const std::vector<speech::FrameSource> clips = spooled.clips(); clips.size() == predictions.size()) {
+        eval::writeLogits(file, predictions, job.model.vocabulary, frameSecondsOf(job),
+                          [&clips](int64_t clip) { return clips[clip]; });
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -5,7 +5,7 @@
 #include "core/launch/job/job.h"
 #include "core/train/batching/chunks.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// Loads the job's language model, so that its faults show before the workers start. Warns if it seems to
 /// have been built from the evaluation text.
@@ -16,31 +16,32 @@ class JobDecoder {
 public:
     JobDecoder(const Job& job, int64_t rank);
 
-    void beginEvaluation(const std::vector<Clip>& clips);
+    void beginEvaluation(const std::vector<data::Clip>& clips);
     /// Fills in the texts, the words and the doubt. `values` are [frames, classes]; there may be none.
-    void decode(int64_t clip, std::span<const float> values, Prediction& prediction);
+    void decode(int64_t clip, std::span<const float> values, train::Prediction& prediction);
     /// For the one rank that gets a long clip's chunks, in order. The last fills in the texts and the words.
-    void decodeChunk(const Chunk& chunk, std::span<const float> values, Prediction& prediction);
+    void decodeChunk(const train::Chunk& chunk, std::span<const float> values, train::Prediction& prediction);
     /// Call it before the ranks gather their predictions.
     void endEvaluation();
 
 private:
     struct LongClip {
-        FrameStitcher stitcher;
-        std::unique_ptr<Reading> reading;
-        std::unique_ptr<Reading> greedyReading;  ///< only beside a beam search
+        train::FrameStitcher stitcher;
+        std::unique_ptr<eval::Reading> reading;
+        std::unique_ptr<eval::Reading> greedyReading;  ///< only beside a beam search
     };
 
     const Job& job_;
     int64_t rank_;
     double secondsPerFrame_;
-    Decoder decoder_;
+    eval::Decoder decoder_;
     bool hasReferences_ = false;
-    std::optional<LogitSpool> spool_;
+    std::optional<eval::LogitSpool> spool_;
     std::optional<LongClip> longClip_;
 };
 
 /// Puts the logits that the ranks have kept, if any, beside the file of the predictions that they made.
-void storeLogits(const Job& job, const fs::path& predictionsFile, const std::vector<Prediction>& predictions);
+void storeLogits(const Job& job, const fs::path& predictionsFile,
+                 const std::vector<train::Prediction>& predictions);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -9,7 +9,7 @@
 #include "core/launch/hf/recipes.h"
 #include "core/train/run/run_folder.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 /// A path further off than this is unlikely to move along with the config.
@@ -44,28 +44,28 @@ bool isCommentKey(std::string_view name) {
 
 /// Takes the decimal comma of "0,5", and the backslashes of a path from Windows.
 Json valueAsMeant(const std::string& name, const Json& value, const fs::path& folder) {
-    const OptionSpec* spec = findOption(name);
-    if (spec != nullptr && spec->type == OptionType::List) {
+    const config::OptionSpec* spec = config::findOption(name);
+    if (spec != nullptr && spec->type == config::OptionType::List) {
         // Options::set keeps a list as text, so it would leave these to start at the current folder.
         const auto fromFolder = [&folder](const std::string& place) {
             const fs::path path = folder / expandHome(place);
             std::error_code hidden;
             return fs::exists(path, hidden) ? path.lexically_normal().string() : place;
         };
-        return withPlacesChanged(*spec, value, fromFolder, folder);
+        return config::withPlacesChanged(*spec, value, fromFolder, folder);
     }
     if (spec == nullptr || !value.is_string()) {
         return value;
     }
     std::string text = value;
-    if (spec->type == OptionType::Number || spec->type == OptionType::Integer) {
+    if (spec->type == config::OptionType::Number || spec->type == config::OptionType::Integer) {
         text = trimmed(text);
         // In "1,000" the comma may set thousands apart, so the option refuses it.
         const size_t comma = text.find(',');
         if (comma != std::string::npos && (text.size() - comma != 4 || text.starts_with("0,"))) {
             text[comma] = '.';
         }
-    } else if (std::error_code unreadable; spec->type != OptionType::Text && !text.starts_with('{') &&
+    } else if (std::error_code unreadable; spec->type != config::OptionType::Text && !text.starts_with('{') &&
                                            !text.starts_with('/') && !fs::exists(folder / text, unreadable)) {
         std::ranges::replace(text, '\\', '/');
     }
@@ -74,7 +74,7 @@ Json valueAsMeant(const std::string& name, const Json& value, const fs::path& fo
 
 }  // namespace
 
-void applyConfigFile(const fs::path& file, Options& options) {
+void applyConfigFile(const fs::path& file, config::Options& options) {
     Json config = readJsonObject(file);
     requireKnownFormat(config, file);
     const bool isWrittenByUs = config.erase("format_version") > 0;
@@ -89,7 +89,7 @@ void applyConfigFile(const fs::path& file, Options& options) {
         throw InputError("{}: {}", file.string(), error.what());
     }
     // A run's own config describes the folder that it is in, wherever that has been moved.
-    const RunFolder run(folder);
+    const train::RunFolder run(folder);
     if (file.filename() == run.config().filename() && fs::exists(run.events())) {
         options.set("output_dir", folder.string());
     }
@@ -99,22 +99,22 @@ void applyConfigFile(const fs::path& file, Options& options) {
     }
 }
 
-void writeConfigFile(const fs::path& file, const Options& options) {
+void writeConfigFile(const fs::path& file, const config::Options& options) {
     Json config = options.saved();
     config["format_version"] = kRunFormatVersion;
     writeJson(file, config);
 }
 
-void exportConfigFile(const fs::path& file, const Options& options) {
+void exportConfigFile(const fs::path& file, const config::Options& options) {
     const fs::path folder = fs::weakly_canonical(fs::absolute(file).parent_path());
     Json config = {{"format_version", kRunFormatVersion}};
-    for (const OptionSpec& spec : optionTable()) {
+    for (const config::OptionSpec& spec : config::optionTable()) {
         // The recipe would fill in an option that is left out.
         if (!spec.saved || (!options.has(spec.name) && findRecipe(options.text("recipe")) == nullptr)) {
             continue;
         }
         config[std::string(spec.name)] =
-            withPlacesChanged(spec, options.value(spec.name), [&folder](const std::string& place) {
+            config::withPlacesChanged(spec, options.value(spec.name), [&folder](const std::string& place) {
                 return place.starts_with('/') ? travellingPath(place, folder) : place;
             });
     }
@@ -122,7 +122,7 @@ void exportConfigFile(const fs::path& file, const Options& options) {
 }
 
 fs::path outputDirOf(const fs::path& file) {
-    Options options;
+    config::Options options;
     applyConfigFile(file, options);
     if (!options.has("output_dir")) {
         throw InputError("{} has no \"output_dir\"; add the folder that the run should write to",
@@ -131,4 +131,4 @@ fs::path outputDirOf(const fs::path& file) {
     return options.text("output_dir");
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -8,22 +8,22 @@
 #include "core/launch/options/config_file.h"
 #include "core/train/schedule/lr_schedule.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
-void forgetHfFlags(Options& options) {
+void forgetHfFlags(config::Options& options) {
     const Json given = options.givenFlags();
     for (const auto& [flag, value] : given.items()) {
-        if (findHfFlag(flag) != nullptr) {
+        if (config::findHfFlag(flag) != nullptr) {
             options.set(flag, nullptr);
         }
     }
     options.set("deepspeed", nullptr);
 }
 
-void noteOtherTrackers(const Options& options, Reporter& reporter) {
+void noteOtherTrackers(const config::Options& options, Reporter& reporter) {
     for (const std::string& name : options.list("report_to")) {
-        const std::string tracker = lowerCasedAscii(name);
+        const std::string tracker = config::lowerCasedAscii(name);
         if (tracker != "tensorboard" && tracker != "wandb" && tracker != "all" && tracker != "none") {
             reporter.warning(
                 fmt::format("Nothing is sent to {:.80} (--report_to); the run writes TensorBoard events and "
@@ -34,12 +34,12 @@ void noteOtherTrackers(const Options& options, Reporter& reporter) {
 }
 
 /// Throws InputError for options that contradict each other.
-void checkSettings(const Options& options) {
-    const LrSchedule checked(RunSettings(options).lr, 1);
+void checkSettings(const config::Options& options) {
+    const train::LrSchedule checked(config::RunSettings(options).lr, 1);
 }
 
 /// Everything but the search for the corpus, which the window can go on without.
-void interpretSettings(Options& options, const RankCounter& countRanks, Reporter& reporter) {
+void interpretSettings(config::Options& options, const RankCounter& countRanks, Reporter& reporter) {
     Demands demands(options);
     translateHfFlags(demands, reporter);
     if (options.has("deepspeed")) {
@@ -63,7 +63,7 @@ void interpretSettings(Options& options, const RankCounter& countRanks, Reporter
 
 }  // namespace
 
-void interpretOptions(Options& options, const RankCounter& countRanks, Reporter& reporter) {
+void interpretOptions(config::Options& options, const RankCounter& countRanks, Reporter& reporter) {
     inferRecipe(options, reporter);
     if (options.text("recipe") == "auto") {
         options.set("recipe", "none");
@@ -72,10 +72,10 @@ void interpretOptions(Options& options, const RankCounter& countRanks, Reporter&
     interpretSettings(options, countRanks, reporter);
 }
 
-ImportedOptions importOptions(const fs::path& file, const Options& draft, int64_t ranks) {
+ImportedOptions importOptions(const fs::path& file, const config::Options& draft, int64_t ranks) {
     ImportedOptions imported{.isDeepSpeed = isDeepSpeedConfig(readJsonObject(file))};
-    Options& options = imported.options;
-    const RankCounter countRanks = [ranks](const Options& /*options*/) { return ranks; };
+    config::Options& options = imported.options;
+    const RankCounter countRanks = [ranks](const config::Options& /*options*/) { return ranks; };
     NoteTaker notes;
     if (imported.isDeepSpeed) {
         options = draft;
@@ -99,4 +99,4 @@ ImportedOptions importOptions(const fs::path& file, const Options& draft, int64_
     return imported;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

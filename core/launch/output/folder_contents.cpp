@@ -15,7 +15,7 @@
 #include "core/train/run/predictions.h"
 #include "core/train/run/run_folder.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 bool isPlainFile(const fs::path& path) {
@@ -26,7 +26,7 @@ bool hasNearItsStart(const fs::path& file, std::string_view text, int64_t bytes 
     return isPlainFile(file) && readAt(openFile(file, O_RDONLY), 0, bytes).find(text) != std::string::npos;
 }
 
-Json settingsOfRun(const RunFolder& run) {
+Json settingsOfRun(const train::RunFolder& run) {
     try {
         return readJsonObject(run.config());
     } catch (const InputError&) {
@@ -45,12 +45,13 @@ class FolderSurvey {
 public:
     FolderSurvey(const fs::path& root, FolderContents& contents)
         : run_(root), ledger_(root), settings_(settingsOfRun(run_)), contents_(contents) {
-        const bool hasRunFiles = ledger_.runState() != Ledger::RunState::Unlisted ||
+        const bool hasRunFiles = ledger_.runState() != train::Ledger::RunState::Unlisted ||
                                  fs::exists(run_.events()) || !run_.checkpointSteps().empty();
         hasOwnSettings_ = settings_.contains("format_version") && hasRunFiles;
         hasOwnEvents_ = hasNearItsStart(run_.events(), R"("event":"start")");
-        hasOwnCheckpoints_ = std::ranges::any_of(
-            run_.checkpointSteps(), [this](int64_t step) { return isOwnCheckpoint(run_.checkpoint(step)); });
+        hasOwnCheckpoints_ = std::ranges::any_of(run_.checkpointSteps(), [this](int64_t step) {
+            return train::isOwnCheckpoint(run_.checkpoint(step));
+        });
         contents_.holdsRun = hasOwnSettings_ || hasOwnEvents_;
         trains_ = contents_.holdsRun && settings_.value("do_train", Json()) != false;
     }
@@ -81,25 +82,26 @@ private:
     /// `looksOwn` decides only for a run that has not listed its files.
     void addRunFile(const fs::path& path, FileRole role, bool looksOwn) {
         // A run lists its weights as it writes them, so they are known even after a kill.
-        if (ledger_.runState() == Ledger::RunState::Open && path.filename() == kWeightsFile) {
+        if (ledger_.runState() == train::Ledger::RunState::Open && path.filename() == speech::kWeightsFile) {
             addIfThere(path, role, looksOwn && isPlainFile(path) && ledger_.knowsContentOf(path));
             return;
         }
-        const std::optional<Ledger::Entry> entry = ledger_.find(path);
-        addIfThere(path, role,
-                   entry ? entry->isUnchanged
-                         : looksOwn && ledger_.runState() != Ledger::RunState::Closed && isPlainFile(path));
+        const std::optional<train::Ledger::Entry> entry = ledger_.find(path);
+        addIfThere(
+            path, role,
+            entry ? entry->isUnchanged
+                  : looksOwn && ledger_.runState() != train::Ledger::RunState::Closed && isPlainFile(path));
     }
 
     void addModels() {
-        const bool mayHaveFinalModel =
-            trains_ && (ledger_.runState() == Ledger::RunState::Open || fs::exists(run_.trainResults()));
+        const bool mayHaveFinalModel = trains_ && (ledger_.runState() == train::Ledger::RunState::Open ||
+                                                   fs::exists(run_.trainResults()));
         const fs::path config = run_.root() / "config.json";
         for (const fs::path& file : entriesIn(run_.root())) {
-            if (isModelFile(file) || file == run_.trainResults() || file == run_.trainerState() ||
+            if (train::isModelFile(file) || file == run_.trainResults() || file == run_.trainerState() ||
                 file == run_.trainedClips()) {
                 addRunFile(file, FileRole::Model,
-                           (isModelFile(file) ? mayHaveFinalModel : trains_) &&
+                           (train::isModelFile(file) ? mayHaveFinalModel : trains_) &&
                                (file != config || hasNearItsStart(file, "\"model_type\"")));
             }
         }
@@ -130,25 +132,26 @@ private:
         }
         const std::set<fs::path> languageModel = addLanguageModel(folder, FileRole::Guest);
         for (const fs::path& file : entriesIn(folder)) {
-            if (!isKeptWithModel(file)) {
+            if (!train::isKeptWithModel(file)) {
                 if (!languageModel.contains(file)) {
-                    addIfThere(file, FileRole::Guest, file == Ledger::fileIn(folder));
+                    addIfThere(file, FileRole::Guest, file == train::Ledger::fileIn(folder));
                 }
             } else if (role == FileRole::Checkpoint) {
-                addIfThere(file, role, isOwnCheckpoint(folder) && isPlainFile(file));
+                addIfThere(file, role, train::isOwnCheckpoint(folder) && isPlainFile(file));
             } else {
-                addRunFile(file, role,
-                           (trains_ || hasOwnCheckpoints_) && (fs::exists(RunFolder(folder).evalResults()) ||
-                                                               folder.parent_path() == run_.abandoned()));
+                addRunFile(
+                    file, role,
+                    (trains_ || hasOwnCheckpoints_) && (fs::exists(train::RunFolder(folder).evalResults()) ||
+                                                        folder.parent_path() == run_.abandoned()));
             }
         }
     }
 
     /// Returns the entries of `modelFolder` that it accounts for.
     std::set<fs::path> addLanguageModel(const fs::path& modelFolder, FileRole role) {
-        const fs::path folder = modelFolder / kLanguageModelFolder;
+        const fs::path folder = modelFolder / eval::kLanguageModelFolder;
         const fs::path alphabet = modelFolder / "alphabet.json";
-        const Ledger ledger(modelFolder);
+        const train::Ledger ledger(modelFolder);
         const bool isFolder = fs::is_directory(fs::symlink_status(folder));
         std::vector<fs::path> files = isFolder ? entriesIn(folder) : std::vector{folder};
         files.push_back(alphabet);
@@ -158,7 +161,7 @@ private:
         const std::regex ownNames(
             R"(\d+gram\.(arpa|bin)|unigrams\.txt|attrs\.json|\.off|\.tuned_clips|alphabet\.json)");
         for (const fs::path& file : files) {
-            const std::optional<Ledger::Entry> entry = ledger.find(file);
+            const std::optional<train::Ledger::Entry> entry = ledger.find(file);
             addIfThere(file, role,
                        entry ? entry->isUnchanged
                              : isUnlistedAndOwn && isPlainFile(file) &&
@@ -169,8 +172,8 @@ private:
 
     void addRecords() {
         for (const fs::path& file :
-             {run_.predictions(), logitsFileOf(run_.predictions()), run_.evalResults(),
-              run_.testPredictions(), logitsFileOf(run_.testPredictions()), run_.testResults(),
+             {run_.predictions(), eval::logitsFileOf(run_.predictions()), run_.evalResults(),
+              run_.testPredictions(), eval::logitsFileOf(run_.testPredictions()), run_.testResults(),
               run_.setAside(), run_.root() / "training_words.json"}) {
             addRunFile(file, FileRole::Record, contents_.holdsRun);
         }
@@ -190,7 +193,7 @@ private:
 
     void addExtras() {
         for (const fs::path& page : {run_.modelCard(), run_.spareModelCard(), run_.root() / kReportFile}) {
-            addIfThere(page, FileRole::Extra, contents_.holdsRun && isOwnPage(page));
+            addIfThere(page, FileRole::Extra, contents_.holdsRun && train::isOwnPage(page));
         }
         for (const fs::path& folder : entriesIn(run_.tensorBoard())) {
             for (const fs::path& file : entriesIn(folder)) {
@@ -199,8 +202,8 @@ private:
                 }
             }
         }
-        for (const fs::path& folder : entriesIn(ReviewFolder(run_.root()).evaluations())) {
-            if (fs::is_directory(fs::symlink_status(folder)) && !RunFolder(folder).owner()) {
+        for (const fs::path& folder : entriesIn(train::ReviewFolder(run_.root()).evaluations())) {
+            if (fs::is_directory(fs::symlink_status(folder)) && !train::RunFolder(folder).owner()) {
                 addSideEvaluation(folder);
             }
         }
@@ -209,10 +212,10 @@ private:
     /// An evaluation of some other model stays, since people's corrections may rest on it.
     void addSideEvaluation(const fs::path& folder) {
         // The run may have moved since, so the model's path is compared with where the run was then.
-        const Json settings = settingsOfRun(RunFolder(folder));
+        const Json settings = settingsOfRun(train::RunFolder(folder));
         const fs::path evaluations = fs::path(asText(settings.value("output_dir", Json("")))).parent_path();
         const fs::path runThen = evaluations.parent_path().parent_path();
-        if (ReviewFolder(runThen).evaluations() != evaluations ||
+        if (train::ReviewFolder(runThen).evaluations() != evaluations ||
             !liesIn(asText(settings.value("model_name_or_path", Json(""))), runThen)) {
             return;
         }
@@ -220,7 +223,7 @@ private:
             for (const FolderFile& file : side.files) {
                 contents_.files.push_back({file.path, FileRole::Extra, file.isOwn});
             }
-            addIfThere(Ledger::fileIn(folder), FileRole::Extra, true);
+            addIfThere(train::Ledger::fileIn(folder), FileRole::Extra, true);
             addIfThere(folder / ".lock", FileRole::Extra, true);
         }
     }
@@ -235,14 +238,16 @@ private:
                          fs::recursive_directory_iterator());
         };
         addAllIn(run_.root() / kTranscriptsFolder);
-        if (ledger_.lists(Writer::Alignment)) {  // A corpus may have a million files under the same name.
+        if (ledger_.lists(
+                train::Writer::Alignment)) {  // A corpus may have a million files under the same name.
             addAllIn(run_.root() / "clips");
         }
         for (const fs::path& file : files) {
-            if (const std::optional<Ledger::Entry> entry = ledger_.find(file)) {
-                addIfThere(file,
-                           entry->writer == Writer::Alignment ? FileRole::Aligned : FileRole::Transcript,
-                           entry->isUnchanged);
+            if (const std::optional<train::Ledger::Entry> entry = ledger_.find(file)) {
+                addIfThere(
+                    file,
+                    entry->writer == train::Writer::Alignment ? FileRole::Aligned : FileRole::Transcript,
+                    entry->isUnchanged);
             } else if (spellsPrediction(file)) {
                 addIfThere(file, FileRole::Transcript, true);
             }
@@ -251,7 +256,7 @@ private:
 
     /// Without a ledger, a transcript is the run's if its predictions give the very same.
     bool spellsPrediction(const fs::path& file) {
-        if (!hasOwnSettings_ || trains_ || ledger_.runState() != Ledger::RunState::Unlisted ||
+        if (!hasOwnSettings_ || trains_ || ledger_.runState() != train::Ledger::RunState::Unlisted ||
             !isPlainFile(file) || fs::file_size(file) > kMaxJsonFileBytes) {
             return false;
         }
@@ -259,10 +264,11 @@ private:
         const auto [spellings, isNew] = spellings_.try_emplace(extension);
         if (isNew && !extension.empty()) {
             try {
-                for (const TranscriptFormat& format : transcriptFormatsNamed(extension.substr(1))) {
-                    for (const Prediction& prediction : readPredictions(run_.predictions())) {
+                for (const eval::TranscriptFormat& format :
+                     eval::transcriptFormatsNamed(extension.substr(1))) {
+                    for (const train::Prediction& prediction : train::readPredictions(run_.predictions())) {
                         spellings->second.insert(withoutDate(format.spell(
-                            transcriptOf(prediction.audio, prediction.duration, prediction.words))));
+                            eval::transcriptOf(prediction.audio, prediction.duration, prediction.words))));
                     }
                 }
             } catch (const InputError&) {  // It is no transcript, or the run made none.
@@ -281,8 +287,8 @@ private:
         }
     }
 
-    RunFolder run_;
-    Ledger ledger_;
+    train::RunFolder run_;
+    train::Ledger ledger_;
     Json settings_;
     FolderContents& contents_;
     bool hasOwnSettings_ = false;
@@ -298,4 +304,4 @@ FolderContents::FolderContents(const fs::path& root) {
     FolderSurvey(root, *this).addAll();
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

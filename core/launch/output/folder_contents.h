@@ -5,7 +5,7 @@
 
 #include "core/train/run/ledger.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 inline constexpr std::string_view kReportFile = "report.html";
 inline constexpr std::string_view kTranscriptsFolder = "transcripts";
@@ -50,4 +50,4 @@ struct FolderContents {
     std::vector<FolderFile> files;  ///< the logs come last
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

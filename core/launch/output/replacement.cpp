@@ -10,7 +10,7 @@
 #include "core/train/run/checkpoint.h"
 #include "core/train/run/model_folder.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 /// Without links and dots, so that a file has one name however it was given.
@@ -20,28 +20,30 @@ fs::path trueNameOf(const fs::path& path) {
     return unreadable ? path : name.has_filename() ? name : name.parent_path();
 }
 
-void addInputsOf(const OptionSpec& spec, const Options& options, std::vector<fs::path>& reads) {
-    if (!namesPlaces(spec) || !options.has(spec.name) || spec.name == "output_dir") {
+void addInputsOf(const config::OptionSpec& spec, const config::Options& options,
+                 std::vector<fs::path>& reads) {
+    if (!config::namesPlaces(spec) || !options.has(spec.name) || spec.name == "output_dir") {
         return;
     }
-    withPlacesChanged(spec, options.value(spec.name),
-                      [&reads](const std::string& place) { return reads.emplace_back(place).string(); });
+    config::withPlacesChanged(spec, options.value(spec.name), [&reads](const std::string& place) {
+        return reads.emplace_back(place).string();
+    });
     // These folders may be the output folder itself, or hold links into it.
     if (spec.name == "language_model") {
-        reads.push_back(reads.back() / kLanguageModelFolder);
+        reads.push_back(reads.back() / eval::kLanguageModelFolder);
     } else if (spec.name.ends_with("name_or_path") || spec.name == "resume_from_checkpoint") {
-        std::ranges::copy_if(entriesIn(reads.back()), std::back_inserter(reads), isModelFile);
+        std::ranges::copy_if(entriesIn(reads.back()), std::back_inserter(reads), train::isModelFile);
     }
 }
 
 /// Whether a run leaves such files out of the ledger until it ends.
-bool isListedByRun(const FolderFile& file, const RunFolder& run) {
+bool isListedByRun(const FolderFile& file, const train::RunFolder& run) {
     return file.role == FileRole::Record || file.role == FileRole::Model ||
            liesIn(file.path, run.tensorBoard());
 }
 
-[[noreturn]] void refuseToWriteOver(const fs::path& file, const Ledger& ledger) {
-    const std::optional<Ledger::Entry> entry = ledger.find(file);
+[[noreturn]] void refuseToWriteOver(const fs::path& file, const train::Ledger& ledger) {
+    const std::optional<train::Ledger::Entry> entry = ledger.find(file);
     throw InputError("{} {}, and this command would write over it; move it, or choose another --output_dir",
                      file.string(),
                      entry && entry->wasWritten ? "has been edited since wavtune wrote it"
@@ -57,9 +59,9 @@ void removeEmptyFolders(fs::path folder, const fs::path& root) {
 
 }  // namespace
 
-OutputRequest OutputRequest::of(const Options& options, Writer writer) {
+OutputRequest OutputRequest::of(const config::Options& options, train::Writer writer) {
     OutputRequest request{options.text("output_dir"), writer, options.flag("overwrite_output_dir")};
-    for (const OptionSpec& spec : optionTable()) {
+    for (const config::OptionSpec& spec : config::optionTable()) {
         addInputsOf(spec, options, request.reads);
     }
     return request;
@@ -78,12 +80,12 @@ Replacement::Replacement(OutputRequest request) : request_(std::move(request)), 
 }
 
 bool Replacement::writesOver(FileRole role) const {
-    const bool trains = request_.writer == Writer::Training;
+    const bool trains = request_.writer == train::Writer::Training;
     switch (role) {
     case FileRole::Record:
     case FileRole::Log:
     case FileRole::Scratch:
-        return isRun(request_.writer);
+        return train::isRun(request_.writer);
     case FileRole::Model:
         return trains;
     case FileRole::Checkpoint:
@@ -91,7 +93,7 @@ bool Replacement::writesOver(FileRole role) const {
         return trains && !request_.resumes;
     case FileRole::LanguageModel:
         // Half of one would be of no use.
-        return request_.writer == Writer::LanguageModel ||
+        return request_.writer == train::Writer::LanguageModel ||
                (sweeps(role) && std::ranges::any_of(contents_.files, [role](const FolderFile& file) {
                     return file.role == role && file.isOwn;
                 }));
@@ -107,37 +109,37 @@ bool Replacement::sweeps(FileRole role) const {
     switch (role) {
     case FileRole::Extra:
     case FileRole::Transcript:
-        return isRun(request_.writer);
+        return train::isRun(request_.writer);
     case FileRole::LanguageModel:
-        return request_.writer == Writer::LanguageModel ||
-               (request_.writer == Writer::Training && contents_.holdsRun);
+        return request_.writer == train::Writer::LanguageModel ||
+               (request_.writer == train::Writer::Training && contents_.holdsRun);
     case FileRole::Aligned:
-        return request_.writer == Writer::Alignment;
+        return request_.writer == train::Writer::Alignment;
     default:
         return writesOver(role);
     }
 }
 
 void Replacement::requirePermission() const {
-    const RunFolder run(request_.folder);
+    const train::RunFolder run(request_.folder);
     const std::string name = run.root();
-    if (request_.writer == Writer::Evaluation && contents_.holdsTraining) {
+    if (request_.writer == train::Writer::Evaluation && contents_.holdsTraining) {
         throw InputError("{} holds a training run, which only training replaces; choose another --output_dir",
                          name);
     }
     if (request_.overwrites || request_.resumes) {
         return;
     }
-    if (request_.writer == Writer::LanguageModel) {
-        if (const fs::path folder = run.root() / kLanguageModelFolder; fs::exists(folder)) {
+    if (request_.writer == train::Writer::LanguageModel) {
+        if (const fs::path folder = run.root() / eval::kLanguageModelFolder; fs::exists(folder)) {
             throw InputError(
                 "{} exists; replace it with --overwrite_output_dir, or choose another --output_dir",
                 folder.string());
         }
     } else if (std::ranges::any_of(entriesIn(run.root()), [&run](const fs::path& entry) {
-                   return entry != run.root() / ".lock" && entry != Ledger::fileIn(run.root());
+                   return entry != run.root() / ".lock" && entry != train::Ledger::fileIn(run.root());
                })) {
-        const bool resumable = request_.writer == Writer::Training && contents_.holdsTraining;
+        const bool resumable = request_.writer == train::Writer::Training && contents_.holdsTraining;
         throw InputError(
             "{} is not empty; choose another --output_dir, or {}replace its run with --overwrite_output_dir",
             name, resumable ? "go on with --resume_from_checkpoint true, or " : "");
@@ -146,23 +148,23 @@ void Replacement::requirePermission() const {
 
 void Replacement::requireNothingInTheWay() const {
     // Resuming a run of HF's Trainer takes over its files.
-    const RunFolder run(request_.folder);
-    const bool takesOver = request_.resumes && Ledger(run.root()).runState() == Ledger::RunState::Unlisted &&
-                           std::ranges::any_of(run.checkpointSteps(), [&run](int64_t step) {
-                               return isHfCheckpoint(run.checkpoint(step));
-                           });
+    const train::RunFolder run(request_.folder);
+    const bool takesOver =
+        request_.resumes && train::Ledger(run.root()).runState() == train::Ledger::RunState::Unlisted &&
+        std::ranges::any_of(run.checkpointSteps(),
+                            [&run](int64_t step) { return train::isHfCheckpoint(run.checkpoint(step)); });
     for (const FolderFile& file : contents_.files) {
         const bool isTrainers =
             takesOver && (file.path == run.evalResults() || file.path == run.testResults() ||
                           (file.role == FileRole::Model && file.path.parent_path() == run.root()));
         if (!file.isOwn && writesOver(file.role) && !isTrainers) {
-            refuseToWriteOver(file.path, Ledger(run.root()));
+            refuseToWriteOver(file.path, train::Ledger(run.root()));
         }
     }
     const std::set<fs::path> replaced(replaced_.begin(), replaced_.end());
     for (const fs::path& file : request_.writes) {
         if (fs::exists(fs::symlink_status(file)) && !replaced.contains(file)) {
-            refuseToWriteOver(file, Ledger(run.root()));
+            refuseToWriteOver(file, train::Ledger(run.root()));
         }
     }
 }
@@ -195,19 +197,19 @@ void Replacement::requireInputsSafe() const {
 }
 
 void Replacement::carryOut() const {
-    const RunFolder run(request_.folder);
+    const train::RunFolder run(request_.folder);
     for (const fs::path& path : replaced_) {
         fs::remove_all(path);
         removeEmptyFolders(path.parent_path(), run.root());
     }
-    if (isRun(request_.writer)) {
-        const Ledger ledger(run.root());
+    if (train::isRun(request_.writer)) {
+        const train::Ledger ledger(run.root());
         std::vector<fs::path> others;
         for (const FolderFile& file : contents_.files) {
             if (!file.isOwn && !writesOver(file.role) && isListedByRun(file, run)) {
                 others.push_back(file.path);
             } else if (request_.resumes && file.role == FileRole::Model &&
-                       file.path.filename() == kWeightsFile) {
+                       file.path.filename() == speech::kWeightsFile) {
                 ledger.add(file.path, request_.writer);  // Release 0.1.0 and HF's Trainer did not list them.
             }
         }
@@ -215,10 +217,10 @@ void Replacement::carryOut() const {
     }
 }
 
-void closeLedger(const fs::path& folder, Writer writer) {
-    const Ledger ledger(folder);
+void closeLedger(const fs::path& folder, train::Writer writer) {
+    const train::Ledger ledger(folder);
     for (const FolderFile& file : FolderContents(folder).files) {
-        if (file.isOwn && isListedByRun(file, RunFolder(folder))) {
+        if (file.isOwn && isListedByRun(file, train::RunFolder(folder))) {
             ledger.add(file.path, writer);
         }
     }
@@ -226,23 +228,24 @@ void closeLedger(const fs::path& folder, Writer writer) {
 }
 
 void listLanguageModel(const fs::path& folder, const FolderContents& before) {
-    const Ledger ledger(folder);
+    const train::Ledger ledger(folder);
     for (const FolderFile& file : FolderContents(folder).files) {
         if (file.role != FileRole::LanguageModel) {
             continue;
         }
         const auto old = std::ranges::find(before.files, file.path, &FolderFile::path);
         if (old == before.files.end() || old->isOwn) {
-            ledger.add(file.path, Writer::LanguageModel);
+            ledger.add(file.path, train::Writer::LanguageModel);
         } else {
-            ledger.disown(file.path, Writer::LanguageModel);
+            ledger.disown(file.path, train::Writer::LanguageModel);
         }
     }
 }
 
 void ListedFiles::write(const fs::path& file, const std::function<void(const fs::path&)>& save) const {
     if (fs::exists(fs::symlink_status(file))) {
-        if (const std::optional<Ledger::Entry> entry = ledger_.find(file); !entry || !entry->isUnchanged) {
+        if (const std::optional<train::Ledger::Entry> entry = ledger_.find(file);
+            !entry || !entry->isUnchanged) {
             refuseToWriteOver(file, ledger_);
         }
     }
@@ -250,4 +253,4 @@ void ListedFiles::write(const fs::path& file, const std::function<void(const fs:
     ledger_.add(file, writer_);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -6,19 +6,19 @@
 #include "core/config/options.h"
 #include "core/launch/output/folder_contents.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// What a command wants with its output folder.
 struct OutputRequest {
     fs::path folder;
-    Writer writer;
+    train::Writer writer;
     bool overwrites = false;  ///< `--overwrite_output_dir`
     bool resumes = false;     ///< it resumes the run that is there
     std::vector<fs::path> reads;
     std::vector<fs::path> writes;  ///< beyond the names that such a job always writes
 
     /// Into `--output_dir`, reading every file and folder that the options name.
-    static OutputRequest of(const Options& options, Writer writer);
+    static OutputRequest of(const config::Options& options, train::Writer writer);
 };
 
 /// The one place that decides what a command may delete or replace in its output folder. That is only what
@@ -46,7 +46,7 @@ private:
 };
 
 /// Lists the files of the run that has just ended in `folder`, so that later edits to them show.
-void closeLedger(const fs::path& folder, Writer writer);
+void closeLedger(const fs::path& folder, train::Writer writer);
 
 /// Lists the language model that has just been written in `folder`, but for what was a person's `before`.
 void listLanguageModel(const fs::path& folder, const FolderContents& before);
@@ -54,14 +54,14 @@ void listLanguageModel(const fs::path& folder, const FolderContents& before);
 /// Writes and lists the files of a job that adds them one by one, long after its Replacement was decided.
 class ListedFiles {
 public:
-    ListedFiles(const fs::path& folder, Writer writer) : ledger_(folder), writer_(writer) {}
+    ListedFiles(const fs::path& folder, train::Writer writer) : ledger_(folder), writer_(writer) {}
 
     /// Throws InputError, and does not call `save`, if a person's file has come to be there.
     void write(const fs::path& file, const std::function<void(const fs::path&)>& save) const;
 
 private:
-    Ledger ledger_;
-    Writer writer_;
+    train::Ledger ledger_;
+    train::Writer writer_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -12,23 +12,23 @@
 #include "core/train/memory/hardware.h"
 #include "core/train/schedule/step_schedule.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
-Json fixedOptionsOf(const Options& options) {
+Json fixedOptionsOf(const config::Options& options) {
     Json values;
-    for (const std::string& name : optionsTagged(kFixed)) {
+    for (const std::string& name : config::optionsTagged(config::kFixed)) {
         values[name] = options.value(name);
     }
     return values;
 }
 
 /// Changes only the options that disagree with `plan`.
-void describeBatchPlan(const BatchPlan& plan, Options& options) {
+void describeBatchPlan(const train::BatchPlan& plan, config::Options& options) {
     options.set("seed", plan.seed);
     options.set("batch_seconds", plan.clipsPerUpdate > 0 ? Json() : Json(plan.secondsPerUpdate));
     const int64_t devices = plan.clipsPerUpdate > 0 ? batchDevicesOf(options) : 1;
-    const BatchPlan described = batchPlanOf(RunSettings(options), devices, {});
+    const train::BatchPlan described = train::batchPlanOf(config::RunSettings(options), devices, {});
     if (described.order != plan.order) {
         options.set("group_by_length", false);
         options.set("train_sampling_strategy", plan.order);
@@ -42,45 +42,46 @@ void describeBatchPlan(const BatchPlan& plan, Options& options) {
 
 }  // namespace
 
-int64_t batchDevicesOf(const Options& options) {
-    return options.has("assume_gpus") ? std::ssize(parseGpuSizes(options.text("assume_gpus")))
+int64_t batchDevicesOf(const config::Options& options) {
+    return options.has("assume_gpus") ? std::ssize(config::parseGpuSizes(options.text("assume_gpus")))
                                       : countBatchDevices(options.text("devices"));
 }
 
-BatchPlan askedBatchPlan(const Options& options, const std::vector<double>& durations) {
-    const RunSettings settings(options);
-    return batchPlanOf(settings, settings.batch.clipsPerDevice ? batchDevicesOf(options) : 1, durations);
+train::BatchPlan askedBatchPlan(const config::Options& options, const std::vector<double>& durations) {
+    const config::RunSettings settings(options);
+    return train::batchPlanOf(settings, settings.batch.clipsPerDevice ? batchDevicesOf(options) : 1,
+                              durations);
 }
 
 void fixSettings(Job& job) {
-    TrainingState& state = job.state;
+    train::TrainingState& state = job.state;
     state.plan = askedBatchPlan(job.options, durationsOf(job.train));
     if (state.plan.clipsPerUpdate == 0) {
         job.options.set("batch_seconds", state.plan.secondsPerUpdate);
     }
     state.fixedOptions = fixedOptionsOf(job.options);
     state.dataFingerprint = fingerprintOf(job.train, job.model.vocabulary);
-    state.audioFingerprint = audioFingerprintOf(job.train);
+    state.audioFingerprint = data::audioFingerprintOf(job.train);
 }
 
 void restoreFixedSettings(Job& job, Reporter& reporter) {
     Json& fixed = job.state.fixedOptions;
     // A checkpoint of 0.1.0 has only its run's config to tell.
-    if (const fs::path config = RunFolder(fs::path(job.weightsFolder).parent_path()).config();
+    if (const fs::path config = train::RunFolder(fs::path(job.weightsFolder).parent_path()).config();
         !fixed.is_object() && fs::exists(config)) {
-        Options begun;
+        config::Options begun;
         applyConfigFile(config, begun);
         fixed = fixedOptionsOf(begun);
     }
-    const Options asked = job.options;
-    for (const std::string& name : optionsTagged(kFixed)) {
+    const config::Options asked = job.options;
+    for (const std::string& name : config::optionsTagged(config::kFixed)) {
         if (fixed.contains(name)) {
             job.options.set(name, fixed.at(name));
         }
     }
     describeBatchPlan(job.state.plan, job.options);
     std::vector<std::string> unused;
-    for (const std::string& name : optionsTagged(kFixed)) {
+    for (const std::string& name : config::optionsTagged(config::kFixed)) {
         if (asked.isGiven(name) && asked.value(name) != job.options.value(name)) {
             unused.push_back(spelledFlag(name, asked.value(name)));
         }
@@ -93,7 +94,7 @@ void restoreFixedSettings(Job& job, Reporter& reporter) {
 }
 
 void requireSameTrainingData(Job& job, bool holdsOutUnasked) {
-    TrainingState& state = job.state;
+    train::TrainingState& state = job.state;
     const auto refuse = [&job](const char* change) {
         throw InputError(
             "{1} changed since {0} was written; restore them, or start a new run with --model_name_or_path "
@@ -109,10 +110,10 @@ void requireSameTrainingData(Job& job, bool holdsOutUnasked) {
         refuse("the training data or its text options have");
     }
     // A checkpoint of 0.1.0 has none.
-    const std::string before = std::exchange(state.audioFingerprint, audioFingerprintOf(job.train));
+    const std::string before = std::exchange(state.audioFingerprint, data::audioFingerprintOf(job.train));
     if (!before.empty() && before != state.audioFingerprint) {
         refuse("the audio files of the training clips have");
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -4,13 +4,13 @@
 #include "core/launch/job/job.h"
 
 // What a run decides when it begins, and a resume cannot change: its model, seed, updates and training data.
-namespace wavtune {
+namespace wavtune::launch {
 
 /// The devices that HF's per-device batch flags count: those of `--devices`, or the assumed ones.
-int64_t batchDevicesOf(const Options& options);
+int64_t batchDevicesOf(const config::Options& options);
 
 /// What the options come to, for training clips of these lengths.
-BatchPlan askedBatchPlan(const Options& options, const std::vector<double>& durations);
+BatchPlan askedBatchPlan(const config::Options& options, const std::vector<double>& durations);
 
 /// For a run that begins, or is taken over from HF. Its state and its options then both hold the result.
 void fixSettings(Job& job);
@@ -23,4 +23,4 @@ void restoreFixedSettings(Job& job, Reporter& reporter);
 /// With `holdsOutUnasked`, it blames the holdout that has replaced test data as evaluation data.
 void requireSameTrainingData(Job& job, bool holdsOutUnasked);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

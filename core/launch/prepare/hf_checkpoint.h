@@ -2,7 +2,7 @@
 
 #include "core/launch/job/job.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// Takes over what HF's Trainer has left in the job's `weightsFolder`: the step, the log and the vocabulary.
 void adoptHfCheckpoint(Job& job);
@@ -12,6 +12,6 @@ void adoptHfOptimizer(Job& job, Reporter& reporter);
 
 /// Adam's moments in the checkpoint that the job resumes, whoever wrote it, under the names of
 /// kOptimizerFile.
-std::unique_ptr<WeightStore> openMoments(const Job& job);
+std::unique_ptr<speech::WeightStore> openMoments(const Job& job);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

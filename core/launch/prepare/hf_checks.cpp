@@ -6,7 +6,7 @@
 #include "core/base/format.h"
 #include "core/speech/wav2vec2/adapter_files.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 bool hasOtherTokenizer(const Job& job) {
@@ -22,7 +22,7 @@ void takeOtherTokenizer(Job& job) {
     }
     const std::string folder = job.options.text("tokenizer_name_or_path");
     job.state.startingVocabulary =
-        Vocabulary::load(folder, std::nullopt, job.options.text("target_language"));
+        speech::Vocabulary::load(folder, std::nullopt, job.options.text("target_language"));
     if (!job.state.startingVocabulary) {
         throw InputError(
             "--tokenizer_name_or_path {} is not a folder with a vocab.json; put a hub model's vocab.json and "
@@ -36,8 +36,9 @@ void matchHeadToOtherTokenizer(Job& job) {
         return;
     }
     const std::optional<int64_t> rows =
-        storedHeadRows(*openWeightsFor(job.weightsFolder, job.model.language));
-    const std::optional<Vocabulary> own = Vocabulary::load(job.weightsFolder, rows, job.model.language);
+        speech::storedHeadRows(*speech::openWeightsFor(job.weightsFolder, job.model.language));
+    const std::optional<speech::Vocabulary> own =
+        speech::Vocabulary::load(job.weightsFolder, rows, job.model.language);
     for (int64_t id = 0; id < std::ssize(job.headRows); ++id) {
         // A model that was saved without its tokenizer is being given it back.
         const int64_t samePlace = job.headRows[id] < rows.value_or(0) ? job.headRows[id] : -1;
@@ -48,7 +49,7 @@ void matchHeadToOtherTokenizer(Job& job) {
     }
 }
 
-void checkScheduledLength(const Options& options, int64_t totalSteps, Reporter& reporter) {
+void checkScheduledLength(const config::Options& options, int64_t totalSteps, Reporter& reporter) {
     const Json& settings = options.value("lr_scheduler_kwargs");
     const Json scheduled = settings.is_object() ? settings.value("total_num_steps", Json()) : Json();
     if (scheduled.is_null() || scheduled == totalSteps) {
@@ -65,4 +66,4 @@ void checkScheduledLength(const Options& options, int64_t totalSteps, Reporter& 
                     scheduled.get<double>(), totalSteps));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

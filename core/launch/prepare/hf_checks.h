@@ -2,7 +2,7 @@
 
 #include "core/launch/job/job.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 // What HF's commands can ask for, and only the prepared job can check or carry out.
 
@@ -13,6 +13,6 @@ void takeOtherTokenizer(Job& job);
 void matchHeadToOtherTokenizer(Job& job);
 
 /// A DeepSpeed scheduler has its own count of steps. Throws InputError if the given epochs contradict it.
-void checkScheduledLength(const Options& options, int64_t totalSteps, Reporter& reporter);
+void checkScheduledLength(const config::Options& options, int64_t totalSteps, Reporter& reporter);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -14,21 +14,21 @@
 #include "core/launch/prepare/other_sets.h"
 #include "core/launch/prepare/scored_clips.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 constexpr size_t kProblemsShown = 10;
 
-void setAsideByDuration(Dataset& dataset, const Options& options) {
+void setAsideByDuration(data::Dataset& dataset, const config::Options& options) {
     const double shortest = options.number("min_duration_in_seconds");
     // A head that pools frames trains on crops, so no clip is too long for it.
     const bool isBounded =
-        !taskOf(options).poolsFrames ||
-        options.value("max_duration_in_seconds") != requireOption("max_duration_in_seconds").fallback;
+        !config::taskOf(options).poolsFrames ||
+        options.value("max_duration_in_seconds") != config::requireOption("max_duration_in_seconds").fallback;
     const double longest = isBounded ? options.number("max_duration_in_seconds") : INFINITY;
     setAsideWhere(
         dataset,
-        [&](const Clip& clip) -> std::string {
+        [&](const data::Clip& clip) -> std::string {
             if (clip.duration > longest) {
                 return fmt::format("it lasts {:.2f} s; cut it, or raise --max_duration_in_seconds from {}",
                                    clip.duration, longest);
@@ -39,18 +39,18 @@ void setAsideByDuration(Dataset& dataset, const Options& options) {
             }
             return "";
         },
-        ProblemKind::Duration);
+        data::ProblemKind::Duration);
 }
 
-bool wantsHoldout(const Options& options) {
+bool wantsHoldout(const config::Options& options) {
     return options.number("eval_holdout") > 0 && options.value("do_eval") != false;
 }
 
 /// changesThatKeepTestDataApart ensures that a training run never gets the test split from here.
-std::optional<std::string> defaultEvalSplit(const Options& options, Reporter& reporter) {
-    std::optional<std::string> split = defaultSplitOf(SplitRole::Validation, options, reporter);
+std::optional<std::string> defaultEvalSplit(const config::Options& options, Reporter& reporter) {
+    std::optional<std::string> split = defaultSplitOf(data::SplitRole::Validation, options, reporter);
     if (!split && !wantsHoldout(options)) {
-        split = defaultSplitOf(SplitRole::Test, options, reporter);
+        split = defaultSplitOf(data::SplitRole::Test, options, reporter);
     }
     if (split) {
         reporter.info(fmt::format("Evaluating on the split {}; --eval_split_name chooses another.", *split));
@@ -58,8 +58,9 @@ std::optional<std::string> defaultEvalSplit(const Options& options, Reporter& re
     return split;
 }
 
-void warnOfSelectingOnTest(const DataSource& evaluation, const Options& options, Reporter& reporter) {
-    if (options.text("eval_strategy") != "no" && readsTestData(evaluation)) {
+void warnOfSelectingOnTest(const data::DataSource& evaluation, const config::Options& options,
+                           Reporter& reporter) {
+    if (options.text("eval_strategy") != "no" && data::readsTestData(evaluation)) {
         reporter.warning(
             "The best model is chosen by its score on test data, which will then look better than it is. "
             "Evaluate on a validation split or with --eval_holdout, and give the test data as --test_file or "
@@ -67,10 +68,11 @@ void warnOfSelectingOnTest(const DataSource& evaluation, const Options& options,
     }
 }
 
-void holdOutEvaluation(JobData& data, const DataSource& source, const Options& options, Reporter& reporter) {
+void holdOutEvaluation(JobData& data, const data::DataSource& source, const config::Options& options,
+                       Reporter& reporter) {
     setAsideByDuration(data.train, options);
     requireClips(source, data.train);
-    Holdout holdout = holdOut(data.train.clips, options.number("eval_holdout"));
+    data::Holdout holdout = data::holdOut(data.train.clips, options.number("eval_holdout"));
     if (holdout.clips.empty()) {
         throw InputError(
             "{} has too few transcribed clips to hold any out; give --eval_file, or --do_eval false",
@@ -86,7 +88,7 @@ void holdOutEvaluation(JobData& data, const DataSource& source, const Options& o
     data.heldOutSpeakers = holdout.speakers;
 }
 
-void keepFirstClips(Dataset& dataset, const Options& options, std::string_view limit) {
+void keepFirstClips(data::Dataset& dataset, const config::Options& options, std::string_view limit) {
     if (options.has(limit) && options.integer(limit) < std::ssize(dataset.clips)) {
         dataset.clips.resize(options.integer(limit));
     }
@@ -94,13 +96,13 @@ void keepFirstClips(Dataset& dataset, const Options& options, std::string_view l
 
 }  // namespace
 
-DataSource dataSourceAt(const fs::path& path, const Options& options) {
+data::DataSource dataSourceAt(const fs::path& path, const config::Options& options) {
     return {.path = path,
             .audioColumn = options.text("audio_column_name"),
             .textColumn = options.text("text_column_name"),
             .speakerColumn = options.text("speaker_column_name"),
             .labelColumn = options.text("label_column_name"),
-            .target = taskOf(options).target,
+            .target = config::taskOf(options).target,
             .encoding = options.text("text_encoding"),
             .sheet = options.text("sheet_name"),
             .tier = options.text("tier"),
@@ -109,21 +111,23 @@ DataSource dataSourceAt(const fs::path& path, const Options& options) {
             .takesRejected = options.flag("train_on_all_clips")};
 }
 
-std::optional<std::string> defaultSplitOf(SplitRole role, const Options& options, Reporter& reporter) {
+std::optional<std::string> defaultSplitOf(data::SplitRole role, const config::Options& options,
+                                          Reporter& reporter) {
     if (!options.has("dataset_name")) {
         return std::nullopt;
     }
-    DataSource training = dataSourceAt(options.text("dataset_name"), options);
+    data::DataSource training = dataSourceAt(options.text("dataset_name"), options);
     training.configName = options.text("dataset_config_name");
     if (!options.has("train_file") && !options.flag("train_on_all_clips")) {
         training.split = options.text("train_split_name");
     }
-    return defaultSplitFor(role, training, reporter);
+    return data::defaultSplitFor(role, training, reporter);
 }
 
-std::optional<DataSource> dataSourceFor(DataRole role, const Options& options, Reporter& reporter) {
+std::optional<data::DataSource> dataSourceFor(DataRole role, const config::Options& options,
+                                              Reporter& reporter) {
     const bool training = role == DataRole::Training;
-    DataSource source = dataSourceAt(options.text(training ? "train_file" : "eval_file"), options);
+    data::DataSource source = dataSourceAt(options.text(training ? "train_file" : "eval_file"), options);
     source.keepsColumns = !training;
     if (!source.path.empty()) {
         return source;
@@ -143,13 +147,13 @@ std::optional<DataSource> dataSourceFor(DataRole role, const Options& options, R
     return source;
 }
 
-void JobSources::settle(Options& options) const {
+void JobSources::settle(config::Options& options) const {
     for (const auto& [name, value] : settled.items()) {
         options.set(name, value);
     }
 }
 
-JobSources jobSourcesFor(Options options, bool trains, Reporter& reporter) {
+JobSources jobSourcesFor(config::Options options, bool trains, Reporter& reporter) {
     JobSources sources;
     if (trains) {
         sources.settled = changesThatKeepTestDataApart(options, reporter);
@@ -174,30 +178,30 @@ JobSources jobSourcesFor(Options options, bool trains, Reporter& reporter) {
     return sources;
 }
 
-std::vector<Dataset*> JobData::scoredSets() {
-    std::vector<Dataset*> sets = {&eval};
+std::vector<data::Dataset*> JobData::scoredSets() {
+    std::vector<data::Dataset*> sets = {&eval};
     std::ranges::transform(others, std::back_inserter(sets), [](OtherSet& set) { return &set.data; });
     return sets;
 }
 
 JobData readJobData(const JobSources& sources, Reporter& reporter) {
     JobData data{.sources = sources,
-                 .train = sources.train ? readDataset(*sources.train, reporter) : Dataset(),
-                 .eval = sources.eval ? readDataset(*sources.eval, reporter) : Dataset()};
+                 .train = sources.train ? data::readDataset(*sources.train, reporter) : data::Dataset(),
+                 .eval = sources.eval ? data::readDataset(*sources.eval, reporter) : data::Dataset()};
     for (const NamedSource& set : sources.others) {
-        data.others.push_back({set, readDataset(set.source, reporter)});
+        data.others.push_back({set, data::readDataset(set.source, reporter)});
         requireClips(set.source, data.others.back().data);
     }
     return data;
 }
 
-void selectClips(JobData& data, Options options, Reporter& reporter) {
+void selectClips(JobData& data, config::Options options, Reporter& reporter) {
     data.sources.settle(options);
     dropEvaluationOnTestClips(data, options, reporter);
     data.sources.settle(options);
-    if (const std::optional<DataSource>& source = data.sources.train) {
-        if (source->target == Target::Label) {
-            setAsideWhere(data.train, whyUnlabelled, ProblemKind::NoText);
+    if (const std::optional<data::DataSource>& source = data.sources.train) {
+        if (source->target == config::Target::Label) {
+            setAsideWhere(data.train, data::whyUnlabelled, data::ProblemKind::NoText);
         }
         // This precedes --max_train_samples, so that runs on subsets are scored on the same clips.
         if (!data.sources.eval && wantsHoldout(options)) {
@@ -213,15 +217,15 @@ void selectClips(JobData& data, Options options, Reporter& reporter) {
         requireClips(*data.sources.eval, data.eval);
     }
     // After the selection, which depends on the texts and must be that of the run that was corrected.
-    std::vector<Dataset*> all = data.scoredSets();
+    std::vector<data::Dataset*> all = data.scoredSets();
     all.push_back(&data.train);
     applyCorrections(options, all, reporter);
     markClipsInTraining(data);
 }
 
-void setAsideWhere(Dataset& dataset, const std::function<std::string(const Clip&)>& reasonFor,
-                   ProblemKind kind) {
-    std::erase_if(dataset.clips, [&](const Clip& clip) {
+void setAsideWhere(data::Dataset& dataset, const std::function<std::string(const data::Clip&)>& reasonFor,
+                   data::ProblemKind kind) {
+    std::erase_if(dataset.clips, [&](const data::Clip& clip) {
         std::string reason = reasonFor(clip);
         if (reason.empty()) {
             return false;
@@ -231,33 +235,36 @@ void setAsideWhere(Dataset& dataset, const std::function<std::string(const Clip&
     });
 }
 
-void setAsideUnscorable(const DataSource& source, Dataset& dataset) {
-    const auto whyUntranscribed = [](const Clip& clip) {
-        return trimmed(clip.text).empty() ? whyUnalignable(clip, {}, 0) : "";
+void setAsideUnscorable(const data::DataSource& source, data::Dataset& dataset) {
+    const auto whyUntranscribed = [](const data::Clip& clip) {
+        return trimmed(clip.text).empty() ? data::whyUnalignable(clip, {}, 0) : "";
     };
-    setAsideWhere(dataset, source.target == Target::Label ? whyUnlabelled : +whyUntranscribed,
-                  ProblemKind::NoText);
+    setAsideWhere(dataset, source.target == config::Target::Label ? data::whyUnlabelled : +whyUntranscribed,
+                  data::ProblemKind::NoText);
     requireClips(source, dataset);
 }
 
 void setAsideUnscorable(JobData& data) {
-    if (const std::optional<DataSource>& source = data.isHeldOut ? data.sources.train : data.sources.eval) {
+    if (const std::optional<data::DataSource>& source =
+            data.isHeldOut ? data.sources.train : data.sources.eval) {
         setAsideUnscorable(*source, data.eval);
     }
 }
 
-void setAsideUnalignable(Dataset& dataset, const Vocabulary& vocabulary, const ModelConfig& config) {
+void setAsideUnalignable(data::Dataset& dataset, const speech::Vocabulary& vocabulary,
+                         const speech::ModelConfig& config) {
     setAsideWhere(
         dataset,
-        [&](const Clip& clip) {
-            const int64_t frames = config.framesOf(std::llround(clip.duration * kSampleRate));
-            return config.task->poolsFrames ? whyInaudible(clip, frames)
-                                            : whyUnalignable(clip, vocabulary.encode(clip.text), frames);
+        [&](const data::Clip& clip) {
+            const int64_t frames = config.framesOf(std::llround(clip.duration * speech::kSampleRate));
+            return config.task->poolsFrames
+                       ? data::whyInaudible(clip, frames)
+                       : data::whyUnalignable(clip, vocabulary.encode(clip.text), frames);
         },
-        ProblemKind::Duration);
+        data::ProblemKind::Duration);
 }
 
-void requireClips(const DataSource& source, const Dataset& dataset) {
+void requireClips(const data::DataSource& source, const data::Dataset& dataset) {
     if (!dataset.clips.empty()) {
         return;
     }
@@ -267,12 +274,13 @@ void requireClips(const DataSource& source, const Dataset& dataset) {
         throw InputError("{} has no clips; choose other data", place);
     }
     throw InputError("{} has no usable clip in {}. The first: {}", place,
-                     countOf(std::ssize(dataset.problems), "row"), describeProblem(dataset.problems.front()));
+                     countOf(std::ssize(dataset.problems), "row"),
+                     data::describeProblem(dataset.problems.front()));
 }
 
-void reportDataset(const std::string& title, const Dataset& dataset, Reporter& reporter) {
+void reportDataset(const std::string& title, const data::Dataset& dataset, Reporter& reporter) {
     double seconds = 0;
-    for (const Clip& clip : dataset.clips) {
+    for (const data::Clip& clip : dataset.clips) {
         seconds += clip.duration;
     }
     std::string line = fmt::format("{}: {}, {} ({})", title, countOf(std::ssize(dataset.clips), "clip"),
@@ -285,7 +293,7 @@ void reportDataset(const std::string& title, const Dataset& dataset, Reporter& r
     }
     reporter.info(line + ".");
     for (size_t i = 0; i < std::min(dataset.problems.size(), kProblemsShown); ++i) {
-        reporter.warning("Set aside " + describeProblem(dataset.problems[i]));
+        reporter.warning("Set aside " + data::describeProblem(dataset.problems[i]));
     }
     if (dataset.problems.size() > kProblemsShown) {
         reporter.warning(fmt::format("{}: {} set aside in all. set_aside.jsonl in the run folder lists them.",
@@ -293,4 +301,4 @@ void reportDataset(const std::string& title, const Dataset& dataset, Reporter& r
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -9,7 +9,7 @@
 #include "core/launch/prepare/job_data.h"
 #include "core/launch/prepare/model_setup.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 /// Enough for full batches on many devices.
@@ -18,24 +18,24 @@ constexpr size_t kAssumedClips = 10'000;
 /// The options and devices that the engine settings depend on.
 Json settingsRequestOf(const Job& job) {
     Json request = {{"ranks", job.devices.size()}, {"gpus", job.devices.front().isGpu()}};
-    for (const std::string& name : optionsTagged(kMemory)) {
+    for (const std::string& name : config::optionsTagged(config::kMemory)) {
         request[name] = job.options.value(name);
     }
     return request;
 }
 
 /// The fastest plan that keeps the state where `before` had it; if none fits, the fastest of all.
-MemoryPlan planLike(const EngineSettings& before, const Options& options, const Workload& workload,
-                    const Hardware& hardware) {
-    Options alike = options;
+MemoryPlan planLike(const train::EngineSettings& before, const config::Options& options,
+                    const train::Workload& workload, const train::Hardware& hardware) {
+    config::Options alike = options;
     alike.set("zero_stage", before.zeroStage);
     alike.set("offload_optimizer", before.optimizerOffload);
     alike.set("offload_param", before.paramOffload);
-    const MemoryPlan plan = makeMemoryPlan(RunSettings(alike), workload, hardware);
-    return plan.fits ? plan : makeMemoryPlan(RunSettings(options), workload, hardware);
+    const train::MemoryPlan plan = train::makeMemoryPlan(config::RunSettings(alike), workload, hardware);
+    return plan.fits ? plan : train::makeMemoryPlan(config::RunSettings(options), workload, hardware);
 }
 
-void checkDisks(const MemoryPlan& plan, const Options& options, Reporter& reporter) {
+void checkDisks(const train::MemoryPlan& plan, const config::Options& options, Reporter& reporter) {
     if (const fs::path folder = options.text("nvme_path"); plan.offloadFileBytes > 0) {
         std::error_code failure;
         fs::create_directories(folder, failure);
@@ -59,16 +59,16 @@ void checkDisks(const MemoryPlan& plan, const Options& options, Reporter& report
 
 }  // namespace
 
-Workload surveyWorkload(const Options& options, Reporter& reporter) {
+train::Workload surveyWorkload(const config::Options& options, Reporter& reporter) {
     if (!options.has("model_name_or_path")) {
         throw InputError(
             "--model_name_or_path is required; for a plan, a folder with only config.json will do");
     }
-    const fs::path file = fetchModelConfig(modelSourceOf(options), reporter);
+    const fs::path file = data::fetchModelConfig(modelSourceOf(options), reporter);
     Json config = readJsonObject(file);
-    const ModelConfig checked(config, file);
+    const speech::ModelConfig checked(config, file);
     adaptConfig(options, config, /*trains=*/true);
-    Workload workload{ModelConfig(config, file)};
+    train::Workload workload{speech::ModelConfig(config, file)};
     if (options.has("assume_clip_seconds")) {
         workload.train.assign(kAssumedClips, options.number("assume_clip_seconds"));
         workload.batches = askedBatchPlan(options, workload.train);
@@ -88,29 +88,30 @@ Workload surveyWorkload(const Options& options, Reporter& reporter) {
 }
 
 void planMemory(Job& job, Reporter& reporter) {
-    const Hardware hardware = hardwareOf(job.devices);
-    const EngineSettings before = job.state.engine;
+    const train::Hardware hardware = train::hardwareOf(job.devices);
+    const train::EngineSettings before = job.state.engine;
     // A checkpoint that has come without its run's options still says how its gradients were sent.
     if (job.resumes && job.options.isUntouched("reduce_precision") &&
         job.state.engineRequest.contains("reduce_precision")) {
         job.options.set("reduce_precision", job.state.engineRequest.at("reduce_precision"));
     }
-    Options options = job.options;
+    config::Options options = job.options;
     if (job.resumes && options.text("precision") == "auto") {
         options.set("precision", before.precision);
-        if (before.precision == Precision::Bf16 &&
-            std::ranges::count(hardware.devices, false, &DeviceBudget::hasBf16) > 0) {
+        if (before.precision == config::Precision::Bf16 &&
+            std::ranges::count(hardware.devices, false, &train::DeviceBudget::hasBf16) > 0) {
             reporter.warning("The run began in bf16, which a GPU here lacks, so it goes on in fp16.");
-            options.set("precision", Precision::Fp16);
+            options.set("precision", config::Precision::Fp16);
         }
     }
-    Workload workload{job.config(), durationsOf(job.train), durationsOf(job.eval), job.state.plan};
+    train::Workload workload{job.config(), durationsOf(job.train), durationsOf(job.eval), job.state.plan};
     for (const NamedSet& set : job.otherSets) {
         std::ranges::copy(durationsOf(set.clips), std::back_inserter(workload.eval));
     }
     const bool asksTheSame = job.resumes && job.state.engineRequest == settingsRequestOf(job);
-    const MemoryPlan plan = asksTheSame ? planLike(before, options, workload, hardware)
-                                        : makeMemoryPlan(RunSettings(options), workload, hardware);
+    const train::MemoryPlan plan =
+        asksTheSame ? planLike(before, options, workload, hardware)
+                    : train::makeMemoryPlan(config::RunSettings(options), workload, hardware);
     if (!plan.fits) {
         throw InputError("{}", plan.shortfall);
     }
@@ -118,31 +119,33 @@ void planMemory(Job& job, Reporter& reporter) {
     // The cache must never take the room of a checkpoint.
     const int64_t spareBytes =
         freeDiskBytes(options.text("output_dir")) - plan.outputBytes - plan.offloadFileBytes;
-    job.featureCacheBytes = std::min(parseCacheSize(options.text("feature_cache_size")), spareBytes / 2);
+    job.featureCacheBytes =
+        std::min(config::parseCacheSize(options.text("feature_cache_size")), spareBytes / 2);
     // A GPU's allocator must leave the reserve alone: cuBLAS and NCCL cannot recover from a full GPU.
     const bool isLimited = hardware.areGpus || options.has("memory_limit");
-    for (const DevicePlan& device : plan.devices) {
-        job.tensorLimits.push_back(isLimited ? device.limit - fixedReserveOf(hardware) : 0);
+    for (const train::DevicePlan& device : plan.devices) {
+        job.tensorLimits.push_back(isLimited ? device.limit - train::fixedReserveOf(hardware) : 0);
     }
     // Dropout depends on how an update is split into micro-batches, so an exact resume keeps the split. The
     // dry run shortens micro-batches that prove too long, but the state has to fit from the start.
-    const auto stateOf = [](const EngineSettings& settings) {
+    const auto stateOf = [](const train::EngineSettings& settings) {
         return std::tuple(settings.precision, settings.zeroStage, settings.optimizerOffload,
                           settings.paramOffload);
     };
     if (asksTheSame && stateOf(before) == stateOf(plan.settings)) {
-        reporter.info(fmt::format("Memory, as before: {}.", summarise(before)));
+        reporter.info(fmt::format("Memory, as before: {}.", train::summarise(before)));
         return;
     }
     job.state.engineRequest = settingsRequestOf(job);
     job.state.engine = plan.settings;
     job.state.engine.fp32Blocks = before.fp32Blocks;
     if (!job.train.empty()) {
-        const DevicePlan& fullest = *std::ranges::max_element(plan.devices, {}, &DevicePlan::excess);
+        const train::DevicePlan& fullest =
+            *std::ranges::max_element(plan.devices, {}, &train::DevicePlan::excess);
         reporter.info(fmt::format("Memory: {} of {} per device, with {}. `wavtune plan` says why.",
                                   formatBytes(fullest.peak + fullest.reserve), formatBytes(fullest.limit),
-                                  summarise(plan.settings)));
+                                  train::summarise(plan.settings)));
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

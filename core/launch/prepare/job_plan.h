@@ -3,13 +3,13 @@
 #include "core/launch/job/job.h"
 #include "core/train/memory/memory_plan.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// The options' model and clips, without fetching or opening any weights.
-Workload surveyWorkload(const Options& options, Reporter& reporter);
+Workload surveyWorkload(const config::Options& options, Reporter& reporter);
 
 /// Decides the job's engine settings and says what they are. A resumed run keeps its precision, and on the
 /// same devices and hardware options also the rest. Throws InputError if nothing fits.
 void planMemory(Job& job, Reporter& reporter);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -11,24 +11,24 @@
 #include "core/train/batching/augmentation.h"
 #include "core/train/schedule/step_schedule.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
-std::optional<fs::path> modelAtHand(const ModelSource& source) {
-    if (isHubModelName(source.nameOrPath) && !fs::exists(source.nameOrPath)) {
-        return HubCache(HubSettings(source).cache, source.nameOrPath).findUsable(source.revision);
+std::optional<fs::path> modelAtHand(const data::ModelSource& source) {
+    if (data::isHubModelName(source.nameOrPath) && !fs::exists(source.nameOrPath)) {
+        return data::HubCache(data::HubSettings(source).cache, source.nameOrPath).findUsable(source.revision);
     }
     SilentReporter unheard;
-    return fetchModel(source, unheard);
+    return data::fetchModel(source, unheard);
 }
 
 constexpr int64_t kUsualAdapterSize = 16;
 
-void refuseOptionsOfOtherTasks(const Options& options) {
-    for (const Task& task : tasks()) {
+void refuseOptionsOfOtherTasks(const config::Options& options) {
+    for (const config::Task& task : config::tasks()) {
         for (const std::string_view name : task.ownOptions) {
-            if (&task != &taskOf(options) && options.value(name) != requireOption(name).fallback &&
-                options.value(name) != false) {
+            if (&task != &config::taskOf(options) &&
+                options.value(name) != config::requireOption(name).fallback && options.value(name) != false) {
                 throw InputError("--{} is for --task {}; leave it out, or choose that task", name, task.name);
             }
         }
@@ -37,7 +37,7 @@ void refuseOptionsOfOtherTasks(const Options& options) {
 
 /// Replaces those of HF's defaults that do harm. A resumed run of 0.1.0 or of HF's Trainer keeps its own.
 void takeOwnDefaults(Job& job) {
-    Options& options = job.options;
+    config::Options& options = job.options;
     if (followsRecipe(options) || (job.resumes && job.state.fixedOptions.is_null())) {
         return;
     }
@@ -49,10 +49,10 @@ void takeOwnDefaults(Job& job) {
 }
 
 bool hasAdapters(const Json& config) {
-    return ModelConfig(config, "the model's config").adapterSize > 0;
+    return speech::ModelConfig(config, "the model's config").adapterSize > 0;
 }
 
-void addAdapters(const Options& options, Json& config) {
+void addAdapters(const config::Options& options, Json& config) {
     if (options.has("adapter_attn_dim")) {
         config["adapter_attn_dim"] = options.value("adapter_attn_dim");
     } else if (!options.flag("train_adapters")) {
@@ -69,37 +69,38 @@ void addAdapters(const Options& options, Json& config) {
 
 }  // namespace
 
-ModelSource modelSourceOf(const Options& options) {
+data::ModelSource modelSourceOf(const config::Options& options) {
     return {options.text("model_name_or_path"), options.text("model_revision"), options.text("cache_dir"),
             options.text("token"), options.text("target_language")};
 }
 
-ModelFacts inspectModel(const ModelSource& source) {
+ModelFacts inspectModel(const data::ModelSource& source) {
     const std::optional<fs::path> folder = modelAtHand(source);
     if (!folder) {
         return {};
     }
-    Json config = ModelDescription::load(*folder).config;
-    const ModelConfig checked(config, *folder / "config.json");
-    if (!speaksLanguage(*folder, *folder, source.language)) {
+    Json config = speech::ModelDescription::load(*folder).config;
+    const speech::ModelConfig checked(config, *folder / "config.json");
+    if (!speech::speaksLanguage(*folder, *folder, source.language)) {
         return {*folder, std::move(config)};
     }
     return {*folder, std::move(config),
-            Vocabulary::load(*folder, storedHeadRows(*openWeightsFor(*folder, source.language)),
-                             source.language)};
+            speech::Vocabulary::load(
+                *folder, speech::storedHeadRows(*speech::openWeightsFor(*folder, source.language)),
+                source.language)};
 }
 
-bool followsRecipe(const Options& options) {
+bool followsRecipe(const config::Options& options) {
     return findRecipe(options.text("recipe")) != nullptr;
 }
 
-void takeTaskDefaults(Options& options) {
+void takeTaskDefaults(config::Options& options) {
     if (followsRecipe(options)) {
         return;
     }
-    const Task& task = taskOf(options);
+    const config::Task& task = config::taskOf(options);
     for (const auto& [name, value] : task.defaults.items()) {
-        const std::string_view rival = requireOption(name).outrankedBy;
+        const std::string_view rival = config::requireOption(name).outrankedBy;
         if (options.isUntouched(name) && options.isUntouched(rival)) {
             options.set(name, value);
         }
@@ -110,17 +111,20 @@ void takeTaskDefaults(Options& options) {
     }
 }
 
-void settleLength(Options& options, const BatchPlan& plan, const std::vector<double>& durations) {
-    const RunSettings settings(options);
+void settleLength(config::Options& options, const train::BatchPlan& plan,
+                  const std::vector<double>& durations) {
+    const config::RunSettings settings(options);
     if (settings.task.leastUpdates > 0 && !followsRecipe(options) && options.integer("max_steps") == 0) {
-        const Sampler sampler(plan, Augmentation(settings.augmentation).croppedSeconds(durations));
-        options.set("max_steps", std::max(settings.task.leastUpdates,
-                                          StepSchedule(settings, sampler.updatesPerEpoch()).totalSteps()));
+        const train::Sampler sampler(plan,
+                                     train::Augmentation(settings.augmentation).croppedSeconds(durations));
+        options.set("max_steps",
+                    std::max(settings.task.leastUpdates,
+                             train::StepSchedule(settings, sampler.updatesPerEpoch()).totalSteps()));
     }
 }
 
-void adaptConfig(const Options& options, Json& config, bool trains) {
-    if (const Task& task = taskOf(options); &task != &taskOfModel(config)) {
+void adaptConfig(const config::Options& options, Json& config, bool trains) {
+    if (const config::Task& task = config::taskOf(options); &task != &config::taskOfModel(config)) {
         config.erase("id2label");
         config.erase("label2id");
         config["architectures"] = {task.hfClassSuffix};  // Saving adds the family's name.
@@ -135,18 +139,18 @@ void adaptConfig(const Options& options, Json& config, bool trains) {
         return;
     }
     refuseOptionsOfOtherTasks(options);
-    for (const OptionSpec& spec : optionTable()) {
-        const bool isKey = spec.group == OptionGroup::Regularisation ||
+    for (const config::OptionSpec& spec : config::optionTable()) {
+        const bool isKey = spec.group == config::OptionGroup::Regularisation ||
                            spec.name == "use_weighted_layer_sum" || spec.name == "ctc_loss_reduction";
         if (isKey && options.has(spec.name) && options.value(spec.name) != "model") {
             config[std::string(spec.name)] = options.value(spec.name);
         }
     }
     addAdapters(options, config);
-    config[kLowRankKey] = options.value("lora_rank");
-    config[kLowRankAlphaKey] = options.value("lora_alpha");
-    config[kLabelSmoothingKey] = options.value("label_smoothing_factor");
-    if (const int64_t layers = ModelConfig(config, "the model's config").layers;
+    config[speech::kLowRankKey] = options.value("lora_rank");
+    config[speech::kLowRankAlphaKey] = options.value("lora_alpha");
+    config[speech::kLabelSmoothingKey] = options.value("label_smoothing_factor");
+    if (const int64_t layers = speech::ModelConfig(config, "the model's config").layers;
         options.integer("freeze_layers") > layers) {
         throw InputError("--freeze_layers is {}, and the model has only {}", options.integer("freeze_layers"),
                          layers);
@@ -154,9 +158,9 @@ void adaptConfig(const Options& options, Json& config, bool trains) {
 }
 
 void adaptModel(Job& job, bool trains) {
-    Options& options = job.options;
+    config::Options& options = job.options;
     Json& config = job.model.config;
-    const std::string_view ownTask = taskOfModel(config).name;
+    const std::string_view ownTask = config::taskOfModel(config).name;
     if (job.resumes && options.text("task") != ownTask) {
         throw InputError("{} is from a run with --task {}; give that too", job.weightsFolder, ownTask);
     }
@@ -176,33 +180,37 @@ void adaptModel(Job& job, bool trains) {
     job.model.language = options.text("target_language");
     const bool startsAfresh = trains && options.flag("train_adapters") && !options.flag("keep_adapters");
     job.renewsAdapters = !job.resumes && hasAdapters(config) && (startsAfresh || !hadAdapters);
-    for (const OptionSpec& spec : optionTable()) {
-        if (trains && spec.group == OptionGroup::Regularisation && !options.has(spec.name)) {
+    for (const config::OptionSpec& spec : config::optionTable()) {
+        if (trains && spec.group == config::OptionGroup::Regularisation && !options.has(spec.name)) {
             options.set(spec.name, config.value(std::string(spec.name), Json()));
         }
     }
 }
 
-std::optional<Vocabulary> startingVocabularyOf(const fs::path& weightsFolder, const fs::path& tokenizerFolder,
-                                               const Options& options) {
+std::optional<speech::Vocabulary> startingVocabularyOf(const fs::path& weightsFolder,
+                                                       const fs::path& tokenizerFolder,
+                                                       const config::Options& options) {
     const std::string language = options.text("target_language");
-    if (speaksLanguage(weightsFolder, tokenizerFolder, language)) {
-        return Vocabulary::load(tokenizerFolder, storedHeadRows(*openWeightsFor(weightsFolder, language)),
-                                language);
+    if (speech::speaksLanguage(weightsFolder, tokenizerFolder, language)) {
+        return speech::Vocabulary::load(
+            tokenizerFolder, speech::storedHeadRows(*speech::openWeightsFor(weightsFolder, language)),
+            language);
     }
     if (!options.flag("do_train")) {
         throw InputError("{} has no vocabulary and {} for the language {}; choose another --target_language",
-                         options.text("model_name_or_path"), adapterFileNames(language).front(), language);
+                         options.text("model_name_or_path"), speech::adapterFileNames(language).front(),
+                         language);
     }
     return std::nullopt;
 }
 
 void requireTrainedHead(const Job& job) {
-    const Task& task = *job.config().task;
-    if (!storedHeadRows(*openWeightsFor(job.weightsFolder, job.model.language), task.headName)) {
+    const config::Task& task = *job.config().task;
+    if (!speech::storedHeadRows(*speech::openWeightsFor(job.weightsFolder, job.model.language),
+                                task.headName)) {
         throw InputError("{} has no {}; fine-tune it first with `wavtune train`",
                          job.options.text("model_name_or_path"), task.headTitle);
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

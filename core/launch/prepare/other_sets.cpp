@@ -6,7 +6,7 @@
 #include "core/base/format.h"
 #include "core/speech/text/normalizer.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 void requireFreeSetName(const std::vector<NamedSource>& sets, const std::string& name) {
@@ -21,11 +21,12 @@ void requireFreeSetName(const std::vector<NamedSource>& sets, const std::string&
 
 }  // namespace
 
-DataSource scoredSourceAt(Options options, const std::string& place, bool isSplit) {
+data::DataSource scoredSourceAt(config::Options options, const std::string& place, bool isSplit) {
     options.set("eval_file", isSplit ? Json() : Json(place));
     options.set("eval_split_name", isSplit ? Json(place) : Json());
     SilentReporter hasNothingToSay;
-    const std::optional<DataSource> source = dataSourceFor(DataRole::Evaluation, options, hasNothingToSay);
+    const std::optional<data::DataSource> source =
+        dataSourceFor(DataRole::Evaluation, options, hasNothingToSay);
     if (!source) {
         throw InputError("the split '{}' needs a corpus; give --dataset_name, or name a file",
                          printable(place));
@@ -33,13 +34,13 @@ DataSource scoredSourceAt(Options options, const std::string& place, bool isSpli
     return *source;
 }
 
-std::optional<DataSource> testSourceFor(const Options& options) {
+std::optional<data::DataSource> testSourceFor(const config::Options& options) {
     const bool isSplit = !options.has("test_file");
     const std::string place = options.text(isSplit ? "test_split_name" : "test_file");
     return place.empty() ? std::nullopt : std::optional(scoredSourceAt(options, place, isSplit));
 }
 
-void addOtherSources(JobSources& sources, const Options& options) {
+void addOtherSources(JobSources& sources, const config::Options& options) {
     std::vector<NamedSource>& sets = sources.others;
     std::vector<std::string> resolved;
     for (const std::string& entry : options.list("eval_sets")) {
@@ -56,16 +57,16 @@ void addOtherSources(JobSources& sources, const Options& options) {
     }
     // So that run.json means the same from any folder.
     sources.settled["eval_sets"] = resolved;
-    if (const std::optional<DataSource> test = testSourceFor(options)) {
+    if (const std::optional<data::DataSource> test = testSourceFor(options)) {
         sets.push_back({std::string(NamedSet::kTest), *test});
     }
 }
 
 void addOtherSets(Job& job, std::vector<OtherSet> sets, Reporter& reporter) {
     for (OtherSet& set : sets) {
-        if (taskOf(job.options).target == Target::Transcript) {
-            Normalizer normalizer(job.model.vocabulary);
-            for (Clip& clip : set.data.clips) {
+        if (config::taskOf(job.options).target == config::Target::Transcript) {
+            speech::Normalizer normalizer(job.model.vocabulary);
+            for (data::Clip& clip : set.data.clips) {
                 clip.text = normalizer.normalize(clip.text);
             }
         }
@@ -76,4 +77,4 @@ void addOtherSets(Job& job, std::vector<OtherSet> sets, Reporter& reporter) {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

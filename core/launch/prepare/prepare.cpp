@@ -23,16 +23,16 @@
 #include "core/train/batching/chunks.h"
 #include "core/train/schedule/step_schedule.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 void loadStartingModel(Job& job, Reporter& reporter) {
-    const Options& options = job.options;
+    const config::Options& options = job.options;
     options.require("model_name_or_path");
-    ModelSource source = modelSourceOf(options);
+    data::ModelSource source = modelSourceOf(options);
     source.withLanguageModel = job.settings().decoding.takesOwnLanguageModel();
-    job.weightsFolder = fetchModel(source, reporter);
-    job.model = ModelDescription::load(job.weightsFolder);
+    job.weightsFolder = data::fetchModel(source, reporter);
+    job.model = speech::ModelDescription::load(job.weightsFolder);
     job.config();  // Names an unsupported model before its weights are blamed.
     job.state.startingVocabulary = startingVocabularyOf(job.weightsFolder, job.weightsFolder, options);
     takeOtherTokenizer(job);
@@ -41,26 +41,27 @@ void loadStartingModel(Job& job, Reporter& reporter) {
 void loadCheckpoint(Job& job, const fs::path& checkpoint, Reporter& reporter) {
     job.resumes = true;
     job.weightsFolder = checkpoint;
-    job.model = ModelDescription::load(checkpoint);
-    if (isHfCheckpoint(checkpoint)) {
+    job.model = speech::ModelDescription::load(checkpoint);
+    if (train::isHfCheckpoint(checkpoint)) {
         adoptHfCheckpoint(job);
     } else {
-        job.state = readTrainingState(checkpoint);
+        job.state = train::readTrainingState(checkpoint);
         restoreFixedSettings(job, reporter);
     }
 }
 
-void chooseLabels(Job& job, std::vector<Clip>& train, std::vector<Clip>& eval, Reporter& reporter) {
-    const Options& options = job.options;
+void chooseLabels(Job& job, std::vector<data::Clip>& train, std::vector<data::Clip>& eval,
+                  Reporter& reporter) {
+    const config::Options& options = job.options;
     if (train.empty()) {
         requireTrainedHead(job);
     }
-    if (taskOf(job.options).target == Target::Label) {
+    if (config::taskOf(job.options).target == config::Target::Label) {
         chooseClasses(job, train, eval, reporter);
         return;
     }
-    Labelling labelling =
-        prepareLabels(job.state.startingVocabulary, train, eval, job.settings().labels, reporter);
+    data::Labelling labelling =
+        data::prepareLabels(job.state.startingVocabulary, train, eval, job.settings().labels, reporter);
     if (labelling.isWrittenWithoutSpaces && !eval.empty()) {
         reporter.info("The text is written without spaces, so go by CER: WER counts whole phrases.");
         if (!options.has("metric_for_best_model")) {
@@ -81,7 +82,7 @@ void chooseLabels(Job& job, std::vector<Clip>& train, std::vector<Clip>& eval, R
 
 /// A resumed run goes on with the clips that it had, whatever is scored now.
 JobData selectJobData(Job& job, bool trains, Reporter& reporter) {
-    if (job.resumes && !job.state.leftOutClips && !isHfCheckpoint(job.weightsFolder)) {
+    if (job.resumes && !job.state.leftOutClips && !train::isHfCheckpoint(job.weightsFolder)) {
         // Release 0.1.0 wrote it, and kept no clips apart.
         job.options.set("train_on_all_clips", true);
         job.options.set("choose_on_test_data", true);
@@ -96,8 +97,8 @@ JobData selectJobData(Job& job, bool trains, Reporter& reporter) {
 
 void readData(Job& job, bool trains, Reporter& reporter) {
     JobData data = selectJobData(job, trains, reporter);
-    Dataset train = trains ? std::move(data.train) : Dataset();
-    Dataset& eval = data.eval;
+    data::Dataset train = trains ? std::move(data.train) : data::Dataset();
+    data::Dataset& eval = data.eval;
     chooseLabels(job, train.clips, eval.clips, reporter);
     setAsideUnscorable(data);
     if (trains && data.sources.train) {
@@ -114,17 +115,17 @@ void readData(Job& job, bool trains, Reporter& reporter) {
     job.eval = std::move(eval.clips);
     addOtherSets(job, std::move(data.others), reporter);
     markTrainedClips(job, reporter);
-    job.noises = trains ? listNoises(job.settings().augmentation) : std::vector<Clip>();
+    job.noises = trains ? train::listNoises(job.settings().augmentation) : std::vector<data::Clip>();
 }
 
 /// `holdsOutUnasked` is whether clips were held out because the evaluation data is test data.
 void planTraining(Job& job, bool holdsOutUnasked, Reporter& reporter) {
-    TrainingState& state = job.state;
-    const bool isTakenOver = job.resumes && isHfCheckpoint(job.weightsFolder);
+    train::TrainingState& state = job.state;
+    const bool isTakenOver = job.resumes && train::isHfCheckpoint(job.weightsFolder);
     if (isTakenOver) {
         adoptHfOptimizer(job, reporter);
     }
-    if (job.resumes && state.adamSteps.size() != layOutNetwork(job.config()).size()) {
+    if (job.resumes && state.adamSteps.size() != speech::layOutNetwork(job.config()).size()) {
         throw InputError(
             "{0} has the optimizer's state of another network; give that run's --lora_rank and adapter "
             "options, or start a new run with --model_name_or_path {0}",
@@ -150,10 +151,10 @@ void planTraining(Job& job, bool holdsOutUnasked, Reporter& reporter) {
     }
     job.scoresFingerprint = scoresFingerprintOf(job);
     settleLength(job.options, state.plan, durationsOf(job.train));
-    const RunSettings settings = job.settings();
-    const Sampler sampler(state.plan,
-                          Augmentation(settings.augmentation).croppedSeconds(durationsOf(job.train)));
-    const StepSchedule schedule(settings, sampler.updatesPerEpoch());
+    const config::RunSettings settings = job.settings();
+    const train::Sampler sampler(
+        state.plan, train::Augmentation(settings.augmentation).croppedSeconds(durationsOf(job.train)));
+    const train::StepSchedule schedule(settings, sampler.updatesPerEpoch());
     if (schedule.totalSteps() < std::max<int64_t>(state.step, 1)) {
         throw InputError(
             "the run would end at step {}, and it starts after step {}; raise --max_steps or "
@@ -184,7 +185,7 @@ void prepareModelForInference(Job& job, Reporter& reporter) {
 
 }  // namespace
 
-Job prepareJob(Options options, Reporter& reporter) {
+Job prepareJob(config::Options options, Reporter& reporter) {
     const bool hasTrainingData = options.has("train_file") || options.has("dataset_name");
     const bool trains =
         options.has("do_train") ? options.flag("do_train") : hasTrainingData || !options.flag("do_eval");
@@ -197,7 +198,7 @@ Job prepareJob(Options options, Reporter& reporter) {
 
     Job job{.options = std::move(options)};
     job.devices = resolveDevices(job.options.text("devices"), reporter);
-    requireLibTorch(job.devices.front().isGpu());
+    platform::requireLibTorch(job.devices.front().isGpu());
     if (const auto checkpoint = trains ? checkpointToResume(job.options, reporter) : std::nullopt) {
         loadCheckpoint(job, *checkpoint, reporter);
     } else {
@@ -216,28 +217,29 @@ Job prepareJob(Options options, Reporter& reporter) {
     return job;
 }
 
-Job prepareTranscription(const Options& options, const std::vector<Recording>& recordings,
+Job prepareTranscription(const config::Options& options, const std::vector<eval::Recording>& recordings,
                          Reporter& reporter) {
     Job job{.options = options};
     job.options.set("do_train", false);
-    for (const Recording& recording : recordings) {
+    for (const eval::Recording& recording : recordings) {
         job.eval.push_back({.audio = fs::absolute(recording.file),
                             .duration = recording.seconds,
                             .file = recording.file.string()});
     }
     job.devices = resolveDevices(options.text("devices"), reporter);
-    requireLibTorch(job.devices.front().isGpu());
+    platform::requireLibTorch(job.devices.front().isGpu());
     prepareModelForInference(job, reporter);
-    job.devices.resize(
-        std::min(job.devices.size(), chunkSecondsOf(durationsOf(job.eval), job.settings().chunks).size()));
+    job.devices.resize(std::min(job.devices.size(),
+                                train::chunkSecondsOf(durationsOf(job.eval), job.settings().chunks).size()));
     planMemory(job, reporter);
     return job;
 }
 
-std::vector<std::optional<int64_t>> placesAmong(const std::vector<Prediction>& predictions, const Job& job) {
+std::vector<std::optional<int64_t>> placesAmong(const std::vector<train::Prediction>& predictions,
+                                                const Job& job) {
     std::vector<std::optional<int64_t>> places;
     int64_t next = 0;
-    for (const Clip& clip : job.eval) {
+    for (const data::Clip& clip : job.eval) {
         // A path need not be UTF-8, so it takes the same trip through JSON as the prediction's.
         const bool isPredicted =
             next < std::ssize(predictions) && Json::parse(toLine(clip.audio)) == predictions[next].audio;
@@ -246,4 +248,4 @@ std::vector<std::optional<int64_t>> placesAmong(const std::vector<Prediction>& p
     return places;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -10,7 +10,7 @@
 #include "core/launch/prepare/model_setup.h"
 #include "core/launch/prepare/other_sets.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 constexpr double kDefaultHoldout = 0.1;
@@ -18,24 +18,24 @@ constexpr const char* kTestDataNote =
     "Test data is scored once, on the final model, and other clips choose the best one. "
     "--choose_on_test_data lets it choose.";
 
-bool isSamePlace(const DataSource& one, const DataSource& other) {
+bool isSamePlace(const data::DataSource& one, const data::DataSource& other) {
     return one.path == other.path && one.split == other.split;
 }
 
 /// Some corpora keep their test transcripts secret.
-bool hasReferences(const DataSource& source, Reporter& reporter) {
+bool hasReferences(const data::DataSource& source, Reporter& reporter) {
     try {
-        return std::ranges::any_of(listClips(source, reporter).clips, [&source](const Clip& clip) {
-            return !referenceOf(clip, source.target).empty();
-        });
+        return std::ranges::any_of(
+            data::listClips(source, reporter).clips,
+            [&source](const data::Clip& clip) { return !data::referenceOf(clip, source.target).empty(); });
     } catch (const InputError&) {
         return false;
     }
 }
 
 /// The indices of the `clips` whose audio is also in `scored`; none if that is all of them.
-std::vector<int64_t> placesSharedWith(const Dataset& scored, const std::vector<Clip>& clips) {
-    const std::vector<bool> isShared = findSharedSound(clips, scored.clips).inFirst;
+std::vector<int64_t> placesSharedWith(const data::Dataset& scored, const std::vector<data::Clip>& clips) {
+    const std::vector<bool> isShared = data::findSharedSound(clips, scored.clips).inFirst;
     std::vector<int64_t> places;
     for (int64_t place = 0; place < std::ssize(clips); ++place) {
         if (isShared[place]) {
@@ -46,23 +46,23 @@ std::vector<int64_t> placesSharedWith(const Dataset& scored, const std::vector<C
 }
 
 /// `places` must be sorted.
-void setAsideAt(const std::vector<int64_t>& places, Dataset& dataset, std::string_view reason) {
-    const Clip* first = dataset.clips.data();
-    const auto reasonFor = [&](const Clip& clip) {
+void setAsideAt(const std::vector<int64_t>& places, data::Dataset& dataset, std::string_view reason) {
+    const data::Clip* first = dataset.clips.data();
+    const auto reasonFor = [&](const data::Clip& clip) {
         return std::ranges::binary_search(places, &clip - first) ? fmt::format("{} {}", clip.audio, reason)
                                                                  : "";
     };
-    setAsideWhere(dataset, reasonFor, ProblemKind::SharedClip);
+    setAsideWhere(dataset, reasonFor, data::ProblemKind::SharedClip);
 }
 
 }  // namespace
 
-bool isTestData(const DataSource& source, const Options& options) {
-    const std::optional<DataSource> test = testSourceFor(options);
-    return test ? isSamePlace(source, *test) : readsTestData(source);
+bool isTestData(const data::DataSource& source, const config::Options& options) {
+    const std::optional<data::DataSource> test = testSourceFor(options);
+    return test ? isSamePlace(source, *test) : data::readsTestData(source);
 }
 
-Json changesThatKeepTestDataApart(Options options, Reporter& reporter) {
+Json changesThatKeepTestDataApart(config::Options options, Reporter& reporter) {
     Json changes = Json::object();
     const auto change = [&](const char* name, const Json& value) {
         changes[name] = value;
@@ -78,10 +78,10 @@ Json changesThatKeepTestDataApart(Options options, Reporter& reporter) {
     const bool isNamed =
         options.has("eval_file") || (options.has("eval_split_name") && options.has("dataset_name"));
     if (isNamed) {
-        const DataSource named =
-            dataSourceFor(DataRole::Evaluation, options, reportedLater).value_or(DataSource());
-        const DataSource training =
-            dataSourceFor(DataRole::Training, options, reportedLater).value_or(DataSource());
+        const data::DataSource named =
+            dataSourceFor(DataRole::Evaluation, options, reportedLater).value_or(data::DataSource());
+        const data::DataSource training =
+            dataSourceFor(DataRole::Training, options, reportedLater).value_or(data::DataSource());
         if (!chooses || followsRecipe(options) || !isTestData(named, options) ||
             isSamePlace(named, training)) {
             return changes;
@@ -93,9 +93,9 @@ Json changesThatKeepTestDataApart(Options options, Reporter& reporter) {
         change("eval_file", nullptr);
         change("eval_split_name", nullptr);
     }
-    if (!defaultSplitOf(SplitRole::Validation, options, reportedLater)) {
+    if (!defaultSplitOf(data::SplitRole::Validation, options, reportedLater)) {
         const std::optional<std::string> test =
-            isNamed ? std::nullopt : defaultSplitOf(SplitRole::Test, options, reportedLater);
+            isNamed ? std::nullopt : defaultSplitOf(data::SplitRole::Test, options, reportedLater);
         if (!isNamed && (!test || !(chooses || holdsOut || hasTest))) {
             return changes;
         }
@@ -113,13 +113,13 @@ Json changesThatKeepTestDataApart(Options options, Reporter& reporter) {
     return changes;
 }
 
-void dropEvaluationOnTestClips(JobData& data, const Options& options, Reporter& reporter) {
+void dropEvaluationOnTestClips(JobData& data, const config::Options& options, Reporter& reporter) {
     JobSources& sources = data.sources;
     const auto test = std::ranges::find(data.others, NamedSet::kTest, &OtherSet::name);
     if (test == data.others.end() || data.eval.clips.empty() || !sources.train || !sources.eval ||
         isSamePlace(*sources.eval, *sources.train) || options.flag("choose_on_test_data") ||
         options.text("eval_strategy") == "no" || followsRecipe(options) ||
-        std::ranges::count(findSharedSound(test->data.clips, data.eval.clips).inSecond, false) > 0) {
+        std::ranges::count(data::findSharedSound(test->data.clips, data.eval.clips).inSecond, false) > 0) {
         return;
     }
     sources.eval.reset();
@@ -130,11 +130,11 @@ void dropEvaluationOnTestClips(JobData& data, const Options& options, Reporter& 
     reporter.info(kTestDataNote);
 }
 
-void keepScoredClipsApart(JobData& data, const Options& options) {
+void keepScoredClipsApart(JobData& data, const config::Options& options) {
     if (!data.leftOut) {
         std::vector<int64_t>& places = data.leftOut.emplace();
         // HF's scripts train on the splits that they are given, whatever they evaluate on.
-        for (const Dataset* scored : data.scoredSets()) {
+        for (const data::Dataset* scored : data.scoredSets()) {
             if (!options.flag("train_on_all_clips") && !(followsRecipe(options) && scored == &data.eval)) {
                 std::ranges::copy(placesSharedWith(*scored, data.train.clips), std::back_inserter(places));
             }
@@ -150,12 +150,12 @@ void keepScoredClipsApart(JobData& data, const Options& options) {
 }
 
 void markClipsInTraining(JobData& data) {
-    for (Dataset* scored : data.scoredSets()) {
-        const std::vector<bool> isShared = findSharedSound(data.train.clips, scored->clips).inSecond;
+    for (data::Dataset* scored : data.scoredSets()) {
+        const std::vector<bool> isShared = data::findSharedSound(data.train.clips, scored->clips).inSecond;
         for (size_t place = 0; place < isShared.size(); ++place) {
             scored->clips[place].isTrainedOn = isShared[place];
         }
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

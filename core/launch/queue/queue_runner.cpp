@@ -14,16 +14,16 @@
 #include "core/platform/devices/device_choice.h"
 #include "core/train/run/run_summary.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 constexpr std::chrono::seconds kQueuePause(1);
 
 /// Empty while a run is still choosing its devices, as any of them may be about to be taken. The driver alone
 /// would not do: it lists a run only once that has loaded its model.
-std::optional<std::set<std::string>> busyDevices(const GpuSurvey& survey) {
+std::optional<std::set<std::string>> busyDevices(const platform::GpuSurvey& survey) {
     std::set<std::string> busy;
-    for (const KnownRun& run : knownRuns()) {
+    for (const train::KnownRun& run : train::knownRuns()) {
         if (run.process.isAlive()) {
             if (run.devices.empty()) {
                 return std::nullopt;
@@ -31,7 +31,7 @@ std::optional<std::set<std::string>> busyDevices(const GpuSurvey& survey) {
             busy.insert(run.devices.begin(), run.devices.end());
         }
     }
-    for (const Gpu& gpu : survey.gpus) {
+    for (const platform::Gpu& gpu : survey.gpus) {
         if (gpu.occupant() != nullptr) {
             busy.insert(gpu.uuid);
         }
@@ -44,11 +44,11 @@ bool hasBegun(QueuedRun& run) {
     if (run.process.pid() == 0 || !run.failure.empty()) {
         return false;
     }
-    const RunFolder folder(run.setting("output_dir"));
+    const train::RunFolder folder(run.setting("output_dir"));
     if (run.process.isAlive()) {
         return folder.owner() == run.process.pid();
     }
-    if (summarizeRun(folder).startTime.value_or(0) >= run.process.launchTime()) {
+    if (train::summarizeRun(folder).startTime.value_or(0) >= run.process.launchTime()) {
         return true;
     }
     const std::string cause = run.process.failure();
@@ -56,7 +56,7 @@ bool hasBegun(QueuedRun& run) {
     return false;
 }
 
-void startWhatFits(RunQueue& queue, const fs::path& trainer, const GpuSurvey& survey,
+void startWhatFits(RunQueue& queue, const fs::path& trainer, const platform::GpuSurvey& survey,
                    const std::set<std::string>& busy) {
     std::vector<QueuedRun*> waiting;
     std::vector<WantedDevices> wishes;
@@ -89,14 +89,14 @@ void startWhatFits(RunQueue& queue, const fs::path& trainer, const GpuSurvey& su
 }
 
 /// `survey` is null if no waiting run needed one when the runner last looked.
-bool advanceWith(const fs::path& trainer, const GpuSurvey* survey) {
+bool advanceWith(const fs::path& trainer, const platform::GpuSurvey* survey) {
     bool hasWork = false;
     changeQueue([&](RunQueue& queue) {
         for (auto run = queue.runs.begin(); run != queue.runs.end();) {
             run = hasBegun(*run) ? queue.runs.erase(run) : run + 1;
         }
-        const GpuSurvey none;
-        const GpuSurvey& gpus = survey != nullptr ? *survey : none;
+        const platform::GpuSurvey none;
+        const platform::GpuSurvey& gpus = survey != nullptr ? *survey : none;
         const bool isInformed = survey != nullptr || std::ranges::none_of(queue.runs, needsGpuSurvey);
         if (const auto busy = busyDevices(gpus); busy && isInformed) {
             startWhatFits(queue, trainer, gpus, *busy);
@@ -116,15 +116,16 @@ bool needsGpuSurvey(const QueuedRun& run) {
     return run.isWaiting() && !run.setting("devices").starts_with("cpu");
 }
 
-WantedDevices wantedDevices(const QueuedRun& run, const GpuSurvey& survey) {
+WantedDevices wantedDevices(const QueuedRun& run, const platform::GpuSurvey& survey) {
     const auto restriction = run.variables.find("CUDA_VISIBLE_DEVICES");
-    const GpuSurvey visible =
-        restriction != run.variables.end() ? keepVisibleGpus(survey, restriction->second) : survey;
+    const platform::GpuSurvey visible =
+        restriction != run.variables.end() ? platform::keepVisibleGpus(survey, restriction->second) : survey;
     const std::string request = run.setting("devices");
     WantedDevices wanted{.takesAnyFree = request == "auto" && !visible.gpus.empty()};
     SilentReporter silent;
-    for (const Device& device : chooseDevices(wanted.takesAnyFree ? "all" : request, visible, silent)) {
-        wanted.ids.emplace_back(device.isGpu() ? device.uuid : kCpuClaim);
+    for (const platform::Device& device :
+         platform::chooseDevices(wanted.takesAnyFree ? "all" : request, visible, silent)) {
+        wanted.ids.emplace_back(device.isGpu() ? device.uuid : train::kCpuClaim);
     }
     return wanted;
 }
@@ -144,7 +145,7 @@ std::vector<std::vector<std::string>> grantDevices(const std::vector<WantedDevic
     return grants;
 }
 
-bool advanceQueue(const fs::path& trainer, const GpuSurvey& survey) {
+bool advanceQueue(const fs::path& trainer, const platform::GpuSurvey& survey) {
     return advanceWith(trainer, &survey);
 }
 
@@ -153,14 +154,15 @@ void runQueue(const fs::path& trainer) {
         if (queue.runner.isAlive() && queue.runner.pid() != getpid()) {
             throw InputError("process {} is already running the queue", queue.runner.pid());
         }
-        queue.runner = RunProcess::current();
+        queue.runner = train::RunProcess::current();
     });
     // Waking the driver can take seconds, so it is done only when needed, and outside the lock.
-    while (std::ranges::any_of(readQueue().runs, needsGpuSurvey) ? advanceQueue(trainer, surveyGpus())
-                                                                 : advanceWith(trainer, nullptr)) {
+    while (std::ranges::any_of(readQueue().runs, needsGpuSurvey)
+               ? advanceQueue(trainer, platform::surveyGpus())
+               : advanceWith(trainer, nullptr)) {
         std::this_thread::sleep_for(kQueuePause);
         throwIfStopped();
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -7,7 +7,7 @@
 #include "core/launch/queue/run_queue.h"
 #include "core/platform/devices/gpu_survey.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// GPU UUIDs, or kCpuClaim.
 struct WantedDevices {
@@ -18,7 +18,7 @@ struct WantedDevices {
 bool needsGpuSurvey(const QueuedRun& run);
 
 /// `survey` has every GPU of the machine. Throws InputError if the run names one that is not there.
-WantedDevices wantedDevices(const QueuedRun& run, const GpuSurvey& survey);
+WantedDevices wantedDevices(const QueuedRun& run, const platform::GpuSurvey& survey);
 
 /// For each of `wishes`, in the queue's order, the devices on which it starts now; none if it must wait. A
 /// run may overtake one that waits, but not take a device that the other is waiting for.
@@ -27,9 +27,9 @@ std::vector<std::vector<std::string>> grantDevices(const std::vector<WantedDevic
 
 /// Notes which started runs have begun or failed, and starts those whose devices are free. Returns whether
 /// any work is left.
-bool advanceQueue(const fs::path& trainer, const GpuSurvey& survey);
+bool advanceQueue(const fs::path& trainer, const platform::GpuSurvey& survey);
 
 /// Advances the queue until it is done. Throws InputError if another process is doing so.
 void runQueue(const fs::path& trainer);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

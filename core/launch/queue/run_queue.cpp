@@ -10,7 +10,7 @@
 #include "core/platform/devices/usage.h"
 #include "core/train/run/state_file.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 /// No secret is among them, as they are written to the queue's file.
@@ -20,12 +20,12 @@ constexpr std::array kQueuedVariables = {"CUDA_VISIBLE_DEVICES", "NCCL_DEBUG",  
 
 /// Machines that share a home folder do not share their devices.
 fs::path queueFile() {
-    return stateFolder() / fmt::format("queue-{}.json", hostName());
+    return stateFolder() / fmt::format("queue-{}.json", platform::hostName());
 }
 
-QueuedRun queuedRunOf(const Options& options) {
+QueuedRun queuedRunOf(const config::Options& options) {
     QueuedRun run{.directory = fs::current_path()};
-    for (const OptionSpec& spec : optionTable()) {
+    for (const config::OptionSpec& spec : config::optionTable()) {
         if (options.value(spec.name) != spec.fallback) {
             run.settings[std::string(spec.name)] = options.value(spec.name);
         }
@@ -40,7 +40,7 @@ QueuedRun queuedRunOf(const Options& options) {
 
 void startRunnerIfHalted(RunQueue& queue, const fs::path& trainer) {
     if (queue.isHalted()) {
-        queue.runner = RunProcess(trainer, {"queue", "run"});
+        queue.runner = train::RunProcess(trainer, {"queue", "run"});
     }
 }
 
@@ -56,12 +56,12 @@ std::vector<QueuedRun>::iterator requireQueued(RunQueue& queue, int64_t id) {
 
 std::string QueuedRun::setting(std::string_view name) const {
     const std::string key(name);
-    const Json& value = settings.contains(key) ? settings.at(key) : requireOption(name).fallback;
+    const Json& value = settings.contains(key) ? settings.at(key) : config::requireOption(name).fallback;
     return value.is_string() ? value.get<std::string>() : "";
 }
 
-Options QueuedRun::options() const {
-    Options options;
+config::Options QueuedRun::options() const {
+    config::Options options;
     for (const auto& [name, value] : settings.items()) {
         options.set(name, value, directory);
     }
@@ -81,14 +81,14 @@ bool RunQueue::hasWork() const {
 }
 
 RunQueue readQueue() {
-    return loadStateFile<RunQueue>(queueFile());
+    return train::loadStateFile<RunQueue>(queueFile());
 }
 
 void changeQueue(const std::function<void(RunQueue&)>& change) {
-    changeStateFile<RunQueue>(queueFile(), change);
+    train::changeStateFile<RunQueue>(queueFile(), change);
 }
 
-int64_t enqueueRun(const fs::path& trainer, const Options& options) {
+int64_t enqueueRun(const fs::path& trainer, const config::Options& options) {
     options.require("output_dir");
     if (options.has("token")) {
         throw InputError(
@@ -96,7 +96,7 @@ int64_t enqueueRun(const fs::path& trainer, const Options& options) {
     }
     checkOutputFolder(options);
     QueuedRun run = queuedRunOf(options);
-    wantedDevices(run, needsGpuSurvey(run) ? surveyGpus() : GpuSurvey());
+    wantedDevices(run, needsGpuSurvey(run) ? platform::surveyGpus() : platform::GpuSurvey());
     changeQueue([&](RunQueue& queue) {
         const auto sharesFolder = [&](const QueuedRun& other) {
             return other.setting("output_dir") == run.setting("output_dir");
@@ -134,4 +134,4 @@ void moveToFrontOfQueue(int64_t id) {
     });
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -8,7 +8,7 @@
 #include "core/config/options.h"
 #include "core/train/run/run_process.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// A run that has not begun. It leaves the queue when it has; if it cannot, it stays, with the cause.
 struct QueuedRun {
@@ -16,13 +16,13 @@ struct QueuedRun {
     Json settings = Json::object();  ///< the options that are not at their defaults
     /// Those of the variables that steer a run that were set where it was queued.
     std::map<std::string, std::string> variables;
-    std::string directory;  ///< where it was queued; a model that did not exist yet is relative to it
-    RunProcess process;     ///< once it is started
+    std::string directory;      ///< where it was queued; a model that did not exist yet is relative to it
+    train::RunProcess process;  ///< once it is started
     std::string failure;
 
     bool isWaiting() const { return process.pid() == 0 && failure.empty(); }
     std::string setting(std::string_view name) const;
-    Options options() const;
+    config::Options options() const;
     /// Turns the runner's environment into the one in which the run was queued.
     EnvironmentChanges environment() const;
 
@@ -39,7 +39,7 @@ struct QueuedRun {
 /// One user's queue on one machine.
 struct RunQueue {
     std::vector<QueuedRun> runs;
-    RunProcess runner;
+    train::RunProcess runner;
     int64_t lastId = 0;
 
     bool hasWork() const;
@@ -60,7 +60,7 @@ void changeQueue(const std::function<void(RunQueue&)>& change);
 
 /// Adds a run at the end, and starts `trainer queue run` unless that is going. Returns the run's id. Throws
 /// InputError for a folder or devices that the run could not use.
-int64_t enqueueRun(const fs::path& trainer, const Options& options);
+int64_t enqueueRun(const fs::path& trainer, const config::Options& options);
 
 /// Starts the runner again if the queue has halted.
 void wakeQueue(const fs::path& trainer);
@@ -71,4 +71,4 @@ void removeFromQueue(int64_t id);
 
 void moveToFrontOfQueue(int64_t id);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -3,7 +3,7 @@
 #include "core/launch/job/job.h"
 #include "core/speech/scoring/class_scores.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 constexpr std::string_view kEvalPrefix = "eval_";
@@ -17,7 +17,7 @@ std::string keyPrefixOf(const std::string& set) {
     return (set == NamedSet::kTest ? "" : std::string(kEvalPrefix)) + set + "_";
 }
 
-Json resultsOf(const EvalEvent& evaluation) {
+Json resultsOf(const train::EvalEvent& evaluation) {
     Json results = {{"step", evaluation.step}};
     const Json all = evaluation;
     for (const auto& [key, value] : all.items()) {
@@ -29,11 +29,11 @@ Json resultsOf(const EvalEvent& evaluation) {
     return results;
 }
 
-Json detailedResultsOf(const EvalEvent& evaluation, const std::vector<Prediction>& predictions,
-                       const std::optional<EvalEvent>& inBounds) {
+Json detailedResultsOf(const train::EvalEvent& evaluation, const std::vector<train::Prediction>& predictions,
+                       const std::optional<train::EvalEvent>& inBounds) {
     Json results = resultsOf(evaluation);
     const std::string prefix = keyPrefixOf(evaluation.set);
-    const ClassScores classes = countClasses(predictions);
+    const speech::ClassScores classes = train::countClasses(predictions);
     for (const std::string& name : classes.classes()) {
         if (classes.support(name) > 0) {
             results[prefix + "recall"][name] = classes.recall(name);
@@ -48,19 +48,19 @@ Json detailedResultsOf(const EvalEvent& evaluation, const std::vector<Prediction
     return results;
 }
 
-std::optional<EvalEvent> scoreClipsInBounds(const std::vector<Prediction>& predictions,
-                                            const Options& options) {
+std::optional<train::EvalEvent> scoreClipsInBounds(const std::vector<train::Prediction>& predictions,
+                                                   const config::Options& options) {
     if (!options.flag("filter_eval_by_duration")) {
         return std::nullopt;
     }
     const double shortest = options.number("min_duration_in_seconds");
     const double longest = options.number("max_duration_in_seconds");
-    std::vector<Prediction> kept;
-    std::ranges::copy_if(predictions, std::back_inserter(kept), [&](const Prediction& one) {
+    std::vector<train::Prediction> kept;
+    std::ranges::copy_if(predictions, std::back_inserter(kept), [&](const train::Prediction& one) {
         return one.duration > shortest && one.duration < longest;
     });
     return kept.empty() || kept.size() == predictions.size() ? std::nullopt
-                                                             : std::optional(scorePredictions(kept));
+                                                             : std::optional(train::scorePredictions(kept));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

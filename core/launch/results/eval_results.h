@@ -3,22 +3,22 @@
 #include "core/config/options.h"
 #include "core/train/run/predictions.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// What a set's keys start with: "eval_", "eval_<name>_" or "test_".
 std::string keyPrefixOf(const std::string& set);
 
 /// An evaluation's scores under HF's keys, with its step. Those of another set are named after it:
 /// `test_wer`, `eval_NAME_wer`.
-Json resultsOf(const EvalEvent& evaluation);
+Json resultsOf(const train::EvalEvent& evaluation);
 
 /// The same with what only the results files have: each class's recall, and the scores of `inBounds`.
-Json detailedResultsOf(const EvalEvent& evaluation, const std::vector<Prediction>& predictions,
-                       const std::optional<EvalEvent>& inBounds);
+Json detailedResultsOf(const train::EvalEvent& evaluation, const std::vector<train::Prediction>& predictions,
+                       const std::optional<train::EvalEvent>& inBounds);
 
 /// With `--filter_eval_by_duration`, the scores of the clips that HF's scripts would keep, unless that is all
 /// or none.
-std::optional<EvalEvent> scoreClipsInBounds(const std::vector<Prediction>& predictions,
-                                            const Options& options);
+std::optional<train::EvalEvent> scoreClipsInBounds(const std::vector<train::Prediction>& predictions,
+                                                   const config::Options& options);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -9,16 +9,17 @@
 #include "core/launch/results/eval_results.h"
 #include "core/train/run/event_format.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 struct CardSet {
     std::string name;  ///< as NamedSet has it; empty for the evaluation data
-    const std::vector<Clip>* clips;
+    const std::vector<data::Clip>* clips;
 
     std::string title() const {
         return (name.empty() ? "evaluation" : name) +
-               trainingCaveat(std::ranges::count_if(*clips, &Clip::isTrainedOn), std::ssize(*clips));
+               train::trainingCaveat(std::ranges::count_if(*clips, &data::Clip::isTrainedOn),
+                                     std::ssize(*clips));
     }
 };
 
@@ -31,15 +32,16 @@ std::string asMarkdown(std::string_view text) {
     return escaped;
 }
 
-std::string trainingDataNameOf(const Options& options) {
+std::string trainingDataNameOf(const config::Options& options) {
     if (options.has("train_file")) {
-        return publicNameOf(options.text("train_file"));
+        return config::publicNameOf(options.text("train_file"));
     }
     const std::string config = options.text("dataset_config_name");
-    return publicNameOf(options.text("dataset_name")) + (config.empty() ? "" : " " + printable(config));
+    return config::publicNameOf(options.text("dataset_name")) +
+           (config.empty() ? "" : " " + printable(config));
 }
 
-std::string amountOf(const std::vector<Clip>& clips) {
+std::string amountOf(const std::vector<data::Clip>& clips) {
     const std::vector<double> durations = durationsOf(clips);
     return fmt::format("{}, {}", countOf(std::ssize(clips), "clip"),
                        formatDuration(std::reduce(durations.begin(), durations.end())));
@@ -51,7 +53,7 @@ std::vector<CardSet> scoredSetsOf(const Job& job, const Json& results) {
         sets.push_back({set.name, &set.clips});
     }
     std::erase_if(sets, [&](const CardSet& set) {
-        return std::ranges::any_of(taskOf(job.options).metrics, [&](const TaskMetric& score) {
+        return std::ranges::any_of(config::taskOf(job.options).metrics, [&](const config::TaskMetric& score) {
             return !results.value(keyPrefixOf(set.name) + std::string(score.name), Json()).is_number();
         });
     });
@@ -60,7 +62,7 @@ std::vector<CardSet> scoredSetsOf(const Job& job, const Json& results) {
 
 /// JSON is YAML too, and needs no rules of its own for quoting.
 std::string frontMatterOf(const Job& job, const std::string& name, const Json& results) {
-    const std::string_view task = taskOf(job.options).pipelineTag;
+    const std::string_view task = config::taskOf(job.options).pipelineTag;
     Json matter = {{"library_name", "transformers"},
                    {"pipeline_tag", task},
                    {"tags", Json::array({job.model.config.value("model_type", "wav2vec2"), "wavtune"})}};
@@ -71,7 +73,7 @@ std::string frontMatterOf(const Job& job, const std::string& name, const Json& r
     for (const CardSet& set : scoredSetsOf(job, results)) {
         Json entry = {{"task", {{"type", task}}},
                       {"dataset", {{"name", set.title()}, {"type", set.title()}}}};
-        for (const TaskMetric& score : taskOf(job.options).metrics) {
+        for (const config::TaskMetric& score : config::taskOf(job.options).metrics) {
             entry["metrics"].push_back(
                 {{"type", score.name},
                  {"value", results.at(keyPrefixOf(set.name) + std::string(score.name))}});
@@ -89,7 +91,7 @@ std::string frontMatterOf(const Job& job, const std::string& name, const Json& r
 }
 
 std::string scoreSectionOf(const Job& job, const Json& results) {
-    const auto [first, second] = taskOf(job.options).metrics;
+    const auto [first, second] = config::taskOf(job.options).metrics;
     std::string rows;
     for (const CardSet& set : scoredSetsOf(job, results)) {
         const std::string prefix = keyPrefixOf(set.name);
@@ -102,11 +104,11 @@ std::string scoreSectionOf(const Job& job, const Json& results) {
                                       second.title, rows);
 }
 
-Json publicSettingsOf(const Options& options) {
+Json publicSettingsOf(const config::Options& options) {
     Json settings = Json::object();
-    for (const OptionSpec& spec : optionTable()) {
-        if (spec.saved && !namesPlaces(spec) && spec.group != OptionGroup::Output && spec.name != "devices" &&
-            options.value(spec.name) != spec.fallback) {
+    for (const config::OptionSpec& spec : config::optionTable()) {
+        if (spec.saved && !config::namesPlaces(spec) && spec.group != config::OptionGroup::Output &&
+            spec.name != "devices" && options.value(spec.name) != spec.fallback) {
             settings[std::string(spec.name)] = options.value(spec.name);
         }
     }
@@ -115,9 +117,9 @@ Json publicSettingsOf(const Options& options) {
 
 }  // namespace
 
-std::string modelCardOf(const Job& job, const TrainingState& state, const Json& results) {
-    const std::string name = publicNameOf(job.folder().root());
-    const std::string base = publicNameOf(job.options.text("model_name_or_path"));
+std::string modelCardOf(const Job& job, const train::TrainingState& state, const Json& results) {
+    const std::string name = config::publicNameOf(job.folder().root());
+    const std::string base = config::publicNameOf(job.options.text("model_name_or_path"));
     return fmt::format(
         "{}\n# {}\n\n{}, fine-tuned with wavtune {} on {} ({}), for {} ({:.3g} epochs) on {}.\n\n"
         "## Scores\n\n{}\n## Settings\n\nThose that differ from wavtune's defaults:\n\n```json\n{}\n```\n",
@@ -128,4 +130,4 @@ std::string modelCardOf(const Job& job, const TrainingState& state, const Json& 
         publicSettingsOf(job.options).dump(2, ' ', false, Json::error_handler_t::replace));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

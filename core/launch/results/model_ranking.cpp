@@ -6,15 +6,15 @@
 #include "core/base/folders.h"
 #include "core/data/clips/audio_fingerprint.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 Json resultsIn(const fs::path& modelFolder) {
-    const fs::path file = RunFolder(modelFolder).evalResults();
+    const fs::path file = train::RunFolder(modelFolder).evalResults();
     return fs::exists(file) ? readJsonObject(file) : Json::object();
 }
 
-std::vector<fs::path> foldersKeptForAverage(const RunFolder& run) {
+std::vector<fs::path> foldersKeptForAverage(const train::RunFolder& run) {
     return entriesIn(run.keptForAverage(0).parent_path());
 }
 
@@ -24,21 +24,21 @@ std::string fingerprintIn(const fs::path& modelFolder) {
 
 }  // namespace
 
-Metric::Metric(const Options& options)
+Metric::Metric(const config::Options& options)
     : name_(options.text("metric_for_best_model")), isNamed_(!name_.empty()) {
-    const Task& task = taskOf(options);
+    const config::Task& task = config::taskOf(options);
     if (name_.empty()) {
         name_ = task.metrics.front().name;
     } else if (name_.starts_with("eval_")) {
         name_.erase(0, name_.find('_') + 1);
     }
-    if (name_ != "loss" && std::ranges::count(task.metrics, name_, &TaskMetric::name) == 0) {
+    if (name_ != "loss" && std::ranges::count(task.metrics, name_, &config::TaskMetric::name) == 0) {
         throw InputError("--task {} has no {}; choose --metric_for_best_model {}, {} or loss", task.name,
                          name_, task.metrics[0].name, task.metrics[1].name);
     }
 }
 
-double Metric::valueOf(const EvalEvent& evaluation) const {
+double Metric::valueOf(const train::EvalEvent& evaluation) const {
     return name_ == "wer"        ? evaluation.wer
            : name_ == "cer"      ? evaluation.cer
            : name_ == "accuracy" ? evaluation.accuracy.value_or(NAN)
@@ -46,20 +46,20 @@ double Metric::valueOf(const EvalEvent& evaluation) const {
                                  : evaluation.loss;
 }
 
-double Metric::costOf(const EvalEvent& evaluation) const {
+double Metric::costOf(const train::EvalEvent& evaluation) const {
     if (!isNamed_) {
-        return defaultCostOf(evaluation);
+        return train::defaultCostOf(evaluation);
     }
     return (name_ == "accuracy" || name_ == "f1" ? -1 : 1) * valueOf(evaluation);
 }
 
-bool hasStalled(const Json& logHistory, const Options& options) {
+bool hasStalled(const Json& logHistory, const config::Options& options) {
     const Metric metric(options);
     double lowest = INFINITY;
     int64_t sinceImprovement = 0;
     for (const Json& row : logHistory) {
         if (row.contains("eval_" + metric.name()) && row.value("step", Json()) > 0) {
-            const double cost = metric.costOf(row.get<EvalEvent>());
+            const double cost = metric.costOf(row.get<train::EvalEvent>());
             lowest = row.contains(kRescoredKey) ? INFINITY : lowest;
             sinceImprovement =
                 lowest - cost > options.number("early_stopping_threshold") ? 0 : sinceImprovement + 1;
@@ -72,9 +72,9 @@ bool hasStalled(const Json& logHistory, const Options& options) {
 
 std::string scoresFingerprintOf(const Job& job) {
     std::string fingerprint = job.state.dataFingerprint + fingerprintOf(job.eval, job.model.vocabulary) +
-                              audioFingerprintOf(job.eval);
-    for (const std::string& name : optionsTagged(kDecoding | kHotWords)) {
-        if (const Json& value = job.options.value(name); value != requireOption(name).fallback) {
+                              data::audioFingerprintOf(job.eval);
+    for (const std::string& name : config::optionsTagged(config::kDecoding | config::kHotWords)) {
+        if (const Json& value = job.options.value(name); value != config::requireOption(name).fallback) {
             fingerprint +=
                 fmt::format("{:x}", RandomKey().named(name.c_str()).named(toLine(value).c_str()).bits());
         }
@@ -83,7 +83,7 @@ std::string scoresFingerprintOf(const Job& job) {
 }
 
 bool holdsBestOfOtherData(const Job& job) {
-    const RunFolder best(job.folder().best());
+    const train::RunFolder best(job.folder().best());
     return fs::exists(best.evalResults()) &&
            !fingerprintIn(best.root()).starts_with(job.state.dataFingerprint);
 }
@@ -106,10 +106,10 @@ std::optional<KeptModel> KeptModel::at(const fs::path& folder, const std::string
     if (results.value(kDataFingerprintKey, Json()) != fingerprint) {
         return std::nullopt;
     }
-    return KeptModel{folder, results.get<EvalEvent>()};
+    return KeptModel{folder, results.get<train::EvalEvent>()};
 }
 
-std::vector<KeptModel> modelsToAverage(const RunFolder& run, const Metric& metric,
+std::vector<KeptModel> modelsToAverage(const train::RunFolder& run, const Metric& metric,
                                        const std::string& fingerprint) {
     std::vector<KeptModel> models;
     for (const fs::path& folder : foldersKeptForAverage(run)) {
@@ -121,4 +121,4 @@ std::vector<KeptModel> modelsToAverage(const RunFolder& run, const Metric& metri
     return models;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

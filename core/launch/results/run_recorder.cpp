@@ -19,20 +19,20 @@
 #include "core/train/run/ledger.h"
 #include "core/train/run/model_folder.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 /// Whether a classifier predicts one class for clips of several.
-bool hasCollapsed(const std::vector<Prediction>& predictions) {
-    const auto varies = [&](std::string Prediction::*member) {
+bool hasCollapsed(const std::vector<train::Prediction>& predictions) {
+    const auto varies = [&](std::string train::Prediction::*member) {
         return std::ranges::adjacent_find(predictions, std::not_equal_to(), member) != predictions.end();
     };
-    return varies(&Prediction::label) && !varies(&Prediction::predictedLabel);
+    return varies(&train::Prediction::label) && !varies(&train::Prediction::predictedLabel);
 }
 
 }  // namespace
 
-RunRecorder::RunRecorder(const Job& job, EventWriter& events, TensorSaver saveWeights)
+RunRecorder::RunRecorder(const Job& job, train::EventWriter& events, TensorSaver saveWeights)
     : job_(job),
       folder_(job.folder()),
       events_(events),
@@ -45,7 +45,7 @@ RunRecorder::RunRecorder(const Job& job, EventWriter& events, TensorSaver saveWe
         best_ = best->scores;
     }
     // A best model that has come along from another folder is not in this one's events yet.
-    const fs::path own = RunFolder(folder_.best()).predictions();
+    const fs::path own = train::RunFolder(folder_.best()).predictions();
     if (best_ && !fs::exists(folder_.predictionsAt(best_->step)) && fs::exists(own)) {
         const fs::path file = folder_.predictionsAt(best_->step);
         fs::create_directories(file.parent_path());
@@ -56,13 +56,13 @@ RunRecorder::RunRecorder(const Job& job, EventWriter& events, TensorSaver saveWe
     }
 }
 
-void RunRecorder::recordStep(const StepEvent& step, const std::vector<MemoryEvent>& memory,
+void RunRecorder::recordStep(const train::StepEvent& step, const std::vector<train::MemoryEvent>& memory,
                              bool addToHistory) {
     if (publishing_.valid() && publishing_.wait_for(std::chrono::seconds(0)) == std::future_status::ready) {
         publishing_.get();
     }
     events_.write(step);
-    for (const MemoryEvent& rank : memory) {
+    for (const train::MemoryEvent& rank : memory) {
         events_.write(rank);
     }
     health_.observe(step);
@@ -81,8 +81,8 @@ void RunRecorder::recordStep(const StepEvent& step, const std::vector<MemoryEven
     }
 }
 
-RunRecorder::Scored RunRecorder::score(const std::string& set, const std::vector<Prediction>& predictions,
-                                       double runtime) {
+RunRecorder::Scored RunRecorder::score(const std::string& set,
+                                       const std::vector<train::Prediction>& predictions, double runtime) {
     if (predictions.empty()) {
         throw InputError("none of the {} clips can be decoded; the warnings above say why",
                          set.empty() ? "evaluation" : set);
@@ -90,29 +90,30 @@ RunRecorder::Scored RunRecorder::score(const std::string& set, const std::vector
     const fs::path file = folder_.predictionsAt(modelStep_, set);
     fs::create_directories(file.parent_path());
     storeLogits(job_, file, predictions);
-    writePredictions(file, predictions);
+    train::writePredictions(file, predictions);
 
-    EvalEvent evaluation = scorePredictions(predictions);
+    train::EvalEvent evaluation = train::scorePredictions(predictions);
     evaluation.step = modelStep_;
     evaluation.runtime = runtime;
     evaluation.predictions = file.lexically_relative(folder_.root());
     evaluation.set = set;
     evaluation.tunedSamples = countTunedClips(job_, predictions);
-    if (modelStep_ > 0 && taskOf(job_.options).target == Target::Label && hasCollapsed(predictions)) {
+    if (modelStep_ > 0 && config::taskOf(job_.options).target == config::Target::Label &&
+        hasCollapsed(predictions)) {
         events_.warning(
             fmt::format("At step {} the model gives every clip the same class. If that lasts, add "
                         "--use_weighted_layer_sum, lower --learning_rate or raise --warmup_steps.",
                         modelStep_));
     }
-    const std::optional<EvalEvent> inBounds = scoreClipsInBounds(predictions, job_.options);
+    const std::optional<train::EvalEvent> inBounds = scoreClipsInBounds(predictions, job_.options);
     if (inBounds) {
         events_.info(fmt::format("On only the {} that HF's script would keep: {}.",
-                                 countOf(inBounds->samples, "clip"), describeScores(*inBounds)));
+                                 countOf(inBounds->samples, "clip"), train::describeScores(*inBounds)));
     }
     return {evaluation, detailedResultsOf(evaluation, predictions, inBounds)};
 }
 
-void RunRecorder::announce(const EvalEvent& evaluation) {
+void RunRecorder::announce(const train::EvalEvent& evaluation) {
     events_.write(evaluation);
     if (evaluation.set != NamedSet::kAverage) {
         state_.logHistory.push_back(resultsOf(evaluation));
@@ -120,9 +121,9 @@ void RunRecorder::announce(const EvalEvent& evaluation) {
     }
 }
 
-void RunRecorder::recordEvaluation(const std::vector<Prediction>& predictions, double runtime) {
+void RunRecorder::recordEvaluation(const std::vector<train::Prediction>& predictions, double runtime) {
     Scored scored = score({}, predictions, runtime);
-    EvalEvent& evaluation = scored.event;
+    train::EvalEvent& evaluation = scored.event;
     if (state_.step > 0 && std::isfinite(metric_.costOf(evaluation))) {
         // A resumed run may come to the step of its best again.
         evaluation.best = !best_ || metric_.placeOf(evaluation) <= metric_.placeOf(*best_);
@@ -133,18 +134,18 @@ void RunRecorder::recordEvaluation(const std::vector<Prediction>& predictions, d
         best_ = evaluation;
     }
     const fs::path file = folder_.root() / evaluation.predictions;
-    shareLogits(file, folder_.predictions());
-    writePredictions(folder_.predictions(), predictions);
-    removeOlderLogits(file, best_ ? folder_.predictionsAt(best_->step) : file);
+    eval::shareLogits(file, folder_.predictions());
+    train::writePredictions(folder_.predictions(), predictions);
+    eval::removeOlderLogits(file, best_ ? folder_.predictionsAt(best_->step) : file);
     results_ = std::move(scored.results);
     announce(evaluation);
     health_.observe(evaluation);
 }
 
-void RunRecorder::recordKeptModel(const fs::path& folder, const std::vector<Prediction>& predictions,
+void RunRecorder::recordKeptModel(const fs::path& folder, const std::vector<train::Prediction>& predictions,
                                   double runtime) {
-    const RunFolder model(folder);
-    modelStep_ = readJsonObject(model.evalResults()).get<EvalEvent>().step;
+    const train::RunFolder model(folder);
+    modelStep_ = readJsonObject(model.evalResults()).get<train::EvalEvent>().step;
     events_.info(fmt::format(
         "Scoring the model of step {} in {} again, as the evaluation data or its decoding may have changed.",
         modelStep_, folder.lexically_relative(folder_.root()).string()));
@@ -159,13 +160,13 @@ void RunRecorder::recordKeptModel(const fs::path& folder, const std::vector<Pred
     state_.logHistory.back()[kRescoredKey] = true;
 }
 
-void RunRecorder::recordOtherSet(const std::string& name, const std::vector<Prediction>& predictions,
+void RunRecorder::recordOtherSet(const std::string& name, const std::vector<train::Prediction>& predictions,
                                  double runtime) {
     const Scored scored = score(name, predictions, runtime);
     if (name == NamedSet::kTest || name == NamedSet::kAverage) {
         const fs::path copy = name == NamedSet::kTest ? folder_.testPredictions() : folder_.predictions();
-        shareLogits(folder_.root() / scored.event.predictions, copy);
-        writePredictions(copy, predictions);
+        eval::shareLogits(folder_.root() / scored.event.predictions, copy);
+        train::writePredictions(copy, predictions);
     }
     if (name == NamedSet::kTest) {
         writeJson(folder_.testResults(), scored.results);
@@ -176,23 +177,23 @@ void RunRecorder::recordOtherSet(const std::string& name, const std::vector<Pred
 }
 
 void RunRecorder::keepModel(const fs::path& folder, const Scored& scored,
-                            const std::vector<Prediction>& predictions) {
-    const RunFolder staged(stageModel(saveWeights_));
+                            const std::vector<train::Prediction>& predictions) {
+    const train::RunFolder staged(stageModel(saveWeights_));
     writeScoresInto(staged, scored, predictions);
     fs::create_directories(folder.parent_path());
-    publishModel(staged.root(), folder);
+    train::publishModel(staged.root(), folder);
 }
 
-void RunRecorder::writeScoresInto(const RunFolder& model, const Scored& scored,
-                                  const std::vector<Prediction>& predictions) {
-    writePredictions(model.predictions(), predictions);
-    shareLogits(folder_.root() / scored.event.predictions, model.predictions());
+void RunRecorder::writeScoresInto(const train::RunFolder& model, const Scored& scored,
+                                  const std::vector<train::Prediction>& predictions) {
+    train::writePredictions(model.predictions(), predictions);
+    eval::shareLogits(folder_.root() / scored.event.predictions, model.predictions());
     Json results = scored.results;
     results[kDataFingerprintKey] = job_.scoresFingerprint;
     writeJson(model.evalResults(), results);
 }
 
-void RunRecorder::keepForAverage(const Scored& scored, const std::vector<Prediction>& predictions) {
+void RunRecorder::keepForAverage(const Scored& scored, const std::vector<train::Prediction>& predictions) {
     const auto room = static_cast<size_t>(job_.options.integer("average_best"));
     if (room == 0) {
         return;
@@ -202,7 +203,7 @@ void RunRecorder::keepForAverage(const Scored& scored, const std::vector<Predict
         keepModel(folder_.keptForAverage(state_.step), scored, predictions);
         for (kept = modelsToAverage(folder_, metric_, job_.scoresFingerprint); kept.size() > room;
              kept.pop_back()) {
-            if (holdsOnlyModel(kept.back().folder)) {
+            if (train::holdsOnlyModel(kept.back().folder)) {
                 fs::remove_all(kept.back().folder);
             }
         }
@@ -219,8 +220,8 @@ bool RunRecorder::stopsEarly() {
     return stops;
 }
 
-void RunRecorder::saveCheckpoint(std::vector<int64_t> adamSteps, const EngineSettings& engine,
-                                 const LossScale& lossScale,
+void RunRecorder::saveCheckpoint(std::vector<int64_t> adamSteps, const train::EngineSettings& engine,
+                                 const train::LossScale& lossScale,
                                  const std::function<void(const fs::path& folder)>& saveState) {
     state_.engine = engine;
     state_.lossScale = lossScale;
@@ -229,14 +230,14 @@ void RunRecorder::saveCheckpoint(std::vector<int64_t> adamSteps, const EngineSet
     const fs::path staged = stageModel(saveWeights_);
     saveState(staged);
     writeTrainerState(staged);
-    writeTrainingState(staged, state_);
-    abandonCheckpoint(folder_, state_.step);
+    train::writeTrainingState(staged, state_);
+    train::abandonCheckpoint(folder_, state_.step);
     publishing_ = std::async(std::launch::async, [this, staged, step = state_.step] {
         const fs::path checkpoint = folder_.checkpoint(step);
-        publishModel(staged, checkpoint);
-        events_.write(CheckpointEvent{step, checkpoint.filename()});
+        train::publishModel(staged, checkpoint);
+        events_.write(train::CheckpointEvent{step, checkpoint.filename()});
         if (job_.options.has("save_total_limit") && job_.options.integer("save_total_limit") > 0) {
-            removeOldCheckpoints(folder_, step, job_.options.integer("save_total_limit"));
+            train::removeOldCheckpoints(folder_, step, job_.options.integer("save_total_limit"));
         }
     });
 }
@@ -252,14 +253,14 @@ void RunRecorder::saveFinalModel() {
     const fs::path staged = stageModel(saveWeights_);
     // The scores beside the final model must not be those of the model that it replaces.
     std::vector<fs::path> stale = {folder_.evalResults(), folder_.testResults(), folder_.testPredictions(),
-                                   logitsFileOf(folder_.testPredictions())};
+                                   eval::logitsFileOf(folder_.testPredictions())};
     if (results_.value("step", Json()) != state_.step) {
-        stale.insert(stale.end(), {folder_.predictions(), logitsFileOf(folder_.predictions())});
+        stale.insert(stale.end(), {folder_.predictions(), eval::logitsFileOf(folder_.predictions())});
     }
     for (const fs::path& file : stale) {
         fs::remove(file);
     }
-    moveModelFiles(staged, folder_.root());
+    speech::moveModelFiles(staged, folder_.root());
     writeTrainResults();
 }
 
@@ -267,15 +268,15 @@ RunRecorder::FinalModel RunRecorder::chooseFinalModel() {
     std::vector<KeptModel> kept = modelsToAverage(folder_, metric_, job_.scoresFingerprint);
     kept.resize(std::min<size_t>(kept.size(), job_.options.integer("average_best")));
     if (!kept.empty()) {
-        std::vector<std::unique_ptr<WeightStore>> stores;
+        std::vector<std::unique_ptr<speech::WeightStore>> stores;
         std::set<int64_t> steps;
         for (const KeptModel& model : kept) {
-            stores.push_back(openModelWeights(model.folder));
+            stores.push_back(speech::openModelWeights(model.folder));
             steps.insert(model.scores.step);
         }
-        const WeightMean mean(std::move(stores));
-        moveModelFiles(stageModel([&](const fs::path& file) { writeSafetensors(file, mean); }),
-                       folder_.root());
+        const speech::WeightMean mean(std::move(stores));
+        speech::moveModelFiles(
+            stageModel([&](const fs::path& file) { speech::writeSafetensors(file, mean); }), folder_.root());
         events_.info(
             fmt::format("The final model is the mean of those from steps {}.", fmt::join(steps, ", ")));
         return FinalModel::Average;
@@ -285,8 +286,8 @@ RunRecorder::FinalModel RunRecorder::chooseFinalModel() {
     }
     // With its own scores and predictions.
     fs::remove_all(folder_.staging());
-    copyModel(folder_.best(), folder_.staging());
-    moveModelFiles(folder_.staging(), folder_.root());
+    train::copyModel(folder_.best(), folder_.staging());
+    speech::moveModelFiles(folder_.staging(), folder_.root());
     results_ = readJsonObject(folder_.evalResults());
     modelStep_ = best_->step;
     events_.info(fmt::format("The final model is the best one, from step {}.", best_->step));
@@ -304,8 +305,8 @@ void RunRecorder::finish() {
     Json results = fs::exists(folder_.testResults()) ? readJsonObject(folder_.testResults()) : Json::object();
     results.update(results_);
     for (const fs::path& card : {folder_.modelCard(), folder_.spareModelCard()}) {
-        if (!fs::exists(fs::symlink_status(card)) || isOwnPage(card)) {
-            writeFileAtomically(card, withChecksum(modelCardOf(job_, state_, results)));
+        if (!fs::exists(fs::symlink_status(card)) || train::isOwnPage(card)) {
+            writeFileAtomically(card, train::withChecksum(modelCardOf(job_, state_, results)));
             return;
         }
         events_.warning(fmt::format(
@@ -331,17 +332,17 @@ fs::path RunRecorder::stageModel(const TensorSaver& saveWeights) {
     fs::remove_all(staged);
     fs::create_directory(staged);
     job_.model.save(staged);
-    saveWeights(staged / kWeightsFile);
-    Ledger(folder_.root()).add(staged / kWeightsFile, Writer::Training);
+    saveWeights(staged / speech::kWeightsFile);
+    train::Ledger(folder_.root()).add(staged / speech::kWeightsFile, train::Writer::Training);
     if (!job_.model.language.empty() && job_.config().adapterSize > 0) {
-        writeAdapterFile(staged, job_.model.language);
+        speech::writeAdapterFile(staged, job_.model.language);
     }
     return staged;
 }
 
 void RunRecorder::writeTrainerState(const fs::path& folder) const {
     // Only keys that HF knows: it rejects others.
-    writeJson(RunFolder(folder).trainerState(),
+    writeJson(train::RunFolder(folder).trainerState(),
               {{"global_step", state_.step},
                {"epoch", state_.epoch},
                {"max_steps", state_.totalSteps},
@@ -351,4 +352,4 @@ void RunRecorder::writeTrainerState(const fs::path& folder) const {
                {"log_history", state_.logHistory}});
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

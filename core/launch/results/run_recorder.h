@@ -10,7 +10,7 @@
 #include "core/train/run/health.h"
 #include "core/train/run/predictions.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// Writes what a run produces into its folder: events, scores, the best model, checkpoints and the final
 /// model. Only rank 0 has one.
@@ -20,24 +20,27 @@ public:
 
     enum class FinalModel { Last, Best, Average };
 
-    RunRecorder(const Job& job, EventWriter& events, TensorSaver saveWeights);
+    RunRecorder(const Job& job, train::EventWriter& events, TensorSaver saveWeights);
 
-    void recordStep(const StepEvent& step, const std::vector<MemoryEvent>& memory, bool addToHistory);
+    void recordStep(const train::StepEvent& step, const std::vector<train::MemoryEvent>& memory,
+                    bool addToHistory);
 
     /// Scores the model of the last recorded step, and keeps it if it is among the best so far.
-    void recordEvaluation(const std::vector<Prediction>& predictions, double runtime);
+    void recordEvaluation(const std::vector<train::Prediction>& predictions, double runtime);
     /// Replaces the scores of one of modelsToScoreAgain, which made these predictions.
-    void recordKeptModel(const fs::path& folder, const std::vector<Prediction>& predictions, double runtime);
+    void recordKeptModel(const fs::path& folder, const std::vector<train::Prediction>& predictions,
+                         double runtime);
     /// Scores that choose no model; see NamedSet.
-    void recordOtherSet(const std::string& name, const std::vector<Prediction>& predictions, double runtime);
+    void recordOtherSet(const std::string& name, const std::vector<train::Prediction>& predictions,
+                        double runtime);
 
     /// Whether early stopping ends the training here.
     bool stopsEarly();
 
     /// `saveState` adds the worker's other files to the checkpoint's folder. It returns once the system has
     /// the bytes; another thread waits for the disk, and then gives the folder its name.
-    void saveCheckpoint(std::vector<int64_t> adamSteps, const EngineSettings& engine,
-                        const LossScale& lossScale,
+    void saveCheckpoint(std::vector<int64_t> adamSteps, const train::EngineSettings& engine,
+                        const train::LossScale& lossScale,
                         const std::function<void(const fs::path& folder)>& saveState);
 
     /// Waits for that thread, and throws what it threw.
@@ -54,17 +57,18 @@ public:
 
 private:
     struct Scored {
-        EvalEvent event;
+        train::EvalEvent event;
         Json results;
     };
 
     /// Writes the predictions, and scores them.
-    Scored score(const std::string& set, const std::vector<Prediction>& predictions, double runtime);
-    void announce(const EvalEvent& evaluation);
-    void keepModel(const fs::path& folder, const Scored& scored, const std::vector<Prediction>& predictions);
-    void writeScoresInto(const RunFolder& model, const Scored& scored,
-                         const std::vector<Prediction>& predictions);
-    void keepForAverage(const Scored& scored, const std::vector<Prediction>& predictions);
+    Scored score(const std::string& set, const std::vector<train::Prediction>& predictions, double runtime);
+    void announce(const train::EvalEvent& evaluation);
+    void keepModel(const fs::path& folder, const Scored& scored,
+                   const std::vector<train::Prediction>& predictions);
+    void writeScoresInto(const train::RunFolder& model, const Scored& scored,
+                         const std::vector<train::Prediction>& predictions);
+    void keepForAverage(const Scored& scored, const std::vector<train::Prediction>& predictions);
     double runtime() const { return job_.state.runtime + stopwatch_.seconds(); }
     /// A fresh folder with the model in it.
     fs::path stageModel(const TensorSaver& saveWeights);
@@ -72,17 +76,17 @@ private:
     void writeTrainResults() const;
 
     const Job& job_;
-    RunFolder folder_;
-    EventWriter& events_;
+    train::RunFolder folder_;
+    train::EventWriter& events_;
     TensorSaver saveWeights_;
     Metric metric_;
-    TrainingState state_;
-    HealthWatch health_;
+    train::TrainingState state_;
+    train::HealthWatch health_;
     Stopwatch stopwatch_;
-    std::optional<EvalEvent> best_;
+    std::optional<train::EvalEvent> best_;
     int64_t modelStep_;              ///< of the model that the ranks hold
     Json results_ = Json::object();  ///< of that model, on every set but the test set
     std::future<void> publishing_;   // Last, so that it ends before the rest.
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -10,7 +10,7 @@
 #include "core/eval/decoding/language_model.h"
 #include "core/train/run/run_folder.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 /// It is hidden, since pyctcdecode refuses any other file in its folder.
@@ -21,13 +21,13 @@ using ClipHashes = std::vector<uint64_t>;
 
 /// Two for each clip, and 0 where one is lacking. The first outlasts a copy under another name, and the
 /// second a change of the audio format. It needs a text, because a name such as 1.wav tells too little.
-ClipHashes hashesOf(const std::vector<Clip>& clips) {
+ClipHashes hashesOf(const std::vector<data::Clip>& clips) {
     ClipHashes hashes(2 * clips.size());
     forEachIndex(clips.size(), [&](size_t index) {
         throwIfStopped();
-        const Clip& clip = clips[index];
+        const data::Clip& clip = clips[index];
         const RandomKey start = RandomKey().with(std::llround(1000 * clip.offset));
-        if (const uint64_t recording = hashOfRecording(clip.audio, kHashedBlocks); recording != 0) {
+        if (const uint64_t recording = data::hashOfRecording(clip.audio, kHashedBlocks); recording != 0) {
             hashes[2 * index] = start.with(static_cast<int64_t>(recording)).bits();
         }
         if (!clip.text.empty()) {
@@ -58,11 +58,11 @@ void writeClipHashes(const fs::path& file, ClipHashes hashes) {
 }
 
 ClipHashes hashesTrainedInto(const fs::path& model) {
-    return readClipHashes(RunFolder(homeOfModel(model)).trainedClips());
+    return readClipHashes(train::RunFolder(train::homeOfModel(model)).trainedClips());
 }
 
 /// For each clip, whether the sorted `known` has it.
-std::vector<bool> findAmong(const ClipHashes& known, const std::vector<Clip>& clips) {
+std::vector<bool> findAmong(const ClipHashes& known, const std::vector<data::Clip>& clips) {
     std::vector<bool> isKnown(clips.size());
     const ClipHashes hashes = known.empty() ? ClipHashes() : hashesOf(clips);
     for (size_t index = 0; index < hashes.size(); ++index) {
@@ -79,7 +79,7 @@ void recordTrainedClips(const Job& job) {
     const fs::path file = job.folder().trainedClips();
     // A resume cannot change the training clips, and hashing reads from each of them.
     if (job.train.empty() ||
-        (job.resumes && fs::exists(file) && homeOfModel(job.weightsFolder) == job.folder().root())) {
+        (job.resumes && fs::exists(file) && train::homeOfModel(job.weightsFolder) == job.folder().root())) {
         return;
     }
     ClipHashes hashes = hashesTrainedInto(job.weightsFolder);
@@ -89,12 +89,12 @@ void recordTrainedClips(const Job& job) {
 
 void markTrainedClips(Job& job, Reporter& reporter) {
     const ClipHashes trained = hashesTrainedInto(job.weightsFolder);
-    const auto mark = [&](std::vector<Clip>& clips, const std::string& purpose) {
+    const auto mark = [&](std::vector<data::Clip>& clips, const std::string& purpose) {
         const std::vector<bool> isTrained = findAmong(trained, clips);
         for (size_t index = 0; index < clips.size(); ++index) {
             clips[index].isTrainedOn = clips[index].isTrainedOn || isTrained[index];
         }
-        if (const int64_t count = std::ranges::count_if(clips, &Clip::isTrainedOn); count > 0) {
+        if (const int64_t count = std::ranges::count_if(clips, &data::Clip::isTrainedOn); count > 0) {
             reporter.warning(
                 fmt::format("The training data holds {} of the {} for {}, so the scores will be better than "
                             "on new speech, and are labelled so.",
@@ -107,27 +107,27 @@ void markTrainedClips(Job& job, Reporter& reporter) {
     }
 }
 
-void recordTunedClips(const fs::path& folder, const std::vector<Clip>& clips) {
+void recordTunedClips(const fs::path& folder, const std::vector<data::Clip>& clips) {
     writeClipHashes(folder / kTunedClipsFile, hashesOf(clips));
 }
 
-std::optional<int64_t> countTunedClips(const Job& job, const std::vector<Prediction>& predictions) {
+std::optional<int64_t> countTunedClips(const Job& job, const std::vector<train::Prediction>& predictions) {
     if (!predictions.front().greedyText) {  // There was no beam search.
         return std::nullopt;
     }
     SilentReporter reportedAlready;
     fs::path folder = job.settings().decoding.takesOwnLanguageModel()
-                          ? ownLanguageModel(job.weightsFolder, job.model.vocabulary, reportedAlready)
+                          ? eval::ownLanguageModel(job.weightsFolder, job.model.vocabulary, reportedAlready)
                           : fs::path(job.options.text("language_model"));
     if (folder.empty()) {
         return std::nullopt;
     }
-    if (fs::is_directory(folder / kLanguageModelFolder)) {
-        folder /= kLanguageModelFolder;
+    if (fs::is_directory(folder / eval::kLanguageModelFolder)) {
+        folder /= eval::kLanguageModelFolder;
     }
     const int64_t count =
         std::ranges::count(findAmong(readClipHashes(folder / kTunedClipsFile), clipsOf(predictions)), true);
     return count > 0 ? std::optional(count) : std::nullopt;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -4,7 +4,7 @@
 #include "core/train/run/predictions.h"
 
 // Remembers, as hashes, the clips that a model was trained on and a language model was tuned on.
-namespace wavtune {
+namespace wavtune::launch {
 
 /// Notes in the run folder which clips its models are trained on, and which its starting model was. A job
 /// that does not train writes nothing.
@@ -15,17 +15,18 @@ void recordTrainedClips(const Job& job);
 void markTrainedClips(Job& job, Reporter& reporter);
 
 /// Notes in a `language_model/` folder which clips chose its weights.
-void recordTunedClips(const fs::path& folder, const std::vector<Clip>& clips);
+void recordTunedClips(const fs::path& folder, const std::vector<data::Clip>& clips);
 
 /// How many of the job's predictions were decoded by a language model that was tuned on them; empty if none.
-std::optional<int64_t> countTunedClips(const Job& job, const std::vector<Prediction>& predictions);
+std::optional<int64_t> countTunedClips(const Job& job, const std::vector<train::Prediction>& predictions);
 
-inline std::vector<Clip> clipsOf(const std::vector<Prediction>& predictions) {
-    std::vector<Clip> clips(predictions.size());
-    std::ranges::transform(predictions, clips.begin(), [](const Prediction& one) {
-        return Clip{.audio = one.audio, .offset = one.offset, .duration = one.duration, .text = one.text};
+inline std::vector<data::Clip> clipsOf(const std::vector<train::Prediction>& predictions) {
+    std::vector<data::Clip> clips(predictions.size());
+    std::ranges::transform(predictions, clips.begin(), [](const train::Prediction& one) {
+        return data::Clip{
+            .audio = one.audio, .offset = one.offset, .duration = one.duration, .text = one.text};
     });
     return clips;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -5,7 +5,7 @@
 
 #include "core/launch/workers/sockets.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 // From torch/csrc/distributed/c10d/TCPStoreBackend.hpp.
@@ -59,4 +59,4 @@ int postedLeaderPort(const LaunchedRank& place) {
     return comes ? storeAnswer<int>(store).value_or(0) : 0;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -7,7 +7,7 @@
 #include "core/base/error.h"
 #include "core/launch/workers/sockets.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 void Channel::send(const std::string& kind, Json message, std::string_view attachment) {
     message.update({{"kind", kind}, {"attached", attachment.size()}});
@@ -61,4 +61,4 @@ std::optional<Channel::Message> Channel::takeMessage(bool takesAttachments) {
     return std::nullopt;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

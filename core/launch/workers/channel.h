@@ -5,7 +5,7 @@
 
 #include "core/base/json.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// Messages between two of a run's processes: JSON objects, one a line, each with a "kind".
 class Channel {
@@ -39,4 +39,4 @@ private:
     bool open_ = true;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

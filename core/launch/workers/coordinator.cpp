@@ -10,7 +10,7 @@
 #include "core/launch/workers/agent_store.h"
 #include "core/launch/workers/sockets.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 constexpr std::chrono::milliseconds kPingInterval(200);
@@ -35,7 +35,7 @@ public:
                 continue;
             }
             if (message->kind == "usage") {
-                usage_ = message->content.at("usage").get<UsageEvent>();
+                usage_ = message->content.at("usage").get<train::UsageEvent>();
             } else {
                 state_ = message->content.at("state").get<RankState>();
             }
@@ -50,13 +50,13 @@ public:
         return state_;
     }
 
-    std::optional<UsageEvent> takeUsage() override { return std::exchange(usage_, std::nullopt); }
+    std::optional<train::UsageEvent> takeUsage() override { return std::exchange(usage_, std::nullopt); }
 
 private:
     Channel& channel_;
     int64_t start_;
     RankState state_;
-    std::optional<UsageEvent> usage_;
+    std::optional<train::UsageEvent> usage_;
 };
 
 }  // namespace
@@ -197,4 +197,4 @@ void Coordinator::dismiss(int exitStatus, const std::string& cause) {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

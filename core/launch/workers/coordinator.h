@@ -7,7 +7,7 @@
 #include "core/launch/workers/rank_process.h"
 #include "core/launch/workers/ticker.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// Under a launcher every rank is a `wavtune` with one worker. Rank 0 leads: it prepares the job, tells the
 /// others what to start, watches all workers and ends the run. This is its side; follower.h has the other.
@@ -52,4 +52,4 @@ private:
     std::optional<Ticker> pings_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

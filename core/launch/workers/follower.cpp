@@ -10,7 +10,7 @@
 #include "core/launch/workers/sockets.h"
 #include "core/launch/workers/ticker.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 constexpr std::chrono::milliseconds kCallInterval(200);
@@ -123,7 +123,7 @@ private:
         if (const RankState state = worker_->poll(); Json(state) != reported_) {
             report(state);
         }
-        if (const std::optional<UsageEvent> usage = worker_->takeUsage()) {
+        if (const std::optional<train::UsageEvent> usage = worker_->takeUsage()) {
             leader_->send("usage", {{"start", start_}, {"usage", *usage}});
         }
     }
@@ -154,4 +154,4 @@ Dismissal followLeader(const LaunchedRank& place, const RankInfo& rankInfo, doub
     return follower.follow();
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

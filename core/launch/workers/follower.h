@@ -3,7 +3,7 @@
 #include "core/base/reporter.h"
 #include "core/launch/workers/rank_info.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 struct Dismissal {
     int exitStatus = 0;
@@ -15,4 +15,4 @@ struct Dismissal {
 Dismissal followLeader(const LaunchedRank& place, const RankInfo& rankInfo, double timeoutSeconds,
                        Reporter& reporter);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

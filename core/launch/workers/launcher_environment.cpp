@@ -9,7 +9,7 @@
 #include "core/base/format.h"
 #include "core/launch/workers/sockets.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 constexpr int kUsualMasterPort = 29500;
@@ -154,4 +154,4 @@ void forgetLaunchersThreadLimit() {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

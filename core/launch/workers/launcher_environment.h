@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// The place in a run that torchrun, deepspeed, srun or a person has given this process.
 struct LaunchedRank {
@@ -32,4 +32,4 @@ std::string firstHostOf(const std::string& nodeList);
 /// torchrun sets OMP_NUM_THREADS=1 unless the user has set it. That would leave most cores idle.
 void forgetLaunchersThreadLimit();
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -11,13 +11,13 @@
 #include "core/launch/workers/sockets.h"
 #include "core/platform/libtorch/libtorch.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 constexpr int64_t kMaxExitMessageBytes = 16'000;
 
 EnvironmentChanges workerEnvironment(const WorkOrder& order) {
-    EnvironmentChanges entries = requireLibTorch(order.device.isGpu()).environment();
+    EnvironmentChanges entries = platform::requireLibTorch(order.device.isGpu()).environment();
     entries.insert(order.environment.begin(), order.environment.end());
     order.setup.addTo(entries);
     entries["RANK"] = std::to_string(order.setup.rank);
@@ -96,7 +96,7 @@ RankState LocalWorker::poll() {
     }
     // Loading Torch and CUDA from a slow disk takes long and cannot report, but it does page memory in.
     if (!status && !state_.joined && !state_.activity.awaitsPeers) {
-        startupFaults_ = std::max(startupFaults_, processUsage(process_->pid()).pageFaults);
+        startupFaults_ = std::max(startupFaults_, platform::processUsage(process_->pid()).pageFaults);
     }
     RankState state = state_;
     state.heartbeats += startupFaults_;
@@ -106,12 +106,12 @@ RankState LocalWorker::poll() {
     return state;
 }
 
-std::optional<UsageEvent> LocalWorker::takeUsage() {
-    const std::optional<DeviceUsage> usage = meter_->take();
+std::optional<train::UsageEvent> LocalWorker::takeUsage() {
+    const std::optional<platform::DeviceUsage> usage = meter_->take();
     if (!usage || process_->status()) {
         return std::nullopt;
     }
-    return UsageEvent{rank_, usage->own, usage->others, usage->limit, usage->load};
+    return train::UsageEvent{rank_, usage->own, usage->others, usage->limit, usage->load};
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

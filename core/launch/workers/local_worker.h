@@ -5,7 +5,7 @@
 #include "core/launch/workers/rank_process.h"
 #include "core/platform/devices/usage.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// A `wavtune-worker` that is a child of this process.
 class LocalWorker : public RankProcess {
@@ -14,14 +14,14 @@ public:
 
     void signal(int number) override { process_->signal(number); }
     RankState poll() override;
-    std::optional<UsageEvent> takeUsage() override;
+    std::optional<train::UsageEvent> takeUsage() override;
 
 private:
     int rank_;
     FileDescriptor exitMessageFile_;
     std::optional<Channel> heartbeats_;
     std::optional<ChildProcess> process_;
-    std::optional<UsageMeter> meter_;
+    std::optional<platform::UsageMeter> meter_;
     RankState state_;
     int64_t startupFaults_ = 0;
 };
@@ -36,4 +36,4 @@ private:
     bool stopping_ = false;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -6,7 +6,7 @@
 #include "core/launch/workers/worker_setup.h"
 #include "core/platform/devices/usage.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 int localRankOf(const RankInfo& rankInfo, const std::vector<RankInfo>& all) {
@@ -18,7 +18,7 @@ int localRankOf(const RankInfo& rankInfo, const std::vector<RankInfo>& all) {
 
 /// Waking the driver can take seconds, which a run on the CPU need not wait for.
 GpuSurvey surveyGpusFor(const std::string& request) {
-    return requestsCpu(request) ? GpuSurvey() : surveyVisibleGpus();
+    return platform::requestsCpu(request) ? platform::GpuSurvey() : platform::surveyVisibleGpus();
 }
 
 }  // namespace
@@ -31,10 +31,10 @@ RankInfo ownRankInfo(const LaunchedRank& place, std::span<const std::string> wor
     return {.command = fmt::format("{:016x}", hash.bits()),
             .rank = place.rank,
             .localRank = place.localRank,
-            .hostName = hostName(),
-            .machine = bootId().empty() ? hostName() : bootId(),
+            .hostName = platform::hostName(),
+            .machine = platform::bootId().empty() ? platform::hostName() : platform::bootId(),
             .cores = allowedCores(),
-            .visibleGpus = surveyVisibleGpus()};
+            .visibleGpus = platform::surveyVisibleGpus()};
 }
 
 int coreSharersOf(const RankInfo& rankInfo, const std::vector<RankInfo>& all) {
@@ -45,14 +45,14 @@ int coreSharersOf(const RankInfo& rankInfo, const std::vector<RankInfo>& all) {
     return std::max(1, static_cast<int>(sharers));
 }
 
-std::vector<Device> devicesOfRanks(const std::vector<RankInfo>& rankInfos, const std::string& request,
-                                   Reporter& reporter) {
+std::vector<platform::Device> devicesOfRanks(const std::vector<RankInfo>& rankInfos,
+                                             const std::string& request, Reporter& reporter) {
     const bool severalHosts = std::ranges::count(rankInfos, rankInfos.front().hostName, &RankInfo::hostName) <
                               std::ssize(rankInfos);
-    std::vector<Device> devices;
+    std::vector<platform::Device> devices;
     for (const RankInfo& rankInfo : rankInfos) {
-        Device device =
-            chooseLaunchedDevice(request, rankInfo.visibleGpus, localRankOf(rankInfo, rankInfos), reporter);
+        platform::Device device = platform::chooseLaunchedDevice(request, rankInfo.visibleGpus,
+                                                                 localRankOf(rankInfo, rankInfos), reporter);
         if (!device.isGpu() && rankInfos.size() > 1) {
             device.label += fmt::format(" {}", rankInfo.rank);
         }
@@ -62,7 +62,7 @@ std::vector<Device> devicesOfRanks(const std::vector<RankInfo>& rankInfos, const
             throw InputError("rank 0 has {}, but rank {} has {}; give each rank a GPU, or use --devices cpu",
                              devices.front().label, rankInfo.rank, device.label);
         }
-        if (device.isGpu() && std::ranges::count(devices, device.uuid, &Device::uuid) > 0) {
+        if (device.isGpu() && std::ranges::count(devices, device.uuid, &platform::Device::uuid) > 0) {
             throw InputError("two ranks would share {}; start one rank for each GPU, or use --devices cpu",
                              device.label);
         }
@@ -74,17 +74,17 @@ std::vector<Device> devicesOfRanks(const std::vector<RankInfo>& rankInfos, const
     return devices;
 }
 
-std::vector<Device> resolveDevices(const std::string& request, Reporter& reporter) {
+std::vector<platform::Device> resolveDevices(const std::string& request, Reporter& reporter) {
     if (const Coordinator* coordinator = Coordinator::current()) {
         return devicesOfRanks(coordinator->rankInfos(), request, reporter);
     }
-    return chooseDevices(request, surveyGpusFor(request), reporter);
+    return platform::chooseDevices(request, surveyGpusFor(request), reporter);
 }
 
 int64_t countBatchDevices(const std::string& request) {
     const Coordinator* coordinator = Coordinator::current();
     return coordinator != nullptr ? std::ssize(coordinator->rankInfos())
-                                  : countBatchDevices(request, surveyGpusFor(request));
+                                  : platform::countBatchDevices(request, surveyGpusFor(request));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

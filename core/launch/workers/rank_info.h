@@ -8,7 +8,7 @@
 #include "core/platform/devices/devices.h"
 #include "core/platform/devices/gpu_survey.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// What a launched rank has to work with, and tells rank 0 when they meet.
 struct RankInfo {
@@ -18,7 +18,7 @@ struct RankInfo {
     std::string hostName;
     std::string machine;  ///< the same for ranks that share a kernel, whatever their containers are called
     std::vector<int> cores;
-    GpuSurvey visibleGpus;
+    platform::GpuSurvey visibleGpus;
 
     static void fields(auto& self, auto visit) {
         visit("command", self.command);
@@ -39,12 +39,12 @@ int coreSharersOf(const RankInfo& rankInfo, const std::vector<RankInfo>& all);
 
 /// One Device per rank. `request`, the value of `--devices`, only says which kind, or which GPUs to pick
 /// from.
-std::vector<Device> devicesOfRanks(const std::vector<RankInfo>& rankInfos, const std::string& request,
-                                   Reporter& reporter);
+std::vector<platform::Device> devicesOfRanks(const std::vector<RankInfo>& rankInfos,
+                                             const std::string& request, Reporter& reporter);
 
 // A `--devices` value on this machine. Under a launcher, each of its ranks brings one device.
 
-std::vector<Device> resolveDevices(const std::string& request, Reporter& reporter);
+std::vector<platform::Device> resolveDevices(const std::string& request, Reporter& reporter);
 int64_t countBatchDevices(const std::string& request);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -9,7 +9,7 @@
 #include "core/platform/devices/devices.h"
 #include "core/train/run/events.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// A worker's exit status after an error of its GPU that a wrong kernel can cause.
 inline constexpr int kExitKernelFault = 4;
@@ -38,7 +38,7 @@ struct RankState {
 /// All that it takes to start one worker, but for the job.
 struct WorkOrder {
     WorkerSetup setup;
-    Device device;
+    platform::Device device;
     std::map<std::string, std::string> environment;
     std::string address;  ///< of its machine, on the network between the ranks
 
@@ -59,7 +59,7 @@ public:
     /// Does not block.
     virtual RankState poll() = 0;
     /// The newest sample, if there has been one since the last call.
-    virtual std::optional<UsageEvent> takeUsage() = 0;
+    virtual std::optional<train::UsageEvent> takeUsage() = 0;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

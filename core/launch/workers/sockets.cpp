@@ -12,7 +12,7 @@
 #include <netdb.h>
 #include <netinet/tcp.h>
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 constexpr time_t kConnectSeconds = 3;
@@ -165,4 +165,4 @@ bool isLoopback(const std::string& host) {
     return host == "localhost" || host == "::1" || host.starts_with("127.");
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

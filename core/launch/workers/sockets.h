@@ -5,7 +5,7 @@
 
 #include "core/base/files.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 inline constexpr const char* kLoopback = "127.0.0.1";
 
@@ -34,4 +34,4 @@ std::string ownAddressFor(const std::string& host);
 
 bool isLoopback(const std::string& host);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -10,7 +10,7 @@
 
 #include "core/base/stopwatch.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// How often a `wavtune` looks at its workers and its peers.
 inline constexpr std::chrono::milliseconds kWatchInterval(25);
@@ -46,4 +46,4 @@ private:
     double seconds_ = 0;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -10,7 +10,7 @@
 #include "core/base/format.h"
 #include "core/base/stop_signal.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 /// How long a rank that lost its peer waits to be outranked by the failure that caused it.
@@ -22,7 +22,8 @@ constexpr const char* kPeerAccessRemedy = "between GPUs, NCCL_P2P_DISABLE=1 ofte
 
 }  // namespace
 
-Watchdog::Watchdog(std::vector<Device> devices, double timeoutSeconds, double joinSeconds, Reporter& reporter)
+Watchdog::Watchdog(std::vector<platform::Device> devices, double timeoutSeconds, double joinSeconds,
+                   Reporter& reporter)
     : devices_(std::move(devices)),
       timeout_(timeoutSeconds),
       joinTimeout_(std::min(joinSeconds, timeoutSeconds)),
@@ -156,4 +157,4 @@ std::string Watchdog::nameOf(size_t rank) const {
     return fmt::format("rank {} ({})", rank, devices_[rank].label);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

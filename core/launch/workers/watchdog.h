@@ -4,7 +4,7 @@
 
 #include "core/launch/workers/rank_process.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 inline constexpr const char* kSlowStartRemedy = "raise --join_timeout if the start was only slow";
 
@@ -36,7 +36,8 @@ public:
 /// stalls all, so a run hangs only if no rank gets anywhere; ranks may wait for a slow one for any time.
 class Watchdog {
 public:
-    Watchdog(std::vector<Device> devices, double timeoutSeconds, double joinSeconds, Reporter& reporter);
+    Watchdog(std::vector<platform::Device> devices, double timeoutSeconds, double joinSeconds,
+             Reporter& reporter);
 
     /// False while the ranks work; true once all have finished. `now` is in seconds from their start.
     /// Throws Stopped if they have stopped, InputError if one has found bad input, DiskFull, or else
@@ -56,7 +57,7 @@ private:
     std::string describeStall(double now) const;
     std::string nameOf(size_t rank) const;
 
-    std::vector<Device> devices_;
+    std::vector<platform::Device> devices_;
     double timeout_;
     double joinTimeout_;
     Reporter& reporter_;
@@ -65,4 +66,4 @@ private:
     bool warned_ = false;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -12,16 +12,16 @@
 #include "core/launch/workers/watchdog.h"
 #include "core/speech/audio/audio_address.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 /// The GPUs that a rank's worker sees: NCCL reaches a peer best if it is among them.
-std::vector<std::string> gpusVisibleTo(int rank, const std::vector<Device>& devices) {
+std::vector<std::string> gpusVisibleTo(int rank, const std::vector<platform::Device>& devices) {
     std::vector<std::string> uuids;
-    for (const Device& device : devices) {
+    for (const platform::Device& device : devices) {
         const auto seesIt = [&](const Coordinator& coordinator) {
             return std::ranges::count(coordinator.rankInfos()[rank].visibleGpus.gpus, device.uuid,
-                                      &Gpu::uuid) > 0;
+                                      &platform::Gpu::uuid) > 0;
         };
         if (device.isGpu() && (Coordinator::current() == nullptr || seesIt(*Coordinator::current()))) {
             uuids.push_back(device.uuid);
@@ -30,7 +30,7 @@ std::vector<std::string> gpusVisibleTo(int rank, const std::vector<Device>& devi
     return uuids;
 }
 
-WorkOrder orderFor(int rank, const std::vector<Device>& devices, WorkerMode mode) {
+WorkOrder orderFor(int rank, const std::vector<platform::Device>& devices, WorkerMode mode) {
     const int worldSize = static_cast<int>(devices.size());
     const std::vector<std::string> uuids = gpusVisibleTo(rank, devices);
     // By UUID, because CUDA and nvidia-smi may number the GPUs differently.
@@ -52,8 +52,8 @@ WorkOrder orderFor(int rank, const std::vector<Device>& devices, WorkerMode mode
 /// One of each kind of thing that the workers read or write.
 std::vector<std::string> pathsOf(const Job& job) {
     std::vector<std::string> paths = {job.weightsFolder, job.folder().root()};
-    for (const std::vector<Clip>* clips : {&job.train, &job.eval}) {
-        paths.push_back(clips->empty() ? "" : fileBehind(clips->front().audio).string());
+    for (const std::vector<data::Clip>* clips : {&job.train, &job.eval}) {
+        paths.push_back(clips->empty() ? "" : speech::fileBehind(clips->front().audio).string());
     }
     std::erase(paths, "");
     return paths;
@@ -103,7 +103,7 @@ public:
         for (AwakeClock clock;; std::this_thread::sleep_for(kWatchInterval)) {
             for (size_t rank = 0; rank < workers_.size(); ++rank) {
                 states[rank] = workers_[rank]->poll();
-                if (const std::optional<UsageEvent> usage = workers_[rank]->takeUsage()) {
+                if (const std::optional<train::UsageEvent> usage = workers_[rank]->takeUsage()) {
                     listener.usage(*usage);
                 }
             }
@@ -129,7 +129,7 @@ private:
         }
     }
 
-    std::vector<Device> devices_;
+    std::vector<platform::Device> devices_;
     double timeout_;
     double joinTimeout_;
     std::vector<std::unique_ptr<RankProcess>> workers_;
@@ -165,4 +165,4 @@ std::string runWorkers(const Job& job, WorkerListener& listener, WorkerMode mode
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

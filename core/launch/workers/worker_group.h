@@ -4,7 +4,7 @@
 #include "core/launch/workers/worker_setup.h"
 #include "core/train/run/events.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// Whoever waits for the workers. Its warnings are the watchdog's.
 class WorkerListener : public Reporter {
@@ -12,7 +12,7 @@ public:
     /// Many times a second.
     virtual void tick() {}
     /// About once a second for each rank.
-    virtual void usage(const UsageEvent& /*sample*/) {}
+    virtual void usage(const train::UsageEvent& /*sample*/) {}
 };
 
 /// Runs one `wavtune-worker` for each of the job's devices until all have ended, and returns the answer of
@@ -21,4 +21,4 @@ public:
 /// after a stop, InputError, or RankFailure. No process is ever left.
 std::string runWorkers(const Job& job, WorkerListener& listener, WorkerMode mode = WorkerMode::RunJob);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

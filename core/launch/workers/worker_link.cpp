@@ -8,7 +8,7 @@
 #include "core/base/error.h"
 #include "core/launch/workers/rank_process.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 constexpr std::chrono::milliseconds kHeartbeatInterval(100);
@@ -106,4 +106,4 @@ void WorkerLink::sendHeartbeat() {
     channel_.send("pulse", RankState{++heartbeats_, currentActivity(), joined_});
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

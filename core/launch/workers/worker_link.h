@@ -7,7 +7,7 @@
 #include "core/launch/workers/ticker.h"
 #include "core/launch/workers/worker_setup.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// A worker's connection to its `wavtune`. It sends currentActivity() ten times a second, as a heartbeat.
 class WorkerLink {
@@ -46,4 +46,4 @@ struct ExitMessage {
 /// How a worker tells of an error that it met while `activity`.
 ExitMessage exitMessageFor(std::string_view message, int exitStatus, const std::string& activity);
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

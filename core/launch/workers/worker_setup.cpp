@@ -5,7 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/json.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 namespace {
 
 constexpr const char* kSetupVariable = "WAVTUNE_WORKER_SETUP";
@@ -43,4 +43,4 @@ int ownCores() {
     return std::max(1, static_cast<int>(allowedCores().size()) / sharers);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -5,7 +5,7 @@
 
 #include "core/base/programs.h"
 
-namespace wavtune {
+namespace wavtune::launch {
 
 /// A worker's exit status when it failed only because another rank did.
 inline constexpr int kExitPeerLost = 3;
@@ -55,4 +55,4 @@ std::vector<int> allowedCores();
 /// This rank's share of them: at least one.
 int ownCores();
 
-}  // namespace wavtune
+}  // namespace wavtune::launch

@@ -11,7 +11,7 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 
-namespace wavtune {
+namespace wavtune::platform {
 namespace {
 
 constexpr int kOldestCapabilityOfCuda13 = 75;
@@ -279,4 +279,4 @@ int64_t countBatchDevices(const std::string& request, const GpuSurvey& visible) 
                              : std::ssize(chooseDevices(request, visible, toldWhenChosen));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::platform

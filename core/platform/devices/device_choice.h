@@ -4,7 +4,7 @@
 #include "core/platform/devices/devices.h"
 #include "core/platform/devices/gpu_survey.h"
 
-namespace wavtune {
+namespace wavtune::platform {
 
 /// Why this build's CUDA cannot run on that GPU or driver, and the fix. Empty if it can, or if the driver
 /// does not tell.
@@ -35,4 +35,4 @@ int64_t countBatchDevices(const std::string& request, const GpuSurvey& visible);
 Device chooseLaunchedDevice(const std::string& request, const GpuSurvey& visible, int localRank,
                             Reporter& reporter);
 
-}  // namespace wavtune
+}  // namespace wavtune::platform

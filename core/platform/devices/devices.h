@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace wavtune {
+namespace wavtune::platform {
 
 /// Where one rank computes.
 struct Device {
@@ -28,4 +28,4 @@ struct Device {
     }
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::platform

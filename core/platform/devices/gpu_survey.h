@@ -8,7 +8,7 @@
 
 #include "core/base/json.h"
 
-namespace wavtune {
+namespace wavtune::platform {
 
 inline constexpr const char* kNvmlLibrary = "libnvidia-ml.so.1";
 
@@ -98,4 +98,4 @@ struct GpuSurvey {
 /// memory, and the library is loaded only now, so that the programs start without a driver.
 GpuSurvey surveyGpus(const std::string& library = kNvmlLibrary);
 
-}  // namespace wavtune
+}  // namespace wavtune::platform

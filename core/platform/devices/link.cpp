@@ -8,7 +8,7 @@
 
 #include "core/base/random.h"
 
-namespace wavtune {
+namespace wavtune::platform {
 namespace {
 
 // Assumed rates, in bytes a second.
@@ -86,4 +86,4 @@ Link rememberAllReduce(const std::vector<Device>& devices, int64_t bytes, double
     return {.bytesPerSecond = rate, .isMeasured = true};
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::platform

@@ -3,7 +3,7 @@
 #include "core/platform/devices/devices.h"
 #include "core/platform/devices/gpu_survey.h"
 
-namespace wavtune {
+namespace wavtune::platform {
 
 /// What carries the traffic between a set of GPUs.
 struct Link {
@@ -22,4 +22,4 @@ Link assumedLink(const std::vector<Device>& devices, const GpuSurvey& survey);
 /// Keeps the time of an all-reduce in the user's cache, and returns the link that it shows.
 Link rememberAllReduce(const std::vector<Device>& devices, int64_t bytes, double seconds);
 
-}  // namespace wavtune
+}  // namespace wavtune::platform

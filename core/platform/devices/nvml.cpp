@@ -10,7 +10,7 @@
 /// The function of that name in this object's library, with the type that nvml.h gives it.
 #define NVML_FUNCTION(name) NvmlFunction<decltype(name)>(library_.get(), #name)
 
-namespace wavtune {
+namespace wavtune::platform {
 namespace {
 
 constexpr unsigned kNvmlTextBytes = 256;
@@ -203,4 +203,4 @@ GpuSurvey surveyGpus(const std::string& library) {
     return Nvml(library).survey();
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::platform

@@ -6,7 +6,7 @@
 
 struct nvmlDevice_st;  // NOLINT(readability-identifier-naming): the name is NVIDIA's.
 
-namespace wavtune {
+namespace wavtune::platform {
 
 /// A session with NVIDIA's management library. Opening one can take seconds; asking it is quick.
 class Nvml {
@@ -34,4 +34,4 @@ private:
     int initResult_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::platform

@@ -14,7 +14,7 @@
 
 #include "core/platform/devices/nvml.h"
 
-namespace wavtune {
+namespace wavtune::platform {
 
 HostMemory hostMemory() {
     HostMemory memory;
@@ -141,4 +141,4 @@ void UsageMeter::startSample() {
     std::thread(std::move(task)).detach();
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::platform

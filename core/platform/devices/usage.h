@@ -10,7 +10,7 @@
 #include "core/platform/devices/devices.h"
 #include "core/platform/devices/gpu_survey.h"
 
-namespace wavtune {
+namespace wavtune::platform {
 
 struct HostMemory {
     int64_t totalBytes = 0;
@@ -68,4 +68,4 @@ private:
     double nextDue_ = 0;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::platform

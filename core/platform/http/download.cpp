@@ -13,7 +13,7 @@
 
 #include "core/base/stop_signal.h"
 
-namespace wavtune {
+namespace wavtune::platform {
 namespace {
 
 bool isHexOfLength(std::string_view text, size_t length) {
@@ -115,4 +115,4 @@ void downloadFile(const RemoteFile& file, const fs::path& partial, Reporter& rep
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::platform

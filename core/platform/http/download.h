@@ -7,7 +7,7 @@
 #include "core/base/reporter.h"
 #include "core/platform/http/http.h"
 
-namespace wavtune {
+namespace wavtune::platform {
 
 /// Whether `text` has the form of a git commit or blob id.
 bool isGitHash(std::string_view text);
@@ -26,4 +26,4 @@ using HttpSender = std::function<void(HttpRequest)>;
 void downloadFile(const RemoteFile& file, const fs::path& partial, Reporter& reporter,
                   const HttpSender& send);
 
-}  // namespace wavtune
+}  // namespace wavtune::platform

@@ -12,7 +12,7 @@
 #include "core/base/format.h"
 #include "core/base/stop_signal.h"
 
-namespace wavtune {
+namespace wavtune::platform {
 namespace {
 
 constexpr long kMaxConnectSeconds = 20;
@@ -158,4 +158,4 @@ std::string resolveUrl(const std::string& base, const std::string& link) {
     return std::unique_ptr<char, void (*)(void*)>(text, curl_free).get();
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::platform

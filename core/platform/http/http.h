@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace wavtune {
+namespace wavtune::platform {
 
 /// A request that brought no usable answer.
 class HttpError : public std::runtime_error {
@@ -55,4 +55,4 @@ std::string escapeUrlSegment(const std::string& segment);
 /// Where a link on the page at `base` leads. Throws NetworkError if either is malformed.
 std::string resolveUrl(const std::string& base, const std::string& link);
 
-}  // namespace wavtune
+}  // namespace wavtune::platform

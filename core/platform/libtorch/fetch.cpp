@@ -17,7 +17,7 @@
 #include "core/platform/http/download.h"
 #include "core/platform/libtorch/libtorch.h"
 
-namespace wavtune {
+namespace wavtune::platform {
 namespace {
 
 // Even on a CPU, LibTorch loads CUDA's runtime and CUPTI.
@@ -239,4 +239,4 @@ void LibTorchOffer::accept(Reporter& reporter) const {
     forgetChosenLibTorch();
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::platform

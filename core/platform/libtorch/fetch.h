@@ -8,7 +8,7 @@
 #include "core/base/reporter.h"
 #include "core/platform/devices/gpu_survey.h"
 
-namespace wavtune {
+namespace wavtune::platform {
 
 /// A file of the Python package index. A wheel is a zip, and only its native libraries are used.
 struct Wheel {
@@ -50,4 +50,4 @@ struct LibTorchOffer {
     std::vector<Wheel> wheels;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::platform

@@ -12,7 +12,7 @@
 #include "core/base/unicode.h"
 #include "core/platform/libtorch/fetch.h"
 
-namespace wavtune {
+namespace wavtune::platform {
 namespace {
 
 /// The first group of `pattern` in the start of a small file; empty if there is none.
@@ -209,4 +209,4 @@ std::string describeBuiltLibTorch() {
                : fmt::format("LibTorch {}, CUDA {}, NCCL {}", built::kTorch, built::kCuda, built::kNccl);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::platform

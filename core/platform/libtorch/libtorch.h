@@ -6,7 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/programs.h"
 
-namespace wavtune {
+namespace wavtune::platform {
 
 /// The `torch` folder of a PyTorch, or an unpacked LibTorch.
 struct TorchFolder {
@@ -43,4 +43,4 @@ void forgetChosenLibTorch();
 /// "LibTorch 2.11.0, CUDA 13.0, NCCL 2.28.9"
 std::string describeBuiltLibTorch();
 
-}  // namespace wavtune
+}  // namespace wavtune::platform

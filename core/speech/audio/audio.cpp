@@ -10,7 +10,7 @@
 #include "core/base/format.h"
 #include "core/speech/audio/sound_file.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 /// Collects blocks of mono samples at kSampleRate, so that a long file is never held at its own rate.
@@ -118,4 +118,4 @@ std::vector<float> decodeAudio(const fs::path& path, double offset, std::optiona
     return samples;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -6,7 +6,7 @@
 
 #include "core/base/files.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 /// The sample rate of the models' input, in hertz.
 inline constexpr int kSampleRate = 16000;
@@ -35,4 +35,4 @@ double segmentSeconds(const fs::path& path, double fileSeconds, double offset,
 /// Throws InputError, naming the file, if it is unreadable, truncated or not finite. Safe in any thread.
 std::vector<float> decodeAudio(const fs::path& path, double offset = 0, std::optional<double> duration = {});
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -10,7 +10,7 @@
 #include "core/base/format.h"
 #include "core/speech/audio/modules.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 class FileBytes : public ByteSource {
@@ -81,4 +81,4 @@ int64_t endOfId3Tag(ByteSource& bytes) {
     return length + std::ssize(tag);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -8,7 +8,7 @@
 #include "core/base/files.h"
 #include "core/speech/audio/byte_source.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 // Wherever audio is named, the name is a file's path, or an address of a part of a file:
 //
@@ -46,4 +46,4 @@ std::unique_ptr<ByteSource> openAudioBytes(const AudioAddress& address);
 /// Where the audio starts: after the ID3 tag, if there is one.
 int64_t endOfId3Tag(ByteSource& bytes);
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

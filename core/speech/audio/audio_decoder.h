@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-namespace wavtune {
+namespace wavtune::speech {
 
 /// One library's reading of one recording. A frame is a sample of each channel.
 class AudioDecoder {
@@ -26,4 +26,4 @@ public:
     virtual bool mayEndAt(int64_t frame) const = 0;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-namespace wavtune {
+namespace wavtune::speech {
 
 /// The bytes of an encoded recording: a file, or a cell of a table. For one thread at a time.
 class ByteSource {
@@ -45,4 +45,4 @@ struct ByteCursor {
     }
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

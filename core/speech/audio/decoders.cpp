@@ -10,7 +10,7 @@
 #include "core/base/format.h"
 #include "core/base/unicode.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 class Mp3Decoder : public AudioDecoder {
@@ -186,4 +186,4 @@ std::unique_ptr<AudioDecoder> openWithSndfile(ByteSource& bytes, const AudioAddr
     return decoder;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

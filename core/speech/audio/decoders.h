@@ -6,7 +6,7 @@
 #include "core/speech/audio/audio_decoder.h"
 #include "core/speech/audio/byte_source.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 /// Null if mpg123 finds no MP3 frame. `bytes` must outlive the result.
 std::unique_ptr<AudioDecoder> openWithMpg123(ByteSource& bytes);
@@ -14,4 +14,4 @@ std::unique_ptr<AudioDecoder> openWithMpg123(ByteSource& bytes);
 /// Null if it cannot be opened. Throws InputError if it is truncated. `bytes` must outlive the result.
 std::unique_ptr<AudioDecoder> openWithSndfile(ByteSource& bytes, const AudioAddress& address);
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -10,7 +10,7 @@
 
 // What the modules offer. They wrap libraries that are slow to load and that most runs never need, and they
 // link nothing of wavtune's. Any thread may call them.
-namespace wavtune {
+namespace wavtune::speech {
 
 /// libwavtune_ffmpeg.so
 class MediaReader {
@@ -45,7 +45,7 @@ public:
                                                  int64_t row) = 0;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::speech
 
-extern "C" wavtune::MediaReader* wavtuneMediaReader();
-extern "C" wavtune::ColumnarReader* wavtuneColumnarReader();
+extern "C" wavtune::speech::MediaReader* wavtuneMediaReader();
+extern "C" wavtune::speech::ColumnarReader* wavtuneColumnarReader();

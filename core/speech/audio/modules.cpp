@@ -6,7 +6,7 @@
 #include "core/base/files.h"
 #include "core/platform/libtorch/libtorch.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 /// Null if it does not load. Never closed, as its objects may live until the program ends.
@@ -27,8 +27,8 @@ MediaReader& openMediaReader(const std::string& file) {
 
 /// An installed module does not know where they are, but takes those that are loaded already.
 void loadArrowBesideTorch() {
-    for (const fs::path& place : libTorchPlaces()) {
-        const std::optional<TorchFolder> torch = findTorchAt(place);
+    for (const fs::path& place : platform::libTorchPlaces()) {
+        const std::optional<platform::TorchFolder> torch = platform::findTorchAt(place);
         const auto load = [&torch](const char* name) {
             const fs::path library =
                 torch->path.parent_path() / "pyarrow" / fmt::format("{}{}", name, built::kArrowSuffix);
@@ -61,4 +61,4 @@ ColumnarReader& columnarReader(const std::string& file) {
     return reader;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -6,7 +6,7 @@
 
 // Each module is loaded from beside the program when it is first needed. If it is missing, the InputError
 // names `file`, which needed it.
-namespace wavtune {
+namespace wavtune::speech {
 
 MediaReader& mediaReader(const std::string& file);
 ColumnarReader& columnarReader(const std::string& file);
@@ -24,4 +24,4 @@ auto withColumnarReader(const std::string& file, const Use& use) {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

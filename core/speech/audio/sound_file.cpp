@@ -9,7 +9,7 @@
 #include "core/speech/audio/decoders.h"
 #include "core/speech/audio/modules.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 constexpr int kLowestFileRate = 1000;
@@ -112,4 +112,4 @@ std::span<const float> SoundFile::readMono(int64_t limit) {
     return std::span(block_).first(count);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

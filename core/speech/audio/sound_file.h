@@ -10,7 +10,7 @@
 #include "core/speech/audio/audio_decoder.h"
 #include "core/speech/audio/byte_source.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 /// The recording at a path or address, read as mono at its own rate. Every fault is an InputError that names
 /// it.
@@ -35,4 +35,4 @@ private:
     std::vector<float> block_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -5,7 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 WavWriter::WavWriter(fs::path path, int sampleRate, int channels) : path_(std::move(path)) {
     std::error_code toldBelow;
@@ -33,4 +33,4 @@ void WavWriter::append(std::span<const float> samples) {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

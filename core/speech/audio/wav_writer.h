@@ -7,7 +7,7 @@
 
 class SndfileHandle;
 
-namespace wavtune {
+namespace wavtune::speech {
 
 /// Writes 16-bit WAV piece by piece. The file is whole after each piece, so a crash loses none of it.
 class WavWriter {
@@ -25,4 +25,4 @@ private:
     int64_t written_ = 0;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

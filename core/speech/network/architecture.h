@@ -4,7 +4,7 @@
 
 #include "core/speech/network/layout.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 inline constexpr int64_t kFloatBytes = 4;
 inline constexpr int64_t kHalfBytes = 2;
@@ -64,4 +64,4 @@ public:
     virtual int64_t derivedWeightCount(const ModelConfig& config) const = 0;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

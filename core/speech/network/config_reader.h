@@ -7,7 +7,7 @@
 #include "core/base/error.h"
 #include "core/speech/network/model_config.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 /// Reads the keys of a `config.json`. A missing key takes its fallback, and a bad value throws InputError.
 class ConfigReader {
@@ -83,4 +83,4 @@ private:
     const std::string& origin_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 /// CTC's table has two rows per label. Fast speech has about 17 letters a second, which is 50 frames.
@@ -49,4 +49,4 @@ BlockBytes headBytes(const ModelConfig& config, const MicroBatchShape& microBatc
                                     : ctcHeadBytes(config, microBatch);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -2,7 +2,7 @@
 
 #include "core/speech/network/architecture.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 // HF's names for the heads' tensors.
 /// After the encoder's prefix. See ModelConfig::headHasFinalNorm.
@@ -13,4 +13,4 @@ inline constexpr const char* kProjector = "projector";
 BlockLayout layOutHead(const ModelConfig& config);
 BlockBytes headBytes(const ModelConfig& config, const MicroBatchShape& microBatch);
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -9,7 +9,7 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 /// A tensor's name today, then the one that older files give it; each also without the prefix of a full
@@ -178,4 +178,4 @@ std::optional<int64_t> storedHeadRows(const WeightStore& store, std::string_view
                                                                 : std::optional(head->second[0]);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

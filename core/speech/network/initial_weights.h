@@ -9,7 +9,7 @@
 #include "core/base/random.h"
 #include "core/speech/network/heads.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 /// The values that a network starts from: a store's, and seeded random ones for what is new.
 class InitialWeights {
@@ -43,6 +43,7 @@ private:
 };
 
 /// The classes of a store's CTC head, or of the head of that name; empty if it has none.
-std::optional<int64_t> storedHeadRows(const WeightStore& store, std::string_view headName = kCtcLinear);
+std::optional<int64_t> storedHeadRows(const WeightStore& store,
+                                      std::string_view headName = config::kCtcLinear);
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -6,7 +6,7 @@
 
 #include "core/speech/network/heads.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 int64_t TensorLayout::size() const {
     return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
@@ -78,4 +78,4 @@ std::vector<BlockLayout> layOutNetwork(const ModelConfig& config) {
     return blocks;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -6,7 +6,7 @@
 #include "core/speech/network/model_config.h"
 #include "core/speech/weights/weight_store.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 /// Flat buffers are padded with zeros to a multiple of this many values.
 inline constexpr int64_t kBufferBlock = 1024;
@@ -98,4 +98,4 @@ inline constexpr const char* kAdapterInfix = ".adapter_layer.";
 /// The blocks of the network, in order. Needs no weights.
 std::vector<BlockLayout> layOutNetwork(const ModelConfig& config);
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -6,7 +6,7 @@
 
 #include "core/speech/network/config_reader.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 constexpr int64_t kMaxLayers = 1024;
@@ -46,7 +46,7 @@ void readLora(const ConfigReader& read, ModelConfig& config) {
 
 }  // namespace
 
-ModelConfig::ModelConfig(const Json& config, const std::string& origin) : task(&taskOfModel(config)) {
+ModelConfig::ModelConfig(const Json& config, const std::string& origin) : task(&config::taskOfModel(config)) {
     const ConfigReader read(config, origin);
     family = readFamily(read);
 
@@ -61,7 +61,7 @@ ModelConfig::ModelConfig(const Json& config, const std::string& origin) : task(&
     architecture = family.read(read, *this);
     readLora(read, *this);
 
-    if (task->target == Target::Label) {
+    if (task->target == config::Target::Label) {
         classNames = readClassNames(read);
         classifierProjSize = read.size("classifier_proj_size", 256);
         mixesLayers = read.flag("use_weighted_layer_sum", false);
@@ -95,4 +95,4 @@ int64_t ModelConfig::hop() const {
     return architecture->hop();
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

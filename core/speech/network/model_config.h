@@ -7,7 +7,7 @@
 
 #include "core/config/tasks.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 enum class Activation { Gelu, GeluTanh, Relu, Silu };
 
@@ -60,7 +60,7 @@ struct ModelConfig {
     /// With adapters, the encoder's final norm is a block of its own instead.
     bool headHasFinalNorm() const { return normFirst && adapterSize == 0; }
 
-    const Task* task;
+    const config::Task* task;
     ModelFamily family;
     std::shared_ptr<const Architecture> architecture;
 
@@ -103,4 +103,4 @@ struct ModelConfig {
     MaskSettings featureMask;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

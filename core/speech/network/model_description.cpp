@@ -4,7 +4,7 @@
 #include "core/speech/audio/audio.h"
 #include "core/speech/network/architecture.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 constexpr std::string_view kPreprocessorFile = "preprocessor_config.json";
@@ -62,7 +62,7 @@ void ModelDescription::save(const fs::path& modelFolder) const {
     Json preprocessor = network.architecture->preprocessorKeys(network);
     preprocessor.update(
         {{"do_normalize", normalisesAudio}, {"padding_side", "right"}, {"sampling_rate", kSampleRate}});
-    if (network.task->target == Target::Transcript) {
+    if (network.task->target == config::Target::Transcript) {
         preprocessor["processor_class"] = "Wav2Vec2Processor";
         vocabulary.save(modelFolder);
         if (!language.empty()) {
@@ -85,4 +85,4 @@ void moveModelFiles(const fs::path& staged, const fs::path& folder) {
     syncToDisk(folder);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -3,7 +3,7 @@
 #include "core/base/json.h"
 #include "core/speech/text/vocabulary.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 inline constexpr std::string_view kWeightsFile = "model.safetensors";
 /// In a checkpoint of a run with LoRA: the weights as they are trained, which merging would round.
@@ -32,4 +32,4 @@ struct ModelDescription {
 /// Moves a model's files into a folder that has other content too, over those of any earlier model.
 void moveModelFiles(const fs::path& staged, const fs::path& folder);
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

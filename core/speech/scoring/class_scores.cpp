@@ -1,6 +1,6 @@
 #include "core/speech/scoring/class_scores.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 void ClassScores::add(const std::string& label, const std::string& predicted) {
     ++counts_[{label, predicted}];
@@ -50,4 +50,4 @@ double ClassScores::macroF1() const {
     return sum / static_cast<double>(totals_.size());
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-namespace wavtune {
+namespace wavtune::speech {
 
 /// A confusion matrix, and the scores that follow from it.
 class ClassScores {
@@ -35,4 +35,4 @@ private:
     std::map<std::string, Totals> totals_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

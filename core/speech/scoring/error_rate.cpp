@@ -5,7 +5,7 @@
 
 #include "core/base/unicode.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 /// Strips the common prefix and suffix, and returns the length of the prefix.
@@ -81,4 +81,4 @@ EditCounts countCharacterEdits(std::string_view reference, std::string_view pred
     return countEdits<char32_t>(toCodePoints(trimmed(reference)), toCodePoints(trimmed(prediction)));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -8,7 +8,7 @@
 
 #include "core/base/levenshtein.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 struct EditCounts {
     int64_t substitutions = 0;
@@ -35,4 +35,4 @@ EditCounts countWordEdits(std::string_view reference, std::string_view predictio
 /// Units are code points, inner spaces included.
 EditCounts countCharacterEdits(std::string_view reference, std::string_view prediction);
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -4,7 +4,7 @@
 
 #include "core/base/unicode.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 Transcript decodeGreedily(const Vocabulary& vocabulary, std::span<const int64_t> ids,
                           std::span<const float> probabilities, double secondsPerFrame) {
@@ -49,4 +49,4 @@ Transcript decodeGreedily(const Vocabulary& vocabulary, std::span<const int64_t>
     return transcript;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

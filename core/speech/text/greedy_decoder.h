@@ -6,7 +6,7 @@
 
 #include "core/speech/text/vocabulary.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 struct Word {
     std::string text;
@@ -32,4 +32,4 @@ struct Transcript {
 Transcript decodeGreedily(const Vocabulary& vocabulary, std::span<const int64_t> ids,
                           std::span<const float> probabilities, double secondsPerFrame);
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-namespace wavtune {
+namespace wavtune::speech {
 
 /// A CTC model's output for some audio: natural log-probabilities, as [frames, classes].
 struct LogProbs {
@@ -44,4 +44,4 @@ inline FrameSource framesOf(const LogProbs& logProbs) {
     return {logProbs.frames(), std::bind_front(&LogProbs::slice, &logProbs)};
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

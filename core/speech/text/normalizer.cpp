@@ -8,7 +8,7 @@
 #include "core/base/unicode.h"
 #include "core/config/value_syntax.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 constexpr std::u32string_view kApostrophes = U"'’‘ʼʹ′`´";
@@ -90,7 +90,7 @@ Normalizer::Normalizer(const Vocabulary& vocabulary, TextRules rules)
     readIgnored();
     for (const std::string& rule : rules_.replacements) {
         if (!rule.empty()) {
-            const auto [from, to] = splitReplacement(rule);
+            const auto [from, to] = config::splitReplacement(rule);
             replacements_.emplace_back(inCase(composed(from)), inCase(composed(to)));
         }
     }
@@ -256,4 +256,4 @@ char32_t Normalizer::replacement(std::u32string_view text, size_t index) {
     return separatesWords(character) ? U' ' : 0;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

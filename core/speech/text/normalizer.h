@@ -8,7 +8,7 @@
 
 #include "core/speech/text/vocabulary.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 /// Replacements that feed each other can double a text with every rule.
 inline constexpr size_t kMaxReplacedTextBytes = 4 * kMiB;
@@ -52,4 +52,4 @@ private:
 /// Fills in the letter case and the kept punctuation from `vocabulary`, where `rules` leaves them unset.
 TextRules settledRules(TextRules rules, const Vocabulary& vocabulary);
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

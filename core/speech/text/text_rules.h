@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace wavtune {
+namespace wavtune::speech {
 
 /// How transcripts are rewritten for a model. They are saved with its vocabulary, so that it is scored as it
 /// was trained.
@@ -31,4 +31,4 @@ struct TextRules {
     }
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -8,7 +8,7 @@
 #include "core/base/format_version.h"
 #include "core/speech/text/vocabulary.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 /// The rules go in tokenizer_config.json, because HF keeps that file's unknown keys when it loads and saves.
@@ -193,4 +193,4 @@ void Vocabulary::save(const fs::path& modelFolder) const {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -5,7 +5,7 @@
 
 #include "core/base/unicode.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 Vocabulary::Vocabulary(std::vector<std::string> tokens, SpecialTokens special, bool lowerCaseText,
                        TextRules rules)
@@ -162,4 +162,4 @@ std::string Vocabulary::inTextCase(std::string_view tokens) const {
     return lowerCaseText_ ? lowerCased(tokens, rules_.language) : std::string(tokens);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -12,7 +12,7 @@
 #include "core/base/json.h"
 #include "core/speech/text/text_rules.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 inline constexpr int64_t kMaxClasses = 1'000'000;
 
@@ -101,4 +101,4 @@ private:
 /// The fewest frames that CTC can align `labels` to: a repeated label needs a blank between.
 int64_t framesNeeded(std::span<const int64_t> labels);
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -6,7 +6,7 @@
 
 #include "core/speech/wav2vec2/wav2vec2.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 constexpr int64_t kDoubleBytes = 8;
@@ -115,4 +115,4 @@ BlockBytes wav2vec2ActivationBytes(const ModelConfig& config, const BlockLayout&
     return {hidden, 0, hidden, 2 * hidden};
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

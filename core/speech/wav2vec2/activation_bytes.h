@@ -4,7 +4,7 @@
 
 #include "core/speech/network/architecture.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 /// The conv encoder works on so many frames at once, as its first layer's output is 64 times its last one's.
 /// On a CPU that keeps them in the cache.
@@ -23,4 +23,4 @@ constexpr int64_t fineTapsOf(int64_t kernel) {
 BlockBytes wav2vec2ActivationBytes(const ModelConfig& config, const BlockLayout& block, bool isTrained,
                                    const MicroBatchShape& microBatch);
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

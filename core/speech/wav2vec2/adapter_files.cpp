@@ -7,7 +7,7 @@
 #include "core/speech/network/heads.h"
 #include "core/speech/weights/safetensors.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 std::vector<std::string> adapterFileNames(const std::string& language) {
     return {"adapter." + language + ".safetensors", "adapter." + language + ".bin"};
@@ -37,7 +37,7 @@ void writeAdapterFile(const fs::path& modelFolder, const std::string& language) 
     const std::shared_ptr<const WeightStore> all = openModelWeights(modelFolder);
     WeightView chosen;
     for (const auto& [name, shape] : all->shapes()) {
-        if (name.starts_with(kCtcLinear) || name.find(kAdapterInfix) != std::string::npos) {
+        if (name.starts_with(config::kCtcLinear) || name.find(kAdapterInfix) != std::string::npos) {
             chosen.add(name, all, name);
         }
     }
@@ -59,4 +59,4 @@ bool speaksLanguage(const fs::path& weightsFolder, const fs::path& tokenizerFold
     return vocabularies.contains(language) && (isOwn || findAdapterFile(weightsFolder, language));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -6,7 +6,7 @@
 #include "core/speech/weights/weight_store.h"
 
 // MMS keeps each language's adapters and head in a file of their own, beside the model's weights.
-namespace wavtune {
+namespace wavtune::speech {
 
 /// In the order of preference.
 std::vector<std::string> adapterFileNames(const std::string& language);
@@ -24,4 +24,4 @@ void writeAdapterFile(const fs::path& modelFolder, const std::string& language);
 bool speaksLanguage(const fs::path& weightsFolder, const fs::path& tokenizerFolder,
                     const std::string& language);
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

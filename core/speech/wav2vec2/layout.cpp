@@ -6,7 +6,7 @@
 
 #include "core/speech/wav2vec2/wav2vec2.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 BlockLayout layOutConvEncoder(const ModelConfig& config, const Wav2Vec2& own) {
@@ -141,4 +141,4 @@ HfPlace hfPlaceInWav2Vec2(const BlockLayout& block, const TensorLayout& tensor) 
             firstMatch({kGateScale, kKey, kValue, kQuery, kAttentionOutput, kGate, kPositionBiasTable})};
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

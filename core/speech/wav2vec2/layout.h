@@ -4,7 +4,7 @@
 
 #include "core/speech/network/heads.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 /// HF's names for the encoder's tensors, or for the modules that have a `.weight` and a `.bias`.
 namespace wav2vec2 {
@@ -55,4 +55,4 @@ inline constexpr std::array kLinears = {kQuery,           kKey,          kValue,
 std::vector<BlockLayout> layOutWav2Vec2(const ModelConfig& config);
 HfPlace hfPlaceInWav2Vec2(const BlockLayout& block, const TensorLayout& tensor);
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

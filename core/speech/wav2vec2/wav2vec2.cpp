@@ -6,7 +6,7 @@
 #include "core/speech/wav2vec2/activation_bytes.h"
 #include "core/speech/wav2vec2/layout.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 constexpr int64_t kMaxConvLayers = 16;
@@ -100,4 +100,4 @@ std::shared_ptr<const Architecture> readWav2Vec2(const ConfigReader& read, Model
     return std::make_shared<Wav2Vec2>(read, config);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

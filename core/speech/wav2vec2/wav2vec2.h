@@ -2,7 +2,7 @@
 
 #include "core/speech/network/architecture.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 /// The encoder of wav2vec2, HuBERT and WavLM: convolutions over the samples, a projection with a positional
 /// conv, and transformer layers.
@@ -41,4 +41,4 @@ inline const Wav2Vec2& wav2vec2Of(const ModelConfig& config) {
     return dynamic_cast<const Wav2Vec2&>(*config.architecture);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 constexpr size_t kMaxPickleNameBytes = 128;
@@ -279,4 +279,4 @@ void PickleReader::extend(Kind container, const Items& items) {
     target.items.insert(target.items.end(), items.begin(), items.end());
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

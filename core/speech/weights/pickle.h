@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace wavtune {
+namespace wavtune::speech {
 
 /// A model takes about 30 operations a tensor. The limit bounds the memory that a pickle can claim.
 inline constexpr int64_t kMaxPickleOperations = 1'000'000;
@@ -103,4 +103,4 @@ private:
     Items persistentIds_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

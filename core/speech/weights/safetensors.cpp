@@ -7,7 +7,7 @@
 #include "core/base/json.h"
 #include "core/speech/weights/tensor_file.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 ElementType safetensorsType(const std::string& name) {
@@ -97,4 +97,4 @@ void writeSafetensors(const fs::path& file, const WeightStore& store) {
     writeSafetensors(file, tensors);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

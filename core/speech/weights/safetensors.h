@@ -7,7 +7,7 @@
 
 #include "core/speech/weights/weight_store.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 struct TensorToWrite {
     std::string name;
@@ -20,4 +20,4 @@ struct TensorToWrite {
 void writeSafetensors(const fs::path& file, const std::vector<TensorToWrite>& tensors);
 void writeSafetensors(const fs::path& file, const WeightStore& store);
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

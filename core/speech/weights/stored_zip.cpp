@@ -2,7 +2,7 @@
 
 #include <zip.h>
 
-namespace wavtune {
+namespace wavtune::speech {
 
 StoredZip::StoredZip(const TensorFile& file) : file_(file), archive_(nullptr, zip_discard) {
     zip_error_t error;
@@ -49,4 +49,4 @@ std::optional<ByteRange> StoredZip::find(const std::string& name) const {
     return ByteRange{begin, begin + static_cast<int64_t>(entry.size)};
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

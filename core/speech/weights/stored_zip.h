@@ -8,7 +8,7 @@
 struct zip;
 struct zip_source;
 
-namespace wavtune {
+namespace wavtune::speech {
 
 struct ByteRange {
     int64_t begin = 0;
@@ -31,4 +31,4 @@ private:
     std::string topFolder_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

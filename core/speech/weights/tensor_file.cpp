@@ -11,7 +11,7 @@
 
 #include "core/base/format.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 /// Elements are converted in blocks of this many, which fit in the CPU's cache.
@@ -205,4 +205,4 @@ void TensorFile::fill(int64_t offset, std::span<std::byte> bytes) const {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

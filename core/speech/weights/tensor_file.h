@@ -6,7 +6,7 @@
 #include "core/base/error.h"
 #include "core/speech/weights/weight_store.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 static_assert(std::endian::native == std::endian::little, "weight files are little-endian");
 
@@ -73,4 +73,4 @@ void indexTorchZip(TensorFile& file);
 /// torch.save wrote this format before PyTorch 1.6.
 void indexTorchLegacy(TensorFile& file);
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

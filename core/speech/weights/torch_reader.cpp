@@ -7,7 +7,7 @@
 #include "core/speech/weights/stored_zip.h"
 #include "core/speech/weights/tensor_file.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 using PickleKind = PickleValue::Kind;
@@ -223,4 +223,4 @@ void indexTorchLegacy(TensorFile& file) {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -7,7 +7,7 @@
 #include "core/base/json.h"
 #include "core/speech/weights/tensor_file.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 std::optional<fs::path> findWeightFile(const fs::path& modelFolder) {
     for (const std::string_view name : kWeightFileNames) {
@@ -112,4 +112,4 @@ void WeightMean::read(const std::string& name, std::span<float> values) const {
     });
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -13,7 +13,7 @@
 
 #include "core/base/files.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 /// What a model folder may call its weights, in HF's order of preference.
 inline constexpr std::array<std::string_view, 4> kWeightFileNames = {
@@ -75,4 +75,4 @@ private:
     std::vector<std::unique_ptr<WeightStore>> stores_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -8,7 +8,7 @@
 
 #include "core/base/error.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 /// Resamples, so the pitch changes with the speed.
@@ -42,12 +42,12 @@ std::vector<double> Augmentation::mostSeconds(std::vector<double> durations) con
     return durations;
 }
 
-std::vector<float> Augmentation::decodeCrop(const Clip& clip, RandomKey key) const {
+std::vector<float> Augmentation::decodeCrop(const data::Clip& clip, RandomKey key) const {
     if (clip.duration <= settings_.cropSeconds) {
-        return decodeClip(clip);
+        return data::decodeClip(clip);
     }
     const double start = Random(key.named("crop")).uniform() * (clip.duration - settings_.cropSeconds);
-    return decodeAudio(clip.audio, clip.offset + start, settings_.cropSeconds);
+    return speech::decodeAudio(clip.audio, clip.offset + start, settings_.cropSeconds);
 }
 
 void Augmentation::vary(std::vector<float>& samples, int64_t minSamples, RandomKey key) const {
@@ -68,10 +68,10 @@ std::vector<float> Augmentation::drawNoise(size_t count, Random& random) const {
         std::ranges::generate(noise, [&] { return static_cast<float>(standardNormal(random)); });
         return noise;
     }
-    const Clip& source = noises_[random.below(std::ssize(noises_))];
-    const double seconds = std::min(source.duration, static_cast<double>(count) / kSampleRate);
+    const data::Clip& source = noises_[random.below(std::ssize(noises_))];
+    const double seconds = std::min(source.duration, static_cast<double>(count) / speech::kSampleRate);
     const std::vector<float> part =
-        decodeAudio(source.audio, random.uniform() * (source.duration - seconds), seconds);
+        speech::decodeAudio(source.audio, random.uniform() * (source.duration - seconds), seconds);
     for (size_t i = 0; i < count && !part.empty(); ++i) {
         noise[i] = part[i % part.size()];
     }
@@ -88,7 +88,7 @@ void Augmentation::addNoise(std::span<float> samples, Random& random) const {
     }
 }
 
-std::vector<Clip> listNoises(const AugmentationSettings& settings) {
+std::vector<data::Clip> listNoises(const config::AugmentationSettings& settings) {
     if (settings.minSnr > settings.maxSnr) {
         throw InputError("--noise_min_snr is above --noise_max_snr; swap them");
     }
@@ -100,14 +100,15 @@ std::vector<Clip> listNoises(const AugmentationSettings& settings) {
     }
     const fs::path& place = settings.noiseFile;
     if (!fs::is_directory(place)) {
-        return {{.audio = place, .duration = probeAudio(place).seconds}};
+        return {{.audio = place, .duration = speech::probeAudio(place).seconds}};
     }
-    std::vector<Clip> noises;
+    std::vector<data::Clip> noises;
     for (const auto& entry :
          fs::recursive_directory_iterator(place, fs::directory_options::skip_permission_denied)) {
         try {
             if (entry.is_regular_file()) {
-                noises.push_back({.audio = entry.path(), .duration = probeAudio(entry.path()).seconds});
+                noises.push_back(
+                    {.audio = entry.path(), .duration = speech::probeAudio(entry.path()).seconds});
             }
         } catch (const InputError&) {
             continue;  // Collections of noise come with licences and notes.
@@ -117,8 +118,8 @@ std::vector<Clip> listNoises(const AugmentationSettings& settings) {
         throw InputError("--noise_file {} holds no audio; name a recording, or a folder of them",
                          place.string());
     }
-    std::ranges::sort(noises, {}, &Clip::audio);
+    std::ranges::sort(noises, {}, &data::Clip::audio);
     return noises;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

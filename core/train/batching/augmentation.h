@@ -7,14 +7,14 @@
 #include "core/config/settings.h"
 #include "core/data/clips/clip.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// Augments a training clip with a random crop (for classifiers), speed perturbation and added noise. All
 /// draws come from a RandomKey, so the result is the same on any rank and after a resume.
 class Augmentation {
 public:
     /// Without `noises`, added noise is white.
-    explicit Augmentation(AugmentationSettings settings, std::vector<Clip> noises = {})
+    explicit Augmentation(config::AugmentationSettings settings, std::vector<data::Clip> noises = {})
         : settings_(std::move(settings)), noises_(std::move(noises)) {}
 
     /// The clips' seconds after cropping.
@@ -22,13 +22,13 @@ public:
     /// The clips' seconds after cropping and at the lowest speed, which is the longest that they can be.
     std::vector<double> mostSeconds(std::vector<double> durations) const;
 
-    bool mayChange(const Clip& clip) const {
+    bool mayChange(const data::Clip& clip) const {
         return settings_.speedChange > 0 || settings_.noiseProbability > 0 ||
                clip.duration > settings_.cropSeconds;
     }
 
     /// Decodes only the crop. Throws as decodeClip does.
-    std::vector<float> decodeCrop(const Clip& clip, RandomKey key) const;
+    std::vector<float> decodeCrop(const data::Clip& clip, RandomKey key) const;
 
     /// Applies speed perturbation and noise. The speed stays unchanged if it would leave under `minSamples`.
     void vary(std::vector<float>& samples, int64_t minSamples, RandomKey key) const;
@@ -37,11 +37,11 @@ private:
     std::vector<float> drawNoise(size_t count, Random& random) const;
     void addNoise(std::span<float> samples, Random& random) const;
 
-    AugmentationSettings settings_;
-    std::vector<Clip> noises_;
+    config::AugmentationSettings settings_;
+    std::vector<data::Clip> noises_;
 };
 
 /// The recordings at `--noise_file`. Throws InputError if it is set and has none, or would have no effect.
-std::vector<Clip> listNoises(const AugmentationSettings& settings);
+std::vector<data::Clip> listNoises(const config::AugmentationSettings& settings);
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 struct ChunkGrid {
@@ -13,7 +13,7 @@ struct ChunkGrid {
 };
 
 /// A clip's chunks all have the same length, so that the last is not a short remainder without context.
-ChunkGrid chunkGridOf(double duration, const ChunkSettings& settings) {
+ChunkGrid chunkGridOf(double duration, const config::ChunkSettings& settings) {
     if (duration <= settings.longestWhole) {
         return {1, duration, duration};
     }
@@ -29,11 +29,12 @@ int64_t argmaxOfFrame(std::span<const float> frame) {
 
 }  // namespace
 
-ChunkedClips cutIntoChunks(const std::vector<Clip>& clips, const ChunkSettings& settings, int64_t hop) {
-    const double frameSeconds = static_cast<double>(hop) / kSampleRate;
+ChunkedClips cutIntoChunks(const std::vector<data::Clip>& clips, const config::ChunkSettings& settings,
+                           int64_t hop) {
+    const double frameSeconds = static_cast<double>(hop) / speech::kSampleRate;
     ChunkedClips cut;
     for (int64_t index = 0; index < std::ssize(clips); ++index) {
-        const Clip& clip = clips[index];
+        const data::Clip& clip = clips[index];
         const ChunkGrid row = chunkGridOf(clip.duration, settings);
         if (row.count == 1) {
             cut.chunks.push_back({index});
@@ -56,7 +57,8 @@ ChunkedClips cutIntoChunks(const std::vector<Clip>& clips, const ChunkSettings& 
     return cut;
 }
 
-std::vector<double> chunkSecondsOf(const std::vector<double>& durations, const ChunkSettings& settings) {
+std::vector<double> chunkSecondsOf(const std::vector<double>& durations,
+                                   const config::ChunkSettings& settings) {
     std::vector<double> seconds;
     for (const double duration : durations) {
         const ChunkGrid row = chunkGridOf(duration, settings);
@@ -65,9 +67,9 @@ std::vector<double> chunkSecondsOf(const std::vector<double>& durations, const C
     return seconds;
 }
 
-LogProbs FrameStitcher::add(const Chunk& chunk, const LogProbs& frames) {
+speech::LogProbs FrameStitcher::add(const Chunk& chunk, const speech::LogProbs& frames) {
     const int64_t seam = seamWith(chunk.firstFrame, frames);
-    LogProbs settled{std::move(held_.values), frames.classes, frames.secondsPerFrame};
+    speech::LogProbs settled{std::move(held_.values), frames.classes, frames.secondsPerFrame};
     settled.values.resize(std::clamp<int64_t>(seam - firstHeld_, 0, settled.frames()) * frames.classes);
     held_ = frames.slice(seam - chunk.firstFrame, frames.frames() - (seam - chunk.firstFrame));
     firstHeld_ = seam;
@@ -80,7 +82,7 @@ LogProbs FrameStitcher::add(const Chunk& chunk, const LogProbs& frames) {
 
 // Two chunks often put the same letter a frame apart, and a word's delimiter anywhere in a pause. A fixed
 // seam would double or drop them, so the seam goes where both predict blanks and agree on their last token.
-int64_t FrameStitcher::seamWith(int64_t firstFrame, const LogProbs& next) const {
+int64_t FrameStitcher::seamWith(int64_t firstFrame, const speech::LogProbs& next) const {
     constexpr int64_t kQuietFrames = 2;  // on each side
     constexpr double kDisagreementCost = 20;
     const int64_t first = std::max(firstFrame, firstHeld_);
@@ -118,7 +120,7 @@ int64_t FrameStitcher::seamWith(int64_t firstFrame, const LogProbs& next) const 
 
 // Across a long pause, one chunk may contain only the end of a sentence and the next only a start. Then
 // neither predicts a delimiter, so one is inserted.
-void FrameStitcher::endWordAtSeam(const LogProbs& settled) {
+void FrameStitcher::endWordAtSeam(const speech::LogProbs& settled) {
     constexpr double kPauseSeconds = 0.5;
     int64_t last = settled.frames() - 1;
     while (last >= 0 && argmaxOfFrame(settled.frame(last)) == blank_) {
@@ -136,4 +138,4 @@ void FrameStitcher::endWordAtSeam(const LogProbs& settled) {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -7,7 +7,7 @@
 #include "core/speech/text/log_probs.h"
 #include "core/speech/text/vocabulary.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// What a model runs on at once: a whole clip, or a part of a long one that overlaps its neighbours.
 struct Chunk {
@@ -20,32 +20,34 @@ struct Chunk {
 
 struct ChunkedClips {
     std::vector<Chunk> chunks;
-    std::vector<Clip> sounds;  ///< for each chunk, what to decode; only a whole clip keeps its text
+    std::vector<data::Clip> sounds;  ///< for each chunk, what to decode; only a whole clip keeps its text
 };
 
 /// Chunks start on their clip's frames, which are `hop` samples apart.
-ChunkedClips cutIntoChunks(const std::vector<Clip>& clips, const ChunkSettings& settings, int64_t hop);
+ChunkedClips cutIntoChunks(const std::vector<data::Clip>& clips, const config::ChunkSettings& settings,
+                           int64_t hop);
 
 /// Returns the seconds of every chunk that clips of these durations are cut into.
-std::vector<double> chunkSecondsOf(const std::vector<double>& durations, const ChunkSettings& settings);
+std::vector<double> chunkSecondsOf(const std::vector<double>& durations,
+                                   const config::ChunkSettings& settings);
 
 /// Stitches the log-probs of one clip's chunks together, and holds at most one chunk's frames.
 class FrameStitcher {
 public:
-    explicit FrameStitcher(const Vocabulary& vocabulary)
+    explicit FrameStitcher(const speech::Vocabulary& vocabulary)
         : blank_(vocabulary.blank()), delimiter_(vocabulary.find(vocabulary.special().delimiter)) {}
 
     /// Takes the chunks in order, and returns the frames that no later one can change.
-    LogProbs add(const Chunk& chunk, const LogProbs& frames);
+    LogProbs add(const Chunk& chunk, const speech::LogProbs& frames);
 
 private:
-    int64_t seamWith(int64_t firstFrame, const LogProbs& next) const;
-    void endWordAtSeam(const LogProbs& settled);
+    int64_t seamWith(int64_t firstFrame, const speech::LogProbs& next) const;
+    void endWordAtSeam(const speech::LogProbs& settled);
 
     int64_t blank_;
     std::optional<int64_t> delimiter_;
-    LogProbs held_;
+    speech::LogProbs held_;
     int64_t firstHeld_ = 0;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -6,10 +6,10 @@
 #include "core/base/error.h"
 #include "core/data/clips/usability.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
-ClipLoader::ClipLoader(const std::vector<Clip>& clips, const ModelDescription& model, int64_t threads,
-                       std::optional<Augmentation> augmentation)
+ClipLoader::ClipLoader(const std::vector<data::Clip>& clips, const speech::ModelDescription& model,
+                       int64_t threads, std::optional<Augmentation> augmentation)
     : clips_(clips),
       model_(model),
       config_(model.config, "the model's config"),
@@ -35,8 +35,8 @@ std::vector<PendingMicroBatch> ClipLoader::request(const MicroBatches& microBatc
     return pending;
 }
 
-std::vector<int64_t> ClipLoader::labelsOf(const Clip& clip) const {
-    if (config_.task->target == Target::Transcript) {
+std::vector<int64_t> ClipLoader::labelsOf(const data::Clip& clip) const {
+    if (config_.task->target == config::Target::Transcript) {
         return model_.vocabulary.encode(clip.text);
     }
     const auto id = classIds_.find(clip.label);
@@ -44,13 +44,13 @@ std::vector<int64_t> ClipLoader::labelsOf(const Clip& clip) const {
 }
 
 LoadedClip ClipLoader::load(int64_t index, RandomKey key, const FeatureCache* cache) const {
-    const Clip& clip = clips_[index];
+    const data::Clip& clip = clips_[index];
     LoadedClip loaded{.index = index, .labels = labelsOf(clip)};
     try {
-        loaded.samples = augmentation_ ? augmentation_->decodeCrop(clip, key) : decodeClip(clip);
-        loaded.silence = whySilent(clip, loaded.samples);
+        loaded.samples = augmentation_ ? augmentation_->decodeCrop(clip, key) : data::decodeClip(clip);
+        loaded.silence = data::whySilent(clip, loaded.samples);
         if (augmentation_) {
-            const int64_t frames = std::max<int64_t>(1, framesNeeded(loaded.labels));
+            const int64_t frames = std::max<int64_t>(1, speech::framesNeeded(loaded.labels));
             augmentation_->vary(loaded.samples, config_.samplesOf(frames), key);
         }
     } catch (const InputError& error) {
@@ -80,4 +80,4 @@ void normalizeToZeroMeanUnitVariance(std::span<float> samples) {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -12,7 +12,7 @@
 #include "core/train/batching/feature_cache.h"
 #include "core/train/batching/partition.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// A clip as the network takes it.
 struct LoadedClip {
@@ -32,7 +32,7 @@ using PendingMicroBatch = std::vector<std::future<LoadedClip>>;
 class ClipLoader {
 public:
     /// `clips` and `model` must outlive the loader.
-    ClipLoader(const std::vector<Clip>& clips, const ModelDescription& model, int64_t threads,
+    ClipLoader(const std::vector<data::Clip>& clips, const speech::ModelDescription& model, int64_t threads,
                std::optional<Augmentation> augmentation = {});
 
     /// Augmentation is seeded by `updateKey` and the clip's index. A `cache` must outlive the loader.
@@ -42,11 +42,11 @@ public:
 
 private:
     LoadedClip load(int64_t index, RandomKey key, const FeatureCache* cache) const;
-    std::vector<int64_t> labelsOf(const Clip& clip) const;
+    std::vector<int64_t> labelsOf(const data::Clip& clip) const;
 
-    const std::vector<Clip>& clips_;
-    const ModelDescription& model_;
-    ModelConfig config_;
+    const std::vector<data::Clip>& clips_;
+    const speech::ModelDescription& model_;
+    speech::ModelConfig config_;
     std::map<std::string, int64_t> classIds_;
     std::optional<Augmentation> augmentation_;
     TaskQueue decoders_;
@@ -55,4 +55,4 @@ private:
 /// This matches `do_normalize` in HF's feature extractor.
 void normalizeToZeroMeanUnitVariance(std::span<float> samples);
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -5,7 +5,7 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 int64_t remainingCacheBudget(const fs::path& folder, int64_t budgetBytes) {
@@ -77,4 +77,4 @@ void FeatureCache::store(const std::string& name, std::span<const float> feature
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

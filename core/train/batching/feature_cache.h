@@ -7,7 +7,7 @@
 
 #include "core/base/files.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// Caches a frozen conv encoder's output, as one file per clip in a folder that the ranks share. The values
 /// are stored unrounded, so a hit changes no result. A disk error is only a miss. Thread-safe.
@@ -36,4 +36,4 @@ private:
     std::atomic<int64_t> bytesLeft_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-namespace wavtune {
+namespace wavtune::train {
 
-Mask drawSpans(int64_t length, const MaskSettings& settings, RandomKey key) {
+Mask drawSpans(int64_t length, const speech::MaskSettings& settings, RandomKey key) {
     Mask mask(length);
     if (settings.probability == 0 || length < settings.length) {
         return mask;
@@ -25,12 +25,13 @@ Mask drawSpans(int64_t length, const MaskSettings& settings, RandomKey key) {
     return mask;
 }
 
-ClipMasks drawClipMasks(const ModelConfig& config, int64_t frames, RandomKey updateKey, int64_t clip) {
+ClipMasks drawClipMasks(const speech::ModelConfig& config, int64_t frames, RandomKey updateKey,
+                        int64_t clip) {
     return {drawSpans(frames, config.timeMask, updateKey.named("time").with(clip)),
             drawSpans(config.hiddenSize, config.featureMask, updateKey.named("features").with(clip))};
 }
 
-Mask drawSkippedLayers(const ModelConfig& config, RandomKey key) {
+Mask drawSkippedLayers(const speech::ModelConfig& config, RandomKey key) {
     Random random(key.named("layerdrop"));
     Mask skipped(config.layers);
     std::ranges::generate(skipped, [&] { return random.uniform() < config.layerDrop; });
@@ -40,4 +41,4 @@ Mask drawSkippedLayers(const ModelConfig& config, RandomKey key) {
     return skipped;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

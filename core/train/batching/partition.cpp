@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 struct Bin {
@@ -98,4 +98,4 @@ double secondsOf(const std::vector<int64_t>& clips, std::span<const double> dura
     return seconds;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// How much audio one rank takes.
 struct Capacity {
@@ -26,4 +26,4 @@ std::vector<int64_t> costliestMicroBatch(std::span<const double> durations, doub
 
 double secondsOf(const std::vector<int64_t>& clips, std::span<const double> durations);
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -6,7 +6,7 @@
 
 #include "core/base/random.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 Sampler::Sampler(BatchPlan plan, std::vector<double> durations)
     : plan_(std::move(plan)),
@@ -73,4 +73,4 @@ std::vector<std::vector<int64_t>> Sampler::cutIntoUpdates(const std::vector<int6
     return updates;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

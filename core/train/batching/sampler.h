@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// What decides an update's clips. It is resolved once: a resumed run keeps it on any number of devices.
 struct BatchPlan {
@@ -45,4 +45,4 @@ private:
     std::vector<std::vector<int64_t>> updates_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 // Compute and traffic both grow with the number of weights, so that number cancels out.
@@ -21,7 +21,7 @@ constexpr double kFullCpuMicroBatchFrames = 1200;
 constexpr double kFramesPerCopyOnCpus = 40;
 
 double flopsOf(const EngineSettings& settings, const GpuKind& gpu) {
-    return settings.precision == Precision::Fp32 ? gpu.fp32Flops : gpu.halfFlops;
+    return settings.precision == config::Precision::Fp32 ? gpu.fp32Flops : gpu.halfFlops;
 }
 
 /// The cost of starting a micro-batch.
@@ -38,8 +38,8 @@ double copyCost(const EngineSettings& settings, const Hardware& hardware, double
 }
 
 /// The time of an offloaded copy, relative to one from host memory.
-double slownessOf(Offload offload) {
-    return offload == Offload::None ? 0 : offload == Offload::Cpu ? 1 : 4;
+double slownessOf(config::Offload offload) {
+    return offload == config::Offload::None ? 0 : offload == config::Offload::Cpu ? 1 : 4;
 }
 
 double offloadCost(const EngineSettings& settings, const UpdateShape& update, const Hardware& hardware) {
@@ -66,7 +66,8 @@ double trafficCost(const EngineSettings& settings, const UpdateShape& update, co
     const double copy =
         copyCost(settings, hardware, hardware.link.bytesPerSecond) * (worldSize - 1) / worldSize;
     const double scatter = copy * update.trainedShare * (settings.reducesInHalf ? 0.5 : 1);
-    const double gather = copy * (hardware.areGpus && settings.precision != Precision::Fp32 ? 0.5 : 1);
+    const double gather =
+        copy * (hardware.areGpus && settings.precision != config::Precision::Fp32 ? 0.5 : 1);
     if (settings.zeroStage == 0) {
         return exposed(2 * scatter, backward);
     }
@@ -98,4 +99,4 @@ double fullMicroBatchFrames(const EngineSettings& settings, const Hardware& hard
                           kFullMicroBatchComputeSeconds * hardware.gpu.halfFlops / kFlopsPerFrame);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

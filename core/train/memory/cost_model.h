@@ -3,7 +3,7 @@
 #include "core/train/memory/engine_settings.h"
 #include "core/train/memory/hardware.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// One device's part of an average update.
 struct UpdateShape {
@@ -26,4 +26,4 @@ UpdateCost costOfUpdate(const EngineSettings& settings, const UpdateShape& updat
 /// The frames in a micro-batch past which a longer one would only cost memory.
 double fullMicroBatchFrames(const EngineSettings& settings, const Hardware& hardware);
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 /// The new limit is this fraction of the micro-batch that ran out of memory.
@@ -39,4 +39,4 @@ bool makeRoom(EngineSettings& settings, size_t rank, const MicroBatches& microBa
     return false;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

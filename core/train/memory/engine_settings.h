@@ -7,16 +7,17 @@
 #include "core/config/settings.h"
 #include "core/train/batching/partition.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// How the ranks carry out an update, with every `auto` resolved. Only the precision changes its result.
 struct EngineSettings {
-    Precision precision = Precision::Fp32;
+    config::Precision precision = config::Precision::Fp32;
     std::vector<int64_t> fp32Blocks;  ///< blocks that run in fp32, because they overflowed in fp16
     bool reducesInHalf = false;
     int64_t zeroStage = 0;
-    Offload optimizerOffload = Offload::None;  ///< from ZeRO stage 2, gradients are offloaded too
-    Offload paramOffload = Offload::None;
+    config::Offload optimizerOffload =
+        config::Offload::None;  ///< from ZeRO stage 2, gradients are offloaded too
+    config::Offload paramOffload = config::Offload::None;
     int64_t recomputedBlocks = 0;  ///< activation checkpointing covers the first n trained blocks
     // These two have one entry per rank.
     std::vector<double> microBatchSeconds;
@@ -45,4 +46,4 @@ std::vector<Capacity> capacitiesOf(const EngineSettings& settings);
 bool makeRoom(EngineSettings& settings, size_t rank, const MicroBatches& microBatches,
               std::span<const double> durations, int64_t recomputableBlocks);
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -6,19 +6,19 @@
 #include "core/speech/audio/audio.h"
 #include "core/speech/network/heads.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 /// Sharding and offload fill one buffer while they use the other.
 constexpr int64_t kLanes = 2;
 
 /// Adds one rank's slices of one kind of state, and returns what that takes on the device.
-int64_t placeSlices(StateBytes& bytes, Offload offload, int64_t total, int64_t largest, bool onGpu) {
-    if (offload == Offload::None) {
+int64_t placeSlices(StateBytes& bytes, config::Offload offload, int64_t total, int64_t largest, bool onGpu) {
+    if (offload == config::Offload::None) {
         return total;
     }
-    (offload == Offload::Cpu ? bytes.inHostMemory : bytes.inFiles) += total;
-    if (offload == Offload::Nvme && onGpu) {
+    (offload == config::Offload::Cpu ? bytes.inHostMemory : bytes.inFiles) += total;
+    if (offload == config::Offload::Nvme && onGpu) {
         bytes.inHostMemory += largest;  // Between the file and the device.
     }
     return kLanes * largest;
@@ -26,8 +26,8 @@ int64_t placeSlices(StateBytes& bytes, Offload offload, int64_t total, int64_t l
 
 }  // namespace
 
-Footprint::Footprint(const ModelConfig& config, const Trained& trained, bool onGpu)
-    : config_(config), blocks_(layOutNetwork(config)), trained_(trained), onGpu_(onGpu) {}
+Footprint::Footprint(const speech::ModelConfig& config, const speech::Trained& trained, bool onGpu)
+    : config_(config), blocks_(speech::layOutNetwork(config)), trained_(trained), onGpu_(onGpu) {}
 
 StateBytes Footprint::state(const EngineSettings& settings, int64_t worldSize) const {
     const int64_t parts = settings.zeroStage > 0 ? worldSize : 1;
@@ -38,13 +38,13 @@ StateBytes Footprint::state(const EngineSettings& settings, int64_t worldSize) c
     int64_t largestTrained = 0;
     int64_t halves = 0;  // Only the layers have half-precision copies.
     int64_t largestHalf = 0;
-    for (const BlockLayout& block : blocks_) {
-        const int64_t slice = block.sliceSize(parts) * kFloatBytes;
+    for (const speech::BlockLayout& block : blocks_) {
+        const int64_t slice = block.sliceSize(parts) * speech::kFloatBytes;
         all += slice;
         largest = std::max(largest, slice);
-        if (block.kind == BlockKind::Layer && settings.precision != Precision::Fp32) {
-            halves += block.sliceSize(parts) * kHalfBytes;
-            largestHalf = std::max(largestHalf, block.sliceSize(parts) * kHalfBytes);
+        if (block.kind == speech::BlockKind::Layer && settings.precision != config::Precision::Fp32) {
+            halves += block.sliceSize(parts) * speech::kHalfBytes;
+            largestHalf = std::max(largestHalf, block.sliceSize(parts) * speech::kHalfBytes);
         }
         if (block.isTrained(trained_)) {
             trained += slice;
@@ -61,7 +61,7 @@ StateBytes Footprint::state(const EngineSettings& settings, int64_t worldSize) c
     bytes.gradients =
         settings.zeroStage < 2 ? trained * parts : placeTrained() + kLanes * largestTrained * parts;
     if (settings.reducesInHalf) {
-        bytes.gradients += kLanes * largestTrained * parts * kHalfBytes / kFloatBytes;
+        bytes.gradients += kLanes * largestTrained * parts * speech::kHalfBytes / speech::kFloatBytes;
     }
     bytes.optimizer = placeTrained();
     bytes.optimizer += placeTrained();
@@ -69,12 +69,12 @@ StateBytes Footprint::state(const EngineSettings& settings, int64_t worldSize) c
 }
 
 int64_t Footprint::training(const EngineSettings& settings, std::span<const double> clips) const {
-    const MicroBatchShape microBatch = shapeOf(settings, clips);
+    const speech::MicroBatchShape microBatch = shapeOf(settings, clips);
     int64_t held = 0;
     int64_t peak = 0;
     int64_t walkedBack = 0;
-    for (const BlockLayout& block : blocks_) {
-        const BlockBytes bytes = bytesOf(block, microBatch);
+    for (const speech::BlockLayout& block : blocks_) {
+        const speech::BlockBytes bytes = bytesOf(block, microBatch);
         if (walkedBack == 0 && !block.isTrained(trained_)) {
             peak = std::max(peak, held + bytes.forward);
             held = bytes.output;
@@ -88,11 +88,11 @@ int64_t Footprint::training(const EngineSettings& settings, std::span<const doub
 }
 
 int64_t Footprint::evaluation(const EngineSettings& settings, std::span<const double> clips) const {
-    const MicroBatchShape microBatch = shapeOf(settings, clips);
+    const speech::MicroBatchShape microBatch = shapeOf(settings, clips);
     int64_t input = 0;
     int64_t peak = 0;
-    for (const BlockLayout& block : blocks_) {
-        const BlockBytes bytes = bytesOf(block, microBatch);
+    for (const speech::BlockLayout& block : blocks_) {
+        const speech::BlockBytes bytes = bytesOf(block, microBatch);
         peak = std::max(peak, input + bytes.forward);
         input = bytes.output;
     }
@@ -101,13 +101,14 @@ int64_t Footprint::evaluation(const EngineSettings& settings, std::span<const do
 
 int64_t Footprint::recomputableBlocks() const {
     const auto head = blocks_.end() - 1;
-    return head - std::find_if(blocks_.begin(), head,
-                               [this](const BlockLayout& block) { return block.isTrained(trained_); });
+    return head - std::find_if(blocks_.begin(), head, [this](const speech::BlockLayout& block) {
+               return block.isTrained(trained_);
+           });
 }
 
 int64_t Footprint::weightCount() const {
     int64_t count = 0;
-    for (const BlockLayout& block : blocks_) {
+    for (const speech::BlockLayout& block : blocks_) {
         count += block.size;
     }
     return count;
@@ -115,42 +116,46 @@ int64_t Footprint::weightCount() const {
 
 int64_t Footprint::trainedWeightCount() const {
     int64_t count = 0;
-    for (const BlockLayout& block : blocks_) {
+    for (const speech::BlockLayout& block : blocks_) {
         count += block.isTrained(trained_) ? block.size : 0;
     }
     return count;
 }
 
 int64_t Footprint::largestBlockBytes() const {
-    return std::ranges::max(blocks_, {}, &BlockLayout::size).size * kFloatBytes;
+    return std::ranges::max(blocks_, {}, &speech::BlockLayout::size).size * speech::kFloatBytes;
 }
 
-MicroBatchShape Footprint::shapeOf(const EngineSettings& settings, std::span<const double> clips) const {
-    MicroBatchShape microBatch{.clips = std::ssize(clips),
-                               .valueBytes = settings.precision == Precision::Fp32 ? kFloatBytes : kHalfBytes,
-                               .onGpu = onGpu_,
-                               .impliesFlash = settings.precision == Precision::Bf16};
+speech::MicroBatchShape Footprint::shapeOf(const EngineSettings& settings,
+                                           std::span<const double> clips) const {
+    speech::MicroBatchShape microBatch{.clips = std::ssize(clips),
+                                       .valueBytes = settings.precision == config::Precision::Fp32
+                                                         ? speech::kFloatBytes
+                                                         : speech::kHalfBytes,
+                                       .onGpu = onGpu_,
+                                       .impliesFlash = settings.precision == config::Precision::Bf16};
     for (const double seconds : clips) {
-        const int64_t samples = std::llround(seconds * kSampleRate);
+        const int64_t samples = std::llround(seconds * speech::kSampleRate);
         microBatch.frames += config_.framesOf(samples);
         microBatch.longest = std::max(microBatch.longest, config_.framesOf(samples));
         microBatch.pairs += config_.framesOf(samples) * config_.framesOf(samples);
-        microBatch.inputBytes += samples * kFloatBytes;
+        microBatch.inputBytes += samples * speech::kFloatBytes;
     }
     microBatch.inputBytes += config_.featureMask.probability > 0 ? microBatch.frames * config_.hiddenSize : 0;
     microBatch.inputBytes +=
-        config_.task->poolsFrames ? microBatch.clips * microBatch.frames * kFloatBytes : 0;
+        config_.task->poolsFrames ? microBatch.clips * microBatch.frames * speech::kFloatBytes : 0;
     return microBatch;
 }
 
-BlockBytes Footprint::bytesOf(const BlockLayout& block, const MicroBatchShape& microBatch) const {
-    return block.kind == BlockKind::Head
-               ? headBytes(config_, microBatch)
+speech::BlockBytes Footprint::bytesOf(const speech::BlockLayout& block,
+                                      const speech::MicroBatchShape& microBatch) const {
+    return block.kind == speech::BlockKind::Head
+               ? speech::headBytes(config_, microBatch)
                : config_.architecture->activationBytes(config_, block, block.isTrained(trained_), microBatch);
 }
 
-int64_t Footprint::fixedBytes(const MicroBatchShape& microBatch) const {
+int64_t Footprint::fixedBytes(const speech::MicroBatchShape& microBatch) const {
     return microBatch.inputBytes + config_.architecture->derivedWeightCount(config_) * microBatch.valueBytes;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -5,7 +5,7 @@
 #include "core/speech/network/architecture.h"
 #include "core/train/memory/engine_settings.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// One rank's bytes between updates, with the buffers that sharding and offload stream through.
 struct StateBytes {
@@ -22,7 +22,7 @@ struct StateBytes {
 /// walk; the architecture gives each block's activation bytes.
 class Footprint {
 public:
-    Footprint(const ModelConfig& config, const Trained& trained, bool onGpu);
+    Footprint(const speech::ModelConfig& config, const speech::Trained& trained, bool onGpu);
 
     StateBytes state(const EngineSettings& settings, int64_t worldSize) const;
 
@@ -37,15 +37,16 @@ public:
     int64_t largestBlockBytes() const;
 
 private:
-    MicroBatchShape shapeOf(const EngineSettings& settings, std::span<const double> clips) const;
-    BlockBytes bytesOf(const BlockLayout& block, const MicroBatchShape& microBatch) const;
+    speech::MicroBatchShape shapeOf(const EngineSettings& settings, std::span<const double> clips) const;
+    speech::BlockBytes bytesOf(const speech::BlockLayout& block,
+                               const speech::MicroBatchShape& microBatch) const;
     /// The micro-batch's inputs and the derived weights, which are held throughout.
-    int64_t fixedBytes(const MicroBatchShape& microBatch) const;
+    int64_t fixedBytes(const speech::MicroBatchShape& microBatch) const;
 
-    ModelConfig config_;
-    std::vector<BlockLayout> blocks_;
-    Trained trained_;
+    speech::ModelConfig config_;
+    std::vector<speech::BlockLayout> blocks_;
+    speech::Trained trained_;
     bool onGpu_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::train

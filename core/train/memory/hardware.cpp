@@ -8,7 +8,7 @@
 #include "core/base/error.h"
 #include "core/platform/devices/usage.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 /// A GPU that drives a display keeps this much free, because the desktop's needs change.
@@ -51,18 +51,18 @@ std::optional<int64_t> readKernelNumber(const char* file, std::string_view key =
 int64_t freeHostBytes() {
     const int64_t allowed =
         readKernelNumber("/sys/fs/cgroup/memory.max").value_or(std::numeric_limits<int64_t>::max());
-    return std::min(hostMemory().availableBytes,
+    return std::min(platform::hostMemory().availableBytes,
                     allowed - readKernelNumber("/sys/fs/cgroup/memory.stat", "anon").value_or(0));
 }
 
 }  // namespace
 
-Hardware hardwareOf(const std::vector<Device>& devices) {
+Hardware hardwareOf(const std::vector<platform::Device>& devices) {
     const int64_t freeHere = freeHostBytes();
-    const int64_t ranksHere = std::ranges::count(devices, devices.front().host, &Device::host);
+    const int64_t ranksHere = std::ranges::count(devices, devices.front().host, &platform::Device::host);
     Hardware hardware{.areGpus = devices.front().isGpu(),
                       .hostBytes = freeHere / ranksHere * std::ssize(devices)};
-    for (const Device& device : devices) {
+    for (const platform::Device& device : devices) {
         if (!hardware.areGpus) {
             hardware.devices.push_back({device.label, freeHere / ranksHere - kCpuProcessBytes});
             continue;
@@ -75,11 +75,11 @@ Hardware hardwareOf(const std::vector<Device>& devices) {
     }
     if (hardware.areGpus) {
         std::vector<GpuKind> kinds(devices.size());
-        std::ranges::transform(devices, kinds.begin(), [](const Device& device) {
+        std::ranges::transform(devices, kinds.begin(), [](const platform::Device& device) {
             return gpuKindOf(device.computeCapability, device.totalBytes);
         });
         hardware.gpu = std::ranges::min(kinds, {}, &GpuKind::halfFlops);
-        const Link known = devices.size() > 1 ? linkAmong(devices) : Link();
+        const platform::Link known = devices.size() > 1 ? platform::linkAmong(devices) : platform::Link();
         hardware.link = known.bytesPerSecond > 0 ? known : linkThroughHost(hardware.gpu);
     }
     return hardware;
@@ -95,4 +95,4 @@ Hardware assumedHardware(const std::vector<int64_t>& gpuBytes) {
     return hardware;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

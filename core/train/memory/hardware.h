@@ -6,7 +6,7 @@
 #include "core/base/files.h"
 #include "core/platform/devices/link.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// The host memory for a CPU worker's code, libraries and decoded clips.
 inline constexpr int64_t kCpuProcessBytes = 300 * kMiB;
@@ -32,13 +32,13 @@ struct Hardware {
     bool areGpus = false;
     int64_t hostBytes = 0;  ///< free memory
     GpuKind gpu;            ///< the slowest GPU's kind
-    Link link;              ///< if there are several GPUs
+    platform::Link link;    ///< if there are several GPUs
 };
 
 /// Other machines are taken to have as much free host memory as this one has now.
-Hardware hardwareOf(const std::vector<Device>& devices);
+Hardware hardwareOf(const std::vector<platform::Device>& devices);
 
 /// Describes hypothetical GPUs with `gpuBytes` of memory each.
 Hardware assumedHardware(const std::vector<int64_t>& gpuBytes);
 
-}  // namespace wavtune
+}  // namespace wavtune::train

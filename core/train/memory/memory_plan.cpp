@@ -14,7 +14,7 @@
 #include "core/train/memory/plan_format.h"
 #include "core/train/schedule/step_schedule.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 // These make up a GPU's reserve.
@@ -35,7 +35,7 @@ std::vector<double> longestOf(const std::vector<double>& clips, size_t count) {
 
 class Planner {
 public:
-    Planner(const RunSettings& asked, const Workload& workload, const Hardware& hardware)
+    Planner(const config::RunSettings& asked, const Workload& workload, const Hardware& hardware)
         : asked_(asked),
           workload_(workload),
           hardware_(hardware),
@@ -104,7 +104,9 @@ public:
 private:
     bool trains() const { return !workload_.train.empty(); }
     int64_t worldSize() const { return std::ssize(hardware_.devices); }
-    double framesPerSecond() const { return kSampleRate / static_cast<double>(workload_.config.hop()); }
+    double framesPerSecond() const {
+        return speech::kSampleRate / static_cast<double>(workload_.config.hop());
+    }
 
     /// The seconds of audio that a micro-batch would have if memory were unlimited.
     double wantedMicroBatch(const EngineSettings& settings) const {
@@ -182,8 +184,8 @@ private:
 
     int64_t excessOf(const MemoryPlan& plan) const {
         const int64_t onDevice = std::ranges::max(plan.devices, {}, &DevicePlan::excess).excess();
-        const bool usesHost = hardware_.areGpus && (plan.settings.optimizerOffload == Offload::Cpu ||
-                                                    plan.settings.paramOffload == Offload::Cpu);
+        const bool usesHost = hardware_.areGpus && (plan.settings.optimizerOffload == config::Offload::Cpu ||
+                                                    plan.settings.paramOffload == config::Offload::Cpu);
         return usesHost ? std::max(onDevice, plan.hostBytes - hardware_.hostBytes) : onDevice;
     }
 
@@ -223,7 +225,7 @@ private:
         return checkpoints * (copies * model + footprint_.trainedWeightCount() * 8) + kept * model;
     }
 
-    const RunSettings& asked_;
+    const config::RunSettings& asked_;
     const Workload& workload_;
     const Hardware& hardware_;
     Footprint footprint_;
@@ -242,8 +244,9 @@ int64_t fixedReserveOf(const Hardware& hardware) {
                             : 0;
 }
 
-MemoryPlan makeMemoryPlan(const RunSettings& asked, const Workload& workload, const Hardware& hardware) {
+MemoryPlan makeMemoryPlan(const config::RunSettings& asked, const Workload& workload,
+                          const Hardware& hardware) {
     return Planner(asked, workload, hardware).choose();
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -10,11 +10,11 @@
 #include "core/train/memory/engine_settings.h"
 #include "core/train/memory/hardware.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// The model and the clips that a plan is made for. `train` and `eval` are durations in seconds.
 struct Workload {
-    ModelConfig config;
+    speech::ModelConfig config;
     std::vector<double> train;  ///< empty if the job only evaluates
     std::vector<double> eval;
     std::optional<BatchPlan> batches;  ///< if empty, derived from the options and the devices
@@ -84,7 +84,8 @@ struct MemoryPlan {
 
 /// The fastest settings that fit and that the options allow. It reads no file and takes milliseconds.
 /// Throws InputError for options that contradict each other or the hardware.
-MemoryPlan makeMemoryPlan(const RunSettings& asked, const Workload& workload, const Hardware& hardware);
+MemoryPlan makeMemoryPlan(const config::RunSettings& asked, const Workload& workload,
+                          const Hardware& hardware);
 
 /// The part of a device's reserve that lies outside its allocator.
 int64_t fixedReserveOf(const Hardware& hardware);
@@ -95,4 +96,4 @@ std::string summarise(const EngineSettings& settings);
 /// For a terminal: a table of the devices, then the totals and the reasons.
 std::string describe(const MemoryPlan& plan);
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -7,11 +7,11 @@
 
 #include "core/base/format.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
-std::string placeOf(Offload offload) {
-    return offload == Offload::Cpu ? "in host memory" : "in files";
+std::string placeOf(config::Offload offload) {
+    return offload == config::Offload::Cpu ? "in host memory" : "in files";
 }
 
 std::string describeMicroBatches(const EngineSettings& settings) {
@@ -21,13 +21,14 @@ std::string describeMicroBatches(const EngineSettings& settings) {
                : fmt::format("micro-batches of up to {:.3g} to {:.3g} s, by device", shortest, longest);
 }
 
-std::string whyThisPrecision(Precision precision, const PlanGrounds& grounds) {
+std::string whyThisPrecision(config::Precision precision, const PlanGrounds& grounds) {
     const std::string name = Json(precision);
     if (grounds.asked.precision) {
         return name + ", as asked.";
     }
-    if (precision != Precision::Fp32) {
-        return name + (precision == Precision::Bf16 ? ", as every GPU has it." : ", as a GPU lacks bf16.");
+    if (precision != config::Precision::Fp32) {
+        return name +
+               (precision == config::Precision::Bf16 ? ", as every GPU has it." : ", as a GPU lacks bf16.");
     }
     return name + ", as this is a CPU.";
 }
@@ -39,7 +40,7 @@ std::vector<std::string> reasonsFor(const EngineSettings& settings, const PlanGr
         fmt::format("With nothing sharded, offloaded or recomputed, a full micro-batch takes {} of {}'s {}.",
                     formatBytes(plainest.peak + plainest.reserve), plainest.label,
                     formatBytes(plainest.limit))};
-    const MemorySettings& asked = grounds.asked;
+    const config::MemorySettings& asked = grounds.asked;
     const auto add = [&](const auto& setting, const std::string& choice) {
         reasons.push_back(choice + (setting.has_value() ? ", as asked." : ": the fastest that fits."));
     };
@@ -47,10 +48,10 @@ std::vector<std::string> reasonsFor(const EngineSettings& settings, const PlanGr
                                             "the optimizer, the gradients and the weights"};
     add(asked.zeroStage,
         fmt::format("ZeRO stage {}, which shards {}", settings.zeroStage, kSharded.at(settings.zeroStage)));
-    if (settings.optimizerOffload != Offload::None) {
+    if (settings.optimizerOffload != config::Offload::None) {
         add(asked.optimizerOffload, "The optimizer is kept " + placeOf(settings.optimizerOffload));
     }
-    if (settings.paramOffload != Offload::None) {
+    if (settings.paramOffload != config::Offload::None) {
         add(asked.paramOffload, "The weights are kept " + placeOf(settings.paramOffload));
     }
     if (settings.recomputedBlocks > 0) {
@@ -66,7 +67,7 @@ std::vector<std::string> reasonsFor(const EngineSettings& settings, const PlanGr
 }
 
 std::vector<std::string> describeScaling(const Scaling& scaling, const Hardware& hardware) {
-    const Link& link = hardware.link;
+    const platform::Link& link = hardware.link;
     return {
         fmt::format(
             "Predicted, not measured: {} GPUs train {:.1f} times as fast as one, if each is as fast as {}.",
@@ -78,15 +79,15 @@ std::vector<std::string> describeScaling(const Scaling& scaling, const Hardware&
 
 std::vector<std::string> remediesFor(const MemoryPlan& plan, const DevicePlan& worst,
                                      const PlanGrounds& grounds) {
-    const MemorySettings& asked = grounds.asked;
+    const config::MemorySettings& asked = grounds.asked;
     std::vector<std::string> remedies;
     if (asked.zeroStage.value_or(3) != 3) {
         remedies.emplace_back("--zero_stage auto");
     }
-    if (asked.optimizerOffload.value_or(Offload::Nvme) != Offload::Nvme) {
+    if (asked.optimizerOffload.value_or(config::Offload::Nvme) != config::Offload::Nvme) {
         remedies.emplace_back("--offload_optimizer auto");
     }
-    if (asked.paramOffload.value_or(Offload::Nvme) != Offload::Nvme) {
+    if (asked.paramOffload.value_or(config::Offload::Nvme) != config::Offload::Nvme) {
         remedies.emplace_back("--offload_param auto");
     }
     if (!asked.gradientCheckpointing.value_or(true)) {
@@ -98,7 +99,7 @@ std::vector<std::string> remediesFor(const MemoryPlan& plan, const DevicePlan& w
     if (asked.nvmePath.empty()) {
         remedies.emplace_back("--nvme_path, to offload to a disk");
     }
-    if (grounds.hardware.areGpus && plan.settings.precision == Precision::Fp32) {
+    if (grounds.hardware.areGpus && plan.settings.precision == config::Precision::Fp32) {
         remedies.emplace_back("--fp16");
     }
     if (worst.activations > worst.excess() && worst.excess() > 0) {
@@ -138,10 +139,10 @@ std::string summarise(const EngineSettings& settings) {
     if (settings.zeroStage > 0) {
         parts.push_back(fmt::format("ZeRO stage {}", settings.zeroStage));
     }
-    if (settings.optimizerOffload != Offload::None) {
+    if (settings.optimizerOffload != config::Offload::None) {
         parts.push_back("optimizer " + placeOf(settings.optimizerOffload));
     }
-    if (settings.paramOffload != Offload::None) {
+    if (settings.paramOffload != config::Offload::None) {
         parts.push_back("weights " + placeOf(settings.paramOffload));
     }
     if (settings.reducesInHalf) {
@@ -179,4 +180,4 @@ std::string describe(const MemoryPlan& plan) {
                               plan.fits ? "It fits." : "It does not fit.");
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -2,11 +2,11 @@
 
 #include "core/train/memory/memory_plan.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// What a plan was chosen from.
 struct PlanGrounds {
-    const MemorySettings& asked;
+    const config::MemorySettings& asked;
     const Hardware& hardware;
     DevicePlan plainest;  ///< the first device, with no sharding, offload, recomputation or splitting
     int64_t recomputableBlocks;
@@ -16,4 +16,4 @@ struct PlanGrounds {
 /// Fills in the plan's reasons and its shortfall.
 void explain(MemoryPlan& plan, const PlanGrounds& grounds);
 
-}  // namespace wavtune
+}  // namespace wavtune::train

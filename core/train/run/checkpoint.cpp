@@ -7,7 +7,7 @@
 #include "core/train/run/event_log.h"
 #include "core/train/run/model_folder.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 Json readStateFile(const fs::path& checkpoint) {
@@ -138,4 +138,4 @@ void removeOldCheckpoints(const RunFolder& folder, int64_t step, int64_t limit) 
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -12,7 +12,7 @@
 #include "core/train/run/run_folder.h"
 #include "core/train/schedule/loss_scale.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 inline constexpr std::string_view kOptimizerFile = "optimizer.safetensors";
 inline constexpr std::string_view kStateFile = "wavtune_state.json";
@@ -52,7 +52,7 @@ struct TrainingState {
     std::string audioFingerprint;
     std::optional<std::vector<int64_t>> leftOutClips;  ///< see JobData::leftOut
     /// Of the model that the run began with, so that a resume derives the same labels without that model.
-    std::optional<Vocabulary> startingVocabulary;
+    std::optional<speech::Vocabulary> startingVocabulary;
     std::vector<int64_t> adamSteps;  ///< per block: LayerDrop makes them differ
     EngineSettings engine;
     Json engineRequest;  ///< the options and devices that `engine` was planned for
@@ -104,4 +104,4 @@ std::optional<fs::path> newestWholeCheckpoint(const RunFolder& folder, Reporter&
 /// resumed from an earlier step, do not count.
 void removeOldCheckpoints(const RunFolder& folder, int64_t step, int64_t limit);
 
-}  // namespace wavtune
+}  // namespace wavtune::train

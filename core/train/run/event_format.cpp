@@ -4,7 +4,7 @@
 
 #include "core/base/format.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 std::string bareHeadline(const EvalEvent& evaluation) {
@@ -64,4 +64,4 @@ std::vector<std::string> describeProfile(const ProfileEvent& profile) {
     return lines;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

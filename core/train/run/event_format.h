@@ -5,7 +5,7 @@
 
 #include "core/train/run/events.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// What a run is judged by at a glance, as a fraction: its WER, or a classifier's accuracy.
 inline double headlineScore(const EvalEvent& evaluation) {
@@ -37,4 +37,4 @@ std::string describeShare(const TimeShare& share, const ProfileEvent& profile);
 /// A heading, and a line for each part.
 std::vector<std::string> describeProfile(const ProfileEvent& profile);
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -5,7 +5,7 @@
 
 #include "core/base/record_reader.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 constexpr size_t kMaxEventBytes = kMiB;
@@ -99,4 +99,4 @@ std::vector<TimedEvent> EventReader::poll(int64_t maxBytes) {
     return events;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

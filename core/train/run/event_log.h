@@ -8,7 +8,7 @@
 #include "core/base/files.h"
 #include "core/train/run/events.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// The `time` of an event that is written now.
 double eventTimeNow();
@@ -48,4 +48,4 @@ private:
     bool hasMore_ = false;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::train

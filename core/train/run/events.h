@@ -9,7 +9,7 @@
 
 #include "core/base/reporter.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// Opens a run, and again each resumption of it.
 struct StartEvent {
@@ -220,4 +220,4 @@ struct Overloaded : Handlers... {
 template <class... Handlers>
 Overloaded(Handlers...) -> Overloaded<Handlers...>;
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -7,7 +7,7 @@
 #include "core/base/error.h"
 #include "core/train/run/ranking.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 // A healthy model predicts the blank for 40 to 90 % of the frames, depending on the length of the pauses.
@@ -131,4 +131,4 @@ void HealthWatch::observe(const EvalEvent& evaluation) {
     lowestError_ = std::min(lowestError_, defaultCostOf(evaluation));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -5,7 +5,7 @@
 
 #include "core/train/run/events.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// Watches the updates for signs that a run has gone wrong, and says what to do about them.
 class HealthWatch {
@@ -50,4 +50,4 @@ private:
     bool warnedOfOverfitting_ = false;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::train

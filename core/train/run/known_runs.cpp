@@ -5,7 +5,7 @@
 #include "core/train/run/run_folder.h"
 #include "core/train/run/state_file.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// This is outside the unnamed namespace, where lookup would not find a Record's JSON conversions.
 struct KnownRunList {
@@ -88,4 +88,4 @@ void forgetKnownRun(const fs::path& folder) {
     });
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

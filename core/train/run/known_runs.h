@@ -6,7 +6,7 @@
 #include "core/base/reporter.h"
 #include "core/train/run/run_process.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// Stands for the CPU in a run's list of devices.
 inline constexpr const char* kCpuClaim = "cpu";
@@ -43,4 +43,4 @@ void rememberRun(const KnownRun& run, Reporter& reporter);
 /// Takes the run off the list. Its folder stays as it is.
 void forgetKnownRun(const fs::path& folder);
 
-}  // namespace wavtune
+}  // namespace wavtune::train

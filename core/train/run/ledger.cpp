@@ -10,7 +10,7 @@
 #include "core/base/format_version.h"
 #include "core/base/unicode.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 /// By Writer.
@@ -137,4 +137,4 @@ bool isOwnPage(const fs::path& file) {
             page.ends_with("\n```\n"));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -8,7 +8,7 @@
 
 #include "core/base/files.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// The kinds of job that write into `--output_dir`.
 enum class Writer { Training, Evaluation, Alignment, LanguageModel };
@@ -72,4 +72,4 @@ std::string withChecksum(const std::string& page);
 /// Whether the file is a page that wavtune wrote, and that nobody has edited since.
 bool isOwnPage(const fs::path& file);
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -8,20 +8,20 @@
 #include "core/train/run/checkpoint.h"
 #include "core/train/run/ledger.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 constexpr auto kModelFileNames = std::to_array<std::string_view>(
-    {"config.json", kWeightsFile, "preprocessor_config.json", "processor_config.json", "vocab.json",
+    {"config.json", speech::kWeightsFile, "preprocessor_config.json", "processor_config.json", "vocab.json",
      "added_tokens.json", "tokenizer_config.json", "special_tokens_map.json"});
 
-constexpr auto kNamesKeptWithModel =
-    std::to_array<std::string_view>({"eval_results.json", "predictions.jsonl", "predictions.logits",
-                                     "trainer_state.json", kOptimizerFile, kUnmergedWeightsFile, kStateFile});
+constexpr auto kNamesKeptWithModel = std::to_array<std::string_view>(
+    {"eval_results.json", "predictions.jsonl", "predictions.logits", "trainer_state.json", kOptimizerFile,
+     speech::kUnmergedWeightsFile, kStateFile});
 
 /// A free name in `abandoned/`. The ledger learns of the weights first, in case of a kill.
 fs::path makeRoomForAbandoned(const RunFolder& run, const fs::path& model, const std::string& name) {
-    Ledger(run.root()).add(model / kWeightsFile, Writer::Training);
+    Ledger(run.root()).add(model / speech::kWeightsFile, Writer::Training);
     fs::create_directories(run.abandoned());
     fs::path target = run.abandoned() / name;
     for (int number = 2; fs::exists(target); ++number) {
@@ -73,13 +73,13 @@ void publishModel(const fs::path& staged, const fs::path& target) {
 
 void abandonCheckpoint(const RunFolder& run, int64_t step) {
     if (const fs::path folder = run.checkpoint(step);
-        fs::exists(folder / kWeightsFile) && isWholeCheckpoint(folder)) {
+        fs::exists(folder / speech::kWeightsFile) && isWholeCheckpoint(folder)) {
         fs::rename(folder, makeRoomForAbandoned(run, folder, folder.filename()));
     }
 }
 
 void abandonFinalModelAfter(const RunFolder& run, int64_t step) {
-    if (!fs::exists(run.root() / kWeightsFile) || !fs::exists(run.trainerState())) {
+    if (!fs::exists(run.root() / speech::kWeightsFile) || !fs::exists(run.trainerState())) {
         return;
     }
     const Json finalStep = readJsonObject(run.trainerState()).value("global_step", Json());
@@ -96,4 +96,4 @@ void abandonFinalModelAfter(const RunFolder& run, int64_t step) {
     fs::remove(run.trainResults());
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -2,7 +2,7 @@
 
 #include "core/train/run/run_folder.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// By its name: whether it is one of the files that HF loads a model from.
 bool isModelFile(const fs::path& file);
@@ -28,4 +28,4 @@ void abandonCheckpoint(const RunFolder& run, int64_t step);
 /// Moves the final model and its scores into `abandoned/`, if it was trained beyond `step`.
 void abandonFinalModelAfter(const RunFolder& run, int64_t step);
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -7,7 +7,7 @@
 #include "core/base/record_reader.h"
 #include "core/speech/scoring/error_rate.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 /// nlohmann-json takes a little more than simdjson, such as a byte order mark, and says what is wrong.
@@ -25,10 +25,10 @@ Prediction readPredictionOrExplain(std::string_view line, const std::string& ori
 
 }  // namespace
 
-ClassScores countClasses(const std::vector<Prediction>& predictions) {
-    ClassScores classes;
+speech::ClassScores countClasses(const std::vector<Prediction>& predictions) {
+    speech::ClassScores classes;
     for (const Prediction& prediction : predictions) {
-        if (targetOf(prediction) == Target::Label && !prediction.label.empty()) {
+        if (targetOf(prediction) == config::Target::Label && !prediction.label.empty()) {
             classes.add(prediction.label, prediction.predictedLabel);
         }
     }
@@ -36,28 +36,28 @@ ClassScores countClasses(const std::vector<Prediction>& predictions) {
 }
 
 EvalEvent scorePredictions(const std::vector<Prediction>& predictions) {
-    EditCounts words;
-    EditCounts characters;
-    EditCounts greedyWords;
-    EditCounts greedyCharacters;
+    speech::EditCounts words;
+    speech::EditCounts characters;
+    speech::EditCounts greedyWords;
+    speech::EditCounts greedyCharacters;
     bool hasGreedyTexts = false;
     double lossSum = 0;
     double lossCount = 0;
     for (const Prediction& prediction : predictions) {
-        words += countWordEdits(prediction.text, prediction.predictedText);
-        characters += countCharacterEdits(prediction.text, prediction.predictedText);
+        words += speech::countWordEdits(prediction.text, prediction.predictedText);
+        characters += speech::countCharacterEdits(prediction.text, prediction.predictedText);
         if (prediction.greedyText) {
             hasGreedyTexts = true;
-            greedyWords += countWordEdits(prediction.text, *prediction.greedyText);
-            greedyCharacters += countCharacterEdits(prediction.text, *prediction.greedyText);
+            greedyWords += speech::countWordEdits(prediction.text, *prediction.greedyText);
+            greedyCharacters += speech::countCharacterEdits(prediction.text, *prediction.greedyText);
         }
         lossSum += prediction.loss.value_or(0);
         lossCount += prediction.loss ? 1 : 0;
     }
     const int64_t trained = std::ranges::count_if(predictions, &Prediction::isTrainedOn);
     const auto trainedSamples = trained > 0 ? std::optional(trained) : std::nullopt;
-    if (targetOf(predictions) == Target::Label) {
-        const ClassScores classes = countClasses(predictions);
+    if (targetOf(predictions) == config::Target::Label) {
+        const speech::ClassScores classes = countClasses(predictions);
         return {.loss = lossSum / lossCount,
                 .wer = NAN,
                 .cer = NAN,
@@ -104,4 +104,4 @@ std::vector<Prediction> readPredictions(const fs::path& file) {
     return predictions;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -10,7 +10,7 @@
 #include "core/speech/text/greedy_decoder.h"
 #include "core/train/run/events.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// A stretch of a transcript that disagrees with the model's output.
 struct SuspectWords {
@@ -53,12 +53,12 @@ struct Prediction {
     std::string predictedText;
     std::optional<double> loss;  ///< empty if the reference cannot fit the clip's frames
     double confidence = 0;
-    std::vector<Word> words;
+    std::vector<speech::Word> words;
     // Of a classifier, which has no texts or words.
     std::string label;
     std::string predictedLabel;
     std::vector<LabelProbability> topLabels;  ///< likeliest first
-    std::vector<ColumnValue> columns;
+    std::vector<data::ColumnValue> columns;
     std::optional<std::string> greedyText;  ///< only if `predictedText` and `words` are a beam search's
     std::optional<double> doubt;            ///< the higher, the likelier that the reference is wrong
     std::vector<SuspectWords> suspects;
@@ -85,12 +85,12 @@ struct Prediction {
     }
 };
 
-inline Target targetOf(const Prediction& prediction) {
-    return prediction.predictedLabel.empty() ? Target::Transcript : Target::Label;
+inline config::Target targetOf(const Prediction& prediction) {
+    return prediction.predictedLabel.empty() ? config::Target::Transcript : config::Target::Label;
 }
 
-inline Target targetOf(const std::vector<Prediction>& predictions) {
-    return predictions.empty() ? Target::Transcript : targetOf(predictions.front());
+inline config::Target targetOf(const std::vector<Prediction>& predictions) {
+    return predictions.empty() ? config::Target::Transcript : targetOf(predictions.front());
 }
 
 /// Of those that are classified and have a label.
@@ -104,4 +104,4 @@ void writePredictions(const fs::path& file, const std::vector<Prediction>& predi
 /// Throws InputError, naming the line, if the file is damaged.
 std::vector<Prediction> readPredictions(const fs::path& file);
 
-}  // namespace wavtune
+}  // namespace wavtune::train

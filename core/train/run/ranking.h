@@ -5,7 +5,7 @@
 
 #include "core/train/run/events.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// From this WER on, few words are right, and a model that writes nothing beats one that is learning.
 inline constexpr double kUninformativeWer = 0.9;
@@ -35,4 +35,4 @@ inline ModelRank rankOf(const EvalEvent& scores) {
     return rankOf(scores, defaultCostOf(scores));
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -9,7 +9,7 @@
 #include "core/base/folders.h"
 #include "core/base/format_version.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 constexpr std::string_view kCheckpointPrefix = "checkpoint-";
@@ -92,4 +92,4 @@ void RunFolder::requireKnownFormat() const {
     wavtune::requireKnownFormat(settings, config());
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -9,7 +9,7 @@
 #include "core/base/files.h"
 #include "core/base/json.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// The names inside `--output_dir`; docs/formats.md describes each file.
 class RunFolder {
@@ -98,4 +98,4 @@ inline fs::path homeOfModel(const fs::path& model) {
     return model;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-namespace wavtune {
+namespace wavtune::train {
 
 RunNews RunFollower::poll(const RunProcess* process) {
     RunNews news;
@@ -41,4 +41,4 @@ bool RunFollower::reopenIfReplaced() {
     return true;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

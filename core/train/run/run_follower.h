@@ -7,7 +7,7 @@
 #include "core/train/run/run_folder.h"
 #include "core/train/run/run_process.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 struct RunNews {
     bool isProcessAlive = false;  ///< the one that was started for the run
@@ -39,4 +39,4 @@ private:
     FileDescriptor log_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -5,7 +5,7 @@
 
 #include "core/train/run/ranking.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 constexpr size_t kStepsThatSetThePace = 50;
@@ -175,4 +175,4 @@ std::vector<double> smoothCurve(std::span<const double> values, double keep) {
     return smooth;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

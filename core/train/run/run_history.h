@@ -9,7 +9,7 @@
 #include "core/train/run/events.h"
 #include "core/train/run/series.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 enum class Severity { Info, Warning, Error };
 
@@ -85,4 +85,4 @@ private:
 /// [0, 1). A non-finite value stays as it is, and leaves no trace in the rest.
 std::vector<double> smoothCurve(std::span<const double> values, double keep);
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -17,7 +17,7 @@
 #include "core/platform/devices/usage.h"
 #include "core/train/run/event_log.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 std::string& ownLaunchEvents() {
@@ -27,8 +27,8 @@ std::string& ownLaunchEvents() {
 
 /// The boot and the clock tick at which a process began; empty once it has ended.
 std::string birthOf(int pid) {
-    const std::optional<int64_t> tick = processUsage(pid).startTick;
-    return tick ? fmt::format("{}/{}", bootId(), *tick) : "";
+    const std::optional<int64_t> tick = platform::processUsage(pid).startTick;
+    return tick ? fmt::format("{}/{}", platform::bootId(), *tick) : "";
 }
 
 }  // namespace
@@ -111,4 +111,4 @@ fs::path freshLaunchFile(std::string_view extension) {
                                 ++count, extension);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -7,7 +7,7 @@
 #include "core/base/programs.h"
 #include "core/train/run/events.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// Names the file in which a `wavtune` process records its warnings and its fatal error, as events, for the
 /// program that started it. Unlike a run's own event log, it can be written before the inputs are checked.
@@ -64,4 +64,4 @@ private:
 /// An unused name in the cache's folder of logs.
 fs::path freshLaunchFile(std::string_view extension);
 
-}  // namespace wavtune
+}  // namespace wavtune::train

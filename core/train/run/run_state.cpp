@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace wavtune {
+namespace wavtune::train {
 
 const char* stateWord(RunState state) {
     constexpr std::array kWords = {"none",     "opening", "preparing", "running", "stopping",
@@ -26,4 +26,4 @@ RunState runStateOf(const RunHistory& history, const RunNews& news, double launc
     return news.isProcessAlive || news.hasOwner ? RunState::Running : RunState::Crashed;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

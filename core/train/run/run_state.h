@@ -3,7 +3,7 @@
 #include "core/train/run/run_follower.h"
 #include "core/train/run/run_history.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 enum class RunState {
     None,       ///< no run is open
@@ -36,4 +36,4 @@ bool awaitsStartEvent(const RunHistory& history, double launchTime);
 /// have every event up to `news`.
 RunState runStateOf(const RunHistory& history, const RunNews& news, double launchTime);
 
-}  // namespace wavtune
+}  // namespace wavtune::train

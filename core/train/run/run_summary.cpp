@@ -6,7 +6,7 @@
 #include "core/base/stopwatch.h"
 #include "core/config/option_table.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 constexpr int kSummaryColumns = 500;
@@ -148,7 +148,7 @@ std::vector<RunSummary> RunCatalog::refresh(double seconds) {
 
 std::vector<std::string> differingOptions(const std::vector<const RunSummary*>& runs) {
     std::vector<std::string> names;
-    for (const OptionSpec& spec : optionTable()) {
+    for (const config::OptionSpec& spec : config::optionTable()) {
         std::vector<Json> values;
         for (const RunSummary* run : runs) {
             if (run->options.is_object()) {
@@ -163,4 +163,4 @@ std::vector<std::string> differingOptions(const std::vector<const RunSummary*>& 
     return names;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -12,7 +12,7 @@
 #include "core/train/run/run_state.h"
 #include "core/train/run/series.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// What a list of runs, a comparison or `wavtune status` needs of one run. Its size does not grow with the
 /// steps.
@@ -67,4 +67,4 @@ private:
 /// output folder is not among them.
 std::vector<std::string> differingOptions(const std::vector<const RunSummary*>& runs);
 
-}  // namespace wavtune
+}  // namespace wavtune::train

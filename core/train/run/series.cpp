@@ -5,7 +5,7 @@
 
 #include "core/train/run/run_history.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 /// Past this, an axis cannot be laid out. NaN fails the comparison too.
@@ -91,4 +91,4 @@ void UsageCurve::add(double seconds, const UsageEvent& event) {
     eventsInLast_ = 1;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -7,7 +7,7 @@
 
 #include "core/train/run/events.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// The points of a curve, by rising `x`.
 struct Series {
@@ -57,4 +57,4 @@ private:
     int64_t eventsInLast_ = 1;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -6,7 +6,7 @@
 #include "core/base/json.h"
 #include "core/train/run/run_folder.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// A missing file holds the default. Throws InputError for one that is damaged or from a newer wavtune.
 template <Record State>
@@ -46,4 +46,4 @@ void changeStateFile(const fs::path& file, Change change) {
     }
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

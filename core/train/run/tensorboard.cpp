@@ -10,7 +10,7 @@
 
 #include "core/platform/devices/usage.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 template <class Number>
@@ -85,9 +85,11 @@ std::string withRecordChecksum(const std::string& bytes) {
 
 fs::path newTensorBoardFile(const fs::path& runsFolder, std::time_t now) {
     static std::atomic<int> filesStarted = 0;
-    const fs::path folder = runsFolder / fmt::format("{:%b%d_%H-%M-%S}_{}", fmt::localtime(now), hostName());
+    const fs::path folder =
+        runsFolder / fmt::format("{:%b%d_%H-%M-%S}_{}", fmt::localtime(now), platform::hostName());
     fs::create_directories(folder);
-    return folder / fmt::format("events.out.tfevents.{}.{}.{}.{}", now, hostName(), getpid(), filesStarted++);
+    return folder / fmt::format("events.out.tfevents.{}.{}.{}.{}", now, platform::hostName(), getpid(),
+                                filesStarted++);
 }
 
 }  // namespace
@@ -126,4 +128,4 @@ void TensorBoardWriter::writeRecord(const std::string& message) {
     writeAll(file_, withRecordChecksum(length) + withRecordChecksum(message), path_);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

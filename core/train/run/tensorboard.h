@@ -3,7 +3,7 @@
 #include "core/base/files.h"
 #include "core/train/run/events.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// Writes a run's curves as a TensorBoard event file, under the tags that HF's Trainer uses.
 class TensorBoardWriter {
@@ -21,4 +21,4 @@ private:
     FileDescriptor file_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::train

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <utility>
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 constexpr double kMaxLossScale = 0x1p24;
 
 }  // namespace
 
-LossScale LossScale::under(const LossScaleSettings& settings) const {
+LossScale LossScale::under(const config::LossScaleSettings& settings) const {
     LossScale scale = *this;
     scale.rules = settings;
     scale.value = settings.fixed.value_or(isSettled ? value : settings.initial);
@@ -45,4 +45,4 @@ bool LossScale::observe(bool overflowed) {
     return false;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

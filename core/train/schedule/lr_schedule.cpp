@@ -9,7 +9,7 @@
 
 #include "core/base/error.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 /// Maps the number of updates done so far to the next update's learning rate.
@@ -30,7 +30,7 @@ struct Timeline {
 /// `lr_scheduler_kwargs`. It remembers what a schedule asked for, so that any other key can be refused.
 class SchedulerArguments {
 public:
-    explicit SchedulerArguments(const LrSettings& settings)
+    explicit SchedulerArguments(const config::LrSettings& settings)
         : schedule_(settings.type), values_(settings.arguments) {}
 
     std::optional<double> number(std::string_view key) {
@@ -239,7 +239,7 @@ RateFunction warmupCosineLrSchedule(Timeline timeline, SchedulerArguments& argum
     });
 }
 
-int64_t warmupStepsOf(const LrSettings& settings, double totalSteps) {
+int64_t warmupStepsOf(const config::LrSettings& settings, double totalSteps) {
     const std::string& schedule = settings.type;
     const double steps = settings.warmupSteps;
     const double share = steps > 0 ? steps : settings.warmupRatio;
@@ -253,7 +253,7 @@ int64_t warmupStepsOf(const LrSettings& settings, double totalSteps) {
 
 }  // namespace
 
-LrSchedule::LrSchedule(const LrSettings& settings, int64_t totalSteps)
+LrSchedule::LrSchedule(const config::LrSettings& settings, int64_t totalSteps)
     : warmupSteps_(warmupStepsOf(settings, static_cast<double>(totalSteps))) {
     static const std::map<std::string, RateFunction (*)(Timeline, SchedulerArguments&)> kSchedules = {
         {"linear", linearSchedule},
@@ -277,4 +277,4 @@ LrSchedule::LrSchedule(const LrSettings& settings, int64_t totalSteps)
     arguments.requireAllTaken();
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

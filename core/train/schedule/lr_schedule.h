@@ -5,13 +5,13 @@
 
 #include "core/config/settings.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// The learning rate through a run: HF's schedules, DeepSpeed's and fairseq's tri-stage.
 class LrSchedule {
 public:
     /// Throws InputError if `lr_scheduler_kwargs` does not suit the schedule.
-    LrSchedule(const LrSettings& settings, int64_t totalSteps);
+    LrSchedule(const config::LrSettings& settings, int64_t totalSteps);
 
     /// The rate of the update that follows `done` others.
     double rateAfter(int64_t done) const { return rate_(static_cast<double>(done)); }
@@ -22,4 +22,4 @@ private:
     std::function<double(double)> rate_;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::train

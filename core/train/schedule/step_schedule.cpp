@@ -6,7 +6,7 @@
 
 #include "core/train/batching/augmentation.h"
 
-namespace wavtune {
+namespace wavtune::train {
 namespace {
 
 int64_t stepsOfEpochs(double epochs, int64_t updatesPerEpoch) {
@@ -15,7 +15,7 @@ int64_t stepsOfEpochs(double epochs, int64_t updatesPerEpoch) {
 
 /// The default batch size in seconds grows with the square root of the training audio. It matches the
 /// window's presets: 120 s for an hour, and 400 s from 11 hours on.
-double defaultSecondsPerUpdate(const RunSettings& settings, const std::vector<double>& durations) {
+double defaultSecondsPerUpdate(const config::RunSettings& settings, const std::vector<double>& durations) {
     constexpr double kMinSeconds = 30;
     constexpr double kSecondsForAnHour = 120;
     constexpr double kMaxSeconds = 400;
@@ -34,8 +34,9 @@ double defaultSecondsPerUpdate(const RunSettings& settings, const std::vector<do
 
 }  // namespace
 
-BatchPlan batchPlanOf(const RunSettings& settings, int64_t devices, const std::vector<double>& durations) {
-    const BatchSettings& batch = settings.batch;
+BatchPlan batchPlanOf(const config::RunSettings& settings, int64_t devices,
+                      const std::vector<double>& durations) {
+    const config::BatchSettings& batch = settings.batch;
     BatchPlan plan{.order = batch.order, .seed = batch.seed};
     if (batch.clipsPerDevice) {
         plan.clipsPerUpdate = *batch.clipsPerDevice * devices * batch.accumulationSteps;
@@ -46,7 +47,7 @@ BatchPlan batchPlanOf(const RunSettings& settings, int64_t devices, const std::v
     return plan;
 }
 
-Trained trainedPartOf(const FreezeSettings& freeze, bool trains) {
+speech::Trained trainedPartOf(const config::FreezeSettings& freeze, bool trains) {
     const bool base = !freeze.trainsAdapters && freeze.loraRank == 0;
     return {.anything = trains,
             .convEncoder = !freeze.freezesConvEncoder,
@@ -55,17 +56,17 @@ Trained trainedPartOf(const FreezeSettings& freeze, bool trains) {
             .adapters = base || freeze.trainsAdapters};
 }
 
-StepSchedule::StepSchedule(const RunSettings& settings, int64_t updatesPerEpoch)
+StepSchedule::StepSchedule(const config::RunSettings& settings, int64_t updatesPerEpoch)
     : updatesPerEpoch_(updatesPerEpoch),
       totalSteps_(settings.steps.maxSteps.value_or(stepsOfEpochs(settings.steps.epochs, updatesPerEpoch))),
       lr_(settings.lr, totalSteps_),
       evaluatesOnStart_(settings.steps.evaluatesOnStart),
       logsFirstStep_(settings.steps.logsFirstStep) {
-    using enum Cadence::Unit;
-    const auto intervalOf = [&](Cadence cadence) {
+    using enum config::Cadence::Unit;
+    const auto intervalOf = [&](config::Cadence cadence) {
         return cadence.unit == Steps ? toSteps(cadence.steps) : cadence.unit == Epoch ? updatesPerEpoch : 0;
     };
-    const StepSettings& steps = settings.steps;
+    const config::StepSettings& steps = settings.steps;
     headOnlySteps_ = toSteps(steps.headOnlySteps);
     firstEvalStep_ = stepsOfEpochs(steps.evalDelay, steps.evaluation.unit == Epoch ? updatesPerEpoch : 1);
     evalInterval_ = intervalOf(steps.evaluation);
@@ -85,4 +86,4 @@ bool StepSchedule::evaluatesAt(int64_t step) const {
     return step == 0 ? evaluatesOnStart_ : isDue(step, step < firstEvalStep_ ? 0 : evalInterval_);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::train

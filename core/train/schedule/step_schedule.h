@@ -7,18 +7,19 @@
 #include "core/train/batching/sampler.h"
 #include "core/train/schedule/lr_schedule.h"
 
-namespace wavtune {
+namespace wavtune::train {
 
 /// `devices` matters only with HF's per-device batch size. `durations` are the training clips' seconds, and
 /// matter only if no option sets the batch size.
-BatchPlan batchPlanOf(const RunSettings& settings, int64_t devices, const std::vector<double>& durations);
+BatchPlan batchPlanOf(const config::RunSettings& settings, int64_t devices,
+                      const std::vector<double>& durations);
 
-Trained trainedPartOf(const FreezeSettings& freeze, bool trains);
+speech::Trained trainedPartOf(const config::FreezeSettings& freeze, bool trains);
 
 /// How long a run is, and what happens at each step. Steps count updates, from 1.
 class StepSchedule {
 public:
-    StepSchedule(const RunSettings& settings, int64_t updatesPerEpoch);
+    StepSchedule(const config::RunSettings& settings, int64_t updatesPerEpoch);
 
     int64_t totalSteps() const { return totalSteps_; }
     int64_t warmupSteps() const { return lr_.warmupSteps(); }
@@ -52,4 +53,4 @@ private:
     int64_t saveInterval_ = 0;  ///< 0: never
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::train

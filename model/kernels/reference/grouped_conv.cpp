@@ -22,14 +22,14 @@ at::Tensor shiftedCopies(const at::Tensor& values, int64_t groups, int64_t count
 /// The copies that the gradients of both the input and the weight are made from.
 at::Tensor copiesOfGradient(const at::Tensor& outputGradient, int64_t groups, int64_t kernel) {
     const at::Tensor padded = at::constant_pad_nd(outputGradient, {0, 0, kernel - 1, kernel - 1});
-    return shiftedCopies(padded, groups, fineTapsOf(kernel), 1);
+    return shiftedCopies(padded, groups, speech::fineTapsOf(kernel), 1);
 }
 
 /// `copies` are the input's, one for each fine tap. `weight` is [groups, outputs, inputs, kernel].
 at::Tensor convolveCopies(const at::Tensor& copies, const at::Tensor& weight) {
     const int64_t groups = weight.size(0);
     const int64_t width = weight.size(1);
-    const int64_t fine = fineTapsOf(weight.size(3));
+    const int64_t fine = speech::fineTapsOf(weight.size(3));
     const int64_t coarse = weight.size(3) / fine;
     const at::Tensor taps =
         weight.unflatten(3, {coarse, fine}).permute({0, 4, 2, 3, 1}).reshape({groups, fine * width, -1});
@@ -46,7 +46,7 @@ at::Tensor weightGradientFrom(const at::Tensor& input, const at::Tensor& gradien
                               const Kernel<Matmul, at::Tensor>& multiply) {
     const int64_t groups = gradientCopies.size(0);
     const int64_t width = input.size(1) / groups;
-    const int64_t fine = fineTapsOf(kernel);
+    const int64_t fine = speech::fineTapsOf(kernel);
     const at::Tensor padded = at::constant_pad_nd(input, {0, 0, kernel - fine, kernel - fine});
     const at::Tensor product = multiply(
         {shiftedCopies(padded, groups, kernel / fine, fine).mT().squeeze(0), gradientCopies.squeeze(0)});
@@ -70,7 +70,7 @@ Differentiable groupedConv(const GroupedConv& conv) {
     const at::Tensor weight = conv.weight.unflatten(0, {-1, conv.weight.size(1)});
     const int64_t groups = weight.size(0);
     const int64_t kernel = weight.size(3);
-    return {convolveCopies(shiftedCopies(conv.input, groups, fineTapsOf(kernel), 1), weight),
+    return {convolveCopies(shiftedCopies(conv.input, groups, speech::fineTapsOf(kernel), 1), weight),
             [=, input = conv.input](const at::Tensor& gradient) {
                 const at::Tensor copies = copiesOfGradient(gradient, groups, kernel);
                 return Tensors{convolveCopies(copies, weight.transpose(1, 2).flip(3)),

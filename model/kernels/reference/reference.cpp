@@ -10,7 +10,7 @@ KernelTable kernelsFor(c10::Device device) {
             .matmul = matmul,
             .addMatmul = addMatmul,
             .addNorm = {addNormForward, addNormBackward},
-            .gelu = activationKernels(Activation::Gelu),
+            .gelu = activationKernels(speech::Activation::Gelu),
             .normGelu = normGelu,
             .joinColumns = joinColumns,
             .adamW = adamW,

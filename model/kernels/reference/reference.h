@@ -13,7 +13,7 @@ at::Tensor matmul(const Matmul& product);
 void addMatmul(const AddMatmul& product);
 void addNormForward(const AddNormForward& sweep);
 void addNormBackward(const AddNormBackward& sweep);
-ActivationKernels activationKernels(Activation activation);
+ActivationKernels activationKernels(speech::Activation activation);
 void normGelu(const NormGelu& sweep);
 void joinColumns(const JoinColumns& sweep);
 void adamW(const AdamWStep& step);

@@ -50,30 +50,30 @@ void addColumnSums(const at::Tensor& sums, const at::Tensor& values) {
     }
 }
 
-at::Tensor activated(const at::Tensor& input, Activation activation) {
+at::Tensor activated(const at::Tensor& input, speech::Activation activation) {
     switch (activation) {
-    case Activation::GeluTanh:
+    case speech::Activation::GeluTanh:
         return at::gelu(input, "tanh");
-    case Activation::Relu:
+    case speech::Activation::Relu:
         return at::relu(input);
-    case Activation::Silu:
+    case speech::Activation::Silu:
         return at::silu(input);
-    case Activation::Gelu:
+    case speech::Activation::Gelu:
         break;
     }
     return at::gelu(input);
 }
 
 at::Tensor activationGradient(const at::Tensor& outputGradient, const at::Tensor& input,
-                              Activation activation) {
+                              speech::Activation activation) {
     switch (activation) {
-    case Activation::GeluTanh:
+    case speech::Activation::GeluTanh:
         return at::gelu_backward(outputGradient, input, "tanh");
-    case Activation::Relu:
+    case speech::Activation::Relu:
         return at::threshold_backward(outputGradient, input, 0);
-    case Activation::Silu:
+    case speech::Activation::Silu:
         return at::silu_backward(outputGradient, input);
-    case Activation::Gelu:
+    case speech::Activation::Gelu:
         break;
     }
     return at::gelu_backward(outputGradient, input);
@@ -119,7 +119,7 @@ void addNormBackward(const AddNormBackward& sweep) {
     }
 }
 
-ActivationKernels activationKernels(Activation activation) {
+ActivationKernels activationKernels(speech::Activation activation) {
     const auto forward = [activation](const ActivationForward& sweep) {
         store(sweep.output, dropped(activated(plus(sweep.input, sweep.bias), activation), sweep.dropout));
     };

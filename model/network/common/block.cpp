@@ -14,7 +14,7 @@ at::Tensor unbackedBuffer(int64_t size, c10::Device device, at::ScalarType type 
 }
 
 /// A view that autograd does not link to the buffer; undefined if the buffer is.
-at::Tensor leafIn(const at::Tensor& buffer, const TensorLayout& tensor) {
+at::Tensor leafIn(const at::Tensor& buffer, const speech::TensorLayout& tensor) {
     return buffer.defined() ? viewOf(tensor, buffer).variable_data() : at::Tensor();
 }
 
@@ -28,7 +28,7 @@ Block::Block(const BlockSetup& setup)
       computeDtype_(setup.computeDtype),
       identity_(RandomKey().named(layout_.prefix.c_str())),
       weights_(unbackedBuffer(layout_.size, kernels_.device)),
-      halfWeights_(layout_.kind == BlockKind::Layer && computeDtype_ != at::kFloat
+      halfWeights_(layout_.kind == speech::BlockKind::Layer && computeDtype_ != at::kFloat
                        ? unbackedBuffer(layout_.size, kernels_.device, computeDtype_)
                        : at::Tensor()),
       gradients_(setup.trainable ? unbackedBuffer(layout_.size, kernels_.device) : at::Tensor()) {}
@@ -39,11 +39,11 @@ void Block::fallBackToFp32() {
     forgetDerivedWeights();
 }
 
-TensorLayout Block::claim(const std::vector<std::string>& names, const char* suffix) {
-    TensorLayout joined = layout_.tensor(layout_.prefix + names.front() + suffix);
+speech::TensorLayout Block::claim(const std::vector<std::string>& names, const char* suffix) {
+    speech::TensorLayout joined = layout_.tensor(layout_.prefix + names.front() + suffix);
     joined.shape[0] = 0;
     for (const std::string& name : names) {
-        const TensorLayout& tensor = layout_.tensor(layout_.prefix + name + suffix);
+        const speech::TensorLayout& tensor = layout_.tensor(layout_.prefix + name + suffix);
         if (tensor.offset != joined.offset + joined.size()) {
             throw std::logic_error(tensor.name + " does not lie beside " + joined.name);
         }
@@ -54,7 +54,7 @@ TensorLayout Block::claim(const std::vector<std::string>& names, const char* suf
 }
 
 void Block::requireAllClaimed() const {
-    for (const TensorLayout& tensor : layout_.tensors) {
+    for (const speech::TensorLayout& tensor : layout_.tensors) {
         if (!claimed_.contains(tensor.name)) {
             throw std::logic_error(layout_.title + " does not use its tensor " + tensor.name);
         }
@@ -67,8 +67,8 @@ Parameters Block::parameters(const std::vector<std::string>& names) {
 }
 
 Block::Linear Block::linear(const std::vector<std::string>& names) {
-    const TensorLayout weight = claim(names, ".weight");
-    const TensorLayout bias = claim(names, ".bias");
+    const speech::TensorLayout weight = claim(names, ".weight");
+    const speech::TensorLayout bias = claim(names, ".bias");
     const auto in = [&](const at::Tensor& buffer) {
         return Affine{leafIn(buffer, weight), leafIn(buffer, bias)};
     };
@@ -76,7 +76,7 @@ Block::Linear Block::linear(const std::vector<std::string>& names) {
 }
 
 at::Tensor Block::parameter(const std::string& name) {
-    const TensorLayout tensor = claim({name}, "");
+    const speech::TensorLayout tensor = claim({name}, "");
     at::Tensor leaf = leafIn(weights_, tensor);
     if (trainable() && leaf.dim() == 1) {
         vectors_.emplace_back(leaf.requires_grad_(), leafIn(gradients_, tensor));
@@ -143,7 +143,7 @@ void bindStorage(const at::Tensor& unbacked, const at::Tensor& memory) {
         c10::DataPtr(memory.defined() ? memory.data_ptr() : nullptr, unbacked.device()));
 }
 
-at::Tensor viewOf(const TensorLayout& tensor, const at::Tensor& buffer) {
+at::Tensor viewOf(const speech::TensorLayout& tensor, const at::Tensor& buffer) {
     return buffer.narrow(0, tensor.offset, tensor.size()).view(tensor.shape);
 }
 

@@ -28,9 +28,9 @@ enum Carried : size_t {
 
 struct BlockSetup {
     size_t index;
-    BlockLayout layout;
+    speech::BlockLayout layout;
     // These two outlive the block.
-    const ModelConfig& config;
+    const speech::ModelConfig& config;
     const KernelTable& kernels;
     bool trainable;
     at::ScalarType computeDtype;  ///< of matmuls; weights and boundaries are fp32 in any case
@@ -51,7 +51,7 @@ public:
 
     /// Its place in the network.
     size_t index() const { return index_; }
-    const BlockLayout& layout() const { return layout_; }
+    const speech::BlockLayout& layout() const { return layout_; }
     bool trainable() const { return gradients_.defined(); }
     const at::Tensor& weights() const { return weights_; }
     const at::Tensor& gradients() const { return gradients_; }
@@ -106,16 +106,16 @@ protected:
     /// becomes the pooled state of this layer, and of each later one in case LayerDrop skips it.
     Boundary withHidden(Boundary input, const at::Tensor& hidden, const MicroBatch& microBatch) const;
 
-    const ModelConfig& config() const { return config_; }
+    const speech::ModelConfig& config() const { return config_; }
     const KernelTable& kernels() const { return kernels_; }
 
 private:
-    TensorLayout claim(const std::vector<std::string>& names, const char* suffix);
+    speech::TensorLayout claim(const std::vector<std::string>& names, const char* suffix);
 
     size_t index_;
-    BlockLayout layout_;
+    speech::BlockLayout layout_;
     std::set<std::string> claimed_;
-    const ModelConfig& config_;
+    const speech::ModelConfig& config_;
     const KernelTable& kernels_;
     at::ScalarType computeDtype_;
     RandomKey identity_;
@@ -132,7 +132,7 @@ private:
 void bindStorage(const at::Tensor& unbacked, const at::Tensor& memory);
 
 /// One tensor's part of any buffer that is laid out like its block's weights.
-at::Tensor viewOf(const TensorLayout& tensor, const at::Tensor& buffer);
+at::Tensor viewOf(const speech::TensorLayout& tensor, const at::Tensor& buffer);
 
 /// Places in the last boundary.
 enum HeadOutput : size_t {

@@ -45,7 +45,7 @@ at::Tensor poolingOf(const MicroBatch& microBatch) {
 
 /// Half the buckets are for each direction. Near frames have one each; further ones share them by the
 /// logarithm.
-std::vector<int64_t> bucketsOfDistances(int64_t longest, const ModelConfig& config) {
+std::vector<int64_t> bucketsOfDistances(int64_t longest, const speech::ModelConfig& config) {
     const int64_t perSide = config.distanceBuckets / 2;
     const int64_t exact = perSide / 2;
     // In fp32 and in HF's order, so that a distance on the edge falls on the same side.
@@ -64,12 +64,13 @@ std::vector<int64_t> bucketsOfDistances(int64_t longest, const ModelConfig& conf
     return buckets;
 }
 
-void drawMasks(MicroBatch& microBatch, const std::vector<LoadedClip>& clips, const ModelConfig& config,
-               RandomKey updateKey) {
-    Mask time;
-    Mask features;
+void drawMasks(MicroBatch& microBatch, const std::vector<train::LoadedClip>& clips,
+               const speech::ModelConfig& config, RandomKey updateKey) {
+    train::Mask time;
+    train::Mask features;
     for (size_t i = 0; i < clips.size(); ++i) {
-        const ClipMasks masks = drawClipMasks(config, microBatch.frames[i], updateKey, clips[i].index);
+        const train::ClipMasks masks =
+            train::drawClipMasks(config, microBatch.frames[i], updateKey, clips[i].index);
         appendTo(time, masks.time);
         appendTo(features, masks.features);
     }
@@ -85,8 +86,8 @@ void drawMasks(MicroBatch& microBatch, const std::vector<LoadedClip>& clips, con
 
 }  // namespace
 
-MicroBatch::MicroBatch(const std::vector<LoadedClip>& clips, const ModelConfig& config, c10::Device device,
-                       bool meanLoss, std::optional<RandomKey> updateKey) {
+MicroBatch::MicroBatch(const std::vector<train::LoadedClip>& clips, const speech::ModelConfig& config,
+                       c10::Device device, bool meanLoss, std::optional<RandomKey> updateKey) {
     if (clips.empty()) {
         return;
     }
@@ -94,7 +95,7 @@ MicroBatch::MicroBatch(const std::vector<LoadedClip>& clips, const ModelConfig& 
     std::vector<std::pair<std::span<const float>, int64_t>> cached;
     std::vector<int64_t> allLabels;
     std::vector<float> weights;
-    for (const LoadedClip& clip : clips) {
+    for (const train::LoadedClip& clip : clips) {
         // On a GPU a bad id would be a device-side assert, which names nothing and ends the process.
         TORCH_CHECK(
             std::ranges::all_of(clip.labels, [&](int64_t id) { return id >= 0 && id < config.classes; }),

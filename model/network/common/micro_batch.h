@@ -15,8 +15,8 @@ struct MicroBatch : Packing {
     MicroBatch() = default;
     /// Every clip must give at least one frame. Only a training micro-batch has an `updateKey`, from which
     /// its masks and dropout follow.
-    MicroBatch(const std::vector<LoadedClip>& clips, const ModelConfig& config, c10::Device device,
-               bool meanLoss, std::optional<RandomKey> updateKey);
+    MicroBatch(const std::vector<train::LoadedClip>& clips, const speech::ModelConfig& config,
+               c10::Device device, bool meanLoss, std::optional<RandomKey> updateKey);
 
     bool empty() const { return frames.empty(); }
 

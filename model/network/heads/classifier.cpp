@@ -30,9 +30,9 @@ public:
 
 private:
     Affine encoderNorm_ =
-        config().headHasFinalNorm() ? finalNorm(config().encoderPrefix() + kEncoderNorm) : Affine();
-    at::Tensor layerWeights_ = config().mixesLayers ? parameter(kLayerWeights) : at::Tensor();
-    Affine projector_ = affine(kProjector);
+        config().headHasFinalNorm() ? finalNorm(config().encoderPrefix() + speech::kEncoderNorm) : Affine();
+    at::Tensor layerWeights_ = config().mixesLayers ? parameter(speech::kLayerWeights) : at::Tensor();
+    Affine projector_ = affine(speech::kProjector);
     Affine classifier_ = affine(std::string(config().task->headName));
 };
 

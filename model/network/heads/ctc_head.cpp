@@ -26,7 +26,7 @@ public:
 private:
     int64_t blank_;
     Affine encoderNorm_ =
-        config().headHasFinalNorm() ? finalNorm(config().encoderPrefix() + kEncoderNorm) : Affine();
+        config().headHasFinalNorm() ? finalNorm(config().encoderPrefix() + speech::kEncoderNorm) : Affine();
     Affine classifier_ = affine(std::string(config().task->headName));
 };
 

@@ -12,9 +12,9 @@ constexpr double kAdapterNormEpsilon = 1e-5;
 class LowRank : public Block {
 public:
     explicit LowRank(const BlockSetup& setup) : Block(setup) {
-        for (const std::string name : wav2vec2::kLinears) {
-            downs_.push_back(parameter(name + kLowRankDown));
-            ups_.push_back(parameter(name + kLowRankUp));
+        for (const std::string name : speech::wav2vec2::kLinears) {
+            downs_.push_back(parameter(name + speech::kLowRankDown));
+            ups_.push_back(parameter(name + speech::kLowRankUp));
         }
     }
 
@@ -49,9 +49,9 @@ public:
     }
 
 private:
-    Affine norm_ = affine(wav2vec2::kAdapterNorm);
-    Affine down_ = affine(wav2vec2::kAdapterDown);
-    Affine up_ = affine(wav2vec2::kAdapterUp);
+    Affine norm_ = affine(speech::wav2vec2::kAdapterNorm);
+    Affine down_ = affine(speech::wav2vec2::kAdapterDown);
+    Affine up_ = affine(speech::wav2vec2::kAdapterUp);
 };
 
 /// All of MMS's languages share it, so it stays frozen while one's head is trained.
@@ -66,25 +66,25 @@ public:
     }
 
 private:
-    Affine norm_ = finalNorm(kEncoderNorm);
+    Affine norm_ = finalNorm(speech::kEncoderNorm);
 };
 
 }  // namespace
 
 std::unique_ptr<Block> makeWav2Vec2Block(const BlockSetup& setup) {
     switch (setup.layout.kind) {
-    case BlockKind::FrontEnd:
+    case speech::BlockKind::FrontEnd:
         return makeConvEncoder(setup);
-    case BlockKind::Projection:
+    case speech::BlockKind::Projection:
         return makeProjection(setup);
-    case BlockKind::LowRank:
+    case speech::BlockKind::LowRank:
         return std::make_unique<LowRank>(setup);
-    case BlockKind::Layer:
+    case speech::BlockKind::Layer:
         return makeTransformerLayer(setup);
-    case BlockKind::Adapter:
+    case speech::BlockKind::Adapter:
         return std::make_unique<Adapter>(setup);
-    case BlockKind::FinalNorm:
-    case BlockKind::Head:
+    case speech::BlockKind::FinalNorm:
+    case speech::BlockKind::Head:
         break;
     }
     return std::make_unique<FinalNorm>(setup);

@@ -13,7 +13,7 @@ constexpr double kConvNormEpsilon = 1e-5;
 /// Windows overlap, but `stride` taps at a time they do not, so each such group is a matrix that needs no
 /// copy.
 at::Tensor convolve(const KernelTable& kernels, const at::Tensor& input, const Affine& conv,
-                    const ConvLayer& shape) {
+                    const speech::ConvLayer& shape) {
     const int64_t inputs = input.size(1);
     const int64_t steps = (input.size(0) - shape.kernel) / shape.stride + 1;
     at::Tensor output;
@@ -61,9 +61,11 @@ public:
     explicit ConvEncoder(const BlockSetup& setup) : Block(setup) {
         for (size_t i = 0; i < config().convLayers.size(); ++i) {
             const std::string number = std::to_string(i);
-            convs_.push_back({parameter(number + wav2vec2::kConvWeight),
-                              own_.convBias ? parameter(number + wav2vec2::kConvBias) : at::Tensor()});
-            norms_.push_back(own_.convLayerNorm || i == 0 ? affine(number + wav2vec2::kConvNorm) : Affine());
+            convs_.push_back(
+                {parameter(number + speech::wav2vec2::kConvWeight),
+                 own_.convBias ? parameter(number + speech::wav2vec2::kConvBias) : at::Tensor()});
+            norms_.push_back(own_.convLayerNorm || i == 0 ? affine(number + speech::wav2vec2::kConvNorm)
+                                                          : Affine());
         }
     }
 
@@ -81,7 +83,7 @@ public:
     void forgetDerivedWeights() const override { matrices_.clear(); }
 
 private:
-    const ConvLayer& firstShape() const { return config().convLayers.front(); }
+    const speech::ConvLayer& firstShape() const { return config().convLayers.front(); }
 
     /// Each weight as [outputs, kernel * inputs]. The first conv stays in fp32: it is cheap, and half
     /// precision would add noise to the samples.
@@ -100,7 +102,7 @@ private:
 
     void encodePieces(const FirstLayer& first, int64_t frames, const std::vector<Affine>& convs,
                       std::vector<at::Tensor>& pieces) const {
-        const int64_t piece = convPieceFrames(/*onGpu=*/kernels().prefersFewLaunches);
+        const int64_t piece = speech::convPieceFrames(/*onGpu=*/kernels().prefersFewLaunches);
         for (int64_t done = 0; done < frames; done += piece) {
             pieces.push_back(
                 finishPiece(first(done, config().samplesOf(std::min(piece, frames - done))), convs));
@@ -168,7 +170,7 @@ private:
     /// Each hop is a small matmul with the folded weights of its clip.
     FirstLayer firstLayerByClip(const at::Tensor& audio, const MicroBatch& microBatch,
                                 const at::Tensor& weight) const {
-        const ConvLayer shape = firstShape();
+        const speech::ConvLayer shape = firstShape();
         const int64_t stepsPerHop = config().hop() / shape.stride;
         std::vector<int64_t> clipOfHop;
         std::vector<int64_t> stepsLeft;  // in its clip, from each hop on
@@ -205,7 +207,7 @@ private:
     at::Tensor activate(size_t layer, at::Tensor input, const Affine& conv = {}) const {
         const Affine norm = own_.convLayerNorm ? norms_[layer] : Affine();
         const int64_t channels = config().convLayers[layer].channels;
-        if (!trainable() && own_.convActivation == Activation::Gelu) {
+        if (!trainable() && own_.convActivation == speech::Activation::Gelu) {
             const bool isInPlace = !conv.weight.defined() && input.scalar_type() == computeDtype();
             at::Tensor output =
                 isInPlace ? input : input.new_empty({input.size(0), channels}, computeDtype());
@@ -231,7 +233,7 @@ private:
         return hidden.to(at::kFloat);
     }
 
-    const Wav2Vec2& own_ = wav2vec2Of(config());
+    const speech::Wav2Vec2& own_ = speech::wav2vec2Of(config());
     std::vector<Affine> convs_;
     std::vector<Affine> norms_;
     mutable std::vector<Affine> matrices_;

@@ -74,14 +74,14 @@ private:
             .index_select(0, index);
     }
 
-    const Wav2Vec2& own_ = wav2vec2Of(config());
-    Affine featureNorm_ = own_.normalisesFeatures ? affine(wav2vec2::kFeatureNorm) : Affine();
-    Affine projection_ = affine(wav2vec2::kProjection);
-    at::Tensor maskEmbedding_ = config().masks() ? parameter(wav2vec2::kMaskEmbedding) : at::Tensor();
-    at::Tensor magnitude_ = parameter(wav2vec2::kPositionMagnitude);
-    at::Tensor direction_ = parameter(wav2vec2::kPositionDirection);
-    at::Tensor positionBias_ = parameter(wav2vec2::kPositionBias);
-    Affine encoderNorm_ = config().normFirst ? Affine() : affine(kEncoderNorm);
+    const speech::Wav2Vec2& own_ = speech::wav2vec2Of(config());
+    Affine featureNorm_ = own_.normalisesFeatures ? affine(speech::wav2vec2::kFeatureNorm) : Affine();
+    Affine projection_ = affine(speech::wav2vec2::kProjection);
+    at::Tensor maskEmbedding_ = config().masks() ? parameter(speech::wav2vec2::kMaskEmbedding) : at::Tensor();
+    at::Tensor magnitude_ = parameter(speech::wav2vec2::kPositionMagnitude);
+    at::Tensor direction_ = parameter(speech::wav2vec2::kPositionDirection);
+    at::Tensor positionBias_ = parameter(speech::wav2vec2::kPositionBias);
+    Affine encoderNorm_ = config().normFirst ? Affine() : affine(speech::kEncoderNorm);
     mutable Filter filter_;
 };
 

@@ -164,17 +164,17 @@ private:
 
     bool isGated() const { return config().distanceBuckets > 0; }
 
-    Linear qkv_ = linear({wav2vec2::kQuery, wav2vec2::kKey, wav2vec2::kValue});
-    Linear attentionOutput_ = linear({wav2vec2::kAttentionOutput});
-    Parameters attentionNorm_ = parameters({wav2vec2::kAttentionNorm});
-    Linear expand_ = linear({wav2vec2::kIntermediate});
-    Linear contract_ = linear({wav2vec2::kFeedForwardOutput});
-    Parameters feedForwardNorm_ = parameters({wav2vec2::kFeedForwardNorm});
+    Linear qkv_ = linear({speech::wav2vec2::kQuery, speech::wav2vec2::kKey, speech::wav2vec2::kValue});
+    Linear attentionOutput_ = linear({speech::wav2vec2::kAttentionOutput});
+    Parameters attentionNorm_ = parameters({speech::wav2vec2::kAttentionNorm});
+    Linear expand_ = linear({speech::wav2vec2::kIntermediate});
+    Linear contract_ = linear({speech::wav2vec2::kFeedForwardOutput});
+    Parameters feedForwardNorm_ = parameters({speech::wav2vec2::kFeedForwardNorm});
     // WavLM's, which autograd differentiates.
-    Affine gate_ = isGated() ? affine(wav2vec2::kGate) : Affine();
-    at::Tensor gateScale_ = isGated() ? parameter(wav2vec2::kGateScale) : at::Tensor();
+    Affine gate_ = isGated() ? affine(speech::wav2vec2::kGate) : Affine();
+    at::Tensor gateScale_ = isGated() ? parameter(speech::wav2vec2::kGateScale) : at::Tensor();
     at::Tensor positionBiases_ =
-        isGated() && layout().layer == 0 ? parameter(wav2vec2::kPositionBiasTable) : at::Tensor();
+        isGated() && layout().layer == 0 ? parameter(speech::wav2vec2::kPositionBiasTable) : at::Tensor();
 };
 
 }  // namespace

@@ -158,7 +158,7 @@ private slots:
     void theManualPageHasEveryCommandAndOption() {
         QVERIFY(fs::exists(prefix_ / "share/man/man1/wavtune.1.gz"));
         const std::string page = installed({"help", "man"}).out;
-        for (const Command& command : commands()) {
+        for (const Command& command : commandTable()) {
             VERIFY_CONTAINS(page, fmt::format("\\fB\\&{} ", command.name));
         }
         for (const OptionSpec& spec : optionTable()) {

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/base/files.h"
+#include "tests/support/layers.h"
 
 namespace wavtune::test {
 

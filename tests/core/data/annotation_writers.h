@@ -7,6 +7,7 @@
 #include <QString>
 
 #include "core/data/annotation/annotation.h"
+#include "tests/support/layers.h"
 
 namespace wavtune::test {
 

@@ -6,6 +6,7 @@
 #include "core/base/random.h"
 #include "core/speech/text/log_probs.h"
 #include "core/speech/text/vocabulary.h"
+#include "tests/support/layers.h"
 
 namespace wavtune::test {
 

@@ -24,7 +24,7 @@ QString visibleForm(char32_t character) {
 
 class CharacterTile : public QStyledItemDelegate {
 public:
-    CharacterTile(const std::vector<CharacterCount>& alphabet, QObject* parent)
+    CharacterTile(const std::vector<commands::CharacterCount>& alphabet, QObject* parent)
         : QStyledItemDelegate(parent), alphabet_(alphabet) {}
 
     QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& /*index*/) const override {
@@ -34,7 +34,7 @@ public:
     void paint(QPainter* painter, const QStyleOptionViewItem& option,
                const QModelIndex& index) const override {
         const Theme theme = Theme::current();
-        const CharacterCount& entry = alphabet_.at(index.row());
+        const commands::CharacterCount& entry = alphabet_.at(index.row());
         const bool isFlagged = entry.isRare && !entry.isIgnored;
         const QRectF box = QRectF(option.rect).adjusted(1.5, 1.5, -1.5, -1.5);
         painter->save();
@@ -64,7 +64,7 @@ public:
     }
 
 private:
-    const std::vector<CharacterCount>& alphabet_;
+    const std::vector<commands::CharacterCount>& alphabet_;
 };
 
 }  // namespace
@@ -82,7 +82,7 @@ AlphabetCard::AlphabetCard(DraftOptions& draft)
     connect(list_, &QListWidget::clicked, this, [this](const QModelIndex& index) { toggle(index.row()); });
 }
 
-void AlphabetCard::display(const std::vector<CharacterCount>& alphabet,
+void AlphabetCard::display(const std::vector<commands::CharacterCount>& alphabet,
                            const std::vector<std::string>& ignored) {
     if (draft_.options().list("chars_to_ignore").empty()) {
         modelsIgnored_ = ignored;
@@ -93,7 +93,7 @@ void AlphabetCard::display(const std::vector<CharacterCount>& alphabet,
     alphabet_ = alphabet;
     int trained = 0;
     int rare = 0;
-    for (const CharacterCount& entry : alphabet_) {
+    for (const commands::CharacterCount& entry : alphabet_) {
         trained += entry.isIgnored ? 0 : 1;
         rare += entry.isRare && !entry.isIgnored ? 1 : 0;
         const QString description = dotted({codePointName(entry.character), tr("count %L1").arg(entry.count),
@@ -120,12 +120,12 @@ bool AlphabetCard::eventFilter(QObject* watched, QEvent* event) {
 }
 
 void AlphabetCard::toggle(int row) {
-    CharacterCount& entry = alphabet_.at(row);
+    commands::CharacterCount& entry = alphabet_.at(row);
     entry.isIgnored = !entry.isIgnored;  // Show it now: a large corpus's preview takes seconds.
     list_->viewport()->update();
     const std::vector<std::string> own = draft_.options().list("chars_to_ignore");
     std::vector<std::string> ignored =
-        withCharacterIgnored(own.empty() ? modelsIgnored_ : own, entry.character, entry.isIgnored);
+        commands::withCharacterIgnored(own.empty() ? modelsIgnored_ : own, entry.character, entry.isIgnored);
     if (ignored.empty() && !modelsIgnored_.empty()) {
         ignored.emplace_back();  // An empty list would restore the model's own list.
     }

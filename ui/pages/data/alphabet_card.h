@@ -15,7 +15,8 @@ class AlphabetCard : public Card {
 public:
     explicit AlphabetCard(DraftOptions& draft);
 
-    void display(const std::vector<CharacterCount>& alphabet, const std::vector<std::string>& ignored);
+    void display(const std::vector<commands::CharacterCount>& alphabet,
+                 const std::vector<std::string>& ignored);
 
 protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
@@ -24,7 +25,7 @@ private:
     void toggle(int row);
 
     DraftOptions& draft_;
-    std::vector<CharacterCount> alphabet_;
+    std::vector<commands::CharacterCount> alphabet_;
     std::vector<std::string> modelsIgnored_;  ///< what applies while the option is empty
     QListWidget* list_;
     QLabel* hint_;

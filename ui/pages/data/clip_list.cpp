@@ -44,7 +44,7 @@ ClipList::ClipList()
     new QShortcut(Qt::Key_Space, view_, this, playCurrent, Qt::WidgetShortcut);
 }
 
-void ClipList::display(std::shared_ptr<const DataPreview> preview) {
+void ClipList::display(std::shared_ptr<const commands::DataPreview> preview) {
     stop();
     const int row = view_->currentIndex().row();
     const int scrolled = view_->verticalScrollBar()->value();
@@ -72,7 +72,7 @@ void ClipList::togglePlaying(const QModelIndex& index) {
             }
         });
     }
-    decoding_.start([clip = clips_->clip(index.row())] { return decodeClip(clip); },
+    decoding_.start([clip = clips_->clip(index.row())] { return data::decodeClip(clip); },
                     [this, row = index.row()](std::vector<float> samples) {
                         player_->setClip(std::make_shared<const std::vector<float>>(std::move(samples)));
                         player_->play();

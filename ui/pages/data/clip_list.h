@@ -15,7 +15,7 @@ class ClipList : public QWidget {
 public:
     ClipList();
 
-    void display(std::shared_ptr<const DataPreview> preview);
+    void display(std::shared_ptr<const commands::DataPreview> preview);
 
 protected:
     void hideEvent(QHideEvent* event) override;

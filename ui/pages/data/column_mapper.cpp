@@ -11,10 +11,10 @@ namespace wavtune {
 
 ColumnMapper::ColumnMapper(DraftOptions& draft)
     : draft_(draft),
-      roles_{{{"audio_column_name", &TablePreview::audio, tr("Audio")},
-              {"text_column_name", &TablePreview::text, tr("Transcript")},
-              {"label_column_name", &TablePreview::label, tr("Class")},
-              {"speaker_column_name", &TablePreview::speaker, tr("Speaker")}}},
+      roles_{{{"audio_column_name", &data::TablePreview::audio, tr("Audio")},
+              {"text_column_name", &data::TablePreview::text, tr("Transcript")},
+              {"label_column_name", &data::TablePreview::label, tr("Class")},
+              {"speaker_column_name", &data::TablePreview::speaker, tr("Speaker")}}},
       cells_(new QStandardItemModel(this)),
       view_(textTable("manifestRows", tr("The manifest's first rows"))) {
     auto* row = new QHBoxLayout;
@@ -42,13 +42,13 @@ ColumnMapper::ColumnMapper(DraftOptions& draft)
     layout->addWidget(view_, 1);
 }
 
-void ColumnMapper::display(const TablePreview& table) {
+void ColumnMapper::display(const data::TablePreview& table) {
     QStringList names;
     for (const std::string& name : table.columns) {
         names << QString::fromStdString(name);
     }
     QStringList titles = names;
-    const auto unused = viewOf(taskOf(draft_.options()).target).unusedColumn;
+    const auto unused = viewOf(config::taskOf(draft_.options()).target).unusedColumn;
     for (const Role& role : roles_) {
         role.heading->setVisible(role.column != unused);
         role.chooser->setVisible(role.column != unused);

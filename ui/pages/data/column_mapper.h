@@ -20,12 +20,12 @@ class ColumnMapper : public QWidget {
 public:
     explicit ColumnMapper(DraftOptions& draft);
 
-    void display(const TablePreview& table);
+    void display(const data::TablePreview& table);
 
 private:
     struct Role {
         const char* option;
-        std::optional<size_t> TablePreview::*column;
+        std::optional<size_t> data::TablePreview::*column;
         QString title;
         QComboBox* chooser = new QComboBox;
         QLabel* heading = nullptr;

@@ -40,8 +40,8 @@ DataPage::DataPage(NewRun& newRun)
       alphabet_(new AlphabetCard(newRun.draft())),
       classes_(new ClassCard),
       clips_(new ClipList),
-      problems_(new ProblemTable(&DataPreview::problems, tr("Why it is set aside"), this)),
-      warnings_(new ProblemTable(&DataPreview::warnings, tr("Why it deserves a look"), this)),
+      problems_(new ProblemTable(&commands::DataPreview::problems, tr("Why it is set aside"), this)),
+      warnings_(new ProblemTable(&commands::DataPreview::warnings, tr("Why it deserves a look"), this)),
       notes_(new QListWidget),
       columns_(new ColumnMapper(newRun.draft())),
       tabs_(new QTabWidget),
@@ -131,8 +131,8 @@ QWidget* DataPage::makeDetails() {
 
 void DataPage::refresh() {
     const DataWatch& watch = newRun_.data();
-    const std::shared_ptr<const DataPreview>& preview = watch.preview();
-    const std::optional<TablePreview>& table = watch.onDisk().table;
+    const std::shared_ptr<const commands::DataPreview>& preview = watch.preview();
+    const std::optional<data::TablePreview>& table = watch.onDisk().table;
     if (preview && shown_.lock() != preview) {
         shown_ = preview;
         clips_->display(preview);
@@ -162,7 +162,7 @@ void DataPage::refresh() {
     empty_->setVisible(!hasDetails && encodings_->isHidden());
 }
 
-void DataPage::display(const DataPreview& preview) {
+void DataPage::display(const commands::DataPreview& preview) {
     amount_->display(preview);
     histogram_->display(preview.histogram);
     alphabet_->display(preview.alphabet, preview.charsToIgnore);

@@ -34,10 +34,10 @@ private:
     QWidget* makeOverview();
     QWidget* makeDetails();
     void refresh();
-    void display(const DataPreview& preview);
+    void display(const commands::DataPreview& preview);
 
     NewRun& newRun_;
-    std::weak_ptr<const DataPreview> shown_;
+    std::weak_ptr<const commands::DataPreview> shown_;
     AmountCard* amount_;
     HistogramView* histogram_;
     AlphabetCard* alphabet_;

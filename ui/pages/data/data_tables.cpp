@@ -7,7 +7,7 @@
 
 namespace wavtune {
 
-void PreviewTable::display(std::shared_ptr<const DataPreview> preview) {
+void PreviewTable::display(std::shared_ptr<const commands::DataPreview> preview) {
     beginResetModel();
     preview_ = std::move(preview);
     endResetModel();
@@ -50,7 +50,7 @@ QVariant ClipTable::data(const QModelIndex& index, int role) const {
                                        : glyphIcon(Glyph::Play, &Theme::muted);
     }
     if (index.column() == Recording && role == Qt::ToolTipRole) {
-        const Clip& listed = clip(index.row());
+        const data::Clip& listed = clip(index.row());
         return plainToolTip(
             tr("%1, from row %2 of %3. Click, or press Space, to play it.")
                 .arg(toQString(listed.audio), QString::number(listed.row), toQString(listed.file.str())));
@@ -64,12 +64,12 @@ QVariant ClipTable::headerData(int section, Qt::Orientation orientation, int rol
 }
 
 QString ClipTable::cell(int row, int column) const {
-    const PreviewRow& entry = preview().rows.at(row);
+    const commands::PreviewRow& entry = preview().rows.at(row);
     switch (column) {
     case Recording:
         return toQString(fs::path(entry.clip.audio).filename());
     case Use:
-        return entry.role == DataRole::Training ? tr("training") : tr("evaluation");
+        return entry.role == launch::DataRole::Training ? tr("training") : tr("evaluation");
     case Speaker:
         return QString::fromStdString(entry.clip.speaker);
     case Length:
@@ -83,9 +83,9 @@ ProblemTable::ProblemTable(List list, const QString& reasonTitle, QObject* paren
     : PreviewTable({tr("Kind"), tr("File"), tr("Row"), reasonTitle}, parent), list_(list) {}
 
 QString ProblemTable::cell(int row, int column) const {
-    const Problem& problem = (preview().*list_).at(row);
+    const data::Problem& problem = (preview().*list_).at(row);
     if (column == Kind) {
-        return tr(titleOf(problem.kind));
+        return tr(data::titleOf(problem.kind));
     }
     if (column == Row) {
         return problem.row > 0 ? QString::number(problem.row) : QString();

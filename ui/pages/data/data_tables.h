@@ -13,7 +13,7 @@ public:
     PreviewTable(QStringList titles, QObject* parent)
         : QAbstractTableModel(parent), titles_(std::move(titles)) {}
 
-    void display(std::shared_ptr<const DataPreview> preview);
+    void display(std::shared_ptr<const commands::DataPreview> preview);
 
     int rowCount(const QModelIndex& parent = {}) const override;
     int columnCount(const QModelIndex& parent = {}) const override;
@@ -21,14 +21,16 @@ public:
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
 
 protected:
-    const TargetView& targetView() const { return viewOf(preview_ ? preview_->target : Target::Transcript); }
-    const DataPreview& preview() const { return *preview_; }
+    const TargetView& targetView() const {
+        return viewOf(preview_ ? preview_->target : config::Target::Transcript);
+    }
+    const commands::DataPreview& preview() const { return *preview_; }
     virtual size_t rows() const = 0;
     virtual QString cell(int row, int column) const = 0;
 
 private:
     QStringList titles_;
-    std::shared_ptr<const DataPreview> preview_;
+    std::shared_ptr<const commands::DataPreview> preview_;
 };
 
 class ClipTable : public PreviewTable {
@@ -39,7 +41,7 @@ public:
 
     explicit ClipTable(QObject* parent);
 
-    const Clip& clip(int row) const { return preview().rows.at(row).clip; }
+    const data::Clip& clip(int row) const { return preview().rows.at(row).clip; }
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
     /// -1 for none.
     void markPlaying(int row);
@@ -58,7 +60,7 @@ class ProblemTable : public PreviewTable {
 
 public:
     enum Column { Kind, File, Row, Reason };
-    using List = std::vector<Problem> DataPreview::*;
+    using List = std::vector<data::Problem> commands::DataPreview::*;
 
     ProblemTable(List list, const QString& reasonTitle, QObject* parent);
 

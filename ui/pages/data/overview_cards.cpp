@@ -73,9 +73,9 @@ AmountCard::AmountCard()
     body()->addWidget(layout_);
 }
 
-void AmountCard::display(const DataPreview& preview) {
+void AmountCard::display(const commands::DataPreview& preview) {
     int column = 0;
-    for (const SetSummary& set : {preview.train, preview.eval}) {
+    for (const commands::SetSummary& set : {preview.train, preview.eval}) {
         ++column;
         int row = 0;
         for (const QString& text :
@@ -93,7 +93,7 @@ HistogramView::HistogramView() {
     setMinimumSize(120, 60);
 }
 
-void HistogramView::display(const Histogram& histogram) {
+void HistogramView::display(const commands::Histogram& histogram) {
     histogram_ = histogram;
     QStringList bins;
     for (size_t bin = 0; bin < histogram_.counts.size(); ++bin) {
@@ -159,16 +159,16 @@ ClassCard::ClassCard()
     body()->addWidget(hint_);
 }
 
-void ClassCard::display(std::vector<ClassCount> classes) {
+void ClassCard::display(std::vector<data::ClassCount> classes) {
     constexpr size_t kMostShown = 2000;  // More come from a wrong column, such as that of the transcripts.
-    const auto trained = [](const ClassCount& count) { return count.clips - count.inEvaluation; };
+    const auto trained = [](const data::ClassCount& count) { return count.clips - count.inEvaluation; };
     std::ranges::stable_sort(classes, {}, trained);
     list_->clear();
     if (classes.empty()) {
         return;
     }
     const auto most = static_cast<double>(std::max<int64_t>(trained(classes.back()), 1));
-    for (const ClassCount& count : std::span(classes).first(std::min(kMostShown, classes.size()))) {
+    for (const data::ClassCount& count : std::span(classes).first(std::min(kMostShown, classes.size()))) {
         auto* item = new QListWidgetItem(QString::fromStdString(count.label), list_);
         const QString description = dotted(
             {tr("%L1 in training").arg(trained(count)), tr("%L1 in evaluation").arg(count.inEvaluation)});

@@ -15,7 +15,7 @@ class AmountCard : public Card {
 public:
     AmountCard();
 
-    void display(const DataPreview& preview);
+    void display(const commands::DataPreview& preview);
 
 private:
     QGridLayout* grid_;
@@ -29,7 +29,7 @@ class HistogramView : public QWidget {
 public:
     HistogramView();
 
-    void display(const Histogram& histogram);
+    void display(const commands::Histogram& histogram);
 
 protected:
     bool event(QEvent* event) override;
@@ -39,7 +39,7 @@ private:
     double binPixels() const;
     QString describeBin(size_t bin) const;
 
-    Histogram histogram_;
+    commands::Histogram histogram_;
 };
 
 /// A classifier's classes with their numbers of training clips, rarest first.
@@ -49,7 +49,7 @@ class ClassCard : public Card {
 public:
     ClassCard();
 
-    void display(std::vector<ClassCount> classes);
+    void display(std::vector<data::ClassCount> classes);
 
 private:
     QListWidget* list_;

@@ -41,8 +41,8 @@ SourceCard::SourceCard(NewRun& newRun)
 
 QHBoxLayout* SourceCard::makeTrainingRow() {
     QPushButton* manifest = namedButton("chooseManifest", tr("Choose a file…"));
-    connect(trainFolder_, &QPushButton::clicked, this, [this] { choose(DataRole::Training, true); });
-    connect(manifest, &QPushButton::clicked, this, [this] { choose(DataRole::Training, false); });
+    connect(trainFolder_, &QPushButton::clicked, this, [this] { choose(launch::DataRole::Training, true); });
+    connect(manifest, &QPushButton::clicked, this, [this] { choose(launch::DataRole::Training, false); });
     auto* menu = new QMenu(this);
     menu->addAction(tr("Take a dataset from the hub…"), this, &SourceCard::chooseOnHub)
         ->setObjectName("chooseHubDataset");
@@ -53,7 +53,7 @@ QHBoxLayout* SourceCard::makeTrainingRow() {
     more->setAccessibleName(tr("More ways to choose training data"));
     more->setMenu(menu);
     task_->setObjectName("taskChooser");
-    for (const Task& task : tasks()) {
+    for (const config::Task& task : config::tasks()) {
         task_->addItem(toQString(task.title), toQString(task.name));
     }
     auto* row = new QHBoxLayout;
@@ -69,15 +69,15 @@ QHBoxLayout* SourceCard::makeEvaluationRow() {
     setNames(holdout_, "holdout", tr("Share to hold out"));
     holdout_->setPrefix(tr("Hold out "));
     holdout_->setSuffix(" %");
-    holdout_->setRange(0, qRound(100 * requireOption("eval_holdout").max));
+    holdout_->setRange(0, qRound(100 * config::requireOption("eval_holdout").max));
     holdout_->setSingleStep(5);
     holdout_->setKeyboardTracking(false);
     connect(holdout_, &QSpinBox::valueChanged, this,
             [this](int percent) { newRun_.draft().set("eval_holdout", percent / 100.0); });
 
     auto* menu = new QMenu(this);
-    menu->addAction(tr("Choose a folder…"), this, [this] { choose(DataRole::Evaluation, true); });
-    menu->addAction(tr("Choose a file…"), this, [this] { choose(DataRole::Evaluation, false); });
+    menu->addAction(tr("Choose a folder…"), this, [this] { choose(launch::DataRole::Evaluation, true); });
+    menu->addAction(tr("Choose a file…"), this, [this] { choose(launch::DataRole::Evaluation, false); });
     clearEval_ = menu->addAction(tr("Take them from the training data"), this,
                                  [this] { newRun_.draft().set("eval_file", nullptr); });
     evalChoice_->setMenu(menu);
@@ -128,24 +128,25 @@ void SourceCard::chooseOnHub() {
             tr("Its name, and any configuration after a space, as in “google/fleurs sw_ke”:"))
             .split(' ', Qt::SkipEmptyParts);
     if (!words.isEmpty()) {
-        newRun_.draft().edit(tr("choice of data"),
-                             optionsToTrainOnHub(words.front().toStdString(), words.value(1).toStdString()));
+        newRun_.draft().edit(
+            tr("choice of data"),
+            commands::optionsToTrainOnHub(words.front().toStdString(), words.value(1).toStdString()));
     }
 }
 
 void SourceCard::addDataset(bool asFolder) {
     if (const fs::path path = askForPath(tr("More training data"), asFolder); !path.empty()) {
-        newRun_.draft().edit(tr("choice of data"), optionsToAlsoTrainOn(path, newRun_.options()));
+        newRun_.draft().edit(tr("choice of data"), commands::optionsToAlsoTrainOn(path, newRun_.options()));
     }
 }
 
-void SourceCard::choose(DataRole role, bool asFolder) {
-    const fs::path path =
-        askForPath(role == DataRole::Training ? tr("Training data") : tr("Evaluation data"), asFolder);
+void SourceCard::choose(launch::DataRole role, bool asFolder) {
+    const fs::path path = askForPath(
+        role == launch::DataRole::Training ? tr("Training data") : tr("Evaluation data"), asFolder);
     if (path.empty()) {
         return;
     }
-    if (role == DataRole::Training) {
+    if (role == launch::DataRole::Training) {
         newRun_.chooseData(path);
     } else {
         newRun_.draft().set("eval_file", path.native());
@@ -153,7 +154,7 @@ void SourceCard::choose(DataRole role, bool asFolder) {
 }
 
 void SourceCard::refresh() {
-    const Options& options = newRun_.options();
+    const config::Options& options = newRun_.options();
     const DataWatch& watch = newRun_.data();
     const QString path = shortPath(options.text(options.has("train_file") ? "train_file" : "dataset_name"));
     trainPath_->setText(path.isEmpty() ? tr("None yet") : path);
@@ -195,7 +196,7 @@ void SourceCard::listTiers() {
 void SourceCard::offer(QComboBox* chooser, const char* option, const std::vector<std::string>& names) {
     const QString chosen = QString::fromStdString(newRun_.options().text(option));
     QStringList items;
-    if (requireOption(option).fallback.is_null()) {
+    if (config::requireOption(option).fallback.is_null()) {
         items << QString();
     }
     for (const std::string& name : names) {

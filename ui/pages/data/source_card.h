@@ -24,7 +24,7 @@ private:
     void addDataset(bool asFolder);
     void listTiers();
     fs::path askForPath(const QString& title, bool asFolder);
-    void choose(DataRole role, bool asFolder);
+    void choose(launch::DataRole role, bool asFolder);
     void refresh();
     void offer(QComboBox* chooser, const char* option, const std::vector<std::string>& names);
     QString describeEvaluation() const;

@@ -14,9 +14,9 @@ QString plannedBytes(int64_t bytes) {
     return QString::fromStdString(formatBytes(std::max<int64_t>(0, bytes)));
 }
 
-BarSet plannedBars(const std::vector<DevicePlan>& devices) {
+BarSet plannedBars(const std::vector<train::DevicePlan>& devices) {
     BarSet set;
-    for (const DevicePlan& device : devices) {
+    for (const train::DevicePlan& device : devices) {
         DeviceBar bar{device.label.c_str(),
                       PlanCard::tr("%1 of %2")
                           .arg(plannedBytes(device.peak + device.reserve), plannedBytes(device.limit)),
@@ -59,9 +59,10 @@ GpuCard::GpuCard(int position)
     }
 }
 
-void GpuCard::display(const Gpu& gpu, bool isChosen) {
-    QString title = gpu.index == kNoGpuIndex ? QString::fromStdString(gpu.uuid)
-                                             : tr("GPU %1: %2").arg(gpu.index).arg(gpu.name.c_str());
+void GpuCard::display(const platform::Gpu& gpu, bool isChosen) {
+    QString title = gpu.index == platform::kNoGpuIndex
+                        ? QString::fromStdString(gpu.uuid)
+                        : tr("GPU %1: %2").arg(gpu.index).arg(gpu.name.c_str());
     box_->setToolTip(plainToolTip(dotted({title, QString::fromStdString(gpu.uuid)})));
     box_->setText(title.replace('&', "&&"));
     box_->setChecked(isChosen);
@@ -80,7 +81,7 @@ void GpuCard::display(const Gpu& gpu, bool isChosen) {
     processes_->setToolTip(plainToolTip(processes_->text()));
 }
 
-QString GpuCard::describeLoad(const Gpu& gpu) const {
+QString GpuCard::describeLoad(const platform::Gpu& gpu) const {
     QStringList parts;
     if (gpu.loadPercent) {
         parts << tr("load %1 %").arg(*gpu.loadPercent);
@@ -95,9 +96,9 @@ QString GpuCard::describeLoad(const Gpu& gpu) const {
     return dotted(parts);
 }
 
-QString GpuCard::describeProcesses(const Gpu& gpu) const {
+QString GpuCard::describeProcesses(const platform::Gpu& gpu) const {
     QStringList parts;
-    for (const GpuProcess& process : gpu.processes) {
+    for (const platform::GpuProcess& process : gpu.processes) {
         const QString name = process.name.empty() ? tr("process") : QString::fromStdString(process.name);
         parts << QString("%1 %2").arg(name, QString::number(process.pid)) +
                      (process.bytes ? QString(" (%1)").arg(formatBytes(*process.bytes).c_str()) : "");
@@ -135,16 +136,18 @@ void PlanCard::refresh() {
     } else {
         planning_.start(
             [options = newRun_.options(), model = newRun_.model().facts(), clips = newRun_.data().preview(),
-             devices = newRun_.devices().chosen()] { return planDraft(options, *model, *clips, devices); },
-            [this](const MemoryPlan& plan) { display(plan); },
+             devices = newRun_.devices().chosen()] {
+                return commands::planDraft(options, *model, *clips, devices);
+            },
+            [this](const train::MemoryPlan& plan) { display(plan); },
             [this](const QString& cause) { displayOnly(cause, "error"); });
     }
 }
 
-void PlanCard::display(const MemoryPlan& plan) {
+void PlanCard::display(const train::MemoryPlan& plan) {
     setBars(plannedBars(plan.devices), kPlanRowHeight);
     setLook(verdict_, plan.fits ? "" : "error");
-    verdict_->setText(plan.fits ? tr("It fits: %1.").arg(summarise(plan.settings).c_str())
+    verdict_->setText(plan.fits ? tr("It fits: %1.").arg(train::summarise(plan.settings).c_str())
                                 : tr("It does not fit. %1").arg(plan.shortfall.c_str()));
     QStringList reasons;
     for (const std::string& reason : plan.reasons) {

@@ -19,12 +19,12 @@ public:
     /// `position` counts among the visible GPUs, and ends the names of its widgets.
     explicit GpuCard(int position);
 
-    void display(const Gpu& gpu, bool isChosen);
+    void display(const platform::Gpu& gpu, bool isChosen);
     QCheckBox* box() const { return box_; }
 
 private:
-    QString describeLoad(const Gpu& gpu) const;
-    QString describeProcesses(const Gpu& gpu) const;
+    QString describeLoad(const platform::Gpu& gpu) const;
+    QString describeProcesses(const platform::Gpu& gpu) const;
 
     QCheckBox* box_;
     QLabel* state_;
@@ -46,7 +46,7 @@ protected:
 
 private:
     void refresh();
-    void display(const MemoryPlan& plan);
+    void display(const train::MemoryPlan& plan);
     void displayOnly(const QString& words, const char* look);
 
     NewRun& newRun_;

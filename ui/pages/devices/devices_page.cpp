@@ -51,7 +51,7 @@ DevicesPage::DevicesPage(NewRun& newRun)
 QHBoxLayout* DevicesPage::makeCpuRow() {
     setNames(cpuRanks_, "cpuRanks", tr("CPU ranks"));
     cpuRanks_->setPrefix(tr("Ranks: "));
-    cpuRanks_->setRange(1, kMaxCpuRanks);
+    cpuRanks_->setRange(1, platform::kMaxCpuRanks);
     cpuRanks_->setKeyboardTracking(false);
     connect(cpu_, &QPushButton::clicked, this, [this] { chooseCpuRanks(cpuRanks_->value()); });
     connect(cpuRanks_, &QSpinBox::valueChanged, this, &DevicesPage::chooseCpuRanks);
@@ -73,7 +73,8 @@ QWidget* DevicesPage::makeUpdateCard() {
 
 void DevicesPage::chooseAutomatically() {
     NoteTaker silent;
-    newRun_.chooseDevices("auto", std::ssize(chooseDevices("auto", newRun_.devices().survey(), silent)));
+    newRun_.chooseDevices("auto",
+                          std::ssize(platform::chooseDevices("auto", newRun_.devices().survey(), silent)));
 }
 
 void DevicesPage::chooseTickedGpus() {
@@ -116,7 +117,7 @@ void DevicesPage::refresh() {
 
 void DevicesPage::showGpus() {
     const DeviceWatch& devices = newRun_.devices();
-    const std::vector<Gpu>& gpus = devices.survey().gpus;
+    const std::vector<platform::Gpu>& gpus = devices.survey().gpus;
     noGpu_->setText(devices.isKnown()
                         ? tr("There is no GPU to use: %1.").arg(devices.survey().whyNone.c_str())
                         : tr("Looking for GPUs…"));
@@ -133,13 +134,14 @@ void DevicesPage::showGpus() {
         gpus_.push_back(card);
     }
     for (size_t position = 0; position < gpus.size(); ++position) {
-        const Gpu& gpu = gpus[position];
-        gpus_[position]->display(gpu, std::ranges::count(devices.chosen(), gpu.uuid, &Device::uuid) > 0);
+        const platform::Gpu& gpu = gpus[position];
+        gpus_[position]->display(gpu,
+                                 std::ranges::count(devices.chosen(), gpu.uuid, &platform::Device::uuid) > 0);
     }
 }
 
 void DevicesPage::showUpdateSize() {
-    const std::optional<UpdateSize> size = newRun_.updateSize();
+    const std::optional<commands::UpdateSize> size = newRun_.updateSize();
     updates_->setVisible(size.has_value());
     if (!size) {
         perUpdate_->setText(tr("Their size and number show once the data and the devices are settled."));
@@ -147,7 +149,7 @@ void DevicesPage::showUpdateSize() {
     }
     const QString clips = QString("%L1").arg(qRound64(size->clips));
     const QString seconds = QString::fromStdString(formatDuration(size->seconds));
-    perUpdate_->setText(!RunSettings(newRun_.options()).batch.clipsPerDevice
+    perUpdate_->setText(!config::RunSettings(newRun_.options()).batch.clipsPerDevice
                             ? tr("Clips per update: about %1, with %2 of speech").arg(clips, seconds)
                             : tr("Clips per update: %1, with about %2 of speech").arg(clips, seconds));
     updates_->setText(

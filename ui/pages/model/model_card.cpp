@@ -14,7 +14,7 @@ ModelCard::ModelCard(NewRun& newRun)
       other_(new QLineEdit),
       status_(paragraphLabel("modelStatus", "muted")),
       download_(namedButton("downloadButton", {})) {
-    for (const ListedModel& model : startingPoints().models) {
+    for (const commands::ListedModel& model : startingPoints().models) {
         auto* button = new ChoiceButton(QString::fromStdString("model_" + model.title), {},
                                         model.title.c_str(), tr(model.languages.c_str()));
         button->setRemark(tr(model.size.c_str()));
@@ -92,17 +92,17 @@ void ModelCard::refresh() {
 }
 
 QString ModelCard::describeModel() const {
-    const ModelFacts& facts = *newRun_.model().facts();
+    const launch::ModelFacts& facts = *newRun_.model().facts();
     if (newRun_.model().isBusy() || !newRun_.options().has("model_name_or_path")) {
         return {};
     }
     if (facts.folder.empty()) {
         return tr("Not on this machine yet. The run downloads it when it starts.");
     }
-    const ModelConfig config(facts.config, {});
+    const speech::ModelConfig config(facts.config, {});
     const QString size =
         tr("On this machine: %1 layers of width %2.").arg(config.layers).arg(config.hiddenSize);
-    if (!viewOf(taskOf(newRun_.options()).target).hasWords) {
+    if (!viewOf(config::taskOf(newRun_.options()).target).hasWords) {
         return size + ' ' + tr("It gets its classes from your labels.");
     }
     return size + ' ' +

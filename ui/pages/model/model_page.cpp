@@ -11,7 +11,7 @@ namespace wavtune {
 ModelPage::ModelPage(NewRun& newRun)
     : newRun_(newRun),
       settings_(paragraphLabel("presetSettings", "muted")),
-      folder_(new OptionField(newRun.draft(), requireOption("output_dir"), "outputFolder")),
+      folder_(new OptionField(newRun.draft(), config::requireOption("output_dir"), "outputFolder")),
       recipes_(new RecipeTab(newRun)) {
     setObjectName("modelPage");
     auto* output = new Card(tr("Run folder"));
@@ -51,7 +51,7 @@ void ModelPage::showRecipes() {
 
 QWidget* ModelPage::makePresetCard() {
     auto* card = new Card(tr("Preset"));
-    for (const Preset& preset : startingPoints().presets) {
+    for (const commands::Preset& preset : startingPoints().presets) {
         auto* button = new ChoiceButton(QString::fromStdString("preset_" + preset.name), {},
                                         tr(preset.title.c_str()), tr(preset.summary.c_str()));
         connect(button, &QPushButton::clicked, this, [this, &preset] { newRun_.choosePreset(preset); });
@@ -65,10 +65,10 @@ QWidget* ModelPage::makePresetCard() {
 }
 
 void ModelPage::refresh() {
-    const Options& options = newRun_.options();
-    const Preset* chosen = startingPoints().presetOf(options);
+    const config::Options& options = newRun_.options();
+    const commands::Preset* chosen = startingPoints().presetOf(options);
     for (size_t i = 0; i < presets_.size(); ++i) {
-        const Preset& preset = startingPoints().presets[i];
+        const commands::Preset& preset = startingPoints().presets[i];
         presets_[i]->setChecked(&preset == chosen);
         presets_[i]->setVisible(&preset == chosen || preset.suits(options.text("task")));
         const QString updates = tr("%L1 updates").arg(preset.options.value("max_steps", 0));
@@ -83,7 +83,7 @@ void ModelPage::refresh() {
     if (chosen == nullptr) {
         sentences << tr("Your own settings, as under All options.");
     }
-    if (const std::optional<UpdateSize> size = newRun_.updateSize()) {
+    if (const std::optional<commands::UpdateSize> size = newRun_.updateSize()) {
         sentences << tr("%L1 updates go through the data %L2 times.")
                          .arg(size->updates)
                          .arg(size->epochs, 0, 'f', size->epochs < 10 ? 1 : 0);

@@ -12,9 +12,9 @@ namespace wavtune {
 namespace {
 
 /// Every word must be in the name, an alias, the help or the group; "--learning-rate" finds learning_rate.
-bool matchesSearch(const OptionSpec& spec, QString search) {
+bool matchesSearch(const config::OptionSpec& spec, QString search) {
     QString text = QString::fromUtf8(spec.name) + ' ' + QString::fromUtf8(spec.help) + ' ' +
-                   QString::fromUtf8(titleOf(spec.group));
+                   QString::fromUtf8(config::titleOf(spec.group));
     for (const std::string_view alias : spec.aliases) {
         text += ' ' + QString::fromUtf8(alias);
     }
@@ -59,14 +59,14 @@ void OptionForm::showEvent(QShowEvent* /*event*/) {
     if (!rows_.empty()) {
         return;
     }
-    std::map<OptionGroup, Card*> cards;
-    for (const OptionSpec& spec : optionTable()) {
-        if (!spec.choiceOf.empty() || !spec.onlyFor.empty() || standsForOtherOptions(spec)) {
+    std::map<config::OptionGroup, Card*> cards;
+    for (const config::OptionSpec& spec : config::optionTable()) {
+        if (!spec.choiceOf.empty() || !spec.onlyFor.empty() || config::standsForOtherOptions(spec)) {
             continue;  // It only sets other options, or belongs to another command.
         }
         Card*& card = cards[spec.group];
         if (card == nullptr) {
-            card = new Card(QString::fromUtf8(titleOf(spec.group)));
+            card = new Card(QString::fromUtf8(config::titleOf(spec.group)));
             groups_->addWidget(card);
         }
         rows_.push_back(makeRow(spec, card));
@@ -77,7 +77,7 @@ void OptionForm::showEvent(QShowEvent* /*event*/) {
     filter();
 }
 
-OptionForm::Row OptionForm::makeRow(const OptionSpec& spec, QWidget* group) {
+OptionForm::Row OptionForm::makeRow(const config::OptionSpec& spec, QWidget* group) {
     const QString name = QString::fromUtf8(spec.name);
     const Row row{&spec,
                   group,
@@ -117,12 +117,12 @@ OptionForm::Row OptionForm::makeRow(const OptionSpec& spec, QWidget* group) {
     return row;
 }
 
-bool OptionForm::isChanged(const OptionSpec& spec) const {
+bool OptionForm::isChanged(const config::OptionSpec& spec) const {
     return draft_.options().value(spec.name) != spec.fallback;
 }
 
-QString OptionForm::remarkOn(const OptionSpec& spec) const {
-    if (!spec.outrankedBy.empty() && isChanged(requireOption(spec.outrankedBy))) {
+QString OptionForm::remarkOn(const config::OptionSpec& spec) const {
+    if (!spec.outrankedBy.empty() && isChanged(config::requireOption(spec.outrankedBy))) {
         return tr("Has no effect while %1 is set.").arg(QString::fromUtf8(spec.outrankedBy));
     }
     return !spec.saved && isChanged(spec) ? tr("Never written to a config file.") : QString();

@@ -23,7 +23,7 @@ protected:
 
 private:
     struct Row {
-        const OptionSpec* spec;
+        const config::OptionSpec* spec;
         QWidget* group;
         QWidget* widget;
         QLabel* name;
@@ -31,9 +31,9 @@ private:
         QPushButton* reset;
     };
 
-    Row makeRow(const OptionSpec& spec, QWidget* group);
-    bool isChanged(const OptionSpec& spec) const;
-    QString remarkOn(const OptionSpec& spec) const;
+    Row makeRow(const config::OptionSpec& spec, QWidget* group);
+    bool isChanged(const config::OptionSpec& spec) const;
+    QString remarkOn(const config::OptionSpec& spec) const;
     void markChanges();
     void filter();
 

@@ -46,7 +46,7 @@ QWidget* RecipeTab::makeRecipeCard() {
         recipes_[name] = button;
     };
     offer("none", tr("None"), tr("wavtune's own defaults, and the preset."));
-    for (const Recipe& recipe : recipes()) {
+    for (const launch::Recipe& recipe : launch::recipes()) {
         offer(std::string(recipe.name), QString::fromUtf8(recipe.script),
               tr(std::string(recipe.summary).c_str()));
     }
@@ -78,8 +78,8 @@ QWidget* RecipeTab::makeImportCard() {
 }
 
 void RecipeTab::showRecipe() {
-    const Options& options = newRun_.options();
-    const Recipe* chosen = findRecipe(options.text("recipe"));
+    const config::Options& options = newRun_.options();
+    const launch::Recipe* chosen = launch::findRecipe(options.text("recipe"));
     for (const auto& [name, button] : recipes_) {
         button->setChecked(name == (chosen != nullptr ? chosen->name : "none"));
     }

@@ -77,7 +77,7 @@ MonitorPage::MonitorPage(OpenRun& openRun)
     connect(views_, &QStackedWidget::currentChanged, this, &MonitorPage::refresh);
     connect(&openRun, &OpenRun::opened, this, &MonitorPage::forgetRun);
     connect(&openRun, &OpenRun::changed, this, [this] {
-        if (openRun_.state() != RunState::Opening || !sinceDrawn_.isValid() ||
+        if (openRun_.state() != train::RunState::Opening || !sinceDrawn_.isValid() ||
             sinceDrawn_.hasExpired(kOpeningRedrawMilliseconds)) {
             refresh();
         }
@@ -125,11 +125,11 @@ void MonitorPage::forgetRun() {
 }
 
 void MonitorPage::refresh() {
-    if (!isVisible() || openRun_.state() == RunState::None) {
+    if (!isVisible() || openRun_.state() == train::RunState::None) {
         return;
     }
     setCurrentWidget(dashboard_);
-    const RunHistory& history = openRun_.history();
+    const train::RunHistory& history = openRun_.history();
     for (size_t i = 0; i < plots_.size(); ++i) {
         if (plots_[i].first->parentWidget() == views_->currentWidget() &&
             std::ranges::count(stalePlots_, i) == 0) {
@@ -147,7 +147,7 @@ void MonitorPage::refresh() {
 }
 
 void MonitorPage::drawStalePlots() {
-    const RunHistory& history = openRun_.history();
+    const train::RunHistory& history = openRun_.history();
     while (!stalePlots_.empty()) {
         const auto& [card, tracer] = plots_[stalePlots_.front()];
         stalePlots_.pop_front();

@@ -63,7 +63,7 @@ void NoticeCard::filter() {
     }
 }
 
-void NoticeCard::showNotices(const std::vector<Notice>& notices) {
+void NoticeCard::showNotices(const std::vector<train::Notice>& notices) {
     if (shown_ == notices.size()) {
         return;
     }
@@ -75,14 +75,14 @@ void NoticeCard::showNotices(const std::vector<Notice>& notices) {
     };
     const int earlierRows = list_->count();
     for (size_t i = notices.size(); i-- > shown_;) {
-        const Notice& notice = notices[i];
-        if (!hasRoomFor(notice.severity == Severity::Info)) {
+        const train::Notice& notice = notices[i];
+        if (!hasRoomFor(notice.severity == train::Severity::Info)) {
             continue;
         }
         QString text = QString::fromStdString(notice.message).left(kLongestNotice);
         auto* item = new QListWidgetItem;
-        if (notice.severity != Severity::Info) {
-            const bool isError = notice.severity == Severity::Error;
+        if (notice.severity != train::Severity::Info) {
+            const bool isError = notice.severity == train::Severity::Error;
             text = (isError ? tr("Error: %1") : tr("Warning: %1")).arg(text);
             item->setForeground(isError ? theme.error : theme.warning);
         }
@@ -101,10 +101,11 @@ void NoticeCard::showNotices(const std::vector<Notice>& notices) {
     }
 
     std::vector<LegendEntry> counts;
-    if (const auto errors = std::ranges::count(notices, Severity::Error, &Notice::severity); errors > 0) {
+    if (const auto errors = std::ranges::count(notices, train::Severity::Error, &train::Notice::severity);
+        errors > 0) {
         counts.push_back({theme.error, tr("errors: %1").arg(errors)});
     }
-    if (const auto warnings = std::ranges::count(notices, Severity::Warning, &Notice::severity);
+    if (const auto warnings = std::ranges::count(notices, train::Severity::Warning, &train::Notice::severity);
         warnings > 0) {
         counts.push_back({theme.warning, tr("warnings: %1").arg(warnings)});
     }

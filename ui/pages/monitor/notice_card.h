@@ -19,7 +19,7 @@ public:
     NoticeCard();
 
     /// Adds those not yet shown. Call `clear` first if the earlier ones have changed.
-    void showNotices(const std::vector<Notice>& notices);
+    void showNotices(const std::vector<train::Notice>& notices);
     void clear();
 
 private:

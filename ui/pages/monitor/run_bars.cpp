@@ -17,7 +17,7 @@ QString memoryAmountText(int64_t bytes) {
     return QString::fromStdString(formatBytes(bytes));
 }
 
-std::span<const MemoryEvent> recentStepsOf(const std::vector<MemoryEvent>& steps) {
+std::span<const train::MemoryEvent> recentStepsOf(const std::vector<train::MemoryEvent>& steps) {
     return std::span(steps).last(std::min(steps.size(), kRecentSteps));
 }
 
@@ -26,12 +26,12 @@ std::span<const MemoryEvent> recentStepsOf(const std::vector<MemoryEvent>& steps
 BarSet RunBars::memory() const {
     BarSet set;
     for (size_t rank = 0; rank < history_.start().devices.size(); ++rank) {
-        const std::span<const MemoryEvent> steps = recentStepsOf(history_.memory()[rank]);
-        const std::optional<UsageEvent>& usage = history_.usage()[rank].newest();
+        const std::span<const train::MemoryEvent> steps = recentStepsOf(history_.memory()[rank]);
+        const std::optional<train::UsageEvent>& usage = history_.usage()[rank].newest();
         if (steps.empty() && !usage) {
             continue;
         }
-        const MemoryEvent step = steps.empty() ? MemoryEvent() : steps.back();
+        const train::MemoryEvent step = steps.empty() ? train::MemoryEvent() : steps.back();
         const int64_t own = std::max(step.peak, usage ? usage->own : 0);
         const int64_t others = usage ? usage->others : 0;
         const int64_t limit = usage ? usage->limit : step.limit;
@@ -56,7 +56,7 @@ BarSet RunBars::memory() const {
         }
         // Scaling by the highest recent peak, instead of the newest, keeps the scale steady.
         const int64_t highest =
-            steps.empty() ? own : std::max(own, std::ranges::max(steps, {}, &MemoryEvent::peak).peak);
+            steps.empty() ? own : std::max(own, std::ranges::max(steps, {}, &train::MemoryEvent::peak).peak);
         const double used = static_cast<double>(highest) + static_cast<double>(others);
         // Far below the limit, the scale keeps a bar readable without making it look full.
         set.fullScale =
@@ -72,7 +72,7 @@ BarSet RunBars::time() const {
         double compute = 0;
         double communication = 0;
         double data = 0;
-        for (const MemoryEvent& step : recentStepsOf(history_.memory()[rank])) {
+        for (const train::MemoryEvent& step : recentStepsOf(history_.memory()[rank])) {
             compute += step.computeSeconds;
             communication += step.communicationSeconds;
             data += step.dataSeconds;
@@ -96,13 +96,13 @@ BarSet RunBars::time() const {
 }
 
 BarSet RunBars::profile() const {
-    const ProfileEvent& profile = history_.profile();
-    BarSet set{.fullScale = secondsOf(profile)};
+    const train::ProfileEvent& profile = history_.profile();
+    BarSet set{.fullScale = train::secondsOf(profile)};
     if (!std::isfinite(set.fullScale) || set.fullScale <= 0) {
         return {};
     }
-    for (const TimeShare& share : profile.parts) {
-        const QString amount = QString::fromStdString(describeShare(share, profile)).simplified();
+    for (const train::TimeShare& share : profile.parts) {
+        const QString amount = QString::fromStdString(train::describeShare(share, profile)).simplified();
         set.bars.push_back({.device = QString::fromStdString(share.part),
                             .amount = amount,
                             .parts = {{{theme_.curve(2), tr("mean per update")}, share.seconds, amount}}});

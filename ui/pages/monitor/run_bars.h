@@ -13,7 +13,7 @@ class RunBars {
     Q_DECLARE_TR_FUNCTIONS(RunBars)
 
 public:
-    explicit RunBars(const RunHistory& history) : history_(history) {}
+    explicit RunBars(const train::RunHistory& history) : history_(history) {}
 
     /// The newest step's tensors, the rest of the rank's process, and other processes.
     BarSet memory() const;
@@ -23,7 +23,7 @@ public:
     BarSet profile() const;
 
 private:
-    const RunHistory& history_;
+    const train::RunHistory& history_;
     Theme theme_ = Theme::current();
 };
 

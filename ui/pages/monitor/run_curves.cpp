@@ -18,8 +18,8 @@ constexpr double kGiBPerByte = 1.0 / (1024.0 * kMiB);
 constexpr size_t kMostJaggedSamples = 600;
 
 template <class Point, class X, class Y>
-Series traced(const std::vector<Point>& points, X x, Y y, double scale = 1) {
-    Series series{std::vector<double>(points.size()), std::vector<double>(points.size())};
+train::Series traced(const std::vector<Point>& points, X x, Y y, double scale = 1) {
+    train::Series series{std::vector<double>(points.size()), std::vector<double>(points.size())};
     for (size_t i = 0; i < points.size(); ++i) {
         series.x[i] = static_cast<double>(std::invoke(x, points[i]));
         series.y[i] = scale * static_cast<double>(std::invoke(y, points[i]));
@@ -47,15 +47,15 @@ CurveSet RunCurves::overSteps() const {
 
 CurveSet RunCurves::overTime() const {
     CurveSet set{.end = 10, .isOverTime = true};
-    for (const UsageCurve& device : history_.usage()) {
+    for (const train::UsageCurve& device : history_.usage()) {
         set.end = std::max(set.end, device.samples().empty() ? 0 : device.samples().back().seconds);
     }
     return set;
 }
 
-CurveSet RunCurves::rawAndSmoothed(Series raw, const QColor& colour) const {
+CurveSet RunCurves::rawAndSmoothed(train::Series raw, const QColor& colour) const {
     CurveSet set = overSteps();
-    Series smooth = smoothed(raw);
+    train::Series smooth = train::smoothed(raw);
     set.curves.push_back(
         {tr("raw"), blend(theme_.surface, colour, 0.35F), Curve::Stroke::Thin, {}, std::move(raw)});
     set.curves.push_back(withLatest({.name = tr("smoothed"), .colour = colour, .points = std::move(smooth)}));
@@ -63,13 +63,14 @@ CurveSet RunCurves::rawAndSmoothed(Series raw, const QColor& colour) const {
 }
 
 CurveSet RunCurves::loss() const {
-    CurveSet set =
-        rawAndSmoothed(traced(history_.steps(), &StepEvent::step, &StepEvent::loss), theme_.curve(0));
-    set.curves.push_back(withLatest({tr("evaluation"),
-                                     theme_.curve(1),
-                                     Curve::Stroke::Dotted,
-                                     {},
-                                     traced(history_.evaluations(), &EvalEvent::step, &EvalEvent::loss)}));
+    CurveSet set = rawAndSmoothed(traced(history_.steps(), &train::StepEvent::step, &train::StepEvent::loss),
+                                  theme_.curve(0));
+    set.curves.push_back(
+        withLatest({tr("evaluation"),
+                    theme_.curve(1),
+                    Curve::Stroke::Dotted,
+                    {},
+                    traced(history_.evaluations(), &train::EvalEvent::step, &train::EvalEvent::loss)}));
     return set;
 }
 
@@ -79,38 +80,39 @@ CurveSet RunCurves::errorRates() const {
     const auto add = [&](const QString& name, const QColor& colour, const auto& points, auto rate) {
         set.curves.push_back({name, colour, Curve::Stroke::Dotted,
                               percentText(std::invoke(rate, points.back())),
-                              traced(points, &EvalEvent::step, rate, 100)});
+                              traced(points, &train::EvalEvent::step, rate, 100)});
     };
     if (!evaluations.empty() && evaluations.back().accuracy) {
-        add(tr("wrong labels"), theme_.curve(3), evaluations, headlineError);
+        add(tr("wrong labels"), theme_.curve(3), evaluations, train::headlineError);
     } else if (!evaluations.empty()) {
-        add(tr("WER"), theme_.curve(3), evaluations, &EvalEvent::wer);
-        add(tr("CER"), theme_.curve(2), evaluations, &EvalEvent::cer);
+        add(tr("WER"), theme_.curve(3), evaluations, &train::EvalEvent::wer);
+        add(tr("CER"), theme_.curve(2), evaluations, &train::EvalEvent::cer);
     }
-    std::map<std::string, std::vector<EvalEvent>> bySet;
-    for (const EvalEvent& evaluation : history_.otherEvaluations()) {
+    std::map<std::string, std::vector<train::EvalEvent>> bySet;
+    for (const train::EvalEvent& evaluation : history_.otherEvaluations()) {
         bySet[evaluation.set].push_back(evaluation);
     }
     for (size_t colour = 4; auto& [name, points] : bySet) {
-        std::ranges::sort(points, {}, &EvalEvent::step);
-        add(QString::fromStdString(name), theme_.curve(colour++), points, headlineError);
+        std::ranges::sort(points, {}, &train::EvalEvent::step);
+        add(QString::fromStdString(name), theme_.curve(colour++), points, train::headlineError);
     }
     return set;
 }
 
 CurveSet RunCurves::memory() const {
     const bool isSampled = std::ranges::any_of(
-        history_.usage(), [](const UsageCurve& device) { return device.newest().has_value(); });
+        history_.usage(), [](const train::UsageCurve& device) { return device.newest().has_value(); });
     CurveSet set = isSampled ? overTime() : overSteps();
     std::set<int64_t> limits;
     for (size_t rank = 0; rank < history_.start().devices.size(); ++rank) {
         Curve curve{shortDeviceName(history_.start().devices[rank]), theme_.curve(rank)};
-        if (const UsageCurve& usage = history_.usage()[rank]; usage.newest()) {
-            curve.points = traced(usage.samples(), &UsageSample::seconds, &UsageSample::own, kGiBPerByte);
+        if (const train::UsageCurve& usage = history_.usage()[rank]; usage.newest()) {
+            curve.points =
+                traced(usage.samples(), &train::UsageSample::seconds, &train::UsageSample::own, kGiBPerByte);
             limits.insert(usage.newest()->limit);
-        } else if (const std::vector<MemoryEvent>& steps = history_.memory()[rank];
+        } else if (const std::vector<train::MemoryEvent>& steps = history_.memory()[rank];
                    !isSampled && !steps.empty()) {
-            curve.points = traced(steps, &MemoryEvent::step, &MemoryEvent::peak, kGiBPerByte);
+            curve.points = traced(steps, &train::MemoryEvent::step, &train::MemoryEvent::peak, kGiBPerByte);
             limits.insert(steps.back().limit);
         }
         curve.stroke = curve.points.x.size() > kMostJaggedSamples ? Curve::Stroke::Thin : Curve::Stroke::Line;
@@ -121,47 +123,49 @@ CurveSet RunCurves::memory() const {
         const double height = static_cast<double>(limit) * kGiBPerByte;
         set.curves.push_back({tr("limit"), theme_.error, Curve::Stroke::Limit,
                               QString::fromStdString(formatBytes(limit)),
-                              Series{{0, set.end}, {height, height}}});
+                              train::Series{{0, set.end}, {height, height}}});
     }
     return set;
 }
 
 CurveSet RunCurves::learningRate() const {
     CurveSet set = overSteps();
-    set.curves.push_back(
-        withLatest({.name = tr("rate"),
-                    .colour = theme_.curve(1),
-                    .points = traced(history_.steps(), &StepEvent::step, &StepEvent::learningRate)}));
+    set.curves.push_back(withLatest(
+        {.name = tr("rate"),
+         .colour = theme_.curve(1),
+         .points = traced(history_.steps(), &train::StepEvent::step, &train::StepEvent::learningRate)}));
     return set;
 }
 
 CurveSet RunCurves::gradientNorm() const {
-    return rawAndSmoothed(traced(history_.steps(), &StepEvent::step, &StepEvent::gradNorm), theme_.curve(3));
+    return rawAndSmoothed(traced(history_.steps(), &train::StepEvent::step, &train::StepEvent::gradNorm),
+                          theme_.curve(3));
 }
 
 CurveSet RunCurves::blankShare() const {
     if (!history_.steps().empty() && std::isnan(history_.steps().back().blankShare)) {
         return overSteps();  // A classifier has no blank.
     }
-    return rawAndSmoothed(traced(history_.steps(), &StepEvent::step, &StepEvent::blankShare, 100),
-                          theme_.curve(7));
+    return rawAndSmoothed(
+        traced(history_.steps(), &train::StepEvent::step, &train::StepEvent::blankShare, 100),
+        theme_.curve(7));
 }
 
 CurveSet RunCurves::speed() const {
-    const auto speedOf = [](const StepEvent& step) { return step.audioSeconds / step.stepSeconds; };
-    return rawAndSmoothed(traced(history_.steps(), &StepEvent::step, speedOf), theme_.curve(2));
+    const auto speedOf = [](const train::StepEvent& step) { return step.audioSeconds / step.stepSeconds; };
+    return rawAndSmoothed(traced(history_.steps(), &train::StepEvent::step, speedOf), theme_.curve(2));
 }
 
 CurveSet RunCurves::load() const {
     CurveSet set = overTime();
     for (size_t rank = 0; rank < history_.usage().size(); ++rank) {
-        Series load =
-            traced(history_.usage()[rank].samples(), &UsageSample::seconds, &UsageSample::load, 100);
+        train::Series load = traced(history_.usage()[rank].samples(), &train::UsageSample::seconds,
+                                    &train::UsageSample::load, 100);
         if (std::ranges::any_of(load.y, [](double value) { return std::isfinite(value); })) {
             set.curves.push_back(
                 {.name = shortDeviceName(history_.start().devices[rank]),
                  .colour = theme_.curve(rank),
-                 .points = load.x.size() > kMostJaggedSamples ? smoothed(load) : std::move(load)});
+                 .points = load.x.size() > kMostJaggedSamples ? train::smoothed(load) : std::move(load)});
         }
     }
     return set;

@@ -13,7 +13,7 @@ class RunCurves {
     Q_DECLARE_TR_FUNCTIONS(RunCurves)
 
 public:
-    explicit RunCurves(const RunHistory& history) : history_(history) {}
+    explicit RunCurves(const train::RunHistory& history) : history_(history) {}
 
     CurveSet loss() const;
     /// In per cent.
@@ -32,9 +32,9 @@ public:
 private:
     CurveSet overSteps() const;
     CurveSet overTime() const;
-    CurveSet rawAndSmoothed(Series raw, const QColor& colour) const;
+    CurveSet rawAndSmoothed(train::Series raw, const QColor& colour) const;
 
-    const RunHistory& history_;
+    const train::RunHistory& history_;
     Theme theme_ = Theme::current();
 };
 

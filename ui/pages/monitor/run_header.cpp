@@ -87,28 +87,28 @@ void RunHeader::refresh() {
 }
 
 void RunHeader::showProgress() {
-    const RunHistory& history = openRun_.history();
-    const RunState state = openRun_.state();
-    double share = state == RunState::Finished ? 1 : 0;
+    const train::RunHistory& history = openRun_.history();
+    const train::RunState state = openRun_.state();
+    double share = state == train::RunState::Finished ? 1 : 0;
     if (history.start().totalSteps > 0) {
         share = static_cast<double>(history.currentStep()) / static_cast<double>(history.start().totalSteps);
     } else if (const auto& activity = history.activity(); activity && activity->total > 0) {
         share = static_cast<double>(activity->done) / static_cast<double>(activity->total);
     }
-    const bool isUnmeasured = state == RunState::Preparing || state == RunState::Opening;
+    const bool isUnmeasured = state == train::RunState::Preparing || state == train::RunState::Opening;
     progress_->setMaximum(isUnmeasured ? 0 : kRunProgressTicks);
     progress_->setValue(static_cast<int>(std::clamp(share, 0.0, 1.0) * kRunProgressTicks));
 }
 
 QString RunHeader::statusLine() const {
-    const RunState state = openRun_.state();
-    if (state == RunState::Opening) {
+    const train::RunState state = openRun_.state();
+    if (state == train::RunState::Opening) {
         return tr("Reading the run's events…");
     }
-    if (state == RunState::Preparing) {
+    if (state == train::RunState::Preparing) {
         return openRun_.lastLogLine().isEmpty() ? tr("Checking the inputs…") : openRun_.lastLogLine();
     }
-    const RunHistory& history = openRun_.history();
+    const train::RunHistory& history = openRun_.history();
     if (!history.startTime()) {
         return tr("The run has not begun.");
     }
@@ -116,17 +116,18 @@ QString RunHeader::statusLine() const {
     const bool trains = history.start().totalSteps > 0;
     parts << (trains ? tr("Step %1 of %2").arg(history.currentStep()).arg(history.start().totalSteps)
                      : tr("Evaluation only"));
-    if (const auto seconds = history.secondsLeft(); seconds && *seconds > 0 && state == RunState::Running) {
+    if (const auto seconds = history.secondsLeft();
+        seconds && *seconds > 0 && state == train::RunState::Running) {
         parts << tr("%1 left").arg(QString::fromStdString(formatDuration(*seconds)));
     }
-    if (const RecordedEvaluation* best = history.bestEvaluation()) {
+    if (const train::RecordedEvaluation* best = history.bestEvaluation()) {
         const QString score = headlineText(*best);
         parts << (trains ? tr("best %1 at step %2").arg(score, QString::number(best->step)) : score);
     }
     if (!history.start().model.empty()) {
         parts << QString::fromStdString(history.start().model);
     }
-    if (history.activity() && (state == RunState::Running || state == RunState::Stopping)) {
+    if (history.activity() && (state == train::RunState::Running || state == train::RunState::Stopping)) {
         parts << describeActivity(*history.activity());
     }
     return dotted(parts);

@@ -10,7 +10,7 @@
 namespace wavtune {
 namespace {
 
-constexpr int kScoreStateCount = static_cast<int>(ScoreState::Noted) + 1;
+constexpr int kScoreStateCount = static_cast<int>(eval::ScoreState::Noted) + 1;
 
 QComboBox* filterBox(const QString& objectName, const QString& title, const QStringList& items) {
     auto* box = new QComboBox;
@@ -21,7 +21,7 @@ QComboBox* filterBox(const QString& objectName, const QString& title, const QStr
 }
 
 /// In the order of ErrorKind, as far as they apply.
-QStringList errorKindTitles(const ClipSet& set) {
+QStringList errorKindTitles(const eval::ClipSet& set) {
     QStringList titles = {FilterBar::tr("All clips"), FilterBar::tr("With errors"),
                           FilterBar::tr("Without errors")};
     if (viewOf(set.target).hasWords) {
@@ -46,7 +46,7 @@ FilterBar::FilterBar()
     setNames(search_, "reviewSearch", tr("Search"));
     search_->setPlaceholderText(tr("Search text, files and notes (Ctrl+F)"));
     search_->setClearButtonEnabled(true);
-    for (const Verdict verdict : kVerdicts) {
+    for (const eval::Verdict verdict : eval::kVerdicts) {
         scores_->addItem(verdictTitle(verdict));
     }
     // A corpus can have tens of thousands of speakers, and measuring all their names would be slow.
@@ -80,7 +80,7 @@ FilterBar::FilterBar()
     }
 }
 
-void FilterBar::fitTo(const ClipSet& set) {
+void FilterBar::fitTo(const eval::ClipSet& set) {
     const QSignalBlocker quiet(this);
     const std::optional<std::string> chosen = query().speaker;
     QStringList names = {tr("All speakers")};
@@ -103,10 +103,10 @@ void FilterBar::fitTo(const ClipSet& set) {
         hasReferences_ = set.hasReferences;
         target_ = set.target;
         errors_->setCurrentIndex(0);
-        showWorstBy(hasReferences_ ? viewOf(target_).sortColumn : ClipColumn::Name);
+        showWorstBy(hasReferences_ ? viewOf(target_).sortColumn : eval::ClipColumn::Name);
     }
-    if (!set.hasDoubts && (sortBy_ == ClipColumn::Doubt || sortBy_ == ClipColumn::Suspects)) {
-        showWorstBy(ClipColumn::Loss);
+    if (!set.hasDoubts && (sortBy_ == eval::ClipColumn::Doubt || sortBy_ == eval::ClipColumn::Suspects)) {
+        showWorstBy(eval::ClipColumn::Loss);
     }
     showBoxes();
 }
@@ -123,7 +123,7 @@ void FilterBar::setNarrow(bool isNarrow) {
     showBoxes();
 }
 
-void FilterBar::sortBy(ClipColumn column) {
+void FilterBar::sortBy(eval::ClipColumn column) {
     if (column != sortBy_ || keepsFocusOrder_) {
         showWorstBy(column);
         return;
@@ -132,9 +132,9 @@ void FilterBar::sortBy(ClipColumn column) {
     emit changed();
 }
 
-void FilterBar::showWorstBy(ClipColumn column) {
+void FilterBar::showWorstBy(eval::ClipColumn column) {
     sortBy_ = column;
-    descending_ = column >= ClipColumn::Wer && column != ClipColumn::Confidence;
+    descending_ = column >= eval::ClipColumn::Wer && column != eval::ClipColumn::Confidence;
     keepsFocusOrder_ = false;
     emit changed();
 }
@@ -173,19 +173,19 @@ void FilterBar::startSearch() {
     search_->selectAll();
 }
 
-ClipQuery FilterBar::query() const {
-    ClipQuery query{.search = search_->text().toStdString(),
-                    .errors = static_cast<ErrorKind>(errors_->currentIndex()),
-                    .spots = focus_.spots,
-                    .sortBy = keepsFocusOrder_ ? std::nullopt : std::optional(sortBy_),
-                    .descending = descending_};
+eval::ClipQuery FilterBar::query() const {
+    eval::ClipQuery query{.search = search_->text().toStdString(),
+                          .errors = static_cast<eval::ErrorKind>(errors_->currentIndex()),
+                          .spots = focus_.spots,
+                          .sortBy = keepsFocusOrder_ ? std::nullopt : std::optional(sortBy_),
+                          .descending = descending_};
     if (speaker_->currentIndex() > 0) {
         query.speaker = speaker_->currentText().toStdString();
     }
     if (const int row = scores_->currentIndex(); row < kScoreStateCount) {
-        query.state = static_cast<ScoreState>(row);
+        query.state = static_cast<eval::ScoreState>(row);
     } else {
-        query.verdict = kVerdicts.at(row - kScoreStateCount);
+        query.verdict = eval::kVerdicts.at(row - kScoreStateCount);
     }
     return query;
 }

@@ -18,11 +18,11 @@ public:
     FilterBar();
 
     /// Offers the set's speakers, and only what applies to it. Choices that still apply stay.
-    void fitTo(const ClipSet& set);
+    void fitTo(const eval::ClipSet& set);
     /// Sorts by a column, worst clips first. If the list is already sorted by it, reverses the order.
-    void sortBy(ClipColumn column);
+    void sortBy(eval::ClipColumn column);
     /// Starts with the worst clips, whatever the order was.
-    void showWorstBy(ClipColumn column);
+    void showWorstBy(eval::ClipColumn column);
     /// Lists just these clips, in their order. The other filters are cleared.
     void focusOn(const ClipFocus& focus);
     void dropFocus();
@@ -30,7 +30,7 @@ public:
     void setNarrow(bool isNarrow);
     void reset();
     void startSearch();
-    ClipQuery query() const;
+    eval::ClipQuery query() const;
 
 signals:
     void changed();
@@ -47,10 +47,10 @@ private:
     QComboBox* speaker_;
     QComboBox* errors_;
     QComboBox* scores_;
-    ClipColumn sortBy_ = ClipColumn::Wer;
+    eval::ClipColumn sortBy_ = eval::ClipColumn::Wer;
     bool descending_ = true;
     bool hasReferences_ = true;
-    Target target_ = Target::Transcript;
+    config::Target target_ = config::Target::Transcript;
     bool isNarrow_ = false;
 };
 

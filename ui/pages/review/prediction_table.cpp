@@ -16,9 +16,9 @@ QString shortened(const std::string& text) {
     return whole.size() > kLongestCellText ? whole.left(kLongestCellText) + "…" : whole;
 }
 
-QString describeSuspects(const ScoredClip& clip) {
+QString describeSuspects(const eval::ScoredClip& clip) {
     QStringList parts;
-    for (const SuspectWords& suspect : clip.suspects) {
+    for (const train::SuspectWords& suspect : clip.suspects) {
         const QString written = shortened(suspect.written);
         const QString hypothesis = shortened(suspect.heard);
         parts << (written.isEmpty()      ? PredictionTable::tr("lacks %1").arg(hypothesis)
@@ -28,28 +28,28 @@ QString describeSuspects(const ScoredClip& clip) {
     return parts.join(", ");
 }
 
-QVariant cellAlignment(ClipColumn column) {
-    if (column == ClipColumn::Verdict) {
+QVariant cellAlignment(eval::ClipColumn column) {
+    if (column == eval::ClipColumn::Verdict) {
         return static_cast<int>(Qt::AlignCenter);
     }
-    const bool isNumber = column >= ClipColumn::Wer && column <= ClipColumn::Seconds;
+    const bool isNumber = column >= eval::ClipColumn::Wer && column <= eval::ClipColumn::Seconds;
     return static_cast<int>(Qt::AlignVCenter | (isNumber ? Qt::AlignRight : Qt::AlignLeft));
 }
 
 }  // namespace
 
 SharedClips loadSharedClips(const fs::path& predictionsFile) {
-    return shareLarge(loadClipSet(predictionsFile));
+    return shareLarge(eval::loadClipSet(predictionsFile));
 }
 
-QString verdictTitle(Verdict verdict) {
+QString verdictTitle(eval::Verdict verdict) {
     const QStringList titles = {PredictionTable::tr("Correct"), PredictionTable::tr("Acceptable"),
                                 PredictionTable::tr("Wrong"), PredictionTable::tr("Bad reference"),
                                 PredictionTable::tr("Bad audio")};
     return titles[static_cast<int>(verdict)];
 }
 
-void PredictionTable::setRows(SharedClips set, std::vector<int> rows, const ClipQuery& query) {
+void PredictionTable::setRows(SharedClips set, std::vector<int> rows, const eval::ClipQuery& query) {
     beginResetModel();
     set_ = std::move(set);
     rows_ = std::move(rows);
@@ -62,15 +62,15 @@ int PredictionTable::rowCount(const QModelIndex& parent) const {
 }
 
 int PredictionTable::columnCount(const QModelIndex& parent) const {
-    return parent.isValid() ? 0 : static_cast<int>(ClipColumn::Verdict) + 1;
+    return parent.isValid() ? 0 : static_cast<int>(eval::ClipColumn::Verdict) + 1;
 }
 
 QVariant PredictionTable::data(const QModelIndex& index, int role) const {
     if (!index.isValid()) {
         return {};
     }
-    const ScoredClip& clip = set_->clips[rows_[index.row()]];
-    const auto column = static_cast<ClipColumn>(index.column());
+    const eval::ScoredClip& clip = set_->clips[rows_[index.row()]];
+    const auto column = static_cast<eval::ClipColumn>(index.column());
     switch (role) {
     case Qt::DisplayRole:
         return cellText(clip, column);
@@ -85,36 +85,36 @@ QVariant PredictionTable::data(const QModelIndex& index, int role) const {
     }
 }
 
-QString PredictionTable::cellText(const ScoredClip& clip, ClipColumn column) const {
+QString PredictionTable::cellText(const eval::ScoredClip& clip, eval::ClipColumn column) const {
     switch (column) {
-    case ClipColumn::Name:
-        return toQString(shortNameOf(ClipKey::of(clip)));
-    case ClipColumn::Speaker:
+    case eval::ClipColumn::Name:
+        return toQString(eval::shortNameOf(eval::ClipKey::of(clip)));
+    case eval::ClipColumn::Speaker:
         return shortened(clip.speaker);
-    case ClipColumn::Reference:
+    case eval::ClipColumn::Reference:
         return shortened(clip.text);
-    case ClipColumn::Predicted:
+    case eval::ClipColumn::Predicted:
         return shortened(clip.predictedText);
-    case ClipColumn::Greedy:
+    case eval::ClipColumn::Greedy:
         return shortened(clip.greedyText.value_or(""));
-    case ClipColumn::Suspects:
+    case eval::ClipColumn::Suspects:
         return describeSuspects(clip).left(kLongestCellText);
-    case ClipColumn::Doubt:
+    case eval::ClipColumn::Doubt:
         return clip.doubt ? QString::number(*clip.doubt, 'f', 2) : "–";
-    case ClipColumn::Wer:
+    case eval::ClipColumn::Wer:
         return percentText(clip.wordEdits.rate());
-    case ClipColumn::Cer:
+    case eval::ClipColumn::Cer:
         return percentText(clip.characterEdits.rate());
-    case ClipColumn::Loss:
+    case eval::ClipColumn::Loss:
         return clip.loss ? QString::number(*clip.loss, 'f', 2) : "–";
-    case ClipColumn::Confidence:
+    case eval::ClipColumn::Confidence:
         return percentText(clip.confidence);
-    case ClipColumn::Seconds:
+    case eval::ClipColumn::Seconds:
         return QString::number(clip.duration, 'f', 1);
-    case ClipColumn::Verdict:
+    case eval::ClipColumn::Verdict:
         break;
     }
-    const Score score = scores_->of(clip);
+    const eval::Score score = scores_->of(clip);
     QStringList parts = {score.verdict ? verdictTitle(*score.verdict) : QString(),
                          score.correction.empty() ? QString() : tr("corrected"),
                          score.note.empty() ? QString() : tr("note")};
@@ -122,17 +122,17 @@ QString PredictionTable::cellText(const ScoredClip& clip, ClipColumn column) con
     return parts.join(", ");
 }
 
-QString PredictionTable::cellTip(const ScoredClip& clip, ClipColumn column) const {
-    if (column == ClipColumn::Name) {
+QString PredictionTable::cellTip(const eval::ScoredClip& clip, eval::ClipColumn column) const {
+    if (column == eval::ClipColumn::Name) {
         return clip.offset > 0 ? tr("%1, from %2 s").arg(toQString(clip.audio), QString::number(clip.offset))
                                : toQString(clip.audio);
     }
-    if (column == ClipColumn::Loss && !clip.loss && viewOf(set_->target).hasWords) {
+    if (column == eval::ClipColumn::Loss && !clip.loss && viewOf(set_->target).hasWords) {
         return tr("The reference has more letters than the clip has room for.");
     }
     QStringList parts = {cellText(clip, column)};
-    if (column == ClipColumn::Verdict) {
-        const Score score = scores_->of(clip);
+    if (column == eval::ClipColumn::Verdict) {
+        const eval::Score score = scores_->of(clip);
         parts << shortened(score.correction) << shortened(score.note);
     }
     parts.removeAll(QString());
@@ -143,9 +143,9 @@ QVariant PredictionTable::headerData(int section, Qt::Orientation orientation, i
     if (orientation != Qt::Horizontal) {
         return {};
     }
-    const auto column = static_cast<ClipColumn>(section);
+    const auto column = static_cast<eval::ClipColumn>(section);
     if (role == Qt::DisplayRole || role == Qt::AccessibleTextRole) {
-        const QString reference = viewOf(set_ ? set_->target : Target::Transcript).referenceTitle;
+        const QString reference = viewOf(set_ ? set_->target : config::Target::Transcript).referenceTitle;
         const QString hypothesis = set_ && set_->hasGreedyTexts ? tr("Beam") : tr("Prediction");
         const QStringList titles = {tr("Clip"),          tr("Speaker"), reference,  hypothesis,  tr("Greedy"),
                                     tr("Suspect words"), tr("WER"),     tr("CER"),  tr("Doubt"), tr("Loss"),
@@ -155,15 +155,15 @@ QVariant PredictionTable::headerData(int section, Qt::Orientation orientation, i
                (column == query_.sortBy && role == Qt::DisplayRole ? arrow : QString());
     }
     if (role == Qt::ToolTipRole) {
-        const QMap<ClipColumn, QString> tips = {
-            {ClipColumn::Wer, tr("Word errors per word of the reference")},
-            {ClipColumn::Cer, tr("Character errors per character of the reference")},
-            {ClipColumn::Greedy, tr("The prediction without beam search or language model")},
-            {ClipColumn::Suspects, tr("What the reference says, and what the model predicts there")},
-            {ClipColumn::Doubt, tr("How strongly the audio speaks against the reference")},
-            {ClipColumn::Loss,
+        const QMap<eval::ClipColumn, QString> tips = {
+            {eval::ClipColumn::Wer, tr("Word errors per word of the reference")},
+            {eval::ClipColumn::Cer, tr("Character errors per character of the reference")},
+            {eval::ClipColumn::Greedy, tr("The prediction without beam search or language model")},
+            {eval::ClipColumn::Suspects, tr("What the reference says, and what the model predicts there")},
+            {eval::ClipColumn::Doubt, tr("How strongly the audio speaks against the reference")},
+            {eval::ClipColumn::Loss,
              tr("How unlikely the model finds the reference; the highest are often mislabelled")},
-            {ClipColumn::Confidence, tr("How sure the model is of its own words")}};
+            {eval::ClipColumn::Confidence, tr("How sure the model is of its own words")}};
         return tips.value(column);
     }
     return role == Qt::TextAlignmentRole ? cellAlignment(column) : QVariant();

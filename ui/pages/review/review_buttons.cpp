@@ -49,9 +49,9 @@ void LabelsButton::trainAgain() {
     emit aboutToTrain();
     preparing_.start(
         [run = openRun_.folder().root(), scores = keeper_.scores()] {
-            return optionsWithCorrections(run, scores->corrections());
+            return launch::optionsWithCorrections(run, scores->corrections());
         },
-        [this](const Options& options) {
+        [this](const config::Options& options) {
             // This run still holds the devices that the new one would need.
             isGoing(openRun_.state()) ? openRun_.enqueue(options) : openRun_.start(options);
         },
@@ -71,7 +71,7 @@ ExportButton::ExportButton(const TableCard& table, const ScoreKeeper& keeper)
             [this] { setEnabled(table_.listed().set() != nullptr); });
 }
 
-void ExportButton::setFolders(fs::path home, EvaluationFiles evaluated) {
+void ExportButton::setFolders(fs::path home, eval::EvaluationFiles evaluated) {
     home_ = std::move(home);
     evaluated_ = std::move(evaluated);
 }
@@ -80,7 +80,7 @@ void ExportButton::exportCsv() {
     askWhere(tr("Export scores"), "scores.csv", tr("CSV (*.csv)"),
              [set = table_.listed().set(), rows = table_.listed().rows(), scores = keeper_.scores(),
               run = evaluated_.runFolder](const fs::path& file) {
-                 exportScoresAsCsv(file, *set, rows, *scores, run);
+                 eval::exportScoresAsCsv(file, *set, rows, *scores, run);
                  return tr("Wrote %1. Clips: %2.").arg(toQString(file), QString::number(rows.size()));
              });
 }
@@ -89,7 +89,7 @@ void ExportButton::exportManifest() {
     askWhere(tr("Export a corrected manifest"), "corrected.jsonl", tr("JSON lines (*.jsonl)"),
              [set = table_.listed().set(), scores = keeper_.scores(),
               run = evaluated_.runFolder](const fs::path& file) {
-                 const ManifestCounts counts = exportCorrectedManifest(file, *set, *scores, run);
+                 const eval::ManifestCounts counts = eval::exportCorrectedManifest(file, *set, *scores, run);
                  return tr("Wrote %1. Clips: %2, corrected: %3, left out for bad audio or no good text: %4.")
                      .arg(toQString(file), QString::number(counts.written), QString::number(counts.corrected),
                           QString::number(counts.leftOut));
@@ -100,7 +100,7 @@ void ExportButton::exportReport() {
     askWhere(tr("Export a report"), "report.html", tr("Web page (*.html)"),
              [evaluation = evaluated_](const fs::path& file) {
                  SilentReporter silent;
-                 writeRunReport({evaluation}, file, silent);
+                 eval::writeRunReport({evaluation}, file, silent);
                  return tr("Wrote %1. It holds the sound of the worst clips.").arg(toQString(file));
              });
 }
@@ -114,7 +114,7 @@ void ExportButton::askWhere(const QString& title, const QString& fileName, const
                 writing_.add(
                     [writer, runs, file = toPath(name)] {
                         for (const fs::path& run : runs) {
-                            requireNotPartOfRun(file, run);
+                            eval::requireNotPartOfRun(file, run);
                         }
                         return writer(file);
                     },

@@ -49,7 +49,7 @@ public:
 
     /// `home` is the open run's folder, and `evaluated` holds the listed predictions. An export never
     /// overwrites the records or the data of either.
-    void setFolders(fs::path home, EvaluationFiles evaluated);
+    void setFolders(fs::path home, eval::EvaluationFiles evaluated);
 
 signals:
     void reported(const QString& message, bool isProblem);
@@ -66,7 +66,7 @@ private:
     const TableCard& table_;
     const ScoreKeeper& keeper_;
     fs::path home_;
-    EvaluationFiles evaluated_;
+    eval::EvaluationFiles evaluated_;
     BackgroundJob writing_;
 };
 

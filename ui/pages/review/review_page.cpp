@@ -139,7 +139,7 @@ void ReviewPage::turnToRun() {
     showClips(nullptr);  // This comes first, so that typed text is saved with the run that it belongs to.
     table_->filters().reset();
     compare_->setBaseline({});
-    keeper_->open(ReviewFolder(homeOfScores(bar_->chooser().runFolder())).scores());
+    keeper_->open(train::ReviewFolder(homeOfScores(bar_->chooser().runFolder())).scores());
 }
 
 void ReviewPage::refresh() {
@@ -154,7 +154,7 @@ void ReviewPage::refresh() {
     }
     if (!chosen) {
         hint_->setText(
-            openRun_.state() == RunState::None
+            openRun_.state() == train::RunState::None
                 ? tr("No run is open.\nOpen one to read and hear its predictions, evaluate a model, "
                      "or drop an audio file here.")
                 : tr("This run has no evaluation yet.\nPredictions appear here after the first; a "
@@ -214,12 +214,13 @@ void ReviewPage::showChosenClip() {
         return;
     }
     const SharedClips& set = table_->listed().set();
-    const std::vector<Spot> spots = table_->spotsOfChosen();
+    const std::vector<eval::Spot> spots = table_->spotsOfChosen();
     scoreCard_->showClip(set->clips[*chosen]);
     clipCard_->showClip(set, *chosen, shown_->runFolder, spots);
     showBaseline();
     // Stepping through the clips of a confusion plays the confused word in each.
-    if (wasAskedToPlay || (table_->listed().query().spots && std::ranges::any_of(spots, &Spot::hasWord))) {
+    if (wasAskedToPlay ||
+        (table_->listed().query().spots && std::ranges::any_of(spots, &eval::Spot::hasWord))) {
         clipCard_->playMarkedWord();
     }
 }
@@ -303,7 +304,7 @@ void ReviewPage::addShortcuts() {
         }
         return scoreCard_;
     };
-    for (const Verdict verdict : kVerdicts) {
+    for (const eval::Verdict verdict : eval::kVerdicts) {
         onKey(Qt::Key_1 + static_cast<int>(verdict), [scoreCard, verdict] { scoreCard()->give(verdict); });
     }
     TransportBar* transport = &clipCard_->transport();

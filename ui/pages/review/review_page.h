@@ -6,6 +6,7 @@
 #include <QStackedWidget>
 #include <QTabBar>
 
+#include "core/eval/review/clip_set.h"
 #include "ui/pages/review/evaluations/evaluation_chooser.h"
 #include "ui/pages/review/prediction_table.h"
 #include "ui/widgets/controls.h"
@@ -21,7 +22,6 @@ class LabelsButton;
 class ScoreCard;
 class ScoreKeeper;
 class TableCard;
-struct ClipSet;
 
 /// One evaluation's predictions, and below them the chosen clip to play and score. A side panel shows where
 /// the errors are, or compares two evaluations.
@@ -56,7 +56,7 @@ private:
     void turnToRun();
     void refresh();
     void load(const ListedEvaluation& evaluation);
-    void showClips(const std::shared_ptr<const ClipSet>& set);
+    void showClips(const std::shared_ptr<const eval::ClipSet>& set);
     void showChosenClip();
     void showProblems();
 

@@ -75,10 +75,10 @@ QLayout* ScoreCard::makeVerdictButtons() {
         tr("The clip is unusable, and is left out when you train again")};
     auto* grid = new QGridLayout;
     grid->setSpacing(4);
-    for (const Verdict verdict : kVerdicts) {
+    for (const eval::Verdict verdict : eval::kVerdicts) {
         const int place = static_cast<int>(verdict);
         QPushButton* button = verdicts_.at(place) =
-            namedButton(QString::fromStdString("verdict_" + verdictName(verdict)),
+            namedButton(QString::fromStdString("verdict_" + eval::verdictName(verdict)),
                         QString("%1  %2").arg(place + 1).arg(verdictTitle(verdict)));
         button->setAccessibleName(verdictTitle(verdict));
         button->setToolTip(meanings[place]);
@@ -96,9 +96,9 @@ QLayout* ScoreCard::makeVerdictButtons() {
     return grid;
 }
 
-void ScoreCard::showClip(const std::optional<Prediction>& clip) {
+void ScoreCard::showClip(const std::optional<train::Prediction>& clip) {
     saveTyping();
-    if (!clip || !clip_ || ClipKey::of(*clip) != ClipKey::of(*clip_)) {
+    if (!clip || !clip_ || eval::ClipKey::of(*clip) != eval::ClipKey::of(*clip_)) {
         goesOnAfterCorrection_ = false;
         // This also clears the fields' undo history, which could bring back another clip's text.
         correction_->clear();
@@ -109,17 +109,17 @@ void ScoreCard::showClip(const std::optional<Prediction>& clip) {
     showScore();
 }
 
-void ScoreCard::give(Verdict verdict) {
+void ScoreCard::give(eval::Verdict verdict) {
     if (!clip_ || !keeper_.takesEdits()) {
         return;
     }
     saveTyping();
     const bool takesBack = keeper_.scores()->of(*clip_).verdict == verdict;
-    set(ScoreEdit::Field::Verdict, takesBack ? "" : verdictName(verdict));
+    set(eval::ScoreEdit::Field::Verdict, takesBack ? "" : eval::verdictName(verdict));
     if (takesBack) {
         return;
     }
-    if (verdict == Verdict::BadReference) {
+    if (verdict == eval::Verdict::BadReference) {
         editCorrection();
         goesOnAfterCorrection_ = goesOn_->isChecked();
     } else if (goesOn_->isChecked()) {
@@ -140,7 +140,8 @@ void ScoreCard::editNote() {
 void ScoreCard::usePrediction() {
     if (clip_) {
         saveTyping();
-        set(ScoreEdit::Field::Correction, clip_->predictedText == clip_->text ? "" : clip_->predictedText);
+        set(eval::ScoreEdit::Field::Correction,
+            clip_->predictedText == clip_->text ? "" : clip_->predictedText);
     }
 }
 
@@ -158,11 +159,11 @@ void ScoreCard::saveTyping() {
     if (clip_ && correction_->document()->isModified()) {
         const QString typed = correction_->toPlainText().simplified();
         const bool isReference = typed == QString::fromStdString(clip_->text).simplified();
-        set(ScoreEdit::Field::Correction, isReference ? "" : typed.toStdString());
+        set(eval::ScoreEdit::Field::Correction, isReference ? "" : typed.toStdString());
         correction_->document()->setModified(false);
     }
     if (clip_ && note_->isModified()) {
-        set(ScoreEdit::Field::Note, note_->text().trimmed().toStdString());
+        set(eval::ScoreEdit::Field::Note, note_->text().trimmed().toStdString());
         note_->setModified(false);
     }
 }
@@ -184,21 +185,22 @@ bool ScoreCard::eventFilter(QObject* watched, QEvent* event) {
     return true;
 }
 
-void ScoreCard::set(ScoreEdit::Field field, const std::string& value) {
-    keeper_.edit({ClipKey::of(*clip_), clip_->predictedText, field, value});
+void ScoreCard::set(eval::ScoreEdit::Field field, const std::string& value) {
+    keeper_.edit({eval::ClipKey::of(*clip_), clip_->predictedText, field, value});
     emit scored();
 }
 
 void ScoreCard::showScore() {
-    const Score score = clip_ ? keeper_.scores()->of(*clip_) : Score();
+    const eval::Score score = clip_ ? keeper_.scores()->of(*clip_) : eval::Score();
     const bool isOpen = clip_ && keeper_.takesEdits();
-    for (const Verdict verdict : kVerdicts) {
+    for (const eval::Verdict verdict : eval::kVerdicts) {
         QPushButton* button = verdicts_.at(static_cast<size_t>(verdict));
         button->setEnabled(isOpen);
         button->setChecked(score.verdict == verdict);
         setLook(button, score.verdict == verdict ? "primary" : "");
     }
-    correctionTitle_->setText(viewOf(clip_ ? targetOf(*clip_) : Target::Transcript).correctionTitle);
+    correctionTitle_->setText(
+        viewOf(clip_ ? train::targetOf(*clip_) : config::Target::Transcript).correctionTitle);
     usePrediction_->setEnabled(isOpen && !clip_->predictedText.empty());
     correction_->setReadOnly(!isOpen);
     note_->setReadOnly(!isOpen);
@@ -220,7 +222,7 @@ void ScoreCard::showScore() {
     showStatus(score);
 }
 
-void ScoreCard::showStatus(const Score& score) {
+void ScoreCard::showStatus(const eval::Score& score) {
     const bool isScored = score.verdict || !score.note.empty() || !score.correction.empty();
     if (score.newestVerdict && !score.verdict) {
         status_->setText(tr("Earlier: %1").arg(verdictTitle(*score.newestVerdict)));

@@ -19,9 +19,9 @@ public:
     explicit ScoreCard(ScoreKeeper& keeper);
 
     /// Saves what was typed for the previous clip first.
-    void showClip(const std::optional<Prediction>& clip);
+    void showClip(const std::optional<train::Prediction>& clip);
     /// Giving the clip's current verdict again removes it.
-    void give(Verdict verdict);
+    void give(eval::Verdict verdict);
     void editCorrection();
     void editNote();
     void usePrediction();
@@ -41,13 +41,13 @@ protected:
 
 private:
     QLayout* makeVerdictButtons();
-    void set(ScoreEdit::Field field, const std::string& value);
+    void set(eval::ScoreEdit::Field field, const std::string& value);
     void showScore();
-    void showStatus(const Score& score);
+    void showStatus(const eval::Score& score);
 
     ScoreKeeper& keeper_;
-    std::optional<Prediction> clip_;
-    std::array<QPushButton*, kVerdicts.size()> verdicts_{};
+    std::optional<train::Prediction> clip_;
+    std::array<QPushButton*, eval::kVerdicts.size()> verdicts_{};
     QPushButton* undo_;
     QCheckBox* goesOn_;
     QLabel* correctionTitle_;

@@ -4,7 +4,7 @@ namespace wavtune {
 
 class ScoreKeeper::Command : public QUndoCommand {
 public:
-    Command(ScoreKeeper& keeper, ScoreEdit edit)
+    Command(ScoreKeeper& keeper, eval::ScoreEdit edit)
         : keeper_(keeper), inverse_(keeper.scores()->inverseOf(edit)), edit_(std::move(edit)) {}
 
     void undo() override {
@@ -21,11 +21,11 @@ public:
 
     /// Text is saved as it is typed, and undone as a whole.
     int id() const override {
-        return edit_.field == ScoreEdit::Field::Verdict ? -1 : static_cast<int>(edit_.field);
+        return edit_.field == eval::ScoreEdit::Field::Verdict ? -1 : static_cast<int>(edit_.field);
     }
 
     bool mergeWith(const QUndoCommand* other) override {
-        const ScoreEdit& next = static_cast<const Command*>(other)->edit_;
+        const eval::ScoreEdit& next = static_cast<const Command*>(other)->edit_;
         if (next.clip == edit_.clip) {
             edit_ = next;
         }
@@ -34,8 +34,8 @@ public:
 
 private:
     ScoreKeeper& keeper_;
-    ScoreEdit inverse_;
-    ScoreEdit edit_;
+    eval::ScoreEdit inverse_;
+    eval::ScoreEdit edit_;
     bool wasDone_ = false;
 };
 
@@ -51,7 +51,7 @@ ScoreKeeper::ScoreKeeper(QObject* parent) : QObject(parent) {
 
 void ScoreKeeper::open(const fs::path& file) {
     history_.clear();
-    store_ = std::make_shared<ScoreStore>(file);
+    store_ = std::make_shared<eval::ScoreStore>(file);
     state_ = {.takesEdits = false};
     isLoaded_ = false;
     emit changed();
@@ -66,14 +66,14 @@ void ScoreKeeper::setWatching(bool watches) {
     }
 }
 
-void ScoreKeeper::edit(const ScoreEdit& edit) {
+void ScoreKeeper::edit(const eval::ScoreEdit& edit) {
     if (takesEdits() && scores()->inverseOf(edit).value != edit.value) {
         history_.push(new Command(*this, edit));
     }
 }
 
-void ScoreKeeper::apply(const ScoreEdit& edit) {
-    const auto scores = std::make_shared<Scores>(*state_.scores);
+void ScoreKeeper::apply(const eval::ScoreEdit& edit) {
+    const auto scores = std::make_shared<eval::Scores>(*state_.scores);
     scores->apply(edit);
     state_.scores = scores;
     isSaving_ = true;
@@ -84,7 +84,7 @@ void ScoreKeeper::apply(const ScoreEdit& edit) {
 }
 
 void ScoreKeeper::sync() {
-    const auto take = [this](ScoreStore::State state) {
+    const auto take = [this](eval::ScoreStore::State state) {
         const bool isNews = state.scores != state_.scores || state.problem != state_.problem || isSaving_;
         state_ = std::move(state);
         isSaving_ = isSyncing_ = false;

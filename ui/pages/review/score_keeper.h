@@ -21,10 +21,10 @@ public:
     /// While this is on, scores from other windows appear within a second.
     void setWatching(bool watches);
     /// Does nothing if the score is unchanged, or if the scores cannot be edited now.
-    void edit(const ScoreEdit& edit);
+    void edit(const eval::ScoreEdit& edit);
     QUndoStack& history() { return history_; }
 
-    const std::shared_ptr<const Scores>& scores() const { return state_.scores; }
+    const std::shared_ptr<const eval::Scores>& scores() const { return state_.scores; }
     bool takesEdits() const { return state_.takesEdits; }
     /// Whether the disk has every edit.
     bool isSaved() const { return !isSaving_ && state_.problem.empty(); }
@@ -35,16 +35,16 @@ signals:
     /// The first reading of the file is done.
     void loaded();
     /// An edit of this clip was undone or redone.
-    void revisited(const ClipKey& clip);
+    void revisited(const eval::ClipKey& clip);
 
 private:
     class Command;
 
-    void apply(const ScoreEdit& edit);
+    void apply(const eval::ScoreEdit& edit);
     void sync();
 
-    std::shared_ptr<ScoreStore> store_;
-    ScoreStore::State state_{.takesEdits = false};
+    std::shared_ptr<eval::ScoreStore> store_;
+    eval::ScoreStore::State state_{.takesEdits = false};
     bool isLoaded_ = false;
     bool isSaving_ = false;
     bool isSyncing_ = false;

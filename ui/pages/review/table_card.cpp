@@ -25,7 +25,7 @@ protected:
     }
 };
 
-QString describeSelection(const ClipSet& set, const ClipSelection& selection) {
+QString describeSelection(const eval::ClipSet& set, const eval::ClipSelection& selection) {
     const size_t count = selection.rows.size();
     if (count == 0) {
         return set.clips.empty() ? TableCard::tr("There are no predictions.")
@@ -92,7 +92,7 @@ TableCard::TableCard(const ScoreKeeper& keeper, QWidget* tabs, QWidget* action)
 
 void TableCard::setUpTable() {
     table_->setModel(model_);
-    table_->setItemDelegateForColumn(static_cast<int>(ClipColumn::Name), new FileNameDelegate(table_));
+    table_->setItemDelegateForColumn(static_cast<int>(eval::ClipColumn::Name), new FileNameDelegate(table_));
     QHeaderView* header = table_->horizontalHeader();
     constexpr std::array kWidthsInDigits = {15, 10, 0, 0, 0, 0, 9, 9, 9, 8, 13, 11, 17};
     for (int column = 0; column < model_->columnCount(); ++column) {
@@ -105,7 +105,7 @@ void TableCard::setUpTable() {
 }
 
 void TableCard::offerSorting() {
-    const auto sortBy = [this](int column) { filters_->sortBy(static_cast<ClipColumn>(column)); };
+    const auto sortBy = [this](int column) { filters_->sortBy(static_cast<eval::ClipColumn>(column)); };
     QHeaderView* header = table_->horizontalHeader();
     // QTableView would select the column when its heading is pressed.
     header->disconnect(SIGNAL(sectionPressed(int)), table_);
@@ -135,7 +135,7 @@ void TableCard::setClips(SharedClips set) {
 
 void TableCard::rankByDoubt() {
     filters_->reset();
-    filters_->showWorstBy(!set_ || set_->hasDoubts ? ClipColumn::Doubt : ClipColumn::Loss);
+    filters_->showWorstBy(!set_ || set_->hasDoubts ? eval::ClipColumn::Doubt : eval::ClipColumn::Loss);
 }
 
 void TableCard::setNarrow(bool isNarrow) {
@@ -146,52 +146,53 @@ void TableCard::setNarrow(bool isNarrow) {
     }
 }
 
-std::vector<Spot> TableCard::spotsOfChosen() const {
+std::vector<eval::Spot> TableCard::spotsOfChosen() const {
     const std::optional<int> clip = chosen();
     if (clip && isRanking()) {
-        return suspectSpotsOf(*model_->set(), *clip);
+        return eval::suspectSpotsOf(*model_->set(), *clip);
     }
-    std::vector<Spot> spots;
+    std::vector<eval::Spot> spots;
     if (const auto& all = model_->query().spots) {
         std::ranges::copy_if(*all, std::back_inserter(spots),
-                             [clip](const Spot& spot) { return spot.clip == clip; });
+                             [clip](const eval::Spot& spot) { return spot.clip == clip; });
     }
     return spots;
 }
 
 bool TableCard::isRanking() const {
-    return model_->query().sortBy == ClipColumn::Doubt || model_->query().sortBy == ClipColumn::Suspects;
+    return model_->query().sortBy == eval::ClipColumn::Doubt ||
+           model_->query().sortBy == eval::ClipColumn::Suspects;
 }
 
 void TableCard::showColumns() {
     if (!model_->set()) {
         return;
     }
-    const ClipSet& set = *model_->set();
+    const eval::ClipSet& set = *model_->set();
     const bool hasRates = set.hasReferences && viewOf(set.target).hasWords;
     const bool isRanked = isRanking();
     const bool hasRoom = !isNarrow_;
-    const auto offer = [this](ClipColumn column, bool applies, bool isWanted) {
+    const auto offer = [this](eval::ClipColumn column, bool applies, bool isWanted) {
         const int number = static_cast<int>(column);
         table_->setColumnHidden(number, !applies || !(isWanted || column == model_->query().sortBy));
         table_->actions().at(number)->setVisible(applies);
     };
-    offer(ClipColumn::Speaker, !set.speakers.empty(), hasRoom);
-    offer(ClipColumn::Reference, set.hasReferences, true);
-    offer(ClipColumn::Predicted, true, !isRanked || hasRoom);
-    offer(ClipColumn::Greedy, set.hasGreedyTexts, hasRoom && !isRanked);
-    offer(ClipColumn::Suspects, set.hasDoubts, isRanked);
-    offer(ClipColumn::Wer, hasRates, !isRanked);
-    offer(ClipColumn::Cer, hasRates, hasRoom && !isRanked);
-    offer(ClipColumn::Doubt, set.hasDoubts, isRanked);
-    offer(ClipColumn::Loss, set.hasReferences, hasRoom && !isRanked && !set.hasGreedyTexts);
-    offer(ClipColumn::Confidence, true,
+    offer(eval::ClipColumn::Speaker, !set.speakers.empty(), hasRoom);
+    offer(eval::ClipColumn::Reference, set.hasReferences, true);
+    offer(eval::ClipColumn::Predicted, true, !isRanked || hasRoom);
+    offer(eval::ClipColumn::Greedy, set.hasGreedyTexts, hasRoom && !isRanked);
+    offer(eval::ClipColumn::Suspects, set.hasDoubts, isRanked);
+    offer(eval::ClipColumn::Wer, hasRates, !isRanked);
+    offer(eval::ClipColumn::Cer, hasRates, hasRoom && !isRanked);
+    offer(eval::ClipColumn::Doubt, set.hasDoubts, isRanked);
+    offer(eval::ClipColumn::Loss, set.hasReferences, hasRoom && !isRanked && !set.hasGreedyTexts);
+    offer(eval::ClipColumn::Confidence, true,
           !viewOf(set.target).hasWords || (hasRoom && !isRanked && !set.hasGreedyTexts));
-    offer(ClipColumn::Seconds, true, hasRoom && !isRanked);
-    offer(ClipColumn::Verdict, true, hasRoom);
+    offer(eval::ClipColumn::Seconds, true, hasRoom && !isRanked);
+    offer(eval::ClipColumn::Verdict, true, hasRoom);
 }
 
-void TableCard::choose(const ClipKey& clip) {
+void TableCard::choose(const eval::ClipKey& clip) {
     if (const std::optional<int> row = rowOf(clip)) {
         table_->selectRow(*row);
     }
@@ -214,18 +215,18 @@ void TableCard::select(Landing landing) {
     if (!set_) {
         return;
     }
-    const ClipQuery query = filters_->query();
+    const eval::ClipQuery query = filters_->query();
     selecting_.start(
-        [set = set_, scores = keeper_.scores(), query] { return queryClips(*set, *scores, query); },
-        [this, query, landing](ClipSelection selection) {
+        [set = set_, scores = keeper_.scores(), query] { return eval::queryClips(*set, *scores, query); },
+        [this, query, landing](eval::ClipSelection selection) {
             showSelection(std::move(selection), query, landing);
         },
         [this](const QString& cause) { totals_->setText(cause); });
 }
 
-void TableCard::showSelection(ClipSelection selection, const ClipQuery& query, Landing landing) {
+void TableCard::showSelection(eval::ClipSelection selection, const eval::ClipQuery& query, Landing landing) {
     const std::optional<int> was = chosen();
-    const ClipKey held = was ? ClipKey::of(model_->set()->clips[*was]) : ClipKey();
+    const eval::ClipKey held = was ? eval::ClipKey::of(model_->set()->clips[*was]) : eval::ClipKey();
 
     totals_->setText(describeSelection(*set_, selection));
     model_->setRows(set_, std::move(selection.rows), query);
@@ -238,8 +239,8 @@ void TableCard::showSelection(ClipSelection selection, const ClipQuery& query, L
     showScores();
 }
 
-std::optional<int> TableCard::rowOf(const ClipKey& clip) const {
-    const std::optional<int> place = model_->set() ? placeOf(clip, *model_->set()) : std::nullopt;
+std::optional<int> TableCard::rowOf(const eval::ClipKey& clip) const {
+    const std::optional<int> place = model_->set() ? eval::placeOf(clip, *model_->set()) : std::nullopt;
     const auto row = std::ranges::find(model_->rows(), place.value_or(-1));
     return row == model_->rows().end() ? std::nullopt : std::optional<int>(row - model_->rows().begin());
 }
@@ -249,11 +250,11 @@ void TableCard::showScores() {
     table_->viewport()->update();
     counting_.start(
         [set = model_->set(), scores = keeper_.scores()] {
-            return set ? countVerdicts(*set, *scores) : VerdictCounts();
+            return set ? eval::countVerdicts(*set, *scores) : eval::VerdictCounts();
         },
-        [this](const VerdictCounts& counts) {
+        [this](const eval::VerdictCounts& counts) {
             QStringList lines;
-            for (const Verdict verdict : kVerdicts) {
+            for (const eval::Verdict verdict : eval::kVerdicts) {
                 lines << tr("%1: %2").arg(verdictTitle(verdict)).arg(counts.at(static_cast<size_t>(verdict)));
             }
             const int64_t scored = std::reduce(counts.begin(), counts.end());

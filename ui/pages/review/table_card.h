@@ -28,7 +28,7 @@ public:
     /// Shows a loading message in place of the totals, until the next clips are listed.
     void awaitClips() { totals_->setText(tr("Reading the predictions…")); }
     /// Nothing happens if the clip is not listed.
-    void choose(const ClipKey& clip);
+    void choose(const eval::ClipKey& clip);
     /// False at the last row.
     bool chooseNext();
 
@@ -36,7 +36,7 @@ public:
     /// The chosen clip's index in the listed set.
     std::optional<int> chosen() const;
     /// The words of the chosen clip that made it match the current focus.
-    std::vector<Spot> spotsOfChosen() const;
+    std::vector<eval::Spot> spotsOfChosen() const;
     FilterBar& filters() const { return *filters_; }
     QWidget* view() const { return table_; }
 
@@ -50,8 +50,8 @@ private:
     void setUpTable();
     void offerSorting();
     void select(Landing landing);
-    void showSelection(ClipSelection selection, const ClipQuery& query, Landing landing);
-    std::optional<int> rowOf(const ClipKey& clip) const;
+    void showSelection(eval::ClipSelection selection, const eval::ClipQuery& query, Landing landing);
+    std::optional<int> rowOf(const eval::ClipKey& clip) const;
     bool isRanking() const;
     void showColumns();
     void showScores();

@@ -20,16 +20,16 @@ namespace {
 enum class ComparedMeasure { Wer, Cer, Accuracy, F1, EvaluationLoss, TrainingLoss };
 
 /// NaN if the evaluation has no such score.
-double comparedScore(const EvalEvent& scores, ComparedMeasure measure) {
+double comparedScore(const train::EvalEvent& scores, ComparedMeasure measure) {
     const std::array values = {100 * scores.wer, 100 * scores.cer, 100 * scores.accuracy.value_or(NAN),
                                100 * scores.f1.value_or(NAN), scores.loss};
     return values.at(static_cast<size_t>(measure));
 }
 
 /// The best score on the set that chooses the best model. Empty if the run has no such score.
-Series scoresByStep(const RunSummary& run, ComparedMeasure measure) {
-    Series series;
-    for (const RecordedEvaluation& scores : run.evaluations) {
+Series scoresByStep(const train::RunSummary& run, ComparedMeasure measure) {
+    train::Series series;
+    for (const train::RecordedEvaluation& scores : run.evaluations) {
         if (const double value = comparedScore(scores, measure); !std::isnan(value)) {
             series.add(static_cast<double>(scores.step), value);
         }
@@ -38,7 +38,7 @@ Series scoresByStep(const RunSummary& run, ComparedMeasure measure) {
 }
 
 /// A run's scores on these sets all come from the same model.
-double bestScore(const RunSummary& run, ComparedMeasure measure) {
+double bestScore(const train::RunSummary& run, ComparedMeasure measure) {
     return run.best ? comparedScore(*run.best, measure) : NAN;
 }
 
@@ -46,9 +46,9 @@ QString comparedLossText(double loss) {
     return std::isfinite(loss) ? QString::number(loss, 'g', 4) : "–";
 }
 
-QString comparedSettingText(const RunSummary& run, const std::string& name) {
-    return QString::fromStdString(
-        settingText(run.options.is_object() ? run.options.value(name, findOption(name)->fallback) : Json()));
+QString comparedSettingText(const train::RunSummary& run, const std::string& name) {
+    return QString::fromStdString(eval::settingText(
+        run.options.is_object() ? run.options.value(name, config::findOption(name)->fallback) : Json()));
 }
 
 }  // namespace
@@ -94,13 +94,13 @@ Comparison::Comparison()
     });
 }
 
-void Comparison::setRuns(const std::vector<const RunSummary*>& runs) {
+void Comparison::setRuns(const std::vector<const train::RunSummary*>& runs) {
     runs_.clear();
-    for (const RunSummary* run : runs) {
+    for (const train::RunSummary* run : runs) {
         runs_.push_back(*run);
     }
-    const auto hasScores = [](const RunSummary& run) { return !run.evaluations.empty(); };
-    const auto classifies = [&](const RunSummary& run) {
+    const auto hasScores = [](const train::RunSummary& run) { return !run.evaluations.empty(); };
+    const auto classifies = [&](const train::RunSummary& run) {
         return hasScores(run) && run.evaluations.back().accuracy;
     };
     clips_->setEnabled(runs_.size() == 2 && std::ranges::all_of(runs_, hasScores));
@@ -114,20 +114,20 @@ void Comparison::setRuns(const std::vector<const RunSummary*>& runs) {
         measure_->setCurrentIndex(static_cast<int>(Accuracy));
     }
     plot();
-    tabulate(differingOptions(runs));
+    tabulate(train::differingOptions(runs));
 }
 
-QString Comparison::nameOf(const RunSummary& run) const {
+QString Comparison::nameOf(const train::RunSummary& run) const {
     const fs::path name = run.folder.filename();
-    const auto namesakes =
-        std::ranges::count(runs_, name, [](const RunSummary& other) { return other.folder.filename(); });
+    const auto namesakes = std::ranges::count(
+        runs_, name, [](const train::RunSummary& other) { return other.folder.filename(); });
     return toQString(namesakes > 1 ? run.folder.parent_path().filename() / name : name);
 }
 
 void Comparison::plot() {
     const auto measure = static_cast<ComparedMeasure>(measure_->currentIndex());
     CurveSet set;
-    for (const RunSummary& run : runs_) {
+    for (const train::RunSummary& run : runs_) {
         Curve curve{nameOf(run), Theme::current().curve(set.curves.size())};
         if (measure == ComparedMeasure::TrainingLoss) {
             curve.points = run.loss;
@@ -157,7 +157,8 @@ void Comparison::tabulate(const std::vector<std::string>& settings) {
         table_->setHorizontalHeaderItem(column + 1, heading);
     }
     int rows = 0;
-    const auto addRow = [&](const QString& title, const std::function<QString(const RunSummary&)>& textOf) {
+    const auto addRow = [&](const QString& title,
+                            const std::function<QString(const train::RunSummary&)>& textOf) {
         table_->setRowCount(std::max(table_->rowCount(), rows + 1));
         table_->setItem(rows, 0, new QTableWidgetItem(title));
         table_->item(rows, 0)->setForeground(theme.muted);
@@ -171,18 +172,19 @@ void Comparison::tabulate(const std::vector<std::string>& settings) {
     using enum ComparedMeasure;
     for (const auto& rate : {std::pair(tr("Best WER"), Wer), std::pair(tr("Best CER"), Cer),
                              std::pair(tr("Best accuracy"), Accuracy), std::pair(tr("Best macro F1"), F1)}) {
-        const auto best = [&rate](const RunSummary& run) { return bestScore(run, rate.second) / 100; };
-        if (std::ranges::any_of(runs_, [&best](const RunSummary& run) { return !std::isnan(best(run)); })) {
-            addRow(rate.first, [&best](const RunSummary& run) {
+        const auto best = [&rate](const train::RunSummary& run) { return bestScore(run, rate.second) / 100; };
+        if (std::ranges::any_of(runs_,
+                                [&best](const train::RunSummary& run) { return !std::isnan(best(run)); })) {
+            addRow(rate.first, [&best](const train::RunSummary& run) {
                 return percentText(best(run)) + (run.best ? caveatText(*run.best) : QString());
             });
         }
     }
     addRow(tr("Best evaluation loss"),
-           [](const RunSummary& run) { return comparedLossText(bestScore(run, EvaluationLoss)); });
+           [](const train::RunSummary& run) { return comparedLossText(bestScore(run, EvaluationLoss)); });
     for (const std::string& name : settings) {
         addRow(QString::fromStdString(name),
-               [&name](const RunSummary& run) { return comparedSettingText(run, name); });
+               [&name](const train::RunSummary& run) { return comparedSettingText(run, name); });
     }
     table_->setRowCount(rows);
 }

@@ -17,18 +17,18 @@ class Comparison : public QWidget {
 public:
     Comparison();
 
-    void setRuns(const std::vector<const RunSummary*>& runs);
+    void setRuns(const std::vector<const train::RunSummary*>& runs);
 
 signals:
     void clipsRequested(const std::filesystem::path& older, const std::filesystem::path& newer);
 
 private:
     /// With the parent folder's name if another of the runs has the same.
-    QString nameOf(const RunSummary& run) const;
+    QString nameOf(const train::RunSummary& run) const;
     void plot();
     void tabulate(const std::vector<std::string>& settings);
 
-    std::vector<RunSummary> runs_;
+    std::vector<train::RunSummary> runs_;
     QComboBox* measure_;
     CurveCard* plot_;
     QTableWidget* table_;

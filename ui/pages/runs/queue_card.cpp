@@ -36,15 +36,15 @@ QueueCard::QueueCard(const fs::path& trainer)
 
     connect(table_, &QTableWidget::currentCellChanged, this, &QueueCard::enableButtons);
     connect(wake_, &QPushButton::clicked, this,
-            [this, trainer] { emit changeRequested([trainer] { wakeQueue(trainer); }); });
+            [this, trainer] { emit changeRequested([trainer] { launch::wakeQueue(trainer); }); });
     connect(first_, &QPushButton::clicked, this,
-            [this] { emit changeRequested([id = chosen()->id] { moveToFrontOfQueue(id); }); });
+            [this] { emit changeRequested([id = chosen()->id] { launch::moveToFrontOfQueue(id); }); });
     connect(clone_, &QPushButton::clicked, this, [this] { emit copyRequested(*chosen()); });
     connect(remove_, &QPushButton::clicked, this,
-            [this] { emit changeRequested([id = chosen()->id] { removeFromQueue(id); }); });
+            [this] { emit changeRequested([id = chosen()->id] { launch::removeFromQueue(id); }); });
 }
 
-void QueueCard::setQueue(RunQueue queue, bool isHalted) {
+void QueueCard::setQueue(launch::RunQueue queue, bool isHalted) {
     constexpr int kMostRowsShown = 3;
     const int64_t chosenId = chosen() != nullptr ? chosen()->id : 0;
     queue_ = std::move(queue);
@@ -54,7 +54,7 @@ void QueueCard::setQueue(RunQueue queue, bool isHalted) {
     table_->setFixedHeight(std::min(rows, kMostRowsShown) * table_->verticalHeader()->defaultSectionSize());
     int chosenRow = 0;
     for (int row = 0; row < rows; ++row) {
-        const QueuedRun& run = queue_.runs[row];
+        const launch::QueuedRun& run = queue_.runs[row];
         const fs::path folder = run.setting("output_dir");
         const QString state = !run.failure.empty()
                                   ? tr("Could not begin: %1").arg(QString::fromStdString(run.failure))
@@ -82,13 +82,13 @@ void QueueCard::setQueue(RunQueue queue, bool isHalted) {
     setVisible(rows > 0);
 }
 
-const QueuedRun* QueueCard::chosen() const {
+const launch::QueuedRun* QueueCard::chosen() const {
     const int row = table_->currentRow();
     return row >= 0 && row < std::ssize(queue_.runs) ? &queue_.runs[row] : nullptr;
 }
 
 void QueueCard::enableButtons() {
-    const QueuedRun* run = chosen();
+    const launch::QueuedRun* run = chosen();
     first_->setEnabled(run != nullptr && run->isWaiting() && table_->currentRow() > 0);
     clone_->setEnabled(run != nullptr);
     remove_->setEnabled(run != nullptr);

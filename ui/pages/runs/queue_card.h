@@ -17,18 +17,18 @@ public:
     /// `trainer` is the `wavtune` program.
     explicit QueueCard(const fs::path& trainer);
 
-    void setQueue(RunQueue queue, bool isHalted);
+    void setQueue(launch::RunQueue queue, bool isHalted);
 
 signals:
     /// Runs `change` in the background. It may throw.
     void changeRequested(const std::function<void()>& change);
-    void copyRequested(const QueuedRun& run);
+    void copyRequested(const launch::QueuedRun& run);
 
 private:
-    const QueuedRun* chosen() const;
+    const launch::QueuedRun* chosen() const;
     void enableButtons();
 
-    RunQueue queue_;
+    launch::RunQueue queue_;
     QTableWidget* table_;
     QPushButton* wake_;
     QPushButton* first_;

@@ -13,7 +13,7 @@
 namespace wavtune {
 namespace {
 
-QString runCellText(const RunSummary& run, int column) {
+QString runCellText(const train::RunSummary& run, int column) {
     switch (column) {
     case RunList::Name:
         return toQString(run.folder.filename());
@@ -44,14 +44,14 @@ QString runCellText(const RunSummary& run, int column) {
     }
 }
 
-QVariant runSortKey(const RunSummary& run, int column) {
+QVariant runSortKey(const train::RunSummary& run, int column) {
     switch (column) {
     case RunList::State:
         return static_cast<int>(run.state);
     case RunList::Step:
         return static_cast<qlonglong>(run.step);
     case RunList::BestWer:
-        return run.best ? defaultCostOf(*run.best) : std::numeric_limits<double>::max();
+        return run.best ? train::defaultCostOf(*run.best) : std::numeric_limits<double>::max();
     case RunList::Started:
         return run.startTime.value_or(0);
     default:
@@ -59,7 +59,7 @@ QVariant runSortKey(const RunSummary& run, int column) {
     }
 }
 
-QColor stateColour(RunState state) {
+QColor stateColour(train::RunState state) {
     const Theme theme = Theme::current();
     const std::string_view look = stateLook(state);
     return look == "bad"    ? theme.error
@@ -70,8 +70,8 @@ QColor stateColour(RunState state) {
 
 }  // namespace
 
-void RunList::setRuns(std::vector<RunSummary> runs) {
-    if (std::ranges::equal(runs, runs_, {}, &RunSummary::folder, &RunSummary::folder)) {
+void RunList::setRuns(std::vector<train::RunSummary> runs) {
+    if (std::ranges::equal(runs, runs_, {}, &train::RunSummary::folder, &train::RunSummary::folder)) {
         runs_ = std::move(runs);
         if (!runs_.empty()) {
             emit dataChanged(index(0, 0), index(rowCount() - 1, ColumnCount - 1));
@@ -87,15 +87,15 @@ void RunList::setRuns(std::vector<RunSummary> runs) {
     endResetModel();
 }
 
-std::vector<const RunSummary*> RunList::ticked() const {
-    std::vector<const RunSummary*> runs;
-    for (const RunSummary& run : runs_) {
+std::vector<const train::RunSummary*> RunList::ticked() const {
+    std::vector<const train::RunSummary*> runs;
+    for (const train::RunSummary& run : runs_) {
         if (ticked_.contains(run.folder)) {
             runs.push_back(&run);
         }
     }
     // Opening a run moves it up the list, which should not change its colour.
-    std::ranges::sort(runs, {}, &RunSummary::folder);
+    std::ranges::sort(runs, {}, &train::RunSummary::folder);
     return runs;
 }
 
@@ -115,7 +115,7 @@ int RunList::columnCount(const QModelIndex& parent) const {
 }
 
 QVariant RunList::data(const QModelIndex& index, int role) const {
-    const RunSummary& run = runs_[index.row()];
+    const train::RunSummary& run = runs_[index.row()];
     const int column = index.column();
     switch (role) {
     case Qt::DisplayRole:
@@ -140,8 +140,8 @@ QVariant RunList::headerData(int section, Qt::Orientation orientation, int role)
     if (orientation != Qt::Horizontal || role != Qt::DisplayRole) {
         return {};
     }
-    const bool hasClassifier =
-        std::ranges::any_of(runs_, [](const RunSummary& run) { return run.best && run.best->accuracy; });
+    const bool hasClassifier = std::ranges::any_of(
+        runs_, [](const train::RunSummary& run) { return run.best && run.best->accuracy; });
     return QStringList{
         tr("Run"),   tr("State"),   tr("Step"),     hasClassifier ? tr("Best score") : tr("Best WER"),
         tr("Model"), tr("Started"), tr("In folder")}

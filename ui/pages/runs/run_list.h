@@ -20,9 +20,9 @@ public:
     using QAbstractTableModel::QAbstractTableModel;
 
     /// When the list first has runs, the newest two are ticked.
-    void setRuns(std::vector<RunSummary> runs);
-    const std::vector<RunSummary>& runs() const { return runs_; }
-    std::vector<const RunSummary*> ticked() const;
+    void setRuns(std::vector<train::RunSummary> runs);
+    const std::vector<train::RunSummary>& runs() const { return runs_; }
+    std::vector<const train::RunSummary*> ticked() const;
     void toggleTick(int row);
 
     int rowCount(const QModelIndex& parent = {}) const override;
@@ -33,7 +33,7 @@ public:
     bool setData(const QModelIndex& index, const QVariant& value, int role) override;
 
 private:
-    std::vector<RunSummary> runs_;
+    std::vector<train::RunSummary> runs_;
     std::set<fs::path> ticked_;
     bool hasListed_ = false;
 };

@@ -23,8 +23,8 @@ constexpr int kRunsPollMilliseconds = 1000;
 constexpr double kSecondsPerReading = 0.25;
 
 struct RunsAndQueue {
-    std::vector<RunSummary> runs;
-    RunQueue queue;
+    std::vector<train::RunSummary> runs;
+    launch::RunQueue queue;
     bool isHalted = false;
 };
 
@@ -46,7 +46,7 @@ RunsPage::RunsPage(OpenRun& openRun)
       listOrHint_(new QStackedWidget),
       queue_(new QueueCard(openRun.trainer())),
       comparison_(new Comparison),
-      catalog_(std::make_shared<RunCatalog>()) {
+      catalog_(std::make_shared<train::RunCatalog>()) {
     setObjectName("runsPage");
     problem_->hide();
     hint_->setText(tr("Reading the list of runs…"));
@@ -69,7 +69,7 @@ RunsPage::RunsPage(OpenRun& openRun)
     connect(comparison_, &Comparison::clipsRequested, this, &RunsPage::comparisonRequested);
     connect(queue_, &QueueCard::changeRequested, this, &RunsPage::change);
     connect(queue_, &QueueCard::copyRequested, this,
-            [this](const QueuedRun& run) { draft([run] { return run.options(); }); });
+            [this](const launch::QueuedRun& run) { draft([run] { return run.options(); }); });
     connect(&openRun, &OpenRun::queued, this, &RunsPage::poll);
     pollTimer_.setSingleShot(true);
     connect(&pollTimer_, &QTimer::timeout, this, &RunsPage::poll);
@@ -111,11 +111,12 @@ void RunsPage::connectButtons() {
     // Each is disabled unless a run is chosen.
     connect(open_, &QPushButton::clicked, this, [this] { openRun_.open(chosen()->folder); });
     connect(resume_, &QPushButton::clicked, this, [this] { openRun_.resumeRunIn(chosen()->folder); });
-    connect(clone_, &QPushButton::clicked, this,
-            [this] { draft([folder = RunFolder(chosen()->folder)] { return clonedOptions(folder); }); });
+    connect(clone_, &QPushButton::clicked, this, [this] {
+        draft([folder = train::RunFolder(chosen()->folder)] { return launch::clonedOptions(folder); });
+    });
     connect(branch_, &QPushButton::clicked, this, &RunsPage::offerModels);
     connect(forget_, &QPushButton::clicked, this,
-            [this] { change([folder = chosen()->folder] { forgetKnownRun(folder); }); });
+            [this] { change([folder = chosen()->folder] { train::forgetKnownRun(folder); }); });
     connect(table_, &QTableView::doubleClicked, open_, &QPushButton::click);
     new QShortcut(Qt::Key_Return, table_, open_, &QPushButton::click, Qt::WidgetShortcut);
     const auto toggleTick = [this] {
@@ -126,26 +127,26 @@ void RunsPage::connectButtons() {
     new QShortcut(Qt::Key_Space, table_, this, toggleTick, Qt::WidgetShortcut);
 }
 
-const RunSummary* RunsPage::chosen() const {
+const train::RunSummary* RunsPage::chosen() const {
     const QModelIndex index = sorted_->mapToSource(table_->currentIndex());
     return index.isValid() ? &list_->runs()[index.row()] : nullptr;
 }
 
 void RunsPage::showChosen() {
-    const RunSummary* run = chosen();
+    const train::RunSummary* run = chosen();
     const bool hasOptions = run != nullptr && !run->options.is_null();
     open_->setEnabled(run != nullptr);
     resume_->setEnabled(run != nullptr && run->canResume());
     clone_->setEnabled(hasOptions);
     branch_->setEnabled(hasOptions && !run->models.empty());
-    forget_->setEnabled(run != nullptr && !isGoing(run->state));
+    forget_->setEnabled(run != nullptr && !train::isGoing(run->state));
     failure_->setText(run != nullptr ? QString::fromStdString(run->failure) : QString());
     failure_->setToolTip(plainToolTip(failure_->text()));
     failure_->setVisible(!failure_->text().isEmpty());
 }
 
 void RunsPage::offerModels() {
-    const RunFolder folder(chosen()->folder);
+    const train::RunFolder folder(chosen()->folder);
     auto* menu = new QMenu(this);
     menu->setObjectName("startingModels");
     menu->setAttribute(Qt::WA_DeleteOnClose);
@@ -154,16 +155,16 @@ void RunsPage::offerModels() {
                               : model == folder.root() ? tr("The final model")
                                                        : toQString(model.filename());
         menu->addAction(title, this, [this, folder, model] {
-            draft([folder, model] { return optionsStartingFrom(folder, model); });
+            draft([folder, model] { return launch::optionsStartingFrom(folder, model); });
         });
     }
     menu->popup(branch_->mapToGlobal(branch_->rect().bottomLeft()));
 }
 
-void RunsPage::draft(const std::function<Options()>& read) {
+void RunsPage::draft(const std::function<config::Options()>& read) {
     problem_->hide();
     drafting_.start(
-        read, [this](const Options& options) { emit draftRequested(options); },
+        read, [this](const config::Options& options) { emit draftRequested(options); },
         [this](const QString& cause) { complain(cause); });
 }
 
@@ -189,12 +190,13 @@ void RunsPage::poll() {
         return;
     }
     const auto read = [catalog = catalog_] {
-        RunsAndQueue news{catalog->refresh(kSecondsPerReading), readQueue()};
+        RunsAndQueue news{catalog->refresh(kSecondsPerReading), launch::readQueue()};
         news.isHalted = news.queue.isHalted();
         return news;
     };
     const auto show = [this](RunsAndQueue news) {
-        const bool hasUnread = std::ranges::count(news.runs, RunState::Opening, &RunSummary::state) > 0;
+        const bool hasUnread =
+            std::ranges::count(news.runs, train::RunState::Opening, &train::RunSummary::state) > 0;
         pollTimer_.start(hasUnread ? 0 : kRunsPollMilliseconds);
         queue_->setQueue(std::move(news.queue), news.isHalted);
         showRuns(std::move(news.runs));
@@ -205,12 +207,12 @@ void RunsPage::poll() {
     });
 }
 
-void RunsPage::showRuns(std::vector<RunSummary> runs) {
+void RunsPage::showRuns(std::vector<train::RunSummary> runs) {
     const fs::path wasChosen = chosen() != nullptr ? chosen()->folder : fs::path();
     list_->setRuns(std::move(runs));
-    const std::vector<RunSummary>& listed = list_->runs();
+    const std::vector<train::RunSummary>& listed = list_->runs();
     if (chosen() == nullptr && !listed.empty()) {
-        const auto found = std::ranges::find(listed, wasChosen, &RunSummary::folder);
+        const auto found = std::ranges::find(listed, wasChosen, &train::RunSummary::folder);
         const int row = found == listed.end() ? 0 : static_cast<int>(found - listed.begin());
         table_->setCurrentIndex(sorted_->mapFromSource(list_->index(row, 0)));
     }

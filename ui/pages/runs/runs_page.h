@@ -9,15 +9,15 @@
 #include <QStackedWidget>
 #include <QTableView>
 
+#include "core/train/run/known_runs.h"
+#include "core/train/run/run_summary.h"
 #include "ui/state/open_run.h"
 
 namespace wavtune {
 
 class Comparison;
 class QueueCard;
-class RunCatalog;
 class RunList;
-struct RunSummary;
 
 /// Every known run, the queue, and a comparison. It reads the disk only while it is shown.
 class RunsPage : public QWidget {
@@ -28,7 +28,7 @@ public:
 
 signals:
     /// Asks to set up a new run with these options, without starting it.
-    void draftRequested(const wavtune::Options& options);
+    void draftRequested(const wavtune::config::Options& options);
     /// Asks to open `run` on the Review page, compared with `baseline`.
     void comparisonRequested(const std::filesystem::path& baseline, const std::filesystem::path& run);
 
@@ -38,14 +38,14 @@ protected:
 private:
     QWidget* makeListCard();
     void connectButtons();
-    const RunSummary* chosen() const;
+    const train::RunSummary* chosen() const;
     void showChosen();
     void offerModels();
-    void draft(const std::function<Options()>& read);
+    void draft(const std::function<config::Options()>& read);
     void change(const std::function<void()>& work);
     void complain(const QString& cause);
     void poll();
-    void showRuns(std::vector<RunSummary> runs);
+    void showRuns(std::vector<train::RunSummary> runs);
 
     OpenRun& openRun_;
     RunList* list_;
@@ -62,7 +62,7 @@ private:
     QStackedWidget* listOrHint_;
     QueueCard* queue_;
     Comparison* comparison_;
-    std::shared_ptr<RunCatalog> catalog_;
+    std::shared_ptr<train::RunCatalog> catalog_;
     QTimer pollTimer_;
     BackgroundJob polling_;
     BackgroundJob drafting_;

@@ -57,17 +57,17 @@ void RecentRuns::poll() {
         return;
     }
     polling_.start([catalog = catalog_] { return catalog->refresh(kSecondsPerRecentPoll); },
-                   [this](const std::vector<RunSummary>& runs) {
+                   [this](const std::vector<train::RunSummary>& runs) {
                        display(runs, tr("The runs that you start or open are listed here."));
                    },
                    [this](const QString& cause) { display({}, cause); });
 }
 
-void RecentRuns::display(const std::vector<RunSummary>& runs, const QString& ifEmpty) {
+void RecentRuns::display(const std::vector<train::RunSummary>& runs, const QString& ifEmpty) {
     pause_.start();
     rows_->setRowCount(static_cast<int>(std::min(runs.size(), kMostRecentRuns)));
     for (int row = 0; row < rows_->rowCount(); ++row) {
-        const RunSummary& run = runs[row];
+        const train::RunSummary& run = runs[row];
         int column = 0;
         for (const QString& text : {toQString(run.folder.filename()), stateTitle(run.state),
                                     run.best ? headlineText(*run.best) : percentText(NAN)}) {

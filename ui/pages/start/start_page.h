@@ -26,12 +26,12 @@ protected:
 
 private:
     void poll();
-    void display(const std::vector<RunSummary>& runs, const QString& ifEmpty);
+    void display(const std::vector<train::RunSummary>& runs, const QString& ifEmpty);
 
     QStandardItemModel* rows_;
     QTableView* table_;
     QLabel* hint_;
-    std::shared_ptr<RunCatalog> catalog_ = std::make_shared<RunCatalog>();
+    std::shared_ptr<train::RunCatalog> catalog_ = std::make_shared<train::RunCatalog>();
     QTimer pause_;
     BackgroundJob polling_;
 };

@@ -52,7 +52,7 @@ void RecordBar::toggleRecording() {
     if (microphone_.isRecording()) {
         microphone_.stop();
     } else {
-        microphone_.start(recordingsFolder(), device_->currentData().toString());
+        microphone_.start(eval::recordingsFolder(), device_->currentData().toString());
     }
 }
 

@@ -23,17 +23,18 @@ TranscriptExport::TranscriptExport(const UtteranceTable& utterances)
                                       {"eaf", tr("ELAN annotations")},
                                       {"json", tr("JSON with word times")},
                                       {"jsonl", tr("Manifest of training clips")}}) {
-        menu()->addAction(
-            tr("%1…").arg(title), this,
-            [this, format = transcriptFormatsNamed(name).front(), kind = title] { askWhere(format, kind); });
+        menu()->addAction(tr("%1…").arg(title), this,
+                          [this, format = eval::transcriptFormatsNamed(name).front(), kind = title] {
+                              askWhere(format, kind);
+                          });
     }
     setEnabled(false);
     connect(&utterances, &UtteranceTable::modelReset, this,
             [this] { setEnabled(utterances_.rowCount() > 0); });
 }
 
-void TranscriptExport::askWhere(const TranscriptFormat& format, const QString& title) {
-    const std::optional<KeptTranscript>& open = utterances_.transcript();
+void TranscriptExport::askWhere(const eval::TranscriptFormat& format, const QString& title) {
+    const std::optional<eval::KeptTranscript>& open = utterances_.transcript();
     if (!open) {
         return;
     }
@@ -98,7 +99,7 @@ TranscribePage::TranscribePage(OpenRun& openRun)
         }
     });
     connect(transcriber_, &Transcriber::reported, this, &TranscribePage::report);
-    connect(transcriber_, &Transcriber::kept, this, [this](const TranscriptEntry& entry) {
+    connect(transcriber_, &Transcriber::kept, this, [this](const eval::TranscriptEntry& entry) {
         // Switching transcripts would interrupt a user who is correcting this one.
         if (entry.audio == audio_ && !view_->isBeingCorrected()) {
             showEntry(entry);
@@ -158,12 +159,15 @@ void TranscribePage::chooseRecording() {
 void TranscribePage::openRecording(const fs::path& audio, bool transcribes) {
     const fs::path file = fs::absolute(audio);
     opening_.start(
-        [file] { return std::pair(probeAudio(file).seconds, listTranscripts(transcriptsFolder())); },
-        [this, file, transcribes](std::pair<double, std::vector<TranscriptEntry>> found) {
+        [file] {
+            return std::pair(speech::probeAudio(file).seconds,
+                             eval::listTranscripts(eval::transcriptsFolder()));
+        },
+        [this, file, transcribes](std::pair<double, std::vector<eval::TranscriptEntry>> found) {
             const double seconds = found.first;
             entries_ = std::move(found.second);
             // Another length means another recording under the same name.
-            const auto newest = std::ranges::find_if(entries_, [&](const TranscriptEntry& entry) {
+            const auto newest = std::ranges::find_if(entries_, [&](const eval::TranscriptEntry& entry) {
                 return entry.audio == file && std::abs(entry.duration - seconds) < 0.01;
             });
             if (newest != entries_.end()) {
@@ -198,7 +202,7 @@ void TranscribePage::showRecording(const fs::path& audio, double seconds) {
     listEntries();
 }
 
-void TranscribePage::showEntry(const TranscriptEntry& entry) {
+void TranscribePage::showEntry(const eval::TranscriptEntry& entry) {
     shownFolder_ = entry.folder;
     utterances_->open(entry.folder);
     showRecording(entry.audio, entry.duration);
@@ -207,11 +211,11 @@ void TranscribePage::showEntry(const TranscriptEntry& entry) {
 void TranscribePage::refresh() {
     listing_.start(
         [run = openRun_.folder().root()] {
-            return std::pair(listTranscripts(transcriptsFolder()), modelsToEvaluate(run));
+            return std::pair(eval::listTranscripts(eval::transcriptsFolder()), launch::modelsToEvaluate(run));
         },
-        [this](std::pair<std::vector<TranscriptEntry>, std::vector<std::string>> found) {
+        [this](std::pair<std::vector<eval::TranscriptEntry>, std::vector<std::string>> found) {
             entries_ = std::move(found.first);
-            for (const TranscriptEntry& entry : entries_) {
+            for (const eval::TranscriptEntry& entry : entries_) {
                 found.second.push_back(entry.model);
             }
             transcriber_->offerModels(found.second);
@@ -226,7 +230,7 @@ void TranscribePage::refresh() {
 void TranscribePage::listEntries() {
     entryChooser_->clear();
     int shown = -1;
-    for (const TranscriptEntry& entry : entries_) {
+    for (const eval::TranscriptEntry& entry : entries_) {
         const QDateTime made = QDateTime::fromSecsSinceEpoch(static_cast<int64_t>(entry.time));
         shown = entry.folder == shownFolder_ ? entryChooser_->count() : shown;
         entryChooser_->addItem(

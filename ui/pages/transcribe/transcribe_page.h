@@ -23,7 +23,7 @@ signals:
     void reported(const QString& message, bool isProblem);
 
 private:
-    void askWhere(const TranscriptFormat& format, const QString& title);
+    void askWhere(const eval::TranscriptFormat& format, const QString& title);
 
     const UtteranceTable& utterances_;
     BackgroundJob writing_;
@@ -48,7 +48,7 @@ private:
     void openRecording(const fs::path& audio, bool transcribes);
     void takeRecording(const fs::path& file, const QString& problem);
     void showRecording(const fs::path& audio, double seconds);
-    void showEntry(const TranscriptEntry& entry);
+    void showEntry(const eval::TranscriptEntry& entry);
     /// Reloads the lists of stored transcripts and of models.
     void refresh();
     void listEntries();
@@ -67,7 +67,7 @@ private:
     QStackedWidget* viewOrHint_;
     fs::path audio_;
     fs::path shownFolder_;  ///< of the transcript; empty if the recording has none
-    std::vector<TranscriptEntry> entries_;
+    std::vector<eval::TranscriptEntry> entries_;
     BackgroundJob opening_;
     BackgroundJob listing_;
 };

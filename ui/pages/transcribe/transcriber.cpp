@@ -11,15 +11,17 @@
 namespace wavtune {
 namespace {
 
-TranscriptEntry keepSideTranscription(const fs::path& runFolder, const std::string& model) {
-    const Prediction prediction = readPredictions(RunFolder(runFolder).predictions()).at(0);
-    if (!viewOf(targetOf(prediction)).hasWords) {
+eval::TranscriptEntry keepSideTranscription(const fs::path& runFolder, const std::string& model) {
+    const train::Prediction prediction =
+        train::readPredictions(train::RunFolder(runFolder).predictions()).at(0);
+    if (!viewOf(train::targetOf(prediction)).hasWords) {
         throw InputError("{} names classes instead of writing words. It takes this recording for: {}", model,
                          prediction.predictedLabel);
     }
-    TranscriptEntry entry =
-        keepTranscript(transcriptsFolder(),
-                       transcriptOf(prediction.audio, prediction.duration, prediction.words), model)
+    eval::TranscriptEntry entry =
+        eval::keepTranscript(eval::transcriptsFolder(),
+                             eval::transcriptOf(prediction.audio, prediction.duration, prediction.words),
+                             model)
             .entry;
     std::error_code leftBehind;
     fs::remove_all(runFolder, leftBehind);
@@ -108,7 +110,7 @@ void Transcriber::keep(const fs::path& runFolder) {
     };
     isKeeping_ = true;
     keeping_.start([runFolder, model = runningModel_] { return keepSideTranscription(runFolder, model); },
-                   [this, end](const TranscriptEntry& entry) {
+                   [this, end](const eval::TranscriptEntry& entry) {
                        end({});
                        emit kept(entry);
                    },

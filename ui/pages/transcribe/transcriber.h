@@ -23,7 +23,7 @@ public:
 
 signals:
     void reported(const QString& message, bool isProblem);
-    void kept(const TranscriptEntry& entry);
+    void kept(const eval::TranscriptEntry& entry);
 
 private:
     void chooseFolder();

@@ -13,8 +13,8 @@ namespace {
 constexpr double kLongestSilentPartSeconds = 30;
 
 /// The played span reaches to the middle of the pauses, so that playback skips nothing that the model missed.
-TimeSpan playedPartOf(const KeptTranscript& transcript, size_t index) {
-    const std::vector<Utterance>& all = transcript.heard;
+TimeSpan playedPartOf(const eval::KeptTranscript& transcript, size_t index) {
+    const std::vector<eval::Utterance>& all = transcript.heard;
     const double from = index > 0 ? (all[index - 1].end + all[index].start) / 2 : 0;
     const double to =
         index + 1 < all.size() ? (all[index].end + all[index + 1].start) / 2 : transcript.entry.duration;
@@ -91,7 +91,7 @@ void TranscriptView::showUntranscribed(const fs::path& audio, double seconds) {
 }
 
 void TranscriptView::showTranscript() {
-    const std::optional<KeptTranscript>& transcript = utterances_.transcript();
+    const std::optional<eval::KeptTranscript>& transcript = utterances_.transcript();
     card_->pause();
     card_->showText(std::nullopt, {});
     hint_->clear();
@@ -109,7 +109,8 @@ void TranscriptView::showTranscript() {
 }
 
 void TranscriptView::showUtterance(int row) {
-    if (const std::optional<KeptTranscript>& transcript = utterances_.transcript(); transcript && row >= 0) {
+    if (const std::optional<eval::KeptTranscript>& transcript = utterances_.transcript();
+        transcript && row >= 0) {
         card_->showSound(transcript->entry.audio, playedPartOf(*transcript, row),
                          std::exchange(playsNext_, false) || card_->isPlaying());
         card_->showText(transcript->heard[row],

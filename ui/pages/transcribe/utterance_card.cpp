@@ -61,7 +61,7 @@ UtteranceCard::UtteranceCard()
     });
 }
 
-void UtteranceCard::showSound(const std::string& audio, TimeSpan part, bool plays) {
+void UtteranceCard::showSound(const std::string& audio, eval::TimeSpan part, bool plays) {
     const auto take = [this](const ShownSound& sound, const QString& hint) {
         waveform_->setSound(sound, hint);
         player_->setClip(sound.samples);
@@ -74,12 +74,14 @@ void UtteranceCard::showSound(const std::string& audio, TimeSpan part, bool play
     take({}, {});
     playsOnceDecoded_ = plays;
     decoding_.start(
-        [audio, part] { return ShownSound::of(decodeAudio(audio, part.start, part.end - part.start)); },
+        [audio, part] {
+            return ShownSound::of(speech::decodeAudio(audio, part.start, part.end - part.start));
+        },
         [take](const ShownSound& sound) { take(sound, {}); },
         [take](const QString& cause) { take({}, cause); });
 }
 
-void UtteranceCard::showText(const std::optional<Utterance>& hypothesis, const QString& text) {
+void UtteranceCard::showText(const std::optional<eval::Utterance>& hypothesis, const QString& text) {
     hypothesis_ = hypothesis;
     textRow_->setVisible(hypothesis.has_value());
     const QSignalBlocker notTyped(text_);
@@ -104,8 +106,9 @@ void UtteranceCard::beginCorrecting() {
 
 void UtteranceCard::showWords() {
     const std::string typed = text_->toPlainText().simplified().toStdString();
-    std::vector<Word> words = hypothesis_ ? reworded(*hypothesis_, typed).words : std::vector<Word>();
-    for (Word& word : words) {
+    std::vector<speech::Word> words =
+        hypothesis_ ? eval::reworded(*hypothesis_, typed).words : std::vector<speech::Word>();
+    for (speech::Word& word : words) {
         word.start -= partStart_;
         word.end -= partStart_;
     }

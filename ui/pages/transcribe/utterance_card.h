@@ -16,9 +16,9 @@ class UtteranceCard : public Card {
 public:
     UtteranceCard();
 
-    void showSound(const std::string& audio, TimeSpan part, bool plays);
+    void showSound(const std::string& audio, eval::TimeSpan part, bool plays);
     /// `hypothesis` is the model's output. Without one, there is nothing to correct.
-    void showText(const std::optional<Utterance>& hypothesis, const QString& text);
+    void showText(const std::optional<eval::Utterance>& hypothesis, const QString& text);
     void showSaving(const QString& problem);
 
     bool isPlaying() const { return player_->isPlaying() || playsOnceDecoded_; }
@@ -50,7 +50,7 @@ private:
     QPushButton* restore_;
     QLabel* saving_;
     double partStart_ = 0;
-    std::optional<Utterance> hypothesis_;
+    std::optional<eval::Utterance> hypothesis_;
     bool playsOnceDecoded_ = false;
     BackgroundJob decoding_;
 };

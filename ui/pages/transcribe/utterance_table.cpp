@@ -26,8 +26,8 @@ UtteranceTable::~UtteranceTable() {
 
 void UtteranceTable::open(const fs::path& folder) {
     close();
-    opening_.start([folder] { return loadTranscript(folder); },
-                   [this, folder](KeptTranscript kept) {
+    opening_.start([folder] { return eval::loadTranscript(folder); },
+                   [this, folder](eval::KeptTranscript kept) {
                        if (const auto typed = unsaved_.find(folder); typed != unsaved_.end()) {
                            for (const auto& [row, text] : typed->second) {
                                kept.corrections[row] = text;
@@ -44,7 +44,7 @@ void UtteranceTable::close() {
     show(std::nullopt);
 }
 
-void UtteranceTable::show(std::optional<KeptTranscript> transcript) {
+void UtteranceTable::show(std::optional<eval::KeptTranscript> transcript) {
     beginResetModel();
     transcript_ = std::move(transcript);
     endResetModel();
@@ -73,7 +73,7 @@ void UtteranceTable::save() {
             std::exception_ptr failure;
             for (const auto& [folder, corrections] : written) {
                 try {
-                    saveCorrections(folder, corrections);
+                    eval::saveCorrections(folder, corrections);
                 } catch (const std::exception&) {
                     failure = std::current_exception();  // The other transcripts must still be saved.
                 }
@@ -112,12 +112,12 @@ QVariant UtteranceTable::data(const QModelIndex& index, int role) const {
     if (!transcript_ || !index.isValid()) {
         return {};
     }
-    const Utterance& hypothesis = transcript_->heard.at(index.row());
+    const eval::Utterance& hypothesis = transcript_->heard.at(index.row());
     const bool isCorrected = transcript_->isCorrected(index.row());
     if (role == Qt::ForegroundRole && index.column() != Text) {
         const Theme theme = Theme::current();
         if (index.column() == Confidence &&
-            (isCorrected || meanConfidence(hypothesis.words) < kDoubtfulConfidence)) {
+            (isCorrected || eval::meanConfidence(hypothesis.words) < kDoubtfulConfidence)) {
             return isCorrected ? theme.good : theme.warning;
         }
         return theme.muted;
@@ -135,7 +135,7 @@ QVariant UtteranceTable::data(const QModelIndex& index, int role) const {
         return QString::fromStdString(isCorrected ? transcript_->corrections.at(index.row())
                                                   : hypothesis.text());
     default:
-        return isCorrected ? tr("Corrected") : percentText(meanConfidence(hypothesis.words));
+        return isCorrected ? tr("Corrected") : percentText(eval::meanConfidence(hypothesis.words));
     }
 }
 

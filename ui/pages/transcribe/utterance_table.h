@@ -25,7 +25,7 @@ public:
     /// Writes any unsaved corrections, and then reads a stored transcript.
     void open(const fs::path& folder);
     void close();
-    const std::optional<KeptTranscript>& transcript() const { return transcript_; }
+    const std::optional<eval::KeptTranscript>& transcript() const { return transcript_; }
     void correct(int row, const QString& text);
 
     int rowCount(const QModelIndex& parent = {}) const override;
@@ -39,12 +39,12 @@ signals:
     void saved(const QString& problem);
 
 private:
-    using Unsaved = std::map<fs::path, TypedCorrections>;
+    using Unsaved = std::map<fs::path, eval::TypedCorrections>;
 
-    void show(std::optional<KeptTranscript> transcript);
+    void show(std::optional<eval::KeptTranscript> transcript);
     void save();
 
-    std::optional<KeptTranscript> transcript_;
+    std::optional<eval::KeptTranscript> transcript_;
     Unsaved unsaved_;  ///< by the transcript's folder
     QTimer savingDelay_;
     QThreadPool diskThread_;  ///< one thread, so that reads and writes keep their order

@@ -14,7 +14,7 @@
 #include "core/speech/modules/arrow/batches.h"
 #include "core/speech/modules/arrow/parquet_cells.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 using IndexPointer = std::shared_ptr<const CellIndex>;
@@ -163,9 +163,9 @@ private:
 };
 
 }  // namespace
-}  // namespace wavtune
+}  // namespace wavtune::speech
 
-wavtune::ColumnarReader* wavtuneColumnarReader() {
-    static wavtune::ArrowReader reader;
+wavtune::speech::ColumnarReader* wavtuneColumnarReader() {
+    static wavtune::speech::ArrowReader reader;
     return &reader;
 }

@@ -11,7 +11,7 @@
 
 #include "core/speech/audio/audio_address.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 bool isBytes(const arrow::DataType& type) {
@@ -131,4 +131,4 @@ CellIndex indexArrowCells(const Mapping& whole, const std::string& column) {
     return index;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

@@ -5,7 +5,7 @@
 #include "core/speech/audio/module_interfaces.h"
 #include "core/speech/modules/arrow/cell_index.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 using Mapping = std::shared_ptr<arrow::Buffer>;
 
@@ -25,4 +25,4 @@ std::shared_ptr<arrow::Schema> walkBatches(const Mapping& whole,
 
 CellIndex indexArrowCells(const Mapping& whole, const std::string& column);
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

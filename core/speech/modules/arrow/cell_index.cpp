@@ -8,7 +8,7 @@
 #include <arrow/io/file.h>
 #include <arrow/util/compression.h>
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 using Block = CellIndex::Block;
@@ -189,4 +189,4 @@ std::unique_ptr<ByteSource> openIndexedCell(const std::string& file, std::shared
     return std::make_unique<CellBytes>(file, std::move(index), cell);
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

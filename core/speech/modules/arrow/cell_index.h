@@ -10,7 +10,7 @@
 
 #include "core/speech/audio/byte_source.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 template <class T>
 T valueOf(arrow::Result<T> result) {
@@ -50,4 +50,4 @@ struct CellIndex {
 std::unique_ptr<ByteSource> openIndexedCell(const std::string& file, std::shared_ptr<const CellIndex> index,
                                             int64_t row);
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

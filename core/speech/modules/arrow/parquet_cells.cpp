@@ -9,7 +9,7 @@
 #include <parquet/column_page.h>
 #include <parquet/column_reader.h>
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 constexpr size_t kLengthBytes = sizeof(uint32_t);
@@ -144,4 +144,4 @@ CellIndex indexParquetCells(const std::shared_ptr<arrow::Buffer>& whole, parquet
     return index;
 }
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

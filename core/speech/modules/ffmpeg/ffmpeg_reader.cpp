@@ -8,7 +8,7 @@
 #include "core/speech/audio/module_interfaces.h"
 #include "core/speech/modules/ffmpeg/track.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 namespace {
 
 /// Containers count an encoder's padding differently, so their lengths are off by a packet or two.
@@ -165,9 +165,9 @@ public:
 };
 
 }  // namespace
-}  // namespace wavtune
+}  // namespace wavtune::speech
 
-wavtune::MediaReader* wavtuneMediaReader() {
-    static wavtune::FfmpegReader reader;
+wavtune::speech::MediaReader* wavtuneMediaReader() {
+    static wavtune::speech::FfmpegReader reader;
     return &reader;
 }

@@ -13,7 +13,7 @@ extern "C" {
 
 #include "core/speech/audio/byte_source.h"
 
-namespace wavtune {
+namespace wavtune::speech {
 
 template <class T, void (*Free)(T**)>
 struct FreeWith {
@@ -154,4 +154,4 @@ private:
     AVStream* stream_ = nullptr;
 };
 
-}  // namespace wavtune
+}  // namespace wavtune::speech

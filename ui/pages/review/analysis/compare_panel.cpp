@@ -10,8 +10,8 @@
 namespace wavtune {
 namespace {
 
-constexpr std::array kClipGroups = {&EvaluationChange::better, &EvaluationChange::worse,
-                                    &EvaluationChange::same};
+constexpr std::array kClipGroups = {&eval::EvaluationChange::better, &eval::EvaluationChange::worse,
+                                    &eval::EvaluationChange::same};
 
 QString clipGroupTitle(int row) {
     return QStringList{ComparePanel::tr("Better"), ComparePanel::tr("Worse"), ComparePanel::tr("As good")}.at(
@@ -23,12 +23,12 @@ Lines linesOfText(const QStringList& columns, const QList<QStringList>& rows, in
             [rows](int row, int column) { return LineCell{rows[row].value(column)}; }, textColumns};
 }
 
-Lines linesOfRates(const EvaluationChange& change, Target target) {
+Lines linesOfRates(const eval::EvaluationChange& change, config::Target target) {
     QList<QStringList> rows = {{ComparePanel::tr("Baseline")},
                                {ComparePanel::tr("This one")},
                                {ComparePanel::tr("Change")},
                                {ComparePanel::tr("p")}};
-    const auto addColumn = [&rows](const RateChange& rate) {
+    const auto addColumn = [&rows](const eval::RateChange& rate) {
         const auto points = [](double share) { return QString::asprintf("%+.1f", 100 * share); };
         rows[0] << estimateText(rate.before);
         rows[1] << estimateText(rate.after);
@@ -48,7 +48,7 @@ Lines linesOfRates(const EvaluationChange& change, Target target) {
     return linesOfText({corner, ComparePanel::tr("WER"), ComparePanel::tr("CER")}, rows, 1);
 }
 
-QString verdictOnChange(const RateChange& rate) {
+QString verdictOnChange(const eval::RateChange& rate) {
     if (!rate.isSignificant()) {
         return ComparePanel::tr("The difference in errors may be chance.");
     }
@@ -56,7 +56,7 @@ QString verdictOnChange(const RateChange& rate) {
                                  : ComparePanel::tr("This one makes significantly more errors.");
 }
 
-QString remarkOnChange(const EvaluationChange& change) {
+QString remarkOnChange(const eval::EvaluationChange& change) {
     QStringList parts = {
         ComparePanel::tr("Paired bootstrap, 95 % intervals. Clips in both: %1.").arg(change.clips())};
     if (const int64_t unshared = change.onlyBefore + change.onlyAfter; unshared > 0) {
@@ -72,8 +72,8 @@ QString remarkOnChange(const EvaluationChange& change) {
 }  // namespace
 
 struct ComparePanel::Outcome {
-    EvaluationChange change;
-    std::vector<SettingChange> settings;
+    eval::EvaluationChange change;
+    std::vector<eval::SettingChange> settings;
     std::map<int, std::string> baselineTexts;
 };
 
@@ -126,13 +126,14 @@ void ComparePanel::findBaselines() {
     }
     const auto find = [own = chooser_.runFolder()] {
         std::vector<fs::path> others;
-        for (const KnownRun& run : knownRuns()) {
+        for (const train::KnownRun& run : train::knownRuns()) {
             if (std::error_code hidden; run.folder != own && !run.isSideEvaluation() &&
-                                        fs::exists(RunFolder(run.folder).predictions(), hidden)) {
+                                        fs::exists(train::RunFolder(run.folder).predictions(), hidden)) {
                 others.emplace_back(run.folder);
             }
         }
-        return std::pair(own.empty() ? own : correctedRunOf(EvaluationFiles{own}.options()), others);
+        return std::pair(own.empty() ? own : launch::correctedRunOf(eval::EvaluationFiles{own}.options()),
+                         others);
     };
     working_.start(
         find, [this](const auto& found) { offerBaselines(found.first, found.second); },
@@ -184,12 +185,12 @@ void ComparePanel::compare() {
         return;
     }
     showOutcome(nullptr, tr("Comparing…"));
-    const auto work = [baseline, set = set_, own = EvaluationFiles{evaluation_.runFolder}] {
-        const EvaluationFiles other = findEvaluation(baseline);
-        Outcome outcome{compareEvaluations(loadClipSet(other.predictions), *set),
-                        compareSettings(other.options(), own.options())};
+    const auto work = [baseline, set = set_, own = eval::EvaluationFiles{evaluation_.runFolder}] {
+        const eval::EvaluationFiles other = eval::findEvaluation(baseline);
+        Outcome outcome{eval::compareEvaluations(eval::loadClipSet(other.predictions), *set),
+                        eval::compareSettings(other.options(), own.options())};
         for (const auto group : kClipGroups) {
-            for (const ClipChange& clip : outcome.change.*group) {
+            for (const eval::ClipChange& clip : outcome.change.*group) {
                 outcome.baselineTexts[clip.clip] = clip.before;
             }
         }
@@ -210,7 +211,7 @@ void ComparePanel::showOutcome(std::shared_ptr<const Outcome> outcome, const QSt
         part->setVisible(outcome_ != nullptr);
     }
     if (outcome_) {
-        const EvaluationChange& change = outcome_->change;
+        const eval::EvaluationChange& change = outcome_->change;
         scores_->setLines(linesOfRates(change, set_->target));
         scores_->fitHeightToRows();
         remark_->setText(remarkOnChange(change));
@@ -222,10 +223,11 @@ void ComparePanel::showOutcome(std::shared_ptr<const Outcome> outcome, const QSt
         groups_->fitHeightToRows();
     }
     QList<QStringList> settings;
-    for (const SettingChange& setting : outcome_ ? outcome_->settings : std::vector<SettingChange>()) {
+    for (const eval::SettingChange& setting :
+         outcome_ ? outcome_->settings : std::vector<eval::SettingChange>()) {
         settings.append({QString::fromStdString(setting.name),
-                         QString::fromStdString(settingText(setting.before)),
-                         QString::fromStdString(settingText(setting.after))});
+                         QString::fromStdString(eval::settingText(setting.before)),
+                         QString::fromStdString(eval::settingText(setting.after))});
     }
     settings_->setLines(settings.isEmpty()
                             ? Lines()
@@ -235,8 +237,8 @@ void ComparePanel::showOutcome(std::shared_ptr<const Outcome> outcome, const QSt
 }
 
 void ComparePanel::openGroup(int row) {
-    auto spots = std::make_shared<std::vector<Spot>>();
-    for (const ClipChange& clip : outcome_->change.*kClipGroups.at(row)) {
+    auto spots = std::make_shared<std::vector<eval::Spot>>();
+    for (const eval::ClipChange& clip : outcome_->change.*kClipGroups.at(row)) {
         spots->push_back({clip.clip});
     }
     emit focused({clipGroupTitle(row), spots});

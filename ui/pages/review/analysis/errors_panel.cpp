@@ -8,7 +8,7 @@ namespace wavtune {
 namespace {
 
 /// `widest` is the rate at the cell's right edge.
-LineCell estimateCell(const Estimate& estimate, double widest) {
+LineCell estimateCell(const eval::Estimate& estimate, double widest) {
     LineCell cell{estimateText(estimate)};
     if (estimate.hasInterval() && widest > 0) {
         cell.range = {estimate.low / widest, estimate.high / widest};
@@ -27,7 +27,7 @@ void offerAgain(QComboBox& box, const QStringList& titles) {
     box.setVisible(!titles.isEmpty());
 }
 
-QString breakdownTitle(const Breakdown& breakdown) {
+QString breakdownTitle(const eval::Breakdown& breakdown) {
     const QStringList titles = {
         ErrorsPanel::tr("By label"), ErrorsPanel::tr("By speaker"), ErrorsPanel::tr("By duration"),
         ErrorsPanel::tr("Seen and unseen words"),
@@ -35,31 +35,32 @@ QString breakdownTitle(const Breakdown& breakdown) {
     return titles[static_cast<int>(breakdown.kind)];
 }
 
-QString sliceTitle(const Breakdown& breakdown, int row) {
-    if (breakdown.kind == Breakdown::Kind::Familiarity && row < 2) {
+QString sliceTitle(const eval::Breakdown& breakdown, int row) {
+    if (breakdown.kind == eval::Breakdown::Kind::Familiarity && row < 2) {
         return row == 0 ? ErrorsPanel::tr("Seen") : ErrorsPanel::tr("Unseen");
     }
     return visibleCellText(breakdown.slices[row].name);
 }
 
 /// `breakdown` is one of the analysis's, which the result keeps alive.
-Lines linesOfSlices(const std::shared_ptr<const ErrorAnalysis>& analysis, const Breakdown& breakdown) {
-    const bool countsWords = breakdown.kind == Breakdown::Kind::Familiarity;
+Lines linesOfSlices(const std::shared_ptr<const eval::ErrorAnalysis>& analysis,
+                    const eval::Breakdown& breakdown) {
+    const bool countsWords = breakdown.kind == eval::Breakdown::Kind::Familiarity;
     QStringList columns = {{}, countsWords ? ErrorsPanel::tr("Words") : ErrorsPanel::tr("Clips")};
     if (!viewOf(analysis->target).hasWords) {
-        columns << (breakdown.kind == Breakdown::Kind::Label ? ErrorsPanel::tr("Recall")
-                                                             : ErrorsPanel::tr("Accuracy"));
+        columns << (breakdown.kind == eval::Breakdown::Kind::Label ? ErrorsPanel::tr("Recall")
+                                                                   : ErrorsPanel::tr("Accuracy"));
     } else {
         columns << ErrorsPanel::tr("WER") << ErrorsPanel::tr("CER");
     }
     double widestWer = 0;
     double widestCer = 0;
-    for (const Slice& slice : breakdown.slices) {
+    for (const eval::Slice& slice : breakdown.slices) {
         widestWer = std::fmax(widestWer, slice.wer.high);
         widestCer = std::fmax(widestCer, slice.cer.high);
     }
     const auto cellAt = [=, &breakdown](int row, int column) -> LineCell {
-        const Slice& slice = breakdown.slices[row];
+        const eval::Slice& slice = breakdown.slices[row];
         switch (column) {
         case 0:
             return {sliceTitle(breakdown, row)};
@@ -75,9 +76,9 @@ Lines linesOfSlices(const std::shared_ptr<const ErrorAnalysis>& analysis, const 
     return {columns, static_cast<int>(breakdown.slices.size()), cellAt};
 }
 
-Lines linesOfConfusions(const std::shared_ptr<const std::vector<Confusion>>& confusions) {
+Lines linesOfConfusions(const std::shared_ptr<const std::vector<eval::Confusion>>& confusions) {
     const auto cellAt = [confusions](int row, int column) -> LineCell {
-        const Confusion& confusion = (*confusions)[row];
+        const eval::Confusion& confusion = (*confusions)[row];
         return {QStringList{visibleCellText(confusion.said), visibleCellText(confusion.heard),
                             QString::number(confusion.spots.size()),
                             confusion.said.empty() ? QString() : QString::number(confusion.chances)}
@@ -91,7 +92,7 @@ Lines linesOfConfusions(const std::shared_ptr<const std::vector<Confusion>>& con
 }
 
 /// Labels down and predictions across, shaded by their share of the label's clips.
-Lines linesOfMatrix(const ClassScores& scores, const std::vector<std::string>& classes) {
+Lines linesOfMatrix(const speech::ClassScores& scores, const std::vector<std::string>& classes) {
     QStringList titles;
     std::ranges::transform(classes, std::back_inserter(titles), visibleCellText);
     const auto cellAt = [scores, classes, titles](int row, int column) -> LineCell {
@@ -158,9 +159,9 @@ void ErrorsPanel::analyse() {
     }
     analysing_.start(
         [set = set_, run = runFolder_] {
-            return std::make_shared<const ErrorAnalysis>(analyseErrors(*set, run));
+            return std::make_shared<const eval::ErrorAnalysis>(eval::analyseErrors(*set, run));
         },
-        [this](const std::shared_ptr<const ErrorAnalysis>& analysis) {
+        [this](const std::shared_ptr<const eval::ErrorAnalysis>& analysis) {
             QStringList remarks = {tr("Click a line to hear its clips. In brackets: 95 % intervals.")};
             if (analysis->unalignedClips > 0) {
                 remarks << tr("Clips too long to align: %1.").arg(analysis->unalignedClips);
@@ -170,7 +171,7 @@ void ErrorsPanel::analyse() {
         [this](const QString& cause) { showAnalysis(nullptr, cause); });
 }
 
-void ErrorsPanel::showAnalysis(std::shared_ptr<const ErrorAnalysis> analysis, const QString& remark) {
+void ErrorsPanel::showAnalysis(std::shared_ptr<const eval::ErrorAnalysis> analysis, const QString& remark) {
     analysis_ = std::move(analysis);
     scores_->setText(analysis_ ? describeScores() : remark);
     remark_->setText(analysis_ ? remark : QString());
@@ -187,7 +188,7 @@ void ErrorsPanel::showAnalysis(std::shared_ptr<const ErrorAnalysis> analysis, co
 }
 
 QString ErrorsPanel::describeScores() const {
-    const Slice& all = analysis_->all;
+    const eval::Slice& all = analysis_->all;
     const QString caveat = caveatText(analysis_->trainedClips, all.clips);
     if (analysis_->macroF1) {
         return tr("Accuracy %1\nMacro F1 %2")
@@ -196,7 +197,7 @@ QString ErrorsPanel::describeScores() const {
     }
     QString text =
         dotted({tr("WER %1").arg(estimateText(all.wer)), tr("CER %1").arg(estimateText(all.cer))}) + caveat;
-    if (const std::optional<RateChange>& beam = analysis_->beamSearch) {
+    if (const std::optional<eval::RateChange>& beam = analysis_->beamSearch) {
         text += '\n' + tr("Greedy WER %1, against the beam: p = %2")
                            .arg(estimateText(beam->before), QString::number(beam->pValue, 'f', 3));
     }
@@ -213,7 +214,7 @@ bool ErrorsPanel::showsMatrix() const {
     return !viewOf(analysis_->target).hasWords && unit_->currentIndex() == 0;
 }
 
-const std::vector<Confusion>& ErrorsPanel::listedConfusions() const {
+const std::vector<eval::Confusion>& ErrorsPanel::listedConfusions() const {
     return unit_->currentIndex() == 0 || !viewOf(analysis_->target).hasWords ? analysis_->confusions
                                                                              : analysis_->letterConfusions;
 }
@@ -230,11 +231,12 @@ void ErrorsPanel::listConfusions() {
 }
 
 void ErrorsPanel::openSlice(int row) {
-    const Breakdown& breakdown = analysis_->breakdowns.at(breakdown_->currentIndex());
+    const eval::Breakdown& breakdown = analysis_->breakdowns.at(breakdown_->currentIndex());
     const QString title = sliceTitle(breakdown, row);
     confusions_->clearSelection();
-    emit focused({breakdown.kind == Breakdown::Kind::Familiarity ? tr("%1 and wrong").arg(title) : title,
-                  {analysis_, &breakdown.slices.at(row).spots}});
+    emit focused(
+        {breakdown.kind == eval::Breakdown::Kind::Familiarity ? tr("%1 and wrong").arg(title) : title,
+         {analysis_, &breakdown.slices.at(row).spots}});
 }
 
 void ErrorsPanel::openConfusion(int row, int column) {
@@ -243,11 +245,11 @@ void ErrorsPanel::openConfusion(int row, int column) {
     };
     slices_->clearSelection();
     if (!showsMatrix()) {
-        const Confusion& confusion = listedConfusions().at(row);
+        const eval::Confusion& confusion = listedConfusions().at(row);
         emit focused({titleOf(confusion.said, confusion.heard), {analysis_, &confusion.spots}});
         return;
     }
-    auto spots = std::make_shared<std::vector<Spot>>();
+    auto spots = std::make_shared<std::vector<eval::Spot>>();
     for (int clip = 0; clip < std::ssize(set_->clips); ++clip) {
         if (set_->clips[clip].label == classes_[row] &&
             set_->clips[clip].predictedLabel == classes_[column]) {

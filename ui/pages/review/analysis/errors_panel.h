@@ -31,19 +31,19 @@ protected:
 
 private:
     void analyse();
-    void showAnalysis(std::shared_ptr<const ErrorAnalysis> analysis, const QString& remark);
+    void showAnalysis(std::shared_ptr<const eval::ErrorAnalysis> analysis, const QString& remark);
     QString describeScores() const;
     void listSlices();
     void listConfusions();
     bool showsMatrix() const;
-    const std::vector<Confusion>& listedConfusions() const;
+    const std::vector<eval::Confusion>& listedConfusions() const;
     void openSlice(int row);
     void openConfusion(int row, int column);
 
     SharedClips set_;
     fs::path runFolder_;
     bool isStale_ = false;
-    std::shared_ptr<const ErrorAnalysis> analysis_;
+    std::shared_ptr<const eval::ErrorAnalysis> analysis_;
     std::vector<std::string> classes_;  ///< the matrix's rows and columns
     QLabel* scores_;
     QLabel* remark_;

@@ -35,7 +35,7 @@ public:
 
 }  // namespace
 
-QString estimateText(const Estimate& estimate) {
+QString estimateText(const eval::Estimate& estimate) {
     return estimate.hasInterval()
                ? LineView::tr("%1 (%2–%3)")
                      .arg(percentText(estimate.value), QString::number(100 * estimate.low, 'f', 1),

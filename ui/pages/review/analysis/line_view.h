@@ -10,7 +10,7 @@
 namespace wavtune {
 
 /// "8.6 % (7.9–9.4)"
-QString estimateText(const Estimate& estimate);
+QString estimateText(const eval::Estimate& estimate);
 
 /// Names an empty text or a space, which would otherwise leave a cell blank.
 QString visibleCellText(const std::string& text);

@@ -13,16 +13,16 @@ namespace {
 
 constexpr size_t kColumnsPerSlice = 200;
 
-QString wordOf(const std::vector<Letter>& letters) {
+QString wordOf(const std::vector<eval::Letter>& letters) {
     QString word;
-    for (const Letter& letter : letters) {
+    for (const eval::Letter& letter : letters) {
         word += QString::fromStdString(letter.text);
     }
     return word;
 }
 
 /// Describes the errors for a screen reader, which cannot see the marks.
-QString spokenColumn(const AlignedWord& column) {
+QString spokenColumn(const eval::AlignedWord& column) {
     QString reference = wordOf(column.reference);
     const QString prediction = wordOf(column.prediction);
     switch (column.edit) {
@@ -57,7 +57,8 @@ AlignmentView::AlignmentView() {
     connect(&placing_, &QTimer::timeout, this, &AlignmentView::placeMore);
 }
 
-void AlignmentView::setAlignment(std::vector<AlignedWord> columns, bool hasReference, const QString& hint) {
+void AlignmentView::setAlignment(std::vector<eval::AlignedWord> columns, bool hasReference,
+                                 const QString& hint) {
     columns_ = std::move(columns);
     hasReference_ = hasReference;
     hint_ = hint;
@@ -66,7 +67,7 @@ void AlignmentView::setAlignment(std::vector<AlignedWord> columns, bool hasRefer
     QStringList spoken;
     QStringList rivals;
     int rightToLeftLead = 0;
-    for (const AlignedWord& column : columns_) {
+    for (const eval::AlignedWord& column : columns_) {
         const QString word = wordOf(column.reference.empty() ? column.prediction : column.reference);
         if (std::ranges::any_of(word, [](QChar unit) { return unit.isLetter() || unit.isSurrogate(); })) {
             rightToLeftLead += word.isRightToLeft() ? 1 : -1;
@@ -134,7 +135,7 @@ QSizeF AlignmentView::sizeOfWord(const QTextLayout& layout) {
     return {width, layout.boundingRect().height()};
 }
 
-std::unique_ptr<QTextLayout> AlignmentView::shape(const std::vector<Letter>& letters) const {
+std::unique_ptr<QTextLayout> AlignmentView::shape(const std::vector<eval::Letter>& letters) const {
     QFont larger = font();
     larger.setPointSizeF(kWordScale * fontInfo().pointSizeF());
     auto layout = std::make_unique<QTextLayout>(wordOf(letters), larger);
@@ -247,7 +248,7 @@ void AlignmentView::paintEvent(QPaintEvent* /*event*/) {
 }
 
 void AlignmentView::paintColumn(QPainter& painter, size_t index, const Theme& theme) const {
-    const AlignedWord& column = columns_[index];
+    const eval::AlignedWord& column = columns_[index];
     const QRectF box = boxOf(index);
     const QRectF referenceBox(box.topLeft(), QSizeF(box.width(), placed_[index].predictionTop));
     const QRectF rival = box.adjusted(0, placed_[index].rivalTop, 0, 0);
@@ -300,7 +301,7 @@ void AlignmentView::paintErrorInitial(QPainter& painter, const QRectF& cell, Edi
     painter.restore();
 }
 
-void AlignmentView::paintWord(QPainter& painter, const std::vector<Letter>& letters, const QRectF& cell,
+void AlignmentView::paintWord(QPainter& painter, const std::vector<eval::Letter>& letters, const QRectF& cell,
                               const QColor& mark, const Theme& theme) const {
     if (letters.empty()) {
         painter.setPen(QPen(theme.muted, 1, Qt::DashLine));
@@ -311,7 +312,7 @@ void AlignmentView::paintWord(QPainter& painter, const std::vector<Letter>& lett
     const std::unique_ptr<QTextLayout> layout = shape(letters);
     const QPointF origin(cell.center().x() - sizeOfWord(*layout).width() / 2, cell.top());
     int start = 0;
-    for (const Letter& letter : letters) {
+    for (const eval::Letter& letter : letters) {
         const auto length = static_cast<int>(QString::fromStdString(letter.text).size());
         if (const QTextLine line = layout->lineForTextPosition(start); letter.differs && mark.isValid()) {
             for (const QGlyphRun& run : line.glyphRuns(start, length)) {

@@ -30,12 +30,12 @@ public:
     AlignmentView();
 
     /// Without a reference there is one row, and nothing is marked. With no columns, `hint` shows.
-    void setAlignment(std::vector<AlignedWord> columns, bool hasReference, const QString& hint = {});
+    void setAlignment(std::vector<eval::AlignedWord> columns, bool hasReference, const QString& hint = {});
     /// Applies to the next alignment. With a rival's title, the rival transcript gets a row too.
     void setTitles(const QString& prediction, const QString& rival);
     /// Marks these columns until the next alignment.
     void markColumns(std::vector<bool> isMarked);
-    const std::vector<AlignedWord>& columns() const { return columns_; }
+    const std::vector<eval::AlignedWord>& columns() const { return columns_; }
     /// Highlights a column, and scrolls to it.
     void setCurrent(std::optional<size_t> column);
     std::optional<size_t> current() const { return current_; }
@@ -66,16 +66,16 @@ private:
     double titleWidth() const;
     double errorHeight() const;
     /// A word is shaped whole, so that its letters join; one wider than the view wraps.
-    std::unique_ptr<QTextLayout> shape(const std::vector<Letter>& letters) const;
+    std::unique_ptr<QTextLayout> shape(const std::vector<eval::Letter>& letters) const;
     static QSizeF sizeOfWord(const QTextLayout& layout);
     void arrange();
     void placeMore();
     void paintErrorInitial(QPainter& painter, const QRectF& cell, Edit edit, const Theme& theme) const;
     void paintColumn(QPainter& painter, size_t index, const Theme& theme) const;
-    void paintWord(QPainter& painter, const std::vector<Letter>& letters, const QRectF& cell,
+    void paintWord(QPainter& painter, const std::vector<eval::Letter>& letters, const QRectF& cell,
                    const QColor& mark, const Theme& theme) const;
 
-    std::vector<AlignedWord> columns_;
+    std::vector<eval::AlignedWord> columns_;
     std::vector<Placed> placed_;  ///< of the first columns; a long text is placed a slice at a time
     QTimer placing_;
     std::vector<bool> isMarked_;

@@ -10,7 +10,7 @@
 namespace wavtune {
 namespace {
 
-bool isAtSpot(const AlignedWord& column, const Spot& spot) {
+bool isAtSpot(const eval::AlignedWord& column, const eval::Spot& spot) {
     return (!column.reference.empty() && std::cmp_equal(column.referenceBefore, spot.referenceWord)) ||
            (!column.prediction.empty() && std::cmp_equal(column.predictedBefore, spot.predictedWord));
 }
@@ -37,7 +37,7 @@ ClipCard::ClipCard()
 
     connect(player_, &Player::changed, this, &ClipCard::followPlayer);
     connect(waveform_, &WaveformView::seekRequested, player_, &Player::seek);
-    connect(waveform_, &WaveformView::spanRequested, this, [this](TimeSpan span) {
+    connect(waveform_, &WaveformView::spanRequested, this, [this](eval::TimeSpan span) {
         playedColumn_.reset();
         player_->playSpan(span);
     });
@@ -47,14 +47,14 @@ ClipCard::ClipCard()
     connect(history_, &HistoryRow::rivalChanged, this, &ClipCard::align);
 }
 
-void ClipCard::showClip(SharedClips set, int clip, const fs::path& runFolder, std::vector<Spot> spots) {
-    const bool isSameSound = clip_ && ClipKey::of(*clip_) == ClipKey::of(set->clips[clip]);
+void ClipCard::showClip(SharedClips set, int clip, const fs::path& runFolder, std::vector<eval::Spot> spots) {
+    const bool isSameSound = clip_ && eval::ClipKey::of(*clip_) == eval::ClipKey::of(set->clips[clip]);
     set_ = std::move(set);
     clip_ = set_->clips[clip];
     spots_ = std::move(spots);
     wish_ = isSameSound ? wish_ : Wish::Nothing;
     if (std::ranges::any_of(clip_->words,
-                            [](const Word& word) { return !std::isfinite(word.start + word.end); })) {
+                            [](const speech::Word& word) { return !std::isfinite(word.start + word.end); })) {
         clip_->words.clear();
     }
     waveform_->setWords(clip_->words);
@@ -62,28 +62,28 @@ void ClipCard::showClip(SharedClips set, int clip, const fs::path& runFolder, st
     letters_->setVisible(hasWords);
     alignment_->setVisible(hasWords);
     labels_->setVisible(!hasWords);
-    history_->setClip(ClipKey::of(*clip_));
+    history_->setClip(eval::ClipKey::of(*clip_));
     alignment_->setAlignment({}, set_->hasReferences);
     align();
 
     inside_.reset();
     isLookingInside_ = true;
-    lookingInside_.start([whole = set_, clip] { return lookInside(*whole, clip); },
-                         [this](std::optional<ClipInside> inside) {
-                             setInside(
-                                 inside ? std::make_shared<const ClipInside>(std::move(*inside)) : nullptr,
-                                 tr("This evaluation's logits were not kept. Evaluate again, or train with "
-                                    "save_logits."));
-                         },
-                         [this](const QString& cause) { setInside(nullptr, cause); });
+    lookingInside_.start(
+        [whole = set_, clip] { return eval::lookInside(*whole, clip); },
+        [this](std::optional<eval::ClipInside> inside) {
+            setInside(inside ? std::make_shared<const eval::ClipInside>(std::move(*inside)) : nullptr,
+                      tr("This evaluation's logits were not kept. Evaluate again, or train with "
+                         "save_logits."));
+        },
+        [this](const QString& cause) { setInside(nullptr, cause); });
     if (isSameSound) {
         return;
     }
     setSound({});
-    decoding_.start(
-        [predicted = *clip_, runFolder] { return ShownSound::of(decodePredictedClip(predicted, runFolder)); },
-        [this](const ShownSound& sound) { setSound(sound); },
-        [this](const QString& cause) { setSound({}, cause); });
+    decoding_.start([predicted = *clip_,
+                     runFolder] { return ShownSound::of(eval::decodePredictedClip(predicted, runFolder)); },
+                    [this](const ShownSound& sound) { setSound(sound); },
+                    [this](const QString& cause) { setSound({}, cause); });
 }
 
 void ClipCard::setBaseline(std::optional<RivalText> baseline) {
@@ -112,7 +112,7 @@ void ClipCard::playFromStart() {
 }
 
 void ClipCard::playMarkedWord() {
-    wish_ = std::ranges::any_of(spots_, &Spot::hasWord) ? Wish::MarkedWord : Wish::WholeClip;
+    wish_ = std::ranges::any_of(spots_, &eval::Spot::hasWord) ? Wish::MarkedWord : Wish::WholeClip;
     grantWish();
 }
 
@@ -140,14 +140,16 @@ void ClipCard::align() {
     }
     isAligning_ = true;
     // Marked words are paired as in the list that they were opened from.
-    const Pairing pairing = std::ranges::any_of(spots_, &Spot::hasWord) ? Pairing::AsCounted : Pairing::Alike;
+    const eval::Pairing pairing =
+        std::ranges::any_of(spots_, &eval::Spot::hasWord) ? eval::Pairing::AsCounted : eval::Pairing::Alike;
     aligning_.start(
         [reference = clip_->text, hypothesis = clip_->predictedText, other, pairing] {
-            std::vector<AlignedWord> columns = alignWords(reference, hypothesis, pairing);
-            return other ? addRival(std::move(columns), alignWords(reference, other->text, pairing))
-                         : columns;
+            std::vector<eval::AlignedWord> columns = eval::alignWords(reference, hypothesis, pairing);
+            return other
+                       ? eval::addRival(std::move(columns), eval::alignWords(reference, other->text, pairing))
+                       : columns;
         },
-        [this, other](std::vector<AlignedWord> columns) {
+        [this, other](std::vector<eval::AlignedWord> columns) {
             showAlignment(std::move(columns), other ? other->title : QString());
         },
         [this](const QString& cause) {
@@ -157,15 +159,15 @@ void ClipCard::align() {
         });
 }
 
-void ClipCard::showAlignment(std::vector<AlignedWord> columns, const QString& rivalTitle) {
+void ClipCard::showAlignment(std::vector<eval::AlignedWord> columns, const QString& rivalTitle) {
     std::vector<bool> isWrong;
     std::vector<bool> isMarked;
-    for (const AlignedWord& column : columns) {
+    for (const eval::AlignedWord& column : columns) {
         if (!column.prediction.empty()) {
             isWrong.push_back(set_->hasReferences && column.edit != Edit::Match);
         }
         isMarked.push_back(
-            std::ranges::any_of(spots_, [&](const Spot& spot) { return isAtSpot(column, spot); }));
+            std::ranges::any_of(spots_, [&](const eval::Spot& spot) { return isAtSpot(column, spot); }));
     }
     waveform_->markWords(std::move(isWrong));
     playedColumn_.reset();
@@ -177,7 +179,7 @@ void ClipCard::showAlignment(std::vector<AlignedWord> columns, const QString& ri
     grantWish();
 }
 
-void ClipCard::setInside(std::shared_ptr<const ClipInside> inside, const QString& whyNone) {
+void ClipCard::setInside(std::shared_ptr<const eval::ClipInside> inside, const QString& whyNone) {
     inside_ = std::move(inside);
     isLookingInside_ = false;
     letters_->setEnabled(inside_ != nullptr);
@@ -201,8 +203,8 @@ void ClipCard::grantWish() {
         return;
     }
     if (std::exchange(wish_, Wish::Nothing) == Wish::MarkedWord) {
-        const std::vector<AlignedWord>& columns = alignment_->columns();
-        const auto marked = std::ranges::find_if(columns, [this](const AlignedWord& column) {
+        const std::vector<eval::AlignedWord>& columns = alignment_->columns();
+        const auto marked = std::ranges::find_if(columns, [this](const eval::AlignedWord& column) {
             return !spots_.empty() && isAtSpot(column, spots_.front());
         });
         if (marked != columns.end()) {
@@ -217,9 +219,10 @@ void ClipCard::grantWish() {
 }
 
 void ClipCard::playColumn(size_t column) {
-    const auto referenceWords = inside_ ? std::span(inside_->referenceWords) : std::span<const Word>();
-    if (const auto span = spanOfColumn(clip_->words, alignment_->columns().at(column), player_->duration(),
-                                       referenceWords)) {
+    const auto referenceWords =
+        inside_ ? std::span(inside_->referenceWords) : std::span<const speech::Word>();
+    if (const auto span = eval::spanOfColumn(clip_->words, alignment_->columns().at(column),
+                                             player_->duration(), referenceWords)) {
         playedColumn_ = column;
         player_->playSpan(*span);
         followPlayer();
@@ -233,8 +236,8 @@ void ClipCard::followPlayer() {
         alignment_->setCurrent(playedColumn_);
         return;
     }
-    const std::vector<AlignedWord>& columns = alignment_->columns();
-    const auto spoken = std::ranges::find_if(columns, [&](const AlignedWord& column) {
+    const std::vector<eval::AlignedWord>& columns = alignment_->columns();
+    const auto spoken = std::ranges::find_if(columns, [&](const eval::AlignedWord& column) {
         const size_t word = column.predictedBefore;
         return !column.prediction.empty() && word < clip_->words.size() && now >= clip_->words[word].start &&
                now < clip_->words[word].end;

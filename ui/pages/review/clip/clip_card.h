@@ -20,7 +20,7 @@ public:
 
     /// If only the prediction is new, the sound plays on. A relative audio path starts at `runFolder`. The
     /// words of `spots` are marked.
-    void showClip(SharedClips set, int clip, const fs::path& runFolder, std::vector<Spot> spots);
+    void showClip(SharedClips set, int clip, const fs::path& runFolder, std::vector<eval::Spot> spots);
     /// A transcript to show below the prediction, in place of the history's or the greedy one.
     void setBaseline(std::optional<RivalText> baseline);
     void clear();
@@ -43,18 +43,18 @@ private:
 
     std::optional<RivalText> rival() const;
     void align();
-    void showAlignment(std::vector<AlignedWord> columns, const QString& rivalTitle);
-    void setInside(std::shared_ptr<const ClipInside> inside, const QString& whyNone);
+    void showAlignment(std::vector<eval::AlignedWord> columns, const QString& rivalTitle);
+    void setInside(std::shared_ptr<const eval::ClipInside> inside, const QString& whyNone);
     void setSound(const ShownSound& sound, const QString& hint = {});
     void grantWish();
     void playColumn(size_t column);
     void followPlayer();
 
     SharedClips set_;
-    std::optional<Prediction> clip_;
-    std::vector<Spot> spots_;
+    std::optional<train::Prediction> clip_;
+    std::vector<eval::Spot> spots_;
     std::optional<RivalText> baseline_;
-    std::shared_ptr<const ClipInside> inside_;
+    std::shared_ptr<const eval::ClipInside> inside_;
     Wish wish_ = Wish::Nothing;
     bool isAligning_ = false;
     bool isLookingInside_ = false;

@@ -40,7 +40,7 @@ void HistoryRow::setStops(std::vector<Stop> stops) {
     }
 }
 
-void HistoryRow::setClip(std::optional<ClipKey> clip) {
+void HistoryRow::setClip(std::optional<eval::ClipKey> clip) {
     clip_ = std::move(clip);
     showText();
 }
@@ -67,7 +67,7 @@ void HistoryRow::load() {
 }
 
 void HistoryRow::showText() {
-    const std::optional<int> place = loaded_ && clip_ ? placeOf(*clip_, *loaded_) : std::nullopt;
+    const std::optional<int> place = loaded_ && clip_ ? eval::placeOf(*clip_, *loaded_) : std::nullopt;
     text_ = place ? std::optional(loaded_->clips[*place].predictedText) : std::nullopt;
     label_->setText(!text_           ? tr("(not kept)")
                     : text_->empty() ? tr("(nothing)")

@@ -26,7 +26,7 @@ public:
 
     /// The evaluations are in order of step. With fewer than two, the row is hidden.
     void setStops(std::vector<Stop> stops);
-    void setClip(std::optional<ClipKey> clip);
+    void setClip(std::optional<eval::ClipKey> clip);
     /// What the row shows, once a person has moved the slider.
     std::optional<RivalText> rival() const;
 
@@ -38,7 +38,7 @@ private:
     void showText();
 
     std::vector<Stop> stops_;
-    std::optional<ClipKey> clip_;
+    std::optional<eval::ClipKey> clip_;
     SharedClips loaded_;
     std::optional<std::string> text_;
     bool wasMoved_ = false;

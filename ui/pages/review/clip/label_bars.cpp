@@ -21,7 +21,7 @@ LabelBars::LabelBars() : heading_(new ElidedLabel("clipLabel")) {
     setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
 }
 
-void LabelBars::showClip(const Prediction& clip, const std::optional<RivalText>& rival) {
+void LabelBars::showClip(const train::Prediction& clip, const std::optional<RivalText>& rival) {
     QStringList parts = {tr("Prediction: %1").arg(QString::fromStdString(clip.predictedLabel))};
     if (!clip.label.empty()) {
         parts.prepend(tr("Label: %1").arg(QString::fromStdString(clip.label)));

@@ -16,7 +16,7 @@ class LabelBars : public QWidget {
 public:
     LabelBars();
 
-    void showClip(const Prediction& clip, const std::optional<RivalText>& rival);
+    void showClip(const train::Prediction& clip, const std::optional<RivalText>& rival);
 
 private:
     static constexpr size_t kShown = 5;

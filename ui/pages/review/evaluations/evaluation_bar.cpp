@@ -14,7 +14,7 @@ OutcomeStrip::OutcomeStrip(const OpenRun& openRun)
     content_->setToolTip(content_->accessibleName());
     wer_->setObjectName("werChange");
     cer_->setObjectName("cerChange");
-    credit_->setText(tr("Speech: %1").arg(QString::fromStdString(std::string(kDemoCredit))));
+    credit_->setText(tr("Speech: %1").arg(QString::fromStdString(std::string(commands::kDemoCredit))));
     credit_->setToolTip(plainToolTip(credit_->text()));
 
     auto* rates = new QHBoxLayout;
@@ -40,12 +40,12 @@ OutcomeStrip::OutcomeStrip(const OpenRun& openRun)
 void OutcomeStrip::refresh(const OpenRun& openRun) {
     const auto& evaluations = openRun.history().evaluations();
     const bool hasBoth = evaluations.size() > 1 && evaluations.front().step == 0;
-    if (openRun.state() != RunState::Finished || !hasBoth) {
+    if (openRun.state() != train::RunState::Finished || !hasBoth) {
         content_->hide();
         return;
     }
-    const EvalEvent& first = evaluations.front();
-    const EvalEvent& last = evaluations.back();
+    const train::EvalEvent& first = evaluations.front();
+    const train::EvalEvent& last = evaluations.back();
     const auto change = [](double before, double after) {
         return tr("%1 → %2").arg(percentText(before), percentText(after));
     };
@@ -146,7 +146,7 @@ void EvaluationBar::prepareOffer(SideDialog::Offer offer,
     offering_.start(
         [offer, run = chooser_->runFolder(), last = lastRequest_.model] {
             SideDialog::Offer filled = offer;
-            filled.models = modelsToEvaluate(run);
+            filled.models = launch::modelsToEvaluate(run);
             if (!last.empty()) {
                 std::erase(filled.models, last);
                 filled.models.insert(filled.models.begin(), last);

@@ -60,7 +60,7 @@ private:
     QLabel* news_;
     QPushButton* dismiss_;
     SideJob* job_;
-    SideRequest lastRequest_;
+    launch::SideRequest lastRequest_;
 
     std::vector<fs::path> dropped_;  ///< while their model is being looked for
     BackgroundJob offering_;

@@ -11,7 +11,7 @@ QString lastNameOf(const std::string& path) {
     return toQString(path).section('/', -1, -1, QString::SectionSkipEmpty);
 }
 
-ListedEvaluation listingOf(const RecordedEvaluation& recorded, const fs::path& run) {
+ListedEvaluation listingOf(const train::RecordedEvaluation& recorded, const fs::path& run) {
     const QString step = recorded.set.empty()
                              ? EvaluationChooser::tr("Step %1").arg(recorded.step)
                              : EvaluationChooser::tr("%1, step %2")
@@ -24,7 +24,7 @@ ListedEvaluation listingOf(const RecordedEvaluation& recorded, const fs::path& r
             .set = recorded.set};
 }
 
-ListedEvaluation listingOf(const SideEvaluation& side) {
+ListedEvaluation listingOf(const launch::SideEvaluation& side) {
     const QString model = lastNameOf(side.model);
     const QString data = lastNameOf(side.data);
     QString title = EvaluationChooser::tr("%1, transcribed by %2").arg(data, model);
@@ -39,7 +39,7 @@ ListedEvaluation listingOf(const SideEvaluation& side) {
     }
     return {.title = title,
             .runFolder = side.folder,
-            .predictions = RunFolder(side.folder).predictions(),
+            .predictions = train::RunFolder(side.folder).predictions(),
             .details = dotted({toQString(side.model), toQString(side.data)})};
 }
 
@@ -80,15 +80,17 @@ void EvaluationChooser::findSideEvaluations(const fs::path& folder) {
     finding_.start(
         [run = runFolder_] {
             const fs::path home = sideEvaluationHome(run);
-            std::vector<SideEvaluation> found = listSideEvaluations(ReviewFolder(home));
+            std::vector<launch::SideEvaluation> found =
+                launch::listSideEvaluations(train::ReviewFolder(home));
             if (!run.empty() && run != home) {
-                std::ranges::move(listSideEvaluations(ReviewFolder(run)), std::back_inserter(found));
+                std::ranges::move(launch::listSideEvaluations(train::ReviewFolder(run)),
+                                  std::back_inserter(found));
             }
             return found;
         },
-        [this, folder](const std::vector<SideEvaluation>& found) {
+        [this, folder](const std::vector<launch::SideEvaluation>& found) {
             side_.clear();
-            for (const SideEvaluation& side : found) {
+            for (const launch::SideEvaluation& side : found) {
                 side_.push_back(listingOf(side));
                 held_ = side.folder == folder ? side_.back() : held_;
             }
@@ -98,10 +100,10 @@ void EvaluationChooser::findSideEvaluations(const fs::path& folder) {
 }
 
 void EvaluationChooser::followOpenRun() {
-    const RunHistory& history = openRun_.history();
+    const train::RunHistory& history = openRun_.history();
     const fs::path run = history.startTime() ? openRun_.folder().root() : fs::path();
-    const std::vector<RecordedEvaluation>& recorded = history.evaluations();
-    const std::vector<RecordedEvaluation>& others = history.otherEvaluations();
+    const std::vector<train::RecordedEvaluation>& recorded = history.evaluations();
+    const std::vector<train::RecordedEvaluation>& others = history.otherEvaluations();
     const bool isOtherRun = run != std::exchange(runFolder_, run);
     if (!isOtherRun && recorded.size() + others.size() == own_.size() &&
         (recorded.empty() || recorded.back().time == own_.front().time)) {
@@ -110,7 +112,7 @@ void EvaluationChooser::followOpenRun() {
     own_.clear();
     for (const auto* evaluations : {&recorded, &others}) {
         std::transform(evaluations->rbegin(), evaluations->rend(), std::back_inserter(own_),
-                       [&run](const RecordedEvaluation& each) { return listingOf(each, run); });
+                       [&run](const train::RecordedEvaluation& each) { return listingOf(each, run); });
     }
     if (isOtherRun) {
         side_.clear();

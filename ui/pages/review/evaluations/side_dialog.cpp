@@ -79,14 +79,15 @@ SideDialog::SideDialog(const Offer& offer, QWidget* parent)
     check();
 }
 
-SideRequest SideDialog::request() const {
-    SideRequest request{.model = typedPath(model_->currentText()),
-                        .audio = offer_.audio,
-                        .staysOnCpu = device_->currentIndex() == 1,
-                        .takesTrainingData = offer_.takesTrainingData,
-                        // A language model would bend the prediction towards likely text, and cost time.
-                        .languageModel = offer_.findsBadLabels ? "none" : typedPath(languageModel_->text()),
-                        .ranks = offer_.findsBadLabels};
+launch::SideRequest SideDialog::request() const {
+    launch::SideRequest request{
+        .model = typedPath(model_->currentText()),
+        .audio = offer_.audio,
+        .staysOnCpu = device_->currentIndex() == 1,
+        .takesTrainingData = offer_.takesTrainingData,
+        // A language model would bend the prediction towards likely text, and cost time.
+        .languageModel = offer_.findsBadLabels ? "none" : typedPath(languageModel_->text()),
+        .ranks = offer_.findsBadLabels};
     if (!offer_.transcribes) {
         request.data = typedPath(data_->text());
         request.split = split_->text().trimmed().toStdString();

@@ -28,7 +28,7 @@ public:
 
     SideDialog(const Offer& offer, QWidget* parent);
 
-    SideRequest request() const;
+    launch::SideRequest request() const;
 
 private:
     void addDataRows(QFormLayout& form);
