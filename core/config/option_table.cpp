@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/base/encodings.h"
+#include "core/base/text_file.h"
 #include "core/config/tasks.h"
 #include "core/config/value_syntax.h"
 

@@ -2,7 +2,7 @@
 
 #include <ATen/ATen.h>
 
-#include "core/train/batching/masks.h"
+#include "core/train/batching/augmentation.h"
 #include "model/network/heads/heads.h"
 #include "model/network/wav2vec2/blocks.h"
 

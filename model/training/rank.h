@@ -3,7 +3,7 @@
 #include <set>
 
 #include "core/launch/job/job.h"
-#include "core/train/batching/partition.h"
+#include "core/train/batching/sampler.h"
 #include "core/train/run/event_log.h"
 #include "model/engine/block_walk.h"
 

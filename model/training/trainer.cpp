@@ -5,7 +5,7 @@
 #include "core/launch/prepare/hf_checkpoint.h"
 #include "core/launch/results/run_recorder.h"
 #include "model/engine/kernel_choice.h"
-#include "model/engine/kernel_ranges.h"
+#include "model/engine/profile.h"
 #include "model/kernels/reference/reference.h"
 #include "model/training/evaluator.h"
 #include "model/training/updater.h"

@@ -61,7 +61,7 @@ int main(int argc, char** argv) {
         if (argc != 2) {
             throw std::runtime_error("give one folder of clips");
         }
-        wavtune::measureDecoding(argv[1]);
+        wavtune::test::measureDecoding(argv[1]);
         return 0;
     } catch (const std::exception& error) {
         fmt::print(stderr, "error: {}\n", error.what());

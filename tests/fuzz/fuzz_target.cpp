@@ -38,7 +38,7 @@ void fuzzRequire(bool holds, const char* property) {
 }  // namespace wavtune::test
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-    static const auto kParser = wavtune::fuzzedParsers().at(wavtune::environmentValue("FUZZ_TARGET"));
+    static const auto kParser = wavtune::test::fuzzedParsers().at(wavtune::environmentValue("FUZZ_TARGET"));
     try {
         kParser({reinterpret_cast<const char*>(data), size});
     } catch (const wavtune::InputError&) {

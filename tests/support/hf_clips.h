@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/data/clips/clip.h"
-#include "core/train/batching/masks.h"
+#include "core/train/batching/augmentation.h"
 #include "tests/support/layers.h"
 
 namespace wavtune::test {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/speech/text/log_probs.h"
+#include "core/speech/text/greedy_decoder.h"
 #include "core/speech/text/vocabulary.h"
 #include "tests/support/layers.h"
 

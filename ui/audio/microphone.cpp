@@ -5,7 +5,7 @@
 
 #include <QDateTime>
 
-#include "core/speech/audio/wav_writer.h"
+#include "core/speech/audio/audio.h"
 #include "ui/audio/sound_system.h"
 
 namespace wavtune {

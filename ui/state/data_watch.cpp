@@ -1,6 +1,6 @@
 #include "ui/state/data_watch.h"
 
-#include "core/base/encodings.h"
+#include "core/base/text_file.h"
 #include "core/data/sources/read_dataset.h"
 
 namespace wavtune {

@@ -8,8 +8,8 @@
 #include <QTimer>
 
 #include "core/config/options.h"
+#include "core/train/run/event_log.h"
 #include "core/train/run/run_folder.h"
-#include "core/train/run/run_follower.h"
 #include "core/train/run/run_history.h"
 #include "core/train/run/run_state.h"
 #include "ui/base/background_job.h"

@@ -9,7 +9,6 @@
 
 #include "core/base/csv.h"
 #include "ui/widgets/curve_plot.h"
-#include "ui/widgets/file_dialogs.h"
 
 namespace wavtune {
 namespace {

@@ -12,7 +12,6 @@
 #include <QToolTip>
 #include <QtMath>
 
-#include "core/eval/analysis/clip_inside.h"
 #include "core/eval/review/spectrogram.h"
 #include "core/speech/audio/audio.h"
 #include "ui/widgets/controls.h"

@@ -6,7 +6,7 @@
 #include <QAbstractScrollArea>
 #include <QImage>
 
-#include "core/eval/analysis/clip_inside.h"
+#include "core/eval/analysis/evaluation.h"
 #include "core/eval/review/alignment.h"
 #include "ui/audio/player.h"
 #include "ui/base/theme.h"

@@ -12,7 +12,6 @@
 #include "core/launch/control/run_start.h"
 #include "core/launch/options/config_file.h"
 #include "ui/widgets/controls.h"
-#include "ui/widgets/file_dialogs.h"
 #include "ui/widgets/option_field.h"
 
 namespace wavtune {

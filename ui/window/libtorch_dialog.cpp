@@ -2,7 +2,6 @@
 
 #include "core/platform/devices/device_choice.h"
 #include "core/platform/libtorch/libtorch.h"
-#include "ui/widgets/file_dialogs.h"
 
 namespace wavtune {
 

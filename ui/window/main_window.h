@@ -4,7 +4,7 @@
 #include <QMainWindow>
 #include <QStackedWidget>
 
-#include "core/platform/devices/gpu_survey.h"
+#include "core/platform/devices/devices.h"
 #include "ui/base/icons.h"
 #include "ui/state/open_run.h"
 

@@ -12,7 +12,7 @@
 #include "core/eval/transcript/transcript_formats.h"
 #include "core/launch/control/run_start.h"
 #include "core/launch/prepare/prepare.h"
-#include "core/speech/audio/wav_writer.h"
+#include "core/speech/audio/audio.h"
 
 namespace wavtune::commands {
 namespace {

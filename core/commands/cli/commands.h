@@ -5,6 +5,7 @@
 
 #include "core/base/reporter.h"
 #include "core/config/command_line.h"
+#include "core/launch/workers/launcher_environment.h"
 
 namespace wavtune::commands {
 
@@ -53,5 +54,9 @@ void inspectCommand(const config::CommandLine& line);
 void correctCommand(const config::CommandLine& line);
 void retrainCommand(const config::CommandLine& line);
 void reportCommand(const config::CommandLine& line);
+
+/// Runs `command` in rank 0, with the launcher's other ranks as its workers. All exit with its status.
+void runAsRank(const launch::LaunchedRank& place, std::span<const std::string> words,
+               const config::CommandLine& line, void (*command)(const config::CommandLine&));
 
 }  // namespace wavtune::commands

@@ -25,4 +25,8 @@ std::string helpOf(const Command& command);
 /// wavtune(1), in roff.
 std::string manualPage();
 
+/// Scripts that complete commands, each one's options, their choices, and otherwise files.
+std::string bashCompletion();
+std::string zshCompletion();
+
 }  // namespace wavtune::commands

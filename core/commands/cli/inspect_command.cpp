@@ -1,6 +1,5 @@
 #include "core/base/error.h"
 #include "core/commands/cli/commands.h"
-#include "core/eval/analysis/clip_inside.h"
 #include "core/eval/analysis/evaluation.h"
 #include "core/eval/report/figures.h"
 #include "core/eval/review/clip_query.h"

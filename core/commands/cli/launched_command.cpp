@@ -1,4 +1,3 @@
-#include "core/commands/cli/launched_command.h"
 
 #include <csignal>
 

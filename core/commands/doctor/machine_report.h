@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/platform/devices/gpu_survey.h"
+#include "core/platform/devices/devices.h"
 
 namespace wavtune::commands {
 

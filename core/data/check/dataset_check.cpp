@@ -9,7 +9,6 @@
 #include "core/base/format.h"
 #include "core/base/reporter.h"
 #include "core/base/unicode.h"
-#include "core/data/clips/parallel_clips.h"
 #include "core/data/clips/usability.h"
 #include "core/data/sources/read_dataset.h"
 #include "core/data/sources/splits.h"

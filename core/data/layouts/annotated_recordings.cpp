@@ -7,9 +7,9 @@
 
 #include <fmt/format.h>
 
-#include "core/base/encodings.h"
 #include "core/base/error.h"
 #include "core/base/format.h"
+#include "core/base/text_file.h"
 #include "core/base/unicode.h"
 #include "core/data/annotation/tier_choice.h"
 #include "core/data/layouts/layout.h"

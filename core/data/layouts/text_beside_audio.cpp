@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "core/base/encodings.h"
 #include "core/base/error.h"
 #include "core/base/format.h"
+#include "core/base/text_file.h"
 #include "core/base/unicode.h"
 #include "core/data/layouts/layout.h"
 

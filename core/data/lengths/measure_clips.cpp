@@ -10,7 +10,7 @@
 #include "core/base/format.h"
 #include "core/base/random.h"
 #include "core/base/stop_signal.h"
-#include "core/data/clips/parallel_clips.h"
+#include "core/data/clips/usability.h"
 
 namespace wavtune::data {
 namespace {

@@ -5,8 +5,8 @@
 #include "core/base/error.h"
 #include "core/base/reporter.h"
 #include "core/data/hub/hub_dataset.h"
+#include "core/data/layouts/columnar.h"
 #include "core/data/layouts/layout.h"
-#include "core/data/layouts/shards.h"
 #include "core/data/sources/corpus.h"
 
 namespace wavtune::data {

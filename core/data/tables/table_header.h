@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/data/tables/cells.h"
 #include "core/data/tables/columns.h"
 #include "core/data/tables/table_file.h"
 

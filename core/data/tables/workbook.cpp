@@ -8,10 +8,10 @@
 #include <pugixml.hpp>
 #include <zip.h>
 
-#include "core/base/encodings.h"
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/base/stop_signal.h"
+#include "core/base/text_file.h"
 #include "core/base/unicode.h"
 
 namespace wavtune::data {

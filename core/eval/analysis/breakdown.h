@@ -5,8 +5,8 @@
 
 #include "core/eval/analysis/bootstrap.h"
 #include "core/eval/analysis/training_words.h"
+#include "core/eval/review/alignment.h"
 #include "core/eval/review/clip_set.h"
-#include "core/eval/review/spot.h"
 
 namespace wavtune::eval {
 

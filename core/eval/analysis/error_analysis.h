@@ -6,8 +6,8 @@
 
 #include "core/base/json.h"
 #include "core/eval/analysis/breakdown.h"
+#include "core/eval/review/alignment.h"
 #include "core/eval/review/clip_set.h"
-#include "core/eval/review/spot.h"
 #include "core/speech/scoring/class_scores.h"
 
 namespace wavtune::eval {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "core/base/error.h"
-#include "core/base/format_version.h"
+#include "core/base/json.h"
 #include "core/config/places.h"
 #include "core/eval/analysis/evaluation.h"
 #include "core/eval/review/clip_set.h"

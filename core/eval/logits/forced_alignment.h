@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "core/speech/text/greedy_decoder.h"
-#include "core/speech/text/log_probs.h"
 
 namespace wavtune::eval {
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/speech/text/greedy_decoder.h"
-#include "core/speech/text/log_probs.h"
 
 namespace wavtune::eval {
 

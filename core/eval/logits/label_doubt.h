@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/speech/text/log_probs.h"
+#include "core/speech/text/greedy_decoder.h"
 #include "core/speech/text/vocabulary.h"
 #include "core/train/run/predictions.h"
 

@@ -3,9 +3,9 @@
 #include <array>
 #include <optional>
 
+#include "core/eval/review/alignment.h"
 #include "core/eval/review/clip_set.h"
 #include "core/eval/review/scores.h"
-#include "core/eval/review/spot.h"
 
 namespace wavtune::eval {
 

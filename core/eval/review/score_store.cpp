@@ -8,7 +8,6 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/base/format_version.h"
 #include "core/base/json.h"
 #include "core/train/run/run_folder.h"
 

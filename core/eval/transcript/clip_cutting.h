@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "core/eval/transcript/timed_transcript.h"
-#include "core/speech/text/log_probs.h"
+#include "core/speech/text/greedy_decoder.h"
 #include "core/speech/text/vocabulary.h"
 
 namespace wavtune::eval {

@@ -5,7 +5,7 @@
 
 #include <fcntl.h>
 
-#include "core/base/format_version.h"
+#include "core/base/json.h"
 #include "core/train/run/event_log.h"
 #include "core/train/run/state_file.h"
 

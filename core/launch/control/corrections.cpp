@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/base/format_version.h"
+#include "core/base/json.h"
 #include "core/config/settings.h"
 #include "core/eval/review/score_store.h"
 #include "core/launch/control/run_control.h"

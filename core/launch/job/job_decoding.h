@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/eval/decoding/decoder.h"
-#include "core/eval/logits/logit_spool.h"
+#include "core/eval/logits/stored_logits.h"
 #include "core/launch/job/job.h"
 #include "core/train/batching/chunks.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
-#include "core/base/format_version.h"
+#include "core/base/json.h"
 #include "core/base/unicode.h"
 #include "core/config/places.h"
 #include "core/launch/hf/recipes.h"

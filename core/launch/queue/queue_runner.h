@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/launch/queue/run_queue.h"
-#include "core/platform/devices/gpu_survey.h"
+#include "core/platform/devices/devices.h"
 
 namespace wavtune::launch {
 

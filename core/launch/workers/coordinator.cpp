@@ -7,7 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/stop_signal.h"
-#include "core/launch/workers/agent_store.h"
+#include "core/launch/workers/launcher_environment.h"
 #include "core/launch/workers/sockets.h"
 
 namespace wavtune::launch {

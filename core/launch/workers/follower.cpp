@@ -5,7 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/stop_signal.h"
-#include "core/launch/workers/agent_store.h"
+#include "core/launch/workers/launcher_environment.h"
 #include "core/launch/workers/local_worker.h"
 #include "core/launch/workers/sockets.h"
 #include "core/launch/workers/ticker.h"

@@ -32,4 +32,13 @@ std::string firstHostOf(const std::string& nodeList);
 /// torchrun sets OMP_NUM_THREADS=1 unless the user has set it. That would leave most cores idle.
 void forgetLaunchersThreadLimit();
 
+// torchrun keeps MASTER_PORT for a c10d TCPStore of its own, so rank 0 listens elsewhere, and posts its
+// port in that store. These two speak just enough of that store's protocol, so that `wavtune` needs no Torch.
+
+/// Throws if the store cannot be reached.
+void postLeaderPort(const LaunchedRank& place, int port);
+
+/// 0 if none is posted, or the store cannot be reached.
+int postedLeaderPort(const LaunchedRank& place);
+
 }  // namespace wavtune::launch

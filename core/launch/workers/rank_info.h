@@ -6,7 +6,6 @@
 #include "core/launch/workers/launcher_environment.h"
 #include "core/platform/devices/device_choice.h"
 #include "core/platform/devices/devices.h"
-#include "core/platform/devices/gpu_survey.h"
 
 namespace wavtune::launch {
 

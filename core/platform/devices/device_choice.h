@@ -2,7 +2,6 @@
 
 #include "core/base/reporter.h"
 #include "core/platform/devices/devices.h"
-#include "core/platform/devices/gpu_survey.h"
 
 namespace wavtune::platform {
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "core/platform/devices/devices.h"
-#include "core/platform/devices/gpu_survey.h"
 
 namespace wavtune::platform {
 

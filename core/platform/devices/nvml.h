@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/platform/devices/gpu_survey.h"
+#include "core/platform/devices/devices.h"
 
 struct nvmlDevice_st;  // NOLINT(readability-identifier-naming): the name is NVIDIA's.
 

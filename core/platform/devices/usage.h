@@ -8,7 +8,6 @@
 
 #include "core/base/stopwatch.h"
 #include "core/platform/devices/devices.h"
-#include "core/platform/devices/gpu_survey.h"
 
 namespace wavtune::platform {
 

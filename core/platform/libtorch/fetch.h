@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/base/reporter.h"
-#include "core/platform/devices/gpu_survey.h"
+#include "core/platform/devices/devices.h"
 
 namespace wavtune::platform {
 

@@ -1,10 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/base/files.h"
+
+class SndfileHandle;
 
 namespace wavtune::speech {
 
@@ -34,5 +38,21 @@ double segmentSeconds(const fs::path& path, double fileSeconds, double offset,
 /// Mono samples at kSampleRate, from `offset` seconds on, for `duration` seconds or to the end.
 /// Throws InputError, naming the file, if it is unreadable, truncated or not finite. Safe in any thread.
 std::vector<float> decodeAudio(const fs::path& path, double offset = 0, std::optional<double> duration = {});
+
+/// Writes 16-bit WAV piece by piece. The file is whole after each piece, so a crash loses none of it.
+class WavWriter {
+public:
+    /// Makes the folder if need be. Throws InputError, naming the file, if it cannot be created.
+    WavWriter(fs::path path, int sampleRate, int channels = 1);
+    ~WavWriter();
+
+    /// Interleaved samples. Throws std::runtime_error, naming the file, if they cannot all be written.
+    void append(std::span<const float> samples);
+
+private:
+    fs::path path_;
+    std::unique_ptr<SndfileHandle> handle_;
+    int64_t written_ = 0;
+};
 
 }  // namespace wavtune::speech

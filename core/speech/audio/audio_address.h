@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "core/base/files.h"
-#include "core/speech/audio/byte_source.h"
+#include "core/speech/audio/audio_decoder.h"
 
 namespace wavtune::speech {
 

@@ -4,7 +4,6 @@
 
 #include "core/speech/audio/audio_address.h"
 #include "core/speech/audio/audio_decoder.h"
-#include "core/speech/audio/byte_source.h"
 
 namespace wavtune::speech {
 

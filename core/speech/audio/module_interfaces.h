@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "core/speech/audio/audio_decoder.h"
-#include "core/speech/audio/byte_source.h"
 
 // What the modules offer. They wrap libraries that are slow to load and that most runs never need, and they
 // link nothing of wavtune's. Any thread may call them.

@@ -8,7 +8,6 @@
 
 #include "core/speech/audio/audio.h"
 #include "core/speech/audio/audio_decoder.h"
-#include "core/speech/audio/byte_source.h"
 
 namespace wavtune::speech {
 

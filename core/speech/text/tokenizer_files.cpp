@@ -5,7 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
-#include "core/base/format_version.h"
+#include "core/base/json.h"
 #include "core/speech/text/vocabulary.h"
 
 namespace wavtune::speech {

@@ -4,7 +4,7 @@
 
 #include "core/config/settings.h"
 #include "core/data/clips/clip.h"
-#include "core/speech/text/log_probs.h"
+#include "core/speech/text/greedy_decoder.h"
 #include "core/speech/text/vocabulary.h"
 
 namespace wavtune::train {

@@ -10,7 +10,7 @@
 #include "core/speech/network/model_description.h"
 #include "core/train/batching/augmentation.h"
 #include "core/train/batching/feature_cache.h"
-#include "core/train/batching/partition.h"
+#include "core/train/batching/sampler.h"
 
 namespace wavtune::train {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/config/settings.h"
-#include "core/train/batching/partition.h"
+#include "core/train/batching/sampler.h"
 
 namespace wavtune::train {
 

@@ -7,8 +7,6 @@
 #include "core/speech/audio/audio.h"
 #include "core/train/batching/augmentation.h"
 #include "core/train/batching/chunks.h"
-#include "core/train/batching/partition.h"
-#include "core/train/memory/candidates.h"
 #include "core/train/memory/cost_model.h"
 #include "core/train/memory/footprint.h"
 #include "core/train/memory/plan_format.h"

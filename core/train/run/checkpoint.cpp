@@ -3,7 +3,7 @@
 #include <set>
 
 #include "core/base/error.h"
-#include "core/base/format_version.h"
+#include "core/base/json.h"
 #include "core/train/run/event_log.h"
 #include "core/train/run/model_folder.h"
 

@@ -7,7 +7,7 @@
 #include <xxhash.h>
 
 #include "core/base/error.h"
-#include "core/base/format_version.h"
+#include "core/base/json.h"
 #include "core/base/unicode.h"
 
 namespace wavtune::train {

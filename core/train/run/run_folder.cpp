@@ -7,7 +7,6 @@
 
 #include "core/base/error.h"
 #include "core/base/folders.h"
-#include "core/base/format_version.h"
 
 namespace wavtune::train {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/train/run/run_follower.h"
+#include "core/train/run/event_log.h"
 #include "core/train/run/run_history.h"
 
 namespace wavtune::train {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/train/run/event_log.h"
 #include "core/train/run/known_runs.h"
-#include "core/train/run/run_follower.h"
 #include "core/train/run/run_history.h"
 #include "core/train/run/run_state.h"
 #include "core/train/run/series.h"

@@ -2,7 +2,6 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
-#include "core/base/format_version.h"
 #include "core/base/json.h"
 #include "core/train/run/run_folder.h"
 

@@ -2,7 +2,7 @@
 
 #include <ATen/ATen.h>
 
-#include "core/train/batching/masks.h"
+#include "core/train/batching/augmentation.h"
 
 namespace wavtune {
 namespace {

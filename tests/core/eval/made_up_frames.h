@@ -4,7 +4,7 @@
 #include <map>
 
 #include "core/base/random.h"
-#include "core/speech/text/log_probs.h"
+#include "core/speech/text/greedy_decoder.h"
 #include "core/speech/text/vocabulary.h"
 #include "tests/support/layers.h"
 

@@ -1,6 +1,5 @@
 #include "core/eval/logits/stored_logits.h"
 
-#include "core/eval/logits/logit_spool.h"
 #include "tests/core/eval/made_up_frames.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"

@@ -3,7 +3,7 @@
 #include "core/commands/draft/starting_points.h"
 #include "core/launch/prepare/model_setup.h"
 #include "core/platform/devices/device_choice.h"
-#include "core/train/batching/masks.h"
+#include "core/train/batching/augmentation.h"
 #include "core/train/schedule/step_schedule.h"
 #include "tests/core/launch/interpreted.h"
 #include "tests/support/tiny_model.h"

@@ -1,7 +1,6 @@
 #include <numeric>
 
-#include "core/train/batching/masks.h"
-#include "core/train/batching/partition.h"
+#include "core/train/batching/augmentation.h"
 #include "core/train/batching/sampler.h"
 #include "core/train/schedule/step_schedule.h"
 #include "tests/support/suite.h"

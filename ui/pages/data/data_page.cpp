@@ -3,8 +3,8 @@
 #include <QHeaderView>
 #include <QTabBar>
 
-#include "core/base/encodings.h"
 #include "core/base/format.h"
+#include "core/base/text_file.h"
 #include "ui/base/icons.h"
 #include "ui/base/theme.h"
 #include "ui/pages/data/alphabet_card.h"

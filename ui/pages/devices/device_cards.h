@@ -3,7 +3,7 @@
 #include <QCheckBox>
 #include <QProgressBar>
 
-#include "core/platform/devices/gpu_survey.h"
+#include "core/platform/devices/devices.h"
 #include "core/train/memory/memory_plan.h"
 #include "ui/state/new_run.h"
 #include "ui/widgets/bar_card.h"

@@ -4,8 +4,8 @@
 
 #include <QAbstractTableModel>
 
+#include "core/eval/review/alignment.h"
 #include "core/eval/review/clip_query.h"
-#include "core/eval/review/spot.h"
 
 namespace wavtune {
 

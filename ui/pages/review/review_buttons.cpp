@@ -7,7 +7,6 @@
 #include "core/eval/review/review_export.h"
 #include "core/launch/control/corrections.h"
 #include "ui/widgets/controls.h"
-#include "ui/widgets/file_dialogs.h"
 
 namespace wavtune {
 

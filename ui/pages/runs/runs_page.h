@@ -9,7 +9,6 @@
 #include <QStackedWidget>
 #include <QTableView>
 
-#include "core/train/run/known_runs.h"
 #include "core/train/run/run_summary.h"
 #include "ui/state/open_run.h"
 

@@ -8,7 +8,6 @@
 #include "ui/base/icons.h"
 #include "ui/base/text.h"
 #include "ui/widgets/controls.h"
-#include "ui/widgets/file_dialogs.h"
 
 namespace wavtune {
 

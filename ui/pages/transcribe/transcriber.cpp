@@ -6,7 +6,6 @@
 #include "core/train/run/predictions.h"
 #include "core/train/run/run_folder.h"
 #include "ui/state/target_view.h"
-#include "ui/widgets/file_dialogs.h"
 
 namespace wavtune {
 namespace {

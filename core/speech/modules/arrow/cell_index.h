@@ -8,7 +8,7 @@
 #include <arrow/result.h>
 #include <arrow/util/type_fwd.h>
 
-#include "core/speech/audio/byte_source.h"
+#include "core/speech/audio/audio_decoder.h"
 
 namespace wavtune::speech {
 

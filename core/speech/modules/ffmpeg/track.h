@@ -11,7 +11,7 @@ extern "C" {
 #include <libavformat/avformat.h>
 }
 
-#include "core/speech/audio/byte_source.h"
+#include "core/speech/audio/audio_decoder.h"
 
 namespace wavtune::speech {
 

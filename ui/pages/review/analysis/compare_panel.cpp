@@ -5,7 +5,6 @@
 #include "core/launch/control/corrections.h"
 #include "core/train/run/known_runs.h"
 #include "ui/state/target_view.h"
-#include "ui/widgets/file_dialogs.h"
 
 namespace wavtune {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <QHideEvent>
 
-#include "core/eval/analysis/clip_inside.h"
+#include "core/eval/analysis/evaluation.h"
 #include "ui/state/target_view.h"
 
 namespace wavtune {

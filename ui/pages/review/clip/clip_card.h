@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/eval/review/spot.h"
+#include "core/eval/review/alignment.h"
 #include "ui/pages/review/clip/alignment_view.h"
 #include "ui/pages/review/clip/history_row.h"
 #include "ui/pages/review/clip/label_bars.h"

@@ -3,7 +3,6 @@
 #include <QDialogButtonBox>
 
 #include "ui/widgets/controls.h"
-#include "ui/widgets/file_dialogs.h"
 
 namespace wavtune {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/config/options.h"
+#include "core/launch/job/job.h"
 #include "core/train/run/predictions.h"
 
 namespace wavtune::launch {
@@ -20,5 +21,9 @@ Json detailedResultsOf(const train::EvalEvent& evaluation, const std::vector<tra
 /// or none.
 std::optional<train::EvalEvent> scoreClipsInBounds(const std::vector<train::Prediction>& predictions,
                                                    const config::Options& options);
+
+/// The README.md of a trained model, in the hub's form: its data, settings and scores. It is meant to be
+/// published, so it holds no path. `results` has the keys of eval_results.json and test_results.json.
+std::string modelCardOf(const Job& job, const train::TrainingState& state, const Json& results);
 
 }  // namespace wavtune::launch
