@@ -9,7 +9,7 @@ namespace wavtune {
 void requireRightAllReduce(Collectives& collectives, c10::Device device);
 
 /// Times an all-reduce, and if `thorough` checks the result of every collective on every rank.
-CollectiveFindings examineCollectives(Collectives& collectives, c10::Device device, bool thorough);
+commands::CollectiveFindings examineCollectives(Collectives& collectives, c10::Device device, bool thorough);
 
 /// Has every rank check its device's own kernels in each precision, at the sizes of XLSR-53 and of base. A
 /// collective.

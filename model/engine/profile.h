@@ -19,7 +19,7 @@ public:
     static std::string partOf(speech::BlockKind kind, std::string_view direction);
 
     /// Adds an update's own figures, and gives the means so far.
-    ProfileEvent endUpdate(double seconds, double dataSeconds, double communicationSeconds);
+    train::ProfileEvent endUpdate(double seconds, double dataSeconds, double communicationSeconds);
 
 private:
     c10::Device device_;

@@ -68,7 +68,7 @@ private:
     std::vector<double> durations_;
     int64_t clipsPerRound_;
     /// A copy, so that running out of memory here does not change training's micro-batches.
-    EngineSettings settings_;
+    train::EngineSettings settings_;
     train::ClipLoader loader_;
     launch::JobDecoder decoder_;
     std::set<std::string> named_;

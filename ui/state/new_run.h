@@ -53,7 +53,7 @@ public:
     /// The default run folder, without the timestamp that ends its name.
     fs::path automaticFolderStem() const;
     /// The draft, with a new folder if it names none.
-    Options completed() const;
+    config::Options completed() const;
 
 signals:
     void changed();

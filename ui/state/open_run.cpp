@@ -143,7 +143,7 @@ void OpenRun::stop() {
 void OpenRun::signalOwner(int signal) {
     const auto send = [folder = folder_, signal] {
         if (folder.owner()) {  // Else it has just ended, as the next poll will show.
-            signalRun(folder, signal);
+            launch::signalRun(folder, signal);
         }
     };
     signalling_.start(

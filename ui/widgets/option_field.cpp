@@ -143,7 +143,7 @@ Json OptionField::typedValue() const {
 void OptionField::checkTyping() {
     try {
         if (!takesPath(spec_)) {  // Any text is a path, and resolving one may wait for a disk.
-            Options().set(name_, typedValue());
+            config::Options().set(name_, typedValue());
         }
         showFault({});
     } catch (const InputError& error) {

@@ -13,11 +13,12 @@ namespace wavtune::commands {
 int runCommandLine(std::span<const std::string> words, std::string_view commit);
 
 /// The flags, over a config file if there is one, over `options`.
-Options askedOptions(const config::CommandLine& line, config::Options options = {});
+config::Options askedOptions(const config::CommandLine& line, config::Options options = {});
 /// The same, with HF's and DeepSpeed's settings turned into ours. No recipe is inferred.
-Options optionsOf(const config::CommandLine& line, config::Options options = {});
+config::Options optionsOf(const config::CommandLine& line, config::Options options = {});
 /// The same for a run that trains, which may follow a recipe that it does not name.
-Options trainingOptionsOf(const config::CommandLine& line, Reporter& reporter, config::Options options = {});
+config::Options trainingOptionsOf(const config::CommandLine& line, Reporter& reporter,
+                                  config::Options options = {});
 
 // Each returns once it has succeeded, and throws otherwise.
 void trainCommand(const config::CommandLine& line);

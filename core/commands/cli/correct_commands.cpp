@@ -18,7 +18,7 @@ namespace wavtune::commands {
 namespace {
 
 /// Looks in what is quick to read first: the run's evaluations, and only then its training data.
-Prediction findClipOfRun(const train::RunFolder& run, const std::string& name) {
+train::Prediction findClipOfRun(const train::RunFolder& run, const std::string& name) {
     std::vector<fs::path> files = {run.predictions()};
     for (const launch::SideEvaluation& side : launch::listSideEvaluations(train::ReviewFolder(run.root()))) {
         files.push_back(train::RunFolder(side.folder).predictions());

@@ -166,7 +166,7 @@ private:
     }
 
     /// With the run's further sets, whose clips it has kept out of training.
-    Options withOtherSets() const {
+    config::Options withOtherSets() const {
         config::Options options = options_;
         if (!run_.empty()) {
             config::Options saved;
@@ -238,7 +238,7 @@ private:
     }
 
     /// Empty if no model is named.
-    Vocabulary vocabularyOfModel() {
+    speech::Vocabulary vocabularyOfModel() {
         if (!options_.has("model_name_or_path")) {
             return {};
         }
@@ -292,7 +292,7 @@ private:
     /// Sentences that the language model was built from, and clips that the acoustic model was trained on,
     /// would mislead the tuning. If they are the majority, all clips are used, and the language model
     /// stays off.
-    TuningClips clipsToTuneOn(const std::optional<eval::TextCorpus>& corpus) {
+    eval::TuningClips clipsToTuneOn(const std::optional<eval::TextCorpus>& corpus) {
         if (options_.has("max_eval_samples")) {
             predictions_.resize(std::min<size_t>(predictions_.size(), options_.integer("max_eval_samples")));
         }

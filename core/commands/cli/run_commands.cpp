@@ -21,7 +21,8 @@ namespace wavtune::commands {
 namespace {
 
 /// A resumed run keeps every option that is not given again.
-Options resumedOptions(const config::CommandLine& line, const fs::path& runConfig, Reporter& reporter) {
+config::Options resumedOptions(const config::CommandLine& line, const fs::path& runConfig,
+                               Reporter& reporter) {
     config::Options before;
     launch::applyConfigFile(runConfig, before);
     config::Options options = trainingOptionsOf(line, reporter, before);

@@ -20,7 +20,7 @@ struct DemoData {
 DemoData prepareDemoData(Reporter& reporter);
 
 /// The settings with which an English model learns Italian in a few minutes; the data is added by the caller.
-Options demoOptions();
+config::Options demoOptions();
 
 /// A run folder in the cache that no earlier demo has used.
 fs::path freshDemoFolder();

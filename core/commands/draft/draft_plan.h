@@ -9,8 +9,8 @@
 namespace wavtune::commands {
 
 /// The memory plan that a run would make now. The model's config must be known.
-MemoryPlan planDraft(const config::Options& options, const launch::ModelFacts& model, const DataPreview& data,
-                     const std::vector<platform::Device>& devices);
+train::MemoryPlan planDraft(const config::Options& options, const launch::ModelFacts& model,
+                            const DataPreview& data, const std::vector<platform::Device>& devices);
 
 struct UpdateSize {
     double clips = 0;  ///< per update; on average, if the options give its seconds

@@ -29,7 +29,7 @@ private:
 bool isFromRun(const fs::path& folder);
 
 /// The options that evaluate that folder's model on its run's data, with the text treated alike.
-Options optionsToEvaluateAgain(const fs::path& folder);
+config::Options optionsToEvaluateAgain(const fs::path& folder);
 
 /// Evaluates greedily into `--output_dir`, and returns the file of the predictions.
 fs::path evaluateGreedily(config::Options options, RunSupervisor& supervisor);

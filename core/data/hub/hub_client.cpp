@@ -119,7 +119,7 @@ const char* nounOf(HubKind kind) {
 }
 
 // Redirects are followed here, not by libcurl, to decide at each hop whether the token may go along.
-HttpReply HubClient::send(platform::HttpRequest request) const {
+platform::HttpReply HubClient::send(platform::HttpRequest request) const {
     request.headers.emplace_back("Accept-Encoding: identity");
     for (int hop = 0; hop <= kMaxHubRedirects; ++hop) {
         platform::HttpRequest authorized = request;

@@ -51,8 +51,9 @@ VocabularyChange chooseVocabularyChange(const std::optional<speech::Vocabulary>&
 }
 
 /// A new vocabulary means new text, to which the model's saved rules do not apply.
-TextRules chooseTextRules(const speech::Vocabulary& model, bool rebuilds, const std::vector<Clip>& train,
-                          const config::LabelSettings& settings, Reporter& reporter) {
+speech::TextRules chooseTextRules(const speech::Vocabulary& model, bool rebuilds,
+                                  const std::vector<Clip>& train, const config::LabelSettings& settings,
+                                  Reporter& reporter) {
     speech::TextRules rules =
         textRulesOf(settings, rebuilds ? speech::TextRules{.letterCase = "lower"} : model.rules());
     if (!rebuilds && settings.letterCase != "keep") {  // In the other case, every letter would be a new one.
@@ -71,7 +72,7 @@ TextRules chooseTextRules(const speech::Vocabulary& model, bool rebuilds, const 
 }
 
 /// The special tokens of a new vocabulary, with no text yet.
-Vocabulary bareVocabulary(const speech::SpecialTokens& asked, const speech::TextRules& rules) {
+speech::Vocabulary bareVocabulary(const speech::SpecialTokens& asked, const speech::TextRules& rules) {
     const auto askedOr = [](const std::string& token, const char* usual) {
         return token.empty() ? usual : token;
     };
@@ -156,7 +157,7 @@ speech::Vocabulary extendedVocabulary(const speech::Vocabulary& model, const std
 }
 
 /// In the order of HF's scripts: the delimiter, the characters by code point, unknown, blank.
-Vocabulary filledVocabulary(const speech::Vocabulary& bare, const std::set<std::string>& units) {
+speech::Vocabulary filledVocabulary(const speech::Vocabulary& bare, const std::set<std::string>& units) {
     if (units.empty()) {
         throw InputError(
             "every training transcript is empty, so no vocabulary can be built; check "

@@ -24,6 +24,6 @@ Labelling prepareLabels(const std::optional<speech::Vocabulary>& modelVocabulary
                         std::vector<Clip>& eval, const config::LabelSettings& settings, Reporter& reporter);
 
 /// Returns `saved`, overridden by whatever `settings` sets.
-TextRules textRulesOf(const config::LabelSettings& settings, speech::TextRules saved = {});
+speech::TextRules textRulesOf(const config::LabelSettings& settings, speech::TextRules saved = {});
 
 }  // namespace wavtune::data

@@ -18,7 +18,7 @@ public:
     explicit HeaderCache(const fs::path& corpus);
 
     /// Calls probeAudio, unless the result is cached. Thread-safe.
-    AudioInfo probe(const AudioFile& file);
+    speech::AudioInfo probe(const AudioFile& file);
 
     void save();
 

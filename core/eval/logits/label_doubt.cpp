@@ -53,8 +53,8 @@ std::string joinedWords(const Words& words, std::string_view separator) {
 
 /// A recognition error is usually off by a letter or two, however confident, while a wrong transcript differs
 /// in most letters. So the cost is scaled by the share of letters that differ.
-SuspectWords compareWords(std::span<const speech::Word> written, int64_t firstWord,
-                          std::span<const speech::Word> heard, double cost) {
+train::SuspectWords compareWords(std::span<const speech::Word> written, int64_t firstWord,
+                                 std::span<const speech::Word> heard, double cost) {
     while (!written.empty() && !heard.empty() && written.front().text == heard.front().text) {
         written = written.subspan(1);
         heard = heard.subspan(1);

@@ -11,7 +11,7 @@ namespace {
 
 train::RunProcess listed(const train::KnownRun& run) {
     SilentReporter silent;  // The run itself warns if the list cannot be written.
-    rememberRun(run, silent);
+    train::rememberRun(run, silent);
     return run.process;
 }
 

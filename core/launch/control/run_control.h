@@ -8,15 +8,15 @@ namespace wavtune::launch {
 
 /// The folder that `path` names: a run folder, or its `run.json` or `events.jsonl`. Throws InputError if no
 /// run is there, or on its way there.
-RunFolder findRunFolder(const fs::path& path);
+train::RunFolder findRunFolder(const fs::path& path);
 
 /// Starts `trainer` on these options, detached, and lists the run. `devices` are those that it is known to
 /// take. The token goes through the environment, never a file or the command line.
-RunProcess startRun(const fs::path& trainer, const config::Options& options,
-                    EnvironmentChanges environment = {}, const std::vector<std::string>& devices = {});
+train::RunProcess startRun(const fs::path& trainer, const config::Options& options,
+                           EnvironmentChanges environment = {}, const std::vector<std::string>& devices = {});
 
 /// Like startRun, but resumes from the run's newest whole checkpoint.
-RunProcess resumeRun(const fs::path& trainer, const train::RunFolder& folder);
+train::RunProcess resumeRun(const fs::path& trainer, const train::RunFolder& folder);
 
 /// The command line that resumes the run.
 std::string resumeCommandOf(const train::RunFolder& folder);
@@ -26,9 +26,9 @@ std::string resumeCommandOf(const train::RunFolder& folder);
 void signalRun(const train::RunFolder& folder, int signal);
 
 /// A run's options, with an unused folder beside its own as `output_dir`.
-Options clonedOptions(const train::RunFolder& folder);
+config::Options clonedOptions(const train::RunFolder& folder);
 
 /// The same, for a new run whose starting model is `model`.
-Options optionsStartingFrom(const train::RunFolder& folder, const fs::path& model);
+config::Options optionsStartingFrom(const train::RunFolder& folder, const fs::path& model);
 
 }  // namespace wavtune::launch

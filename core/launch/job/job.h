@@ -56,7 +56,7 @@ struct Job {
     speech::InitialWeights initialWeights() const;
     /// Those of a model that this run has saved. With LoRA they are merged, and its matrices start again with
     /// no effect.
-    InitialWeights savedWeights(const fs::path& modelFolder) const;
+    speech::InitialWeights savedWeights(const fs::path& modelFolder) const;
 
     /// All but `train` and `eval`, which writeJob streams.
     static void fields(auto& self, auto visit) {

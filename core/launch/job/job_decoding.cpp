@@ -17,7 +17,7 @@ double frameSecondsOf(const Job& job) {
 }
 
 /// A starting model's own language model is of the text that it was trained on before.
-Decoder decoderOf(const Job& job, Reporter& reporter) {
+eval::Decoder decoderOf(const Job& job, Reporter& reporter) {
     if (config::taskOf(job.options).target == config::Target::Label) {
         if (job.options.has("language_model") || !job.options.list("hotwords").empty()) {
             throw InputError("a classifier writes no text; leave out --language_model and --hotwords");

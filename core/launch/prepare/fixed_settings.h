@@ -10,7 +10,7 @@ namespace wavtune::launch {
 int64_t batchDevicesOf(const config::Options& options);
 
 /// What the options come to, for training clips of these lengths.
-BatchPlan askedBatchPlan(const config::Options& options, const std::vector<double>& durations);
+train::BatchPlan askedBatchPlan(const config::Options& options, const std::vector<double>& durations);
 
 /// For a run that begins, or is taken over from HF. Its state and its options then both hold the result.
 void fixSettings(Job& job);

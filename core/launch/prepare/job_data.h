@@ -15,7 +15,7 @@ namespace wavtune::launch {
 enum class DataRole { Training, Evaluation };
 
 /// A manifest or folder, read with the options' columns.
-DataSource dataSourceAt(const fs::path& path, const config::Options& options);
+data::DataSource dataSourceAt(const fs::path& path, const config::Options& options);
 
 /// Where the options say that a role's clips are; empty if nowhere.
 std::optional<data::DataSource> dataSourceFor(DataRole role, const config::Options& options,

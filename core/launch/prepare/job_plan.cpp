@@ -25,8 +25,8 @@ Json settingsRequestOf(const Job& job) {
 }
 
 /// The fastest plan that keeps the state where `before` had it; if none fits, the fastest of all.
-MemoryPlan planLike(const train::EngineSettings& before, const config::Options& options,
-                    const train::Workload& workload, const train::Hardware& hardware) {
+train::MemoryPlan planLike(const train::EngineSettings& before, const config::Options& options,
+                           const train::Workload& workload, const train::Hardware& hardware) {
     config::Options alike = options;
     alike.set("zero_stage", before.zeroStage);
     alike.set("offload_optimizer", before.optimizerOffload);

@@ -6,7 +6,7 @@
 namespace wavtune::launch {
 
 /// The options' model and clips, without fetching or opening any weights.
-Workload surveyWorkload(const config::Options& options, Reporter& reporter);
+train::Workload surveyWorkload(const config::Options& options, Reporter& reporter);
 
 /// Decides the job's engine settings and says what they are. A resumed run keeps its precision, and on the
 /// same devices and hardware options also the rest. Throws InputError if nothing fits.

@@ -6,7 +6,7 @@
 namespace wavtune::launch {
 
 /// `place` is a path, or else splits of the options' corpus. It is read as the evaluation data would be.
-DataSource scoredSourceAt(config::Options options, const std::string& place, bool isSplit);
+data::DataSource scoredSourceAt(config::Options options, const std::string& place, bool isSplit);
 
 /// `--test_file` or `--test_split_name`.
 std::optional<data::DataSource> testSourceFor(const config::Options& options);

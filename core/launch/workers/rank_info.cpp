@@ -17,7 +17,7 @@ int localRankOf(const RankInfo& rankInfo, const std::vector<RankInfo>& all) {
 }
 
 /// Waking the driver can take seconds, which a run on the CPU need not wait for.
-GpuSurvey surveyGpusFor(const std::string& request) {
+platform::GpuSurvey surveyGpusFor(const std::string& request) {
     return platform::requestsCpu(request) ? platform::GpuSurvey() : platform::surveyVisibleGpus();
 }
 

@@ -38,7 +38,7 @@ public:
         : blank_(vocabulary.blank()), delimiter_(vocabulary.find(vocabulary.special().delimiter)) {}
 
     /// Takes the chunks in order, and returns the frames that no later one can change.
-    LogProbs add(const Chunk& chunk, const speech::LogProbs& frames);
+    speech::LogProbs add(const Chunk& chunk, const speech::LogProbs& frames);
 
 private:
     int64_t seamWith(int64_t firstFrame, const speech::LogProbs& next) const;

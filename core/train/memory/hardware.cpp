@@ -34,7 +34,7 @@ GpuKind gpuKindOf(int capability, int64_t bytes) {
 }
 
 /// This is the default for GPUs whose link is unknown.
-Link linkThroughHost(const GpuKind& gpu) {
+platform::Link linkThroughHost(const GpuKind& gpu) {
     return {.bytesPerSecond = gpu.hostBytesPerSecond, .name = "PCIe through the host"};
 }
 

@@ -94,7 +94,7 @@ inline config::Target targetOf(const std::vector<Prediction>& predictions) {
 }
 
 /// Of those that are classified and have a label.
-ClassScores countClasses(const std::vector<Prediction>& predictions);
+speech::ClassScores countClasses(const std::vector<Prediction>& predictions);
 
 /// Fills in the loss, the error rates or the accuracy, and the number of clips.
 EvalEvent scorePredictions(const std::vector<Prediction>& predictions);

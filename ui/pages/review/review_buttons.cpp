@@ -52,7 +52,7 @@ void LabelsButton::trainAgain() {
         },
         [this](const config::Options& options) {
             // This run still holds the devices that the new one would need.
-            isGoing(openRun_.state()) ? openRun_.enqueue(options) : openRun_.start(options);
+            train::isGoing(openRun_.state()) ? openRun_.enqueue(options) : openRun_.start(options);
         },
         [this](const QString& cause) { emit reported(tr("No run was started: %1").arg(cause), true); });
 }

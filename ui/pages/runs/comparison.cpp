@@ -27,7 +27,7 @@ double comparedScore(const train::EvalEvent& scores, ComparedMeasure measure) {
 }
 
 /// The best score on the set that chooses the best model. Empty if the run has no such score.
-Series scoresByStep(const train::RunSummary& run, ComparedMeasure measure) {
+train::Series scoresByStep(const train::RunSummary& run, ComparedMeasure measure) {
     train::Series series;
     for (const train::RecordedEvaluation& scores : run.evaluations) {
         if (const double value = comparedScore(scores, measure); !std::isnan(value)) {

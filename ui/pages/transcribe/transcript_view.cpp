@@ -13,7 +13,7 @@ namespace {
 constexpr double kLongestSilentPartSeconds = 30;
 
 /// The played span reaches to the middle of the pauses, so that playback skips nothing that the model missed.
-TimeSpan playedPartOf(const eval::KeptTranscript& transcript, size_t index) {
+eval::TimeSpan playedPartOf(const eval::KeptTranscript& transcript, size_t index) {
     const std::vector<eval::Utterance>& all = transcript.heard;
     const double from = index > 0 ? (all[index - 1].end + all[index].start) / 2 : 0;
     const double to =
