@@ -56,14 +56,14 @@ private slots:
 
         // As with `srun -n 4 --pty wavtune train`.
         environment.set("SLURM_TASK_PID", std::to_string(getpid()));
-        QCOMPARE(launchedRank(std::nullopt).value().ranks, 4);
+        QCOMPARE(launchedRank(std::nullopt).value().worldSize, 4);
 
         // As with a script that is started by `srun` from that terminal.
         QProcess script;
         script.start("cat", QStringList());
         QVERIFY(script.waitForStarted());
         environment.set("SLURM_TASK_PID", std::to_string(script.processId()));
-        QCOMPARE(launchedRank(std::nullopt).value().ranks, 4);
+        QCOMPARE(launchedRank(std::nullopt).value().worldSize, 4);
         script.closeWriteChannel();
         QVERIFY(script.waitForFinished());
     }

@@ -2,6 +2,7 @@
 #include "core/config/value_syntax.h"
 #include "core/train/memory/engine_settings.h"
 #include "core/train/memory/memory_plan.h"
+#include "core/train/schedule/loss_scale.h"
 #include "tests/support/model_shapes.h"
 #include "tests/support/suite.h"
 
@@ -266,7 +267,5 @@ private slots:
 WAVTUNE_TEST_SUITE(PlanTest)
 
 }  // namespace wavtune::test
-
-#include "core/train/schedule/loss_scale.h"
 
 #include "plan_test.moc"
