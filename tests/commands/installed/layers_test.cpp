@@ -116,7 +116,7 @@ private slots:
     }
 
     void onlyThreeLayersReadOptionsByName() {
-        const std::string reading = R"(\bOptions\b|[oO]ptions_?\.\w+\("|spec\.name [!=]=)";
+        const std::string reading = R"(\bOptions\b|[oO]ptions_?\.\w+\(\x22|spec\.name [!=]=)";
         QVERIFY(!linesIn("core/launch", reading).empty());
         for (const char* folder :
              {"core/base", "core/platform", "core/speech", "core/data", "core/train", "core/eval"}) {
@@ -126,7 +126,7 @@ private slots:
     }
 
     void onlyTheTasksOwnFilesAskForItsName() {
-        const std::string asking = R"re([!=]= "(ctc|classification)")re";
+        const std::string asking = "[!=]= \"(ctc|classification)\"";
         QCOMPARE(linesIn("model", asking), linesIn("model/network/heads", asking));
         VERIFY_NO_FAULT(linesIn("core", asking) + linesIn("ui", asking));
     }

@@ -145,9 +145,10 @@ private slots:
         const Scratch scratch;
         ScopedEnvironment environment;
         environment.set("WAVTUNE_CACHE", scratch / "cache");
-        const fs::path trainer = scratch.write("trainer", R"(#!/bin/sh
-printf '{"event": "error", "message": "%s"}\n' "$3 $4, ${#HF_TOKEN} letters" >"$WAVTUNE_LAUNCH_EVENTS"
-)");
+        const fs::path trainer =
+            scratch.write("trainer",
+                          "#!/bin/sh\nprintf '{\"event\": \"error\", \"message\": \"%s\"}\\n' "
+                          "\"$3 $4, ${#HF_TOKEN} letters\" >\"$WAVTUNE_LAUNCH_EVENTS\"\n");
         fs::permissions(trainer, fs::perms::owner_all);
         Options options;
         options.set("output_dir", scratch / "run");
