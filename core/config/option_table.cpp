@@ -442,6 +442,20 @@ std::vector<std::string> optionsTagged(unsigned mask) {
     return names;
 }
 
+std::vector<std::string> optionsThatDiffer(const std::vector<Json>& saved) {
+    std::vector<std::string> names;
+    for (const OptionSpec& spec : optionTable()) {
+        const auto valueIn = [&](const Json& run) {
+            return run.value(std::string(spec.name), spec.fallback);
+        };
+        if (spec.name != "output_dir" &&
+            std::ranges::adjacent_find(saved, std::not_equal_to(), valueIn) != saved.end()) {
+            names.emplace_back(spec.name);
+        }
+    }
+    return names;
+}
+
 const OptionSpec* findOption(std::string_view name) {
     const auto found = std::ranges::find_if(optionTable(), [name](const OptionSpec& spec) {
         return spec.name == name || std::ranges::count(spec.aliases, name) > 0;

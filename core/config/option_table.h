@@ -72,6 +72,9 @@ const std::vector<OptionSpec>& optionTable();
 /// The names of the options that have any of the tags in `mask`, in the table's order.
 std::vector<std::string> optionsTagged(unsigned mask);
 
+/// The names of the options, besides the folder, in which these runs' saved options differ.
+std::vector<std::string> optionsThatDiffer(const std::vector<Json>& saved);
+
 /// By name or alias; null if there is none.
 const OptionSpec* findOption(std::string_view name);
 

@@ -85,9 +85,9 @@ bool byteAllGatherIsRight(Collectives& collectives) {
     return right;
 }
 
-std::vector<commands::Check> checkEveryCollective(Collectives& collectives, c10::Device device) {
+std::vector<launch::Check> checkEveryCollective(Collectives& collectives, c10::Device device) {
     beginActivity("checking the collectives");
-    std::vector<commands::Check> checks;
+    std::vector<launch::Check> checks;
     const auto record = [&](const std::string& name, bool right) {
         const double wrong = collectives.allReduce({right ? 0.0 : 1.0}).front();
         checks.push_back(
@@ -119,7 +119,7 @@ double timeAllReduce(Collectives& collectives, c10::Device device) {
     return times[kTimedRounds / 2];
 }
 
-std::vector<commands::Check> checkAtPublishedSizes(Backend& backend, config::Precision precision) {
+std::vector<launch::Check> checkAtPublishedSizes(Backend& backend, config::Precision precision) {
     const speech::ModelConfig base({{"model_type", "wav2vec2"}}, "base");
     const speech::ModelConfig large({{"model_type", "wav2vec2"},
                                      {"hidden_size", 1024},
@@ -128,9 +128,8 @@ std::vector<commands::Check> checkAtPublishedSizes(Backend& backend, config::Pre
                                      {"feat_extract_norm", "layer"}},
                                     "XLSR-53");
     const KernelTable kernels = ownKernelsOf(backend);
-    std::vector<commands::Check> checks = checkKernels(kernels, backend, base, scalarTypeOf(precision));
-    const std::vector<commands::Check> others =
-        checkKernels(kernels, backend, large, scalarTypeOf(precision));
+    std::vector<launch::Check> checks = checkKernels(kernels, backend, base, scalarTypeOf(precision));
+    const std::vector<launch::Check> others = checkKernels(kernels, backend, large, scalarTypeOf(precision));
     for (size_t i = 0; i < checks.size(); ++i) {
         checks[i] = checks[i].passed ? others[i] : checks[i];
         checks[i].name = fmt::format("kernel {} in {}", checks[i].name, Json(precision).get<std::string>());
@@ -146,30 +145,30 @@ void requireRightAllReduce(Collectives& collectives, c10::Device device) {
     }
 }
 
-commands::CollectiveFindings examineCollectives(Collectives& collectives, c10::Device device, bool thorough) {
+launch::CollectiveFindings examineCollectives(Collectives& collectives, c10::Device device, bool thorough) {
     return {.torchVersion = TORCH_VERSION,
             .bytes = kTimedValues * static_cast<int64_t>(sizeof(float)),
             .seconds = timeAllReduce(collectives, device),
             .threads = at::get_num_threads(),
-            .checks = thorough ? checkEveryCollective(collectives, device) : std::vector<commands::Check>()};
+            .checks = thorough ? checkEveryCollective(collectives, device) : std::vector<launch::Check>()};
 }
 
-std::vector<commands::Check> examineKernels(Backend& backend, Collectives& collectives) {
+std::vector<launch::Check> examineKernels(Backend& backend, Collectives& collectives) {
     const bool hasBf16 = backend.gpuRuntime() == nullptr || backend.gpuRuntime()->isAmpereOrLater();
-    std::vector<commands::Check> own;
+    std::vector<launch::Check> own;
     for (const config::Precision precision :
          {config::Precision::Fp32, config::Precision::Bf16, config::Precision::Fp16}) {
         if (precision != config::Precision::Bf16 || hasBf16) {
             std::ranges::move(checkAtPublishedSizes(backend, precision), std::back_inserter(own));
         }
     }
-    for (commands::Check& check : own) {
+    for (launch::Check& check : own) {
         check.detail = check.passed ? "" : fmt::format("on rank {}, {}", collectives.rank(), check.detail);
     }
     // GPUs may differ, so each check reports the first rank that fails it.
-    std::vector<commands::Check> checks;
-    for (const commands::Check& check : collectives.allGather(own)) {
-        const auto known = std::ranges::find(checks, check.name, &commands::Check::name);
+    std::vector<launch::Check> checks;
+    for (const launch::Check& check : collectives.allGather(own)) {
+        const auto known = std::ranges::find(checks, check.name, &launch::Check::name);
         if (known == checks.end()) {
             checks.push_back(check);
         } else if (known->passed) {

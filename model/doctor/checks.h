@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/commands/doctor/findings.h"
+#include "core/launch/workers/findings.h"
 #include "model/distributed/collectives.h"
 
 namespace wavtune {
@@ -9,10 +9,10 @@ namespace wavtune {
 void requireRightAllReduce(Collectives& collectives, c10::Device device);
 
 /// Times an all-reduce, and if `thorough` checks the result of every collective on every rank.
-commands::CollectiveFindings examineCollectives(Collectives& collectives, c10::Device device, bool thorough);
+launch::CollectiveFindings examineCollectives(Collectives& collectives, c10::Device device, bool thorough);
 
 /// Has every rank check its device's own kernels in each precision, at the sizes of XLSR-53 and of base. A
 /// collective.
-std::vector<commands::Check> examineKernels(Backend& backend, Collectives& collectives);
+std::vector<launch::Check> examineKernels(Backend& backend, Collectives& collectives);
 
 }  // namespace wavtune

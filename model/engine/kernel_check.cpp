@@ -264,9 +264,9 @@ std::string firstLineOf(std::string_view message) {
 
 }  // namespace
 
-std::vector<commands::Check> checkKernels(const KernelTable& kernels, Backend& backend,
-                                          const speech::ModelConfig& config, at::ScalarType type) {
-    std::vector<commands::Check> checks;
+std::vector<launch::Check> checkKernels(const KernelTable& kernels, Backend& backend,
+                                        const speech::ModelConfig& config, at::ScalarType type) {
+    std::vector<launch::Check> checks;
     KernelTable::forEachEntry([&](const char* name, auto entry) {
         if (!(kernels.*entry)) {
             return;

@@ -21,7 +21,7 @@ Faults faultsOf(KernelTable kernels, Backend& backend, const speech::ModelConfig
                 at::ScalarType type) {
     Faults faults;
     const auto checkIn = [&](at::ScalarType checked) {
-        for (const commands::Check& check : checkKernels(kernels, backend, config, checked)) {
+        for (const launch::Check& check : checkKernels(kernels, backend, config, checked)) {
             if (!check.passed) {
                 faults.emplace(check.name, check.detail);
             }

@@ -62,7 +62,7 @@ bool runMode(launch::WorkerMode mode, const launch::WorkerLink& link, Backend& b
         return carryOut(link.receiveJob(), backend, collectives);
     }
     const bool isThorough = mode == launch::WorkerMode::CheckCollectives;
-    commands::CollectiveFindings findings = examineCollectives(collectives, backend.device(), isThorough);
+    launch::CollectiveFindings findings = examineCollectives(collectives, backend.device(), isThorough);
     if (isThorough) {
         std::ranges::move(examineKernels(backend, collectives), std::back_inserter(findings.checks));
     }

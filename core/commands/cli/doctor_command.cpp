@@ -52,7 +52,7 @@ public:
     void examine(const launch::Job& job, bool thorough) {
         const std::string answer = launch::runWorkers(
             job, *this, thorough ? launch::WorkerMode::CheckCollectives : launch::WorkerMode::TimeCollective);
-        const auto findings = parseJson(answer, "the workers' answer").get<CollectiveFindings>();
+        const auto findings = parseJson(answer, "the workers' answer").get<launch::CollectiveFindings>();
         std::vector<std::string> labels(job.devices.size());
         std::ranges::transform(job.devices, labels.begin(), &platform::Device::label);
         const char* library = job.devices.front().isGpu() ? "NCCL" : "Gloo";
@@ -93,7 +93,7 @@ public:
     int failedChecks() const { return failedChecks_; }
 
 private:
-    void keepRate(const std::vector<platform::Device>& devices, const CollectiveFindings& findings) {
+    void keepRate(const std::vector<platform::Device>& devices, const launch::CollectiveFindings& findings) {
         try {
             const platform::Link link =
                 platform::rememberAllReduce(devices, findings.bytes, findings.seconds);
@@ -104,8 +104,8 @@ private:
         }
     }
 
-    void record(const std::vector<Check>& checks) {
-        for (const Check& check : checks) {
+    void record(const std::vector<launch::Check>& checks) {
+        for (const launch::Check& check : checks) {
             report_["checks"].push_back(check);
             failedChecks_ += check.passed ? 0 : 1;
             print(fmt::format("{:<7}{}{}{}\n", check.passed ? "ok" : "FAILED", check.name,

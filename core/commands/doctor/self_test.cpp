@@ -122,7 +122,7 @@ public:
           clipCount_(kSpecimenClipsPerRank * std::ssize(devices)),
           clips_(writeSpecimenClips(root_ / "clips", clipCount_)) {}
 
-    Check compare(const Trial& trial) {
+    launch::Check compare(const Trial& trial) {
         const std::string name = "update in " + trial.name;
         const TrialResult& expected = referenceFor(trial.layerNorm);
         try {
@@ -257,11 +257,11 @@ fs::path writeSpecimenClips(const fs::path& folder, int64_t count) {
     return folder / "clips.jsonl";
 }
 
-std::vector<Check> compareUpdates(const std::vector<platform::Device>& devices, const std::string& kernels,
-                                  launch::WorkerListener& listener) {
+std::vector<launch::Check> compareUpdates(const std::vector<platform::Device>& devices,
+                                          const std::string& kernels, launch::WorkerListener& listener) {
     SelfTest test(devices, kernels, listener);
     const std::vector<Trial> trials = trialsFor(devices);
-    std::vector<Check> checks;
+    std::vector<launch::Check> checks;
     for (const Trial& trial : trials) {
         checks.push_back(test.compare(trial));
         listener.progress({"Comparing updates", std::ssize(checks), std::ssize(trials), "ways"});

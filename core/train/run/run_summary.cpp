@@ -147,20 +147,13 @@ std::vector<RunSummary> RunCatalog::refresh(double seconds) {
 }
 
 std::vector<std::string> differingOptions(const std::vector<const RunSummary*>& runs) {
-    std::vector<std::string> names;
-    for (const config::OptionSpec& spec : config::optionTable()) {
-        std::vector<Json> values;
-        for (const RunSummary* run : runs) {
-            if (run->options.is_object()) {
-                values.push_back(run->options.value(std::string(spec.name), spec.fallback));
-            }
-        }
-        if (spec.name != "output_dir" &&
-            std::ranges::adjacent_find(values, std::not_equal_to()) != values.end()) {
-            names.emplace_back(spec.name);
+    std::vector<Json> saved;
+    for (const RunSummary* run : runs) {
+        if (run->options.is_object()) {
+            saved.push_back(run->options);
         }
     }
-    return names;
+    return config::optionsThatDiffer(saved);
 }
 
 }  // namespace wavtune::train

@@ -74,7 +74,7 @@ private slots:
 
     void roomyDevicesGetThePlainestSettings() {
         QCOMPARE(summarise(planOf(xlsr_, linkedAt(200e9, "2x80GiB")).settings),
-                 "bf16, passes of up to 240 s");
+                 "bf16, micro-batches of up to 240 s");
     }
 
     void microBatchesAreSizedForTheCard() {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace wavtune::commands {
+namespace wavtune::launch {
 
 struct Check {
     std::string name;
@@ -35,4 +35,4 @@ struct CollectiveFindings {
     }
 };
 
-}  // namespace wavtune::commands
+}  // namespace wavtune::launch
