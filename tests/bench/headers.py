@@ -1,4 +1,4 @@
-"""Compiles each header of the product alone, with the flags of its library. Usage: headers.py BUILD [PREFIX]"""
+"""Compiles each header of the product alone. Usage: headers.py BUILD [PREFIX]"""
 
 import json
 import os
@@ -23,7 +23,15 @@ def include_flags(build: Path) -> list[str]:
 
 
 def main() -> int:
-    command = ["c++", "-std=c++20", "-fPIC", "-fsyntax-only", "-w", *include_flags(Path(sys.argv[1])), "-xc++"]
+    command = [
+        "c++",
+        "-std=c++20",
+        "-fPIC",
+        "-fsyntax-only",
+        "-w",
+        *include_flags(Path(sys.argv[1])),
+        "-xc++",
+    ]
     headers = [path for top in ("core", "model", "ui") for path in sorted((ROOT / top).rglob("*.h"))]
     headers = [path for path in headers if str(path.relative_to(ROOT)).startswith("".join(sys.argv[2:]))]
 

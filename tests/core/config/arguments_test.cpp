@@ -1,5 +1,7 @@
 // Paths among other words: on a command line, and in an exported config.
 
+#include <fmt/format.h>
+
 #include "core/config/command_line.h"
 #include "core/launch/options/config_file.h"
 #include "tests/support/fixtures.h"
