@@ -20,6 +20,9 @@ pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
 add_subdirectory(speech/modules)
 include(PackageIndex)
 configure_file(platform/libtorch/built_with.h.in generated/built_with.h @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/resources/starting_points.json")
+file(READ "${PROJECT_SOURCE_DIR}/resources/starting_points.json" starting_points)
+configure_file(config/starting_points_text.h.in generated/starting_points_text.h @ONLY)
 
 # Makes the folder `name` the library `wavtune_<name>`, on top of the layer that was added before it.
 # The other arguments are the libraries that only its own sources use.
@@ -38,7 +41,8 @@ endmacro()
 wavtune_add_layer(base ICU::uc ICU::i18n PkgConfig::RapidJson TBB::tbb)
 wavtune_add_layer(config)
 wavtune_add_layer(platform CURL::libcurl OpenSSL::Crypto PkgConfig::Zip ${CMAKE_DL_LIBS})
-wavtune_add_layer(speech ICU::uc ICU::i18n PkgConfig::AudioLibraries PkgConfig::Zip ${CMAKE_DL_LIBS})
+wavtune_add_layer(speech ICU::uc ICU::i18n PkgConfig::AudioLibraries PkgConfig::KissFft PkgConfig::Zip
+    ${CMAKE_DL_LIBS})
 wavtune_add_layer(data ICU::uc ICU::i18n PkgConfig::PugiXml PkgConfig::XxHash PkgConfig::Zip ZLIB::ZLIB ${CSV_LIBRARY})
 wavtune_add_layer(train PkgConfig::AudioLibraries PkgConfig::XxHash)
 wavtune_add_layer(eval ICU::uc ICU::i18n OpenSSL::Crypto PkgConfig::AudioLibraries PkgConfig::KissFft PkgConfig::PugiXml
@@ -56,5 +60,7 @@ wavtune_includes_kenlm(eval/ngram/ngram_model.cpp)
 # Only NVML's header is needed: its library comes with the driver, and is loaded at run time.
 file(GLOB nvml_wheel "${WAVTUNE_PYTHON_ENV}/lib/python3*/site-packages/nvidia/cu13/include")
 find_path(NVML_HEADERS nvml.h REQUIRED HINTS ${nvml_wheel} PATHS /usr/local/cuda/include)
+set_source_files_properties(platform/devices/cpu_speed.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+    COMPILE_OPTIONS "-O2;-ffp-contract=fast")
 set_source_files_properties(platform/devices/nvml.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
     COMPILE_OPTIONS "-isystem;${NVML_HEADERS}")

@@ -105,8 +105,6 @@ std::vector<FlagFamily> flagFamilies() {
         {.fate = Refused, .help = "every clip is trained on; leave it out, or trim the data with --max_train_samples",
          .switches = {"dataloader_drop_last"}},
         {.fate = Refused, .help = "give the batch of one device as --per_device_train_batch_size", .switches = {"split_batches"}},
-        {.fate = Refused, .help = "that downsampling adapter is not built; --target_language trains MMS's adapters",
-         .switches = {"add_adapter"}},
         {.fate = Refused, .help = "no phonemiser is run; put the phonemes in the transcripts, and give --text_units phonemes", .valued = {"phoneme_language"}},
         {.fate = Refused, .help = "there is nothing to prepare; `wavtune check` decodes and checks a dataset",
          .switches = {"preprocessing_only"}},
@@ -148,7 +146,8 @@ const HfFlag* findHfFlag(std::string_view name) {
 }
 
 bool standsForOtherOptions(const OptionSpec& spec) {
-    return spec.name == "recipe" || spec.name == "deepspeed" || spec.name == "data_dir";
+    return spec.name == "recipe" || spec.name == "preset" || spec.name == "deepspeed" ||
+           spec.name == "data_dir";
 }
 
 }  // namespace wavtune::config

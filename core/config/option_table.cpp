@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/base/text_file.h"
+#include "core/config/starting_points.h"
 #include "core/config/tasks.h"
 #include "core/config/value_syntax.h"
 
@@ -16,6 +17,12 @@ std::vector<std::string_view> taskNames() {
     return names;
 }
 
+std::vector<std::string_view> presetNames() {
+    std::vector<std::string_view> names(startingPoints().presets.size());
+    std::ranges::transform(startingPoints().presets, names.begin(), &Preset::name);
+    return names;
+}
+
 }  // namespace
 
 const std::vector<OptionSpec>& optionTable() {
@@ -25,7 +32,7 @@ const std::vector<OptionSpec>& optionTable() {
     // clang-format off
     static const std::vector<OptionSpec> table = {
         {.name = "model_name_or_path", .type = PathOrName, .fallback = kUnset, .group = Model,
-         .help = "A model folder, or a hub name such as facebook/wav2vec2-base-960h.", .tags = kInference | kFixed},
+         .help = "A model folder, a hub name such as facebook/w2v-bert-2.0, or Omnilingual's .pt file.", .tags = kInference | kFixed},
         {.name = "model_revision", .type = Text, .fallback = "main", .group = Model,
          .help = "The hub branch, tag or commit.", .tags = kInference | kFixed},
         {.name = "cache_dir", .type = Path, .fallback = kUnset, .group = Model,
@@ -39,6 +46,9 @@ const std::vector<OptionSpec>& optionTable() {
         {.name = "recipe", .type = Text, .fallback = "auto", .group = Model,
          .help = "Take the defaults of that HF script. auto infers it from flags that mean nothing outside that script.",
          .choices = {"auto", "none", "common_voice", "asr", "ctc", "adapter", "classification"}},
+        {.name = "preset", .type = Text, .fallback = kUnset, .group = Model,
+         .help = "Start from the settings of one of the window's presets. Other flags override them. quick_start also "
+                 "chooses the model.", .choices = presetNames(), .saved = false},
         {.name = "tokenizer_name_or_path", .type = PathOrName, .fallback = kUnset, .group = Model,
          .help = "A folder whose vocab.json is taken instead of the model's. Tokens that both have keep their weights.",
          .tags = kFixed},
@@ -49,6 +59,16 @@ const std::vector<OptionSpec>& optionTable() {
          .help = "Leave the conv encoder as it is.", .aliases = {"freeze_feature_extractor"}, .tags = kMemory},
         {.name = "freeze_layers", .type = Integer, .fallback = 0, .group = Model,
          .help = "Leave so many of the lowest transformer layers as they are, and all that lies below them.", .tags = kMemory},
+        {.name = "frozen_dropout", .type = Flag, .fallback = true, .group = Model,
+         .help = "Frozen layers keep their dropout, LayerDrop and masks, as in HF. Without them, each clip goes through "
+                 "those layers only once."},
+        {.name = "keep_layers", .type = Integer, .fallback = kUnset, .group = Model,
+         .help = "Cut the model down to so many of its lowest layers.", .min = 1, .tags = kFixed},
+        {.name = "conv_head_size", .type = Integer, .fallback = kUnset, .group = Model,
+         .help = "The width of a small convolutional CTC head, which HF cannot load; 0 for HF's linear one. If not set, "
+                 "the model's own.", .max = 4096, .tags = kFixed},
+        {.name = "add_adapter", .type = Flag, .fallback = kUnset, .group = Model,
+         .help = "For w2v-BERT: end with a layer that halves the frame rate. If not set, as the model does.", .tags = kFixed},
         {.name = "lora_rank", .type = Integer, .fallback = 0, .group = Model,
          .help = "If above 0, train only the head and low-rank changes to the layers' matrices, which are merged on saving.",
          .max = 1024, .tags = kMemory},
@@ -406,7 +426,8 @@ const std::vector<OptionSpec>& optionTable() {
          .help = "The most audio that a device works on at once. It changes speed and memory, not results. "
                  "If not set, what suits the device.", .min = 0.1, .unit = "s", .tags = kInference | kMemory},
         {.name = "feature_cache_size", .type = Text, .fallback = "40GiB", .group = Hardware,
-         .help = "Disk space in the run folder that spares later epochs a frozen conv encoder, or none. An hour takes 370 MB.",
+         .help = "Disk space in the run folder for the output of the frozen blocks at the bottom, or none. An hour takes "
+                 "370 to 740 MB.",
          .check = [](const std::string& text) { parseCacheSize(text); }},
         {.name = "profile", .type = Flag, .fallback = false, .group = Hardware,
          .help = "Measure where an update's time goes. The terminal and Monitor show it."},

@@ -15,7 +15,7 @@ const std::vector<Task>& tasks() {
          .headName = kCtcLinear,
          .headTitle = "CTC head",
          .metrics = {{{"wer", "WER"}, {"cer", "CER"}}},
-         .ownOptions = {"target_language"}},
+         .ownOptions = {"target_language", "conv_head_size"}},
         {.name = "classification",
          .title = "Classes",
          .target = Target::Label,

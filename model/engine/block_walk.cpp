@@ -66,10 +66,28 @@ Boundary BlockWalk::propagate(const Block& block, Visit visit, const Boundary& o
     return inputGradients;
 }
 
-Boundary BlockWalk::forward(const MicroBatch& microBatch) {
-    Boundary boundary = {microBatch.audio};
-    state_.weights.beginRoute(blocks_);
-    for (const Block* block : blocks_) {
+Boundary BlockWalk::walkCachedBlocks(BlockList route, const MicroBatch& microBatch, const Caching& caching) {
+    state_.weights.beginRoute(std::move(route));
+    const MicroBatch& uncached = microBatch.uncached();
+    Boundary boundary = {uncached.input};
+    for (const Block* block : std::span(blocks_).first(caching.blocks)) {
+        state_.weights.advance();
+        visit(*block, uncached, "forward",
+              [&] { boundary = run(*block, boundary, uncached, /*keepGraph=*/false); });
+    }
+    if (caching.blocks > 0 && !microBatch.empty()) {
+        compute([&] {
+            boundary = {microBatch.withCached(boundary.front())};
+            boundary.resize(kCarriedCount);
+            caching.onOutput(boundary.front());
+        });
+    }
+    return boundary;
+}
+
+Boundary BlockWalk::forward(const MicroBatch& microBatch, const Caching& caching) {
+    Boundary boundary = walkCachedBlocks(blocks_, microBatch, caching);
+    for (const Block* block : std::span(blocks_).subspan(caching.blocks)) {
         state_.weights.advance();
         visit(*block, microBatch, "forward",
               [&] { boundary = run(*block, boundary, microBatch, /*keepGraph=*/false); });
@@ -79,8 +97,7 @@ Boundary BlockWalk::forward(const MicroBatch& microBatch) {
 }
 
 Boundary BlockWalk::forwardAndBack(const MicroBatch& microBatch, size_t firstKept, double lossScale,
-                                   bool isLastMicroBatch,
-                                   const std::function<void(const at::Tensor&)>& onFeatures) {
+                                   bool isLastMicroBatch, const Caching& caching) {
     // A GPU's backward passes would otherwise each be handed to another thread, and waited for.
     c10::AutogradState::get_tls_state().set_multithreading_enabled(false);
     // The frozen blocks at the front need no backward pass. The head is in the route only once.
@@ -89,20 +106,16 @@ Boundary BlockWalk::forwardAndBack(const MicroBatch& microBatch, size_t firstKep
     const BlockList wayBack(blocks_.rbegin(), std::reverse_iterator(firstTrained));
     BlockList route = blocks_;
     route.insert(route.end(), wayBack.begin() + 1, wayBack.end());
-    state_.weights.beginRoute(std::move(route));
 
     std::vector<Visit> visits;
-    Boundary boundary = {microBatch.audio};
-    for (const Block* block : blocks_) {
+    Boundary boundary = walkCachedBlocks(std::move(route), microBatch, caching);
+    for (const Block* block : std::span(blocks_).subspan(caching.blocks)) {
         state_.weights.advance();
         visit(*block, microBatch, "forward", [&] {
             const bool isOnWayBack = block->index() >= wayBack.back()->index();
             const bool keepGraph = isOnWayBack && (block->index() >= firstKept || block == blocks_.back());
             Boundary input = cut(boundary, /*collectGradient=*/!visits.empty());
             boundary = run(*block, input, microBatch, keepGraph);
-            if (onFeatures && block == blocks_.front()) {
-                onFeatures(boundary.front());
-            }
             if (isOnWayBack) {
                 visits.push_back({std::move(input), keepGraph ? boundary : Boundary()});
             }

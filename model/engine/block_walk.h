@@ -18,21 +18,25 @@ public:
         std::string clips;
     };
 
+    /// The blocks at the bottom whose output a micro-batch may bring along for some of its clips.
+    struct Caching {
+        size_t blocks;
+        std::function<void(const at::Tensor&)> onOutput;  ///< gets it for all clips
+    };
+
     /// With `isHeadOnly`, the backward walk ends at the head, as if all before it were frozen.
     BlockWalk(ModelState& state, BlockList blocks, bool isHeadOnly = false, Profile* profile = nullptr)
         : state_(state), blocks_(std::move(blocks)), isHeadOnly_(isHeadOnly), profile_(profile) {}
 
     /// The last boundary, with no gradients kept. It is empty if the micro-batch is, or once memory has run
     /// out.
-    Boundary forward(const MicroBatch& microBatch);
+    Boundary forward(const MicroBatch& microBatch, const Caching& caching = {});
 
     /// The same, cutting the autograd graph at each boundary; then walks backward, adding `lossScale` times
     /// the gradient of the clips' summed loss to the state. Blocks before `firstKept`, an index into the
-    /// network, keep only their input, and run again just before their backward pass. `onFeatures` gets the
-    /// front end's output.
+    /// network, keep only their input, and run again just before their backward pass.
     Boundary forwardAndBack(const MicroBatch& microBatch, size_t firstKept, double lossScale,
-                            bool isLastMicroBatch,
-                            const std::function<void(const at::Tensor&)>& onFeatures = {});
+                            bool isLastMicroBatch, const Caching& caching = {});
 
     /// Does `work`, unless memory has run out before.
     template <class Work>
@@ -63,6 +67,8 @@ private:
     /// Runs `work` through compute() and times it, unless the micro-batch is empty.
     template <class Work>
     void visit(const Block& block, const MicroBatch& microBatch, const char* direction, Work work);
+    /// Begins the route, and returns the input of the first block that is not cached.
+    Boundary walkCachedBlocks(BlockList route, const MicroBatch& microBatch, const Caching& caching);
     Boundary run(const Block& block, const Boundary& input, const MicroBatch& microBatch, bool keepGraph);
     static Boundary propagate(const Block& block, Visit visit, const Boundary& outputGradients,
                               const MicroBatch& microBatch, bool overwrites);

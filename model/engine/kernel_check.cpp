@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "core/base/activity.h"
+#include "core/speech/w2v_bert/w2v_bert.h"
 #include "core/speech/wav2vec2/wav2vec2.h"
 #include "model/kernels/reference/reference.h"
 #include "model/kernels/upload.h"
@@ -43,9 +44,10 @@ public:
     }
 
     bool isHalf() const { return rounding_ != at::kFloat; }
-    /// Null for another family, which does not use the kernels that only wav2vec2 needs.
-    const speech::Wav2Vec2* wav2vec2() const {
-        return dynamic_cast<const speech::Wav2Vec2*>(config.architecture.get());
+    /// Null for another family, which does not use the kernels that only this one needs.
+    template <class Family>
+    const Family* family() const {
+        return dynamic_cast<const Family*>(config.architecture.get());
     }
 
     const KernelTable& kernels;
@@ -108,24 +110,33 @@ Tensors tryAddNorm(const Trial& trial) {
     return results;
 }
 
-Tensors tryGelu(const Trial& trial) {
+Tensors tryActivation(const Trial& trial, const ActivationKernels& activation) {
     Tensors results;
     for (const int64_t width : {trial.config.intermediateSize, trial.config.hiddenSize}) {
         const auto values = [&] { return trial.values({kCheckedRows, width}); };
         const ActivationForward forward{values(), trial.floats({width}), kCheckedDropout, values()};
-        trial.kernels.gelu.forward(forward);
+        activation.forward(forward);
         // In place, as a layer does it.
         const at::Tensor gradient = values();
         const at::Tensor biasGradient = trial.floats({width});
-        trial.kernels.gelu.backward(
+        activation.backward(
             {forward.input, forward.bias, kCheckedDropout, gradient, gradient, biasGradient, forward.input});
         results.insert(results.end(), {forward.output, forward.input, gradient, biasGradient});
     }
     return results;
 }
 
+Tensors tryGelu(const Trial& trial) {
+    return tryActivation(trial, trial.kernels.gelu);
+}
+
+Tensors trySilu(const Trial& trial) {
+    return trial.config.activation == speech::Activation::Silu ? tryActivation(trial, trial.kernels.silu)
+                                                               : Tensors();
+}
+
 Tensors tryNormGelu(const Trial& trial) {
-    const speech::Wav2Vec2* own = trial.wav2vec2();
+    const auto* own = trial.family<speech::Wav2Vec2>();
     if (own == nullptr) {
         return {};
     }
@@ -185,6 +196,32 @@ Tensors tryAttention(const Trial& trial) {
         trial.kernels.attention({attentionInput(trial).unbind(1), trial.packing({70, 1, 29})}));
 }
 
+Tensors tryRelativeAttention(const Trial& trial) {
+    const auto* own = trial.family<speech::W2vBert>();
+    if (own == nullptr) {
+        return {};
+    }
+    const Tensors qkv = attentionInput(trial).unbind(1);
+    const at::Tensor distances = trial.floats({own->leftDistance + 1 + own->rightDistance, qkv[0].size(2)});
+    Tensors results = trial.bothWays(
+        trial.kernels.relativeAttention({{qkv, trial.packing({70, 1, 29})}, distances, own->leftDistance}));
+    // It follows from the output, which is rounded.
+    results.back() = results.back().to(results.front().scalar_type());
+    return results;
+}
+
+Tensors tryCausalConv(const Trial& trial) {
+    const auto* own = trial.family<speech::W2vBert>();
+    if (own == nullptr) {
+        return {};
+    }
+    const int64_t hiddenSize = trial.config.hiddenSize;
+    return trial.bothWays(trial.kernels.causalConv({trial.values({kCheckedRows, hiddenSize}),
+                                                    trial.floats({own->depthwiseKernel, hiddenSize}),
+                                                    trial.packing({33, 1, 3})}),
+                          /*isFp32=*/true);
+}
+
 Tensors tryCtcLoss(const Trial& trial) {
     // Repeated labels, none at all, and just enough frames.
     const at::Tensor labels =
@@ -198,7 +235,7 @@ Tensors tryCtcLoss(const Trial& trial) {
 }
 
 Tensors tryGroupedConv(const Trial& trial) {
-    const speech::Wav2Vec2* own = trial.wav2vec2();
+    const auto* own = trial.family<speech::Wav2Vec2>();
     if (own == nullptr) {
         return {};
     }
@@ -209,11 +246,19 @@ Tensors tryGroupedConv(const Trial& trial) {
 }
 
 const std::map<std::string_view, Tensors (*)(const Trial&)> kTrials = {
-    {"matmul", tryMatmul},      {"add_matmul", tryAddMatmul},
-    {"add_norm", tryAddNorm},   {"gelu", tryGelu},
-    {"norm_gelu", tryNormGelu}, {"join_columns", tryJoinColumns},
-    {"adamw", tryAdamW},        {"attention", tryAttention},
-    {"ctc_loss", tryCtcLoss},   {"grouped_conv", tryGroupedConv}};
+    {"matmul", tryMatmul},
+    {"add_matmul", tryAddMatmul},
+    {"add_norm", tryAddNorm},
+    {"gelu", tryGelu},
+    {"norm_gelu", tryNormGelu},
+    {"join_columns", tryJoinColumns},
+    {"adamw", tryAdamW},
+    {"attention", tryAttention},
+    {"ctc_loss", tryCtcLoss},
+    {"grouped_conv", tryGroupedConv},
+    {"silu", trySilu},
+    {"relative_attention", tryRelativeAttention},
+    {"causal_conv", tryCausalConv}};
 
 /// The largest error relative to the largest value, so that a single wrong value shows.
 double errorOf(const at::Tensor& actual, const at::Tensor& expected) {

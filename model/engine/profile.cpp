@@ -21,6 +21,7 @@ const char* profileTitleOf(speech::BlockKind kind) {
     case speech::BlockKind::Layer:
         return "layers";
     case speech::BlockKind::Adapter:
+    case speech::BlockKind::Subsampler:
         return "adapters";
     case speech::BlockKind::FinalNorm:
     case speech::BlockKind::Head:

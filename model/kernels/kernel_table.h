@@ -27,10 +27,11 @@ struct Affine {
 struct Dropout {
     double rate = 0;
     RandomKey key = RandomKey();
+    double scale = 1;  ///< multiplies what is kept, as where a Conformer adds half of a branch
 
     DropoutMask mask() const {
         return {static_cast<unsigned>(key.bits()), static_cast<unsigned>(key.bits() >> 32),
-                static_cast<unsigned>(std::lround(rate * 0x1p16)), static_cast<float>(1 / (1 - rate))};
+                static_cast<unsigned>(std::lround(rate * 0x1p16)), static_cast<float>(scale / (1 - rate))};
     }
 };
 
@@ -42,6 +43,8 @@ struct Packing {
     at::Tensor starts;            ///< [clips + 1], on the device; see startsOf
     /// For attention kernels that take no packed clips. The first layer that needs it works it out.
     mutable std::shared_ptr<const PaddedClips> padded;
+
+    mutable at::Tensor places;  ///< see placesOf
 
     int64_t longest() const { return std::ranges::max(frames); }
 };
@@ -136,6 +139,22 @@ struct Attention {
     Dropout dropout;
 };
 
+/// Attention in which a query's score for the key `d` frames later gains its product with row `left + d` of
+/// `distances`, or with the first or last row for a key beyond those.
+struct RelativeAttention {
+    Attention attention;
+    at::Tensor distances;  ///< [left + 1 + right, head size]
+    int64_t left = 0;
+};
+
+/// A depthwise convolution within each of the packed clips, of a frame and those before it. Its output is
+/// fp32.
+struct CausalConv {
+    at::Tensor input;   ///< T: [total frames, width]
+    at::Tensor weight;  ///< [taps, width]; the last tap is for the frame itself
+    const Packing& clips;
+};
+
 /// Its output is each clip's negative log-likelihood, which is infinite where the labels cannot fit.
 struct CtcLoss {
     at::Tensor logProbs;  ///< [total frames, classes]
@@ -191,13 +210,16 @@ struct KernelTable {
 
     KernelPair<AddNormForward, AddNormBackward> addNorm;
     ActivationKernels gelu;
+    ActivationKernels silu;
     Kernel<NormGelu> normGelu;
     Kernel<JoinColumns> joinColumns;
     Kernel<AdamWStep> adamW;
 
-    Kernel<Attention, Differentiable> attention;      ///< backward to the three of `qkv`
-    Kernel<CtcLoss, Differentiable> ctcLoss;          ///< to `logProbs`
-    Kernel<GroupedConv, Differentiable> groupedConv;  ///< to `input` and `weight`
+    Kernel<Attention, Differentiable> attention;                  ///< backward to the three of `qkv`
+    Kernel<RelativeAttention, Differentiable> relativeAttention;  ///< and then to `distances`
+    Kernel<CausalConv, Differentiable> causalConv;                ///< to `input` and `weight`
+    Kernel<CtcLoss, Differentiable> ctcLoss;                      ///< to `logProbs`
+    Kernel<GroupedConv, Differentiable> groupedConv;              ///< to `input` and `weight`
 
     /// Calls `visit(name, pointer to the member)` for each entry.
     static void forEachEntry(auto visit) {
@@ -205,10 +227,13 @@ struct KernelTable {
         visit("add_matmul", &KernelTable::addMatmul);
         visit("add_norm", &KernelTable::addNorm);
         visit("gelu", &KernelTable::gelu);
+        visit("silu", &KernelTable::silu);
         visit("norm_gelu", &KernelTable::normGelu);
         visit("join_columns", &KernelTable::joinColumns);
         visit("adamw", &KernelTable::adamW);
         visit("attention", &KernelTable::attention);
+        visit("relative_attention", &KernelTable::relativeAttention);
+        visit("causal_conv", &KernelTable::causalConv);
         visit("ctc_loss", &KernelTable::ctcLoss);
         visit("grouped_conv", &KernelTable::groupedConv);
     }

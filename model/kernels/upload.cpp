@@ -1,5 +1,7 @@
 #include "model/kernels/upload.h"
 
+#include <numeric>
+
 #include <ATen/ATen.h>
 
 namespace wavtune {
@@ -17,6 +19,18 @@ at::Tensor download(const at::Tensor& values) {
     return values.is_cpu() ? values
                            : at::empty(values.sizes(), at::dtype(values.scalar_type()).pinned_memory(true))
                                  .copy_(values, /*non_blocking=*/true);
+}
+
+const at::Tensor& placesOf(const Packing& clips) {
+    if (!clips.places.defined()) {
+        std::vector<int32_t> places;
+        for (const int64_t frames : clips.frames) {
+            places.resize(places.size() + frames);
+            std::iota(places.end() - frames, places.end(), 0);
+        }
+        clips.places = upload(places, clips.starts.device());
+    }
+    return clips.places;
 }
 
 at::Tensor startsOf(const std::vector<int64_t>& frames, c10::Device device) {

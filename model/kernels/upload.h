@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include <ATen/core/Tensor.h>
+#include "model/kernels/kernel_table.h"
 
 namespace wavtune {
 
@@ -21,6 +21,9 @@ at::Tensor upload(const std::vector<T>& values, c10::Device device) {
 
 /// Where each of the packed clips starts, and then their end, as int32.
 at::Tensor startsOf(const std::vector<int64_t>& frames, c10::Device device);
+
+/// [total frames], int32: each frame's number within its clip. It is uploaded once.
+const at::Tensor& placesOf(const Packing& clips);
 
 /// On the host, without waiting: the result is whole only once the host has next waited for the device.
 at::Tensor download(const at::Tensor& values);

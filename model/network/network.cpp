@@ -4,6 +4,7 @@
 
 #include "core/train/batching/augmentation.h"
 #include "model/network/heads/heads.h"
+#include "model/network/w2v_bert/blocks.h"
 #include "model/network/wav2vec2/blocks.h"
 
 namespace wavtune {
@@ -12,7 +13,7 @@ namespace {
 /// The other blocks' matmuls are too small to gain from half precision.
 bool hasLargeMatmuls(speech::BlockKind kind) {
     return kind == speech::BlockKind::FrontEnd || kind == speech::BlockKind::Projection ||
-           kind == speech::BlockKind::Layer;
+           kind == speech::BlockKind::Layer || kind == speech::BlockKind::Subsampler;
 }
 
 }  // namespace
@@ -24,8 +25,9 @@ at::ScalarType scalarTypeOf(config::Precision precision) {
 }
 
 std::unique_ptr<Block> makeBlock(const BlockSetup& setup, int64_t blank) {
-    std::unique_ptr<Block> block =
-        setup.layout.kind == speech::BlockKind::Head ? makeHead(setup, blank) : makeWav2Vec2Block(setup);
+    std::unique_ptr<Block> block = setup.layout.kind == speech::BlockKind::Head ? makeHead(setup, blank)
+                                   : setup.config.takesSamples()                ? makeWav2Vec2Block(setup)
+                                                                                : makeW2vBertBlock(setup);
     block->requireAllClaimed();
     return block;
 }

@@ -25,11 +25,14 @@ Evaluator::Round Evaluator::request(int64_t firstClip) {
     std::vector<int64_t> clips(std::clamp<int64_t>(std::ssize(durations_) - firstClip, 0, clipsPerRound_));
     std::iota(clips.begin(), clips.end(), firstClip);
     Round round{train::partition(clips, durations_, train::capacitiesOf(settings_))};
-    round.own = loader_.request(round.partitioned[rank_.collectives.rank()]);
+    round.own = loader_.request(round.partitioned[rank_.collectives.rank()], RandomKey(),
+                                features_ != nullptr ? features_->cache() : nullptr);
     return round;
 }
 
-std::optional<std::vector<train::Prediction>> Evaluator::predict() {
+std::optional<std::vector<train::Prediction>> Evaluator::predict(FeatureCacheWriter* features, int64_t step) {
+    features_ = features;
+    step_ = step;
     const int64_t clipCount = std::ssize(durations_);
     const auto reportProgress = [&](int64_t done) {
         if (rank_.leads()) {
@@ -51,6 +54,9 @@ std::optional<std::vector<train::Prediction>> Evaluator::predict() {
         }
         const auto stopRequests = agree(rank_, walk, {round.partitioned, durations_, settings_, 0},
                                         {stopSignal() != 0 ? 1.0 : 0.0}, {});
+        if (features_ != nullptr) {
+            features_->endAttempt(stopRequests.has_value());
+        }
         if (!stopRequests) {
             upcoming = request(done);
             continue;
@@ -99,7 +105,9 @@ void Evaluator::predictMicroBatch(train::PendingMicroBatch& pending, BlockWalk& 
         }
     }
     const MicroBatch microBatch = rank_.pack(clips, cut_.sounds, std::nullopt, walk);
-    if (const Boundary output = walk.forward(microBatch); !output.empty()) {
+    const auto caching =
+        features_ != nullptr ? features_->cachingOf(clips, microBatch, step_) : BlockWalk::Caching();
+    if (const Boundary output = walk.forward(microBatch, caching); !output.empty()) {
         walk.compute([&] {
             task.target == config::Target::Label ? classify(clips, output, collected)
                                                  : transcribe(clips, microBatch, output, collected);
@@ -114,7 +122,7 @@ void Evaluator::transcribe(const std::vector<train::LoadedClip>& clips, const Mi
     const std::span<const float> losses(onHost.const_data_ptr<float>(), clips.size());
     const float* logProbs = losses.data() + losses.size();
     for (size_t i = 0; i < clips.size(); ++i) {
-        const std::span<const float> values(logProbs, microBatch.frames[i] * output[kLogits].size(1));
+        const std::span<const float> values(logProbs, microBatch.output.frames[i] * output[kLogits].size(1));
         logProbs += values.size();
         const train::Chunk& chunk = cut_.chunks[clips[i].index];
         if (!chunk.isWhole()) {

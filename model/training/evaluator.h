@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/launch/job/job_decoding.h"
-#include "model/training/rank.h"
+#include "model/training/feature_cache_writer.h"
 
 namespace wavtune {
 
@@ -13,8 +13,9 @@ public:
     Evaluator(const Rank& rank, const std::vector<data::Clip>& clips);
 
     /// In the order of the clips, less any that cannot be decoded. Empty if a rank was asked to stop. A
-    /// collective.
-    std::optional<std::vector<train::Prediction>> predict();
+    /// collective. `features` is the training's cache, if the model is as training left it after `step`.
+    std::optional<std::vector<train::Prediction>> predict(FeatureCacheWriter* features = nullptr,
+                                                          int64_t step = 0);
 
 private:
     struct Numbered {
@@ -71,6 +72,9 @@ private:
     train::EngineSettings settings_;
     train::ClipLoader loader_;
     launch::JobDecoder decoder_;
+    // As predict() was given them.
+    FeatureCacheWriter* features_ = nullptr;
+    int64_t step_ = 0;
     std::set<std::string> named_;
     std::set<int64_t> brokenClips_;  ///< long ones with a chunk that cannot be decoded
 };

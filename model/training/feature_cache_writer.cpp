@@ -2,21 +2,26 @@
 
 #include <ATen/ATen.h>
 
+#include "core/base/activity.h"
+
 namespace wavtune {
 namespace {
 
 /// From the files, since a rank may hold only a slice of the weights.
-uint64_t encoderKeyOf(const Rank& rank) {
-    const Block& encoder = rank.network.block(0);
+uint64_t encoderKeyOf(const Rank& rank, size_t blocks) {
     const speech::InitialWeights weights = rank.job.initialWeights();
-    uint64_t key = RandomKey(static_cast<int64_t>(encoder.computeDtype()))
+    uint64_t key = RandomKey(static_cast<int64_t>(rank.network.block(0).computeDtype()))
                        .with(rank.network.config().architecture->frontEndKey())
                        .with(static_cast<int64_t>(rank.network.device().type()))
                        .bits();
-    for (const speech::TensorLayout& tensor : encoder.layout().tensors) {
-        std::vector<float> values(tensor.size());
-        weights.read(tensor, values);
-        key = train::FeatureCache::keyOf(values, key);
+    std::vector<float> values;
+    for (size_t block = 0; block < blocks; ++block) {
+        for (const speech::TensorLayout& tensor : rank.network.block(block).layout().tensors) {
+            values.resize(tensor.size());
+            weights.read(tensor, values);
+            key = train::FeatureCache::keyOf(values, key);
+        }
+        noteProgress();
     }
     return key;
 }
@@ -24,25 +29,40 @@ uint64_t encoderKeyOf(const Rank& rank) {
 }  // namespace
 
 FeatureCacheWriter::FeatureCacheWriter(const Rank& rank, int64_t totalSteps, int64_t updatesPerEpoch)
-    : rank_(rank), lastUsefulStep_((totalSteps - 1) / updatesPerEpoch * updatesPerEpoch) {
+
+    : rank_(rank),
+      blocks_(speech::steadyBlockCount(rank.network.config(),
+                                       train::trainedPartOf(rank.asked.freeze, /*trains=*/true))),
+      lastUsefulStep_((totalSteps - 1) / updatesPerEpoch * updatesPerEpoch) {
     const int64_t budget = rank.job.featureCacheBytes;
-    if (budget > 0 && lastUsefulStep_ > 0 && !rank.network.block(0).trainable()) {
-        cache_.emplace(rank.job.folder().featureCache(), encoderKeyOf(rank), budget,
-                       rank.collectives.worldSize());
+    if (budget > 0 && lastUsefulStep_ > 0 && blocks_ > 0) {
+        const speech::ModelConfig& config = rank.network.config();
+        cache_.emplace(rank.job.folder().featureCache(), encoderKeyOf(rank, blocks_), budget,
+                       rank.collectives.worldSize(), blocks_ == 1 ? config.featureSize : config.hiddenSize);
     }
 }
 
 const train::FeatureCache* FeatureCacheWriter::cache() const {
-    // An encoder that has overflowed in fp16 no longer gives what is stored.
-    return cache_ && std::ranges::count(rank_.settings.fp32Blocks, 0) == 0 ? &*cache_ : nullptr;
+    // A block that has overflowed in fp16 no longer gives what is stored.
+    const auto isCached = [this](auto block) { return std::cmp_less(block, blocks_); };
+    return cache_ && std::ranges::none_of(rank_.settings.fp32Blocks, isCached) ? &*cache_ : nullptr;
+}
+
+BlockWalk::Caching FeatureCacheWriter::cachingOf(const std::vector<train::LoadedClip>& clips,
+                                                 const MicroBatch& microBatch, int64_t step) {
+    return {cache_ ? blocks_ : 0, [&, step](const at::Tensor& features) {
+                if (!cache_->isFull() && step <= lastUsefulStep_) {
+                    collect(clips, microBatch, features);
+                }
+            }};
 }
 
 void FeatureCacheWriter::collect(const std::vector<train::LoadedClip>& clips, const MicroBatch& microBatch,
-                                 const at::Tensor& features, int64_t step) {
+                                 const at::Tensor& features) {
     const auto isNew = [](const train::LoadedClip& clip) {
-        return !clip.cacheName.empty() && clip.features.empty();
+        return !clip.cacheName.empty() && clip.cached.empty();
     };
-    if (!cache_ || cache_->isFull() || step > lastUsefulStep_ || std::ranges::none_of(clips, isNew)) {
+    if (std::ranges::none_of(clips, isNew)) {
         return;
     }
     const std::vector<at::Tensor> byClip = download(features).split_with_sizes(microBatch.frames);
@@ -58,10 +78,12 @@ void FeatureCacheWriter::endAttempt(bool hasSucceeded) {
     if (!hasSucceeded || entries.empty()) {
         return;
     }
-    // Rather than hold the training up for a slow disk, these are computed again in the next epoch.
-    if (writing_.valid() && writing_.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
+    // A conv encoder alone is sooner computed again than a slow disk is waited for.
+    if (blocks_ == 1 && writing_.valid() &&
+        writing_.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
         return;
     }
+    writing_ = {};  // It waits for the last write.
     writing_ = std::async(std::launch::async, [this, entries = std::move(entries)]() mutable {
         for (const Entry& entry : std::exchange(entries, {})) {
             cache_->store(entry.name,

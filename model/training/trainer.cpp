@@ -68,6 +68,7 @@ private:
             updater_->dryRun();
         }
         for (int64_t step = start.step; step < schedule.totalSteps();) {
+            trainedStep_ = step;
             if (schedule.evaluatesAt(step) && !evaluate()) {
                 saveCheckpoint(step);
                 return Ending::Stopped;
@@ -92,6 +93,7 @@ private:
                 beginCheckpoint(step);
             }
         }
+        trainedStep_ = schedule.totalSteps();
         return Ending::Complete;
     }
 
@@ -135,7 +137,8 @@ private:
                  const std::function<void(const std::vector<train::Prediction>&, double)>& record) {
         awaitCheckpoint();
         const Stopwatch stopwatch;
-        const auto predictions = evaluator.predict();
+        const auto predictions =
+            evaluator.predict(trainedStep_ ? &updater_->features() : nullptr, trainedStep_.value_or(0));
         if (predictions) {
             rank_.state.onLeader([&] { record(*predictions, stopwatch.seconds()); });
         }
@@ -183,6 +186,7 @@ private:
     /// From here on the ranks hold the final model, so no checkpoint may be saved.
     bool scoreChosenModel() {
         using enum launch::RunRecorder::FinalModel;
+        trainedStep_.reset();
         const auto chosen = askLeader([this] { return recorder_->chooseFinalModel(); });
         if (chosen == Last || (chosen == Best && otherEvaluators_.empty())) {
             return true;
@@ -194,6 +198,8 @@ private:
 
     const Rank& rank_;
     int64_t savedStep_ = rank_.job.state.step;
+    /// Empty unless the ranks hold the weights of this training, for which the feature cache is valid.
+    std::optional<int64_t> trainedStep_;
     std::optional<Updater> updater_;
     std::optional<Evaluator> evaluator_;
     std::map<std::string, Evaluator, std::less<>> otherEvaluators_;

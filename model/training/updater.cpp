@@ -153,10 +153,10 @@ std::optional<Updater::Totals> Updater::attempt(Work work, const BlockList& bloc
     for (train::PendingMicroBatch& pending : work.own) {
         const std::vector<train::LoadedClip> clips = awaitUsable(pending);
         const MicroBatch microBatch = rank_.pack(clips, rank_.job.train, updateKey, walk);
-        const Boundary output = walk.forwardAndBack(
-            microBatch, firstTrained + rank_.settings.recomputedBlocks, factor,
-            /*isLastMicroBatch=*/&pending == &work.own.back(),
-            [&](const at::Tensor& features) { features_.collect(clips, microBatch, features, work.step); });
+        const Boundary output =
+            walk.forwardAndBack(microBatch, firstTrained + rank_.settings.recomputedBlocks, factor,
+                                /*isLastMicroBatch=*/&pending == &work.own.back(),
+                                features_.cachingOf(clips, microBatch, work.step));
         if (!output.empty()) {
             walk.compute([&] {
                 sums[0].add_(output[kClipLosses].sum(at::kDouble));

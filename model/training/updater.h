@@ -27,6 +27,7 @@ public:
     UpdateResult update(int64_t step);
 
     const train::StepSchedule& schedule() const { return schedule_; }
+    FeatureCacheWriter& features() { return features_; }
     const AdamW& optimizer() const { return optimizer_; }
     const train::LossScale& lossScale() const { return lossScale_; }
 

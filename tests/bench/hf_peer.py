@@ -12,8 +12,8 @@ from pathlib import Path
 
 import soundfile
 import torch
-from hf_steps import RATE, Updater, collate
-from transformers import AutoProcessor, Trainer, TrainerCallback, TrainingArguments, Wav2Vec2ForCTC
+from hf_steps import RATE, Updater, collate, input_of
+from transformers import AutoModelForCTC, AutoProcessor, Trainer, TrainerCallback, TrainingArguments
 
 TRAINING_KEYS = ("output_dir", "max_steps", "per_device_train_batch_size", "learning_rate", "save_strategy")
 
@@ -26,14 +26,15 @@ regularisation = {
     for key, value in config.items()
     if key.endswith(("dropout", "drop", "_prob", "_length", "_masks"))
 }
-model = Wav2Vec2ForCTC.from_pretrained(
+model = AutoModelForCTC.from_pretrained(
     config["model_name_or_path"],
     ctc_loss_reduction=config.get("ctc_loss_reduction", "mean"),
     **regularisation,
 )
-model.freeze_feature_encoder()
-if hasattr(model.wav2vec2, "masked_spec_embed"):
-    torch.nn.init.uniform_(model.wav2vec2.masked_spec_embed)  # base-960h lacks it, and HF leaves it unset.
+if hasattr(model, "freeze_feature_encoder"):
+    model.freeze_feature_encoder()
+if hasattr(model.base_model, "masked_spec_embed"):
+    torch.nn.init.uniform_(model.base_model.masked_spec_embed)  # base-960h lacks it, and HF leaves it unset.
 
 
 def read(manifest):
@@ -44,8 +45,8 @@ def read(manifest):
             import soxr
 
             samples = soxr.resample(samples, rate, RATE)
-        values = processor.feature_extractor(samples, sampling_rate=RATE).input_values[0]
-        clips.append({"input_values": values, "text": row["text"].upper()})
+        text = row["text"].upper() if "A" in processor.tokenizer.get_vocab() else row["text"].lower()
+        clips.append({"input": input_of(processor, samples), "text": text})
     return clips
 
 
@@ -55,9 +56,7 @@ def character_error_rate(clips):
 
     model.eval()
     with torch.no_grad():
-        logits = [
-            model(torch.tensor(clip["input_values"], device=model.device)[None]).logits[0] for clip in clips
-        ]
+        logits = [model(torch.tensor(clip["input"], device=model.device)[None]).logits[0] for clip in clips]
     heard = [processor.tokenizer.decode(frames.argmax(-1)) for frames in logits]
     return jiwer.cer([clip["text"] for clip in clips], heard)
 
@@ -124,7 +123,7 @@ def train_with_fsdp(clips):
         torch.cuda.set_device(device)
     torch.distributed.init_process_group("gloo" if on_cpu else "nccl")
     mesh = torch.distributed.init_device_mesh(device.type, (ranks,))
-    for module in [*model.wav2vec2.encoder.layers, model]:
+    for module in [*model.base_model.encoder.layers, model]:
         fully_shard(module, mesh=mesh, reshard_after_forward=config["zero_stage"] == 3)
     updater = Updater(model, config["precision"], lr=config["learning_rate"])
     size = config["per_device_train_batch_size"]

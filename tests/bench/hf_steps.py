@@ -9,8 +9,15 @@ RATE = 16_000
 DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 
 
+def input_of(processor, samples):
+    """The normalised samples, or w2v-BERT's filter banks."""
+    extractor = processor.feature_extractor
+    return extractor(samples, sampling_rate=RATE)[extractor.model_input_names[0]][0]
+
+
 def collate(processor, clips):
-    audio = [{"input_values": clip["input_values"]} for clip in clips]
+    name = processor.feature_extractor.model_input_names[0]
+    audio = [{name: clip["input"]} for clip in clips]
     batch = processor.feature_extractor.pad(audio, return_tensors="pt")
     labels = processor.tokenizer([clip["text"] for clip in clips], padding=True, return_tensors="pt")
     return {**batch, "labels": labels.input_ids.masked_fill(labels.attention_mask == 0, -100)}

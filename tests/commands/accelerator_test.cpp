@@ -51,6 +51,7 @@ private slots:
         writeTinyModel(bench_ / "group", groupNorm);
         writeTinyModel(bench_ / "hubert",
                        with(groupNorm, {{"model_type", "hubert"}, {"feat_proj_layer_norm", false}}));
+        writeTinyModel(bench_ / "conformer", with(tinyConfig(ModelStyle::Conformer), wider));
         writeTinyModel(bench_ / "wavlm", with(layerNorm, {{"model_type", "wavlm"}}));
     }
 
@@ -84,6 +85,8 @@ private slots:
         add({{"precision", "bf16"}}, "group");
         add({{"precision", "fp32"}}, "hubert");
         add({{"precision", "bf16"}}, "wavlm");
+        add({{"precision", "fp32"}}, "conformer");
+        add({{"precision", "bf16"}, {"add_adapter", true}}, "conformer");
     }
 
     void thePlanIsNearTheMeasuredPeak() {

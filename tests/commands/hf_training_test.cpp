@@ -62,6 +62,24 @@ class HfTrainingTest : public QObject {
            {"devices", "cpu:2"},
            {"zero_stage", 3}},
           R"(\.(down|up)$|lm_head)"}},
+        {"conformer-layerdrop",
+         {ModelStyle::Conformer,
+          {{"layerdrop", 0.4}, {"mask_time_prob", 0.2}, {"add_adapter", true}},
+          {{"mask_time_min_masks", 2},
+           {"gradient_checkpointing", true},
+           {"devices", "cpu:2"},
+           {"zero_stage", 3},
+           {"offload_optimizer", "cpu"}}}},
+        {"conformer-frozen",
+         {ModelStyle::Conformer,
+          Json::object(),
+          {{"freeze_layers", 2}, {"devices", "cpu:2"}, {"zero_stage", 3}},
+          "encoder.layers.2|lm_head"}},
+        {"conformer-lora",
+         {ModelStyle::Conformer,
+          Json::object(),
+          {{"lora_rank", 3}, {"lora_alpha", 12}},
+          R"(\.(down|up)$|lm_head)"}},
         {"classifier",
          {ModelStyle::LayerNorm,
           classifierKeys(true),
@@ -85,6 +103,18 @@ class HfTrainingTest : public QObject {
     /// With six clips an update, as HF has, however many devices there are.
     static Json inSixes(const Json& options) {
         return with(options, {{"per_device_train_batch_size", options["devices"] == "cpu:2" ? 3 : 6}});
+    }
+
+    /// The name of the case's run, which is made when it is first asked for.
+    std::string trainedRun(const std::string& name, bool gpu) const {
+        std::string run = name + (gpu ? " on a gpu" : " on a cpu");
+        const Json options = with(
+            optionsOf(name, run),
+            {{"precision", "fp32"}, {"save_steps", 5}, {"eval_file", labelled_}, {"eval_strategy", "no"}});
+        if (!fs::exists(bench_ / run)) {
+            train(inSixes(with(options, gpu ? Json{{"devices", "0"}} : Json::object())));
+        }
+        return run;
     }
 
     /// The clips, masks and skipped layers of ten updates, for HF to follow.
@@ -146,9 +176,9 @@ private slots:
             if (one.options.contains("lora_rank")) {
                 // The first update has rate 0, so its checkpoint holds the matrices that the run begins with.
                 writeTinyModel(bench_ / name, config);
-                train(with(optionsOf(name, "start"), {{"max_steps", 1}, {"devices", "cpu"}}));
-                training["low_rank"] = {{"file", bench_ / "start/checkpoint-1/unmerged.safetensors"},
-                                        {"scale", 4}};
+                train(with(optionsOf(name, "start " + name), {{"max_steps", 1}, {"devices", "cpu"}}));
+                training["low_rank"] = {
+                    {"file", bench_ / ("start " + name) / "checkpoint-1/unmerged.safetensors"}, {"scale", 4}};
             } else {
                 questions.push_back({{"op", "make"}, {"folder", bench_ / name}, {"config", config}});
             }
@@ -176,11 +206,7 @@ private slots:
         QFETCH(bool, gpu);
         SKIP_IF_SHORT_OF_GPUS(gpu);
         const std::string name = model.toStdString();
-        const std::string run = QTest::currentDataTag();
-        const Json options = with(
-            optionsOf(name, run),
-            {{"precision", "fp32"}, {"save_steps", 5}, {"eval_file", labelled_}, {"eval_strategy", "no"}});
-        train(inSixes(with(options, gpu ? Json{{"devices", "0"}} : Json::object())));
+        const std::string run = trainedRun(name, gpu);
         const std::vector<StepEvent> steps = eventsOf<StepEvent>(bench_ / run);
         QCOMPARE(steps.size(), 10);
         for (size_t i = 0; i < steps.size(); ++i) {
@@ -193,8 +219,8 @@ private slots:
     }
 
     void aCheckpointOfHfsTrainerIsContinuedToHfsWeights() {
-        for (const std::string name :
-             {"layer", "group-layerdrop", "wavlm-layerdrop", "adapters-layerdrop", "classifier"}) {
+        for (const std::string name : {"layer", "group-layerdrop", "wavlm-layerdrop", "adapters-layerdrop",
+                                       "conformer-layerdrop", "classifier"}) {
             const Outcome outcome =
                 train(with(optionsOf(name, "continued " + name),
                            {{"devices", "cpu"},
@@ -214,7 +240,7 @@ private slots:
     }
 
     void loraResumesExactlyAndOnlyAsLora() {
-        const std::string whole = "lora-layerdrop on a cpu";
+        const std::string whole = trainedRun("lora-layerdrop", /*gpu=*/false);
         const Json resume = {{"resume_from_checkpoint", bench_ / whole / "checkpoint-5"}};
         train(with(optionsOf("lora-layerdrop", "lora resumed"), resume));
         QVERIFY(bench_.weightsOf("lora resumed") == bench_.weightsOf(whole));
@@ -230,9 +256,9 @@ private slots:
                              {{"model_name_or_path", bench_ / "pretrained"}, {"eval_file", bench_.corpus}}));
         VERIFY_CONTAINS(fromPickle.err, "New: the CTC head. Dropped: project_hid, project_q, quantizer.");
         std::vector<std::string> runs = {"from-pretrained"};
-        for (const std::string name :
-             {"group", "wavlm-layerdrop", "frozen", "adapters-layerdrop", "lora-layerdrop", "classifier"}) {
-            runs.push_back(name + " on a cpu");
+        for (const std::string name : {"group", "wavlm-layerdrop", "frozen", "adapters-layerdrop",
+                                       "lora-layerdrop", "conformer-layerdrop", "classifier"}) {
+            runs.push_back(trainedRun(name, /*gpu=*/false));
         }
         Json questions = Json::array();
         for (const std::string& run : runs) {

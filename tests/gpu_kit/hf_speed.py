@@ -11,17 +11,25 @@ from pathlib import Path
 
 import torch
 from hf_request import answer, request
-from hf_steps import DTYPES, RATE, Updater, collate, transcribe
-from transformers import Wav2Vec2CTCTokenizer, Wav2Vec2FeatureExtractor, Wav2Vec2Processor
-from wav2vec2_model import open_model, read_wav
+from hf_steps import DTYPES, RATE, Updater, collate, input_of, transcribe
+from transformers import (
+    Wav2Vec2BertProcessor,
+    Wav2Vec2CTCTokenizer,
+    Wav2Vec2FeatureExtractor,
+    Wav2Vec2Processor,
+)
+from wav2vec2_model import extractor_for, open_model, read_wav
 from workloads import is_timed_enough, seconds_per_epoch
 
 on_gpu = request["device"] == "cuda"
 model = open_model(request["model"]).to(request["device"])
-model.freeze_feature_encoder()
 tokenizer = Wav2Vec2CTCTokenizer(str(Path(request["model"]) / "vocab.json"))
-# As in XLSR-53's own files.
-processor = Wav2Vec2Processor(Wav2Vec2FeatureExtractor(return_attention_mask=True), tokenizer)
+if model.config.model_type == "wav2vec2-bert":
+    processor = Wav2Vec2BertProcessor(extractor_for(model.config), tokenizer)
+else:
+    model.freeze_feature_encoder()
+    # As in XLSR-53's own files.
+    processor = Wav2Vec2Processor(Wav2Vec2FeatureExtractor(return_attention_mask=True), tokenizer)
 recording_in = cache(read_wav)
 
 
@@ -36,8 +44,7 @@ def in_groups(items, size):
 
 
 def padded(clips):
-    audio = [processor.feature_extractor(samples_of(clip), sampling_rate=RATE) for clip in clips]
-    rows = [{**clip, "input_values": one.input_values[0]} for clip, one in zip(clips, audio, strict=True)]
+    rows = [{**clip, "input": input_of(processor, samples_of(clip))} for clip in clips]
     return {name: one.pin_memory() if on_gpu else one for name, one in collate(processor, rows).items()}
 
 

@@ -27,6 +27,7 @@ PARTS = {
     "transcription": (beside_hf.transcription, 15),
     "hf_default_speed": (beside_hf.training_by_default, 80),
     "kernel_times": (speed.by_kernel, 25),
+    "w2v_bert": (beside_hf.w2v_bert, 45),
 }
 # What the parts leave of ten minutes is for ending a process that hangs, and for cleaning up.
 USUAL_SECONDS = 570

@@ -1,4 +1,4 @@
-"""The random XLSR-53, its workloads, and each side's time on them."""
+"""A random model, its workloads, and each side's time on them."""
 
 from report import require
 from specimens import XLSR_53, regularised, write_vocabulary
@@ -10,10 +10,10 @@ FAST_FLOPS = 100e12
 
 
 class Race:
-    def __init__(self, kit):
+    def __init__(self, kit, config=XLSR_53):
         self.kit = kit
         self.precision = kit.precisions[-1]
-        self.config = XLSR_53 | kit.size.narrowing | regularised(0.1, 0.05)
+        self.config = config | kit.size.narrowing | regularised(0.1, 0.05)
         self.model = kit.new_folder()
         write_vocabulary(self.model)
         request = {"folder": self.model, "config": self.config, "product_rows": kit.size.product_rows}

@@ -36,6 +36,10 @@ XLSR_53 = {
     "do_stable_layer_norm": True,
     "conv_bias": True,
 }
+W2V_BERT = {
+    "model_type": "wav2vec2-bert",
+    **{key: SHARED_KEYS[key] for key in ("vocab_size", "ctc_loss_reduction", "final_dropout", "layerdrop")},
+}
 
 
 def regularised(dropout, mask_time_prob):

@@ -72,7 +72,7 @@ private slots:
     }
 
     void oneKernelCompiles() {
-        QVERIFY(compile(cuda::Program{"gelu"}.source(), 90).cubin.starts_with("\177ELF"));
+        QVERIFY(compile(cuda::Program{"activation"}.source(), 90).cubin.starts_with("\177ELF"));
         QVERIFY_THROWS_EXCEPTION(c10::Error, compile("no C++", 90));
     }
 

@@ -163,12 +163,13 @@ private slots:
                                             {"num_conv_pos_embedding_groups", heads}});
         };
         // XLSR-53, base, XLS-R 2B, the widest that a block takes, and some that no pack or warp divides.
-        for (const Json& config : {model(1024, 16, 4096, 512, 10, ModelStyle::LayerNorm),
-                                   model(768, 12, 3072, 512, 10, ModelStyle::GroupNorm),
-                                   model(1920, 16, 7680, 40, 7, ModelStyle::LayerNorm),
-                                   model(2048, 32, 1032, 264, 12, ModelStyle::LayerNorm),
-                                   model(255, 5, 131, 33, 10, ModelStyle::LayerNorm),
-                                   model(6, 2, 1, 3, 4, ModelStyle::GroupNorm)}) {
+        for (const Json& config :
+             {model(1024, 16, 4096, 512, 10, ModelStyle::LayerNorm),
+              model(768, 12, 3072, 512, 10, ModelStyle::GroupNorm),
+              model(1920, 16, 7680, 40, 7, ModelStyle::LayerNorm),
+              model(2048, 32, 1032, 264, 12, ModelStyle::LayerNorm),
+              model(255, 5, 131, 33, 10, ModelStyle::LayerNorm), model(6, 2, 1, 3, 4, ModelStyle::GroupNorm),
+              Json{{"model_type", "wav2vec2-bert"}}, model(15, 5, 7, 3, 4, ModelStyle::Conformer)}) {
             for (const at::ScalarType type : kComputeDtypes) {
                 Backend& backend = testBackend(!device.is_cpu());
                 VERIFY_NO_FAULT(

@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 
 #include "core/data/clips/dataset.h"
+#include "core/speech/w2v_bert/filter_banks.h"
 #include "model/engine/block_walk.h"
 #include "model/engine/kernel_choice.h"
 #include "model/kernels/reference/reference.h"
@@ -108,6 +109,14 @@ class NetworkTest : public QObject {
         {"layer, mixing classifier", classifierKeys(true)},
         {"layer, mixing classifier, tied", with(classifierKeys(true), {{"tie_last_hidden_states", true}})},
         {"layer, mixing classifier, adapters", with(classifierKeys(true), {{"adapter_attn_dim", 5}})},
+        {"conformer", Json::object()},
+        {"conformer, aligned",
+         with(alignedKeys(), {{"conv_depthwise_kernel_size", 31}, {"left_max_position_embeddings", 64}})},
+        {"conformer, masked", {{"mask_time_prob", 0.3}, {"mask_feature_prob", 0.3}}},
+        {"conformer, adapter", {{"add_adapter", true}}},
+        {"conformer, narrow adapter",
+         {{"add_adapter", true}, {"num_adapter_layers", 2}, {"output_hidden_size", 16}}},
+        {"conformer, mixing classifier", classifierKeys(true)},
         {"layer, odd",
          {{"conv_dim", {7, 9, 5}},
           {"conv_kernel", {12, 3, 9}},
@@ -148,8 +157,9 @@ private slots:
         }
         Json questions = Json::array();
         for (const auto& [name, changes] : changesByModel_) {
-            Json config =
-                tinyConfig(name.starts_with("group") ? ModelStyle::GroupNorm : ModelStyle::LayerNorm);
+            Json config = tinyConfig(name.starts_with("group")   ? ModelStyle::GroupNorm
+                                     : name.starts_with("layer") ? ModelStyle::LayerNorm
+                                                                 : ModelStyle::Conformer);
             config.update(changes);
             Json described = Json::array();
             for (const Clip& clip : files_) {
@@ -167,6 +177,7 @@ private slots:
         for (const Clip& file : files_) {
             clips_.push_back({std::ssize(clips_), decodeClip(file),
                               describeForOracle(file, 0, plain, kUpdateKey)["labels"]});
+            clips_.back().features = filter_banks::compute(clips_.back().samples);
             normalizeToZeroMeanUnitVariance(clips_.back().samples);
         }
     }
@@ -187,8 +198,7 @@ private slots:
             const Tensors expected = readTensors(scratch_ / name / "expected");
             QCOMPARE(actual.size(), expected.size());
             for (const auto& [key, tensor] : expected) {
-                if (const bool isWide = name.ends_with("aligned");
-                    (gpu || isWide) && key.ends_with("k_proj.bias")) {
+                if (const bool isWide = name.ends_with("aligned"); (gpu || isWide) && isKeyBias(key)) {
                     // Its true gradient is zero. The rounding noise of a GPU, or of a wider model, HF's too,
                     // is above the 1e-7 that the others keep to.
                     QVERIFY(actual.at(key).norm().item<double>() < (isWide ? 1e-5 : 1e-6));
@@ -207,26 +217,38 @@ private slots:
     void aClipsLogitsDoNotDependOnItsBatchMates_data() { addDeviceRows(); }
     void aClipsLogitsDoNotDependOnItsBatchMates() {
         FETCH_DEVICE();
-        const LoadedClip shortClip{0, speak("cat", 16'000), {5}};
-        const LoadedClip longClip{1, speak("a dog and a fish", 240'000), {5}};
-        for (const char* name : {"group", "layer", "group, wavlm"}) {
+        LoadedClip shortClip{0, speak("cat", 16'000), {5}};
+        LoadedClip longClip{1, speak("a dog and a fish", 240'000), {5}};
+        for (LoadedClip* clip : {&shortClip, &longClip}) {
+            clip->features = filter_banks::compute(clip->samples);
+        }
+        for (const char* name : {"group", "layer", "group, wavlm", "conformer", "conformer, adapter"}) {
             const auto network = loadNetwork(scratch_ / name, device);
+            const int64_t frames = network->network.config().framesOf(16'000);
             const std::vector<float> alone = floatsOf(logitsOf(*network, {shortClip}));
-            VERIFY_NO_FAULT(normMismatch(floatsOf(logitsOf(*network, {shortClip, longClip}).slice(0, 0, 49)),
-                                         alone, 1e-5));
-            VERIFY_NO_FAULT(
-                normMismatch(floatsOf(logitsOf(*network, {longClip, shortClip}).slice(0, -49)), alone, 1e-5));
+            VERIFY_NO_FAULT(normMismatch(
+                floatsOf(logitsOf(*network, {shortClip, longClip}).slice(0, 0, frames)), alone, 1e-5));
+            VERIFY_NO_FAULT(normMismatch(
+                floatsOf(logitsOf(*network, {longClip, shortClip}).slice(0, -frames)), alone, 1e-5));
         }
     }
 
     void eachDropoutActsInTrainingOnlyAndIsRedrawnAlike_data() { addDeviceRows(); }
     void eachDropoutActsInTrainingOnlyAndIsRedrawnAlike() {
         FETCH_DEVICE();
-        const std::vector<float> plain = floatsOf(logitsOf(*loadNetwork(scratch_ / "group", device), clips_));
-        for (const char* dropout : {"attention_dropout", "activation_dropout", "hidden_dropout",
-                                    "feat_proj_dropout", "final_dropout"}) {
-            const auto kept = loadNetwork(scratch_ / "group", device, {{dropout, 0.3}});
-            const auto recomputed = loadNetwork(scratch_ / "group", device, {{dropout, 0.3}});
+        for (const auto& [name, dropout] : {std::pair("group", "attention_dropout"),
+                                            {"group", "activation_dropout"},
+                                            {"group", "hidden_dropout"},
+                                            {"group", "feat_proj_dropout"},
+                                            {"group", "final_dropout"},
+                                            {"conformer, adapter", "attention_dropout"},
+                                            {"conformer", "activation_dropout"},
+                                            {"conformer", "hidden_dropout"},
+                                            {"conformer", "conformer_conv_dropout"}}) {
+            const std::vector<float> plain =
+                floatsOf(logitsOf(*loadNetwork(scratch_ / name, device), clips_));
+            const auto kept = loadNetwork(scratch_ / name, device, {{dropout, 0.3}});
+            const auto recomputed = loadNetwork(scratch_ / name, device, {{dropout, 0.3}});
             VERIFY_NO_FAULT(normMismatch(floatsOf(logitsOf(*kept, clips_)), plain, 0));
             QVERIFY2(!normMismatch(floatsOf(backpropagate(*kept, clips_, false)[kLogits]), plain).empty(),
                      dropout);
@@ -242,8 +264,9 @@ private slots:
         const Json dropouts = {{"activation_dropout", 0.2},
                                {"hidden_dropout", 0.3},
                                {"feat_proj_dropout", 0.1},
+                               {"conformer_conv_dropout", 0.2},
                                {"final_dropout", 0.1}};
-        for (const char* name : {"group", "layer, aligned"}) {
+        for (const char* name : {"group", "layer, aligned", "conformer, aligned"}) {
             const auto own = loadNetwork(scratch_ / name, device, dropouts);
             const auto plain =
                 loadNetwork(scratch_ / name, c10::kCPU, dropouts, {},
@@ -262,8 +285,8 @@ private slots:
     void eachTensorInHalfPrecisionIsNearHfsFp32() {
         FETCH_DEVICE();
         std::string faults;
-        for (const char* name :
-             {"group", "layer", "group, aligned", "layer, aligned", "layer, wavlm", "layer, adapters"}) {
+        for (const char* name : {"group", "layer", "group, aligned", "layer, aligned", "layer, wavlm",
+                                 "layer, adapters", "conformer, aligned"}) {
             const Tensors expected = readTensors(scratch_ / name / "expected");
             // Some dozens of roundings to 8 and to 11 bits.
             for (const auto& [precision, tolerance] :
@@ -281,7 +304,7 @@ private slots:
                     const double allowed = isTouchy ? 5 * tolerance : tolerance;
                     const std::string fault = normMismatch(floatsOf(actual.at(key)), tensor.values, allowed);
                     // The true gradient of the keys' bias is zero.
-                    if (!fault.empty() && !key.ends_with("k_proj.bias")) {
+                    if (!fault.empty() && !isKeyBias(key)) {
                         faults +=
                             fmt::format("{} in {}: {} is {}\n", name, Json(precision).dump(), key, fault);
                     }
@@ -361,7 +384,7 @@ private slots:
         Json questions = Json::array();
         std::map<fs::path, std::vector<float>> ours;
         for (const std::string name :
-             {"group", "layer", "group, hubert", "layer, wavlm", "layer, adapters"}) {
+             {"group", "layer", "group, hubert", "layer, wavlm", "layer, adapters", "conformer, adapter"}) {
             const fs::path saved = scratch_ / ("saved " + name);
             fs::create_directory(saved);
             writeTinyVocabulary(saved);

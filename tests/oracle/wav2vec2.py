@@ -1,4 +1,4 @@
-"""Answers a list of questions with HF's wav2vec2, HuBERT and WavLM, which hear one clip at a time.
+"""Answers a list of questions with HF's wav2vec2, HuBERT, WavLM and w2v-BERT, which take one clip at a time.
 
 Each question has an "op", one of the `operations` below, and that function's arguments. Tensors go into
 safetensors files; the rest is printed as a JSON list.
@@ -64,7 +64,7 @@ def train(folder, updates, arguments, freeze, reduction, output, trained=".", lo
     changed_layers = add_low_rank(model, **low_rank) if low_rank else []
     for name, weight in model.named_parameters():
         weight.requires_grad = bool(re.search(trained, name))
-    if freeze:
+    if freeze and hasattr(model, "freeze_feature_encoder"):
         model.freeze_feature_encoder()
     trainer = Trainer(model, TrainingArguments(output_dir=output + ".run", use_cpu=True, **arguments))
     trainer.create_optimizer_and_scheduler(len(updates))

@@ -11,6 +11,7 @@ from transformers import (
     AutoConfig,
     AutoModelForAudioClassification,
     AutoModelForCTC,
+    SeamlessM4TFeatureExtractor,
     Wav2Vec2FeatureExtractor,
     Wav2Vec2ForPreTraining,
 )
@@ -19,6 +20,12 @@ from transformers import (
 def kind_of(config):
     classifies = "Classification" in str(config.architectures)
     return AutoModelForAudioClassification if classifies else AutoModelForCTC
+
+
+def extractor_for(config):
+    if config.model_type == "wav2vec2-bert":
+        return SeamlessM4TFeatureExtractor()
+    return Wav2Vec2FeatureExtractor()
 
 
 def open_model(folder, **changes):
@@ -46,7 +53,7 @@ def make(folder, config, pretraining=False, spread=0.1):
         torch.save(state, Path(folder) / "pytorch_model.bin")
     else:
         model.save_pretrained(folder)
-    Wav2Vec2FeatureExtractor().save_pretrained(folder)
+    extractor_for(config).save_pretrained(folder)
 
 
 def read_wav(file):
@@ -59,7 +66,11 @@ def hear(model, clip, skipped_layers=()):
     masks = [np.array([clip[axis]], dtype=bool) for axis in ("time_mask", "feature_mask") if axis in clip]
     sys.modules[model.__module__]._compute_mask_indices = lambda *args, **kwargs: masks.pop(0)
     samples = read_wav(clip["audio"])
-    values = Wav2Vec2FeatureExtractor()(samples, sampling_rate=16000, return_tensors="pt").input_values
+    # Unpadded, so that an odd number of filter banks gives no masked frame.
+    inputs = extractor_for(model.config)(
+        samples, sampling_rate=16000, return_tensors="pt", pad_to_multiple_of=None
+    )
+    values = inputs[model.main_input_name]
     encoder = model.base_model.encoder
     layers = encoder.layers
     encoder.layers = torch.nn.ModuleList(layer for i, layer in enumerate(layers) if i not in skipped_layers)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/data/clips/clip.h"
+#include "core/speech/network/architecture.h"
 #include "core/train/batching/augmentation.h"
 #include "tests/support/layers.h"
 
@@ -25,8 +26,8 @@ inline Json describeForOracle(const Clip& clip, int64_t index, const ModelConfig
     if (config.task->poolsFrames) {
         described["labels"] = {index % config.classes};
     }
-    const ClipMasks masks =
-        drawClipMasks(config, config.framesOf(std::ssize(decodeClip(clip))), updateKey, index);
+    const ClipMasks masks = drawClipMasks(
+        config, config.architecture->encoderFramesOf(std::ssize(decodeClip(clip))), updateKey, index);
     if (config.timeMask.probability > 0) {
         described["time_mask"] = masks.time;
     }

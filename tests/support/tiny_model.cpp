@@ -21,6 +21,13 @@ Json tinyConfig(ModelStyle style) {
     if (style == ModelStyle::LayerNorm) {
         config.update({{"feat_extract_norm", "layer"}, {"do_stable_layer_norm", true}, {"conv_bias", true}});
     }
+    if (style == ModelStyle::Conformer) {
+        config.update({{"model_type", "wav2vec2-bert"},
+                       {"conformer_conv_dropout", 0.0},
+                       {"conv_depthwise_kernel_size", 7},
+                       {"left_max_position_embeddings", 12},
+                       {"right_max_position_embeddings", 3}});
+    }
     return config;
 }
 
@@ -123,7 +130,7 @@ std::string weightMismatch(const Tensors& actual, const Tensors& expected, doubl
     std::string report = actual.size() == expected.size() ? "" : "the models have different tensors\n";
     for (const auto& [name, tensor] : expected) {
         const std::string fault = normMismatch(actual.at(name).values, tensor.values, tolerance);
-        if (!fault.empty() && !name.ends_with("k_proj.bias")) {
+        if (!fault.empty() && !isKeyBias(name)) {
             report += fmt::format("{}: {}\n", name, fault);
         }
     }

@@ -11,7 +11,7 @@
 
 namespace wavtune::test {
 
-enum class ModelStyle { GroupNorm, LayerNorm };
+enum class ModelStyle { GroupNorm, LayerNorm, Conformer };
 
 /// A wav2vec2 of some thousand weights with the real conv geometry, and no dropout, masks or LayerDrop.
 Json tinyConfig(ModelStyle style);
@@ -49,6 +49,11 @@ void writeTensors(const fs::path& file, const Tensors& tensors);
 /// Empty if |actual - expected| <= tolerance * |expected| + 1e-7 in the L2 norm; else the two figures.
 std::string normMismatch(std::span<const float> actual, std::span<const float> expected,
                          double tolerance = 1e-4);
+
+/// Its true gradient is zero.
+inline bool isKeyBias(std::string_view tensor) {
+    return tensor.ends_with("k_proj.bias") || tensor.ends_with("linear_k.bias");
+}
 
 /// The same for each tensor of two models, less the keys' bias: its true gradient is zero, and Adam turns the
 /// rounding noise that it gets instead into steps of full size.

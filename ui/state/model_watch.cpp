@@ -1,20 +1,6 @@
 #include "ui/state/model_watch.h"
 
-#include <QFile>
-
-#include "ui/base/icons.h"
-
 namespace wavtune {
-
-const commands::StartingPoints& startingPoints() {
-    static const auto kPoints = [] {
-        QFile file(resourcePath("starting_points.json"));
-        file.open(QIODevice::ReadOnly);
-        return parseJson(file.readAll().toStdString(), "starting_points.json")
-            .get<commands::StartingPoints>();
-    }();
-    return kPoints;
-}
 
 ModelWatch::ModelWatch(const DraftOptions& draft) : draft_(draft) {
     connect(&draft, &DraftOptions::changed, this, &ModelWatch::follow);
@@ -40,7 +26,7 @@ void ModelWatch::reload() {
     inspecting_.start(
         [source](Reporter& /*reporter*/) {
             launch::ModelFacts facts = launch::inspectModel(source);
-            if (const commands::ListedModel* listed = startingPoints().findModel(source.nameOrPath);
+            if (const config::ListedModel* listed = config::startingPoints().findModel(source.nameOrPath);
                 listed != nullptr && facts.folder.empty()) {
                 facts.config = listed->config;
             }

@@ -1,14 +1,11 @@
 #pragma once
 
-#include "core/commands/draft/starting_points.h"
+#include "core/config/starting_points.h"
 #include "core/launch/prepare/model_setup.h"
 #include "ui/base/reporting_job.h"
 #include "ui/state/draft_options.h"
 
 namespace wavtune {
-
-/// The models and presets that the window offers.
-const commands::StartingPoints& startingPoints();
 
 /// Follows the draft's model: what is known of it, and its download.
 class ModelWatch : public QObject {

@@ -46,9 +46,9 @@ NewRun::NewRun(std::string nvmlLibrary, QObject* parent)
 }
 
 void NewRun::startAfresh() {
-    const commands::StartingPoints& points = startingPoints();
+    const config::StartingPoints& points = config::startingPoints();
     config::Options options;
-    presetAdvice_ = points.presets.front().options;
+    presetAdvice_ = points.optionsOf(points.presets.front(), {});
     for (const Json& values : {points.newRun, presetAdvice_}) {
         for (const auto& [name, value] : values.items()) {
             options.set(name, value);
@@ -92,18 +92,25 @@ void NewRun::chooseData(const fs::path& path) {
 }
 
 void NewRun::chooseModel(const std::string& nameOrPath) {
-    const commands::Preset* preset = startingPoints().presetOf(options());
-    Json changes = preset != nullptr ? startingPoints().optionsOf(*preset, nameOrPath) : Json::object();
+    const config::Preset* preset = config::startingPoints().presetOf(options());
+    if (preset != nullptr && !preset->model.empty() && preset->model != nameOrPath) {
+        preset = &config::startingPoints().presets.front();
+    }
+    Json changes =
+        preset != nullptr ? config::startingPoints().optionsOf(*preset, nameOrPath) : Json::object();
     presetAdvice_ = stillHolds(presetAdvice_, options()) ? changes : Json();
     modelAdvice_ = nullptr;
     changes["model_name_or_path"] = nameOrPath;
     draft_.edit(tr("choice of model"), changes);
 }
 
-void NewRun::choosePreset(const commands::Preset& preset) {
+void NewRun::choosePreset(const config::Preset& preset) {
     presetAdvice_ = nullptr;
-    draft_.edit(tr("choice of preset"),
-                startingPoints().optionsOf(preset, options().text("model_name_or_path")));
+    Json changes = config::startingPoints().optionsOf(preset, options().text("model_name_or_path"));
+    if (!preset.model.empty()) {
+        changes["model_name_or_path"] = preset.model;
+    }
+    draft_.edit(tr("choice of preset"), changes);
 }
 
 void NewRun::chooseRecipe(const std::string& name) {
@@ -111,7 +118,7 @@ void NewRun::chooseRecipe(const std::string& name) {
     if (launch::findRecipe(name) == nullptr && advisedPreset() != nullptr) {
         // Restore the preset's values that the recipe had replaced.
         const Json advised =
-            startingPoints().optionsOf(*advisedPreset(), options().text("model_name_or_path"));
+            config::startingPoints().optionsOf(*advisedPreset(), options().text("model_name_or_path"));
         for (const auto& [option, value] : advised.items()) {
             if (changes.contains(option)) {
                 changes[option] = value;
@@ -143,10 +150,11 @@ void NewRun::reload() {
     data_.reload();
 }
 
-const commands::Preset* NewRun::advisedPreset() const {
+const config::Preset* NewRun::advisedPreset() const {
     return data_.preview() && devices_.isKnown()
-               ? &startingPoints().presetFor(options().text("task"), data_.preview()->train.seconds / 3600,
-                                             devices_.wantsGpus())
+               ? &config::startingPoints().presetFor(
+                     options().text("task"), data_.preview()->train.seconds / 3600, devices_.wantsGpus(),
+                     stillHolds(modelAdvice_, options()) ? "" : options().text("model_name_or_path"))
                : nullptr;
 }
 
@@ -214,15 +222,17 @@ void NewRun::advise() {
     if (!devices_.isKnown()) {
         return;
     }
-    const commands::StartingPoints& points = startingPoints();
-    const commands::Preset* preset = points.presetOf(options());
+    const config::StartingPoints& points = config::startingPoints();
+    const config::Preset* preset = points.presetOf(options());
     if (stillHolds(presetAdvice_, options()) && advisedPreset() != nullptr) {
         preset = advisedPreset();
     }
     Json changes = Json::object();
     std::string model = options().text("model_name_or_path");
     if (stillHolds(modelAdvice_, options())) {
-        model = devices_.wantsGpus() ? points.modelForGpus : points.modelForCpus;
+        model = preset != nullptr && !preset->model.empty() ? preset->model
+                : devices_.wantsGpus()                      ? points.modelForGpus
+                                                            : points.modelForCpus;
         changes = modelAdvice_ = {{"model_name_or_path", model}};
     }
     if (preset != nullptr) {

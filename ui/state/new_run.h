@@ -35,7 +35,7 @@ public:
     void chooseData(const fs::path& path);
     /// Keeps the preset, whose values depend on the model's size.
     void chooseModel(const std::string& nameOrPath);
-    void choosePreset(const commands::Preset& preset);
+    void choosePreset(const config::Preset& preset);
     /// Takes an HF script's defaults. "none" restores wavtune's.
     void chooseRecipe(const std::string& name);
     /// Keeps the global batch size.
@@ -44,7 +44,7 @@ public:
 
     const ImportReport& lastImport() const { return lastImport_; }
     /// Null until the data and the devices are known.
-    const commands::Preset* advisedPreset() const;
+    const config::Preset* advisedPreset() const;
     std::optional<commands::UpdateSize> updateSize() const;
     /// Whether something is still being read, so that the advice or the obstacle may still change.
     bool isBusy() const;

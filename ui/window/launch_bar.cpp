@@ -11,6 +11,7 @@
 #include "core/base/format.h"
 #include "core/launch/control/run_start.h"
 #include "core/launch/options/config_file.h"
+#include "core/train/memory/run_time.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/option_field.h"
 
@@ -78,6 +79,7 @@ LaunchBar::LaunchBar(NewRun& newRun, OpenRun& openRun)
     : newRun_(newRun),
       openRun_(openRun),
       status_(paragraphLabel("launchStatus", "muted")),
+      time_(plainLabel("launchTime")),
       export_(namedButton("exportButton", tr("Export config…"))),
       queue_(namedButton("queueButton", tr("Add to queue"))),
       start_(namedButton("startButton", tr("Start training"), "primary")) {
@@ -88,12 +90,14 @@ LaunchBar::LaunchBar(NewRun& newRun, OpenRun& openRun)
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(16, 8, 16, 8);
     layout->addWidget(status_, 1);
+    layout->addWidget(time_);
     for (const auto& [button, action] :
          {std::pair(export_, Action::Export), {queue_, Action::Queue}, {start_, Action::Start}}) {
         layout->addWidget(button);
         connect(button, &QPushButton::clicked, this, [this, wanted = action] { request(wanted); });
     }
     connect(&newRun, &NewRun::changed, this, &LaunchBar::refresh);
+    connect(&newRun, &NewRun::changed, this, &LaunchBar::estimateTime);
     connect(&newRun.draft().undoStack(), &QUndoStack::indexChanged, this, [this] { refusal_.clear(); });
     refresh();
 }
@@ -144,13 +148,33 @@ void LaunchBar::refresh() {
                                : tr("Choose the recordings to train on. The rest has defaults."));
 }
 
+void LaunchBar::estimateTime() {
+    if (newRun_.isBusy() || !newRun_.updateSize() || newRun_.model().facts()->config.is_null()) {
+        estimating_.cancel();
+        time_->clear();
+        return;
+    }
+    estimating_.start(
+        [options = newRun_.options(), model = newRun_.model().facts(), clips = newRun_.data().preview(),
+         devices = newRun_.devices().chosen()] {
+            return commands::planDraft(options, *model, *clips, devices).time;
+        },
+        [this](const std::optional<train::RunTime>& time) {
+            time_->setText(time ? tr("Takes %1").arg(train::summarise(*time).c_str()) : QString());
+            time_->setToolTip(
+                time ? plainToolTip(fmt::to_string(fmt::join(train::describe(*time), " ")).c_str())
+                     : QString());
+        },
+        [this](const QString& /*causeThatThePlanShows*/) { time_->clear(); });
+}
+
 QString LaunchBar::summary() const {
     const std::optional<commands::UpdateSize> size = newRun_.updateSize();
     if (!size || newRun_.data().reading().isRunning()) {
         return tr("Reading the data…");
     }
     const std::string model = newRun_.options().text("model_name_or_path");
-    const commands::ListedModel* listed = startingPoints().findModel(model);
+    const config::ListedModel* listed = config::startingPoints().findModel(model);
     const std::vector<platform::Device>& devices = newRun_.devices().chosen();
     return dotted(
         {tr("%1 of speech").arg(formatDuration(newRun_.data().preview()->train.seconds).c_str()),

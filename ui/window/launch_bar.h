@@ -38,6 +38,7 @@ protected:
 
 private:
     void refresh();
+    void estimateTime();
     QString summary() const;
     void launch(Action action);
     void askWhereToExport();
@@ -48,10 +49,12 @@ private:
     Action waiting_ = Action::None;
     QString refusal_;
     QLabel* status_;
+    QLabel* time_;
     QPushButton* export_;
     QPushButton* queue_;
     QPushButton* start_;
     BackgroundJob acting_;
+    BackgroundJob estimating_;
 };
 
 }  // namespace wavtune

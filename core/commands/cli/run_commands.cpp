@@ -5,6 +5,7 @@
 #include "core/commands/demo/demo.h"
 #include "core/commands/terminal/run_supervisor.h"
 #include "core/commands/terminal/terminal.h"
+#include "core/config/starting_points.h"
 #include "core/config/value_syntax.h"
 #include "core/launch/control/run_start.h"
 #include "core/launch/options/config_file.h"
@@ -14,6 +15,7 @@
 #include "core/launch/prepare/model_setup.h"
 #include "core/launch/prepare/prepare.h"
 #include "core/launch/workers/rank_info.h"
+#include "core/train/memory/run_time.h"
 #include "core/train/run/known_runs.h"
 #include "core/train/run/predictions.h"
 
@@ -106,6 +108,15 @@ config::Options askedOptions(const config::CommandLine& line, config::Options op
         launch::applyConfigFile(files[0], options);
     }
     line.applyTo(options);
+    // A preset that is a flag replaces a file's values, as any flag does.
+    const auto isFlag = [&line](std::string_view name) {
+        return std::ranges::any_of(line.assignments(),
+                                   [name](const auto& flag) { return flag.spec->name == name; });
+    };
+    const config::Options asked = options;
+    config::applyPreset(options, [&](std::string_view name) {
+        return isFlag("preset") ? isFlag(name) : asked.isGiven(name);
+    });
     return options;
 }
 
@@ -185,7 +196,7 @@ void planCommand(const config::CommandLine& line) {
         options.has("assume_gpus")
             ? train::assumedHardware(config::parseGpuSizes(options.text("assume_gpus")))
             : train::hardwareOf(launch::resolveDevices(options.text("devices"), terminal));
-    const train::MemoryPlan plan = train::makeMemoryPlan(config::RunSettings(options), workload, hardware);
+    const train::MemoryPlan plan = train::planWithTime(config::RunSettings(options), workload, hardware);
     terminal.clearStatus();
     fmt::print("{}", line.hasSwitch("json") ? toLine(plan) + '\n' : train::describe(plan));
     if (!plan.fits) {

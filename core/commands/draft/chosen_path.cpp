@@ -12,6 +12,7 @@
 #include "core/data/clips/audio_paths.h"
 #include "core/data/sources/read_dataset.h"
 #include "core/data/sources/splits.h"
+#include "core/speech/omnilingual/omnilingual.h"
 #include "core/speech/weights/weight_store.h"
 #include "core/train/run/run_folder.h"
 
@@ -59,6 +60,9 @@ Json optionsWithoutData() {
 PathKind kindOfPath(const fs::path& path) {
     if (!fs::exists(path)) {
         throw InputError("{} does not exist", path.string());
+    }
+    if (speech::omnilingual::isMetaFile(path)) {
+        return PathKind::Model;
     }
     if (fs::is_directory(path)) {
         if (fs::exists(train::RunFolder(path).events())) {

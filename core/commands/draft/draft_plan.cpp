@@ -5,6 +5,7 @@
 
 #include "core/launch/prepare/model_setup.h"
 #include "core/train/batching/sampler.h"
+#include "core/train/memory/run_time.h"
 #include "core/train/schedule/step_schedule.h"
 
 namespace wavtune::commands {
@@ -21,7 +22,7 @@ train::MemoryPlan planDraft(const config::Options& options, const launch::ModelF
     Json config = model.config;
     config["vocab_size"] = data.classes;
     launch::adaptConfig(options, config, /*trains=*/true);
-    return train::makeMemoryPlan(
+    return train::planWithTime(
         config::RunSettings(options),
         {speech::ModelConfig(config, "config.json"), data.trainDurations, data.evalDurations},
         train::hardwareOf(devices));

@@ -7,6 +7,7 @@
 #include "core/base/format.h"
 #include "core/base/hub_names.h"
 #include "core/data/hub/hub_cache.h"
+#include "core/speech/omnilingual/omnilingual.h"
 #include "core/speech/wav2vec2/adapter_files.h"
 #include "core/speech/weights/weight_store.h"
 
@@ -15,7 +16,7 @@ namespace {
 
 constexpr std::array kModelSettingsFiles = {
     "config.json", "preprocessor_config.json", "processor_config.json", "tokenizer_config.json",
-    "vocab.json",  "special_tokens_map.json",  "added_tokens.json"};
+    "vocab.json",  "special_tokens_map.json",  "added_tokens.json",     "tokenizer.json"};
 
 enum class Wanted { Config, Everything };
 
@@ -107,7 +108,7 @@ fs::path fetchHubModel(const ModelSource& source, Wanted wanted, Reporter& repor
 fs::path findOrFetch(const ModelSource& source, Wanted wanted, Reporter& reporter) {
     const std::string& name = source.nameOrPath;
     std::error_code ignored;
-    if (fs::is_directory(name, ignored)) {
+    if (fs::is_directory(name, ignored) || speech::omnilingual::isMetaFile(name)) {
         return name;
     }
     if (fs::exists(name, ignored)) {
@@ -137,7 +138,8 @@ fs::path fetchModelConfig(const ModelSource& source, Reporter& reporter) {
         source.nameOrPath.ends_with(".json") && fs::exists(source.nameOrPath, ignored)) {
         return source.nameOrPath;
     }
-    return findOrFetch(source, Wanted::Config, reporter) / "config.json";
+    const fs::path model = findOrFetch(source, Wanted::Config, reporter);
+    return speech::omnilingual::isMetaFile(model) ? model : model / "config.json";
 }
 
 bool isHubModelName(const std::string& name) {

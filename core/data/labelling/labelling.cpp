@@ -8,6 +8,7 @@
 #include "core/base/stop_signal.h"
 #include "core/base/unicode.h"
 #include "core/data/labelling/scripts.h"
+#include "core/speech/omnilingual/omnilingual.h"
 #include "core/speech/text/normalizer.h"
 
 namespace wavtune::data {
@@ -21,7 +22,9 @@ bool suitsTheText(const speech::Vocabulary& model, const std::vector<Clip>& trai
     if (settings.phonemes.value_or(model.hasPhonemes())) {
         return model.hasPhonemes();
     }
-    return !model.hasPhonemes() && (delimiter.empty() || delimiter == model.special().delimiter) &&
+    // Of Omnilingual's 10,000 classes, a new vocabulary keeps the rows of the text's own letters.
+    return !model.hasPhonemes() && !speech::omnilingual::isWholeVocabulary(model) &&
+           (delimiter.empty() || delimiter == model.special().delimiter) &&
            !isMostlyAnotherScript(model, train);
 }
 

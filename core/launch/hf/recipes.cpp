@@ -64,7 +64,7 @@ std::vector<Recipe> listRecipes() {
          "run_speech_recognition_ctc.py",
          "A new vocabulary, no dropout, clips of up to 20 s.",
          mergedDefaults({newVocabulary, todaysCtc, encoderDropouts(0)}),
-         {"ctc_zero_infinity", "add_adapter", "phoneme_language", "eval_metrics", "preprocessing_only"}},
+         {"ctc_zero_infinity", "phoneme_language", "eval_metrics", "preprocessing_only"}},
         {"adapter",
          "run_speech_recognition_ctc_adapter.py",
          "Only new adapters and a new head for one language of MMS.",

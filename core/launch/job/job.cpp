@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-#include "core/speech/wav2vec2/adapter_files.h"
+#include "core/speech/model_files.h"
 
 namespace wavtune::launch {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
+#include "core/speech/model_files.h"
 #include "core/speech/wav2vec2/adapter_files.h"
 
 namespace wavtune::launch {

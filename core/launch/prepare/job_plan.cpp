@@ -8,6 +8,7 @@
 #include "core/launch/prepare/fixed_settings.h"
 #include "core/launch/prepare/job_data.h"
 #include "core/launch/prepare/model_setup.h"
+#include "core/speech/model_files.h"
 
 namespace wavtune::launch {
 namespace {
@@ -65,7 +66,7 @@ train::Workload surveyWorkload(const config::Options& options, Reporter& reporte
             "--model_name_or_path is required; for a plan, a folder with only config.json will do");
     }
     const fs::path file = data::fetchModelConfig(modelSourceOf(options), reporter);
-    Json config = readJsonObject(file);
+    Json config = speech::readModelConfig(file);
     const speech::ModelConfig checked(config, file);
     adaptConfig(options, config, /*trains=*/true);
     train::Workload workload{speech::ModelConfig(config, file)};

@@ -4,9 +4,11 @@
 #include "core/data/hub/hub_cache.h"
 #include "core/launch/hf/recipes.h"
 #include "core/launch/results/model_ranking.h"
+#include "core/speech/model_files.h"
 #include "core/speech/network/initial_weights.h"
 #include "core/speech/network/model_config.h"
 #include "core/speech/network/model_description.h"
+#include "core/speech/omnilingual/omnilingual.h"
 #include "core/speech/wav2vec2/adapter_files.h"
 #include "core/train/batching/augmentation.h"
 #include "core/train/schedule/step_schedule.h"
@@ -79,15 +81,12 @@ ModelFacts inspectModel(const data::ModelSource& source) {
     if (!folder) {
         return {};
     }
-    Json config = speech::ModelDescription::load(*folder).config;
+    Json config = speech::describeModel(*folder).config;
     const speech::ModelConfig checked(config, *folder / "config.json");
     if (!speech::speaksLanguage(*folder, *folder, source.language)) {
         return {*folder, std::move(config)};
     }
-    return {*folder, std::move(config),
-            speech::Vocabulary::load(
-                *folder, speech::storedHeadRows(*speech::openWeightsFor(*folder, source.language)),
-                source.language)};
+    return {*folder, std::move(config), speech::loadVocabulary(*folder, *folder, source.language)};
 }
 
 bool followsRecipe(const config::Options& options) {
@@ -127,6 +126,7 @@ void adaptConfig(const config::Options& options, Json& config, bool trains) {
     if (const config::Task& task = config::taskOf(options); &task != &config::taskOfModel(config)) {
         config.erase("id2label");
         config.erase("label2id");
+        config.erase("add_adapter");                     // A classifier cannot have it.
         config["architectures"] = {task.hfClassSuffix};  // Saving adds the family's name.
         if (!followsRecipe(options)) {
             config.update(task.newHeadConfig);
@@ -141,7 +141,8 @@ void adaptConfig(const config::Options& options, Json& config, bool trains) {
     refuseOptionsOfOtherTasks(options);
     for (const config::OptionSpec& spec : config::optionTable()) {
         const bool isKey = spec.group == config::OptionGroup::Regularisation ||
-                           spec.name == "use_weighted_layer_sum" || spec.name == "ctc_loss_reduction";
+                           spec.name == "use_weighted_layer_sum" || spec.name == "ctc_loss_reduction" ||
+                           spec.name == "add_adapter" || spec.name == speech::kConvHeadKey;
         if (isKey && options.has(spec.name) && options.value(spec.name) != "model") {
             config[std::string(spec.name)] = options.value(spec.name);
         }
@@ -150,10 +151,19 @@ void adaptConfig(const config::Options& options, Json& config, bool trains) {
     config[speech::kLowRankKey] = options.value("lora_rank");
     config[speech::kLowRankAlphaKey] = options.value("lora_alpha");
     config[speech::kLabelSmoothingKey] = options.value("label_smoothing_factor");
-    if (const int64_t layers = speech::ModelConfig(config, "the model's config").layers;
-        options.integer("freeze_layers") > layers) {
-        throw InputError("--freeze_layers is {}, and the model has only {}", options.integer("freeze_layers"),
-                         layers);
+    const int64_t layers = speech::ModelConfig(config, "the model's config").layers;
+    const int64_t kept = options.has("keep_layers") ? options.integer("keep_layers") : layers;
+    const int64_t frozen = options.integer("freeze_layers");
+    if (kept > layers) {
+        throw InputError("--keep_layers is {}, and the model has only {}", kept, layers);
+    }
+    if (frozen > kept) {
+        throw InputError("--freeze_layers is {}, and the model has only {}", frozen, kept);
+    }
+    config["num_hidden_layers"] = kept;
+    if (frozen > 0 && !options.flag("frozen_dropout")) {
+        config.update(
+            {{speech::kSteadyLayersKey, frozen}, {"mask_time_prob", 0.0}, {"mask_feature_prob", 0.0}});
     }
 }
 
@@ -169,6 +179,10 @@ void adaptModel(Job& job, bool trains) {
     }
     if (trains) {
         takeOwnDefaults(job);
+        job.model.varianceEpsilon = speech::kHfVarianceEpsilon;  // As HF will run the saved model.
+    }
+    if (config.value(speech::omnilingual::kConfigKey, Json()) == true && !options.has("chunk_length_s")) {
+        options.set("chunk_length_s", speech::omnilingual::kChunkSeconds);
     }
     const Metric checked(options);
     const bool hadAdapters = job.config().adapterSize > 0;
@@ -192,9 +206,7 @@ std::optional<speech::Vocabulary> startingVocabularyOf(const fs::path& weightsFo
                                                        const config::Options& options) {
     const std::string language = options.text("target_language");
     if (speech::speaksLanguage(weightsFolder, tokenizerFolder, language)) {
-        return speech::Vocabulary::load(
-            tokenizerFolder, speech::storedHeadRows(*speech::openWeightsFor(weightsFolder, language)),
-            language);
+        return speech::loadVocabulary(weightsFolder, tokenizerFolder, language);
     }
     if (!options.flag("do_train")) {
         throw InputError("{} has no vocabulary and {} for the language {}; choose another --target_language",

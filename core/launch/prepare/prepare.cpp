@@ -19,6 +19,8 @@
 #include "core/launch/results/trained_clips.h"
 #include "core/launch/workers/rank_info.h"
 #include "core/platform/libtorch/libtorch.h"
+#include "core/speech/model_files.h"
+#include "core/speech/omnilingual/omnilingual.h"
 #include "core/train/batching/augmentation.h"
 #include "core/train/batching/chunks.h"
 #include "core/train/schedule/step_schedule.h"
@@ -32,9 +34,13 @@ void loadStartingModel(Job& job, Reporter& reporter) {
     data::ModelSource source = modelSourceOf(options);
     source.withLanguageModel = job.settings().decoding.takesOwnLanguageModel();
     job.weightsFolder = data::fetchModel(source, reporter);
-    job.model = speech::ModelDescription::load(job.weightsFolder);
+    job.model = speech::describeModel(job.weightsFolder);
     job.config();  // Names an unsupported model before its weights are blamed.
     job.state.startingVocabulary = startingVocabularyOf(job.weightsFolder, job.weightsFolder, options);
+    if (job.state.startingVocabulary &&
+        speech::omnilingual::isWholeVocabulary(*job.state.startingVocabulary)) {
+        job.model.config[speech::omnilingual::kConfigKey] = true;  // Only this tells a community's copy.
+    }
     takeOtherTokenizer(job);
 }
 
@@ -78,6 +84,9 @@ void chooseLabels(Job& job, std::vector<data::Clip>& train, std::vector<data::Cl
     }
     job.model.config["vocab_size"] = job.model.vocabulary.size();
     job.model.config["pad_token_id"] = job.model.vocabulary.blank();
+    if (!followsRecipe(options)) {
+        job.model.config[speech::kFavouredClassKey] = job.model.vocabulary.blank();
+    }
 }
 
 /// A resumed run goes on with the clips that it had, whatever is scored now.

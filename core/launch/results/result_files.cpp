@@ -65,7 +65,7 @@ std::vector<CardSet> scoredSetsOf(const Job& job, const Json& results) {
 /// JSON is YAML too, and needs no rules of its own for quoting.
 std::string frontMatterOf(const Job& job, const std::string& name, const Json& results) {
     const std::string_view task = config::taskOf(job.options).pipelineTag;
-    Json matter = {{"library_name", "transformers"},
+    Json matter = {{"library_name", job.config().convHeadSize > 0 ? "wavtune" : "transformers"},
                    {"pipeline_tag", task},
                    {"tags", Json::array({job.model.config.value("model_type", "wav2vec2"), "wavtune"})}};
     if (const fs::path base = job.options.text("model_name_or_path"); !base.empty() && !base.is_absolute()) {
@@ -176,11 +176,14 @@ std::string modelCardOf(const Job& job, const train::TrainingState& state, const
     const std::string name = config::publicNameOf(job.folder().root());
     const std::string base = config::publicNameOf(job.options.text("model_name_or_path"));
     return fmt::format(
-        "{}\n# {}\n\n{}, fine-tuned with wavtune {} on {} ({}), for {} ({:.3g} epochs) on {}.\n\n"
+        "{}\n# {}\n\n{}, fine-tuned with wavtune {} on {} ({}), for {} ({:.3g} epochs) on {}.{}\n\n"
         "## Scores\n\n{}\n## Settings\n\nThose that differ from wavtune's defaults:\n\n```json\n{}\n```\n",
         frontMatterOf(job, name, results), asMarkdown(name), base.empty() ? "A model" : asMarkdown(base),
         WAVTUNE_VERSION, asMarkdown(trainingDataNameOf(job.options)), amountOf(job.train),
         countOf(state.step, "update"), state.epoch, countOf(std::ssize(job.devices), "device"),
+        job.config().convHeadSize > 0 ? " It has wavtune's conv head, so HF's transformers can load only its "
+                                        "encoder. Run it with `wavtune transcribe`."
+                                      : "",
         scoreSectionOf(job, results),
         publicSettingsOf(job.options).dump(2, ' ', false, Json::error_handler_t::replace));
 }

@@ -10,16 +10,21 @@ namespace {
 constexpr double kCtcRowsPerFrame = 0.7;
 
 BlockBytes ctcHeadBytes(const ModelConfig& config, const MicroBatchShape& microBatch) {
-    const int64_t rows = microBatch.frames * config.hiddenSize;
-    const int64_t logits = microBatch.frames * config.classes * kFloatBytes;
+    const int64_t rows = microBatch.outputFrames * config.outputSize;
+    const int64_t logits = microBatch.outputFrames * config.classes * kFloatBytes;
     // Our GPU kernel takes the clips packed. ATen's takes them padded, and fills its second table on the way
     // back.
-    const int64_t padded = microBatch.onGpu ? 0 : microBatch.clips * microBatch.longest;
+    const int64_t subsampling = config.hop() / config.architecture->encoderHop();
+    const int64_t longest = microBatch.longest / subsampling;
+    const int64_t padded = microBatch.onGpu ? 0 : microBatch.clips * longest;
     const int64_t sideBySide = padded * config.classes * kFloatBytes;
-    const int64_t cells = microBatch.onGpu ? 2 * microBatch.pairs : padded * microBatch.longest;
+    const int64_t cells = microBatch.onGpu ? 2 * microBatch.pairs / subsampling : padded * microBatch.longest;
     const int64_t tables = std::llround(kCtcRowsPerFrame * static_cast<double>(cells)) * kFloatBytes;
     const int64_t input = config.normFirst || config.finalDropout > 0 ? rows * kFloatBytes : 0;
-    const int64_t kept = input + logits + padded * kIndexBytes + sideBySide + tables;
+    // The conv head keeps its activations' inputs, and each convolution's windows.
+    const int64_t convs =
+        microBatch.outputFrames * config.convHeadSize * 2 * (1 + kConvHeadKernel) * kFloatBytes;
+    const int64_t kept = input + convs + logits + padded * kIndexBytes + sideBySide + tables;
     return {logits, kept, logits + kept,
             std::max(microBatch.onGpu ? 2 * logits : sideBySide + tables, 2 * rows * kFloatBytes)};
 }
@@ -34,12 +39,19 @@ BlockLayout layOutHead(const ModelConfig& config) {
     if (config.mixesLayers) {
         block.add(kLayerWeights, {config.layers + 1}, true, Fill::EqualShares);
     }
+    int64_t inputs = config.outputSize;
     if (config.task->poolsFrames) {
-        block.addLinear(kProjector, config.hiddenSize, config.classifierProjSize, /*mayBeNew=*/true);
+        block.addLinear(kProjector, inputs, config.classifierProjSize, /*mayBeNew=*/true);
+        inputs = config.classifierProjSize;
     }
-    block.addLinear(std::string(config.task->headName),
-                    config.task->poolsFrames ? config.classifierProjSize : config.hiddenSize, config.classes,
-                    /*mayBeNew=*/true);
+    if (config.convHeadSize > 0) {
+        for (const std::string name : {kConvHeadProjection, kConvHeadConv}) {
+            block.add(name + ".weight", {config.convHeadSize, inputs}, true, Fill::ByInputs);
+            block.add(name + ".bias", {config.convHeadSize}, false, Fill::Zeros);
+            inputs = kConvHeadKernel * config.convHeadSize;
+        }
+    }
+    block.addLinear(std::string(config.task->headName), inputs, config.classes, /*mayBeNew=*/true);
     return block.finish();
 }
 

@@ -10,6 +10,12 @@ inline constexpr const char* kEncoderNorm = "encoder.layer_norm";
 inline constexpr const char* kLayerWeights = "layer_weights";
 inline constexpr const char* kProjector = "projector";
 
+// The conv head: a linear layer, a convolution, and `lm_head` as another. A convolution's weight is a matrix,
+// [outputs, kernel * inputs].
+inline constexpr const char* kConvHeadProjection = "conv_head.projection";
+inline constexpr const char* kConvHeadConv = "conv_head.conv";
+inline constexpr int64_t kConvHeadKernel = 5;
+
 BlockLayout layOutHead(const ModelConfig& config);
 BlockBytes headBytes(const ModelConfig& config, const MicroBatchShape& microBatch);
 

@@ -12,6 +12,10 @@
 namespace wavtune::speech {
 namespace {
 
+/// With 30 classes, this gives the blank 40 % of each frame. Without it, a small head may never find the
+/// alignment.
+constexpr float kFavouredBias = 3;
+
 /// A tensor's name today, then the one that older files give it; each also without the prefix of a full
 /// model.
 std::vector<std::string> spellingsOf(const std::string& name, const std::string& encoderPrefix) {
@@ -32,6 +36,9 @@ std::string partOf(const BlockLayout& block, const TensorLayout& tensor) {
     if (block.kind == BlockKind::LowRank || block.kind == BlockKind::Adapter) {
         return block.kind == BlockKind::LowRank ? "LoRA's matrices" : "the adapters";
     }
+    if (block.kind == BlockKind::Subsampler) {
+        return block.title;
+    }
     const std::string name = tensor.name.substr(block.prefix.size());
     return name.substr(0, name.find('.'));
 }
@@ -45,9 +52,11 @@ InitialWeights::InitialWeights(std::unique_ptr<WeightStore> store, const fs::pat
       encoderPrefix_(config.encoderPrefix()),
       headPrefix_(std::string(config.task->headName) + "."),
       headRows_(std::move(headRows)),
+      favouredClass_(config.favouredClass),
       initializerRange_(config.initializerRange),
       key_(key) {
-    if (!storedHeadRows(*store_, config.task->headName)) {
+    const bool storesConvHead = store_->shapes().contains(std::string(kConvHeadConv) + ".weight");
+    if (!storedHeadRows(*store_, config.task->headName) || storesConvHead != (config.convHeadSize > 0)) {
         std::ranges::fill(headRows_, -1);
     }
     const int64_t newRows = std::ranges::count(headRows_, -1);
@@ -120,6 +129,9 @@ void InitialWeights::draw(const TensorLayout& tensor, Random& random, std::span<
             return initializerRange_ * standardNormal(random);
         case Fill::ByInputs:
             return (2 * random.uniform() - 1) / std::sqrt(inputs);
+        case Fill::Kaiming:
+            return standardNormal(random) * std::sqrt(2 * static_cast<double>(tensor.shape.front()) /
+                                                      static_cast<double>(tensor.size()));
         case Fill::EqualShares:
             return 1 / inputs;
         case Fill::Never:
@@ -143,6 +155,8 @@ void InitialWeights::readHead(const TensorLayout& tensor, std::span<float> value
         const std::span<float> target = values.subspan(row * rowSize, rowSize);
         if (headRows_[row] >= 0) {
             std::copy_n(&stored[headRows_[row] * rowSize], rowSize, target.begin());
+        } else if (tensor.shape.size() == 1 && static_cast<int64_t>(row) == favouredClass_) {
+            target[0] = kFavouredBias;
         } else {
             draw(tensor, random, target);
         }

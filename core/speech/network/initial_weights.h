@@ -38,6 +38,7 @@ private:
     std::vector<int64_t> headRows_;
     std::vector<std::string> newParts_;
     int64_t weightCount_ = 0;
+    int64_t favouredClass_;
     double initializerRange_;
     RandomKey key_;
 };

@@ -4,12 +4,19 @@
 #include <numeric>
 #include <stdexcept>
 
+#include <fmt/core.h>
+
 #include "core/speech/network/heads.h"
 
 namespace wavtune::speech {
 
 int64_t TensorLayout::size() const {
     return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies());
+}
+
+size_t TensorLayout::firstMatch(std::initializer_list<const char*> parts) const {
+    const auto matches = [this](const char* part) { return name.find(part) != std::string::npos; };
+    return std::ranges::find_if(parts, matches) - parts.begin();
 }
 
 const TensorLayout& BlockLayout::tensor(const std::string& name) const {
@@ -35,6 +42,7 @@ bool BlockLayout::isTrained(const Trained& trained) const {
     case BlockKind::Adapter:
         return trained.adapters;
     case BlockKind::LowRank:
+    case BlockKind::Subsampler:
     case BlockKind::Head:
         break;
     }
@@ -58,6 +66,22 @@ void BlockBuilder::addNorm(const std::string& name, int64_t size, bool mayBeNew)
     add(name + ".bias", {size}, false, mayBeNew ? Fill::Zeros : Fill::Never);
 }
 
+void BlockBuilder::addFeatureProjection(const ModelConfig& config, bool hasNorm) {
+    if (hasNorm) {
+        addNorm(kFeatureNorm, config.featureSize);
+    }
+    addLinear(kProjection, config.featureSize, config.hiddenSize);
+    if (config.masks()) {
+        // With channel masks alone it gets no gradient, and PyTorch then does not decay it.
+        add(kMaskEmbedding, {config.hiddenSize}, config.timeMask.probability > 0, Fill::Uniform);
+    }
+}
+
+void BlockBuilder::addLowRank(const std::string& name, int64_t inputs, int64_t outputs, int64_t rank) {
+    add(name + kLowRankDown, {rank, inputs}, true, Fill::ByInputs);
+    add(name + kLowRankUp, {outputs, rank}, true, Fill::Zeros);
+}
+
 BlockLayout BlockBuilder::finish() {
     for (const TensorLayout& tensor : block_.tensors) {
         block_.decayedSize += tensor.size();
@@ -70,6 +94,26 @@ BlockLayout BlockBuilder::finish() {
     }
     block_.size = (end + kBufferBlock - 1) / kBufferBlock * kBufferBlock;
     return block_;
+}
+
+BlockBuilder partOfLayer(BlockKind kind, const char* title, const ModelConfig& config, int64_t layer) {
+    return {kind, fmt::format("{}layer {}", title, layer),
+            fmt::format("{}{}{}.", config.encoderPrefix(), kLayerPrefix, layer), layer};
+}
+
+size_t steadyBlockCount(const ModelConfig& config, const Trained& trained) {
+    const std::vector<BlockLayout> blocks = layOutNetwork(config);
+    // The cache holds only hidden states, and neither pooled ones nor WavLM's position bias.
+    const bool handsOnMore =
+        config.mixesLayers || (config.distanceBuckets > 0 && trained.frozenLayers < config.layers);
+    const int64_t layers = handsOnMore                ? 0
+                           : config.isEncoderRandom() ? std::min(trained.frozenLayers, config.steadyLayers)
+                                                      : trained.frozenLayers;
+    if (layers == 0) {
+        return blocks.front().kind == BlockKind::FrontEnd && !blocks.front().isTrained(trained) ? 1 : 0;
+    }
+    return std::ranges::find(blocks.rbegin(), blocks.rend(), layers - 1, &BlockLayout::layer).base() -
+           blocks.begin();
 }
 
 std::vector<BlockLayout> layOutNetwork(const ModelConfig& config) {

@@ -19,6 +19,7 @@ enum class Fill {
     Uniform,      ///< from 0 to 1
     Normal,       ///< with the config's `initializer_range` as its standard deviation
     ByInputs,     ///< uniform within 1 / sqrt(inputs) of 0
+    Kaiming,      ///< normal, with a variance of 2 / inputs
     EqualShares,  ///< equal values that add up to 1
 };
 
@@ -30,16 +31,19 @@ struct TensorLayout {
     Fill fill = Fill::Never;
 
     int64_t size() const;
+    /// The place of the first of `parts` that the name contains; their number if it has none.
+    size_t firstMatch(std::initializer_list<const char*> parts) const;
 };
 
 /// A block is trained or frozen as a whole, so LoRA's matrices and an adapter are not part of their layer's.
 enum class BlockKind {
-    FrontEnd,  ///< from samples to features
+    FrontEnd,  ///< from samples to features, unless the loader computes those
     Projection,
     LowRank,  ///< hands LoRA's matrices to the layer after it
     Layer,
     Adapter,
-    FinalNorm,  ///< part of the head, unless the model has adapters
+    FinalNorm,   ///< part of the head, unless the model has adapters
+    Subsampler,  ///< w2v-BERT's `add_adapter`
     Head,
 };
 
@@ -81,6 +85,10 @@ public:
     // Each adds `name.weight` and `name.bias`. With `mayBeNew`, the model's files need not have them.
     void addLinear(const std::string& name, int64_t inputs, int64_t outputs, bool mayBeNew = false);
     void addNorm(const std::string& name, int64_t size, bool mayBeNew = false);
+    /// What every family has between its features and its layers, with SpecAugment's embedding.
+    void addFeatureProjection(const ModelConfig& config, bool hasNorm);
+    /// LoRA's two matrices for the linear layer of that name.
+    void addLowRank(const std::string& name, int64_t inputs, int64_t outputs, int64_t rank);
 
     BlockLayout finish();
 
@@ -89,11 +97,23 @@ private:
     std::vector<TensorLayout> exempt_;  ///< from weight decay
 };
 
+/// After the encoder's prefix, in every family. A layer's number and a dot follow the first.
+inline constexpr const char* kLayerPrefix = "encoder.layers.";
+inline constexpr const char* kFeatureNorm = "feature_projection.layer_norm";
+inline constexpr const char* kProjection = "feature_projection.projection";
+inline constexpr const char* kMaskEmbedding = "masked_spec_embed";
+
 /// These follow a linear layer's name. LoRA adds the scale times `up` times `down` to its weight.
 inline constexpr const char* kLowRankDown = ".lora_A.weight";
 inline constexpr const char* kLowRankUp = ".lora_B.weight";
 /// The name of every tensor of an adapter contains this.
 inline constexpr const char* kAdapterInfix = ".adapter_layer.";
+
+/// Starts a block that belongs to a transformer layer. `title` precedes "layer 3".
+BlockBuilder partOfLayer(BlockKind kind, const char* title, const ModelConfig& config, int64_t layer);
+
+/// How many blocks at the bottom give the same output for a clip in every update, so that it can be cached.
+size_t steadyBlockCount(const ModelConfig& config, const Trained& trained);
 
 /// The blocks of the network, in order. Needs no weights.
 std::vector<BlockLayout> layOutNetwork(const ModelConfig& config);

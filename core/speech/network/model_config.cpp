@@ -47,10 +47,12 @@ void readLora(const ConfigReader& read, ModelConfig& config) {
 }  // namespace
 
 ModelConfig::ModelConfig(const Json& config, const std::string& origin) : task(&config::taskOfModel(config)) {
-    const ConfigReader read(config, origin);
-    family = readFamily(read);
+    family = readFamily({config, origin});
+    Json completed = family.defaults;
+    completed.update(config);
+    const ConfigReader read(completed, origin);
 
-    hiddenSize = read.size("hidden_size", 768);
+    outputSize = hiddenSize = read.size("hidden_size", 768);
     layers = read.size("num_hidden_layers", 12, 0, kMaxLayers);
     heads = read.size("num_attention_heads", 12);
     intermediateSize = read.size("intermediate_size", 3072);
@@ -69,6 +71,9 @@ ModelConfig::ModelConfig(const Json& config, const std::string& origin) : task(&
         labelSmoothing = read.fraction(kLabelSmoothingKey, 0);
     }
     classes = classNames.empty() ? read.size("vocab_size", 32) : std::ssize(classNames);
+    convHeadSize = task->poolsFrames ? 0 : read.size(kConvHeadKey, 0, 0);
+    favouredClass = read.size(kFavouredClassKey, -1, -1, classes);
+    steadyLayers = read.size(kSteadyLayersKey, 0, 0);
     initializerRange = read.fraction("initializer_range", 0.02);
 
     attentionDropout = read.dropout("attention_dropout", 0.1);
@@ -81,6 +86,11 @@ ModelConfig::ModelConfig(const Json& config, const std::string& origin) : task(&
                 read.size("mask_time_min_masks", 2, 0)};
     featureMask = {read.fraction("mask_feature_prob", 0), read.size("mask_feature_length", 10),
                    read.size("mask_feature_min_masks", 0, 0)};
+}
+
+bool ModelConfig::isEncoderRandom() const {
+    return masks() || std::max({attentionDropout, activationDropout, hiddenDropout, projectionDropout,
+                                convDropout, layerDrop}) > 0;
 }
 
 int64_t ModelConfig::framesOf(int64_t samples) const {

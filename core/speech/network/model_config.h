@@ -17,6 +17,17 @@ struct ConvLayer {
     int64_t stride;
 };
 
+/// The frames that a convolution over one clip takes in. Zeros pad the clip on both sides.
+struct Windows {
+    int64_t kernel = 1;
+    int64_t stride = 1;
+
+    int64_t padding() const { return kernel / 2; }
+    int64_t countIn(int64_t frames) const {
+        return frames == 0 ? 0 : (frames + 2 * padding() - kernel) / stride + 1;
+    }
+};
+
 /// SpecAugment along one axis.
 struct MaskSettings {
     double probability = 0;
@@ -30,10 +41,12 @@ struct ModelConfig;
 
 /// One value of HF's `model_type`.
 struct ModelFamily {
-    std::string_view type;       ///< also the prefix of the encoder's tensors
+    std::string_view type;
+    std::string_view prefix;     ///< of the encoder's tensors
     std::string_view className;  ///< as in "HubertForCTC"
     /// Reads the family's own keys. `config` has the transformer's sizes by then.
     std::shared_ptr<const Architecture> (*read)(const ConfigReader& reader, ModelConfig& config);
+    Json defaults = Json::object();  ///< those of HF's that differ from wav2vec2's
 };
 
 /// core/speech/families.cpp lists them.
@@ -44,6 +57,11 @@ inline constexpr std::string_view kOwnKeyPrefix = "wavtune_";
 inline constexpr const char* kLowRankKey = "wavtune_lora_rank";
 inline constexpr const char* kLowRankAlphaKey = "wavtune_lora_alpha";
 inline constexpr const char* kLabelSmoothingKey = "wavtune_label_smoothing";
+inline constexpr const char* kSteadyLayersKey = "wavtune_steady_layers";
+inline constexpr const char* kFavouredClassKey = "wavtune_favoured_class";
+
+/// Saved with the model, as its head depends on it. HF has no such head.
+inline constexpr const char* kConvHeadKey = "conv_head_size";
 
 /// What an HF `config.json` says that every family has. The rest is in `architecture`.
 struct ModelConfig {
@@ -56,7 +74,11 @@ struct ModelConfig {
     int64_t hop() const;
 
     bool masks() const { return timeMask.probability > 0 || featureMask.probability > 0; }
-    std::string encoderPrefix() const { return std::string(family.type) + "."; }
+    std::string encoderPrefix() const { return std::string(family.prefix) + "."; }
+    /// Else the loader computes filter banks.
+    bool takesSamples() const { return !convLayers.empty(); }
+    /// Whether the blocks up to the last layer give other results in training than in evaluation.
+    bool isEncoderRandom() const;
     /// With adapters, the encoder's final norm is a block of its own instead.
     bool headHasFinalNorm() const { return normFirst && adapterSize == 0; }
 
@@ -72,8 +94,10 @@ struct ModelConfig {
     Activation activation;
 
     // The family sets these, since batching, the planner and the heads depend on them.
-    /// The front end's strided windows, from samples to features.
+    /// The conv encoder's layers, if there is one.
     std::vector<ConvLayer> convLayers;
+    int64_t featureSize = 0;  ///< of the projection's input
+    int64_t outputSize = 0;   ///< of the head's input
     /// Pre-norm: each layer normalises its branches' inputs, and the encoder ends in a norm.
     bool normFirst = false;
     int64_t distanceBuckets = 0;   ///< of the relative position bias; 0 without one
@@ -83,7 +107,12 @@ struct ModelConfig {
     int64_t lowRank = 0;      ///< LoRA's rank; 0 without LoRA
     double lowRankScale = 0;  ///< LoRA's alpha over its rank
 
+    /// So many of the lowest layers, and all below them, run in training as they do in evaluation.
+    int64_t steadyLayers = 0;
+
     int64_t classes;
+    int64_t convHeadSize = 0;    ///< 0 for HF's linear head
+    int64_t favouredClass = -1;  ///< starts as the likeliest, if its row of the head is new
     // Only a classifier has these.
     std::vector<std::string> classNames;
     int64_t classifierProjSize = 0;
@@ -97,6 +126,7 @@ struct ModelConfig {
     double activationDropout;
     double hiddenDropout;
     double projectionDropout;
+    double convDropout = 0;  ///< of a Conformer's convolution module
     double finalDropout;
     double layerDrop;
     MaskSettings timeMask;

@@ -60,14 +60,17 @@ void ModelDescription::save(const fs::path& modelFolder) const {
         {{"architectures", {architecture}}, {"model_type", network.family.type}, {"dtype", "float32"}});
     writeJson(modelFolder / "config.json", saved);
     Json preprocessor = network.architecture->preprocessorKeys(network);
-    preprocessor.update(
-        {{"do_normalize", normalisesAudio}, {"padding_side", "right"}, {"sampling_rate", kSampleRate}});
+    preprocessor.update({{"padding_side", "right"}, {"sampling_rate", kSampleRate}});
+    if (network.takesSamples()) {
+        preprocessor["do_normalize"] = normalisesAudio;
+    }
     if (network.task->target == config::Target::Transcript) {
-        preprocessor["processor_class"] = "Wav2Vec2Processor";
         vocabulary.save(modelFolder);
         if (!language.empty()) {
             nestVocabulary(modelFolder, language);
         }
+    } else {
+        preprocessor.erase("processor_class");
     }
     writeJson(modelFolder / kPreprocessorFile, preprocessor);
 }

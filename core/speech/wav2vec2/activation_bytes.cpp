@@ -102,13 +102,13 @@ BlockBytes wav2vec2ActivationBytes(const ModelConfig& config, const BlockLayout&
     case BlockKind::Projection:
         return projectionBytes(config, wav2vec2Of(config), microBatch);
     case BlockKind::LowRank:
-        // It hands on its input, so that is not counted again.
-        return {2 * block.size * kFloatBytes, 0, 2 * block.size * kFloatBytes, 2 * hidden};
+        return lowRankBytes(config, block, microBatch);
     case BlockKind::Layer:
         return transformerLayerBytes(config, microBatch, isTrained);
     case BlockKind::Adapter:
         return {hidden, isTrained ? hidden : 0, 3 * hidden, 3 * hidden};
     case BlockKind::FinalNorm:
+    case BlockKind::Subsampler:
     case BlockKind::Head:
         break;
     }

@@ -22,17 +22,6 @@ std::optional<fs::path> findAdapterFile(const fs::path& modelFolder, const std::
     return std::nullopt;
 }
 
-std::unique_ptr<WeightStore> openWeightsFor(const fs::path& modelFolder, const std::string& language) {
-    const std::optional<fs::path> adapters = findAdapterFile(modelFolder, language);
-    if (!adapters) {
-        return openModelWeights(modelFolder);
-    }
-    auto both = std::make_unique<WeightView>();
-    both->addAll(openModelWeights(modelFolder));
-    both->addAll(openWeightFile(*adapters));
-    return both;
-}
-
 void writeAdapterFile(const fs::path& modelFolder, const std::string& language) {
     const std::shared_ptr<const WeightStore> all = openModelWeights(modelFolder);
     WeightView chosen;

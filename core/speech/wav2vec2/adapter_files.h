@@ -14,9 +14,6 @@ std::vector<std::string> adapterFileNames(const std::string& language);
 /// Empty if the folder has none for that language, or the language is empty.
 std::optional<fs::path> findAdapterFile(const fs::path& modelFolder, const std::string& language);
 
-/// A folder's weights, with that language's in place of its own where it has them.
-std::unique_ptr<WeightStore> openWeightsFor(const fs::path& modelFolder, const std::string& language);
-
 /// Copies the adapters and the head out of the folder's weights.
 void writeAdapterFile(const fs::path& modelFolder, const std::string& language);
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
-
 #include "core/speech/wav2vec2/wav2vec2.h"
 
 namespace wavtune::speech {
@@ -30,16 +28,7 @@ BlockLayout layOutConvEncoder(const ModelConfig& config, const Wav2Vec2& own) {
 
 BlockLayout layOutProjection(const ModelConfig& config, const Wav2Vec2& own) {
     BlockBuilder block(BlockKind::Projection, "the projection", config.encoderPrefix());
-    const int64_t features = config.convLayers.back().channels;
-    if (own.normalisesFeatures) {
-        block.addNorm(wav2vec2::kFeatureNorm, features);
-    }
-    block.addLinear(wav2vec2::kProjection, features, config.hiddenSize);
-    if (config.masks()) {
-        // With channel masks alone it gets no gradient, and PyTorch then does not decay it.
-        block.add(wav2vec2::kMaskEmbedding, {config.hiddenSize}, config.timeMask.probability > 0,
-                  Fill::Uniform);
-    }
+    block.addFeatureProjection(config, own.normalisesFeatures);
     block.add(wav2vec2::kPositionMagnitude, {1, 1, own.positionKernel}, true);
     block.add(wav2vec2::kPositionDirection,
               {config.hiddenSize, config.hiddenSize / own.positionGroups, own.positionKernel}, true);
@@ -48,11 +37,6 @@ BlockLayout layOutProjection(const ModelConfig& config, const Wav2Vec2& own) {
         block.addNorm(kEncoderNorm, config.hiddenSize);
     }
     return block.finish();
-}
-
-BlockBuilder partOfLayer(BlockKind kind, const char* title, const ModelConfig& config, int64_t layer) {
-    return {kind, fmt::format("{}layer {}", title, layer),
-            fmt::format("{}{}{}.", config.encoderPrefix(), wav2vec2::kLayerPrefix, layer), layer};
 }
 
 /// The inputs and outputs of one of wav2vec2::kLinears.
@@ -65,8 +49,7 @@ BlockLayout layOutLowRank(const ModelConfig& config, int64_t layer) {
     BlockBuilder block = partOfLayer(BlockKind::LowRank, "LoRA for ", config, layer);
     for (const std::string name : wav2vec2::kLinears) {
         const auto [inputs, outputs] = sidesOf(name, config);
-        block.add(name + kLowRankDown, {config.lowRank, inputs}, true, Fill::ByInputs);
-        block.add(name + kLowRankUp, {outputs, config.lowRank}, true, Fill::Zeros);
+        block.addLowRank(name, inputs, outputs, config.lowRank);
     }
     return block.finish();
 }
@@ -129,16 +112,14 @@ std::vector<BlockLayout> layOutWav2Vec2(const ModelConfig& config) {
 // HF's order is that in which its modules are made.
 HfPlace hfPlaceInWav2Vec2(const BlockLayout& block, const TensorLayout& tensor) {
     using namespace wav2vec2;
-    const auto firstMatch = [&](std::initializer_list<const char*> parts) -> size_t {
-        const auto matches = [&](const char* part) { return tensor.name.find(part) != std::string::npos; };
-        return std::ranges::find_if(parts, matches) - parts.begin();
-    };
     const bool decays = tensor.offset < block.decayedSize || tensor.name.ends_with(kMaskEmbedding);
-    return {!decays,
-            firstMatch({kLayerWeights, kMaskEmbedding, kConvPrefix, kFeatureNorm, kProjection,
-                        kPositionMagnitude, kPositionDirection, kPositionBias, kEncoderNorm, kLayerPrefix}),
-            block.layer,
-            firstMatch({kGateScale, kKey, kValue, kQuery, kAttentionOutput, kGate, kPositionBiasTable})};
+    return {
+        !decays,
+        tensor.firstMatch({kLayerWeights, kMaskEmbedding, kConvPrefix, kFeatureNorm, kProjection,
+                           kPositionMagnitude, kPositionDirection, kPositionBias, kEncoderNorm,
+                           kLayerPrefix}),
+        block.layer,
+        tensor.firstMatch({kGateScale, kKey, kValue, kQuery, kAttentionOutput, kGate, kPositionBiasTable})};
 }
 
 }  // namespace wavtune::speech

@@ -15,18 +15,14 @@ inline constexpr const char* kConvWeight = ".conv.weight";
 inline constexpr const char* kConvBias = ".conv.bias";
 inline constexpr const char* kConvNorm = ".layer_norm";
 
-// The projection. In a post-norm model it also has kEncoderNorm.
-inline constexpr const char* kFeatureNorm = "feature_projection.layer_norm";
-inline constexpr const char* kProjection = "feature_projection.projection";
-inline constexpr const char* kMaskEmbedding = "masked_spec_embed";
+// The positional conv, in the projection's block. In a post-norm model that also has kEncoderNorm.
 inline constexpr const char* kPositionMagnitude =
     "encoder.pos_conv_embed.conv.parametrizations.weight.original0";
 inline constexpr const char* kPositionDirection =
     "encoder.pos_conv_embed.conv.parametrizations.weight.original1";
 inline constexpr const char* kPositionBias = "encoder.pos_conv_embed.conv.bias";
 
-// A transformer layer. Its number and a dot stand between the prefix and each of the others.
-inline constexpr const char* kLayerPrefix = "encoder.layers.";
+// A transformer layer.
 inline constexpr const char* kQuery = "attention.q_proj";
 inline constexpr const char* kKey = "attention.k_proj";
 inline constexpr const char* kValue = "attention.v_proj";

@@ -36,6 +36,7 @@ Wav2Vec2::Wav2Vec2(const ConfigReader& read, ModelConfig& config) {
         receptiveField_ += (layer.kernel - 1) * hop_;
         hop_ *= layer.stride;
     }
+    config.featureSize = config.convLayers.back().channels;
     convBias = read.flag("conv_bias", false);
     const Json convNorm = read.get("feat_extract_norm", "group");
     read.require(convNorm == "group" || convNorm == "layer", "feat_extract_norm", "group or layer");
@@ -49,7 +50,7 @@ Wav2Vec2::Wav2Vec2(const ConfigReader& read, ModelConfig& config) {
     config.normFirst = read.flag("do_stable_layer_norm", false);
 
     read.require(!read.flag("add_adapter", false), "add_adapter",
-                 "false (the convolutions that shorten the output are not supported)");
+                 "false (only w2v-BERT can have that adapter)");
     read.require(!read.flag("conv_pos_batch_norm", false), "conv_pos_batch_norm",
                  "false (a batch norm would make a clip's result depend on its batch mates)");
     if (config.family.type == "hubert") {
@@ -69,6 +70,7 @@ int64_t Wav2Vec2::framesOf(int64_t samples) const {
 
 Json Wav2Vec2::preprocessorKeys(const ModelConfig& config) const {
     return {{"feature_extractor_type", "Wav2Vec2FeatureExtractor"},
+            {"processor_class", "Wav2Vec2Processor"},
             {"feature_size", 1},
             {"padding_value", 0.0},
             {"return_attention_mask", convLayerNorm || config.distanceBuckets > 0}};

@@ -152,6 +152,7 @@ Mask drawSkippedLayers(const speech::ModelConfig& config, RandomKey key) {
     Random random(key.named("layerdrop"));
     Mask skipped(config.layers);
     std::ranges::generate(skipped, [&] { return random.uniform() < config.layerDrop; });
+    std::fill_n(skipped.begin(), std::min(config.steadyLayers, config.layers), 0);
     if (config.distanceBuckets > 0 && !skipped.empty()) {
         skipped[0] = 0;  // It holds the position bias of all layers.
     }

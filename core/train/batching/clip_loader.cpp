@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/data/clips/usability.h"
+#include "core/speech/network/architecture.h"
 
 namespace wavtune::train {
 
@@ -56,25 +57,28 @@ LoadedClip ClipLoader::load(int64_t index, RandomKey key, const FeatureCache* ca
     } catch (const InputError& error) {
         loaded.failure = error.what();
     }
-    if (model_.normalisesAudio) {
-        normalizeToZeroMeanUnitVariance(loaded.samples);
+    if (model_.normalisesAudio && config_.takesSamples()) {
+        normalizeToZeroMeanUnitVariance(loaded.samples, model_.varianceEpsilon);
     }
     if (cache != nullptr && !(augmentation_ && augmentation_->mayChange(clip))) {
         loaded.cacheName = cache->nameOf(loaded.samples);
-        loaded.features = cache->load(loaded.cacheName, config_.framesOf(std::ssize(loaded.samples)) *
-                                                            config_.convLayers.back().channels);
+        loaded.cached =
+            cache->load(loaded.cacheName, config_.architecture->encoderFramesOf(std::ssize(loaded.samples)));
+    }
+    if (loaded.cached.empty()) {
+        loaded.features = config_.architecture->featuresOf(loaded.samples);
     }
     return loaded;
 }
 
-void normalizeToZeroMeanUnitVariance(std::span<float> samples) {
+void normalizeToZeroMeanUnitVariance(std::span<float> samples, double epsilon) {
     const auto count = static_cast<double>(samples.size());
     const double mean = std::accumulate(samples.begin(), samples.end(), 0.0) / count;
     double squares = 0;
     for (const float sample : samples) {
         squares += (sample - mean) * (sample - mean);
     }
-    const double scale = 1 / std::sqrt(squares / count + 1e-7);
+    const double scale = 1 / std::sqrt(squares / count + epsilon);
     for (float& sample : samples) {
         sample = static_cast<float>((sample - mean) * scale);
     }

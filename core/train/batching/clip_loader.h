@@ -23,7 +23,8 @@ struct LoadedClip {
     std::string silence;          ///< a warning if it is silent; else empty
     float weight = 1;             ///< multiplies its loss
     std::string cacheName;        ///< its name in the FeatureCache; empty if it is not to be cached
-    std::vector<float> features;  ///< [frames, conv channels], if the cache has them
+    std::vector<float> cached;    ///< [encoder frames, width], if the cache has it
+    std::vector<float> features;  ///< see Architecture::featuresOf; not computed for a cached clip
 };
 
 using PendingMicroBatch = std::vector<std::future<LoadedClip>>;
@@ -53,6 +54,6 @@ private:
 };
 
 /// This matches `do_normalize` in HF's feature extractor.
-void normalizeToZeroMeanUnitVariance(std::span<float> samples);
+void normalizeToZeroMeanUnitVariance(std::span<float> samples, double epsilon = speech::kHfVarianceEpsilon);
 
 }  // namespace wavtune::train

@@ -24,9 +24,11 @@ int64_t remainingCacheBudget(const fs::path& folder, int64_t budgetBytes) {
 
 }  // namespace
 
-FeatureCache::FeatureCache(fs::path folder, uint64_t encoderKey, int64_t budgetBytes, int64_t sharers)
+FeatureCache::FeatureCache(fs::path folder, uint64_t encoderKey, int64_t budgetBytes, int64_t sharers,
+                           int64_t width)
     : folder_(std::move(folder)),
       encoderKey_(encoderKey),
+      width_(width),
       bytesLeft_(remainingCacheBudget(folder_, budgetBytes) / sharers) {}
 
 FeatureCache::~FeatureCache() {
@@ -50,14 +52,15 @@ std::string FeatureCache::nameOf(std::span<const float> samples) const {
 
 // A file is a checksum and the values. So it needs no flush or rename: a torn one is a miss.
 
-std::vector<float> FeatureCache::load(const std::string& name, int64_t count) const {
+std::vector<float> FeatureCache::load(const std::string& name, int64_t frames) const {
     std::ifstream file(folder_ / name, std::ios::binary);
     uint64_t checksum = 0;
     if (!file.read(reinterpret_cast<char*>(&checksum), sizeof checksum)) {
         return {};
     }
-    std::vector<float> features(count);
-    file.read(reinterpret_cast<char*>(features.data()), count * static_cast<int64_t>(sizeof(float)));
+    std::vector<float> features(frames * width_);
+    file.read(reinterpret_cast<char*>(features.data()),
+              static_cast<int64_t>(features.size() * sizeof(float)));
     if (!file || checksum != keyOf(features, encoderKey_)) {
         return {};
     }

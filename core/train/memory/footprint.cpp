@@ -136,10 +136,13 @@ speech::MicroBatchShape Footprint::shapeOf(const EngineSettings& settings,
                                        .impliesFlash = settings.precision == config::Precision::Bf16};
     for (const double seconds : clips) {
         const int64_t samples = std::llround(seconds * speech::kSampleRate);
-        microBatch.frames += config_.framesOf(samples);
-        microBatch.longest = std::max(microBatch.longest, config_.framesOf(samples));
-        microBatch.pairs += config_.framesOf(samples) * config_.framesOf(samples);
-        microBatch.inputBytes += samples * speech::kFloatBytes;
+        const int64_t frames = config_.architecture->encoderFramesOf(samples);
+        microBatch.frames += frames;
+        microBatch.outputFrames += config_.framesOf(samples);
+        microBatch.longest = std::max(microBatch.longest, frames);
+        microBatch.pairs += frames * frames;
+        microBatch.inputBytes +=
+            (config_.takesSamples() ? samples : frames * config_.featureSize) * speech::kFloatBytes;
     }
     microBatch.inputBytes += config_.featureMask.probability > 0 ? microBatch.frames * config_.hiddenSize : 0;
     microBatch.inputBytes +=

@@ -103,7 +103,7 @@ private:
     bool trains() const { return !workload_.train.empty(); }
     int64_t worldSize() const { return std::ssize(hardware_.devices); }
     double framesPerSecond() const {
-        return speech::kSampleRate / static_cast<double>(workload_.config.hop());
+        return speech::kSampleRate / static_cast<double>(workload_.config.architecture->encoderHop());
     }
 
     /// The seconds of audio that a micro-batch would have if memory were unlimited.

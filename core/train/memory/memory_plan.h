@@ -58,6 +58,21 @@ struct Scaling {
     }
 };
 
+/// How long a training run is expected to take.
+struct RunTime {
+    double seconds = 0;
+    double secondsPerUpdate = 0;  ///< with its share of the evaluations
+    double fixedSeconds = 0;      ///< whatever the number of updates
+    bool isGuess = false;
+    bool suggestsQuickStart = false;
+
+    static void fields(auto& self, auto visit) {
+        visit("seconds", self.seconds);
+        visit("seconds_per_update", self.secondsPerUpdate);
+        visit("is_guess", self.isGuess);
+    }
+};
+
 struct MemoryPlan {
     EngineSettings settings;  ///< if nothing fits, the settings that come closest
     std::vector<DevicePlan> devices;
@@ -66,6 +81,7 @@ struct MemoryPlan {
     int64_t offloadFileBytes = 0;      ///< on disk, under --nvme_path
     std::vector<std::string> reasons;  ///< a sentence for each setting
     std::optional<Scaling> scaling;
+    std::optional<RunTime> time;  ///< only from planWithTime
     bool fits = false;
     std::string shortfall;  ///< if it does not fit: by how much, and what would help
 
@@ -77,6 +93,7 @@ struct MemoryPlan {
         visit("offload_file_bytes", self.offloadFileBytes);
         visit("reasons", self.reasons);
         visit("scaling", self.scaling);
+        visit("time", self.time);
         visit("fits", self.fits);
         visit("shortfall", self.shortfall);
     }

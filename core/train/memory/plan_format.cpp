@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/base/format.h"
+#include "core/train/memory/run_time.h"
 
 namespace wavtune::train {
 namespace {
@@ -176,7 +177,8 @@ std::string describe(const MemoryPlan& plan) {
                         plan.offloadFileBytes > 0
                             ? fmt::format(", and {} under --nvme_path", formatBytes(plan.offloadFileBytes))
                             : "");
-    return text + fmt::format("{}\n\n{}\n", fmt::join(plan.reasons, "\n"),
+    const std::string time = plan.time ? fmt::format("{}\n\n", fmt::join(describe(*plan.time), "\n")) : "";
+    return text + fmt::format("{}\n\n{}{}\n", fmt::join(plan.reasons, "\n"), time,
                               plan.fits ? "It fits." : "It does not fit.");
 }
 

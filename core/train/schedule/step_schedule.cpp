@@ -82,6 +82,12 @@ bool StepSchedule::isDue(int64_t step, int64_t interval) const {
     return step == totalSteps_ || (interval > 0 && step % interval == 0);
 }
 
+int64_t StepSchedule::evaluationCount() const {
+    const int64_t between =
+        evalInterval_ > 0 ? std::max<int64_t>(0, totalSteps_ - 1 - firstEvalStep_) / evalInterval_ : 0;
+    return (evaluatesOnStart_ ? 1 : 0) + between + 1;
+}
+
 bool StepSchedule::evaluatesAt(int64_t step) const {
     return step == 0 ? evaluatesOnStart_ : isDue(step, step < firstEvalStep_ ? 0 : evalInterval_);
 }

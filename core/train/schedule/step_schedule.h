@@ -31,6 +31,7 @@ public:
 
     bool trainsOnlyHeadAt(int64_t step) const { return step <= headOnlySteps_; }
     bool evaluatesAt(int64_t step) const;
+    int64_t evaluationCount() const;
     bool savesAt(int64_t step) const { return saveInterval_ > 0 && isDue(step, saveInterval_); }
     int64_t checkpointCount() const { return saveInterval_ > 0 ? (totalSteps_ - 1) / saveInterval_ + 1 : 0; }
     bool logsAt(int64_t step) const { return isDue(step, logInterval_) || (step == 1 && logsFirstStep_); }

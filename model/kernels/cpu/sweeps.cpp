@@ -4,7 +4,6 @@
 #include <ATen/Parallel.h>
 
 #include "model/kernels/cpu/cpu_kernels.h"
-#include "model/kernels/cpu/simd/rows.h"
 
 namespace wavtune::cpu {
 namespace {
@@ -71,7 +70,7 @@ struct Row {
     }
 
     const float* dropped(const float* values, const DropoutMask& mask, float* spare) const {
-        if (mask.threshold == 0) {
+        if (mask.threshold == 0 && mask.scale == 1) {
             return values;
         }
         simd::dropout(values, spare, width, mask, static_cast<uint32_t>(index * width));
@@ -208,7 +207,7 @@ void addNormBackward(const AddNormBackward& sweep) {
     });
 }
 
-void geluForward(const ActivationForward& sweep) {
+void activationForward(simd::Nonlinearity kind, const ActivationForward& sweep) {
     const FloatRows input(sweep.input);
     const FloatRows output(sweep.output);
     const float* bias = FloatRows(sweep.bias).read(0);
@@ -216,12 +215,12 @@ void geluForward(const ActivationForward& sweep) {
     forEachRow(sweep.input.sizes(), {}, [&](const Row& row) {
         float* spare = row.spares[0];
         float* activated = output.target(row.index, spare);
-        simd::gelu(row.plus(input.read(row.index, spare), bias, spare), activated, row.width);
+        simd::activate(kind, row.plus(input.read(row.index, spare), bias, spare), activated, row.width);
         output.write(row.index, row.dropped(activated, mask, activated));
     });
 }
 
-void geluBackward(const ActivationBackward& sweep) {
+void activationBackward(simd::Nonlinearity kind, const ActivationBackward& sweep) {
     const FloatRows input(sweep.input);
     const FloatRows outputGradient(sweep.outputGradient);
     const FloatRows inputGradient(sweep.inputGradient);
@@ -232,9 +231,9 @@ void geluBackward(const ActivationBackward& sweep) {
         float* spare = row.spares[0];
         float* activated = output.target(row.index, row.spares[1]);
         float* gradient = inputGradient.target(row.index, row.spares[2]);
-        simd::geluWithGradient(row.plus(input.read(row.index, spare), bias, spare),
-                               outputGradient.read(row.index, row.spares[2]), activated, gradient, row.width,
-                               mask, static_cast<uint32_t>(row.index * row.width));
+        simd::activateWithGradient(kind, row.plus(input.read(row.index, spare), bias, spare),
+                                   outputGradient.read(row.index, row.spares[2]), activated, gradient,
+                                   row.width, mask, static_cast<uint32_t>(row.index * row.width));
         output.write(row.index, activated);
         inputGradient.write(row.index, gradient);
         row.addToSum(0, gradient);
@@ -258,7 +257,7 @@ void normGelu(const NormGelu& sweep) {
         }
         const float* values = convolves ? spare : input.read(row.index, spare);
         float* activated = output.target(row.index, spare);
-        simd::gelu(norm.apply(values, spare, row.width), activated, row.width);
+        simd::activate(simd::Nonlinearity::Gelu, norm.apply(values, spare, row.width), activated, row.width);
         output.write(row.index, activated);
     });
 }

@@ -58,7 +58,7 @@ struct AddNormBackwardArguments {
     void* matmulInput;
 };
 
-struct GeluArguments {
+struct ActivationArguments {
     Matrix shape;
     const void* input;
     const float* bias;
@@ -80,6 +80,19 @@ struct NormGeluArguments {
     const float* convBias;
     int taps;
     int stride;
+};
+
+struct CausalConvArguments {
+    Matrix shape;
+    int taps;
+    const int* places;
+    const void* input;
+    const float* weight;
+    float* output;
+    // For the backward pass.
+    const float* outputGradient;
+    void* inputGradient;
+    float* weightGradient;
 };
 
 struct JoinColumnsArguments {

@@ -58,19 +58,19 @@ void addNormBackward(ProgramCache& programs, const AddNormBackward& sweep) {
 }
 
 /// What the two directions share.
-GeluArguments geluArguments(Launcher& kernel, const auto& sweep) {
+ActivationArguments activationArguments(Launcher& kernel, const auto& sweep) {
     return {shapeOf(sweep.input), kernel.read(sweep.input), kernel.read<float>(sweep.bias),
             sweep.dropout.mask(), kernel.write(sweep.output)};
 }
 
-void geluForward(ProgramCache& programs, const ActivationForward& sweep) {
-    Launcher kernel(programs, programFor("gelu", sweep.input), "geluForward");
-    kernel.sweep(geluArguments(kernel, sweep), /*hasNorm=*/false);
+void activationForward(const char* name, ProgramCache& programs, const ActivationForward& sweep) {
+    Launcher kernel(programs, programFor("activation", sweep.input), name);
+    kernel.sweep(activationArguments(kernel, sweep), /*hasNorm=*/false);
 }
 
-void geluBackward(ProgramCache& programs, const ActivationBackward& sweep) {
-    Launcher kernel(programs, programFor("gelu", sweep.input), "geluBackward");
-    GeluArguments arguments = geluArguments(kernel, sweep);
+void activationBackward(const char* name, ProgramCache& programs, const ActivationBackward& sweep) {
+    Launcher kernel(programs, programFor("activation", sweep.input), name);
+    ActivationArguments arguments = activationArguments(kernel, sweep);
     arguments.outputGradient = kernel.read(sweep.outputGradient);
     arguments.inputGradient = kernel.write(sweep.inputGradient);
     arguments.biasGradient = kernel.update(sweep.biasGradient);
@@ -173,6 +173,34 @@ Differentiable ctcLoss(ProgramCache& programs, const CtcLoss& call) {
             }};
 }
 
+Differentiable causalConv(ProgramCache& programs, const CausalConv& conv) {
+    const Program program = programFor("causal_conv", conv.input);
+    const auto argumentsFor = [input = conv.input, weight = conv.weight,
+                               places = placesOf(conv.clips)](Launcher& kernel) {
+        return CausalConvArguments{shapeOf(input), static_cast<int>(weight.size(0)), kernel.read<int>(places),
+                                   kernel.read(input), kernel.read<float>(weight)};
+    };
+    const at::Tensor output = at::empty_like(conv.input, at::kFloat);
+    Launcher forward(programs, program, "causalConvForward");
+    CausalConvArguments forwardArguments = argumentsFor(forward);
+    forwardArguments.output = forward.write<float>(output);
+    forward.sweep(forwardArguments, /*hasNorm=*/false);
+    return {output, [=, &programs, weight = conv.weight](const at::Tensor& outputGradient) {
+                Tensors gradients = {at::empty_like(outputGradient, program.type), at::zeros_like(weight)};
+                Launcher toInput(programs, program, "causalConvInputGradient");
+                CausalConvArguments arguments = argumentsFor(toInput);
+                arguments.outputGradient = toInput.read<float>(outputGradient);
+                arguments.inputGradient = toInput.write(gradients[0]);
+                toInput.sweep(arguments, /*hasNorm=*/false);
+                Launcher toWeight(programs, program, "causalConvWeightGradient");
+                arguments = argumentsFor(toWeight);
+                arguments.outputGradient = toWeight.read<float>(outputGradient);
+                arguments.weightGradient = toWeight.update(gradients[1]);
+                toWeight.sweep(arguments, /*hasNorm=*/false, /*parts=*/arguments.taps);
+                return gradients;
+            }};
+}
+
 /// cuBLAS sums half-precision matmuls in fp32 anyway, so a weight's gradient need never be rounded.
 void addMatmul(const AddMatmul& product) {
     at::Tensor sum = product.sum;
@@ -205,13 +233,19 @@ KernelTable ownKernels(GpuRuntime& runtime, const fs::path& binaryFolder) {
     const auto bound = [programs = std::make_shared<ProgramCache>(runtime, binaryFolder)](auto kernel) {
         return [programs, kernel](const auto& arguments) { return kernel(*programs, arguments); };
     };
+    const auto activation = [&](const char* forward, const char* backward) {
+        return ActivationKernels{bound(std::bind_front(activationForward, forward)),
+                                 bound(std::bind_front(activationBackward, backward))};
+    };
     return {.addMatmul = addMatmul,
             .addNorm = {bound(addNormForward), bound(addNormBackward)},
-            .gelu = {bound(geluForward), bound(geluBackward)},
+            .gelu = activation("geluForward", "geluBackward"),
+            .silu = activation("siluForward", "siluBackward"),
             .normGelu = bound(normGelu),
             .joinColumns = bound(joinColumns),
             .adamW = bound(adamW),
             .attention = [&runtime](const Attention& call) { return attention(runtime, call); },
+            .causalConv = bound(causalConv),
             .ctcLoss = bound(ctcLoss)};
 }
 

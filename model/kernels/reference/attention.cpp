@@ -83,13 +83,30 @@ at::Tensor attendByBatch(const Tensors& qkv, const std::vector<int64_t>& rows, c
     return at::cat(outputs).to(qkv[0].scalar_type());
 }
 
-}  // namespace
-
-Differentiable attention(const Attention& call) {
+std::shared_ptr<const PaddedClips> paddedClipsOf(const Attention& call) {
     if (!call.clips.padded) {
         call.clips.padded = std::make_shared<PaddedClips>(padClips(call.clips.frames, call.qkv[0].device()));
     }
-    const PaddedClips& padded = *call.clips.padded;
+    return call.clips.padded;
+}
+
+/// [clips, heads, length, length] in fp32, for a batch's queries, [clips * length, heads, head size].
+at::Tensor biasByDistance(const at::Tensor& queries, int64_t length, const at::Tensor& distances,
+                          int64_t left) {
+    const at::Tensor products =
+        queries.matmul((distances / std::sqrt(queries.size(2))).t().to(queries.scalar_type()))
+            .to(at::kFloat)
+            .unflatten(0, {-1, length})
+            .transpose(1, 2);
+    const at::Tensor frames = at::arange(length, queries.options().dtype(at::kLong));
+    const at::Tensor rows = (frames + left - frames.unsqueeze(1)).clamp_(0, distances.size(0) - 1);
+    return products.gather(3, rows.expand({products.size(0), products.size(1), length, length}));
+}
+
+}  // namespace
+
+Differentiable attention(const Attention& call) {
+    const PaddedClips& padded = *paddedClipsOf(call);
     Tensors qkv;
     for (const at::Tensor& part : call.qkv) {
         qkv.push_back(part.index_select(0, padded.sources));
@@ -111,6 +128,33 @@ Differentiable attention(const Attention& call) {
                 }
                 return gradients;
             }};
+}
+
+Differentiable relativeAttention(const RelativeAttention& call) {
+    Tensors inputs = call.attention.qkv;
+    inputs.push_back(call.distances);
+    const auto trace = [inputs, padded = paddedClipsOf(call.attention), dropout = call.attention.dropout,
+                        left = call.left](bool recordsGraph) {
+        const c10::AutoGradMode mode(recordsGraph);
+        return traceWithAutograd(inputs, [&](const Tensors& traced) {
+            Tensors qkv;
+            for (size_t part = 0; part < 3; ++part) {
+                qkv.push_back(traced[part].index_select(0, padded->sources));
+            }
+            const Tensors keyBiases = padded->keyBias.split_with_sizes(padded->rows);
+            const auto attend = [&](size_t i, const Tensors& batch) {
+                const int64_t length = padded->lengths[i];
+                const at::Tensor bias = biasByDistance(batch[0], length, traced.back(), left)
+                                            .add_(keyBiases[i].view({-1, 1, 1, length}))
+                                            .to(batch[0].scalar_type());
+                return attendToBatch(batch, length, bias, dropout.rate);
+            };
+            return attendByBatch(qkv, padded->rows, dropout, attend).index_select(0, padded->places);
+        });
+    };
+    // ATen may choose another kernel, with other dropout masks, for a call that records no graph.
+    return {trace(/*recordsGraph=*/call.attention.dropout.rate > 0).output,
+            [trace](const at::Tensor& gradient) { return trace(/*recordsGraph=*/true).backward(gradient); }};
 }
 
 at::Tensor attentionWithBias(const Attention& call, const at::Tensor& gates, const at::Tensor& byDistance) {

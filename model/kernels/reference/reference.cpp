@@ -11,10 +11,13 @@ KernelTable kernelsFor(c10::Device device) {
             .addMatmul = addMatmul,
             .addNorm = {addNormForward, addNormBackward},
             .gelu = activationKernels(speech::Activation::Gelu),
+            .silu = activationKernels(speech::Activation::Silu),
             .normGelu = normGelu,
             .joinColumns = joinColumns,
             .adamW = adamW,
             .attention = attention,
+            .relativeAttention = relativeAttention,
+            .causalConv = causalConv,
             .ctcLoss = ctcLoss,
             .groupedConv = groupedConv};
 }

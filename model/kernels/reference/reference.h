@@ -19,6 +19,9 @@ void joinColumns(const JoinColumns& sweep);
 void adamW(const AdamWStep& step);
 /// Pads clips of similar length into a batch, so that the launches do not grow with the number of clips.
 Differentiable attention(const Attention& call);
+/// It keeps no position bias: the backward pass computes the attention again.
+Differentiable relativeAttention(const RelativeAttention& call);
+Differentiable causalConv(const CausalConv& conv);
 Differentiable ctcLoss(const CtcLoss& call);
 /// As batched matmuls, which need no plan for each new length and always have a tensor-core kernel.
 Differentiable groupedConv(const GroupedConv& conv);

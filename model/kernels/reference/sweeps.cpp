@@ -22,7 +22,9 @@ at::Tensor dropoutFactors(const at::Tensor& like, const Dropout& dropout) {
 }
 
 at::Tensor dropped(const at::Tensor& values, const Dropout& dropout) {
-    return dropout.rate > 0 ? values * dropoutFactors(values, dropout) : values;
+    return dropout.rate > 0     ? values * dropoutFactors(values, dropout)
+           : dropout.scale != 1 ? values * dropout.scale
+                                : values;
 }
 
 /// In fp32. Either may be undefined.

@@ -66,13 +66,19 @@ Parameters Block::parameters(const std::vector<std::string>& names) {
     return {all.values, all.gradients};
 }
 
-Block::Linear Block::linear(const std::vector<std::string>& names) {
-    const speech::TensorLayout weight = claim(names, ".weight");
-    const speech::TensorLayout bias = claim(names, ".bias");
+Linear Block::linear(const std::vector<std::string>& names, bool hasBias) {
+    speech::TensorLayout weight = claim(names, ".weight");
+    weight.shape.resize(std::min<size_t>(2, weight.shape.size()));  // A pointwise convolution's ends in a 1.
+    const std::optional bias = hasBias ? std::optional(claim(names, ".bias")) : std::nullopt;
     const auto in = [&](const at::Tensor& buffer) {
-        return Affine{leafIn(buffer, weight), leafIn(buffer, bias)};
+        return Affine{leafIn(buffer, weight), bias ? leafIn(buffer, *bias) : at::Tensor()};
     };
     return {{in(weights_), in(gradients_)}, in(halfWeights_)};
+}
+
+Block::FeatureProjection Block::featureProjection(bool hasNorm) {
+    return {hasNorm ? affine(speech::kFeatureNorm) : Affine(), affine(speech::kProjection),
+            config_.masks() ? parameter(speech::kMaskEmbedding) : at::Tensor()};
 }
 
 at::Tensor Block::parameter(const std::string& name) {
@@ -121,6 +127,24 @@ at::Tensor Block::normalise(const at::Tensor& input, const Affine& norm) const {
                : input;
 }
 
+Dense Block::dense(const Linear& layer, const Boundary& carried, size_t place) const {
+    const at::TensorList lowRank = carried.size() > kCarriedCount
+                                       ? at::TensorList(carried).slice(kCarriedCount + 2 * place, 2)
+                                       : at::TensorList();
+    return {kernels_, inComputeDtype(layer).weight, layer.gradients.weight, lowRank};
+}
+
+at::Tensor Block::projectFeatures(const at::Tensor& features, const FeatureProjection& weights,
+                                  const MicroBatch& microBatch) const {
+    at::Tensor hidden = applyDropout(
+        kernels_, applyLinear(kernels_, normalise(features, weights.norm).to(computeDtype_), weights.linear),
+        dropoutAt("projection", config_.projectionDropout, microBatch));
+    if (microBatch.timeMask.defined()) {
+        hidden = at::where(microBatch.timeMask, weights.maskEmbedding, hidden);
+    }
+    return microBatch.featureMask.defined() ? hidden.masked_fill(microBatch.featureMask, 0) : hidden;
+}
+
 Boundary Block::withHidden(Boundary input, const at::Tensor& hidden, const MicroBatch& microBatch) const {
     input.resize(kCarriedCount);
     input[kHidden] = hidden;
@@ -135,7 +159,9 @@ Boundary Block::withHidden(Boundary input, const at::Tensor& hidden, const Micro
 }
 
 Dropout Block::dropoutAt(const char* place, double rate, const MicroBatch& microBatch) const {
-    return microBatch.dropout(rate, identity_.named(place));
+    const bool isSteady = (layout_.layer >= 0 || layout_.kind == speech::BlockKind::Projection) &&
+                          std::max<int64_t>(layout_.layer, 0) < config_.steadyLayers;
+    return microBatch.dropout(isSteady ? 0 : rate, identity_.named(place));
 }
 
 void bindStorage(const at::Tensor& unbacked, const at::Tensor& memory) {

@@ -74,8 +74,10 @@ public:
     void backward(const Boundary& outputs, const Boundary& outputGradients, bool overwrites) const;
 
 protected:
-    struct Linear : Parameters {
-        Affine halves;
+    struct FeatureProjection {
+        Affine norm;
+        Affine linear;
+        at::Tensor maskEmbedding;
     };
 
     // Each of these claims tensors by their names after the layout's prefix, and gives views of the buffers.
@@ -86,20 +88,26 @@ protected:
     Affine affine(const std::string& name);
     /// The encoder's final norm. For a classifier that skips it, the tensors are claimed but undefined.
     Affine finalNorm(const std::string& name);
+    FeatureProjection featureProjection(bool hasNorm);
     /// For a backward pass that is written by hand. Several modules, which must lie side by side in the
     /// layout, are joined along dimension 0.
     Parameters parameters(const std::vector<std::string>& names);
-    Linear linear(const std::vector<std::string>& names);
+    Linear linear(const std::vector<std::string>& names, bool hasBias = true);
 
     /// In the compute dtype.
     const Affine& inComputeDtype(const Linear& layer) const {
         return halfWeights_.defined() ? layer.halves : layer.values;
     }
+    /// `place` counts the layer's matmuls that LoRA changes, whose matrices end `carried`.
+    Dense dense(const Linear& layer, const Boundary& carried = {}, size_t place = 0) const;
     /// What backward() was told. Autograd cannot hand an argument to the nodes that it runs.
     bool overwritesGradients() const { return overwritesGradients_; }
 
     /// Does nothing if `norm` is undefined.
     at::Tensor normalise(const at::Tensor& input, const Affine& norm) const;
+    /// The projection from features to hidden states, with dropout and SpecAugment.
+    at::Tensor projectFeatures(const at::Tensor& features, const FeatureProjection& weights,
+                               const MicroBatch& microBatch) const;
     /// `place` tells this use from the block's others.
     Dropout dropoutAt(const char* place, double rate, const MicroBatch& microBatch) const;
     /// `input` with `hidden` as its hidden states. For a classifier that mixes the layers, their mean also
@@ -126,6 +134,10 @@ private:
     std::vector<std::pair<at::Tensor, at::Tensor>> vectors_;
     mutable bool overwritesGradients_ = false;
 };
+
+/// Hands the next layer two matrices for each of its matmuls: down to LoRA's rank, and up again. The first
+/// three of `linears` are Q, K and V, which share one.
+std::unique_ptr<Block> makeLowRank(const BlockSetup& setup, const std::vector<std::string>& linears);
 
 /// Points an unbacked buffer, and with it every view that a parameter or an autograd graph holds, at
 /// `memory`. An undefined `memory` unbinds it.

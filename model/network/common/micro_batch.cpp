@@ -2,6 +2,7 @@
 
 #include <ATen/ATen.h>
 
+#include "core/speech/network/architecture.h"
 #include "core/train/batching/augmentation.h"
 
 namespace wavtune {
@@ -28,19 +29,55 @@ at::Tensor uploadJoined(const std::vector<std::pair<std::span<const float>, int6
     return upload(staged, device);
 }
 
-at::Tensor clipOfEachFrame(const MicroBatch& microBatch) {
+at::Tensor clipOfEachFrame(const Packing& packing) {
     std::vector<int64_t> clips;
-    for (size_t i = 0; i < microBatch.frames.size(); ++i) {
-        clips.insert(clips.end(), microBatch.frames[i], static_cast<int64_t>(i));
+    for (size_t i = 0; i < packing.frames.size(); ++i) {
+        clips.insert(clips.end(), packing.frames[i], static_cast<int64_t>(i));
     }
-    return upload(clips, microBatch.audio.device());
+    return upload(clips, packing.starts.device());
 }
 
-at::Tensor poolingOf(const MicroBatch& microBatch) {
-    const at::Tensor clips = clipOfEachFrame(microBatch);
+at::Tensor poolingOf(const Packing& packing) {
+    const at::Tensor clips = clipOfEachFrame(packing);
     const at::Tensor members =
-        at::arange(std::ssize(microBatch.frames), clips.options()).unsqueeze(1).eq(clips).to(at::kFloat);
+        at::arange(std::ssize(packing.frames), clips.options()).unsqueeze(1).eq(clips).to(at::kFloat);
     return members.div_(members.sum(1, /*keepdim=*/true));
+}
+
+void uploadInput(MicroBatch& microBatch, const std::vector<train::LoadedClip>& clips,
+                 const speech::ModelConfig& config) {
+    std::vector<std::pair<std::span<const float>, int64_t>> parts;
+    for (const train::LoadedClip& clip : clips) {
+        microBatch.hops.push_back((std::ssize(clip.samples) + config.hop() - 1) / config.hop());
+        config.takesSamples() ? parts.emplace_back(clip.samples, microBatch.hops.back() * config.hop())
+                              : parts.emplace_back(clip.features, std::ssize(clip.features));
+    }
+    if (config.takesSamples()) {
+        parts.emplace_back(std::span<const float>(), config.samplesOf(1));
+    }
+    const at::Tensor joined = uploadJoined(parts, microBatch.starts.device());
+    microBatch.input = config.takesSamples() ? joined : joined.view({-1, config.featureSize});
+}
+
+void uploadCached(MicroBatch& microBatch, const std::vector<train::LoadedClip>& clips,
+                  const speech::ModelConfig& config) {
+    std::vector<train::LoadedClip> uncached;
+    std::vector<std::pair<std::span<const float>, int64_t>> parts;
+    int64_t frames = 0;
+    for (size_t i = 0; i < clips.size(); ++i) {
+        microBatch.isCached.push_back(!clips[i].cached.empty());
+        if (microBatch.isCached.back()) {
+            parts.emplace_back(clips[i].cached, std::ssize(clips[i].cached));
+            frames += microBatch.frames[i];
+        } else {
+            uncached.push_back(clips[i]);
+        }
+    }
+    const c10::Device device = microBatch.starts.device();
+    microBatch.cached = uploadJoined(parts, device).view({frames, -1});
+    // The cached blocks draw nothing, and have no loss.
+    microBatch.uncachedClips =
+        std::make_shared<MicroBatch>(uncached, config, device, /*meanLoss=*/false, std::nullopt);
 }
 
 /// Half the buckets are for each direction. Near frames have one each; further ones share them by the
@@ -74,7 +111,7 @@ void drawMasks(MicroBatch& microBatch, const std::vector<train::LoadedClip>& cli
         appendTo(time, masks.time);
         appendTo(features, masks.features);
     }
-    const c10::Device device = microBatch.audio.device();
+    const c10::Device device = microBatch.starts.device();
     if (config.timeMask.probability > 0) {
         microBatch.timeMask = upload(time, device).to(at::kBool).unsqueeze(1);
     }
@@ -91,8 +128,6 @@ MicroBatch::MicroBatch(const std::vector<train::LoadedClip>& clips, const speech
     if (clips.empty()) {
         return;
     }
-    std::vector<std::pair<std::span<const float>, int64_t>> sounds;
-    std::vector<std::pair<std::span<const float>, int64_t>> cached;
     std::vector<int64_t> allLabels;
     std::vector<float> weights;
     for (const train::LoadedClip& clip : clips) {
@@ -101,29 +136,22 @@ MicroBatch::MicroBatch(const std::vector<train::LoadedClip>& clips, const speech
             std::ranges::all_of(clip.labels, [&](int64_t id) { return id >= 0 && id < config.classes; }),
             "clip ", clip.index, " has a label outside the head's ", config.classes, " classes");
         samples.push_back(std::ssize(clip.samples));
-        frames.push_back(config.framesOf(samples.back()));
+        frames.push_back(config.architecture->encoderFramesOf(samples.back()));
+        output.frames.push_back(config.framesOf(samples.back()));
         labelCounts.push_back(std::ssize(clip.labels));
         weights.push_back(clip.weight /
                           (meanLoss ? std::max(1.0F, static_cast<float>(clip.labels.size())) : 1));
-        hops.push_back(clip.features.empty() ? (samples.back() + config.hop() - 1) / config.hop() : 0);
-        if (clip.features.empty()) {
-            sounds.emplace_back(clip.samples, hops.back() * config.hop());
-        } else {
-            cached.emplace_back(clip.features, std::ssize(clip.features));
-        }
         appendTo(allLabels,
                  config.task->poolsFrames && clip.labels.empty() ? std::vector<int64_t>{0} : clip.labels);
     }
     starts = startsOf(frames, device);
-    sounds.emplace_back(std::span<const float>(), config.samplesOf(1));
-    audio = uploadJoined(sounds, device);
-    if (!cached.empty()) {
-        cachedFeatures = uploadJoined(cached, device).view({-1, config.convLayers.back().channels});
-    }
+    output.starts = output.frames == frames ? starts : startsOf(output.frames, device);
+    const bool hasCached = std::ranges::any_of(clips, [](const auto& clip) { return !clip.cached.empty(); });
+    hasCached ? uploadCached(*this, clips, config) : uploadInput(*this, clips, config);
     labels = upload(allLabels, device);
     lossWeights = upload(weights, device);
-    if (config.task->poolsFrames) {
-        pooling = poolingOf(*this);
+    if (config.task->poolsFrames || config.convHeadSize > 0) {
+        pooling = poolingOf(output);
     }
     if (config.distanceBuckets > 0) {
         distanceBuckets = upload(bucketsOfDistances(longest(), config), device);
@@ -133,6 +161,20 @@ MicroBatch::MicroBatch(const std::vector<train::LoadedClip>& clips, const speech
         // A clip is in only one micro-batch of an update, so no two micro-batches on any rank share this key.
         dropoutKey = updateKey->named("dropout").with(clips.front().index);
     }
+}
+
+at::Tensor MicroBatch::withCached(const at::Tensor& computed) const {
+    if (!cached.defined() || !computed.defined()) {
+        return firstDefined({cached, computed});
+    }
+    Tensors pieces;
+    std::array<int64_t, 2> taken = {0, 0};
+    for (size_t i = 0; i < frames.size(); ++i) {
+        int64_t& start = taken.at(isCached[i] ? 1 : 0);
+        pieces.push_back(
+            (isCached[i] ? cached : computed).narrow(0, std::exchange(start, start + frames[i]), frames[i]));
+    }
+    return at::cat(pieces);
 }
 
 }  // namespace wavtune

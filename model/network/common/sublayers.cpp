@@ -50,6 +50,35 @@ void Dense::addWeightGradients(const at::Tensor& input, bool overwrites) {
     }
 }
 
+at::Tensor FeedForward::forward(at::Tensor input) {
+    at::Tensor expanded = expand_.forward(std::exchange(input, {}));
+    const bool keeps = at::GradMode::is_enabled();
+    const at::Tensor activated = keeps ? at::empty_like(expanded) : expanded;
+    activation_.forward({expanded, bias_.values.bias, dropout_, activated});
+    expanded_ = keeps ? std::move(expanded) : at::Tensor();
+    return contract_.forward(activated);
+}
+
+at::Tensor FeedForward::inputGradient(at::Tensor outputGradient, bool overwrites) {
+    // In place: the gradient passes through the activation, and `expanded_` becomes its output.
+    const at::Tensor gradient = contract_.inputGradient(std::exchange(outputGradient, {}));
+    activation_.backward({expanded_, bias_.values.bias, dropout_, gradient, gradient, bias_.gradients.bias,
+                          contract_.needsInput() ? expanded_ : at::Tensor()});
+    contract_.addWeightGradients(std::exchange(expanded_, {}), overwrites);
+    return expand_.inputGradient(gradient);
+}
+
+at::Tensor joinQkvGradients(const KernelTable& kernels, Tensors& byAttention,
+                            const at::Tensor& biasGradient) {
+    JoinColumns sweep{.biasGradient = biasGradient};
+    for (size_t i = 0; i < kQkvCount; ++i) {
+        sweep.parts.push_back(std::exchange(byAttention[i], {}).contiguous().flatten(1));
+    }
+    sweep.joined = sweep.parts[0].new_empty({sweep.parts[0].size(0), 3 * sweep.parts[0].size(1)});
+    kernels.joinColumns(sweep);
+    return sweep.joined;
+}
+
 ResidualJoin::Output ResidualJoin::forward(const at::Tensor& stream, const at::Tensor& branchOutput) {
     followsBranch_ = branchOutput.defined();
     const bool normalisesStream = hasNorm() && setup_.normalisesStream;
@@ -78,6 +107,7 @@ ResidualJoin::Gradients ResidualJoin::backward(const at::Tensor& streamGradient,
     const at::Tensor sum = std::exchange(sum_, {});
     const bool normalisesStream = hasNorm() && setup_.normalisesStream;
     const bool recomputes = needsBranchInput && (hasNorm() || setup_.type != at::kFloat);
+    const at::Tensor shaped = firstDefined({streamGradient, branchInputGradient});
     const AddNormBackward sweep{.sum = hasNorm() || recomputes ? sum : at::Tensor(),
                                 .dropout = setup_.dropout,
                                 .norm = setup_.norm.values,
@@ -85,11 +115,11 @@ ResidualJoin::Gradients ResidualJoin::backward(const at::Tensor& streamGradient,
                                 .sumGradient = normalisesStream ? at::Tensor() : streamGradient,
                                 .normedGradient = normalisesStream ? streamGradient : at::Tensor(),
                                 .matmulInputGradient = branchInputGradient,
-                                .residualGradient = emptyIf(hasNorm() || setup_.feedsBranch, streamGradient),
-                                .branchGradient = emptyIf(followsBranch_, streamGradient, setup_.type),
+                                .residualGradient = emptyIf(hasNorm() || setup_.feedsBranch, shaped),
+                                .branchGradient = emptyIf(followsBranch_, shaped, setup_.type),
                                 .biasGradient = setup_.bias.gradients.bias,
                                 .normGradient = setup_.norm.gradients,
-                                .matmulInput = emptyIf(recomputes, streamGradient, setup_.type)};
+                                .matmulInput = emptyIf(recomputes, shaped, setup_.type)};
     kernels_.addNorm.backward(sweep);
     return {firstDefined({sweep.residualGradient, streamGradient}), sweep.branchGradient,
             firstDefined({sweep.matmulInput, sum})};

@@ -13,6 +13,11 @@ struct Parameters {
     Affine gradients;  ///< undefined if the block is frozen
 };
 
+/// A linear layer that has a half-precision copy.
+struct Linear : Parameters {
+    Affine halves;
+};
+
 /// `input * weight^T`, with LoRA's change if it has one. The caller gives a bias only where no later sweep
 /// adds it.
 class Dense {
@@ -44,6 +49,38 @@ private:
     Tensors lowRankGradients_;
 };
 
+/// Two matmuls with an activation between them. The join after it adds the second one's bias.
+class FeedForward {
+public:
+    FeedForward(Dense expand, Dense contract, Parameters bias, ActivationKernels activation, Dropout dropout)
+        : expand_(std::move(expand)),
+          contract_(std::move(contract)),
+          bias_(std::move(bias)),
+          activation_(std::move(activation)),
+          dropout_(dropout) {}
+
+    at::Tensor forward(at::Tensor input);
+    /// It also gives the second matmul its weight's gradient. The first gets its own through expand().
+    at::Tensor inputGradient(at::Tensor outputGradient, bool overwrites);
+
+    Dense& expand() { return expand_; }
+    Dense& contract() { return contract_; }
+
+private:
+    Dense expand_;
+    Dense contract_;
+    Parameters bias_;  ///< of the first matmul
+    ActivationKernels activation_;
+    Dropout dropout_;
+    at::Tensor expanded_;  ///< [total frames, intermediate size], before the bias and the activation
+};
+
+/// Q, K and V are the first of an attention's inputs.
+inline constexpr size_t kQkvCount = 3;
+
+/// Takes the gradients of Q, K and V out of `byAttention`, puts them side by side, and adds to their bias's.
+at::Tensor joinQkvGradients(const KernelTable& kernels, Tensors& byAttention, const at::Tensor& biasGradient);
+
 /// Where one branch's output (attention's or the feed-forward's) joins the residual stream, and the next
 /// branch's input is made from that. It is one sweep each way. The stream is fp32; the branches' inputs and
 /// outputs are in the compute dtype.
@@ -74,6 +111,7 @@ public:
 
     /// `branchOutput` is undefined before the first branch.
     Output forward(const at::Tensor& stream, const at::Tensor& branchOutput);
+    /// Either gradient may be undefined.
     Gradients backward(const at::Tensor& streamGradient, const at::Tensor& branchInputGradient,
                        bool needsBranchInput);
 

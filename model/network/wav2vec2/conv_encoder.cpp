@@ -113,13 +113,7 @@ private:
     at::Tensor encodeApart(const at::Tensor& audio, const MicroBatch& microBatch,
                            const std::vector<Affine>& convs) const {
         std::vector<at::Tensor> pieces;
-        for (int64_t i = 0, hop = 0, cached = 0; i < std::ssize(microBatch.frames);
-             hop += microBatch.hops[i++]) {
-            if (microBatch.hops[i] == 0) {
-                pieces.push_back(microBatch.cachedFeatures.narrow(0, cached, microBatch.frames[i]));
-                cached += microBatch.frames[i];
-                continue;
-            }
+        for (int64_t i = 0, hop = 0; i < std::ssize(microBatch.frames); hop += microBatch.hops[i++]) {
             const at::Tensor clip = audio.narrow(0, hop * config().hop(), microBatch.samples[i]);
             const Affine first =
                 own_.convLayerNorm
@@ -135,27 +129,16 @@ private:
     /// straddle two clips are thrown away.
     at::Tensor encodeTogether(const at::Tensor& audio, const MicroBatch& microBatch,
                               const std::vector<Affine>& convs) const {
-        int64_t frames = 0;
+        std::vector<int64_t> rows;
         for (int64_t i = 0, hop = 0; i < std::ssize(microBatch.frames); hop += microBatch.hops[i++]) {
-            frames = microBatch.hops[i] > 0 ? hop + microBatch.frames[i] : frames;
-        }
-        if (frames == 0) {
-            return microBatch.cachedFeatures;
+            for (int64_t frame = 0; frame < microBatch.frames[i]; ++frame) {
+                rows.push_back(hop + frame);
+            }
         }
         std::vector<at::Tensor> pieces;
         const FirstLayer first = own_.convLayerNorm ? sharedFirstLayer(audio, convs[0])
                                                     : firstLayerByClip(audio, microBatch, convs[0].weight);
-        encodePieces(first, frames, convs, pieces);
-        if (microBatch.cachedFeatures.defined()) {
-            pieces.push_back(microBatch.cachedFeatures);
-        }
-        std::vector<int64_t> rows;
-        for (int64_t i = 0, hop = 0, cached = frames; i < std::ssize(microBatch.frames);
-             hop += microBatch.hops[i++]) {
-            for (int64_t frame = 0; frame < microBatch.frames[i]; ++frame) {
-                rows.push_back(microBatch.hops[i] > 0 ? hop + frame : cached++);
-            }
-        }
+        encodePieces(first, rows.back() + 1, convs, pieces);
         const at::Tensor joined = at::cat(std::exchange(pieces, {}));
         return joined.index_select(0, upload(rows, audio.device()));
     }

@@ -10,15 +10,7 @@ public:
     using Block::Block;
 
     Boundary forward(const Boundary& input, const MicroBatch& microBatch) const override {
-        const at::Tensor features = normalise(input[0], featureNorm_).to(computeDtype());
-        at::Tensor hidden = applyDropout(kernels(), applyLinear(kernels(), features, projection_),
-                                         dropoutAt("projection", config().projectionDropout, microBatch));
-        if (microBatch.timeMask.defined()) {
-            hidden = at::where(microBatch.timeMask, maskEmbedding_, hidden);
-        }
-        if (microBatch.featureMask.defined()) {
-            hidden = hidden.masked_fill(microBatch.featureMask, 0);
-        }
+        at::Tensor hidden = projectFeatures(input[0], projection_, microBatch);
         hidden =
             hidden + applyActivation(kernels(), own_.convActivation,
                                      positionalConv(hidden.to(computeDtype()), microBatch), positionBias_);
@@ -75,9 +67,7 @@ private:
     }
 
     const speech::Wav2Vec2& own_ = speech::wav2vec2Of(config());
-    Affine featureNorm_ = own_.normalisesFeatures ? affine(speech::wav2vec2::kFeatureNorm) : Affine();
-    Affine projection_ = affine(speech::wav2vec2::kProjection);
-    at::Tensor maskEmbedding_ = config().masks() ? parameter(speech::wav2vec2::kMaskEmbedding) : at::Tensor();
+    FeatureProjection projection_ = featureProjection(own_.normalisesFeatures);
     at::Tensor magnitude_ = parameter(speech::wav2vec2::kPositionMagnitude);
     at::Tensor direction_ = parameter(speech::wav2vec2::kPositionDirection);
     at::Tensor positionBias_ = parameter(speech::wav2vec2::kPositionBias);

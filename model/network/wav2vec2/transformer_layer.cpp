@@ -37,22 +37,12 @@ private:
         Dense qkv;
         Dense attentionOutput;
         ResidualJoin betweenBranches;
-        Dense expand;
-        Dense contract;
+        FeedForward feedForward;
         ResidualJoin afterFeedForward;
-        ActivationKernels activation;
-        Dropout activationDropout;
         Differentiable attention;
-        at::Tensor expanded;  ///< [total frames, intermediate size], before the bias and the activation
     };
 
     Run startRun(const Boundary& carried, const MicroBatch& microBatch) const {
-        // LoRA's matrices follow the usual boundary, two for each matmul.
-        const auto dense = [&](const Linear& layer, size_t place) {
-            const at::TensorList lowRank = at::TensorList(carried).slice(kCarriedCount);
-            return Dense(kernels(), inComputeDtype(layer).weight, layer.gradients.weight,
-                         lowRank.empty() ? lowRank : lowRank.slice(2 * place, 2));
-        };
         const bool normFirst = config().normFirst;
         const auto join = [&](const Parameters& before, const char* place, const Parameters& norm,
                               bool feedsBranch) {
@@ -61,15 +51,15 @@ private:
                                 {before, dropoutAt(place, rate, microBatch), norm, config().normEpsilon,
                                  /*normalisesStream=*/!normFirst, computeDtype(), feedsBranch});
         };
-        return {join({}, "input", normFirst ? attentionNorm_ : Parameters(), /*feedsBlock=*/true),
-                dense(qkv_, 0),
-                dense(attentionOutput_, 1),
-                join(attentionOutput_, "attention", normFirst ? feedForwardNorm_ : attentionNorm_, true),
-                dense(expand_, 2),
-                dense(contract_, 3),
-                join(contract_, "output", normFirst ? Parameters() : feedForwardNorm_, /*feedsBlock=*/false),
-                activationKernelsOf(kernels(), config().activation),
-                dropoutAt("activation", config().activationDropout, microBatch)};
+        return {
+            join({}, "input", normFirst ? attentionNorm_ : Parameters(), /*feedsBranch=*/true),
+            dense(qkv_, carried, 0),
+            dense(attentionOutput_, carried, 1),
+            join(attentionOutput_, "attention", normFirst ? feedForwardNorm_ : attentionNorm_, true),
+            {dense(expand_, carried, 2), dense(contract_, carried, 3), expand_,
+             activationKernelsOf(kernels(), config().activation),
+             dropoutAt("activation", config().activationDropout, microBatch)},
+            join(contract_, "output", normFirst ? Parameters() : feedForwardNorm_, /*feedsBranch=*/false)};
     }
 
     at::Tensor runForward(Run& run, const Boundary& carried, const MicroBatch& microBatch) const {
@@ -81,10 +71,7 @@ private:
         if (!keeps) {
             run.attention = {};
         }
-        run.expanded = run.expand.forward(std::exchange(joined.branchInput, {}));
-        at::Tensor activated = keeps ? at::empty_like(run.expanded) : run.expanded;
-        run.activation.forward({run.expanded, expand_.values.bias, run.activationDropout, activated});
-        const at::Tensor contracted = run.contract.forward(std::exchange(activated, {}));
+        const at::Tensor contracted = run.feedForward.forward(std::move(joined.branchInput));
         return run.afterFeedForward.forward(joined.stream, contracted).stream;
     }
 
@@ -93,20 +80,15 @@ private:
         const bool overwrites = overwritesGradients();
         ResidualJoin::Gradients joined = run.afterFeedForward.backward(outputGradient, {}, false);
 
-        // In place: the gradient passes through the activation, and `expanded` becomes its output.
-        at::Tensor gradient = run.contract.inputGradient(std::exchange(joined.branchOutput, {}));
-        run.activation.backward({run.expanded, expand_.values.bias, run.activationDropout, gradient, gradient,
-                                 expand_.gradients.bias,
-                                 run.contract.needsInput() ? run.expanded : at::Tensor()});
-        run.contract.addWeightGradients(std::exchange(run.expanded, {}), overwrites);
-        gradient = run.expand.inputGradient(gradient);
-        joined = run.betweenBranches.backward(joined.stream, gradient, run.expand.needsInput());
-        run.expand.addWeightGradients(std::exchange(joined.branchInput, {}), overwrites);
+        Dense& expand = run.feedForward.expand();
+        at::Tensor gradient = run.feedForward.inputGradient(std::move(joined.branchOutput), overwrites);
+        joined = run.betweenBranches.backward(joined.stream, gradient, expand.needsInput());
+        expand.addWeightGradients(std::exchange(joined.branchInput, {}), overwrites);
 
         gradient = run.attentionOutput.inputGradient(std::exchange(joined.branchOutput, {}));
         run.attentionOutput.addWeightGradients(run.attention.output, overwrites);
         Tensors byAttention = std::exchange(run.attention, {}).backward(gradient);
-        gradient = run.qkv.inputGradient(joinQkvGradients(byAttention));
+        gradient = run.qkv.inputGradient(joinQkvGradients(kernels(), byAttention, qkv_.gradients.bias));
         const bool hasPositionBias = byAttention.size() > kQkvCount;
         if (hasPositionBias) {
             gradient += byAttention[kGateInput];
@@ -117,14 +99,14 @@ private:
         Tensors gradients(kCarriedCount);
         gradients[kHidden] = joined.stream;
         gradients[kPositionBiases] = hasPositionBias ? byAttention[kBiasTable] : at::Tensor();
-        for (const Dense* dense : {&run.qkv, &run.attentionOutput, &run.expand, &run.contract}) {
-            std::ranges::copy(dense->lowRankGradients(), std::back_inserter(gradients));
+        for (const Dense* matmul : {&run.qkv, &run.attentionOutput, &expand, &run.feedForward.contract()}) {
+            std::ranges::copy(matmul->lowRankGradients(), std::back_inserter(gradients));
         }
         return gradients;
     }
 
-    /// The attention's inputs. Only WavLM has the last two.
-    enum AttentionInput : size_t { kQkvCount = 3, kGateInput = kQkvCount, kBiasTable };
+    /// WavLM's further inputs to the attention.
+    enum AttentionInput : size_t { kGateInput = kQkvCount, kBiasTable };
 
     Differentiable attend(Run& run, const at::Tensor& input, const Boundary& carried,
                           const MicroBatch& microBatch) const {
@@ -141,17 +123,6 @@ private:
                 {traced, microBatch, dropout}, gatesOf(traced[kGateInput]),
                 traced[kBiasTable].index_select(0, microBatch.distanceBuckets).t());
         });
-    }
-
-    /// Takes those of Q, K and V out of `byAttention`, and adds to their bias's.
-    at::Tensor joinQkvGradients(Tensors& byAttention) const {
-        JoinColumns sweep{.biasGradient = qkv_.gradients.bias};
-        for (size_t i = 0; i < kQkvCount; ++i) {
-            sweep.parts.push_back(std::exchange(byAttention[i], {}).contiguous().flatten(1));
-        }
-        sweep.joined = sweep.parts[0].new_empty({sweep.parts[0].size(0), 3 * config().hiddenSize});
-        kernels().joinColumns(sweep);
-        return sweep.joined;
     }
 
     /// [heads, total frames]: WavLM's gate on the position bias, for each query.

@@ -121,7 +121,6 @@ private slots:
 
         const std::vector<std::pair<std::string, std::string>> refusals = {
             {"--optim adamw_bnb_8bit", "--offload_optimizer"},
-            {"--add_adapter", "--target_language"},
             {"--preprocessing_only", "wavtune check"},
             {"--data_seed 1", "give only --seed"},
             {"--config_name other", "--model_name_or_path"},

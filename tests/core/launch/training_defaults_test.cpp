@@ -1,6 +1,6 @@
 // What a command trains with when it says little.
 
-#include "core/commands/draft/starting_points.h"
+#include "core/config/starting_points.h"
 #include "core/launch/prepare/model_setup.h"
 #include "core/platform/devices/device_choice.h"
 #include "core/train/batching/augmentation.h"
@@ -107,9 +107,7 @@ private slots:
     }
 
     void aClassifierStartsAsTheWindowsPresetDoes() {
-        const auto points =
-            readJsonObject(sourceFolder() / "resources/starting_points.json").get<StartingPoints>();
-        const Json& preset = points.presetFor("classification", 1, false).options;
+        const Json& preset = startingPoints().presetFor("classification", 1, false).options;
         const Job job = adapted("--task classification");
         for (const char* name : {"learning_rate", "warmup_ratio", "adam_beta2"}) {
             QVERIFY2(job.options.value(name) == preset.at(name), name);

@@ -2,9 +2,11 @@
 #include "core/config/value_syntax.h"
 #include "core/train/memory/engine_settings.h"
 #include "core/train/memory/memory_plan.h"
+#include "core/train/memory/run_time.h"
 #include "core/train/schedule/loss_scale.h"
 #include "tests/support/model_shapes.h"
 #include "tests/support/suite.h"
+#include "tests/support/wavtune_process.h"
 
 namespace wavtune::test {
 
@@ -36,6 +38,33 @@ class PlanTest : public QObject {
     const Hardware fourCards_ = assumedHardware(parseGpuSizes("4x16GiB"));
 
 private slots:
+    void theTimeOnAGpuIsItsOperationsOverItsRateAndIsCalledAGuess() {
+        Hardware hardware = assumedHardware(parseGpuSizes("80GiB"));
+        hardware.gpu.halfFlops = 100e12;
+        const auto timeOf = [&](const Json& changes) {
+            Options options;
+            const Json values =
+                with({{"max_steps", 10'000}, {"batch_seconds", 150}, {"save_strategy", "no"}}, changes);
+            for (const auto& [name, value] : values.items()) {
+                options.set(name, value);
+            }
+            const ModelConfig config(
+                {{"model_type", "wav2vec2-bert"}, {"layerdrop", 0}, {"conformer_conv_dropout", 0}}, "config");
+            return planWithTime(RunSettings(options), {config, std::vector<double>(1000, 5)}, hardware)
+                .time.value();
+        };
+        // Six operations for each of 580 M weights, for 50 frames a second.
+        const RunTime whole = timeOf(Json::object());
+        QVERIFY(std::abs(whole.seconds / (6 * 580e6 * 50 * 150 * 10'000 / 100e12) - 1) < 0.15);
+        VERIFY_CONTAINS(describe(whole).at(0), "at a guess");
+        VERIFY_CONTAINS(describe(whole).at(1), "updates in 10 min");
+        // Frozen layers are computed once, unless the clips change.
+        QVERIFY(std::abs(timeOf({{"freeze_layers", 12}}).seconds / whole.seconds - 0.5) < 0.02);
+        QVERIFY(
+            std::abs(timeOf({{"freeze_layers", 12}, {"speed_perturbation", 0.1}}).seconds / whole.seconds -
+                     2.0 / 3) < 0.03);
+    }
+
     void stateFollowsZerosArithmetic() {
         // Bytes per weight on four ranks, from the ZeRO paper: 4 of weights, 4 of gradients and 8 of moments.
         // Below stage 3, the half-precision copy adds 2.

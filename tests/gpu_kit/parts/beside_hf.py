@@ -6,6 +6,7 @@ otherwise only once, so HF runs in two processes, and its better figure counts.
 
 from race import Race
 from report import require
+from specimens import W2V_BERT
 
 from parts.speed import our_speed
 
@@ -85,3 +86,13 @@ def transcription(kit):
     kit.report.add_figure("audio seconds a second, transcribing", race.speed(name))
     kit.once(time_hf_without_cudnn)
     kit.report.add_figure("times HF's best speed, transcribing", race.speed(name) / race.speed(TRANSCRIBING))
+
+
+def w2v_bert(kit):
+    race = Race(kit, W2V_BERT)
+    batch = kit.size.batches[1]
+    label = f"w2v-BERT, {race.label(batch)}"
+    race.time_wavtune(f"wavtune, {label}", race.workload(batch))
+    race.time_hf({f"HF grouped, {label}": race.workload(batch, "grouped")}, {NO_CUDNN: 1})
+    ratio = race.speed(f"wavtune, {label}") / race.speed(f"HF grouped, {label}")
+    kit.report.add_figure(f"times HF's speed, {label}", ratio, "at least 2")

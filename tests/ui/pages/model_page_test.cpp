@@ -28,8 +28,9 @@ private slots:
             options.set("model_name_or_path", model.name);
             for (const Preset& preset : points.presets) {
                 const Json values = points.optionsOf(preset, model.name);
-                QCOMPARE(values.size(),
-                         points.presets.front().options.size());  // So none leaves another's behind.
+                QCOMPARE(
+                    values.size(),
+                    points.optionsOf(points.presets.front(), {}).size());  // So none leaves another's behind.
                 for (const auto& [name, value] : values.items()) {
                     options.set(name, value);
                 }
@@ -39,7 +40,8 @@ private slots:
         for (const auto& [hours, name] : {std::pair(0.2, "minutes"), {5, "hours"}, {300, "more"}}) {
             QCOMPARE(points.presetFor("ctc", hours, true).name, name);
             QCOMPARE(points.presetFor("classification", hours, true).name, "classes");
-            QCOMPARE(points.presetFor("ctc", hours, false).name, "quick");
+            QCOMPARE(points.presetFor("ctc", hours, false).name, "quick_start");
+            QCOMPARE(points.presetFor("ctc", hours, false, points.modelForCpus).name, "quick");
         }
     }
 

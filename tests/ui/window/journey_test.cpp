@@ -52,9 +52,10 @@ private slots:
         ScopedEnvironment environment;
         environment.set("HF_HUB_CACHE", scratch / "hub");
         environment.set("CUDA_VISIBLE_DEVICES", "");
-        const HubCache cache(scratch / "hub", startingPoints().modelForCpus);
+        const HubCache cache(scratch / "hub", startingPoints().presetFor("ctc", 0, false).model);
         RecordingReporter reporter;
-        writeTinyModel(cache.snapshot(std::string(40, 'a')), tinyConfig(ModelStyle::GroupNorm));
+        writeTinyModel(cache.snapshot(std::string(40, 'a')),
+                       with(tinyConfig(ModelStyle::Conformer), {{"num_hidden_layers", 24}}));
         cache.pointRevisionAt("main", std::string(40, 'a'), reporter);
 
         WindowDriver window(siblingProgram("wavtune"));
@@ -72,7 +73,7 @@ private slots:
                 QTest::mouseClick(dialog.findChild<QDialogButtonBox*>()->button(QDialogButtonBox::Open),
                                   Qt::LeftButton);
             });
-        QTRY_VERIFY(window.widget("startButton")->isEnabled());
+        QTRY_VERIFY(window.text("launchTime").startsWith("Takes "));
         window.click("startButton");
         QTRY_VERIFY_WITH_TIMEOUT(!window.curve("lossPlot", "raw").empty(), kRunMilliseconds);
         QCOMPARE(currentPage(window), "Monitor");

@@ -3,6 +3,7 @@
 #include "core/base/files.h"
 #include "core/base/format.h"
 #include "core/commands/draft/draft_plan.h"
+#include "core/train/memory/run_time.h"
 #include "ui/base/theme.h"
 
 namespace wavtune {
@@ -150,7 +151,9 @@ void PlanCard::display(const train::MemoryPlan& plan) {
     verdict_->setText(plan.fits ? tr("It fits: %1.").arg(train::summarise(plan.settings).c_str())
                                 : tr("It does not fit. %1").arg(plan.shortfall.c_str()));
     QStringList reasons;
-    for (const std::string& reason : plan.reasons) {
+    std::vector<std::string> sentences = plan.time ? train::describe(*plan.time) : std::vector<std::string>();
+    std::ranges::copy(plan.reasons, std::back_inserter(sentences));
+    for (const std::string& reason : sentences) {
         reasons << "• " + QString::fromStdString(reason);
     }
     reasons << "• " + tr("It needs %1 of host memory, and %2 of disk.")

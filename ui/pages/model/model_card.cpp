@@ -4,6 +4,7 @@
 
 #include "core/config/settings.h"
 #include "core/speech/network/model_config.h"
+#include "ui/base/text.h"
 #include "ui/state/target_view.h"
 
 namespace wavtune {
@@ -14,10 +15,10 @@ ModelCard::ModelCard(NewRun& newRun)
       other_(new QLineEdit),
       status_(paragraphLabel("modelStatus", "muted")),
       download_(namedButton("downloadButton", {})) {
-    for (const commands::ListedModel& model : startingPoints().models) {
+    for (const config::ListedModel& model : config::startingPoints().models) {
         auto* button = new ChoiceButton(QString::fromStdString("model_" + model.title), {},
                                         model.title.c_str(), tr(model.languages.c_str()));
-        button->setRemark(tr(model.size.c_str()));
+        button->setRemark(dotted({tr(model.size.c_str()), tr(model.licence.c_str())}));
         button->setToolTip(plainToolTip(model.name.c_str()));
         connect(button, &QPushButton::clicked, this, [this, &model] { newRun_.chooseModel(model.name); });
         body()->addWidget(button);
@@ -73,9 +74,9 @@ QHBoxLayout* ModelCard::makeOtherRow() {
 void ModelCard::refresh() {
     const std::string name = newRun_.options().text("model_name_or_path");
     for (size_t i = 0; i < listed_.size(); ++i) {
-        listed_[i]->setChecked(startingPoints().models[i].name == name);
+        listed_[i]->setChecked(config::startingPoints().models[i].name == name);
     }
-    const QString other = startingPoints().findModel(name) != nullptr ? QString() : toQString(name);
+    const QString other = config::startingPoints().findModel(name) != nullptr ? QString() : toQString(name);
     if (!other_->isModified() && other_->text() != other) {
         other_->setText(other);
     }

@@ -51,7 +51,7 @@ void ModelPage::showRecipes() {
 
 QWidget* ModelPage::makePresetCard() {
     auto* card = new Card(tr("Preset"));
-    for (const commands::Preset& preset : startingPoints().presets) {
+    for (const config::Preset& preset : config::startingPoints().presets) {
         auto* button = new ChoiceButton(QString::fromStdString("preset_" + preset.name), {},
                                         tr(preset.title.c_str()), tr(preset.summary.c_str()));
         connect(button, &QPushButton::clicked, this, [this, &preset] { newRun_.choosePreset(preset); });
@@ -66,15 +66,18 @@ QWidget* ModelPage::makePresetCard() {
 
 void ModelPage::refresh() {
     const config::Options& options = newRun_.options();
-    const commands::Preset* chosen = startingPoints().presetOf(options);
+    const config::Preset* chosen = config::startingPoints().presetOf(options);
     for (size_t i = 0; i < presets_.size(); ++i) {
-        const commands::Preset& preset = startingPoints().presets[i];
+        const config::Preset& preset = config::startingPoints().presets[i];
         presets_[i]->setChecked(&preset == chosen);
         presets_[i]->setVisible(&preset == chosen || preset.suits(options.text("task")));
         const QString updates = tr("%L1 updates").arg(preset.options.value("max_steps", 0));
         if (&preset == newRun_.advisedPreset()) {
             presets_[i]->setRemark(
-                dotted({preset.task.empty() ? tr("suits a CPU") : tr("suits your data"), updates}), "accent");
+                dotted(
+                    {preset.task.empty() || !preset.model.empty() ? tr("suits a CPU") : tr("suits your data"),
+                     updates}),
+                "accent");
         } else {
             presets_[i]->setRemark(updates);
         }

@@ -198,20 +198,38 @@ HWY_INLINE Floats normalShareBelow(Floats x) {
     return hn::IfThenElse(hn::Lt(x, hn::Zero(kFloats)), tail, hn::Sub(hn::Set(kFloats, 1.0F), tail));
 }
 
-HWY_FLATTEN void geluRow(const float* input, float* output, int64_t count) {
-    mapRow(
-        output, count, [](int64_t, Floats x) HWY_ATTR { return hn::Mul(x, normalShareBelow(x)); }, input);
+HWY_INLINE Floats sigmoid(Floats x) {
+    const Floats one = hn::Set(kFloats, 1.0F);
+    const Floats small = expOfNegative(hn::Neg(hn::Abs(x)));
+    return hn::Div(hn::IfThenElse(hn::Lt(x, hn::Zero(kFloats)), small, one), hn::Add(one, small));
 }
 
-HWY_FLATTEN void geluWithGradientRow(const float* input, const float* outputGradient, float* output,
-                                     float* inputGradient, int64_t count, DropoutMask mask, uint32_t first) {
+/// Both activations are x times a gate.
+HWY_INLINE Floats gateOf(Nonlinearity kind, Floats x) {
+    return kind == Nonlinearity::Gelu ? normalShareBelow(x) : sigmoid(x);
+}
+
+HWY_INLINE Floats slopeOfGate(Nonlinearity kind, Floats x, Floats gate) {
+    if (kind == Nonlinearity::Silu) {
+        return hn::NegMulAdd(gate, gate, gate);
+    }
+    const Floats bell = expOfNegative(hn::Mul(hn::Mul(x, x), hn::Set(kFloats, -0.5F)));
+    return hn::Mul(bell, hn::Set(kFloats, 0.39894228F));  // 1 / sqrt(2 pi)
+}
+
+HWY_FLATTEN void activateRow(Nonlinearity kind, const float* input, float* output, int64_t count) {
+    const auto activated = [kind](int64_t, Floats x) HWY_ATTR { return hn::Mul(x, gateOf(kind, x)); };
+    mapRow(output, count, activated, input);
+}
+
+HWY_FLATTEN void activateWithGradientRow(Nonlinearity kind, const float* input, const float* outputGradient,
+                                         float* output, float* inputGradient, int64_t count, DropoutMask mask,
+                                         uint32_t first) {
     const auto both = [=](int64_t column, int64_t used, Floats x, Floats gradient) HWY_ATTR {
         const Floats factors = dropoutFactors(first + column, mask);
-        const Floats bell = expOfNegative(hn::Mul(hn::Mul(x, x), hn::Set(kFloats, -0.5F)));
-        const Floats share = normalShareBelow(x);
-        const Floats density = hn::Mul(bell, hn::Set(kFloats, 0.39894228F));  // 1 / sqrt(2 pi)
-        storeLanes(hn::Mul(hn::Mul(x, share), factors), used, output + column);
-        storeLanes(hn::Mul(hn::Mul(gradient, factors), hn::MulAdd(x, density, share)), used,
+        const Floats gate = gateOf(kind, x);
+        storeLanes(hn::Mul(hn::Mul(x, gate), factors), used, output + column);
+        storeLanes(hn::Mul(hn::Mul(gradient, factors), hn::MulAdd(x, slopeOfGate(kind, x, gate), gate)), used,
                    inputGradient + column);
     };
     walkRow(count, both, input, outputGradient);
@@ -288,8 +306,8 @@ HWY_EXPORT(dropoutRow);
 HWY_EXPORT(addRow);
 HWY_EXPORT(multiplyAddRow);
 HWY_EXPORT(combineRowsRow);
-HWY_EXPORT(geluRow);
-HWY_EXPORT(geluWithGradientRow);
+HWY_EXPORT(activateRow);
+HWY_EXPORT(activateWithGradientRow);
 HWY_EXPORT(standardiseRow);
 HWY_EXPORT(normGradientRow);
 HWY_EXPORT(widenRow);
@@ -314,14 +332,14 @@ void combineRows(const float* factors, const float* rows, int64_t rowCount, cons
     HWY_DYNAMIC_DISPATCH(combineRowsRow)(factors, rows, rowCount, bias, output, count);
 }
 
-void gelu(const float* input, float* output, int64_t count) {
-    HWY_DYNAMIC_DISPATCH(geluRow)(input, output, count);
+void activate(Nonlinearity kind, const float* input, float* output, int64_t count) {
+    HWY_DYNAMIC_DISPATCH(activateRow)(kind, input, output, count);
 }
 
-void geluWithGradient(const float* input, const float* outputGradient, float* output, float* inputGradient,
-                      int64_t count, DropoutMask mask, uint32_t first) {
-    HWY_DYNAMIC_DISPATCH(geluWithGradientRow)
-    (input, outputGradient, output, inputGradient, count, mask, first);
+void activateWithGradient(Nonlinearity kind, const float* input, const float* outputGradient, float* output,
+                          float* inputGradient, int64_t count, DropoutMask mask, uint32_t first) {
+    HWY_DYNAMIC_DISPATCH(activateWithGradientRow)
+    (kind, input, outputGradient, output, inputGradient, count, mask, first);
 }
 
 float standardise(const float* input, float* output, int64_t count, float epsilon) {

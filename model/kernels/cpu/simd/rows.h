@@ -19,10 +19,12 @@ void multiplyAdd(const float* left, const float* right, const float* addend, flo
 void combineRows(const float* factors, const float* rows, int64_t rowCount, const float* bias, float* output,
                  int64_t count);
 
-void gelu(const float* input, float* output, int64_t count);
-/// `dropout(gelu(input))`, and the gradient of `input`.
-void geluWithGradient(const float* input, const float* outputGradient, float* output, float* inputGradient,
-                      int64_t count, DropoutMask mask, uint32_t first);
+enum class Nonlinearity { Gelu, Silu };
+
+void activate(Nonlinearity kind, const float* input, float* output, int64_t count);
+/// `dropout(activation(input))`, and the gradient of `input`.
+void activateWithGradient(Nonlinearity kind, const float* input, const float* outputGradient, float* output,
+                          float* inputGradient, int64_t count, DropoutMask mask, uint32_t first);
 
 /// To zero mean and unit variance. Returns the reciprocal of the standard deviation.
 float standardise(const float* input, float* output, int64_t count, float epsilon);

@@ -2,14 +2,17 @@
 
 #include "core/config/options.h"
 
-namespace wavtune::commands {
+namespace wavtune::config {
 
 struct ListedModel {
     std::string name;  ///< on the hub
     std::string title;
     std::string size;
     std::string languages;
+    std::string licence;
     bool isLarge = false;
+    Json recipe =
+        Json::object();  ///< its makers' values, which replace those of the presets for hours of speech
     Json config = Json::object();  ///< enough of its config.json to plan memory before it is downloaded
 
     static void fields(auto& self, auto visit) {
@@ -17,6 +20,8 @@ struct ListedModel {
         visit("title", self.title);
         visit("size", self.size);
         visit("languages", self.languages);
+        visit("licence", self.licence);
+        visit("recipe", self.recipe);
         visit("is_large", self.isLarge);
         visit("config", self.config);
     }
@@ -28,6 +33,7 @@ struct Preset {
     std::string summary;
     std::string task;                 ///< empty if it suits any
     std::optional<double> fromHours;  ///< of training audio; empty for those that suit a CPU
+    std::string model;                ///< the one that it is made for; empty if it suits any
     Json options;
     Json forLargeModels = Json::object();
 
@@ -39,6 +45,7 @@ struct Preset {
         visit("summary", self.summary);
         visit("task", self.task);
         visit("from_hours", self.fromHours);
+        visit("model", self.model);
         visit("options", self.options);
         visit("for_large_models", self.forLargeModels);
     }
@@ -46,7 +53,8 @@ struct Preset {
 
 /// The content of resources/starting_points.json.
 struct StartingPoints {
-    Json newRun;  ///< the options of a new run that no preset sets
+    Json newRun;          ///< the options of a new run that no preset sets
+    Json presetDefaults;  ///< so that no preset leaves another's values behind
     std::string modelForGpus;
     std::string modelForCpus;
     std::vector<ListedModel> models;
@@ -56,11 +64,14 @@ struct StartingPoints {
     const ListedModel* findModel(const std::string& name) const;
     Json optionsOf(const Preset& preset, const std::string& model) const;
     /// The preset all of whose values the options have; else null.
-    const Preset* presetOf(const config::Options& options) const;
-    const Preset& presetFor(const std::string& task, double hours, bool onGpus) const;
+    const Preset* presetOf(const Options& options) const;
+    /// `model` is empty if the preset may choose it.
+    const Preset& presetFor(const std::string& task, double hours, bool onGpus,
+                            const std::string& model = {}) const;
 
     static void fields(auto& self, auto visit) {
         visit("new_run", self.newRun);
+        visit("preset_defaults", self.presetDefaults);
         visit("model_for_gpus", self.modelForGpus);
         visit("model_for_cpus", self.modelForCpus);
         visit("models", self.models);
@@ -68,4 +79,9 @@ struct StartingPoints {
     }
 };
 
-}  // namespace wavtune::commands
+const StartingPoints& startingPoints();
+
+/// Sets the values of `--preset`, if that is given. Those that `keeps` accepts stay as they are.
+void applyPreset(Options& options, const std::function<bool(std::string_view)>& keeps);
+
+}  // namespace wavtune::config
