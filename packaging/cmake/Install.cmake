@@ -38,6 +38,7 @@ install(FILES "${WAVTUNE_KENLM_DIR}/LICENSE" DESTINATION share/doc/wavtune/licen
 install(FILES "${WAVTUNE_KENLM_DIR}/util/double-conversion/LICENSE" DESTINATION share/doc/wavtune/licences
     RENAME double-conversion OPTIONAL)
 install(FILES /usr/share/doc/rapidjson-dev/copyright DESTINATION share/doc/wavtune/licences RENAME rapidjson OPTIONAL)
+install(FILES /usr/share/doc/libprotozero-dev/copyright DESTINATION share/doc/wavtune/licences RENAME protozero OPTIONAL)
 
 if(WAVTUNE_GUI)
     wavtune_install_command(wavtune-gui window)

@@ -106,12 +106,9 @@ TABLE_SOURCES = [
 LAYOUT_SOURCES = [
     *TABLE_SOURCES,
     *(f"data/annotation/{name}.cpp" for name in ("elan", "subtitles", "textgrid", "tier_choice")),
-    *(
-        f"data/layouts/{name}.cpp"
-        for name in ("fairseq", "folders", "kaldi", "layout", "librispeech", "ljspeech")
-    ),
+    *(f"data/layouts/{name}.cpp" for name in ("fairseq", "kaldi", "layout", "librispeech", "ljspeech")),
     *(f"data/layouts/{name}.cpp" for name in ("sphinx", "spontaneous_speech", "timit", "wav_scp")),
-    "data/sources/split_expression.cpp",
+    "data/sources/splits.cpp",
 ]
 TEXTGRID_SEEDS = encoded(
     'File type = "ooTextFile"\nObject class = "TextGrid"\n0\n2.5\n<exists>\n2\n"IntervalTier"\n"w"\n0\n2.5\n'

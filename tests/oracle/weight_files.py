@@ -105,7 +105,7 @@ def save_unreadable(folder):
     torch.save(code, folder / "code.bin")
     torch.save(code, folder / "legacy_code.bin", _use_new_zipfile_serialization=False, pickle_protocol=4)
     torch.save(torch.nn.Linear(1, 1), folder / "module.bin")
-    torch.save({"model": {"weight": torch.ones(1)}}, folder / "nested.bin")
+    torch.save({"state_dict": {"weight": torch.ones(1)}}, folder / "nested.bin")
     torch.save({"weight": torch.ones(1).expand(2**40)}, folder / "vast.bin")
     repack(folder / "zip.bin", folder / "deflated.bin", zipfile.ZIP_DEFLATED)
 

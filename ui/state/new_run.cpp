@@ -115,6 +115,10 @@ void NewRun::choosePreset(const config::Preset& preset) {
 
 void NewRun::chooseRecipe(const std::string& name) {
     Json changes = launch::changesForRecipe(options(), name);
+    if (launch::findRecipe(name) != nullptr && options().has("conv_head_size")) {
+        // HF's scripts train the whole model.
+        changes.update(config::startingPoints().presetDefaults);
+    }
     if (launch::findRecipe(name) == nullptr && advisedPreset() != nullptr) {
         // Restore the preset's values that the recipe had replaced.
         const Json advised =
@@ -229,7 +233,10 @@ void NewRun::advise() {
     }
     Json changes = Json::object();
     std::string model = options().text("model_name_or_path");
-    if (stillHolds(modelAdvice_, options())) {
+    // A person's changes to a preset are meant for the model that came with it.
+    const bool keepsModel = preset == nullptr && !model.empty() &&
+                            std::ranges::count(points.presets, model, &config::Preset::model) > 0;
+    if (stillHolds(modelAdvice_, options()) && !keepsModel) {
         model = preset != nullptr && !preset->model.empty() ? preset->model
                 : devices_.wantsGpus()                      ? points.modelForGpus
                                                             : points.modelForCpus;

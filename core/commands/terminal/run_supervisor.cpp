@@ -19,6 +19,7 @@ namespace {
 
 train::StartEvent startOf(const launch::Job& job) {
     train::StartEvent start{job.state.step, job.state.totalSteps, job.options.text("model_name_or_path")};
+    start.cachedShare = job.cachedShare;
     for (const platform::Device& device : job.devices) {
         start.devices.push_back(device.label);
     }

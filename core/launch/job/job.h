@@ -46,6 +46,7 @@ struct Job {
     std::string scoresFingerprint;      ///< see scoresFingerprintOf; empty unless the job trains
     std::vector<int64_t> tensorLimits;  ///< per rank, the bytes that tensors may take; 0 for no limit
     int64_t featureCacheBytes = 0;
+    double cachedShare = 0;  ///< see StartEvent; not sent to the workers
 
     config::RunSettings settings() const { return config::RunSettings(options); }
     train::RunFolder folder() const { return train::RunFolder(options.text("output_dir")); }

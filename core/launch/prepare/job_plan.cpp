@@ -9,6 +9,7 @@
 #include "core/launch/prepare/job_data.h"
 #include "core/launch/prepare/model_setup.h"
 #include "core/speech/model_files.h"
+#include "core/train/memory/run_time.h"
 
 namespace wavtune::launch {
 namespace {
@@ -122,6 +123,8 @@ void planMemory(Job& job, Reporter& reporter) {
         freeDiskBytes(options.text("output_dir")) - plan.outputBytes - plan.offloadFileBytes;
     job.featureCacheBytes =
         std::min(config::parseCacheSize(options.text("feature_cache_size")), spareBytes / 2);
+    job.cachedShare =
+        job.featureCacheBytes > 0 ? train::cachedShareOf(job.settings(), workload, plan.settings) : 0;
     // A GPU's allocator must leave the reserve alone: cuBLAS and NCCL cannot recover from a full GPU.
     const bool isLimited = hardware.areGpus || options.has("memory_limit");
     for (const train::DevicePlan& device : plan.devices) {

@@ -137,6 +137,13 @@ void addOptimizerState(TensorFile& file, const PickleValue& dict, const StorageF
 void addStateDict(TensorFile& file, const PickleValue& state, const StorageFinder& locate) {
     addPickledTensors(file, state, "", locate);
     addOptimizerState(file, state, locate);
+    // fairseq2 keeps the tensors under this key.
+    for (size_t i = 0; state.kind == PickleKind::Dict && i < state.items.size(); i += 2) {
+        if (state.at(i).text == "model") {
+            addPickledTensors(file, state.at(i + 1), "model.", locate);
+            break;
+        }
+    }
     if (file.shapes().empty()) {
         throw InputError("{} is not a plain state dict of tensors; save the model with save_pretrained",
                          file.path().string());

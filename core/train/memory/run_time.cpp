@@ -17,7 +17,7 @@ namespace {
 
 // Fitted to whole runs on a CPU; docs/performance.md has the method.
 /// The share of the CPU's peak that an update reaches, sweeps and attention included.
-constexpr double kCpuEfficiency = 0.55;
+constexpr double kCpuEfficiency = 0.65;
 constexpr double kBf16Gain = 1.8;
 /// The head's small matmuls and its loss are this much slower than their operations suggest.
 constexpr double kHeadSlowness = 3;
@@ -64,6 +64,41 @@ double forwardFlopsOf(const speech::ModelConfig& config, const speech::BlockLayo
     return 2 * multiplyAdds;
 }
 
+/// Of going through some audio once.
+struct Work {
+    double cachedFlops = 0;    ///< of the blocks whose output is cached
+    double forwardFlops = 0;   ///< of the others
+    double trainingFlops = 0;  ///< of the others, with their backward pass
+    double weights = 0;
+    double trainedWeights = 0;
+};
+
+Work workOf(const config::RunSettings& asked, const speech::ModelConfig& config, const Audio& audio,
+            const EngineSettings& settings) {
+    const speech::Trained trained = trainedPartOf(asked.freeze, /*trains=*/true);
+    const bool caches = asked.augmentation.speedChange == 0 && asked.augmentation.noiseProbability == 0;
+    const size_t cachedBlocks = caches ? speech::steadyBlockCount(config, trained) : 0;
+    Work work;
+    int64_t walkedBack = 0;
+    for (size_t index = 0; const speech::BlockLayout& block : speech::layOutNetwork(config)) {
+        const double forward = forwardFlopsOf(config, block, audio);
+        work.weights += static_cast<double>(block.size);
+        if (index++ < cachedBlocks) {
+            work.cachedFlops += forward;
+            continue;
+        }
+        // The gradients of the inputs and of the weights each cost as much as the forward pass.
+        int passes = 1;
+        if (block.isTrained(trained) || walkedBack > 0) {
+            passes += (block.isTrained(trained) ? 2 : 1) + (walkedBack++ < settings.recomputedBlocks ? 1 : 0);
+        }
+        work.trainedWeights += block.isTrained(trained) ? static_cast<double>(block.size) : 0;
+        work.forwardFlops += forward;
+        work.trainingFlops += forward * passes * (block.layer >= 0 ? 1 - config.layerDrop : 1);
+    }
+    return work;
+}
+
 /// Of all the devices together.
 double flopsOf(const Hardware& hardware, const MemoryPlan& plan) {
     const config::Precision precision = plan.settings.precision;
@@ -96,42 +131,19 @@ RunTime estimateRunTime(const config::RunSettings& asked, const Workload& worklo
     const double epochs = schedule.epochAt(schedule.totalSteps());
     const auto evaluations = static_cast<double>(workload.eval.empty() ? 0 : schedule.evaluationCount());
     const Audio train(config, cropped);
-    const Audio eval(config, workload.eval);
-
-    const speech::Trained trained = trainedPartOf(asked.freeze, /*trains=*/true);
-    const bool caches = asked.augmentation.speedChange == 0 && asked.augmentation.noiseProbability == 0;
-    const size_t cachedBlocks = caches ? speech::steadyBlockCount(config, trained) : 0;
-    double onceFlops = 0;  // for the cached blocks
-    double repeatedFlops = 0;
-    double trainedWeights = 0;
-    double weights = 0;
-    int64_t walkedBack = 0;
-    for (size_t index = 0; const speech::BlockLayout& block : speech::layOutNetwork(config)) {
-        const double forward = forwardFlopsOf(config, block, train);
-        weights += static_cast<double>(block.size);
-        if (index++ < cachedBlocks) {
-            onceFlops += forward * std::min(1.0, epochs) + forwardFlopsOf(config, block, eval);
-            continue;
-        }
-        // The gradients of the inputs and of the weights each cost as much as the forward pass.
-        int passes = 1;
-        if (block.isTrained(trained) || walkedBack > 0) {
-            passes +=
-                (block.isTrained(trained) ? 2 : 1) + (walkedBack++ < plan.settings.recomputedBlocks ? 1 : 0);
-        }
-        trainedWeights += block.isTrained(trained) ? static_cast<double>(block.size) : 0;
-        repeatedFlops += forward * passes * epochs * (block.layer >= 0 ? 1 - config.layerDrop : 1) +
-                         forwardFlopsOf(config, block, eval) * evaluations;
-    }
+    const Work work = workOf(asked, config, train, plan.settings);
+    const Work scoring = workOf(asked, config, Audio(config, workload.eval), plan.settings);
+    const double onceFlops = work.cachedFlops * std::min(1.0, epochs) + scoring.cachedFlops;
+    const double repeatedFlops = work.trainingFlops * epochs + scoring.forwardFlops * evaluations;
     const double flops = flopsOf(hardware, plan);
     const double decoding = hardware.areGpus ? 0 : train.seconds * epochs / kDecodedSecondsPerSecond;
-    const double stepping =
-        updates * trainedWeights * (hardware.areGpus ? kGpuFlopsPerWeight / flops : kCpuSecondsPerWeight);
+    const double stepping = updates * work.trainedWeights *
+                            (hardware.areGpus ? kGpuFlopsPerWeight / flops : kCpuSecondsPerWeight);
     // The model is read once, and written at the end, with each checkpoint and with about every other
     // evaluation.
     const auto checkpoints = static_cast<double>(schedule.checkpointCount());
-    const double bytes = speech::kFloatBytes *
-                         (weights * (2 + checkpoints + evaluations / 2) + 2 * trainedWeights * checkpoints);
+    const double bytes = speech::kFloatBytes * (work.weights * (2 + checkpoints + evaluations / 2) +
+                                                2 * work.trainedWeights * checkpoints);
     const double fixed = kStartSeconds + onceFlops / flops + bytes / kDiskBytesPerSecond;
     const double repeated = repeatedFlops / flops + decoding + stepping;
     return {.seconds = fixed + repeated,
@@ -151,6 +163,12 @@ MemoryPlan planWithTime(const config::RunSettings& asked, const Workload& worklo
         plan.time = estimateRunTime(asked, workload, hardware, plan);
     }
     return plan;
+}
+
+double cachedShareOf(const config::RunSettings& asked, const Workload& workload,
+                     const EngineSettings& settings) {
+    const Work work = workOf(asked, workload.config, Audio(workload.config, workload.train), settings);
+    return work.cachedFlops > 0 ? work.cachedFlops / (work.cachedFlops + work.trainingFlops) : 0;
 }
 
 std::string summarise(const RunTime& time) {

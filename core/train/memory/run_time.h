@@ -9,6 +9,10 @@ namespace wavtune::train {
 /// generation.
 MemoryPlan planWithTime(const config::RunSettings& asked, const Workload& workload, const Hardware& hardware);
 
+/// The share of an epoch's operations that the feature cache spares, if it has room for all clips.
+double cachedShareOf(const config::RunSettings& asked, const Workload& workload,
+                     const EngineSettings& settings);
+
 /// "about 3 min", or on GPUs "3 min, at a guess"
 std::string summarise(const RunTime& time);
 

@@ -18,12 +18,14 @@ struct StartEvent {
     int64_t totalSteps = 0;  ///< 0 if the run only evaluates
     std::string model;
     std::vector<std::string> devices;  ///< a label per rank
+    double cachedShare = 0;  ///< of the first epoch's work, what the feature cache spares the later ones
 
     static void fields(auto& self, auto visit) {
         visit("step", self.step);
         visit("total_steps", self.totalSteps);
         visit("model", self.model);
         visit("devices", self.devices);
+        visit("cached_share", self.cachedShare);
     }
 };
 

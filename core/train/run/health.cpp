@@ -13,6 +13,8 @@ namespace {
 // A healthy model predicts the blank for 40 to 90 % of the frames, depending on the length of the pauses.
 constexpr double kCollapsedBlankShare = 0.98;
 constexpr int64_t kBlankUpdatesBeforeWarning = 5;
+/// A new head starts with nothing but blanks.
+constexpr int64_t kBlankUpdatesOfNewHead = 100;
 constexpr int64_t kMaxLostUpdates = 20;
 
 // The first updates pay for cold caches and new connections.
@@ -56,7 +58,9 @@ void HealthWatch::observe(const StepEvent& step) {
                         kMaxLostUpdates));
     }
     blankStreak_ = step.blankShare >= kCollapsedBlankShare ? blankStreak_ + 1 : 0;
-    if (blankStreak_ >= kBlankUpdatesBeforeWarning && !warnedOfBlanks_) {
+    hasWritten_ = hasWritten_ || blankStreak_ == 0;
+    if (blankStreak_ >= (hasWritten_ ? kBlankUpdatesBeforeWarning : kBlankUpdatesOfNewHead) &&
+        !warnedOfBlanks_) {
         warnedOfBlanks_ = true;
         reporter_.warning(
             fmt::format("{:.0f} % of the frames are blank at step {}, so the model writes almost nothing. "

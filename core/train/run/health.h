@@ -32,6 +32,7 @@ private:
 
     Reporter& reporter_;
     int64_t blankStreak_ = 0;
+    bool hasWritten_ = false;  ///< some update has had other frames than blanks
     int64_t emptyStreak_ = 0;
     int64_t nonFiniteStreak_ = 0;
     bool warnedOfBlanks_ = false;

@@ -130,12 +130,22 @@ int64_t RunHistory::currentStep() const {
 }
 
 std::optional<double> RunHistory::secondsLeft() const {
+    if (steps_.empty()) {
+        return std::nullopt;
+    }
+    // The first epoch after a start fills the feature cache, and later ones are faster by what that spares.
+    const StepEvent& last = steps_.back();
+    const double cacheFullAt =
+        static_cast<double>(start_.step) + (last.epoch > 0 ? static_cast<double>(last.step) / last.epoch : 0);
+    const auto isFilling = [&](const StepEvent& step) {
+        return static_cast<double>(step.step) <= cacheFullAt;
+    };
     double seconds = 0;
     int timedSteps = 0;
     for (const StepEvent& step : std::span(steps_).last(std::min(steps_.size(), kStepsThatSetThePace))) {
         // Steps from before a resume may have run on other devices.
         if (step.step > start_.step && std::isfinite(step.stepSeconds)) {
-            seconds += step.stepSeconds;
+            seconds += step.stepSeconds * (isFilling(step) && !isFilling(last) ? 1 - start_.cachedShare : 1);
             ++timedSteps;
         }
     }
@@ -144,12 +154,15 @@ std::optional<double> RunHistory::secondsLeft() const {
     }
     const double stepsLeft = static_cast<double>(start_.totalSteps) - static_cast<double>(currentStep());
     double secondsPerStep = seconds / timedSteps;
+    const double laterSteps =
+        isFilling(last) ? std::max(0.0, static_cast<double>(start_.totalSteps) - cacheFullAt) : 0;
+    const double spared = laterSteps * secondsPerStep * start_.cachedShare;
     if (!evaluations_.empty() && evaluations_.back().step > start_.step && evaluations_.back().runtime > 0) {
         const int64_t before = evaluations_.size() > 1 ? evaluations_.rbegin()[1].step : 0;
         const double interval = static_cast<double>(evaluations_.back().step) - static_cast<double>(before);
         secondsPerStep += evaluations_.back().runtime / std::max(1.0, interval);
     }
-    return std::max(0.0, stepsLeft) * secondsPerStep;
+    return std::max(0.0, stepsLeft * secondsPerStep - spared);
 }
 
 const RecordedEvaluation* RunHistory::bestEvaluation() const {

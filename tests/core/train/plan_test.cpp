@@ -48,8 +48,11 @@ private slots:
             for (const auto& [name, value] : values.items()) {
                 options.set(name, value);
             }
-            const ModelConfig config(
-                {{"model_type", "wav2vec2-bert"}, {"layerdrop", 0}, {"conformer_conv_dropout", 0}}, "config");
+            const ModelConfig config({{"model_type", "wav2vec2-bert"},
+                                      {"layerdrop", 0},
+                                      {"mask_time_prob", 0},
+                                      {"conformer_conv_dropout", 0}},
+                                     "config");
             return planWithTime(RunSettings(options), {config, std::vector<double>(1000, 5)}, hardware)
                 .time.value();
         };

@@ -73,6 +73,15 @@ private slots:
         QCOMPARE(history.secondsLeft().value_or(0), 6 * 2.0);
     }
 
+    void timeLeftCountsOnTheFeatureCache() {
+        // Ten updates an epoch, of 2 s in the first and of 0.5 s after it.
+        RunHistory history = folded({StartEvent{.totalSteps = 100, .cachedShare = 0.75},
+                                     StepEvent{.step = 5, .epoch = 0.5, .stepSeconds = 2}});
+        QCOMPARE(history.secondsLeft().value_or(0), 5 * 2 + 90 * 0.5);
+        history.apply({0, StepEvent{.step = 20, .epoch = 2, .stepSeconds = 0.5}});
+        QCOMPARE(history.secondsLeft().value_or(0), 80 * 0.5);
+    }
+
     void timeLeftCountsTheEvaluationsToCome() {
         const RunHistory history = folded({StartEvent{0, 100}, StepEvent{.step = 20, .stepSeconds = 1},
                                            EvalEvent{.step = 20, .runtime = 5}});

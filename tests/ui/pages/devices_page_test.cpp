@@ -48,7 +48,7 @@ private slots:
         window.click("cpuDevices");
         settle(window);
         QCOMPARE(window.ticked(), "----");
-        QCOMPARE(window.text("launchStatus"), "7.5 s of speech  ·  base-960h  ·  200 updates  ·  CPU");
+        QCOMPARE(window.text("launchStatus"), "7.5 s of speech  ·  w2v-BERT 2.0  ·  1,000 updates  ·  CPU");
     }
 
     void tickingMoreGpusKeepsTheUpdate() {

@@ -69,6 +69,27 @@ private slots:
         QCOMPARE(options.integer("max_steps"), 3000);
     }
 
+    void theQuickStartBringsItsModelAndKeepsItWhenEdited() {
+        const Scratch scratch;
+        WindowDriver window;
+        dropData(window, writeRecordings(scratch));
+        window.goTo("Model");
+        settle(window);
+        const Options& options = window.newRun().options();
+        QVERIFY(isChecked(window, "model_w2v-BERT 2.0") && isChecked(window, "preset_quick_start"));
+        window.newRun().draft().edit("length", {{"max_steps", 7}});
+        settle(window);
+        QVERIFY(isChecked(window, "model_w2v-BERT 2.0") && options.has("keep_layers"));
+        window.click("preset_minutes");
+        QVERIFY(options.flag("add_adapter") && !options.has("keep_layers"));
+        window.click("preset_quick_start");
+        window.click("model_base-960h");
+        settle(window);
+        QVERIFY(isChecked(window, "preset_quick") && !options.has("keep_layers"));
+        window.click("preset_quick_start");
+        QCOMPARE(options.text("model_name_or_path"), "facebook/w2v-bert-2.0");
+    }
+
     void theTaskDecidesWhichPresetsAreOffered() {
         WindowDriver window;
         const auto isOffered = [&](const char* name) {

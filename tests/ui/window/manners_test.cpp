@@ -238,7 +238,7 @@ private slots:
         drop(window, scratch.write("config.json", R"({"max_steps": 5, "learning_rat": 1})"));
         QTRY_VERIFY(window.text("launchStatus").contains("Did you mean --learning_rate?"));
         QCOMPARE(window.text("trainClips"), "15");
-        QCOMPARE(window.newRun().options().integer("max_steps"), 200);
+        QCOMPARE(window.newRun().options().integer("max_steps"), 1000);
     }
 };
 
