@@ -119,10 +119,10 @@ def outputs(options, scratch):
 
 
 def speed(options, scratch):
-    """All 24 layers with dropout 0.1. HF has 4 clips an update, as 8 would not fit 24 GiB."""
+    """All 24 layers with dropout 0.1. An update has 2 clips, since with 4 HF does not fit 23 GiB."""
     folder, _ = with_english_head(options, scratch, do_eval=False)
     workload = {"model": str(folder), "data": options.data / "english", "devices": "cpu"}
-    table = Table(argparse.Namespace(**vars(options) | workload, batch=4, updates=3, untimed=0), scratch)
+    table = Table(argparse.Namespace(**vars(options) | workload, batch=2, updates=3, untimed=0), scratch)
     hf, ours = (table.once(side, side) for side in ("HF", "wavtune"))
     table.judge("times HF's speed", ours.speed / hf.speed, 2)
     table.judge("share of its memory", ours.peak / hf.peak, at_most=0.6)

@@ -79,7 +79,8 @@ private slots:
         lastSteps_[zeroStage][name] = lastStep;
     }
 
-    void eachResumedRunHasTheUnbrokenRunsWeights() {
+    /// Each resumed run has the unbroken run's weights. One such run serves all the moments that were tried.
+    void cleanupTestCase() {
         QVERIFY(!lastSteps_.empty());
         for (const auto& [zeroStage, runs] : lastSteps_) {
             int64_t longest = 0;

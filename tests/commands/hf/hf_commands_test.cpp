@@ -20,6 +20,7 @@ class HfCommandsTest : public QObject {
         "--gradient_checkpointing --fp16 --group_by_length --do_train --do_eval ";
 
     Workbench bench_{ModelStyle::LayerNorm};
+    Outcome alone_;  ///< of the plain command, which the others are compared with
 
     /// On two ranks, into the folder `name`. Throws its messages if it fails.
     Outcome trainWith(const std::string& name, const std::string& flags,
@@ -56,12 +57,14 @@ class HfCommandsTest : public QObject {
     }
 
 private slots:
-    void initTestCase() { writeCommonVoice(); }
+    void initTestCase() {
+        writeCommonVoice();
+        alone_ = trainWith("alone", kCommonVoiceFlags);
+    }
 
     void theCommonVoiceCommandRunsAlone() {
-        const Outcome outcome = trainWith("alone", kCommonVoiceFlags);
-        VERIFY_CONTAINS(outcome.err, "Recipe: common_voice");
-        VERIFY_CONTAINS(outcome.err, "warm-up is longer than the run");
+        VERIFY_CONTAINS(alone_.err, "Recipe: common_voice");
+        VERIFY_CONTAINS(alone_.err, "warm-up is longer than the run");
         const std::vector<StepEvent> steps = eventsOf<StepEvent>(bench_ / "alone");
         QCOMPARE(steps.size(), 6);
         QCOMPARE(steps[5].learningRate, 3e-4 * 5 / 500);
@@ -118,14 +121,14 @@ private slots:
             expected.resize(2);
         }
         VERIFY_NO_FAULT(normMismatch(losses, expected, 1e-3));
-    }
-
-    void theRunsConfigRepeatsItWithoutTheDeepSpeedFile() {
-        QVERIFY(fs::remove(bench_ / "ds.json"));
-        const Outcome outcome =
-            runWavtune({"train", bench_ / "nvme/run.json", "--output_dir", bench_ / "again"});
-        QVERIFY2(outcome.status == 0, outcome.err.c_str());
-        QVERIFY(bench_.weightsOf("again") == bench_.weightsOf("nvme"));
+        if (name == "nvme") {
+            // The run's config repeats it without the DeepSpeed file.
+            QVERIFY(fs::remove(bench_ / "ds.json"));
+            const Outcome outcome =
+                runWavtune({"train", bench_ / "nvme/run.json", "--output_dir", bench_ / "again"});
+            QVERIFY2(outcome.status == 0, outcome.err.c_str());
+            QVERIFY(bench_.weightsOf("again") == bench_.weightsOf("nvme"));
+        }
     }
 
     void theLibriSpeechCommandRuns() {

@@ -131,20 +131,7 @@ class RandomCommandsTest : public QObject {
         return kept;
     }
 
-private slots:
-    void initTestCase() {
-        train(bench_.run("original", {{"max_steps", 2}, {"save_steps", 1}, {"eval_holdout", 0.3}}));
-    }
-
-    void nothingIsLost_data() {
-        QTest::addColumn<unsigned>("seed");
-        for (unsigned seed = 1; seed <= 6; ++seed) {
-            QTest::addRow("seed %u", seed) << seed;
-        }
-    }
-
-    void nothingIsLost() {
-        QFETCH(unsigned, seed);
+    void actCarelessly(unsigned seed) {
         const fs::path run = bench_ / fmt::format("run{}", seed);
         fs::copy(bench_ / "original", run, fs::copy_options::recursive);
         CarelessUser user(bench_, run, seed);
@@ -159,7 +146,7 @@ private slots:
             const std::string lost = lossesFrom(user.ownFiles()) + lossesFrom(kept) +
                                      (outcome.status == 0 ? "" : lossesFrom(before));
             const std::string story =
-                fmt::format("{}{}\n{}", lost, fmt::join(step.command, " "), outcome.err);
+                fmt::format("seed {}: {}{}\n{}", seed, lost, fmt::join(step.command, " "), outcome.err);
             QVERIFY2(lost.empty() && (outcome.status == 0 || outcome.status == 2), story.c_str());
             if (outcome.status == 0) {
                 succeeded_.insert(step.command.front());
@@ -168,8 +155,16 @@ private slots:
         }
     }
 
-    /// A program that refused everything would lose nothing either.
-    void theCommandsDidTheirWork() {
+private slots:
+    void initTestCase() {
+        train(bench_.run("original", {{"max_steps", 2}, {"save_steps", 1}, {"eval_holdout", 0.3}}));
+    }
+
+    void nothingIsLost() {
+        for (unsigned seed = 1; seed <= 6; ++seed) {
+            actCarelessly(seed);
+        }
+        // A program that refused everything would lose nothing either.
         for (const char* command : {"train", "eval", "transcribe", "lm", "report"}) {
             QVERIFY2(succeeded_.contains(command), command);
         }

@@ -46,13 +46,13 @@ class KitTest(unittest.TestCase):
         status, report = self.run_kit("--devices", "cpu")
         self.assertEqual((status, report["passed"]), (0, True))
         checks = {name: [check["name"] for check in part["checks"]] for name, part in report["parts"].items()}
-        self.assertEqual(len(checks), 13)
+        self.assertEqual(len(checks), 14)
         self.assertEqual([len(checks[part]) for part in ("updates", "recovery", "ranks")], [6, 3, 2])
         for name in checks["updates"]:
             limits = [tensor["limit"] for tensor in report["measurements"][name].values()]
             self.assertGreater(len(limits), 40, name)
             self.assertLess(max(limits), 0.2, name)
-        self.assertEqual(len(report["figures"]), 16)
+        self.assertEqual(len(report["figures"]), 17)
         self.assertTrue(all(figure["value"] > 0 for figure in report["figures"].values()))
         for folder in (self.scratch, sys.prefix, "wavtune-kit-"):
             self.assertNotIn(str(folder), json.dumps(report))
