@@ -117,7 +117,7 @@ private slots:
 
     void wordTimesFollowTheAdaptersFrameRate() {
         train(bench_.run("halved", {{"add_adapter", true}, {"max_steps", 1}}));
-        writeAudio(bench_ / "long.wav", speak("THE QUICK BROWN FOX", 7 * kSampleRate));
+        writeAudio(bench_ / "long.wav", speak("THE QUICK BROWN FOX", int64_t{7} * kSampleRate));
         const Outcome outcome =
             runWavtune({"transcribe", "--model_name_or_path", bench_ / "halved", "--devices", "cpu",
                         "--chunk_length_s", "2", "--output_dir", bench_ / "timed", bench_ / "long.wav"});
