@@ -15,6 +15,7 @@ pkg_check_modules(KissFft REQUIRED IMPORTED_TARGET kissfft-float)
 pkg_check_modules(PugiXml REQUIRED IMPORTED_TARGET pugixml)
 pkg_check_modules(RapidJson REQUIRED IMPORTED_TARGET RapidJSON)
 pkg_check_modules(XxHash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(Yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
 
 add_subdirectory(speech/modules)
@@ -43,7 +44,8 @@ wavtune_add_layer(config)
 wavtune_add_layer(platform CURL::libcurl OpenSSL::Crypto PkgConfig::Zip ${CMAKE_DL_LIBS})
 wavtune_add_layer(speech ICU::uc ICU::i18n PkgConfig::AudioLibraries PkgConfig::KissFft PkgConfig::Zip
     ${CMAKE_DL_LIBS})
-wavtune_add_layer(data ICU::uc ICU::i18n PkgConfig::PugiXml PkgConfig::XxHash PkgConfig::Zip ZLIB::ZLIB ${CSV_LIBRARY})
+wavtune_add_layer(data ICU::uc ICU::i18n PkgConfig::PugiXml PkgConfig::XxHash PkgConfig::Yaml PkgConfig::Zip
+    ZLIB::ZLIB ${CSV_LIBRARY})
 wavtune_add_layer(train PkgConfig::AudioLibraries PkgConfig::XxHash)
 wavtune_add_layer(eval ICU::uc ICU::i18n OpenSSL::Crypto PkgConfig::AudioLibraries PkgConfig::KissFft PkgConfig::PugiXml
     ZLIB::ZLIB kenlm)

@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/base/text_file.h"
+#include "core/base/unicode.h"
 
 namespace wavtune {
 namespace {
@@ -40,7 +41,7 @@ public:
     bool EndArray(unsigned /*size*/) { return close(); }
     bool Key(const char* text, unsigned size, bool /*copy*/) { return isText(key_.assign(text, size)); }
     bool String(const char* text, unsigned size, bool /*copy*/) {
-        return isText({text, size}) && add(std::string(text, size));
+        return isText({text, size}) && add(withBytesRestored({text, size}));
     }
 
     // RapidJSON's own conversion does not always give the nearest double.
@@ -133,6 +134,24 @@ Json parseJsonValues(std::string_view text, const std::string& origin, NonFinite
         place, rapidjson::GetParseError_En(reader.GetParseErrorCode()));
 }
 
+void escapeBytesIn(Json& value) {
+    if (value.is_string()) {
+        value = withBytesEscaped(value.get_ref<const std::string&>());
+    } else if (value.is_structured()) {
+        std::for_each(value.begin(), value.end(), escapeBytesIn);
+    }
+}
+
+std::string dumpJson(const Json& value, int indent) {
+    try {
+        return value.dump(indent);
+    } catch (const Json::type_error&) {  // A file's name need not be UTF-8.
+        Json escaped = value;
+        escapeBytesIn(escaped);
+        return escaped.dump(indent, ' ', false, Json::error_handler_t::replace);
+    }
+}
+
 }  // namespace
 
 Json parseJson(std::string_view text, const std::string& origin, NonFinite nonFinite) {
@@ -154,14 +173,14 @@ Json readJsonObject(const fs::path& path, NonFinite nonFinite) {
 }
 
 void writeJson(const fs::path& path, const Json& value) {
-    writeFileAtomically(path, value.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+    writeFileAtomically(path, dumpJson(value, 2) + '\n');
 }
 
 std::string toLine(const Json& value) {
     // As escapes they mean the same, and the line is safe to print.
-    return withControlsSpelled(
-        value.dump(-1, ' ', false, Json::error_handler_t::replace),
-        [](char32_t control) { return fmt::format("\\u{:04x}", static_cast<uint32_t>(control)); });
+    return withControlsSpelled(dumpJson(value, -1), [](char32_t control) {
+        return fmt::format("\\u{:04x}", static_cast<uint32_t>(control));
+    });
 }
 
 std::string asText(const Json& value) {

@@ -32,7 +32,7 @@ Json readJsonObject(const fs::path& path, NonFinite nonFinite = NonFinite::Refus
 /// Indented, and written atomically.
 void writeJson(const fs::path& path, const Json& value);
 
-/// One line. Bytes that are not UTF-8, as a file name may hold, become U+FFFD.
+/// One line. Bytes that are not UTF-8, as a file name may hold, are escaped; parseJson restores them.
 std::string toLine(const Json& value);
 
 /// A string without its quotes; anything else as toLine gives it.
@@ -70,7 +70,7 @@ inline constexpr int kRunFormatVersion = 1;  ///< configs, run folders, checkpoi
 inline constexpr int kScoresFormatVersion = 1;
 inline constexpr int kLogitsFormatVersion = 1;
 inline constexpr int kTranscriptFormatVersion = 1;
-inline constexpr int kTextRulesVersion = 1;
+inline constexpr int kTextRulesVersion = 2;
 
 /// Throws InputError if `content`, read from `file`, has a `format_version` beyond `newest`.
 void requireKnownFormat(const Json& content, const fs::path& file, int newest = kRunFormatVersion);

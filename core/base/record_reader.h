@@ -7,6 +7,7 @@
 #include <simdjson.h>
 
 #include "core/base/json.h"
+#include "core/base/unicode.h"
 
 namespace wavtune {
 
@@ -23,7 +24,7 @@ bool readQuickly(simdjson::dom::element value, Field& field) {
     } else if constexpr (std::is_same_v<Field, std::string>) {
         std::string_view text;
         const bool isText = value.get(text) == simdjson::SUCCESS;
-        field = text;
+        field = withBytesRestored(text);
         return isText;
     } else if constexpr (std::is_same_v<Field, int>) {
         int64_t wide = 0;

@@ -12,6 +12,8 @@
 namespace wavtune {
 namespace {
 
+constexpr char32_t kEscapedBytes = 0x10FE00;
+
 char32_t nextCodePoint(std::string_view text, int64_t& position) {
     UChar32 codePoint = 0;
     U8_NEXT_OR_FFFD(text.data(), position, std::ssize(text), codePoint);
@@ -60,6 +62,32 @@ std::string toUtf8(std::u32string_view codePoints) {
 
 std::string toUtf8(char32_t codePoint) {
     return toUtf8(std::u32string_view(&codePoint, 1));
+}
+
+std::string withBytesEscaped(std::string_view bytes) {
+    std::string text;
+    for (int64_t position = 0; position < std::ssize(bytes);) {
+        const int64_t start = position;
+        UChar32 codePoint = 0;
+        U8_NEXT(bytes.data(), position, std::ssize(bytes), codePoint);
+        for (const char byte : bytes.substr(start, position - start)) {
+            text += codePoint < 0 ? toUtf8(kEscapedBytes + static_cast<unsigned char>(byte))
+                                  : std::string(1, byte);
+        }
+    }
+    return text;
+}
+
+std::string withBytesRestored(std::string_view text) {
+    if (text.find('\xF4') == std::string_view::npos) {  // Each escape starts with it.
+        return std::string(text);
+    }
+    std::string bytes;
+    for (const char32_t codePoint : toCodePoints(text)) {
+        const char32_t byte = codePoint - kEscapedBytes;
+        bytes += byte >= 0x80 && byte <= 0xFF ? std::string(1, static_cast<char>(byte)) : toUtf8(codePoint);
+    }
+    return bytes;
 }
 
 bool isWhiteSpace(char32_t codePoint) {
@@ -148,6 +176,15 @@ std::vector<std::string_view> cutAt(std::string_view text, char separator) {
         parts.push_back(text.substr(start, text.find(separator, start) - start));
     }
     return parts;
+}
+
+std::string withReplaced(std::string_view text, std::string_view from, std::string_view to) {
+    std::string replaced;
+    for (size_t found = text.find(from); found != std::string_view::npos; found = text.find(from)) {
+        replaced.append(text.substr(0, found)).append(to);
+        text.remove_prefix(found + from.size());
+    }
+    return replaced.append(text);
 }
 
 std::string onOneLine(std::string_view text) {

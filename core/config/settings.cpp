@@ -36,6 +36,7 @@ void applyOrthography(const std::string& orthography, LabelSettings& settings) {
     if (orthography == "buckwalter") {
         settings.replacements.emplace_back("^=v");
         settings.wordsToIgnore.emplace_back("sil");
+        settings.wordsToKeep.emplace_back("*");
         settings.keepPunctuation = settings.keepPunctuation.value_or(true);
         if (settings.letterCase.empty()) {
             settings.letterCase = "keep";
@@ -51,6 +52,9 @@ LabelSettings readLabelSettings(const Options& options) {
                            .charsToIgnore = options.list("chars_to_ignore"),
                            .keepPunctuation = ifSet<bool>(options, "keep_punctuation"),
                            .wordsToIgnore = options.list("words_to_ignore"),
+                           .wordsToKeep = options.list("words_to_keep"),
+                           .letters = options.list("letters"),
+                           .punctuation = options.list("punctuation"),
                            .replacements = options.list("text_replacements"),
                            .letterCase = ifSet<std::string>(options, "text_case").value_or(""),
                            .language = options.text("text_language"),
@@ -196,6 +200,10 @@ RunSettings::RunSettings(const Options& options)
              .usesOwnKernels = options.text("kernels") != "aten",
              .profiles = options.flag("profile"),
              .averagesLoss = task.poolsFrames || options.text("ctc_loss_reduction") == "mean"} {}
+
+std::optional<int64_t> channelOf(const Options& options) {
+    return ifSet<int64_t>(options, "channel");
+}
 
 const Task& taskOf(const Options& options) {
     return taskNamed(options.text("task"));

@@ -28,6 +28,9 @@ struct LabelSettings {
     std::vector<std::string> charsToIgnore;
     std::optional<bool> keepPunctuation;
     std::vector<std::string> wordsToIgnore;
+    std::vector<std::string> wordsToKeep;
+    std::vector<std::string> letters;
+    std::vector<std::string> punctuation;
     std::vector<std::string> replacements;
     std::string letterCase;  ///< lower, upper or keep
     std::string language;
@@ -38,6 +41,8 @@ struct LabelSettings {
     std::string delimiterToken;
     bool coversEvaluation = false;
     bool ignoresUncovered = false;
+    bool keepsSpelling = false;  ///< the model's, whatever the corpus suggests
+    bool knowsModel = true;      ///< if not, the vocabulary that results is not reported
 };
 
 struct FreezeSettings {
@@ -177,6 +182,8 @@ struct RunSettings {
 
 /// HF's default for `--per_device_train_batch_size`.
 inline constexpr int64_t kHfClipsPerDevice = 8;
+
+std::optional<int64_t> channelOf(const Options& options);
 
 const Task& taskOf(const Options& options);
 

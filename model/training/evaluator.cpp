@@ -181,15 +181,18 @@ void Evaluator::joinChunks(int64_t firstOfRound, const std::vector<ChunkOutput>&
 
 Evaluator::Numbered Evaluator::describe(int64_t chunk) const {
     const data::Clip& row = clips_[cut_.chunks[chunk].clip];
-    return {chunk,
-            {.audio = row.audio,
-             .offset = row.offset,
-             .duration = row.duration,
-             .speaker = row.speaker,
-             .text = row.text,
-             .label = row.label,
-             .columns = row.columns,
-             .isTrainedOn = row.isTrainedOn}};
+    return {
+        chunk,
+        {.audio = row.audio,
+         .offset = row.offset,
+         .duration = row.duration,
+         .speaker = row.speaker,
+         .text = row.text,
+         .label = row.label,
+         .columns = row.columns,
+         .isTrainedOn = row.isTrainedOn,
+         .sourceText = row.sourceText.empty() || row.sourceText == row.text ? std::nullopt
+                                                                            : std::optional(row.sourceText)}};
 }
 
 }  // namespace wavtune

@@ -12,6 +12,7 @@ from pathlib import Path
 import datasets
 import pyarrow as pa
 import pyarrow.parquet as pq
+import soundfile
 
 REQUEST = json.load(sys.stdin)
 FOLDER = Path(REQUEST["folder"])
@@ -55,6 +56,14 @@ cells = [
     for row, cell in enumerate(table["audio"].to_pylist())
 ]
 pq.write_table(table.set_column(1, "audio", pa.array(cells)), FOLDER / "mixed.parquet")
+
+decoded = [soundfile.read(path) for path in paths[::2]]
+datasets.Dataset.from_dict(
+    {
+        "audio": [{"array": samples, "sampling_rate": rate} for samples, rate in decoded],
+        "sentence": ["samples"] * len(decoded),
+    }
+).to_parquet(FOLDER / "arrays.parquet", batch_size=3)
 
 splits = {"train": corpus.select(range(4)), "test": corpus.select(range(4, len(paths)))}
 datasets.DatasetDict(splits).save_to_disk(FOLDER / "saved")

@@ -9,6 +9,7 @@ and any "card", it also has the dataset owner/corpus.
     cut_after            send so many bytes a reply     ignore_range  always send a file from its start
     corrupt              change large files' content    etag          announce this for every file
     location             redirect large files there     stall         say nothing until the client leaves
+    failures             the first requests' statuses   token         refuse any other token
 """
 
 import hashlib
@@ -21,9 +22,17 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 FOLDER = Path(sys.argv[1])
+PAGE = 3
+
+
+def blob_id(content):
+    return hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
 
 
 class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
     def do_GET(self):
         self.state = json.loads((FOLDER / "state.json").read_text())
         request = {
@@ -32,11 +41,19 @@ class Handler(BaseHTTPRequestHandler):
             "storage": self.server is STORAGE,
             "authorization": self.headers.get("Authorization", ""),
             "range": self.headers.get("Range", ""),
+            "connection": self.client_address[1],
         }
         with (FOLDER / "requests.jsonl").open("a") as log:
             log.write(json.dumps(request) + "\n")
+        failures = self.state.get("failures", [])
+        count = len((FOLDER / "requests.jsonl").read_text().splitlines())
+        self.close_connection = any(fault in self.state for fault in ("stall", "silent", "cut_after"))
         if self.state.get("stall"):
             self.rfile.read()
+        elif count <= len(failures):
+            self.reply(failures[count - 1], {"Retry-After": "0.01"})
+        elif "token" in self.state and request["authorization"] not in ("", "Bearer " + self.state["token"]):
+            self.reply(401, {})
         elif not self.state.get("silent"):
             self.route(unquote(re.sub(r"^(.*/revision|.*/resolve/[^/]*)?/", "", self.path)))
 
@@ -45,7 +62,7 @@ class Handler(BaseHTTPRequestHandler):
     def route(self, name):
         state = self.state
         if "status" in state:
-            self.reply(state["status"], {"X-Error-Code": state.get("error_code", "")})
+            self.reply(state["status"], {"X-Error-Code": state.get("error_code", ""), "Retry-After": "0.01"})
         elif "dataset" in state:
             self.route_dataset(Path(state["dataset"]))
         elif self.server is STORAGE:
@@ -67,9 +84,12 @@ class Handler(BaseHTTPRequestHandler):
         name = unquote(self.path.removeprefix(resolve))
         if self.path.startswith("/api/datasets/owner/corpus/revision/"):
             listing = {"id": "owner/corpus", "sha": self.state["commit"], "cardData": self.state.get("card")}
-            self.reply(
-                200, {}, json.dumps(listing | {"siblings": [{"rfilename": file} for file in files]}).encode()
-            )
+            siblings = [
+                {"rfilename": file} for file in sorted(files)[:PAGE]
+            ]  # The hub cuts a long list short.
+            self.reply(200, {}, json.dumps(listing | {"siblings": siblings}).encode())
+        elif self.path.startswith("/api/datasets/owner/corpus/tree/"):
+            self.send_tree(files)
         elif name not in files:
             self.reply(401, {"X-Error-Code": "RepoNotFound"})
         elif self.server is STORAGE:
@@ -77,10 +97,20 @@ class Handler(BaseHTTPRequestHandler):
         else:
             self.resolve(name, files[name].read_bytes())
 
+    def send_tree(self, files):
+        path, _, cursor = self.path.partition("&cursor=")
+        start = int(cursor or 0)
+        entries = [{"type": "directory", "path": "empty", "oid": "0" * 40}] + [
+            {"type": "file", "path": name, "size": file.stat().st_size, "oid": blob_id(file.read_bytes())}
+            for name, file in sorted(files.items())
+        ]
+        following = f'<http://127.0.0.1:{ENDPOINT.server_port}{path}&cursor={start + PAGE}>; rel="next"'
+        headers = {"Link": following} if start + PAGE < len(entries) else {}
+        self.reply(200, headers, json.dumps(entries[start : start + PAGE]).encode())
+
     def resolve(self, name, content):
         if name.endswith(".json"):
-            blob_id = hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
-            self.send_file(content, self.state.get("etag", blob_id))
+            self.send_file(content, self.state.get("etag", blob_id(content)))
         else:
             headers = {
                 "Location": self.state.get(

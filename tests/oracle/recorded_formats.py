@@ -1,5 +1,6 @@
-"""Writes a chirp as phones and browsers record it, with PyAV's FFmpeg. Request: {"folder", "seconds"}."""
+"""Writes a chirp as phones, browsers and cameras do, with PyAV. Request: {"folder", "seconds"}."""
 
+import io
 import json
 import struct
 import sys
@@ -17,17 +18,30 @@ def chirp(rate):
     return 0.4 * np.sin(2 * np.pi * (200 * time + 20 * time**2))
 
 
-def record(name, container, codec, rate, layout="mono", options=None, with_video=False):
-    with av.open(str(FOLDER / name), "w", format=container, options=options or {}) as file:
-        video = file.add_stream("mpeg4", rate=1, width=16, height=16) if with_video else None
+class Pipe(io.BytesIO):
+    def seekable(self):
+        return False
+
+
+def record(name, container, codec, rate, layout="mono", options=None, video=None, delay=0, piped=False):
+    """`video` is a codec, and `delay` the seconds of film before the sound starts."""
+    target = Pipe() if piped else str(FOLDER / name)
+    with av.open(target, "w", format=container, options=options or {}) as file:
+        film = file.add_stream(video, rate=25, width=16, height=16) if video else None
         sound = file.add_stream(codec, rate=rate, layout=layout)
-        for _ in range(int(REQUEST["seconds"]) + 2 if video else 0):
-            file.mux(video.encode(av.VideoFrame(16, 16, "yuv420p")))
         samples = np.tile(chirp(rate).astype(np.float32), (sound.layout.nb_channels, 1))
         frame = av.AudioFrame.from_ndarray(samples, format="fltp", layout=layout)
-        frame.sample_rate, frame.pts = rate, 0
-        file.mux(sound.encode(frame))
-        file.mux(sound.encode(None))
+        frame.sample_rate, frame.pts = rate, delay * rate
+        packets = sound.encode(frame) + sound.encode(None)
+        for _ in range(25 * (int(REQUEST["seconds"]) + delay + 2) if film else 0):
+            packets += film.encode(av.VideoFrame(16, 16, "yuv420p"))
+        file.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))
+    if piped:
+        (FOLDER / name).write_bytes(target.getvalue())
+
+
+def join(name, *parts):
+    (FOLDER / name).write_bytes(b"".join((FOLDER / part).read_bytes() for part in parts))
 
 
 def shortened_sphere(name):
@@ -75,9 +89,29 @@ record(
     48000,
     options={"movflags": "empty_moov+delay_moov", "frag_duration": "1000000"},
 )
-record("video.mp4", "mp4", "aac", 44100, with_video=True)
+record("video.mp4", "mp4", "aac", 44100, video="mpeg4")
 record("bare.aac", "adts", "aac", 32000)
 record("saved.webm", "webm", "libopus", 48000)
 record("browser.webm", "webm", "libopus", 48000, options={"live": "1"})
+record("memo.caf", "caf", "alac", 44100)
+record("camera.mts", "mpegts", "ac3", 48000, "stereo", video="mpeg2video")
+record("disc.mpg", "mpeg", "mp2", 44100, video="mpeg1video")
+record("old.avi", "avi", "pcm_s16le", 22050, video="mpeg4")
+record("piped.flac", "flac", "flac", 16000, piped=True)
+record("piped.wav", "wav", "pcm_s24le", 48000, piped=True)
+record("mp3.wav", "wav", "libmp3lame", 16000)
+record("late.mp4", "mp4", "aac", 48000, video="mpeg4", delay=4)
+record("late.mkv", "matroska", "libopus", 48000, video="mpeg4", delay=4)
+record("late.mts", "mpegts", "aac", 48000, video="mpeg2video", delay=4)
+record("first.opus", "opus", "libopus", 48000)
+record("second.opus", "opus", "libopus", 48000, "stereo")
+record("first.mp3", "mp3", "libmp3lame", 44100)
+record("second.mp3", "mp3", "libmp3lame", 16000, "stereo")
+record("untagged.mp3", "mp3", "libmp3lame", 44100, options={"write_xing": "0", "id3v2_version": "0"})
+join("joined.opus", "first.opus", "second.opus")
+join("joined.mp3", "first.mp3", "first.mp3")
+join("mixed.mp3", "first.mp3", "second.mp3")
+join("continued.mp3", "first.mp3", "untagged.mp3")
+join("joined.mts", "camera.mts", "camera.mts")
 shortened_sphere("shortened.sph")
 print("{}")

@@ -1,5 +1,6 @@
 #include "ui/state/data_watch.h"
 
+#include "core/base/format.h"
 #include "core/base/text_file.h"
 #include "core/data/sources/read_dataset.h"
 
@@ -13,11 +14,25 @@ bool decidesSources(const config::OptionSpec& spec) {
     return (spec.group == config::OptionGroup::Data && namesSource) || spec.name == "eval_holdout" ||
            spec.name == "task" || spec.name == "do_eval" || spec.name == "load_best_model_at_end" ||
            spec.name == "eval_sets" || spec.name == "eval_strategy" || spec.name == "recipe" ||
-           spec.name == "choose_on_test_data" || spec.name == "train_on_all_clips";
+           spec.name == "choose_on_test_data" || spec.name == "train_on_all_clips" ||
+           spec.hasTag(config::kReading);
 }
 
 bool decidesPreview(const config::OptionSpec& spec) {
     return spec.group == config::OptionGroup::Data || spec.name == "vocab" || spec.name == "task";
+}
+
+/// Those in which the raw bytes of `line` are valid.
+std::vector<data::Choice> encodingsFor(const std::string& line) {
+    std::vector<data::Choice> choices;
+    for (const auto& [name, description] : commonEncodings()) {
+        // A long line is cut short, perhaps inside a character, so its end is not checked.
+        if (const auto [text, faultAt] = Transcoder(name).convert(line, /*isLast=*/false); !faultAt) {
+            choices.push_back(
+                {fmt::format("{} ({})", name, description), printable(text), {{"text_encoding", name}}});
+        }
+    }
+    return choices;
 }
 
 DataOnDisk readFromDisk(const config::Options& options, const DataOnDisk& earlier, Reporter& reporter) {
@@ -37,7 +52,10 @@ DataOnDisk readFromDisk(const config::Options& options, const DataOnDisk& earlie
         data.clips = shareLarge(launch::readJobData(sources, notes));
     } catch (const EncodingError& error) {
         data.problem = error.what();
-        data.undecodedLine = error.line();
+        data.choices = encodingsFor(error.line());
+    } catch (const data::ChoiceNeeded& error) {
+        data.problem = error.what();
+        data.choices = error.choices();
     } catch (const InputError& error) {
         data.problem = error.what();
     }
@@ -101,7 +119,10 @@ void DataWatch::makePreview() {
         [clips = onDisk_.clips, options = draft_.options(), model = previewedModel_](Reporter& reporter) {
             return shareLarge(commands::previewData(*clips, options, *model, reporter));
         },
-        [this](std::shared_ptr<const commands::DataPreview> preview) { take(std::move(preview), {}); },
+        [this](std::shared_ptr<const commands::DataPreview> preview) {
+            const QString obstacle = QString::fromStdString(preview->obstacle);
+            take(std::move(preview), obstacle);
+        },
         [this](const QString& cause) { take(nullptr, cause); });
     emit changed();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/commands/draft/data_preview.h"
+#include "core/data/clips/choice_needed.h"
 #include "ui/state/model_watch.h"
 
 namespace wavtune {
@@ -12,7 +13,7 @@ struct DataOnDisk {
     std::shared_ptr<const launch::JobData> clips;
     std::vector<Note> notes;
     std::string problem;
-    std::string undecodedLine;  ///< its raw bytes, if the problem is a file's text encoding
+    std::vector<data::Choice> choices;  ///< if the problem is that there are several ways to read it
 };
 
 /// Follows the draft's data. The files are read again only when the options name others, or on reload.
@@ -28,7 +29,7 @@ public:
     bool isChosen() const;
     bool isBusy() const { return reading_.isRunning() || previewing_.isRunning(); }
     const DataOnDisk& onDisk() const { return onDisk_; }
-    /// Null if there is a problem. While busy, it may be that of earlier options.
+    /// Null if the data cannot be shown. While busy, it may be that of earlier options.
     const std::shared_ptr<const commands::DataPreview>& preview() const { return preview_; }
     const QString& problem() const { return problem_; }
 

@@ -13,6 +13,7 @@
 #include "core/launch/control/run_start.h"
 #include "core/launch/prepare/prepare.h"
 #include "core/speech/audio/audio.h"
+#include "core/speech/audio/audio_address.h"
 
 namespace wavtune::commands {
 namespace {
@@ -25,15 +26,16 @@ struct ScriptedRecordings {
     std::vector<fs::path> texts;  ///< one for each recording
 };
 
-ScriptedRecordings findScripts(const std::vector<std::string>& paths, Reporter& reporter) {
+ScriptedRecordings findScripts(const std::vector<std::string>& paths, std::optional<int64_t> channel,
+                               Reporter& reporter) {
     std::error_code absent;
     if (paths.size() == 2 && !fs::is_directory(paths[0], absent) && !fs::is_directory(paths[1], absent) &&
         !data::mentionsAudioFile(fs::path(paths[1]).extension().native())) {
-        return {eval::findRecordings({paths[0]}, reporter), {paths[1]}};
+        return {eval::findRecordings({paths[0]}, channel, reporter), {paths[1]}};
     }
-    ScriptedRecordings scripted{eval::findRecordings(paths, reporter)};
+    ScriptedRecordings scripted{eval::findRecordings(paths, channel, reporter)};
     for (const eval::Recording& recording : scripted.found.recordings) {
-        scripted.texts.push_back(fs::path(recording.file).replace_extension(".txt"));
+        scripted.texts.push_back(speech::fileBehind(recording.file.native()).replace_extension(".txt"));
         if (!fs::exists(scripted.texts.back(), absent)) {
             throw InputError("{} has no transcript; write it in {}, or name it: wavtune align AUDIO TEXT",
                              printable(recording.file.native()), printable(scripted.texts.back().native()));
@@ -72,7 +74,7 @@ public:
         request_.reads.insert(request_.reads.end(), inputs.texts.begin(), inputs.texts.end());
         request_.writes = {manifest_, doubtfulManifest_};
         for (const eval::Recording& recording : inputs.found.recordings) {
-            request_.reads.push_back(recording.file);
+            request_.reads.push_back(speech::fileBehind(recording.file.native()));
             for (const eval::TranscriptFormat& format : formats_) {
                 request_.writes.push_back(
                     launch::transcriptFileIn(folder_, recording.name, format.extension));
@@ -183,7 +185,7 @@ void alignCommand(const config::CommandLine& line) {
         throw InputError("usage: wavtune align --model_name_or_path M --output_dir O AUDIO TEXT");
     }
     RunSupervisor supervisor;
-    const ScriptedRecordings inputs = findScripts(line.positionals(), supervisor);
+    const ScriptedRecordings inputs = findScripts(line.positionals(), config::channelOf(options), supervisor);
     const auto& [found, texts] = inputs;
     AlignedCorpus corpus(options, inputs, line.hasSwitch("cut_audio"));
 

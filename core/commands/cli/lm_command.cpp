@@ -249,7 +249,7 @@ private:
     eval::TextCorpus readCorpus(const speech::Vocabulary& vocabulary) {
         const speech::TextRules rules =
             vocabulary.size() > 0 ? vocabulary.rules() : speech::TextRules{.letterCase = "lower"};
-        speech::Normalizer normalizer(
+        const speech::Normalizer normalizer(
             vocabulary,
             speech::settledRules(data::textRulesOf(config::RunSettings(options_).labels, rules), vocabulary));
         eval::TextCorpus corpus;

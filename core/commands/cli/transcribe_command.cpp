@@ -6,6 +6,7 @@
 #include "core/eval/transcript/transcript_formats.h"
 #include "core/launch/control/run_start.h"
 #include "core/launch/prepare/prepare.h"
+#include "core/speech/audio/audio_address.h"
 
 namespace wavtune::commands {
 namespace {
@@ -50,12 +51,13 @@ void transcribeCommand(const config::CommandLine& line) {
     const std::vector<eval::TranscriptFormat> formats =
         eval::transcriptFormatsNamed(options.text("output_format"));
     RunSupervisor supervisor;
-    const eval::FoundRecordings found = eval::findRecordings(line.positionals(), supervisor);
+    const eval::FoundRecordings found =
+        eval::findRecordings(line.positionals(), config::channelOf(options), supervisor);
     std::optional<TemporaryFolder> unseen;
     if (options.has("output_dir")) {
         launch::OutputRequest request = launch::OutputRequest::of(options, train::Writer::Evaluation);
         for (const eval::Recording& recording : found.recordings) {
-            request.reads.push_back(recording.file);
+            request.reads.push_back(speech::fileBehind(recording.file.native()));
             for (const eval::TranscriptFormat& format : formats) {
                 request.writes.push_back(
                     launch::transcriptFileIn(request.folder, recording.name, format.extension));

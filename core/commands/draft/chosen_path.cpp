@@ -47,9 +47,9 @@ std::vector<std::string> trainingSplitsOf(const fs::path& data) {
 
 Json optionsWithoutData() {
     Json options;
-    for (const char* name :
-         {"train_file", "eval_file", "dataset_name", "dataset_config_name", "train_split_name",
-          "eval_split_name", "audio_column_name", "text_column_name", "speaker_column_name", "tier"}) {
+    for (const char* name : {"train_file", "eval_file", "dataset_name", "dataset_config_name",
+                             "train_split_name", "eval_split_name", "audio_column_name", "text_column_name",
+                             "speaker_column_name", "tier", "channel", "folder_names_as_text"}) {
         options[name] = nullptr;
     }
     return options;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/reporter.h"
+#include "core/commands/draft/alphabet.h"
 #include "core/data/check/suspects.h"
 #include "core/launch/prepare/job_data.h"
 #include "core/launch/prepare/model_setup.h"
@@ -14,16 +15,9 @@ struct SetSummary {
 };
 
 struct PreviewRow {
-    data::Clip clip;  ///< with its text as it is trained or scored
-    std::string written;
+    data::Clip clip;  ///< with its text as it is trained or scored, and as it is written
     launch::DataRole role = launch::DataRole::Training;
-};
-
-struct CharacterCount {
-    char32_t character = 0;
-    int64_t count = 0;
-    bool isRare = false;  ///< too few to learn from, and far fewer than the rest: often a typing error
-    bool isIgnored = false;
+    bool isExcluded = false;
 };
 
 struct Histogram {
@@ -45,19 +39,17 @@ struct DataPreview {
     std::vector<Note> notes;
     std::vector<double> trainDurations;
     std::vector<double> evalDurations;
-    Histogram histogram;                     ///< of trainDurations
-    std::vector<CharacterCount> alphabet;    ///< of the training text, rarest first
-    std::vector<std::string> charsToIgnore;  ///< the options', else those saved with the model
-    std::vector<data::ClassCount> labels;    ///< empty for transcripts
+    Histogram histogram;  ///< of trainDurations
+    std::vector<AlphabetEntry> alphabet;
+    speech::TextRules savedRules;  ///< the model's
+    bool knowsModel = false;       ///< if not, the alphabet may still change with the model's vocabulary
+    std::string obstacle;          ///< why a run would stop, though it has some clips
+    std::vector<data::ClassCount> labels;  ///< empty for transcripts
     int64_t classes = 0;
 };
 
 /// Throws InputError where the run would. A model that is not at hand is taken to have no vocabulary.
 DataPreview previewData(launch::JobData data, const config::Options& options, const launch::ModelFacts& model,
                         Reporter& reporter);
-
-/// The value of `chars_to_ignore` with one character more or less, in either case.
-std::vector<std::string> withCharacterIgnored(const std::vector<std::string>& ignored, char32_t character,
-                                              bool isIgnored);
 
 }  // namespace wavtune::commands

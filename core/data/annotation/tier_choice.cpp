@@ -27,10 +27,10 @@ const TierWords kTranscriptWords = {"transcript", "transcription", "text",     "
 const TierWords kSingleWordWords = {"word", "words"};
 const TierWords kSubwordWords = {"phone",    "phones",    "phoneme", "phonemes", "mau", "kan",
                                  "syllable", "syllables", "morph",   "mb",       "ipa"};
-const TierWords kCommentaryWords = {"translation", "translations", "ft",       "gloss", "gls",
-                                    "ge",          "ps",           "pos",      "ref",   "segnum",
-                                    "id",          "note",         "notes",    "nt",    "comment",
-                                    "comments",    "gesture",      "gestures", "noise", "title"};
+const TierWords kCommentaryWords = {
+    "translation", "translations", "ft",    "gloss",  "gls",   "ge",      "ps",        "pos",     "ref",
+    "segnum",      "id",           "note",  "notes",  "nt",    "comment", "comments",  "gesture", "gestures",
+    "noise",       "title",        "event", "events", "topic", "gaze",    "background"};
 
 bool isWordOfName(unsigned char byte) {
     return byte >= 0x80 || std::isalnum(byte) != 0;
@@ -109,6 +109,36 @@ auto rankAsTranscript(const Tier& tier) {
                               tier.intervals, [](const Interval& each) { return !each.text.empty(); })));
 }
 
+/// As in `A`, `Speaker 2` and `tx@Ama`.
+bool isNamedAfterSpeaker(const Tier& tier) {
+    static const TierWords kRoles = {"speaker", "spk", "spkr", "participant", "interviewer", "interviewee"};
+    std::string name = speakerOfTier(tier);
+    std::erase_if(name, [](unsigned char byte) { return std::isdigit(byte) != 0; });
+    return name.size() <= 1 ? !speakerOfTier(tier).empty()
+                            : mentions(name, kRoles) || tier.name.find('@') != std::string::npos;
+}
+
+/// Whether most utterances of `tier` hang on some of `others`, as a translation or a second cut does: they
+/// have about the same times, a boundary in common, or the same words. `others` are sorted by their starts.
+bool followsOthers(const Tier& tier, const std::vector<Interval>& others) {
+    constexpr double kSameTimeSeconds = 0.02;
+    constexpr int64_t kNeighbours = 8;
+    const auto follows = [&](const Interval& own) {
+        const auto later = std::ranges::lower_bound(others, own.end, {}, &Interval::start);
+        return std::any_of(
+            later - std::min(kNeighbours, later - others.begin()), later, [&](const Interval& other) {
+                const double common = std::min(own.end, other.end) - std::max(own.start, other.start);
+                const double either = std::max(own.end, other.end) - std::min(own.start, other.start);
+                return common > 0 &&
+                       (common > 0.8 * either || std::abs(own.start - other.start) < kSameTimeSeconds ||
+                        std::abs(own.end - other.end) < kSameTimeSeconds ||
+                        lowerCased(' ' + other.text).find(lowerCased(' ' + own.text)) != std::string::npos);
+            });
+    };
+    const std::vector<Interval> utterances = utterancesOf(tier);
+    return 2 * std::ranges::count_if(utterances, follows) >= std::ssize(utterances);
+}
+
 std::vector<size_t> transcriptTiers(const std::vector<Tier>& tiers) {
     std::vector<std::pair<decltype(rankAsTranscript(Tier())), size_t>> ranked;
     for (size_t i = 0; i < tiers.size(); ++i) {
@@ -119,6 +149,8 @@ std::vector<size_t> transcriptTiers(const std::vector<Tier>& tiers) {
     std::ranges::sort(ranked);
     std::vector<size_t> chosen;
     std::set<std::string> participants;
+    std::set<std::string> voices;
+    std::vector<Interval> heard;
     TimeSpans covered;
     for (const auto& [rank, index] : ranked) {
         if (std::get<0>(rank) && !chosen.empty()) {
@@ -134,8 +166,15 @@ std::vector<size_t> transcriptTiers(const std::vector<Tier>& tiers) {
         const bool takesTurns = own + before - secondsOfSpans(spans) <= std::min(own, before) / 2;
         const bool isNewVoice = !tier.hasParent && !tier.speaker.empty() &&
                                 !participants.contains(tier.speaker) && !participants.contains("");
-        if (takesTurns || isNewVoice) {
+        // Another speaker may also talk over the first, on a tier of the same kind.
+        const bool talksOver = !takesTurns && !tier.hasParent && rank == ranked.front().first &&
+                               !voices.contains(speakerOfTier(tier)) &&
+                               (isNamedAfterSpeaker(tier) || !followsOthers(tier, heard));
+        if (takesTurns || isNewVoice || talksOver) {
             chosen.push_back(index);
+            voices.insert(speakerOfTier(tier));
+            std::ranges::move(utterancesOf(tier), std::back_inserter(heard));
+            std::ranges::sort(heard, {}, &Interval::start);
             participants.insert(tier.speaker);
             covered = std::move(spans);
         }

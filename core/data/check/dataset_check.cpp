@@ -10,6 +10,8 @@
 #include "core/base/reporter.h"
 #include "core/base/unicode.h"
 #include "core/data/clips/usability.h"
+#include "core/data/labelling/labelling.h"
+#include "core/data/labelling/spelling.h"
 #include "core/data/sources/read_dataset.h"
 #include "core/data/sources/splits.h"
 #include "core/speech/network/model_config.h"
@@ -41,6 +43,16 @@ double clippedShareOf(std::span<const float> samples) {
     return static_cast<double>(clipped) / static_cast<double>(samples.size());
 }
 
+/// As for a new vocabulary.
+speech::TextRules rulesForCorpus(speech::TextRules rules, const std::vector<Clip>& clips) {
+    SpellingSurvey survey = rules.phonemes ? SpellingSurvey() : surveySpelling(clips);
+    rules.spelling = std::move(survey.spelling);
+    if (rules.letterCase.empty()) {
+        rules.letterCase = survey.letterCase == "upper" ? "upper" : "lower";
+    }
+    return rules;
+}
+
 /// Ids that are equal where the characters or phonemes are.
 std::vector<int64_t> standInLabels(std::string_view text, bool phonemes) {
     if (!phonemes) {
@@ -55,7 +67,8 @@ std::vector<int64_t> standInLabels(std::string_view text, bool phonemes) {
 }
 
 /// Throws RowError or InputError for a clip that training would set aside.
-DecodedFacts decodeAndJudge(Clip clip, config::Target target, const speech::TextRules& rules) {
+DecodedFacts decodeAndJudge(Clip clip, config::Target target, const speech::Normalizer& normalizer,
+                            bool phonemes) {
     // With no model at hand: the conv encoder of every published wav2vec2 model.
     static const speech::ModelConfig standardModel(Json::object(), "");
     const auto require = [](const std::string& objection, ProblemKind kind) {
@@ -70,8 +83,7 @@ DecodedFacts decodeAndJudge(Clip clip, config::Target target, const speech::Text
         require(whyUnlabelled(clip), ProblemKind::NoText);
         require(whyInaudible(clip, frames), ProblemKind::Duration);
     } else {
-        const std::vector<int64_t> labels =
-            standInLabels(speech::Normalizer({}, rules).normalize(clip.text), rules.phonemes);
+        const std::vector<int64_t> labels = standInLabels(normalizer.normalize(clip.text), phonemes);
         require(whyUnalignable(clip, labels, frames),
                 labels.empty() ? ProblemKind::NoText : ProblemKind::TextTooLong);
     }
@@ -123,9 +135,10 @@ std::vector<CheckedSplit> joinEvaluation(Dataset& dataset, Dataset eval) {
 }
 
 void lookAcrossClips(CheckReport& report, const std::unordered_map<uint64_t, DecodedFacts>& facts,
-                     Units units, const speech::TextRules& rules) {
+                     Units units, const speech::TextRules& rules, Reporter& reporter) {
     std::vector<Clip>& clips = report.dataset.clips;
-    speech::Normalizer normalizer({}, rules);
+    const speech::Normalizer normalizer({}, rules);
+    speech::TextChanges changes;
     std::vector<std::string> texts(clips.size());
     std::vector<ListedClip> listed(clips.size());
     std::vector<Suspect> clipped;
@@ -134,7 +147,7 @@ void lookAcrossClips(CheckReport& report, const std::unordered_map<uint64_t, Dec
         const DecodedFacts& decoded = facts.at(placeOf(clip));
         clip.duration = decoded.seconds;
         report.seconds += clip.duration;
-        texts[index] = normalizer.normalize(clip.text);
+        texts[index] = normalizer.normalize(clip.text, changes);
         listed[index] = {&clip, texts[index], decoded.sound};
         if (decoded.clippedShare > kMostClippedShare) {
             const std::string reason =
@@ -154,6 +167,8 @@ void lookAcrossClips(CheckReport& report, const std::unordered_map<uint64_t, Dec
                              [](const Suspect& suspect) { return suspect.problem.kind; });
     if (units == Units::Classes) {
         report.classes = countClasses(listed);
+    } else {
+        reportTextChanges(rules, changes, reporter);
     }
 }
 
@@ -162,11 +177,17 @@ void lookAcrossClips(CheckReport& report, const std::unordered_map<uint64_t, Dec
 CheckReport checkDataset(const DataSource& source, Reporter& reporter, const CheckSettings& settings) {
     std::mutex mutex;
     std::unordered_map<uint64_t, DecodedFacts> facts;
+    std::optional<speech::TextRules> rules;  // The first dataset decides the spelling.
     const auto readUsable = [&](DataSource data) {
         data.readsEveryHeader = true;
         Dataset dataset = readDataset(data, reporter);
+        if (!rules) {
+            rules = rulesForCorpus(settings.rules, dataset.clips);
+        }
+        const speech::Normalizer normalizer({}, *rules);
         sortOutClips(dataset.clips, dataset.problems, "Decoding audio", reporter, [&](const Clip& clip) {
-            const DecodedFacts decoded = decodeAndJudge(clip, data.target, settings.rules);
+            const DecodedFacts decoded =
+                decodeAndJudge(clip, data.target, normalizer, settings.rules.phonemes);
             const std::scoped_lock lock(mutex);
             facts[placeOf(clip)] = decoded;
         });
@@ -181,7 +202,7 @@ CheckReport checkDataset(const DataSource& source, Reporter& reporter, const Che
     const Units units = source.target == config::Target::Label ? Units::Classes
                         : settings.rules.phonemes              ? Units::Phonemes
                                                                : Units::Characters;
-    lookAcrossClips(report, facts, units, settings.rules);
+    lookAcrossClips(report, facts, units, rules.value_or(settings.rules), reporter);
     return report;
 }
 

@@ -84,9 +84,7 @@ uint64_t hashOfRecording(const std::string& audio, int64_t mostBlocks) {
         const int64_t start = speech::endOfId3Tag(*bytes);
         const int64_t blocks = (bytes->size() - start + kFingerprintBlockBytes - 1) / kFingerprintBlockBytes;
         const int64_t taken = std::min(blocks, mostBlocks);
-        uint64_t hash = RandomKey(bytes->size() - start)
-                            .with(address.part == speech::kChannelPart ? address.number : 0)
-                            .bits();
+        uint64_t hash = RandomKey(bytes->size() - start).with(address.channel.value_or(0)).bits();
         for (int64_t part = 0; part < taken; ++part) {
             const int64_t middle = (2 * part + 1) * blocks / (2 * taken);
             const std::string block =

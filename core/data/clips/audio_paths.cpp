@@ -7,15 +7,21 @@
 
 #include <sys/stat.h>
 
+#include "core/base/folders.h"
+#include "core/base/text_file.h"
 #include "core/base/unicode.h"
 #include "core/speech/audio/audio_address.h"
 
 namespace wavtune::data {
 namespace {
 
+/// The commonest come first, as a path without an extension is tried with each.
 constexpr auto kAudioExtensions = std::to_array<std::string_view>(
-    {".flac", ".wav", ".mp3", ".ogg", ".opus", ".sph", ".aiff", ".aif", ".au",  ".m4a", ".aac",
-     ".webm", ".mp4", ".mka", ".mkv", ".mov",  ".3gp", ".amr",  ".wma", ".caf", ".oga", ".w64"});
+    {".flac", ".wav",  ".mp3",  ".ogg",  ".opus", ".sph",  ".aiff", ".aif",  ".au",  ".m4a", ".aac",  ".webm",
+     ".mp4",  ".mka",  ".mkv",  ".mov",  ".3gp",  ".amr",  ".wma",  ".caf",  ".oga", ".w64", ".3g2",  ".3ga",
+     ".3gpp", ".ac3",  ".aifc", ".alac", ".ape",  ".asf",  ".avi",  ".awb",  ".bwf", ".dss", ".eac3", ".flv",
+     ".gsm",  ".m2ts", ".m4b",  ".m4v",  ".mp2",  ".mpeg", ".mpg",  ".mpga", ".mts", ".mxf", ".ogv",  ".rf64",
+     ".shn",  ".spx",  ".ts",   ".tta",  ".vob",  ".vox",  ".wave", ".weba", ".wmv", ".wv"});
 constexpr std::array kAudioFolderNames = {"", "clips", "wavs", "wav", "audio", "audios", "recordings"};
 constexpr size_t kMaxCachedFolders = 4096;
 constexpr size_t kMaxAudioPathBytes = 4096;
@@ -40,7 +46,7 @@ std::optional<AudioFile> withAnyExtension(const std::string& name, const auto& f
     return found;
 }
 
-/// Converts backslashes, and strips a URL's scheme or a drive letter.
+/// Converts backslashes, and strips a URL's scheme, a drive letter or SpeechBrain's `{data_root}/`.
 std::string asUnixPath(std::string_view written) {
     constexpr std::string_view kScheme = "file://";
     std::string path = written.starts_with(kScheme) ? withoutPercentCodes(written.substr(kScheme.size()))
@@ -50,25 +56,32 @@ std::string asUnixPath(std::string_view written) {
         path.size() > drive && path.compare(drive, 2, ":/") == 0) {
         path.erase(0, drive + 1);
     }
+    if (const size_t slash = path.find('/');
+        slash != std::string::npos && (path[0] == '$' || (path[0] == '{' && path[slash - 1] == '}'))) {
+        path.erase(0, slash + 1);
+    }
     return expandHome(path);
-}
-
-std::string foldedFileName(std::string_view name) {
-    return lowerCased(composed(name));
 }
 
 }  // namespace
 
 bool mentionsAudioFile(std::string_view text) {
-    const std::string lower = lowerCased(text);
-    return std::ranges::any_of(kAudioExtensions, [&lower](std::string_view extension) {
-        const size_t found = lower.rfind(extension);
-        return found != std::string::npos &&
-               std::isalnum(static_cast<unsigned char>(lower[found + extension.size()])) == 0;
-    });
+    for (size_t dot = text.rfind('.'); dot != std::string_view::npos; dot = text.substr(0, dot).rfind('.')) {
+        const auto isOther = [](unsigned char byte) { return std::isalnum(byte) == 0; };
+        const std::string_view word(text.begin() + dot,
+                                    std::find_if(text.begin() + dot + 1, text.end(), isOther));
+        if (std::ranges::count(kAudioExtensions, extensionOf(word)) > 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
-AudioFinder::AudioFinder(std::span<const Clip> clips) {
+std::string foldedFileName(std::string_view name) {
+    return lowerCased(composed(isAscii(name) ? std::string(name) : withBytesEscaped(name)));
+}
+
+AudioFinder::AudioFinder(std::span<const Clip> clips, std::string encoding) : encoding_(std::move(encoding)) {
     auto entry = sharedFolders_.end();
     for (const Clip& clip : clips) {
         const std::string path = asUnixPath(clip.audio);
@@ -191,7 +204,10 @@ std::string AudioFinder::spellingOnDisk(const fs::path& folder, const std::strin
     for (auto file = isNew ? fs::directory_iterator(folder, unreadable) : fs::directory_iterator();
          file != fs::directory_iterator(); file.increment(unreadable)) {
         const std::string spelling = file->path().filename();
-        if (const auto [same, isOnly] = names.try_emplace(foldedFileName(spelling), spelling); !isOnly) {
+        const std::string text = encoding_.empty() || isValidUtf8(spelling)
+                                     ? spelling
+                                     : decodeText(spelling, encoding_).value_or(spelling);
+        if (const auto [same, isOnly] = names.try_emplace(foldedFileName(text), spelling); !isOnly) {
             same->second.clear();
         }
     }

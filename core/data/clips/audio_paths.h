@@ -15,6 +15,9 @@ namespace wavtune::data {
 /// Whether the text holds something like "name.wav".
 bool mentionsAudioFile(std::string_view text);
 
+/// Equal for names that differ only in case or in Unicode composition.
+std::string foldedFileName(std::string_view name);
+
 struct AudioFile {
     std::string path;  ///< absolute; keeps the suffix of an AudioAddress
     int64_t bytes = 0;
@@ -32,7 +35,8 @@ public:
 
     /// Also tolerates differences in case and Unicode composition, and a corpus that has moved. Only the
     /// folders that all of a listing's paths start with are dropped, so two rows never resolve to one file.
-    explicit AudioFinder(std::span<const Clip> clips);
+    /// Names that are not UTF-8 are read in `encoding`, if one is given.
+    explicit AudioFinder(std::span<const Clip> clips, std::string encoding = {});
 
     /// `listing` is an absolute path.
     std::optional<AudioFile> find(const std::string& written, const std::string& listing);
@@ -48,6 +52,7 @@ private:
     std::string spellingOnDisk(const fs::path& folder, const std::string& name);
 
     std::map<std::pair<std::string, bool>, std::string> sharedFolders_;  ///< by listing, and whether absolute
+    std::string encoding_;
     std::recursive_mutex mutex_;
     std::map<std::string, std::shared_ptr<const Folders>> folders_;
     std::map<fs::path, FoldedNames> namesOnDisk_;

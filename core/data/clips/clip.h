@@ -35,11 +35,13 @@ struct Clip {
     /// Whether `duration` is the whole file's length as the manifest states it. Measuring clears this.
     bool statesLength = false;
     bool isTrainedOn = false;  ///< whether an evaluation clip is in the training data too
+    bool isCorrected = false;  ///< its transcript or label is from `--corrections`
     std::string text;
-    SharedText speaker;                ///< empty if unknown
-    SharedText file;                   ///< the manifest that lists it
-    int64_t row = 0;                   ///< its line there, from 1
-    std::string label;                 ///< its class; empty if unknown
+    std::string sourceText;  ///< `text` before it was normalised; kept only for clips that people may review
+    SharedText speaker;      ///< empty if unknown
+    SharedText file;         ///< the manifest that lists it
+    int64_t row = 0;         ///< its line there, from 1
+    std::string label;       ///< its class; empty if unknown
     std::vector<ColumnValue> columns;  ///< the row's other cells; see DataSource::keepsColumns
 
     static void fields(auto& self, auto visit) {
@@ -49,6 +51,7 @@ struct Clip {
         visit("is_segment", self.isSegment);
         visit("trained_on", self.isTrainedOn);
         visit("text", self.text);
+        visit("source_text", self.sourceText);
         visit("speaker", self.speaker);
         visit("file", self.file);
         visit("row", self.row);

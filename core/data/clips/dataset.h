@@ -25,6 +25,9 @@ struct DataSource {
     std::string token;
     bool takesRejected = false;  ///< "everything" includes the split that the corpus's reviewers rejected
 
+    std::optional<int64_t> channel;  ///< from 1; empty: all are mixed
+    bool foldersAreText = false;  ///< a folder's name may be taken for the transcript of the recordings in it
+
     bool operator==(const DataSource&) const = default;
 };
 
@@ -45,6 +48,7 @@ struct Dataset {
     std::string layout;       ///< "CSV manifest", "LibriSpeech", ...
     std::vector<Clip> clips;  ///< in the source's order; a transcript may be empty
     std::vector<Problem> problems;
+    std::vector<Clip> excluded;      ///< by `--corrections`
     int64_t resampled = 0;           ///< clips that are not at kSampleRate
     int64_t downmixed = 0;           ///< clips with several channels
     std::vector<std::string> tiers;  ///< what DataSource::tier could name

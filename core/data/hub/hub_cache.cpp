@@ -67,7 +67,7 @@ void HubCache::fetch(const HubClient& client, const std::string& commit, const s
     if (isCachedFile(link)) {
         return;
     }
-    const platform::RemoteFile file = client.describe(commit, name);
+    const platform::RemoteFile file = client.describe(commit, name, reporter);
     const FileDescriptor lock = waitForLock(locks_ / (file.etag + ".lock"), "download " + name, reporter);
     const fs::path blob = folder_ / "blobs" / file.etag;
     if (!isCachedFile(blob)) {

@@ -18,6 +18,9 @@ public:
 
     fs::path snapshot(const std::string& commit) const { return folder_ / "snapshots" / commit; }
 
+    /// Where huggingface_hub lists all of a commit's files.
+    fs::path tree(const std::string& commit) const { return folder_ / "trees" / (commit + ".json"); }
+
     /// The revision's snapshot, if it has a config and all its weights.
     std::optional<fs::path> findUsable(const std::string& revision) const;
 

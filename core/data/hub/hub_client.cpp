@@ -5,12 +5,17 @@
 #include <charconv>
 #include <cmath>
 #include <sstream>
+#include <thread>
 
 #include <strings.h>
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/base/format.h"
 #include "core/base/hub_names.h"
+#include "core/base/stop_signal.h"
+#include "core/base/stopwatch.h"
+#include "core/base/unicode.h"
 
 namespace wavtune::data {
 namespace {
@@ -47,12 +52,28 @@ fs::path hubCacheFolder(const ModelSource& source) {
     return fs::absolute(chosen.empty() ? hubHome() / "hub" : chosen);
 }
 
+fs::path hubTokenFile() {
+    const fs::path chosen = hubPathVariable({"HF_TOKEN_PATH"});
+    return chosen.empty() ? hubHome() / "token" : chosen;
+}
+
+std::string hubTokenOrigin(const ModelSource& source) {
+    if (!source.token.empty()) {
+        return "--token";
+    }
+    for (const char* name : {"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"}) {
+        if (!environmentValue(name).empty()) {
+            return name;
+        }
+    }
+    return hubTokenFile();
+}
+
 std::string hubToken(const ModelSource& source) {
     std::string text =
         source.token.empty() ? firstSetVariable({"HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"}) : source.token;
     if (text.empty()) {
-        const fs::path chosen = hubPathVariable({"HF_TOKEN_PATH"});
-        const fs::path file = chosen.empty() ? hubHome() / "token" : chosen;
+        const fs::path file = hubTokenFile();
         // A shared HF_HOME may hold someone else's token, unreadable to us.
         if (std::error_code ignored; fs::is_regular_file(file, ignored) && access(file.c_str(), R_OK) == 0) {
             text = readFile(file, kMiB);
@@ -81,6 +102,26 @@ long hubStallSeconds(const char* variable, long fallback) {
 }
 
 constexpr int kMaxHubRedirects = 10;
+constexpr int kMaxHubRetries = 4;
+/// The hub counts requests over five minutes.
+constexpr double kLongestHubWaitSeconds = 330;
+constexpr size_t kMaxHubFiles = 10'000'000;
+
+/// What the reply asks for, else half a second that doubles with each attempt.
+double secondsToWait(const platform::HttpReply& reply, int attempt) {
+    const std::string limit = reply.header("ratelimit");  // such as "api";r=0;t=55
+    const size_t reset = limit.find("t=", limit.find(';'));
+    const std::string asked = reply.status == 429 && reset != std::string::npos ? limit.substr(reset + 2)
+                                                                                : reply.header("retry-after");
+    const double seconds = std::strtod(asked.c_str(), nullptr);
+    return seconds > 0 ? std::min(seconds + 0.5, kLongestHubWaitSeconds) : std::ldexp(0.5, attempt);
+}
+
+void waitUnlessStopped(double seconds) {
+    for (const Stopwatch clock; clock.seconds() < seconds; throwIfStopped()) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    }
+}
 
 [[noreturn]] void throwForHubStatus(const platform::HttpReply& reply, const char* noun) {
     const std::string code = reply.header("x-error-code");
@@ -110,6 +151,7 @@ HubSettings::HubSettings(const ModelSource& source)
     : endpoint(hubEndpoint()),
       cache(hubCacheFolder(source)),
       token(hubToken(source)),
+      tokenOrigin(hubTokenOrigin(source)),
       offline(hubIsOffline()),
       metadataStallSeconds(hubStallSeconds("HF_HUB_ETAG_TIMEOUT", 10)),
       downloadStallSeconds(hubStallSeconds("HF_HUB_DOWNLOAD_TIMEOUT", 30)) {}
@@ -119,45 +161,114 @@ const char* nounOf(HubKind kind) {
 }
 
 // Redirects are followed here, not by libcurl, to decide at each hop whether the token may go along.
-platform::HttpReply HubClient::send(platform::HttpRequest request) const {
-    request.headers.emplace_back("Accept-Encoding: identity");
+platform::HttpReply HubClient::followRedirects(platform::HttpRequest request) const {
     for (int hop = 0; hop <= kMaxHubRedirects; ++hop) {
         platform::HttpRequest authorized = request;
-        if (!settings_.token.empty() && platform::haveSameOrigin(request.url, settings_.endpoint)) {
+        if (!settings_.token.empty() && !connection_->isTokenRefused &&
+            platform::haveSameOrigin(request.url, settings_.endpoint)) {
             authorized.headers.push_back("Authorization: Bearer " + settings_.token);
         }
-        platform::HttpReply reply = platform::sendHttp(authorized);
+        platform::HttpReply reply = connection_->session.send(authorized);
         // A large file's checksum and size come with the redirect to its storage.
-        const bool describesFile = !request.receive && !reply.redirect.empty() &&
-                                   reply.headers.contains("x-linked-etag") &&
+        const bool describesFile = !request.receive && reply.headers.contains("x-linked-etag") &&
                                    reply.headers.contains("x-linked-size");
-        if (reply.succeeded() || describesFile) {
+        if (reply.succeeded() || reply.redirect.empty() || describesFile) {
             return reply;
-        }
-        if (reply.redirect.empty()) {
-            throwForHubStatus(reply, nounOf(kind_));
         }
         request.url = reply.redirect;
     }
     throw platform::NetworkError("the server redirects without end");
 }
 
-HubListing HubClient::list(const std::string& revision) const {
+platform::HttpReply HubClient::send(platform::HttpRequest request, Reporter& reporter) const {
+    request.headers.emplace_back("Accept-Encoding: identity");
+    bool dropsToken = false;
+    for (int attempt = 0;; ++attempt) {
+        platform::HttpReply reply = followRedirects(request);
+        if (reply.succeeded() || !reply.redirect.empty()) {
+            if (dropsToken) {
+                reporter.warning(fmt::format(
+                    "The hub refuses the token in {}, which may have expired. {} is public, so it is "
+                    "fetched without one.",
+                    printable(settings_.tokenOrigin), repo_));
+            }
+            return reply;
+        }
+        if (reply.status == 401 && !settings_.token.empty() && !connection_->isTokenRefused) {
+            connection_->isTokenRefused = dropsToken = true;
+        } else if ((reply.status == 429 || reply.status >= 500) && attempt < kMaxHubRetries) {
+            const double seconds = secondsToWait(reply, attempt);
+            if (reply.status == 429) {
+                reporter.info(
+                    fmt::format("The hub limits the rate of requests. Waiting {}.", formatDuration(seconds)));
+            }
+            waitUnlessStopped(seconds);
+        } else if (connection_->isTokenRefused && reply.status == 401) {
+            throw HubRefusal(
+                fmt::format("the token in {} is refused, and without it the {} is private, gated or missing; "
+                            "renew the token, or check the name",
+                            printable(settings_.tokenOrigin), nounOf(kind_)));
+        } else {
+            throwForHubStatus(reply, nounOf(kind_));
+        }
+    }
+}
+
+std::pair<std::string, std::string> HubClient::getPage(const std::string& url, Reporter& reporter) const {
     std::string body;
     const auto keep = [&](const platform::HttpReply&, std::string_view piece) {
         if (std::ssize(body.append(piece)) > kMaxJsonFileBytes) {
             throw platform::NetworkError("the list of files is too long");
         }
     };
-    send({.url = fmt::format("{}/api/{}s/{}/revision/{}", settings_.endpoint, nounOf(kind_), repo_,
-                             platform::escapeUrlSegment(revision)),
-          .stallSeconds = settings_.metadataStallSeconds,
-          .receive = keep});
+    const std::string links =
+        send({.url = url, .stallSeconds = settings_.metadataStallSeconds, .receive = keep}, reporter)
+            .header("link");
+    // <https://...>; rel="next"
+    const size_t relation = std::min(links.find(R"(rel="next")"), links.find("rel=next"));
+    const size_t open = relation == std::string::npos ? relation : links.rfind('<', relation);
+    return {std::move(body),
+            open == std::string::npos
+                ? ""
+                : platform::resolveUrl(url, links.substr(open + 1, links.find('>', open) - open - 1))};
+}
+
+std::set<std::string> HubClient::listTree(const std::string& commit, Reporter& reporter) const {
+    std::set<std::string> files;
+    std::set<std::string> pages;
+    std::string url = fmt::format("{}/api/{}s/{}/tree/{}?recursive=true&expand=false", settings_.endpoint,
+                                  nounOf(kind_), repo_, commit);
+    while (!url.empty()) {
+        if (!pages.insert(url).second || std::max(files.size(), 100 * pages.size()) > kMaxHubFiles) {
+            throw platform::NetworkError("the list of files does not end");
+        }
+        auto [body, next] = getPage(url, reporter);
+        try {
+            for (const Json& entry : parseJson(body, "the reply")) {
+                if (entry.at("type") == "file") {
+                    files.insert(entry.at("path").get<std::string>());
+                }
+            }
+        } catch (const std::exception&) {
+            throw platform::NetworkError("the reply is not a list of files");
+        }
+        reporter.progress({"Listing the dataset", std::ssize(files), 0, "files"});
+        url = std::move(next);
+    }
+    return files;
+}
+
+HubListing HubClient::list(const std::string& revision, Reporter& reporter) const {
+    const std::string body = getPage(fmt::format("{}/api/{}s/{}/revision/{}", settings_.endpoint,
+                                                 nounOf(kind_), repo_, platform::escapeUrlSegment(revision)),
+                                     reporter)
+                                 .first;
     HubListing listing;
     try {
         const Json model = parseJson(body, "the reply");
         listing.commit = model.at("sha");
-        for (const Json& sibling : model.at("siblings")) {
+        // The hub cuts this list short where a repository has very many files, as only datasets do.
+        for (const Json& sibling : kind_ == HubKind::Model ? model.at("siblings") : Json::array()) {
             listing.files.insert(sibling.at("rfilename").get<std::string>());
         }
         listing.configs = model.value("/cardData/configs"_json_pointer, Json());
@@ -170,13 +281,15 @@ HubListing HubClient::list(const std::string& revision) const {
     return listing;
 }
 
-platform::RemoteFile HubClient::describe(const std::string& commit, const std::string& name) const {
+platform::RemoteFile HubClient::describe(const std::string& commit, const std::string& name,
+                                         Reporter& reporter) const {
     platform::RemoteFile file{name, fmt::format("{}/{}{}/resolve/{}", settings_.endpoint,
                                                 kind_ == HubKind::Dataset ? "datasets/" : "", repo_, commit)};
     for (const fs::path& segment : fs::path(name)) {
         file.url += '/' + platform::escapeUrlSegment(segment);
     }
-    const platform::HttpReply reply = send({.url = file.url, .stallSeconds = settings_.metadataStallSeconds});
+    const platform::HttpReply reply =
+        send({.url = file.url, .stallSeconds = settings_.metadataStallSeconds}, reporter);
     file.etag = linkedOrPlainHeader(reply, "x-linked-etag", "etag");
     file.etag.erase(0, file.etag.starts_with("W/") ? 2 : 0);
     std::erase(file.etag, '"');
@@ -190,9 +303,9 @@ platform::RemoteFile HubClient::describe(const std::string& commit, const std::s
 
 void HubClient::download(const platform::RemoteFile& file, const fs::path& partial,
                          Reporter& reporter) const {
-    platform::downloadFile(file, partial, reporter, [this](platform::HttpRequest request) {
+    platform::downloadFile(file, partial, reporter, [&](platform::HttpRequest request) {
         request.stallSeconds = settings_.downloadStallSeconds;
-        send(std::move(request));
+        send(std::move(request), reporter);
     });
 }
 

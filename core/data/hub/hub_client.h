@@ -14,7 +14,8 @@ struct HubSettings {
 
     std::string endpoint;  ///< without a trailing slash
     fs::path cache;
-    std::string token;  ///< empty for none
+    std::string token;        ///< empty for none
+    std::string tokenOrigin;  ///< the option, variable or file that gave it
     bool offline;
     long metadataStallSeconds;
     long downloadStallSeconds;
@@ -34,25 +35,40 @@ struct HubListing {
     Json configs;  ///< as a dataset's card lists them, or null
 };
 
-/// Speaks the hub's protocol about one model or dataset. Its calls throw HubRefusal or NetworkError.
+/// Speaks the hub's protocol about one model or dataset. Its calls throw HubRefusal or NetworkError, and are
+/// for one thread at a time.
 class HubClient {
 public:
     HubClient(HubSettings settings, std::string repo, HubKind kind = HubKind::Model)
         : settings_(std::move(settings)), repo_(std::move(repo)), kind_(kind) {}
 
-    HubListing list(const std::string& revision) const;
+    /// Without a dataset's files, which listTree gives.
+    HubListing list(const std::string& revision, Reporter& reporter) const;
+    std::set<std::string> listTree(const std::string& commit, Reporter& reporter) const;
 
-    platform::RemoteFile describe(const std::string& commit, const std::string& name) const;
+    platform::RemoteFile describe(const std::string& commit, const std::string& name,
+                                  Reporter& reporter) const;
 
     /// See downloadFile.
     void download(const platform::RemoteFile& file, const fs::path& partial, Reporter& reporter) const;
 
 private:
-    platform::HttpReply send(platform::HttpRequest request) const;
+    /// What copies of a client share.
+    struct Connection {
+        platform::HttpSession session;
+        bool isTokenRefused = false;
+    };
+
+    /// Waits and tries again while the hub is busy or failing, and goes on without a token that it refuses.
+    platform::HttpReply send(platform::HttpRequest request, Reporter& reporter) const;
+    platform::HttpReply followRedirects(platform::HttpRequest request) const;
+    /// The body, and the URL of the next page, if there is one.
+    std::pair<std::string, std::string> getPage(const std::string& url, Reporter& reporter) const;
 
     HubSettings settings_;
     std::string repo_;
     HubKind kind_;
+    std::shared_ptr<Connection> connection_ = std::make_shared<Connection>();
 };
 
 /// "model" or "dataset"

@@ -18,6 +18,8 @@ public:
 
 private:
     bool recallListing(const std::string& revision);
+    /// For a dataset that only HF's own tools have fetched.
+    bool listSnapshot();
 
     std::string name_;
     HubSettings settings_;

@@ -89,7 +89,7 @@ fs::path fetchHubModel(const ModelSource& source, Wanted wanted, Reporter& repor
     const HubClient client(settings, name);
     HubListing listing;
     try {
-        listing = client.list(source.revision);
+        listing = client.list(source.revision, reporter);
     } catch (const platform::HttpError& error) {
         if (!cached) {
             throw InputError("{} is not a folder, and {} does not serve it at revision {}: {}", name,

@@ -8,6 +8,7 @@
 #include "core/base/stop_signal.h"
 #include "core/base/unicode.h"
 #include "core/data/labelling/scripts.h"
+#include "core/data/labelling/spelling.h"
 #include "core/speech/omnilingual/omnilingual.h"
 #include "core/speech/text/normalizer.h"
 
@@ -53,15 +54,39 @@ VocabularyChange chooseVocabularyChange(const std::optional<speech::Vocabulary>&
     return rebuilds ? VocabularyChange::Rebuild : VocabularyChange::Extend;
 }
 
-/// A new vocabulary means new text, to which the model's saved rules do not apply.
-speech::TextRules chooseTextRules(const speech::Vocabulary& model, bool rebuilds,
-                                  const std::vector<Clip>& train, const config::LabelSettings& settings,
-                                  Reporter& reporter) {
-    speech::TextRules rules =
-        textRulesOf(settings, rebuilds ? speech::TextRules{.letterCase = "lower"} : model.rules());
-    if (!rebuilds && settings.letterCase != "keep") {  // In the other case, every letter would be a new one.
-        rules.letterCase = model.rules().letterCase;
+void refuseWordsForPhonemes(const speech::Vocabulary& model, const std::vector<Clip>& clips,
+                            const config::LabelSettings& settings) {
+    if (model.hasPhonemes() && !settings.phonemes && isOrdinaryText(model, clips)) {
+        throw InputError(
+            "the model writes phonemes, and the transcripts are ordinary words; give --text_units characters "
+            "to train it on their letters, or write them as phonemes with spaces between and give "
+            "--text_units "
+            "phonemes");
     }
+}
+
+/// A model that goes on training remembers the marks and tags of its earlier corpora.
+void takeSpelling(speech::Spelling found, speech::Spelling& saved) {
+    for (const auto marks :
+         {&speech::Spelling::initialMarks, &speech::Spelling::medialMarks, &speech::Spelling::finalMarks}) {
+        for (const char32_t mark : toCodePoints(saved.*marks)) {
+            const bool isNew = mark != U'\'' && (found.*marks).find(toUtf8(mark)) == std::string::npos;
+            found.*marks += isNew ? toUtf8(mark) : "";
+        }
+    }
+    std::ranges::copy_if(
+        saved.tags, std::back_inserter(found.tags),
+        [own = found.tags](const std::string& tag) { return std::ranges::count(own, tag) == 0; });
+    saved = std::move(found);
+}
+
+/// The rules, and the case of the tokens: lower, upper, or empty to leave them.
+std::pair<speech::TextRules, std::string> chooseTextRules(
+    const speech::Vocabulary& model, VocabularyChange change, const std::vector<Clip>& train,
+    const std::vector<Clip>& eval, const config::LabelSettings& settings, Reporter& reporter) {
+    // A new vocabulary means new text, to which the model's saved rules do not apply.
+    const bool rebuilds = change == VocabularyChange::Rebuild;
+    speech::TextRules rules = textRulesOf(settings, rebuilds ? speech::TextRules() : model.rules());
     if (rebuilds && model.hasPhonemes()) {
         rules.keptPunctuation = "";
         rules.phonemes = settings.phonemes.value_or(true);
@@ -71,7 +96,52 @@ speech::TextRules chooseTextRules(const speech::Vocabulary& model, bool rebuilds
         reporter.info(
             "The text has ı or İ, so I folds to ı as in Turkish; --text_language chooses otherwise.");
     }
-    return speech::settledRules(std::move(rules), model);
+
+    std::string tokenCase = settings.letterCase == "keep" ? "" : settings.letterCase;
+    const std::vector<Clip>& clips = train.empty() ? eval : train;
+    const bool hasText = std::ranges::any_of(clips, [](const Clip& clip) { return !clip.text.empty(); });
+    // A model that wavtune has trained is scored by the spelling that it has learnt.
+    if (rules.hasSpelling() && !rules.phonemes && hasText && !settings.keepsSpelling &&
+        (!train.empty() || rules.spelling.apostrophe.empty())) {
+        SpellingSurvey survey = surveySpelling(clips);
+        if (change == VocabularyChange::None || survey.spelling.apostrophe.empty()) {
+            survey.spelling.apostrophe = rebuilds ? "'" : speech::apostropheOf(model);
+        }
+        takeSpelling(std::move(survey.spelling), rules.spelling);
+        const bool followsText = rebuilds || (change == VocabularyChange::Extend &&
+                                              model.letterCase() != speech::LetterCase::Mixed);
+        if (followsText && tokenCase.empty() && !survey.letterCase.empty()) {
+            tokenCase = survey.letterCase;
+            rules.letterCase = rules.letterCase == "keep" ? "keep" : tokenCase;
+        }
+    }
+    if (rebuilds && rules.letterCase.empty()) {
+        rules.letterCase = "lower";
+    }
+    return {speech::settledRules(std::move(rules), model), tokenCase};
+}
+
+/// The model's classes under the text's own case and apostrophe. Each keeps its id, and so its weights.
+speech::Vocabulary respelledVocabulary(const speech::Vocabulary& model, const speech::TextRules& rules,
+                                       const std::string& tokenCase) {
+    const bool recases =
+        !tokenCase.empty() && !rules.phonemes && model.letterCase() != speech::LetterCase::Mixed;
+    const std::string ownApostrophe = speech::apostropheOf(model);
+    std::vector<std::string> tokens = model.tokens();
+    std::set<std::string> taken(tokens.begin(), tokens.end());
+    for (std::string& token : tokens) {
+        std::string spelling = token;
+        if (token == ownApostrophe && !rules.spelling.apostrophe.empty() && !rules.keepPunctuation) {
+            spelling = rules.spelling.apostrophe;
+        } else if (recases && !model.isSpecial(token) && !token.starts_with('<') && !token.starts_with('[')) {
+            spelling =
+                tokenCase == "upper" ? upperCased(token, rules.language) : lowerCased(token, rules.language);
+        }
+        if (taken.insert(spelling).second) {
+            token = std::move(spelling);
+        }
+    }
+    return {std::move(tokens), model.special(), model.lowerCaseText() && !recases, rules};
 }
 
 /// The special tokens of a new vocabulary, with no text yet.
@@ -92,37 +162,25 @@ speech::Vocabulary bareVocabulary(const speech::SpecialTokens& asked, const spee
     return {std::move(tokens), special, false, rules};
 }
 
-void normalizeTranscripts(const speech::Vocabulary& vocabulary, std::vector<Clip>& train,
-                          std::vector<Clip>& eval, Reporter& reporter, bool onlyDeletes = false) {
+/// Returns what it changed in the training text, or in the evaluation text if there is no other.
+speech::TextChanges normalizeTranscripts(const speech::Normalizer& normalizer, std::vector<Clip>& train,
+                                         std::vector<Clip>& eval, Reporter& reporter) {
     constexpr int64_t kClipsPerReport = 50'000;
-    speech::TextRules rules = vocabulary.rules();
-    if (onlyDeletes) {
-        rules.replacements.clear();
-    }
-    speech::Normalizer normalizer(vocabulary, std::move(rules));
     const int64_t total = std::ssize(train) + std::ssize(eval);
     int64_t done = 0;
-    for (std::vector<Clip>* clips : {&train, &eval}) {
+    speech::TextChanges inTraining;
+    speech::TextChanges inEvaluation;
+    for (const auto& [clips, changes] : {std::pair(&train, &inTraining), {&eval, &inEvaluation}}) {
         for (Clip& clip : *clips) {
             throwIfStopped();
             // Assigning a view reuses the string's memory.
-            clip.text.assign(std::string_view(normalizer.normalize(clip.text)));
+            clip.text.assign(std::string_view(normalizer.normalize(clip.text, *changes)));
             if (++done % kClipsPerReport == 0 || (done == total && total > kClipsPerReport)) {
                 reporter.progress({"Normalising text", done, total, "clips"});
             }
         }
     }
-    if (normalizer.foldedCase()) {
-        reporter.info(fmt::format("Folded the text to {} case, to match the vocabulary.",
-                                  vocabulary.rules().letterCase));
-    }
-    std::set<std::string> removed;
-    for (const char32_t mark : normalizer.removedPunctuation()) {
-        removed.insert(toUtf8(mark));
-    }
-    if (!removed.empty()) {
-        reporter.info("Removed punctuation from the text: " + listTextUnits(removed));
-    }
+    return train.empty() ? inEvaluation : inTraining;
 }
 
 /// The characters, or the phonemes, that have no class.
@@ -171,23 +229,6 @@ speech::Vocabulary filledVocabulary(const speech::Vocabulary& bare, const std::s
     return {std::move(tokens), bare.special(), false, bare.rules()};
 }
 
-/// The class of `model` that means the same as `token` of the rebuilt vocabulary `chosen`.
-std::optional<int64_t> matchingClass(const speech::Vocabulary& model, const speech::Vocabulary& chosen,
-                                     const std::string& token) {
-    for (const auto role : {&speech::SpecialTokens::blank, &speech::SpecialTokens::unknown,
-                            &speech::SpecialTokens::delimiter}) {
-        if (token == chosen.special().*role) {
-            return model.find(model.special().*role);
-        }
-    }
-    for (const std::string& spelling : {token, upperCased(token), lowerCased(token)}) {
-        if (model.find(spelling) && !model.isSpecial(spelling)) {
-            return model.find(spelling);
-        }
-    }
-    return std::nullopt;
-}
-
 void reportVocabulary(const Labelling& labelling, VocabularyChange change, Reporter& reporter) {
     const speech::Vocabulary& vocabulary = labelling.vocabulary;
     std::set<std::string> added;
@@ -230,21 +271,27 @@ Labelling prepareLabels(const std::optional<speech::Vocabulary>& modelVocabulary
     const VocabularyChange change = chooseVocabularyChange(modelVocabulary, train, settings);
     const bool rebuilds = change == VocabularyChange::Rebuild;
     const speech::Vocabulary model = modelVocabulary.value_or(speech::Vocabulary());
-    const speech::TextRules rules = chooseTextRules(model, rebuilds, train, settings, reporter);
-    const speech::Vocabulary start =
-        rebuilds ? bareVocabulary({.blank = settings.blankToken,
-                                   .unknown = settings.unknownToken,
-                                   .delimiter = settings.delimiterToken},
-                                  rules)
-                 : speech::Vocabulary(model.tokens(), model.special(), model.lowerCaseText(), rules);
-    normalizeTranscripts(start, train, eval, reporter);
+    refuseWordsForPhonemes(model, train.empty() ? eval : train, settings);
+    const auto [rules, tokenCase] = chooseTextRules(model, change, train, eval, settings, reporter);
+    const speech::Vocabulary start = rebuilds ? bareVocabulary({.blank = settings.blankToken,
+                                                                .unknown = settings.unknownToken,
+                                                                .delimiter = settings.delimiterToken},
+                                                               rules)
+                                              : respelledVocabulary(model, rules, tokenCase);
+    keepSourceTexts(eval);
+    Labelling labelling{.vocabulary = start,
+                        .changes = normalizeTranscripts(speech::Normalizer(start), train, eval, reporter)};
+    reportTextChanges(rules, labelling.changes, reporter);
 
     std::set<std::string> uncovered = uncoveredUnits(start, train);
-    Labelling labelling{start};
+
     if (change == VocabularyChange::None && settings.ignoresUncovered) {
         uncovered.merge(uncoveredUnits(start, eval));
         labelling.vocabulary = vocabularyIgnoring(start, std::exchange(uncovered, {}), reporter);
-        normalizeTranscripts(labelling.vocabulary, train, eval, reporter, /*onlyDeletes=*/true);
+        speech::TextRules deletions = labelling.vocabulary.rules();
+        deletions.replacements.clear();
+        labelling.changes.ignored.merge(
+            normalizeTranscripts({labelling.vocabulary, deletions}, train, eval, reporter).ignored);
     } else if (change != VocabularyChange::None) {
         if (settings.coversEvaluation) {
             uncovered.merge(uncoveredUnits(start, eval));
@@ -262,9 +309,72 @@ Labelling prepareLabels(const std::optional<speech::Vocabulary>& modelVocabulary
         }
     }
     labelling.isWrittenWithoutSpaces = !rules.phonemes && isWrittenWithoutSpaces(eval.empty() ? train : eval);
-    reportVocabulary(labelling, change, reporter);
-    warnOfUncoveredText(chosen, uncovered, uncoveredUnits(chosen, eval), reporter);
+    if (settings.knowsModel) {
+        reportVocabulary(labelling, change, reporter);
+        warnOfUncoveredText(chosen, uncovered, uncoveredUnits(chosen, eval), reporter);
+    }
+
     return labelling;
+}
+
+std::optional<int64_t> matchingClass(const speech::Vocabulary& model, const speech::Vocabulary& chosen,
+                                     const std::string& token) {
+    for (const auto role : {&speech::SpecialTokens::blank, &speech::SpecialTokens::unknown,
+                            &speech::SpecialTokens::delimiter}) {
+        if (token == chosen.special().*role) {
+            return model.find(model.special().*role);
+        }
+    }
+    const bool isApostrophe = token == chosen.rules().spelling.apostrophe;
+    for (const std::string& spelling :
+         {token, upperCased(token), lowerCased(token), isApostrophe ? speech::apostropheOf(model) : token}) {
+        if (model.find(spelling) && !model.isSpecial(spelling)) {
+            return model.find(spelling);
+        }
+    }
+    return std::nullopt;
+}
+
+void keepSourceTexts(std::vector<Clip>& clips) {
+    for (Clip& clip : clips) {
+        clip.sourceText = clip.text;
+    }
+}
+
+void reportTextChanges(const speech::TextRules& rules, const speech::TextChanges& changes,
+                       Reporter& reporter) {
+    if (changes.foldedCase) {
+        reporter.info(
+            fmt::format("Folded the text to {} case; --text_case chooses otherwise.", rules.letterCase));
+    }
+    const auto list = [&reporter](const char* title, const std::set<std::string>& units, const char* remedy) {
+        if (!units.empty()) {
+            reporter.info(fmt::format("{}{}: {}", title, remedy, listTextUnits(units)));
+        }
+    };
+    std::set<std::string> letters;
+    for (const char32_t mark : toCodePoints(rules.keepPunctuation ? "" : rules.spelling.medialMarks)) {
+        const auto names = [mark](const std::string& entry) {
+            return entry.find(toUtf8(mark)) != std::string::npos;
+        };
+        if (!changes.ignored.contains(mark) && std::ranges::none_of(rules.punctuation, names)) {
+            letters.insert(toUtf8(mark));
+        }
+    }
+    list("Marks that the corpus uses as letters", letters, " (--punctuation removes one)");
+    std::set<std::string> removed;
+    for (const auto& [mark, count] : changes.removed) {
+        removed.insert(toUtf8(mark));
+    }
+    list("Removed punctuation from the text", removed, " (--letters keeps a mark)");
+    std::set<std::string> tags;
+    const speech::Normalizer normalizer({}, rules);
+    for (const auto& [tag, count] : changes.tags) {
+        if (!normalizer.keepsTag(tag)) {
+            tags.insert(tag);
+        }
+    }
+    list("Removed tags from the text", tags, " (--words_to_keep keeps one)");
 }
 
 speech::TextRules textRulesOf(const config::LabelSettings& settings, speech::TextRules saved) {
@@ -275,6 +385,9 @@ speech::TextRules textRulesOf(const config::LabelSettings& settings, speech::Tex
     };
     take(saved.charsToIgnore, settings.charsToIgnore);
     take(saved.wordsToIgnore, settings.wordsToIgnore);
+    take(saved.wordsToKeep, settings.wordsToKeep);
+    take(saved.letters, settings.letters);
+    take(saved.punctuation, settings.punctuation);
     take(saved.replacements, settings.replacements);
     take(saved.letterCase, settings.letterCase);
     take(saved.language, settings.language);

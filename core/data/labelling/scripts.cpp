@@ -9,13 +9,6 @@
 namespace wavtune::data {
 namespace {
 
-void forSampledTexts(const std::vector<Clip>& clips, const auto& visit) {
-    constexpr size_t kMaxSampled = 20'000;
-    for (size_t index = 0; index < clips.size(); index += clips.size() / kMaxSampled + 1) {
-        visit(clips[index].text);
-    }
-}
-
 std::optional<UScriptCode> scriptOfLetter(char32_t character) {
     UErrorCode status = U_ZERO_ERROR;
     const auto codePoint = static_cast<UChar32>(character);
@@ -24,17 +17,44 @@ std::optional<UScriptCode> scriptOfLetter(char32_t character) {
 
 bool holdsForMostLetters(const std::vector<Clip>& clips, const auto& holds) {
     int64_t lead = 0;
-    forSampledTexts(clips, [&](const std::string& text) {
+    for (const std::string_view text : sampledTexts(clips)) {
         for (const char32_t character : toCodePoints(text)) {
             if (const auto script = scriptOfLetter(character)) {
                 lead += holds(*script) ? 1 : -1;
             }
         }
-    });
+    }
     return lead > 0;
 }
 
 }  // namespace
+
+std::vector<std::string_view> sampledTexts(const std::vector<Clip>& clips) {
+    constexpr size_t kMaxSampled = 20'000;
+    std::vector<std::string_view> texts;
+    for (size_t index = 0; index < clips.size(); index += clips.size() / kMaxSampled + 1) {
+        texts.emplace_back(clips[index].text);
+    }
+    return texts;
+}
+
+bool isOrdinaryText(const speech::Vocabulary& phonemes, const std::vector<Clip>& clips) {
+    constexpr int kLettersOfWord = 3;
+    const auto isFullLetter = [](char32_t character) {
+        const auto codePoint = static_cast<UChar32>(character);
+        return u_isalpha(codePoint) != 0 && u_charType(codePoint) != U_MODIFIER_LETTER;
+    };
+    int64_t labels = 0;
+    int64_t words = 0;
+    for (const std::string_view text : sampledTexts(clips)) {
+        for (const std::string_view label : splitAtWhiteSpace(text)) {
+            ++labels;
+            const bool isLong = std::ranges::count_if(toCodePoints(label), isFullLetter) >= kLettersOfWord;
+            words += isLong && !phonemes.find(label) ? 1 : 0;
+        }
+    }
+    return 5 * words > 2 * labels;  // TIMIT's closures and pauses are about a fifth of its labels.
+}
 
 bool isMostlyAnotherScript(const speech::Vocabulary& vocabulary, const std::vector<Clip>& clips) {
     std::set<std::optional<UScriptCode>> scripts;
@@ -54,10 +74,10 @@ bool isWrittenWithoutSpaces(const std::vector<Clip>& clips) {
 bool tellsDottedFromDotlessI(const std::vector<Clip>& clips) {
     constexpr int64_t kOneIn = 5;
     int64_t lead = 0;
-    forSampledTexts(clips, [&lead](const std::string& text) {
+    for (const std::string_view text : sampledTexts(clips)) {
         const bool hasOne = text.find("ı") != std::string::npos || text.find("İ") != std::string::npos;
         lead += hasOne ? kOneIn - 1 : -1;
-    });
+    }
     return lead > 0;
 }
 

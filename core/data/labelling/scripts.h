@@ -10,6 +10,11 @@
 // These functions judge a corpus's writing system from a few thousand evenly spaced transcripts.
 namespace wavtune::data {
 
+std::vector<std::string_view> sampledTexts(const std::vector<Clip>& clips);
+
+/// Whether the text is words, and not labels of this or another set of phonemes.
+bool isOrdinaryText(const speech::Vocabulary& phonemes, const std::vector<Clip>& clips);
+
 /// Whether most letters are in scripts that the vocabulary has no letter of.
 bool isMostlyAnotherScript(const speech::Vocabulary& vocabulary, const std::vector<Clip>& clips);
 

@@ -12,6 +12,7 @@
 #include "core/base/text_file.h"
 #include "core/base/unicode.h"
 #include "core/data/annotation/tier_choice.h"
+#include "core/data/clips/audio_paths.h"
 #include "core/data/layouts/layout.h"
 
 namespace wavtune::data {
@@ -27,10 +28,6 @@ size_t annotationKindOf(std::string_view name) {
     return std::ranges::find(kAnnotationKinds, extensionOf(name),
                              [](const auto& kind) { return kind.first; }) -
            kAnnotationKinds.begin();
-}
-
-bool isAnnotationName(std::string_view name) {
-    return annotationKindOf(name) < kAnnotationKinds.size();
 }
 
 bool isSubtitleName(std::string_view name) {
@@ -60,7 +57,7 @@ public:
     }
 
 private:
-    static std::string keyOf(const fs::path& stem) { return lowerCased(composed(stem.native())); }
+    static std::string keyOf(const fs::path& stem) { return foldedFileName(stem.native()); }
 
     std::map<std::string, std::vector<fs::path>> byStem_;
 };
@@ -256,6 +253,10 @@ public:
 };
 
 }  // namespace
+
+bool isAnnotationName(std::string_view name) {
+    return annotationKindOf(name) < kAnnotationKinds.size();
+}
 
 const Layout& annotatedRecordingsLayout() {
     static const AnnotatedRecordingsLayout kLayout;

@@ -5,9 +5,12 @@
 #include <set>
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
+#include "core/base/format.h"
 #include "core/base/text_file.h"
 #include "core/base/unicode.h"
+#include "core/data/clips/choice_needed.h"
 #include "core/data/layouts/layout.h"
 
 namespace wavtune::data {
@@ -21,7 +24,7 @@ constexpr std::pair<const char*, const char*> kCommandLists[] = {{"validation_li
 Clip clipOfClass(const fs::path& root, const fs::path& name) {
     const std::string stem = name.stem();
     const size_t mark = stem.find("_nohash_");
-    Clip clip{.audio = root / name, .text = composed(name.begin()->native())};
+    Clip clip{.audio = root / name, .text = composed(withBytesEscaped(name.begin()->native()))};
     clip.label = clip.text;
     clip.speaker = mark == std::string::npos ? "" : stem.substr(0, mark);
     clip.file = clip.audio;
@@ -71,12 +74,17 @@ public:
         return classes.size() > 1 ? listings : std::vector<Listing>();
     }
 
-    Dataset read(const fs::path& root, const DataSource& source, Reporter& reporter) const override {
-        if (source.target == config::Target::Transcript) {
-            reporter.warning(
-                fmt::format("{} has no transcripts, so each subfolder's name is taken for what is said in "
-                            "it; if the names are classes, add --task classification",
-                            root.string()));
+    Dataset read(const fs::path& root, const DataSource& source, Reporter& /*reporter*/) const override {
+        if (source.target == config::Target::Transcript && !source.foldersAreText) {
+            const std::string names =
+                printable(fmt::format("{:.100}", fmt::to_string(fmt::join(namesIn(root).subfolders, ", "))));
+            throw ChoiceNeeded(fmt::format("{} has folders of recordings ({}), and no transcripts; put a "
+                                           ".txt beside each recording, or give --task classification if the "
+                                           "folders are classes, or --folder_names_as_text if "
+                                           "their names are what is said",
+                                           root.string(), names),
+                               {{"The folders are classes", names, {{"task", "classification"}}},
+                                {"Their names are what is said", names, {{"folder_names_as_text", true}}}});
         }
         Dataset rows{.layout = "Folder per class", .clips = clipsOfClasses(root)};
         for (const std::string& name : namesIn(root).files) {

@@ -48,7 +48,7 @@ ShardPlace placeOfShard(const fs::path& name) {
     }
     fs::path config;
     for (const fs::path& part : folder) {
-        config = part == "data" ? config : config / part;
+        config = part == "data" || part == "partial" ? config : config / part;
     }
     return {config.empty() ? std::string(kDefaultConfig) : config.string(), split};
 }
@@ -170,12 +170,46 @@ bool isShardName(const std::string& name) {
     return speech::isColumnarFile(own) && !own.starts_with("cache-") && own != "metadata.parquet";
 }
 
+void markPartialSplits(std::vector<Listing>& listings, const fs::path& root,
+                       const std::vector<fs::path>& names) {
+    // train-00001-of-00004.parquet is number 1 of the series "train-" of 4.
+    const auto seriesOf = [](const fs::path& shard) -> std::pair<std::string, int64_t> {
+        const std::string& name = shard.native();
+        const size_t of = name.find("-of-", name.rfind('/') + 1);
+        const size_t number = of == std::string::npos ? of : name.find_last_not_of("0123456789", of - 1) + 1;
+        return {name.substr(0, number), number < of ? std::strtoll(&name[of + 4], nullptr, 10) : 0};
+    };
+    std::map<std::pair<std::string, int64_t>, int64_t> present;
+    for (const fs::path& name : names) {
+        ++present[seriesOf(name)];
+    }
+    for (Listing& listing : listings) {
+        const fs::path name = listing.file.lexically_relative(root);
+        const auto series = seriesOf(name);
+        if (present[series] < series.second) {
+            listing.lack = fmt::format(
+                "has only {} of the {} shards {}*; fetch the others, or name the files that you mean, joined "
+                "with +",
+                present[series], series.second, printable(series.first));
+        }
+        // The hub converts only the first 5 GB of a large dataset, and says so in the folder's name.
+        const std::string folders = '/' + name.parent_path().native() + '/';
+        if (folders.find("/partial-") != std::string::npos ||
+            folders.find("/partial/") != std::string::npos) {
+            listing.split.insert(0, listing.split.starts_with(kPartialPrefix) ? "" : kPartialPrefix);
+        }
+    }
+}
+
 std::vector<Listing> listShards(const fs::path& root, const std::vector<fs::path>& names,
                                 const std::string& config, const std::string& dataset) {
     std::map<std::string, std::vector<Listing>> byConfig;
     for (const fs::path& name : names) {
         const ShardPlace place = placeOfShard(name);
         byConfig[place.config].push_back({root / name, place.split});
+    }
+    for (auto& [name, listings] : byConfig) {
+        markPartialSplits(listings, root, names);
     }
     if (config.empty() && byConfig.size() <= 1) {
         return byConfig.empty() ? std::vector<Listing>() : byConfig.begin()->second;

@@ -13,6 +13,14 @@ bool isShardName(const std::string& name);
 std::vector<Listing> listShards(const fs::path& root, const std::vector<fs::path>& names,
                                 const std::string& config, const std::string& dataset);
 
+/// The name of a split that the hub has converted only in part starts with this.
+inline constexpr std::string_view kPartialPrefix = "partial-";
+
+/// Renames such splits, and fills in Listing::lack where `names`, which are all the shards below `root`, lack
+/// some.
+void markPartialSplits(std::vector<Listing>& listings, const fs::path& root,
+                       const std::vector<fs::path>& names);
+
 [[noreturn]] void refuseConfig(const std::string& dataset, const std::string& config,
                                const std::vector<std::string>& known);
 

@@ -13,6 +13,7 @@ struct Listing {
     fs::path file;
     std::string split;  ///< empty if it belongs to none
     bool hasRows = true;
+    std::string lack;  ///< why it is only a part of its split; empty if nothing is missing
 };
 
 /// One way of arranging a corpus on disk. sources/corpus.cpp lists them in the order that they are tried.
@@ -44,14 +45,24 @@ const Layout& kaldiLayout();
 const Layout& libriSpeechLayout();
 const Layout& ljSpeechLayout();
 const Layout& manifestLayout();
+const Layout& multilingualLibriSpeechLayout();
+/// As textBesideAudioLayout, but it is found by any text that has a recording's name.
+const Layout& pairedTextLayout();
 const Layout& speechCommandsLayout();
 const Layout& sphinxLayout();
 const Layout& spontaneousSpeechLayout();
 const Layout& textBesideAudioLayout();
 const Layout& timitLayout();
 
-/// The folder's CSV, TSV or JSON-lines file, whatever its name, if it has just one.
-std::optional<fs::path> onlyTableIn(const fs::path& folder);
+/// How many recordings have a .txt or .lab beside them; it stops counting at `most`.
+int64_t countUsualPairs(const fs::path& folder, int64_t most);
+
+/// The only table that lists audio in the folder, or in each of its splits' folders, whatever its name.
+std::vector<Listing> onlyTablesIn(const fs::path& folder, const DataSource& source);
+
+/// What a file with a table's name turns out to hold.
+enum class TableContent { Clips, AudioWithoutTarget, SomethingElse };
+TableContent contentOfTable(const fs::path& file, const DataSource& source);
 
 /// One spelling for the names of a split: "Dev" and "valid" give "validation", "test_other" gives
 /// "test-other".
@@ -73,6 +84,7 @@ std::string withoutBracketedTags(std::string_view text);
 void addColumn(Clip& clip, std::string name, std::string value, const DataSource& source);
 
 bool isAudioName(std::string_view name);
+bool isAnnotationName(std::string_view name);
 
 /// "train" for train, "validation" for an4_dev and "test-noisy" for test_noisy; empty if it names no split.
 std::string splitInName(std::string_view name);

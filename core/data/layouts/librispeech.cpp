@@ -1,6 +1,7 @@
 // LibriSpeech: <subset>/<speaker>/<chapter>/, with the audio and a .trans.txt of "<id> <text>" lines.
 
 #include "core/base/text_file.h"
+#include "core/base/unicode.h"
 #include "core/data/layouts/layout.h"
 
 namespace wavtune::data {
@@ -42,7 +43,47 @@ public:
     }
 };
 
+/// Multilingual LibriSpeech: <split>/transcripts.txt, and the audio in <split>/audio/<speaker>/<book>/.
+class MultilingualLibriSpeechLayout : public Layout {
+public:
+    std::vector<Listing> find(const fs::path& path) const override {
+        const auto isSplit = [](const fs::path& folder) {
+            std::error_code unreadable;
+            return fs::exists(folder / "transcripts.txt", unreadable) &&
+                   fs::exists(folder / "segments.txt", unreadable) &&
+                   fs::exists(folder / "audio", unreadable);
+        };
+        if (isSplit(path)) {
+            return {{path / "transcripts.txt"}};
+        }
+        std::vector<Listing> listings;
+        for (const char* name : {"train", "dev", "test"}) {
+            if (isSplit(path / name)) {
+                listings.push_back({path / name / "transcripts.txt", standardSplitName(name)});
+            }
+        }
+        return listings;
+    }
+
+    Dataset read(const fs::path& file, const DataSource& source, Reporter& reporter) const override {
+        Dataset rows = libriSpeechLayout().read(file, source, reporter);
+        rows.layout = "Multilingual LibriSpeech";
+        for (Clip& clip : rows.clips) {
+            const std::string id = fs::path(clip.audio).filename();
+            const std::vector<std::string_view> parts = cutAt(id, '_');
+            clip.audio = file.parent_path() / "audio" / parts.front() / parts[parts.size() / 2] / id;
+            clip.speaker = parts.front();
+        }
+        return rows;
+    }
+};
+
 }  // namespace
+
+const Layout& multilingualLibriSpeechLayout() {
+    static const MultilingualLibriSpeechLayout kLayout;
+    return kLayout;
+}
 
 const Layout& libriSpeechLayout() {
     static const LibriSpeechLayout kLayout;

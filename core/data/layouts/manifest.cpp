@@ -67,15 +67,56 @@ public:
 
 }  // namespace
 
-std::optional<fs::path> onlyTableIn(const fs::path& folder) {
-    std::vector<fs::path> tables;
-    for (const std::string& name : namesIn(folder).files) {
-        // A .json file is more often a config.
-        if (hasManifestExtension(name) && !name.ends_with(".json")) {
-            tables.push_back(folder / name);
+TableContent contentOfTable(const fs::path& file, const DataSource& source) {
+    const bool mentionsAudio = mentionsAudioFile(peekAtTextFile(file));
+    // Reading a large one twice would take time, and no stray file is large and full of recordings' names.
+    if (std::error_code gone;
+        fs::file_size(file, gone) > kMiB / 4 && (mentionsAudio || Workbook::recognises(file))) {
+        return TableContent::Clips;
+    }
+    try {
+        SilentReporter toldOnReading;
+        if (const TablePreview table =
+                manifestLayout().preview(file, source, toldOnReading).value_or(TablePreview());
+            table.audio) {
+            return (source.target == config::Target::Label ? table.label : table.text)
+                       ? TableContent::Clips
+                       : TableContent::AudioWithoutTarget;
+        }
+    } catch (const EncodingError&) {
+        return TableContent::Clips;  // Reading it names the option.
+    } catch (const InputError&) {    // It is judged by what it mentions.
+    }
+    return mentionsAudio ? TableContent::AudioWithoutTarget : TableContent::SomethingElse;
+}
+
+std::vector<Listing> onlyTablesIn(const fs::path& folder, const DataSource& source) {
+    const auto onlyTableIn = [&source](const fs::path& place) {
+        std::vector<fs::path> tables;
+        for (const std::string& name : namesIn(place).files) {
+            // A .json file is more often a config. WeNet's manifest is data.list.
+            if ((hasManifestExtension(name) && !name.ends_with(".json")) || name.ends_with(".list")) {
+                tables.push_back(place / name);
+            }
+        }
+        if (constexpr size_t kMostTried = 8; tables.size() > 1 && tables.size() <= kMostTried) {
+            std::erase_if(tables, [&](const fs::path& file) {
+                return contentOfTable(file, source) != TableContent::Clips;
+            });
+        }
+        return tables.size() == 1 ? tables.front() : fs::path();
+    };
+    if (const fs::path table = onlyTableIn(folder); !table.empty()) {
+        return {{table}};
+    }
+    std::vector<Listing> listings;
+    for (const Listing& split : splitFoldersOf(folder)) {
+        if (const fs::path table = split.split.empty() ? fs::path() : onlyTableIn(split.file);
+            !table.empty()) {
+            listings.push_back({table, split.split});
         }
     }
-    return tables.size() == 1 ? std::optional(tables.front()) : std::nullopt;
+    return listings;
 }
 
 const Layout& manifestLayout() {

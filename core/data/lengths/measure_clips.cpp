@@ -11,11 +11,12 @@
 #include "core/base/random.h"
 #include "core/base/stop_signal.h"
 #include "core/data/clips/usability.h"
+#include "core/speech/audio/audio_address.h"
 
 namespace wavtune::data {
 namespace {
 
-constexpr int kHeaderCacheVersion = 1;
+constexpr int kHeaderCacheVersion = 2;
 constexpr int64_t kMaxHeaderCacheBytes = 1024 * kMiB;
 constexpr size_t kRecentHeaders = 4096;
 
@@ -82,6 +83,14 @@ UsualByteRates sampleStatedLengths(const std::vector<Clip>& clips, AudioFinder& 
     return rates;
 }
 
+/// Whether the file is just the clip, and the row's times are its place in the recording that it was cut
+/// from.
+bool isCutAlready(const Clip& clip, double fileSeconds) {
+    constexpr double kMostPaddingSeconds = 0.5;
+    return clip.offset > 0 && clip.offset + clip.duration > fileSeconds + speech::kSegmentSlackSeconds &&
+           std::abs(clip.duration - fileSeconds) <= std::min(kMostPaddingSeconds, fileSeconds / 5);
+}
+
 RowError missingAudio(const Clip& clip) {
     const bool isRemote = clip.audio.find("://") != std::string::npos && !clip.audio.starts_with("file:");
     return {ProblemKind::MissingAudio,
@@ -143,9 +152,9 @@ void HeaderCache::save() {
 }
 
 void measureClips(Dataset& dataset, const DataSource& source, Reporter& reporter) {
-    AudioFinder finder(dataset.clips);
+    AudioFinder finder(dataset.clips, source.encoding);
     HeaderCache headers(source.path.empty() ? source.path : fs::absolute(source.path));
-    const UsualByteRates usual = source.readsEveryHeader
+    const UsualByteRates usual = source.readsEveryHeader || source.channel
                                      ? UsualByteRates()
                                      : sampleStatedLengths(dataset.clips, finder, headers, reporter);
     const bool trusts = usual.highest > 0;
@@ -168,7 +177,15 @@ void measureClips(Dataset& dataset, const DataSource& source, Reporter& reporter
         if (statesLength && usual.admit(*file, clip.duration)) {
             return;
         }
-        const speech::AudioInfo info = headers.probe(*file);
+        speech::AudioInfo info = headers.probe(*file);
+        if (source.channel && info.channels > 1) {
+            clip.audio = speech::withChannel(clip.audio, info.channels, source.channel);
+            info = *source.channel > info.channels ? speech::probeAudio(clip.audio)
+                                                   : speech::AudioInfo{info.sampleRate, 1, info.seconds};
+        }
+        if (isCutAlready(clip, info.seconds)) {
+            clip.offset = clip.duration = 0;
+        }
         const bool isPart = clip.duration > 0 && !statesLength;
         clip.duration = speech::segmentSeconds(clip.audio, info.seconds, clip.offset,
                                                isPart ? std::optional(clip.duration) : std::nullopt);

@@ -1,11 +1,17 @@
 #include "core/data/sources/corpus.h"
 
 #include <algorithm>
+#include <map>
+
+#include <fmt/ranges.h>
 
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/base/unicode.h"
+#include "core/data/clips/choice_needed.h"
 #include "core/data/hub/hub_dataset.h"
+#include "core/data/layouts/columnar.h"
+#include "core/data/layouts/text_pairs.h"
 
 namespace wavtune::data {
 namespace {
@@ -23,9 +29,10 @@ std::optional<Corpus> firstThatFits(std::initializer_list<const Layout*> layouts
 
 /// These know their files by name, and look into no folder of recordings.
 std::optional<Corpus> findByNames(const fs::path& path) {
-    return firstThatFits({&commonVoiceLayout(), &spontaneousSpeechLayout(), &fairseqLayout(),
-                          &ljSpeechLayout(), &sphinxLayout(), &speechCommandsLayout()},
-                         path);
+    return firstThatFits(
+        {&commonVoiceLayout(), &spontaneousSpeechLayout(), &fairseqLayout(), &ljSpeechLayout(),
+         &sphinxLayout(), &speechCommandsLayout(), &multilingualLibriSpeechLayout()},
+        path);
 }
 
 Corpus findInFile(const fs::path& file) {
@@ -62,18 +69,78 @@ bool holdsAlignerOutput(const fs::path& path) {
     return isAligned;
 }
 
+/// Whether more recordings have a text file beside them than the folder has files of another layout.
+bool textPairsOutnumber(const fs::path& path, const std::function<bool(const std::string&)>& isOfLayout) {
+    int64_t files = 0;
+    walkFolders(path, kMaxRecordingDepth + 1, [&](const FolderNames& folder) {
+        files += std::ranges::count_if(folder.files, isOfLayout);
+        return Walk::Deeper;
+    });
+    return countUsualPairs(path, files + 1) > files;
+}
+
+/// Tables that list no clips, by how near they come. They are read only if nothing else fits, for their
+/// error.
+using DoubtfulTables = std::map<TableContent, Corpus>;
+
+std::optional<Corpus> unlessDoubtful(std::vector<Listing> tables, const DataSource& source,
+                                     DoubtfulTables& doubtful) {
+    std::map<fs::path, TableContent> contents;
+    TableContent best = TableContent::SomethingElse;
+    for (const Listing& table : tables) {
+        best = std::min(best, contents[table.file] = contentOfTable(table.file, source));
+    }
+    if (best != TableContent::Clips) {
+        if (!tables.empty()) {
+            doubtful.try_emplace(best, Corpus{&manifestLayout(), std::move(tables)});
+        }
+        return std::nullopt;
+    }
+    // Configs and results are JSON too. Any other table may be a split with a mistake, which must not vanish.
+    std::erase_if(tables, [&](const Listing& table) {
+        return table.file.extension() == ".json" && table.hasRows &&
+               contents[table.file] == TableContent::SomethingElse;
+    });
+    return Corpus{&manifestLayout(), std::move(tables)};
+}
+
+std::optional<Corpus> findByTables(const fs::path& path, const DataSource& source, DoubtfulTables& doubtful) {
+    if (auto corpus = findByNames(path)) {
+        return corpus;
+    }
+    auto tables = unlessDoubtful(manifestLayout().find(path), source, doubtful);
+    if (tables && !tables->splits().empty()) {
+        return tables;
+    }
+    auto corpus = firstThatFits({&audiofolderLayout()}, path);
+    return corpus ? corpus : tables;
+}
+
+/// As at the top of a Common Voice release with several languages.
+void refuseSeveralCorpora(const fs::path& path, const DataSource& source) {
+    std::vector<Choice> choices;
+    std::vector<std::string> names;
+    for (const std::string& name : namesIn(path).subfolders) {
+        if (DoubtfulTables unused; findByTables(path / name, source, unused)) {
+            choices.push_back({.name = printable(name), .folder = path / name});
+            names.push_back(choices.back().name);
+        }
+    }
+    if (!choices.empty()) {
+        const std::string message = fmt::format(
+            "{} holds a corpus in each of its folders {:.600}; name one, as in {}, or join several with +",
+            path.string(), fmt::to_string(fmt::join(names, ", ")),
+            printable(choices.front().folder.native()));
+        throw ChoiceNeeded(message, std::move(choices));
+    }
+}
+
 /// From the layouts that are surest to those that any corpus might resemble.
 std::optional<Corpus> findInFolder(fs::path path, const DataSource& source) {
+    DoubtfulTables doubtful;
     for (int unwrapped = 0;; ++unwrapped) {
-        if (auto corpus = findByNames(path)) {
+        if (auto corpus = findByTables(path, source, doubtful)) {
             return corpus;
-        }
-        auto tables = firstThatFits({&manifestLayout()}, path);
-        if (tables && !tables->splits().empty()) {
-            return tables;
-        }
-        if (auto corpus = firstThatFits({&audiofolderLayout()}, path); corpus || tables) {
-            return corpus ? corpus : tables;
         }
         const FolderNames names = namesIn(path);
         if (unwrapped == kMaxWrappingFolders || !onlyWraps(names)) {
@@ -81,21 +148,62 @@ std::optional<Corpus> findInFolder(fs::path path, const DataSource& source) {
         }
         path /= names.subfolders.front();
     }
-    if (auto corpus =
-            firstThatFits({&libriSpeechLayout(), &kaldiLayout(), &columnarLayout(), &timitLayout()}, path)) {
+    if (auto corpus = firstThatFits({&libriSpeechLayout(), &kaldiLayout()}, path)) {
+        return corpus;
+    }
+    if (auto corpus = firstThatFits({&columnarLayout()}, path);
+        corpus && !textPairsOutnumber(path, isShardName)) {
+        return corpus;
+    }
+    if (auto corpus = firstThatFits({&timitLayout()}, path)) {
         return corpus;
     }
     if (auto corpus = firstThatFits({&annotatedRecordingsLayout()}, path);
-        corpus && (!source.tier.empty() || !holdsAlignerOutput(path))) {
+        corpus &&
+        (!source.tier.empty() || !(holdsAlignerOutput(path) || textPairsOutnumber(path, isAnnotationName)))) {
         return corpus;
     }
     if (auto corpus = firstThatFits({&textBesideAudioLayout()}, path)) {
         return corpus;
     }
-    if (const std::optional<fs::path> table = onlyTableIn(path)) {
-        return Corpus{&manifestLayout(), {{*table}}};
+    if (auto corpus = unlessDoubtful(onlyTablesIn(path, source), source, doubtful)) {
+        return corpus;
     }
-    return firstThatFits({&classFoldersLayout()}, path);
+    const bool needsText = source.target == config::Target::Transcript && !source.foldersAreText;
+    if (auto corpus = needsText ? firstThatFits({&pairedTextLayout()}, path) : std::nullopt) {
+        return corpus;
+    }
+    if (doubtful.contains(TableContent::AudioWithoutTarget)) {
+        return doubtful.begin()->second;
+    }
+    if (needsText) {
+        refuseSeveralCorpora(path, source);
+    }
+    if (auto corpus = firstThatFits({&classFoldersLayout()}, path);
+        corpus && (!needsText || doubtful.empty())) {
+        return corpus;
+    }
+    return doubtful.empty() ? std::nullopt : std::optional(doubtful.begin()->second);
+}
+
+/// "12 .wav, 3 .docx"
+std::string describeFilesIn(const fs::path& folder) {
+    constexpr size_t kKindsShown = 5;
+    std::map<std::string, int64_t> counts;
+    walkFolders(folder, kMaxRecordingDepth, [&counts](const FolderNames& names) {
+        for (const std::string& name : names.files) {
+            ++counts[extensionOf(name)];
+        }
+        return Walk::Deeper;
+    });
+    std::vector<std::pair<std::string, int64_t>> kinds(counts.begin(), counts.end());
+    std::ranges::stable_sort(kinds, std::greater(), [](const auto& kind) { return kind.second; });
+    std::vector<std::string> described;
+    for (const auto& [extension, count] : std::span(kinds).first(std::min(kinds.size(), kKindsShown))) {
+        described.push_back(extension.empty() ? countOf(count, "file") + " without a suffix"
+                                              : countOf(count, printable(extension) + " file"));
+    }
+    return kinds.empty() ? "no files" : fmt::to_string(fmt::join(described, ", "));
 }
 
 fs::path folderOfConfig(const DataSource& source) {
@@ -151,9 +259,9 @@ Corpus findLocalCorpus(const DataSource& source) {
         return *corpus;
     }
     throw InputError(
-        "{} holds no corpus in a known layout, and no manifests named like train.csv; give the path of a "
-        "CSV, TSV or JSON-lines manifest, or put a .txt transcript beside each recording",
-        given.string());
+        "{} holds no corpus in a known layout, and no manifests named like train.csv. It has {}; give the "
+        "path of a CSV, TSV or JSON-lines manifest, or put a .txt transcript beside each recording",
+        given.string(), describeFilesIn(path));
 }
 
 std::vector<DataSource> datasetsOf(const DataSource& source) {

@@ -15,6 +15,9 @@ struct Corpus {
     /// Puts a listing's file in its place; empty if all are there.
     std::function<void(const Listing&, Reporter&)> fetch;
 
+    /// Whether a row of a listing belongs to another split or configuration; empty if none does.
+    std::function<bool(const Listing&, const Clip&)> leavesOut;
+
     /// Those that have rows.
     std::vector<std::string> splits() const;
 };
@@ -24,7 +27,7 @@ Corpus findCorpus(const DataSource& source, Reporter& reporter);
 
 Corpus findLocalCorpus(const DataSource& source);
 
-/// Of Parquet or Arrow files it downloads none yet; of any other layout, everything.
+/// Of Parquet or Arrow files it downloads none yet; of any other layout, the whole configuration.
 Corpus findHubCorpus(const DataSource& source, Reporter& reporter);
 
 /// A source for each dataset that `source` joins. Its configuration and its split are for all of them, or are

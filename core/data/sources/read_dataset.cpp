@@ -11,6 +11,7 @@
 #include "core/base/random.h"
 #include "core/base/reporter.h"
 #include "core/base/unicode.h"
+#include "core/data/layouts/columnar.h"
 #include "core/data/lengths/measure_clips.h"
 #include "core/data/sources/corpus.h"
 #include "core/data/sources/splits.h"
@@ -101,6 +102,15 @@ std::vector<Listing> listingsOf(const SplitTerm& term, const Corpus& corpus, con
         return takesWhole ? corpus.listings.size() == 1 || isPartOfWhole(listing.split, dataset)
                           : standardSplitName(listing.split) == name;
     });
+    for (const Listing& listing : selected) {
+        if (!listing.lack.empty()) {
+            throw InputError("{} {}", dataset.path.string(), listing.lack);
+        }
+        if (takesWhole && listing.split.starts_with(kPartialPrefix)) {
+            throw InputError("{} has only the start of its data; to take that, name the split {}",
+                             dataset.path.string(), printable(listing.split));
+        }
+    }
     if (selected.empty()) {
         throw InputError("{} has no split '{}'; {}", dataset.path.string(), printable(term.name),
                          describeSplits(corpus));
@@ -122,8 +132,12 @@ Dataset readTerm(const SplitTerm& term, const Corpus& corpus, const DataSource& 
     ClipUnion listed;
     for (const Listing& listing : listingsOf(term, corpus, dataset, isJoined)) {
         if (listing.hasRows) {
-            listed.add(corpus.layout->read(listing.file, prepareListing(corpus, listing, dataset, reporter),
-                                           reporter));
+            Dataset rows = corpus.layout->read(listing.file,
+                                               prepareListing(corpus, listing, dataset, reporter), reporter);
+            if (corpus.leavesOut) {
+                std::erase_if(rows.clips, [&](const Clip& clip) { return corpus.leavesOut(listing, clip); });
+            }
+            listed.add(std::move(rows));
         }
     }
     Dataset rows = listed.take();

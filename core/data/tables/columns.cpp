@@ -151,7 +151,7 @@ Columns::Columns(std::vector<std::string> names, const DataSource& source)
                                        "wavfilename", "wavpath", "wavfile", "path", "filepath", "audio",
                                        "wav", "filename", "file", "recording", "clip", "soundfile"});
     text_ = role(source.textColumn, {"text", "sentence", "transcript", "transcription", "normalizedtext",
-                                     "targettext", "wrd", "words", "utterance", "phonemes"});
+                                     "targettext", "wrd", "words", "utterance", "phonemes", "txt"});
     speaker_ =
         role(source.speakerColumn, {"speaker", "speakerid", "spkid", "clientid", "speakername", "spk"});
     label_ = role(source.labelColumn, {"label", "labels", "class", "classname", "category", "intent",
@@ -264,6 +264,16 @@ void Columns::readTimes(const std::vector<std::string>& cells, Clip& clip) const
         clip.duration = seconds(end_) - clip.offset;
         if (clip.duration <= 0) {
             throw InputError("the segment does not end after it starts; correct its times");
+        }
+        // SpeechBrain counts the start and the end in samples, and only the duration in seconds.
+        const double rate = clip.duration /
+                            numberInCell(cellAt(cells, duration_.index), false).value_or(INFINITY) /
+                            duration_.unit;
+        for (const double usual : {1e3, 8e3, 16e3, 22.05e3, 24e3, 32e3, 44.1e3, 48e3}) {
+            if (std::abs(rate / usual - 1) < 0.02) {
+                clip.offset /= usual;
+                clip.duration /= usual;
+            }
         }
     } else if (isGiven(duration_)) {
         clip.duration = seconds(duration_);

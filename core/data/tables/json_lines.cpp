@@ -29,8 +29,8 @@ std::string jsonValueAsCell(const Json& value) {
     if (value.is_string()) {
         return value.get<std::string>();
     }
-    if (value.is_object()) {  // as HF's datasets writes audio
-        return value.contains("path") ? jsonValueAsCell(value["path"]) : "";
+    if (value.is_object()) {  // as HF's datasets and SpeechBrain write audio
+        return jsonValueAsCell(value.value("path", value.value("file", Json())));
     }
     if (!value.is_array()) {
         return value.is_null() ? "" : value.dump();
@@ -55,6 +55,14 @@ void addJsonRow(const Json& object, const fs::path& file, int64_t row, const Dat
     for (const auto& [key, value] : object.get_ref<const Json::object_t&>()) {
         keys.push_back(key);
         cells.push_back(jsonValueAsCell(value));
+        if (value.is_object() && value.contains("file") && value.contains("start") &&
+            value.contains("stop")) {
+            keys.insert(keys.end(), {"start", "stop", "duration"});
+            for (const Json& time :
+                 {value["start"], value["stop"], object.value("duration", object.value("length", Json()))}) {
+                cells.push_back(jsonValueAsCell(time));
+            }
+        }
     }
     if (!columns || columns->names() != keys) {
         columns.emplace(std::move(keys), source);
@@ -69,12 +77,15 @@ bool isListOfObjects(const Json& value) {
     return value.is_array() && !value.empty() && value.front().is_object();
 }
 
-/// The rows in one value that spans lines: an array, or an object such as {"data": [...]}.
+/// The rows in one value that spans lines: an array, an object such as {"data": [...]}, or SpeechBrain's
+/// object with a row under each id.
 Json rowsInJson(Json value) {
     if (value.is_object() && std::count_if(value.begin(), value.end(), isListOfObjects) == 1) {
         return std::move(*std::find_if(value.begin(), value.end(), isListOfObjects));
     }
-    if (value.is_array()) {
+    const auto isRow = [](const Json& each) { return each.is_object(); };
+    if (value.is_array() ||
+        (value.is_object() && !value.empty() && std::all_of(value.begin(), value.end(), isRow))) {
         return value;
     }
     return Json::array({std::move(value)});
@@ -84,7 +95,8 @@ Json rowsInJson(Json value) {
 bool spansTheFile(std::string_view text) {
     const std::string_view start = jsonContent(text);
     const std::string_view line = trimmed(start.substr(0, start.find('\n')));
-    const bool wrapsRows = jsonContent(line.substr(line.find(':') + 1)).starts_with("[{") &&
+    const std::string_view firstValue = jsonContent(line.substr(line.find(':') + 1));
+    const bool wrapsRows = (firstValue.starts_with("[{") || firstValue.starts_with('{')) &&
                            jsonContent(start.substr(line.size())).empty();
     return start.starts_with('[') || line.ends_with('{') || line.ends_with('[') || wrapsRows;
 }

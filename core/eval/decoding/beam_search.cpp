@@ -118,11 +118,10 @@ public:
             transcript.words.push_back(history->word);
         }
         std::ranges::reverse(transcript.words);
-        for (speech::Word& word : transcript.words) {
-            word.text = vocabulary_.inTextCase(word.text);
+        for (const speech::Word& word : transcript.words) {
             transcript.text += (transcript.text.empty() ? "" : " ") + word.text;
-            transcript.confidence += word.confidence / static_cast<double>(transcript.words.size());
         }
+        speech::finishTranscript(transcript, vocabulary_);
         return transcript;
     }
 

@@ -50,14 +50,14 @@ const WordList::Entry* WordList::whole(Range range, size_t length) {
 Lexicon::Lexicon(const speech::Vocabulary& vocabulary, std::shared_ptr<const NgramModel> ngrams,
                  const std::vector<std::string>& unigrams, const std::vector<std::string>& hotWords)
     : letterCase_(vocabulary.hasPhonemes() ? speech::LetterCase::Mixed : vocabulary.letterCase()),
-      language_(vocabulary.rules().language),
+      vocabulary_(vocabulary),
       ngrams_(std::move(ngrams)) {
     std::vector<WordList::Entry> known;
     if (ngrams_) {
         for (const std::string& word : unigrams.empty() ? ngrams_->words() : unigrams) {
             if (const NgramModel::WordId id = ngrams_->find(word);
                 id != NgramModel::kUnknown && !isNgramMarker(word)) {
-                known.push_back({inTokenCase(word), id});
+                known.push_back({inTokenSpelling(word), id});
             }
         }
         if (known.empty()) {
@@ -80,7 +80,7 @@ Lexicon::Lexicon(const speech::Vocabulary& vocabulary, std::shared_ptr<const Ngr
     std::vector<WordList::Entry> hot;
     for (const std::string& phrase : hotWords) {
         for (const std::string& word : speech::splitIntoWords(phrase)) {
-            hot.push_back({inTokenCase(word)});
+            hot.push_back({inTokenSpelling(word)});
         }
     }
     hot_ = WordList(std::move(hot));
@@ -88,19 +88,19 @@ Lexicon::Lexicon(const speech::Vocabulary& vocabulary, std::shared_ptr<const Ngr
 
 std::vector<NgramModel::WordId> Lexicon::idsOf(std::string_view text) const {
     std::vector<NgramModel::WordId> ids;
-    for (const std::string& word : speech::splitIntoWords(inTokenCase(text))) {
+    for (const std::string& word : speech::splitIntoWords(inTokenSpelling(text))) {
         const WordList::Entry* entry = WordList::whole(WordList::narrow(known_.all(), 0, word), word.size());
         ids.push_back(entry != nullptr ? entry->id : NgramModel::kUnknown);
     }
     return ids;
 }
 
-std::string Lexicon::inTokenCase(std::string_view word) const {
-    if (letterCase_ == speech::LetterCase::Mixed) {
-        return composed(word);
-    }
-    return composed(letterCase_ == speech::LetterCase::Upper ? upperCased(word, language_)
-                                                             : lowerCased(word, language_));
+std::string Lexicon::inTokenSpelling(std::string_view word) const {
+    const std::string& language = vocabulary_.rules().language;
+    return vocabulary_.inTokenSpelling(composed(letterCase_ == speech::LetterCase::Mixed ? std::string(word)
+                                                : letterCase_ == speech::LetterCase::Upper
+                                                    ? upperCased(word, language)
+                                                    : lowerCased(word, language)));
 }
 
 TextFit measureTextFit(const Lexicon& lexicon, std::span<const std::string> texts) {

@@ -46,10 +46,10 @@ public:
     std::vector<NgramModel::WordId> idsOf(std::string_view text) const;
 
 private:
-    std::string inTokenCase(std::string_view word) const;
+    std::string inTokenSpelling(std::string_view word) const;
 
     speech::LetterCase letterCase_;
-    std::string language_;
+    speech::Vocabulary vocabulary_;
     std::shared_ptr<const NgramModel> ngrams_;
     WordList known_;
     WordList hot_;

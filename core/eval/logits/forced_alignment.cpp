@@ -21,7 +21,7 @@ struct BandColumn {
 
 class Trellis {
 public:
-    Trellis(const Spelling& spelling, int64_t frames, const AlignmentSettings& settings)
+    Trellis(const LabelSequence& spelling, int64_t frames, const AlignmentSettings& settings)
         : frames_(frames),
           width_(std::min(spelling.states(), 2 * std::max<int64_t>(settings.band, 2) + 1)),
           strayCost_(settings.strayCost),
@@ -131,7 +131,7 @@ void extendOverFrame(speech::Word& word, int64_t frames, double start, double en
 
 }  // namespace
 
-Spelling::Spelling(std::string_view text, const speech::Vocabulary& vocabulary)
+LabelSequence::LabelSequence(std::string_view text, const speech::Vocabulary& vocabulary)
     : words(speech::splitIntoWords(text)),
       blank(vocabulary.blank()),
       delimiter(vocabulary.find(vocabulary.special().delimiter)) {
@@ -146,7 +146,8 @@ Spelling::Spelling(std::string_view text, const speech::Vocabulary& vocabulary)
     }
 }
 
-std::optional<std::vector<PathFrame>> forcePath(const speech::FrameSource& source, const Spelling& spelling,
+std::optional<std::vector<PathFrame>> forcePath(const speech::FrameSource& source,
+                                                const LabelSequence& spelling,
                                                 const AlignmentSettings& settings) {
     Trellis trellis(spelling, source.frames, settings);
     if (!trellis.fits()) {
@@ -198,7 +199,7 @@ std::optional<ForcedAlignment> forceAlign(const speech::LogProbs& logProbs, std:
 std::optional<ForcedAlignment> forceAlign(const speech::FrameSource& source, std::string_view text,
                                           const speech::Vocabulary& vocabulary,
                                           const AlignmentSettings& settings) {
-    const Spelling spelling(text, vocabulary);
+    const LabelSequence spelling(text, vocabulary);
     const std::optional<std::vector<PathFrame>> path = forcePath(source, spelling, settings);
     if (!path) {
         return std::nullopt;
@@ -206,14 +207,14 @@ std::optional<ForcedAlignment> forceAlign(const speech::FrameSource& source, std
     return wordsAlong(*path, spelling, path->empty() ? 0 : source.read(0, 1).secondsPerFrame);
 }
 
-ForcedAlignment wordsAlong(const std::vector<PathFrame>& path, const Spelling& spelling,
+ForcedAlignment wordsAlong(const std::vector<PathFrame>& path, const LabelSequence& spelling,
                            double secondsPerFrame) {
     ForcedAlignment alignment{std::vector<speech::Word>(spelling.words.size())};
     std::vector<int64_t> wordFrames(spelling.words.size());
     for (size_t frame = 0; frame < path.size(); ++frame) {
         const auto [state, logProbability] = path[frame];
         alignment.logProbability += logProbability;
-        if (state % 2 == 0 || spelling.wordOfLabel[state / 2] == Spelling::kNoWord) {
+        if (state % 2 == 0 || spelling.wordOfLabel[state / 2] == LabelSequence::kNoWord) {
             continue;
         }
         const int64_t index = spelling.wordOfLabel[state / 2];

@@ -37,10 +37,10 @@ std::optional<ForcedAlignment> forceAlign(const speech::FrameSource& source, std
                                           const AlignmentSettings& settings = {});
 
 /// A text as CTC labels, with a delimiter between words if the vocabulary has one.
-struct Spelling {
+struct LabelSequence {
     static constexpr int64_t kNoWord = -1;
 
-    Spelling(std::string_view text, const speech::Vocabulary& vocabulary);
+    LabelSequence(std::string_view text, const speech::Vocabulary& vocabulary);
 
     /// CTC's states are the labels, with a blank before each and one at the end: 2i + 1 is label i.
     int64_t states() const { return 2 * std::ssize(labels) + 1; }
@@ -59,10 +59,11 @@ struct PathFrame {
 };
 
 /// The Viterbi path through the spelling's states, frame by frame. Empty if the frames are too few.
-std::optional<std::vector<PathFrame>> forcePath(const speech::FrameSource& source, const Spelling& spelling,
+std::optional<std::vector<PathFrame>> forcePath(const speech::FrameSource& source,
+                                                const LabelSequence& spelling,
                                                 const AlignmentSettings& settings);
 
-ForcedAlignment wordsAlong(const std::vector<PathFrame>& path, const Spelling& spelling,
+ForcedAlignment wordsAlong(const std::vector<PathFrame>& path, const LabelSequence& spelling,
                            double secondsPerFrame);
 
 }  // namespace wavtune::eval

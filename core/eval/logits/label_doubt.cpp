@@ -22,7 +22,7 @@ struct WordStretch {
     double cost = 0;
 };
 
-std::vector<WordStretch> stretchesOf(const speech::LogProbs& logProbs, const Spelling& spelling,
+std::vector<WordStretch> stretchesOf(const speech::LogProbs& logProbs, const LabelSequence& spelling,
                                      const std::vector<PathFrame>& path) {
     const auto isLetter = [&](int64_t id) { return id != spelling.blank && id != spelling.delimiter; };
     std::vector<WordStretch> stretches(std::max<size_t>(spelling.words.size(), 1));
@@ -30,7 +30,8 @@ std::vector<WordStretch> stretchesOf(const speech::LogProbs& logProbs, const Spe
     for (int64_t frame = 0; frame < logProbs.frames(); ++frame) {
         const auto [state, logProbability] = path[frame];
         if (state % 2 == 1) {
-            const int64_t label = state / 2 + (spelling.wordOfLabel[state / 2] == Spelling::kNoWord ? 1 : 0);
+            const int64_t label =
+                state / 2 + (spelling.wordOfLabel[state / 2] == LabelSequence::kNoWord ? 1 : 0);
             word = spelling.wordOfLabel[label];
         }
         WordStretch& stretch = stretches[word];
@@ -100,7 +101,7 @@ std::vector<speech::Word> greedyWordsIn(const speech::LogProbs& logProbs, const 
 
 LabelDoubt doubtLabel(const speech::LogProbs& logProbs, std::string_view transcript,
                       const speech::Vocabulary& vocabulary) {
-    const Spelling spelling(transcript, vocabulary);
+    const LabelSequence spelling(transcript, vocabulary);
     const std::optional<std::vector<PathFrame>> path = forcePath(speech::framesOf(logProbs), spelling, {});
     if (!path) {
         const double doubt = kAbsentLetterCost * static_cast<double>(spelling.labels.size());

@@ -68,7 +68,7 @@ std::string keepToOwnSpeech(Utterance& clip, std::span<const speech::Word> heard
 }  // namespace
 
 Script::Script(std::string_view text, const speech::Vocabulary& vocabulary) {
-    speech::Normalizer normalizer(vocabulary);
+    const speech::Normalizer normalizer(vocabulary);
     std::string opening;  // punctuation that waits for its line's first word
     for (size_t start = 0; start < text.size();) {
         const std::string_view line = text.substr(start, text.find('\n', start) - start);

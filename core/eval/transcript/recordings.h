@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,7 +10,7 @@
 namespace wavtune::eval {
 
 struct Recording {
-    fs::path file;  ///< as it was named, or found
+    fs::path file;  ///< as it was named, or found; an address if one channel is taken
     fs::path name;  ///< unique and relative, with no extension; names its output files
     double seconds = 0;
 };
@@ -22,6 +23,7 @@ struct FoundRecordings {
 
 /// The files, in the order given, with each folder replaced by the audio in and below it, by name. Throws
 /// InputError for a named file that is not audio, and for a folder with none.
-FoundRecordings findRecordings(const std::vector<std::string>& paths, Reporter& reporter);
+FoundRecordings findRecordings(const std::vector<std::string>& paths, std::optional<int64_t> channel,
+                               Reporter& reporter);
 
 }  // namespace wavtune::eval

@@ -12,6 +12,7 @@
 #include "core/base/format.h"
 #include "core/base/unicode.h"
 #include "core/eval/transcript/transcript_formats.h"
+#include "core/speech/audio/audio_address.h"
 
 namespace wavtune::eval {
 namespace {
@@ -131,10 +132,11 @@ std::string spellElan(const TimedTranscript& transcript) {
                     {"VERSION", "3.0"},
                     {"xmlns:xsi", "http://www.w3.org/2001/XMLSchema-instance"},
                     {"xsi:noNamespaceSchemaLocation", "http://www.mpi.nl/tools/elan/EAFv3.0.xsd"}});
-    const bool isWav = lowerCased(transcript.audio).ends_with(".wav");
-    addElement(
-        addElement(root, "HEADER", {{"MEDIA_FILE", ""}, {"TIME_UNITS", "milliseconds"}}), "MEDIA_DESCRIPTOR",
-        {{"MEDIA_URL", fileUrlOf(transcript.audio)}, {"MIME_TYPE", isWav ? "audio/x-wav" : "audio/*"}});
+    const std::string media = speech::fileBehind(transcript.audio);
+    const bool isWav = lowerCased(media).ends_with(".wav");
+    addElement(addElement(root, "HEADER", {{"MEDIA_FILE", ""}, {"TIME_UNITS", "milliseconds"}}),
+               "MEDIA_DESCRIPTOR",
+               {{"MEDIA_URL", fileUrlOf(media)}, {"MIME_TYPE", isWav ? "audio/x-wav" : "audio/*"}});
     const pugi::xml_node order = addElement(root, "TIME_ORDER");
 
     // ELAN wants the slots listed by time, whichever tier they belong to.

@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/base/unicode.h"
+#include "core/speech/audio/audio_address.h"
 #include "core/speech/scoring/error_rate.h"
 
 namespace wavtune::eval {
@@ -128,7 +129,7 @@ std::string spellVtt(const TimedTranscript& transcript) {
 }
 
 void TranscriptFormat::save(const fs::path& file, const TimedTranscript& transcript) const {
-    if (std::error_code absent; fs::equivalent(file, transcript.audio, absent)) {
+    if (std::error_code absent; fs::equivalent(file, speech::fileBehind(transcript.audio), absent)) {
         throw InputError("{} is the recording itself; choose another name", printable(file.native()));
     }
     TimedTranscript nonEmpty = transcript;

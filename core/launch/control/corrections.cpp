@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/base/json.h"
+#include "core/base/random.h"
 #include "core/config/settings.h"
 #include "core/eval/review/score_store.h"
 #include "core/launch/control/run_control.h"
@@ -14,16 +15,25 @@ namespace {
 /// A manifest and a header may give one clip slightly different lengths.
 constexpr double kSameLengthSeconds = 0.05;
 
-const std::string* correctionOf(const eval::Corrections& corrections, const data::Clip& clip) {
-    eval::ClipKey key =
-        eval::ClipKey::of({.audio = clip.audio, .offset = clip.offset, .duration = clip.duration});
+eval::ClipKey keyOf(const data::Clip& clip) {
+    return eval::ClipKey::of({.audio = clip.audio, .offset = clip.offset, .duration = clip.duration});
+}
+
+eval::Corrections::const_iterator correctionOf(const eval::Corrections& corrections, const data::Clip& clip) {
+    eval::ClipKey key = keyOf(clip);
     if (const auto exact = corrections.find(key); exact != corrections.end()) {
-        return &exact->second;
+        return exact;
+    }
+    // A whole recording is known by its name, as decoders differ on how much of it there is.
+    if (const auto first = corrections.lower_bound({key.audio, -INFINITY});
+        !clip.isSegment && first != corrections.end() && first->first.audio == key.audio &&
+        (std::next(first) == corrections.end() || std::next(first)->first.audio != key.audio)) {
+        return first;
     }
     key.duration -= kSameLengthSeconds;
     const auto near = corrections.lower_bound(key);
     key.duration += 2 * kSameLengthSeconds;
-    return near != corrections.end() && near->first < key ? &near->second : nullptr;
+    return near != corrections.end() && near->first < key ? near : corrections.end();
 }
 
 /// In the format of scores.
@@ -77,20 +87,26 @@ void applyCorrections(const config::Options& options, const std::vector<data::Da
     int64_t excluded = 0;
     for (data::Dataset* dataset : datasets) {
         const bool hadClips = !dataset->clips.empty();
-        excluded +=
-            static_cast<int64_t>(std::erase_if(dataset->clips, [&corrections](const data::Clip& clip) {
-                const std::string* text = correctionOf(corrections, clip);
-                return text != nullptr && text->empty();
-            }));
+        std::vector<data::Clip> kept;
+        kept.reserve(dataset->clips.size());
+        for (data::Clip& clip : dataset->clips) {
+            const auto found = correctionOf(corrections, clip);
+            clip.isCorrected = found != corrections.end();
+            if (clip.isCorrected && found->second.empty()) {
+                dataset->excluded.push_back(std::move(clip));
+                ++excluded;
+                continue;
+            }
+            if (clip.isCorrected) {
+                data::referenceOf(clip, config::taskOf(options).target) = found->second;
+                ++corrected;
+            }
+            kept.push_back(std::move(clip));
+        }
+        dataset->clips = std::move(kept);
         if (hadClips && dataset->clips.empty()) {
             throw InputError(
                 "{} excludes every clip of a set; take some back with `wavtune correct --restore`", file);
-        }
-        for (data::Clip& clip : dataset->clips) {
-            if (const std::string* text = correctionOf(corrections, clip)) {
-                data::referenceOf(clip, config::taskOf(options).target) = *text;
-                ++corrected;
-            }
         }
     }
     reporter.info(fmt::format("Corrections: {} corrected and {} excluded, of {} in the file.",
@@ -121,6 +137,29 @@ config::Options optionsWithCorrections(const fs::path& runFolder, eval::Correcti
     }
     options.set("corrections", keepCorrections(review, linesOfCorrections(corrections)).string());
     return options;
+}
+
+fs::path saveEditedCorrections(const fs::path& file, const std::vector<ClipEdit>& edits) {
+    SilentReporter toldByThePreview;
+    eval::Corrections corrections =
+        file.empty() ? eval::Corrections() : readCorrections(file, toldByThePreview);
+    for (const auto& [clip, text] : edits) {
+        if (const auto earlier = correctionOf(corrections, clip); earlier != corrections.end()) {
+            corrections.erase(earlier);
+        }
+        if (text) {
+            corrections[keyOf(clip)] = *text;
+        }
+    }
+    if (corrections.empty()) {
+        return {};
+    }
+    const std::string lines = linesOfCorrections(corrections);
+    fs::path saved =
+        stateFolder() / "corrections" / fmt::format("{:016x}.jsonl", RandomKey().named(lines.c_str()).bits());
+    fs::create_directories(saved.parent_path());
+    writeFileAtomically(saved, lines);
+    return saved;
 }
 
 fs::path correctedRunOf(const Json& options) {

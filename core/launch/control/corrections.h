@@ -22,6 +22,17 @@ void applyCorrections(const config::Options& options, const std::vector<data::Da
 /// copied, so that later ones cannot change the new run. Throws InputError if there are none.
 config::Options optionsWithCorrections(const fs::path& runFolder, eval::Corrections corrections);
 
+struct ClipEdit {
+    data::Clip clip;
+    std::optional<std::string>
+        text;  ///< empty text excludes the clip; no text puts it back as it is in the data
+};
+
+/// Writes the corrections of `file`, if one is named, with `edits` over them, to a new file in the state
+/// folder. No such file changes, so runs and undo can refer to it. Returns an empty path if no correction is
+/// left.
+fs::path saveEditedCorrections(const fs::path& file, const std::vector<ClipEdit>& edits);
+
 /// The run whose corrections the run with this `run.json` took; empty if there is none.
 fs::path correctedRunOf(const Json& options);
 

@@ -35,7 +35,8 @@ struct Job {
     std::string weightsFolder;  ///< the starting model, or the checkpoint to resume from
     bool resumes = false;
     speech::ModelDescription model;
-    std::vector<int64_t> headRows;  ///< see InitialWeights
+    std::optional<speech::Vocabulary> startingVocabulary;  ///< of `weightsFolder`; not sent to the workers
+    std::vector<int64_t> headRows;                         ///< see InitialWeights
     bool renewsAdapters = false;
     std::vector<data::Clip> train;  ///< empty if the job only evaluates
     std::vector<data::Clip> eval;

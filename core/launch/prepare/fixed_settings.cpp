@@ -87,9 +87,10 @@ void restoreFixedSettings(Job& job, Reporter& reporter) {
         }
     }
     if (!unused.empty()) {
-        reporter.info(fmt::format(
-            "The run keeps its first model, batch size, order and seed, so it goes on without {}.",
-            fmt::join(unused, " ")));
+        reporter.info(
+            fmt::format("The run keeps its first model, vocabulary, batch size, order and seed, so it goes "
+                        "on without {}.",
+                        fmt::join(unused, " ")));
     }
 }
 

@@ -91,7 +91,7 @@ void adoptHfCheckpoint(Job& job) {
     for (const fs::path& place :
          {folder, folder.parent_path(), fs::path(job.options.text("model_name_or_path"))}) {
         if (!place.empty() && fs::exists(place / "vocab.json")) {
-            job.state.startingVocabulary = startingVocabularyOf(folder, place, job.options);
+            job.startingVocabulary = startingVocabularyOf(folder, place, job.options);
             job.options.set("vocab", "keep");
             return;
         }

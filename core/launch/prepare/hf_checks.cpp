@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
+#include "core/data/labelling/labelling.h"
 #include "core/speech/model_files.h"
 #include "core/speech/wav2vec2/adapter_files.h"
 
@@ -22,9 +23,9 @@ void takeOtherTokenizer(Job& job) {
         return;
     }
     const std::string folder = job.options.text("tokenizer_name_or_path");
-    job.state.startingVocabulary =
+    job.startingVocabulary =
         speech::Vocabulary::load(folder, std::nullopt, job.options.text("target_language"));
-    if (!job.state.startingVocabulary) {
+    if (!job.startingVocabulary) {
         throw InputError(
             "--tokenizer_name_or_path {} is not a folder with a vocab.json; put a hub model's vocab.json and "
             "tokenizer_config.json in a folder, and give that",
@@ -43,10 +44,9 @@ void matchHeadToOtherTokenizer(Job& job) {
     for (int64_t id = 0; id < std::ssize(job.headRows); ++id) {
         // A model that was saved without its tokenizer is being given it back.
         const int64_t samePlace = job.headRows[id] < rows.value_or(0) ? job.headRows[id] : -1;
-        job.headRows[id] = !own ? samePlace
-                           : id == job.model.vocabulary.blank()
-                               ? own->blank()
-                               : own->find(job.model.vocabulary.token(id)).value_or(-1);
+        job.headRows[id] =
+            own ? data::matchingClass(*own, job.model.vocabulary, job.model.vocabulary.token(id)).value_or(-1)
+                : samePlace;
     }
 }
 

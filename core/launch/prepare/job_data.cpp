@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "core/base/error.h"
 #include "core/base/format.h"
+#include "core/base/text_file.h"
 #include "core/base/unicode.h"
 #include "core/data/clips/holdout.h"
 #include "core/data/clips/problem.h"
@@ -19,7 +21,9 @@ namespace {
 
 constexpr size_t kProblemsShown = 10;
 
-void setAsideByDuration(data::Dataset& dataset, const config::Options& options) {
+void setAsideByDuration(JobData& data, const config::Options& options) {
+    data::Dataset& dataset = data.train;
+    const int64_t before = std::ssize(dataset.clips);
     const double shortest = options.number("min_duration_in_seconds");
     // A head that pools frames trains on crops, so no clip is too long for it.
     const bool isBounded =
@@ -40,6 +44,10 @@ void setAsideByDuration(data::Dataset& dataset, const config::Options& options) 
             return "";
         },
         data::ProblemKind::Duration);
+    if (shortest > 0 || options.value("max_duration_in_seconds") !=
+                            config::requireOption("max_duration_in_seconds").fallback) {
+        data.filteredRows += before - std::ssize(dataset.clips);
+    }
 }
 
 bool wantsHoldout(const config::Options& options) {
@@ -70,7 +78,7 @@ void warnOfSelectingOnTest(const data::DataSource& evaluation, const config::Opt
 
 void holdOutEvaluation(JobData& data, const data::DataSource& source, const config::Options& options,
                        Reporter& reporter) {
-    setAsideByDuration(data.train, options);
+    setAsideByDuration(data, options);
     requireClips(source, data.train);
     data::Holdout holdout = data::holdOut(data.train.clips, options.number("eval_holdout"));
     if (holdout.clips.empty()) {
@@ -108,7 +116,9 @@ data::DataSource dataSourceAt(const fs::path& path, const config::Options& optio
             .tier = options.text("tier"),
             .cacheDir = options.text("cache_dir"),
             .token = options.text("token"),
-            .takesRejected = options.flag("train_on_all_clips")};
+            .takesRejected = options.flag("train_on_all_clips"),
+            .channel = config::channelOf(options),
+            .foldersAreText = options.flag("folder_names_as_text")};
 }
 
 std::optional<std::string> defaultSplitOf(data::SplitRole role, const config::Options& options,
@@ -196,6 +206,7 @@ JobData readJobData(const JobSources& sources, Reporter& reporter) {
 }
 
 void selectClips(JobData& data, config::Options options, Reporter& reporter) {
+    data.trainingRows = std::ssize(data.train.clips) + std::ssize(data.train.problems);
     data.sources.settle(options);
     dropEvaluationOnTestClips(data, options, reporter);
     data.sources.settle(options);
@@ -209,7 +220,7 @@ void selectClips(JobData& data, config::Options options, Reporter& reporter) {
         }
         keepScoredClipsApart(data, options);
         keepFirstClips(data.train, options, "max_train_samples");
-        setAsideByDuration(data.train, options);
+        setAsideByDuration(data, options);
         requireClips(*source, data.train);
     }
     keepFirstClips(data.eval, options, "max_eval_samples");
@@ -276,6 +287,55 @@ void requireClips(const data::DataSource& source, const data::Dataset& dataset) 
     throw InputError("{} has no usable clip in {}. The first: {}", place,
                      countOf(std::ssize(dataset.problems), "row"),
                      data::describeProblem(dataset.problems.front()));
+}
+
+std::string whyMostlySetAside(const JobData& data, const config::Options& options) {
+    std::map<data::ProblemKind, int64_t> counts;
+    int64_t unusable = -data.filteredRows;
+    for (const data::Problem& problem : data.train.problems) {
+        if (problem.kind != data::ProblemKind::SharedClip) {
+            ++counts[problem.kind];
+            ++unusable;
+        }
+    }
+    if (static_cast<double>(unusable) <=
+        options.number("max_set_aside") * static_cast<double>(data.trainingRows)) {
+        return {};
+    }
+    const auto commonest =
+        std::ranges::max_element(counts, {}, [](const auto& count) { return count.second; })->first;
+    return fmt::format(
+        "{} of the {} training rows cannot be used. Most are like {}. `wavtune check` lists them; "
+        "--max_set_aside 1 trains on the rest",
+        unusable, data.trainingRows,
+        data::describeProblem(*std::ranges::find(data.train.problems, commonest, &data::Problem::kind)));
+}
+
+void keepAsideAsBefore(const fs::path& list, data::Dataset& dataset) {
+    std::map<std::pair<std::string, int64_t>, std::string> reasons;
+    const std::string text = fs::exists(list) ? readFile(list, kMaxListingBytes) : "";
+    for (LineReader lines(text, list); lines.next();) {
+        try {
+            auto problem = parseJson(lines.line(), list).get<data::Problem>();
+            if (problem.kind == data::ProblemKind::BadAudio) {
+                reasons[{problem.file, problem.row}] = std::move(problem.reason);
+            }
+        } catch (const std::exception&) {  // The data's fingerprint tells if this line mattered.
+        }
+    }
+    // Several clips of an annotation may share a line, and then some of them are still refused.
+    for (const data::Problem& problem : dataset.problems) {
+        reasons.erase({problem.file, problem.row});
+    }
+    if (!reasons.empty()) {
+        setAsideWhere(
+            dataset,
+            [&reasons](const data::Clip& clip) {
+                const auto found = reasons.find({clip.file, clip.row});
+                return found != reasons.end() ? found->second : "";
+            },
+            data::ProblemKind::BadAudio);
+    }
 }
 
 void reportDataset(const std::string& title, const data::Dataset& dataset, Reporter& reporter) {

@@ -59,6 +59,8 @@ struct JobData {
     std::vector<OtherSet> others;
     bool isHeldOut = false;  ///< `eval` was taken from `train`
     int64_t heldOutSpeakers = 0;
+    int64_t trainingRows = 0;  ///< as they were read, usable or not
+    int64_t filteredRows = 0;  ///< set aside by limits of duration that the options chose
     /// The places of the training clips that are left out for being scored. A resumed run brings its own.
     std::optional<std::vector<int64_t>> leftOut;
 
@@ -89,6 +91,13 @@ void setAsideUnalignable(data::Dataset& dataset, const speech::Vocabulary& vocab
 
 /// Throws InputError if no clip is left.
 void requireClips(const data::DataSource& source, const data::Dataset& dataset);
+
+/// Empty unless more of the training rows are unusable than `--max_set_aside` allows.
+std::string whyMostlySetAside(const JobData& data, const config::Options& options);
+
+/// Sets aside the rows whose audio a run's `list` says that it could not read, so that it resumes on the
+/// clips that it had even if they have become readable.
+void keepAsideAsBefore(const fs::path& list, data::Dataset& dataset);
 
 /// Says what the dataset holds, and what was set aside.
 void reportDataset(const std::string& title, const data::Dataset& dataset, Reporter& reporter);

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
+#include "core/data/labelling/labelling.h"
 #include "core/speech/text/normalizer.h"
 
 namespace wavtune::launch {
@@ -65,7 +66,8 @@ void addOtherSources(JobSources& sources, const config::Options& options) {
 void addOtherSets(Job& job, std::vector<OtherSet> sets, Reporter& reporter) {
     for (OtherSet& set : sets) {
         if (config::taskOf(job.options).target == config::Target::Transcript) {
-            speech::Normalizer normalizer(job.model.vocabulary);
+            const speech::Normalizer normalizer(job.model.vocabulary);
+            data::keepSourceTexts(set.data.clips);
             for (data::Clip& clip : set.data.clips) {
                 clip.text = normalizer.normalize(clip.text);
             }

@@ -36,9 +36,8 @@ void loadStartingModel(Job& job, Reporter& reporter) {
     job.weightsFolder = data::fetchModel(source, reporter);
     job.model = speech::describeModel(job.weightsFolder);
     job.config();  // Names an unsupported model before its weights are blamed.
-    job.state.startingVocabulary = startingVocabularyOf(job.weightsFolder, job.weightsFolder, options);
-    if (job.state.startingVocabulary &&
-        speech::omnilingual::isWholeVocabulary(*job.state.startingVocabulary)) {
+    job.startingVocabulary = startingVocabularyOf(job.weightsFolder, job.weightsFolder, options);
+    if (job.startingVocabulary && speech::omnilingual::isWholeVocabulary(*job.startingVocabulary)) {
         job.model.config[speech::omnilingual::kConfigKey] = true;  // Only this tells a community's copy.
     }
     takeOtherTokenizer(job);
@@ -53,7 +52,21 @@ void loadCheckpoint(Job& job, const fs::path& checkpoint, Reporter& reporter) {
     } else {
         job.state = train::readTrainingState(checkpoint);
         restoreFixedSettings(job, reporter);
+        job.startingVocabulary = speech::loadVocabulary(checkpoint, checkpoint, "");
     }
+}
+
+/// A resumed run has its vocabulary and its spelling. A text option that has changed alters its fingerprint.
+config::LabelSettings labelSettingsOf(const Job& job) {
+    config::LabelSettings settings = job.settings().labels;
+    if (job.resumes && job.startingVocabulary && !train::isHfCheckpoint(job.weightsFolder)) {
+        settings.ignoresUncovered = settings.ignoresUncovered && settings.vocab == "keep";
+        settings.vocab = "keep";
+        settings.letterCase.clear();
+        settings.phonemes = settings.phonemes.value_or(job.startingVocabulary->hasPhonemes());
+        settings.keepsSpelling = true;
+    }
+    return settings;
 }
 
 void chooseLabels(Job& job, std::vector<data::Clip>& train, std::vector<data::Clip>& eval,
@@ -67,7 +80,7 @@ void chooseLabels(Job& job, std::vector<data::Clip>& train, std::vector<data::Cl
         return;
     }
     data::Labelling labelling =
-        data::prepareLabels(job.state.startingVocabulary, train, eval, job.settings().labels, reporter);
+        data::prepareLabels(job.startingVocabulary, train, eval, labelSettingsOf(job), reporter);
     if (labelling.isWrittenWithoutSpaces && !eval.empty()) {
         reporter.info("The text is written without spaces, so go by CER: WER counts whole phrases.");
         if (!options.has("metric_for_best_model")) {
@@ -95,8 +108,12 @@ JobData selectJobData(Job& job, bool trains, Reporter& reporter) {
         // Release 0.1.0 wrote it, and kept no clips apart.
         job.options.set("train_on_all_clips", true);
         job.options.set("choose_on_test_data", true);
+        job.options.set("folder_names_as_text", true);
     }
     JobData data = readJobData(jobSourcesFor(job.options, trains, reporter), reporter);
+    if (job.resumes) {
+        keepAsideAsBefore(train::RunFolder(fs::path(job.weightsFolder).parent_path()).setAside(), data.train);
+    }
     data.leftOut = job.state.leftOutClips;
     selectClips(data, job.options, reporter);
     data.sources.settle(job.options);
@@ -106,13 +123,20 @@ JobData selectJobData(Job& job, bool trains, Reporter& reporter) {
 
 void readData(Job& job, bool trains, Reporter& reporter) {
     JobData data = selectJobData(job, trains, reporter);
-    data::Dataset train = trains ? std::move(data.train) : data::Dataset();
+    if (!trains) {
+        data.train = {};
+    }
+    data::Dataset& train = data.train;
     data::Dataset& eval = data.eval;
     chooseLabels(job, train.clips, eval.clips, reporter);
     setAsideUnscorable(data);
     if (trains && data.sources.train) {
         setAsideUnalignable(train, job.model.vocabulary, job.config());
         requireClips(*data.sources.train, train);
+        if (const std::string reason = job.resumes ? "" : whyMostlySetAside(data, job.options);
+            !reason.empty()) {
+            throw InputError("{}", reason);
+        }
         reportDataset("Training data", train, reporter);
     }
     if (!eval.clips.empty()) {
@@ -249,9 +273,7 @@ std::vector<std::optional<int64_t>> placesAmong(const std::vector<train::Predict
     std::vector<std::optional<int64_t>> places;
     int64_t next = 0;
     for (const data::Clip& clip : job.eval) {
-        // A path need not be UTF-8, so it takes the same trip through JSON as the prediction's.
-        const bool isPredicted =
-            next < std::ssize(predictions) && Json::parse(toLine(clip.audio)) == predictions[next].audio;
+        const bool isPredicted = next < std::ssize(predictions) && clip.audio == predictions[next].audio;
         places.push_back(isPredicted ? std::optional(next++) : std::nullopt);
     }
     return places;

@@ -88,12 +88,15 @@ std::string originOfUrl(const std::string& url) {
 
 }  // namespace
 
-HttpReply sendHttp(const HttpRequest& request) {
-    const std::unique_ptr<CURL, void (*)(CURL*)> handle(curl_easy_init(), curl_easy_cleanup);
-    CURL* curl = handle.get();
-    if (curl == nullptr) {
+HttpSession::HttpSession() : curl_(curl_easy_init(), curl_easy_cleanup) {
+    if (!curl_) {
         throw NetworkError("libcurl does not start");
     }
+}
+
+HttpReply HttpSession::send(const HttpRequest& request) {
+    CURL* curl = curl_.get();
+    curl_easy_reset(curl);
     std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(nullptr, curl_slist_free_all);
     for (const std::string& header : request.headers) {
         headers.reset(curl_slist_append(headers.release(), header.c_str()));
@@ -121,7 +124,7 @@ HttpReply sendHttp(const HttpRequest& request) {
     trustConfiguredCertificates(curl);
 
     const CURLcode result = curl_easy_perform(curl);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, nullptr);  // the handle outlives it
+    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, nullptr);  // The handle outlives it.
     if (transfer.failure) {
         std::rethrow_exception(transfer.failure);
     }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -43,8 +44,17 @@ struct HttpRequest {
     bool followsRedirects = false;
 };
 
-/// Makes one request. Throws NetworkError, or Stopped within a second of a signal.
-HttpReply sendHttp(const HttpRequest& request);
+/// Keeps its connections open between requests. For one thread at a time.
+class HttpSession {
+public:
+    HttpSession();
+
+    /// Throws NetworkError, or Stopped within a second of a signal.
+    HttpReply send(const HttpRequest& request);
+
+private:
+    std::unique_ptr<void, void (*)(void*)> curl_;
+};
 
 /// Whether two URLs have the same scheme, host and port.
 bool haveSameOrigin(const std::string& first, const std::string& second);

@@ -74,7 +74,7 @@ std::string projectOf(const Wheel& wheel) {
 void sendToIndex(HttpRequest request) {
     request.followsRedirects = true;
     request.stallSeconds = kIndexStallSeconds;  // A mirror may first fetch the file itself.
-    if (const HttpReply reply = sendHttp(request); !reply.succeeded()) {
+    if (const HttpReply reply = HttpSession().send(request); !reply.succeeded()) {
         throw NetworkError(fmt::format("the server answered HTTP {}", reply.status));
     }
 }

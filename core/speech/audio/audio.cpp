@@ -67,6 +67,20 @@ private:
     std::vector<float> output_;
 };
 
+/// Up to `frames` of the part at which `file` stands.
+std::vector<float> resampleNext(SoundFile& file, const AudioPart& part, int64_t frames) {
+    Resampler resampler(part.sampleRate);
+    while (frames > 0) {
+        const std::span<const float> block = file.readMono(frames);
+        if (block.empty()) {
+            break;
+        }
+        resampler.append(block);
+        frames -= std::ssize(block);
+    }
+    return resampler.finish();
+}
+
 }  // namespace
 
 AudioInfo probeAudio(const fs::path& path) {
@@ -88,25 +102,34 @@ double segmentSeconds(const fs::path& path, double fileSeconds, double offset,
 }
 
 std::vector<float> decodeAudio(const fs::path& path, double offset, std::optional<double> duration) {
-    SoundFile file(path);
+    SoundFile file(path, /*forSeeking=*/offset > 0);
     const AudioInfo info = file.info();
     const double seconds = segmentSeconds(path, info.seconds, offset, duration);
     if (seconds > kMaxDecodedSeconds) {
         throw InputError("{} lasts {:.1f} h, past the limit of {} h; cut it into shorter files",
                          printable(path.native()), seconds / 3600, kMaxDecodedSeconds / 3600);
     }
-    file.seek(std::llround(offset * info.sampleRate));
-
-    Resampler resampler(info.sampleRate);
-    for (int64_t left = duration ? std::llround(seconds * info.sampleRate) : file.frames(); left > 0;) {
-        const std::span<const float> block = file.readMono(left);
-        if (block.empty()) {
-            break;
+    const double end = duration ? offset + seconds : INFINITY;
+    std::vector<float> samples;
+    for (size_t index = 0; index < file.parts().size(); ++index) {
+        const AudioPart& part = file.parts()[index];
+        const double from = std::max(offset, part.start);
+        if (from >= std::min(end, part.start + part.seconds())) {
+            continue;
         }
-        resampler.append(block);
-        left -= std::ssize(block);
+        file.seek(index, std::llround((from - part.start) * part.sampleRate));
+        std::vector<float> own = resampleNext(
+            file, part, duration ? std::llround((seconds - (from - offset)) * part.sampleRate) : part.frames);
+        if (from == offset) {
+            samples = std::move(own);
+        } else {
+            samples.resize(std::llround((from - offset) * kSampleRate));
+            samples.insert(samples.end(), own.begin(), own.end());
+        }
     }
-    std::vector<float> samples = resampler.finish();
+    if (duration && file.parts().size() > 1) {  // It may end in the silence between two parts.
+        samples.resize(std::llround(seconds * kSampleRate));
+    }
     if (samples.empty()) {
         throw InputError("{} has no samples from {:.6g} to {:.6g} s; use a longer clip",
                          printable(path.native()), offset, offset + seconds);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace wavtune::speech {
 
@@ -45,25 +46,39 @@ struct ByteCursor {
     }
 };
 
-/// One library's reading of one recording. A frame is a sample of each channel.
+/// A stretch of a file with one header and one format. Files that were joined end to end have several. A
+/// frame is a sample of each channel.
+struct AudioPart {
+    int64_t firstByte = 0;
+    int64_t bytes = 0;
+    int sampleRate = 0;
+    int channels = 0;
+    int64_t frames = 0;        ///< 0 until a decoder has measured it
+    double start = 0;          ///< seconds on a player's time axis
+    double playedSeconds = 0;  ///< until the next part starts; a player sounds the encoders' padding between
+    std::vector<int64_t> seekTable;  ///< of an MP3: the byte at which every `seekStep`th MPEG frame starts
+    int64_t seekStep = 0;
+    bool hasTimeJumps = false;  ///< its own timestamps start again somewhere, so a seek cannot go by them
+
+    double seconds() const { return static_cast<double>(frames) / sampleRate; }
+};
+
+/// One library's reading of one part. Opening it fills in what the AudioPart lacks, which may take a pass
+/// over the bytes.
 class AudioDecoder {
 public:
-    struct Format {
-        int sampleRate = 0;
-        int channels = 0;
-        int64_t frames = 0;
-    };
-
     virtual ~AudioDecoder() = default;
-
-    virtual Format format() const = 0;
     virtual bool seek(int64_t frame) = 0;
-
     /// How many whole frames it filled: fewer where the audio ends or is damaged.
     virtual int64_t read(std::span<float> interleaved) = 0;
-
-    /// Whether the recording is whole if it ends there, as some formats only estimate their length.
-    virtual bool mayEndAt(int64_t frame) const = 0;
 };
+
+/// Whether `frames` are all but a trace of those that a header states. Encoders count their padding
+/// differently, and some corpora's files lack their last block.
+inline bool isNearlyWhole(int64_t frames, int64_t stated, int sampleRate) {
+    constexpr double kTraceSeconds = 0.15;
+    const auto lacking = static_cast<double>(stated - frames);
+    return lacking <= kTraceSeconds * sampleRate && 3 * lacking < static_cast<double>(stated);
+}
 
 }  // namespace wavtune::speech

@@ -17,14 +17,15 @@ public:
     virtual ~MediaReader() = default;
 
     /// The first sound track, or null if none can be decoded. It reads only `bytes`, which must outlive it.
-    virtual std::unique_ptr<AudioDecoder> open(ByteSource& bytes, const char* container) = 0;
+    virtual std::unique_ptr<AudioDecoder> open(ByteSource& bytes, AudioPart& part) = 0;
 };
 
 /// The columns of a Parquet or Arrow file that hold a recording, a text or a number in each row.
 struct ColumnarSchema {
     std::vector<std::string> columns;
     std::vector<std::string> audioColumns;
-    std::string hfMetadata;  ///< JSON, or empty
+    std::vector<std::string> sampleColumns;  ///< those of them that hold bare samples
+    std::string hfMetadata;                  ///< JSON, or empty
 };
 
 /// libwavtune_arrow.so. A fault is a std::exception whose message does not name the file.
@@ -40,8 +41,9 @@ public:
     /// Reads no audio: such a cell has the address of its bytes, or else the path that the row gives.
     virtual void readRows(const std::string& file, const RowTaker& take) = 0;
 
+    /// A column of bare samples is first written as WAV into `cache`, a folder.
     virtual std::unique_ptr<ByteSource> openCell(const std::string& file, const std::string& column,
-                                                 int64_t row) = 0;
+                                                 int64_t row, const std::string& cache) = 0;
 };
 
 }  // namespace wavtune::speech

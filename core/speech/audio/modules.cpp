@@ -21,8 +21,9 @@ MediaReader& openMediaReader(const std::string& file) {
     if (auto* reader = openModule<MediaReader>("libwavtune_ffmpeg.so", "wavtuneMediaReader")) {
         return *reader;
     }
-    throw InputError("{} needs FFmpeg's libraries; install them, or save it as WAV or FLAC ({})",
-                     printable(file), dlerror());
+    throw InputError(
+        "{} is not audio, or needs FFmpeg's libraries; install them, or save it as WAV or FLAC ({})",
+        printable(file), dlerror());
 }
 
 /// An installed module does not know where they are, but takes those that are loaded already.

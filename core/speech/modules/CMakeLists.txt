@@ -11,7 +11,7 @@ function(wavtune_add_module name)
     add_dependencies(modules wavtune_${name})
 endfunction()
 
-pkg_check_modules(FFmpeg IMPORTED_TARGET libavformat>=59.27 libavcodec libavutil)
+pkg_check_modules(FFmpeg IMPORTED_TARGET libavformat>=59.27 libavcodec libavutil libswresample)
 if(FFmpeg_FOUND)
     wavtune_add_module(ffmpeg PkgConfig::FFmpeg)
 else()

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "core/base/unicode.h"
+#include "core/speech/text/normalizer.h"
 
 namespace wavtune::speech {
 
@@ -41,12 +42,21 @@ Transcript decodeGreedily(const Vocabulary& vocabulary, std::span<const int64_t>
         }
     }
 
-    transcript.text = vocabulary.inTextCase(trimmed(text));
+    transcript.text = trimmed(text);
+    finishTranscript(transcript, vocabulary);
+    return transcript;
+}
+
+void finishTranscript(Transcript& transcript, const Vocabulary& vocabulary) {
+    const Normalizer normalizer(vocabulary);
+    transcript.text = normalizer.normalizePrediction(transcript.text);
     for (Word& word : transcript.words) {
-        word.text = vocabulary.inTextCase(word.text);
+        word.text = normalizer.normalizePrediction(word.text);
+    }
+    std::erase_if(transcript.words, [](const Word& word) { return word.text.empty(); });
+    for (const Word& word : transcript.words) {
         transcript.confidence += word.confidence / static_cast<double>(transcript.words.size());
     }
-    return transcript;
 }
 
 }  // namespace wavtune::speech

@@ -71,4 +71,7 @@ struct Transcript {
 Transcript decodeGreedily(const Vocabulary& vocabulary, std::span<const int64_t> ids,
                           std::span<const float> probabilities, double secondsPerFrame);
 
+/// Turns decoded tokens into text as the references are spelled, and works out the confidence.
+void finishTranscript(Transcript& transcript, const Vocabulary& vocabulary);
+
 }  // namespace wavtune::speech

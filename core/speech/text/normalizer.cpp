@@ -11,33 +11,49 @@
 namespace wavtune::speech {
 namespace {
 
-constexpr std::u32string_view kApostrophes = U"'’‘ʼʹ′`´";
-
 /// Unicode calls these punctuation, but they are parts of words in Catalan, Tibetan and Hebrew.
 constexpr std::u32string_view kMarksWithinWords = U"\u00B7\u0F0B\u05F3\u05F4";
 
-constexpr uint32_t kWordCategories = U_GC_L_MASK | U_GC_M_MASK | U_GC_N_MASK;
-
-bool inCategories(char32_t character, uint32_t mask) {
-    return (U_GET_GC_MASK(static_cast<UChar32>(character)) & mask) != 0;
-}
+/// Armenian puts its question, emphasis and exclamation marks over a word's vowel.
+constexpr std::u32string_view kMarksOverVowels = U"\u055B\u055C\u055E";
 
 /// Matches controls, soft hyphens, direction marks and the like. ZWNJ and ZWJ are excluded, because they are
 /// part of the spelling in Persian and Indic scripts.
 bool isInvisible(char32_t character) {
-    return inCategories(character, U_GC_CC_MASK | U_GC_CF_MASK) && character != U'\u200C' &&
-           character != U'\u200D';
+    return (U_GET_GC_MASK(static_cast<UChar32>(character)) & (U_GC_CC_MASK | U_GC_CF_MASK)) != 0 &&
+           character != U'\u200C' && character != U'\u200D';
 }
 
-bool separatesWords(char32_t punctuation) {
+bool alwaysSeparatesWords(char32_t punctuation) {
     constexpr char32_t kEthiopicWordSpace = U'\u1361';
-    return inCategories(punctuation, U_GC_PD_MASK) || punctuation == U'/' || punctuation == U'…' ||
-           punctuation == kEthiopicWordSpace;
+    return u_charType(static_cast<UChar32>(punctuation)) == U_DASH_PUNCTUATION || punctuation == U'/' ||
+           punctuation == U'…' || punctuation == kEthiopicWordSpace;
 }
 
 bool isInsideWord(std::u32string_view text, size_t index) {
-    return index > 0 && index + 1 < text.size() && inCategories(text[index - 1], kWordCategories) &&
-           inCategories(text[index + 1], kWordCategories);
+    return index > 0 && index + 1 < text.size() && isWordCharacter(text[index - 1]) &&
+           isWordCharacter(text[index + 1]);
+}
+
+/// Whether the punctuation at `index` belongs to what surrounds it, or stands where no space would.
+bool joinsItsNeighbours(std::u32string_view text, size_t index) {
+    const auto isNoMark = [](char32_t each) { return !isPunctuation(each); };
+    // Nothing joins across a long run of marks, so the search is short.
+    constexpr size_t kLongestRun = 8;
+    const std::u32string_view left = text.substr(0, index).substr(index - std::min(index, kLongestRun));
+    const std::u32string_view right = text.substr(index + 1, kLongestRun);
+    const auto last = std::find_if(left.rbegin(), left.rend(), isNoMark);
+    const auto next = std::ranges::find_if(right, isNoMark);
+    const char32_t before = last == left.rend() ? U' ' : *last;
+    const char32_t after = next == right.end() ? U' ' : *next;
+    const char32_t mark = text[index];
+    const auto isDigit = [](char32_t each) { return u_isdigit(static_cast<UChar32>(each)) != 0; };
+    const auto isHebrew = [](char32_t each) { return each >= U'\u05D0' && each <= U'\u05EA'; };
+    return needsNoSpaces(before) || needsNoSpaces(after) ||
+           kMarksOverVowels.find(mark) != std::u32string_view::npos ||
+           (isInsideWord(text, index) &&
+            (isApostrophe(mark) || (isDigit(before) && isDigit(after) && (mark == U'.' || mark == U',')) ||
+             (mark == U'"' && isHebrew(before))));  // typed for the gershayim of an acronym
 }
 
 std::string_view withoutSentenceMarks(std::string_view word) {
@@ -47,6 +63,15 @@ std::string_view withoutSentenceMarks(std::string_view word) {
 }
 
 }  // namespace
+
+std::string apostropheOf(const Vocabulary& vocabulary) {
+    for (const char32_t spelling : kApostrophes) {
+        if (vocabulary.find(toUtf8(spelling))) {
+            return toUtf8(spelling);
+        }
+    }
+    return "'";
+}
 
 TextRules settledRules(TextRules rules, const Vocabulary& vocabulary) {
     if (rules.letterCase.empty()) {
@@ -58,8 +83,7 @@ TextRules settledRules(TextRules rules, const Vocabulary& vocabulary) {
         for (const std::string& token : vocabulary.tokens()) {
             const std::u32string spelling = toCodePoints(token);
             if (spelling.size() == 1 && !vocabulary.isSpecial(token) &&
-                (!inCategories(spelling[0], kWordCategories) ||
-                 kApostrophes.find(spelling[0]) != std::u32string_view::npos)) {
+                (!isWordCharacter(spelling[0]) || isApostrophe(spelling[0]))) {
                 kept += spelling;
             }
         }
@@ -69,7 +93,11 @@ TextRules settledRules(TextRules rules, const Vocabulary& vocabulary) {
 }
 
 Normalizer::Normalizer(const Vocabulary& vocabulary, TextRules rules)
-    : rules_(settledRules(std::move(rules), vocabulary)) {
+    : rules_(settledRules(std::move(rules), vocabulary)),
+      apostrophe_(toCodePoints(rules_.spelling.apostrophe + apostropheOf(vocabulary)).front()),
+      unknownToken_(vocabulary.special().unknown),
+      foldsPredictions_(vocabulary.lowerCaseText() ||
+                        (rules_.letterCase != "keep" && vocabulary.letterCase() == LetterCase::Mixed)) {
     const std::u32string kept = toCodePoints(rules_.keptPunctuation.value_or(""));
     kept_.insert(kept.begin(), kept.end());
     if (trimmed(vocabulary.special().delimiter).empty() && !vocabulary.find("|")) {
@@ -88,6 +116,7 @@ Normalizer::Normalizer(const Vocabulary& vocabulary, TextRules rules)
         }
     }
     readIgnored();
+    readMarks();
     for (const std::string& rule : rules_.replacements) {
         if (!rule.empty()) {
             const auto [from, to] = config::splitReplacement(rule);
@@ -95,21 +124,47 @@ Normalizer::Normalizer(const Vocabulary& vocabulary, TextRules rules)
         }
     }
     for (char32_t character = 0; character < isPlain_.size(); ++character) {
-        isPlain_[character] = inCategories(character, kWordCategories) && !ignored_.contains(character) &&
-                              !reserved_.contains(character);
+        isPlain_[character] =
+            isWordCharacter(character) && !ignored_.contains(character) && !reserved_.contains(character);
     }
 }
 
-void Normalizer::readIgnored() {
-    for (const std::string& entry : rules_.charsToIgnore) {
+std::set<char32_t> Normalizer::charactersIn(const std::vector<std::string>& entries) const {
+    std::set<char32_t> characters;
+    for (const std::string& entry : entries) {
         // In ", ? ." the spaces only set the characters apart.
         const bool onlySpace = trimmed(entry).empty();
         for (const char32_t character : toCodePoints(inCase(composed(entry)))) {
             if (onlySpace || !isWhiteSpace(character)) {
-                ignored_.insert(character);
+                characters.insert(character);
             }
         }
     }
+    return characters;
+}
+
+void Normalizer::readMarks() {
+    const auto marksIn = [this](const std::vector<std::string>& entries) {
+        std::set<char32_t> marks = charactersIn(entries);
+        if (std::ranges::any_of(marks, isApostrophe)) {
+            marks.insert(kApostrophes.begin(), kApostrophes.end());
+        }
+        return marks;
+    };
+    letters_ = marksIn(rules_.letters);
+    punctuation_ = marksIn(rules_.punctuation);
+    if (rules_.hasSpelling()) {
+        initialMarks_ = marksIn({rules_.spelling.initialMarks});
+        medialMarks_ = marksIn({rules_.spelling.medialMarks, "'"});
+        finalMarks_ = marksIn({rules_.spelling.finalMarks});
+    }
+    for (const std::string& token : rules_.wordsToKeep) {
+        keptTags_.insert(lowerCased(composed(token)));
+    }
+}
+
+void Normalizer::readIgnored() {
+    ignored_ = charactersIn(rules_.charsToIgnore);
     for (const std::string& entry : rules_.wordsToIgnore) {
         const std::string words = inCase(composed(entry));
         for (const std::string_view word : splitAtWhiteSpace(words)) {
@@ -122,16 +177,30 @@ void Normalizer::readIgnored() {
     }
 }
 
-std::string Normalizer::normalize(std::string_view text) {
+std::string Normalizer::normalize(std::string_view text) const {
+    TextChanges unwanted;
+    return normalize(text, unwanted);
+}
+
+std::string Normalizer::normalize(std::string_view text, TextChanges& changes) const {
     const std::string original = composed(text);
     if (rules_.phonemes) {
         return normalizeLabels(withoutIgnoredSpans(original));
     }
     std::string folded = inCase(original);
-    foldedCase_ = foldedCase_ || folded != original;
+    changes.foldedCase = changes.foldedCase || folded != original;
+    const std::u32string characters = toCodePoints(
+        withoutTags(withReplacements(withoutIgnoredWords(withoutIgnoredSpans(std::move(folded)))),
+                    [&](const Bracketed& bracketed) { return isTag(bracketed, changes); }));
 
-    const std::u32string characters =
-        toCodePoints(withReplacements(withoutIgnoredWords(withoutIgnoredSpans(std::move(folded)))));
+    std::optional<std::vector<OuterApostrophe>> outer;  // Most texts have no apostrophe.
+    const auto isQuote = [&](size_t index) {
+        if (!outer) {
+            outer = findOuterApostrophes(characters, rules_.spelling.apostropheWords);
+        }
+        const auto found = std::ranges::lower_bound(*outer, index, {}, &OuterApostrophe::index);
+        return found != outer->end() && found->index == index && found->isQuote;
+    };
     std::u32string kept;
     kept.reserve(characters.size());
     for (size_t index = 0; index < characters.size(); ++index) {
@@ -139,7 +208,8 @@ std::string Normalizer::normalize(std::string_view text) {
             kept += characters[index];
             continue;
         }
-        const char32_t character = replacement(characters, index);
+        const char32_t character =
+            replacement(characters, index, isApostrophe(characters[index]) && isQuote(index), changes);
         const bool spareSpace = character == U' ' && (kept.empty() || kept.back() == U' ');
         if (character != 0 && !spareSpace && !ignored_.contains(character)) {
             kept += character;
@@ -147,6 +217,34 @@ std::string Normalizer::normalize(std::string_view text) {
     }
     // Folding and removal can bring a letter and a mark together.
     return composed(trimmed(toUtf8(kept)));
+}
+
+std::string Normalizer::normalizePrediction(std::string_view text) const {
+    if (rules_.phonemes) {
+        return std::string(text);  // References take the vocabulary's spelling.
+    }
+    const bool hasApostrophe = !rules_.spelling.apostrophe.empty();
+    std::string result;
+    // Spaces stay as they are, since HF scores two delimiters as two spaces.
+    for (const std::string_view written : cutAt(text, ' ')) {
+        std::u32string characters =
+            toCodePoints(foldsPredictions_ ? inCase(composed(written)) : composed(written));
+        std::ranges::replace_if(
+            characters, [&](char32_t each) { return hasApostrophe && isSpelledAsApostrophe(each); },
+            apostrophe_);
+        std::erase_if(characters, [this](char32_t each) { return ignored_.contains(each); });
+        std::string word = toUtf8(characters);
+        TextChanges unwanted;
+        const auto isOwnTag = [&](const Bracketed& bracketed) {
+            return bracketed.token.size() == word.size() && written != unknownToken_ &&
+                   isTag(bracketed, unwanted);
+        };
+        if (written.empty() ||
+            !(ignoredWords_.contains(word) || trimmed(withoutTags(word, isOwnTag)).empty())) {
+            result.append(word).append(ignored_.contains(U' ') ? "" : " ");
+        }
+    }
+    return composed(trimmed(result));
 }
 
 std::string Normalizer::normalizeLabels(std::string_view text) const {
@@ -228,32 +326,86 @@ std::string Normalizer::withReplacements(std::string text) const {
     return text;
 }
 
-char32_t Normalizer::replacement(std::u32string_view text, size_t index) {
+bool Normalizer::isTag(const Bracketed& bracketed, TextChanges& changes) const {
+    const bool isOwn =
+        !bracketed.touchesWord && std::ranges::count(rules_.spelling.tags, bracketed.token) > 0;
+    if (!rules_.hasSpelling() || !(isOwn || isKnownTag(bracketed.token))) {
+        return false;
+    }
+    ++changes.tags[bracketed.token];
+    return !keepsTag(bracketed.token);
+}
+
+bool Normalizer::isSpelledAsApostrophe(char32_t character) const {
+    return isApostrophe(character) && rules_.hasSpelling() && !rules_.keepPunctuation &&
+           !(apostrophe_ == kOkina && character == U'ʼ');
+}
+
+bool Normalizer::standsAsLetter(std::u32string_view text, size_t index) const {
+    // Such marks come in twos and threes, as in Mohawk's ó:' and Khoekhoe's //.
+    const auto touchesWord = [&](int step) {
+        constexpr int kLongestRun = 3;
+        int64_t at = static_cast<int64_t>(index) + step;
+        for (int run = 0; run < kLongestRun && at >= 0 && at < std::ssize(text); ++run, at += step) {
+            if (isWordCharacter(text[at]) || !medialMarks_.contains(text[at])) {
+                return isWordCharacter(text[at]);
+            }
+        }
+        return false;
+    };
+    const char32_t mark = text[index];
+    const bool before = touchesWord(-1);
+    const bool after = touchesWord(1);
+    return before && after
+               ? medialMarks_.contains(mark)
+               : (after && initialMarks_.contains(mark)) || (before && finalMarks_.contains(mark));
+}
+
+char32_t Normalizer::letterAt(std::u32string_view text, size_t index, bool isQuote) const {
+    const char32_t character = text[index];
+    if (punctuation_.contains(character)) {
+        return 0;
+    }
+    if (isSpelledAsApostrophe(character)) {
+        const bool stays = letters_.contains(character) || isWordCharacter(character) ||
+                           (!isQuote && standsAsLetter(text, index));
+        return stays ? apostrophe_ : 0;
+    }
+    if (rules_.keepPunctuation || kept_.contains(character) || letters_.contains(character)) {
+        return character;
+    }
+    if (!rules_.hasSpelling() && isApostrophe(character) && isInsideWord(text, index)) {
+        return U'\'';
+    }
+    const bool stays =
+        !isPunctuation(character) || standsAsLetter(text, index) ||
+        (kMarksWithinWords.find(character) != std::u32string_view::npos && isInsideWord(text, index));
+    return stays ? character : 0;
+}
+
+char32_t Normalizer::replacement(std::u32string_view text, size_t index, bool isQuote,
+                                 TextChanges& changes) const {
     const char32_t character = text[index];
     if (ignored_.contains(character)) {
+        ++changes.ignored[character];
         return 0;
     }
     if (isWhiteSpace(character) || reserved_.contains(character)) {
         return U' ';
     }
-    if (kept_.contains(character)) {
-        return character;
-    }
-    if (isInvisible(character)) {
+    if (isInvisible(character) && !kept_.contains(character)) {
         return 0;
     }
-    if (rules_.keepPunctuation) {
-        return character;
+    if (const char32_t letter = letterAt(text, index, isQuote); letter != 0) {
+        if (ignored_.contains(letter)) {
+            ++changes.ignored[letter];
+        }
+        return letter;
     }
-    if (kApostrophes.find(character) != std::u32string_view::npos && isInsideWord(text, index)) {
-        return U'\'';
-    }
-    if ((!inCategories(character, U_GC_P_MASK) && character != U'`' && character != U'´') ||
-        (kMarksWithinWords.find(character) != std::u32string_view::npos && isInsideWord(text, index))) {
-        return character;
-    }
-    removedPunctuation_.insert(character);
-    return separatesWords(character) ? U' ' : 0;
+    ++changes.removed[character];
+    const bool separates =
+        alwaysSeparatesWords(character) || (rules_.hasSpelling() && !joinsItsNeighbours(text, index));
+    return separates ? U' ' : 0;
 }
 
 }  // namespace wavtune::speech

@@ -6,6 +6,8 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/base/json.h"
+#include "core/base/unicode.h"
+#include "core/speech/text/marks.h"
 #include "core/speech/text/vocabulary.h"
 
 namespace wavtune::speech {
@@ -110,6 +112,19 @@ void readAddedTokens(const fs::path& folder, const Json& config, TokenTable& tab
     }
 }
 
+/// HF's loss takes the config's `pad_token_id` for the blank, whatever the tokenizer pads with. In a
+/// vocabulary from fairseq the two differ. An id that names a letter is only the config's unchanged default.
+void takeBlankOfLoss(const fs::path& folder, const std::vector<std::string>& tokens, SpecialTokens& special) {
+    const Json id = readTokenizerFile(folder / "config.json").value("pad_token_id", Json());
+    if (id.is_number_unsigned() && id < tokens.size()) {
+        const std::string& token = tokens[id.get<size_t>()];
+        if (const char32_t first = toCodePoints(token).front();
+            token != special.delimiter && !isWordCharacter(first) && !isApostrophe(first) && first != U' ') {
+            special.blank = token;
+        }
+    }
+}
+
 TextRules readTextRules(const fs::path& folder, const Json& config) {
     const std::string file = folder / "tokenizer_config.json";
     try {
@@ -141,7 +156,7 @@ std::optional<Vocabulary> Vocabulary::load(const fs::path& modelFolder, std::opt
         throw InputError("{} lists no tokens; restore it, or remove it to build a vocabulary from the text",
                          file.string());
     }
-    const SpecialTokens special = readSpecialTokens(modelFolder, config, ids);
+    SpecialTokens special = readSpecialTokens(modelFolder, config, ids);
 
     TokenTable table;
     if (ids.contains(special.blank)) {  // First, as hand-made files may give its id to a letter too.
@@ -161,13 +176,17 @@ std::optional<Vocabulary> Vocabulary::load(const fs::path& modelFolder, std::opt
         throw InputError("the model in {} has {} classes, past the limit of {}", modelFolder.string(),
                          classes, kMaxClasses);
     }
-    if (table.idOf(special.blank).value_or(classes) >= classes) {
+    std::vector<std::string> tokens = table.first(classes);
+    if (headRows) {
+        takeBlankOfLoss(modelFolder, tokens, special);
+    }
+    if (std::ranges::count(tokens, special.blank) == 0) {
         throw InputError(
             "{} has no pad token '{:.40}', which is CTC's blank, among the model's {} classes; "
             "use the tokenizer files that the model was trained with",
             file.string(), printable(special.blank), classes);
     }
-    return Vocabulary(table.first(classes), special, config.value("do_lower_case", Json()) == true,
+    return Vocabulary(std::move(tokens), special, config.value("do_lower_case", Json()) == true,
                       readTextRules(modelFolder, config));
 }
 
@@ -180,7 +199,6 @@ void Vocabulary::save(const fs::path& modelFolder) const {
         config[key] = token.empty() ? Json() : Json(token);
     });
     config[kTextRulesKey] = rules_;
-    config[kTextRulesKey]["format_version"] = kTextRulesVersion;
     if (hasPhonemes()) {
         config.update({{"tokenizer_class", kPhonemeTokenizer}, {"do_phonemize", false}});
     } else if (special_.delimiter.empty()) {

@@ -35,6 +35,13 @@ Vocabulary::Vocabulary(std::vector<std::string> tokens, SpecialTokens special, b
     if (const auto delimiter = find(special_.delimiter)) {
         spellings_[U" "] = *delimiter;
     }
+    // Text is composed, which splits some letters, such as Assamese য়, that a vocabulary has as one token.
+    for (int64_t id = 0; id < size() && rules_.hasSpelling() && !hasPhonemes(); ++id) {
+        if (std::string usual = composed(tokens_[id]); usual != tokens_[id] && !find(usual)) {
+            spellings_.emplace(toCodePoints(usual), id);
+            uncomposedTokens_.emplace_back(std::move(usual), tokens_[id]);
+        }
+    }
     for (const auto& [spelling, id] : spellings_) {
         longestSpelling_ = std::max(longestSpelling_, spelling.size());
         if (spelling.size() == 1) {
@@ -42,6 +49,7 @@ Vocabulary::Vocabulary(std::vector<std::string> tokens, SpecialTokens special, b
             letterIds_.back() = static_cast<int32_t>(id);
         }
     }
+    letterCase_ = findLetterCase();
     // With any other tokens, upper-casing the text would turn every letter into the unknown token.
     lowerCaseText_ = lowerCaseText && !hasPhonemes() && letterCase() == LetterCase::Upper;
 }
@@ -59,7 +67,7 @@ bool Vocabulary::isSpecial(std::string_view token) const {
     return matches;
 }
 
-LetterCase Vocabulary::letterCase() const {
+LetterCase Vocabulary::findLetterCase() const {
     bool hasLower = false;
     bool hasUpper = false;
     for (const auto& [spelling, id] : spellings_) {
@@ -158,8 +166,11 @@ int64_t framesNeeded(std::span<const int64_t> labels) {
     return frames;
 }
 
-std::string Vocabulary::inTextCase(std::string_view tokens) const {
-    return lowerCaseText_ ? lowerCased(tokens, rules_.language) : std::string(tokens);
+std::string Vocabulary::inTokenSpelling(std::string text) const {
+    for (const auto& [usual, token] : uncomposedTokens_) {
+        text = withReplaced(text, usual, token);
+    }
+    return text;
 }
 
 }  // namespace wavtune::speech

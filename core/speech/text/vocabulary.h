@@ -66,10 +66,10 @@ public:
     bool hasPhonemes() const { return rules_.phonemes; }
 
     /// The case of the tokens that are letters; Lower if their script has no case.
-    LetterCase letterCase() const;
+    LetterCase letterCase() const { return letterCase_; }
     bool lowerCaseText() const { return lowerCaseText_; }
-    /// Converts decoded tokens to the letter case of the text.
-    std::string inTextCase(std::string_view tokens) const;
+    /// Spells composed text with the tokens' own code points.
+    std::string inTokenSpelling(std::string text) const;
 
     /// Returns the token ids of a normalised transcript. A character that has no class becomes the unknown
     /// token, or is left out if there is none. Text never encodes to the blank: "<pad>" is five characters.
@@ -87,15 +87,18 @@ public:
 private:
     /// Calls `visit(id, spelling)` for each token of `text`, longest first; `id` is empty where none fits.
     void tokenize(std::string_view text, auto visit) const;
+    LetterCase findLetterCase() const;
 
     std::vector<std::string> tokens_;
     SpecialTokens special_;
+    LetterCase letterCase_ = LetterCase::Lower;
     bool lowerCaseText_ = false;
     TextRules rules_;
     std::map<std::string, int64_t, std::less<>> ids_;
     std::map<std::u32string, int64_t, std::less<>> spellings_;  ///< what text can match
     std::vector<int32_t> letterIds_;                            ///< the same by code point, or -1, for speed
     size_t longestSpelling_ = 1;
+    std::vector<std::pair<std::string, std::string>> uncomposedTokens_;  ///< composed, and as they are
 };
 
 /// The fewest frames that CTC can align `labels` to: a repeated label needs a blank between.

@@ -51,9 +51,7 @@ struct TrainingState {
     std::string dataFingerprint;
     std::string audioFingerprint;
     std::optional<std::vector<int64_t>> leftOutClips;  ///< see JobData::leftOut
-    /// Of the model that the run began with, so that a resume derives the same labels without that model.
-    std::optional<speech::Vocabulary> startingVocabulary;
-    std::vector<int64_t> adamSteps;  ///< per block: LayerDrop makes them differ
+    std::vector<int64_t> adamSteps;                    ///< per block: LayerDrop makes them differ
     EngineSettings engine;
     Json engineRequest;  ///< the options and devices that `engine` was planned for
     LossScale lossScale;
@@ -72,7 +70,6 @@ struct TrainingState {
         visit("data_fingerprint", self.dataFingerprint);
         visit("audio_fingerprint", self.audioFingerprint);
         visit("left_out_clips", self.leftOutClips);
-        visit("starting_vocabulary", self.startingVocabulary);
         visit("adam_steps", self.adamSteps);
         visit("engine", self.engine);
         visit("engine_request", self.engineRequest);

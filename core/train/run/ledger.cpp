@@ -53,7 +53,7 @@ Ledger::Ledger(const fs::path& folder) : folder_(folder) {
             continue;  // A crash tore it.
         }
         requireKnownFormat(line, fileIn(folder));
-        const std::string name = asText(line.value("file", Json("")));
+        const std::string name = withBytesRestored(asText(line.value("file", Json(""))));
         const auto* writer = std::ranges::find(kWriterNames, asText(line.value("job", Json())));
         if (line.value("run", Json()) == "open") {
             runState_ = RunState::Open;
@@ -114,8 +114,7 @@ void Ledger::closeRun() const {
 }
 
 std::string Ledger::nameOf(const fs::path& file) const {
-    // A name need not be UTF-8, so it takes the same trip through JSON as the listed names.
-    return Json::parse(toLine(file.lexically_relative(folder_).native()));
+    return file.lexically_relative(folder_);
 }
 
 std::string withChecksum(const std::string& page) {

@@ -63,6 +63,7 @@ struct Prediction {
     std::optional<double> doubt;            ///< the higher, the likelier that the reference is wrong
     std::vector<SuspectWords> suspects;
     bool isTrainedOn = false;
+    std::optional<std::string> sourceText;  ///< the reference as it is written, if that differs
 
     static void fields(auto& self, auto visit) {
         visit("audio_filepath", self.audio);
@@ -70,6 +71,7 @@ struct Prediction {
         visit("duration", self.duration);
         visit("speaker", self.speaker);
         visit("text", self.text);
+        visit("source_text", self.sourceText);
         visit("pred_text", self.predictedText);
         visit("loss", self.loss);
         visit("confidence", self.confidence);

@@ -27,6 +27,31 @@ private slots:
         QCOMPARE(scored[0].text, "A CAB");
     }
 
+    void aRunStopsIfMostRowsCannotBeUsed() {
+        const Workbench bench;
+        writeAudio(bench / "1.wav", speak("a cab", 16000));
+        const Json options = bench.run(
+            "run", {{"train_file", bench.write("rows.csv", "path,text\n1.wav,a cab\n2.wav,b\n3.wav,c\n")},
+                    {"max_steps", 1}});
+        const Outcome stopped = runWavtune(commandLine("train", options));
+        QCOMPARE(stopped.status, 2);
+        VERIFY_CONTAINS(stopped.err, "2 of the 3 training rows cannot be used");
+        VERIFY_CONTAINS(stopped.err, "2.wav was not found");
+        VERIFY_CONTAINS(train(with(options, {{"max_set_aside", 1}})).err, "Training data: 1 clip");
+    }
+
+    void theSourceTextAndAnOddNameReachTheReview() {
+        const Workbench bench;
+        writeAudio(bench / "talk/caf\xE9.wav", speak("a cab", 16000));
+        bench.write("talk/caf\xE9.txt", "A cab, [noise] ta'");
+        train(bench.run("run", {{"eval_file", bench / "talk"}, {"max_steps", 1}, {"text_case", "lower"}}));
+        const Prediction scored = readPredictions(bench / "run/predictions.jsonl").at(0);
+        QCOMPARE(scored.text, "a cab ta'");
+        QCOMPARE(scored.sourceText.value_or(""), "A cab, [noise] ta'");
+        QCOMPARE(runWavtune({"report", bench / "run"}).status, 0);
+        VERIFY_CONTAINS(readFile(bench / "run/report.html", kMiB), "data:audio/");
+    }
+
     /// All in one run, which sees each clip once.
     void everyRealLayoutTrains() {
         SKIP_WITHOUT_SHARED_DATA();

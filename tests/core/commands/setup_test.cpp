@@ -57,14 +57,19 @@ private slots:
     }
 
     void aCharacterComesBackFromAnyEntry() {
-        using Entries = std::vector<std::string>;
-        QCOMPARE(withCharacterIgnored({", Ç .", "ç", "x"}, U'ç', false), (Entries{",  .", "x"}));
-        QCOMPARE(withCharacterIgnored({"? "}, U'?', false), Entries());
+        Options options;
+        options.set("chars_to_ignore", {", Ç .", "ç", "x"});
+        const AlphabetEntry ignored{.text = "ç", .use = AlphabetEntry::Use::Ignored};
+        QCOMPARE(toLine(changesThatToggle(ignored, options, {})), R"({"chars_to_ignore":[",  .","x"]})");
+        QCOMPARE(toLine(changesThatToggle(ignored, {}, {.charsToIgnore = {"ç "}})),
+                 R"({"chars_to_ignore":[""]})");
     }
 };
 
 WAVTUNE_TEST_SUITE(SetupTest)
 
 }  // namespace wavtune::test
+
+#include "core/commands/draft/alphabet.h"
 
 #include "setup_test.moc"

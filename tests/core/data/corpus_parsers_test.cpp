@@ -143,7 +143,7 @@ private slots:
             const AudioAddress address =
                 splitAudioAddress(audioOfScpEntry("sph2pipe -c 2 '" + quoted + "' |"));
             QCOMPARE(address.file, file);
-            QCOMPARE(address.number, 2);
+            QCOMPARE(address.channel.value_or(0), 2);
             QCOMPARE(fileBehind(file), fs::path(file));
         }
     }

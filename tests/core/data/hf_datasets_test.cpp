@@ -79,6 +79,14 @@ private slots:
         QVERIFY(decodeAudio(dataset.clips[4].audio, 2.5, 0.5) == decodeAudio(recordings_[4], 2.5, 0.5));
     }
 
+    void aRowMayHoldItsSamples() {
+        const Dataset dataset = readCorpus({folder_ / "arrays.parquet"});
+        QCOMPARE(dataset.clips.size(), 4U);
+        for (const size_t row : {3, 0, 1, 2}) {
+            QVERIFY(decodeClip(dataset.clips[row]) == decodeAudio(recordings_[2 * row]));
+        }
+    }
+
     void classesHaveTheirNamesAndOtherColumnsAreKept() {
         const Dataset dataset = readCorpus({.path = folder_ / "today.parquet",
                                             .split = "all[:2]",
@@ -159,6 +167,56 @@ private slots:
                  "row 2");
         VERIFY_CONTAINS(requests(), "/revision/v1");
         VERIFY_CONTAINS(refusalOf({.path = "owner/corpus", .configName = "ak"}), "one of: small, both");
+    }
+
+    void aCardPicksLooseRecordingsAsHfDoesAndWorksOffline() {
+        const std::vector<std::string> patterns = {"ak/*", "ak/**", "*/1.wav", "**/2.wav", "[t]w/*.wav"};
+        const std::vector<std::string> names = {"ak/1.wav", "ak/2.wav", "ak/old/2.wav", "tw/1.wav"};
+        std::string table = "file_name,text\n";
+        for (const std::string& name : names) {
+            writeTones(folder_ / "languages", {name.c_str()});
+            table += fmt::format("{0},{0}\n", name);
+        }
+        folder_.write("languages/metadata.csv", table);
+        Json card;
+        std::string matter = "---\nconfigs:\n";
+        for (size_t i = 0; i < patterns.size(); ++i) {
+            card["configs"].push_back({{"config_name", std::to_string(i)}, {"data_files", patterns[i]}});
+            matter += fmt::format("- config_name: '{}'\n  data_files: '{}'\n", i, patterns[i]);
+        }
+        folder_.write("languages/README.md", matter + "---\n# Corpus\n");
+        serve(folder_ / "languages", 'e', card);
+        QCOMPARE(eachOf(readCorpus({.path = "owner/corpus", .configName = "0"})), "ak/1.wav|ak/2.wav");
+        QVERIFY(requests().find("tw/") == std::string::npos && requests().find("old/") == std::string::npos);
+
+        // From here on, only HF's own tool has filled the caches.
+        ScopedEnvironment fresh;
+        fresh.set("HF_HOME", folder_ / "hf alone");
+        fresh.set("WAVTUNE_CACHE", folder_ / "empty");
+        const Json matched = askOracle("hub_download.py", {{"repo", "owner/corpus"}, {"patterns", patterns}});
+        fresh.set("HF_HUB_OFFLINE", "1");
+        for (size_t i = 0; i < patterns.size(); ++i) {
+            QCOMPARE(
+                eachOf(readCorpus({.path = "owner/corpus", .configName = std::to_string(i)})).toStdString(),
+                fmt::to_string(fmt::join(matched.at(i).get<std::vector<std::string>>(), "|")));
+        }
+    }
+
+    void aPartIsNeverTakenForTheWhole() {
+        const std::string shard = readFile(folder_ / "repo/ak/train-00001-of-00002.parquet", kMiB);
+        folder_.write("converted/default/partial-train/0000.parquet", shard);
+        serve(folder_ / "converted", 'f');
+        VERIFY_CONTAINS(refusalOf({"owner/corpus", "train"}), "its splits are partial-train");
+        VERIFY_CONTAINS(refusalOf({"owner/corpus"}), "has only the start of its data");
+        QCOMPARE(textsOf("owner/corpus", "partial-train"), "row 2");
+
+        for (const int number : {0, 1, 3}) {
+            folder_.write(fmt::format("gap/data/train-0000{}-of-00004.parquet", number), shard);
+        }
+        serve(folder_ / "gap", '1');
+        for (const fs::path& source : {fs::path("owner/corpus"), folder_ / "gap"}) {
+            VERIFY_CONTAINS(refusalOf({source, "train"}), "has only 3 of the 4 shards");
+        }
     }
 
     void theHubMayHoldLooseRecordingsButNoScript() {

@@ -203,6 +203,25 @@ private slots:
         }
     }
 
+    void aBusyHubIsAskedAgainOnTheSameConnection() {
+        serve({{"failures", {503, 429, 500}}});
+        QCOMPARE(weightsIn(fetch()), weights_);
+        VERIFY_CONTAINS(reporter_.infos, "limits the rate of requests");
+        std::set<int> connections;
+        for (const Json& request : requests()) {
+            connections.insert(request["connection"].get<int>());
+        }
+        QCOMPARE(connections.size(), 2U);  // to the endpoint and to the storage
+    }
+
+    void anExpiredTokenIsNamedAndHidesNoPublicModel() {
+        serve({{"token", "fresh"}});
+        environment_->set("HF_TOKEN", "stale");
+        QCOMPARE(weightsIn(fetch()), weights_);
+        VERIFY_CONTAINS(reporter_.warnings, "refuses the token in HF_TOKEN");
+        VERIFY_CONTAINS(failureOf({"owner/private"}), "the token in HF_TOKEN is refused");
+    }
+
     void aStalledHubTimesOut() {
         serve({{"stall", true}});
         environment_->set("HF_HUB_ETAG_TIMEOUT", "1");

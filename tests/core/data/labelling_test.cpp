@@ -39,27 +39,27 @@ class LabellingTest : public QObject {
         RecordingReporter log;
     };
 
-    static std::string normalized(const std::string& text, const LabelSettings& settings = {}) {
+    static std::string normalized(const std::string& text, LabelSettings settings = {}) {
+        settings.letterCase = "upper";
         return Prepared(english(), text, settings).train[0].text;
     }
 
 private slots:
-    void caseIsFoldedToTheVocabularysAndTheLogSaysSo() {
-        const Prepared upper(english(), "hello");
-        QCOMPARE(upper.vocabulary.encode(upper.train[0].text), (Ids{10, 7, 14, 14, 17}));
-        QCOMPARE(upper.vocabulary.tokens(), english().tokens());
-        VERIFY_CONTAINS(upper.log.infos, "to upper case");
+    void caseIsFoldedAndTheLogSaysSo() {
+        const Prepared lower(english(), "Hello");
+        QCOMPARE(lower.vocabulary.encode(lower.train[0].text), (Ids{10, 7, 14, 14, 17}));
+        VERIFY_CONTAINS(lower.log.infos, "to lower case");
         QCOMPARE(Prepared(english(), "HELLO").log.infos, "");
         QCOMPARE(Prepared(vocabularyWith(U"ab"), "Ab").train[0].text, "ab");
         QCOMPARE(Prepared(vocabularyWith(U"Aab"), "Ab").train[0].text, "Ab");
-        QCOMPARE(Prepared(std::nullopt, "ΟΔΟΣ Ɛ").train[0].text, "οδος ɛ");
+        QCOMPARE(Prepared(std::nullopt, "ΟΔΟΣ Ɛ", {.letterCase = "lower"}).train[0].text, "οδος ɛ");
     }
 
     void doLowerCaseMeansLowerCaseTextForUpperCaseTokens() {
-        const Prepared prepared(vocabularyWith(U"AB", true), "Abé");
+        const Prepared prepared(vocabularyWith(U"ABÉ", true), "Abé", {.vocab = "keep"});
         QCOMPARE(prepared.train[0].text, "abé");
         QCOMPARE(prepared.vocabulary.encode("abé"), (Ids{3, 4, 5}));
-        QCOMPARE(prepared.vocabulary.token(5), "É");
+        QCOMPARE(Prepared(vocabularyWith(U"AB", true), "Abé").vocabulary.encode("abé"), (Ids{3, 4, 5}));
         QCOMPARE(vocabularyWith(U"ab", true).encode("ab"), (Ids{3, 4}));
     }
 
@@ -70,7 +70,7 @@ private slots:
         QCOMPARE(normalized("It’s so-so!", {.keepPunctuation = true}), "IT’S SO-SO!");
         QCOMPARE(Prepared(std::nullopt, "'l’eau' می\u200Cروم").train[0].text, "l'eau می\u200Cروم");
         QCOMPARE(Prepared(vocabularyWith(U"ab-"), "a-b.").train[0].text, "a-b");
-        VERIFY_CONTAINS(Prepared(english(), "A, B?").log.infos, "Removed punctuation from the text: , ?\n");
+        VERIFY_CONTAINS(Prepared(english(), "A, B?").log.infos, "keeps a mark): , ?\n");
     }
 
     void ignoredCharactersAreNeverAPattern() {
@@ -82,11 +82,11 @@ private slots:
 
     void autoExtendsAndKeepsTheModelsIds() {
         const Prepared prepared(vocabularyWith(U"BA"), "bàɛ ab", {}, "abz");
-        QCOMPARE(prepared.vocabulary.tokens(), vocabularyWith(U"BAÀƐ").tokens());
+        QCOMPARE(prepared.vocabulary.tokens(), vocabularyWith(U"baàɛ").tokens());
         QCOMPARE(prepared.headRows, (Ids{0, 1, 2, 3, 4, -1, -1}));
-        VERIFY_CONTAINS(prepared.log.infos, "2 new characters: À Ɛ\n");
-        QCOMPARE(prepared.eval[0].text, "ABZ");
-        VERIFY_CONTAINS(prepared.log.warnings, "count as errors: Z\n");
+        VERIFY_CONTAINS(prepared.log.infos, "2 new characters: à ɛ\n");
+        QCOMPARE(prepared.eval[0].text, "abz");
+        VERIFY_CONTAINS(prepared.log.warnings, "count as errors: z\n");
     }
 
     void autoRebuildsForAnotherScriptAndKeepsSharedRows() {

@@ -77,8 +77,8 @@ private slots:
         QCOMPARE(eachOf(classes, &Clip::label), "cat|dog");
         VERIFY_CONTAINS(classes.problems.at(0).reason, "has no class");
         QCOMPARE(log.warnings, "");
-        QCOMPARE(eachOf(readDataset({scratch.path(), "test"}, log)), "dog");
-        VERIFY_CONTAINS(log.warnings, "--task classification");
+        QCOMPARE(eachOf(readCorpus({.path = scratch.path(), .split = "test", .foldersAreText = true})),
+                 "dog");
     }
 
     void speechCommandsTrainsOnWhatIsNotListed() {

@@ -49,7 +49,7 @@ private slots:
         const AlignmentSettings plain{.allowsExtraDelimiters = false};
         for (size_t index = 0; index < cases.size(); ++index) {
             const auto& [logProbs, text] = cases[index];
-            const Spelling spelling(text, small);
+            const LabelSequence spelling(text, small);
             const auto path = forcePath(framesOf(logProbs), spelling, plain);
             QCOMPARE(path.has_value(), !expected[index].is_null());
             if (path) {

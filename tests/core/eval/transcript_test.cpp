@@ -139,7 +139,7 @@ private slots:
         scratch.write("a.wav.txt", "notes");
         fs::create_directory_symlink(scratch.path(), scratch / "a/loop");
         RecordingReporter reporter;
-        const FoundRecordings found = findRecordings({scratch.path()}, reporter);
+        const FoundRecordings found = findRecordings({scratch.path()}, {}, reporter);
         std::string names;
         for (const Recording& recording : found.recordings) {
             names += recording.name.string() + ' ';

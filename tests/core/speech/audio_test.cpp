@@ -107,6 +107,49 @@ private slots:
                                   std::vector(entire.begin() + 16000, entire.end()), 1000) < 1e-3);
     }
 
+    void everySeekInAVariableMp3IsExact() {
+        const Scratch scratch;
+        Random random(RandomKey(5));
+        std::vector<float> samples = noise(int64_t{150} * kSampleRate);
+        for (auto start = samples.begin(); start != samples.end(); start += kSampleRate / 2) {
+            if (random.below(3) == 0) {
+                std::fill_n(start, kSampleRate / 2, 0);
+            }
+        }
+        writeAudio(scratch / "long.mp3", samples);
+        QVERIFY(fs::file_size(scratch / "long.mp3") > kMiB / 4);  // so that its index is remembered
+        const std::vector<float> entire = decodeAudio(scratch / "long.mp3");
+        for (int round = 0; round < 40; ++round) {
+            const int64_t first = random.below(std::ssize(entire) - 4000);
+            QVERIFY(largestDifference(
+                        decodeAudio(scratch / "long.mp3", static_cast<double>(first) / kSampleRate, 0.25),
+                        {entire.begin() + first, entire.begin() + first + 4000}) < 1e-5);
+        }
+    }
+
+    void channelsOfOppositePolarityDoNotCancel() {
+        const Scratch scratch;
+        std::vector<float> mirrored;
+        for (const float sample : tone(440, 1)) {
+            mirrored.insert(mirrored.end(), {sample, -sample});
+        }
+        writeAudio(scratch / "mirrored.wav", mirrored, kSampleRate, 2);
+        QVERIFY(largestDifference(decodeAudio(scratch / "mirrored.wav"), tone(440, 1)) < 1e-3);
+    }
+
+    void aWavMayLackATraceOfItsEnd() {
+        const Scratch scratch;
+        for (const int64_t milliseconds : {23, 68, 400}) {
+            writeAudio(scratch / "short.wav", noise(32000));
+            fs::resize_file(scratch / "short.wav", fs::file_size(scratch / "short.wav") - 32 * milliseconds);
+            if (milliseconds < 100) {
+                QCOMPARE(std::ssize(decodeAudio(scratch / "short.wav")), 32000 - 16 * milliseconds);
+            } else {
+                VERIFY_CONTAINS(decodingError(scratch / "short.wav"), "truncated");
+            }
+        }
+    }
+
     void aSegmentIsThatPartOfTheFile() {
         const Scratch scratch;
         const fs::path path = scratch / "long.flac";

@@ -40,14 +40,14 @@ class TextRulesTest : public QObject {
 
 private slots:
     void caseFollowsTheLanguage() {
-        QCOMPARE(Trained("ISPARTA İzmir ılık").text, "ısparta izmir ılık");
-        QCOMPARE(Trained("ISPARTA", {{"text_language", "tr"}}).text, "ısparta");
+        QCOMPARE(Trained("ISPARTA İzmir ılık su").text, "ısparta izmir ılık su");
+        QCOMPARE(Trained("Isparta", {{"text_language", "tr"}}).text, "ısparta");
         QCOMPARE(Trained("I saw İzmir", {{"text_language", "en"}}).text, "i saw izmir");
-        QCOMPARE(Trained("bir ılık", {}, capitals()).text, "BİR ILIK");
-        QCOMPARE(Trained("ΣΟΦΟΣ, ΟΔΟΣ.").text, "σοφος οδος");
+        QCOMPARE(Trained("bir ılık", {}, capitals()).text, "bir ılık");
+        QCOMPARE(Trained("ΣΟΦΟΣ, ΟΔΟΣ.", {{"text_case", "lower"}}).text, "σοφος οδος");
         QCOMPARE(Trained("Ab", {{"text_case", "keep"}}).text, "Ab");
         QCOMPARE(Trained("Ab", {{"text_case", "upper"}}).text, "AB");
-        QCOMPARE(Trained("Ab", {{"text_case", "lower"}}, capitals()).text, "AB");
+        QCOMPARE(Trained("Ab", {{"text_case", "lower"}}, capitals()).text, "ab");
     }
 
     void marksThatSpellAreKept() {
@@ -110,7 +110,8 @@ private slots:
             const Trained trained(draw(), flags[round % 4],
                                   round % 3 == 0 ? std::optional(capitals()) : std::nullopt, evalText);
             const Vocabulary model = savedAndLoaded(trained.vocabulary);
-            QCOMPARE(Trained("", {}, model, evalText).text, trained.text);
+            const Json units = model.hasPhonemes() ? flags.back() : Json::object();
+            QCOMPARE(Trained("", units, model, evalText).text, trained.text);
             QCOMPARE(Normalizer(Json(model).get<Vocabulary>()).normalize(evalText), trained.text);
         }
         const Vocabulary model = savedAndLoaded(Trained("ab", {{"chars_to_ignore", "b"}}).vocabulary);
@@ -120,7 +121,7 @@ private slots:
     void rulesFromANewerVersionAreRefused() {
         const Scratch scratch;
         capitals().save(scratch.path());
-        for (const auto& [rules, reason] : {std::pair(R"({"format_version": 2})", "install a newer one"),
+        for (const auto& [rules, reason] : {std::pair(R"({"format_version": 3})", "install a newer one"),
                                             {R"({"replacements": 1})", "damaged"}}) {
             scratch.write("tokenizer_config.json", fmt::format(R"({{"wavtune_text_rules": {}}})", rules));
             VERIFY_CONTAINS(inputErrorOf([&] { Vocabulary::load(scratch.path(), {}); }), reason);

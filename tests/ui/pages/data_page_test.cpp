@@ -40,7 +40,7 @@ private slots:
         QVERIFY(window.text("evalPath").startsWith("None"));
     }
 
-    void aRareCharacterIsFlaggedAndOneClickIgnoresIt() {
+    void aRareLetterIsFlaggedAndShowsItsClips() {
         const Scratch scratch;
         writeRecordings(scratch);
         scratch.write("recordings/east/0.txt", "A Çat");
@@ -52,7 +52,12 @@ private slots:
                  "U+00E7  ·  count 1  ·  rare: a typing error?");
         QVERIFY(window.text("alphabetHint").startsWith("6 characters, 1 of them rare"));
 
+        VERIFY_CONTAINS(window.text("alphabetHint").toStdString(), "its vocabulary may change this");
         clickCell(window.widget<QListWidget>("alphabet"), 0);
+        QCOMPARE(window.text("clipsFound"), "Found: 1");
+        QCOMPARE(cellText(window, "dataClips", 0, ClipTable::Written), "A Çat");
+        typeInto(window, "clipSearch", "");
+        window.click("ignoreLetter");
         settle(window);
         QCOMPARE(window.newRun().options().list("chars_to_ignore"), std::vector<std::string>{"ç"});
         QCOMPARE(cellText(window, "dataClips", 0, ClipTable::Trained), "a at");
@@ -62,6 +67,50 @@ private slots:
         press(window, "Ctrl+Z");
         settle(window);
         QCOMPARE(cellText(window, "dataClips", 0, ClipTable::Trained), "a at");
+    }
+
+    void oneClickKeepsARemovedMarkOrTag() {
+        const Scratch scratch;
+        writeRecordings(scratch);
+        scratch.write("recordings/east/0.txt", "a:t [noise]");
+        WindowDriver window;
+        window.newRun().draft().set("eval_holdout", 0);
+        dropData(window, scratch / "recordings");
+        const auto* alphabet = window.widget<QListWidget>("alphabet");
+        QCOMPARE(cellText(window, "dataClips", 0, ClipTable::Trained), "a t");
+        for (const auto& [tile, trained] :
+             {std::pair(":", "a:t"), {"[noise]", "a:t noise"}, {":", "a t noise"}}) {
+            clickCell(alphabet, alphabet->row(alphabet->findItems(tile, Qt::MatchExactly).at(0)));
+            settle(window);
+            QCOMPARE(cellText(window, "dataClips", 0, ClipTable::Trained), trained);
+        }
+    }
+
+    void aRowIsFoundCorrectedAndExcluded() {
+        const Scratch scratch;
+        WindowDriver window;
+        window.newRun().draft().set("eval_holdout", 0);
+        dropData(window, writeRecordings(scratch));
+        const auto* clips = window.widget<QTableView>("dataClips");
+        typeInto(window, "clipSearch", "WEST");
+        QCOMPARE(window.text("clipsFound"), "Found: 5");
+
+        clickCell(clips, 0, ClipTable::Speaker);
+        window.click("correctClip");
+        QTest::keyClicks(QApplication::focusWidget(), "A tad");
+        QTest::keyClick(QApplication::focusWidget(), Qt::Key_Return);
+        QTRY_COMPARE(cellText(window, "dataClips", 0, ClipTable::Trained), "a tad");
+        QCOMPARE(readFile(scratch / "recordings/west/0.txt", kMiB), "A cat.");
+
+        clickCell(clips, 1, ClipTable::Speaker);
+        window.click("excludeClip");
+        QTRY_COMPARE(window.text("trainClips"), "19");
+        clickCell(clips, 4, ClipTable::Speaker);
+        window.click("restoreClip");
+        QTRY_COMPARE(window.text("trainClips"), "20");
+        press(window, "Ctrl+Z");
+        QTRY_COMPARE(window.text("trainClips"), "19");
+        QCOMPARE(cellText(window, "dataClips", 0, ClipTable::Trained), "a tad");
     }
 
     void classesAreCountedAndDoubtfulRowsListed() {

@@ -38,10 +38,10 @@ private slots:
         window.newRun().draft().set("eval_holdout", 0);
         dropData(window, scratch.write("clips.csv", "path,text\n1.wav,\xEA\xEE\xF2\n"));
         VERIFY_CONTAINS(window.text("dataProblem").toStdString(), "line 2");
-        const auto* list = window.widget<QTreeWidget>("encodings");
+        const auto* list = window.widget<QTreeWidget>("dataChoices");
         QVERIFY(list->isVisible());
-        QCOMPARE(list->findItems("windows-1252", Qt::MatchExactly).at(0)->text(2), "1.wav,êîò");
-        const auto cyrillic = list->findItems("1.wav,кот", Qt::MatchExactly, 2);
+        QCOMPARE(list->findItems("windows-1252", Qt::MatchStartsWith).at(0)->text(1), "1.wav,êîò");
+        const auto cyrillic = list->findItems("1.wav,кот", Qt::MatchExactly, 1);
         QCOMPARE(cyrillic.size(), 1);
 
         clickCell(list, list->indexOfTopLevelItem(cyrillic.front()));
@@ -49,6 +49,30 @@ private slots:
         QCOMPARE(window.newRun().options().text("text_encoding"), "windows-1251");
         QCOMPARE(cellText(window, "dataClips", 0, ClipTable::Written), "кот");
         QVERIFY(!list->isVisible());
+    }
+
+    void aLanguageAndAKindOfTextAreAskedFor() {
+        const Scratch scratch;
+        for (const std::string language : {"as", "mt"}) {
+            writeAudio(scratch / "release" / language / "clips/1.mp3", tone(440, 2));
+            scratch.write("release/" + language + "/validated.tsv",
+                          "client_id\tpath\tsentence\nx\t1.mp3\t" + language);
+        }
+        WindowDriver window;
+        window.newRun().draft().set("eval_holdout", 0);
+        dropData(window, scratch / "release");
+        clickCell(window.widget<QTreeWidget>("dataChoices"), 1);
+        QTRY_COMPARE(cellText(window, "dataClips", 0, ClipTable::Written), "mt");
+
+        writeAudio(scratch / "field/x.wav", tone(440, 2));
+        scratch.write("field/x.fr", "enfant");
+        scratch.write("field/x.mb", "mwana");
+        dropData(window, scratch / "field");
+        QCOMPARE(cellText(window, "dataChoices", 0, 1), "enfant");
+        clickCell(window.widget<QTreeWidget>("dataChoices"), 1);
+        settle(window);
+        QCOMPARE(cellText(window, "dataClips", 0, ClipTable::Written), "mwana");
+        QVERIFY(window.shows("tierChooser") && !window.shows("dataChoices"));
     }
 
     void anotherFolderIsAdded() {

@@ -4,7 +4,9 @@
 #include <QPainter>
 #include <QScrollBar>
 #include <QStyledItemDelegate>
+#include <QToolButton>
 
+#include "core/base/unicode.h"
 #include "ui/base/theme.h"
 
 namespace wavtune {
@@ -14,9 +16,14 @@ QString codePointName(char32_t character) {
     return QString("U+%1").arg(static_cast<uint>(character), 4, 16, QChar('0')).toUpper();
 }
 
+bool isTrained(const commands::AlphabetEntry& entry) {
+    return entry.use == commands::AlphabetEntry::Use::Trained;
+}
+
 /// A combining mark needs something to sit on, and a joiner has no shape at all.
-QString visibleForm(char32_t character) {
-    const QString text = QString::fromUcs4(&character, 1);
+QString visibleForm(const commands::AlphabetEntry& entry) {
+    const char32_t character = toCodePoints(entry.text).front();
+    const QString text = QString::fromStdString(entry.text);
     return QChar::isMark(character)    ? "◌" + text
            : QChar::isPrint(character) ? text
                                        : codePointName(character).mid(2);
@@ -24,18 +31,20 @@ QString visibleForm(char32_t character) {
 
 class CharacterTile : public QStyledItemDelegate {
 public:
-    CharacterTile(const std::vector<commands::CharacterCount>& alphabet, QObject* parent)
+    CharacterTile(const std::vector<commands::AlphabetEntry>& alphabet, QObject* parent)
         : QStyledItemDelegate(parent), alphabet_(alphabet) {}
 
-    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& /*index*/) const override {
-        return {option.fontMetrics.horizontalAdvance("0000") + 9, 2 * option.fontMetrics.height() + 4};
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        const int text = option.fontMetrics.horizontalAdvance(index.data().toString());
+        return {std::max(option.fontMetrics.horizontalAdvance("0000"), text) + 9,
+                2 * option.fontMetrics.height() + 4};
     }
 
     void paint(QPainter* painter, const QStyleOptionViewItem& option,
                const QModelIndex& index) const override {
         const Theme theme = Theme::current();
-        const commands::CharacterCount& entry = alphabet_.at(index.row());
-        const bool isFlagged = entry.isRare && !entry.isIgnored;
+        const commands::AlphabetEntry& entry = alphabet_.at(index.row());
+        const bool isFlagged = entry.isRare && isTrained(entry);
         const QRectF box = QRectF(option.rect).adjusted(1.5, 1.5, -1.5, -1.5);
         painter->save();
         painter->setRenderHint(QPainter::Antialiasing);
@@ -45,9 +54,8 @@ public:
                                     : QPen(theme.border));
         painter->setBrush(blend(theme.surface, theme.warning, isFlagged ? 0.12F : 0));
         painter->drawRoundedRect(box, 4, 4);
-        painter->setPen(entry.isIgnored ? theme.muted : theme.text);
-        painter->drawText(box.adjusted(0, 1, 0, 0), Qt::AlignHCenter | Qt::AlignTop,
-                          visibleForm(entry.character));
+        painter->setPen(!isTrained(entry) ? theme.muted : theme.text);
+        painter->drawText(box.adjusted(0, 1, 0, 0), Qt::AlignHCenter | Qt::AlignTop, visibleForm(entry));
         QFont small = option.font;
         small.setPointSizeF(QFontInfo(small).pointSizeF() * 0.8);
         painter->setFont(small);
@@ -56,7 +64,7 @@ public:
                           entry.count < 10'000      ? QString::number(entry.count)
                           : entry.count < 1'000'000 ? QString("%1k").arg(entry.count / 1000)
                                                     : QString("%1M").arg(entry.count / 1'000'000));
-        if (entry.isIgnored) {
+        if (!isTrained(entry)) {
             painter->setPen(QPen(theme.error, 1.3));
             painter->drawLine(box.bottomLeft() + QPointF(3, -3), box.topRight() + QPointF(-3, 3));
         }
@@ -64,7 +72,7 @@ public:
     }
 
 private:
-    const std::vector<commands::CharacterCount>& alphabet_;
+    const std::vector<commands::AlphabetEntry>& alphabet_;
 };
 
 }  // namespace
@@ -72,42 +80,63 @@ private:
 AlphabetCard::AlphabetCard(DraftOptions& draft)
     : Card(tr("Alphabet")),
       draft_(draft),
-      list_(tileList("alphabet", tr("Characters of the training text, rarest first"))),
+      list_(tileList("alphabet",
+                     tr("Characters of the training text, rarest first, and then those that are removed"))),
+      ignore_(quietButton("ignoreLetter", {}, tr("Change whether the transcripts keep it (Space)"))),
       hint_(new ElidedLabel("alphabetHint", "muted")) {
     list_->setItemDelegate(new CharacterTile(alphabet_, this));
+    list_->setUniformItemSizes(false);
     list_->viewport()->setAttribute(Qt::WA_Hover);
     list_->installEventFilter(this);
+    header()->addWidget(ignore_);
     body()->addWidget(list_, 1);
     body()->addWidget(hint_);
-    connect(list_, &QListWidget::clicked, this, [this](const QModelIndex& index) { toggle(index.row()); });
+    connect(list_, &QListWidget::clicked, this, [this](const QModelIndex& index) { activate(index.row()); });
+    connect(list_, &QListWidget::currentRowChanged, this, &AlphabetCard::offerIgnoring);
+    connect(ignore_, &QToolButton::clicked, this, [this] { toggle(list_->currentRow()); });
+    offerIgnoring();
 }
 
-void AlphabetCard::display(const std::vector<commands::CharacterCount>& alphabet,
-                           const std::vector<std::string>& ignored) {
-    if (draft_.options().list("chars_to_ignore").empty()) {
-        modelsIgnored_ = ignored;
-    }
-    const int row = list_->currentRow();
+void AlphabetCard::display(const commands::DataPreview& preview) {
+    using Entry = commands::AlphabetEntry;
+    savedRules_ = preview.savedRules;
+    const std::string current = list_->currentRow() >= 0 ? alphabet_.at(list_->currentRow()).text : "";
     const int scrolled = list_->verticalScrollBar()->value();
     list_->clear();
-    alphabet_ = alphabet;
+    alphabet_ = preview.alphabet;
     int trained = 0;
     int rare = 0;
-    for (const commands::CharacterCount& entry : alphabet_) {
-        trained += entry.isIgnored ? 0 : 1;
-        rare += entry.isRare && !entry.isIgnored ? 1 : 0;
-        const QString description = dotted({codePointName(entry.character), tr("count %L1").arg(entry.count),
-                                            entry.isIgnored ? tr("ignored")
-                                            : entry.isRare  ? tr("rare: a typing error?")
-                                                            : tr("trained")});
-        auto* item = new QListWidgetItem(visibleForm(entry.character), list_);
+    for (const Entry& entry : alphabet_) {
+        const bool isTag = entry.kind == Entry::Kind::Tag;
+        trained += isTrained(entry) && !isTag ? 1 : 0;
+        rare += entry.isRare ? 1 : 0;
+        const QString use = entry.use == Entry::Use::Ignored ? tr("ignored")
+                            : !isTrained(entry)
+                                ? (isTag ? tr("removed: not speech") : tr("removed: punctuation"))
+                            : entry.isRare                    ? tr("rare: a typing error?")
+                            : entry.kind == Entry::Kind::Mark ? tr("trained as a letter")
+                                                              : tr("trained");
+        const QString description =
+            dotted({isTag ? tr("tag") : codePointName(toCodePoints(entry.text).front()),
+                    tr("count %L1").arg(entry.count), use});
+        auto* item = new QListWidgetItem(visibleForm(entry), list_);
         item->setToolTip(plainToolTip(description));
         item->setData(Qt::AccessibleDescriptionRole, description);
     }
-    list_->setCurrentRow(row);
+    if (const auto found = std::ranges::find(alphabet_, current, &Entry::text); found != alphabet_.end()) {
+        list_->setCurrentRow(static_cast<int>(found - alphabet_.begin()));
+    }
     list_->doItemsLayout();
     list_->verticalScrollBar()->setValue(scrolled);
-    hint_->setText(tr("%1 characters, %2 of them rare. Click one to ignore it.").arg(trained).arg(rare));
+    QString hint =
+        tr("%1 characters, %2 of them rare. Click a letter for its clips, or a mark to keep or remove it.")
+            .arg(trained)
+            .arg(rare);
+    if (!preview.knowsModel) {
+        hint += ' ' + tr("The model is not downloaded yet, and its vocabulary may change this.");
+    }
+    hint_->setText(hint);
+    hint_->setToolTip(plainToolTip(hint));
 }
 
 bool AlphabetCard::eventFilter(QObject* watched, QEvent* event) {
@@ -119,17 +148,36 @@ bool AlphabetCard::eventFilter(QObject* watched, QEvent* event) {
     return Card::eventFilter(watched, event);
 }
 
-void AlphabetCard::toggle(int row) {
-    commands::CharacterCount& entry = alphabet_.at(row);
-    entry.isIgnored = !entry.isIgnored;  // Show it now: a large corpus's preview takes seconds.
-    list_->viewport()->update();
-    const std::vector<std::string> own = draft_.options().list("chars_to_ignore");
-    std::vector<std::string> ignored =
-        commands::withCharacterIgnored(own.empty() ? modelsIgnored_ : own, entry.character, entry.isIgnored);
-    if (ignored.empty() && !modelsIgnored_.empty()) {
-        ignored.emplace_back();  // An empty list would restore the model's own list.
+void AlphabetCard::activate(int row) {
+    if (const commands::AlphabetEntry& entry = alphabet_.at(row);
+        entry.kind == commands::AlphabetEntry::Kind::Letter && isTrained(entry)) {
+        emit letterChosen(QString::fromStdString(entry.text));
+    } else {
+        toggle(row);
     }
-    draft_.set("chars_to_ignore", ignored);
+}
+
+void AlphabetCard::toggle(int row) {
+    using Use = commands::AlphabetEntry::Use;
+    commands::AlphabetEntry& entry = alphabet_.at(row);
+    const Json changes = commands::changesThatToggle(entry, draft_.options(), savedRules_);
+    // Show it now: a large corpus's preview takes seconds.
+    entry.use = !isTrained(entry)                                     ? Use::Trained
+                : entry.kind == commands::AlphabetEntry::Kind::Letter ? Use::Ignored
+                                                                      : Use::Removed;
+    list_->viewport()->update();
+    offerIgnoring();
+    draft_.edit(tr("change to the alphabet"), changes);
+}
+
+void AlphabetCard::offerIgnoring() {
+    const int row = list_->currentRow();
+    ignore_->setVisible(row >= 0);
+    if (row >= 0) {
+        const commands::AlphabetEntry& entry = alphabet_.at(row);
+        ignore_->setText(
+            (isTrained(entry) ? tr("Remove %1") : tr("Keep %1")).arg(visibleForm(entry).replace('&', "&&")));
+    }
 }
 
 }  // namespace wavtune

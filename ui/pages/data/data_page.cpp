@@ -39,14 +39,14 @@ DataPage::DataPage(NewRun& newRun)
       histogram_(new HistogramView),
       alphabet_(new AlphabetCard(newRun.draft())),
       classes_(new ClassCard),
-      clips_(new ClipList),
+      clips_(new ClipList(newRun.draft())),
       problems_(new ProblemTable(&commands::DataPreview::problems, tr("Why it is set aside"), this)),
       warnings_(new ProblemTable(&commands::DataPreview::warnings, tr("Why it deserves a look"), this)),
       notes_(new QListWidget),
       columns_(new ColumnMapper(newRun.draft())),
       tabs_(new QTabWidget),
       problem_(paragraphLabel("dataProblem", "alert")),
-      encodings_(makeEncodings()),
+      choices_(makeChoices()),
       overview_(makeOverview()),
       details_(makeDetails()) {
     setObjectName("dataPage");
@@ -54,8 +54,7 @@ DataPage::DataPage(NewRun& newRun)
         "dataHint", "muted",
         tr("Choose your recordings above, or drop their folder on this window.\n\n"
            "Each needs its transcript: in a text file of the same name, or in a table with the columns "
-           "“path” and "
-           "“text”.\nCommon Voice, LibriSpeech and NeMo corpora work as they come."));
+           "“path” and “text”.\nCommon Voice, LibriSpeech and NeMo corpora work as they come."));
     empty_ = emptyState(glyphIcon(Glyph::Folder, &Theme::muted), hint);
     auto* source = new SourceCard(newRun);
     setFocusProxy(source);
@@ -63,39 +62,46 @@ DataPage::DataPage(NewRun& newRun)
     auto* layout = marginlessLayout<QVBoxLayout>(this, /*spacing=*/10);
     layout->addWidget(source);
     layout->addWidget(problem_);
-    layout->addWidget(encodings_, 1);
+    layout->addWidget(choices_, 1);
     layout->addWidget(overview_);
     layout->addWidget(details_, 1);
     layout->addWidget(empty_, 1);
+    connect(alphabet_, &AlphabetCard::letterChosen, this, [this](const QString& letter) {
+        tabs_->setCurrentIndex(Clips);
+        clips_->showClipsWith(letter);
+    });
     connect(&newRun.data(), &DataWatch::changed, this, &DataPage::refresh);
     refresh();
 }
 
-QTreeWidget* DataPage::makeEncodings() {
+QTreeWidget* DataPage::makeChoices() {
     auto* list = new QTreeWidget;
-    setNames(list, "encodings", tr("Text encodings"));
-    list->setHeaderLabels({tr("Encoding"), tr("Used for"), tr("Click the line that reads correctly")});
+    setNames(list, "dataChoices", tr("Ways to read the data"));
+    list->setHeaderLabels({tr("Click the right one"), tr("Example")});
     list->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
     list->setRootIsDecorated(false);
-    const auto choose = [this](const QTreeWidgetItem* item) {
-        newRun_.draft().set("text_encoding", item->text(0).toStdString());
+    const auto choose = [this, list](QTreeWidgetItem* item) {
+        const data::Choice choice = offered_.at(list->indexOfTopLevelItem(item));
+        if (choice.folder.empty()) {
+            newRun_.draft().edit(tr("choice of data"), choice.options);
+        } else {
+            newRun_.chooseData(choice.folder);
+        }
     };
     connect(list, &QTreeWidget::itemClicked, this, choose);
     connect(list, &QTreeWidget::itemActivated, this, choose);
     return list;
 }
 
-void DataPage::offerEncodings(const std::string& line) {
-    encodings_->setVisible(!line.empty());
-    if (std::exchange(undecodedLine_, line) == line) {
+void DataPage::offer(const std::vector<data::Choice>& choices) {
+    choices_->setVisible(!choices.empty());
+    if (std::exchange(offered_, choices) == choices) {
         return;
     }
-    encodings_->clear();
-    for (const auto& [name, description] : commonEncodings()) {
-        // A long line is cut short, perhaps inside a character, so its end is not checked.
-        if (const auto [text, faultAt] = Transcoder(name).convert(line, /*isLast=*/false); !faultAt) {
-            new QTreeWidgetItem(encodings_, {name, description, QString::fromStdString(printable(text))});
-        }
+    choices_->clear();
+    for (const data::Choice& choice : choices) {
+        new QTreeWidgetItem(choices_,
+                            {QString::fromStdString(choice.name), QString::fromStdString(choice.sample)});
     }
 }
 
@@ -156,16 +162,16 @@ void DataPage::refresh() {
     }
     const bool hasDetails = preview || (table && !watch.problem().isEmpty());
     showIfAny(problem_, watch.problem());
-    offerEncodings(watch.onDisk().undecodedLine);
+    offer(watch.onDisk().choices);
     overview_->setVisible(preview != nullptr);
     details_->setVisible(hasDetails);
-    empty_->setVisible(!hasDetails && encodings_->isHidden());
+    empty_->setVisible(!hasDetails && choices_->isHidden());
 }
 
 void DataPage::display(const commands::DataPreview& preview) {
     amount_->display(preview);
     histogram_->display(preview.histogram);
-    alphabet_->display(preview.alphabet, preview.charsToIgnore);
+    alphabet_->display(preview);
     classes_->display(preview.labels);
     alphabet_->setVisible(viewOf(preview.target).hasWords);
     classes_->setVisible(!viewOf(preview.target).hasWords);

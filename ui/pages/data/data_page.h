@@ -28,9 +28,9 @@ public:
 private:
     enum Tab { Clips, Problems, Warnings, Notes, Manifest };
 
-    QTreeWidget* makeEncodings();
-    /// Lists the encodings in which the raw bytes of `line` are valid. An empty line hides the list.
-    void offerEncodings(const std::string& line);
+    QTreeWidget* makeChoices();
+    /// With none, the list is hidden.
+    void offer(const std::vector<data::Choice>& choices);
     QWidget* makeOverview();
     QWidget* makeDetails();
     void refresh();
@@ -49,8 +49,8 @@ private:
     ColumnMapper* columns_;
     QTabWidget* tabs_;
     QLabel* problem_;
-    std::string undecodedLine_;
-    QTreeWidget* encodings_;
+    std::vector<data::Choice> offered_;
+    QTreeWidget* choices_;
     QWidget* overview_;
     QWidget* details_;
     QWidget* empty_;

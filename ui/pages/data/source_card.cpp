@@ -92,7 +92,7 @@ QHBoxLayout* SourceCard::makeEvaluationRow() {
 QHBoxLayout* SourceCard::makeTierRow() {
     tier_->setObjectName("tierChooser");
     tier_->setMinimumContentsLength(20);
-    tierHint_->setText(tr("Which of the annotation's tiers holds what is said"));
+    tierHint_->setText(tr("Which of the tiers, or of the kinds of text file, holds what is said"));
     setLook(tierHint_, "muted");
     auto* row = new QHBoxLayout;
     row->addWidget(tierHint_, 1);
@@ -115,8 +115,8 @@ QComboBox* SourceCard::makeChooser(const char* option, const QString& accessible
 
 fs::path SourceCard::askForPath(const QString& title, bool asFolder) {
     const QString kinds =
-        tr("Manifests and annotations (*.csv *.tsv *.jsonl *.ndjson *.json *.xlsx *.parquet *.arrow *.eaf "
-           "*.TextGrid *.srt *.vtt);;All files (*)");
+        tr("Manifests and annotations (*.csv *.tsv *.jsonl *.ndjson *.json *.xlsx *.parquet *.arrow *.list "
+           "*.eaf *.TextGrid *.srt *.vtt);;All files (*)");
     return toPath(asFolder ? QFileDialog::getExistingDirectory(this, title)
                            : QFileDialog::getOpenFileName(this, title, {}, kinds));
 }

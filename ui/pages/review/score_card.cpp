@@ -158,7 +158,8 @@ void ScoreCard::redo() {
 void ScoreCard::saveTyping() {
     if (clip_ && correction_->document()->isModified()) {
         const QString typed = correction_->toPlainText().simplified();
-        const bool isReference = typed == QString::fromStdString(clip_->text).simplified();
+        const bool isReference =
+            typed == QString::fromStdString(clip_->sourceText.value_or(clip_->text)).simplified();
         set(eval::ScoreEdit::Field::Correction, isReference ? "" : typed.toStdString());
         correction_->document()->setModified(false);
     }
@@ -206,8 +207,8 @@ void ScoreCard::showScore() {
     note_->setReadOnly(!isOpen);
 
     // A field that is being edited keeps its text, even if the user has emptied it.
-    const QString transcript =
-        QString::fromStdString(score.correction.empty() && clip_ ? clip_->text : score.correction);
+    const QString transcript = QString::fromStdString(
+        score.correction.empty() && clip_ ? clip_->sourceText.value_or(clip_->text) : score.correction);
     const QString typed = correction_->toPlainText().simplified();
     const bool startsAfresh =
         typed.isEmpty() && correction_->hasFocus() && correction_->document()->isUndoAvailable();

@@ -13,6 +13,7 @@
 #include "core/speech/audio/module_interfaces.h"
 #include "core/speech/modules/arrow/batches.h"
 #include "core/speech/modules/arrow/parquet_cells.h"
+#include "core/speech/modules/arrow/sample_columns.h"
 
 namespace wavtune::speech {
 namespace {
@@ -61,6 +62,9 @@ public:
         for (int group = 0; group < parquet_->num_row_groups(); ++group) {
             std::map<std::string, bool> hasNoNulls;  // Without nulls, the audio pages need not be read.
             for (const std::string& column : schema_.audioColumns) {
+                if (holdsSamplesIn(column)) {
+                    continue;
+                }
                 const auto counts = parquet_->RowGroup(group)->ColumnChunk(audioLeaf(column))->statistics();
                 hasNoNulls[column] = counts && counts->HasNullCount() && counts->null_count() == 0;
             }
@@ -72,6 +76,35 @@ public:
                 if (!takeBatch(*batch, schema_, path_, row, embeds, take)) {
                     return;
                 }
+            }
+        }
+    }
+
+    bool holdsSamplesIn(const std::string& column) const {
+        return std::ranges::count(schema_.sampleColumns, column) > 0;
+    }
+
+    /// Gives `take` batches that have `column` whole.
+    void walkColumn(const std::string& column, const BatchTaker& take) const {
+        constexpr int64_t kRowsPerBatch = 16;
+        const Mapping whole = mapWhole(path_);
+        if (!parquet_) {
+            walkBatches(whole, take);
+            return;
+        }
+        std::vector<int> leaves;
+        for (int leaf = 0; leaf < parquet_->num_columns(); ++leaf) {
+            if (parquet_->schema()->GetColumnRoot(leaf)->name() == column) {
+                leaves.push_back(leaf);
+            }
+        }
+        const auto reader =
+            valueOf(parquet::arrow::FileReader::Make(arrow::default_memory_pool(), openParquet(whole)));
+        reader->set_batch_size(kRowsPerBatch);
+        for (int group = 0; group < parquet_->num_row_groups(); ++group) {
+            const auto batches = valueOf(reader->GetRecordBatchReader({group}, leaves));
+            while (const auto batch = valueOf(batches->Next())) {
+                take(*batch);
             }
         }
     }
@@ -138,10 +171,21 @@ public:
 
     void readRows(const std::string& file, const RowTaker& take) override { know(file)->readRows(take); }
 
-    std::unique_ptr<ByteSource> openCell(const std::string& file, const std::string& column,
-                                         int64_t row) override {
-        auto [index, inIndex] = know(file)->locate(column, row);
-        return openIndexedCell(file, std::move(index), inIndex);
+    std::unique_ptr<ByteSource> openCell(const std::string& file, const std::string& column, int64_t row,
+                                         const std::string& cache) override {
+        std::string stored = file;
+        if (const auto known = know(file); known->holdsSamplesIn(column)) {
+            const std::string identity = fs::canonical(file).string() + '#' + column + ' ' +
+                                         std::to_string(fs::file_size(file)) + ' ' +
+                                         std::to_string(fs::last_write_time(file).time_since_epoch().count());
+            stored = cache + '/' + std::to_string(std::hash<std::string>()(identity)) + ".arrow";
+            if (!fs::exists(stored)) {
+                writeSamplesAsWav([&](const BatchTaker& take) { known->walkColumn(column, take); }, column,
+                                  stored);
+            }
+        }
+        auto [index, inIndex] = know(stored)->locate(column, row);
+        return openIndexedCell(stored, std::move(index), inIndex);
     }
 
 private:

@@ -10,6 +10,7 @@
 #include <arrow/util/key_value_metadata.h>
 
 #include "core/speech/audio/audio_address.h"
+#include "core/speech/modules/arrow/sample_columns.h"
 
 namespace wavtune::speech {
 namespace {
@@ -23,7 +24,7 @@ bool holdsAudio(const arrow::Field& field) {
         return isBytes(*field.type());
     }
     const auto bytes = static_cast<const arrow::StructType&>(*field.type()).GetFieldByName("bytes");
-    return bytes && isBytes(*bytes->type());
+    return (bytes && isBytes(*bytes->type())) || holdsSamples(field);
 }
 
 /// A struct's member, or the array itself if it is no struct. May be null.
@@ -51,6 +52,9 @@ ColumnarSchema describeSchema(const arrow::Schema& schema) {
         if (holdsAudio(*field)) {
             described.audioColumns.push_back(field->name());
         }
+        if (holdsSamples(*field)) {
+            described.sampleColumns.push_back(field->name());
+        }
         if (holdsAudio(*field) || field->type()->num_fields() == 0) {
             described.columns.push_back(field->name());
         }
@@ -74,7 +78,8 @@ bool takeBatch(const arrow::RecordBatch& batch, const ColumnarSchema& schema, co
     for (int64_t inBatch = 0; inBatch < batch.num_rows(); ++inBatch, ++row) {
         for (size_t i = 0; i < cells.size(); ++i) {
             const std::string& column = schema.columns[i];
-            const bool isEmbedded = std::ranges::count(schema.audioColumns, column) > 0 && embeds(column);
+            const bool isEmbedded = std::ranges::count(schema.sampleColumns, column) > 0 ||
+                                    (std::ranges::count(schema.audioColumns, column) > 0 && embeds(column));
             cells[i] = isEmbedded ? audioAddress(file, column, row) : textOfCell(texts[i], inBatch);
         }
         if (!take(cells)) {

@@ -1,170 +1,195 @@
-// MP4, Matroska and the other containers that phones and browsers record in.
+// Whatever phones, browsers, cameras and pipes write, and libsndfile and mpg123 do not read.
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
-#include <optional>
+#include <vector>
+
+extern "C" {
+#include <libswresample/swresample.h>
+}
 
 #include "core/speech/audio/module_interfaces.h"
 #include "core/speech/modules/ffmpeg/track.h"
 
 namespace wavtune::speech {
+
 namespace {
 
-/// Containers count an encoder's padding differently, so their lengths are off by a packet or two.
-constexpr double kLengthSlackSeconds = 0.15;
 /// After a seek, a lossy decoder needs some packets to settle.
 constexpr double kPreRollSeconds = 0.5;
+/// Containers round their times. A longer gap is a dropout, or a film's silent start.
+constexpr double kShortestGapSeconds = 0.05;
 constexpr double kLongestSeconds = 1e9;
 constexpr int kMaxChannels = 64;
 
-template <class Sample>
-void interleave(const AVFrame& frame, double zero, double fullScale, std::vector<float>& samples) {
-    const size_t channels = frame.ch_layout.nb_channels;
-    const bool isPlanar = av_sample_fmt_is_planar(static_cast<AVSampleFormat>(frame.format)) != 0;
-    samples.resize(frame.nb_samples * channels);
-    for (size_t i = 0; i < samples.size(); ++i) {
-        const auto* plane = reinterpret_cast<const Sample*>(frame.extended_data[isPlanar ? i % channels : 0]);
-        samples[i] = static_cast<float>((plane[isPlanar ? i / channels : i] - zero) / fullScale);
-    }
-}
-
-bool copySamples(const AVFrame& frame, std::vector<float>& samples) {
-    switch (av_get_packed_sample_fmt(static_cast<AVSampleFormat>(frame.format))) {
-    case AV_SAMPLE_FMT_U8:
-        interleave<uint8_t>(frame, 0x1p7, 0x1p7, samples);
-        return true;
-    case AV_SAMPLE_FMT_S16:
-        interleave<int16_t>(frame, 0, 0x1p15, samples);
-        return true;
-    case AV_SAMPLE_FMT_S32:
-        interleave<int32_t>(frame, 0, 0x1p31, samples);
-        return true;
-    case AV_SAMPLE_FMT_FLT:
-        interleave<float>(frame, 0, 1, samples);
-        return true;
-    case AV_SAMPLE_FMT_DBL:
-        interleave<double>(frame, 0, 1, samples);
-        return true;
-    default:
-        return false;
-    }
-}
-
 class FfmpegDecoder : public AudioDecoder {
 public:
-    FfmpegDecoder(ByteSource& bytes, const char* container) : bytes_(bytes), container_(container) {}
+    explicit FfmpegDecoder(ByteSource& bytes) : bytes_(bytes) {}
 
-    /// The rate is that of the first decoded frame, as HE-AAC's header gives half of it.
-    bool open() {
+    bool open(AudioPart& part) {
         if (!rewind()) {
             return false;
         }
-        std::optional<double> end = track_->statedEnd();
-        if (Track again(bytes_, container_); !end && again.open()) {
-            end = again.findEnd();
-        }
-        format_.frames = framesUntil(end.value_or(0));
-        return true;
+        part.sampleRate = sampleRate_;
+        part.channels = channels_;
+        const bool isOpen = part.frames > 0 || measure(part);
+        frames_ = part.frames;
+        canJump_ = !part.hasTimeJumps;
+        return isOpen;
     }
 
-    Format format() const override { return format_; }
-
     bool seek(int64_t frame) override {
-        const double preRollStart = static_cast<double>(frame) / format_.sampleRate - kPreRollSeconds;
-        const bool jumps = track_->hasTimes() && preRollStart > kPreRollSeconds;
-        if ((jumps && !jumpToBefore(origin_ + preRollStart)) || blockStart_ > frame) {
-            if (!rewind()) {
-                return false;
-            }
+        if (frame < position_ && !rewind()) {
+            return false;
         }
-        return skipTo(frame);
+        const double preRollStart = static_cast<double>(frame) / sampleRate_ - kPreRollSeconds;
+        if (hasTimes_ && preRollStart > static_cast<double>(blockEnd()) / sampleRate_ + kPreRollSeconds &&
+            !skipToBefore(origin_ + preRollStart, frame)) {
+            return false;
+        }
+        while (blockEnd() <= frame && advance()) {
+        }
+        position_ = frame;
+        return blockEnd() > frame || isNearlyWhole(blockEnd(), frames_, sampleRate_);
     }
 
     int64_t read(std::span<float> interleaved) override {
-        size_t filled = 0;
-        while (filled < interleaved.size() && (used_ < block_.size() || advance())) {
-            const size_t count = std::min(interleaved.size() - filled, block_.size() - used_);
-            std::memcpy(interleaved.data() + filled, block_.data() + used_, count * sizeof(float));
-            filled += count;
-            used_ += count;
+        const int64_t first = position_;
+        const int64_t end = first + std::ssize(interleaved) / channels_;
+        while (position_ < end && (position_ < blockEnd() || advance())) {
+            float* into = interleaved.data() + (position_ - first) * channels_;
+            const bool isGap = position_ < blockStart_;
+            const int64_t count =
+                std::max<int64_t>(0, std::min(end, isGap ? blockStart_ : blockEnd()) - position_);
+            if (isGap) {
+                std::fill_n(into, count * channels_, 0.0F);
+            } else if (count > 0) {
+                std::copy_n(
+                    reinterpret_cast<const float*>(block_->data[0]) + (position_ - blockStart_) * channels_,
+                    count * channels_, into);
+            }
+            position_ += count;
         }
-        return static_cast<int64_t>(filled) / format_.channels;
-    }
-
-    bool mayEndAt(int64_t frame) const override {
-        return static_cast<double>(format_.frames - frame) <= kLengthSlackSeconds * format_.sampleRate;
+        return position_ - first;
     }
 
 private:
-    int64_t blockEnd() const { return blockStart_ + std::ssize(block_) / format_.channels; }
+    int64_t blockEnd() const { return blockStart_ + block_->nb_samples; }
 
     int64_t framesUntil(double seconds) const {
-        return std::llround(std::clamp(seconds - origin_, 0.0, kLongestSeconds) * format_.sampleRate);
+        return std::llround(std::clamp(seconds - origin_, -kLongestSeconds, kLongestSeconds) * sampleRate_);
     }
 
+    /// The format is that of the first decoded frame, as HE-AAC's header gives half the rate.
     bool rewind() {
-        track_.emplace(bytes_, container_);
+        track_ = std::make_unique<Track>(bytes_);
         const AVFrame* first = track_->open() ? track_->decodeNext() : nullptr;
         if (first == nullptr || first->ch_layout.nb_channels < 1 ||
             first->ch_layout.nb_channels > kMaxChannels) {
             return false;
         }
-        format_.sampleRate = first->sample_rate;
-        format_.channels = first->ch_layout.nb_channels;
+        sampleRate_ = first->sample_rate;
+        channels_ = first->ch_layout.nb_channels;
+        hasTimes_ = track_->startOf(*first).has_value();
         // What lies before time 0 is the encoder's delay, which FFmpeg leaves in a fragmented MP4.
-        const double start = std::max(track_->startOf(*first).value_or(0), -kLongestSeconds);
-        origin_ = std::max(start, 0.0);
-        return take(first, std::llround((start - origin_) * format_.sampleRate)) && skipTo(0);
+        const double start = track_->startOf(*first).value_or(0);
+        const double picture = std::max(track_->firstPicture().value_or(start), 0.0);
+        origin_ = picture < start - kShortestGapSeconds ? picture : std::max(start, 0.0);
+        position_ = 0;
+        return take(first, framesUntil(start));
     }
 
-    bool skipTo(int64_t frame) {
-        while (blockEnd() <= frame) {
-            if (!advance()) {
-                return mayEndAt(blockEnd());
-            }
+    bool measure(AudioPart& part) {
+        std::optional<double> end = track_->statedEnd();
+        if (end) {
+            part.frames = std::max<int64_t>(0, framesUntil(*end));
+            return true;
         }
-        used_ = (frame - blockStart_) * format_.channels;
-        return true;
+        end = hasTimes_ ? track_->findEnd() : std::nullopt;
+        part.hasTimeJumps = track_->hasJumped();
+        if (!end && !rewind()) {
+            return false;
+        }
+        while (!end && advance()) {
+        }
+        part.frames = std::max<int64_t>(0, end ? framesUntil(*end) : blockEnd());
+        return rewind();
     }
 
-    bool jumpToBefore(double seconds) {
-        const AVFrame* frame = track_->jumpToBefore(seconds) ? track_->decodeNext() : nullptr;
+    /// Leaves a block that starts at or before `frame`, unless that lies in a gap.
+    bool skipToBefore(double seconds, int64_t frame) {
+        const auto takeNext = [this] {
+            const AVFrame* next = track_->decodeNext();
+            const std::optional<double> start = next != nullptr ? track_->startOf(*next) : std::nullopt;
+            return start && take(next, framesUntil(*start));
+        };
+        if (canJump_ && track_->jumpToBefore(seconds) && takeNext() && blockStart_ <= frame) {
+            return true;
+        }
+        if (!rewind()) {
+            return false;
+        }
+        track_->passOverPackets(seconds);
+        return takeNext();
+    }
+
+    bool advance() {
+        const AVFrame* frame = track_->decodeNext();
         const std::optional<double> start = frame != nullptr ? track_->startOf(*frame) : std::nullopt;
-        return start && take(frame, framesUntil(*start));
+        const bool followsGap = start && static_cast<double>(framesUntil(*start) - blockEnd()) >
+                                             kShortestGapSeconds * sampleRate_;
+        return take(frame, followsGap ? framesUntil(*start) : blockEnd());
     }
 
-    bool advance() { return take(track_->decodeNext(), blockEnd()); }
-
+    /// A broadcast may change its rate or channels on the way, and is converted to the first ones.
     bool take(const AVFrame* frame, int64_t start) {
         blockStart_ = start;
-        block_.clear();
-        used_ = 0;
-        return frame != nullptr && frame->sample_rate == format_.sampleRate &&
-               frame->ch_layout.nb_channels == format_.channels && copySamples(*frame, block_);
+        av_frame_unref(block_.get());
+        if (frame == nullptr) {
+            return false;
+        }
+        const Owned<AVFrame, av_frame_free> input(av_frame_clone(frame));
+        if (frame->ch_layout.nb_channels == channels_ || frame->ch_layout.order != AV_CHANNEL_ORDER_NATIVE) {
+            av_channel_layout_uninit(&input->ch_layout);  // so that no channel is mixed into another
+            av_channel_layout_default(&input->ch_layout, frame->ch_layout.nb_channels);
+        }
+        block_->format = AV_SAMPLE_FMT_FLT;
+        block_->sample_rate = sampleRate_;
+        av_channel_layout_default(&block_->ch_layout, channels_);
+        if (swr_convert_frame(converter_.get(), block_.get(), input.get()) >= 0) {
+            return true;
+        }
+        swr_close(converter_.get());
+        return swr_convert_frame(converter_.get(), block_.get(), input.get()) >= 0;
     }
 
     ByteSource& bytes_;
-    std::string container_;
-    std::optional<Track> track_;
-    Format format_;
-    double origin_ = 0;  ///< the time of the first sample, in seconds
-    std::vector<float> block_;
-    int64_t blockStart_ = 0;  ///< in frames
-    size_t used_ = 0;         ///< samples of `block_`
+    std::unique_ptr<Track> track_;
+    Owned<SwrContext, swr_free> converter_{swr_alloc()};
+    int sampleRate_ = 0;
+    int channels_ = 0;
+    int64_t frames_ = 0;
+    bool hasTimes_ = false;
+    bool canJump_ = true;
+    double origin_ = 0;  ///< the file's time, in seconds, that a player shows as 0
+    Owned<AVFrame, av_frame_free> block_{av_frame_alloc()};  ///< interleaved floats
+    // In frames from the origin.
+    int64_t blockStart_ = 0;
+    int64_t position_ = 0;
 };
 
 class FfmpegReader : public MediaReader {
 public:
     FfmpegReader() { av_log_set_level(AV_LOG_QUIET); }
 
-    std::unique_ptr<AudioDecoder> open(ByteSource& bytes, const char* container) override {
-        auto decoder = std::make_unique<FfmpegDecoder>(bytes, container);
-        return decoder->open() ? std::move(decoder) : nullptr;
+    std::unique_ptr<AudioDecoder> open(ByteSource& bytes, AudioPart& part) override {
+        auto decoder = std::make_unique<FfmpegDecoder>(bytes);
+        return decoder->open(part) ? std::move(decoder) : nullptr;
     }
 };
 
 }  // namespace
+
 }  // namespace wavtune::speech
 
 wavtune::speech::MediaReader* wavtuneMediaReader() {
