@@ -66,9 +66,9 @@ private slots:
             writeManifest(bench_ / "accents.jsonl", {{bench_ / "corpus/clip2.wav", "café bar"}});
         const Outcome outcome =
             train(bench_.run("accents", {{"train_file", manifest}, {"learning_rate", 0}}));
-        VERIFY_CONTAINS(outcome.err.substr(0, outcome.err.find("1/10")), "É");
+        VERIFY_CONTAINS(outcome.err.substr(0, outcome.err.find("1/10")), "é");
         VERIFY_CONTAINS(outcome.err, "New: 1 row of the CTC head. Dropped: nothing.");
-        QCOMPARE(readJsonObject(bench_ / "accents/vocab.json")["É"].get<int>(), 31);
+        QCOMPARE(readJsonObject(bench_ / "accents/vocab.json")["é"].get<int>(), 31);
         const StoredTensor head = bench_.weightsOf("accents")["lm_head.weight"];
         QCOMPARE(head.shape, Shape({32, 24}));
         QCOMPARE(std::vector(head.values.begin(), head.values.end() - 24),
@@ -83,7 +83,7 @@ private slots:
             {{"train_file", nullptr}, {"dataset_name", bench_ / "corpus"}, {"max_steps", nullptr}}));
         QCOMPARE(eventsOf<StepEvent>(bench_ / "splits").size(), 3);
         QCOMPARE(eventsOf<EvalEvent>(bench_ / "splits").size(), 3);
-        QCOMPARE(readPredictions(bench_ / "splits/predictions.jsonl").at(0).text, "BEE");
+        QCOMPARE(readPredictions(bench_ / "splits/predictions.jsonl").at(0).text, "bee");
     }
 
     void checkReportsFileRowAndReason() {

@@ -65,6 +65,11 @@ config::LabelSettings labelSettingsOf(const Job& job) {
         settings.letterCase.clear();
         settings.phonemes = settings.phonemes.value_or(job.startingVocabulary->hasPhonemes());
         settings.keepsSpelling = true;
+    } else if (const auto& named = job.startingVocabulary;
+               named && job.options.has("tokenizer_name_or_path") && settings.letterCase.empty() &&
+               !named->lowerCaseText() && named->letterCase() != speech::LetterCase::Mixed) {
+        // Whoever names a tokenizer wants its very tokens.
+        settings.letterCase = named->letterCase() == speech::LetterCase::Upper ? "upper" : "lower";
     }
     return settings;
 }

@@ -65,8 +65,8 @@ private slots:
         const Json again = answerOf({"retrain", run, "--seed", "1"});
         QCOMPARE(again["output_dir"].get<std::string>(), run + "-2");
         QCOMPARE(again["train_samples"].get<size_t>(), trainedOn.size() - 1);
-        QCOMPARE(readPredictions(bench / "run-2/predictions.jsonl").at(0).text, "AB C");
-        VERIFY_CONTAINS(readFile(bench / "run-2/training_words.json", kMiB), R"("ZQ")");
+        QCOMPARE(readPredictions(bench / "run-2/predictions.jsonl").at(0).text, "ab c");
+        VERIFY_CONTAINS(readFile(bench / "run-2/training_words.json", kMiB), R"("zq")");
 
         // The held-out clips are the same, though their choice depends on their texts.
         const Json change = answerOf({"compare", run, run + "-2"});

@@ -24,7 +24,7 @@ private slots:
         const std::vector<Prediction> scored = readPredictions(bench / "run/predictions.jsonl");
         QCOMPARE(scored.size(), 1U);
         QCOMPARE(scored[0].offset, 1.5);
-        QCOMPARE(scored[0].text, "A CAB");
+        QCOMPARE(scored[0].text, "a cab");
     }
 
     void aRunStopsIfMostRowsCannotBeUsed() {

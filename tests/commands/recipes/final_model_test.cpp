@@ -135,7 +135,7 @@ private slots:
                                  {"corrected_text", "zoo"}};
         bench_.write("corrections.jsonl", toLine(correction) + '\n');
         train(bench_.run("corrected", with(scoring, {{"corrections", bench_ / "corrections.jsonl"}})));
-        QCOMPARE(readPredictions(bench_ / "corrected/test_predictions.jsonl").at(0).text, "ZOO");
+        QCOMPARE(readPredictions(bench_ / "corrected/test_predictions.jsonl").at(0).text, "zoo");
     }
 
     void clipsThatAScriptWouldDropAreScoredBothWays() {

@@ -312,7 +312,7 @@ private slots:
             QVERIFY2(outcome.status == 0, outcome.err.c_str());
             VERIFY_CONTAINS(outcome.err, "scores.jsonl:1 is not a score");
         }
-        VERIFY_CONTAINS(readFile(bench_ / "run-2/predictions.jsonl", kMiB), "BAD CAB");
+        VERIFY_CONTAINS(readFile(bench_ / "run-2/predictions.jsonl", kMiB), "bad cab");
     }
 
     void standardOutputOnAFullDiskIsAFailure() {

@@ -78,7 +78,7 @@ private slots:
         QTRY_COMPARE(window.openRun().folder().root(), scratch / "run-2");
         QTRY_COMPARE_WITH_TIMEOUT(window.openRun().state(), RunState::Finished, kLongestRunMilliseconds);
         QCOMPARE(readJsonObject(scratch / "run-2/train_results.json")["train_samples"].get<int>(), 5);
-        VERIFY_CONTAINS(readFile(scratch / "run-2/training_words.json", kMiB), R"("ZQ")");
+        VERIFY_CONTAINS(readFile(scratch / "run-2/training_words.json", kMiB), R"("zq")");
 
         window.goTo("Runs");
         QTRY_VERIFY(window.widget("compareClips")->isEnabled());
