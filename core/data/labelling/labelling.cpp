@@ -319,8 +319,9 @@ Labelling prepareLabels(const std::optional<speech::Vocabulary>& modelVocabulary
 
 std::optional<int64_t> matchingClass(const speech::Vocabulary& model, const speech::Vocabulary& chosen,
                                      const std::string& token) {
-    for (const auto role : {&speech::SpecialTokens::blank, &speech::SpecialTokens::unknown,
-                            &speech::SpecialTokens::delimiter}) {
+    for (const auto role :
+         {&speech::SpecialTokens::blank, &speech::SpecialTokens::unknown, &speech::SpecialTokens::delimiter,
+          &speech::SpecialTokens::begin, &speech::SpecialTokens::end}) {
         if (token == chosen.special().*role) {
             return model.find(model.special().*role);
         }

@@ -25,7 +25,7 @@ eval::Corrections::const_iterator correctionOf(const eval::Corrections& correcti
         return exact;
     }
     // A whole recording is known by its name, as decoders differ on how much of it there is.
-    if (const auto first = corrections.lower_bound({key.audio, -INFINITY});
+    if (const auto first = corrections.lower_bound({key.audio, -HUGE_VAL});
         !clip.isSegment && first != corrections.end() && first->first.audio == key.audio &&
         (std::next(first) == corrections.end() || std::next(first)->first.audio != key.audio)) {
         return first;

@@ -10,7 +10,7 @@ namespace wavtune::speech {
 
 namespace {
 
-constexpr size_t kSniffedBytes = 1024;
+constexpr size_t kSignatureBytes = 1024;
 constexpr size_t kOggHeaderBytes = 27;
 
 uint32_t littleEndianAt(std::string_view bytes, size_t offset, size_t count) {
@@ -64,8 +64,8 @@ bool suitsSndfile(std::string_view start) {
 
 AudioLibrary libraryFor(ByteSource& bytes, const AudioAddress& address) {
     const int64_t tagBytes = endOfId3Tag(bytes);
-    std::string start = bytes.textAt(tagBytes, kSniffedBytes);
-    start.resize(kSniffedBytes);
+    std::string start = bytes.textAt(tagBytes, kSignatureBytes);
+    start.resize(kSignatureBytes);
     if (start.starts_with("RIFF") && start.substr(8, 4) == "WAVE") {
         return tagBytes > 0 ? AudioLibrary::Sndfile : libraryForWav(bytes);
     }
@@ -73,7 +73,7 @@ AudioLibrary libraryFor(ByteSource& bytes, const AudioAddress& address) {
         return AudioLibrary::Sndfile;
     }
     // Zeros may pad the way to the first frame. AAC has MP3's mark, but of "layer 0".
-    const size_t first = std::min(start.find_first_not_of('\0'), kSniffedBytes - 2);
+    const size_t first = std::min(start.find_first_not_of('\0'), kSignatureBytes - 2);
     const bool hasMark = start[first] == '\xFF' && (start[first + 1] & 0xE0) == 0xE0;
     const bool isMp3 = hasMark ? (start[first + 1] & 0x06) != 0
                                : tagBytes > 0 && extensionOf(address.file) == ".mp3" &&

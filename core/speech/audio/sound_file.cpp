@@ -22,9 +22,9 @@ constexpr size_t kMaxParts = 100'000;
 /// A smaller file is measured again about as fast as its index is looked up.
 constexpr int64_t kLeastIndexedBytes = 256 * int64_t{1024};
 
-class ByteRange : public ByteSource {
+class PartOfBytes : public ByteSource {
 public:
-    ByteRange(ByteSource& whole, int64_t first, int64_t count)
+    PartOfBytes(ByteSource& whole, int64_t first, int64_t count)
         : whole_(whole), first_(first), count_(count) {}
 
     int64_t size() const override { return count_; }
@@ -86,7 +86,7 @@ SoundFile::SoundFile(const fs::path& path, bool forSeeking)
 
 bool SoundFile::open(AudioPart& part, bool forSeeking) {
     decoder_.reset();
-    partBytes_ = std::make_unique<ByteRange>(*bytes_, part.firstByte, part.bytes);
+    partBytes_ = std::make_unique<PartOfBytes>(*bytes_, part.firstByte, part.bytes);
     decoder_ = library_ == AudioLibrary::Mpg123    ? openWithMpg123(*partBytes_, part, forSeeking)
                : library_ == AudioLibrary::Sndfile ? openWithSndfile(*partBytes_, address_, part)
                                                    : mediaReader(name_).open(*partBytes_, part);

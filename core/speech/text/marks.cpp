@@ -94,7 +94,7 @@ std::vector<OuterApostrophe> findOuterApostrophes(std::u32string_view text,
     return found;
 }
 
-std::string withoutTags(std::string text, const std::function<bool(const Bracketed&)>& isTag) {
+std::string withoutTags(const std::string& text, const std::function<bool(const Bracketed&)>& isTag) {
     std::string kept;
     size_t done = 0;
     for (size_t open = text.find_first_of(kOpeningBrackets); open != std::string::npos;

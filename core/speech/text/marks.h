@@ -44,7 +44,7 @@ struct Bracketed {
 };
 
 /// `text` with a space for each bracketed token for which `isTag` holds.
-std::string withoutTags(std::string text, const std::function<bool(const Bracketed&)>& isTag);
+std::string withoutTags(const std::string& text, const std::function<bool(const Bracketed&)>& isTag);
 
 /// Whether transcribers commonly write it for what is not speech, as they do `[noise]` and `(( ))`.
 bool isKnownTag(std::string_view token);
