@@ -9,6 +9,7 @@
 #include "core/base/files.h"
 #include "core/base/format.h"
 #include "ui/base/appearance.h"
+#include "ui/state/new_run.h"
 #include "ui/window/libtorch_dialog.h"
 #include "ui/window/main_window.h"
 
@@ -63,6 +64,7 @@ int main(int argc, char** argv) {
     if (!wavtune::environmentValue("DBUS_SESSION_BUS_ADDRESS").empty()) {
         window.appearance().followDesktop(QDBusConnection::sessionBus());
     }
+    window.newRun().keepIn(wavtune::stateFolder() / "draft.json");
     window.show();
     const bool namesConfig = argument.ends_with(".json");
     if (argument.empty()) {

@@ -118,6 +118,9 @@ const std::vector<OptionSpec>& optionTable() {
         {.name = "eval_holdout", .type = Number, .fallback = 0.0, .group = Data,
          .help = "With no evaluation data, evaluate on this share of the training audio instead of training on it: "
                  "whole speakers where they are known.", .max = 0.5, .tags = kHoldout},
+        {.name = "held_out_clips", .type = Text, .fallback = kUnset, .group = Data,
+         .help = "The clips that --eval_holdout took. A run fills it in, so that the runs made from it are scored on the "
+                 "same clips. none draws them anew.", .tags = kHoldout | kPersonal},
         {.name = "choose_on_test_data", .type = Flag, .fallback = false, .group = Data,
          .help = "Let test data choose the best model and a language model's weights. Its scores are then too good.",
          .tags = kScoring},
@@ -195,6 +198,16 @@ const std::vector<OptionSpec>& optionTable() {
          .help = "The sheet of an .xlsx manifest. If not set, the first that has the columns.", .tags = kReading},
         {.name = "clean_manifest", .type = Path, .fallback = kUnset, .group = Data,
          .help = "For `wavtune check`: a new .csv or .jsonl file for the rows that passed.", .saved = false, .onlyFor = "check"},
+        {.name = "added_train_file", .type = Path, .fallback = kUnset, .group = Data,
+         .help = "A manifest of more training clips, of which none is held out. `wavtune retrain` puts checked lines there."},
+        {.name = "unlabeled_file", .type = Path, .fallback = kUnset, .group = Data,
+         .help = "Untranscribed recordings of any length, as a file, a folder or a manifest. After its usual training, the "
+                 "run labels them and learns from those labels too."},
+        {.name = "self_training_rounds", .type = Integer, .fallback = 3, .group = Data,
+         .help = "The most times that --unlabeled_file is labelled and trained on. Each round is as long as the usual "
+                 "training.", .min = 1, .max = 100},
+        {.name = "trust_unchecked", .type = Flag, .fallback = false, .group = Data,
+         .help = "Take exported lines that a model wrote, and that nobody has checked, for transcripts.", .tags = kReading},
         {.name = "corrections", .type = Path, .fallback = kUnset, .group = Data,
          .help = "Transcripts to replace and clips to leave out, as Review and `wavtune correct` write them.", .tags = kScoring},
         {.name = "min_duration_in_seconds", .type = Number, .fallback = 0.0, .group = Data,
@@ -376,11 +389,17 @@ const std::vector<OptionSpec>& optionTable() {
          .tags = kScoring, .alsoFor = {"transcribe", "align"}},
         {.name = "output_format", .type = Text, .fallback = kUnset, .group = Output,
          .help = "Write transcripts as txt, json, srt, vtt, textgrid, eaf or jsonl; join several with commas.",
-         .saved = false, .onlyFor = "transcribe", .alsoFor = {"align"}},
+         .onlyFor = "transcribe", .alsoFor = {"align"}},
+        {.name = "recordings", .type = List, .fallback = Json::array(), .group = Output,
+         .help = "The files and folders to transcribe, as a config names them.", .onlyFor = "transcribe", .tags = kPersonal},
+        {.name = "archive", .type = Path, .fallback = kUnset, .group = Data,
+         .help = "The --output_dir of a transcription, whose checked lines are added to the training data. If not set, the "
+                 "recordings that the window has transcribed with the run's models.", .saved = false, .onlyFor = "retrain"},
         {.name = "max_clip_seconds", .type = Number, .fallback = 25.0, .group = Output,
          .help = "The longest clip that is cut.", .min = 1, .max = 3600, .unit = "s", .saved = false, .onlyFor = "align"},
         {.name = "resume_from_checkpoint", .type = PathOrName, .fallback = kUnset, .group = Output,
-         .help = "A checkpoint folder, or true for the run's newest whole one.", .saved = false},
+         .help = "A checkpoint folder, or true for the run's newest whole one. A transcription goes on with the "
+                 "recordings that it has not done.", .saved = false, .alsoFor = {"transcribe"}},
         {.name = "save_strategy", .type = Text, .fallback = "steps", .group = Output,
          .help = "When to write checkpoints. A stopped run always writes one. best writes only best/, as no does.",
          .choices = {"no", "steps", "epoch", "best"}},
@@ -490,7 +509,8 @@ std::vector<std::string> optionsThatDiffer(const std::vector<Json>& saved) {
         const auto valueIn = [&](const Json& run) {
             return run.value(std::string(spec.name), spec.fallback);
         };
-        if (spec.name != "output_dir" &&
+        // These two are results of a run, rather than choices.
+        if (spec.name != "output_dir" && spec.name != "held_out_clips" &&
             std::ranges::adjacent_find(saved, std::not_equal_to(), valueIn) != saved.end()) {
             names.emplace_back(spec.name);
         }

@@ -15,6 +15,11 @@ Json withPlacesChanged(const OptionSpec& spec, const Json& value,
                        const std::function<std::string(const std::string&)>& change,
                        const fs::path& base = {});
 
+/// Whether saved options are those of `wavtune transcribe`.
+inline bool transcribes(const Json& savedOptions) {
+    return savedOptions.is_object() && !savedOptions.value("recordings", Json()).empty();
+}
+
 /// The model that a run only evaluated, from its saved options; empty if the run trained.
 std::optional<std::string> modelEvaluatedBy(const Json& savedOptions);
 

@@ -116,6 +116,7 @@ Cadence cadenceOf(const std::string& strategy, double steps) {
 
 StepSettings readStepSettings(const Options& options) {
     const std::optional<double> evalSteps = ifSet<double>(options, "eval_steps");
+    const bool selfTrains = options.has("unlabeled_file");
     return {.maxSteps = ifPositive<int64_t>(options, "max_steps"),
             .epochs = options.number("num_train_epochs"),
             .headOnlySteps = options.number("head_only_steps"),
@@ -129,7 +130,9 @@ StepSettings readStepSettings(const Options& options) {
             .saving = cadenceOf(options.text("save_strategy"), options.number("save_steps")),
             .keptCheckpoints = ifSet<int64_t>(options, "save_total_limit").value_or(0),
             .averagedModels = options.integer("average_best"),
-            .earlyStoppingPatience = options.integer("early_stopping_patience")};
+            // Self-training stops by its own rule.
+            .earlyStoppingPatience = selfTrains ? 0 : options.integer("early_stopping_patience"),
+            .selfTrainingRounds = selfTrains ? options.integer("self_training_rounds") : 0};
 }
 
 MemorySettings readMemorySettings(const Options& options) {

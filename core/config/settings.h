@@ -106,6 +106,7 @@ struct StepSettings {
     int64_t keptCheckpoints;  ///< 0 for all
     int64_t averagedModels;
     int64_t earlyStoppingPatience;  ///< 0 for none
+    int64_t selfTrainingRounds;     ///< at most; 0 without untranscribed audio
 };
 
 struct OptimizerSettings {

@@ -11,15 +11,16 @@
 
 namespace wavtune {
 
-Evaluator::Evaluator(const Rank& rank, const std::vector<data::Clip>& clips)
+Evaluator::Evaluator(const Rank& rank, const std::vector<data::Clip>& clips, bool labels)
     : rank_(rank),
       clips_(clips),
+      title_(labels ? "Labelling" : "Evaluating"),
       cut_(train::cutIntoChunks(clips, rank.asked.chunks, rank.network.config().hop())),
       durations_(launch::durationsOf(cut_.sounds)),
       clipsPerRound_(rank.asked.batch.evalClipsPerDevice * rank.collectives.worldSize()),
       settings_(rank.settings),
       loader_(cut_.sounds, rank.job.model, rank.loaderThreads()),
-      decoder_(rank.job, rank.collectives.rank()) {}
+      decoder_(rank.job, rank.collectives.rank(), labels) {}
 
 Evaluator::Round Evaluator::request(int64_t firstClip) {
     std::vector<int64_t> clips(std::clamp<int64_t>(std::ssize(durations_) - firstClip, 0, clipsPerRound_));
@@ -37,7 +38,7 @@ std::optional<std::vector<train::Prediction>> Evaluator::predict(FeatureCacheWri
     const auto reportProgress = [&](int64_t done) {
         if (rank_.leads()) {
             const bool areCut = cut_.chunks.size() > clips_.size();
-            rank_.events.progress({"Evaluating", done, clipCount, areCut ? "chunks" : "clips"});
+            rank_.events.progress({title_, done, clipCount, areCut ? "chunks" : "clips"});
         }
     };
     Collected all;
@@ -139,12 +140,13 @@ void Evaluator::transcribe(const std::vector<train::LoadedClip>& clips, const Mi
 }
 
 void Evaluator::classify(const std::vector<train::LoadedClip>& clips, const Boundary& output,
-                         Collected& collected) const {
+                         Collected& collected) {
     const std::vector<std::string>& names = rank_.network.config().classNames;
     const at::Tensor logProbs = output[kLogits].log_softmax(1).cpu();
     for (size_t i = 0; i < clips.size(); ++i) {
         launch::describeClassified(names, {logProbs.const_data_ptr<float>() + i * names.size(), names.size()},
                                    collected.results.emplace_back(describe(clips[i].index)).prediction);
+        decoder_.handOver(cut_.chunks[clips[i].index].clip, collected.results.back().prediction);
     }
 }
 

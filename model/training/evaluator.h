@@ -9,8 +9,8 @@ namespace wavtune {
 /// ranks, and rank 0 joins their outputs.
 class Evaluator {
 public:
-    /// `clips` are a set of the job's.
-    Evaluator(const Rank& rank, const std::vector<data::Clip>& clips);
+    /// `clips` are a set of the job's. `labels` is for the pseudo-labels of self-training.
+    Evaluator(const Rank& rank, const std::vector<data::Clip>& clips, bool labels = false);
 
     /// In the order of the clips, less any that cannot be decoded. Empty if a rank was asked to stop. A
     /// collective. `features` is the training's cache, if the model is as training left it after `step`.
@@ -56,8 +56,7 @@ private:
     void predictMicroBatch(train::PendingMicroBatch& pending, BlockWalk& walk, Collected& collected);
     void transcribe(const std::vector<train::LoadedClip>& clips, const MicroBatch& microBatch,
                     const Boundary& output, Collected& collected);
-    void classify(const std::vector<train::LoadedClip>& clips, const Boundary& output,
-                  Collected& collected) const;
+    void classify(const std::vector<train::LoadedClip>& clips, const Boundary& output, Collected& collected);
     /// `own` are this rank's of the round. A collective, if the round has any.
     void joinChunks(int64_t firstOfRound, const std::vector<ChunkOutput>& own, Collected& all);
     /// Of the clip that this chunk is, or is a part of.
@@ -65,6 +64,7 @@ private:
 
     const Rank& rank_;
     const std::vector<data::Clip>& clips_;
+    const char* title_;        ///< of its progress
     train::ChunkedClips cut_;  ///< what is partitioned, loaded and run
     std::vector<double> durations_;
     int64_t clipsPerRound_;

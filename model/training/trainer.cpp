@@ -2,6 +2,7 @@
 
 #include "core/base/activity.h"
 #include "core/base/stopwatch.h"
+#include "core/launch/job/pseudo_labels.h"
 #include "core/launch/prepare/hf_checkpoint.h"
 #include "core/launch/results/run_recorder.h"
 #include "model/engine/kernel_choice.h"
@@ -29,6 +30,9 @@ public:
         for (const launch::NamedSet& set : job.otherSets) {
             otherEvaluators_.try_emplace(set.name, rank, set.clips);
         }
+        if (!job.unlabeled.empty()) {
+            labeller_.emplace(rank, job.unlabeled, /*labels=*/true);
+        }
         if (rank.leads()) {
             recorder_.emplace(job, rank.events, std::bind_front(&ModelState::saveWeights, &rank.state));
         }
@@ -49,6 +53,9 @@ public:
         if (ending == Ending::Complete && !evaluate()) {
             saveCheckpoint(rank_.job.state.totalSteps);
             return false;
+        }
+        if (labeller_ && recorder_) {
+            recorder_->concludeSelfTraining();
         }
         const bool isScored = (!updater_ || scoreChosenModel()) && scoreTestSet();
         // No rank leaves while the leader may still fail to write.
@@ -77,6 +84,9 @@ private:
                 askLeader([this] { return recorder_->stopsEarly(); })) {
                 return Ending::Early;
             }
+            if (const std::optional<Ending> ending = enterRoundAfter(step)) {
+                return *ending;
+            }
             const UpdateResult result = updater_->update(++step);
             beginActivity("recording an update");
             if (recorder_) {
@@ -95,6 +105,31 @@ private:
         }
         trainedStep_ = schedule.totalSteps();
         return Ending::Complete;
+    }
+
+    /// Gives the updater its clips if a round of self-training begins, or is resumed. Empty if training goes
+    /// on.
+    std::optional<Ending> enterRoundAfter(int64_t step) {
+        const launch::Job& job = rank_.job;
+        const int64_t length = updater_->schedule().stepsPerRound();
+        const int64_t round = updater_->schedule().roundOf(step + 1);
+        if (std::exchange(round_, round) == round) {
+            return std::nullopt;
+        }
+        const bool begins = step % length == 0;
+        if (begins && round > 1 && !askLeader([&] { return recorder_->hasImprovedAfter(step - length); })) {
+            return Ending::Early;
+        }
+        const auto keep = [&](const std::vector<train::Prediction>& predictions, double /*seconds*/) {
+            rank_.events.info(launch::savePseudoLabels(job, round, predictions));
+        };
+        if ((begins || !askLeader([&] { return launch::recoverPseudoLabels(job, round); })) &&
+            !predict(*labeller_, keep)) {
+            saveCheckpoint(step);
+            return Ending::Stopped;
+        }
+        updater_->trainOn(launch::clipsOfRound(job, round));
+        return std::nullopt;
     }
 
     void saveCheckpoint(int64_t step) {
@@ -200,7 +235,9 @@ private:
     int64_t savedStep_ = rank_.job.state.step;
     /// Empty unless the ranks hold the weights of this training, for which the feature cache is valid.
     std::optional<int64_t> trainedStep_;
+    int64_t round_ = 0;  ///< whose clips the updater has
     std::optional<Updater> updater_;
+    std::optional<Evaluator> labeller_;
     std::optional<Evaluator> evaluator_;
     std::map<std::string, Evaluator, std::less<>> otherEvaluators_;
     std::optional<launch::RunRecorder> recorder_;

@@ -14,12 +14,8 @@ namespace wavtune {
 
 Updater::Updater(const Rank& rank)
     : rank_(rank),
-      durations_(
-          train::Augmentation(rank.asked.augmentation).mostSeconds(launch::durationsOf(rank.job.train))),
       classWeights_(launch::classWeightsOf(rank.job)),
-      sampler_(
-          rank.job.state.plan,
-          train::Augmentation(rank.asked.augmentation).croppedSeconds(launch::durationsOf(rank.job.train))),
+      sampler_(makeSampler()),
       schedule_(rank.asked, sampler_.updatesPerEpoch()),
       profile_(rank.leads() && rank.asked.worker.profiles ? std::make_unique<Profile>(rank.network.device())
                                                           : nullptr),
@@ -27,9 +23,29 @@ Updater::Updater(const Rank& rank)
                  profile_.get()),
       lossScale_(rank.job.state.lossScale.under(rank.asked.lossScale)),
       monitor_(rank),
-      features_(rank, schedule_.totalSteps(), sampler_.updatesPerEpoch()),
-      loader_(rank.job.train, rank.job.model, rank.loaderThreads(),
-              train::Augmentation(rank.asked.augmentation, rank.job.noises)) {}
+      features_(rank, schedule_.totalSteps(), sampler_.updatesPerEpoch()) {
+    beginLoading();
+}
+
+train::Sampler Updater::makeSampler() const {
+    return {rank_.job.state.plan,
+            train::Augmentation(rank_.asked.augmentation).croppedSeconds(launch::durationsOf(rows()))};
+}
+
+void Updater::beginLoading() {
+    train::Augmentation augmentation(rank_.asked.augmentation, rank_.job.noises);
+    durations_ = augmentation.mostSeconds(launch::durationsOf(rows()));
+    loader_ = std::make_unique<train::ClipLoader>(rows(), rank_.job.model, rank_.loaderThreads(),
+                                                  std::move(augmentation));
+}
+
+void Updater::trainOn(std::vector<data::Clip> clips) {
+    prefetched_.reset();
+    loader_.reset();  // Its threads read the clips.
+    roundClips_ = std::move(clips);
+    sampler_ = makeSampler();
+    beginLoading();
+}
 
 void Updater::dryRun() {
     const BlockList blocks = rank_.network.blocks();
@@ -93,7 +109,7 @@ UpdateResult Updater::update(int64_t step) {
 
 Updater::Work Updater::request(std::vector<train::MicroBatches> partitioned, RandomKey updateKey,
                                int64_t step) {
-    std::vector<train::PendingMicroBatch> own = loader_.request(
+    std::vector<train::PendingMicroBatch> own = loader_->request(
         partitioned[rank_.collectives.rank()], updateKey, step > 0 ? features_.cache() : nullptr);
     return {std::move(partitioned), std::move(own), step};
 }
@@ -122,7 +138,7 @@ std::vector<train::LoadedClip> Updater::awaitUsable(train::PendingMicroBatch& pe
         const Stopwatch waiting;
         train::LoadedClip clip = future.get();
         monitor_.addDataSeconds(waiting.seconds());
-        const data::Clip& row = rank_.job.train[clip.index];
+        const data::Clip& row = rows()[clip.index];
         std::string reason = clip.failure.empty() ? clip.silence : clip.failure;
         if (reason.empty()) {
             const int64_t frames = config.framesOf(std::ssize(clip.samples));
@@ -131,6 +147,7 @@ std::vector<train::LoadedClip> Updater::awaitUsable(train::PendingMicroBatch& pe
         }
         if (reason.empty()) {
             clip.weight = classWeights_.empty() ? 1 : classWeights_.at(clip.labels.at(0));
+            clip.isNoisy = !roundClips_.empty();
             usable.push_back(std::move(clip));
         } else {
             unusable_.push_back({row.file, row.row, reason});
@@ -152,7 +169,7 @@ std::optional<Updater::Totals> Updater::attempt(Work work, const BlockList& bloc
     const at::Tensor sums = at::zeros({2}, at::device(rank_.network.device()).dtype(at::kDouble));
     for (train::PendingMicroBatch& pending : work.own) {
         const std::vector<train::LoadedClip> clips = awaitUsable(pending);
-        const MicroBatch microBatch = rank_.pack(clips, rank_.job.train, updateKey, walk);
+        const MicroBatch microBatch = rank_.pack(clips, rows(), updateKey, walk);
         const Boundary output =
             walk.forwardAndBack(microBatch, firstTrained + rank_.settings.recomputedBlocks, factor,
                                 /*isLastMicroBatch=*/&pending == &work.own.back(),

@@ -24,6 +24,9 @@ public:
     /// once.
     void dryRun();
 
+    /// For a round of self-training, in place of the job's clips.
+    void trainOn(std::vector<data::Clip> clips);
+
     UpdateResult update(int64_t step);
 
     const train::StepSchedule& schedule() const { return schedule_; }
@@ -52,6 +55,11 @@ private:
         std::vector<double> measurements;
     };
 
+    const std::vector<data::Clip>& rows() const {
+        return roundClips_.empty() ? rank_.job.train : roundClips_;
+    }
+    train::Sampler makeSampler() const;
+    void beginLoading();
     Work request(std::vector<train::MicroBatches> partitioned, RandomKey updateKey, int64_t step);
     Work requestUpdate(int64_t step);
     std::vector<train::LoadedClip> awaitUsable(train::PendingMicroBatch& pending);
@@ -63,6 +71,7 @@ private:
     bool scalesLoss() const { return rank_.settings.precision == config::Precision::Fp16; }
 
     const Rank& rank_;
+    std::vector<data::Clip> roundClips_;
     std::vector<double> durations_;  ///< the most that each clip can last, once augmented
     std::vector<float> classWeights_;
     train::Sampler sampler_;
@@ -72,7 +81,7 @@ private:
     train::LossScale lossScale_;
     RankMonitor monitor_;
     FeatureCacheWriter features_;
-    train::ClipLoader loader_;
+    std::unique_ptr<train::ClipLoader> loader_;
     std::optional<Work> prefetched_;
     bool isSaveRequested_ = false;
     std::vector<data::Problem> unusable_;  ///< found in this update

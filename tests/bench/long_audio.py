@@ -56,6 +56,14 @@ def join_errors(clips, texts, sounds):
     return np.array(errors)
 
 
+def share_of_pauses_cut(sounds, segments):
+    """Of the 1 s pauses after the sounds, those into which no segment reaches by more than 0.3 s."""
+    starts = np.cumsum([len(sound) / RATE + 1 for sound in sounds[:-1]]) - 1
+    return np.mean(
+        [not any(s["start"] < start + 0.7 and s["end"] > start + 0.3 for s in segments) for start in starts]
+    )
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--wavtune", required=True)
@@ -75,6 +83,8 @@ def main():
         soundfile.write(scratch / "long.flac", joined, RATE)
         # Just over a minute, so that it is cut into chunks too: heard whole, it would need more.
         soundfile.write(scratch / "minute.flac", joined[: 68 * RATE], RATE)
+        paused = np.concatenate([part for sound in sounds for part in (sound, np.zeros(RATE, np.int16))])
+        soundfile.write(scratch / "paused.flac", paused, RATE)
         (scratch / "long.txt").write_text("\n".join(texts) + "\n")
 
         def wavtune(command, folder, *arguments):
@@ -88,6 +98,8 @@ def main():
         _, minute_bytes = wavtune("transcribe", "minute", scratch / "minute.flac")
         seconds, long_bytes = wavtune("transcribe", "long", scratch / "long.flac")
         align_seconds, align_bytes = wavtune("align", "aligned", scratch / "long.flac")
+        wavtune("transcribe", "paused", scratch / "paused.flac", "--output_format", "json")
+        segments = json.loads((scratch / "paused/transcripts/paused.json").read_text())["segments"]
         clip_wer, long_wer = jiwer.wer(texts, heard("clips")), jiwer.wer(" ".join(texts), heard("long")[0])
         doubtful = read_lines(scratch / "aligned/doubtful.jsonl")
         clips = sorted(
@@ -105,7 +117,10 @@ def main():
         f"{len(clips)} clips, {len(doubtful)} doubtful"
     )
     print(f"joins within 0.3 s: {near_pause:.1%} of the pause, {near_join:.1%} of the very sample")
+    pauses_cut = share_of_pauses_cut(sounds, segments)
+    print(f"joined with pauses of 1 s: {len(segments)} utterances, {pauses_cut:.1%} of the pauses cut")
     targets = {
+        "95 % of the pauses of 1 s cut, within 0.3 s": pauses_cut >= 0.95,
         "WER within 1 point": long_wer - clip_wer <= 0.01,
         "memory within 5 % of a minute's": long_bytes <= 1.05 * minute_bytes,
         "95 % of the joins within 0.3 s of their pause": near_pause >= 0.95,

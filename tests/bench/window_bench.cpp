@@ -6,12 +6,15 @@
 #include <QComboBox>
 #include <QHeaderView>
 #include <QLineEdit>
+#include <QScrollBar>
 #include <QTabBar>
 #include <QTableView>
 
 #include "core/base/random.h"
 #include "core/base/stopwatch.h"
+#include "core/eval/archive/archive.h"
 #include "core/eval/review/clip_query.h"
+#include "core/eval/transcript/segmentation.h"
 #include "core/train/run/event_log.h"
 #include "core/train/run/predictions.h"
 #include "tests/support/fixtures.h"
@@ -104,7 +107,53 @@ class WindowBench : public QObject {
         return ticksToPaint == 0;
     }
 
+    /// The first is three hours long, and transcribed.
+    static void writeArchive(const Scratch& scratch, int count) {
+        constexpr int kSeconds = 3 * 3600;
+        std::vector<Recording> recordings;
+        for (int index = 0; index < count; ++index) {
+            const std::string name = fmt::format("tape {}", index);
+            recordings.push_back({scratch.write(name + ".wav", ""), name, kSeconds, name});
+        }
+        const Archive archive = openOwnArchive();
+        Draft draft{.model = "model"};
+        for (int step = 0; step < kSeconds / kLoudnessSeconds; ++step) {
+            draft.loudness.push_back(40 + step * 7 % 50);
+        }
+        for (double start = 0; start < kSeconds; start += 4) {
+            draft.utterances.push_back(reworded({start, start + 3, {}, "", Author::Model},
+                                                "a line of ten words or so to show here"));
+        }
+        archive.save(archive.add(recordings).front(), draft);
+    }
+
 private slots:
+    void aLargeArchiveOpens() {
+        const Scratch scratch;
+        writeArchive(scratch, 5000);
+        WindowDriver window;
+        fmt::print("5,000 recordings, of which the first has 3 hours. The aim is 1 s and 50 ms.\n\n");
+        fmt::print("| {:<42} | {:>8} | {:>13} |\n|---|---|---|\n", "Action", "Time", "Longest stall");
+        QVERIFY(measure(
+            "Transcribe: the list and the transcript", [&] { window.goTo("Transcribe"); },
+            [&] { return window.shows("utterances"); }));
+        for (const auto& [name, title] : {std::pair("utterances", "Transcribe: scroll through the lines"),
+                                          {"timeline", "Transcribe: scroll through the timeline"}}) {
+            auto* view = window.widget<QAbstractScrollArea>(name);
+            QScrollBar* bar = view->verticalScrollBar()->maximum() > 0 ? view->verticalScrollBar()
+                                                                       : view->horizontalScrollBar();
+            QVERIFY(measure(
+                title, [] {},
+                [bar] {
+                    bar->setValue(bar->value() + bar->maximum() / 200);
+                    return bar->value() == bar->maximum();
+                }));
+        }
+        QVERIFY(measure(
+            "Transcribe: correct a line", [&] { QTest::keyClicks(window.widget("utteranceText"), "s"); },
+            [&] { return window.text("utteranceSaving") == "Saved"; }));
+    }
+
     void aVeryLongRunOpens() {
         const Scratch scratch;
         const RunFolder folder(scratch.path());

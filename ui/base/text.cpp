@@ -28,6 +28,11 @@ QString percentText(double fraction) {
     return std::isfinite(fraction) ? QString::number(100 * fraction, 'f', 1) + " %" : "–";
 }
 
+QString fineClockText(double seconds) {
+    const double tenths = std::round(10 * seconds);
+    return clockText(std::floor(tenths / 10)) + '.' + QString::number(std::fmod(tenths, 10));
+}
+
 QString dotted(const QStringList& parts) {
     return parts.join("  ·  ");
 }

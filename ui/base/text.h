@@ -19,6 +19,9 @@ QString percentText(double fraction);
 /// "4:05", "1:04:05"
 QString clockText(double seconds);
 
+/// "4:05.3"
+QString fineClockText(double seconds);
+
 /// Joins the parts of a status line.
 QString dotted(const QStringList& parts);
 

@@ -45,6 +45,45 @@ NewRun::NewRun(std::string nvmlLibrary, QObject* parent)
     draft_.undoStack().clear();
 }
 
+void NewRun::keepIn(const fs::path& file) {
+    keptIn_ = file;
+    diskThread_.setMaxThreadCount(1);
+    try {
+        if (fs::exists(file)) {
+            restore(readJsonObject(file));
+        }
+    } catch (
+        const std::exception&) {  // A draft that cannot be read is only a draft; the window starts afresh.
+    }
+    connect(&draft_, &DraftOptions::changed, this, &NewRun::keep);
+}
+
+void NewRun::restore(const Json& kept) {
+    Json changes = Json::object();
+    for (const auto& [name, value] : kept.at("options").items()) {
+        if (config::findOption(name) != nullptr && value != options().value(name)) {
+            changes[name] = value;
+        }
+    }
+    draft_.advise(changes);
+    modelAdvice_ = kept.at("model_advice");
+    presetAdvice_ = kept.at("preset_advice");
+}
+
+void NewRun::keep() {
+    const Json state = {
+        {"options", options().saved()}, {"model_advice", modelAdvice_}, {"preset_advice", presetAdvice_}};
+    if (std::exchange(kept_, state) != state) {
+        diskThread_.start([file = keptIn_, state] {
+            try {
+                fs::create_directories(file.parent_path());
+                writeJson(file, state);
+            } catch (const std::exception&) {  // The draft still works; it only does not outlast the window.
+            }
+        });
+    }
+}
+
 void NewRun::startAfresh() {
     const config::StartingPoints& points = config::startingPoints();
     config::Options options;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <QThreadPool>
+
 #include "core/commands/draft/draft_plan.h"
 #include "core/launch/options/interpretation.h"
 #include "ui/state/data_watch.h"
@@ -27,6 +29,9 @@ public:
     ModelWatch& model() { return model_; }
     DataWatch& data() { return data_; }
     DeviceWatch& devices() { return devices_; }
+
+    /// Goes on with the draft in `file`, if there is one, and saves every change there.
+    void keepIn(const fs::path& file);
 
     void startAfresh();
     /// Takes the options as they are, and gives no advice on them.
@@ -62,6 +67,8 @@ signals:
 private:
     void refresh();
     void advise();
+    void restore(const Json& kept);
+    void keep();
 
     DraftOptions draft_;
     ModelWatch model_{draft_};
@@ -73,6 +80,9 @@ private:
     ImportReport lastImport_;
     ReportingJob choosingData_;
     QTimer settling_;
+    fs::path keptIn_;
+    Json kept_;
+    QThreadPool diskThread_;  ///< one thread, so that the writes keep their order; it is drained when it goes
 };
 
 }  // namespace wavtune

@@ -89,9 +89,10 @@ void OpenRun::startDemo() {
     });
 }
 
-void OpenRun::resumeRunIn(const fs::path& folder) {
-    turnTo([trainer = trainer_, folder]() -> FoundRun {
-        return {folder, sharedProcess(launch::resumeRun(trainer, train::RunFolder(folder))), true, true};
+void OpenRun::resumeRunIn(const fs::path& folder, std::optional<int64_t> maxSteps) {
+    turnTo([trainer = trainer_, folder, maxSteps]() -> FoundRun {
+        return {folder, sharedProcess(launch::resumeRun(trainer, train::RunFolder(folder), maxSteps)), true,
+                true};
     });
 }
 

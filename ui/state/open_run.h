@@ -38,8 +38,8 @@ public:
     void save();
     void stop();
     void resume();
-    /// Resumes another run, and opens it.
-    void resumeRunIn(const fs::path& folder);
+    /// Resumes another run, and opens it. `maxSteps` makes it longer.
+    void resumeRunIn(const fs::path& folder, std::optional<int64_t> maxSteps = {});
 
     train::RunState state() const { return state_; }
     bool canStop() const {

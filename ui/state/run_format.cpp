@@ -33,4 +33,9 @@ QString headlineText(const train::EvalEvent& scores) {
     return form.arg(percentText(train::headlineScore(scores))) + caveatText(scores);
 }
 
+QString runTitle(const train::RunSummary& run) {
+    const QString name = toQString(run.folder.filename());
+    return run.best ? dotted({name, headlineText(*run.best)}) : name;
+}
+
 }  // namespace wavtune

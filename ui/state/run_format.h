@@ -4,6 +4,7 @@
 
 #include "core/train/run/events.h"
 #include "core/train/run/run_state.h"
+#include "core/train/run/run_summary.h"
 
 namespace wavtune {
 
@@ -18,5 +19,8 @@ QString caveatText(const train::EvalEvent& scores);
 
 /// "WER 8.6 %", or a classifier's "accuracy 97.5 %", with its caveat.
 QString headlineText(const train::EvalEvent& scores);
+
+/// A run's name, and its best score if it has one.
+QString runTitle(const train::RunSummary& run);
 
 }  // namespace wavtune

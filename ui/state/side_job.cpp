@@ -71,8 +71,7 @@ void SideJob::startNext() {
     findsBadLabels_ = request.ranks;
     isBusy_ = true;
     wasCancelled_ = false;
-    const QString work = request.audio.empty() ? tr("Evaluating %1…") : tr("Transcribing with %1…");
-    emit reported(work.arg(toQString(request.model)), false);
+    emit reported(tr("Evaluating %1…").arg(toQString(request.model)), false);
     filing_.start(
         [request, run] {
             return launch::prepareSideEvaluation(request, train::ReviewFolder(sideEvaluationHome(run)), run);

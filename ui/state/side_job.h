@@ -15,7 +15,7 @@ namespace wavtune {
 /// `runFolder` is empty or read-only. It accesses the disk.
 fs::path sideEvaluationHome(const fs::path& runFolder);
 
-/// Has `wavtune` evaluate or transcribe, one request after another. Unlike a run, it ends with the window.
+/// Has `wavtune` evaluate, one request after another. Unlike a run, it ends with the window.
 class SideJob : public QObject {
     Q_OBJECT
 

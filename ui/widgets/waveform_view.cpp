@@ -363,10 +363,11 @@ void WaveformView::paintTimeAxis(QPainter& painter, const QRect& lane, const The
     const double tickSeconds = scale > 800 ? 0.1 : scale > 400 ? 0.2 : scale > 170 ? 0.5 : 1;
     painter.fillRect(lane.left(), lane.top(), lane.width(), 1, theme.border);
     painter.setPen(theme.muted);
-    for (int tick = qFloor(secondsAt(0) / tickSeconds); tick * tickSeconds < secondsAt(lane.width());
-         ++tick) {
-        const int x = qRound(xOf(tick * tickSeconds));
-        const QString text = tr("%1 s").arg(tick * tickSeconds);
+    for (int tick = qCeil((origin_ + secondsAt(0)) / tickSeconds);
+         tick * tickSeconds < origin_ + secondsAt(lane.width()); ++tick) {
+        const int x = qRound(xOf(tick * tickSeconds - origin_));
+        const QString text =
+            origin_ > 0 ? fineClockText(tick * tickSeconds) : tr("%1 s").arg(tick * tickSeconds);
         painter.fillRect(x, lane.top(), 1, 5, theme.muted);
         if (x + 4 + fontMetrics().horizontalAdvance(text) <= lane.width()) {
             painter.drawText(x + 4, lane.bottom() - fontMetrics().descent(), text);

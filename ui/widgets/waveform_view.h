@@ -31,6 +31,8 @@ public:
 
     /// Without samples, `hint` is shown instead.
     void setSound(ShownSound sound, const QString& hint = {});
+    /// Where the sound starts in its recording, for the time axis.
+    void setOrigin(double seconds) { origin_ = seconds; }
     void setWords(std::vector<speech::Word> words);
     /// For each word, whether it is an error.
     void markWords(std::vector<bool> isWrong);
@@ -90,6 +92,7 @@ private:
     std::vector<speech::Word> words_;
     std::vector<bool> isWrong_;
     std::shared_ptr<const eval::ClipInside> inside_;
+    double origin_ = 0;
     double playhead_ = 0;
     double zoom_ = 1;
     std::optional<eval::TimeSpan> span_;

@@ -21,6 +21,7 @@
 #include "ui/pages/start/start_page.h"
 #include "ui/pages/transcribe/transcribe_page.h"
 #include "ui/widgets/controls.h"
+#include "ui/window/command_dialog.h"
 #include "ui/window/launch_bar.h"
 #include "ui/window/libtorch_dialog.h"
 #include "ui/window/manual_window.h"
@@ -30,10 +31,14 @@ namespace {
 
 constexpr const char* kGeometrySetting = "window/geometry";
 
-/// Empty unless exactly one local file or folder is dragged.
-QString draggedPath(const QDropEvent& event) {
-    const QList<QUrl> urls = event.mimeData()->urls();
-    return urls.size() == 1 ? urls.front().toLocalFile() : QString();
+std::vector<std::string> draggedPaths(const QDropEvent& event) {
+    std::vector<std::string> paths;
+    for (const QUrl& url : event.mimeData()->urls()) {
+        if (url.isLocalFile()) {
+            paths.push_back(toPath(url.toLocalFile()));
+        }
+    }
+    return paths;
 }
 
 }  // namespace
@@ -48,7 +53,8 @@ MainWindow::MainWindow(const fs::path& trainer, const std::string& nvmlLibrary)
       start_(new StartPage),
       data_(new DataPage(*newRun_)),
       model_(new ModelPage(*newRun_)),
-      review_(new ReviewPage(*openRun_)) {
+      review_(new ReviewPage(*openRun_)),
+      transcribe_(new TranscribePage(*openRun_)) {
     setWindowTitle("wavtune");
     setWindowIcon(applicationIcon());
     setStyleSheet(Theme::current().styleSheet());
@@ -76,6 +82,7 @@ MainWindow::MainWindow(const fs::path& trainer, const std::string& nvmlLibrary)
     addEditMenu();
     addViewMenu();
     addRunMenu();
+    addToolsMenu();
     addHelpMenu();
     enterPage(start_);
 }
@@ -97,7 +104,7 @@ void MainWindow::addPages() {
     addPage(monitor, tr("Monitor"), Glyph::Curve);
     addPage(review_, tr("Review"), Glyph::Wave);
     addPage(runs, tr("Runs"), Glyph::Folder);
-    addPage(new TranscribePage(*openRun_), tr("Transcribe"), Glyph::Microphone);
+    addPage(transcribe_, tr("Transcribe"), Glyph::Microphone);
 
     connect(start_, &StartPage::newRunRequested, this, &MainWindow::startNewRun);
     connect(start_, &StartPage::demoRequested, openRun_, &OpenRun::startDemo);
@@ -124,6 +131,10 @@ void MainWindow::addPages() {
                 openRun_->open(run);
             });
 
+    connect(transcribe_, &TranscribePage::newRunRequested, this, [this](const fs::path& manifest) {
+        startNewRun();
+        newRun_->chooseData(manifest);
+    });
     connect(openRun_, &OpenRun::refused, this, &MainWindow::refuse);
     connect(openRun_, &OpenRun::queued, this, [this, runs] { showPage(runs); });
     connect(openRun_, &OpenRun::opened, this, [this, monitor] {
@@ -198,15 +209,17 @@ void MainWindow::open(const fs::path& path) {
             newRun_->chooseModel(path);
             enterPage(model_);
             break;
+        case commands::PathKind::Archive:
+            transcribe_->openArchive(path);
+            enterPage(transcribe_);
+            break;
         case commands::PathKind::Audio:
-            if (auto* page = qobject_cast<TranscribePage*>(pages_->currentWidget())) {
-                page->open(path);
+        case commands::PathKind::Data:
+            if (kind == commands::PathKind::Audio || pages_->currentWidget() == transcribe_) {
+                showPage(transcribe_);
+                transcribe_->add({path});
                 break;
             }
-            showPage(review_);
-            review_->transcribe(path);
-            break;
-        case commands::PathKind::Data:
             newRun_->chooseData(path);
             enterPage(data_);
             break;
@@ -283,14 +296,17 @@ void MainWindow::closeEvent(QCloseEvent* event) {
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-    if (!draggedPath(*event).isEmpty()) {
+    // Only the Transcribe page takes several.
+    if (const size_t count = draggedPaths(*event).size();
+        count == 1 || (count > 1 && transcribe_->isVisible())) {
         event->setDropAction(Qt::CopyAction);  // A move would have the file manager delete the original.
         event->accept();
     }
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-    open(toPath(draggedPath(*event)));
+    const std::vector<std::string> paths = draggedPaths(*event);
+    paths.size() == 1 ? open(paths.front()) : transcribe_->add(paths);
     event->setDropAction(Qt::CopyAction);
     event->accept();
 }
@@ -381,6 +397,21 @@ void MainWindow::addRunMenu() {
     connect(pageList_, &QListWidget::currentRowChanged, menu, enable);
     connect(newRun_, &NewRun::changed, menu, enable);
     connect(openRun_, &OpenRun::changed, menu, enable);
+}
+
+void MainWindow::addToolsMenu() {
+    QMenu* menu = menuBar()->addMenu(tr("&Tools"));
+    for (const auto formOf :
+         {CommandDialog::languageModelForm, CommandDialog::alignmentForm, CommandDialog::locatingForm}) {
+        const CommandDialog::Form form = formOf({});
+        menu->addAction(tr("%1…").arg(form.title), this,
+                        [this, formOf] {
+                            (new CommandDialog(toQString(openRun_->trainer()),
+                                               formOf(toQString(openRun_->folder().root())), this))
+                                ->open();
+                        })
+            ->setObjectName("tool_" + form.command);
+    }
 }
 
 void MainWindow::addHelpMenu() {

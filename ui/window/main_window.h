@@ -18,6 +18,7 @@ class ModelPage;
 class ReviewPage;
 class NewRun;
 class StartPage;
+class TranscribePage;
 
 /// A side bar of pages around the new run and the open run. It only wires them together.
 class MainWindow : public QMainWindow {
@@ -56,6 +57,7 @@ private:
     void addEditMenu();
     void addViewMenu();
     void addRunMenu();
+    void addToolsMenu();
     void addHelpMenu();
 
     void showManual();
@@ -75,6 +77,7 @@ private:
     DataPage* data_;
     ModelPage* model_;
     ReviewPage* review_;
+    TranscribePage* transcribe_;
     ManualWindow* manual_ = nullptr;  ///< made when first opened
     QList<QWidget*> setupPages_;
     BackgroundJob opening_;

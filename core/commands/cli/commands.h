@@ -43,10 +43,10 @@ void guiCommand(const config::CommandLine& line);
 /// Asks, if there is a person at the terminal. True once the libraries have been fetched.
 bool offerToFetchRuntime();
 
-/// `train --detach`. Returns once the run has begun.
-void trainDetached(const config::Options& options, const config::CommandLine& line);
-/// `train --queue`.
-void trainQueued(const config::Options& options, const config::CommandLine& line);
+/// `--detach`. Returns once the job has begun.
+void detachJob(const config::Options& options, const config::CommandLine& line);
+/// `--queue`.
+void queueJob(const config::Options& options, const config::CommandLine& line);
 
 // What the Review page does, from a terminal. Each returns once it has succeeded, and throws otherwise.
 void errorsCommand(const config::CommandLine& line);
@@ -54,6 +54,8 @@ void compareCommand(const config::CommandLine& line);
 void inspectCommand(const config::CommandLine& line);
 void correctCommand(const config::CommandLine& line);
 void retrainCommand(const config::CommandLine& line);
+void suggestCommand(const config::CommandLine& line);
+void locateCommand(const config::CommandLine& line);
 void reportCommand(const config::CommandLine& line);
 
 /// Runs `command` in rank 0, with the launcher's other ranks as its workers. All exit with its status.

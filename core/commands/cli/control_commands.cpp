@@ -62,7 +62,7 @@ void relayLog(const FileDescriptor& log, int64_t& offset) {
 
 }  // namespace
 
-void trainDetached(const config::Options& options, const config::CommandLine& line) {
+void detachJob(const config::Options& options, const config::CommandLine& line) {
     const train::RunProcess process = launch::startRun(siblingProgram("wavtune"), options);
     const train::RunFolder folder(options.text("output_dir"));
     const FileDescriptor log = openFile(process.log(), O_RDONLY);

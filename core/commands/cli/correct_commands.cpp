@@ -5,14 +5,18 @@
 #include "core/commands/cli/commands.h"
 #include "core/commands/terminal/terminal.h"
 #include "core/data/sources/read_dataset.h"
+#include "core/eval/archive/suggestions.h"
 #include "core/eval/report/figures.h"
 #include "core/eval/review/clip_set.h"
 #include "core/eval/review/score_store.h"
+#include "core/eval/transcript/transcript_formats.h"
 #include "core/launch/control/corrections.h"
+#include "core/launch/control/next_run.h"
 #include "core/launch/control/run_control.h"
 #include "core/launch/control/side_evaluation.h"
 #include "core/launch/options/config_file.h"
 #include "core/launch/prepare/job_data.h"
+#include "core/launch/results/known_audio.h"
 
 namespace wavtune::commands {
 namespace {
@@ -67,6 +71,15 @@ void printCorrections(const eval::Corrections& corrections, bool asJson) {
                         {"excluded", text.empty()}});
     }
     fmt::print("{}", asJson ? toLine({{"corrections", rows}}) + '\n' : eval::asPlainText(figures));
+}
+
+eval::Archive archiveAt(const fs::path& folder) {
+    eval::Archive archive(folder);
+    if (!archive.exists()) {
+        throw InputError("{} holds no transcription; give the --output_dir of `wavtune transcribe`",
+                         folder.string());
+    }
+    return archive;
 }
 
 eval::ScoreStore::State syncOrThrow(eval::ScoreStore& store) {
@@ -125,10 +138,67 @@ void retrainCommand(const config::CommandLine& line) {
         throw InputError("name the run to repeat with its corrections: wavtune retrain RUN");
     }
     const train::RunFolder run = launch::findRunFolder(line.positionals().front());
+    config::Options asked;
+    line.applyTo(asked);
+    const launch::NextRun next = launch::planNextRun(
+        run.root(), correctionsMadeIn(run),
+        asked.has("archive") ? launch::checkedLinesIn(archiveAt(asked.text("archive")))
+                             : launch::checkedLinesIn(eval::openOwnArchive(), run.root()));
+    Terminal().info(fmt::format("Since that run: {}.", next.describe()));
+
+    const bool changesSettings = line.assignments().size() > (asked.has("archive") ? 1U : 0U);
+    if (!next.changesTraining() && !changesSettings) {
+        Terminal().info(
+            "The training data is the same, so the model is only scored again; --output_dir trains anyway.");
+        std::vector<std::string> words = {run.root(), "--corrections", next.options.text("corrections")};
+        if (line.hasSwitch("json")) {
+            words.emplace_back("--json");
+        }
+        evalRunOrModelCommand(config::CommandLine(words, {"json"}));
+        return;
+    }
     const TemporaryFolder folder;
     const fs::path config = fs::path(folder.path()) / "again.json";
-    launch::writeConfigFile(config, launch::optionsWithCorrections(run.root(), correctionsMadeIn(run)));
+    launch::writeConfigFile(config, next.options);
     trainCommand(line.withPositionals({config}));
+}
+
+void suggestCommand(const config::CommandLine& line) {
+    if (line.positionals().size() != 1) {
+        throw InputError("name the --output_dir of a transcription: wavtune suggest FOLDER");
+    }
+    Terminal terminal;
+    Json rows = Json::array();
+    eval::Figures figures{"To check next", {}, {}, 2};
+    for (const auto& [recording, utterance] :
+         eval::suggestWhatToCheck(archiveAt(line.positionals().front()), terminal)) {
+        rows.push_back(eval::manifestRowOf(recording.file, utterance));
+        figures.rows.push_back(
+            {fmt::format("{}@{:.2f}", recording.name.native(), utterance.start), utterance.text()});
+    }
+    terminal.clearStatus();
+    fmt::print("{}",
+               line.hasSwitch("json") ? toLine({{"suggestions", rows}}) + '\n' : eval::asPlainText(figures));
+}
+
+void locateCommand(const config::CommandLine& line) {
+    if (line.positionals().size() != 2) {
+        throw InputError(
+            "name a run, and the folder that its recordings are in now: wavtune locate RUN FOLDER");
+    }
+    const std::string& owner = line.positionals().front();
+    Terminal terminal;
+    const data::Located located = data::locateAudio(
+        launch::knownAudioOf(eval::Archive(owner).exists() ? fs::path(owner)
+                                                           : launch::findRunFolder(owner).root()),
+        line.positionals().back(), terminal);
+    terminal.clearStatus();
+    if (located.found < located.missing) {
+        throw InputError(
+            "found {} of the {} that were looked for; run it again with another folder for the rest",
+            located.found, countOf(located.missing, "missing recording"));
+    }
+    fmt::print("{}\n", located.missing == 0 ? "No recording is missing." : "Found the recordings.");
 }
 
 }  // namespace wavtune::commands

@@ -53,7 +53,7 @@ void printQueue(const launch::RunQueue& queue) {
 
 }  // namespace
 
-void trainQueued(const config::Options& options, const config::CommandLine& line) {
+void queueJob(const config::Options& options, const config::CommandLine& line) {
     const int64_t id = launch::enqueueRun(siblingProgram("wavtune"), options);
     Terminal().info(fmt::format(
         "Queued as run {}. It starts when its devices are free; `wavtune queue` lists the queue.", id));

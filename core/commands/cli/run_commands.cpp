@@ -16,7 +16,6 @@
 #include "core/launch/prepare/prepare.h"
 #include "core/launch/workers/rank_info.h"
 #include "core/train/memory/run_time.h"
-#include "core/train/run/known_runs.h"
 #include "core/train/run/predictions.h"
 
 namespace wavtune::commands {
@@ -40,23 +39,6 @@ config::Options resumedOptions(const config::CommandLine& line, const fs::path& 
         }
     }
     return options;
-}
-
-/// A run is listed before it is prepared, so that it can be found and stopped meanwhile.
-void listOwnRun(const config::Options& options, Reporter& reporter) {
-    if (options.has("output_dir")) {
-        train::rememberRun({options.text("output_dir"), train::RunProcess::current()}, reporter);
-    }
-}
-
-/// Keeps the queue off the job's devices.
-void claimDevices(const launch::Job& job) {
-    train::KnownRun run{job.folder().root(), train::RunProcess::current()};
-    for (const platform::Device& device : job.devices) {
-        run.devices.emplace_back(device.isGpu() ? device.uuid : train::kCpuClaim);
-    }
-    SilentReporter alreadyWarned;
-    train::rememberRun(run, alreadyWarned);
 }
 
 bool reportsToWandb(const config::Options& options) {
@@ -145,9 +127,9 @@ void trainCommand(const config::CommandLine& line) {
         launch::takeTaskDefaults(options);  // The config that hands the run over leaves no option untouched.
     }
     if (line.hasSwitch("queue")) {
-        trainQueued(options, line);
+        queueJob(options, line);
     } else if (line.hasSwitch("detach")) {
-        trainDetached(options, line);
+        detachJob(options, line);
     } else {
         runAndReport(options, line, supervisor);
     }

@@ -12,6 +12,7 @@
 #include "core/data/clips/audio_paths.h"
 #include "core/data/sources/read_dataset.h"
 #include "core/data/sources/splits.h"
+#include "core/eval/archive/archive.h"
 #include "core/speech/omnilingual/omnilingual.h"
 #include "core/speech/weights/weight_store.h"
 #include "core/train/run/run_folder.h"
@@ -47,9 +48,10 @@ std::vector<std::string> trainingSplitsOf(const fs::path& data) {
 
 Json optionsWithoutData() {
     Json options;
-    for (const char* name : {"train_file", "eval_file", "dataset_name", "dataset_config_name",
-                             "train_split_name", "eval_split_name", "audio_column_name", "text_column_name",
-                             "speaker_column_name", "tier", "channel", "folder_names_as_text"}) {
+    for (const char* name :
+         {"train_file", "eval_file", "dataset_name", "dataset_config_name", "train_split_name",
+          "eval_split_name", "audio_column_name", "text_column_name", "speaker_column_name", "tier",
+          "channel", "folder_names_as_text", "added_train_file", "held_out_clips"}) {
         options[name] = nullptr;
     }
     return options;
@@ -63,6 +65,9 @@ PathKind kindOfPath(const fs::path& path) {
     }
     if (speech::omnilingual::isMetaFile(path)) {
         return PathKind::Model;
+    }
+    if (eval::Archive(path).exists()) {
+        return PathKind::Archive;
     }
     if (fs::is_directory(path)) {
         if (fs::exists(train::RunFolder(path).events())) {

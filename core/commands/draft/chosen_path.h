@@ -4,7 +4,7 @@
 
 namespace wavtune::commands {
 
-enum class PathKind { Run, Config, Model, Audio, Data };
+enum class PathKind { Run, Config, Model, Audio, Archive, Data };
 
 /// What a person most likely means by a path. Whatever is nothing else is taken for data, whose reader then
 /// names any fault. Throws InputError if there is no such path.

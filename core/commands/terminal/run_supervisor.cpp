@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/stop_signal.h"
+#include "core/eval/archive/archive.h"
 #include "core/launch/control/run_control.h"
 #include "core/launch/control/run_start.h"
 #include "core/launch/options/config_file.h"
@@ -20,6 +21,7 @@ namespace {
 train::StartEvent startOf(const launch::Job& job) {
     train::StartEvent start{job.state.step, job.state.totalSteps, job.options.text("model_name_or_path")};
     start.cachedShare = job.cachedShare;
+    start.trainSeconds = launch::secondsOf(job.train);
     for (const platform::Device& device : job.devices) {
         start.devices.push_back(device.label);
     }
@@ -76,9 +78,9 @@ public:
         }
     }
 
-    void seeThrough() {
+    void seeThrough(const JobHooks& hooks) {
         try {
-            runWithRestarts();
+            runBetween(hooks);
         } catch (const std::exception& error) {
             if (!isDiskFull(error)) {
                 recordFailure(error);
@@ -94,6 +96,17 @@ public:
     }
 
 private:
+    void runBetween(const JobHooks& hooks) {
+        hooks.begin();
+        try {
+            runWithRestarts();
+        } catch (const std::exception&) {
+            hooks.end();
+            throw;
+        }
+        hooks.end();
+    }
+
     void runWithRestarts() {
         const int64_t allowed = job_.options.integer("max_restarts");
         std::optional<launch::Job> changed;  // A job holds all its clips, so it is copied only when need be.
@@ -150,7 +163,7 @@ private:
         } catch (const std::system_error&) {
             // A full disk must not hide the first cause.
         }
-        if (stopped && !job_.train.empty()) {
+        if (stopped && (!job_.train.empty() || eval::Archive(folder_.root()).exists())) {
             terminal_.info("To go on: " + launch::resumeCommandOf(folder_));
         }
     }
@@ -172,7 +185,7 @@ void RunSupervisor::note(const train::Event& event) {
     earlyNotes_.push_back(event);
 }
 
-void RunSupervisor::run(const launch::Job& job, bool showsScores) {
+void RunSupervisor::run(const launch::Job& job, bool showsScores, const JobHooks& hooks) {
     throwIfStopped();
     const FileDescriptor lock = launch::openRunFolder(job);
     const auto listFiles = [&job] {
@@ -183,12 +196,27 @@ void RunSupervisor::run(const launch::Job& job, bool showsScores) {
         }
     };
     try {
-        LiveRun(job, terminal_, showsScores, earlyNotes_).seeThrough();
+        LiveRun(job, terminal_, showsScores, earlyNotes_).seeThrough(hooks);
     } catch (const std::exception&) {
         listFiles();
         throw;
     }
     listFiles();
+}
+
+void listOwnRun(const config::Options& options, Reporter& reporter) {
+    if (options.has("output_dir")) {
+        train::rememberRun({options.text("output_dir"), train::RunProcess::current()}, reporter);
+    }
+}
+
+void claimDevices(const launch::Job& job) {
+    train::KnownRun run{job.folder().root(), train::RunProcess::current()};
+    for (const platform::Device& device : job.devices) {
+        run.devices.emplace_back(device.isGpu() ? device.uuid : train::kCpuClaim);
+    }
+    SilentReporter alreadyWarned;
+    train::rememberRun(run, alreadyWarned);
 }
 
 bool isFromRun(const fs::path& folder) {

@@ -43,6 +43,8 @@ struct Clip {
     int64_t row = 0;         ///< its line there, from 1
     std::string label;       ///< its class; empty if unknown
     std::vector<ColumnValue> columns;  ///< the row's other cells; see DataSource::keepsColumns
+    bool isUnchecked =
+        false;  ///< a model wrote its text, and nobody has checked it; listClips sets such clips aside
 
     static void fields(auto& self, auto visit) {
         visit("audio_filepath", self.audio);

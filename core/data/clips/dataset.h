@@ -27,6 +27,9 @@ struct DataSource {
 
     std::optional<int64_t> channel;  ///< from 1; empty: all are mixed
     bool foldersAreText = false;  ///< a folder's name may be taken for the transcript of the recordings in it
+    bool trustsUnchecked = false;  ///< a model's unchecked lines are taken for transcripts
+
+    bool needsTarget = true;  ///< if not, a table may lack the column of `target`
 
     bool operator==(const DataSource&) const = default;
 };

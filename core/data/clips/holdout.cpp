@@ -6,8 +6,10 @@
 
 #include <fmt/core.h>
 
+#include "core/base/parallel.h"
 #include "core/base/random.h"
 #include "core/base/unicode.h"
+#include "core/data/clips/audio_fingerprint.h"
 
 namespace wavtune::data {
 namespace {
@@ -55,9 +57,47 @@ bool canBeScored(const Clip& clip) {
     return !trimmed(clip.text).empty() || !clip.label.empty();
 }
 
+/// In the clips' order, for those that are `wanted`.
+std::vector<std::string> keysOfClips(const std::vector<Clip>& clips, const std::vector<bool>& wanted) {
+    constexpr int64_t kKeyBlocks = 2;
+    std::vector<std::string> keys(clips.size());
+    forEachIndex(clips.size(), [&](size_t index) {
+        if (wanted[index]) {
+            const RandomKey key = RandomKey(hashOfRecording(clips[index].audio, kKeyBlocks))
+                                      .with(std::llround(clips[index].offset * 1000));
+            keys[index] = fmt::format("{:010x}", key.bits() >> 24);
+        }
+    });
+    return keys;
+}
+
+/// Empty if the draw is the same, or if most of the clips are not there.
+std::vector<bool> heldOutAsBefore(const std::vector<Clip>& clips, const std::vector<bool>& isDrawn,
+                                  const std::vector<std::string>& earlier) {
+    std::multiset<std::string> left(earlier.begin(), earlier.end());
+    std::vector<std::string> drawn = keysOfClips(clips, isDrawn);
+    std::erase(drawn, "");
+    if (std::multiset<std::string>(drawn.begin(), drawn.end()) == left) {
+        return {};
+    }
+    const std::vector<std::string> keys = keysOfClips(clips, std::vector(clips.size(), true));
+    std::vector<bool> isHeld(clips.size());
+    for (size_t index = 0; index < clips.size(); ++index) {
+        isHeld[index] = canBeScored(clips[index]) && !left.extract(keys[index]).empty();
+    }
+    const size_t found = earlier.size() - left.size();
+    return 2 * found >= earlier.size() && found < clips.size() ? isHeld : std::vector<bool>();
+}
+
 }  // namespace
 
-Holdout holdOut(std::vector<Clip>& clips, double share) {
+std::vector<std::string> contentKeysOf(const std::vector<Clip>& clips) {
+    std::vector<std::string> keys = keysOfClips(clips, std::vector(clips.size(), true));
+    std::ranges::sort(keys);
+    return keys;
+}
+
+Holdout holdOut(std::vector<Clip>& clips, double share, const std::vector<std::string>& earlier) {
     GroupSeconds bySpeaker;
     GroupSeconds byClip;
     double total = 0;
@@ -75,12 +115,22 @@ Holdout holdOut(std::vector<Clip>& clips, double share) {
     const std::set<uint64_t> drawn = speakers.empty() ? drawGroups(byClip, share * total, total) : speakers;
     const auto groupOf = speakers.empty() ? clipGroup : speakerGroup;
 
-    const auto held = std::stable_partition(clips.begin(), clips.end(), [&](const Clip& clip) {
-        return !canBeScored(clip) || !drawn.contains(groupOf(clip));
+    std::vector<bool> isHeld(clips.size());
+    std::transform(clips.begin(), clips.end(), isHeld.begin(),
+                   [&](const Clip& clip) { return canBeScored(clip) && drawn.contains(groupOf(clip)); });
+    Holdout holdout{.speakers = std::ssize(speakers)};
+    if (std::vector<bool> before =
+            earlier.empty() ? std::vector<bool>() : heldOutAsBefore(clips, isHeld, earlier);
+        !before.empty()) {
+        isHeld = std::move(before);
+        holdout = {.isAsBefore = true};
+    }
+    std::erase_if(clips, [&, first = clips.data()](const Clip& clip) {
+        if (isHeld[&clip - first]) {
+            holdout.clips.push_back(clip);
+        }
+        return static_cast<bool>(isHeld[&clip - first]);
     });
-    Holdout holdout{{std::make_move_iterator(held), std::make_move_iterator(clips.end())},
-                    std::ssize(speakers)};
-    clips.erase(held, clips.end());
     return holdout;
 }
 

@@ -23,6 +23,7 @@ constexpr std::array<ProblemKindNames, static_cast<size_t>(ProblemKind::SpeechRa
         {"no_text", "No transcript or label"},
         {"text_too_long", "Text that cannot fit its audio"},
         {"duration", "Too long or too short"},
+        {"unchecked", "Unchecked text from a model"},
         {"duplicate_audio", "Duplicated audio"},
         {"shared_clip", "Clip in training and evaluation"},
         {"shared_speaker", "Speaker in training and evaluation"},

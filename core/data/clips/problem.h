@@ -17,6 +17,7 @@ enum class ProblemKind {
     NoText,
     TextTooLong,
     Duration,
+    Unchecked,
     // The row can be used, but deserves a look.
     DuplicateAudio,
     SharedClip,

@@ -12,6 +12,7 @@
 #include "core/base/text_file.h"
 #include "core/base/unicode.h"
 #include "core/data/annotation/tier_choice.h"
+#include "core/data/annotation/unchecked_lines.h"
 #include "core/data/clips/audio_paths.h"
 #include "core/data/layouts/layout.h"
 
@@ -67,6 +68,24 @@ struct AnnotatedRecording {
     double origin = 0;
     std::vector<Tier> tiers;
     std::vector<fs::path> files;  ///< for each tier
+    /// By the tier's name, the ends of its unchecked intervals, each with its start.
+    std::map<std::string, std::map<double, double>> unchecked;
+
+    /// An exported tier of words is as checked as its utterances.
+    bool isUnchecked(const std::string& tier, const Interval& interval) const {
+        constexpr std::string_view kWords = "words";
+        for (const std::string& name :
+             {tier, "utterances" + tier.substr(std::min(tier.size(), kWords.size()))}) {
+            const auto own = unchecked.find(name);
+            if (own != unchecked.end() && (name == tier || tier.starts_with(kWords))) {
+                if (const auto next = own->second.upper_bound(interval.start);
+                    next != own->second.end() && next->second < interval.end) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
 };
 
 /// Where an ELAN file's link leads, or to the recording of that name that came along with it.
@@ -101,9 +120,6 @@ void addAnnotation(const fs::path& file, const fs::path& stem, const RecordingFi
         tiers = parseSubtitles(text, file.filename());
         tiers.front().name =
             file.stem() != stem ? file.stem().extension().native().substr(1) : tiers.front().name;
-        for (Interval& cue : tiers.front().intervals) {
-            cue.text = withoutBracketedTags(cue.text);
-        }
     } else if (extensionOf(file.native()) == ".eaf") {
         ElanDocument document = parseElan(text, file.filename());
         tiers = std::move(document.tiers);
@@ -111,7 +127,17 @@ void addAnnotation(const fs::path& file, const fs::path& stem, const RecordingFi
     } else {
         tiers = parseTextGrid(text, file.filename());
     }
+    UncheckedLines unchecked;
+    unchecked.addMarksIn(text);
+    unchecked.addMarksBeside(file);
     for (Tier& tier : tiers) {
+        for (Interval& interval : tier.intervals) {
+            if (!interval.text.empty() && unchecked.has(interval.text)) {
+                recording.unchecked[tier.name][interval.end] = interval.start;
+            }
+            interval.text =
+                isSubtitleName(file.native()) ? withoutBracketedTags(interval.text) : interval.text;
+        }
         if (hasText(tier)) {
             recording.tiers.push_back(std::move(tier));
             recording.files.push_back(file);
@@ -144,6 +170,7 @@ void addClipsOfTier(const AnnotatedRecording& recording, size_t index, const Dat
                  .file = file,
                  .row = interval.line});
         clip.label = source.target == config::Target::Label ? interval.text : "";
+        clip.isUnchecked = recording.isUnchecked(tier.name, interval);
         addColumn(clip, "tier", tier.name, source);
     }
 }

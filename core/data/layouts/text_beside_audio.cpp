@@ -10,6 +10,7 @@
 #include "core/base/format.h"
 #include "core/base/text_file.h"
 #include "core/base/unicode.h"
+#include "core/data/annotation/unchecked_lines.h"
 #include "core/data/clips/choice_needed.h"
 #include "core/data/layouts/layout.h"
 #include "core/data/layouts/text_pairs.h"
@@ -46,8 +47,10 @@ std::map<std::string, fs::path> kindsOfText(const Pairing& pairing) {
         }
     }
     const auto isUsual = [](const std::string& kind) { return kind == "txt" || kind == "lab"; };
-    std::erase_if(kinds,
-                  [&](const auto& kind) { return !isUsual(kind.first) && !mayHoldTranscript(kind.second); });
+    std::erase_if(kinds, [&](const auto& kind) {
+        return !isUsual(kind.first) &&
+               (kind.first.ends_with(kMarksExtension) || !mayHoldTranscript(kind.second));
+    });
     int64_t most = 0;
     for (const auto& [kind, file] : kinds) {
         most = std::max(most, pairing.counts.at(kind));
@@ -100,6 +103,13 @@ Clip clipOfRecording(const Pairing::Recording& recording, const std::vector<std:
     }
     const fs::path& file = recording.texts.at(*kind);
     Clip clip{.audio = recording.audio, .text = transcriptIn(file, source, reporter), .file = file, .row = 1};
+    if (recording.texts.contains(*kind + std::string(kMarksExtension))) {
+        UncheckedLines unchecked;
+        unchecked.addMarksBeside(file);
+        const std::string text = readListingText(file, source, reporter);
+        clip.isUnchecked = std::ranges::any_of(cutAt(text, '\n'),
+                                               [&](std::string_view line) { return unchecked.has(line); });
+    }
     const std::string_view below = std::string_view(clip.audio).substr(root.native().size() + 1);
     std::vector<std::string_view> folders = cutAt(below, '/');
     folders.pop_back();

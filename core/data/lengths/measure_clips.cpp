@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include "core/base/format.h"
+#include "core/base/moved_files.h"
 #include "core/base/random.h"
 #include "core/base/stop_signal.h"
 #include "core/data/clips/usability.h"
@@ -162,8 +163,9 @@ void measureClips(Dataset& dataset, const DataSource& source, Reporter& reporter
     std::atomic<int64_t> downmixed = 0;
     std::atomic<int64_t> elsewhere = 0;
     std::string example;
+    const MovedFiles moved;
     const auto measure = [&](Clip& clip) {
-        const std::optional<AudioFile> file = finder.find(clip.audio, clip.file);
+        const std::optional<AudioFile> file = finder.find(moved.current(clip.audio), clip.file);
         if (!file) {
             throw missingAudio(clip);
         }

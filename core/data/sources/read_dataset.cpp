@@ -207,6 +207,16 @@ Dataset listOneDataset(const DataSource& dataset, bool isJoined, Reporter& repor
     if (dataset.target == config::Target::Label) {
         labelByColumn(rows, dataset);
     }
+    std::erase_if(rows.clips, [&](const Clip& clip) {
+        const bool isUnwanted = clip.isUnchecked && !dataset.trustsUnchecked;
+        if (isUnwanted) {
+            rows.problems.push_back(
+                {clip.file, clip.row,
+                 "a model wrote it, and nobody has checked it; correct it, or give --trust_unchecked",
+                 ProblemKind::Unchecked});
+        }
+        return isUnwanted;
+    });
     return rows;
 }
 

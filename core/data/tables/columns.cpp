@@ -10,6 +10,7 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/base/unicode.h"
+#include "core/data/annotation/unchecked_lines.h"
 
 namespace wavtune::data {
 namespace {
@@ -159,18 +160,16 @@ Columns::Columns(std::vector<std::string> names, const DataSource& source)
     if (!audio_) {  // as for most lines that are tried for a header
         return;
     }
+    uncheckedMark_ = firstColumnOf(comparable, {"unchecked"});
     start_ = time({"offset", "start", "starttime", "begin", "begintime"});
     end_ = start_.index ? time({"end", "endtime", "stop"}) : TimeColumn();
     duration_ = time({"duration"});
     for (size_t column = 0; source.keepsColumns && column < size(); ++column) {
         const std::initializer_list<std::optional<size_t>> roles = {
-            audio_,
-            text_,
-            speaker_,
-            start_.index,
-            end_.index,
-            duration_.index,
-            source.target == config::Target::Label ? label_ : std::nullopt};
+            audio_,          text_,
+            speaker_,        uncheckedMark_,
+            start_.index,    end_.index,
+            duration_.index, source.target == config::Target::Label ? label_ : std::nullopt};
         if (!comparable[column].empty() && std::ranges::count(roles, column) == 0) {
             others_.push_back(column);
         }
@@ -181,7 +180,7 @@ std::optional<Columns::Lack> Columns::firstLack() const {
     if (!audio_) {
         return Lack{"audio", source_.audioColumn};
     }
-    if (!text_ && source_.target == config::Target::Transcript) {
+    if (!text_ && source_.target == config::Target::Transcript && source_.needsTarget) {
         return Lack{"text", source_.textColumn};
     }
     if (!label_ && (source_.target == config::Target::Label || !source_.labelColumn.empty())) {
@@ -235,6 +234,7 @@ Clip Columns::toClip(const std::vector<std::string>& cells) const {
     if (clip.audio.empty() || clip.audio.find('\0') != std::string::npos) {
         throw InputError("the row names no audio file; fill in its path");
     }
+    clip.isUnchecked = uncheckedMark_ && cellAt(cells, uncheckedMark_) == uncheckedMarkOf(clip.text);
     readTimes(cells, clip);
     for (const size_t column : others_) {
         if (const std::string_view value = cellAt(cells, column); !value.empty()) {

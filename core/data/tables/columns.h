@@ -78,6 +78,7 @@ private:
     std::optional<size_t> text_;
     std::optional<size_t> speaker_;
     std::optional<size_t> label_;
+    std::optional<size_t> uncheckedMark_;
     TimeColumn start_;
     TimeColumn end_;
     TimeColumn duration_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/base/error.h"
 #include "core/base/unicode.h"
@@ -91,6 +92,26 @@ EvaluationChange compareEvaluations(const ClipSet& before, const ClipSet& after)
         change.cer = estimateChange(charactersBefore, charactersAfter);
     }
     return change;
+}
+
+SharedScores scoreOnSharedClips(const std::vector<fs::path>& files) {
+    std::vector<ClipSet> sets(files.size());
+    std::ranges::transform(files, sets.begin(), loadClipSet);
+    ClipSet shared = sets.back();
+    for (const ClipSet& set : sets) {
+        const std::vector<ClipKey> keys = keysOf(set.clips);
+        const std::set<ClipKey> own(keys.begin(), keys.end());
+        std::erase_if(shared.clips,
+                      [&own](const ScoredClip& clip) { return !own.contains(ClipKey::of(clip)); });
+    }
+    SharedScores scores{std::ssize(shared.clips), shared.clips.empty()};
+    for (size_t index = 0; index < sets.size() && scores.clips > 0; ++index) {
+        const EvaluationChange change = compareEvaluations(sets[index], shared);
+        scores.setsDiffer = scores.setsDiffer || change.onlyBefore + change.changedReferences > 0;
+        scores.wer.push_back(change.wer.before.value);
+        scores.cer.push_back(change.cer.before.value);
+    }
+    return scores;
 }
 
 std::vector<SettingChange> compareSettings(const Json& before, const Json& after) {

@@ -37,6 +37,18 @@ struct EvaluationChange {
 /// Throws InputError if the two share no clip, or cannot be scored alike.
 EvaluationChange compareEvaluations(const ClipSet& before, const ClipSet& after);
 
+/// Several evaluations, on only the clips that all of them have.
+struct SharedScores {
+    int64_t clips = 0;
+    bool setsDiffer = false;  ///< in their clips, or in the references
+    std::vector<double> wer;  ///< of each; empty if no clip is shared
+    std::vector<double> cer;
+};
+
+/// Takes files of predictions. All are scored against the last one's references. Throws InputError if they
+/// cannot be scored alike.
+SharedScores scoreOnSharedClips(const std::vector<fs::path>& files);
+
 struct SettingChange {
     std::string name;
     Json before;

@@ -49,8 +49,10 @@ struct Hypothesis {
     uint64_t prefixHash = 0;
     int64_t lastId = 0;  ///< the class of the last frame
     double acoustic = 0;
+    NgramModel::Context letterContext;
+    double letterScore = 0;  ///< the total from the model of letters
 
-    double total() const { return acoustic + history->score + partial.lookahead; }
+    double total() const { return acoustic + letterScore + history->score + partial.lookahead; }
 };
 
 uint64_t hashWith(uint64_t hash, uint64_t part) {
@@ -71,6 +73,9 @@ public:
             root->context = settings.scoresBoundaries ? ngrams_->sentenceStart() : ngrams_->noContext();
         }
         beam_.push_back({.history = root, .partial = noWord(), .lastId = blank_});
+        if (const auto& letters = lexicon.letters()) {
+            beam_.front().letterContext = letters->sentenceStart();
+        }
     }
 
     void add(const speech::LogProbs& logProbs) override {
@@ -136,14 +141,14 @@ private:
         const bool repeats = std::exchange(hypothesis.lastId, id) == id;
         PartialWord& partial = hypothesis.partial;
         if (id == delimiter_ && partial.letters > 0) {
-            hypothesis.prefixHash = hashWith(hypothesis.prefixHash, id);
+            extendPrefix(hypothesis, id);
             hypothesis.history = finishWord(std::exchange(partial, noWord()), hypothesis.history);
         } else if (id != delimiter_ && id != blank_) {
             if (!repeats) {
                 if (vocabulary_.hasPhonemes() && partial.letters > 0) {
                     hypothesis.history = finishWord(std::exchange(partial, noWord()), hypothesis.history);
                 }
-                hypothesis.prefixHash = hashWith(hypothesis.prefixHash, id);
+                extendPrefix(hypothesis, id);
                 addLetter(partial, id);
             }
             if (partial.frames++ == 0) {
@@ -152,6 +157,15 @@ private:
             partial.word.end = static_cast<double>(frame_ + 1) * secondsPerFrame_;
             partial.word.confidence +=
                 (std::exp(logProb) - partial.word.confidence) / static_cast<double>(partial.frames);
+        }
+    }
+
+    void extendPrefix(Hypothesis& hypothesis, int64_t id) const {
+        hypothesis.prefixHash = hashWith(hypothesis.prefixHash, id);
+        if (const auto& letters = lexicon_.letters(); letters && id >= 0) {
+            const NgramModel::Step step = letters->score(hypothesis.letterContext, id);
+            hypothesis.letterContext = step.context;
+            hypothesis.letterScore += settings_.beta + weighted(step.log10Probability);
         }
     }
 
@@ -228,8 +242,10 @@ private:
         stateHashes_.clear();
         for (size_t place = 0; place < ranking_.size() && std::ssize(beam_) < settings_.width; ++place) {
             Hypothesis& candidate = candidates_[ranking_[place].second];
-            const uint64_t stateHash =
-                hashWith(hashWith(candidate.history->contextHash, candidate.partial.hash), candidate.lastId);
+            const uint64_t stateHash = hashWith(
+                lexicon_.letters() ? NgramModel::hashOf(candidate.letterContext)
+                                   : hashWith(candidate.history->contextHash, candidate.partial.hash),
+                candidate.lastId);
             if (std::ranges::find(stateHashes_, stateHash) == stateHashes_.end()) {
                 stateHashes_.push_back(stateHash);
                 beam_.push_back(std::move(candidate));

@@ -13,7 +13,7 @@ class Lexicon;
 struct BeamSettings {
     int64_t width = 100;
     double alpha = 0.5;              ///< the weight of the language model
-    double beta = 1.5;               ///< added for each word, with a language model
+    double beta = 1.5;               ///< added for each word or letter that a language model scores
     double unknownWordOffset = -10;  ///< added to the log10 probability of a word that the model lacks
     bool scoresBoundaries = true;    ///< whether a clip is scored as a whole sentence
     double hotWordWeight = 10;

@@ -123,13 +123,7 @@ void LanguageModel::save(const fs::path& modelFolder, const speech::Vocabulary& 
         const fs::path& staged = partial.path();
         fs::remove_all(staged);
         fs::create_directories(staged);
-        const fs::path file =
-            staged / fmt::format("{}gram.{}", ngrams->order(), ngrams->isBinary() ? "bin" : "arpa");
-        if (isGzipped(ngrams->file())) {
-            gunzip(ngrams->file(), file, std::numeric_limits<int64_t>::max());
-        } else {
-            fs::copy_file(ngrams->file(), file);
-        }
+        ngrams->saveBinary(staged / fmt::format("{}gram.bin", ngrams->order()));
         writeFileAtomically(
             staged / kUnigramsFile,
             fmt::format("{}\n", fmt::join(unigrams.empty() ? ngrams->words() : unigrams, "\n")));

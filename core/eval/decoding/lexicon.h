@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/eval/ngram/ngram_model.h"
+#include "core/eval/ngram/letter_model.h"
 #include "core/speech/text/vocabulary.h"
 
 namespace wavtune::eval {
@@ -38,6 +38,13 @@ public:
     Lexicon(const speech::Vocabulary& vocabulary, std::shared_ptr<const NgramModel> ngrams,
             const std::vector<std::string>& unigrams, const std::vector<std::string>& hotWords);
 
+    /// One that knows no word, but which letters follow which.
+    Lexicon(const speech::Vocabulary& vocabulary, LetterModel letters)
+        : Lexicon(vocabulary, nullptr, {}, {}) {
+        letters_ = std::move(letters);
+    }
+
+    const std::optional<LetterModel>& letters() const { return letters_; }
     const NgramModel* ngrams() const { return ngrams_.get(); }
     const WordList& known() const { return known_; }
     const WordList& hot() const { return hot_; }
@@ -51,6 +58,7 @@ private:
     speech::LetterCase letterCase_;
     speech::Vocabulary vocabulary_;
     std::shared_ptr<const NgramModel> ngrams_;
+    std::optional<LetterModel> letters_;
     WordList known_;
     WordList hot_;
 };

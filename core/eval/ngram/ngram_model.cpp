@@ -28,6 +28,16 @@ struct WordCollector : lm::EnumerateVocab {
     std::vector<std::string> words;
 };
 
+lm::ngram::Config quietKenLmConfig() {
+    lm::ngram::Config config;
+    config.messages = nullptr;
+    config.show_progress = false;
+    config.unknown_missing = lm::SILENT;
+    config.sentence_marker_missing = lm::SILENT;
+    config.positive_log_probability = lm::SILENT;
+    return config;
+}
+
 /// KenLM's message starts with a line about its own source, and for an ARPA file ends with a byte offset.
 InputError refusalOf(const fs::path& file, std::string_view arpa, std::string_view message) {
     constexpr std::string_view kOffsetLabel = " Byte: ";
@@ -46,12 +56,8 @@ InputError refusalOf(const fs::path& file, std::string_view arpa, std::string_vi
 struct NgramModel::Loaded {
     void read(bool listsWords) {
         WordCollector collector;
-        lm::ngram::Config config;
-        config.messages = nullptr;
-        config.show_progress = false;
-        config.unknown_missing = lm::SILENT;
-        config.sentence_marker_missing = lm::SILENT;
-        config.positive_log_probability = lm::SILENT;
+        lm::ngram::Config config = quietKenLmConfig();
+
         config.enumerate_vocab = listsWords ? &collector : nullptr;
         try {
             model.reset(lm::ngram::LoadVirtual(file.c_str(), config));
@@ -120,6 +126,18 @@ const fs::path& NgramModel::file() const {
 
 const std::vector<std::string>& NgramModel::words() const {
     return loaded_->words;
+}
+
+void NgramModel::saveBinary(const fs::path& binary) const {
+    if (isBinary()) {
+        fs::copy_file(file(), binary);
+        return;
+    }
+    lm::ngram::Config config = quietKenLmConfig();
+    config.write_mmap = binary.c_str();
+    config.write_method =
+        lm::ngram::Config::WRITE_AFTER;  // A full disk would crash a write through a mapping.
+    const std::unique_ptr<lm::base::Model> written(lm::ngram::LoadVirtual(file().c_str(), config));
 }
 
 NgramModel::WordId NgramModel::find(std::string_view word) const {

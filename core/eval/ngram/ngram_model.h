@@ -41,6 +41,9 @@ public:
 
     /// Without `<s>`, `</s>` and `<unk>`. Empty for a binary file that was built without its words.
     const std::vector<std::string>& words() const;
+    /// In KenLM's binary format, which loads at once.
+    void saveBinary(const fs::path& binary) const;
+
     WordId find(std::string_view word) const;
 
     Context sentenceStart() const;

@@ -143,6 +143,8 @@ Figures changeFigures(const EvaluationChange& change, config::Target target) {
     }
     figures.note = fmt::format("{} Clips: {} better in B, {} worse, {} alike.", kIntervalNote,
                                change.better.size(), change.worse.size(), change.same.size());
+    figures.note +=
+        " The test covers the choice of clips, not the luck of training, which another seed would show.";
     if (change.onlyBefore + change.onlyAfter > 0) {
         figures.note +=
             fmt::format(" Left out: {} only in A, {} only in B.", change.onlyBefore, change.onlyAfter);

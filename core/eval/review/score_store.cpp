@@ -32,8 +32,9 @@ std::string lineOfEdit(const ScoreEdit& edit) {
 }
 
 /// None if the line is not one of ours. Throws Json::exception for a value of the wrong type.
-std::vector<ScoreEdit> editsInLine(const Json& line) {
-    const auto clip = line.get<train::Prediction>();
+std::vector<ScoreEdit> editsInLine(const Json& line, const MovedFiles& moved) {
+    auto clip = line.get<train::Prediction>();
+    clip.audio = moved.current(clip.audio);
     std::vector<ScoreEdit> edits;
     for (size_t field = 0; field < kScoreFieldKeys.size() && !clip.audio.empty(); ++field) {
         if (const auto value = line.find(kScoreFieldKeys.at(field)); value != line.end()) {
@@ -186,7 +187,7 @@ bool ScoreStore::applyLine(std::string_view line, Scores& scores) const {
         requireKnownFormat(object, file_, kScoresFormatVersion);
     }
     try {
-        const std::vector<ScoreEdit> edits = editsInLine(object);
+        const std::vector<ScoreEdit> edits = editsInLine(object, moved_);
         for (const ScoreEdit& edit : edits) {
             scores.apply(edit);
         }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/moved_files.h"
 #include "core/base/reporter.h"
 #include "core/eval/review/scores.h"
 
@@ -42,6 +43,7 @@ private:
     bool applyLine(std::string_view line, Scores& scores) const;
 
     fs::path file_;
+    MovedFiles moved_;
     std::shared_ptr<const Scores> saved_ = std::make_shared<Scores>();
     int64_t bytesRead_ = 0;
     int64_t linesRead_ = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,20 @@ struct Recording {
     fs::path file;  ///< as it was named, or found; an address if one channel is taken
     fs::path name;  ///< unique and relative, with no extension; names its output files
     double seconds = 0;
+    std::string hash;         ///< see contentKeyOf
+    std::string segmentedIn;  ///< see TimedTranscript
+    std::string id;           ///< in an archive
+
+    bool operator==(const Recording&) const = default;
+
+    static void fields(auto& self, auto visit) {
+        visit("audio_filepath", self.file);
+        visit("name", self.name);
+        visit("duration", self.seconds);
+        visit("hash", self.hash);
+        visit("segmented_in", self.segmentedIn);
+        visit("id", self.id);
+    }
 };
 
 struct FoundRecordings {
@@ -25,5 +40,9 @@ struct FoundRecordings {
 /// InputError for a named file that is not audio, and for a folder with none.
 FoundRecordings findRecordings(const std::vector<std::string>& paths, std::optional<int64_t> channel,
                                Reporter& reporter);
+
+/// Where a name is `taken` or occurs twice, it gains its file's extension or folders, so that it can be
+/// traced.
+void nameDistinctly(const std::vector<Recording*>& recordings, std::set<fs::path> taken);
 
 }  // namespace wavtune::eval

@@ -8,6 +8,8 @@
 namespace wavtune::eval {
 namespace {
 
+constexpr std::array<std::string_view, 3> kAuthorNames = {"model", "checked", "person"};
+
 double lettersIn(std::span<const speech::Word> words) {
     double count = -1;
     for (const speech::Word& word : words) {
@@ -100,6 +102,15 @@ void fitNewWords(Utterance& utterance, size_t first, size_t end) {
 
 }  // namespace
 
+void to_json(Json& json, Author author) {
+    json = kAuthorNames.at(static_cast<size_t>(author));
+}
+
+void from_json(const Json& json, Author& author) {
+    const auto* name = std::ranges::find(kAuthorNames, json.get<std::string>());
+    author = name == kAuthorNames.end() ? Author::Model : static_cast<Author>(name - kAuthorNames.begin());
+}
+
 std::string Utterance::text() const {
     std::string joined;
     for (const speech::Word& word : words) {
@@ -130,10 +141,9 @@ void widenIntoPauses(std::span<Utterance> utterances, double margin, double from
     }
 }
 
-TimedTranscript transcriptOf(std::string audio, double duration, std::span<const speech::Word> words) {
-    std::vector<Utterance> utterances = cutAtPauses(words, {.pause = 0.8, .seconds = 14, .letters = 160});
-    widenIntoPauses(utterances, 0.3, 0, duration);
-    return {std::move(audio), duration, std::move(utterances)};
+TimedTranscript withoutEmptyLines(TimedTranscript transcript) {
+    std::erase_if(transcript.utterances, [](const Utterance& utterance) { return utterance.words.empty(); });
+    return transcript;
 }
 
 Utterance reworded(const Utterance& utterance, std::string_view text) {
@@ -150,7 +160,7 @@ Utterance reworded(const Utterance& utterance, std::string_view text) {
     std::vector<Edit> edits = commonSubsequenceEdits(folded(original), folded(typed));
     edits.push_back(Edit::Match);  // Ends the last run of changes.
 
-    Utterance result{utterance.start, utterance.end};
+    Utterance result{utterance.start, utterance.end, {}, utterance.speaker, utterance.author};
     std::vector<std::pair<size_t, size_t>> untimed;
     size_t old = 0;
     size_t oldFirst = 0;

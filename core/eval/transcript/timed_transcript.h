@@ -9,18 +9,29 @@
 
 namespace wavtune::eval {
 
+/// Who wrote a line. The later, the more it can be trusted.
+enum class Author { Model, CheckedModel, Person };
+
+void to_json(Json& json, Author author);
+void from_json(const Json& json, Author& author);
+
 /// A stretch of speech between pauses. All times are seconds from the start of the recording.
 struct Utterance {
     double start = 0;
     double end = 0;
     std::vector<speech::Word> words;
+    std::string speaker;
+    Author author = Author::Person;
 
     std::string text() const;
+    bool isChecked() const { return author != Author::Model; }
 
     static void fields(auto& self, auto visit) {
         visit("start", self.start);
         visit("end", self.end);
         visit("words", self.words);
+        visit("speaker", self.speaker);
+        visit("author", self.author);
     }
 };
 
@@ -28,6 +39,8 @@ struct TimedTranscript {
     std::string audio;  ///< absolute path
     double duration = 0;
     std::vector<Utterance> utterances;  ///< in order, and none overlaps another
+    std::string segmentedIn;            ///< an ELAN or TextGrid file that an export in its format fills in
+    std::string exportFolder;           ///< where relative links start; empty if that is not known
 };
 
 struct CutRules {
@@ -44,8 +57,7 @@ std::vector<Utterance> cutAtPauses(std::span<const speech::Word> words, const Cu
 /// each letter. It takes at most half of a pause, and stays between `from` and `to`.
 void widenIntoPauses(std::span<Utterance> utterances, double margin, double from, double to);
 
-/// Groups a model's predicted words into utterances that are short enough to read and to train on.
-TimedTranscript transcriptOf(std::string audio, double duration, std::span<const speech::Word> words);
+TimedTranscript withoutEmptyLines(TimedTranscript transcript);
 
 /// Replaces the words with those of `text`. Unchanged words keep their times, and new words share the time of
 /// those that they replace.

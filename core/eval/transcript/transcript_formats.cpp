@@ -8,6 +8,7 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/base/unicode.h"
+#include "core/data/annotation/unchecked_lines.h"
 #include "core/speech/audio/audio_address.h"
 #include "core/speech/scoring/error_rate.h"
 
@@ -24,6 +25,10 @@ std::vector<Utterance> cuesOf(const TimedTranscript& transcript) {
     for (const Utterance& utterance : transcript.utterances) {
         std::vector<Utterance> parts = cutAtPauses(utterance.words, kCueRules);
         widenIntoPauses(parts, kCueMarginSeconds, utterance.start, utterance.end);
+        for (Utterance& part : parts) {
+            part.speaker = utterance.speaker;
+            part.author = utterance.author;
+        }
         cues.insert(cues.end(), parts.begin(), parts.end());
     }
     return cues;
@@ -99,17 +104,45 @@ std::string spellManifest(const TimedTranscript& transcript) {
     return lines;
 }
 
-constexpr std::array<TranscriptFormat, 7> kTranscriptFormats = {{{"txt", ".txt", spellLines},
-                                                                 {"json", ".json", spellJson},
-                                                                 {"srt", ".srt", spellSrt},
-                                                                 {"vtt", ".vtt", spellVtt},
-                                                                 {"textgrid", ".TextGrid", spellTextGrid},
-                                                                 {"eaf", ".eaf", spellElan},
-                                                                 {"jsonl", ".jsonl", spellManifest}}};
+std::string marksOfLines(const TimedTranscript& transcript) {
+    return uncheckedMarksOf(transcript.utterances);
+}
+
+std::string marksOfCues(const TimedTranscript& transcript) {
+    return uncheckedMarksOf(cuesOf(transcript));
+}
+
+/// What a person has written needs no note.
+void addWhoWrote(const Utterance& utterance, Json& row) {
+    if (!utterance.speaker.empty()) {
+        row["speaker"] = utterance.speaker;
+    }
+    if (utterance.author != Author::Person) {
+        row["author"] = utterance.author;
+    }
+    if (!utterance.isChecked()) {
+        row["unchecked"] = data::uncheckedMarkOf(utterance.text());
+    }
+}
+
+constexpr std::array<TranscriptFormat, 7> kTranscriptFormats = {
+    {{"txt", ".txt", spellLines, marksOfLines},
+     {"json", ".json", spellJson},
+     {"srt", ".srt", spellSrt, marksOfCues},
+     {"vtt", ".vtt", spellVtt},
+     {"textgrid", ".TextGrid", spellTextGrid, marksBesideTextGrid},
+     {"eaf", ".eaf", spellElan},
+     {"jsonl", ".jsonl", spellManifest}}};
 
 }  // namespace
 
-// SubRip and WebVTT.
+std::string uncheckedMarksOf(std::span<const Utterance> utterances) {
+    std::string marks;
+    for (const Utterance& utterance : utterances) {
+        marks += utterance.isChecked() ? "" : data::uncheckedMarkOf(utterance.text()) + '\n';
+    }
+    return marks;
+}
 
 std::string spellSrt(const TimedTranscript& transcript) {
     std::string text;
@@ -123,19 +156,36 @@ std::string spellSrt(const TimedTranscript& transcript) {
 std::string spellVtt(const TimedTranscript& transcript) {
     std::string text = "WEBVTT\n\n";
     for (const Utterance& cue : cuesOf(transcript)) {
-        text += fmt::format("{}\n{}\n\n", cueTimes(cue, '.'), escapedForVtt(cueLines(cue)));
+        const std::string voice =
+            cue.speaker.empty() ? "" : "<v " + escapedForVtt(printable(cue.speaker)) + '>';
+        text += fmt::format("{}\n{}{}\n\n", cueTimes(cue, '.'), voice, escapedForVtt(cueLines(cue)));
     }
-    return text;
+    const std::string marks = marksOfCues(transcript);
+    return marks.empty() ? text : text + "NOTE\n" + marks + '\n';
 }
 
 void TranscriptFormat::save(const fs::path& file, const TimedTranscript& transcript) const {
-    if (std::error_code absent; fs::equivalent(file, speech::fileBehind(transcript.audio), absent)) {
+    std::error_code absent;
+    if (fs::equivalent(file, transcript.segmentedIn, absent)) {
+        throw InputError("{} is the file that is filled in; choose another name for the copy",
+                         printable(file.native()));
+    }
+    if (fs::equivalent(file, speech::fileBehind(transcript.audio), absent)) {
         throw InputError("{} is the recording itself; choose another name", printable(file.native()));
     }
-    TimedTranscript nonEmpty = transcript;
-    std::erase_if(nonEmpty.utterances, [](const Utterance& utterance) { return utterance.words.empty(); });
-    fs::create_directories(fs::absolute(file).parent_path());
-    writeFileAtomically(file, spell(nonEmpty));
+    TimedTranscript nonEmpty = withoutEmptyLines(transcript);
+    nonEmpty.exportFolder = fs::absolute(file).parent_path();
+    fs::create_directories(nonEmpty.exportFolder);
+    const std::string content = spell(nonEmpty);
+    // The marks come first and go last, so that a crash lets no unchecked line pass for a checked one.
+    const std::string marks = marksBeside != nullptr ? marksBeside(nonEmpty) : "";
+    if (!marks.empty()) {
+        writeFileAtomically(data::marksFileOf(file), marks);
+    }
+    writeFileAtomically(file, content);
+    if (marks.empty()) {
+        fs::remove(data::marksFileOf(file));
+    }
 }
 
 std::vector<TranscriptFormat> transcriptFormatsNamed(std::string_view names) {
@@ -160,11 +210,13 @@ std::vector<TranscriptFormat> transcriptFormatsNamed(std::string_view names) {
 Json transcriptAsJson(const TimedTranscript& transcript) {
     Utterance whole;
     Json segments = Json::array();
-    for (const Utterance& utterance : transcript.utterances) {
+    for (const TimedTranscript spoken = withoutEmptyLines(transcript);
+         const Utterance& utterance : spoken.utterances) {
         whole.words.insert(whole.words.end(), utterance.words.begin(), utterance.words.end());
         segments.push_back({{"start", toTheMillisecond(utterance.start)},
                             {"end", toTheMillisecond(utterance.end)},
                             {"text", utterance.text()}});
+        addWhoWrote(utterance, segments.back());
     }
     for (speech::Word& word : whole.words) {
         word.start = toTheMillisecond(word.start);
@@ -180,10 +232,12 @@ Json transcriptAsJson(const TimedTranscript& transcript) {
 
 Json manifestRowOf(const std::string& audio, const Utterance& utterance) {
     const double offset = toTheMillisecond(utterance.start);
-    return {{"audio_filepath", audio},
-            {"offset", offset},
-            {"duration", toTheMillisecond(utterance.end - offset)},
-            {"text", utterance.text()}};
+    Json row = {{"audio_filepath", audio},
+                {"offset", offset},
+                {"duration", toTheMillisecond(utterance.end - offset)},
+                {"text", utterance.text()}};
+    addWhoWrote(utterance, row);
+    return row;
 }
 
 }  // namespace wavtune::eval

@@ -13,6 +13,8 @@ struct TranscriptFormat {
     std::string_view name;  ///< for `--output_format`
     std::string_view extension;
     std::string (*spell)(const TimedTranscript&);
+    /// The marks of the unchecked lines, if they go in a file beside it; null if they go in the transcript.
+    std::string (*marksBeside)(const TimedTranscript&) = nullptr;
 
     /// Writes atomically, and makes the folder if need be. Utterances without words are left out.
     void save(const fs::path& file, const TimedTranscript& transcript) const;
@@ -32,9 +34,18 @@ inline int64_t millisecondsOf(double seconds) {
     return std::llround(seconds * 1000);
 }
 
+/// The name of ELAN's property and of Praat's tier that hold the marks.
+inline constexpr const char* kUncheckedName = "wavtune-unchecked";
+
+/// A line with a mark for each utterance that is not checked; see uncheckedMarkOf.
+std::string uncheckedMarksOf(std::span<const Utterance> utterances);
+std::string praatString(std::string_view text);
+std::string relativeMediaUrl(const fs::path& media, const fs::path& folder);
+
 std::string spellSrt(const TimedTranscript& transcript);
 std::string spellVtt(const TimedTranscript& transcript);
 std::string spellTextGrid(const TimedTranscript& transcript);
+std::string marksBesideTextGrid(const TimedTranscript& transcript);
 std::string spellElan(const TimedTranscript& transcript);
 
 }  // namespace wavtune::eval

@@ -6,8 +6,6 @@
 #include "core/base/random.h"
 #include "core/config/settings.h"
 #include "core/eval/review/score_store.h"
-#include "core/launch/control/run_control.h"
-#include "core/train/run/run_folder.h"
 
 namespace wavtune::launch {
 namespace {
@@ -36,7 +34,8 @@ eval::Corrections::const_iterator correctionOf(const eval::Corrections& correcti
     return near != corrections.end() && near->first < key ? near : corrections.end();
 }
 
-/// In the format of scores.
+}  // namespace
+
 std::string linesOfCorrections(const eval::Corrections& corrections) {
     std::string lines;
     for (const auto& [clip, text] : corrections) {
@@ -50,27 +49,6 @@ std::string linesOfCorrections(const eval::Corrections& corrections) {
     }
     return lines;
 }
-
-/// An earlier copy with the same content serves again.
-fs::path keepCorrections(const train::ReviewFolder& review, const std::string& lines) {
-    if (const std::string reason = whyUnwritable(review.corrections()); !reason.empty()) {
-        throw InputError("cannot write {}: {}; copy the run to a folder of your own",
-                         review.corrections().string(), reason);
-    }
-    fs::create_directories(review.corrections());
-    for (int number = 1;; ++number) {
-        fs::path file = review.corrections() / fmt::format("{}.jsonl", number);
-        if (!fs::exists(file)) {
-            writeFileAtomically(file, lines);
-            return file;
-        }
-        if (fs::file_size(file) == lines.size() && readFile(file, std::ssize(lines)) == lines) {
-            return file;
-        }
-    }
-}
-
-}  // namespace
 
 eval::Corrections readCorrections(const fs::path& file, Reporter& reporter) {
     return eval::ScoreStore::read(file, reporter).corrections();
@@ -112,31 +90,10 @@ void applyCorrections(const config::Options& options, const std::vector<data::Da
     reporter.info(fmt::format("Corrections: {} corrected and {} excluded, of {} in the file.",
                               countOf(corrected, "clip"), excluded, corrections.size()));
     if (corrected + excluded == 0 && options.flag("do_train")) {
-        reporter.warning(
-            fmt::format("No correction in {} is about a clip of this run. If the audio has moved, replace "
-                        "its paths there too.",
-                        file));
+        reporter.warning(fmt::format(
+            "No correction in {} is about a clip of this run. If the audio has moved, run `wavtune locate`.",
+            file));
     }
-}
-
-config::Options optionsWithCorrections(const fs::path& runFolder, eval::Corrections corrections) {
-    const train::ReviewFolder review(runFolder);
-    if (corrections.empty()) {
-        throw InputError(
-            "no clip of {} is corrected or excluded yet; do that in Review, or with `wavtune correct`",
-            runFolder.string());
-    }
-    config::Options options = clonedOptions(train::RunFolder(runFolder));
-    if (options.value("do_train") == false) {
-        throw InputError("the run in {} only evaluated; give --corrections {} to `wavtune train`",
-                         runFolder.string(), review.scores().string());
-    }
-    if (options.has("corrections")) {
-        SilentReporter toldByThatRun;
-        corrections.merge(readCorrections(options.text("corrections"), toldByThatRun));
-    }
-    options.set("corrections", keepCorrections(review, linesOfCorrections(corrections)).string());
-    return options;
 }
 
 fs::path saveEditedCorrections(const fs::path& file, const std::vector<ClipEdit>& edits) {
@@ -160,16 +117,6 @@ fs::path saveEditedCorrections(const fs::path& file, const std::vector<ClipEdit>
     fs::create_directories(saved.parent_path());
     writeFileAtomically(saved, lines);
     return saved;
-}
-
-fs::path correctedRunOf(const Json& options) {
-    const Json file = options.is_object() ? options.value("corrections", Json()) : Json();
-    if (!file.is_string()) {
-        return {};
-    }
-    const fs::path folder = fs::path(file.get<std::string>()).parent_path();
-    const fs::path run = folder.parent_path().parent_path();
-    return train::ReviewFolder(run).corrections() == folder ? run : fs::path();
 }
 
 }  // namespace wavtune::launch

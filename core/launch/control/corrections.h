@@ -18,9 +18,8 @@ eval::Corrections readCorrections(const fs::path& file, Reporter& reporter);
 void applyCorrections(const config::Options& options, const std::vector<data::Dataset*>& datasets,
                       Reporter& reporter);
 
-/// A run's options for a new run beside it, with `corrections` over those that it had itself. These are
-/// copied, so that later ones cannot change the new run. Throws InputError if there are none.
-config::Options optionsWithCorrections(const fs::path& runFolder, eval::Corrections corrections);
+/// In the format of scores.
+std::string linesOfCorrections(const eval::Corrections& corrections);
 
 struct ClipEdit {
     data::Clip clip;
@@ -32,8 +31,5 @@ struct ClipEdit {
 /// folder. No such file changes, so runs and undo can refer to it. Returns an empty path if no correction is
 /// left.
 fs::path saveEditedCorrections(const fs::path& file, const std::vector<ClipEdit>& edits);
-
-/// The run whose corrections the run with this `run.json` took; empty if there is none.
-fs::path correctedRunOf(const Json& options);
 
 }  // namespace wavtune::launch

@@ -4,7 +4,9 @@
 
 #include "core/base/format.h"
 #include "core/base/reporter.h"
+#include "core/config/places.h"
 #include "core/launch/options/config_file.h"
+#include "core/launch/prepare/held_out_clips.h"
 
 namespace wavtune::launch {
 namespace {
@@ -13,6 +15,14 @@ train::RunProcess listed(const train::KnownRun& run) {
     SilentReporter silent;  // The run itself warns if the list cannot be written.
     train::rememberRun(run, silent);
     return run.process;
+}
+
+const char* commandOf(const Json& savedOptions) {
+    return config::transcribes(savedOptions) ? "transcribe" : "train";
+}
+
+const char* commandOf(const train::RunFolder& folder) {
+    return commandOf(fs::exists(folder.config()) ? readJsonObject(folder.config()) : Json());
 }
 
 /// After `run` comes `run-2`, and after that `run-3`.
@@ -60,7 +70,7 @@ train::RunProcess startRun(const fs::path& trainer, const config::Options& optio
     options.require("output_dir");
     const fs::path config = train::freshLaunchFile(".json");
     writeConfigFile(config, options);
-    std::vector<std::string> arguments = {"train", config};
+    std::vector<std::string> arguments = {commandOf(options.saved()), config};
     for (const config::OptionSpec& spec : config::optionTable()) {
         const Json& value = options.value(spec.name);
         if (spec.saved || value == spec.fallback) {
@@ -76,9 +86,14 @@ train::RunProcess startRun(const fs::path& trainer, const config::Options& optio
     return listed({options.text("output_dir"), train::RunProcess(trainer, arguments, environment), devices});
 }
 
-train::RunProcess resumeRun(const fs::path& trainer, const train::RunFolder& folder) {
-    return listed({folder.root(), train::RunProcess(trainer, {"train", folder.config(),
-                                                              "--resume_from_checkpoint", "true"})});
+train::RunProcess resumeRun(const fs::path& trainer, const train::RunFolder& folder,
+                            std::optional<int64_t> maxSteps) {
+    std::vector<std::string> arguments = {commandOf(folder), folder.config(), "--resume_from_checkpoint",
+                                          "true"};
+    if (maxSteps) {
+        arguments.push_back(fmt::format("--max_steps={}", *maxSteps));
+    }
+    return listed({folder.root(), train::RunProcess(trainer, arguments)});
 }
 
 void signalRun(const train::RunFolder& folder, int signal) {
@@ -97,6 +112,7 @@ void signalRun(const train::RunFolder& folder, int signal) {
 config::Options clonedOptions(const train::RunFolder& folder) {
     config::Options options;
     applyConfigFile(folder.config(), options);
+    inheritHeldOutClips(folder.root(), options);
     options.set("output_dir", freshFolderBeside(folder.root()).string());
     return options;
 }
@@ -113,7 +129,8 @@ config::Options optionsStartingFrom(const train::RunFolder& folder, const fs::pa
 }
 
 std::string resumeCommandOf(const train::RunFolder& folder) {
-    return fmt::format("wavtune train {} --resume_from_checkpoint true", shellWord(folder.config().native()));
+    return fmt::format("wavtune {} {} --resume_from_checkpoint true", commandOf(folder),
+                       shellWord(folder.config().native()));
 }
 
 }  // namespace wavtune::launch

@@ -15,8 +15,9 @@ train::RunFolder findRunFolder(const fs::path& path);
 train::RunProcess startRun(const fs::path& trainer, const config::Options& options,
                            EnvironmentChanges environment = {}, const std::vector<std::string>& devices = {});
 
-/// Like startRun, but resumes from the run's newest whole checkpoint.
-train::RunProcess resumeRun(const fs::path& trainer, const train::RunFolder& folder);
+/// Like startRun, but resumes from the run's newest whole checkpoint. `maxSteps` makes the run longer.
+train::RunProcess resumeRun(const fs::path& trainer, const train::RunFolder& folder,
+                            std::optional<int64_t> maxSteps = {});
 
 /// The command line that resumes the run.
 std::string resumeCommandOf(const train::RunFolder& folder);

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/eval/analysis/training_words.h"
 #include "core/launch/options/config_file.h"
+#include "core/launch/results/known_audio.h"
 #include "core/launch/results/trained_clips.h"
 #include "core/train/run/model_folder.h"
 
@@ -13,7 +14,9 @@ namespace {
 
 OutputRequest requestOfRun(config::Options options) {
     if (!asksToTrain(options)) {
-        return OutputRequest::of(options, train::Writer::Evaluation);
+        OutputRequest request = OutputRequest::of(options, train::Writer::Evaluation);
+        request.resumes = !options.list("recordings").empty() && runToResume(options);
+        return request;
     }
     const train::RunFolder folder(options.text("output_dir"));
     const std::optional<train::RunFolder> resumed = runToResume(options);
@@ -119,6 +122,9 @@ FileDescriptor openRunFolder(const Job& job) {
         train::Ledger(folder.root()).add(folder.best() / speech::kWeightsFile, train::Writer::Training);
     }
     recordTrainedClips(job);
+    if (job.options.list("recordings").empty()) {  // An archive has its own list.
+        recordKnownAudio(job);
+    }
     eval::recordTrainingWords(folder.root(), job.train);
     if (!job.setAside.empty()) {
         writeJsonLines(folder.setAside(), job.setAside);

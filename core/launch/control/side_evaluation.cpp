@@ -127,11 +127,8 @@ std::vector<SideEvaluation> listSideEvaluations(const train::ReviewFolder& revie
 SideCommand prepareSideEvaluation(const SideRequest& request, const train::ReviewFolder& review,
                                   const fs::path& runFolder) {
     const Json options = savedOptionsOf(runFolder);
-    std::vector<std::string> arguments =
-        request.audio.empty()
-            ? evaluationArguments(request,
-                                  request.takesTrainingData ? withTrainingDataEvaluated(options) : options)
-            : std::vector<std::string>{"transcribe"};
+    std::vector<std::string> arguments = evaluationArguments(
+        request, request.takesTrainingData ? withTrainingDataEvaluated(options) : options);
     arguments.push_back("--model_name_or_path=" + request.model);
     passSavedOptions(options, {"cache_dir"}, arguments);
     if (request.model == savedText(options, "model_name_or_path")) {
@@ -143,9 +140,6 @@ SideCommand prepareSideEvaluation(const SideRequest& request, const train::Revie
     arguments.emplace_back(request.staysOnCpu ? "--devices=cpu" : "--devices=auto");
     const fs::path folder = makeNumberedFolder(review.evaluations());
     arguments.push_back("--output_dir=" + folder.string());
-    for (const fs::path& file : request.audio) {
-        arguments.push_back(fs::absolute(file));
-    }
     return {folder, std::move(arguments)};
 }
 

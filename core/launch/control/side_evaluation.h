@@ -8,7 +8,8 @@
 
 namespace wavtune::launch {
 
-/// An evaluation or a transcription that was asked for in Review. It is a run folder of its own.
+/// An evaluation that was asked for in Review, or a transcription that 0.1.0 made there. It is a run folder
+/// of its own.
 struct SideEvaluation {
     fs::path folder;
     std::string model;
@@ -25,9 +26,8 @@ struct SideEvaluation {
 std::vector<SideEvaluation> listSideEvaluations(const train::ReviewFolder& review);
 
 struct SideRequest {
-    std::string model;            ///< a folder or a hub name
-    std::vector<fs::path> audio;  ///< to transcribe; with none, a dataset is evaluated
-    fs::path data;                ///< empty: the run's own evaluation data
+    std::string model;  ///< a folder or a hub name
+    fs::path data;      ///< empty: the run's own evaluation data
     std::string split;
     bool staysOnCpu = false;         ///< else `--devices auto`
     bool takesTrainingData = false;  ///< the run's, if `data` is empty

@@ -167,11 +167,17 @@ std::vector<double> durationsOf(const std::vector<data::Clip>& clips) {
     return durations;
 }
 
+double secondsOf(const std::vector<data::Clip>& clips) {
+    return std::transform_reduce(clips.begin(), clips.end(), 0.0, std::plus(),
+                                 std::mem_fn(&data::Clip::duration));
+}
+
 void writeJob(const Job& job, const FileDescriptor& file) {
     JobWriter writer(file);
     writer.write(job);
     writer.writeClips(job.train);
     writer.writeClips(job.eval);
+    writer.writeClips(job.unlabeled);
     writer.flush();
 }
 
@@ -180,6 +186,7 @@ Job readJob(const FileDescriptor& file) {
     Job job = reader.read<Job>();
     job.train = reader.readClips();
     job.eval = reader.readClips();
+    job.unlabeled = reader.readClips();
     return job;
 }
 

@@ -41,6 +41,7 @@ struct Job {
     std::vector<data::Clip> train;  ///< empty if the job only evaluates
     std::vector<data::Clip> eval;
     std::vector<NamedSet> otherSets;
+    std::vector<data::Clip> unlabeled;    ///< for self-training
     std::vector<data::Clip> noises;       ///< to add to training clips
     std::vector<data::Problem> setAside;  ///< not sent to the workers
     train::TrainingState state;
@@ -60,7 +61,7 @@ struct Job {
     /// no effect.
     speech::InitialWeights savedWeights(const fs::path& modelFolder) const;
 
-    /// All but `train` and `eval`, which writeJob streams.
+    /// All but `train`, `eval` and `unlabeled`, which writeJob streams.
     static void fields(auto& self, auto visit) {
         visit("options", self.options);
         visit("devices", self.devices);
@@ -82,6 +83,7 @@ struct Job {
 std::string fingerprintOf(const std::vector<data::Clip>& clips, const speech::Vocabulary& vocabulary);
 
 std::vector<double> durationsOf(const std::vector<data::Clip>& clips);
+double secondsOf(const std::vector<data::Clip>& clips);
 
 // How the launcher hands a job to its workers. They are of one build, so the file has no version.
 // It is written and read a block at a time: a million clips are never in memory twice.

@@ -33,6 +33,22 @@ eval::Decoder quietDecoderOf(const Job& job) {
     return decoderOf(job, toldAlready);
 }
 
+/// With the run's language model, or else with one of the letters of its transcripts. A model learns little
+/// from its own greedy output.
+eval::Decoder labellingDecoderOf(const Job& job) {
+    if (eval::Decoder own = quietDecoderOf(job); !own.isGreedy() && own.lexicon()->ngrams() != nullptr) {
+        return own;
+    }
+    constexpr size_t kMostTexts = 50'000;
+    std::vector<std::string> texts(std::min(job.train.size(), kMostTexts));
+    std::ranges::transform(std::span(job.train).first(texts.size()), texts.begin(), &data::Clip::text);
+    const speech::Vocabulary& vocabulary = job.model.vocabulary;
+    const auto knob = [](const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; };  // TUNE
+    return {vocabulary,
+            std::make_shared<eval::Lexicon>(vocabulary, eval::LetterModel(vocabulary, texts)),
+            {.width = 24, .alpha = knob("K_A", 0.6), .beta = knob("K_B", 1.5)}};
+}
+
 bool keepsLogits(const Job& job, const std::vector<data::Clip>& clips) {
     if (config::taskOf(job.options).target == config::Target::Label) {
         return false;
@@ -40,12 +56,8 @@ bool keepsLogits(const Job& job, const std::vector<data::Clip>& clips) {
     if (job.options.has("save_logits")) {
         return job.options.flag("save_logits");
     }
-    double seconds = 0;
-    for (const data::Clip& clip : clips) {
-        seconds += clip.duration;
-    }
     const auto frameBytes = static_cast<double>(job.model.vocabulary.size() * sizeof(float));
-    return seconds / frameSecondsOf(job) * frameBytes <= kLogitBudgetBytes;
+    return secondsOf(clips) / frameSecondsOf(job) * frameBytes <= kLogitBudgetBytes;
 }
 
 void takeTranscript(speech::Transcript transcript, train::Prediction& prediction) {
@@ -67,14 +79,28 @@ void checkDecoding(const Job& job, Reporter& reporter) {
     }
 }
 
-JobDecoder::JobDecoder(const Job& job, int64_t rank)
-    : job_(job), rank_(rank), secondsPerFrame_(frameSecondsOf(job)), decoder_(quietDecoderOf(job)) {}
+JobDecoder::JobDecoder(const Job& job, int64_t rank, bool labels)
+    : job_(job),
+      rank_(rank),
+      labels_(labels),
+      secondsPerFrame_(frameSecondsOf(job)),
+      decoder_(labels ? labellingDecoderOf(job) : quietDecoderOf(job)) {
+    if (job.train.empty() && !job.options.list("recordings").empty()) {
+        drafts_.emplace(job.folder(), rank);
+    }
+}
+
+void JobDecoder::handOver(int64_t clip, const train::Prediction& prediction, eval::SparseFrames frames) {
+    if (drafts_) {
+        drafts_->add(clip, {prediction, std::move(frames)});
+    }
+}
 
 void JobDecoder::beginEvaluation(const std::vector<data::Clip>& clips) {
     hasReferences_ = std::ranges::any_of(clips, [](const data::Clip& clip) { return !clip.text.empty(); });
     spool_.reset();
     fs::remove(job_.folder().logitSpool(rank_));  // A killed run may have left one.
-    if (keepsLogits(job_, clips)) {
+    if (!labels_ && keepsLogits(job_, clips)) {
         spool_.emplace(job_.folder(), rank_);
     }
 }
@@ -93,6 +119,11 @@ void JobDecoder::decode(int64_t clip, std::span<const float> values, train::Pred
     }
     if (spool_) {
         spool_->add(clip, logProbs);
+    }
+    if (drafts_) {
+        eval::SparseFrames frames;
+        frames.add(logProbs);
+        handOver(clip, prediction, std::move(frames));
     }
 }
 
@@ -114,11 +145,15 @@ void JobDecoder::decodeChunk(const train::Chunk& chunk, std::span<const float> v
     if (spool_) {
         spool_->add(chunk.clip, settled, chunk.isLast);
     }
+    if (drafts_) {
+        clip.frames.add(settled);
+    }
     if (chunk.isLast) {
         takeTranscript(clip.reading->finish(), prediction);
         if (clip.greedyReading) {
             prediction.greedyText = clip.greedyReading->finish().text;
         }
+        handOver(chunk.clip, prediction, std::move(clip.frames));
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/eval/decoding/decoder.h"
 #include "core/eval/logits/stored_logits.h"
+#include "core/launch/job/draft_spool.h"
 #include "core/launch/job/job.h"
 #include "core/train/batching/chunks.h"
 
@@ -14,13 +15,17 @@ void checkDecoding(const Job& job, Reporter& reporter);
 /// Turns a rank's log-probabilities into predictions, and keeps them for storeLogits if the job wants that.
 class JobDecoder {
 public:
-    JobDecoder(const Job& job, int64_t rank);
+    /// `labels` is for the pseudo-labels of self-training.
+    JobDecoder(const Job& job, int64_t rank, bool labels = false);
 
     void beginEvaluation(const std::vector<data::Clip>& clips);
     /// Fills in the texts, the words and the doubt. `values` are [frames, classes]; there may be none.
     void decode(int64_t clip, std::span<const float> values, train::Prediction& prediction);
     /// For the one rank that gets a long clip's chunks, in order. The last fills in the texts and the words.
     void decodeChunk(const train::Chunk& chunk, std::span<const float> values, train::Prediction& prediction);
+    /// Hands a finished recording to `wavtune transcribe`. Decoding does this itself.
+    void handOver(int64_t clip, const train::Prediction& prediction, eval::SparseFrames frames = {});
+
     /// Call it before the ranks gather their predictions.
     void endEvaluation();
 
@@ -29,14 +34,17 @@ private:
         train::FrameStitcher stitcher;
         std::unique_ptr<eval::Reading> reading;
         std::unique_ptr<eval::Reading> greedyReading;  ///< only beside a beam search
+        eval::SparseFrames frames;
     };
 
     const Job& job_;
     int64_t rank_;
+    bool labels_;
     double secondsPerFrame_;
     eval::Decoder decoder_;
     bool hasReferences_ = false;
     std::optional<eval::LogitSpool> spool_;
+    std::optional<DraftSpool> drafts_;
     std::optional<LongClip> longClip_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/json.h"
+#include "core/base/moved_files.h"
 #include "core/base/unicode.h"
 #include "core/config/places.h"
 #include "core/launch/hf/recipes.h"
@@ -72,6 +73,25 @@ Json valueAsMeant(const std::string& name, const Json& value, const fs::path& fo
     return text;
 }
 
+void followMovedPlaces(config::Options& options) {
+    const MovedFiles moved;
+    const auto current = [&moved](const std::string& place) { return moved.current(place); };
+    for (const config::OptionSpec& spec : config::optionTable()) {
+        Json value = options.value(spec.name);
+        if (spec.name == "recordings") {
+            for (Json& place : value) {
+                place = current(place);
+            }
+        } else if (spec.group == config::OptionGroup::Data && config::namesPlaces(spec) &&
+                   options.has(spec.name)) {
+            value = config::withPlacesChanged(spec, value, current);
+        }
+        if (value != options.value(spec.name)) {
+            options.set(spec.name, value);
+        }
+    }
+}
+
 }  // namespace
 
 void applyConfigFile(const fs::path& file, config::Options& options) {
@@ -95,6 +115,7 @@ void applyConfigFile(const fs::path& file, config::Options& options) {
     }
     // It lists every option, whether anyone asked for it or not.
     if (isWrittenByUs) {
+        followMovedPlaces(options);
         options.inherit();
     }
 }

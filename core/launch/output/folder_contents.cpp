@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/folders.h"
+#include "core/eval/archive/archive.h"
 #include "core/eval/decoding/language_model.h"
 #include "core/eval/logits/stored_logits.h"
 #include "core/eval/transcript/transcript_formats.h"
@@ -32,12 +33,6 @@ Json settingsOfRun(const train::RunFolder& run) {
     } catch (const InputError&) {
         return Json::object();
     }
-}
-
-std::string withoutDate(std::string transcript) {
-    constexpr std::string_view kExample = R"(DATE="2001-01-01T00:00:00Z")";
-    const size_t date = transcript.find("DATE=\"");
-    return date == std::string::npos ? transcript : transcript.erase(date, kExample.size());
 }
 
 /// Fills FolderContents.
@@ -174,8 +169,11 @@ private:
         for (const fs::path& file :
              {run_.predictions(), eval::logitsFileOf(run_.predictions()), run_.evalResults(),
               run_.testPredictions(), eval::logitsFileOf(run_.testPredictions()), run_.testResults(),
-              run_.setAside(), run_.root() / "training_words.json"}) {
+              run_.setAside(), run_.knownAudio(), run_.root() / "training_words.json"}) {
             addRunFile(file, FileRole::Record, contents_.holdsRun);
+        }
+        for (int64_t round = 1; fs::exists(run_.pseudoLabels(round)); ++round) {
+            addRunFile(run_.pseudoLabels(round), FileRole::Record, contents_.holdsRun);
         }
         std::set<std::string> sets = {"", "test", "average"};
         for (const Json& set : settings_.value("eval_sets", Json())) {
@@ -237,6 +235,11 @@ private:
                              folder, fs::directory_options::skip_permission_denied, missing),
                          fs::recursive_directory_iterator());
         };
+        if (const eval::Archive archive(run_.root()); archive.exists()) {
+            for (const fs::path& path : {archive.draftsFolder(), archive.listFile(), archive.lockFile()}) {
+                addIfThere(path, FileRole::Transcript, !fs::is_symlink(path));
+            }
+        }
         addAllIn(run_.root() / kTranscriptsFolder);
         if (ledger_.lists(
                 train::Writer::Alignment)) {  // A corpus may have a million files under the same name.
@@ -267,21 +270,25 @@ private:
                 for (const eval::TranscriptFormat& format :
                      eval::transcriptFormatsNamed(extension.substr(1))) {
                     for (const train::Prediction& prediction : train::readPredictions(run_.predictions())) {
-                        spellings->second.insert(withoutDate(format.spell(
-                            eval::transcriptOf(prediction.audio, prediction.duration, prediction.words))));
+                        // As release 0.1.0 cut it.
+                        std::vector<eval::Utterance> lines = eval::cutAtPauses(
+                            prediction.words, {.pause = 0.8, .seconds = 14, .letters = 160});
+                        eval::widenIntoPauses(lines, 0.3, 0, prediction.duration);
+                        spellings->second.insert(
+                            format.spell({prediction.audio, prediction.duration, lines}));
                     }
                 }
             } catch (const InputError&) {  // It is no transcript, or the run made none.
             }
         }
-        return spellings->second.contains(withoutDate(readFile(file, kMaxJsonFileBytes)));
+        return spellings->second.contains(readFile(file, kMaxJsonFileBytes));
     }
 
     void addScratch() {
-        const std::regex logitSpool(R"(\.logits-\d+)");
+        const std::regex spool(R"(\.(logits|drafts)-\d+)");
         for (const fs::path& entry : entriesIn(run_.root())) {
             if (entry == run_.staging() || entry == run_.featureCache() ||
-                std::regex_match(entry.filename().native(), logitSpool)) {
+                std::regex_match(entry.filename().native(), spool)) {
                 addIfThere(entry, FileRole::Scratch, contents_.holdsRun && !fs::is_symlink(entry));
             }
         }

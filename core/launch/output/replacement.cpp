@@ -6,6 +6,7 @@
 #include "core/base/folders.h"
 #include "core/config/places.h"
 #include "core/eval/decoding/language_model.h"
+#include "core/eval/logits/stored_logits.h"
 #include "core/speech/network/model_description.h"
 #include "core/train/run/checkpoint.h"
 #include "core/train/run/model_folder.h"
@@ -227,6 +228,13 @@ void closeLedger(const fs::path& folder, train::Writer writer) {
     ledger.closeRun();
 }
 
+void replacePredictions(const fs::path& folder, const std::vector<train::Prediction>& predictions) {
+    const fs::path file = train::RunFolder(folder).predictions();
+    fs::remove(eval::logitsFileOf(file));
+    train::writePredictions(file, predictions);
+    train::Ledger(folder).add(file, train::Writer::Evaluation);
+}
+
 void listLanguageModel(const fs::path& folder, const FolderContents& before) {
     const train::Ledger ledger(folder);
     for (const FolderFile& file : FolderContents(folder).files) {
@@ -239,6 +247,12 @@ void listLanguageModel(const fs::path& folder, const FolderContents& before) {
         } else {
             ledger.disown(file.path, train::Writer::LanguageModel);
         }
+    }
+}
+
+void ListedFiles::listIfThere(const fs::path& file) const {
+    if (fs::exists(file)) {
+        ledger_.add(file, writer_);
     }
 }
 

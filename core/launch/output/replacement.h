@@ -5,6 +5,7 @@
 
 #include "core/config/options.h"
 #include "core/launch/output/folder_contents.h"
+#include "core/train/run/predictions.h"
 
 namespace wavtune::launch {
 
@@ -48,6 +49,9 @@ private:
 /// Lists the files of the run that has just ended in `folder`, so that later edits to them show.
 void closeLedger(const fs::path& folder, train::Writer writer);
 
+/// For a transcription that was made in several goes, of which the run has recorded only the last.
+void replacePredictions(const fs::path& folder, const std::vector<train::Prediction>& predictions);
+
 /// Lists the language model that has just been written in `folder`, but for what was a person's `before`.
 void listLanguageModel(const fs::path& folder, const FolderContents& before);
 
@@ -58,6 +62,8 @@ public:
 
     /// Throws InputError, and does not call `save`, if a person's file has come to be there.
     void write(const fs::path& file, const std::function<void(const fs::path&)>& save) const;
+    /// For a file that `save` may have written beside its own.
+    void listIfThere(const fs::path& file) const;
 
 private:
     train::Ledger ledger_;

@@ -13,6 +13,8 @@
 #include "core/data/clips/usability.h"
 #include "core/data/sources/read_dataset.h"
 #include "core/launch/control/corrections.h"
+#include "core/launch/job/job.h"
+#include "core/launch/prepare/held_out_clips.h"
 #include "core/launch/prepare/other_sets.h"
 #include "core/launch/prepare/scored_clips.h"
 
@@ -80,14 +82,17 @@ void holdOutEvaluation(JobData& data, const data::DataSource& source, const conf
                        Reporter& reporter) {
     setAsideByDuration(data, options);
     requireClips(source, data.train);
-    data::Holdout holdout = data::holdOut(data.train.clips, options.number("eval_holdout"));
+    data::Holdout holdout =
+        data::holdOut(data.train.clips, options.number("eval_holdout"), heldOutKeysIn(options));
     if (holdout.clips.empty()) {
         throw InputError(
             "{} has too few transcribed clips to hold any out; give --eval_file, or --do_eval false",
             source.path.string());
     }
+    data.sources.settled["held_out_clips"] = heldOutOptionOf(holdout.clips, options);
     reporter.info(
-        holdout.speakers > 0
+        holdout.isAsBefore ? "Holding out the same clips as the run that this one was made from."
+        : holdout.speakers > 0
             ? fmt::format("Holding out {} for evaluation.", countOf(holdout.speakers, "speaker"))
             : "Holding out single clips for evaluation, as the speakers are unknown or too few. Expect "
               "more errors on new voices than the scores show.");
@@ -118,7 +123,8 @@ data::DataSource dataSourceAt(const fs::path& path, const config::Options& optio
             .token = options.text("token"),
             .takesRejected = options.flag("train_on_all_clips"),
             .channel = config::channelOf(options),
-            .foldersAreText = options.flag("folder_names_as_text")};
+            .foldersAreText = options.flag("folder_names_as_text"),
+            .trustsUnchecked = options.flag("trust_unchecked")};
 }
 
 std::optional<std::string> defaultSplitOf(data::SplitRole role, const config::Options& options,
@@ -176,6 +182,9 @@ JobSources jobSourcesFor(config::Options options, bool trains, Reporter& reporte
     if (trains || (!sources.eval && wantsHoldout(options))) {
         sources.train = dataSourceFor(DataRole::Training, options, reporter);
     }
+    if (trains && options.has("added_train_file")) {
+        sources.added = {.path = options.text("added_train_file"), .target = config::taskOf(options).target};
+    }
     if (trains && sources.eval) {
         warnOfSelectingOnTest(*sources.eval, options, reporter);
     }
@@ -198,6 +207,9 @@ JobData readJobData(const JobSources& sources, Reporter& reporter) {
     JobData data{.sources = sources,
                  .train = sources.train ? data::readDataset(*sources.train, reporter) : data::Dataset(),
                  .eval = sources.eval ? data::readDataset(*sources.eval, reporter) : data::Dataset()};
+    if (sources.added) {
+        data.added = data::readDataset(*sources.added, reporter);
+    }
     for (const NamedSource& set : sources.others) {
         data.others.push_back({set, data::readDataset(set.source, reporter)});
         requireClips(set.source, data.others.back().data);
@@ -206,7 +218,11 @@ JobData readJobData(const JobSources& sources, Reporter& reporter) {
 }
 
 void selectClips(JobData& data, config::Options options, Reporter& reporter) {
-    data.trainingRows = std::ssize(data.train.clips) + std::ssize(data.train.problems);
+    std::ranges::move(data.added.problems, std::back_inserter(data.train.problems));
+    data.trainingRows = std::ssize(data.train.clips) + std::ssize(data.added.clips) +
+                        std::ranges::count_if(data.train.problems, [](const data::Problem& problem) {
+                            return problem.kind != data::ProblemKind::Unchecked;
+                        });
     data.sources.settle(options);
     dropEvaluationOnTestClips(data, options, reporter);
     data.sources.settle(options);
@@ -218,6 +234,8 @@ void selectClips(JobData& data, config::Options options, Reporter& reporter) {
         if (!data.sources.eval && wantsHoldout(options)) {
             holdOutEvaluation(data, *source, options, reporter);
         }
+        // At the front, so that --max_train_samples does not drop them.
+        data.train.clips.insert(data.train.clips.begin(), data.added.clips.begin(), data.added.clips.end());
         keepScoredClipsApart(data, options);
         keepFirstClips(data.train, options, "max_train_samples");
         setAsideByDuration(data, options);
@@ -293,7 +311,7 @@ std::string whyMostlySetAside(const JobData& data, const config::Options& option
     std::map<data::ProblemKind, int64_t> counts;
     int64_t unusable = -data.filteredRows;
     for (const data::Problem& problem : data.train.problems) {
-        if (problem.kind != data::ProblemKind::SharedClip) {
+        if (problem.kind != data::ProblemKind::SharedClip && problem.kind != data::ProblemKind::Unchecked) {
             ++counts[problem.kind];
             ++unusable;
         }
@@ -339,12 +357,8 @@ void keepAsideAsBefore(const fs::path& list, data::Dataset& dataset) {
 }
 
 void reportDataset(const std::string& title, const data::Dataset& dataset, Reporter& reporter) {
-    double seconds = 0;
-    for (const data::Clip& clip : dataset.clips) {
-        seconds += clip.duration;
-    }
     std::string line = fmt::format("{}: {}, {} ({})", title, countOf(std::ssize(dataset.clips), "clip"),
-                                   formatDuration(seconds), dataset.layout);
+                                   formatDuration(secondsOf(dataset.clips)), dataset.layout);
     if (dataset.resampled > 0) {
         line += fmt::format("; {} resampled to 16 kHz", countOf(dataset.resampled, "file"));
     }
@@ -352,10 +366,20 @@ void reportDataset(const std::string& title, const data::Dataset& dataset, Repor
         line += fmt::format("; {} mixed down to mono", countOf(dataset.downmixed, "file"));
     }
     reporter.info(line + ".");
-    for (size_t i = 0; i < std::min(dataset.problems.size(), kProblemsShown); ++i) {
-        reporter.warning("Set aside " + data::describeProblem(dataset.problems[i]));
+    int64_t unchecked = 0;
+    size_t others = 0;
+    for (const data::Problem& problem : dataset.problems) {
+        if (problem.kind == data::ProblemKind::Unchecked) {
+            ++unchecked;
+        } else if (++others <= kProblemsShown) {
+            reporter.warning("Set aside " + data::describeProblem(problem));
+        }
     }
-    if (dataset.problems.size() > kProblemsShown) {
+    if (unchecked > 0) {
+        reporter.info(fmt::format("{}: left out {} that a model wrote and nobody has checked.", title,
+                                  countOf(unchecked, "line")));
+    }
+    if (others > kProblemsShown) {
         reporter.warning(fmt::format("{}: {} set aside in all. set_aside.jsonl in the run folder lists them.",
                                      title, countOf(std::ssize(dataset.problems), "row")));
     }

@@ -41,6 +41,7 @@ struct JobSources {
     std::optional<data::DataSource> train;
     std::optional<data::DataSource> eval;
     std::vector<NamedSource> others;
+    std::optional<data::DataSource> added;  ///< trained on, and never held out
     /// Options that were worked out on the way, and that run.json should hold.
     Json settled = Json::object();
 
@@ -57,6 +58,7 @@ struct JobData {
     data::Dataset train;
     data::Dataset eval;
     std::vector<OtherSet> others;
+    data::Dataset added;     ///< selectClips puts these into `train`
     bool isHeldOut = false;  ///< `eval` was taken from `train`
     int64_t heldOutSpeakers = 0;
     int64_t trainingRows = 0;  ///< as they were read, usable or not

@@ -107,6 +107,7 @@ void planMemory(Job& job, Reporter& reporter) {
         }
     }
     train::Workload workload{job.config(), durationsOf(job.train), durationsOf(job.eval), job.state.plan};
+    std::ranges::copy(durationsOf(job.unlabeled), std::back_inserter(workload.train));
     for (const NamedSet& set : job.otherSets) {
         std::ranges::copy(durationsOf(set.clips), std::back_inserter(workload.eval));
     }

@@ -8,13 +8,16 @@
 #include "core/launch/control/run_start.h"
 #include "core/launch/job/classes.h"
 #include "core/launch/job/job_decoding.h"
+#include "core/launch/job/pseudo_labels.h"
 #include "core/launch/prepare/fixed_settings.h"
+#include "core/launch/prepare/held_out_clips.h"
 #include "core/launch/prepare/hf_checkpoint.h"
 #include "core/launch/prepare/hf_checks.h"
 #include "core/launch/prepare/job_data.h"
 #include "core/launch/prepare/job_plan.h"
 #include "core/launch/prepare/model_setup.h"
 #include "core/launch/prepare/other_sets.h"
+#include "core/launch/prepare/unlabeled_clips.h"
 #include "core/launch/results/model_ranking.h"
 #include "core/launch/results/trained_clips.h"
 #include "core/launch/workers/rank_info.h"
@@ -200,13 +203,26 @@ void planTraining(Job& job, bool holdsOutUnasked, Reporter& reporter) {
             schedule.totalSteps(), state.step);
     }
     state.totalSteps = schedule.totalSteps();
-    checkScheduledLength(job.options, state.totalSteps, reporter);
+    checkScheduledLength(job.options, schedule.stepsPerRound(), reporter);
+    if (settings.steps.selfTrainingRounds > 0) {
+        const double roundSeconds = schedule.epochAt(schedule.stepsPerRound()) * secondsOf(job.train);
+        job.unlabeled = unlabeledClipsOf(job, kPseudoLabelledShare * roundSeconds, reporter);
+        // On the few clips that can be held out, the CER is far steadier than the WER.
+        if (!job.options.has("metric_for_best_model")) {
+            job.options.set("metric_for_best_model", "cer");
+        }
+    }
     reporter.info(
-        fmt::format("Plan: {} of {} ({:.3g} epochs) on {}.", countOf(state.totalSteps, "update"),
+        fmt::format("Plan: {} of {} ({:.3g} epochs) on {}.", countOf(schedule.stepsPerRound(), "update"),
                     state.plan.clipsPerUpdate > 0 ? countOf(state.plan.clipsPerUpdate, "clip")
                                                   : "about " + formatDuration(state.plan.secondsPerUpdate),
-                    schedule.epochAt(state.totalSteps), countOf(std::ssize(job.devices), "device")));
-    if (schedule.warmupSteps() > state.totalSteps) {
+                    schedule.epochAt(schedule.stepsPerRound()), countOf(std::ssize(job.devices), "device")));
+    if (!job.unlabeled.empty()) {
+        reporter.info(fmt::format("Up to {} of self-training follow, each as long, while the {} improves.",
+                                  countOf(settings.steps.selfTrainingRounds, "round"),
+                                  Metric(job.options).name()));
+    }
+    if (schedule.warmupSteps() > schedule.stepsPerRound()) {
         reporter.warning(
             "The warm-up is longer than the run, so the learning rate never reaches its peak. "
             "Lower --warmup_steps.");
@@ -241,6 +257,7 @@ Job prepareJob(config::Options options, Reporter& reporter) {
         loadCheckpoint(job, *checkpoint, reporter);
     } else {
         loadStartingModel(job, reporter);
+        inheritHeldOutClips(train::homeOfModel(job.weightsFolder), job.options);
     }
     adaptModel(job, trains);
     const double askedHoldout = job.options.number("eval_holdout");

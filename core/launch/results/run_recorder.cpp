@@ -120,10 +120,16 @@ void RunRecorder::announce(const train::EvalEvent& evaluation) {
     }
 }
 
+// A few held-out clips cannot rank many similar models, so only the ends of rounds compete.
+bool RunRecorder::competes(int64_t step) const {
+    return step > 0 && (job_.unlabeled.empty() || job_.options.flag("load_best_model_at_end") ||
+                        step % stepsPerRound() == 0);
+}
+
 void RunRecorder::recordEvaluation(const std::vector<train::Prediction>& predictions, double runtime) {
     Scored scored = score({}, predictions, runtime);
     train::EvalEvent& evaluation = scored.event;
-    if (state_.step > 0 && std::isfinite(metric_.costOf(evaluation))) {
+    if (competes(state_.step) && std::isfinite(metric_.costOf(evaluation))) {
         // A resumed run may come to the step of its best again.
         evaluation.best = !best_ || metric_.placeOf(evaluation) <= metric_.placeOf(*best_);
         keepForAverage(scored, predictions);
@@ -219,6 +225,24 @@ bool RunRecorder::stopsEarly() {
     return stops;
 }
 
+void RunRecorder::concludeSelfTraining() {
+    std::vector<train::EvalEvent> plain;
+    for (const Json& row : state_.logHistory) {
+        if (const int64_t step = row.value("step", 0);
+            row.contains("eval_" + metric_.name()) && competes(step) && step <= stepsPerRound()) {
+            plain.push_back(row.get<train::EvalEvent>());
+        }
+    }
+    if (!best_ || best_->step <= stepsPerRound() || plain.empty()) {
+        events_.info("Self-training has not helped on the held-out clips, so the plain model stays.");
+        return;
+    }
+    const train::EvalEvent before = std::ranges::min(
+        plain, {}, [this](const train::EvalEvent& scores) { return metric_.placeOf(scores); });
+    events_.info(fmt::format("Self-training took the held-out clips from {} to {}.",
+                             train::describeScores(before), train::describeScores(*best_)));
+}
+
 void RunRecorder::saveCheckpoint(std::vector<int64_t> adamSteps, const train::EngineSettings& engine,
                                  const train::LossScale& lossScale,
                                  const std::function<void(const fs::path& folder)>& saveState) {
@@ -280,7 +304,8 @@ RunRecorder::FinalModel RunRecorder::chooseFinalModel() {
             fmt::format("The final model is the mean of those from steps {}.", fmt::join(steps, ", ")));
         return FinalModel::Average;
     }
-    if (!best_ || !job_.options.flag("load_best_model_at_end")) {
+    // The last round of self-training is often the one that did not help.
+    if (!best_ || (!job_.options.flag("load_best_model_at_end") && job_.unlabeled.empty())) {
         return FinalModel::Last;
     }
     // With its own scores and predictions.

@@ -37,6 +37,12 @@ public:
     /// Whether early stopping ends the training here.
     bool stopsEarly();
 
+    /// Whether the best model is from after that step.
+    bool hasImprovedAfter(int64_t step) const { return best_ && best_->step > step; }
+
+    /// Says whether the best model is better than that of the usual training.
+    void concludeSelfTraining();
+
     /// `saveState` adds the worker's other files to the checkpoint's folder. It returns once the system has
     /// the bytes; another thread waits for the disk, and then gives the folder its name.
     void saveCheckpoint(std::vector<int64_t> adamSteps, const train::EngineSettings& engine,
@@ -63,6 +69,11 @@ private:
 
     /// Writes the predictions, and scores them.
     Scored score(const std::string& set, const std::vector<train::Prediction>& predictions, double runtime);
+    /// Whether the model of that step may become the best.
+    bool competes(int64_t step) const;
+    int64_t stepsPerRound() const {
+        return state_.totalSteps / (1 + job_.settings().steps.selfTrainingRounds);
+    }
     void announce(const train::EvalEvent& evaluation);
     void keepModel(const fs::path& folder, const Scored& scored,
                    const std::vector<train::Prediction>& predictions);

@@ -65,6 +65,7 @@ struct RunTime {
     double fixedSeconds = 0;      ///< whatever the number of updates
     bool isGuess = false;
     bool suggestsQuickStart = false;
+    bool selfTrains = false;
 
     static void fields(auto& self, auto visit) {
         visit("seconds", self.seconds);

@@ -151,7 +151,8 @@ RunTime estimateRunTime(const config::RunSettings& asked, const Workload& worklo
             .fixedSeconds = fixed,
             .isGuess = hardware.areGpus,
             .suggestsQuickStart = !hardware.areGpus && config.convHeadSize == 0 &&
-                                  config.task->target == config::Target::Transcript};
+                                  config.task->target == config::Target::Transcript,
+            .selfTrains = asked.steps.selfTrainingRounds > 0};
 }
 
 }  // namespace
@@ -181,10 +182,15 @@ std::vector<std::string> describe(const RunTime& time) {
         fmt::format("It will take {}{}", summarise(time),
                     time.isGuess ? ": wavtune's speed has not been measured on such a GPU."
                                  : " on this CPU, if nothing else runs.")};
+    if (time.selfTrains) {
+        sentences.emplace_back(
+            "That is with every round of self-training, but without the time to transcribe "
+            "the untranscribed audio.");
+    }
     std::vector<std::string> shorter;
     for (const auto& [seconds, name] : {std::pair(600, "10 min"), {3600, "an hour"}, {12 * 3600, "12 h"}}) {
         const auto updates = static_cast<int64_t>((seconds - time.fixedSeconds) / time.secondsPerUpdate);
-        if (time.seconds > 1.5 * seconds && updates > 0) {
+        if (time.seconds > 1.5 * seconds && updates > 0 && !time.selfTrains) {
             shorter.push_back(fmt::format("{} in {}", countOf(updates, "update"), name));
         }
     }

@@ -18,7 +18,8 @@ struct StartEvent {
     int64_t totalSteps = 0;  ///< 0 if the run only evaluates
     std::string model;
     std::vector<std::string> devices;  ///< a label per rank
-    double cachedShare = 0;  ///< of the first epoch's work, what the feature cache spares the later ones
+    double cachedShare = 0;   ///< of the first epoch's work, what the feature cache spares the later ones
+    double trainSeconds = 0;  ///< of transcribed audio; 0 in a run of 0.1.0
 
     static void fields(auto& self, auto visit) {
         visit("step", self.step);
@@ -26,6 +27,7 @@ struct StartEvent {
         visit("model", self.model);
         visit("devices", self.devices);
         visit("cached_share", self.cachedShare);
+        visit("train_seconds", self.trainSeconds);
     }
 };
 

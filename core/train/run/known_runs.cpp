@@ -39,7 +39,8 @@ KnownRun mergedEntry(KnownRun listed, const KnownRun& news) {
 
 bool KnownRun::isSideEvaluation() const {
     const fs::path parent = fs::path(folder).parent_path();
-    return parent == ReviewFolder(parent.parent_path().parent_path()).evaluations();
+    return parent == ReviewFolder(parent.parent_path().parent_path()).evaluations() ||
+           folder == ownArchiveFolder();
 }
 
 std::vector<KnownRun> knownRuns() {

@@ -11,6 +11,11 @@ namespace wavtune::train {
 /// Stands for the CPU in a run's list of devices.
 inline constexpr const char* kCpuClaim = "cpu";
 
+/// Where the window transcribes, unless it is given another folder.
+inline fs::path ownArchiveFolder() {
+    return fs::absolute(stateFolder()) / "archive";
+}
+
 /// A run that this user has started or opened.
 struct KnownRun {
     std::string folder;  ///< absolute
@@ -18,8 +23,8 @@ struct KnownRun {
     /// What that process computes on: GPU UUIDs, or kCpuClaim. Empty until it has chosen.
     std::vector<std::string> devices;
 
-    /// Evaluations started from Review are recorded so that their devices count as busy, but are not shown as
-    /// runs.
+    /// Evaluations and transcriptions from the window are recorded so that their devices count as busy, but
+    /// are not shown as runs.
     bool isSideEvaluation() const;
 
     static void fields(auto& self, auto visit) {

@@ -14,7 +14,7 @@ namespace wavtune::train {
 namespace {
 
 /// By Writer.
-constexpr std::array<std::string_view, 4> kWriterNames = {"train", "eval", "align", "lm"};
+constexpr std::array<std::string_view, 5> kWriterNames = {"train", "eval", "align", "lm", "transcribe"};
 constexpr int64_t kMaxLedgerBytes = 1024 * kMiB;
 constexpr int64_t kMaxPageBytes = 1024 * kMiB;
 constexpr std::string_view kPageChecksumStart = "<!-- wavtune checksum ";

@@ -11,7 +11,7 @@
 namespace wavtune::train {
 
 /// The kinds of job that write into `--output_dir`.
-enum class Writer { Training, Evaluation, Alignment, LanguageModel };
+enum class Writer { Training, Evaluation, Alignment, LanguageModel, Transcription };
 
 inline bool isRun(Writer writer) {
     return writer == Writer::Training || writer == Writer::Evaluation;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/base/moved_files.h"
 #include "core/base/parallel.h"
 #include "core/base/record_reader.h"
 #include "core/speech/scoring/error_rate.h"
@@ -92,6 +93,7 @@ std::vector<Prediction> readPredictions(const fs::path& file) {
         }
     }
     std::vector<Prediction> predictions(lines.size());
+    const MovedFiles moved;
     forEachIndex(lines.size(), [&](size_t index) {
         const auto [number, line] = lines[index];
         thread_local simdjson::dom::parser parser;
@@ -100,6 +102,7 @@ std::vector<Prediction> readPredictions(const fs::path& file) {
             !readQuickly(value, predictions[index]) || predictions[index].audio.empty()) {
             predictions[index] = readPredictionOrExplain(line, fmt::format("{}:{}", file.string(), number));
         }
+        predictions[index].audio = moved.current(predictions[index].audio);
     });
     return predictions;
 }

@@ -32,6 +32,11 @@ public:
     fs::path spareModelCard() const { return root_ / "README.new.md"; }
     fs::path trainedClips() const { return root_ / "trained_clips.bin"; }
     fs::path setAside() const { return root_ / "set_aside.jsonl"; }
+    fs::path knownAudio() const { return root_ / "audio_hashes.json"; }
+    /// What the model wrote for the untranscribed audio, to be trained on in that round.
+    fs::path pseudoLabels(int64_t round) const {
+        return root_ / "pseudo_labels" / ("round-" + std::to_string(round) + ".jsonl");
+    }
     fs::path tensorBoard() const { return root_ / "runs"; }
     fs::path best() const { return root_ / "best"; }
     /// Holds the models that a return to an earlier checkpoint would have overwritten.
@@ -44,6 +49,8 @@ public:
     fs::path featureCache() const { return root_ / ".features"; }
     /// Where a rank keeps its logits until the evaluation ends.
     fs::path logitSpool(int64_t rank) const;
+    /// Where a rank hands over the recordings that it has transcribed.
+    fs::path draftSpool(int64_t rank) const { return root_ / (".drafts-" + std::to_string(rank)); }
 
     /// The steps that have a checkpoint folder, whole or not, in rising order.
     std::vector<int64_t> checkpointSteps() const;
@@ -76,6 +83,8 @@ public:
     fs::path evaluations() const { return root_ / "evaluations"; }
     /// Holds a numbered file for each run that was started with this one's corrections.
     fs::path corrections() const { return root_ / "corrections"; }
+    /// Holds a numbered manifest for each run that was started with newly checked lines.
+    fs::path added() const { return root_ / "added"; }
 
 private:
     fs::path root_;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/config/places.h"
 #include "core/train/run/event_log.h"
 #include "core/train/run/known_runs.h"
 #include "core/train/run/run_history.h"
@@ -34,7 +35,10 @@ struct RunSummary {
     Json options;                  ///< `run.json`; null if that cannot be read
     std::vector<fs::path> models;  ///< see modelsIn
 
-    bool canResume() const { return isCutShort(state) && start.totalSteps > 0 && !options.is_null(); }
+    bool canResume() const {
+        return isCutShort(state) && !options.is_null() &&
+               (start.totalSteps > 0 || config::transcribes(options));
+    }
 };
 
 /// The run's model folders that are there now: the best model, the final one, then the newest checkpoints.

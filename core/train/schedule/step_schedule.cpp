@@ -58,8 +58,9 @@ speech::Trained trainedPartOf(const config::FreezeSettings& freeze, bool trains)
 
 StepSchedule::StepSchedule(const config::RunSettings& settings, int64_t updatesPerEpoch)
     : updatesPerEpoch_(updatesPerEpoch),
-      totalSteps_(settings.steps.maxSteps.value_or(stepsOfEpochs(settings.steps.epochs, updatesPerEpoch))),
-      lr_(settings.lr, totalSteps_),
+      stepsPerRound_(settings.steps.maxSteps.value_or(stepsOfEpochs(settings.steps.epochs, updatesPerEpoch))),
+      totalSteps_(stepsPerRound_ * (1 + settings.steps.selfTrainingRounds)),
+      lr_(settings.lr, stepsPerRound_),
       evaluatesOnStart_(settings.steps.evaluatesOnStart),
       logsFirstStep_(settings.steps.logsFirstStep) {
     using enum config::Cadence::Unit;
@@ -75,11 +76,12 @@ StepSchedule::StepSchedule(const config::RunSettings& settings, int64_t updatesP
 }
 
 int64_t StepSchedule::toSteps(double amount) const {
-    return static_cast<int64_t>(amount < 1 ? std::ceil(amount * static_cast<double>(totalSteps_)) : amount);
+    return static_cast<int64_t>(amount < 1 ? std::ceil(amount * static_cast<double>(stepsPerRound_))
+                                           : amount);
 }
 
 bool StepSchedule::isDue(int64_t step, int64_t interval) const {
-    return step == totalSteps_ || (interval > 0 && step % interval == 0);
+    return step % stepsPerRound_ == 0 || (interval > 0 && step % interval == 0);
 }
 
 int64_t StepSchedule::evaluationCount() const {

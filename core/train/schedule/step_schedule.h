@@ -16,18 +16,21 @@ BatchPlan batchPlanOf(const config::RunSettings& settings, int64_t devices,
 
 speech::Trained trainedPartOf(const config::FreezeSettings& freeze, bool trains);
 
-/// How long a run is, and what happens at each step. Steps count updates, from 1.
+/// How long a run is, and what happens at each step. Steps count updates, from 1. Round 0 is the usual
+/// training; each round of self-training goes through the same schedule again.
 class StepSchedule {
 public:
     StepSchedule(const config::RunSettings& settings, int64_t updatesPerEpoch);
 
     int64_t totalSteps() const { return totalSteps_; }
+    int64_t stepsPerRound() const { return stepsPerRound_; }
+    int64_t roundOf(int64_t step) const { return (step - 1) / stepsPerRound_; }
     int64_t warmupSteps() const { return lr_.warmupSteps(); }
     double epochAt(int64_t step) const {
         return static_cast<double>(step) / static_cast<double>(updatesPerEpoch_);
     }
 
-    double learningRate(int64_t step) const { return lr_.rateAfter(step - 1); }
+    double learningRate(int64_t step) const { return lr_.rateAfter((step - 1) % stepsPerRound_); }
 
     bool trainsOnlyHeadAt(int64_t step) const { return step <= headOnlySteps_; }
     bool evaluatesAt(int64_t step) const;
@@ -37,12 +40,13 @@ public:
     bool logsAt(int64_t step) const { return isDue(step, logInterval_) || (step == 1 && logsFirstStep_); }
 
 private:
-    /// Below 1, `amount` is a share of the run.
+    /// Below 1, `amount` is a share of a round.
     int64_t toSteps(double amount) const;
-    /// The last step is always due.
+    /// The last step of a round is always due.
     bool isDue(int64_t step, int64_t interval) const;
 
     int64_t updatesPerEpoch_;
+    int64_t stepsPerRound_;
     int64_t totalSteps_;
     LrSchedule lr_;
     bool evaluatesOnStart_;

@@ -16,6 +16,9 @@ public:
         at::Tensor hidden = normalise(input[kHidden], encoderNorm_);
         hidden = applyDropout(kernels(), hasConvs() ? standardised(hidden, microBatch) : hidden,
                               dropoutAt("head", config().finalDropout, microBatch));
+        if (microBatch.headMask.defined()) {
+            hidden = hidden * microBatch.headMask;
+        }
         const at::Tensor logits =
             applyLinear(kernels(), hasConvs() ? convolved(hidden, microBatch) : hidden, classifier_);
         const at::Tensor logProbs = logits.log_softmax(1);

@@ -168,7 +168,7 @@ private slots:
                                             {"train", "vocab.json"},
                                             {"train", "checkpoint-500/model.safetensors"},
                                             {"train", "best/notes.txt"},
-                                            {"lm", "language_model/5gram.arpa"}}) {
+                                            {"lm", "language_model/5gram.bin"}}) {
             QTest::addRow("%s %s", command, name) << command << name;
         }
     }

@@ -4,6 +4,7 @@
 #include "core/eval/decoding/weight_tuning.h"
 #include "tests/core/eval/made_up_frames.h"
 #include "tests/support/fixtures.h"
+#include "tests/support/spelled_frames.h"
 #include "tests/support/suite.h"
 
 namespace wavtune::test {
@@ -51,6 +52,16 @@ class BeamSearchTest : public QObject {
     }
 
 private slots:
+    void aModelOfLettersSettlesWhatTheSoundLeavesOpen() {
+        const Vocabulary vocabulary = spellingVocabulary();
+        LogProbs frames = framesSpelling("s_t_r_o_n_k_|");
+        frames.values[10 * frames.classes + vocabulary.find("g").value()] = -0.5;
+        const std::vector<std::string> texts = {"a long song", "wrong gong", "so long"};
+        const auto lexicon = std::make_shared<Lexicon>(vocabulary, LetterModel(vocabulary, texts));
+        QCOMPARE(Decoder(vocabulary).decode(frames).text, "stronk");
+        QCOMPARE(Decoder(vocabulary, lexicon, {}).decode(frames).text, "strong");
+    }
+
     void aWideBeamFindsTheLikeliestText() {
         const Vocabulary two({"_", "a", "b"}, {.blank = "_"});
         const Decoder beam = Decoder::fromSettings(RunSettings(optionsWith({{"beam_width", 500}})).decoding,

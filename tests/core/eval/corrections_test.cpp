@@ -2,6 +2,7 @@
 
 #include "core/eval/review/clip_set.h"
 #include "core/eval/review/score_store.h"
+#include "core/launch/control/next_run.h"
 #include "core/launch/options/config_file.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
@@ -67,21 +68,39 @@ private slots:
         scratch.write("run/run.json", R"({"seed": 7})");
         const ClipKey one{"/1.wav", 0, 1};
         const ClipKey two{"/2.wav", 0, 1};
-        const Options second = optionsWithCorrections(scratch / "run", {{one, "a"}, {two, ""}});
+        const Options second = planNextRun(scratch / "run", {{one, "a"}, {two, ""}}, {}).options;
         QCOMPARE(second.text("output_dir"), (scratch / "run-2").string());
-        QCOMPARE(correctedRunOf(second.saved()), scratch / "run");
+        QCOMPARE(previousRunOf(second.saved()), scratch / "run");
         fs::create_directory(scratch / "run-2");
         writeConfigFile(scratch / "run-2/run.json", second);
 
-        const Options third = optionsWithCorrections(scratch / "run-2", {{one, "b"}});
+        const Options third = planNextRun(scratch / "run-2", {{one, "b"}}, {}).options;
         QCOMPARE(third.integer("seed"), 7);
         SilentReporter unheard;
         QCOMPARE(readCorrections(third.text("corrections"), unheard), (Corrections{{one, "b"}, {two, ""}}));
         // Later corrections of the first run leave the second's alone.
-        optionsWithCorrections(scratch / "run", {{one, "c"}});
+        planNextRun(scratch / "run", {{one, "c"}}, {});
         QCOMPARE(readCorrections(second.text("corrections"), unheard).at(one), "a");
-        VERIFY_CONTAINS(inputErrorOf([&] { optionsWithCorrections(scratch / "run", {}); }),
-                        "wavtune correct");
+        VERIFY_CONTAINS(inputErrorOf([&] { planNextRun(scratch / "run", {}, {}); }), "wavtune correct");
+    }
+
+    void theNextRunSaysWhatChanges() {
+        const Scratch scratch;
+        scratch.write("run/run.json", "{}");
+        fs::create_directory(scratch / "run/predictions");
+        writePredictions(RunFolder(scratch / "run").predictionsAt(5),
+                         {{.audio = "/held.wav", .duration = 1, .text = "a"}});
+        const Corrections reference = {{{"/held.wav", 0, 1}, "b"}};
+        QVERIFY(!planNextRun(scratch / "run", reference, {}).changesTraining());
+
+        CheckedLines lines = {{"/talk.wav", {{1, 31, {{"one"}}}, {40, 75, {{"two"}}}}}};
+        const NextRun second = planNextRun(scratch / "run", reference, lines);
+        QCOMPARE(second.describe(), "2 new lines (1 min 05 s), 0 corrections and 1 corrected reference");
+        fs::create_directory(scratch / "run-2");
+        writeConfigFile(scratch / "run-2/run.json", second.options);
+        VERIFY_CONTAINS(inputErrorOf([&] { planNextRun(scratch / "run-2", {}, lines); }), "no new line");
+        lines.at("/talk.wav").front().words.front().text = "won";
+        QCOMPARE(planNextRun(scratch / "run-2", {}, lines).corrections, 1);
     }
 
     void aClipIsNamedByTheEndOfItsPathAndItsOffset() {

@@ -94,9 +94,8 @@ private slots:
             VERIFY_NO_FAULT(differenceFromArpa(*model.ngrams));
             // HF gets a file that KenLM takes as it is.
             model.save(scratch_ / "saved", {});
-            writeKenLmBinary(scratch_ / "saved/language_model/3gram.arpa", scratch_ / "saved.bin",
-                             KenLmStructure::Probing);
-            VERIFY_NO_FAULT(differenceFromArpa(NgramModel(scratch_ / "saved.bin", reporter_)));
+            VERIFY_NO_FAULT(
+                differenceFromArpa(NgramModel(scratch_ / "saved/language_model/3gram.bin", reporter_)));
         }
     }
 

@@ -3,7 +3,6 @@
 #include "core/base/random.h"
 #include "core/eval/transcript/recordings.h"
 #include "core/eval/transcript/transcript_formats.h"
-#include "core/eval/transcript/transcript_store.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/suite.h"
 
@@ -55,7 +54,9 @@ private slots:
         }
         double reached = 0;
         size_t count = 0;
-        for (const Utterance& utterance : transcriptOf("a.wav", time, words).utterances) {
+        std::vector<Utterance> utterances = cutAtPauses(words, {.pause = 0.5, .seconds = 14});
+        widenIntoPauses(utterances, 0.3, 0, time);
+        for (const Utterance& utterance : utterances) {
             QVERIFY(isInOrder(utterance) && utterance.start >= reached &&
                     utterance.end - utterance.start <= 14.6);
             reached = utterance.end;
@@ -113,23 +114,6 @@ private slots:
         VERIFY_CONTAINS(inputErrorOf([] { transcriptFormatsNamed("srt,doc"); }), "no format doc");
     }
 
-    void correctionsOutliveATornWriteAndANewTranscript() {
-        const Scratch store;
-        const TimedTranscript transcript{"/a.wav", 9, {theCatSat(), {5, 6, {{"ON", 5, 6}}}}};
-        const fs::path folder = keepTranscript(store.path(), transcript, "first").entry.folder;
-        saveCorrections(folder, {{0, "the bat"}, {1, "off"}});
-        std::ofstream(folder / "corrections.jsonl", std::ios::app) << R"({"utterance": 0, "text")";
-        saveCorrections(folder, {{1, "over"}});
-        keepTranscript(store.path(), transcript, "second");
-        const std::vector<TranscriptEntry> entries = listTranscripts(store.path());
-        QCOMPARE(entries.at(0).model + entries.at(1).model, "secondfirst");
-        QCOMPARE(transcriptFormatsNamed("txt")[0].spell(loadTranscript(entries[1].folder).corrected()),
-                 "the bat\nover\n");
-
-        writeJson(folder / "transcript.json", {{"format_version", 99}});
-        VERIFY_CONTAINS(inputErrorOf([&] { loadTranscript(folder); }), "newer");
-    }
-
     void aFolderGivesItsAudioUnderDistinctNames() {
         const Scratch scratch;
         for (const char* name : {"b.flac", "b.WAV", "a/deep.1.wav", ".hidden.wav"}) {
@@ -144,7 +128,7 @@ private slots:
         for (const Recording& recording : found.recordings) {
             names += recording.name.string() + ' ';
         }
-        QCOMPARE(names, "a/deep.1 b b-2 ");
+        QCOMPARE(names, "a/deep.1 b.WAV b.flac ");
         QCOMPARE(found.unreadable, 1);
         VERIFY_CONTAINS(reporter.warnings, "broken.mp3");
     }

@@ -5,13 +5,14 @@
 #include <QComboBox>
 #include <QTextEdit>
 
-#include "core/eval/transcript/transcript_store.h"
+#include "core/eval/archive/archive.h"
 #include "core/speech/audio/audio.h"
 #include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"
 #include "tests/support/tiny_model.h"
 #include "tests/ui/reviewed_run.h"
 #include "tests/ui/setup_driver.h"
+#include "ui/pages/transcribe/timeline_view.h"
 
 namespace wavtune::test {
 
@@ -29,12 +30,16 @@ class TranscribePageTest : public QObject {
             writeAudio(audio, noise);
         }
 
-        fs::path keep() const {
-            const TimedTranscript transcript{
-                audio,
-                3,
-                {{0.25, 1, {{"the", 0.3, 0.5}, {"cat", 0.6, 0.9}}}, {2, 2.5, {{"<b>sad", 2.1, 2.4}}}}};
-            return keepTranscript(transcriptsFolder(), transcript, "earlier").entry.folder;
+        Recording keep() const {
+            SilentReporter silent;
+            const Archive archive = openOwnArchive();
+            Recording recording = archive.add(findRecordings({audio}, {}, silent).recordings).front();
+            archive.save(
+                recording,
+                Draft{.model = "earlier",
+                      .utterances = {{0.25, 1, {{"the", 0.3, 0.5}, {"cat", 0.6, 0.9}}, "", Author::Model},
+                                     {2, 2.5, {{"<b>sad", 2.1, 2.4}}, "", Author::Model}}});
+            return recording;
         }
 
         ScopedEnvironment environment;
@@ -51,6 +56,16 @@ class TranscribePageTest : public QObject {
 
     static QString typedText(const WindowDriver& window) {
         return window.widget<QTextEdit>("utteranceText")->toPlainText();
+    }
+
+    static QString linesShown(const WindowDriver& window) {
+        QString text;
+        for (const Utterance& line : window.findChild<UtteranceTable*>()->utterances()) {
+            text += fmt::format("[{:.1f} {}{}{} {:.1f}]", line.start, line.speaker, line.text(),
+                                line.isChecked() ? "!" : "", line.end)
+                        .c_str();
+        }
+        return text;
     }
 
 private slots:
@@ -86,7 +101,7 @@ private slots:
             QCOMPARE(typedText(window), "<b>sad");
             press(Qt::Key_A, Qt::ControlModifier);
             typeText("sat");
-            QCOMPARE(cellText(window, "utterances", 1, 2), "Corrected");
+            QCOMPARE(cellText(window, "utterances", 1, UtteranceTable::State), "Corrected");
             window.widget<QPushButton>("exportTranscript")->menu()->actions().at(1)->trigger();
             answerFileDialog(window, desk / "subtitles");
             QTRY_VERIFY(window.text("transcribeNews").startsWith("Wrote"));
@@ -96,54 +111,81 @@ private slots:
             window.widget("utteranceText")->setFocus();
             typeText(" down");  // The window goes before this is due to be saved.
         }
-        desk.keep();
+        desk.keep();  // A new draft changes no correction.
         WindowDriver later;
         later.goTo("Transcribe");
-        QTRY_COMPARE(typedText(later), "the cat");
-        QTest::keyClick(later.widget("keptTranscripts"), Qt::Key_Down);
         QTRY_COMPARE(typedText(later), "the cat naps");
+        QCOMPARE(cellText(later, "recordings", 0, 2), "0:02 checked");
         clickCell(later.widget<QTableView>("utterances"), 1);
         QCOMPARE(typedText(later), "sat down");
         later.click("restoreUtterance");
-        QCOMPARE(cellText(later, "utterances", 1, 1), "<b>sad");
+        QCOMPARE(linesShown(later), "[0.2 the cat naps! 1.0][2.0 <b>sad 2.5]");
+    }
+
+    void linesAreEditedFromTheKeyboardAndEveryEditIsUndone() {
+        const Desk desk;
+        desk.keep();
+        WindowDriver window;
+        window.goTo("Transcribe");
+        QTRY_COMPARE(window.text("utterance_playTime"), "0.0 / 1.5 s");
+        const QString before = linesShown(window);
+        typeText("......s");
+        QCOMPARE(linesShown(window), "[0.2 the 0.6][0.6 cat 1.0][2.0 <b>sad 2.5]");
+        press(Qt::Key_Down);
+        typeText("j");
+        QCOMPARE(linesShown(window), "[0.2 the 0.6][0.6 cat <b>sad 2.5]");
+
+        auto* timeline = window.widget<TimelineView>("timeline");
+        QTest::mousePress(timeline->viewport(), Qt::LeftButton, {}, {qRound(timeline->xOf(2.5)), 9});
+        QTest::mouseRelease(timeline->viewport(), Qt::LeftButton, {}, {qRound(timeline->xOf(2.8)), 9});
+        typeText("n");
+        QTRY_VERIFY(window.findChild<QInputDialog*>() != nullptr);
+        window.findChild<QInputDialog*>()->setTextValue("Ama:");
+        window.findChild<QInputDialog*>()->accept();
+        press(window, "Ctrl+H");
+        for (const char* keys : {"t\t", "T\r"}) {  // The focus moves between them.
+            typeText(keys);
+        }
+        QCOMPARE(linesShown(window), "[0.2 The 0.6][0.6 Ama:caT <b>sad 2.8]");
+        press(Qt::Key_Escape);
+        typeText("c");
+        press(Qt::Key_Delete);
+        QCOMPARE(linesShown(window), "[0.2 The! 0.6]");
+
+        for (int step = 0; step < 7; ++step) {
+            press(Qt::Key_Z, Qt::ControlModifier);
+        }
+        QCOMPARE(linesShown(window), before);
+        press(Qt::Key_Y, Qt::ControlModifier);
+        QTRY_COMPARE(window.text("utteranceSaving"), "Saved");
+        const Archive archive = openOwnArchive();
+        QCOMPARE(archive.open(archive.recordings().front()).transcript.utterances.at(1).text(), "cat");
     }
 
     void correctionsThatCannotBeSavedAreHeldAndTriedAgain() {
         const Desk desk;
-        const fs::path folder = desk.keep();
+        const Recording recording = desk.keep();
         WindowDriver window;
         window.goTo("Transcribe");
         QTRY_COMPARE(typedText(window), "the cat");
-        fs::create_directory(folder / "corrections.jsonl");
+        const fs::path obstacle = desk.write("state/archive/review", "");
         press(Qt::Key_F2);
         typeText("s");
         QTRY_VERIFY(window.text("transcribeNews").contains("not saved"));
-        fs::remove(folder / "corrections.jsonl");
+        fs::remove(obstacle);
         QTRY_COMPARE(window.text("utteranceSaving"), "Saved");
         QCOMPARE(window.text("transcribeNews"), "");
-        QCOMPARE(loadTranscript(folder).utterance(0).text(), "the cats");
+        QCOMPARE(openOwnArchive().checkedLinesOf(recording).at(0).text(), "the cats");
     }
 
-    void aRecordingIsOpenedAndTranscribed() {
-        if (!fs::exists(siblingProgram("wavtune-worker"))) {
-            QSKIP("this build has no worker");
-        }
+    void whatIsNotAudioIsNamed() {
         const Desk desk;
-        writeTinyModel(desk / "model", tinyConfig(ModelStyle::GroupNorm));
-        WindowDriver window(siblingProgram("wavtune"));
-        window.goTo("Transcribe");
-        window.click("openRecording");
-        answerFileDialog(window, desk.write("notes.wav", "not audio"));
+        WindowDriver window;
+        drop(window, desk.write("notes.wav", "not audio"));
         QTRY_VERIFY(window.text("transcribeNews").contains("notes.wav"));
         drop(window, desk.audio);
         QTRY_VERIFY(window.text("transcriptHint").contains("no transcript yet"));
         QVERIFY2(!window.widget("startTranscribing")->isEnabled(), "no model");
-        QTest::keyClicks(window.widget("transcribingModel"), QString::fromStdString(desk / "model"));
-        window.click("startTranscribing");
-        QTRY_VERIFY_WITH_TIMEOUT(window.shows("utterances"), 120'000);
-        QVERIFY(!typedText(window).isEmpty());
-        QCOMPARE(typedText(window).toStdString(),
-                 loadTranscript(listTranscripts(transcriptsFolder()).at(0).folder).heard.at(0).text());
     }
 
     void theMicrophonesSamplesReachTheRecording() {

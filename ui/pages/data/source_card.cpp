@@ -13,6 +13,7 @@ SourceCard::SourceCard(NewRun& newRun)
     : newRun_(newRun),
       trainPath_(new ElidedLabel("trainPath")),
       evalPath_(new ElidedLabel("evalPath")),
+      unlabeledPath_(new ElidedLabel("unlabeledPath")),
       trainSplit_(makeChooser("train_split_name", tr("Split to train on"))),
       evalSplit_(makeChooser("eval_split_name", tr("Split to evaluate on"))),
       task_(makeChooser("task", tr("What the model is to learn"))),
@@ -24,13 +25,15 @@ SourceCard::SourceCard(NewRun& newRun)
       evalChoice_(namedButton("chooseEvaluation", tr("Use other clips"))) {
     auto* grid = new QGridLayout;
     grid->setSpacing(8);
-    grid->setColumnMinimumWidth(0, fontMetrics().horizontalAdvance(tr("Evaluation")) + 20);
+    grid->setColumnMinimumWidth(0, fontMetrics().horizontalAdvance(tr("Untranscribed")) + 20);
     grid->addWidget(headingLabel(tr("Training"), 1), 0, 0);
     grid->addLayout(makeTrainingRow(), 0, 1);
     grid->addWidget(headingLabel(tr("Evaluation"), 1), 1, 0);
     grid->addLayout(makeEvaluationRow(), 1, 1);
-    grid->addWidget(tierTitle_, 2, 0);
-    grid->addLayout(makeTierRow(), 2, 1);
+    grid->addWidget(headingLabel(tr("Untranscribed"), 1), 2, 0);
+    grid->addLayout(makeUnlabeledRow(), 2, 1);
+    grid->addWidget(tierTitle_, 3, 0);
+    grid->addLayout(makeTierRow(), 3, 1);
     grid->setColumnStretch(1, 1);
     body()->addLayout(grid);
     body()->addWidget(progressView("dataProgress", newRun.data().reading(), tr("Looking for clips…")));
@@ -86,6 +89,26 @@ QHBoxLayout* SourceCard::makeEvaluationRow() {
     for (QWidget* widget : std::initializer_list<QWidget*>{evalSplit_, holdout_, evalChoice_}) {
         row->addWidget(widget);
     }
+    return row;
+}
+
+QHBoxLayout* SourceCard::makeUnlabeledRow() {
+    QPushButton* choice = namedButton("chooseUnlabeled", tr("Add recordings"));
+    choice->setMenu(new QMenu(this));
+    for (const bool asFolder : {true, false}) {
+        choice->menu()->addAction(
+            asFolder ? tr("Choose a folder…") : tr("Choose a file…"), this, [this, asFolder] {
+                if (const fs::path path = askForPath(tr("Untranscribed recordings"), asFolder);
+                    !path.empty()) {
+                    newRun_.draft().set("unlabeled_file", path.native());
+                }
+            });
+    }
+    choice->menu()->addAction(tr("Use none"), this,
+                              [this] { newRun_.draft().set("unlabeled_file", nullptr); });
+    auto* row = new QHBoxLayout;
+    row->addWidget(unlabeledPath_, 1);
+    row->addWidget(choice);
     return row;
 }
 
@@ -164,6 +187,10 @@ void SourceCard::refresh() {
     evalPath_->setText(describeEvaluation());
     evalPath_->setToolTip(plainToolTip(evalPath_->text()));
     setLook(evalPath_, path.isEmpty() ? "muted" : "");
+    const QString unlabeled = shortPath(options.text("unlabeled_file"));
+    unlabeledPath_->setText(unlabeled.isEmpty() ? tr("None. The model can learn from such recordings too")
+                                                : unlabeled);
+    setLook(unlabeledPath_, unlabeled.isEmpty() ? "muted" : "");
     clearEval_->setEnabled(options.has("eval_file"));
 
     for (QAction* action : adding_) {

@@ -19,6 +19,7 @@ private:
     QHBoxLayout* makeTrainingRow();
     QHBoxLayout* makeEvaluationRow();
     QComboBox* makeChooser(const char* option, const QString& accessibleName);
+    QHBoxLayout* makeUnlabeledRow();
     QHBoxLayout* makeTierRow();
     void chooseOnHub();
     void addDataset(bool asFolder);
@@ -32,6 +33,7 @@ private:
     NewRun& newRun_;
     QLabel* trainPath_;
     QLabel* evalPath_;
+    QLabel* unlabeledPath_;
     QComboBox* trainSplit_;
     QComboBox* evalSplit_;
     QComboBox* task_;

@@ -5,7 +5,7 @@
 #include "core/base/reporter.h"
 #include "core/eval/report/run_report.h"
 #include "core/eval/review/review_export.h"
-#include "core/launch/control/corrections.h"
+#include "ui/pages/runs/train_again_dialog.h"
 #include "ui/widgets/controls.h"
 
 namespace wavtune {
@@ -46,15 +46,9 @@ void LabelsButton::showCount() {
 
 void LabelsButton::trainAgain() {
     emit aboutToTrain();
-    preparing_.start(
-        [run = openRun_.folder().root(), scores = keeper_.scores()] {
-            return launch::optionsWithCorrections(run, scores->corrections());
-        },
-        [this](const config::Options& options) {
-            // This run still holds the devices that the new one would need.
-            train::isGoing(openRun_.state()) ? openRun_.enqueue(options) : openRun_.start(options);
-        },
-        [this](const QString& cause) { emit reported(tr("No run was started: %1").arg(cause), true); });
+    auto* dialog = new TrainAgainDialog(openRun_, keeper_.scores()->corrections(), this);
+    connect(dialog, &QDialog::finished, this, &LabelsButton::dialogClosed);
+    dialog->open();
 }
 
 ExportButton::ExportButton(const TableCard& table, const ScoreKeeper& keeper)

@@ -26,7 +26,8 @@ signals:
     void datasetAsked(bool isTrainingData);
     /// Emitted before the corrections are read, so that what is being typed can be saved.
     void aboutToTrain();
-    void reported(const QString& message, bool isProblem);
+    /// The model may have been scored again.
+    void dialogClosed();
 
 private:
     void showCount();
@@ -37,7 +38,6 @@ private:
     QAction* rankTraining_;
     QAction* trainAction_;
     QPushButton* train_;
-    BackgroundJob preparing_;
 };
 
 /// Writes what the table lists as CSV, or its whole evaluation as a corrected manifest or a report.

@@ -83,10 +83,6 @@ ReviewPage::~ReviewPage() {
     delete bar_;
 }
 
-void ReviewPage::transcribe(const fs::path& audio) {
-    bar_->transcribe(audio);
-}
-
 QWidget* ReviewPage::makeContent() {
     auto* below = new QWidget;
     auto* row = marginlessLayout<QHBoxLayout>(below, /*spacing=*/8);
@@ -111,7 +107,7 @@ void ReviewPage::connectLabels() {
     });
     connect(labels_, &LabelsButton::datasetAsked, bar_, &EvaluationBar::rank);
     connect(labels_, &LabelsButton::aboutToTrain, scoreCard_, &ScoreCard::saveTyping);
-    connect(labels_, &LabelsButton::reported, bar_, &EvaluationBar::report);
+    connect(labels_, &LabelsButton::dialogClosed, this, [this] { bar_->chooser().findSideEvaluations(); });
     connect(bar_, &EvaluationBar::ranked, this, [this](const fs::path& folder) { awaitedRanking_ = folder; });
 }
 
@@ -155,8 +151,7 @@ void ReviewPage::refresh() {
     if (!chosen) {
         hint_->setText(
             openRun_.state() == train::RunState::None
-                ? tr("No run is open.\nOpen one to read and hear its predictions, evaluate a model, "
-                     "or drop an audio file here.")
+                ? tr("No run is open.\nOpen one to read and hear its predictions, or evaluate a model.")
                 : tr("This run has no evaluation yet.\nPredictions appear here after the first; a "
                      "run evaluates when it has evaluation data."));
         shown_.reset();

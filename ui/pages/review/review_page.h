@@ -32,9 +32,6 @@ public:
     explicit ReviewPage(OpenRun& openRun);
     ~ReviewPage() override;
 
-    /// Has the run's best model transcribe an audio file, and shows the result. With no run it asks for a
-    /// model.
-    void transcribe(const fs::path& audio);
     /// Opens the comparison with a run, a checkpoint or a predictions file, as soon as there are predictions.
     void compareWith(const fs::path& baseline);
 

@@ -17,7 +17,7 @@ namespace wavtune {
 namespace {
 
 /// The order is that of the combo box.
-enum class ComparedMeasure { Wer, Cer, Accuracy, F1, EvaluationLoss, TrainingLoss };
+enum class ComparedMeasure { Wer, Cer, Accuracy, F1, EvaluationLoss, TrainingLoss, CerByMinutes };
 
 /// NaN if the evaluation has no such score.
 double comparedScore(const train::EvalEvent& scores, ComparedMeasure measure) {
@@ -58,10 +58,11 @@ Comparison::Comparison()
       plot_(new CurveCard("comparisonPlot", tr("Compare"),
                           tr("Tick runs that have this curve to overlay them."))),
       table_(new QTableWidget),
-      clips_(namedButton("compareClips", tr("Compare clip by clip"))) {
+      clips_(namedButton("compareClips", tr("Compare clip by clip"))),
+      caveat_(paragraphLabel("comparisonCaveat", "warning")) {
     setNames(measure_, "comparedMeasure", tr("Curve to compare"));
     measure_->addItems({tr("WER, %"), tr("CER, %"), tr("Accuracy, %"), tr("Macro F1, %"),
-                        tr("Evaluation loss"), tr("Training loss")});
+                        tr("Evaluation loss"), tr("Training loss"), tr("CER by time transcribed, %")});
     QHBoxLayout* header = plot_->header();
     header->insertWidget(1, measure_);
     header->insertSpacing(1, 8);
@@ -74,6 +75,7 @@ Comparison::Comparison()
     table_->horizontalHeader()->setMinimumSectionSize(12 * fontMetrics().horizontalAdvance('0'));
     table_->horizontalHeader()->setTextElideMode(Qt::ElideMiddle);
     auto* scores = new Card(tr("Scores, and settings that differ"));
+    scores->body()->addWidget(caveat_);
     scores->body()->addWidget(table_, 1);
     clips_->setToolTip(
         tr("With two evaluated runs ticked: which clips got better or worse, and whether the "
@@ -113,8 +115,67 @@ void Comparison::setRuns(const std::vector<const train::RunSummary*>& runs) {
     } else if (count > 0 && count == std::ranges::count_if(runs_, hasScores) && measure <= Cer) {
         measure_->setCurrentIndex(static_cast<int>(Accuracy));
     }
+    settings_ = train::differingOptions(runs);
+    findSharedClips();
     plot();
-    tabulate(train::differingOptions(runs));
+    tabulate();
+}
+
+void Comparison::findSharedClips() {
+    std::vector<const train::RunSummary*> scored;
+    for (const train::RunSummary& run : runs_) {
+        if (run.best) {
+            scored.push_back(&run);
+        }
+    }
+    std::ranges::sort(scored, {}, &train::RunSummary::startTime);
+    std::vector<fs::path> files(scored.size());
+    std::ranges::transform(scored, files.begin(),
+                           [](const auto* run) { return run->folder / run->best->predictions; });
+    if (std::exchange(predictions_, files) == files) {
+        return;
+    }
+    shared_ = {};
+    caveat_->hide();
+    sharing_.cancel();
+    const auto show = [this](eval::SharedScores scores) {
+        shared_ = std::move(scores);
+        showIfAny(
+            caveat_,
+            !shared_.setsDiffer ? QString()
+            : shared_.clips == 0
+                ? tr("These runs were scored on different clips, so their scores do not compare.")
+                : tr("These runs were scored on different clips or references. Go by the shared clips: %L1.")
+                      .arg(shared_.clips));
+        plot();
+        tabulate();
+    };
+    if (!files.empty()) {
+        sharing_.start([files] { return eval::scoreOnSharedClips(files); }, show,
+                       [this](const QString& cause) { showIfAny(caveat_, cause); });
+    }
+}
+
+double Comparison::sharedScore(const train::RunSummary& run, const std::vector<double>& scores) const {
+    const auto found =
+        run.best ? std::ranges::find(predictions_, run.folder / run.best->predictions) : predictions_.end();
+    return found == predictions_.end() || scores.empty() ? NAN : scores.at(found - predictions_.begin());
+}
+
+Curve Comparison::learningCurve() const {
+    std::map<double, double> lowest;
+    for (const train::RunSummary& run : runs_) {
+        if (const double cer = sharedScore(run, shared_.cer);
+            run.start.trainSeconds > 0 && !std::isnan(cer)) {
+            double& known = lowest.try_emplace(run.start.trainSeconds, cer).first->second;
+            known = std::min(known, cer);
+        }
+    }
+    Curve curve{tr("On the shared clips"), Theme::current().accent, Curve::Stroke::Dotted};
+    for (const auto& [seconds, cer] : lowest) {
+        curve.points.add(seconds, 100 * cer);
+    }
+    return curve;
 }
 
 QString Comparison::nameOf(const train::RunSummary& run) const {
@@ -126,8 +187,15 @@ QString Comparison::nameOf(const train::RunSummary& run) const {
 
 void Comparison::plot() {
     const auto measure = static_cast<ComparedMeasure>(measure_->currentIndex());
-    CurveSet set;
+    CurveSet set{.isOverTime = measure == ComparedMeasure::CerByMinutes};
+    if (set.isOverTime) {
+        set.curves = {learningCurve()};
+    }
     for (const train::RunSummary& run : runs_) {
+        if (set.isOverTime) {
+            set.end = std::max(set.end, run.start.trainSeconds);
+            continue;
+        }
         Curve curve{nameOf(run), Theme::current().curve(set.curves.size())};
         if (measure == ComparedMeasure::TrainingLoss) {
             curve.points = run.loss;
@@ -142,7 +210,7 @@ void Comparison::plot() {
     plot_->setCurves(std::move(set));
 }
 
-void Comparison::tabulate(const std::vector<std::string>& settings) {
+void Comparison::tabulate() {
     const Theme theme = Theme::current();
     const auto columns = static_cast<int>(runs_.size());
     table_->setColumnCount(columns + 1);
@@ -169,6 +237,13 @@ void Comparison::tabulate(const std::vector<std::string>& settings) {
         }
         ++rows;
     };
+    for (const auto& rate : {std::pair(tr("WER on shared clips"), &shared_.wer),
+                             std::pair(tr("CER on shared clips"), &shared_.cer)}) {
+        if (shared_.setsDiffer && !shared_.cer.empty() && !std::isnan(shared_.cer.front())) {
+            addRow(rate.first,
+                   [&](const train::RunSummary& run) { return percentText(sharedScore(run, *rate.second)); });
+        }
+    }
     using enum ComparedMeasure;
     for (const auto& rate : {std::pair(tr("Best WER"), Wer), std::pair(tr("Best CER"), Cer),
                              std::pair(tr("Best accuracy"), Accuracy), std::pair(tr("Best macro F1"), F1)}) {
@@ -182,7 +257,12 @@ void Comparison::tabulate(const std::vector<std::string>& settings) {
     }
     addRow(tr("Best evaluation loss"),
            [](const train::RunSummary& run) { return comparedLossText(bestScore(run, EvaluationLoss)); });
-    for (const std::string& name : settings) {
+    if (std::ranges::any_of(runs_, [](const train::RunSummary& run) { return run.start.trainSeconds > 0; })) {
+        addRow(tr("Transcribed audio"), [](const train::RunSummary& run) {
+            return run.start.trainSeconds > 0 ? clockText(run.start.trainSeconds) : "–";
+        });
+    }
+    for (const std::string& name : settings_) {
         addRow(QString::fromStdString(name),
                [&name](const train::RunSummary& run) { return comparedSettingText(run, name); });
     }

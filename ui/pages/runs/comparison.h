@@ -5,6 +5,7 @@
 #include <QComboBox>
 #include <QTableWidget>
 
+#include "core/eval/analysis/evaluation_change.h"
 #include "core/train/run/run_summary.h"
 #include "ui/widgets/curve_card.h"
 
@@ -25,14 +26,23 @@ signals:
 private:
     /// With the parent folder's name if another of the runs has the same.
     QString nameOf(const train::RunSummary& run) const;
+    void findSharedClips();
+    /// NaN if it is not known.
+    double sharedScore(const train::RunSummary& run, const std::vector<double>& scores) const;
+    Curve learningCurve() const;
     void plot();
-    void tabulate(const std::vector<std::string>& settings);
+    void tabulate();
 
     std::vector<train::RunSummary> runs_;
     QComboBox* measure_;
     CurveCard* plot_;
     QTableWidget* table_;
     QPushButton* clips_;
+    QLabel* caveat_;
+    std::vector<std::string> settings_;  ///< those that differ
+    std::vector<fs::path> predictions_;  ///< of the runs' best models, the newest run's last
+    eval::SharedScores shared_;
+    BackgroundJob sharing_;
 };
 
 }  // namespace wavtune

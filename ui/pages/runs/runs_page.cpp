@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <QHeaderView>
+#include <QInputDialog>
 #include <QMenu>
 #include <QShortcut>
 
@@ -110,7 +111,8 @@ QWidget* RunsPage::makeListCard() {
 void RunsPage::connectButtons() {
     // Each is disabled unless a run is chosen.
     connect(open_, &QPushButton::clicked, this, [this] { openRun_.open(chosen()->folder); });
-    connect(resume_, &QPushButton::clicked, this, [this] { openRun_.resumeRunIn(chosen()->folder); });
+    connect(resume_, &QPushButton::clicked, this,
+            [this] { chosen()->canResume() ? openRun_.resumeRunIn(chosen()->folder) : askHowMuchLonger(); });
     connect(clone_, &QPushButton::clicked, this, [this] {
         draft([folder = train::RunFolder(chosen()->folder)] { return launch::clonedOptions(folder); });
     });
@@ -136,7 +138,11 @@ void RunsPage::showChosen() {
     const train::RunSummary* run = chosen();
     const bool hasOptions = run != nullptr && !run->options.is_null();
     open_->setEnabled(run != nullptr);
-    resume_->setEnabled(run != nullptr && run->canResume());
+    // The rounds of self-training have a length that cannot change.
+    const bool isComplete = hasOptions && run->state == train::RunState::Finished && run->step > 0 &&
+                            run->options.value("unlabeled_file", Json()).is_null();
+    resume_->setText(isComplete ? tr("Train &longer…") : tr("Res&ume"));
+    resume_->setEnabled(isComplete || (run != nullptr && run->canResume()));
     clone_->setEnabled(hasOptions);
     branch_->setEnabled(hasOptions && !run->models.empty());
     forget_->setEnabled(run != nullptr && !train::isGoing(run->state));
@@ -159,6 +165,20 @@ void RunsPage::offerModels() {
         });
     }
     menu->popup(branch_->mapToGlobal(branch_->rect().bottomLeft()));
+}
+
+void RunsPage::askHowMuchLonger() {
+    auto* dialog = new QInputDialog(this);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle(tr("Train longer"));
+    dialog->setLabelText(tr("Updates to add to the run's %L1:").arg(chosen()->step));
+    dialog->setIntRange(1, INT_MAX);
+    dialog->setIntValue(static_cast<int>(std::min<int64_t>(chosen()->step, INT_MAX)));
+    connect(dialog, &QInputDialog::intValueSelected, this,
+            [this, folder = chosen()->folder, done = chosen()->step](int more) {
+                openRun_.resumeRunIn(folder, done + more);
+            });
+    dialog->open();
 }
 
 void RunsPage::draft(const std::function<config::Options()>& read) {

@@ -40,6 +40,7 @@ private:
     const train::RunSummary* chosen() const;
     void showChosen();
     void offerModels();
+    void askHowMuchLonger();
     void draft(const std::function<config::Options()>& read);
     void change(const std::function<void()>& work);
     void complain(const QString& cause);

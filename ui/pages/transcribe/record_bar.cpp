@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/eval/transcript/transcript_store.h"
+#include "core/eval/archive/archive.h"
 #include "ui/base/icons.h"
 #include "ui/base/theme.h"
 

@@ -1,114 +1,139 @@
 #include "ui/pages/transcribe/transcribe_page.h"
 
-#include <QDateTime>
 #include <QMenu>
 #include <QShortcut>
 
-#include "core/speech/audio/audio.h"
+#include "core/launch/control/side_evaluation.h"
 #include "ui/base/icons.h"
-#include "ui/base/text.h"
-#include "ui/widgets/controls.h"
+#include "ui/pages/runs/train_again_dialog.h"
+#include "ui/pages/transcribe/transcript_export.h"
 
 namespace wavtune {
 
-TranscriptExport::TranscriptExport(const UtteranceTable& utterances)
-    : QPushButton(tr("Export")), utterances_(utterances) {
-    setObjectName("exportTranscript");
-    setMenu(new QMenu(this));
-    for (const auto& [name, title] : {std::pair("txt", tr("Text")),
-                                      {"srt", tr("SRT subtitles")},
-                                      {"vtt", tr("WebVTT subtitles")},
-                                      {"textgrid", tr("Praat TextGrid")},
-                                      {"eaf", tr("ELAN annotations")},
-                                      {"json", tr("JSON with word times")},
-                                      {"jsonl", tr("Manifest of training clips")}}) {
-        menu()->addAction(tr("%1…").arg(title), this,
-                          [this, format = eval::transcriptFormatsNamed(name).front(), kind = title] {
-                              askWhere(format, kind);
-                          });
-    }
-    setEnabled(false);
-    connect(&utterances, &UtteranceTable::modelReset, this,
-            [this] { setEnabled(utterances_.rowCount() > 0); });
-}
-
-void TranscriptExport::askWhere(const eval::TranscriptFormat& format, const QString& title) {
-    const std::optional<eval::KeptTranscript>& open = utterances_.transcript();
-    if (!open) {
-        return;
-    }
-    const fs::path suggested = fs::path(open->entry.audio).replace_extension(format.extension);
-    const QString extension = toQString(format.extension);
-    auto* dialog =
-        saveFileDialog(this, tr("Export the transcript"), tr("%1 (*%2)").arg(title, extension), suggested);
-    connect(dialog, &QFileDialog::fileSelected, this, [this, format, kept = *open](const QString& name) {
-        emit reported(tr("Writing %1…").arg(name), false);
-        writing_.add(
-            [format, kept, name] {
-                format.save(toPath(name), kept.corrected());
-                return name;
-            },
-            [this](const QString& file) { emit reported(tr("Wrote %1").arg(file), false); },
-            [this](const QString& cause) { emit reported(tr("Nothing was exported: %1").arg(cause), true); });
-    });
-}
-
 TranscribePage::TranscribePage(OpenRun& openRun)
     : openRun_(openRun),
+      archive_(new ArchiveWatch(openRun.trainer(), this)),
       microphone_(new Microphone(this)),
       utterances_(new UtteranceTable(this)),
       recordBar_(new RecordBar(*microphone_)),
-      transcriber_(new Transcriber(openRun.trainer())),
+      transcriber_(new Transcriber(*archive_)),
       news_(paragraphLabel("transcribeNews", "muted")),
       title_(new ElidedLabel("recordingTitle")),
       path_(new ElidedLabel("recordingPlace", "muted")),
-      entryChooser_(new QComboBox),
+      list_(new ArchiveCard(*archive_)),
       view_(new TranscriptView(*utterances_, makeHeading())),
-      viewOrHint_(new QStackedWidget) {
+      contentOrHint_(new QStackedWidget) {
     setObjectName("transcribePage");
-    QPushButton* choose = namedButton("openRecording", tr("Open a recording…"));
-    choose->setIcon(glyphIcon(Glyph::Folder, &Theme::muted));
-    setFocusProxy(choose);
-    QLabel* hint = paragraphLabel(
-        "transcribeHint", "muted",
-        tr("Open a recording of any length, drop one here, or record one.\n"
-           "Then read along, correct the text, and export subtitles, annotations or training clips."));
-    viewOrHint_->addWidget(emptyState(glyphIcon(Glyph::Microphone, &Theme::muted), hint));
-    viewOrHint_->addWidget(view_);
+    QLabel* hint =
+        paragraphLabel("transcribeHint", "muted",
+                       tr("Add recordings of any length, drop files or folders here, or record.\n"
+                          "Then read along, correct the text, export it, and train a better model on it."));
+    auto* content = new QWidget;
+    auto* columns = marginlessLayout<QHBoxLayout>(content, /*spacing=*/8);
+    columns->addWidget(list_);
+    columns->addWidget(view_, 1);
+    contentOrHint_->addWidget(emptyState(glyphIcon(Glyph::Microphone, &Theme::muted), hint));
+    contentOrHint_->addWidget(content);
     news_->hide();
+    QPushButton* more = namedButton("moreTranscribing", tr("More"));
+    more->setMenu(makeMoreMenu());
 
     auto* bar = new QHBoxLayout;
-    bar->addWidget(choose);
+    bar->addWidget(makeAddButton());
     bar->addWidget(recordBar_);
     bar->addSpacing(16);
     bar->addWidget(transcriber_, 1);
+    bar->addWidget(more);
     auto* layout = marginlessLayout<QVBoxLayout>(this, /*spacing=*/8);
     layout->addLayout(bar);
+    layout->addWidget(progressView("searchProgress", archive_->searching(), tr("Looking for recordings…")));
     layout->addWidget(news_);
-    layout->addWidget(viewOrHint_, 1);
+    layout->addWidget(contentOrHint_, 1);
+    connectParts();
+}
 
-    connect(choose, &QPushButton::clicked, this, &TranscribePage::chooseRecording);
+QPushButton* TranscribePage::makeAddButton() {
+    QPushButton* button = namedButton("addRecordings", tr("Add"));
+    button->setIcon(glyphIcon(Glyph::Folder, &Theme::muted));
+    button->setToolTip(tr("Add recordings, or ELAN and TextGrid files whose segments are to be filled in"));
+    button->setMenu(new QMenu(button));
+    for (const auto& [title, mode] :
+         {std::pair(tr("Files…"), QFileDialog::ExistingFiles), {tr("A folder…"), QFileDialog::Directory}}) {
+        button->menu()->addAction(title, this, [this, kind = mode] {
+            connect(openFileDialog(this, tr("Add recordings"), kind), &QFileDialog::filesSelected, this,
+                    [this](const QStringList& names) {
+                        std::vector<std::string> paths;
+                        std::ranges::transform(names, std::back_inserter(paths), toPath);
+                        add(paths);
+                    });
+        });
+    }
+    setFocusProxy(button);
+    return button;
+}
+
+QMenu* TranscribePage::makeMoreMenu() {
+    auto* menu = new QMenu(this);
+    menu->addAction(tr("Transcribe only this recording"), transcriber_, &Transcriber::transcribeShown);
+    menu->addAction(tr("Transcribe all after the queued runs"), this,
+                    [this] { transcriber_->transcribeAll(/*queues=*/true); });
+    menu->addAction(tr("Take this recording off the list"), this, [this] {
+        if (shown_) {
+            archive_->remove(shown_->recording);
+        }
+    });
+    menu->addSeparator();
+    QAction* own =
+        menu->addAction(tr("Go back to the window's own list"), this, [this] { archive_->open({}); });
+    connect(menu, &QMenu::aboutToShow, this,
+            [this, own] { own->setEnabled(archive_->archive().root() != train::ownArchiveFolder()); });
+    return menu;
+}
+
+QBoxLayout* TranscribePage::makeHeading() {
+    title_->setFont(std::unique_ptr<QLabel>(headingLabel({}, 1))->font());
+    auto* exporting = new TranscriptExport(*utterances_);
+    auto* row = new QHBoxLayout;
+    row->addWidget(title_);
+    row->addWidget(path_, 1);
+    row->addWidget(exporting);
+    connect(exporting, &TranscriptExport::reported, this, &TranscribePage::report);
+    return row;
+}
+
+void TranscribePage::connectParts() {
     connect(new QShortcut(Qt::CTRL | Qt::Key_R, this), &QShortcut::activated, recordBar_,
             &RecordBar::toggleRecording);
-    connect(microphone_, &Microphone::recorded, this, &TranscribePage::takeRecording);
+    connect(microphone_, &Microphone::recorded, this, [this](const fs::path& file, const QString& problem) {
+        report(problem, true);
+        if (!file.empty()) {
+            transcribesAdded_ = problem.isEmpty();
+            archive_->add({file});
+        }
+    });
     connect(microphone_, &Microphone::changed, this, [this] {
         if (microphone_->isRecording() && microphone_->seconds() == 0) {
             view_->pause();  // The microphone would pick up the playback.
             report({}, false);
         }
     });
-    connect(transcriber_, &Transcriber::reported, this, &TranscribePage::report);
-    connect(transcriber_, &Transcriber::kept, this, [this](const eval::TranscriptEntry& entry) {
-        // Switching transcripts would interrupt a user who is correcting this one.
-        if (entry.audio == audio_ && !view_->isBeingCorrected()) {
-            showEntry(entry);
-        } else {
-            report(tr("The new transcript of %1 is first in the list of transcripts.")
-                       .arg(shortPath(entry.audio)),
-                   false);
+    connect(archive_, &ArchiveWatch::reported, this, &TranscribePage::report);
+    connect(archive_, &ArchiveWatch::added, this, [this](const eval::Recording& recording) {
+        list_->choose(recording.id);
+        if (std::exchange(transcribesAdded_, false)) {
+            transcriber_->transcribeShown();
         }
-        refresh();
     });
+    connect(list_, &ArchiveCard::chosenChanged, this, &TranscribePage::showChosenRecording);
+    connect(list_, &ArchiveCard::lineChosen, this, [this](double seconds) {
+        if (shown_) {
+            view_->goTo(shown_->recording.id, seconds);
+        }
+    });
+    connect(list_, &ArchiveCard::reported, this, &TranscribePage::report);
+    connect(list_, &ArchiveCard::trainingRequested, this,
+            [this] { utterances_->afterSaving([this] { askToTrain(); }); });
+    view_->setGuide([this] { return list_->goToNextSuggestion(); });
     connect(utterances_, &UtteranceTable::unreadable, this,
             [this](const QString& cause) { report(cause, true); });
     connect(
@@ -121,123 +146,68 @@ TranscribePage::TranscribePage(OpenRun& openRun)
                 report({}, false);
             }
             hasFailed = !problem.isEmpty();
+            archive_->reload();
         });
 }
 
-QLayout* TranscribePage::makeHeading() {
-    title_->setFont(std::unique_ptr<QLabel>(headingLabel({}, 1))->font());
-    setNames(entryChooser_, "keptTranscripts", tr("Transcripts"));
-    entryChooser_->setToolTip(tr("Every transcript that you have made, with its corrections"));
-    entryChooser_->setPlaceholderText(tr("Earlier transcripts"));
-    entryChooser_->setFixedWidth(fontMetrics().height() * 25);
-    auto* exporting = new TranscriptExport(*utterances_);
-    auto* row = new QHBoxLayout;
-    row->addWidget(title_);
-    row->addWidget(path_, 1);
-    row->addWidget(entryChooser_);
-    row->addWidget(exporting);
-    connect(entryChooser_, &QComboBox::activated, this,
-            [this](int chosen) { showEntry(entries_.at(chosen)); });
-    connect(exporting, &TranscriptExport::reported, this, &TranscribePage::report);
-    return row;
+void TranscribePage::add(const std::vector<std::string>& paths) {
+    report({}, false);
+    transcribesAdded_ = false;
+    archive_->add(paths);
 }
 
 void TranscribePage::showEvent(QShowEvent* /*event*/) {
-    refresh();
+    archive_->setWatching(true);
+    offerModels();
 }
 
-void TranscribePage::chooseRecording() {
-    auto* dialog = openFileDialog(this, tr("Open a recording"), QFileDialog::ExistingFile,
-                                  toQString(audio_.parent_path()));
-    connect(dialog, &QFileDialog::fileSelected, this, [this](const QString& file) {
-        report({}, false);
-        open(toPath(file));
-    });
+void TranscribePage::hideEvent(QHideEvent* /*event*/) {
+    archive_->setWatching(false);
 }
 
-void TranscribePage::openRecording(const fs::path& audio, bool transcribes) {
-    const fs::path file = fs::absolute(audio);
-    opening_.start(
-        [file] {
-            return std::pair(speech::probeAudio(file).seconds,
-                             eval::listTranscripts(eval::transcriptsFolder()));
-        },
-        [this, file, transcribes](std::pair<double, std::vector<eval::TranscriptEntry>> found) {
-            const double seconds = found.first;
-            entries_ = std::move(found.second);
-            // Another length means another recording under the same name.
-            const auto newest = std::ranges::find_if(entries_, [&](const eval::TranscriptEntry& entry) {
-                return entry.audio == file && std::abs(entry.duration - seconds) < 0.01;
-            });
-            if (newest != entries_.end()) {
-                showEntry(*newest);
-                return;
-            }
-            shownFolder_.clear();
-            utterances_->close();
-            showRecording(file, seconds);
-            view_->showUntranscribed(file, seconds);
-            if (transcribes) {
-                transcriber_->start();
-            }
-        },
-        [this](const QString& cause) { report(cause, true); });
-}
-
-void TranscribePage::takeRecording(const fs::path& file, const QString& problem) {
-    report(problem, true);
-    if (!file.empty()) {
-        openRecording(file, /*transcribes=*/problem.isEmpty());
+void TranscribePage::showChosenRecording() {
+    const eval::RecordingStatus* chosen = list_->chosen();
+    contentOrHint_->setCurrentIndex(chosen != nullptr ? 1 : 0);
+    if (chosen == nullptr) {
+        shown_.reset();
+        utterances_->close();
+        return;
     }
+    const eval::Recording& recording = chosen->recording;
+    // A new draft must not replace the line that the user is typing in.
+    if (shown_ && shown_->recording == recording &&
+        (shown_->draftTime == chosen->draftTime || view_->isBeingCorrected())) {
+        return;
+    }
+    shown_ = *chosen;
+    title_->setText(toQString(recording.file.filename()));
+    path_->setText(dotted({clockText(recording.seconds), shortPath(recording.file.parent_path())}));
+    path_->setToolTip(plainToolTip(toQString(recording.file)));
+    transcriber_->setShownRecording(recording.id);
+    utterances_->open(archive_->archive(), recording);
 }
 
-void TranscribePage::showRecording(const fs::path& audio, double seconds) {
-    audio_ = audio;
-    title_->setText(toQString(audio.filename()));
-    path_->setText(dotted({clockText(seconds), shortPath(audio.parent_path())}));
-    path_->setToolTip(plainToolTip(toQString(audio)));
-    transcriber_->setAudio(audio);
-    viewOrHint_->setCurrentWidget(view_);
-    listEntries();
-}
-
-void TranscribePage::showEntry(const eval::TranscriptEntry& entry) {
-    shownFolder_ = entry.folder;
-    utterances_->open(entry.folder);
-    showRecording(entry.audio, entry.duration);
-}
-
-void TranscribePage::refresh() {
+void TranscribePage::offerModels() {
+    using Offer = std::pair<std::vector<train::RunSummary>, std::vector<std::string>>;
     listing_.start(
-        [run = openRun_.folder().root()] {
-            return std::pair(eval::listTranscripts(eval::transcriptsFolder()), launch::modelsToEvaluate(run));
+        [root = archive_->archive().root()] {
+            Offer offer{train::RunCatalog().refresh(), launch::modelsToEvaluate(root)};
+            std::erase_if(offer.first, [](const train::RunSummary& run) {
+                return run.models.empty() || (run.best && run.best->accuracy);
+            });
+            return offer;
         },
-        [this](std::pair<std::vector<eval::TranscriptEntry>, std::vector<std::string>> found) {
-            entries_ = std::move(found.first);
-            for (const eval::TranscriptEntry& entry : entries_) {
-                found.second.push_back(entry.model);
-            }
-            transcriber_->offerModels(found.second);
-            listEntries();
-            if (audio_.empty() && !entries_.empty()) {
-                showEntry(entries_.front());
-            }
+        [this](Offer offer) {
+            runs_ = std::move(offer.first);
+            transcriber_->offerModels(runs_, offer.second);
         },
         [this](const QString& cause) { report(cause, true); });
 }
 
-void TranscribePage::listEntries() {
-    entryChooser_->clear();
-    int shown = -1;
-    for (const eval::TranscriptEntry& entry : entries_) {
-        const QDateTime made = QDateTime::fromSecsSinceEpoch(static_cast<int64_t>(entry.time));
-        shown = entry.folder == shownFolder_ ? entryChooser_->count() : shown;
-        entryChooser_->addItem(
-            dotted({toQString(fs::path(entry.audio).filename()), toQString(fs::path(entry.model).filename()),
-                    QLocale().toString(made, QLocale::ShortFormat)}));
-    }
-    entryChooser_->setCurrentIndex(shown);
-    entryChooser_->setVisible(!entries_.empty());
+void TranscribePage::askToTrain() {
+    auto* dialog = new TrainAgainDialog(openRun_, runs_, archive_->archive(), this);
+    connect(dialog, &TrainAgainDialog::newRunRequested, this, &TranscribePage::newRunRequested);
+    dialog->open();
 }
 
 void TranscribePage::report(const QString& message, bool isProblem) {

@@ -2,44 +2,22 @@
 
 #include <QLineEdit>
 
-#include "core/base/error.h"
-#include "core/train/run/predictions.h"
-#include "core/train/run/run_folder.h"
-#include "ui/state/target_view.h"
+#include "ui/state/run_format.h"
 
 namespace wavtune {
-namespace {
 
-eval::TranscriptEntry keepSideTranscription(const fs::path& runFolder, const std::string& model) {
-    const train::Prediction prediction =
-        train::readPredictions(train::RunFolder(runFolder).predictions()).at(0);
-    if (!viewOf(train::targetOf(prediction)).hasWords) {
-        throw InputError("{} names classes instead of writing words. It takes this recording for: {}", model,
-                         prediction.predictedLabel);
-    }
-    eval::TranscriptEntry entry =
-        eval::keepTranscript(eval::transcriptsFolder(),
-                             eval::transcriptOf(prediction.audio, prediction.duration, prediction.words),
-                             model)
-            .entry;
-    std::error_code leftBehind;
-    fs::remove_all(runFolder, leftBehind);
-    return entry;
-}
-
-}  // namespace
-
-Transcriber::Transcriber(const fs::path& program)
-    : model_(modelChooser(/*characters=*/12)),
-      start_(namedButton("startTranscribing", {})),
-      job_(new SideJob(program, this)) {
+Transcriber::Transcriber(ArchiveWatch& archive)
+    : archive_(archive),
+      model_(modelChooser(/*characters=*/12)),
+      start_(namedButton("startTranscribing", {})) {
     QLabel* title = plainLabel({}, "muted", tr("Model"));
     setNames(model_, "transcribingModel", title->text());
-    model_->lineEdit()->setPlaceholderText(tr("A folder, or a hub name"));
-    model_->setToolTip(tr("A model folder, or a hub name such as facebook/wav2vec2-base-960h"));
+    model_->lineEdit()->setPlaceholderText(tr("A run, a folder, or a hub name"));
+    model_->setToolTip(
+        tr("One of your runs, a model folder, or a hub name such as facebook/wav2vec2-base-960h"));
     QPushButton* folder = namedButton("transcribingModelFolder", tr("Folder…"));
     folder->setAccessibleName(tr("Choose a model or a checkpoint"));
-    start_->setMinimumWidth(fontMetrics().horizontalAdvance(tr("Transcribe")) + 48);
+    start_->setMinimumWidth(fontMetrics().horizontalAdvance(tr("Transcribe all")) + 48);
 
     auto* row = marginlessLayout<QHBoxLayout>(this);
     row->addWidget(title);
@@ -51,45 +29,69 @@ Transcriber::Transcriber(const fs::path& program)
     connect(model_->lineEdit(), &QLineEdit::textEdited, this, noteChoice);
     connect(model_, &QComboBox::activated, this, noteChoice);
     connect(model_, &QComboBox::editTextChanged, this, &Transcriber::showState);
-    connect(model_->lineEdit(), &QLineEdit::returnPressed, this, &Transcriber::start);
+    connect(model_->lineEdit(), &QLineEdit::returnPressed, this, [this] { transcribeAll(/*queues=*/false); });
     connect(folder, &QPushButton::clicked, this, &Transcriber::chooseFolder);
-    connect(start_, &QPushButton::clicked, this, [this] { job_->isBusy() ? job_->cancel() : start(); });
-    connect(job_, &SideJob::finished, this, &Transcriber::keep);
-    connect(job_, &SideJob::reported, this, [this](const QString& message, bool isProblem) {
-        if (!isKeeping_) {
-            emit reported(message, isProblem);
-        }
-        showState();
-    });
+    connect(start_, &QPushButton::clicked, this,
+            [this] { archive_.isTranscribing() ? archive_.stop() : transcribeAll(/*queues=*/false); });
+    connect(&archive, &ArchiveWatch::changed, this, &Transcriber::showState);
     showState();
 }
 
-void Transcriber::offerModels(const std::vector<std::string>& models) {
+void Transcriber::offerModels(const std::vector<train::RunSummary>& runs,
+                              const std::vector<std::string>& others) {
     const QString before = model_->currentText();
     model_->clear();
-    for (const std::string& model : models) {
-        if (model_->findText(toQString(model)) < 0) {
-            model_->addItem(toQString(model));
+    const auto offer = [this](const QString& title, const QString& model) {
+        if (model_->findData(model) < 0) {
+            // The text stands for the model, so no two may have the same.
+            model_->addItem(model_->findText(title) < 0 ? title : dotted({title, model}), model);
+            model_->setItemData(model_->count() - 1, plainToolTip(model), Qt::ToolTipRole);
         }
+    };
+    for (const train::RunSummary& run : runs) {
+        offer(runTitle(run), toQString(run.models.front()));
     }
-    if (isChosenByHand_ || models.empty()) {
+    for (const std::string& model : others) {
+        offer(shortPath(model), toQString(model));
+    }
+    if (isChosenByHand_ || model_->count() == 0) {
         model_->setEditText(before);
     }
 }
 
-void Transcriber::setAudio(const fs::path& audio) {
-    audio_ = audio;
-    showState();
+std::string Transcriber::model() const {
+    const int offered = model_->findText(model_->currentText());
+    return offered >= 0 ? toPath(model_->itemData(offered).toString())
+                        : fs::path(expandHome(toPath(model_->currentText().trimmed())));
+}
+
+std::vector<eval::Recording> Transcriber::presentRecordings() const {
+    std::vector<eval::Recording> recordings;
+    for (const eval::RecordingStatus& status : archive_.recordings()) {
+        if (!status.isMissing) {
+            recordings.push_back(status.recording);
+        }
+    }
+    std::ranges::stable_partition(recordings,
+                                  [this](const eval::Recording& one) { return one.id == shownId_; });
+    return recordings;
 }
 
 bool Transcriber::canStart() const {
-    return !isBusy() && !audio_.empty() && !model_->currentText().trimmed().isEmpty();
+    return !archive_.isTranscribing() && !model().empty() &&
+           std::ranges::count(archive_.recordings(), false, &eval::RecordingStatus::isMissing) > 0;
 }
 
-void Transcriber::start() {
+void Transcriber::transcribeAll(bool queues) {
     if (canStart()) {
-        runningModel_ = expandHome(toPath(model_->currentText().trimmed()));
-        job_->add({.model = runningModel_, .audio = {audio_}}, {});
+        archive_.transcribe(model(), presentRecordings(), queues);
+    }
+}
+
+void Transcriber::transcribeShown() {
+    if (const std::vector<eval::Recording> all = presentRecordings();
+        canStart() && all.front().id == shownId_) {
+        archive_.transcribe(model(), {all.front()}, /*queues=*/false);
     }
 }
 
@@ -101,25 +103,11 @@ void Transcriber::chooseFolder() {
     });
 }
 
-void Transcriber::keep(const fs::path& runFolder) {
-    const auto end = [this](const QString& problem) {
-        isKeeping_ = false;
-        showState();
-        emit reported(problem, !problem.isEmpty());
-    };
-    isKeeping_ = true;
-    keeping_.start([runFolder, model = runningModel_] { return keepSideTranscription(runFolder, model); },
-                   [this, end](const eval::TranscriptEntry& entry) {
-                       end({});
-                       emit kept(entry);
-                   },
-                   end);
-}
-
 void Transcriber::showState() {
-    start_->setText(job_->isBusy() ? tr("Cancel") : tr("Transcribe"));
-    start_->setEnabled(job_->isBusy() || canStart());
-    setLook(start_, job_->isBusy() ? "" : "primary");
+    const bool isBusy = archive_.isTranscribing();
+    start_->setText(isBusy ? tr("Stop") : tr("Transcribe all"));
+    start_->setEnabled(isBusy || canStart());
+    setLook(start_, isBusy ? "" : "primary");
 }
 
 }  // namespace wavtune

@@ -2,44 +2,41 @@
 
 #include <QComboBox>
 
-#include "core/eval/transcript/transcript_store.h"
-#include "ui/state/side_job.h"
+#include "core/train/run/run_summary.h"
+#include "ui/pages/transcribe/archive_watch.h"
 #include "ui/widgets/controls.h"
 
 namespace wavtune {
 
-/// The choice of a model, and the button that has `wavtune` transcribe a recording with it.
+/// The choice of a model, and the button that has it transcribe the archive.
 class Transcriber : public QWidget {
     Q_OBJECT
 
 public:
-    explicit Transcriber(const fs::path& program);
+    explicit Transcriber(ArchiveWatch& archive);
 
-    /// Offers these models. What the user has typed or chosen stays.
-    void offerModels(const std::vector<std::string>& models);
-    void setAudio(const fs::path& audio);
-    /// Does nothing without a recording and a model, or while a transcription is running.
-    void start();
+    /// Offers the best model of each run, and then `others`. What the user has typed or chosen stays.
+    void offerModels(const std::vector<train::RunSummary>& runs, const std::vector<std::string>& others);
 
-signals:
-    void reported(const QString& message, bool isProblem);
-    void kept(const eval::TranscriptEntry& entry);
+    /// It is transcribed before the others.
+    void setShownRecording(const std::string& id) { shownId_ = id; }
+
+    /// Each does nothing without a model, or while a transcription is running.
+    void transcribeAll(bool queues);
+    void transcribeShown();
 
 private:
-    void chooseFolder();
-    void keep(const fs::path& runFolder);
-    void showState();
-    bool isBusy() const { return job_->isBusy() || isKeeping_; }
+    std::string model() const;
+    std::vector<eval::Recording> presentRecordings() const;
     bool canStart() const;
+    void chooseFolder();
+    void showState();
 
+    ArchiveWatch& archive_;
     QComboBox* model_;
     QPushButton* start_;
-    SideJob* job_;
-    fs::path audio_;
-    std::string runningModel_;
+    std::string shownId_;
     bool isChosenByHand_ = false;
-    bool isKeeping_ = false;
-    BackgroundJob keeping_;
 };
 
 }  // namespace wavtune

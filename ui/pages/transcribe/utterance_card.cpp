@@ -29,9 +29,8 @@ UtteranceCard::UtteranceCard()
     text_->installEventFilter(this);
     restore_->setToolTip(tr("Go back to the model's prediction. Ctrl+Z in the text undoes that."));
     QLabel* keys = new ElidedLabel({}, "muted");
-    keys->setText(dotted({tr("Enter: correct, then go on"), tr("Esc: back to the list"),
-                          tr("Space, or Ctrl+Space while typing: play and pause")}));
-
+    keys->setText(dotted({tr("Enter: correct, then go on"), tr("C: checked"), tr("Esc: back to the list"),
+                          tr("Ctrl+Space: play")}));
     auto* grid = marginlessLayout<QGridLayout>(textRow_);
     grid->addWidget(text_, 0, 0);
     grid->addWidget(restore_, 0, 1, Qt::AlignTop);
@@ -42,34 +41,45 @@ UtteranceCard::UtteranceCard()
     body()->addWidget(waveform_, 1);
     body()->addWidget(textRow_);
 
-    connect(player_, &Player::changed, this,
-            [this] { waveform_->setPlayhead(player_->position(), player_->span()); });
+    connect(player_, &Player::changed, this, [this] {
+        waveform_->setPlayhead(player_->position(), player_->span());
+        emit playheadMoved();
+    });
     connect(player_, &Player::ended, this, &UtteranceCard::playedThrough);
     connect(waveform_, &WaveformView::seekRequested, player_, &Player::seek);
     connect(waveform_, &WaveformView::spanRequested, player_, &Player::playSpan);
     connect(text_, &QTextEdit::textChanged, this, [this] {
-        showWords();
-        saving_->setText(tr("Saving…"));
+        restore_->setEnabled(text_->toPlainText().simplified() != prediction_);
         emit corrected(text_->toPlainText());
     });
     connect(restore_, &QPushButton::clicked, this, [this] {
-        if (hypothesis_) {
-            text_->setFocus();
-            text_->selectAll();
-            text_->insertPlainText(QString::fromStdString(hypothesis_->text()));
-        }
+        text_->setFocus();
+        text_->selectAll();
+        text_->insertPlainText(prediction_);
     });
 }
 
-void UtteranceCard::showSound(const std::string& audio, eval::TimeSpan part, bool plays) {
-    const auto take = [this](const ShownSound& sound, const QString& hint) {
+void UtteranceCard::showSound(const std::string& audio, eval::TimeSpan part, bool plays,
+                              std::optional<double> from) {
+    if (audio == audio_ && part.start == part_.start && part.end == part_.end && player_->duration() > 0) {
+        if (from) {
+            player_->seek(*from - part.start);
+        }
+        return;
+    }
+    audio_ = audio;
+    part_ = part;
+    const auto take = [this, from](const ShownSound& sound, const QString& hint) {
+        waveform_->setOrigin(part_.start);
         waveform_->setSound(sound, hint);
         player_->setClip(sound.samples);
+        if (from && sound.samples) {
+            player_->seek(*from - part_.start);
+        }
         if (std::exchange(playsOnceDecoded_, false)) {
             player_->play();
         }
     };
-    partStart_ = part.start;
     playsOnceDecoded_ = false;
     take({}, {});
     playsOnceDecoded_ = plays;
@@ -81,16 +91,18 @@ void UtteranceCard::showSound(const std::string& audio, eval::TimeSpan part, boo
         [take](const QString& cause) { take({}, cause); });
 }
 
-void UtteranceCard::showText(const std::optional<eval::Utterance>& hypothesis, const QString& text) {
-    hypothesis_ = hypothesis;
-    textRow_->setVisible(hypothesis.has_value());
+void UtteranceCard::showText(const std::optional<eval::Utterance>& utterance, const std::string& prediction) {
+    prediction_ = QString::fromStdString(prediction);
+    textRow_->setVisible(utterance.has_value());
+    const eval::Utterance shown = utterance.value_or(eval::Utterance());
     const QSignalBlocker notTyped(text_);
-    text_->setPlainText(text);
+    text_->setPlainText(QString::fromStdString(shown.text()));
     text_->moveCursor(QTextCursor::End);
-    showWords();
+    restore_->setEnabled(shown.text() != prediction);
+    showWords(shown.words);
 }
 
-void UtteranceCard::showSaving(const QString& problem) {
+void UtteranceCard::showSaved(const QString& problem) {
     saving_->setText(problem.isEmpty() ? tr("Saved") : tr("Not saved"));
     setLook(saving_, problem.isEmpty() ? "muted" : "error");
 }
@@ -104,22 +116,18 @@ void UtteranceCard::beginCorrecting() {
     text_->setFocus();
 }
 
-void UtteranceCard::showWords() {
-    const std::string typed = text_->toPlainText().simplified().toStdString();
-    std::vector<speech::Word> words =
-        hypothesis_ ? eval::reworded(*hypothesis_, typed).words : std::vector<speech::Word>();
+void UtteranceCard::showWords(std::vector<speech::Word> words) {
     for (speech::Word& word : words) {
-        word.start -= partStart_;
-        word.end -= partStart_;
+        word.start -= part_.start;
+        word.end -= part_.start;
     }
     waveform_->setWords(std::move(words));
-    restore_->setEnabled(hypothesis_ && typed != hypothesis_->text());
 }
 
 bool UtteranceCard::eventFilter(QObject* watched, QEvent* event) {
     const int key = event->type() == QEvent::KeyPress ? static_cast<QKeyEvent*>(event)->key() : 0;
     if (key == Qt::Key_Return || key == Qt::Key_Enter) {
-        emit accepted();
+        emit accepted(static_cast<QKeyEvent*>(event)->modifiers().testFlag(Qt::ShiftModifier));
     } else if (key == Qt::Key_Escape) {
         emit left();
     } else {

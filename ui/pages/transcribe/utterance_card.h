@@ -16,10 +16,20 @@ class UtteranceCard : public Card {
 public:
     UtteranceCard();
 
-    void showSound(const std::string& audio, eval::TimeSpan part, bool plays);
-    /// `hypothesis` is the model's output. Without one, there is nothing to correct.
-    void showText(const std::optional<eval::Utterance>& hypothesis, const QString& text);
-    void showSaving(const QString& problem);
+    /// The same part goes on playing. `from` is where the playhead starts, in the recording's seconds.
+    void showSound(const std::string& audio, eval::TimeSpan part, bool plays,
+                   std::optional<double> from = {});
+
+    /// Without an utterance there is nothing to correct. `prediction` is what the model wrote there.
+    void showText(const std::optional<eval::Utterance>& utterance, const std::string& prediction);
+    void showWords(std::vector<speech::Word> words);
+
+    /// In the recording's seconds.
+    double playhead() const { return part_.start + player_->position(); }
+    void movePlayhead(double seconds) { player_->seek(player_->position() + seconds); }
+
+    void showSaving() { saving_->setText(tr("Saving…")); }
+    void showSaved(const QString& problem);
 
     bool isPlaying() const { return player_->isPlaying() || playsOnceDecoded_; }
     bool isBeingCorrected() const { return text_->hasFocus(); }
@@ -30,8 +40,9 @@ public:
 signals:
     void corrected(const QString& text);
     void playedThrough();
-    /// Enter was pressed in the text.
-    void accepted();
+    void playheadMoved();
+    /// Enter was pressed in the text; with Shift, to mark the line as checked.
+    void accepted(bool checks);
     /// Escape was pressed in the text.
     void left();
 
@@ -40,8 +51,6 @@ protected:
     void hideEvent(QHideEvent* event) override;
 
 private:
-    void showWords();
-
     Player* player_;
     TransportBar* transport_;
     WaveformView* waveform_;
@@ -49,8 +58,9 @@ private:
     QTextEdit* text_;
     QPushButton* restore_;
     QLabel* saving_;
-    double partStart_ = 0;
-    std::optional<eval::Utterance> hypothesis_;
+    std::string audio_;
+    eval::TimeSpan part_;
+    QString prediction_;
     bool playsOnceDecoded_ = false;
     BackgroundJob decoding_;
 };

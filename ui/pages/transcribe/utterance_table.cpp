@@ -24,84 +24,170 @@ UtteranceTable::~UtteranceTable() {
     diskThread_.waitForDone();
 }
 
-void UtteranceTable::open(const fs::path& folder) {
-    close();
-    opening_.start([folder] { return eval::loadTranscript(folder); },
-                   [this, folder](eval::KeptTranscript kept) {
-                       if (const auto typed = unsaved_.find(folder); typed != unsaved_.end()) {
-                           for (const auto& [row, text] : typed->second) {
-                               kept.corrections[row] = text;
-                           }
-                       }
-                       show(std::move(kept));
-                   },
-                   [this](const QString& cause) { emit unreadable(cause); });
+void UtteranceTable::open(const eval::Archive& archive, const eval::Recording& recording) {
+    // The same recording stays in view while its new draft is read.
+    recording.id == open_.recording.id&& archive.root() == archive_.root() ? save() : close();
+    archive_ = archive;
+    opening_.start(
+        [archive, recording, unwritten = unwritten_] {
+            eval::OpenRecording open = archive.open(recording);
+            for (const UnsavedEdit& held : *unwritten) {
+                if (held.recording.id == recording.id) {
+                    eval::applyEdit(held.edit, open.transcript.utterances);
+                }
+            }
+            return open;
+        },
+        [this, editsBefore = editCount_](eval::OpenRecording read) {
+            editCount_ == editsBefore ? show(std::move(read)) : open(archive_, read.recording);
+        },
+        [this](const QString& cause) { emit unreadable(cause); });
 }
 
 void UtteranceTable::close() {
     save();
     opening_.cancel();
-    show(std::nullopt);
+    show({});
 }
 
-void UtteranceTable::show(std::optional<eval::KeptTranscript> transcript) {
+void UtteranceTable::show(eval::OpenRecording recording) {
     beginResetModel();
-    transcript_ = std::move(transcript);
+    open_ = std::move(recording);
+    rows_ = static_cast<int>(utterances().size());
+    undo_.clear();
+    redo_.clear();
+    beforeTyping_.reset();
     endResetModel();
 }
 
-void UtteranceTable::correct(int row, const QString& text) {
-    if (!transcript_) {
-        return;
+int UtteranceTable::rowAt(double seconds) const {
+    const auto found = std::ranges::upper_bound(utterances(), seconds, {}, &eval::Utterance::end);
+    return std::min(static_cast<int>(found - utterances().begin()), rows_ - 1);
+}
+
+std::string UtteranceTable::predictionFor(int row) const {
+    const eval::Utterance& own = utterances().at(row);
+    eval::Utterance heard;
+    for (const eval::Utterance& drafted : open_.draft.utterances) {
+        std::ranges::copy_if(drafted.words, std::back_inserter(heard.words),
+                             [&own](const speech::Word& word) {
+                                 const double middle = (word.start + word.end) / 2;
+                                 return middle >= own.start && middle <= own.end;
+                             });
     }
-    const std::string typed = text.simplified().toStdString();
-    transcript_->corrections[row] = typed;
-    unsaved_[transcript_->entry.folder][row] = typed;
+    return heard.text();
+}
+
+UtteranceTable::Step UtteranceTable::apply(const Step& step) {
+    Step undoing;
+    for (const eval::TranscriptEdit& edit : step) {
+        undoing.push_back(eval::applyEdit(edit, open_.transcript.utterances));
+        // Each key of a correction rewrites the same line, and only the last need be kept.
+        if (!untaken_.empty() && untaken_.back().recording.id == open_.recording.id &&
+            untaken_.back().edit.start == edit.start && untaken_.back().edit.end == edit.end) {
+            untaken_.pop_back();
+        }
+        untaken_.push_back({archive_, open_.recording, edit});
+    }
+    std::ranges::reverse(undoing);
+    ++editCount_;
+
+    if (const auto rows = static_cast<int>(utterances().size()); rows > rows_) {
+        beginInsertRows({}, rows_, rows - 1);
+        rows_ = rows;
+        endInsertRows();
+    } else if (rows < rows_) {
+        beginRemoveRows({}, rows, rows_ - 1);
+        rows_ = rows;
+        endRemoveRows();
+    }
+    if (rows_ > 0) {
+        emit dataChanged(index(0, Start), index(rows_ - 1, State));
+    }
     if (!savingDelay_.isActive()) {
         savingDelay_.start(kTypingSaveMilliseconds);
     }
-    emit dataChanged(index(row, Text), index(row, Confidence));
+    emit saving();
+    return undoing;
+}
+
+void UtteranceTable::edit(const std::vector<eval::TranscriptEdit>& edits) {
+    if (!edits.empty()) {
+        redo_ = {edits};
+        redo();
+    }
+}
+
+void UtteranceTable::travel(std::vector<Step>& from, std::vector<Step>& to) {
+    if (from.empty()) {
+        return;
+    }
+    beforeTyping_.reset();
+    const Step step = std::move(from.back());
+    from.pop_back();
+    to.push_back(apply(step));
+    const eval::TranscriptEdit& first = step.front();
+    emit edited(first.utterances.empty() ? first.start : first.utterances.front().start);
+}
+
+void UtteranceTable::type(int row, const QString& text) {
+    const eval::Utterance& current = utterances().at(row);
+    if (!beforeTyping_ || beforeTyping_->start != current.start) {
+        beforeTyping_ = current;
+        undo_.push_back({eval::editTo(current)});
+        redo_.clear();
+    }
+    // A line that is back at what it was, or at what the model wrote, has not been checked by that.
+    eval::Utterance typed = *beforeTyping_;
+    if (const std::string words = text.simplified().toStdString(); words != typed.text()) {
+        typed = eval::realigned(typed, words, open_.draft.frames, open_.vocabulary);
+        typed.author = words == predictionFor(row) ? eval::Author::Model : eval::Author::Person;
+    }
+    apply({eval::editTo(typed)});
 }
 
 void UtteranceTable::save() {
-    if (unsaved_.empty()) {
+    savingDelay_.stop();
+    if (untaken_.empty() && !hasFailed_) {
         return;
     }
-    // A later save may cancel this one or drop its result, so rows stay unsaved until a save is confirmed.
-    saving_.start(
-        [written = unsaved_] {
-            std::exception_ptr failure;
-            for (const auto& [folder, corrections] : written) {
-                try {
-                    eval::saveCorrections(folder, corrections);
-                } catch (const std::exception&) {
-                    failure = std::current_exception();  // The other transcripts must still be saved.
-                }
-            }
-            if (failure) {
-                std::rethrow_exception(failure);
-            }
-            return written;
-        },
-        [this](const Unsaved& written) {
-            for (const auto& [folder, corrections] : written) {
-                std::erase_if(unsaved_[folder], [&done = corrections](const auto& typed) {
-                    return done.contains(typed.first) && done.at(typed.first) == typed.second;
+    saving_.add(
+        [taken = std::exchange(untaken_, {}), unwritten = unwritten_] {
+            unwritten->insert(unwritten->end(), taken.begin(), taken.end());
+            // One write for each run of edits to the same recording.
+            while (!unwritten->empty()) {
+                const UnsavedEdit& first = unwritten->front();
+                const auto end = std::ranges::find_if(*unwritten, [&first](const UnsavedEdit& other) {
+                    return other.recording.id != first.recording.id ||
+                           other.archive.root() != first.archive.root();
                 });
+                Step edits;
+                std::transform(unwritten->begin(), end, std::back_inserter(edits),
+                               std::mem_fn(&UnsavedEdit::edit));
+                first.archive.save(first.recording, edits);
+                unwritten->erase(unwritten->begin(), end);
             }
-            std::erase_if(unsaved_, [](const auto& typed) { return typed.second.empty(); });
-            if (unsaved_.empty()) {
+        },
+        [this] {
+            hasFailed_ = false;
+            if (untaken_.empty()) {
                 emit saved({});
             }
         },
         [this](const QString& cause) {
+            hasFailed_ = true;
             savingDelay_.start(kSaveRetryMilliseconds);
             emit saved(cause);
         });
 }
 
+void UtteranceTable::afterSaving(const std::function<void()>& then) {
+    save();
+    saving_.add([] {}, then, [](const QString& /*cause*/) {});
+}
+
 int UtteranceTable::rowCount(const QModelIndex& parent) const {
-    return transcript_ && !parent.isValid() ? static_cast<int>(transcript_->heard.size()) : 0;
+    return parent.isValid() ? 0 : rows_;
 }
 
 int UtteranceTable::columnCount(const QModelIndex& parent) const {
@@ -109,33 +195,37 @@ int UtteranceTable::columnCount(const QModelIndex& parent) const {
 }
 
 QVariant UtteranceTable::data(const QModelIndex& index, int role) const {
-    if (!transcript_ || !index.isValid()) {
+    if (!index.isValid() || index.row() >= std::ssize(utterances())) {
         return {};
     }
-    const eval::Utterance& hypothesis = transcript_->heard.at(index.row());
-    const bool isCorrected = transcript_->isCorrected(index.row());
+    const eval::Utterance& line = utterances()[index.row()];
     if (role == Qt::ForegroundRole && index.column() != Text) {
         const Theme theme = Theme::current();
-        if (index.column() == Confidence &&
-            (isCorrected || eval::meanConfidence(hypothesis.words) < kDoubtfulConfidence)) {
-            return isCorrected ? theme.good : theme.warning;
+        if (index.column() == State &&
+            (line.isChecked() || eval::meanConfidence(line.words) < kDoubtfulConfidence)) {
+            return line.isChecked() ? theme.good : theme.warning;
         }
         return theme.muted;
     }
-    if (role == Qt::ToolTipRole && isCorrected) {
-        return plainToolTip(tr("The model predicted: %1").arg(QString::fromStdString(hypothesis.text())));
+    if (role == Qt::ToolTipRole && line.author == eval::Author::Person) {
+        return plainToolTip(
+            tr("The model predicted: %1").arg(QString::fromStdString(predictionFor(index.row()))));
     }
     if (role != Qt::DisplayRole) {
         return {};
     }
     switch (index.column()) {
     case Start:
-        return clockText(hypothesis.start);
+        return fineClockText(line.start);
+    case Speaker:
+        return QString::fromStdString(line.speaker);
     case Text:
-        return QString::fromStdString(isCorrected ? transcript_->corrections.at(index.row())
-                                                  : hypothesis.text());
+        return QString::fromStdString(line.text());
     default:
-        return isCorrected ? tr("Corrected") : percentText(eval::meanConfidence(hypothesis.words));
+        return line.words.empty()                    ? QString()
+               : line.author == eval::Author::Person ? tr("Corrected")
+               : line.isChecked()                    ? tr("Checked")
+                                                     : percentText(eval::meanConfidence(line.words));
     }
 }
 
@@ -143,7 +233,7 @@ QVariant UtteranceTable::headerData(int section, Qt::Orientation orientation, in
     if (orientation != Qt::Horizontal || role != Qt::DisplayRole) {
         return {};
     }
-    return QStringList{tr("Start"), tr("Text"), tr("Confidence")}.value(section);
+    return QStringList{tr("Start"), tr("Speaker"), tr("Text"), tr("Confidence")}.value(section);
 }
 
 }  // namespace wavtune

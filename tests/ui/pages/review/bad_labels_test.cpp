@@ -75,6 +75,9 @@ private slots:
         typeText("zq");
         QTRY_COMPARE(window.widget<QPushButton>("trainAgain")->text(), "Train again with corrections (2)");
         window.click("trainAgain");
+        QTRY_VERIFY(window.text("trainingChanges").contains("2 corrections"));
+        window.click("startNextRun");
+        window.activateWindow();
         QTRY_COMPARE(window.openRun().folder().root(), scratch / "run-2");
         QTRY_COMPARE_WITH_TIMEOUT(window.openRun().state(), RunState::Finished, kLongestRunMilliseconds);
         QCOMPARE(readJsonObject(scratch / "run-2/train_results.json")["train_samples"].get<int>(), 5);

@@ -95,31 +95,6 @@ private slots:
         QCOMPARE(std::ranges::count(predictions, "AB BA", &Prediction::text), 1);
     }
 
-    void aDroppedFileIsTranscribedWithoutARun() {
-        const Scratch scratch;
-        writeTinyModel(scratch / "model", tinyConfig(ModelStyle::GroupNorm));
-        writeAudio(scratch / "--said.wav", speak("ABBA", kSampleRate));
-        WindowDriver window(siblingProgram("wavtune"));
-        window.goTo("Review");
-        auto* page = window.widget<ReviewPage>("reviewPage");
-        page->transcribe(scratch / "--said.wav");
-        QVERIFY(answerDialog(window, scratch / "model"));
-        VERIFY_CONTAINS(endOfWork(window).toStdString(), "Done.");
-        QTRY_COMPARE(chosenClipName(window), "--said.wav");
-        const Outcome printed = runWavtune({"transcribe", "--model_name_or_path", scratch / "model",
-                                            "--devices", "cpu", scratch / "--said.wav"});
-        QVERIFY(printed.out.size() > 1);
-        QTRY_COMPARE(window.widget("alignment")->accessibleDescription().toStdString() + '\n', printed.out);
-        QVERIFY(window.widget<QTableView>("predictions")->isColumnHidden(static_cast<int>(ClipColumn::Wer)));
-
-        page->transcribe(scratch.write("notes.wav", "not audio"));
-        QTRY_VERIFY_WITH_TIMEOUT(window.text("reviewNews").contains("notes.wav"), kPatienceMilliseconds);
-        window.click("transcribeButton");
-        QTRY_VERIFY(QApplication::activeModalWidget() != nullptr);
-        QVERIFY2(!QApplication::activeModalWidget()->findChild<QPushButton*>("sideStart")->isEnabled(),
-                 "no audio");
-    }
-
     void anEvaluationCanBeCancelled() {
         ReviewedRun run;  // whose stand-in for wavtune is never asked, since the click comes first
         run.evaluate(10, "the cat sad");

@@ -2,7 +2,7 @@
 
 #include "core/eval/analysis/evaluation.h"
 #include "core/eval/analysis/evaluation_change.h"
-#include "core/launch/control/corrections.h"
+#include "core/launch/control/next_run.h"
 #include "core/train/run/known_runs.h"
 #include "ui/state/target_view.h"
 
@@ -131,7 +131,7 @@ void ComparePanel::findBaselines() {
                 others.emplace_back(run.folder);
             }
         }
-        return std::pair(own.empty() ? own : launch::correctedRunOf(eval::EvaluationFiles{own}.options()),
+        return std::pair(own.empty() ? own : launch::previousRunOf(eval::EvaluationFiles{own}.options()),
                          others);
     };
     working_.start(

@@ -65,14 +65,11 @@ EvaluationBar::EvaluationBar(const OpenRun& openRun, const QList<QWidget*>& extr
       dismiss_(namedButton("dismissNews", {})),
       job_(new SideJob(openRun.trainer(), this)) {
     QPushButton* evaluate = namedButton("evaluateButton", tr("Evaluate…"));
-    QPushButton* transcribe = namedButton("transcribeButton", tr("Transcribe…"));
     evaluate->setToolTip(tr("Score any model or checkpoint on any dataset"));
-    transcribe->setToolTip(tr("Transcribe audio files; you can also drop one on the window"));
-
     auto* row = new QHBoxLayout;
     row->addWidget(chooser_);
     row->addWidget(new OutcomeStrip(openRun), 1);
-    for (QWidget* button : QList<QWidget*>{evaluate, transcribe} + extras) {
+    for (QWidget* button : QList<QWidget*>{evaluate} + extras) {
         button->setFocusPolicy(Qt::TabFocus);  // A click leaves the keyboard focus on the table.
         row->addWidget(button);
     }
@@ -86,11 +83,7 @@ EvaluationBar::EvaluationBar(const OpenRun& openRun, const QList<QWidget*>& extr
     newsRow_->hide();
     chooser_->hide();
 
-    const auto askAbout = [this](bool transcribes) {
-        prepareOffer({.transcribes = transcribes}, [this](const SideDialog::Offer& offer) { ask(offer); });
-    };
-    connect(evaluate, &QPushButton::clicked, this, [askAbout] { askAbout(false); });
-    connect(transcribe, &QPushButton::clicked, this, [askAbout] { askAbout(true); });
+    connect(evaluate, &QPushButton::clicked, this, [this] { prepareOffer({}); });
     connect(dismiss_, &QPushButton::clicked, this, [this] {
         if (job_->isBusy()) {
             job_->cancel();
@@ -113,23 +106,8 @@ EvaluationBar::EvaluationBar(const OpenRun& openRun, const QList<QWidget*>& extr
     });
 }
 
-void EvaluationBar::transcribe(const fs::path& audio) {
-    dropped_.push_back(audio);
-    prepareOffer({.transcribes = true}, [this](SideDialog::Offer offer) {
-        offer.audio = std::exchange(dropped_, {});
-        if (offer.models.empty()) {
-            ask(offer);
-        } else {
-            job_->add(
-                {.model = offer.models.front(), .audio = offer.audio, .staysOnCpu = lastRequest_.staysOnCpu},
-                chooser_->runFolder());
-        }
-    });
-}
-
 void EvaluationBar::rank(bool takesTrainingData) {
-    prepareOffer({.findsBadLabels = true, .takesTrainingData = takesTrainingData},
-                 [this](const SideDialog::Offer& offer) { ask(offer); });
+    prepareOffer({.findsBadLabels = true, .takesTrainingData = takesTrainingData});
 }
 
 void EvaluationBar::report(const QString& message, bool isProblem) {
@@ -139,8 +117,7 @@ void EvaluationBar::report(const QString& message, bool isProblem) {
     newsRow_->show();
 }
 
-void EvaluationBar::prepareOffer(SideDialog::Offer offer,
-                                 const std::function<void(const SideDialog::Offer&)>& use) {
+void EvaluationBar::prepareOffer(SideDialog::Offer offer) {
     offer.runHasData =
         offer.findsBadLabels ? offer.takesTrainingData : !openRun_.history().evaluations().empty();
     offering_.start(
@@ -153,7 +130,8 @@ void EvaluationBar::prepareOffer(SideDialog::Offer offer,
             }
             return filled;
         },
-        use, [this](const QString& cause) { report(cause, true); });
+        [this](const SideDialog::Offer& filled) { ask(filled); },
+        [this](const QString& cause) { report(cause, true); });
 }
 
 void EvaluationBar::ask(const SideDialog::Offer& offer) {

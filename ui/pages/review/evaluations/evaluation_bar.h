@@ -39,8 +39,6 @@ public:
     EvaluationBar(const OpenRun& openRun, const QList<QWidget*>& extras);
 
     EvaluationChooser& chooser() const { return *chooser_; }
-    /// Uses the model last chosen here, or else the run's best. With neither, it asks for one.
-    void transcribe(const fs::path& audio);
     /// Asks for a model, and has it evaluate the run's training data or other data, to find bad labels.
     void rank(bool takesTrainingData);
     void report(const QString& message, bool isProblem);
@@ -50,8 +48,8 @@ signals:
     void ranked(const std::filesystem::path& folder);
 
 private:
-    /// Fills in the offer's models in the background, because that reads the disk.
-    void prepareOffer(SideDialog::Offer offer, const std::function<void(const SideDialog::Offer&)>& use);
+    /// Fills in the offer's models in the background, because that reads the disk, and then asks.
+    void prepareOffer(SideDialog::Offer offer);
     void ask(const SideDialog::Offer& offer);
 
     const OpenRun& openRun_;
@@ -62,7 +60,6 @@ private:
     SideJob* job_;
     launch::SideRequest lastRequest_;
 
-    std::vector<fs::path> dropped_;  ///< while their model is being looked for
     BackgroundJob offering_;
 };
 

@@ -31,15 +31,9 @@ SideDialog::SideDialog(const Offer& offer, QWidget* parent)
       model_(modelChooser(/*characters=*/48)),
       data_(new QLineEdit),
       device_(new QComboBox),
-      start_(namedButton("sideStart",
-                         offer.transcribes      ? tr("Transcribe")
-                         : offer.findsBadLabels ? tr("Rank")
-                                                : tr("Evaluate"),
-                         "primary")) {
+      start_(namedButton("sideStart", offer.findsBadLabels ? tr("Rank") : tr("Evaluate"), "primary")) {
     setObjectName("sideDialog");
-    setWindowTitle(offer.transcribes      ? tr("Transcribe audio")
-                   : offer.findsBadLabels ? tr("Find bad labels")
-                                          : tr("Evaluate a model"));
+    setWindowTitle(offer.findsBadLabels ? tr("Find bad labels") : tr("Evaluate a model"));
     setAttribute(Qt::WA_DeleteOnClose);
     model_->setObjectName("sideModel");
     model_->lineEdit()->setPlaceholderText(tr("A folder, or a hub name such as facebook/wav2vec2-base-960h"));
@@ -79,35 +73,17 @@ SideDialog::SideDialog(const Offer& offer, QWidget* parent)
 }
 
 launch::SideRequest SideDialog::request() const {
-    launch::SideRequest request{
-        .model = typedPath(model_->currentText()),
-        .audio = offer_.audio,
-        .staysOnCpu = device_->currentIndex() == 1,
-        .takesTrainingData = offer_.takesTrainingData,
-        // A language model would bend the prediction towards likely text, and cost time.
-        .languageModel = offer_.findsBadLabels ? "none" : typedPath(languageModel_->text()),
-        .ranks = offer_.findsBadLabels};
-    if (!offer_.transcribes) {
-        request.data = typedPath(data_->text());
-        request.split = split_->text().trimmed().toStdString();
-    }
-    return request;
+    return {.model = typedPath(model_->currentText()),
+            .data = typedPath(data_->text()),
+            .split = split_->text().trimmed().toStdString(),
+            .staysOnCpu = device_->currentIndex() == 1,
+            .takesTrainingData = offer_.takesTrainingData,
+            // A language model would bend the prediction towards likely text, and cost time.
+            .languageModel = offer_.findsBadLabels ? "none" : typedPath(languageModel_->text()),
+            .ranks = offer_.findsBadLabels};
 }
 
 void SideDialog::addDataRows(QFormLayout& form) {
-    if (offer_.transcribes) {
-        data_->setReadOnly(true);
-        data_->setPlaceholderText(tr("Choose files, or drop one on the window"));
-        showAudio();
-        addFieldRow(form, tr("Audio"), data_,
-                    {pickButton(tr("Files…"), tr("Choose audio files"), QFileDialog::ExistingFiles,
-                                [this](const QStringList& picked) {
-                                    offer_.audio.clear();
-                                    std::ranges::transform(picked, std::back_inserter(offer_.audio), toPath);
-                                    showAudio();
-                                })});
-        return;
-    }
     data_->setPlaceholderText(offer_.takesTrainingData ? tr("This run's training data")
                               : offer_.runHasData      ? tr("This run's evaluation data")
                                                        : tr("A manifest or a folder"));
@@ -142,16 +118,8 @@ QPushButton* SideDialog::pickButton(const QString& text, const QString& title, Q
     return button;
 }
 
-void SideDialog::showAudio() {
-    QStringList names;
-    for (const fs::path& file : offer_.audio) {
-        names << toQString(file.filename());
-    }
-    data_->setText(names.join(", "));
-}
-
 void SideDialog::check() {
-    const bool hasData = !data_->text().trimmed().isEmpty() || (offer_.runHasData && !offer_.transcribes);
+    const bool hasData = !data_->text().trimmed().isEmpty() || offer_.runHasData;
     start_->setEnabled(hasData && !model_->currentText().trimmed().isEmpty());
 }
 

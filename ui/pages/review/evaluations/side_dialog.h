@@ -12,15 +12,13 @@
 
 namespace wavtune {
 
-/// Asks which model is to evaluate which dataset, or transcribe which audio files, and where.
+/// Asks which model is to evaluate which dataset, and where.
 class SideDialog : public QDialog {
     Q_OBJECT
 
 public:
     struct Offer {
-        bool transcribes = false;
         std::vector<std::string> models;  ///< the first is proposed
-        std::vector<fs::path> audio;
         bool runHasData = false;
         bool findsBadLabels = false;
         bool takesTrainingData = false;
@@ -36,7 +34,6 @@ private:
     /// A button that lets the user pick, and hands over what was picked.
     QPushButton* pickButton(const QString& text, const QString& title, QFileDialog::FileMode mode,
                             const std::function<void(const QStringList&)>& picked);
-    void showAudio();
     void check();
 
     Offer offer_;

@@ -1,0 +1,102 @@
+#include "ui/window/command_dialog.h"
+
+#include <QDialogButtonBox>
+
+#include "core/base/files.h"
+
+namespace wavtune {
+
+CommandDialog::Form CommandDialog::languageModelForm(const QString& run) {
+    return {"lm",
+            tr("Build a language model"),
+            tr("A language model favours likely words. It is tuned on the run's held-out clips, and the "
+               "run's models "
+               "use it if it helps there."),
+            {{tr("Run"), {}, QFileDialog::Directory, run},
+             {tr("Text"), "--ngram_text", QFileDialog::ExistingFile, {}, tr("The run's training text")}}};
+}
+
+CommandDialog::Form CommandDialog::alignmentForm(const QString& run) {
+    return {
+        "align",
+        tr("Align a text with its recording"),
+        tr("Cuts a long recording whose transcript has no times into clips. Then choose the output folder's "
+           "clips.jsonl on the Data page."),
+        {{tr("Recording"), {}, QFileDialog::ExistingFile},
+         {tr("Text"), {}, QFileDialog::ExistingFile, {}, tr("The .txt file beside the recording")},
+         {tr("Model"), "--model_name_or_path", QFileDialog::Directory, run},
+         {tr("Output folder"), "--output_dir"}}};
+}
+
+CommandDialog::Form CommandDialog::locatingForm(const QString& run) {
+    return {
+        "locate",
+        tr("Locate moved recordings"),
+        tr("Finds a run's recordings by their content, so that its clips play and keep their corrections."),
+        {{tr("Run"), {}, QFileDialog::Directory, run}, {tr("They are now in")}}};
+}
+
+CommandDialog::CommandDialog(const QString& program, const Form& form, QWidget* parent)
+    : QDialog(parent),
+      form_(form),
+      output_(new CommandView(program)),
+      start_(namedButton("startCommand", tr("Start"), "primary")) {
+    setAttribute(Qt::WA_DeleteOnClose);
+    setWindowTitle(form.title);
+    setMinimumWidth(90 * fontMetrics().horizontalAdvance('0'));
+    auto* layout = new QFormLayout(this);
+    layout->addRow(paragraphLabel({}, "muted", form.explanation));
+    for (const Field& field : form.fields) {
+        addField(*layout, field);
+    }
+    auto* buttons = new QDialogButtonBox;
+    buttons->addButton(tr("Close"), QDialogButtonBox::RejectRole);
+    buttons->addButton(start_, QDialogButtonBox::AcceptRole);
+    layout->addRow(output_);
+    layout->addRow(buttons);
+    connect(buttons, &QDialogButtonBox::accepted, this, &CommandDialog::start);
+    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    connect(output_, &CommandView::stateChanged, this, &CommandDialog::check);
+    check();
+}
+
+void CommandDialog::addField(QFormLayout& layout, const Field& field) {
+    auto* editor = new QLineEdit(field.value);
+    setNames(editor, QString("commandField%1").arg(editors_.size()), field.title);
+    editor->setPlaceholderText(field.whenEmpty);
+    editors_ << editor;
+    QPushButton* choose = namedButton({}, tr("Choose…"));
+    choose->setAutoDefault(false);
+    auto* row = new QHBoxLayout;
+    row->addWidget(editor, 1);
+    row->addWidget(choose);
+    layout.addRow(plainLabel({}, "", field.title), row);
+    connect(editor, &QLineEdit::textChanged, this, &CommandDialog::check);
+    connect(choose, &QPushButton::clicked, this, [this, editor, field] {
+        connect(openFileDialog(this, field.title, field.mode), &QFileDialog::fileSelected, editor,
+                &QLineEdit::setText);
+    });
+}
+
+void CommandDialog::check() {
+    bool isComplete = true;
+    for (const QLineEdit* editor : editors_) {
+        isComplete = isComplete && !(editor->text().trimmed() + editor->placeholderText()).isEmpty();
+    }
+    start_->setEnabled(isComplete && !output_->isRunning());
+}
+
+void CommandDialog::start() {
+    QStringList arguments = {form_.command};
+    for (qsizetype index = 0; index < editors_.size(); ++index) {
+        const fs::path value = expandHome(toPath(editors_[index]->text().trimmed()));
+        const QString& flag = form_.fields[index].flag;
+        // A whole path is never taken for an option.
+        if (!value.empty()) {
+            arguments << (flag.isEmpty() ? toQString(fs::absolute(value)) : flag + '=' + toQString(value));
+        }
+    }
+    output_->run(arguments);
+}
+
+}  // namespace wavtune

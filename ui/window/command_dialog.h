@@ -1,0 +1,50 @@
+#pragma once
+
+#include <QDialog>
+#include <QFormLayout>
+#include <QLineEdit>
+
+#include "ui/widgets/command_view.h"
+#include "ui/widgets/controls.h"
+
+namespace wavtune {
+
+/// A form for a command whose arguments are all paths or names, and what the command prints.
+class CommandDialog : public QDialog {
+    Q_OBJECT
+
+public:
+    struct Field {
+        QString title;
+        QString flag;  ///< empty for a positional argument
+        QFileDialog::FileMode mode = QFileDialog::Directory;
+        QString value;
+        QString whenEmpty;  ///< what leaving it empty means; without this, it must be filled in
+    };
+
+    struct Form {
+        QString command;
+        QString title;
+        QString explanation;
+        QList<Field> fields;
+    };
+
+    CommandDialog(const QString& program, const Form& form, QWidget* parent);
+
+    // Each takes the open run's folder, which may be empty.
+    static Form languageModelForm(const QString& run);
+    static Form alignmentForm(const QString& run);
+    static Form locatingForm(const QString& run);
+
+private:
+    void addField(QFormLayout& layout, const Field& field);
+    void check();
+    void start();
+
+    Form form_;
+    QList<QLineEdit*> editors_;
+    CommandView* output_;
+    QPushButton* start_;
+};
+
+}  // namespace wavtune
