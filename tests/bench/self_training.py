@@ -86,7 +86,7 @@ class Trial:
             "seed": self.seed,
         }
         settings |= {"train_file": manifest(self.folder / f"{name}.jsonl", clips), "eval_sets": self.scored}
-        settings |= {"output_dir": self.folder / name, "save_strategy": "no"}
+        settings |= {"output_dir": self.folder / name, "save_strategy": "no", "eval_steps": 1000}
         run([self.options.wavtune, "train", *(f"--{key}={value}" for key, value in settings.items())])
         events = map(json.loads, (self.folder / name / "events.jsonl").read_text().splitlines())
         return [event["step"] for event in events if event["event"] == "eval" and event["best"]]
@@ -145,11 +145,11 @@ def gain(options, scratch):
 
 
 def suggestions(options, scratch):
-    """From 2 transcribed minutes, 2 more are checked: the suggested ones, or random ones."""
+    """From 2 transcribed minutes, 2 of 8 more are checked: the suggested ones, or random ones."""
     gains = []
     for trial in trials(options, scratch, minutes=2):
         trial.train("first", trial.transcribed, max_steps=500)
-        by_file = {clip["audio_filepath"]: clip for clip in trial.rest}
+        by_file = {clip["audio_filepath"]: clip for clip in take(trial.rest, 8)}
         archive = trial.folder / "archive"
         model = ["--model_name_or_path", trial.folder / "first", "--devices", "cpu"]
         run([options.wavtune, "transcribe", *model, "--output_dir", archive, *by_file])
@@ -159,7 +159,10 @@ def suggestions(options, scratch):
         # The references are of whole clips, so a suggested line costs its whole clip.
         files = dict.fromkeys(row["audio_filepath"] for row in json.loads(listed.stdout)["suggestions"])
         errors = []
-        for name, order in (("random", trial.rest), ("suggested", [by_file[file] for file in files])):
+        for name, order in (
+            ("random", list(by_file.values())),
+            ("suggested", [by_file[file] for file in files]),
+        ):
             trial.train(name, trial.transcribed + take(order, 2), max_steps=500)
             errors.append(trial.errors(name, 500))
         gains.append(compare(f"{trial.folder.name}, random to suggested", *errors))

@@ -43,10 +43,10 @@ eval::Decoder labellingDecoderOf(const Job& job) {
     std::vector<std::string> texts(std::min(job.train.size(), kMostTexts));
     std::ranges::transform(std::span(job.train).first(texts.size()), texts.begin(), &data::Clip::text);
     const speech::Vocabulary& vocabulary = job.model.vocabulary;
-    const auto knob = [](const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; };  // TUNE
+    // The bonus keeps the language model from favouring the shortest text.
     return {vocabulary,
             std::make_shared<eval::Lexicon>(vocabulary, eval::LetterModel(vocabulary, texts)),
-            {.width = 24, .alpha = knob("K_A", 0.6), .beta = knob("K_B", 1.5)}};
+            {.width = 24, .alpha = 1.1, .beta = 1.3}};
 }
 
 bool keepsLogits(const Job& job, const std::vector<data::Clip>& clips) {

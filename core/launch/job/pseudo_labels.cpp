@@ -12,9 +12,8 @@
 namespace wavtune::launch {
 
 std::string savePseudoLabels(const Job& job, int64_t round, std::vector<train::Prediction> predictions) {
-    const auto knob = [](const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; };  // TUNE
     // The least certain are mostly noise, music and other languages.
-    const double kTrustedShare = knob("K_KEEP", 0.9);
+    constexpr double kTrustedShare = 0.8;
     const speech::Normalizer normalizer(job.model.vocabulary);
     for (train::Prediction& clip : predictions) {
         clip.text = normalizer.normalize(clip.predictedText);

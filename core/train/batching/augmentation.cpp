@@ -148,13 +148,8 @@ ClipMasks drawClipMasks(const speech::ModelConfig& config, int64_t frames, Rando
             drawSpans(config.hiddenSize, config.featureMask, updateKey.named("features").with(clip))};
 }
 
-ClipMasks drawHeadMasks(int64_t frames, int64_t channels, RandomKey updateKey, int64_t clip) {
-    const auto knob = [](const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; };  // TUNE
-    // The spans are shorter than what the head sees around a frame.
-    const speech::MaskSettings kTime{knob("K_TP", 0.3), (int64_t)knob("K_TL", 2), 0};
-    const speech::MaskSettings kChannels{knob("K_CP", 0.3), 1, 0};
-    const RandomKey key = updateKey.named("head").with(clip);
-    return {drawSpans(frames, kTime, key.with(0)), drawSpans(channels, kChannels, key.with(1))};
+Mask drawHeadMask(int64_t channels, RandomKey updateKey, int64_t clip) {
+    return drawSpans(channels, {kHeadMaskShare, 1}, updateKey.named("head").with(clip));
 }
 
 Mask drawSkippedLayers(const speech::ModelConfig& config, RandomKey key) {

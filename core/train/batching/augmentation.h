@@ -62,9 +62,10 @@ struct ClipMasks {
 /// clip.
 ClipMasks drawClipMasks(const speech::ModelConfig& config, int64_t frames, RandomKey updateKey, int64_t clip);
 
-/// The noise of self-training for a conv head. SpecAugment cannot give that, since the frozen layers below
-/// the head run only once.
-ClipMasks drawHeadMasks(int64_t frames, int64_t channels, RandomKey updateKey, int64_t clip);
+/// The noise of self-training for a conv head: a share of its input channels, for the whole clip. SpecAugment
+/// cannot serve, since the frozen layers run only once, and masks in time teach the head to drop letters.
+inline constexpr double kHeadMaskShare = 0.3;
+Mask drawHeadMask(int64_t channels, RandomKey updateKey, int64_t clip);
 
 /// The transformer layers that LayerDrop skips in an update: the same for every rank and micro-batch.
 Mask drawSkippedLayers(const speech::ModelConfig& config, RandomKey key);

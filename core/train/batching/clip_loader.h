@@ -22,7 +22,7 @@ struct LoadedClip {
     std::string failure;          ///< why it could not be decoded; else empty
     std::string silence;          ///< a warning if it is silent; else empty
     float weight = 1;             ///< multiplies its loss
-    bool isNoisy = false;         ///< whether a conv head sees it through a mask; see drawHeadMasks
+    bool isNoisy = false;         ///< whether a conv head sees it through a mask; see drawHeadMask
     std::string cacheName;        ///< its name in the FeatureCache; empty if it is not to be cached
     std::vector<float> cached;    ///< [encoder frames, width], if the cache has it
     std::vector<float> features;  ///< see Architecture::featuresOf; not computed for a cached clip

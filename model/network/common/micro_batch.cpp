@@ -123,22 +123,14 @@ void drawMasks(MicroBatch& microBatch, const std::vector<train::LoadedClip>& cli
 
 at::Tensor headMaskOf(const MicroBatch& microBatch, const std::vector<train::LoadedClip>& clips,
                       int64_t channels, RandomKey updateKey) {
-    train::ClipMasks all;
-    for (size_t i = 0; i < clips.size(); ++i) {
-        const train::ClipMasks own =
-            train::drawHeadMasks(microBatch.output.frames[i], channels, updateKey, clips[i].index);
-        appendTo(all.time, own.time);
-        appendTo(all.features, own.features);
+    train::Mask masked;
+    for (const train::LoadedClip& clip : clips) {
+        appendTo(masked, train::drawHeadMask(channels, updateKey, clip.index));
     }
-    const auto kept = [&](const train::Mask& mask) {
-        return upload(mask, microBatch.starts.device()).eq(0).to(at::kFloat);
-    };
     // What is left is scaled up as dropout does it, so that the head sees the same sums without the mask.
-    const auto scaled = [](const at::Tensor& mask) { return mask / mask.mean().clamp_min(0.1); };
-    return scaled(kept(all.features))
-        .view({-1, channels})
-        .index_select(0, clipOfEachFrame(microBatch.output))
-        .mul_(scaled(kept(all.time)).unsqueeze(1));
+    const at::Tensor kept =
+        upload(masked, microBatch.starts.device()).eq(0).to(at::kFloat) / (1 - train::kHeadMaskShare);
+    return kept.view({-1, channels}).index_select(0, clipOfEachFrame(microBatch.output));
 }
 
 }  // namespace

@@ -46,7 +46,7 @@ struct MicroBatch : Packing {
     at::Tensor lossWeights;      ///< [clips]
     at::Tensor timeMask;         ///< [total frames, 1]; undefined without such masks
     at::Tensor featureMask;      ///< [total frames, hidden size]; likewise
-    at::Tensor headMask;         ///< [head frames, hidden size]; multiplies its input; see drawHeadMasks
+    at::Tensor headMask;         ///< [head frames, hidden size]; multiplies its input; see drawHeadMask
     at::Tensor pooling;          ///< [clips, total frames], for a head that takes each clip's mean
     at::Tensor distanceBuckets;  ///< [2 * longest - 1], from the most negative distance on; for WavLM
     std::optional<RandomKey> dropoutKey;
