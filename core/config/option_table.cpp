@@ -383,7 +383,7 @@ const std::vector<OptionSpec>& optionTable() {
          .saved = false, .onlyFor = "lm"},
 
         {.name = "output_dir", .type = Path, .fallback = kUnset, .group = Output,
-         .help = "The run folder.", .tags = kScoring, .alsoFor = {"transcribe", "align"}},
+         .help = "The run folder.", .tags = kScoring, .alsoFor = {"transcribe", "align", "export"}},
         {.name = "overwrite_output_dir", .type = Flag, .fallback = false, .group = Output,
          .help = "Replace the run in a folder that is not empty. Other files in it stay.", .saved = false,
          .tags = kScoring, .alsoFor = {"transcribe", "align"}},
@@ -395,6 +395,12 @@ const std::vector<OptionSpec>& optionTable() {
         {.name = "archive", .type = Path, .fallback = kUnset, .group = Data,
          .help = "The --output_dir of a transcription, whose checked lines are added to the training data. If not set, the "
                  "recordings that the window has transcribed with the run's models.", .saved = false, .onlyFor = "retrain"},
+        {.name = "weights", .type = Text, .fallback = "fp32", .group = Output,
+         .help = "How the exported weights are stored. fp16 takes half the room.", .choices = {"fp32", "fp16"}, .saved = false,
+         .onlyFor = "export"},
+        {.name = "with_language_model", .type = Flag, .fallback = false, .group = Output,
+         .help = "Export the run's language model too. It reveals much of the text that it was built from.", .saved = false,
+         .onlyFor = "export"},
         {.name = "max_clip_seconds", .type = Number, .fallback = 25.0, .group = Output,
          .help = "The longest clip that is cut.", .min = 1, .max = 3600, .unit = "s", .saved = false, .onlyFor = "align"},
         {.name = "resume_from_checkpoint", .type = PathOrName, .fallback = kUnset, .group = Output,

@@ -14,7 +14,7 @@ namespace wavtune {
 Evaluator::Evaluator(const Rank& rank, const std::vector<data::Clip>& clips, bool labels)
     : rank_(rank),
       clips_(clips),
-      title_(labels ? "Labelling" : "Evaluating"),
+
       cut_(train::cutIntoChunks(clips, rank.asked.chunks, rank.network.config().hop())),
       durations_(launch::durationsOf(cut_.sounds)),
       clipsPerRound_(rank.asked.batch.evalClipsPerDevice * rank.collectives.worldSize()),
@@ -38,7 +38,7 @@ std::optional<std::vector<train::Prediction>> Evaluator::predict(FeatureCacheWri
     const auto reportProgress = [&](int64_t done) {
         if (rank_.leads()) {
             const bool areCut = cut_.chunks.size() > clips_.size();
-            rank_.events.progress({title_, done, clipCount, areCut ? "chunks" : "clips"});
+            rank_.events.progress({decoder_.activity(), done, clipCount, areCut ? "chunks" : "clips"});
         }
     };
     Collected all;

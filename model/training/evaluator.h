@@ -64,7 +64,7 @@ private:
 
     const Rank& rank_;
     const std::vector<data::Clip>& clips_;
-    const char* title_;        ///< of its progress
+
     train::ChunkedClips cut_;  ///< what is partitioned, loaded and run
     std::vector<double> durations_;
     int64_t clipsPerRound_;

@@ -101,6 +101,7 @@ JSON_SEEDS = encoded(
 )
 TABLE_SOURCES = [
     *("data/clips/audio_paths.cpp", "data/clips/shared_text.cpp", "data/tables/*.cpp"),
+    "data/annotation/unchecked_lines.cpp",
     *("config/value_syntax.cpp", "speech/audio/audio_address.cpp", "speech/text/*.cpp"),
 ]
 LAYOUT_SOURCES = [

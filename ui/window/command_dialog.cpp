@@ -6,6 +6,17 @@
 
 namespace wavtune {
 
+CommandDialog::Form CommandDialog::exportForm(const QString& run) {
+    return {
+        "export",
+        tr("Export model"),
+        tr("Writes the run's best model into a new folder that holds none of your recordings, texts or "
+           "paths."),
+        {{tr("Run"), {}, QFileDialog::Directory, run}, {tr("New folder"), "--output_dir"}},
+        {{tr("Half the size, in half precision"), "--weights=fp16"},
+         {tr("With its language model, which reveals much of the training text"), "--with_language_model"}}};
+}
+
 CommandDialog::Form CommandDialog::languageModelForm(const QString& run) {
     return {"lm",
             tr("Build a language model"),
@@ -48,6 +59,9 @@ CommandDialog::CommandDialog(const QString& program, const Form& form, QWidget* 
     layout->addRow(paragraphLabel({}, "muted", form.explanation));
     for (const Field& field : form.fields) {
         addField(*layout, field);
+    }
+    for (const auto& [title, argument] : form.switches) {
+        layout->addRow(switches_.emplace_back(new QCheckBox(title)));
     }
     auto* buttons = new QDialogButtonBox;
     buttons->addButton(tr("Close"), QDialogButtonBox::RejectRole);
@@ -94,6 +108,11 @@ void CommandDialog::start() {
         // A whole path is never taken for an option.
         if (!value.empty()) {
             arguments << (flag.isEmpty() ? toQString(fs::absolute(value)) : flag + '=' + toQString(value));
+        }
+    }
+    for (qsizetype index = 0; index < switches_.size(); ++index) {
+        if (switches_[index]->isChecked()) {
+            arguments << form_.switches[index].second;
         }
     }
     output_->run(arguments);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QCheckBox>
 #include <QDialog>
 #include <QFormLayout>
 #include <QLineEdit>
@@ -9,7 +10,7 @@
 
 namespace wavtune {
 
-/// A form for a command whose arguments are all paths or names, and what the command prints.
+/// A form for a command whose arguments are paths, names and switches, and what the command prints.
 class CommandDialog : public QDialog {
     Q_OBJECT
 
@@ -27,11 +28,13 @@ public:
         QString title;
         QString explanation;
         QList<Field> fields;
+        QList<std::pair<QString, QString>> switches;  ///< a title, and the argument that it adds
     };
 
     CommandDialog(const QString& program, const Form& form, QWidget* parent);
 
     // Each takes the open run's folder, which may be empty.
+    static Form exportForm(const QString& run);
     static Form languageModelForm(const QString& run);
     static Form alignmentForm(const QString& run);
     static Form locatingForm(const QString& run);
@@ -43,6 +46,7 @@ private:
 
     Form form_;
     QList<QLineEdit*> editors_;
+    QList<QCheckBox*> switches_;
     CommandView* output_;
     QPushButton* start_;
 };

@@ -27,6 +27,7 @@ void evalCommand(const config::CommandLine& line);
 void evalRunOrModelCommand(const config::CommandLine& line);
 void transcribeCommand(const config::CommandLine& line);
 void lmCommand(const config::CommandLine& line);
+void exportCommand(const config::CommandLine& line);
 void labelsCommand(const config::CommandLine& line);
 void alignCommand(const config::CommandLine& line);
 void checkCommand(const config::CommandLine& line);

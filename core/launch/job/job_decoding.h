@@ -18,6 +18,9 @@ public:
     /// `labels` is for the pseudo-labels of self-training.
     JobDecoder(const Job& job, int64_t rank, bool labels = false);
 
+    /// What the progress is called.
+    const char* activity() const { return labels_ ? "Labelling" : drafts_ ? "Transcribing" : "Evaluating"; }
+
     void beginEvaluation(const std::vector<data::Clip>& clips);
     /// Fills in the texts, the words and the doubt. `values` are [frames, classes]; there may be none.
     void decode(int64_t clip, std::span<const float> values, train::Prediction& prediction);

@@ -6,6 +6,7 @@
 
 #include "core/base/format.h"
 #include "core/config/places.h"
+#include "core/config/starting_points.h"
 #include "core/speech/scoring/class_scores.h"
 #include "core/train/run/event_format.h"
 
@@ -44,9 +45,7 @@ std::string trainingDataNameOf(const config::Options& options) {
 }
 
 std::string amountOf(const std::vector<data::Clip>& clips) {
-    const std::vector<double> durations = durationsOf(clips);
-    return fmt::format("{}, {}", countOf(std::ssize(clips), "clip"),
-                       formatDuration(std::reduce(durations.begin(), durations.end())));
+    return fmt::format("{}, {}", countOf(std::ssize(clips), "clip"), formatDuration(secondsOf(clips)));
 }
 
 std::vector<CardSet> scoredSetsOf(const Job& job, const Json& results) {
@@ -63,14 +62,33 @@ std::vector<CardSet> scoredSetsOf(const Job& job, const Json& results) {
 }
 
 /// JSON is YAML too, and needs no rules of its own for quoting.
+std::string asFrontMatter(const Json& matter) {
+    std::string lines;
+    for (const auto& [key, value] : matter.items()) {
+        lines += fmt::format("{}: {}\n", key, toLine(value));
+    }
+    return "---\n" + lines + "---\n";
+}
+
+/// The name on the hub of the model that the run started from; empty if that was a folder.
+std::string hubBaseOf(const config::Options& options) {
+    const fs::path base = options.text("model_name_or_path");
+    return base.is_absolute() ? "" : base.string();
+}
+
+Json identityOf(const speech::ModelConfig& network, const config::Options& options) {
+    Json matter = {{"library_name", network.convHeadSize > 0 ? "wavtune" : "transformers"},
+                   {"pipeline_tag", network.task->pipelineTag},
+                   {"tags", Json::array({network.family.type, "wavtune"})}};
+    if (const std::string base = hubBaseOf(options); !base.empty()) {
+        matter["base_model"] = base;
+    }
+    return matter;
+}
+
 std::string frontMatterOf(const Job& job, const std::string& name, const Json& results) {
     const std::string_view task = config::taskOf(job.options).pipelineTag;
-    Json matter = {{"library_name", job.config().convHeadSize > 0 ? "wavtune" : "transformers"},
-                   {"pipeline_tag", task},
-                   {"tags", Json::array({job.model.config.value("model_type", "wav2vec2"), "wavtune"})}};
-    if (const fs::path base = job.options.text("model_name_or_path"); !base.empty() && !base.is_absolute()) {
-        matter["base_model"] = base.string();
-    }
+    Json matter = identityOf(job.config(), job.options);
     Json entries = Json::array();
     for (const CardSet& set : scoredSetsOf(job, results)) {
         Json entry = {{"task", {{"type", task}}},
@@ -85,11 +103,7 @@ std::string frontMatterOf(const Job& job, const std::string& name, const Json& r
     if (!entries.empty()) {
         matter["model-index"] = Json::array({{{"name", name}, {"results", entries}}});
     }
-    std::string lines;
-    for (const auto& [key, value] : matter.items()) {
-        lines += fmt::format("{}: {}\n", key, toLine(value));
-    }
-    return "---\n" + lines + "---\n";
+    return asFrontMatter(matter);
 }
 
 std::string scoreSectionOf(const Job& job, const Json& results) {
@@ -110,7 +124,8 @@ Json publicSettingsOf(const config::Options& options) {
     Json settings = Json::object();
     for (const config::OptionSpec& spec : config::optionTable()) {
         if (spec.saved && !config::namesPlaces(spec) && spec.group != config::OptionGroup::Output &&
-            spec.name != "devices" && options.value(spec.name) != spec.fallback) {
+            !spec.hasTag(config::kPersonal) && spec.name != "devices" &&
+            options.value(spec.name) != spec.fallback) {
             settings[std::string(spec.name)] = options.value(spec.name);
         }
     }
@@ -179,13 +194,44 @@ std::string modelCardOf(const Job& job, const train::TrainingState& state, const
         "{}\n# {}\n\n{}, fine-tuned with wavtune {} on {} ({}), for {} ({:.3g} epochs) on {}.{}\n\n"
         "## Scores\n\n{}\n## Settings\n\nThose that differ from wavtune's defaults:\n\n```json\n{}\n```\n",
         frontMatterOf(job, name, results), asMarkdown(name), base.empty() ? "A model" : asMarkdown(base),
-        WAVTUNE_VERSION, asMarkdown(trainingDataNameOf(job.options)), amountOf(job.train),
+        WAVTUNE_VERSION, asMarkdown(trainingDataNameOf(job.options)),
+        amountOf(job.train) + (job.unlabeled.empty() ? "" : "; untranscribed: " + amountOf(job.unlabeled)),
         countOf(state.step, "update"), state.epoch, countOf(std::ssize(job.devices), "device"),
         job.config().convHeadSize > 0 ? " It has wavtune's conv head, so HF's transformers can load only its "
                                         "encoder. Run it with `wavtune transcribe`."
                                       : "",
         scoreSectionOf(job, results),
         publicSettingsOf(job.options).dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+std::string exportCardOf(const config::Options& run, const speech::ModelConfig& network,
+                         const std::string& language, const std::optional<train::EvalEvent>& scores) {
+    Json matter = identityOf(network, run);
+    if (!language.empty()) {
+        matter["language"] = language;
+    }
+    const std::string base = hubBaseOf(run);
+    const config::ListedModel* listed = config::startingPoints().findModel(base);
+    std::string usage = "```sh\nwavtune transcribe --model_name_or_path THIS_FOLDER recording.wav\n```\n";
+    if (network.convHeadSize == 0) {
+        usage += fmt::format(
+            "\nOr with transformers:\n\n```python\nfrom transformers import pipeline\n\n"
+            "print(pipeline(\"{}\", model=\"THIS_FOLDER\")(\"recording.wav\"))\n```\n",
+            network.task->pipelineTag);
+    }
+    return fmt::format(
+        "{}\n# {}\n\nIt was fine-tuned with wavtune from {}.{}\n\n## Scores\n\n{}\n\n## Use\n\n{}\n## "
+        "Licence\n\n"
+        "The starting model's licence{} applies to this model too, as do the terms of its training data.\n",
+        asFrontMatter(matter), network.task->title,
+        base.empty() ? "a model that is not on the hub" : asMarkdown(base),
+        language.empty() ? "" : fmt::format(" Its language is {}.", asMarkdown(language)),
+        scores
+            ? fmt::format(
+                  "These files score {} on the {} that chose the model. Expect more errors on other voices.",
+                  train::describeScores(*scores), countOf(scores->samples, "held-out clip"))
+            : "It was not evaluated.",
+        usage, listed != nullptr ? ", " + listed->licence + "," : "");
 }
 
 }  // namespace wavtune::launch

@@ -26,4 +26,9 @@ std::optional<train::EvalEvent> scoreClipsInBounds(const std::vector<train::Pred
 /// published, so it holds no path. `results` has the keys of eval_results.json and test_results.json.
 std::string modelCardOf(const Job& job, const train::TrainingState& state, const Json& results);
 
+/// The README.md of an exported model. It names neither the run nor its data. `run` are the options that
+/// trained it, and `language` is a code, or empty.
+std::string exportCardOf(const config::Options& run, const speech::ModelConfig& network,
+                         const std::string& language, const std::optional<train::EvalEvent>& scores);
+
 }  // namespace wavtune::launch

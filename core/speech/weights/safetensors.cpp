@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include <fcntl.h>
+#include <fp16.h>
 
+#include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/speech/weights/tensor_file.h"
 
@@ -17,6 +19,17 @@ ElementType safetensorsType(const std::string& name) {
                                                               {"F64", ElementType::Float64}};
     const auto found = kTypes.find(name);
     return found != kTypes.end() ? found->second : ElementType::Other;
+}
+
+std::vector<uint16_t> halvesOf(std::span<const float> values, const std::string& name) {
+    constexpr float kLargestHalf = 65504;
+    if (std::ranges::any_of(values, [](float value) { return std::abs(value) > kLargestHalf; })) {
+        throw InputError("{} has values that are too large for fp16; keep the weights in fp32", name);
+    }
+    std::vector<uint16_t> halves(values.size());
+    std::ranges::transform(values, halves.begin(),
+                           [](float value) { return fp16_ieee_from_fp32_value(value); });
+    return halves;
 }
 
 bool isListOfSizes(const Json& list) {
@@ -55,7 +68,7 @@ void indexSafetensors(TensorFile& file) {
     }
 }
 
-void writeSafetensors(const fs::path& file, const std::vector<TensorToWrite>& tensors) {
+void writeSafetensors(const fs::path& file, const std::vector<TensorToWrite>& tensors, bool asHalf) {
     // HF refuses a file whose metadata does not name the framework.
     Json index = {{"__metadata__", {{"format", "pt"}}}};
     int64_t offset = 0;
@@ -63,8 +76,10 @@ void writeSafetensors(const fs::path& file, const std::vector<TensorToWrite>& te
         if (index.contains(tensor.name)) {
             throw std::invalid_argument("two tensors are named " + tensor.name);
         }
-        const int64_t end = offset + elementCount(tensor.shape) * elementBytes(ElementType::Float32);
-        index[tensor.name] = {{"dtype", "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
+        const int64_t end = offset + elementCount(tensor.shape) *
+                                         elementBytes(asHalf ? ElementType::Float16 : ElementType::Float32);
+        index[tensor.name] = {
+            {"dtype", asHalf ? "F16" : "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
         offset = end;
     }
     std::string header = toLine(index);
@@ -80,11 +95,13 @@ void writeSafetensors(const fs::path& file, const std::vector<TensorToWrite>& te
             throw std::invalid_argument(fmt::format("{} needs {} values, not {}", tensor.name,
                                                     elementCount(tensor.shape), values.size()));
         }
-        writeAll(output, {reinterpret_cast<const char*>(values.data()), values.size_bytes()}, file);
+        const std::vector<uint16_t> halves = asHalf ? halvesOf(values, tensor.name) : std::vector<uint16_t>();
+        const auto bytes = asHalf ? std::as_bytes(std::span(halves)) : std::as_bytes(values);
+        writeAll(output, {reinterpret_cast<const char*>(bytes.data()), bytes.size()}, file);
     }
 }
 
-void writeSafetensors(const fs::path& file, const WeightStore& store) {
+void writeSafetensors(const fs::path& file, const WeightStore& store, bool asHalf) {
     std::vector<float> values;
     std::vector<TensorToWrite> tensors;
     for (const auto& tensor : store.shapes()) {
@@ -94,7 +111,7 @@ void writeSafetensors(const fs::path& file, const WeightStore& store) {
                                return std::span<const float>(values);
                            }});
     }
-    writeSafetensors(file, tensors);
+    writeSafetensors(file, tensors, asHalf);
 }
 
 }  // namespace wavtune::speech

@@ -16,8 +16,9 @@ struct TensorToWrite {
     std::function<std::span<const float>()> values;
 };
 
-/// Writes fp32 tensors in place, without syncing: callers stage the file, then publish it.
-void writeSafetensors(const fs::path& file, const std::vector<TensorToWrite>& tensors);
-void writeSafetensors(const fs::path& file, const WeightStore& store);
+/// Writes in place, without syncing: callers stage the file, then publish it. `asHalf` stores fp16 instead of
+/// fp32, and throws InputError for a value that is too large for that.
+void writeSafetensors(const fs::path& file, const std::vector<TensorToWrite>& tensors, bool asHalf = false);
+void writeSafetensors(const fs::path& file, const WeightStore& store, bool asHalf = false);
 
 }  // namespace wavtune::speech

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include <fcntl.h>
+#include <fp16.h>
 #include <unistd.h>
 
 #include "core/base/format.h"
@@ -16,25 +17,6 @@ namespace {
 
 /// Elements are converted in blocks of this many, which fit in the CPU's cache.
 constexpr size_t kConversionBlock = size_t{1} << 15;
-
-const std::vector<float>& float16Values() {
-    static const std::vector<float> kValues = [] {
-        std::vector<float> values(size_t{1} << 16);
-        for (int bits = 0; bits < 0x8000; ++bits) {
-            const int exponent = bits >> 10;
-            const int fraction = bits & 0x3FF;
-            if (exponent == 31) {
-                values[bits] = fraction == 0 ? INFINITY : NAN;
-            } else {
-                const int significand = exponent == 0 ? fraction : fraction + 0x400;
-                values[bits] = std::ldexp(static_cast<float>(significand), std::max(exponent, 1) - 25);
-            }
-            values[bits | 0x8000] = -values[bits];
-        }
-        return values;
-    }();
-    return kValues;
-}
 
 /// How many elements lie from a tensor's first to its last. A double cannot overflow on a damaged index,
 /// and is exact for any size that fits in a file.
@@ -183,7 +165,7 @@ void TensorFile::readRun(const StoredTensor& tensor, std::span<float> values) co
     if (tensor.type == ElementType::Float32) {
         fill(tensor.begin, std::as_writable_bytes(values));
     } else if (tensor.type == ElementType::Float16) {
-        convert(uint16_t{}, [table = float16Values().data()](uint16_t bits) { return table[bits]; });
+        convert(uint16_t{}, [](uint16_t bits) { return fp16_ieee_to_fp32_value(bits); });
     } else if (tensor.type == ElementType::BFloat16) {
         convert(uint16_t{}, [](uint32_t bits) { return std::bit_cast<float>(bits << 16); });
     } else {

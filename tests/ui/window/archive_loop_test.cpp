@@ -7,6 +7,7 @@
 #include "tests/support/wavtune_process.h"
 #include "tests/ui/reviewed_run.h"
 #include "tests/ui/setup_driver.h"
+#include "ui/window/command_dialog.h"
 
 namespace wavtune::test {
 
@@ -121,6 +122,12 @@ private slots:
             window.widget<QPlainTextEdit>("commandOutput")->toPlainText().contains("Wrote"),
             kJobMilliseconds);
         QVERIFY(fs::exists(scratch / "run-2/language_model/unigrams.txt"));
+        delete window.findChild<CommandDialog*>();
+
+        window.findChild<QAction*>("tool_export")->trigger();
+        window.widget<QLineEdit>("commandField1")->setText((scratch / "handed over").c_str());
+        window.click("startCommand");
+        QTRY_VERIFY_WITH_TIMEOUT(fs::exists(scratch / "handed over/model.safetensors"), kJobMilliseconds);
     }
 
     void aRunsSetUpOutlastsTheWindow() {

@@ -83,7 +83,8 @@ void TrainAgainDialog::plan() {
         } else if (next_.changesTraining()) {
             changes_->setText(tr("%1 The new run is scored on the same clips.").arg(since));
             start_->setText(tr("Train"));
-            selfTrains_->setVisible(!archive_.empty());
+            selfTrains_->setChecked(next_.options.has("unlabeled_file"));
+            selfTrains_->setVisible(!archive_.empty() || selfTrains_->isChecked());
         } else {
             changes_->setText(
                 tr("%1 The training data is the same, so the model is only scored again.").arg(since));
@@ -100,8 +101,8 @@ void TrainAgainDialog::start() {
     if (chosenRun().empty()) {
         emit newRunRequested(options.text("train_file"));
     } else if (next_.changesTraining()) {
-        if (selfTrains_->isChecked()) {
-            options.set("unlabeled_file", archive_.native());
+        if (selfTrains_->isChecked() != options.has("unlabeled_file")) {
+            options.set("unlabeled_file", selfTrains_->isChecked() ? Json(archive_.native()) : Json());
         }
         // A run that is going still holds the devices that the new one would need.
         train::isGoing(openRun_.state()) ? openRun_.enqueue(options) : openRun_.start(options);
