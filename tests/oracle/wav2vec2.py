@@ -108,11 +108,12 @@ def load(folder, clips, adapters_of=None, language=None):
         tokenizer = AutoProcessor.from_pretrained(folder).tokenizer
         results = [hear(model, {**clip, "labels": tokenizer(clip["text"]).input_ids}) for clip in clips]
         texts = [tokenizer.decode(result.logits[0].argmax(-1)) for result in results]
+    state = Path(folder) / "trainer_state.json"
     return {
         "complaints": [str(item) for items in report.values() for item in items],
         "texts": texts,
         "losses": [result.loss.item() for result in results],
-        "step": TrainerState.load_from_json(Path(folder) / "trainer_state.json").global_step,
+        "step": TrainerState.load_from_json(state).global_step if state.exists() else None,
     }
 
 

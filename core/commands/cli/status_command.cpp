@@ -4,6 +4,7 @@
 #include "core/base/format.h"
 #include "core/commands/cli/commands.h"
 #include "core/commands/terminal/terminal.h"
+#include "core/eval/archive/archive.h"
 #include "core/launch/control/run_control.h"
 #include "core/train/run/event_format.h"
 #include "core/train/run/run_summary.h"
@@ -47,6 +48,12 @@ void printStatus(const train::RunSummary& run) {
     if (run.start.totalSteps > 0) {
         row("step", fmt::format("{} of {}{}", run.step, run.start.totalSteps,
                                 run.secondsLeft ? ", " + formatDuration(*run.secondsLeft) + " left" : ""));
+    }
+    if (const eval::Archive archive(run.folder); archive.exists()) {
+        const std::vector<eval::RecordingStatus> all = archive.survey();
+        const auto done =
+            std::ranges::count_if(all, [](const auto& one) { return one.draftTime.has_value(); });
+        row("done", fmt::format("{} of {}", done, countOf(std::ssize(all), "recording")));
     }
     if (!run.loss.empty()) {
         row("loss", fmt::format("{:.4g} (smoothed)", run.loss.y.back()));

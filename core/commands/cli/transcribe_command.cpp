@@ -67,6 +67,7 @@ public:
     Transcription(const config::CommandLine& line, config::Options options)
         : options_(std::move(options)),
           printsJson_(line.hasSwitch("json")),
+          isBackgroundJob_(namesConfig(line) && options_.has("output_dir")),
           resumes_(options_.has("output_dir") && launch::runToResume(options_)),
           formats_(eval::transcriptFormatsNamed(options_.text("output_format"))),
           found_(eval::findRecordings(namesConfig(line) || line.positionals().empty()
@@ -233,7 +234,7 @@ private:
 
     /// In order. A file that could not be decoded gets an empty line, so that the rest still line up.
     void printLines(bool hasEnded) {
-        for (; formats_.empty() && !printsJson_ && printed_ < results_.size() &&
+        for (; formats_.empty() && !printsJson_ && !isBackgroundJob_ && printed_ < results_.size() &&
                (results_[printed_] || hasEnded);
              ++printed_) {
             fmt::print("{}{}\n",
@@ -276,6 +277,7 @@ private:
     RunSupervisor supervisor_;
     config::Options options_;
     bool printsJson_;
+    bool isBackgroundJob_;  ///< its output is a log, which is no place for transcripts
     bool resumes_;
     std::vector<eval::TranscriptFormat> formats_;
     eval::FoundRecordings found_;

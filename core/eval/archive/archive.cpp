@@ -113,6 +113,8 @@ std::vector<Recording> Archive::add(std::vector<Recording> found) const {
         list.recordings = recordings();
         const ListedRecordings listed(list.recordings);
         std::vector<Recording*> fresh;
+        std::map<std::string, const Recording*> firstOfFile;
+        std::vector<Recording*> repeated;
         std::set<fs::path> taken;
         for (const Recording& recording : list.recordings) {
             taken.insert(recording.name);
@@ -127,7 +129,10 @@ std::vector<Recording> Archive::add(std::vector<Recording> found) const {
                     recording.segmentedIn.empty() ? entry.segmentedIn : recording.segmentedIn;
                 entry = recording;
             } else {
-                fresh.push_back(&recording);
+                (firstOfFile.try_emplace(recording.file.native() + recording.segmentedIn, &recording).second
+                     ? fresh
+                     : repeated)
+                    .push_back(&recording);
             }
         }
         nameDistinctly(fresh, std::move(taken));
@@ -138,6 +143,9 @@ std::vector<Recording> Archive::add(std::vector<Recording> found) const {
                     RandomKey().named(recording->hash.c_str()).named(recording->name.c_str()).bits());
             }
             list.recordings.push_back(*recording);
+        }
+        for (Recording* recording : repeated) {
+            *recording = *firstOfFile.at(recording->file.native() + recording->segmentedIn);
         }
     });
     return found;

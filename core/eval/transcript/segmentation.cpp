@@ -82,7 +82,7 @@ void addWithinLimit(std::span<const uint8_t> levels, int64_t first, int64_t end,
 }  // namespace
 
 Json::binary_t measureLoudness(const std::string& audio, double seconds) {
-    constexpr double kPieceSeconds = 300;
+    constexpr double kPieceSeconds = 60;
     const auto stepSamples = static_cast<size_t>(std::llround(kLoudnessSeconds * speech::kSampleRate));
     Json::binary_t levels;
     for (int piece = 0; piece * kPieceSeconds + kLoudnessSeconds <= seconds; ++piece) {

@@ -218,9 +218,8 @@ void planTraining(Job& job, bool holdsOutUnasked, Reporter& reporter) {
                                                   : "about " + formatDuration(state.plan.secondsPerUpdate),
                     schedule.epochAt(schedule.stepsPerRound()), countOf(std::ssize(job.devices), "device")));
     if (!job.unlabeled.empty()) {
-        reporter.info(fmt::format("Up to {} of self-training follow, each as long, while the {} improves.",
-                                  countOf(settings.steps.selfTrainingRounds, "round"),
-                                  Metric(job.options).name()));
+        reporter.info(fmt::format("Up to {} of self-training follow, each as long, while the score improves.",
+                                  countOf(settings.steps.selfTrainingRounds, "round")));
     }
     if (schedule.warmupSteps() > schedule.stepsPerRound()) {
         reporter.warning(

@@ -220,10 +220,11 @@ std::string exportCardOf(const config::Options& run, const speech::ModelConfig& 
             network.task->pipelineTag);
     }
     return fmt::format(
-        "{}\n# {}\n\nIt was fine-tuned with wavtune from {}.{}\n\n## Scores\n\n{}\n\n## Use\n\n{}\n## "
+        "{}\n# A {} model\n\nIt was fine-tuned with wavtune from {}.{}\n\n## Scores\n\n{}\n\n## "
+        "Use\n\n{}\n## "
         "Licence\n\n"
         "The starting model's licence{} applies to this model too, as do the terms of its training data.\n",
-        asFrontMatter(matter), network.task->title,
+        asFrontMatter(matter), network.family.className,
         base.empty() ? "a model that is not on the hub" : asMarkdown(base),
         language.empty() ? "" : fmt::format(" Its language is {}.", asMarkdown(language)),
         scores

@@ -82,6 +82,10 @@ RunSummary summaryOf(const KnownRun& run, const RunHistory& history, const RunNe
     } catch (const InputError&) {
         // Its events still tell how it went.
     }
+    if (config::transcribes(summary.options)) {  // It has no references, so its scores mean nothing.
+        summary.best.reset();
+        summary.evaluations.clear();
+    }
     return summary;
 }
 

@@ -55,6 +55,18 @@ private slots:
         QCOMPARE(readPredictions(bench / "out/predictions.jsonl").size(), size_t{kFiles});
     }
 
+    void aQueuedJobRunsAndItsStatusShowsNoScore() {
+        const Workbench bench;
+        writeAudio(bench / "talk.wav", speak("abba", kSampleRate));
+        Arguments arguments = transcription(bench, bench / "talk.wav");
+        arguments.emplace_back("--queue");
+        QCOMPARE(runWavtune(arguments).status, 0);
+        const auto status = [&bench] { return runWavtune({"status", bench / "out"}).out; };
+        QTRY_VERIFY_WITH_TIMEOUT(absenceOf("finished", status()).empty(), 60'000);
+        VERIFY_CONTAINS(status(), "1 of 1 recording");
+        QCOMPARE(status().find("WER"), std::string::npos);
+    }
+
     /// tests/bench/long_audio.py does the same with a trained model.
     void speechIsCutAtItsPausesEvenByARandomModel() {
         SKIP_WITHOUT_SHARED_DATA();

@@ -72,6 +72,18 @@ private slots:
         QCOMPARE(archive.survey().front().checkedSeconds, 2);
     }
 
+    void aRecordingIsListedOnceHoweverOftenItIsAdded() {
+        const Scratch scratch;
+        const Archive archive(scratch / "archive");
+        writeAudio(scratch / "tapes/talk.wav", tone(200, 1));
+        SilentReporter silent;
+        const std::vector<Recording> listed = archive.add(
+            findRecordings({scratch / "tapes", scratch / "tapes/talk.wav"}, {}, silent).recordings);
+        QVERIFY(listed.at(0) == listed.at(1));
+        archive.add(listed);
+        QCOMPARE(archive.recordings().size(), 1U);
+    }
+
     void theTranscriptsOfTheFirstReleaseAreTakenInOnce() {
         const Scratch scratch;
         ScopedEnvironment environment;

@@ -136,7 +136,7 @@ const train::RunSummary* RunsPage::chosen() const {
 
 void RunsPage::showChosen() {
     const train::RunSummary* run = chosen();
-    const bool hasOptions = run != nullptr && !run->options.is_null();
+    const bool hasOptions = run != nullptr && !run->options.is_null() && !config::transcribes(run->options);
     open_->setEnabled(run != nullptr);
     // The rounds of self-training have a length that cannot change.
     const bool isComplete = hasOptions && run->state == train::RunState::Finished && run->step > 0 &&

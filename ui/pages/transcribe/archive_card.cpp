@@ -60,6 +60,7 @@ QWidget* ArchiveCard::makeSuggestions() {
     styleAsTextTable(suggestionList_, "suggestions", tr("Lines to check next"));
     suggestionList_->setHorizontalHeaderLabels({tr("Where"), tr("Text")});
     suggestionList_->horizontalHeader()->setStretchLastSection(true);
+    suggestionList_->setColumnWidth(0, 17 * fontMetrics().horizontalAdvance('0'));
     suggestionList_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     connect(suggestionList_, &QTableWidget::currentCellChanged, this,
             [this](int row, int /*column*/, int before) {
