@@ -120,7 +120,8 @@ class WindowBench : public QObject {
         for (int step = 0; step < kSeconds / kLoudnessSeconds; ++step) {
             draft.loudness.push_back(40 + step * 7 % 50);
         }
-        for (double start = 0; start < kSeconds; start += 4) {
+        for (int line = 0; line < kSeconds / 4; ++line) {
+            const double start = 4.0 * line;
             draft.utterances.push_back(reworded({start, start + 3, {}, "", Author::Model},
                                                 "a line of ten words or so to show here"));
         }

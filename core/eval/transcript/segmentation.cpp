@@ -91,10 +91,10 @@ Json::binary_t measureLoudness(const std::string& audio, double seconds) {
             audio, offset, offset + kPieceSeconds < seconds ? std::optional(kPieceSeconds) : std::nullopt);
         for (size_t first = 0; first + stepSamples <= samples.size(); first += stepSamples) {
             // This filter takes out an offset, and much of any hum and rumble.
-            constexpr float kPreEmphasis = 0.97;
+            constexpr float kHighPass = 0.97;
             float energy = 1e-12;
             for (size_t index = first + 1; index < first + stepSamples; ++index) {
-                const float sample = samples[index] - kPreEmphasis * samples[index - 1];
+                const float sample = samples[index] - kHighPass * samples[index - 1];
                 energy += sample * sample;
             }
             const double decibels = 10 * std::log10(energy / static_cast<double>(stepSamples));

@@ -203,7 +203,7 @@ fs::path previousRunOf(const Json& options) {
     for (const char* name : {"corrections", "added_train_file"}) {
         const Json file = options.is_object() ? options.value(name, Json()) : Json();
         const fs::path folder = fs::path(file.is_string() ? file.get<std::string>() : "").parent_path();
-        const fs::path run = folder.parent_path().parent_path();
+        fs::path run = folder.parent_path().parent_path();
         if (const train::ReviewFolder review(run);
             review.corrections() == folder || review.added() == folder) {
             return run;

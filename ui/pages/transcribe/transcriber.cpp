@@ -72,8 +72,8 @@ std::vector<eval::Recording> Transcriber::presentRecordings() const {
             recordings.push_back(status.recording);
         }
     }
-    std::ranges::stable_partition(recordings,
-                                  [this](const eval::Recording& one) { return one.id == shownId_; });
+    std::stable_partition(recordings.begin(), recordings.end(),
+                          [this](const eval::Recording& one) { return one.id == shownId_; });
     return recordings;
 }
 

@@ -3,6 +3,7 @@
 #include <QApplication>
 #include <QHeaderView>
 #include <QInputDialog>
+#include <QScopedValueRollback>
 #include <QShortcut>
 #include <QSplitter>
 
