@@ -41,6 +41,9 @@ void queueCommand(const config::CommandLine& line);
 void runtimeCommand(const config::CommandLine& line);
 void guiCommand(const config::CommandLine& line);
 
+/// Flushes standard output, and throws if any of it could not be written.
+void requireOutputWritten();
+
 /// Asks, if there is a person at the terminal. True once the libraries have been fetched.
 bool offerToFetchRuntime();
 

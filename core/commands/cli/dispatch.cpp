@@ -73,13 +73,6 @@ void dispatch(std::span<const std::string> words, std::optional<int> localRank, 
     }
 }
 
-/// Most output waits in a buffer, so its failure shows only now.
-void requireOutputWritten() {
-    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-        throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
-    }
-}
-
 /// With `--json`, standard output gets one object however the command ends.
 void reportFailure(const std::exception& error, bool asJson) {
     const bool isStop = dynamic_cast<const Stopped*>(&error) != nullptr;
@@ -98,6 +91,12 @@ void reportFailure(const std::exception& error, bool asJson) {
 }
 
 }  // namespace
+
+void requireOutputWritten() {
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+        throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+    }
+}
 
 int runCommandLine(std::span<const std::string> words, std::string_view commit) {
     if (words.empty()) {

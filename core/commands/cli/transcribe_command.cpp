@@ -240,7 +240,7 @@ private:
             fmt::print("{}{}\n",
                        found_.hasFolders ? printable(found_.recordings[printed_].file.native()) + '\t' : "",
                        heardAsLine(results_[printed_].value_or(Result()).prediction));
-            std::fflush(stdout);
+            requireOutputWritten();
         }
     }
 

@@ -6,7 +6,7 @@
 #include "core/base/reporter.h"
 #include "core/config/places.h"
 #include "core/launch/options/config_file.h"
-#include "core/launch/prepare/held_out_clips.h"
+#include "core/launch/results/held_out_clips.h"
 
 namespace wavtune::launch {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/folders.h"
+#include "core/data/annotation/annotation.h"
 #include "core/eval/archive/archive.h"
 #include "core/eval/decoding/language_model.h"
 #include "core/eval/logits/stored_logits.h"
@@ -257,6 +258,22 @@ private:
         }
     }
 
+    /// An ELAN file has its date in it, so only its tiers are compared.
+    static std::string contentOf(const std::string& text, const fs::path& file) {
+        std::string tiers;
+        try {
+            for (const data::Tier& tier :
+                 file.extension() == ".eaf" ? data::parseElan(text, file).tiers : std::vector<data::Tier>()) {
+                tiers += fmt::format("{} {}\n", tier.name, tier.speaker);
+                for (const data::Interval& interval : tier.intervals) {
+                    tiers += fmt::format("{} {} {}\n", interval.start, interval.end, interval.text);
+                }
+            }
+        } catch (const InputError&) {  // Then it is not ours, and its text matches nothing.
+        }
+        return tiers.empty() ? text : tiers;
+    }
+
     /// Without a ledger, a transcript is the run's if its predictions give the very same.
     bool spellsPrediction(const fs::path& file) {
         if (!hasOwnSettings_ || trains_ || ledger_.runState() != train::Ledger::RunState::Unlisted ||
@@ -275,13 +292,14 @@ private:
                             prediction.words, {.pause = 0.8, .seconds = 14, .letters = 160});
                         eval::widenIntoPauses(lines, 0.3, 0, prediction.duration);
                         spellings->second.insert(
-                            format.spell({prediction.audio, prediction.duration, lines}));
+                            contentOf(format.spell({prediction.audio, prediction.duration, lines}), file));
                     }
                 }
             } catch (const InputError&) {  // It is no transcript, or the run made none.
             }
         }
-        return spellings->second.contains(readFile(file, kMaxJsonFileBytes));
+        return !spellings->second.empty() &&
+               spellings->second.contains(contentOf(readFile(file, kMaxJsonFileBytes), file));
     }
 
     void addScratch() {

@@ -14,9 +14,9 @@
 #include "core/data/sources/read_dataset.h"
 #include "core/launch/control/corrections.h"
 #include "core/launch/job/job.h"
-#include "core/launch/prepare/held_out_clips.h"
 #include "core/launch/prepare/other_sets.h"
 #include "core/launch/prepare/scored_clips.h"
+#include "core/launch/results/held_out_clips.h"
 
 namespace wavtune::launch {
 namespace {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -30,7 +31,9 @@ public:
         return static_cast<double>(step) / static_cast<double>(updatesPerEpoch_);
     }
 
-    double learningRate(int64_t step) const { return lr_.rateAfter((step - 1) % stepsPerRound_); }
+    double learningRate(int64_t step) const {
+        return lr_.rateAfter(step - 1 - roundOf(std::min(step, totalSteps_)) * stepsPerRound_);
+    }
 
     bool trainsOnlyHeadAt(int64_t step) const { return step <= headOnlySteps_; }
     bool evaluatesAt(int64_t step) const;

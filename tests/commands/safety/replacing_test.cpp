@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include "core/eval/transcript/transcript_formats.h"
 #include "core/train/run/predictions.h"
 #include "tests/commands/safety/folder_snapshot.h"
 #include "tests/commands/workbench.h"
@@ -202,9 +203,17 @@ private slots:
         const Arguments arguments =
             listening("transcribe", bench_ / "old", {talk_, "--output_format=txt,eaf"});
         VERIFY_NO_FAULT(failureOf(arguments));
+        // Release 0.1.0 cut between the words, and wrote neither a ledger nor marks.
+        const Prediction heard = readPredictions(bench_ / "old/predictions.jsonl").at(0);
+        TimedTranscript earlier{heard.audio, heard.duration, cutAtPauses(heard.words, {0.8, 14, 160})};
+        widenIntoPauses(earlier.utterances, 0.3, 0, heard.duration);
+        for (const TranscriptFormat& format : transcriptFormatsNamed("txt,eaf")) {
+            format.save(bench_ / "old/transcripts/talk" += format.extension, earlier);
+        }
         fs::remove(bench_ / "old/.written.jsonl");
         VERIFY_NO_FAULT(failureOf(arguments));
         fs::remove(bench_ / "old/.written.jsonl");
+        fs::remove(bench_ / "old/transcripts/talk.eaf");
         bench_.write("old/transcripts/talk.txt", "the quick box\n");
         VERIFY_NO_FAULT(faultInRefusalOf(arguments, "talk.txt is not from a run"));
     }

@@ -107,7 +107,7 @@ private slots:
                 [&drafts](const Options& options) { drafts.push_back(options); });
         window.goTo("Runs");
         QTRY_VERIFY(window.shows("cloneRunButton"));
-        QVERIFY(!window.widget("resumeRunButton")->isEnabled());
+        QCOMPARE(window.widget<QPushButton>("resumeRunButton")->text(), "Train &longer…");
         window.click("cloneRunButton");
         QTRY_COMPARE(drafts.size(), 1U);
         QCOMPARE(drafts[0].text("model_name_or_path"), "org/base");

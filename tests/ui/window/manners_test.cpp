@@ -199,13 +199,12 @@ private slots:
         QTRY_COMPARE(window.text("runState"), "Finished");
     }
 
-    void aDroppedRecordingAsksForAModel() {
+    void aDroppedRecordingGoesToTranscribe() {
         const Scratch scratch;
         WindowDriver window;
         drop(window, writeRecordings(scratch) / "east/0.wav");
-        QTRY_VERIFY(QApplication::activeModalWidget() != nullptr);
-        QVERIFY(QApplication::activeModalWidget()->findChild<QPushButton*>("sideStart"));
-        QCOMPARE(currentPage(window), "Review");
+        QTRY_COMPARE(window.text("recordingTitle"), "0.wav");
+        QCOMPARE(currentPage(window), "Transcribe");
     }
 
     void aQueuedDraftRunsAndCanBeCloned() {

@@ -5,8 +5,8 @@
 #include "core/base/reporter.h"
 #include "core/eval/report/run_report.h"
 #include "core/eval/review/review_export.h"
-#include "ui/pages/runs/train_again_dialog.h"
 #include "ui/widgets/controls.h"
+#include "ui/widgets/train_again_dialog.h"
 
 namespace wavtune {
 

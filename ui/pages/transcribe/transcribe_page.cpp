@@ -5,8 +5,8 @@
 
 #include "core/launch/control/side_evaluation.h"
 #include "ui/base/icons.h"
-#include "ui/pages/runs/train_again_dialog.h"
 #include "ui/pages/transcribe/transcript_export.h"
+#include "ui/widgets/train_again_dialog.h"
 
 namespace wavtune {
 

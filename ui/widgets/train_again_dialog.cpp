@@ -1,4 +1,4 @@
-#include "ui/pages/runs/train_again_dialog.h"
+#include "ui/widgets/train_again_dialog.h"
 
 #include <QDialogButtonBox>
 

@@ -1,4 +1,4 @@
-#include "core/launch/prepare/held_out_clips.h"
+#include "core/launch/results/held_out_clips.h"
 
 #include <fmt/ranges.h>
 
