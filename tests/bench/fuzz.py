@@ -39,7 +39,8 @@ def build(names):
     unit = "".join(f'#include "{source}"\n' for source in sorted(sources)).encode()
     libraries = subprocess.check_output(["pkg-config", "--cflags", "--libs", *LIBRARIES], text=True).split()
     libraries += ["-lcsv"]  # It has no pkg-config file.
-    libraries += ["-Wl,--unresolved-symbols=ignore-all"]  # Of code beside the parsers, which never runs.
+    # Code beside the parsers never runs, so what it calls may be missing.
+    libraries += ["-no-pie", "-Wl,--unresolved-symbols=ignore-all"]
     libraries += [flag for name in names for flag in TARGETS[name].flags()]
     compiler = ["clang++", *FLAGS, f"-I{ROOT}", "-x", "c++", "-", *libraries]
     code = subprocess.check_output([*compiler, "-E", "-w"], input=unit)
