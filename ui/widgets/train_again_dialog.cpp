@@ -15,10 +15,8 @@ launch::NextRun planWithArchive(const eval::Archive& archive, const fs::path& ru
         return first;
     }
     SilentReporter toldInReview;
-    const fs::path scores = train::ReviewFolder(run).scores();
-    return launch::planNextRun(
-        run, fs::exists(scores) ? launch::readCorrections(scores, toldInReview) : eval::Corrections(),
-        launch::checkedLinesIn(archive));
+    return launch::planNextRun(run, launch::correctionsMadeIn(run, toldInReview),
+                               launch::checkedLinesIn(archive));
 }
 
 }  // namespace

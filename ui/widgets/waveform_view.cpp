@@ -24,7 +24,6 @@ constexpr double kLeastPixelsPerSecond = 130;
 /// At this scale, a frame of 20 ms has room for its letter.
 constexpr double kLeastPixelsPerSecondOfLetters = 450;
 constexpr double kMostZoom = 16;
-constexpr double kZoomStep = 1.5;
 /// Keeps silence from being magnified into noise.
 constexpr float kLeastFullScale = 0.01F;
 constexpr double kSecondsPerArrowKey = 0.5;
@@ -59,9 +58,7 @@ WaveformView::WaveformView() {
     setNames(this, "waveform", tr("Waveform and spectrogram of the chosen clip"));
     setAccessibleDescription(
         tr("Space plays and pauses. Left, Right and Home move the playhead. Plus and Minus zoom."));
-    setFrameShape(QFrame::NoFrame);
     setFocusPolicy(Qt::TabFocus);
-    setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setMinimumHeight(8 * fontMetrics().height());
     viewport()->setCursor(Qt::PointingHandCursor);
     connect(horizontalScrollBar(), &QScrollBar::valueChanged, this, [this] { spectrum_ = {}; });
@@ -105,32 +102,13 @@ double WaveformView::pixelsPerSecond() const {
     return duration() > 0 ? zoom_ * std::max(least, viewport()->width() / duration()) : 1;
 }
 
-double WaveformView::xOf(double seconds) const {
-    return std::clamp(seconds, 0.0, duration()) * pixelsPerSecond() - horizontalScrollBar()->value();
-}
-
-double WaveformView::secondsAt(double x) const {
-    return std::clamp((x + horizontalScrollBar()->value()) / pixelsPerSecond(), 0.0, duration());
+void WaveformView::rescale(double factor) {
+    zoom_ = std::clamp(zoom_ * factor, 1.0, kMostZoom);
 }
 
 void WaveformView::fitScrollBar() {
-    const int shown = viewport()->width();
-    horizontalScrollBar()->setRange(0, std::max(0, qRound(duration() * pixelsPerSecond()) - shown));
-    horizontalScrollBar()->setPageStep(shown);
-    horizontalScrollBar()->setSingleStep(40);
+    TimeScrollArea::fitScrollBar();
     spectrum_ = {};
-    viewport()->update();
-}
-
-void WaveformView::zoomBy(double factor, double anchorX) {
-    const double anchor = secondsAt(anchorX);
-    zoom_ = std::clamp(zoom_ * factor, 1.0, kMostZoom);
-    fitScrollBar();
-    horizontalScrollBar()->setValue(qRound(anchor * pixelsPerSecond() - anchorX));
-}
-
-void WaveformView::resizeEvent(QResizeEvent* /*event*/) {
-    fitScrollBar();
 }
 
 void WaveformView::mousePressEvent(QMouseEvent* event) {
@@ -164,15 +142,6 @@ void WaveformView::mouseReleaseEvent(QMouseEvent* /*event*/) {
     }
 }
 
-void WaveformView::wheelEvent(QWheelEvent* event) {
-    if (event->modifiers().testFlag(Qt::ControlModifier)) {
-        zoomBy(std::pow(kZoomStep, event->angleDelta().y() / 120.0), event->position().x());
-    } else {
-        horizontalScrollBar()->setValue(horizontalScrollBar()->value() - event->angleDelta().x() -
-                                        event->angleDelta().y());
-    }
-}
-
 void WaveformView::keyPressEvent(QKeyEvent* event) {
     switch (event->key()) {
     case Qt::Key_Left:
@@ -192,7 +161,7 @@ void WaveformView::keyPressEvent(QKeyEvent* event) {
         zoomBy(1 / kZoomStep, xOf(playhead_));
         break;
     default:
-        QAbstractScrollArea::keyPressEvent(event);
+        TimeScrollArea::keyPressEvent(event);
     }
 }
 
@@ -447,7 +416,7 @@ bool WaveformView::viewportEvent(QEvent* event) {
         QToolTip::showText(help->globalPos(), text.isEmpty() ? text : plainToolTip(text), viewport());
         return true;
     }
-    return QAbstractScrollArea::viewportEvent(event);
+    return TimeScrollArea::viewportEvent(event);
 }
 
 }  // namespace wavtune

@@ -3,13 +3,13 @@
 #include <optional>
 #include <vector>
 
-#include <QAbstractScrollArea>
 #include <QImage>
 
 #include "core/eval/analysis/evaluation.h"
 #include "core/eval/review/alignment.h"
 #include "ui/audio/player.h"
 #include "ui/base/theme.h"
+#include "ui/widgets/time_scroll_area.h"
 
 namespace wavtune {
 
@@ -23,7 +23,7 @@ struct ShownSound {
 
 /// A clip's waveform and spectrogram over its words and a time axis. A clip too long for its words to be
 /// legible scrolls, and only what is in view is ever computed.
-class WaveformView : public QAbstractScrollArea {
+class WaveformView : public TimeScrollArea {
     Q_OBJECT
 
 public:
@@ -53,11 +53,9 @@ signals:
 protected:
     bool viewportEvent(QEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
-    void resizeEvent(QResizeEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
-    void wheelEvent(QWheelEvent* event) override;
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
@@ -69,16 +67,14 @@ private:
         QRect axis;
     };
 
-    double duration() const;
-    double pixelsPerSecond() const;
-    double xOf(double seconds) const;
-    double secondsAt(double x) const;
+    double duration() const override;
+    double pixelsPerSecond() const override;
+    void rescale(double factor) override;
+    void fitScrollBar() override;
     Lanes lanes() const;
     const std::vector<speech::Word>& referenceWords() const;
     std::vector<QRectF> labelsOf(const std::vector<speech::Word>& words, const QRect& lane, int rows) const;
     static std::optional<size_t> labelAt(const std::vector<QRectF>& labels, const QPointF& point);
-    void fitScrollBar();
-    void zoomBy(double factor, double anchorX);
     void paintWave(QPainter& painter, const QRect& lane, const Theme& theme) const;
     void paintSpectrum(QPainter& painter, const QRect& lane, const Theme& theme);
     void paintLetters(QPainter& painter, const QRect& lane, const Theme& theme) const;

@@ -53,12 +53,6 @@ train::Prediction findClipOfRun(const train::RunFolder& run, const std::string& 
     return clips[*index];
 }
 
-eval::Corrections correctionsMadeIn(const train::RunFolder& run) {
-    const fs::path file = train::ReviewFolder(run.root()).scores();
-    Terminal terminal;
-    return fs::exists(file) ? launch::readCorrections(file, terminal) : eval::Corrections();
-}
-
 void printCorrections(const eval::Corrections& corrections, bool asJson) {
     Json rows = Json::array();
     eval::Figures figures{countOf(std::ssize(corrections), "correction"), {}, {}, 2};
@@ -101,7 +95,8 @@ void correctCommand(const config::CommandLine& line) {
     }
     const train::RunFolder run = launch::findRunFolder(words[0]);
     if (words.size() == 1) {
-        printCorrections(correctionsMadeIn(run), line.hasSwitch("json"));
+        Terminal terminal;
+        printCorrections(launch::correctionsMadeIn(run.root(), terminal), line.hasSwitch("json"));
         return;
     }
     const std::string text(words.size() == 3 ? trimmed(words[2]) : "");
@@ -140,15 +135,16 @@ void retrainCommand(const config::CommandLine& line) {
     const train::RunFolder run = launch::findRunFolder(line.positionals().front());
     config::Options asked;
     line.applyTo(asked);
+    Terminal terminal;
     const launch::NextRun next = launch::planNextRun(
-        run.root(), correctionsMadeIn(run),
+        run.root(), launch::correctionsMadeIn(run.root(), terminal),
         asked.has("archive") ? launch::checkedLinesIn(archiveAt(asked.text("archive")))
                              : launch::checkedLinesIn(eval::openOwnArchive(), run.root()));
-    Terminal().info(fmt::format("Since that run: {}.", next.describe()));
+    terminal.info(fmt::format("Since that run: {}.", next.describe()));
 
     const bool changesSettings = line.assignments().size() > (asked.has("archive") ? 1U : 0U);
     if (!next.changesTraining() && !changesSettings) {
-        Terminal().info(
+        terminal.info(
             "The training data is the same, so the model is only scored again; --output_dir trains anyway.");
         std::vector<std::string> words = {run.root(), "--corrections", next.options.text("corrections")};
         if (line.hasSwitch("json")) {

@@ -6,6 +6,7 @@
 #include "core/base/random.h"
 #include "core/config/settings.h"
 #include "core/eval/review/score_store.h"
+#include "core/train/run/run_folder.h"
 
 namespace wavtune::launch {
 namespace {
@@ -52,6 +53,11 @@ std::string linesOfCorrections(const eval::Corrections& corrections) {
 
 eval::Corrections readCorrections(const fs::path& file, Reporter& reporter) {
     return eval::ScoreStore::read(file, reporter).corrections();
+}
+
+eval::Corrections correctionsMadeIn(const fs::path& runFolder, Reporter& reporter) {
+    const fs::path file = train::ReviewFolder(runFolder).scores();
+    return fs::exists(file) ? readCorrections(file, reporter) : eval::Corrections();
 }
 
 void applyCorrections(const config::Options& options, const std::vector<data::Dataset*>& datasets,

@@ -13,6 +13,9 @@ namespace wavtune::launch {
 /// Reads a file of scores. A damaged line is named and skipped.
 eval::Corrections readCorrections(const fs::path& file, Reporter& reporter);
 
+/// Those that people have made in a run's review; none if there is no such file.
+eval::Corrections correctionsMadeIn(const fs::path& runFolder, Reporter& reporter);
+
 /// Puts in the transcripts or labels of `--corrections`, if that is set, and drops the clips that it
 /// excludes.
 void applyCorrections(const config::Options& options, const std::vector<data::Dataset*>& datasets,

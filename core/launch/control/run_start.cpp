@@ -35,10 +35,8 @@ OutputRequest requestOfRun(config::Options options) {
 /// A corpus may be a folder, so only its clips tell which listings were read.
 void addListingsOf(const Job& job, OutputRequest& request) {
     std::set<std::string> listings;
-    std::vector<const std::vector<data::Clip>*> sets = {&job.train, &job.eval, &job.noises};
-    for (const NamedSet& set : job.otherSets) {
-        sets.push_back(&set.clips);
-    }
+    std::vector<const std::vector<data::Clip>*> sets = job.transcribedSets();
+    sets.push_back(&job.noises);
     for (const std::vector<data::Clip>* clips : sets) {
         for (const data::Clip& clip : *clips) {
             listings.insert(clip.file);

@@ -134,6 +134,14 @@ private:
 
 }  // namespace
 
+std::vector<const std::vector<data::Clip>*> Job::transcribedSets() const {
+    std::vector<const std::vector<data::Clip>*> sets = {&train, &eval};
+    for (const NamedSet& set : otherSets) {
+        sets.push_back(&set.clips);
+    }
+    return sets;
+}
+
 speech::InitialWeights Job::initialWeights() const {
     const fs::path unmerged = fs::path(weightsFolder) / speech::kUnmergedWeightsFile;
     return {resumes && fs::exists(unmerged) ? speech::openWeightFile(unmerged)

@@ -55,6 +55,9 @@ struct Job {
     speech::ModelConfig config() const {
         return {model.config, (fs::path(weightsFolder) / "config.json").string()};
     }
+    /// `train`, `eval` and those of `otherSets`.
+    std::vector<const std::vector<data::Clip>*> transcribedSets() const;
+
     RandomKey key() const { return RandomKey(state.plan.seed); }
     speech::InitialWeights initialWeights() const;
     /// Those of a model that this run has saved. With LoRA they are merged, and its matrices start again with

@@ -103,11 +103,8 @@ int64_t dropTranscribed(const Job& job, std::vector<data::Clip>& utterances) {
         const auto [entry, isNew] = keys.try_emplace(clip.audio);
         return isNew ? entry->second = data::contentKeyOf(clip.audio) : entry->second;
     };
-    std::vector<const std::vector<data::Clip>*> sets = {&job.train, &job.eval};
-    std::ranges::transform(job.otherSets, std::back_inserter(sets),
-                           [](const NamedSet& set) { return &set.clips; });
     std::map<std::string, std::vector<const data::Clip*>> transcribed;
-    for (const std::vector<data::Clip>* clips : sets) {
+    for (const std::vector<data::Clip>* clips : job.transcribedSets()) {
         for (const data::Clip& clip : *clips) {
             transcribed[keyOf(clip)].push_back(&clip);
         }

@@ -11,11 +11,7 @@ namespace wavtune::launch {
 void recordKnownAudio(const Job& job) {
     constexpr size_t kKnownPerSet = 200;
     std::set<std::string> files;
-    std::vector<const std::vector<data::Clip>*> sets = {&job.train, &job.eval};
-    for (const NamedSet& set : job.otherSets) {
-        sets.push_back(&set.clips);
-    }
-    for (const std::vector<data::Clip>* clips : sets) {
+    for (const std::vector<data::Clip>* clips : job.transcribedSets()) {
         const size_t count = std::min(clips->size(), kKnownPerSet);
         for (size_t place = 0; place < count; ++place) {
             files.insert(speech::fileBehind((*clips)[place * clips->size() / count].audio));

@@ -20,9 +20,7 @@ constexpr double kShownDecibels = 40;
 TimelineView::TimelineView(const UtteranceTable& utterances) : utterances_(utterances) {
     setNames(this, "timeline", tr("The whole recording"));
     setToolTip(tr("Click to go there, drag the edge of a line to move it, and Ctrl+scroll to zoom."));
-    setFrameShape(QFrame::NoFrame);
     setFocusPolicy(Qt::NoFocus);
-    setVerticalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setFixedHeight(5 * fontMetrics().height());
     viewport()->setMouseTracking(true);
     connect(&utterances, &UtteranceTable::dataChanged, viewport(), qOverload<>(&QWidget::update));
@@ -30,7 +28,7 @@ TimelineView::TimelineView(const UtteranceTable& utterances) : utterances_(utter
         const Json::binary_t& levels = utterances_.recording().draft.loudness;
         loudest_ = levels.empty() ? 0 : std::ranges::max(levels);
         dragged_.reset();
-        fitScrollBar();
+        TimeScrollArea::fitScrollBar();
     });
 }
 
@@ -38,20 +36,8 @@ double TimelineView::pixelsPerSecond() const {
     return duration() > 0 ? std::max(zoom_, viewport()->width() / duration()) : zoom_;
 }
 
-double TimelineView::xOf(double seconds) const {
-    return seconds * pixelsPerSecond() - horizontalScrollBar()->value();
-}
-
-double TimelineView::secondsAt(double x) const {
-    return std::clamp((x + horizontalScrollBar()->value()) / pixelsPerSecond(), 0.0, duration());
-}
-
-void TimelineView::fitScrollBar() {
-    const int shown = viewport()->width();
-    horizontalScrollBar()->setRange(0, std::max(0, qRound(duration() * pixelsPerSecond()) - shown));
-    horizontalScrollBar()->setPageStep(shown);
-    horizontalScrollBar()->setSingleStep(40);
-    viewport()->update();
+void TimelineView::rescale(double factor) {
+    zoom_ = std::min(pixelsPerSecond() * factor, kMostTimelinePixelsPerSecond);
 }
 
 void TimelineView::setChosenRow(int row) {
@@ -88,10 +74,6 @@ std::optional<TimelineView::Boundary> TimelineView::boundaryNear(double x) const
     return nearest;
 }
 
-void TimelineView::resizeEvent(QResizeEvent* /*event*/) {
-    fitScrollBar();
-}
-
 void TimelineView::mousePressEvent(QMouseEvent* event) {
     pressedX_ = event->position().x();
     dragged_ = event->button() == Qt::LeftButton ? boundaryNear(pressedX_) : std::nullopt;
@@ -115,19 +97,6 @@ void TimelineView::mouseReleaseEvent(QMouseEvent* event) {
         emit timeChosen(secondsAt(x));
     }
     viewport()->update();
-}
-
-void TimelineView::wheelEvent(QWheelEvent* event) {
-    if (!event->modifiers().testFlag(Qt::ControlModifier)) {
-        horizontalScrollBar()->setValue(horizontalScrollBar()->value() - event->angleDelta().x() -
-                                        event->angleDelta().y());
-        return;
-    }
-    const double anchor = secondsAt(event->position().x());
-    zoom_ = std::min(pixelsPerSecond() * std::pow(1.5, event->angleDelta().y() / 120.0),
-                     kMostTimelinePixelsPerSecond);
-    fitScrollBar();
-    horizontalScrollBar()->setValue(qRound(anchor * pixelsPerSecond() - event->position().x()));
 }
 
 void TimelineView::paintEvent(QPaintEvent* /*event*/) {

@@ -2,16 +2,15 @@
 
 #include <optional>
 
-#include <QAbstractScrollArea>
-
 #include "ui/base/theme.h"
 #include "ui/pages/transcribe/utterance_table.h"
+#include "ui/widgets/time_scroll_area.h"
 
 namespace wavtune {
 
 /// The whole recording's loudness over its utterances and a time axis. It decodes no audio, and draws only
 /// what is in view.
-class TimelineView : public QAbstractScrollArea {
+class TimelineView : public TimeScrollArea {
     Q_OBJECT
 
 public:
@@ -20,7 +19,6 @@ public:
     /// Scrolls to bring the row into view.
     void setChosenRow(int row);
     void setPlayhead(double seconds);
-    double xOf(double seconds) const;
 
 signals:
     void timeChosen(double seconds);
@@ -28,11 +26,9 @@ signals:
 
 protected:
     void paintEvent(QPaintEvent* event) override;
-    void resizeEvent(QResizeEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void mouseReleaseEvent(QMouseEvent* event) override;
-    void wheelEvent(QWheelEvent* event) override;
 
 private:
     struct Boundary {
@@ -41,11 +37,10 @@ private:
         double seconds = 0;
     };
 
-    double duration() const { return utterances_.recording().transcript.duration; }
-    double pixelsPerSecond() const;
-    double secondsAt(double x) const;
+    double duration() const override { return utterances_.recording().transcript.duration; }
+    double pixelsPerSecond() const override;
+    void rescale(double factor) override;
     std::optional<Boundary> boundaryNear(double x) const;
-    void fitScrollBar();
     void paintUtterances(QPainter& painter, const QRect& lane, const Theme& theme) const;
     void paintLoudness(QPainter& painter, const QRect& lane, const Theme& theme) const;
     void paintAxis(QPainter& painter, const QRect& lane, const Theme& theme) const;

@@ -26,7 +26,11 @@ UtteranceTable::~UtteranceTable() {
 
 void UtteranceTable::open(const eval::Archive& archive, const eval::Recording& recording) {
     // The same recording stays in view while its new draft is read.
-    recording.id == open_.recording.id&& archive.root() == archive_.root() ? save() : close();
+    if (recording.id == open_.recording.id && archive.root() == archive_.root()) {
+        save();
+    } else {
+        close();
+    }
     archive_ = archive;
     opening_.start(
         [archive, recording, unwritten = unwritten_] {
