@@ -258,12 +258,17 @@ private:
         }
     }
 
-    /// An ELAN file has its date in it, so only its tiers are compared.
+    /// An ELAN file has its date in it, so only its tiers and its media are compared.
     static std::string contentOf(const std::string& text, const fs::path& file) {
         std::string tiers;
         try {
-            for (const data::Tier& tier :
-                 file.extension() == ".eaf" ? data::parseElan(text, file).tiers : std::vector<data::Tier>()) {
+            const data::ElanDocument document =
+                file.extension() == ".eaf" ? data::parseElan(text, file) : data::ElanDocument();
+            for (const data::LinkedMedia& medium : document.media) {
+                tiers +=
+                    fmt::format("{} {}\n", medium.paths.empty() ? "" : medium.paths.back(), medium.origin);
+            }
+            for (const data::Tier& tier : document.tiers) {
                 tiers += fmt::format("{} {}\n", tier.name, tier.speaker);
                 for (const data::Interval& interval : tier.intervals) {
                     tiers += fmt::format("{} {} {}\n", interval.start, interval.end, interval.text);

@@ -213,6 +213,10 @@ private slots:
         fs::remove(bench_ / "old/.written.jsonl");
         VERIFY_NO_FAULT(failureOf(arguments));
         fs::remove(bench_ / "old/.written.jsonl");
+        transcriptFormatsNamed("txt").front().save(bench_ / "old/transcripts/talk.txt", earlier);
+        earlier.audio = bench_ / "relinked.wav";
+        transcriptFormatsNamed("eaf").front().save(bench_ / "old/transcripts/talk.eaf", earlier);
+        VERIFY_NO_FAULT(faultInRefusalOf(arguments, "talk.eaf is not from a run"));
         fs::remove(bench_ / "old/transcripts/talk.eaf");
         bench_.write("old/transcripts/talk.txt", "the quick box\n");
         VERIFY_NO_FAULT(faultInRefusalOf(arguments, "talk.txt is not from a run"));
