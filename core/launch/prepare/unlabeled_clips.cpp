@@ -60,12 +60,11 @@ std::vector<data::Clip> utterancesOf(const data::Clip& clip) {
         return {unlabeledSegment(clip.audio, clip.offset, end)};
     }
     std::vector<data::Clip> parts;
-    for (const eval::Utterance& part :
-         eval::findUtterances(eval::measureLoudness(clip.audio, end), {}, end)) {
-        if (part.start < end && part.end > clip.offset) {
-            parts.push_back(
-                unlabeledSegment(clip.audio, std::max(part.start, clip.offset), std::min(part.end, end)));
-        }
+    const Json::binary_t loudness =
+        eval::measureLoudness(clip.audio, clip.duration,
+                              clip.isSegment || clip.offset > 0 ? std::optional(clip.offset) : std::nullopt);
+    for (const eval::Utterance& part : eval::findUtterances(loudness, {}, clip.duration)) {
+        parts.push_back(unlabeledSegment(clip.audio, clip.offset + part.start, clip.offset + part.end));
     }
     return parts;
 }
