@@ -10,6 +10,9 @@ add_custom_target(commit COMMAND ${note_commit} BYPRODUCTS commit.h VERBATIM COM
 add_dependencies(wavtune commit)
 target_include_directories(wavtune PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 
+add_executable(wavtune-predictor predictor/main.cpp)
+target_link_libraries(wavtune-predictor PRIVATE wavtune_inference)
+
 if(WAVTUNE_WORKER)
     add_executable(wavtune-worker worker/main.cpp)
     target_link_libraries(wavtune-worker PRIVATE wavtune_model)
@@ -20,7 +23,7 @@ if(WAVTUNE_GUI)
 endif()
 
 add_custom_target(programs)
-foreach(program wavtune wavtune-worker wavtune_cuda wavtune-gui)
+foreach(program wavtune wavtune-predictor wavtune-worker wavtune_cuda wavtune-gui)
     if(TARGET ${program})
         add_dependencies(programs ${program})
     endif()

@@ -44,7 +44,7 @@ wavtune_add_layer(config)
 wavtune_add_layer(platform CURL::libcurl OpenSSL::Crypto PkgConfig::Zip ${CMAKE_DL_LIBS})
 wavtune_add_layer(speech ICU::uc ICU::i18n PkgConfig::AudioLibraries PkgConfig::KissFft PkgConfig::Zip
     ${CMAKE_DL_LIBS})
-wavtune_add_layer(data ICU::uc ICU::i18n PkgConfig::PugiXml PkgConfig::XxHash PkgConfig::Yaml PkgConfig::Zip
+wavtune_add_layer(data ICU::uc ICU::i18n OpenSSL::Crypto PkgConfig::PugiXml PkgConfig::XxHash PkgConfig::Yaml PkgConfig::Zip
     ZLIB::ZLIB ${CSV_LIBRARY})
 wavtune_add_layer(train PkgConfig::AudioLibraries PkgConfig::XxHash)
 wavtune_add_layer(eval ICU::uc ICU::i18n OpenSSL::Crypto PkgConfig::AudioLibraries PkgConfig::KissFft PkgConfig::PugiXml

@@ -7,6 +7,19 @@ target_include_directories(wavtune_simd PUBLIC "${PROJECT_SOURCE_DIR}")
 target_compile_options(wavtune_simd PRIVATE -O2) # Unless it is inlined, Highway is too slow to test with.
 target_link_libraries(wavtune_simd PRIVATE hwy::hwy)
 
+# Inference on a CPU needs no Torch. OpenMP is linked only to keep oneDNN from using it.
+find_library(ONEDNN_LIBRARY dnnl REQUIRED)
+find_package(TBB REQUIRED)
+wavtune_sources(sources inference)
+add_library(wavtune_inference STATIC ${sources})
+wavtune_compile_by_folder(wavtune_inference)
+target_compile_options(wavtune_inference PRIVATE -O3)
+target_link_libraries(wavtune_inference PUBLIC wavtune_launch wavtune_simd PRIVATE ${ONEDNN_LIBRARY} gomp TBB::tbb ${CMAKE_DL_LIBS})
+
+if(NOT WAVTUNE_WORKER)
+    return()
+endif()
+
 # No folder includes a later one.
 wavtune_sources(sources kernels device network distributed state engine doctor training)
 list(FILTER sources EXCLUDE REGEX "/kernels/cpu/simd/")

@@ -24,7 +24,7 @@ package_of() {
 }
 
 # Not FFmpeg's, which are larger than all the rest: that module uses the machine's own.
-ldd "$programs"/{wavtune,wavtune-worker} |
+ldd "$programs"/{wavtune,wavtune-predictor,wavtune-worker,libwavtune_onnx.so} |
     awk '$2 == "=>" && $3 ~ /^\// { print $3 } $1 ~ /^\/.*ld-linux/ { print $1 }' | sort -u |
     while read -r library; do
         file=$(basename "$library")
@@ -44,7 +44,7 @@ done
 getconf GNU_LIBC_VERSION >"$programs/glibc/version"
 
 # A program that the bundled loader starts takes the loader's folder for its own, and looks there for the others.
-for program in wavtune wavtune-worker; do
+for program in wavtune wavtune-predictor wavtune-worker; do
     # Unlike LD_LIBRARY_PATH, this does not reach other programs that wavtune starts.
     patchelf --force-rpath --set-rpath "\$ORIGIN/bundled" "$programs/$program"
     cat >"$programs/glibc/$program" <<END

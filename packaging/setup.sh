@@ -10,7 +10,7 @@ packages=(
     build-essential ca-certificates ccache cmake ninja-build pkg-config python3-venv
     libcurl4-openssl-dev libfmt-dev libgloo-dev libhwy-dev libicu-dev libsndfile1-dev libsoxr-dev libssl-dev
     libkissfft-dev libsimdjson-dev libzip-dev nlohmann-json3-dev zlib1g-dev
-    libcsv-dev libfp16-dev libmpg123-dev libprotozero-dev libtbb-dev libyaml-cpp-dev rapidjson-dev
+    libcsv-dev libdnnl-dev libfp16-dev libonnx-dev libprotobuf-dev libmpg123-dev libprotozero-dev libtbb-dev libyaml-cpp-dev rapidjson-dev
     libavcodec-dev libavformat-dev libboost-context-dev libpugixml-dev libswresample-dev libxxhash-dev
     fonts-dejavu-core libgl-dev libqcustomplot-dev libsoundtouch-dev portaudio19-dev qt6-base-dev qt6-qpa-plugins
 )

@@ -25,7 +25,7 @@ function(wavtune_add_tests folder)
             add_test(NAME ${test} COMMAND ${folder}_tests ${CMAKE_MATCH_1})
             set_tests_properties(${test} PROPERTIES TIMEOUT 900)
             # The others start workers, or emulate a GPU.
-            if(test MATCHES "^(core|ui)\\.|^(model.kernels|model.network|commands.layers)$")
+            if(test MATCHES "^(core|inference|ui)\\.|^(model.kernels|model.network|commands.layers)$")
                 set_tests_properties(${test} PROPERTIES LABELS quick)
             endif()
         endif()
@@ -45,6 +45,13 @@ add_dependencies(core_tests modules stand_in_nvml)
 
 add_executable(decoding_bench bench/decoding_bench.cpp)
 target_link_libraries(decoding_bench PRIVATE wavtune_core)
+
+wavtune_add_tests(inference wavtune_inference)
+add_dependencies(inference_tests modules)
+# oneDNN reads its limit once, so these need a process of their own.
+add_test(NAME inference.product_on_avx2 COMMAND inference_tests product)
+add_test(NAME inference.graphs_on_avx2 COMMAND inference_tests graphs theEngineGivesHfsLogits int8IsCloseAndTheSameOnAnyNumberOfThreads)
+set_tests_properties(inference.product_on_avx2 inference.graphs_on_avx2 PROPERTIES ENVIRONMENT ONEDNN_MAX_CPU_ISA=AVX2)
 
 if(WAVTUNE_WORKER)
     wavtune_add_tests(model wavtune_model)

@@ -94,7 +94,7 @@ std::vector<FlagFamily> flagFamilies() {
         {.fate = NotNeeded, .help = "TensorBoard events go to runs/ in the run folder, whose name is the run's",
          .valued = {"logging_dir", "run_name", "project", "trackio_space_id", "trackio_bucket_id",
                     "trackio_static_space_id"}},
-        {.fate = NotNeeded, .help = "nothing is uploaded; keep the run folder private, as it holds paths, speakers and transcripts",
+        {.fate = NotNeeded, .help = "nothing is uploaded, as the run folder holds paths, speakers and transcripts; `wavtune export --push_to_hub` publishes the model",
          .switches = {"push_to_hub", "hub_private_repo", "hub_always_push"},
          .valued = {"hub_model_id", "hub_strategy", "hub_token", "hub_revision", "push_to_hub_model_id",
                     "push_to_hub_organization", "push_to_hub_token"}},
@@ -126,6 +126,10 @@ std::vector<HfFlag> listHfFlags() {
                 flags.push_back({{.name = name, .type = type, .help = family.help, .saved = false},
                                  family.fate,
                                  family.harmless});
+                if (name == "push_to_hub" || name == "hub_model_id" || name == "hub_private_repo" ||
+                    name == "hub_token") {
+                    flags.back().spec.alsoFor = {"export"};
+                }
             }
         }
     }

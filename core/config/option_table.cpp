@@ -396,8 +396,10 @@ const std::vector<OptionSpec>& optionTable() {
          .help = "The --output_dir of a transcription, whose checked lines are added to the training data. If not set, the "
                  "recordings that the window has transcribed with the run's models.", .saved = false, .onlyFor = "retrain"},
         {.name = "weights", .type = Text, .fallback = "fp32", .group = Output,
-         .help = "How the exported weights are stored. fp16 takes half the room.", .choices = {"fp32", "fp16"}, .saved = false,
-         .onlyFor = "export"},
+         .help = "How the exported weights are stored. fp16 takes half the room. int8 takes about a quarter, and only "
+                 "wavtune loads it.", .choices = {"fp32", "fp16", "int8"}, .saved = false, .onlyFor = "export"},
+        {.name = "onnx", .type = Flag, .fallback = false, .group = Output,
+         .help = "Also write the model as ONNX, in fp32 and in int8.", .saved = false, .onlyFor = "export"},
         {.name = "with_language_model", .type = Flag, .fallback = false, .group = Output,
          .help = "Export the run's language model too. It reveals much of the text that it was built from.", .saved = false,
          .onlyFor = "export"},
@@ -426,8 +428,9 @@ const std::vector<OptionSpec>& optionTable() {
          .help = "GPU numbers or UUIDs such as 0,2; all; cpu; or cpu:N for N ranks. auto is every idle GPU, else the "
                  "busy one with the most room, else cpu.", .tags = kInference, .alsoFor = {"doctor"}},
         {.name = "precision", .type = Text, .fallback = "auto", .group = Hardware,
-         .help = "Of matrix products; weights stay fp32. auto is bf16 on GPUs that have it, fp16 on other GPUs, "
-                 "and fp32 on a CPU.", .choices = {"auto", "fp32", "bf16", "fp16"}, .tags = kInference | kMemory},
+         .help = "Of matrix products. auto is bf16 where the hardware has it, fp16 on other GPUs, and fp32 on other CPUs and "
+                 "for scoring on any CPU. int8 is the fastest way to transcribe or score on a CPU.",
+         .choices = {"auto", "fp32", "bf16", "fp16", "int8"}, .tags = kInference | kMemory},
         {.name = "bf16", .type = Flag, .fallback = false, .group = Hardware,
          .help = "Short for --precision bf16.", .choiceOf = "precision", .saved = false, .tags = kInference},
         {.name = "fp16", .type = Flag, .fallback = false, .group = Hardware,

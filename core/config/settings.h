@@ -13,10 +13,11 @@ namespace wavtune::config {
 // The options of each subject as a struct. The layers between this one and `launch`, and all of model/, read
 // these and never look an option up by name. An empty optional is an option that is not set, or is `auto`.
 
-enum class Precision { Fp32, Bf16, Fp16 };
+enum class Precision { Fp32, Bf16, Fp16, Int8 };
 NLOHMANN_JSON_SERIALIZE_ENUM(Precision, {{Precision::Fp32, "fp32"},
                                          {Precision::Bf16, "bf16"},
-                                         {Precision::Fp16, "fp16"}})
+                                         {Precision::Fp16, "fp16"},
+                                         {Precision::Int8, "int8"}})
 
 enum class Offload { None, Cpu, Nvme };
 NLOHMANN_JSON_SERIALIZE_ENUM(Offload,

@@ -6,21 +6,16 @@
 
 #include "core/base/activity.h"
 #include "core/base/stop_signal.h"
-#include "core/data/clips/usability.h"
-#include "core/launch/job/classes.h"
 
 namespace wavtune {
 
 Evaluator::Evaluator(const Rank& rank, const std::vector<data::Clip>& clips, bool labels)
     : rank_(rank),
-      clips_(clips),
-
-      cut_(train::cutIntoChunks(clips, rank.asked.chunks, rank.network.config().hop())),
-      durations_(launch::durationsOf(cut_.sounds)),
+      evaluation_(rank.job, clips, rank.collectives.rank(), labels),
+      durations_(launch::durationsOf(evaluation_.sounds())),
       clipsPerRound_(rank.asked.batch.evalClipsPerDevice * rank.collectives.worldSize()),
       settings_(rank.settings),
-      loader_(cut_.sounds, rank.job.model, rank.loaderThreads()),
-      decoder_(rank.job, rank.collectives.rank(), labels) {}
+      loader_(evaluation_.sounds(), rank.job.model, rank.loaderThreads()) {}
 
 Evaluator::Round Evaluator::request(int64_t firstClip) {
     std::vector<int64_t> clips(std::clamp<int64_t>(std::ssize(durations_) - firstClip, 0, clipsPerRound_));
@@ -37,13 +32,11 @@ std::optional<std::vector<train::Prediction>> Evaluator::predict(FeatureCacheWri
     const int64_t clipCount = std::ssize(durations_);
     const auto reportProgress = [&](int64_t done) {
         if (rank_.leads()) {
-            const bool areCut = cut_.chunks.size() > clips_.size();
-            rank_.events.progress({decoder_.activity(), done, clipCount, areCut ? "chunks" : "clips"});
+            rank_.events.progress(evaluation_.progressAt(done));
         }
     };
     Collected all;
-    brokenClips_.clear();
-    decoder_.beginEvaluation(clips_);
+    evaluation_.begin();
     Round upcoming = request(0);
     for (int64_t done = 0; done < clipCount;) {
         reportProgress(done);
@@ -67,134 +60,51 @@ std::optional<std::vector<train::Prediction>> Evaluator::predict(FeatureCacheWri
         }
         std::ranges::move(collected.results, std::back_inserter(all.results));
         std::ranges::move(collected.unusable, std::back_inserter(all.unusable));
-        joinChunks(done, collected.chunks, all);
+        // Round by round, so that no rank ever holds more of a long clip's frames than a round's.
+        if (evaluation_.cutsAny(done, clipsPerRound_)) {
+            if (auto outputs = rank_.gather(collected.chunks); rank_.leads()) {
+                evaluation_.joinChunks(std::move(outputs), all);
+            }
+        }
         done += clipsPerRound_;
     }
-    decoder_.endEvaluation();
+    evaluation_.end();
     reportProgress(clipCount);
     rank_.nameUnusable(all.unusable, named_);
 
-    std::vector<Numbered> results = rank_.gather(all.results);
-    std::ranges::sort(results, {}, &Numbered::index);
-    std::vector<train::Prediction> predictions(results.size());
-    std::ranges::transform(results, predictions.begin(), &Numbered::prediction);
-    return predictions;
+    return launch::Evaluation::inOrder(rank_.gather(all.results));
 }
 
 void Evaluator::predictMicroBatch(train::PendingMicroBatch& pending, BlockWalk& walk, Collected& collected) {
-    const config::Task& task = rank_.asked.task;
     std::vector<train::LoadedClip> clips;
     for (std::future<train::LoadedClip>& future : pending) {
         beginActivity("waiting for a clip to be decoded");
-        train::LoadedClip clip = future.get();
-        const train::Chunk& chunk = cut_.chunks[clip.index];
-        const int64_t frames = rank_.network.config().framesOf(std::ssize(clip.samples));
-        const bool isTooShort = frames == 0;
-        if (clip.failure.empty() && task.poolsFrames) {
-            clip.failure = data::whyInaudible(cut_.sounds[clip.index], frames);
-        }
-        if (!chunk.isWhole() && isTooShort) {
-            collected.chunks.push_back({.index = clip.index, .failure = clip.failure});
-        } else if (!clip.failure.empty()) {
-            const data::Clip& row = cut_.sounds[clip.index];
-            collected.unusable.push_back({row.file, row.row, clip.failure});
-        } else if (isTooShort) {
-            // The clip is too short for one frame, but its reference still counts as deletions.
-            decoder_.decode(chunk.clip, {}, collected.results.emplace_back(describe(clip.index)).prediction);
-        } else {
+        if (train::LoadedClip clip = future.get(); evaluation_.canRun(clip)) {
             clips.push_back(std::move(clip));
+        } else {
+            evaluation_.passOver(clip, collected);
         }
     }
-    const MicroBatch microBatch = rank_.pack(clips, cut_.sounds, std::nullopt, walk);
+    const MicroBatch microBatch = rank_.pack(clips, evaluation_.sounds(), std::nullopt, walk);
     const auto caching =
         features_ != nullptr ? features_->cachingOf(clips, microBatch, step_) : BlockWalk::Caching();
-    if (const Boundary output = walk.forward(microBatch, caching); !output.empty()) {
-        walk.compute([&] {
-            task.target == config::Target::Label ? classify(clips, output, collected)
-                                                 : transcribe(clips, microBatch, output, collected);
-        });
-    }
-}
-
-void Evaluator::transcribe(const std::vector<train::LoadedClip>& clips, const MicroBatch& microBatch,
-                           const Boundary& output, Collected& collected) {
-    // In one copy, so that the host waits once.
-    const at::Tensor onHost = at::cat({output[kClipLosses], output[kLogits].log_softmax(1).flatten()}).cpu();
-    const std::span<const float> losses(onHost.const_data_ptr<float>(), clips.size());
-    const float* logProbs = losses.data() + losses.size();
-    for (size_t i = 0; i < clips.size(); ++i) {
-        const std::span<const float> values(logProbs, microBatch.output.frames[i] * output[kLogits].size(1));
-        logProbs += values.size();
-        const train::Chunk& chunk = cut_.chunks[clips[i].index];
-        if (!chunk.isWhole()) {
-            const auto* bytes = reinterpret_cast<const uint8_t*>(values.data());
-            collected.chunks.push_back({clips[i].index, std::vector(bytes, bytes + values.size_bytes())});
-            continue;
-        }
-        train::Prediction& prediction = collected.results.emplace_back(describe(clips[i].index)).prediction;
-        decoder_.decode(chunk.clip, values, prediction);
-        if (const float loss = losses[i]; std::isfinite(loss)) {
-            prediction.loss = loss;
-        }
-    }
-}
-
-void Evaluator::classify(const std::vector<train::LoadedClip>& clips, const Boundary& output,
-                         Collected& collected) {
-    const std::vector<std::string>& names = rank_.network.config().classNames;
-    const at::Tensor logProbs = output[kLogits].log_softmax(1).cpu();
-    for (size_t i = 0; i < clips.size(); ++i) {
-        launch::describeClassified(names, {logProbs.const_data_ptr<float>() + i * names.size(), names.size()},
-                                   collected.results.emplace_back(describe(clips[i].index)).prediction);
-        decoder_.handOver(cut_.chunks[clips[i].index].clip, collected.results.back().prediction);
-    }
-}
-
-// Round by round, so that no rank ever holds more of a long clip's frames than a round's.
-void Evaluator::joinChunks(int64_t firstOfRound, const std::vector<ChunkOutput>& own, Collected& all) {
-    const auto first = cut_.chunks.begin() + firstOfRound;
-    if (std::all_of(first, first + std::min(clipsPerRound_, cut_.chunks.end() - first),
-                    std::mem_fn(&train::Chunk::isWhole))) {
+    const Boundary output = walk.forward(microBatch, caching);
+    if (output.empty()) {
         return;
     }
-    std::vector<ChunkOutput> round = rank_.gather(own);
-    if (!rank_.leads()) {
-        return;
-    }
-    std::ranges::sort(round, {}, &ChunkOutput::index);
-    for (const ChunkOutput& part : round) {
-        const train::Chunk& chunk = cut_.chunks[part.index];
-        if (!part.failure.empty() && brokenClips_.insert(chunk.clip).second) {
-            const data::Clip& row = cut_.sounds[part.index];
-            all.unusable.push_back({row.file, row.row, part.failure});
+    walk.compute([&] {
+        // In one copy, so that the host waits once.
+        const at::Tensor onHost =
+            at::cat({output[kClipLosses], output[kLogits].log_softmax(1).flatten()}).cpu();
+        const float* losses = onHost.const_data_ptr<float>();
+        const float* logProbs = losses + clips.size();
+        for (size_t i = 0; i < clips.size(); ++i) {
+            const int64_t rows = rank_.asked.task.poolsFrames ? 1 : microBatch.output.frames[i];
+            const std::span<const float> values(logProbs, rows * output[kLogits].size(1));
+            logProbs += values.size();
+            evaluation_.take(clips[i].index, values, losses[i], collected);
         }
-        if (brokenClips_.contains(chunk.clip)) {
-            continue;
-        }
-        std::vector<float> values(part.logProbs.size() / sizeof(float));
-        std::ranges::copy(part.logProbs, reinterpret_cast<uint8_t*>(values.data()));
-        Numbered whole = describe(part.index);
-        decoder_.decodeChunk(chunk, values, whole.prediction);
-        if (chunk.isLast) {
-            all.results.push_back(std::move(whole));
-        }
-    }
-}
-
-Evaluator::Numbered Evaluator::describe(int64_t chunk) const {
-    const data::Clip& row = clips_[cut_.chunks[chunk].clip];
-    return {
-        chunk,
-        {.audio = row.audio,
-         .offset = row.offset,
-         .duration = row.duration,
-         .speaker = row.speaker,
-         .text = row.text,
-         .label = row.label,
-         .columns = row.columns,
-         .isTrainedOn = row.isTrainedOn,
-         .sourceText = row.sourceText.empty() || row.sourceText == row.text ? std::nullopt
-                                                                            : std::optional(row.sourceText)}};
+    });
 }
 
 }  // namespace wavtune

@@ -11,7 +11,7 @@ function(wavtune_install_command program component)
 endfunction()
 
 wavtune_install_command(wavtune headless)
-foreach(target wavtune-worker wavtune_cuda wavtune_ffmpeg wavtune_arrow)
+foreach(target wavtune-predictor wavtune-worker wavtune_cuda wavtune_ffmpeg wavtune_arrow wavtune_onnx)
     if(TARGET ${target})
         install(TARGETS ${target} DESTINATION lib/wavtune)
     endif()

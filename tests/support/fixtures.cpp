@@ -49,6 +49,10 @@ fs::path sharedData(const fs::path& name) {
     return sourceFolder().parent_path() / "shared/data" / name;
 }
 
+const char* oraclePython() {
+    return WAVTUNE_ORACLE_PYTHON;
+}
+
 Json askOracle(const std::string& script, const Json& request) {
     QProcess python;
     python.start(WAVTUNE_ORACLE_PYTHON, {"-B", (sourceFolder() / "tests/oracle" / script).c_str()});

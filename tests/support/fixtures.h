@@ -48,6 +48,9 @@ std::filesystem::path sourceFolder();
 /// A path under `../shared/data`, which holds real speech and is not part of the repository.
 std::filesystem::path sharedData(const std::filesystem::path& name);
 
+/// The interpreter that has the oracles' packages.
+const char* oraclePython();
+
 /// Runs `tests/oracle/<script>` with `request` on its standard input, and returns the JSON that it prints.
 Json askOracle(const std::string& script, const Json& request);
 

@@ -37,6 +37,7 @@ int runSuites(int argc, char** argv) {
             return 1;
         }
     }
+    qputenv("WAVTUNE_CPU_HAS_BF16", "0");  // The oracles compute in fp32.
     int failures = 0;
     for (const auto& [name, factory] : suites()) {
         if ((wanted.empty() && !name.ends_with("_bench")) || name == wanted) {

@@ -26,11 +26,12 @@ CommandView::~CommandView() {
     process_.waitForFinished(kGraceMilliseconds);
 }
 
-void CommandView::run(const QStringList& arguments) {
+void CommandView::run(const QStringList& arguments, const QProcessEnvironment& environment) {
     output_.clear();
     setPlainText(tr("Starting…"));
     show();
     process_.setArguments(arguments);
+    process_.setProcessEnvironment(environment);
     process_.start(QIODevice::ReadOnly);
 }
 

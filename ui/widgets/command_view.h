@@ -14,7 +14,8 @@ public:
     explicit CommandView(const QString& program);
     ~CommandView() override;
 
-    void run(const QStringList& arguments);
+    void run(const QStringList& arguments,
+             const QProcessEnvironment& environment = QProcessEnvironment::systemEnvironment());
     bool isRunning() const { return process_.state() != QProcess::NotRunning; }
 
 signals:

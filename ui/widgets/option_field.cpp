@@ -91,7 +91,9 @@ QWidget* OptionField::makeComboBox() {
     static const std::vector<std::string_view> kFlagChoices = {"true", "false"};
     for (const std::string_view choice :
          spec_.type == config::OptionType::Flag ? kFlagChoices : spec_.choices) {
-        comboBox_->addItem(QString::fromUtf8(choice), QString::fromUtf8(choice));
+        if (choice != "int8") {  // Nothing can be trained in it.
+            comboBox_->addItem(QString::fromUtf8(choice), QString::fromUtf8(choice));
+        }
     }
     connect(comboBox_, &QComboBox::activated, this, [this] {
         const std::string choice = comboBox_->currentData().toString().toStdString();

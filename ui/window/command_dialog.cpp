@@ -2,7 +2,9 @@
 
 #include <QDialogButtonBox>
 
-#include "core/base/files.h"
+#include "core/base/error.h"
+#include "core/base/format.h"
+#include "core/commands/export/exported_folder.h"
 
 namespace wavtune {
 
@@ -14,7 +16,35 @@ CommandDialog::Form CommandDialog::exportForm(const QString& run) {
            "paths."),
         {{tr("Run"), {}, QFileDialog::Directory, run}, {tr("New folder"), "--output_dir"}},
         {{tr("Half the size, in half precision"), "--weights=fp16"},
+         {tr("A quarter of the size, in int8, which only wavtune loads"), "--weights=int8"},
+         {tr("Also as ONNX, for phones and other programs"), "--onnx"},
          {tr("With its language model, which reveals much of the training text"), "--with_language_model"}}};
+}
+
+CommandDialog::Form CommandDialog::publishingForm(const QString& /*run*/) {
+    const auto listFiles = [](const fs::path& folder) {
+        const auto manifest = commands::ExportManifest::of(fs::weakly_canonical(folder));
+        if (!manifest) {
+            throw InputError("{}", tr("Choose a folder that Export model has written.").toStdString());
+        }
+        QStringList lines = {tr("These files will be uploaded:")};
+        for (const std::string& file : manifest->files) {
+            lines << QString::fromStdString(
+                fmt::format("{} ({})", file, formatBytes(openRegularFile(folder / file).size)));
+        }
+        return lines.join('\n');
+    };
+    return {
+        "export",
+        tr("Publish model"),
+        tr("Uploads an exported model to a private repository on Hugging Face. If it is interrupted, start "
+           "it again."),
+        {{tr("Exported folder")},
+         {tr("Repository (owner/name)"), "--hub_model_id", std::nullopt},
+         {tr("Access token"), {}, std::nullopt, {}, tr("The one that this computer has saved"), "HF_TOKEN"}},
+        {{tr("Anyone may download it"), "--hub_private_repo=false"}},
+        {"--push_to_hub"},
+        listFiles};
 }
 
 CommandDialog::Form CommandDialog::languageModelForm(const QString& run) {
@@ -50,6 +80,7 @@ CommandDialog::Form CommandDialog::locatingForm(const QString& run) {
 CommandDialog::CommandDialog(const QString& program, const Form& form, QWidget* parent)
     : QDialog(parent),
       form_(form),
+      preview_(paragraphLabel("commandPreview", "muted")),
       output_(new CommandView(program)),
       start_(namedButton("startCommand", tr("Start"), "primary")) {
     setAttribute(Qt::WA_DeleteOnClose);
@@ -61,8 +92,13 @@ CommandDialog::CommandDialog(const QString& program, const Form& form, QWidget* 
         addField(*layout, field);
     }
     for (const auto& [title, argument] : form.switches) {
-        layout->addRow(switches_.emplace_back(new QCheckBox(title)));
+        QCheckBox* box = switches_.emplace_back(new QCheckBox(title));
+        layout->addRow(box);
+        connect(box, &QCheckBox::clicked, this,
+                [this, index = switches_.size() - 1] { clearRivalsOf(index); });
     }
+    layout->addRow(preview_);
+    preview_->setVisible(static_cast<bool>(form.preview));
     auto* buttons = new QDialogButtonBox;
     buttons->addButton(tr("Close"), QDialogButtonBox::RejectRole);
     buttons->addButton(start_, QDialogButtonBox::AcceptRole);
@@ -79,17 +115,29 @@ void CommandDialog::addField(QFormLayout& layout, const Field& field) {
     setNames(editor, QString("commandField%1").arg(editors_.size()), field.title);
     editor->setPlaceholderText(field.whenEmpty);
     editors_ << editor;
+    editor->setEchoMode(field.variable.isEmpty() ? QLineEdit::Normal : QLineEdit::Password);
     QPushButton* choose = namedButton({}, tr("Choose…"));
     choose->setAutoDefault(false);
     auto* row = new QHBoxLayout;
     row->addWidget(editor, 1);
     row->addWidget(choose);
+
     layout.addRow(plainLabel({}, "", field.title), row);
+    choose->setVisible(field.mode.has_value());
     connect(editor, &QLineEdit::textChanged, this, &CommandDialog::check);
     connect(choose, &QPushButton::clicked, this, [this, editor, field] {
-        connect(openFileDialog(this, field.title, field.mode), &QFileDialog::fileSelected, editor,
+        connect(openFileDialog(this, field.title, *field.mode), &QFileDialog::fileSelected, editor,
                 &QLineEdit::setText);
     });
+}
+
+void CommandDialog::clearRivalsOf(qsizetype chosen) {
+    const auto optionOf = [this](qsizetype index) { return form_.switches[index].second.section('=', 0, 0); };
+    for (qsizetype index = 0; index < switches_.size(); ++index) {
+        if (index != chosen && optionOf(index) == optionOf(chosen)) {
+            switches_[index]->setChecked(false);
+        }
+    }
 }
 
 void CommandDialog::check() {
@@ -97,16 +145,26 @@ void CommandDialog::check() {
     for (const QLineEdit* editor : editors_) {
         isComplete = isComplete && !(editor->text().trimmed() + editor->placeholderText()).isEmpty();
     }
+    try {
+        const fs::path first = expandHome(toPath(editors_.front()->text().trimmed()));
+        preview_->setText(form_.preview && !first.empty() ? form_.preview(first) : QString());
+    } catch (const std::exception& error) {
+        preview_->setText(error.what());
+        isComplete = false;
+    }
     start_->setEnabled(isComplete && !output_->isRunning());
 }
 
 void CommandDialog::start() {
     QStringList arguments = {form_.command};
+    QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
     for (qsizetype index = 0; index < editors_.size(); ++index) {
         const fs::path value = expandHome(toPath(editors_[index]->text().trimmed()));
         const QString& flag = form_.fields[index].flag;
-        // A whole path is never taken for an option.
-        if (!value.empty()) {
+        if (const QString& variable = form_.fields[index].variable; !value.empty() && !variable.isEmpty()) {
+            environment.insert(variable, toQString(value));
+        } else if (!value.empty()) {
+            // A whole path is never taken for an option.
             arguments << (flag.isEmpty() ? toQString(fs::absolute(value)) : flag + '=' + toQString(value));
         }
     }
@@ -115,7 +173,7 @@ void CommandDialog::start() {
             arguments << form_.switches[index].second;
         }
     }
-    output_->run(arguments);
+    output_->run(arguments + form_.arguments, environment);
 }
 
 }  // namespace wavtune

@@ -401,8 +401,9 @@ void MainWindow::addRunMenu() {
 
 void MainWindow::addToolsMenu() {
     QMenu* menu = menuBar()->addMenu(tr("&Tools"));
-    for (const auto formOf : {CommandDialog::exportForm, CommandDialog::languageModelForm,
-                              CommandDialog::alignmentForm, CommandDialog::locatingForm}) {
+    for (const auto formOf :
+         {CommandDialog::exportForm, CommandDialog::publishingForm, CommandDialog::languageModelForm,
+          CommandDialog::alignmentForm, CommandDialog::locatingForm}) {
         const CommandDialog::Form form = formOf({});
         menu->addAction(tr("%1…").arg(form.title), this,
                         [this, formOf] {

@@ -28,6 +28,7 @@ void evalRunOrModelCommand(const config::CommandLine& line);
 void transcribeCommand(const config::CommandLine& line);
 void lmCommand(const config::CommandLine& line);
 void exportCommand(const config::CommandLine& line);
+void elanCommand(const config::CommandLine& line);
 void labelsCommand(const config::CommandLine& line);
 void alignCommand(const config::CommandLine& line);
 void checkCommand(const config::CommandLine& line);

@@ -1,9 +1,5 @@
-#include <array>
 
-#include <poll.h>
-#include <unistd.h>
 
-#include "core/base/stop_signal.h"
 #include "core/commands/cli/commands.h"
 #include "core/commands/terminal/terminal.h"
 #include "core/platform/libtorch/fetch.h"
@@ -11,24 +7,6 @@
 
 namespace wavtune::commands {
 namespace {
-
-bool hasPersonAtTerminal() {
-    return isatty(STDIN_FILENO) != 0 && isatty(STDERR_FILENO) != 0;
-}
-
-bool agreesTo(const std::string& question) {
-    if (!hasPersonAtTerminal()) {
-        throw InputError("there is no terminal to ask at; add --yes to agree: {}", question);
-    }
-    fmt::print(stderr, "{} [Y/n] ", question);
-    // A read would go on after Ctrl-C.
-    for (pollfd input{STDIN_FILENO, POLLIN, 0}; poll(&input, 1, 100) <= 0;) {
-        throwIfStopped();
-    }
-    std::array<char, 256> answer{};
-    return read(STDIN_FILENO, answer.data(), answer.size()) > 0 &&
-           std::string_view("\nyY").find(answer[0]) != std::string_view::npos;
-}
 
 /// False if the person declines.
 bool fetchOffered(const platform::LibTorchOffer& offer, bool asks) {

@@ -40,13 +40,14 @@ launch::Job resumedFrom(const fs::path& checkpoint, launch::Job job) {
 /// A run that holds its folder's lock. Everything that it shows goes through its event log.
 class LiveRun : public launch::WorkerListener {
 public:
-    LiveRun(const launch::Job& job, Terminal& terminal, bool showsScores,
+    LiveRun(const launch::Job& job, Terminal& terminal, bool showsScores, const JobHooks& hooks,
             const std::vector<train::Event>& earlyNotes)
         : job_(job),
           folder_(job.folder()),
           events_(folder_.events()),
           terminal_(terminal),
-          showsScores_(showsScores) {
+          showsScores_(showsScores),
+          hooks_(hooks) {
         events_.write(startOf(job));
         for (const train::Event& event : earlyNotes) {
             events_.write(event);
@@ -69,6 +70,9 @@ public:
             if (const auto* saved = std::get_if<train::CheckpointEvent>(&timed.event)) {
                 lastCheckpoint_ = folder_.root() / saved->path;
             }
+            if (const auto* update = std::get_if<train::ProgressEvent>(&timed.event)) {
+                hooks_.progress(*update);
+            }
             if (showsScores_ || !std::holds_alternative<train::EvalEvent>(timed.event)) {
                 terminal_.show(timed.event);
             }
@@ -78,9 +82,9 @@ public:
         }
     }
 
-    void seeThrough(const JobHooks& hooks) {
+    void seeThrough() {
         try {
-            runBetween(hooks);
+            runBetweenHooks();
         } catch (const std::exception& error) {
             if (!isDiskFull(error)) {
                 recordFailure(error);
@@ -96,15 +100,15 @@ public:
     }
 
 private:
-    void runBetween(const JobHooks& hooks) {
-        hooks.begin();
+    void runBetweenHooks() {
+        hooks_.begin();
         try {
             runWithRestarts();
         } catch (const std::exception&) {
-            hooks.end();
+            hooks_.end();
             throw;
         }
-        hooks.end();
+        hooks_.end();
     }
 
     void runWithRestarts() {
@@ -173,6 +177,7 @@ private:
     train::EventWriter events_;
     Terminal& terminal_;
     bool showsScores_;
+    const JobHooks& hooks_;
     std::optional<train::EventReader> reader_;
     std::optional<train::TensorBoardWriter> tensorBoard_;
     std::optional<fs::path> lastCheckpoint_;  ///< of those written since the start
@@ -196,7 +201,7 @@ void RunSupervisor::run(const launch::Job& job, bool showsScores, const JobHooks
         }
     };
     try {
-        LiveRun(job, terminal_, showsScores, earlyNotes_).seeThrough(hooks);
+        LiveRun(job, terminal_, showsScores, hooks, earlyNotes_).seeThrough();
     } catch (const std::exception&) {
         listFiles();
         throw;

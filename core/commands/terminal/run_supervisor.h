@@ -13,6 +13,7 @@ struct JobHooks {
     std::function<void()> begin = [] {};
     /// Once the workers have ended, also by a stop or a failure.
     std::function<void()> end = [] {};
+    std::function<void(const Progress&)> progress = [](const Progress&) {};
 };
 
 /// Supervises one job: shows its events as the workers write them, and records how it starts and ends.

@@ -1,14 +1,18 @@
 #include "core/commands/terminal/terminal.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/format.h"
+#include "core/base/stop_signal.h"
 #include "core/train/run/event_format.h"
 #include "core/train/run/run_process.h"
 
@@ -139,6 +143,24 @@ void Terminal::printLine(const std::string& line) {
     clearStatus();
     writeToStderr(printable(line) + '\n');
     sinceOutput_ = {};
+}
+
+bool hasPersonAtTerminal() {
+    return isatty(STDIN_FILENO) != 0 && isatty(STDERR_FILENO) != 0;
+}
+
+bool agreesTo(const std::string& question) {
+    if (!hasPersonAtTerminal()) {
+        throw InputError("there is no terminal to ask at; add --yes to agree: {}", question);
+    }
+    fmt::print(stderr, "{} [Y/n] ", question);
+    // A read would go on after Ctrl-C.
+    for (pollfd input{STDIN_FILENO, POLLIN, 0}; poll(&input, 1, 100) <= 0;) {
+        throwIfStopped();
+    }
+    std::array<char, 256> answer{};
+    return read(STDIN_FILENO, answer.data(), answer.size()) > 0 &&
+           std::string_view("\nyY").find(answer[0]) != std::string_view::npos;
 }
 
 }  // namespace wavtune::commands

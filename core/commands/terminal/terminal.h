@@ -41,4 +41,8 @@ private:
     double recentAudioSeconds_ = 0;
 };
 
+bool hasPersonAtTerminal();
+/// Asks that person. Throws InputError if there is none.
+bool agreesTo(const std::string& question);
+
 }  // namespace wavtune::commands

@@ -102,7 +102,6 @@ long hubStallSeconds(const char* variable, long fallback) {
 }
 
 constexpr int kMaxHubRedirects = 10;
-constexpr int kMaxHubRetries = 4;
 /// The hub counts requests over five minutes.
 constexpr double kLongestHubWaitSeconds = 330;
 constexpr size_t kMaxHubFiles = 10'000'000;
@@ -115,12 +114,6 @@ double secondsToWait(const platform::HttpReply& reply, int attempt) {
                                                                                 : reply.header("retry-after");
     const double seconds = std::strtod(asked.c_str(), nullptr);
     return seconds > 0 ? std::min(seconds + 0.5, kLongestHubWaitSeconds) : std::ldexp(0.5, attempt);
-}
-
-void waitUnlessStopped(double seconds) {
-    for (const Stopwatch clock; clock.seconds() < seconds; throwIfStopped()) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(50));
-    }
 }
 
 [[noreturn]] void throwForHubStatus(const platform::HttpReply& reply, const char* noun) {
@@ -155,6 +148,17 @@ HubSettings::HubSettings(const ModelSource& source)
       offline(hubIsOffline()),
       metadataStallSeconds(hubStallSeconds("HF_HUB_ETAG_TIMEOUT", 10)),
       downloadStallSeconds(hubStallSeconds("HF_HUB_DOWNLOAD_TIMEOUT", 30)) {}
+
+void waitForHub(const platform::HttpReply& reply, int attempt, Reporter& reporter) {
+    const double seconds = secondsToWait(reply, attempt);
+    if (reply.status == 429) {
+        reporter.info(
+            fmt::format("The hub limits the rate of requests. Waiting {}.", formatDuration(seconds)));
+    }
+    for (const Stopwatch clock; clock.seconds() < seconds; throwIfStopped()) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    }
+}
 
 const char* nounOf(HubKind kind) {
     return kind == HubKind::Model ? "model" : "dataset";
@@ -197,12 +201,7 @@ platform::HttpReply HubClient::send(platform::HttpRequest request, Reporter& rep
         if (reply.status == 401 && !settings_.token.empty() && !connection_->isTokenRefused) {
             connection_->isTokenRefused = dropsToken = true;
         } else if ((reply.status == 429 || reply.status >= 500) && attempt < kMaxHubRetries) {
-            const double seconds = secondsToWait(reply, attempt);
-            if (reply.status == 429) {
-                reporter.info(
-                    fmt::format("The hub limits the rate of requests. Waiting {}.", formatDuration(seconds)));
-            }
-            waitUnlessStopped(seconds);
+            waitForHub(reply, attempt, reporter);
         } else if (connection_->isTokenRefused && reply.status == 401) {
             throw HubRefusal(
                 fmt::format("the token in {} is refused, and without it the {} is private, gated or missing; "

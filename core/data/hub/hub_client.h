@@ -71,6 +71,11 @@ private:
     std::shared_ptr<Connection> connection_ = std::make_shared<Connection>();
 };
 
+inline constexpr int kMaxHubRetries = 4;
+
+/// Before a request is tried again, for as long as `reply` asks. Throws Stopped.
+void waitForHub(const platform::HttpReply& reply, int attempt, Reporter& reporter);
+
 /// "model" or "dataset"
 const char* nounOf(HubKind kind);
 

@@ -81,14 +81,17 @@ void addWithinLimit(std::span<const uint8_t> levels, int64_t first, int64_t end,
 
 }  // namespace
 
-Json::binary_t measureLoudness(const std::string& audio, double seconds) {
+Json::binary_t measureLoudness(const std::string& audio, double seconds, std::optional<double> start) {
     constexpr double kPieceSeconds = 60;
     const auto stepSamples = static_cast<size_t>(std::llround(kLoudnessSeconds * speech::kSampleRate));
     Json::binary_t levels;
     for (int piece = 0; piece * kPieceSeconds + kLoudnessSeconds <= seconds; ++piece) {
         const double offset = piece * kPieceSeconds;
-        const std::vector<float> samples = speech::decodeAudio(
-            audio, offset, offset + kPieceSeconds < seconds ? std::optional(kPieceSeconds) : std::nullopt);
+        const std::vector<float> samples =
+            speech::decodeAudio(audio, start.value_or(0) + offset,
+                                start || offset + kPieceSeconds < seconds
+                                    ? std::optional(std::min(kPieceSeconds, seconds - offset))
+                                    : std::nullopt);
         for (size_t first = 0; first + stepSamples <= samples.size(); first += stepSamples) {
             // This filter takes out an offset, and much of any hum and rumble.
             constexpr float kHighPass = 0.97;

@@ -14,7 +14,8 @@ inline constexpr double kLoudnessSeconds = 0.02;
 inline constexpr int kFullScaleLoudness = 100;
 
 /// For each kLoudnessSeconds, the level in decibels, from 0 up to about kFullScaleLoudness.
-Json::binary_t measureLoudness(const std::string& audio, double seconds);
+/// With a `start`, of only that part of the recording.
+Json::binary_t measureLoudness(const std::string& audio, double seconds, std::optional<double> start = {});
 
 /// Utterances without words: the speech between pauses, in parts that are short enough to read and to train
 /// on. No cut falls in a word that the model is sure of.

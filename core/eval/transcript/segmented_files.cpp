@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <sstream>
-
-#include <pugixml.hpp>
 
 #include "core/base/error.h"
 #include "core/base/folders.h"
@@ -15,6 +12,7 @@
 #include "core/data/annotation/unchecked_lines.h"
 #include "core/data/layouts/layout.h"
 #include "core/eval/transcript/transcript_formats.h"
+#include "core/eval/transcript/xml_writing.h"
 
 namespace wavtune::eval {
 namespace {
@@ -123,10 +121,7 @@ std::string filledElan(const SegmentedFile& file, const Fillings& fillings,
     pugi::xml_node property = header.append_child("PROPERTY");
     property.append_attribute("NAME") = kUncheckedName;
     property.text() = marksOfFilling(transcript).c_str();
-    std::ostringstream text;
-    text << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
-    document.save(text, "    ", pugi::format_indent | pugi::format_no_declaration);
-    return std::move(text).str();
+    return spellXml(document);
 }
 
 /// Walks the file's quoted strings. An interval tier has its class, its name, and then one for each interval.

@@ -4,10 +4,8 @@
 #include <array>
 #include <cctype>
 #include <ctime>
-#include <sstream>
 
 #include <fmt/chrono.h>
-#include <pugixml.hpp>
 
 #include "core/base/folders.h"
 #include "core/base/format.h"
@@ -15,6 +13,7 @@
 #include "core/data/annotation/unchecked_lines.h"
 #include "core/eval/transcript/segmented_files.h"
 #include "core/eval/transcript/transcript_formats.h"
+#include "core/eval/transcript/xml_writing.h"
 #include "core/speech/audio/audio_address.h"
 
 namespace wavtune::eval {
@@ -99,15 +98,6 @@ std::string escapedForUrl(std::string_view path) {
         url += isPlain ? std::string(1, letter) : fmt::format("%{:02X}", byte);
     }
     return url;
-}
-
-pugi::xml_node addElement(pugi::xml_node parent, const char* name,
-                          std::initializer_list<std::pair<const char*, std::string>> attributes = {}) {
-    pugi::xml_node element = parent.append_child(name);
-    for (const auto& [key, value] : attributes) {
-        element.append_attribute(key) = value.c_str();
-    }
-    return element;
 }
 
 }  // namespace
@@ -236,10 +226,7 @@ std::string spellElan(const TimedTranscript& transcript) {
     addElement(
         root, "CONSTRAINT",
         {{"DESCRIPTION", "Timed parts of an annotation, with gaps between"}, {"STEREOTYPE", "Included_In"}});
-    std::ostringstream text;
-    text << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
-    document.save(text, "    ", pugi::format_indent | pugi::format_no_declaration);
-    return std::move(text).str();
+    return spellXml(document);
 }
 
 }  // namespace wavtune::eval

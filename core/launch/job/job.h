@@ -34,6 +34,8 @@ struct Job {
     std::vector<platform::Device> devices;
     std::string weightsFolder;  ///< the starting model, or the checkpoint to resume from
     bool resumes = false;
+    bool usesPredictor = false;  ///< `wavtune-predictor` runs it; not sent to the workers
+    std::string onnxFile;        ///< if it is set, the predictor runs this instead of the weights
     speech::ModelDescription model;
     std::optional<speech::Vocabulary> startingVocabulary;  ///< of `weightsFolder`; not sent to the workers
     std::vector<int64_t> headRows;                         ///< see InitialWeights
@@ -70,6 +72,7 @@ struct Job {
         visit("devices", self.devices);
         visit("weights_folder", self.weightsFolder);
         visit("resumes", self.resumes);
+        visit("onnx_file", self.onnxFile);
         visit("model", self.model);
         visit("head_rows", self.headRows);
         visit("renews_adapters", self.renewsAdapters);

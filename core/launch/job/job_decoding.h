@@ -22,6 +22,7 @@ public:
     const char* activity() const { return labels_ ? "Labelling" : drafts_ ? "Transcribing" : "Evaluating"; }
 
     void beginEvaluation(const std::vector<data::Clip>& clips);
+    bool hasReferences() const { return hasReferences_; }
     /// Fills in the texts, the words and the doubt. `values` are [frames, classes]; there may be none.
     void decode(int64_t clip, std::span<const float> values, train::Prediction& prediction);
     /// For the one rank that gets a long clip's chunks, in order. The last fills in the texts and the words.

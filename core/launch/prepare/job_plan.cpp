@@ -8,7 +8,11 @@
 #include "core/launch/prepare/fixed_settings.h"
 #include "core/launch/prepare/job_data.h"
 #include "core/launch/prepare/model_setup.h"
+#include "core/launch/workers/rank_info.h"
+#include "core/platform/devices/cpu_speed.h"
+#include "core/platform/libtorch/libtorch.h"
 #include "core/speech/model_files.h"
+#include "core/train/memory/cost_model.h"
 #include "core/train/memory/run_time.h"
 
 namespace wavtune::launch {
@@ -35,6 +39,18 @@ train::MemoryPlan planLike(const train::EngineSettings& before, const config::Op
     alike.set("offload_param", before.paramOffload);
     const train::MemoryPlan plan = train::makeMemoryPlan(config::RunSettings(alike), workload, hardware);
     return plan.fits ? plan : train::makeMemoryPlan(config::RunSettings(options), workload, hardware);
+}
+
+/// Scores stay in fp32, in which they equal HF's.
+config::Precision predictorPrecisionOf(const Job& job) {
+    using enum config::Precision;
+    const bool transcribes = std::ranges::all_of(
+        job.eval, [](const data::Clip& clip) { return clip.text.empty() && clip.label.empty(); });
+    return job.settings().memory.precision.value_or(
+        speech::findWeightFile(job.weightsFolder) == fs::path(job.weightsFolder) / speech::kInt8WeightsFile
+            ? Int8
+        : transcribes && platform::cpuHasBf16() ? Bf16
+                                                : Fp32);
 }
 
 void checkDisks(const train::MemoryPlan& plan, const config::Options& options, Reporter& reporter) {
@@ -89,7 +105,31 @@ train::Workload surveyWorkload(const config::Options& options, Reporter& reporte
     return workload;
 }
 
+void chooseWorkers(Job& job, Reporter& reporter) {
+    using enum config::Precision;
+    const config::RunSettings asked = job.settings();
+    const config::MemorySettings& memory = asked.memory;
+    const std::string devices = job.options.text("devices");
+    job.devices = resolveDevices(memory.precision == Int8 && devices == "auto" ? "cpu" : devices, reporter);
+
+    const bool predictsOnCpu =
+        !job.options.flag("do_train") && job.devices.size() == 1 && !job.devices.front().isGpu();
+    const bool needsTorch = !asked.worker.usesOwnKernels || memory.limitBytes || memory.zeroStage > 0 ||
+                            memory.paramOffload > config::Offload::None || memory.precision == Fp16 ||
+                            (memory.precision == Bf16 && !platform::cpuHasBf16());
+    job.usesPredictor = predictsOnCpu && (memory.precision == Int8 || !needsTorch);
+    if (job.usesPredictor) {
+        return;
+    }
+    train::refuseInt8(memory);
+    platform::requireLibTorch(job.devices.front().isGpu());
+}
+
 void planMemory(Job& job, Reporter& reporter) {
+    if (job.usesPredictor) {
+        job.state.engine.precision = predictorPrecisionOf(job);
+        return;
+    }
     const train::Hardware hardware = train::hardwareOf(job.devices);
     const train::EngineSettings before = job.state.engine;
     // A checkpoint that has come without its run's options still says how its gradients were sent.

@@ -20,8 +20,6 @@
 #include "core/launch/results/held_out_clips.h"
 #include "core/launch/results/model_ranking.h"
 #include "core/launch/results/trained_clips.h"
-#include "core/launch/workers/rank_info.h"
-#include "core/platform/libtorch/libtorch.h"
 #include "core/speech/model_files.h"
 #include "core/speech/omnilingual/omnilingual.h"
 #include "core/train/batching/augmentation.h"
@@ -250,8 +248,7 @@ Job prepareJob(config::Options options, Reporter& reporter) {
     checkOutputFolder(options);
 
     Job job{.options = std::move(options)};
-    job.devices = resolveDevices(job.options.text("devices"), reporter);
-    platform::requireLibTorch(job.devices.front().isGpu());
+    chooseWorkers(job, reporter);
     if (const auto checkpoint = trains ? checkpointToResume(job.options, reporter) : std::nullopt) {
         loadCheckpoint(job, *checkpoint, reporter);
     } else {
@@ -280,8 +277,7 @@ Job prepareTranscription(const config::Options& options, const std::vector<eval:
                             .duration = recording.seconds,
                             .file = recording.file.string()});
     }
-    job.devices = resolveDevices(options.text("devices"), reporter);
-    platform::requireLibTorch(job.devices.front().isGpu());
+    chooseWorkers(job, reporter);
     prepareModelForInference(job, reporter);
     job.devices.resize(std::min(job.devices.size(),
                                 train::chunkSecondsOf(durationsOf(job.eval), job.settings().chunks).size()));

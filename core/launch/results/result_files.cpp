@@ -120,6 +120,46 @@ std::string scoreSectionOf(const Job& job, const Json& results) {
                                       second.title, rows);
 }
 
+std::string scoreSectionOf(const std::vector<ExportedForm>& forms) {
+    if (!forms.front().scores) {
+        return "It was not evaluated.\n";
+    }
+    std::string section = fmt::format(
+        "Each file was scored on the {} that chose the model. Expect more errors on other voices.\n\n| File "
+        "| Scores |\n|---|---|\n",
+        countOf(forms.front().scores->samples, "held-out clip"));
+    for (const auto& [file, scores] : forms) {
+        section +=
+            fmt::format("| `{}` | {} |\n", file, scores ? train::describeScores(*scores) : "not scored");
+    }
+    return section;
+}
+
+std::string usageOf(const speech::ModelConfig& network, bool loadsInHf, bool hasOnnx) {
+    std::string usage = "```sh\nwavtune transcribe --model_name_or_path THIS_FOLDER recording.wav\n```\n";
+    if (loadsInHf) {
+        usage += fmt::format(
+            "\nOr with transformers:\n\n```python\nfrom transformers import pipeline\n\n"
+            "print(pipeline(\"{}\", model=\"THIS_FOLDER\")(\"recording.wav\"))\n```\n",
+            network.task->pipelineTag);
+    }
+    if (hasOnnx) {
+        usage += fmt::format(
+            "\nThe ONNX graphs take {}, and give `logits`. The clips of a batch must have one length.\n",
+            network.takesSamples()
+                ? "`input_values`, [batch, samples] at 16 kHz"
+                : "`input_features` as transformers' `SeamlessM4TFeatureExtractor` makes them");
+    }
+    if (!network.task->poolsFrames) {
+        usage += hasOnnx && network.takesSamples()
+                     ? "sherpa-onnx runs either with `tokens.txt`, as an Omnilingual CTC model.\n"
+                     : "";
+        usage +=
+            "\nTo use it in ELAN, install wavtune and copy this folder into ELAN's `extensions` folder.\n";
+    }
+    return usage;
+}
+
 Json publicSettingsOf(const config::Options& options) {
     Json settings = Json::object();
     for (const config::OptionSpec& spec : config::optionTable()) {
@@ -205,34 +245,24 @@ std::string modelCardOf(const Job& job, const train::TrainingState& state, const
 }
 
 std::string exportCardOf(const config::Options& run, const speech::ModelConfig& network,
-                         const std::string& language, const std::optional<train::EvalEvent>& scores) {
+                         const std::string& language, const std::vector<ExportedForm>& forms) {
     Json matter = identityOf(network, run);
+    const bool loadsInHf = network.convHeadSize == 0 && forms.front().file == speech::kWeightsFile;
+    matter["library_name"] = loadsInHf ? "transformers" : "wavtune";
     if (!language.empty()) {
         matter["language"] = language;
     }
     const std::string base = hubBaseOf(run);
     const config::ListedModel* listed = config::startingPoints().findModel(base);
-    std::string usage = "```sh\nwavtune transcribe --model_name_or_path THIS_FOLDER recording.wav\n```\n";
-    if (network.convHeadSize == 0) {
-        usage += fmt::format(
-            "\nOr with transformers:\n\n```python\nfrom transformers import pipeline\n\n"
-            "print(pipeline(\"{}\", model=\"THIS_FOLDER\")(\"recording.wav\"))\n```\n",
-            network.task->pipelineTag);
-    }
     return fmt::format(
-        "{}\n# A {} model\n\nIt was fine-tuned with wavtune from {}.{}\n\n## Scores\n\n{}\n\n## "
-        "Use\n\n{}\n## "
+        "{}\n# A {} model\n\nIt was fine-tuned with wavtune from {}.{}\n\n## Scores\n\n{}\n## Use\n\n{}\n## "
         "Licence\n\n"
         "The starting model's licence{} applies to this model too, as do the terms of its training data.\n",
         asFrontMatter(matter), network.family.className,
         base.empty() ? "a model that is not on the hub" : asMarkdown(base),
         language.empty() ? "" : fmt::format(" Its language is {}.", asMarkdown(language)),
-        scores
-            ? fmt::format(
-                  "These files score {} on the {} that chose the model. Expect more errors on other voices.",
-                  train::describeScores(*scores), countOf(scores->samples, "held-out clip"))
-            : "It was not evaluated.",
-        usage, listed != nullptr ? ", " + listed->licence + "," : "");
+        scoreSectionOf(forms), usageOf(network, loadsInHf, /*hasOnnx=*/forms.size() > 1),
+        listed != nullptr ? ", " + listed->licence + "," : "");
 }
 
 }  // namespace wavtune::launch

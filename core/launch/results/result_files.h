@@ -26,9 +26,15 @@ std::optional<train::EvalEvent> scoreClipsInBounds(const std::vector<train::Pred
 /// published, so it holds no path. `results` has the keys of eval_results.json and test_results.json.
 std::string modelCardOf(const Job& job, const train::TrainingState& state, const Json& results);
 
+/// One file of an export that holds the network.
+struct ExportedForm {
+    std::string file;
+    std::optional<train::EvalEvent> scores;  ///< of that very file, on the run's held-out clips
+};
+
 /// The README.md of an exported model. It names neither the run nor its data. `run` are the options that
-/// trained it, and `language` is a code, or empty.
+/// trained it, and `language` is a code, or empty. The first of `forms` is the weights; the others are ONNX.
 std::string exportCardOf(const config::Options& run, const speech::ModelConfig& network,
-                         const std::string& language, const std::optional<train::EvalEvent>& scores);
+                         const std::string& language, const std::vector<ExportedForm>& forms);
 
 }  // namespace wavtune::launch

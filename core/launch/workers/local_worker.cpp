@@ -17,7 +17,9 @@ namespace {
 constexpr int64_t kMaxExitMessageBytes = 16'000;
 
 EnvironmentChanges workerEnvironment(const WorkOrder& order) {
-    EnvironmentChanges entries = platform::requireLibTorch(order.device.isGpu()).environment();
+    EnvironmentChanges entries = order.setup.mode == WorkerMode::Predict
+                                     ? EnvironmentChanges()
+                                     : platform::requireLibTorch(order.device.isGpu()).environment();
     entries.insert(order.environment.begin(), order.environment.end());
     order.setup.addTo(entries);
     entries["RANK"] = std::to_string(order.setup.rank);
@@ -39,6 +41,11 @@ EnvironmentChanges workerEnvironment(const WorkOrder& order) {
     // one.
     unlessSet("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "32");
     unlessSet("LRU_CACHE_CAPACITY", "32");
+    // An idle OpenMP thread spins for milliseconds by default. On a busy machine it then holds the very core
+    // that the thread it waits for needs.
+    if (environmentValue("OMP_WAIT_POLICY").empty()) {
+        unlessSet("GOMP_SPINCOUNT", "1000");
+    }
     return entries;
 }
 
@@ -77,7 +84,8 @@ LocalWorker::LocalWorker(const WorkOrder& order, const FileDescriptor& jobFile)
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
     ProgramCall call{
-        .command = {siblingProgram("wavtune-worker")},
+        .command = {siblingProgram(setup.mode == WorkerMode::Predict ? "wavtune-predictor"
+                                                                     : "wavtune-worker")},
         .environment = workerEnvironment(filled),
         .descriptors = {setup.storeSocket, setup.jobFile, setup.heartbeatSocket, setup.exitMessageFile},
         .defersSignals = true};

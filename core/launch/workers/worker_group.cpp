@@ -76,7 +76,8 @@ public:
                                             ? listenOn(orderFor(0, devices_, mode).address, 0)
                                             : FileDescriptor();
         for (int rank = 0; rank < std::ssize(devices_); ++rank) {
-            WorkOrder order = orderFor(rank, devices_, mode);
+            WorkOrder order =
+                orderFor(rank, devices_, carriesJob && job.usesPredictor ? WorkerMode::Predict : mode);
             order.setup.storePort = listener ? portOf(listener) : 0;
             order.setup.storeSocket = rank == 0 ? listener.get() : -1;
             if (withoutPeerAccess) {

@@ -19,7 +19,8 @@ void WorkerSetup::addTo(EnvironmentChanges& environment) const {
 WorkerSetup WorkerSetup::fromEnvironment() {
     const std::string text = environmentValue(kSetupVariable);
     if (text.empty()) {
-        throw InputError("wavtune-worker is started by wavtune; run `wavtune train` instead");
+        throw InputError(
+            "this program is started by wavtune; run `wavtune train` or `wavtune transcribe` instead");
     }
     return parseJson(text, kSetupVariable).get<WorkerSetup>();
 }

@@ -11,7 +11,7 @@ namespace wavtune::launch {
 inline constexpr int kExitPeerLost = 3;
 
 /// What a worker is started for.
-enum class WorkerMode { RunJob, TimeCollective, CheckCollectives };
+enum class WorkerMode { RunJob, TimeCollective, CheckCollectives, Predict };
 
 /// What its `wavtune` tells a worker, through the environment.
 struct WorkerSetup {

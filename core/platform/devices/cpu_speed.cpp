@@ -8,6 +8,7 @@
 
 #include <sched.h>
 
+#include "core/base/files.h"
 #include "core/base/stopwatch.h"
 
 namespace wavtune::platform {
@@ -86,7 +87,9 @@ double cpuPeakFlops() {
 }
 
 bool cpuHasBf16() {
-    return __builtin_cpu_supports("avx512bf16");
+    // The tests set it, so that `auto` means the same on every machine.
+    const std::string claimed = environmentValue("WAVTUNE_CPU_HAS_BF16");
+    return claimed.empty() ? __builtin_cpu_supports("avx512bf16") != 0 : claimed == "1";
 }
 
 }  // namespace wavtune::platform

@@ -79,10 +79,14 @@ bool matchesEtag(const fs::path& file, const std::string& etag) {
     if (isGitHash(etag)) {
         return hexDigestOfFile(EVP_sha1(), fmt::format("blob {}", fs::file_size(file)) + '\0', file) == etag;
     }
-    return !isHexOfLength(etag, 64) || hexDigestOfFile(EVP_sha256(), "", file) == etag;
+    return !isHexOfLength(etag, 64) || sha256OfFile(file) == etag;
 }
 
 }  // namespace
+
+std::string sha256OfFile(const fs::path& file) {
+    return hexDigestOfFile(EVP_sha256(), "", file);
+}
 
 bool isGitHash(std::string_view text) {
     return isHexOfLength(text, 40);

@@ -12,6 +12,8 @@ namespace wavtune::platform {
 /// Whether `text` has the form of a git commit or blob id.
 bool isGitHash(std::string_view text);
 
+std::string sha256OfFile(const fs::path& file);
+
 struct RemoteFile {
     std::string name;
     std::string url;

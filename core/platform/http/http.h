@@ -42,6 +42,9 @@ struct HttpRequest {
     /// Takes a successful reply's body piece by piece, and may throw. Without it the request is a HEAD.
     std::function<void(const HttpReply& reply, std::string_view piece)> receive;
     bool followsRedirects = false;
+    /// "POST" or "PUT", with `body`. It needs `receive`.
+    const char* method = nullptr;
+    std::string_view body;
 };
 
 /// Keeps its connections open between requests. For one thread at a time.

@@ -16,6 +16,7 @@ struct Wheel {
     std::string_view sha256;
     int64_t bytes = 0;
     bool isForGpus = false;
+    bool isOptional = false;  ///< LibTorch works without it
 };
 
 /// Those of packaging/requirements-runtime.txt, with the NVIDIA wheels that LibTorch loads. Empty in a build
@@ -40,7 +41,7 @@ struct LibTorchOffer {
     /// otherwise.
     explicit LibTorchOffer(const GpuSurvey& survey, std::optional<bool> forGpus = {});
 
-    /// "Download PyTorch's libraries for the CPU (578 MiB) into FOLDER?"
+    /// "Download PyTorch's libraries for the CPU (605 MiB) into FOLDER?"
     std::string question() const;
     /// Fetches the wheels, which then take the place of any PyTorch that was chosen.
     void accept(Reporter& reporter) const;

@@ -58,6 +58,10 @@ bool isFetched(const TorchFolder& torch) {
     return isSameFolder(torch.path.parent_path(), fetchedRuntimeFolder());
 }
 
+bool hasFetchedAll(bool forGpus) {
+    return std::ranges::all_of(missingWheels(forGpus), &Wheel::isOptional);
+}
+
 /// So that the loader's complaint comes once, and with a remedy, instead of from every rank.
 void requireLoadable(const TorchFolder& torch) {
     static std::mutex mutex;
@@ -164,9 +168,9 @@ TorchFolder requireLibTorch(bool forGpus) {
     std::string fault;
     for (const fs::path& place : libTorchPlaces()) {
         if (const std::optional<TorchFolder> torch = findTorchAt(place)) {
-            const bool isPartial = isFetched(*torch) && !missingWheels(forGpus).empty();
+            const bool isPartial = isFetched(*torch) && !hasFetchedAll(forGpus);
             const std::string unfit = !isPartial ? whyMismatched(*torch, forGpus)
-                                      : missingWheels(false).empty()
+                                      : hasFetchedAll(/*forGpus=*/false)
                                           ? "NVIDIA's libraries have not been fetched"
                                           : "PyTorch's libraries have been fetched only in part";
             if (unfit.empty()) {
@@ -186,6 +190,19 @@ TorchFolder requireLibTorch(bool forGpus) {
         "{}; run `wavtune runtime fetch{}`, or name a Python environment that has them with `wavtune runtime "
         "use FOLDER`",
         fault, forGpus ? " --gpu" : "");
+}
+
+fs::path requireOnnxRuntime() {
+    for (const fs::path& place : libTorchPlaces()) {
+        const std::optional<TorchFolder> torch = findTorchAt(place);
+        for (const fs::path& file :
+             torch ? entriesIn(torch->path.parent_path() / "onnxruntime/capi") : std::vector<fs::path>()) {
+            if (file.filename().native().starts_with("libonnxruntime.so.")) {
+                return file;
+            }
+        }
+    }
+    throw InputError("ONNX Runtime is missing; run `wavtune runtime fetch`, which brings it");
 }
 
 TorchFolder chooseLibTorch(const fs::path& place) {

@@ -36,6 +36,9 @@ std::vector<fs::path> libTorchPlaces();
 /// The first that suits this build, once a worker has been seen to load it. Throws InputError with the fix.
 TorchFolder requireLibTorch(bool forGpus);
 
+/// Its library, from a wheel beside a PyTorch. Throws InputError with the fix.
+fs::path requireOnnxRuntime();
+
 /// Checks the PyTorch at `place`, and prefers it from now on. Throws InputError.
 TorchFolder chooseLibTorch(const fs::path& place);
 void forgetChosenLibTorch();

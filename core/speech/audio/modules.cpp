@@ -9,14 +9,6 @@
 namespace wavtune::speech {
 namespace {
 
-/// Null if it does not load. Never closed, as its objects may live until the program ends.
-template <class Reader>
-Reader* openModule(const char* name, const char* entryName) {
-    void* module = dlopen(siblingProgram(name).c_str(), RTLD_NOW | RTLD_LOCAL);
-    void* entry = module != nullptr ? dlsym(module, entryName) : nullptr;
-    return entry != nullptr ? reinterpret_cast<Reader* (*)()>(entry)() : nullptr;
-}
-
 MediaReader& openMediaReader(const std::string& file) {
     if (auto* reader = openModule<MediaReader>("libwavtune_ffmpeg.so", "wavtuneMediaReader")) {
         return *reader;

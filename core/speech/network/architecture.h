@@ -2,9 +2,14 @@
 
 #include <tuple>
 
+#include "core/speech/network/graph.h"
 #include "core/speech/network/layout.h"
 
 namespace wavtune::speech {
+
+namespace graph {
+class Builder;
+}
 
 inline constexpr int64_t kFloatBytes = 4;
 inline constexpr int64_t kHalfBytes = 2;
@@ -67,6 +72,10 @@ public:
 
     /// All blocks but the head, in order.
     virtual std::vector<BlockLayout> layOutEncoder(const ModelConfig& config) const = 0;
+    /// Adds the same to a graph for inference. Returns the input of each layer, and then the encoder's
+    /// output.
+    virtual std::vector<graph::Value> describeEncoder(const ModelConfig& config,
+                                                      graph::Builder& builder) const = 0;
     /// For a tensor of any block, the head included.
     virtual HfPlace hfPlaceOf(const BlockLayout& block, const TensorLayout& tensor) const = 0;
 

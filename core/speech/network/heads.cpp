@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+
+#include "core/speech/network/graph_builder.h"
 
 namespace wavtune::speech {
 namespace {
@@ -29,7 +32,46 @@ BlockBytes ctcHeadBytes(const ModelConfig& config, const MicroBatchShape& microB
             std::max(microBatch.onGpu ? 2 * logits : sideBySide + tables, 2 * rows * kFloatBytes)};
 }
 
+/// The mean over the clip comes first, as all that HF does before it is linear.
+graph::Value describePooling(const ModelConfig& config, std::span<const graph::Value> states,
+                             graph::Builder& builder) {
+    const auto meanOf = [&](graph::Value state) {
+        return builder.add({graph::Mean(), {state}, config.hiddenSize});
+    };
+    if (!config.mixesLayers) {
+        return meanOf(states.back());
+    }
+    std::vector<graph::Value> means(states.size());
+    std::ranges::transform(states, means.begin(), meanOf);
+    graph::Floats shares = builder.read(kLayerWeights);
+    const float highest = std::ranges::max(shares);
+    std::ranges::transform(shares, shares.begin(), [&](float weight) { return std::exp(weight - highest); });
+    const float total = std::reduce(shares.begin(), shares.end());
+    std::ranges::transform(shares, shares.begin(), [&](float share) { return share / total; });
+    return builder.add({graph::Sum{shares}, means, config.hiddenSize});
+}
+
 }  // namespace
+
+void describeHead(const ModelConfig& config, const std::vector<graph::Value>& states,
+                  graph::Builder& builder) {
+    builder.enter("");
+    graph::Value hidden = states.back();
+    graph::Taps taps;
+    if (config.task->poolsFrames) {
+        hidden = builder.exactConv(describePooling(config, states, builder), kProjector);
+    } else if (config.convHeadSize > 0) {
+        const int64_t width = config.outputSize;
+        hidden =
+            builder.add({graph::ClipNorm{{graph::Floats(width, 1), graph::Floats(width), kConvHeadEpsilon}},
+                         {hidden},
+                         width});
+        hidden = builder.activate(builder.exactConv(hidden, kConvHeadProjection), Activation::Gelu);
+        taps = {kConvHeadKernel, 1, kConvHeadKernel / 2, kConvHeadKernel / 2};
+        hidden = builder.activate(builder.exactConv(hidden, kConvHeadConv, taps), Activation::Gelu);
+    }
+    builder.exactConv(hidden, std::string(config.task->headName), taps);
+}
 
 BlockLayout layOutHead(const ModelConfig& config) {
     BlockBuilder block(BlockKind::Head, "the head", "");

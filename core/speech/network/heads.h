@@ -15,8 +15,13 @@ inline constexpr const char* kProjector = "projector";
 inline constexpr const char* kConvHeadProjection = "conv_head.projection";
 inline constexpr const char* kConvHeadConv = "conv_head.conv";
 inline constexpr int64_t kConvHeadKernel = 5;
+/// For standardising its input over the clip.
+inline constexpr double kConvHeadEpsilon = 1e-5;
 
 BlockLayout layOutHead(const ModelConfig& config);
+/// `states` are what Architecture::describeEncoder gave.
+void describeHead(const ModelConfig& config, const std::vector<graph::Value>& states,
+                  graph::Builder& builder);
 BlockBytes headBytes(const ModelConfig& config, const MicroBatchShape& microBatch);
 
 }  // namespace wavtune::speech

@@ -96,9 +96,12 @@ BlockLayout BlockBuilder::finish() {
     return block_;
 }
 
+std::string prefixOfLayer(const ModelConfig& config, int64_t layer) {
+    return fmt::format("{}{}{}.", config.encoderPrefix(), kLayerPrefix, layer);
+}
+
 BlockBuilder partOfLayer(BlockKind kind, const char* title, const ModelConfig& config, int64_t layer) {
-    return {kind, fmt::format("{}layer {}", title, layer),
-            fmt::format("{}{}{}.", config.encoderPrefix(), kLayerPrefix, layer), layer};
+    return {kind, fmt::format("{}layer {}", title, layer), prefixOfLayer(config, layer), layer};
 }
 
 size_t steadyBlockCount(const ModelConfig& config, const Trained& trained) {

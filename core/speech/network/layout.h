@@ -109,6 +109,8 @@ inline constexpr const char* kLowRankUp = ".lora_B.weight";
 /// The name of every tensor of an adapter contains this.
 inline constexpr const char* kAdapterInfix = ".adapter_layer.";
 
+std::string prefixOfLayer(const ModelConfig& config, int64_t layer);
+
 /// Starts a block that belongs to a transformer layer. `title` precedes "layer 3".
 BlockBuilder partOfLayer(BlockKind kind, const char* title, const ModelConfig& config, int64_t layer);
 

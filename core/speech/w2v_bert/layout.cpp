@@ -54,7 +54,7 @@ BlockLayout layOutConformerLayer(const ModelConfig& config, const W2vBert& own, 
 BlockLayout layOutAdapter(const ModelConfig& config, const W2vBert& own) {
     constexpr bool kMayBeNew = true;
     const int64_t size = config.outputSize;
-    BlockBuilder block(BlockKind::Subsampler, "the adapter", config.encoderPrefix() + "adapter.");
+    BlockBuilder block(BlockKind::Subsampler, "the adapter", config.encoderPrefix() + kAdapterPrefix);
     if (size != config.hiddenSize) {
         block.addLinear(kAdapterProjection, config.hiddenSize, size, kMayBeNew);
         block.addNorm(kAdapterProjectionNorm, size, kMayBeNew);

@@ -22,6 +22,7 @@ inline constexpr const char* kAttentionOutput = "self_attn.linear_out";
 inline constexpr const char* kDistances = "self_attn.distance_embedding.weight";
 inline constexpr const char* kConvNorm = "conv_module.layer_norm";
 inline constexpr const char* kGatedPointwise = "conv_module.pointwise_conv1";
+inline constexpr const char* kDepthwiseConv = "conv_module.depthwise_conv";
 inline constexpr const char* kDepthwise = "conv_module.depthwise_conv.weight";
 inline constexpr const char* kDepthwiseNorm = "conv_module.depthwise_layer_norm";
 inline constexpr const char* kLastPointwise = "conv_module.pointwise_conv2";
@@ -29,6 +30,7 @@ inline constexpr const char* kSecondFeedForward = "ffn2";
 inline constexpr const char* kFinalNorm = "final_layer_norm";
 
 // The adapter. Each of its layers also has the attention's modules, after the prefix, a number and a dot.
+inline constexpr const char* kAdapterPrefix = "adapter.";
 inline constexpr const char* kAdapterProjection = "proj";
 inline constexpr const char* kAdapterProjectionNorm = "proj_layer_norm";
 inline constexpr const char* kAdapterLayerPrefix = "layers.";

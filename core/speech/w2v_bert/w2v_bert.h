@@ -19,6 +19,8 @@ public:
     Json preprocessorKeys(const ModelConfig& config) const override;
     int64_t frontEndKey() const override { return 0; }
     std::vector<BlockLayout> layOutEncoder(const ModelConfig& config) const override;
+    std::vector<graph::Value> describeEncoder(const ModelConfig& config,
+                                              graph::Builder& builder) const override;
     HfPlace hfPlaceOf(const BlockLayout& block, const TensorLayout& tensor) const override;
     BlockBytes activationBytes(const ModelConfig& config, const BlockLayout& block, bool isTrained,
                                const MicroBatchShape& microBatch) const override;

@@ -11,6 +11,7 @@ namespace wav2vec2 {
 
 // The conv encoder. A conv layer's number stands between the prefix and each of the others.
 inline constexpr const char* kConvPrefix = "feature_extractor.conv_layers.";
+inline constexpr const char* kConv = ".conv";
 inline constexpr const char* kConvWeight = ".conv.weight";
 inline constexpr const char* kConvBias = ".conv.bias";
 inline constexpr const char* kConvNorm = ".layer_norm";

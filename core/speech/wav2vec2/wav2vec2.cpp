@@ -1,5 +1,6 @@
 #include "core/speech/wav2vec2/wav2vec2.h"
 
+#include <cmath>
 #include <utility>
 
 #include "core/speech/network/config_reader.h"
@@ -96,6 +97,27 @@ int64_t Wav2Vec2::derivedWeightCount(const ModelConfig& config) const {
         count += layer.channels * layer.kernel * std::exchange(inputs, layer.channels);
     }
     return count;
+}
+
+// Half the buckets are for each direction. Near frames have one each; further ones share them by the
+// logarithm.
+std::vector<int64_t> bucketsOfDistances(int64_t longest, const ModelConfig& config) {
+    const int64_t perSide = config.distanceBuckets / 2;
+    const int64_t exact = perSide / 2;
+    // In fp32 and in HF's order, so that a distance on the edge falls on the same side.
+    const auto range = static_cast<float>(
+        std::log(static_cast<double>(config.bucketedDistance) / static_cast<double>(exact)));
+    std::vector<int64_t> buckets;
+    for (int64_t distance = 1 - longest; distance < longest; ++distance) {
+        int64_t bucket = std::abs(distance);
+        if (bucket >= exact) {
+            const float share = std::log(static_cast<float>(bucket) / static_cast<float>(exact)) / range;
+            const float place = static_cast<float>(exact) + share * static_cast<float>(perSide - exact);
+            bucket = std::min(perSide - 1, static_cast<int64_t>(place));
+        }
+        buckets.push_back(bucket + (distance > 0 ? perSide : 0));
+    }
+    return buckets;
 }
 
 std::shared_ptr<const Architecture> readWav2Vec2(const ConfigReader& read, ModelConfig& config) {

@@ -16,6 +16,8 @@ public:
     Json preprocessorKeys(const ModelConfig& config) const override;
     int64_t frontEndKey() const override { return static_cast<int64_t>(convActivation); }
     std::vector<BlockLayout> layOutEncoder(const ModelConfig& config) const override;
+    std::vector<graph::Value> describeEncoder(const ModelConfig& config,
+                                              graph::Builder& builder) const override;
     HfPlace hfPlaceOf(const BlockLayout& block, const TensorLayout& tensor) const override;
     BlockBytes activationBytes(const ModelConfig& config, const BlockLayout& block, bool isTrained,
                                const MicroBatchShape& microBatch) const override;
@@ -33,6 +35,13 @@ private:
     int64_t hop_ = 1;
     int64_t receptiveField_ = 1;
 };
+
+/// HF builds the norms of the conv encoder and of adapters with PyTorch's default, not with the config's
+/// value.
+inline constexpr double kDefaultNormEpsilon = 1e-5;
+
+/// WavLM's bucket for each distance from `1 - longest` to `longest - 1` frames.
+std::vector<int64_t> bucketsOfDistances(int64_t longest, const ModelConfig& config);
 
 std::shared_ptr<const Architecture> readWav2Vec2(const ConfigReader& read, ModelConfig& config);
 

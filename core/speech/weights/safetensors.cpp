@@ -7,18 +7,25 @@
 
 #include "core/base/error.h"
 #include "core/base/json.h"
-#include "core/speech/weights/tensor_file.h"
+#include "core/speech/weights/int8_weights.h"
 
 namespace wavtune::speech {
 namespace {
 
-ElementType safetensorsType(const std::string& name) {
-    static const std::map<std::string, ElementType> kTypes = {{"F32", ElementType::Float32},
-                                                              {"F16", ElementType::Float16},
-                                                              {"BF16", ElementType::BFloat16},
-                                                              {"F64", ElementType::Float64}};
-    const auto found = kTypes.find(name);
-    return found != kTypes.end() ? found->second : ElementType::Other;
+constexpr auto kSafetensorsTypes =
+    std::to_array<std::pair<std::string_view, ElementType>>({{"F32", ElementType::Float32},
+                                                             {"F16", ElementType::Float16},
+                                                             {"BF16", ElementType::BFloat16},
+                                                             {"F64", ElementType::Float64},
+                                                             {"I8", ElementType::Int8}});
+
+/// Bytes mean nothing without their scales, which each program stores in its own way.
+ElementType safetensorsType(const std::string& name, const std::string& format) {
+    const auto* found =
+        std::ranges::find(kSafetensorsTypes, name, &std::pair<std::string_view, ElementType>::first);
+    return found != kSafetensorsTypes.end() && (found->second != ElementType::Int8 || format == kInt8Format)
+               ? found->second
+               : ElementType::Other;
 }
 
 std::vector<uint16_t> halvesOf(std::span<const float> values, const std::string& name) {
@@ -41,7 +48,7 @@ bool isListOfSizes(const Json& list) {
 }  // namespace
 
 // The header's length, the header as JSON, then the values. Offsets count from the end of the header.
-void indexSafetensors(TensorFile& file) {
+std::string indexSafetensors(TensorFile& file) {
     constexpr int64_t kLengthBytes = 8;
     const int64_t headerBytes = file.integerAt(0);
     if (headerBytes > kMaxWeightIndexBytes) {
@@ -49,6 +56,8 @@ void indexSafetensors(TensorFile& file) {
     }
     Json header = parseJson(file.bytesAt(kLengthBytes, headerBytes), "the header of " + file.path().string());
     const int64_t firstValue = kLengthBytes + headerBytes;
+    const auto named = "/__metadata__/format"_json_pointer;
+    std::string format = header.contains(named) ? asText(header[named]) : "";
     header.erase("__metadata__");
     for (const auto& item : header.items()) {
         Json& entry = item.value();
@@ -56,7 +65,7 @@ void indexSafetensors(TensorFile& file) {
             !isListOfSizes(entry["data_offsets"]) || entry["data_offsets"].size() != 2) {
             throw file.damaged(item.key() + " lacks a valid dtype, shape or data_offsets");
         }
-        const StoredTensor tensor{.type = safetensorsType(entry["dtype"]),
+        const StoredTensor tensor{.type = safetensorsType(entry["dtype"], format),
                                   .shape = entry["shape"].get<Shape>(),
                                   .begin = firstValue + entry["data_offsets"][0].get<int64_t>(),
                                   .end = firstValue + entry["data_offsets"][1].get<int64_t>()};
@@ -66,20 +75,22 @@ void indexSafetensors(TensorFile& file) {
             throw file.damaged(item.key() + " has more bytes than its shape needs");
         }
     }
+    return format;
 }
 
-void writeSafetensors(const fs::path& file, const std::vector<TensorToWrite>& tensors, bool asHalf) {
-    // HF refuses a file whose metadata does not name the framework.
-    Json index = {{"__metadata__", {{"format", "pt"}}}};
+void writeSafetensors(const fs::path& file, const std::vector<TensorToWrite>& tensors,
+                      std::string_view format) {
+    Json index = {{"__metadata__", {{"format", format}}}};
     int64_t offset = 0;
     for (const TensorToWrite& tensor : tensors) {
         if (index.contains(tensor.name)) {
             throw std::invalid_argument("two tensors are named " + tensor.name);
         }
-        const int64_t end = offset + elementCount(tensor.shape) *
-                                         elementBytes(asHalf ? ElementType::Float16 : ElementType::Float32);
+        const int64_t end = offset + elementCount(tensor.shape) * elementBytes(tensor.type);
+        const auto* type = std::ranges::find(kSafetensorsTypes, tensor.type,
+                                             &std::pair<std::string_view, ElementType>::second);
         index[tensor.name] = {
-            {"dtype", asHalf ? "F16" : "F32"}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
+            {"dtype", type->first}, {"shape", tensor.shape}, {"data_offsets", {offset, end}}};
         offset = end;
     }
     std::string header = toLine(index);
@@ -95,23 +106,29 @@ void writeSafetensors(const fs::path& file, const std::vector<TensorToWrite>& te
             throw std::invalid_argument(fmt::format("{} needs {} values, not {}", tensor.name,
                                                     elementCount(tensor.shape), values.size()));
         }
-        const std::vector<uint16_t> halves = asHalf ? halvesOf(values, tensor.name) : std::vector<uint16_t>();
-        const auto bytes = asHalf ? std::as_bytes(std::span(halves)) : std::as_bytes(values);
-        writeAll(output, {reinterpret_cast<const char*>(bytes.data()), bytes.size()}, file);
+        const auto write = [&](const auto& stored) {
+            writeAll(output, {reinterpret_cast<const char*>(stored.data()), std::span(stored).size_bytes()},
+                     file);
+        };
+        tensor.type == ElementType::Float16 ? write(halvesOf(values, tensor.name))
+        : tensor.type == ElementType::Int8  ? write(std::vector<int8_t>(values.begin(), values.end()))
+                                            : write(values);
     }
 }
 
-void writeSafetensors(const fs::path& file, const WeightStore& store, bool asHalf) {
+void writeSafetensors(const fs::path& file, const WeightStore& store, ElementType type) {
     std::vector<float> values;
     std::vector<TensorToWrite> tensors;
     for (const auto& tensor : store.shapes()) {
-        tensors.push_back({tensor.first, tensor.second, [&] {
+        tensors.push_back({tensor.first, tensor.second,
+                           [&] {
                                values.resize(elementCount(tensor.second));
                                store.read(tensor.first, values);
                                return std::span<const float>(values);
-                           }});
+                           },
+                           type});
     }
-    writeSafetensors(file, tensors, asHalf);
+    writeSafetensors(file, tensors);
 }
 
 }  // namespace wavtune::speech

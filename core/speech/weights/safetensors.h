@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/speech/weights/weight_store.h"
+#include "core/speech/weights/tensor_file.h"
 
 namespace wavtune::speech {
 
@@ -14,11 +14,14 @@ struct TensorToWrite {
     Shape shape;
     /// Called once, in order; the values need only last until the next tensor's call.
     std::function<std::span<const float>()> values;
+    ElementType type = ElementType::Float32;  ///< or Float16, or Int8 for whole numbers
 };
 
-/// Writes in place, without syncing: callers stage the file, then publish it. `asHalf` stores fp16 instead of
-/// fp32, and throws InputError for a value that is too large for that.
-void writeSafetensors(const fs::path& file, const std::vector<TensorToWrite>& tensors, bool asHalf = false);
-void writeSafetensors(const fs::path& file, const WeightStore& store, bool asHalf = false);
+/// Writes in place, without syncing: callers stage the file, then publish it. Throws InputError for a value
+/// that is too large for fp16. HF refuses a file whose `format` does not name its framework.
+void writeSafetensors(const fs::path& file, const std::vector<TensorToWrite>& tensors,
+                      std::string_view format = "pt");
+void writeSafetensors(const fs::path& file, const WeightStore& store,
+                      ElementType type = ElementType::Float32);
 
 }  // namespace wavtune::speech

@@ -62,6 +62,8 @@ void gatherStrided(const StoredTensor& tensor, const std::vector<float>& storage
 
 int64_t elementBytes(ElementType type) {
     switch (type) {
+    case ElementType::Int8:
+        return 1;
     case ElementType::Float16:
     case ElementType::BFloat16:
         return 2;
@@ -166,6 +168,8 @@ void TensorFile::readRun(const StoredTensor& tensor, std::span<float> values) co
         fill(tensor.begin, std::as_writable_bytes(values));
     } else if (tensor.type == ElementType::Float16) {
         convert(uint16_t{}, [](uint16_t bits) { return fp16_ieee_to_fp32_value(bits); });
+    } else if (tensor.type == ElementType::Int8) {
+        convert(int8_t{}, [](int8_t byte) { return static_cast<float>(byte); });
     } else if (tensor.type == ElementType::BFloat16) {
         convert(uint16_t{}, [](uint32_t bits) { return std::bit_cast<float>(bits << 16); });
     } else {

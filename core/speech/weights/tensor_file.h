@@ -14,7 +14,7 @@ static_assert(std::endian::native == std::endian::little, "weight files are litt
 inline constexpr int64_t kMaxWeightIndexBytes = 16 * kMiB;
 inline constexpr size_t kMaxTensorDimensions = 16;
 
-enum class ElementType { Float32, Float16, BFloat16, Float64, Other };
+enum class ElementType { Float32, Float16, BFloat16, Float64, Int8, Other };
 
 /// Where one tensor's values lie in its file.
 struct StoredTensor {
@@ -65,7 +65,8 @@ int64_t elementCount(const Shape& shape);
 
 // Each parses one format's index, and adds the tensors that it lists to `file`.
 
-void indexSafetensors(TensorFile& file);
+/// Returns the format that its metadata names.
+std::string indexSafetensors(TensorFile& file);
 
 /// torch.save has written this format since PyTorch 1.6.
 void indexTorchZip(TensorFile& file);

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/base/json.h"
+#include "core/speech/weights/int8_weights.h"
 #include "core/speech/weights/tensor_file.h"
 
 namespace wavtune::speech {
@@ -48,7 +49,9 @@ std::unique_ptr<WeightStore> openWeightFile(const fs::path& file) {
     auto tensors = std::make_unique<TensorFile>(file);
     const std::string start = tensors->bytesAt(0, std::min(tensors->size(), kSniffedBytes));
     if (start.find("\0\0\0\0{"sv, 4) == 4) {  // the high half of the header's length, then its JSON
-        indexSafetensors(*tensors);
+        if (indexSafetensors(*tensors) == kInt8Format) {
+            return dequantised(std::move(tensors), file);
+        }
     } else if (start.starts_with("PK\3\4")) {
         indexTorchZip(*tensors);
     } else if (start.find(kLegacyMagic) != std::string::npos) {

@@ -15,9 +15,13 @@
 
 namespace wavtune::speech {
 
+/// HF would take its bytes for the weights, so it has a name that HF does not look for.
+inline constexpr std::string_view kInt8WeightsFile = "model.int8.safetensors";
+
 /// What a model folder may call its weights, in HF's order of preference.
-inline constexpr std::array<std::string_view, 4> kWeightFileNames = {
-    "model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json"};
+inline constexpr std::array<std::string_view, 5> kWeightFileNames = {
+    "model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json",
+    kInt8WeightsFile};
 
 /// The first of kWeightFileNames that the folder has.
 std::optional<fs::path> findWeightFile(const fs::path& modelFolder);

@@ -42,8 +42,10 @@ public:
                                            RandomKey updateKey = RandomKey(),
                                            const FeatureCache* cache = nullptr);
 
+    /// One clip, on the calling thread.
+    LoadedClip load(int64_t index, RandomKey key = RandomKey(), const FeatureCache* cache = nullptr) const;
+
 private:
-    LoadedClip load(int64_t index, RandomKey key, const FeatureCache* cache) const;
     std::vector<int64_t> labelsOf(const data::Clip& clip) const;
 
     const std::vector<data::Clip>& clips_;

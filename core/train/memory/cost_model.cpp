@@ -83,14 +83,16 @@ double trafficCost(const EngineSettings& settings, const UpdateShape& update, co
 /// A link is fast from this many bytes a second. A data centre's NVLink reaches it, and PCIe 5 does not.
 constexpr double kFastLinkRate = 64e9;
 
-config::Precision precisionFor(std::optional<config::Precision> asked, const Hardware& hardware) {
+config::Precision precisionFor(std::optional<config::Precision> asked, const Hardware& hardware,
+                               bool trains) {
     const auto withoutBf16 = std::ranges::find(hardware.devices, false, &DeviceBudget::hasBf16);
     if (asked == config::Precision::Bf16 && withoutBf16 != hardware.devices.end()) {
         throw InputError("{} has no bf16; use --precision fp16 or auto", withoutBf16->label);
     }
     const config::Precision half =
         withoutBf16 == hardware.devices.end() ? config::Precision::Bf16 : config::Precision::Fp16;
-    return asked.value_or(hardware.areGpus ? half : config::Precision::Fp32);
+    return asked.value_or(hardware.areGpus || (trains && hardware.cpuHasBf16) ? half
+                                                                              : config::Precision::Fp32);
 }
 
 /// `option` is for the message.
@@ -130,9 +132,17 @@ double fullMicroBatchFrames(const EngineSettings& settings, const Hardware& hard
                           kFullMicroBatchComputeSeconds * hardware.gpu.halfFlops / kFlopsPerFrame);
 }
 
+void refuseInt8(const config::MemorySettings& asked) {
+    if (asked.precision == config::Precision::Int8) {
+        throw InputError(
+            "--precision int8 is only for transcribing and scoring with --devices cpu; otherwise use auto");
+    }
+}
+
 std::vector<EngineSettings> candidateSettings(const config::MemorySettings& asked, const Hardware& hardware,
                                               bool trains) {
-    const config::Precision precision = precisionFor(asked.precision, hardware);
+    refuseInt8(asked);
+    const config::Precision precision = precisionFor(asked.precision, hardware, trains);
     const bool isLinkSlow = hardware.areGpus && hardware.link.bytesPerSecond < kFastLinkRate;
     EngineSettings settings{
         .precision = precision,

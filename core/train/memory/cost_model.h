@@ -26,6 +26,9 @@ UpdateCost costOfUpdate(const EngineSettings& settings, const UpdateShape& updat
 /// The frames in a micro-batch past which a longer one would only cost memory.
 double fullMicroBatchFrames(const EngineSettings& settings, const Hardware& hardware);
 
+/// Throws InputError if it is asked for: only `wavtune-predictor` has it.
+void refuseInt8(const config::MemorySettings& asked);
+
 /// Lists every precision, ZeRO stage and offload that the options allow, simplest first. Other fields keep
 /// their defaults. Throws InputError for options that contradict each other or the hardware.
 std::vector<EngineSettings> candidateSettings(const config::MemorySettings& asked, const Hardware& hardware,

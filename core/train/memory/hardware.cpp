@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "core/base/error.h"
+#include "core/platform/devices/cpu_speed.h"
 #include "core/platform/devices/usage.h"
 
 namespace wavtune::train {
@@ -61,6 +62,7 @@ Hardware hardwareOf(const std::vector<platform::Device>& devices) {
     const int64_t freeHere = freeHostBytes();
     const int64_t ranksHere = std::ranges::count(devices, devices.front().host, &platform::Device::host);
     Hardware hardware{.areGpus = devices.front().isGpu(),
+                      .cpuHasBf16 = platform::cpuHasBf16(),
                       .hostBytes = freeHere / ranksHere * std::ssize(devices)};
     for (const platform::Device& device : devices) {
         if (!hardware.areGpus) {

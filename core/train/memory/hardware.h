@@ -30,9 +30,10 @@ struct GpuKind {
 struct Hardware {
     std::vector<DeviceBudget> devices;
     bool areGpus = false;
-    int64_t hostBytes = 0;  ///< free memory
-    GpuKind gpu;            ///< the slowest GPU's kind
-    platform::Link link;    ///< if there are several GPUs
+    bool cpuHasBf16 = false;  ///< in hardware
+    int64_t hostBytes = 0;    ///< free memory
+    GpuKind gpu;              ///< the slowest GPU's kind
+    platform::Link link;      ///< if there are several GPUs
 };
 
 /// Other machines are taken to have as much free host memory as this one has now.

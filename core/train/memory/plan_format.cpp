@@ -27,11 +27,11 @@ std::string whyThisPrecision(config::Precision precision, const PlanGrounds& gro
     if (grounds.asked.precision) {
         return name + ", as asked.";
     }
-    if (precision != config::Precision::Fp32) {
-        return name +
-               (precision == config::Precision::Bf16 ? ", as every GPU has it." : ", as a GPU lacks bf16.");
+    const bool isBf16 = precision == config::Precision::Bf16;
+    if (grounds.hardware.areGpus) {
+        return name + (isBf16 ? ", as every GPU has it." : ", as a GPU lacks bf16.");
     }
-    return name + ", as this is a CPU.";
+    return name + (isBf16 ? ", as this CPU has it." : ", as this is a CPU.");
 }
 
 std::vector<std::string> reasonsFor(const EngineSettings& settings, const PlanGrounds& grounds) {

@@ -3,6 +3,7 @@
 #include <ATen/ATen.h>
 
 #include "core/speech/network/architecture.h"
+#include "core/speech/wav2vec2/wav2vec2.h"
 #include "core/train/batching/augmentation.h"
 
 namespace wavtune {
@@ -80,27 +81,6 @@ void uploadCached(MicroBatch& microBatch, const std::vector<train::LoadedClip>& 
         std::make_shared<MicroBatch>(uncached, config, device, /*meanLoss=*/false, std::nullopt);
 }
 
-/// Half the buckets are for each direction. Near frames have one each; further ones share them by the
-/// logarithm.
-std::vector<int64_t> bucketsOfDistances(int64_t longest, const speech::ModelConfig& config) {
-    const int64_t perSide = config.distanceBuckets / 2;
-    const int64_t exact = perSide / 2;
-    // In fp32 and in HF's order, so that a distance on the edge falls on the same side.
-    const auto range = static_cast<float>(
-        std::log(static_cast<double>(config.bucketedDistance) / static_cast<double>(exact)));
-    std::vector<int64_t> buckets;
-    for (int64_t distance = 1 - longest; distance < longest; ++distance) {
-        int64_t bucket = std::abs(distance);
-        if (bucket >= exact) {
-            const float share = std::log(static_cast<float>(bucket) / static_cast<float>(exact)) / range;
-            const float place = static_cast<float>(exact) + share * static_cast<float>(perSide - exact);
-            bucket = std::min(perSide - 1, static_cast<int64_t>(place));
-        }
-        buckets.push_back(bucket + (distance > 0 ? perSide : 0));
-    }
-    return buckets;
-}
-
 void drawMasks(MicroBatch& microBatch, const std::vector<train::LoadedClip>& clips,
                const speech::ModelConfig& config, RandomKey updateKey) {
     train::Mask time;
@@ -166,7 +146,7 @@ MicroBatch::MicroBatch(const std::vector<train::LoadedClip>& clips, const speech
         pooling = poolingOf(output);
     }
     if (config.distanceBuckets > 0) {
-        distanceBuckets = upload(bucketsOfDistances(longest(), config), device);
+        distanceBuckets = upload(speech::bucketsOfDistances(longest(), config), device);
     }
     if (updateKey) {
         drawMasks(*this, clips, config, *updateKey);

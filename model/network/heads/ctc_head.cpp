@@ -5,8 +5,6 @@
 namespace wavtune {
 namespace {
 
-constexpr double kStandardisingEpsilon = 1e-5;
-
 /// Always in fp32: its matmuls are small.
 class CtcHead : public Block {
 public:
@@ -38,7 +36,7 @@ private:
         const at::Tensor spreading = microBatch.pooling.gt(0).t().to(at::kFloat);
         const at::Tensor centred = at::addmm(hidden, spreading, microBatch.pooling.mm(hidden), 1, -1);
         return centred *
-               spreading.mm((microBatch.pooling.mm(centred.square()) + kStandardisingEpsilon).rsqrt());
+               spreading.mm((microBatch.pooling.mm(centred.square()) + speech::kConvHeadEpsilon).rsqrt());
     }
 
     /// The conv head up to the windows that its last convolution takes.

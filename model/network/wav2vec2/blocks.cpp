@@ -5,9 +5,6 @@
 namespace wavtune {
 namespace {
 
-/// HF builds an adapter's norm with PyTorch's default, not with the config's value.
-constexpr double kAdapterNormEpsilon = 1e-5;
-
 class Adapter : public Block {
 public:
     using Block::Block;
@@ -15,7 +12,7 @@ public:
     Boundary forward(const Boundary& input, const MicroBatch& microBatch) const override {
         const at::Tensor& hidden = input[kHidden];
         const at::Tensor normalised =
-            at::layer_norm(hidden, hidden.size(1), norm_.weight, norm_.bias, kAdapterNormEpsilon);
+            at::layer_norm(hidden, hidden.size(1), norm_.weight, norm_.bias, speech::kDefaultNormEpsilon);
         const at::Tensor narrow = applyLinear(kernels(), normalised, down_).relu();
         return withHidden(input, hidden + applyLinear(kernels(), narrow, up_), microBatch);
     }

@@ -6,9 +6,6 @@
 namespace wavtune {
 namespace {
 
-/// HF builds the encoder's norms with PyTorch's default, not with the config's value.
-constexpr double kConvNormEpsilon = 1e-5;
-
 /// A strided convolution of [steps, inputs] as matmuls, with `weight` as [outputs, kernel * inputs].
 /// Windows overlap, but `stride` taps at a time they do not, so each such group is a matrix that needs no
 /// copy.
@@ -52,7 +49,8 @@ Affine foldGroupNorm(const at::Tensor& moments, const at::Tensor& convWeight, co
     const at::Tensor covariance = means.slice(-2, 0, -1).slice(-1, 0, -1) - mean * mean.mT();
     const at::Tensor weight = convWeight.to(at::kDouble);
     const at::Tensor variance = (weight.matmul(covariance) * weight).sum(-1);
-    const at::Tensor folded = weight * (norm.weight * (variance + kConvNormEpsilon).rsqrt()).unsqueeze(-1);
+    const at::Tensor folded =
+        weight * (norm.weight * (variance + speech::kDefaultNormEpsilon).rsqrt()).unsqueeze(-1);
     return {folded.to(at::kFloat), (norm.bias - folded.matmul(mean).squeeze(-1)).to(at::kFloat)};
 }
 
@@ -194,14 +192,15 @@ private:
             const bool isInPlace = !conv.weight.defined() && input.scalar_type() == computeDtype();
             at::Tensor output =
                 isInPlace ? input : input.new_empty({input.size(0), channels}, computeDtype());
-            kernels().normGelu({input, conv, norm, kConvNormEpsilon, output});
+            kernels().normGelu({input, conv, norm, speech::kDefaultNormEpsilon, output});
             return output;
         }
         if (conv.weight.defined()) {
             input = kernels().matmul({input, conv.weight.t(), conv.bias});
         }
         if (norm.weight.defined()) {
-            input = at::layer_norm(input.to(at::kFloat), channels, norm.weight, norm.bias, kConvNormEpsilon);
+            input = at::layer_norm(input.to(at::kFloat), channels, norm.weight, norm.bias,
+                                   speech::kDefaultNormEpsilon);
         }
         input = applyActivation(kernels(), own_.convActivation, input);
         return input.to(computeDtype());

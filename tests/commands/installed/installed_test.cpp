@@ -85,7 +85,7 @@ private slots:
         const Outcome unasked = installed({"runtime", "fetch", "--cpu"});
         QCOMPARE(unasked.status, 2);
         VERIFY_CONTAINS(unasked.err,
-                        "add --yes to agree: Download PyTorch's libraries for the CPU (578 MiB)");
+                        "add --yes to agree: Download PyTorch's libraries for the CPU (605 MiB)");
         QCOMPARE(installed({"check", bench_.corpus}).status, 0);
     }
 
@@ -135,7 +135,7 @@ private slots:
             VERIFY_CONTAINS(outcome.err,
                             "(compute capability 7.0). To train on it, build wavtune for CUDA 12");
         }
-        VERIFY_CONTAINS(installed({"runtime", "fetch"}).err, "for the CPU (578 MiB)");
+        VERIFY_CONTAINS(installed({"runtime", "fetch"}).err, "for the CPU (605 MiB)");
         VERIFY_CONTAINS(trainInstalled("gpu", {{"devices", "auto"}}).err,
                         "warning: Using the CPU: CUDA 13 has dropped");
     }
@@ -152,7 +152,7 @@ private slots:
             {{"zsh", "-fc",
               R"(_arguments() { print -r -- ${(M)@:#--precision=*} }; words=(wavtune train x); CURRENT=3; source $0)",
               prefix_ / "share/zsh/vendor-completions/_wavtune"}});
-        VERIFY_CONTAINS(zsh.lastLine, "]:precision:(auto fp32 bf16 fp16)");
+        VERIFY_CONTAINS(zsh.lastLine, "]:precision:(auto fp32 bf16 fp16 int8)");
     }
 
     void theManualPageHasEveryCommandAndOption() {

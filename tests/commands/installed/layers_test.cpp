@@ -90,7 +90,7 @@ private slots:
         QVERIFY(!includesAgainst("core", {"config", "base"}).empty());
         VERIFY_NO_FAULT(includesAgainst("core", coreLayers_));
         VERIFY_NO_FAULT(includesAgainst("model", {"kernels", "device", "cuda", "network", "distributed",
-                                                  "state", "engine", "doctor", "training"}));
+                                                  "state", "engine", "doctor", "training", "inference"}));
         VERIFY_NO_FAULT(includesAgainst("ui", {"base", "audio", "state", "widgets", "pages", "window"}));
         VERIFY_NO_FAULT(includesIn("model", "core/commands/"));
     }
@@ -136,6 +136,7 @@ private slots:
         for (const char* library : {"libQt", "libtorch_cuda", "libtorch_python", "libpython"}) {
             QVERIFY2(!loads("wavtune-worker", library), library);
         }
+        QVERIFY(loads("wavtune-predictor", "libdnnl") && !loads("wavtune-predictor", "libtorch"));
         QVERIFY(!loads("wavtune", "libtorch") && !loads("wavtune", "libQt"));
         if (fs::exists(siblingProgram("wavtune-gui"))) {
             QVERIFY(loads("wavtune-gui", "libQt6Widgets") && !loads("wavtune-gui", "libtorch"));

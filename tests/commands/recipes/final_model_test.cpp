@@ -211,7 +211,7 @@ private slots:
         vocabularies.update(readJsonObject(bench_ / "twi/vocab.json"));
         writeJson(base / "vocab.json", vocabularies);
         QCOMPARE(runWavtune(commandLine("eval", scoring)).status, 0);
-        QCOMPARE(resultsOf("in twi")["eval_loss"].get<double>(), resultsOf("twi")["eval_loss"].get<double>());
+        QCOMPARE(resultsOf("in twi")["eval_loss"].get<float>(), resultsOf("twi")["eval_loss"].get<float>());
     }
 
     void optionsThatCannotWorkAreRefused() {

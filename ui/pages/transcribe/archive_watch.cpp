@@ -142,9 +142,10 @@ void ArchiveWatch::locate(const fs::path& folder) {
 }
 
 void ArchiveWatch::transcribe(const std::string& model, const std::vector<eval::Recording>& recordings,
-                              bool queues) {
-    const auto begin = [trainer = trainer_, archive = archive_, model, recordings, queues] {
-        const config::Options options = transcriptionOf(archive, model, recordings);
+                              bool inInt8, bool queues) {
+    const auto begin = [trainer = trainer_, archive = archive_, model, recordings, inInt8, queues] {
+        config::Options options = transcriptionOf(archive, model, recordings);
+        options.set("precision", inInt8 ? "int8" : "auto");
         if (queues) {
             launch::enqueueRun(trainer, options);
             return std::optional<train::RunProcess>();

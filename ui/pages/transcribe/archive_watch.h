@@ -35,7 +35,8 @@ public:
     void locate(const fs::path& folder);
 
     /// Passes over the recordings that this model has done already.
-    void transcribe(const std::string& model, const std::vector<eval::Recording>& recordings, bool queues);
+    void transcribe(const std::string& model, const std::vector<eval::Recording>& recordings, bool inInt8,
+                    bool queues);
     void stop();
 
 signals:

@@ -9,6 +9,7 @@ namespace wavtune {
 Transcriber::Transcriber(ArchiveWatch& archive)
     : archive_(archive),
       model_(modelChooser(/*characters=*/12)),
+      inInt8_(new QCheckBox(tr("Fast on CPU"))),
       start_(namedButton("startTranscribing", {})) {
     QLabel* title = plainLabel({}, "muted", tr("Model"));
     setNames(model_, "transcribingModel", title->text());
@@ -17,12 +18,16 @@ Transcriber::Transcriber(ArchiveWatch& archive)
         tr("One of your runs, a model folder, or a hub name such as facebook/wav2vec2-base-960h"));
     QPushButton* folder = namedButton("transcribingModelFolder", tr("Folder…"));
     folder->setAccessibleName(tr("Choose a model or a checkpoint"));
+    setNames(inInt8_, "transcribeInInt8", inInt8_->text());
+    inInt8_->setToolTip(
+        tr("Computes in int8 on the CPU: over twice as fast there, with about as many errors"));
     start_->setMinimumWidth(fontMetrics().horizontalAdvance(tr("Transcribe all")) + 48);
 
     auto* row = marginlessLayout<QHBoxLayout>(this);
     row->addWidget(title);
     row->addWidget(model_, 1);
     row->addWidget(folder);
+    row->addWidget(inInt8_);
     row->addWidget(start_);
 
     const auto noteChoice = [this] { isChosenByHand_ = true; };
@@ -84,14 +89,14 @@ bool Transcriber::canStart() const {
 
 void Transcriber::transcribeAll(bool queues) {
     if (canStart()) {
-        archive_.transcribe(model(), presentRecordings(), queues);
+        archive_.transcribe(model(), presentRecordings(), inInt8_->isChecked(), queues);
     }
 }
 
 void Transcriber::transcribeShown() {
     if (const std::vector<eval::Recording> all = presentRecordings();
         canStart() && all.front().id == shownId_) {
-        archive_.transcribe(model(), {all.front()}, /*queues=*/false);
+        archive_.transcribe(model(), {all.front()}, inInt8_->isChecked(), /*queues=*/false);
     }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QCheckBox>
 #include <QComboBox>
 
 #include "core/train/run/run_summary.h"
@@ -34,6 +35,7 @@ private:
 
     ArchiveWatch& archive_;
     QComboBox* model_;
+    QCheckBox* inInt8_;
     QPushButton* start_;
     std::string shownId_;
     bool isChosenByHand_ = false;

@@ -155,12 +155,17 @@ HWY_FLATTEN void multiplyAddRow(const float* left, const float* right, const flo
     mapRow(output, count, multiplyAdd, left, right, addend);
 }
 
+HWY_FLATTEN void scaleAddRow(float factor, const float* values, const float* addend, float* output,
+                             int64_t count) {
+    const auto add = [=](int64_t, Floats x, Floats sum)
+                         HWY_ATTR { return hn::MulAdd(hn::Set(kFloats, factor), x, sum); };
+    mapRow(output, count, add, values, addend);
+}
+
 HWY_FLATTEN void combineRowsRow(const float* factors, const float* rows, int64_t rowCount, const float* bias,
                                 float* output, int64_t count) {
     for (int64_t row = 0; row < rowCount; ++row) {
-        const Floats factor = hn::Set(kFloats, factors[row]);
-        const auto add = [=](int64_t, Floats x, Floats sum) HWY_ATTR { return hn::MulAdd(factor, x, sum); };
-        mapRow(output, count, add, rows + row * count, row == 0 ? bias : output);
+        scaleAddRow(factors[row], rows + row * count, row == 0 ? bias : output, output, count);
     }
 }
 
@@ -222,6 +227,11 @@ HWY_FLATTEN void activateRow(Nonlinearity kind, const float* input, float* outpu
     mapRow(output, count, activated, input);
 }
 
+HWY_FLATTEN void gateRow(const float* values, const float* gates, float* output, int64_t count) {
+    const auto gated = [](int64_t, Floats x, Floats logits) HWY_ATTR { return hn::Mul(x, sigmoid(logits)); };
+    mapRow(output, count, gated, values, gates);
+}
+
 HWY_FLATTEN void activateWithGradientRow(Nonlinearity kind, const float* input, const float* outputGradient,
                                          float* output, float* inputGradient, int64_t count, DropoutMask mask,
                                          uint32_t first) {
@@ -258,6 +268,82 @@ HWY_FLATTEN void narrowRow(const float* input, uint16_t* output, int64_t count, 
         return hn::DemoteTo(ShortTag(), hn::BitCast(hn::RebindToSigned<FloatTag>(), rounded));
     };
     mapRow(output, count, narrowed, input);
+}
+
+/// Hadamard's transform of `Size` vectors, unscaled.
+template <size_t Size, size_t First = 0, size_t All>
+HWY_INLINE void butterflies(std::array<Floats, All>& vectors) {
+    if constexpr (Size > 1) {
+        butterflies<Size / 2, First>(vectors);
+        butterflies<Size / 2, First + Size / 2>(vectors);
+#pragma GCC unroll 8
+        for (size_t i = First; i < First + Size / 2; ++i) {
+            const Floats sum = hn::Add(vectors[i], vectors[i + Size / 2]);
+            vectors[i + Size / 2] = hn::Sub(vectors[i], vectors[i + Size / 2]);
+            vectors[i] = sum;
+        }
+    }
+}
+
+HWY_FLATTEN Range rotateRow(const float* input, float* output, int64_t count) {
+    constexpr int64_t kMixed = kRotatedBlock / kRowPadding;
+    Floats lowest = hn::Zero(kFloats);
+    Floats highest = lowest;
+    const auto noted = [&](int64_t, Floats x) HWY_ATTR {
+        lowest = hn::Min(lowest, x);
+        highest = hn::Max(highest, x);
+        return x;
+    };
+    int64_t block = 0;
+    for (; block + kRotatedBlock <= count; block += kRotatedBlock) {
+        for (int64_t first = block; first < block + kRowPadding; first += lanes()) {
+            std::array<Floats, kMixed> vectors;
+#pragma GCC unroll 16
+            for (int64_t i = 0; i < kMixed; ++i) {
+                vectors[i] =
+                    hn::Mul(hn::LoadU(kFloats, input + first + i * kRowPadding), hn::Set(kFloats, 0.25F));
+            }
+            butterflies<kMixed>(vectors);
+#pragma GCC unroll 16
+            for (int64_t i = 0; i < kMixed; ++i) {
+                hn::StoreU(noted(i, vectors[i]), kFloats, output + first + i * kRowPadding);
+            }
+        }
+    }
+    mapRow(output + block, count - block, noted, input + block);
+    return {hn::GetLane(hn::MinOfLanes(kFloats, lowest)), hn::GetLane(hn::MaxOfLanes(kFloats, highest))};
+}
+
+HWY_FLATTEN void quantiseRow(const float* input, uint8_t* output, int64_t count, Quantisation grid) {
+    const Floats factor = hn::Set(kFloats, 1 / grid.step);
+    const auto nearest = [=](int64_t, Floats x) HWY_ATTR {
+        return hn::DemoteTo(hn::Rebind<uint8_t, FloatTag>(),
+                            hn::NearestInt(hn::MulAdd(x, factor, hn::Set(kFloats, grid.zero))));
+    };
+    mapRow(output, count, nearest, input);
+}
+
+HWY_FLATTEN int32_t quantiseSignedRow(const float* input, int8_t* output, int64_t count, float step) {
+    const hn::RebindToSigned<FloatTag> integers;
+    const Floats factor = hn::Set(kFloats, 1 / step);
+    auto sums = hn::Zero(integers);
+    const auto nearest = [&](int64_t, Floats x) HWY_ATTR {
+        const auto whole = hn::NearestInt(hn::Mul(x, factor));
+        sums = hn::Add(sums, whole);
+        return hn::DemoteTo(hn::Rebind<int8_t, FloatTag>(), whole);
+    };
+    mapRow(output, count, nearest, input);
+    return hn::GetLane(hn::SumOfLanes(integers, sums));
+}
+
+HWY_FLATTEN void dequantiseRow(const int32_t* input, float* output, int64_t count, Quantisation grid,
+                               ColumnScales columns) {
+    const auto scaled = [=](int64_t, auto products, Floats steps, Floats sums, Floats biases) HWY_ATTR {
+        const Floats centred =
+            hn::NegMulAdd(hn::Set(kFloats, grid.zero), sums, hn::ConvertTo(kFloats, products));
+        return hn::MulAdd(centred, hn::Mul(steps, hn::Set(kFloats, grid.step)), biases);
+    };
+    mapRow(output, count, scaled, input, columns.steps, columns.sums, columns.biases);
 }
 
 HWY_FLATTEN float attentionWeightsRow(float* scores, int64_t count, DropoutMask mask) {
@@ -312,6 +398,12 @@ HWY_EXPORT(standardiseRow);
 HWY_EXPORT(normGradientRow);
 HWY_EXPORT(widenRow);
 HWY_EXPORT(narrowRow);
+HWY_EXPORT(scaleAddRow);
+HWY_EXPORT(gateRow);
+HWY_EXPORT(rotateRow);
+HWY_EXPORT(quantiseRow);
+HWY_EXPORT(quantiseSignedRow);
+HWY_EXPORT(dequantiseRow);
 HWY_EXPORT(attentionWeightsRow);
 HWY_EXPORT(attentionGradientRow);
 
@@ -357,6 +449,30 @@ void widen(const uint16_t* input, float* output, int64_t count, Half type) {
 
 void narrow(const float* input, uint16_t* output, int64_t count, Half type) {
     HWY_DYNAMIC_DISPATCH(narrowRow)(input, output, count, type);
+}
+
+void scaleAdd(float factor, const float* values, const float* addend, float* output, int64_t count) {
+    HWY_DYNAMIC_DISPATCH(scaleAddRow)(factor, values, addend, output, count);
+}
+
+void gate(const float* values, const float* gates, float* output, int64_t count) {
+    HWY_DYNAMIC_DISPATCH(gateRow)(values, gates, output, count);
+}
+
+Range rotate(const float* input, float* output, int64_t count) {
+    return HWY_DYNAMIC_DISPATCH(rotateRow)(input, output, count);
+}
+
+void quantise(const float* input, uint8_t* output, int64_t count, Quantisation grid) {
+    HWY_DYNAMIC_DISPATCH(quantiseRow)(input, output, count, grid);
+}
+
+int32_t quantise(const float* input, int8_t* output, int64_t count, float step) {
+    return HWY_DYNAMIC_DISPATCH(quantiseSignedRow)(input, output, count, step);
+}
+
+void dequantise(const int32_t* input, float* output, int64_t count, Quantisation grid, ColumnScales columns) {
+    HWY_DYNAMIC_DISPATCH(dequantiseRow)(input, output, count, grid, columns);
 }
 
 float attentionWeights(float* scores, int64_t count, DropoutMask mask) {
