@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# The headless archive's `wavtune`: it starts the real program with a C library that is new enough.
+# A package's `wavtune` and `wavtune-gui`: it starts the real program with a C library that is new enough.
 set -euo pipefail
 
-programs=$(dirname "$(readlink -f "$0")")/../lib/wavtune
+script=$(readlink -f "$0")
+programs=${script%/*/*}/lib/wavtune
 
 # The archive's libcurl looks for certificates where Debian keeps them.
 for certificates in /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bundle.crt /etc/ssl/ca-bundle.pem; do
@@ -12,6 +13,6 @@ for certificates in /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/certs/ca-bun
 done
 
 if { cat "$programs/glibc/version" && getconf GNU_LIBC_VERSION; } | sort --version-sort --check=quiet; then
-    exec "$programs/wavtune" "$@"
+    exec "$programs/${script##*/}" "$@"
 fi
-exec "$programs/glibc/wavtune" "$@"
+exec "$programs/glibc/${script##*/}" "$@"

@@ -11,7 +11,10 @@ tests=$here/../tests
 # A report that lies in the kit's folder stays.
 rm -rf "$kit/python"
 mkdir -p "$kit/python"
-"$here/archive.sh" "$build" "$kit/wavtune.tar.gz"
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+"$here/bundle.sh" "$build" lean "$scratch/wavtune"
+tar --create --gzip --owner=0 --group=0 --file "$kit/wavtune.tar.gz" --directory "$scratch" wavtune
 install -m 755 "$here/gpu-kit-start.sh" "$kit/run"
 install -m 644 "$here/../docs/gpu-kit.md" "$kit/README.md"
 install -m 644 "$build/bin/stand_ins/libnvidia-ml.so.1" "$kit/stand-in-nvml.so"

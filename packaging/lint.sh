@@ -6,7 +6,7 @@ cd "$(dirname "$(readlink -f "$0")")/.."
 echo "clang-format, shellcheck, ruff"
 find app core model tests ui \( -name '*.cpp' -o -name '*.h' -o -name '*.cu' -o -name '*.cuh' \) -print0 |
     xargs -0 clang-format --dry-run --Werror
-shellcheck run .ci/run packaging/*.sh
+shellcheck run .ci/run packaging/*.sh tests/*/*.sh
 ruff check --quiet --no-cache --config tests/ruff.toml tests
 ruff format --quiet --no-cache --config tests/ruff.toml --check tests
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what is missing to build wavtune on Debian 12. With "test" or "package", also what those need.
+# Installs what is missing to build wavtune on Debian or Ubuntu. With "test" or "package", also what those need.
 set -euo pipefail
 
 here=$(dirname "$(readlink -f "$0")")
@@ -13,10 +13,11 @@ packages=(
     libcsv-dev libdnnl-dev libfp16-dev libonnx-dev libprotobuf-dev libmpg123-dev libprotozero-dev libtbb-dev libyaml-cpp-dev rapidjson-dev
     libavcodec-dev libavformat-dev libboost-context-dev libpugixml-dev libswresample-dev libxxhash-dev
     fonts-dejavu-core libgl-dev libqcustomplot-dev libsoundtouch-dev portaudio19-dev qt6-base-dev qt6-qpa-plugins
+    libasound2-plugins openssh-client qt6-wayland
 )
 requirements=(requirements-runtime.txt)
 if [[ ${1:-} == test ]]; then
-    packages+=(clang-format clang-tidy git libomp-dev shellcheck zsh)
+    packages+=(clang-format clang-tidy git libomp-dev libwrap0 shellcheck zsh)
     requirements+=(requirements-test.txt)
 elif [[ ${1:-} == package ]]; then
     packages+=(file patchelf)
@@ -36,9 +37,13 @@ as_root() {
 }
 
 install_packages() {
-    if ! command -v apt-get >/dev/null; then
-        say "this is not Debian, so nothing is installed. The build needs the likes of: ${packages[*]}"
-        return
+    [[ -z ${WAVTUNE_OWN_PACKAGES:-} ]] || return 0
+    # Debian 12 has glibc 2.36, and Ubuntu 22.04 has 2.35. This also tells their relatives apart.
+    if ! command -v apt-get >/dev/null || ! { echo "glibc 2.36" && getconf GNU_LIBC_VERSION; } | sort --version-sort --check=quiet; then
+        say "wavtune builds on Debian 12 or later, and on Ubuntu 24.04 or later. Nothing has been installed."
+        say "Here, use the desktop or the headless archive, which needs no build: see docs/installing.md."
+        say "Or install the likes of these packages yourself, and set WAVTUNE_OWN_PACKAGES=1: ${packages[*]}"
+        exit 2
     fi
     local installed missing=()
     installed=$(dpkg-query --show --showformat '${Package} ${db:Status-Status}\n')
@@ -83,7 +88,24 @@ install_kenlm_source() {
     fi
 }
 
+# Installing the package would start a server on this machine, so the tests' own is only unpacked.
+unpack_sshd() {
+    if ((EUID == 0)) && ! getent passwd sshd >/dev/null; then # Only root's needs this user.
+        useradd --system --no-create-home --home-dir /run/sshd --shell /usr/sbin/nologin sshd
+    fi
+    if [[ ! -x /usr/sbin/sshd && ! -x $cache/sshd/usr/sbin/sshd ]]; then
+        say "unpacking an SSH server for the tests into $cache"
+        local download=$cache/sshd.partial
+        rm -rf "$download"
+        mkdir "$download"
+        (cd "$download" && { apt-get download -qq openssh-server || { as_root apt-get update -qq && apt-get download -qq openssh-server; }; }) >&2
+        dpkg-deb --extract "$download"/*.deb "$cache/sshd"
+        rm -r "$download"
+    fi
+}
+
 install_packages
 install_wheels
 install_kenlm_source
+[[ ${1:-} != test || -n ${WAVTUNE_OWN_PACKAGES:-} ]] || unpack_sshd
 echo "$environment"

@@ -103,8 +103,8 @@ endif()
 
 if(WAVTUNE_GUI)
     wavtune_add_tests(ui wavtune_ui)
-    target_sources(ui_tests PRIVATE bench/window_bench.cpp) # A suite that only `./run bench window` asks for.
-    set_source_files_properties(bench/window_bench.cpp PROPERTIES UNITY_GROUP ui)
+    target_sources(ui_tests PRIVATE bench/remote_bench.cpp bench/window_bench.cpp) # Only `./run bench` asks for these suites.
+    set_source_files_properties(bench/remote_bench.cpp bench/window_bench.cpp PROPERTIES UNITY_GROUP ui)
     add_dependencies(ui_tests stand_in_nvml programs)
 endif()
 

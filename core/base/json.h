@@ -77,19 +77,24 @@ void requireKnownFormat(const Json& content, const fs::path& file, int newest = 
 
 }  // namespace wavtune
 
+template <class T>
+struct nlohmann::adl_serializer<std::optional<T>, void> {
+    static void to_json(wavtune::Json& json, const std::optional<T>& value) {
+        json = value ? wavtune::Json(*value) : wavtune::Json();
+    }
+
+    static void from_json(const wavtune::Json& json, std::optional<T>& value) {
+        value = json.is_null() ? std::nullopt : std::optional<T>(std::in_place, json.get<T>());
+    }
+};
+
 template <wavtune::Record T>
 struct nlohmann::adl_serializer<T, void> {
     using Json = wavtune::Json;
 
     static void to_json(Json& json, const T& record) {
         json = Json::object();
-        T::fields(record, [&json]<class Field>(const char* key, const Field& field) {
-            if constexpr (wavtune::detail::kIsOptional<Field>) {
-                json[key] = field ? Json(*field) : Json();
-            } else {
-                json[key] = field;
-            }
-        });
+        T::fields(record, [&json](const char* key, const auto& field) { json[key] = field; });
     }
 
     static void from_json(const Json& json, T& record) {
@@ -98,9 +103,7 @@ struct nlohmann::adl_serializer<T, void> {
             if (found == json.end()) {
                 return;
             }
-            if constexpr (wavtune::detail::kIsOptional<Field>) {
-                field = found->is_null() ? Field() : Field(found->template get<typename Field::value_type>());
-            } else if constexpr (std::is_floating_point_v<Field>) {
+            if constexpr (std::is_floating_point_v<Field>) {
                 field =
                     found->is_null() ? std::numeric_limits<Field>::quiet_NaN() : found->template get<Field>();
             } else {

@@ -46,8 +46,12 @@ int startProgram(ProgramCall call, const FileDescriptor& output) {
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, output.get(), STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, output.get(), STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&files, call.errors >= 0 ? call.errors : output.get(), STDERR_FILENO);
+    if (call.input >= 0) {
+        posix_spawn_file_actions_adddup2(&files, call.input, STDIN_FILENO);
+    } else {
+        posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    }
     for (const int descriptor : call.descriptors) {
         posix_spawn_file_actions_adddup2(&files, descriptor, descriptor);  // This clears close-on-exec.
     }
@@ -106,7 +110,8 @@ ProgramOutcome runProgram(const ProgramCall& call) {
         std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
     throwIfStopped();
-    return {child.status() == 0, lastLineOf(output)};
+    return {child.status() == 0,
+            readAt(output, std::max<int64_t>(0, lseek(output.get(), 0, SEEK_END) - kMiB), kMiB)};
 }
 
 std::string lastLineOf(const FileDescriptor& output, int64_t start) {

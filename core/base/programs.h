@@ -18,13 +18,14 @@ struct ProgramCall {
     EnvironmentChanges environment;
     fs::path folder;  ///< to work in; empty for ours
     bool hasOwnSession = false;
+    int input = -1;                ///< a descriptor; by default it has none
+    int errors = -1;               ///< a descriptor; by default they go with its output
     std::vector<int> descriptors;  ///< ours that it inherits, under the same numbers
     /// It starts with the stop and save signals blocked, so that they cannot kill it before it catches them.
     bool defersSignals = false;
 };
 
-/// Starts it with no input, and with both outputs going to `output`. Returns its process id, or throws
-/// std::system_error.
+/// Returns its process id, or throws std::system_error.
 int startProgram(ProgramCall call, const FileDescriptor& output);
 
 /// A started program that is killed and reaped with this object.
@@ -48,7 +49,7 @@ private:
 
 struct ProgramOutcome {
     bool succeeded = false;
-    std::string lastLine;  ///< of its output
+    std::string output;  ///< its last MiB
 };
 
 /// Waits for its end. A stop signal ends it, and throws Stopped.

@@ -40,6 +40,11 @@ struct SilentReporter : Reporter {
 struct Note {
     std::string message;
     bool isWarning = false;
+
+    static void fields(auto& self, auto visit) {
+        visit("message", self.message);
+        visit("is_warning", self.isWarning);
+    }
 };
 
 /// Keeps messages to be shown later, and passes progress on to `listener`, if there is one.

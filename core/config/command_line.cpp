@@ -193,6 +193,36 @@ void CommandLine::takeFolderBackFromList() {
     }
 }
 
+CommandLine CommandLine::withTexts(
+    const std::function<std::string(const OptionSpec*, const std::string&)>& change) const {
+    CommandLine line = *this;
+    for (std::string& word : line.positionals_) {
+        word = change(nullptr, word);
+    }
+    for (Assignment& assignment : line.assignments_) {
+        for (Json& item : assignment.value) {  // A value that is no list is its own only item.
+            item = item.is_string() ? Json(change(assignment.spec, item)) : item;
+        }
+    }
+    return line;
+}
+
+std::vector<std::string> CommandLine::words() const {
+    std::vector<std::string> all;
+    for (const auto& [spec, flag, value] : assignments_) {
+        all.push_back(value.is_array() ? "--" + flag : fmt::format("--{}={}", flag, asText(value)));
+        for (const Json& item : value.is_array() ? value : Json::array()) {
+            all.push_back(item);
+        }
+    }
+    for (const std::string& name : switches_) {
+        all.push_back("--" + name);
+    }
+    all.emplace_back("--");
+    all.insert(all.end(), positionals_.begin(), positionals_.end());
+    return all;
+}
+
 void CommandLine::applyTo(Options& options) const {
     // First, so that a flag beats a config file's other way of saying the same thing, but not another flag's.
     for (const auto& [spec, flag, value] : assignments_) {

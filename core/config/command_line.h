@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <span>
 #include <string>
@@ -37,6 +38,20 @@ public:
         line.positionals_ = std::move(positionals);
         return line;
     }
+
+    /// With a further flag, which wins over earlier ones.
+    CommandLine with(const std::string& flag, Json value) const {
+        CommandLine line = *this;
+        line.assignments_.push_back({&requireFlag(flag), flag, std::move(value)});
+        return line;
+    }
+
+    /// With each positional argument, and each text among the values, changed.
+    CommandLine withTexts(
+        const std::function<std::string(const OptionSpec* spec, const std::string&)>& change) const;
+
+    /// Words that parse to this again.
+    std::vector<std::string> words() const;
 
     /// Sets what was given, over whatever `options` holds.
     void applyTo(Options& options) const;

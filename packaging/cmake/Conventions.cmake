@@ -27,6 +27,9 @@ else()
 endif()
 set(WAVTUNE_PYTHON_ENV "${wavtune_cache}/torch-2.11.0" CACHE PATH "Python environment with PyTorch")
 
+# CMake searches beside every folder on the PATH, and conda's libraries do not go with the system's.
+list(APPEND CMAKE_IGNORE_PREFIX_PATH $ENV{CONDA_PREFIX})
+
 find_program(CCACHE_PROGRAM ccache)
 if(CCACHE_PROGRAM)
     # The sloppiness lets ccache serve files that use a precompiled header.

@@ -1,4 +1,4 @@
-# What `cmake --install` and the .deb hold. The programs find each other beside themselves, in lib/wavtune, and bin/ has
+# What `cmake --install` holds, and the packages start from. The programs find each other beside themselves, in lib/wavtune, and bin/ has
 # only relative links to them, so the tree can be moved. The component `headless` needs no Qt.
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME headless)
@@ -48,25 +48,3 @@ if(WAVTUNE_GUI)
     install(FILES packaging/desktop/app.wavtune.wavtune.metainfo.xml DESTINATION share/metainfo COMPONENT window)
     install(FILES resources/icons/wavtune.png DESTINATION share/icons/hicolor/256x256/apps COMPONENT window)
 endif()
-
-set(WAVTUNE_PACKAGE_CONTACT "wavtune maintainers <root@localhost>" CACHE STRING "The .deb's Maintainer field")
-set(CPACK_GENERATOR DEB)
-set(CPACK_PACKAGE_CONTACT "${WAVTUNE_PACKAGE_CONTACT}")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "fine-tune wav2vec2 speech models")
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "A window and a headless trainer for speech recognition models, on a
-workstation's GPUs or on its CPU. It reads and writes Hugging Face model
-folders. PyTorch's libraries are downloaded on first use.")
-set(CPACK_STRIP_FILES ON)
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
-set(CPACK_DEBIAN_PACKAGE_SECTION science)
-# dpkg-shlibdeps finds the libraries, and is told where those are that come from PyTorch's wheels and not from Debian.
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-file(GLOB wheel_libraries "${WAVTUNE_TORCH_DIR}/lib" "${WAVTUNE_TORCH_DIR}/../nvidia/*/lib" "${WAVTUNE_TORCH_DIR}/../pyarrow")
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${wheel_libraries})
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates")
-if(WAVTUNE_GUI)
-    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", fonts-dejavu-core, qt6-qpa-plugins")
-    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "fonts-noto-core, qt6-wayland")
-endif()
-include(CPack)

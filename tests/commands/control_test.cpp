@@ -4,7 +4,7 @@
 
 #include "core/launch/queue/run_queue.h"
 #include "core/train/run/known_runs.h"
-#include "tests/commands/workbench.h"
+#include "tests/commands/detached_bench.h"
 #include "tests/support/scoped_environment.h"
 
 namespace wavtune::test {
@@ -12,22 +12,6 @@ namespace wavtune::test {
 /// `train --detach`, `train --queue`, `status`, `save`, `stop` and `queue`.
 class ControlTest : public QObject {
     Q_OBJECT
-
-    /// Ends whatever a failed test has left going.
-    struct DetachedBench : Workbench {
-        DetachedBench() {
-            environment.set("WAVTUNE_CACHE", path() / "cache");
-            environment.set("WAVTUNE_STATE", path() / "state");
-        }
-        ~DetachedBench() {
-            readQueue().runner.signal(SIGKILL);
-            for (const KnownRun& known : knownRuns()) {
-                known.process.signal(SIGKILL);
-            }
-        }
-
-        ScopedEnvironment environment;
-    };
 
     static Outcome trainWith(const std::string& flag, const Json& options) {
         Arguments arguments = commandLine("train", options);

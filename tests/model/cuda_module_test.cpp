@@ -83,7 +83,7 @@ private slots:
                          "cuda_module", "oneKernelCompiles"},
                         {{"LD_LIBRARY_PATH", std::nullopt},
                          {"WAVTUNE_DEVICE_MODULE", siblingProgram("libwavtune_cuda.so")}}});
-        QVERIFY2(outcome.succeeded, outcome.lastLine.c_str());
+        QVERIFY2(outcome.succeeded, outcome.output.c_str());
     }
 };
 

@@ -97,6 +97,11 @@ std::vector<PaDeviceIndex> SoundSystem::devices(SoundDirection direction) {
             found.insert(index == usual ? found.begin() : found.end(), index);
         }
     }
+    // ALSA's default may be a card that a sound server holds. A server is listed only if it answers.
+    std::stable_partition(found.begin(), found.end(), [](PaDeviceIndex index) {
+        const std::string_view name = Pa_GetDeviceInfo(index)->name;
+        return name == "pipewire" || name == "pulse";
+    });
     if (found.empty() && openStreams == 0) {
         shutDown();  // PortAudio lists devices only as it starts, and one may be plugged in later.
     }

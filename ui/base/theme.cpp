@@ -44,10 +44,23 @@ QPushButton[look="choice"]:!checked:!pressed { background: {surface}; }
 QPushButton[look="choice"]:hover { border-color: {accent}; }
 QPushButton[look="choice"]:checked { background: {accentTint}; border-color: {accent}; }
 QPushButton[look="choice"]:focus { border-color: {text}; }
-QLineEdit, QTextEdit { background: {surface}; border: 1px solid {outline}; border-radius: 5px; }
+QLineEdit, QTextEdit, QPlainTextEdit { background: {surface}; border: 1px solid {outline}; border-radius: 5px; }
 QLineEdit { padding: 3px 5px; }
-QLineEdit:focus, QTextEdit:focus { border-color: {accent}; }
-QAbstractSpinBox QLineEdit, QComboBox QLineEdit { border: none; padding: 0; }
+QLineEdit:focus, QTextEdit:focus, QPlainTextEdit:focus { border-color: {accent}; }
+QComboBox, QAbstractSpinBox {
+    background: {surface}; color: {text}; border: 1px solid {outline}; border-radius: 6px; padding: 5px 4px 5px 8px;
+    selection-background-color: {accentTint}; selection-color: {text};
+}
+QComboBox { combobox-popup: 0; }
+QComboBox:hover, QComboBox:focus, QAbstractSpinBox:hover, QAbstractSpinBox:focus { border-color: {accent}; }
+QComboBox:disabled, QAbstractSpinBox:disabled { background: {border}; color: {muted}; border-color: {border}; }
+QComboBox::drop-down, QAbstractSpinBox::up-button, QAbstractSpinBox::down-button { border: none; width: 20px; }
+QComboBox::down-arrow, QAbstractSpinBox::down-arrow, QPushButton::menu-indicator {
+    image: url(:/icons/down.png); width: 11px; height: 11px;
+}
+QAbstractSpinBox::up-arrow { image: url(:/icons/up.png); width: 11px; height: 11px; }
+QComboBox QAbstractItemView { background: {surface}; color: {text}; border: 1px solid {outline}; outline: none; }
+QAbstractSpinBox QLineEdit, QComboBox QLineEdit { background: transparent; border: none; padding: 0; }
 QCheckBox::indicator, QTableView::indicator {
     width: 14px; height: 14px; border: 1px solid {muted}; border-radius: 3px; }
 QCheckBox::indicator:checked, QTableView::indicator:checked {

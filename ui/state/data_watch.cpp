@@ -1,8 +1,7 @@
 #include "ui/state/data_watch.h"
 
-#include "core/base/format.h"
-#include "core/base/text_file.h"
-#include "core/data/sources/read_dataset.h"
+#include "core/commands/host/draft_calls.h"
+#include "core/commands/host/sending.h"
 
 namespace wavtune {
 namespace {
@@ -22,52 +21,44 @@ bool decidesPreview(const config::OptionSpec& spec) {
     return spec.group == config::OptionGroup::Data || spec.name == "vocab" || spec.name == "task";
 }
 
-/// Those in which the raw bytes of `line` are valid.
-std::vector<data::Choice> encodingsFor(const std::string& line) {
-    std::vector<data::Choice> choices;
-    for (const auto& [name, description] : commonEncodings()) {
-        // A long line is cut short, perhaps inside a character, so its end is not checked.
-        if (const auto [text, faultAt] = Transcoder(name).convert(line, /*isLast=*/false); !faultAt) {
-            choices.push_back(
-                {fmt::format("{} ({})", name, description), printable(text), {{"text_encoding", name}}});
-        }
+/// A server reads its data with the corrections that were made here, but needs no model's weights for that.
+config::Options readableOn(const commands::Host& host, config::Options options, Reporter& reporter) {
+    for (const char* name : {"model_name_or_path", "tokenizer_name_or_path", "language_model",
+                             "unlabeled_file", "noise_file", "output_dir"}) {
+        options.set(name, nullptr);
     }
-    return choices;
+    return commands::withInputsSent(options, host, reporter);
 }
 
-DataOnDisk readFromDisk(const config::Options& options, const DataOnDisk& earlier, Reporter& reporter) {
-    DataOnDisk data;
-    NoteTaker notes(&reporter);
-    try {
-        if (const auto source = launch::dataSourceFor(launch::DataRole::Training, options, notes)) {
-            NoteTaker duplicateNotes(&reporter);
-            data.splits = source->split.empty() ? std::vector<std::string>()
-                                                : data::listSplits(*source, duplicateNotes);
-            data.table = data::previewTable(*source, duplicateNotes);
-        }
-        const launch::JobSources sources = launch::jobSourcesFor(options, true, notes);
-        if (earlier.clips && earlier.clips->sources == sources) {
-            return earlier;
-        }
-        data.clips = shareLarge(launch::readJobData(sources, notes));
-    } catch (const EncodingError& error) {
-        data.problem = error.what();
-        data.choices = encodingsFor(error.line());
-    } catch (const data::ChoiceNeeded& error) {
-        data.problem = error.what();
-        data.choices = error.choices();
-    } catch (const InputError& error) {
-        data.problem = error.what();
+commands::DataOnDisk readOn(const commands::Host& host, const config::Options& options,
+                            const commands::DataOnDisk& earlier, Reporter& reporter) {
+    if (!host.isLocal()) {
+        return host.call(commands::kReadDraftData, readableOn(host, options, reporter),
+                         /*reloads=*/!earlier.isRead, reporter);
     }
-    data.notes = notes.notes();
+    commands::DataOnDisk data = commands::readFromDisk(options, earlier, reporter);
+    if (data.clips != earlier.clips) {
+        const auto held = shareLarge(data.clips);
+        data.clips = {held, held->get()};
+    }
     return data;
 }
 
 }  // namespace
 
-DataWatch::DataWatch(const DraftOptions& draft, const ModelWatch& model) : draft_(draft), model_(model) {
+DataWatch::DataWatch(const DraftOptions& draft, const ModelWatch& model, const ChosenHost& host)
+    : draft_(draft), model_(model), host_(host) {
+    connect(&host, &ChosenHost::changed, this, &DataWatch::follow);
     connect(&draft, &DraftOptions::changed, this, &DataWatch::follow);
     connect(&model, &ModelWatch::changed, this, &DataWatch::follow);
+}
+
+commands::Host DataWatch::host() const {
+    return commands::hostOfData(draft_.options(), host_.host());
+}
+
+Json DataWatch::sourcesNow() const {
+    return {valuesOf(draft_.options(), decidesSources), host().name()};
 }
 
 bool DataWatch::isChosen() const {
@@ -76,13 +67,14 @@ bool DataWatch::isChosen() const {
 
 void DataWatch::reload() {
     onDisk_.clips.reset();
+    onDisk_.isRead = false;
     read();
 }
 
 void DataWatch::follow() {
-    if (valuesOf(draft_.options(), decidesSources) != readWith_) {
+    if (sourcesNow() != readWith_) {
         read();
-    } else if (onDisk_.clips && !reading_.isRunning() &&
+    } else if (onDisk_.isRead && !reading_.isRunning() &&
                (valuesOf(draft_.options(), decidesPreview) != previewedWith_ ||
                 model_.facts() != previewedModel_)) {
         makePreview();
@@ -90,7 +82,7 @@ void DataWatch::follow() {
 }
 
 void DataWatch::read() {
-    readWith_ = valuesOf(draft_.options(), decidesSources);
+    readWith_ = sourcesNow();
     previewing_.cancel();
     if (!isChosen()) {
         reading_.cancel();
@@ -98,16 +90,16 @@ void DataWatch::read() {
         take(nullptr, {});
         return;
     }
-    const auto arrive = [this](DataOnDisk data) {
+    const auto arrive = [this](commands::DataOnDisk data) {
         onDisk_ = std::move(data);
-        if (onDisk_.clips) {
+        if (onDisk_.isRead) {
             makePreview();
         } else {
             take(nullptr, QString::fromStdString(onDisk_.problem));
         }
     };
-    reading_.start([options = draft_.options(), earlier = onDisk_](
-                       Reporter& reporter) { return readFromDisk(options, earlier, reporter); },
+    reading_.start([machine = host(), options = draft_.options(), earlier = onDisk_](
+                       Reporter& reporter) { return readOn(machine, options, earlier, reporter); },
                    arrive, [arrive](const QString& cause) { arrive({.problem = cause.toStdString()}); });
     emit changed();
 }
@@ -116,8 +108,15 @@ void DataWatch::makePreview() {
     previewedWith_ = valuesOf(draft_.options(), decidesPreview);
     previewedModel_ = model_.facts();
     previewing_.start(
-        [clips = onDisk_.clips, options = draft_.options(), model = previewedModel_](Reporter& reporter) {
-            return shareLarge(commands::previewData(*clips, options, *model, reporter));
+        [machine = host(), clips = onDisk_.clips, options = draft_.options(),
+         model = previewedModel_](Reporter& reporter) {
+            if (clips) {
+                return shareLarge(commands::previewData(*clips, options, *model, reporter));
+            }
+            launch::ModelFacts facts = *model;
+            facts.folder = facts.folder.filename();  // It only tells that the model is at hand.
+            return shareLarge(machine.call(commands::kPreviewDraftData,
+                                           readableOn(machine, options, reporter), facts, reporter));
         },
         [this](std::shared_ptr<const commands::DataPreview> preview) {
             const QString obstacle = QString::fromStdString(preview->obstacle);

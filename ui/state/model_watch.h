@@ -3,6 +3,7 @@
 #include "core/config/starting_points.h"
 #include "core/launch/prepare/model_setup.h"
 #include "ui/base/reporting_job.h"
+#include "ui/state/chosen_host.h"
 #include "ui/state/draft_options.h"
 
 namespace wavtune {
@@ -12,7 +13,7 @@ class ModelWatch : public QObject {
     Q_OBJECT
 
 public:
-    explicit ModelWatch(const DraftOptions& draft);
+    ModelWatch(const DraftOptions& draft, const ChosenHost& host);
 
     void reload();
     void download();
@@ -29,10 +30,13 @@ signals:
     void changed();
 
 private:
+    /// The machine that has the model or will fetch it, and the model as that names it.
+    std::pair<commands::Host, data::ModelSource> locate() const;
     void follow();
     void take(launch::ModelFacts facts, const QString& problem);
 
     const DraftOptions& draft_;
+    const ChosenHost& host_;
     Json watched_;
     std::shared_ptr<const launch::ModelFacts> facts_ = std::make_shared<launch::ModelFacts>();
     QString problem_;

@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/commands/draft/chosen_path.h"
+#include "core/commands/host/draft_calls.h"
 #include "core/launch/hf/recipes.h"
 #include "core/platform/devices/device_choice.h"
 #include "core/train/schedule/lr_schedule.h"
@@ -32,8 +33,8 @@ QString settingsProblem(const config::Options& options) {
 
 }  // namespace
 
-NewRun::NewRun(std::string nvmlLibrary, QObject* parent)
-    : QObject(parent), devices_(draft_, std::move(nvmlLibrary)) {
+NewRun::NewRun(const ChosenHost& host, std::string nvmlLibrary, QObject* parent)
+    : QObject(parent), host_(host), devices_(draft_, host, std::move(nvmlLibrary)) {
     // One edit changes several watches. The pages get one signal, after all of them.
     settling_.setSingleShot(true);
     connect(&settling_, &QTimer::timeout, this, &NewRun::refresh);
@@ -124,10 +125,20 @@ void NewRun::chooseData(const fs::path& path) {
         draft_.edit(tr("choice of data"), changes);
         data_.reload();
     };
-    choosingData_.start([path](Reporter& /*reporter*/) { return commands::optionsToTrainOn(path); }, take,
-                        [take, path](const QString& /*causeThatReadingWillShow*/) {
-                            take({{"train_file", path.native()}});
-                        });
+    choosingData_.start(
+        [path](Reporter& /*reporter*/) {
+            Json changes = commands::Host::of(path).call(commands::kOptionsToTrainOn, path);
+            // Of a server's answer, only the choice of splits counts.
+            const Json splits = changes.value("train_split_name", Json());
+            changes = commands::optionsToTrainOnHub(path, {});
+            changes.update(splits.is_string() ? Json{{"train_split_name", splits}}
+                                              : Json{{"dataset_name", nullptr}, {"train_file", path}});
+            return changes;
+        },
+        take,
+        [take, path](const QString& /*causeThatReadingWillShow*/) {
+            take({{"train_file", path.native()}});
+        });
 }
 
 void NewRun::chooseModel(const std::string& nameOrPath) {
@@ -210,6 +221,17 @@ std::optional<commands::UpdateSize> NewRun::updateSize() const {
                                   data_.preview()->trainDurations);
 }
 
+std::function<train::MemoryPlan()> NewRun::planner(const std::optional<train::Hardware>& hardware) const {
+    if (!data_.preview() || devices_.chosen().empty() || model_.facts()->config.is_null()) {
+        return {};
+    }
+    return [hardware, draft = options(), model = model_.facts(), clips = data_.preview(),
+            devices = devices_.chosen(), resources = devices_.machine().resources] {
+        return commands::planDraft(draft, *model, *clips,
+                                   hardware ? *hardware : train::hardwareOf(devices, resources));
+    };
+}
+
 bool NewRun::isBusy() const {
     return choosingData_.isRunning() || data_.isBusy() || model_.isBusy() || !devices_.isKnown() ||
            settling_.isActive();
@@ -228,6 +250,11 @@ QString NewRun::obstacle() const {
             return problem;
         }
     }
+    if (options().has("output_dir") && commands::Host::of(options().text("output_dir")) != host()) {
+        return tr(
+            "The run folder is on another machine than the one chosen. Clear it on the Model page, or write "
+            "it as server:path.");
+    }
     return options().has("model_name_or_path") ? QString() : tr("Choose a model.");
 }
 
@@ -238,7 +265,8 @@ fs::path NewRun::automaticFolderStem() const {
         !isCorpus) {  // Manifests tend to be called train.csv; their folders say more.
         data = data.parent_path();
     }
-    return toPath(QDir::homePath()) / "wavtune-runs" / (data.has_filename() ? data.filename() : "run");
+    return host().mirrorOf(host().isLocal() ? toPath(QDir::homePath()) : "~") / "wavtune-runs" /
+           (data.has_filename() ? data.filename() : "run");
 }
 
 config::Options NewRun::completed() const {

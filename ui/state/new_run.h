@@ -22,8 +22,9 @@ class NewRun : public QObject {
     Q_OBJECT
 
 public:
-    NewRun(std::string nvmlLibrary, QObject* parent);
+    NewRun(const ChosenHost& host, std::string nvmlLibrary, QObject* parent);
 
+    const commands::Host& host() const { return host_.host(); }
     DraftOptions& draft() { return draft_; }
     const config::Options& options() const { return draft_.options(); }
     ModelWatch& model() { return model_; }
@@ -51,6 +52,10 @@ public:
     /// Null until the data and the devices are known.
     const config::Preset* advisedPreset() const;
     std::optional<commands::UpdateSize> updateSize() const;
+    /// Work that plans the run on `hardware`, or else on its devices; empty until the data, the model and the
+    /// devices are known.
+    std::function<train::MemoryPlan()> planner(const std::optional<train::Hardware>& hardware = {}) const;
+
     /// Whether something is still being read, so that the advice or the obstacle may still change.
     bool isBusy() const;
     /// Why the run cannot start, or empty.
@@ -70,9 +75,10 @@ private:
     void restore(const Json& kept);
     void keep();
 
+    const ChosenHost& host_;
     DraftOptions draft_;
-    ModelWatch model_{draft_};
-    DataWatch data_{draft_, model_};
+    ModelWatch model_{draft_, host_};
+    DataWatch data_{draft_, model_, host_};
     DeviceWatch devices_;
     /// What was last advised, while the draft still has it; else null.
     Json modelAdvice_;

@@ -4,12 +4,10 @@
 #include <csignal>
 
 #include "core/base/error.h"
-#include "core/base/reporter.h"
 #include "core/base/stop_signal.h"
 #include "core/commands/demo/demo.h"
-#include "core/launch/control/run_control.h"
 #include "core/launch/options/config_file.h"
-#include "core/launch/queue/run_queue.h"
+#include "core/train/run/event_format.h"
 #include "ui/base/text.h"
 
 namespace wavtune {
@@ -17,16 +15,7 @@ namespace {
 
 /// The plots are redrawn at the same rate.
 constexpr int kPollMilliseconds = 250;
-
-std::shared_ptr<const train::RunProcess> sharedProcess(train::RunProcess process) {
-    return std::make_shared<const train::RunProcess>(std::move(process));
-}
-
-/// The process that is starting up for the folder, runs in it, or failed before it wrote anything. Else null.
-std::shared_ptr<const train::RunProcess> processToFollow(const train::RunFolder& folder) {
-    const train::RunProcess process = train::knownRunIn(folder.root()).process;
-    return process.isAlive() || !fs::exists(folder.events()) ? sharedProcess(process) : nullptr;
-}
+constexpr int kRetryMilliseconds = 1000;
 
 }  // namespace
 
@@ -35,36 +24,35 @@ OpenRun::OpenRun(fs::path trainer, QObject* parent) : QObject(parent), trainer_(
     connect(&pollTimer_, &QTimer::timeout, this, &OpenRun::poll);
 }
 
+OpenRun::~OpenRun() {
+    try {
+        if (commands::Host::of(folder_.root()).isConnected()) {
+            commands::shareScores(folder_.root());
+        }
+    } catch (const std::exception&) {  // They are sent when the run is next opened.
+    }
+    commands::Host::disconnectAll();  // Or the pools would wait for a server that does not answer.
+}
+
 void OpenRun::open(const fs::path& path) {
     turnTo([trainer = trainer_, path]() -> FoundRun {
         const fs::path given = fs::absolute(path);
         const train::RunFolder around(given.parent_path());
         const bool isRunsOwn =
             (given == around.config() || given == around.events()) && fs::is_regular_file(around.events());
-        if (fs::is_regular_file(given) && !isRunsOwn) {
+        if (fs::is_regular_file(given) && !isRunsOwn && commands::Host::of(given).isLocal()) {
             const fs::path folder = launch::outputDirOf(given);
-            return {folder, sharedProcess(train::RunProcess(trainer, {"train", given})), true};
+            return {{folder, train::RunProcess(trainer, {"train", given})}, true};
         }
-        const train::RunFolder folder = launch::findRunFolder(given);
-        SilentReporter silent;
-        train::rememberRun({folder.root()}, silent);
-        return {folder.root(), processToFollow(folder)};
+        return {commands::Host::of(given).call(commands::kOpenRun, given)};
     });
 }
 
-void OpenRun::reattach() {
-    const auto find = []() -> std::optional<FoundRun> {
-        for (const train::KnownRun& run : train::knownRuns()) {
-            if (const train::RunFolder folder(run.folder);
-                !run.isSideEvaluation() && (run.process.isAlive() || folder.owner())) {
-                return FoundRun{folder.root(), processToFollow(folder)};
-            }
-        }
-        return std::nullopt;
-    };
-    const auto attachIfIdle = [this](const std::optional<FoundRun>& run) {
+void OpenRun::reattach(const commands::Host& host) {
+    const auto find = [host] { return host.call(commands::kFindGoingRun); };
+    const auto attachIfIdle = [this](const std::optional<commands::FoundRun>& run) {
         if (run && state_ == train::RunState::None) {
-            attach(*run);
+            attach({*run});
         }
     };
     opening_.start(find, attachIfIdle, [this](const QString& cause) { emit refused(cause); });
@@ -72,27 +60,33 @@ void OpenRun::reattach() {
 
 void OpenRun::start(const config::Options& options) {
     turnTo([trainer = trainer_, options]() -> FoundRun {
-        return {options.text("output_dir"), sharedProcess(launch::startRun(trainer, options)), true};
+        return {commands::Host::of(options.text("output_dir"))
+                    .call(commands::kStartRun, commands::Trainer{trainer}, options),
+                true};
     });
 }
 
 void OpenRun::enqueue(const config::Options& options) {
-    queueing_.add([trainer = trainer_, options] { return launch::enqueueRun(trainer, options); },
-                  [this](int64_t /*id*/) { emit queued(); },
-                  [this](const QString& cause) { emit refused(cause); });
+    queueing_.add(
+        [trainer = trainer_, options] {
+            commands::Host::of(options.text("output_dir"))
+                .call(commands::kEnqueueRun, commands::Trainer{trainer}, options);
+        },
+        [this] { emit queued(); }, [this](const QString& cause) { emit refused(cause); });
 }
 
 void OpenRun::startDemo() {
     turnTo([trainer = trainer_]() -> FoundRun {
         const fs::path folder = fs::absolute(commands::freshDemoFolder());
-        return {folder, sharedProcess(train::RunProcess(trainer, {"demo", "--output_dir", folder})), true};
+        return {{folder, train::RunProcess(trainer, {"demo", "--output_dir", folder})}, true};
     });
 }
 
 void OpenRun::resumeRunIn(const fs::path& folder, std::optional<int64_t> maxSteps) {
     turnTo([trainer = trainer_, folder, maxSteps]() -> FoundRun {
-        return {folder, sharedProcess(launch::resumeRun(trainer, train::RunFolder(folder), maxSteps)), true,
-                true};
+        return {commands::Host::of(folder).call(commands::kResumeRun, commands::Trainer{trainer}, folder,
+                                                maxSteps),
+                true, true};
     });
 }
 
@@ -105,7 +99,8 @@ void OpenRun::turnTo(const std::function<FoundRun()>& find) {
 void OpenRun::attach(const FoundRun& run) {
     folder_ = train::RunFolder(run.folder);
     history_ = {};
-    follower_ = std::make_shared<train::RunFollower>(folder_);
+    watcher_ = std::make_shared<commands::RunWatcher>(run.folder);
+    pollProblem_.clear();
     process_ = run.process;
     state_ = run.isNew ? train::RunState::Preparing : train::RunState::Opening;
     wasResumed_ = run.resumes;
@@ -122,7 +117,7 @@ void OpenRun::attach(const FoundRun& run) {
 void OpenRun::save() {
     if (canSave() && !isSaving_) {
         isSaving_ = true;
-        signalOwner(kSaveSignal);
+        signal(kSaveSignal);
         emit changed();
     }
 }
@@ -131,21 +126,16 @@ void OpenRun::stop() {
     if (!canStop()) {
         return;
     }
-    if (!awaitsStart()) {
-        signalOwner(SIGTERM);
-    } else if (!process_->signal(SIGTERM)) {
-        return;
-    }
+    signal(SIGTERM);
     wasAskedToStop_ = true;
     state_ = train::RunState::Stopping;
     emit changed();
 }
 
-void OpenRun::signalOwner(int signal) {
-    const auto send = [folder = folder_, signal] {
-        if (folder.owner()) {  // Else it has just ended, as the next poll will show.
-            launch::signalRun(folder, signal);
-        }
+void OpenRun::signal(int number) {
+    const auto send = [folder = folder_.root(),
+                       starting = state_ == train::RunState::Preparing ? process_ : std::nullopt, number] {
+        commands::Host::of(folder).call(commands::kSignalRun, folder, starting, number);
     };
     signalling_.start(
         send, [] {},
@@ -161,8 +151,8 @@ void OpenRun::resume() {
         return;
     }
     isLaunching_ = true;
-    const auto follow = [this](train::RunProcess process) {
-        process_ = sharedProcess(std::move(process));
+    const auto follow = [this](const commands::FoundRun& run) {
+        process_ = run.process;
         wasResumed_ = true;
         wasAskedToStop_ = isLaunching_ = false;
         state_ = train::RunState::Preparing;
@@ -175,8 +165,12 @@ void OpenRun::resume() {
         ownProblem_ = cause;
         emit changed();
     };
-    signalling_.start([trainer = trainer_, folder = folder_] { return launch::resumeRun(trainer, folder); },
-                      follow, explain);
+    signalling_.start(
+        [trainer = trainer_, folder = folder_.root()] {
+            return commands::Host::of(folder).call(commands::kResumeRun, commands::Trainer{trainer}, folder,
+                                                   std::nullopt);
+        },
+        follow, explain);
     emit changed();
 }
 
@@ -198,6 +192,12 @@ const train::RunHistory& OpenRun::history() const {
 }
 
 QString OpenRun::problem() const {
+    if (!pollProblem_.isEmpty()) {
+        return pollProblem_;
+    }
+    if (state_ == train::RunState::Unknown) {
+        return QString::fromStdString(train::describeAbsence(history_.start()));
+    }
     if (!ownProblem_.isEmpty() || (state_ != train::RunState::Failed && state_ != train::RunState::Crashed)) {
         return ownProblem_;
     }
@@ -215,9 +215,9 @@ QString OpenRun::problem() const {
 }
 
 void OpenRun::poll() {
-    polling_.start([follower = follower_, process = process_] { return follower->poll(process.get()); },
-                   [this, process = process_](train::RunNews news) {
-                       if (process != process_) {  // It was resumed, so only the events are valid.
+    polling_.start([watcher = watcher_, process = process_] { return watcher->poll(process); },
+                   [this, launched = launchTime()](train::RunNews news) {
+                       if (launched != launchTime()) {  // It was resumed, so only the events are valid.
                            news.isProcessAlive = true;
                            news.lastLogLine.clear();
                        }
@@ -225,7 +225,9 @@ void OpenRun::poll() {
                        take(news);
                    },
                    [this](const QString& cause) {
-                       ownProblem_ = tr("The run's events cannot be followed: %1").arg(cause);
+                       pollProblem_ =
+                           tr("The run cannot be followed just now: %1. wavtune keeps trying.").arg(cause);
+                       pollTimer_.start(kRetryMilliseconds);
                        emit changed();
                    });
 }
@@ -247,10 +249,12 @@ void OpenRun::take(const train::RunNews& news) {
         return;
     }
     // Before our run starts, the folder's owner may be another run, which is why ours will be refused.
-    const bool isAlive = news.isProcessAlive || (news.hasOwner && !awaitsStart());
+    const bool isAlive = news.isProcessAlive || ((news.hasOwner || news.isAliveElsewhere) && !awaitsStart());
+    const QString problem = QString::fromStdString(news.problem);
     const QString line = QString::fromStdString(news.lastLogLine);
-    const bool hasNews = !news.events.empty() || news.startsOver || isAlive != isAlive_ ||
-                         news.hasConfig != hasConfig_ || line != lastLogLine_;
+    const bool hasNews = std::exchange(pollProblem_, problem) != problem || !news.events.empty() ||
+                         news.startsOver || isAlive != isAlive_ || news.hasConfig != hasConfig_ ||
+                         line != lastLogLine_;
     if (isAlive && !isAlive_ && state_ != train::RunState::Stopping) {
         wasAskedToStop_ = false;  // Someone else has resumed it.
     }

@@ -7,6 +7,7 @@
 #include <QThreadPool>
 #include <QTimer>
 
+#include "core/commands/host/mirror.h"
 #include "core/config/options.h"
 #include "core/train/run/event_log.h"
 #include "core/train/run/run_folder.h"
@@ -24,12 +25,13 @@ class OpenRun : public QObject {
 public:
     /// `trainer` is the `wavtune` program.
     explicit OpenRun(fs::path trainer, QObject* parent = nullptr);
+    ~OpenRun() override;
 
     /// Attaches to a run folder, or to the run whose own `run.json` is given; starts any other config.
     void open(const fs::path& path);
-    /// Attaches to the newest known run that is still going, unless another is opened first.
-    void reattach();
-    /// Starts a detached run with these options, and opens it.
+    /// Attaches to the host's newest known run that is still going, unless another is opened first.
+    void reattach(const commands::Host& host = {});
+    /// Starts a detached run on the machine of its `output_dir`, and opens it.
     void start(const config::Options& options);
     /// Adds a run to the queue. The open run stays open.
     void enqueue(const config::Options& options);
@@ -50,6 +52,7 @@ public:
     bool isSaving() const { return isSaving_; }
     bool canResume() const;
     bool isDemo() const;
+    bool isSlurmJob() const { return process_ && !process_->job().empty(); }
     const fs::path& trainer() const { return trainer_; }
     const train::RunFolder& folder() const { return folder_; }
     const train::RunHistory& history() const;
@@ -69,16 +72,14 @@ signals:
     void finished();
 
 private:
-    struct FoundRun {
-        fs::path folder;
-        std::shared_ptr<const train::RunProcess> process;
+    struct FoundRun : commands::FoundRun {
         bool isNew = false;    ///< the process was started just now
         bool resumes = false;  ///< so the folder's earlier events are its own
     };
 
     void turnTo(const std::function<FoundRun()>& find);
     void attach(const FoundRun& run);
-    void signalOwner(int signal);
+    void signal(int number);
     void poll();
     void take(const train::RunNews& news);
     double launchTime() const { return process_ ? process_->launchTime() : 0; }
@@ -89,8 +90,8 @@ private:
     train::RunFolder folder_{{}};
     train::RunHistory history_;
     train::RunState state_ = train::RunState::None;
-    std::shared_ptr<train::RunFollower> follower_;
-    std::shared_ptr<const train::RunProcess> process_;
+    std::shared_ptr<commands::RunWatcher> watcher_;
+    std::optional<train::RunProcess> process_;
     bool isAlive_ = false;
     bool hasConfig_ = false;
     bool wasResumed_ = false;
@@ -100,6 +101,7 @@ private:
     QString lastLogLine_;
     QString processFailure_;
     QString ownProblem_;
+    QString pollProblem_;  ///< it lasts until a poll succeeds
     QTimer pollTimer_;
     /// A separate pool, so that a page's long work cannot hold up the plots or a stop.
     QThreadPool pool_;

@@ -34,7 +34,7 @@ QString headlineText(const train::EvalEvent& scores) {
 }
 
 QString runTitle(const train::RunSummary& run) {
-    const QString name = toQString(run.folder.filename());
+    const QString name = toQString(run.name());
     return run.best ? dotted({name, headlineText(*run.best)}) : name;
 }
 

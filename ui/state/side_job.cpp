@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "core/base/format.h"
+#include "core/commands/host/review_calls.h"
 #include "core/train/run/event_log.h"
 #include "core/train/run/run_folder.h"
 #include "core/train/run/run_process.h"
@@ -16,23 +17,7 @@ std::string ownDescriptorPath(const FileDescriptor& file) {
     return "/proc/self/fd/" + std::to_string(file.get());
 }
 
-/// Whether the evaluation in `folder` has results; if not, the folder is removed.
-bool keepIfFinished(const fs::path& folder) {
-    std::error_code leftBehind;
-    const bool isFinished = fs::exists(train::RunFolder(folder).evalResults(), leftBehind);
-    if (!isFinished) {
-        fs::remove_all(folder, leftBehind);
-    }
-    return isFinished;
-}
-
 }  // namespace
-
-fs::path sideEvaluationHome(const fs::path& runFolder) {
-    const bool canKeep =
-        !runFolder.empty() && whyUnwritable(train::ReviewFolder(runFolder).evaluations()).empty();
-    return canKeep ? runFolder : fs::absolute(cacheFolder());
-}
 
 SideJob::SideJob(fs::path program, QObject* parent) : QObject(parent), program_(std::move(program)) {
     pollTimer_.setInterval(100);
@@ -42,7 +27,7 @@ SideJob::SideJob(fs::path program, QObject* parent) : QObject(parent), program_(
 SideJob::~SideJob() {
     if (process_) {
         process_.reset();  // This kills it, and its workers die with it.
-        keepIfFinished(folder_);
+        launch::keepIfFinished(folder_);
     }
 }
 
@@ -74,7 +59,12 @@ void SideJob::startNext() {
     emit reported(tr("Evaluating %1…").arg(toQString(request.model)), false);
     filing_.start(
         [request, run] {
-            return launch::prepareSideEvaluation(request, train::ReviewFolder(sideEvaluationHome(run)), run);
+            const commands::Host host = commands::Host::of(run);
+            launch::SideCommand command = host.call(commands::kPrepareSideEvaluation, run, request);
+            if (!host.isLocal()) {  // Words that came from a host only ever run on that host.
+                command.arguments.insert(command.arguments.begin(), {"hosts", "run", host.name(), "--"});
+            }
+            return command;
         },
         [this](const launch::SideCommand& command) { launch(command); },
         [this](const QString& cause) { end(cause, true); });
@@ -129,7 +119,7 @@ void SideJob::wrapUp(const std::vector<train::TimedEvent>& events) {
     const auto tell = [this, warnings, failure](bool isFinished) {
         if (isFinished) {
             emit finished(folder_, findsBadLabels_);
-            const QString done = tr("Done. The results are in %1").arg(toQString(folder_));
+            const QString done = tr("Done. The results are in %1").arg(toQString(shownPath(folder_)));
             end(dotted(warnings.mid(0, 3) << done), !warnings.isEmpty());
         } else if (wasCancelled_) {
             end(tr("Cancelled."), false);
@@ -137,8 +127,9 @@ void SideJob::wrapUp(const std::vector<train::TimedEvent>& events) {
             end(dotted(warnings.mid(0, 3) << failure), true);
         }
     };
-    filing_.start([folder = folder_] { return keepIfFinished(folder); }, tell,
-                  [this](const QString& cause) { end(cause, true); });
+    filing_.start(
+        [folder = folder_] { return commands::Host::of(folder).call(commands::kKeepIfFinished, folder); },
+        tell, [this](const QString& cause) { end(cause, true); });
 }
 
 void SideJob::end(const QString& message, bool isProblem) {

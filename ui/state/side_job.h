@@ -11,10 +11,6 @@
 
 namespace wavtune {
 
-/// The folder whose `review/` holds a run's side evaluations: the run's own, or the cache folder if
-/// `runFolder` is empty or read-only. It accesses the disk.
-fs::path sideEvaluationHome(const fs::path& runFolder);
-
 /// Has `wavtune` evaluate, one request after another. Unlike a run, it ends with the window.
 class SideJob : public QObject {
     Q_OBJECT

@@ -15,6 +15,7 @@
 #include <QSplitter>
 #include <QToolButton>
 #include <QVBoxLayout>
+#include <QWheelEvent>
 
 #include "ui/base/text.h"
 
@@ -36,6 +37,14 @@ Layout* marginlessLayout(QWidget* parent, int spacing = -1) {
     layout->setSpacing(spacing);
     return layout;
 }
+
+/// A combo or spin box that the wheel leaves alone: scrolling down a page must not change the values that
+/// pass under the pointer.
+template <class Box>
+class Steady : public Box {
+protected:
+    void wheelEvent(QWheelEvent* event) override { event->ignore(); }
+};
 
 /// `top` starts with `topPercent` of the height. Neither part can be collapsed.
 QSplitter* verticalSplitter(QWidget* top, QWidget* bottom, int topPercent);

@@ -29,6 +29,7 @@ struct CurveSet {
     std::vector<Curve> curves;
     double end = 1;
     bool isOverTime = false;
+    bool startsAtZero = false;  ///< for amounts; other curves fill the plot
 };
 
 /// "GPU 2" for "GPU 2 (Tesla T4)".

@@ -94,6 +94,10 @@ void CurveCard::setCurves(CurveSet curves) {
     setLegend(legend);
 }
 
+void CurveCard::setTimeName(const QString& name) {
+    plot_->setTimeName(name);
+}
+
 void CurveCard::resetZoom() {
     plot_->resetZoom();
 }
@@ -112,8 +116,7 @@ void CurveCard::exportTo(const QString& file, Format format) {
     if (format == Format::Csv) {
         encode = [curves = plot_->curves(), name = valueName_] { return curvesAsCsv(*curves, name); };
     } else {
-        // On the screen the card names the axes and curves; a picture must do so itself.
-        plot_->xAxis->setLabel(plot_->curves()->isOverTime ? tr("Running time") : tr("Step"));
+        // On the screen the card names the values and curves; a picture must do so itself.
         plot_->yAxis->setLabel(valueName_);
         plot_->legend->setVisible(true);
         if (format == Format::Png) {
@@ -123,7 +126,6 @@ void CurveCard::exportTo(const QString& file, Format format) {
         } else {
             encode = [pdf = plotAsPdf(*plot_)] { return pdf; };
         }
-        plot_->xAxis->setLabel({});
         plot_->yAxis->setLabel({});
         plot_->legend->setVisible(false);
         plot_->replot();

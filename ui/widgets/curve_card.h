@@ -22,6 +22,7 @@ public:
 
     void setCurves(CurveSet curves);
     void resetZoom();
+    void setTimeName(const QString& name);
     /// Names the values in an exported file; at first the card's title.
     void setValueName(const QString& name) { valueName_ = name; }
 

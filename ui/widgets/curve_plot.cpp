@@ -190,8 +190,7 @@ void CurvePlot::fitValues() {
         yAxis->setRange(low / margin, high * margin);
         return;
     }
-    // The axis starts at zero for the whole run, and fits the values when zoomed in.
-    low = zoom_ && low < high ? low : 0;
+    low = (zoom_ || !set_->startsAtZero) && low < high ? low : 0;
     yAxis->setRange(low - 0.04 * (high - low), high + 0.08 * (high - low));
 }
 
@@ -212,8 +211,10 @@ void CurvePlot::applyTheme() {
     for (QCPAxis* axis : {xAxis, yAxis}) {
         axis->setTickLabels(!isEmpty);
         axis->setTickLabelColor(theme.muted);
-        axis->setLabelColor(theme.text);
+        axis->setLabelColor(theme.muted);
+        axis->setLabelPadding(1);
     }
+    xAxis->setLabel(isEmpty ? QString() : set_->isOverTime ? timeName_ : tr("Step"));
 }
 
 void CurvePlot::tellValuesAt(double x, const QPoint& onScreen) {

@@ -22,6 +22,8 @@ public:
     /// A curve set is immutable, so another thread may read it.
     std::shared_ptr<const CurveSet> curves() const { return set_; }
 
+    /// What the horizontal axis is called while it shows seconds.
+    void setTimeName(const QString& name) { timeName_ = name; }
     void setLogScale(bool isLog);
     void resetZoom();
 
@@ -50,6 +52,7 @@ private:
     std::shared_ptr<const CurveSet> set_ = std::make_shared<CurveSet>();
     std::optional<QCPRange> zoom_;
     bool isLog_ = false;
+    QString timeName_ = tr("Running time");
     QCPItemText* emptyHint_;
     QCPItemStraightLine* marker_;
 };

@@ -5,16 +5,11 @@
 #include <QWheelEvent>
 
 #include "core/base/error.h"
+#include "core/commands/ssh/host.h"
 #include "ui/widgets/controls.h"
 
 namespace wavtune {
 namespace {
-
-/// Scrolling down a form must not change the values that pass under the pointer.
-class SteadyComboBox : public QComboBox {
-protected:
-    void wheelEvent(QWheelEvent* event) override { event->ignore(); }
-};
 
 bool takesPath(const config::OptionSpec& spec) {
     return spec.type == config::OptionType::Path || spec.type == config::OptionType::PathOrName;
@@ -84,7 +79,7 @@ QWidget* OptionField::makeCheckBox() {
 }
 
 QWidget* OptionField::makeComboBox() {
-    comboBox_ = new SteadyComboBox;
+    comboBox_ = new Steady<QComboBox>;
     if (spec_.fallback.is_null()) {
         comboBox_->addItem(tr("not set"), QString());
     }
@@ -133,7 +128,7 @@ Json OptionField::typedValue() const {
         return nullptr;
     }
     if (spec_.type != config::OptionType::List) {
-        return text.toStdString();
+        return takesPath(spec_) ? commands::resolveAddedHost(text.toStdString()) : text.toStdString();
     }
     Json items = Json::array();
     for (const QString& item : text.split(' ', Qt::SkipEmptyParts)) {
@@ -177,7 +172,8 @@ void OptionField::refresh() {
         comboBox_->setCurrentIndex(comboBox_->findData(spellingOf(value)));
     } else if (fault == draft_.faults().end()) {
         // Setting even the same text clears the field's own history, so that Ctrl+Z reaches the draft's.
-        lineEdit_->setText(spellingOf(value));
+        lineEdit_->setText(takesPath(spec_) && value.is_string() ? toQString(shownPath(asText(value)))
+                                                                 : spellingOf(value));
         lineEdit_->setToolTip(takesPath(spec_) && !value.is_null() ? plainToolTip(lineEdit_->text())
                                                                    : QString());
     }

@@ -61,8 +61,7 @@ TrainAgainDialog::TrainAgainDialog(OpenRun& openRun, const std::vector<train::Ru
 
 TrainAgainDialog::TrainAgainDialog(OpenRun& openRun, const eval::Corrections& corrections, QWidget* parent)
     : TrainAgainDialog(openRun, Planner([corrections](const fs::path& run) {
-                           return launch::planNextRun(run, corrections,
-                                                      launch::checkedLinesIn(eval::openOwnArchive(), run));
+                           return commands::Host::of(run).call(commands::kPlanRunAfter, run, corrections);
                        }),
                        parent) {
     run_->addItem(toQString(openRun.folder().root().filename()), toQString(openRun.folder().root()));

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
+#include "core/base/remote_paths.h"
 #include "core/commands/export/exported_folder.h"
 
 namespace wavtune {
@@ -165,7 +166,10 @@ void CommandDialog::start() {
             environment.insert(variable, toQString(value));
         } else if (!value.empty()) {
             // A whole path is never taken for an option.
-            arguments << (flag.isEmpty() ? toQString(fs::absolute(value)) : flag + '=' + toQString(value));
+            const bool isRemote = isHostName(value.native().substr(0, value.native().find(':'))) &&
+                                  value.native().find(':') != std::string::npos;
+            arguments << (flag.isEmpty() ? toQString(isRemote ? value : fs::absolute(value))
+                                         : flag + '=' + toQString(value));
         }
     }
     for (qsizetype index = 0; index < switches_.size(); ++index) {

@@ -9,11 +9,13 @@
 #include <QLineEdit>
 
 #include "core/base/format.h"
-#include "core/launch/control/run_start.h"
+#include "core/commands/host/sending.h"
 #include "core/launch/options/config_file.h"
 #include "core/train/memory/run_time.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/option_field.h"
+#include "ui/window/libtorch_dialog.h"
+#include "ui/window/sweep_dialog.h"
 
 namespace wavtune {
 namespace {
@@ -81,8 +83,11 @@ LaunchBar::LaunchBar(NewRun& newRun, OpenRun& openRun)
       status_(paragraphLabel("launchStatus", "muted")),
       time_(plainLabel("launchTime")),
       export_(namedButton("exportButton", tr("Export config…"))),
+      sweep_(namedButton("sweepButton", tr("Try several…"))),
       queue_(namedButton("queueButton", tr("Add to queue"))),
-      start_(namedButton("startButton", tr("Start training"), "primary")) {
+      start_(namedButton("startButton", tr("Start training"), "primary")),
+      cancel_(namedButton("cancelLaunch", tr("Cancel"))) {
+    sweep_->setToolTip(tr("Train with several values of a setting, and rank the results"));
     setObjectName("launchBar");
     setLook(this, "footer");
     export_->setToolTip(tr("Save these settings as one file that runs without the window"));
@@ -90,9 +95,19 @@ LaunchBar::LaunchBar(NewRun& newRun, OpenRun& openRun)
     auto* layout = new QHBoxLayout(this);
     layout->setContentsMargins(16, 8, 16, 8);
     layout->addWidget(status_, 1);
+    layout->addWidget(progressView("launchProgress", launching_, tr("Starting…")), 1);
+    layout->addWidget(cancel_);
     layout->addWidget(time_);
-    for (const auto& [button, action] :
-         {std::pair(export_, Action::Export), {queue_, Action::Queue}, {start_, Action::Start}}) {
+    connect(cancel_, &QPushButton::clicked, &launching_, &ReportingJob::cancel);
+    connect(&launching_, &ReportingJob::progressed, this, [this] {
+        status_->setVisible(!launching_.isRunning());
+        cancel_->setVisible(launching_.isRunning() && !launching_.progress().task.empty());
+    });
+    cancel_->hide();
+    for (const auto& [button, action] : {std::pair(export_, Action::Export),
+                                         {sweep_, Action::Sweep},
+                                         {queue_, Action::Queue},
+                                         {start_, Action::Start}}) {
         layout->addWidget(button);
         connect(button, &QPushButton::clicked, this, [this, wanted = action] { request(wanted); });
     }
@@ -106,7 +121,7 @@ void LaunchBar::request(Action action) {
     if (auto* typing = qobject_cast<QLineEdit*>(QApplication::focusWidget())) {
         typing->clearFocus();  // Losing the focus commits the typed value.
     }
-    waiting_ = acting_.isRunning() ? Action::None : action;
+    waiting_ = acting_.isRunning() || launching_.isRunning() ? Action::None : action;
     refusal_.clear();
     refresh();
 }
@@ -128,17 +143,20 @@ void LaunchBar::refresh() {
     const QString obstacle = newRun_.obstacle();
     // A config may be meant for another machine, with data and GPUs that this one lacks.
     export_->setEnabled(hasData && !hasFaults);
+    sweep_->setEnabled(hasData && obstacle.isEmpty());
     queue_->setEnabled(hasData && obstacle.isEmpty());
     start_->setEnabled(hasData && obstacle.isEmpty());
 
     if (const Action action = newRun_.isBusy() ? Action::None : std::exchange(waiting_, Action::None);
         action == Action::Export && export_->isEnabled()) {
         askWhereToExport();
+    } else if (action == Action::Sweep && sweep_->isEnabled()) {
+        askWhatToTry();
     } else if ((action == Action::Start || action == Action::Queue) && start_->isEnabled()) {
         launch(action);
     }
 
-    const QString trouble = obstacle.isEmpty() ? refusal_ : obstacle;
+    const QString trouble = withControlsNamed(obstacle.isEmpty() ? refusal_ : obstacle);
     setLook(status_, trouble.isEmpty() ? "muted" : "error");
     status_->setToolTip(trouble.isEmpty() ? QString() : plainToolTip(trouble));
     status_->setText(trouble.size() > kLongestObstacle ? trouble.left(kLongestObstacle) + "…"
@@ -149,16 +167,14 @@ void LaunchBar::refresh() {
 }
 
 void LaunchBar::estimateTime() {
-    if (newRun_.isBusy() || !newRun_.updateSize() || newRun_.model().facts()->config.is_null()) {
+    if (newRun_.isBusy() || !newRun_.updateSize() || !newRun_.planner() ||
+        launch::goesToSlurm(newRun_.options())) {
         estimating_.cancel();
         time_->clear();
         return;
     }
     estimating_.start(
-        [options = newRun_.options(), model = newRun_.model().facts(), clips = newRun_.data().preview(),
-         devices = newRun_.devices().chosen()] {
-            return commands::planDraft(options, *model, *clips, devices).time;
-        },
+        [plan = newRun_.planner()] { return plan().time; },
         [this](const std::optional<train::RunTime>& time) {
             time_->setText(time ? tr("Takes %1").arg(train::summarise(*time).c_str()) : QString());
             time_->setToolTip(
@@ -180,30 +196,51 @@ QString LaunchBar::summary() const {
         {tr("%1 of speech").arg(formatDuration(newRun_.data().preview()->train.seconds).c_str()),
          listed != nullptr ? QString::fromStdString(listed->title) : toQString(fs::path(model).filename()),
          tr("%L1 updates").arg(size->updates),
-         newRun_.devices().findsAllBusy() ? tr("every GPU is busy")
-         : devices.size() == 1            ? QString::fromStdString(devices.front().label)
-         : devices.front().isGpu()        ? tr("%1 GPUs").arg(devices.size())
-                                          : tr("%1 CPU ranks").arg(devices.size())});
+         launch::goesToSlurm(newRun_.options()) ? tr("a Slurm job")
+         : newRun_.devices().findsAllBusy()     ? tr("every GPU is busy")
+         : devices.size() == 1                  ? QString::fromStdString(devices.front().label)
+         : devices.front().isGpu()              ? tr("%1 GPUs").arg(devices.size())
+                                                : tr("%1 CPU processes").arg(devices.size())});
 }
 
-void LaunchBar::launch(Action action) {
+void LaunchBar::askWhatToTry() {
+    auto* dialog = new SweepDialog(newRun_.options(), window());
+    connect(dialog, &QDialog::accepted, this, [this, dialog] { launch(Action::Sweep, dialog->entries()); });
+    dialog->open();
+}
+
+void LaunchBar::launch(Action action, const std::vector<std::string>& varied) {
     if (action == Action::Start && newRun_.devices().findsAllBusy()) {
         refusal_ =
             tr("Every GPU is busy. Add the run to the queue, or choose its devices on the Devices page.");
         return;
     }
-    acting_.start(
-        [options = newRun_.completed()] {
-            config::Options training = options;
-            training.set("do_train", options.value("do_train") != false);
-            launch::checkOutputFolder(training);
+    if (newRun_.host().isLocal() && !hasLibTorch_) {
+        LibTorchDialog::require(window(), [this, action, varied] {
+            hasLibTorch_ = true;
+            launch(action, varied);
+        });
+        return;
+    }
+    launching_.start(
+        [action, varied, trainer = openRun_.trainer(), host = newRun_.host(),
+         draft = newRun_.completed()](Reporter& reporter) {
+            if (action != Action::Sweep) {
+                host.call(commands::kCheckRoomForRun, draft);
+            }
+            config::Options options = commands::withInputsSent(draft, host, reporter);
+            if (action == Action::Sweep) {
+                host.call(commands::kStartSweep, commands::Trainer{trainer}, options, varied, reporter);
+            }
             return options;
         },
         [this, action](const config::Options& options) {
             if (action == Action::Start) {
                 openRun_.start(options);
-            } else {
+            } else if (action == Action::Queue) {
                 openRun_.enqueue(options);
+            } else {
+                emit sweepStarted();
             }
         },
         [this](const QString& cause) { refuse(cause); });

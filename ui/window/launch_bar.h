@@ -24,13 +24,16 @@ class LaunchBar : public QFrame {
     Q_OBJECT
 
 public:
-    enum class Action { None, Start, Queue, Export };
+    enum class Action { None, Start, Queue, Sweep, Export };
 
     LaunchBar(NewRun& newRun, OpenRun& openRun);
 
     void request(Action action);
     /// Shows the cause until the next edit or request.
     void refuse(const QString& cause);
+
+signals:
+    void sweepStarted();
 
 protected:
     void showEvent(QShowEvent* event) override;
@@ -40,7 +43,9 @@ private:
     void refresh();
     void estimateTime();
     QString summary() const;
-    void launch(Action action);
+    void askWhatToTry();
+    /// `varied` are the entries of a sweep.
+    void launch(Action action, const std::vector<std::string>& varied = {});
     void askWhereToExport();
     void exportConfig(const fs::path& file);
 
@@ -48,11 +53,15 @@ private:
     OpenRun& openRun_;
     Action waiting_ = Action::None;
     QString refusal_;
+    bool hasLibTorch_ = false;  ///< it is looked for when it is first needed
     QLabel* status_;
     QLabel* time_;
     QPushButton* export_;
+    QPushButton* sweep_;
     QPushButton* queue_;
     QPushButton* start_;
+    QPushButton* cancel_;
+    ReportingJob launching_;
     BackgroundJob acting_;
     BackgroundJob estimating_;
 };

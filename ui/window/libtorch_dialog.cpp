@@ -83,10 +83,10 @@ void LibTorchDialog::check(const std::function<void(Reporter&)>& change) {
 void LibTorchDialog::display(const Finding& finding) {
     offer_ = finding.offer;
     const bool isReady = !finding.torch.empty();
-    state_->setText(isReady
-                        ? tr("wavtune computes with the PyTorch in %1.").arg(shortPath(finding.torch))
-                        : tr("To train and to transcribe, wavtune needs %1. Finished runs open without it.")
-                              .arg(platform::describeBuiltLibTorch().c_str()));
+    state_->setText(isReady ? tr("wavtune computes with the PyTorch in %1.").arg(shortPath(finding.torch))
+                            : tr("To train on this computer, wavtune needs %1. Reviewing runs and driving a "
+                                 "server work without it.")
+                                  .arg(platform::describeBuiltLibTorch().c_str()));
     showIfAny(question_, offer_->wheels.empty() ? "" : offer_->question().c_str());
     showIfAny(problem_, (finding.problem.empty() ? offer_->caveat : finding.problem).c_str());
     download_->setEnabled(!offer_->wheels.empty());

@@ -10,7 +10,7 @@
 #include <QSettings>
 #include <QUndoGroup>
 
-#include "core/commands/draft/chosen_path.h"
+#include "core/commands/host/draft_calls.h"
 #include "ui/base/appearance.h"
 #include "ui/pages/data/data_page.h"
 #include "ui/pages/devices/devices_page.h"
@@ -21,7 +21,9 @@
 #include "ui/pages/start/start_page.h"
 #include "ui/pages/transcribe/transcribe_page.h"
 #include "ui/widgets/controls.h"
+#include "ui/widgets/host_file_dialog.h"
 #include "ui/window/command_dialog.h"
+#include "ui/window/host_chooser.h"
 #include "ui/window/launch_bar.h"
 #include "ui/window/libtorch_dialog.h"
 #include "ui/window/manual_window.h"
@@ -45,12 +47,13 @@ std::vector<std::string> draggedPaths(const QDropEvent& event) {
 
 MainWindow::MainWindow(const fs::path& trainer, const std::string& nvmlLibrary)
     : appearance_(new Appearance(this)),
+      host_(new ChosenHost(this)),
       openRun_(new OpenRun(trainer, this)),
-      newRun_(new NewRun(nvmlLibrary, this)),
+      newRun_(new NewRun(*host_, nvmlLibrary, this)),
       pageList_(new QListWidget),
       pages_(new QStackedWidget),
       launchBar_(new LaunchBar(*newRun_, *openRun_)),
-      start_(new StartPage),
+      start_(new StartPage(*host_)),
       data_(new DataPage(*newRun_)),
       model_(new ModelPage(*newRun_)),
       review_(new ReviewPage(*openRun_)),
@@ -95,7 +98,7 @@ MainWindow::~MainWindow() {
 void MainWindow::addPages() {
     auto* devices = new DevicesPage(*newRun_);
     auto* monitor = new MonitorPage(*openRun_);
-    auto* runs = new RunsPage(*openRun_);
+    auto* runs = new RunsPage(*openRun_, *host_);
 
     addPage(start_, tr("Start"), Glyph::Home);
     addPage(data_, tr("Data"), Glyph::Table, PageKind::Setup);
@@ -107,7 +110,7 @@ void MainWindow::addPages() {
     addPage(transcribe_, tr("Transcribe"), Glyph::Microphone);
 
     connect(start_, &StartPage::newRunRequested, this, &MainWindow::startNewRun);
-    connect(start_, &StartPage::demoRequested, openRun_, &OpenRun::startDemo);
+    connect(start_, &StartPage::demoRequested, this, &MainWindow::startDemo);
     connect(start_, &StartPage::openRequested, this, &MainWindow::chooseRunFolder);
     connect(start_, &StartPage::importRequested, this, &MainWindow::chooseConfig);
     connect(model_, &ModelPage::importRequested, this, &MainWindow::chooseConfig);
@@ -136,6 +139,7 @@ void MainWindow::addPages() {
         newRun_->chooseData(manifest);
     });
     connect(openRun_, &OpenRun::refused, this, &MainWindow::refuse);
+    connect(launchBar_, &LaunchBar::sweepStarted, this, [this, runs] { showPage(runs); });
     connect(openRun_, &OpenRun::queued, this, [this, runs] { showPage(runs); });
     connect(openRun_, &OpenRun::opened, this, [this, monitor] {
         setWindowTitle(tr("%1 – wavtune").arg(toQString(openRun_->folder().root().filename())));
@@ -174,6 +178,7 @@ QWidget* MainWindow::makeSideBar() {
     layout->addLayout(brand);
     layout->addWidget(pageList_, 1);
     layout->addWidget(outlives);
+    layout->addWidget(new HostChooser(*host_));
     return bar;
 }
 
@@ -197,7 +202,15 @@ void MainWindow::enterPage(QWidget* page) {
 }
 
 void MainWindow::open(const fs::path& path) {
-    const auto route = [this, path](commands::PathKind kind) {
+    const commands::Host host = commands::Host::of(path);
+    const auto route = [this, host, path](commands::PathKind kind) {
+        if (!host.isLocal()) {
+            host_->choose(host);
+            // Configs are imported, and recordings transcribed, only from this computer.
+            kind = kind == commands::PathKind::Model || kind == commands::PathKind::Data
+                       ? kind
+                       : commands::PathKind::Run;
+        }
         switch (kind) {
         case commands::PathKind::Run:
             openRun_->open(path);
@@ -215,7 +228,8 @@ void MainWindow::open(const fs::path& path) {
             break;
         case commands::PathKind::Audio:
         case commands::PathKind::Data:
-            if (kind == commands::PathKind::Audio || pages_->currentWidget() == transcribe_) {
+            if (kind == commands::PathKind::Audio ||
+                (pages_->currentWidget() == transcribe_ && host.isLocal())) {
                 showPage(transcribe_);
                 transcribe_->add({path});
                 break;
@@ -225,8 +239,12 @@ void MainWindow::open(const fs::path& path) {
             break;
         }
     };
-    opening_.start([path] { return commands::kindOfPath(path); }, route,
+    opening_.start([host, path] { return host.call(commands::kKindOfPath, path); }, route,
                    [this](const QString& cause) { refuse(cause); });
+}
+
+void MainWindow::startDemo() {
+    LibTorchDialog::require(this, [this] { openRun_->startDemo(); });
 }
 
 void MainWindow::showManual() {
@@ -244,7 +262,11 @@ void MainWindow::startNewRun() {
 }
 
 void MainWindow::chooseRunFolder() {
-    if (const QString folder = QFileDialog::getExistingDirectory(this, tr("Open a run")); !folder.isEmpty()) {
+    if (!host_->host().isLocal()) {
+        connect(HostFileDialog::ask(host_->host(), tr("Open a run"), this), &HostFileDialog::chosen, this,
+                &MainWindow::open);
+    } else if (const QString folder = QFileDialog::getExistingDirectory(this, tr("Open a run"));
+               !folder.isEmpty()) {
         open(toPath(folder));
     }
 }
@@ -279,7 +301,7 @@ void MainWindow::refuse(const QString& cause) {
         launchBar_->refuse(cause);
     } else {
         showPage(start_);
-        start_->showRefusal(cause);
+        start_->showRefusal(withControlsNamed(cause));
     }
 }
 
@@ -315,7 +337,7 @@ void MainWindow::addFileMenu() {
     QMenu* menu = menuBar()->addMenu(tr("&File"));
     menu->addAction(tr("&New run"), QKeySequence::New, this, &MainWindow::startNewRun);
     menu->addAction(tr("&Open a run…"), QKeySequence::Open, this, &MainWindow::chooseRunFolder);
-    menu->addAction(tr("Try the &demo"), openRun_, &OpenRun::startDemo);
+    menu->addAction(tr("Try the &demo"), this, &MainWindow::startDemo);
     menu->addSeparator();
     menu->addAction(tr("&Import a config…"), Qt::CTRL | Qt::Key_I, this, &MainWindow::chooseConfig);
     QAction* exporting = menu->addAction(tr("&Export config…"), Qt::CTRL | Qt::Key_E, this, [this] {
@@ -382,6 +404,8 @@ void MainWindow::addRunMenu() {
                                      [this] { launchBar_->request(LaunchBar::Action::Start); });
     QAction* enqueue = menu->addAction(tr("Add to &queue"), Qt::CTRL | Qt::SHIFT | Qt::Key_Return, this,
                                        [this] { launchBar_->request(LaunchBar::Action::Queue); });
+    QAction* sweep =
+        menu->addAction(tr("Try se&veral…"), this, [this] { launchBar_->request(LaunchBar::Action::Sweep); });
     menu->addSeparator();
     QAction* save = menu->addAction(tr("Save &now"), openRun_, &OpenRun::save);
     QAction* stop = menu->addAction(tr("&Stop"), openRun_, &OpenRun::stop);
@@ -390,6 +414,7 @@ void MainWindow::addRunMenu() {
         const bool canLaunch = showsDraft() && newRun_->data().isChosen();
         start->setEnabled(canLaunch);
         enqueue->setEnabled(canLaunch);
+        sweep->setEnabled(canLaunch);
         save->setEnabled(openRun_->canSave());
         stop->setEnabled(openRun_->canStop());
         resume->setEnabled(openRun_->canResume());
@@ -408,10 +433,10 @@ void MainWindow::addToolsMenu() {
         menu->addAction(tr("%1…").arg(form.title), this,
                         [this, formOf] {
                             (new CommandDialog(toQString(openRun_->trainer()),
-                                               formOf(toQString(openRun_->folder().root())), this))
+                                               formOf(toQString(shownPath(openRun_->folder().root()))), this))
                                 ->open();
                         })
-            ->setObjectName("tool_" + form.command);
+            ->setObjectName("tool_" + (form.preview ? "publish" : form.command));
     }
 }
 

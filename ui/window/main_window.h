@@ -6,6 +6,7 @@
 
 #include "core/platform/devices/devices.h"
 #include "ui/base/icons.h"
+#include "ui/state/chosen_host.h"
 #include "ui/state/open_run.h"
 
 namespace wavtune {
@@ -29,12 +30,15 @@ public:
     explicit MainWindow(const fs::path& trainer, const std::string& nvmlLibrary = platform::kNvmlLibrary);
     ~MainWindow() override;
 
+    ChosenHost& chosenHost() { return *host_; }
     OpenRun& openRun() { return *openRun_; }
     NewRun& newRun() { return *newRun_; }
     Appearance& appearance() { return *appearance_; }
 
     /// Takes a run, a config, a model, a recording or data to the page that is meant for it.
     void open(const fs::path& path);
+    /// On this computer, once it has PyTorch's libraries.
+    void startDemo();
 
 protected:
     bool event(QEvent* event) override;
@@ -68,6 +72,7 @@ private:
     void refuse(const QString& cause);
 
     Appearance* appearance_;
+    ChosenHost* host_;
     OpenRun* openRun_;
     NewRun* newRun_;
     QListWidget* pageList_;

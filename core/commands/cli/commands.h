@@ -22,6 +22,10 @@ config::Options trainingOptionsOf(const config::CommandLine& line, Reporter& rep
 
 // Each returns once it has succeeded, and throws otherwise.
 void trainCommand(const config::CommandLine& line);
+void sweepCommand(const config::CommandLine& line);
+void jobCommand(const config::CommandLine& line);
+void hostsCommand(const config::CommandLine& line);
+void serveCommand(const config::CommandLine& line);
 void evalCommand(const config::CommandLine& line);
 /// `wavtune eval`: turns a run into the options that score its model, and passes those to evalCommand.
 void evalRunOrModelCommand(const config::CommandLine& line);
@@ -41,6 +45,14 @@ void stopCommand(const config::CommandLine& line);
 void queueCommand(const config::CommandLine& line);
 void runtimeCommand(const config::CommandLine& line);
 void guiCommand(const config::CommandLine& line);
+
+/// Throws InputError unless the file has a web page's name, and is new or an unedited report.
+void requireRoomForReport(const fs::path& file);
+
+/// The entries of every `--vary`, or else those of the config file.
+std::vector<std::string> variedIn(const config::CommandLine& line);
+/// One table of a sweep's trials, by their best models so far.
+void printSweep(const fs::path& folder, bool asJson);
 
 /// Flushes standard output, and throws if any of it could not be written.
 void requireOutputWritten();

@@ -10,6 +10,8 @@
 #include "core/commands/cli/commands.h"
 #include "core/commands/terminal/terminal.h"
 #include "core/launch/control/run_control.h"
+#include "core/launch/control/run_start.h"
+#include "core/launch/queue/sweep_control.h"
 #include "core/train/run/run_summary.h"
 
 namespace wavtune::commands {
@@ -33,10 +35,11 @@ bool signalAndAwait(const train::RunFolder& folder, int signal,
     const auto size = static_cast<int64_t>(fs::file_size(folder.events(), missing));
     train::EventReader reader(folder.events(), missing ? 0 : size);
     const std::optional<int> owner = folder.owner();
+    const train::RunProcess process = train::knownRunIn(folder.root()).process;
     launch::signalRun(folder, signal);
     for (bool isGoing = true; isGoing; pauseBetweenLooks()) {
         throwIfStopped();
-        isGoing = folder.owner() == owner;
+        isGoing = owner ? folder.owner() == owner : process.isAlive();
         for (const train::TimedEvent& timed : reader.poll()) {
             if (const auto* error = std::get_if<train::ErrorEvent>(&timed.event)) {
                 throw std::runtime_error(error->message);
@@ -60,14 +63,10 @@ void relayLog(const FileDescriptor& log, int64_t& offset) {
     }
 }
 
-}  // namespace
-
-void detachJob(const config::Options& options, const config::CommandLine& line) {
-    const train::RunProcess process = launch::startRun(siblingProgram("wavtune"), options);
-    const train::RunFolder folder(options.text("output_dir"));
+/// Bad input is reported here and now, not left in a log.
+void awaitBeginning(const train::RunFolder& folder, const train::RunProcess& process) {
     const FileDescriptor log = openFile(process.log(), O_RDONLY);
     int64_t relayed = 0;
-    // Bad input is reported here and now, not left in a log.
     for (bool isPreparing = true; isPreparing; pauseBetweenLooks()) {
         if (stopSignal() != 0 && stopSignal() != SIGHUP) {
             process.signal(SIGTERM);
@@ -87,13 +86,54 @@ void detachJob(const config::Options& options, const config::CommandLine& line) 
                 fmt::format("the run ended early; its log is {}", process.log().string()));
         }
     }
+}
+
+}  // namespace
+
+void detachJob(const config::Options& options, const config::CommandLine& line) {
+    if (launch::goesToSlurm(options)) {  // The job may not begin for hours.
+        launch::checkOutputFolder(options);
+    }
+    const train::RunProcess process = launch::startRun(siblingProgram("wavtune"), options);
+    const train::RunFolder folder(options.text("output_dir"));
+    const bool isJob = !process.job().empty();
+    if (!isJob) {
+        awaitBeginning(folder, process);
+    }
     Terminal().info(
-        fmt::format("The run goes on as process {}, and prints to {}. Follow it with: wavtune status {}",
-                    process.pid(), process.log().string(), shellWord(folder.root().native())));
+        fmt::format("The run goes on as {}, and prints to {}. Follow it with: wavtune status {}",
+                    isJob ? "Slurm job " + process.job() : fmt::format("process {}", process.pid()),
+                    process.log().string(), shellWord(folder.root().native())));
     if (line.hasSwitch("json")) {
         fmt::print("{}\n", toLine({{"output_dir", folder.root().string()},
-                                   {"pid", process.pid()},
+                                   isJob ? Json{"job", process.job()} : Json{"pid", process.pid()},
                                    {"log", process.log().string()}}));
+    }
+}
+
+void jobCommand(const config::CommandLine& line) {
+    std::vector<std::string> words = line.positionals();
+    if (words.size() < 2 || environmentValue("SLURM_JOB_ID").empty()) {
+        throw InputError("Slurm starts this command; give --slurm_minutes to `wavtune train`");
+    }
+    const train::RunFolder folder(words.front());
+    words.erase(words.begin());
+    if (!environmentValue("SLURM_RESTART_COUNT").empty() && fs::exists(folder.config())) {
+        words = {words.front(), folder.config(), "--resume_from_checkpoint", "true"};
+    }
+    const std::vector<int64_t> saved = folder.checkpointSteps();
+    try {
+        trainCommand(config::CommandLine(std::span(words).subspan(1), {}));
+    } catch (const Stopped& stopped) {
+        if (stopped.signal() != platform::kTimeIsUpSignal) {
+            throw;
+        }
+        if (folder.checkpointSteps() == saved) {
+            throw InputError("the time limit came before the first update; raise --slurm_minutes");
+        }
+        train::EventWriter(folder.events())
+            .info("The time limit is near, so the job goes back into Slurm's queue.");
+        platform::requeueOwnSlurmJob();
     }
 }
 
@@ -112,10 +152,15 @@ void saveCommand(const config::CommandLine& line) {
 }
 
 void stopCommand(const config::CommandLine& line) {
+    if (line.positionals().size() == 1 && launch::holdsSweep(line.positionals().front())) {
+        launch::stopSweep(fs::canonical(line.positionals().front()));
+        Terminal().info("The trials save and stop. The sweep's own command goes on with them.");
+        return;
+    }
     const train::RunFolder folder = namedRun(line, "stop");
     Terminal terminal;
     const train::RunProcess process = train::knownRunIn(folder.root()).process;
-    if (folder.owner()) {
+    if (folder.owner() && (process.job().empty() || !process.isAlive())) {
         signalAndAwait(folder, SIGTERM, [&terminal](const train::Event& event) {
             if (std::holds_alternative<train::CheckpointEvent>(event)) {
                 terminal.show(event);
@@ -127,8 +172,12 @@ void stopCommand(const config::CommandLine& line) {
         for (; process.isAlive(); pauseBetweenLooks()) {
             throwIfStopped();
         }
-        terminal.info("The run was stopped while it checked its inputs.");
+        terminal.info(process.job().empty() ? "The run was stopped while it checked its inputs."
+                                            : "The job has ended.");
     } else {
+        if (train::isGoing(train::summarizeRun(folder).state)) {
+            throw InputError("the run in {} was started elsewhere; stop it there", folder.root().string());
+        }
         terminal.info("The run is not going.");
     }
 }

@@ -7,6 +7,7 @@
 #include "core/base/stop_signal.h"
 #include "core/commands/cli/commands.h"
 #include "core/commands/cli/help.h"
+#include "core/commands/cli/remote_commands.h"
 #include "core/commands/terminal/terminal.h"
 #include "core/launch/workers/launcher_environment.h"
 #include "core/platform/libtorch/libtorch.h"
@@ -67,8 +68,8 @@ void dispatch(std::span<const std::string> words, std::optional<int> localRank, 
         if (const auto place = command.spansRanks ? launch::launchedRank(localRank) : std::nullopt) {
             printsJson = printsJson && place->rank == 0;
             runAsRank(*place, words, line, command.run);
-        } else {
-            runOfferingRuntime(command, line);
+        } else if (const std::optional<config::CommandLine> here = runWhereItsRunIs(command, line)) {
+            runOfferingRuntime(command, *here);
         }
     }
 }

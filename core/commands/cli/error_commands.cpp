@@ -2,7 +2,10 @@
 
 #include "core/base/error.h"
 #include "core/base/format.h"
+#include "core/base/remote_paths.h"
 #include "core/commands/cli/commands.h"
+#include "core/commands/cli/ranking_table.h"
+#include "core/commands/host/mirror.h"
 #include "core/commands/terminal/terminal.h"
 #include "core/eval/analysis/evaluation.h"
 #include "core/eval/report/figures.h"
@@ -10,6 +13,7 @@
 #include "core/eval/review/clip_set.h"
 #include "core/launch/control/run_control.h"
 #include "core/launch/output/folder_contents.h"
+#include "core/launch/queue/sweep.h"
 
 namespace wavtune::commands {
 namespace {
@@ -76,6 +80,24 @@ Json changeAsJson(const eval::EvaluationChange& change, const eval::ClipSet& aft
     return json;
 }
 
+std::vector<Contender> contendersNamed(const std::vector<std::string>& names) {
+    std::vector<Contender> contenders;
+    std::vector<Json> saved;
+    for (const std::string& name : names) {
+        contenders.push_back({shownPath(name), fetchEvaluation(name), Json::object()});
+        saved.push_back(contenders.back().evaluation.options());
+    }
+    if (std::ranges::all_of(saved, &Json::is_object)) {
+        for (const std::string& option : config::optionsThatDiffer(saved)) {
+            for (size_t index = 0; index < saved.size(); ++index) {
+                contenders[index].values[option] =
+                    saved[index].value(option, config::findOption(option)->fallback);
+            }
+        }
+    }
+    return contenders;
+}
+
 }  // namespace
 
 void errorsCommand(const config::CommandLine& line) {
@@ -107,11 +129,22 @@ void errorsCommand(const config::CommandLine& line) {
 }
 
 void compareCommand(const config::CommandLine& line) {
-    if (line.positionals().size() != 2) {
-        throw InputError("name two runs, checkpoints or predictions files: wavtune compare A B");
+    const std::vector<std::string>& names = line.positionals();
+    if (names.size() == 1 && launch::holdsSweep(names.front())) {
+        printSweep(fs::canonical(names.front()), line.hasSwitch("json"));
+        return;
     }
-    const eval::EvaluationFiles first = eval::findEvaluation(line.positionals()[0]);
-    const eval::EvaluationFiles second = eval::findEvaluation(line.positionals()[1]);
+    if (names.size() < 2) {
+        throw InputError("name two runs, checkpoints or predictions files, or more: wavtune compare A B");
+    }
+    const std::vector<Contender> contenders = contendersNamed(names);
+    if (contenders.size() > 2) {
+        const RankingTable table(contenders);
+        fmt::print("{}", line.hasSwitch("json") ? toLine(table.json) + '\n' : table.text);
+        return;
+    }
+    const eval::EvaluationFiles& first = contenders[0].evaluation;
+    const eval::EvaluationFiles& second = contenders[1].evaluation;
     const eval::ClipSet after = eval::loadClipSet(second.predictions);
     const eval::EvaluationChange change =
         eval::compareEvaluations(eval::loadClipSet(first.predictions), after);
@@ -120,6 +153,7 @@ void compareCommand(const config::CommandLine& line) {
     if (line.hasSwitch("json")) {
         Json json = changeAsJson(change, after);
         json["settings"] = settings;
+        json["runs"] = RankingTable(contenders).json["runs"];
         fmt::print("{}\n", toLine(json));
         return;
     }
@@ -128,12 +162,22 @@ void compareCommand(const config::CommandLine& line) {
         differences.rows.push_back(
             {setting.name, eval::settingText(setting.before), eval::settingText(setting.after)});
     }
-    fmt::print("A: {}\nB: {}\n\n", printable(first.predictions.string()),
-               printable(second.predictions.string()));
+    fmt::print("A: {}\nB: {}\n\n", printable(shownPath(first.predictions)),
+               printable(shownPath(second.predictions)));
     for (const eval::Figures& figures : {eval::changeFigures(change, after.target), differences,
                                          changedClipFigures("Most improved in B", change.better, after),
                                          changedClipFigures("Most worsened in B", change.worse, after)}) {
         fmt::print("{}", figures.rows.empty() ? "" : eval::asPlainText(figures));
+    }
+}
+
+void requireRoomForReport(const fs::path& file) {
+    if (file.extension() != ".html" && file.extension() != ".htm") {
+        throw InputError("{} would be replaced by a web page; give a name that ends in .html", file.string());
+    }
+    if (fs::exists(fs::symlink_status(file)) && !train::isOwnPage(file)) {
+        throw InputError("{} is not a report, or has been edited; move it, or give another name",
+                         file.string());
     }
 }
 
@@ -148,13 +192,7 @@ void reportCommand(const config::CommandLine& line) {
                                                  ? eval::EvaluationFiles{fs::canonical(named.root())}
                                                  : eval::findEvaluation(named.root());
     const fs::path file = words.size() == 2 ? fs::path(words[1]) : evaluation.runFolder / launch::kReportFile;
-    if (file.extension() != ".html" && file.extension() != ".htm") {
-        throw InputError("{} would be replaced by a web page; give a name that ends in .html", file.string());
-    }
-    if (fs::exists(fs::symlink_status(file)) && !train::isOwnPage(file)) {
-        throw InputError("{} is not a report, or has been edited; move it, or give another name",
-                         file.string());
-    }
+    requireRoomForReport(file);
     launch::findRunFolder(evaluation.runFolder);
     Terminal terminal;
     eval::writeRunReport({evaluation, !line.hasSwitch("no_audio")}, file, terminal);

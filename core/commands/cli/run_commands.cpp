@@ -7,6 +7,7 @@
 #include "core/commands/terminal/terminal.h"
 #include "core/config/starting_points.h"
 #include "core/config/value_syntax.h"
+#include "core/launch/control/run_control.h"
 #include "core/launch/control/run_start.h"
 #include "core/launch/options/config_file.h"
 #include "core/launch/options/interpretation.h"
@@ -123,12 +124,14 @@ void trainCommand(const config::CommandLine& line) {
     config::Options options = run && fs::exists(run->config())
                                   ? resumedOptions(line, run->config(), supervisor)
                                   : trainingOptionsOf(line, supervisor);
-    if (line.hasSwitch("queue") || line.hasSwitch("detach")) {
+    const bool detaches = line.hasSwitch("detach") ||
+                          (launch::goesToSlurm(options) && environmentValue("SLURM_JOB_ID").empty());
+    if (line.hasSwitch("queue") || detaches) {
         launch::takeTaskDefaults(options);  // The config that hands the run over leaves no option untouched.
     }
     if (line.hasSwitch("queue")) {
         queueJob(options, line);
-    } else if (line.hasSwitch("detach")) {
+    } else if (detaches) {
         detachJob(options, line);
     } else {
         runAndReport(options, line, supervisor);

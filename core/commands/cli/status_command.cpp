@@ -6,6 +6,7 @@
 #include "core/commands/terminal/terminal.h"
 #include "core/eval/archive/archive.h"
 #include "core/launch/control/run_control.h"
+#include "core/launch/queue/sweep.h"
 #include "core/train/run/event_format.h"
 #include "core/train/run/run_summary.h"
 
@@ -13,7 +14,6 @@ namespace wavtune::commands {
 namespace {
 
 Json statusAsJson(const train::RunSummary& run) {
-    const auto orNull = [](const auto& value) { return value ? Json(*value) : Json(); };
     Json devices = Json::array();
     for (size_t rank = 0; rank < run.start.devices.size(); ++rank) {
         Json device = rank < run.usage.size() && run.usage[rank] ? Json(*run.usage[rank]) : Json::object();
@@ -25,9 +25,9 @@ Json statusAsJson(const train::RunSummary& run) {
             {"model", run.start.model},
             {"step", run.step},
             {"total_steps", run.start.totalSteps},
-            {"seconds_left", orNull(run.secondsLeft)},
+            {"seconds_left", run.secondsLeft},
             {"smoothed_loss", run.loss.empty() ? Json() : Json(run.loss.y.back())},
-            {"best", orNull(run.best)},
+            {"best", run.best},
             {"devices", devices},
             {"warnings", run.warnings},
             {"error", run.failure.empty() ? Json() : Json(run.failure)}};
@@ -72,6 +72,9 @@ void printStatus(const train::RunSummary& run) {
     if (!run.failure.empty()) {
         row("error", run.failure);
     }
+    if (run.state == train::RunState::Unknown) {
+        row("note", train::describeAbsence(run.start));
+    }
     if (run.canResume()) {
         row("resume", launch::resumeCommandOf(train::RunFolder(run.folder)));
     }
@@ -96,6 +99,10 @@ void printKnownRuns(const std::vector<train::RunSummary>& runs) {
 void statusCommand(const config::CommandLine& line) {
     if (line.positionals().size() > 1) {
         throw InputError("name one run folder, or none for a list: wavtune status [RUN]");
+    }
+    if (!line.positionals().empty() && launch::holdsSweep(line.positionals().front())) {
+        printSweep(fs::canonical(line.positionals().front()), line.hasSwitch("json"));
+        return;
     }
     if (!line.positionals().empty()) {
         const train::RunSummary run = train::summarizeRun(launch::findRunFolder(line.positionals().front()));

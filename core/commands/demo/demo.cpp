@@ -27,7 +27,7 @@ void runPackageTool(const std::vector<std::string>& command, const fs::path& fol
         throw InputError(
             "cannot fetch the demo's speech: {} says \"{}\"; check the network, run `sudo apt-get update`, "
             "and try again",
-            command[0], printable(outcome.lastLine));
+            command[0], printable(lastLineOf(outcome.output)));
     }
 }
 

@@ -15,6 +15,14 @@ struct AlphabetEntry {
     Kind kind = Kind::Letter;
     Use use = Use::Trained;
     bool isRare = false;  ///< too few to learn from, and far fewer than the rest: often a typing error
+
+    static void fields(auto& self, auto visit) {
+        visit("text", self.text);
+        visit("count", self.count);
+        visit("kind", self.kind);
+        visit("use", self.use);
+        visit("is_rare", self.isRare);
+    }
 };
 
 /// What is trained, rarest first, and then what is removed. The clips' texts are normalised.

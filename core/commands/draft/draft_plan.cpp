@@ -18,14 +18,13 @@ double meanDuration(std::span<const double> durations) {
 }  // namespace
 
 train::MemoryPlan planDraft(const config::Options& options, const launch::ModelFacts& model,
-                            const DataPreview& data, const std::vector<platform::Device>& devices) {
+                            const DataPreview& data, const train::Hardware& hardware) {
     Json config = model.config;
     config["vocab_size"] = data.classes;
     launch::adaptConfig(options, config, /*trains=*/true);
     return train::planWithTime(
         config::RunSettings(options),
-        {speech::ModelConfig(config, "config.json"), data.trainDurations, data.evalDurations},
-        train::hardwareOf(devices));
+        {speech::ModelConfig(config, "config.json"), data.trainDurations, data.evalDurations}, hardware);
 }
 
 UpdateSize updateSizeOf(const config::Options& options, int64_t devices,

@@ -10,7 +10,7 @@ namespace wavtune::commands {
 
 /// The memory plan that a run would make now. The model's config must be known.
 train::MemoryPlan planDraft(const config::Options& options, const launch::ModelFacts& model,
-                            const DataPreview& data, const std::vector<platform::Device>& devices);
+                            const DataPreview& data, const train::Hardware& hardware);
 
 struct UpdateSize {
     double clips = 0;  ///< per update; on average, if the options give its seconds

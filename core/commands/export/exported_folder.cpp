@@ -27,15 +27,6 @@ namespace {
 constexpr const char* kExportManifestFile = "export.json";
 constexpr int64_t kExportFormatVersion = 1;
 
-void requireRoomForExport(const fs::path& output) {
-    if (fs::exists(fs::symlink_status(output)) && (!fs::is_directory(output) || !fs::is_empty(output))) {
-        throw InputError("{} is not an empty folder; choose a new --output_dir", output.string());
-    }
-    if (const std::string reason = whyUnwritable(output); !reason.empty()) {
-        throw InputError("cannot write to {}: {}; choose another --output_dir", output.string(), reason);
-    }
-}
-
 /// By a list of what belongs to a model, so that nothing else of the run can come along. Returns the name of
 /// the weights.
 std::string copyModelFiles(const fs::path& model, const fs::path& target, const std::string& type) {
@@ -109,6 +100,15 @@ std::optional<ExportManifest> ExportManifest::of(const fs::path& folder) {
     const Json scores = content.value("scores", Json());
     return ExportManifest{asText(content.value("source_sha256", Json())), content.value("options", Json()),
                           names, scores.is_object() ? scores : Json::object()};
+}
+
+void requireRoomForExport(const fs::path& output) {
+    if (fs::exists(fs::symlink_status(output)) && (!fs::is_directory(output) || !fs::is_empty(output))) {
+        throw InputError("{} is not an empty folder; choose a new --output_dir", output.string());
+    }
+    if (const std::string reason = whyUnwritable(output); !reason.empty()) {
+        throw InputError("cannot write to {}: {}; choose another --output_dir", output.string(), reason);
+    }
 }
 
 ExportManifest exportModel(const fs::path& model, const fs::path& output, const config::Options& asked,

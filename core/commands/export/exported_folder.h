@@ -22,6 +22,9 @@ struct ExportManifest {
     }
 };
 
+/// Throws InputError unless the folder is new or empty, and can be written.
+void requireRoomForExport(const fs::path& output);
+
 /// Writes a model of a run into the new folder `output`, and scores it. If that very export is there
 /// already, it stays as it is. Throws InputError if anything else is.
 ExportManifest exportModel(const fs::path& model, const fs::path& output, const config::Options& asked,

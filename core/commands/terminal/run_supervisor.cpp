@@ -20,6 +20,7 @@ namespace {
 
 train::StartEvent startOf(const launch::Job& job) {
     train::StartEvent start{job.state.step, job.state.totalSteps, job.options.text("model_name_or_path")};
+    start.origin = train::ownOrigin(job.folder().events());
     start.cachedShare = job.cachedShare;
     start.trainSeconds = launch::secondsOf(job.train);
     for (const platform::Device& device : job.devices) {

@@ -12,22 +12,6 @@ namespace {
 
 using CleanRows = std::vector<const Clip*>;
 
-/// Paths below the manifest are relative, so that the two can move together.
-Json wholeRowOf(const Clip& clip, const fs::path& folder) {
-    Json row = cleanRowOf(clip);
-    if (const fs::path relative = fs::path(clip.audio).lexically_relative(folder);
-        !relative.empty() && *relative.begin() != "..") {
-        row["audio_filepath"] = relative.string();
-    }
-    if (!clip.speaker.empty()) {
-        row["speaker"] = clip.speaker;
-    }
-    for (const auto& [name, value] : clip.columns) {
-        row.emplace(name, value);
-    }
-    return row;
-}
-
 std::string cleanCsv(const CleanRows& clips, const fs::path& folder) {
     std::vector<std::string> names = {"audio_filepath", "duration", "text"};
     for (const Clip* clip : clips) {
@@ -100,6 +84,21 @@ Json cleanRowOf(const Clip& clip) {
     }
     if (!clip.label.empty()) {
         row["label"] = clip.label;
+    }
+    return row;
+}
+
+Json wholeRowOf(const Clip& clip, const fs::path& folder) {
+    Json row = cleanRowOf(clip);
+    if (const fs::path relative = fs::path(clip.audio).lexically_relative(folder);
+        !relative.empty() && *relative.begin() != "..") {
+        row["audio_filepath"] = relative.string();
+    }
+    if (!clip.speaker.empty()) {
+        row["speaker"] = clip.speaker;
+    }
+    for (const auto& [name, value] : clip.columns) {
+        row.emplace(name, value);
     }
     return row;
 }

@@ -7,6 +7,10 @@ namespace wavtune::data {
 /// What training needs of a clip, as a row of a manifest.
 Json cleanRowOf(const Clip& clip);
 
+/// With its speaker and other cells too. A path below `folder` is relative, so that the two can move
+/// together.
+Json wholeRowOf(const Clip& clip, const fs::path& folder);
+
 /// Throws InputError unless the name ends in .csv, .jsonl or .json, in a folder that exists.
 void requireCleanManifestName(const fs::path& file);
 

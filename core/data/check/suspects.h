@@ -35,6 +35,12 @@ struct ClassCount {
     std::string label;
     int64_t clips = 0;
     int64_t inEvaluation = 0;  ///< of those clips
+
+    static void fields(auto& self, auto visit) {
+        visit("label", self.label);
+        visit("clips", self.clips);
+        visit("in_evaluation", self.inEvaluation);
+    }
 };
 
 /// In the order of their names.

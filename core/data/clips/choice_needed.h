@@ -15,6 +15,13 @@ struct Choice {
     fs::path folder;  ///< or the data to take instead
 
     bool operator==(const Choice&) const = default;
+
+    static void fields(auto& self, auto visit) {
+        visit("name", self.name);
+        visit("sample", self.sample);
+        visit("options", self.options);
+        visit("folder", self.folder);
+    }
 };
 
 /// A corpus can be read in several ways, and only a person knows which is meant. The message lists them for

@@ -45,6 +45,16 @@ struct TablePreview {
     std::optional<size_t> text;
     std::optional<size_t> speaker;
     std::optional<size_t> label;
+
+    static void fields(auto& self, auto visit) {
+        visit("file", self.file);
+        visit("columns", self.columns);
+        visit("rows", self.rows);
+        visit("audio", self.audio);
+        visit("text", self.text);
+        visit("speaker", self.speaker);
+        visit("label", self.label);
+    }
 };
 
 struct Dataset {

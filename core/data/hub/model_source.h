@@ -3,6 +3,7 @@
 #include <string>
 
 #include "core/base/files.h"
+#include "core/base/json.h"
 #include "core/base/reporter.h"
 
 namespace wavtune::data {
@@ -14,6 +15,14 @@ struct ModelSource {
     std::string token;               ///< empty: HF's variables and token file
     std::string language;            ///< the language whose adapters are fetched too
     bool withLanguageModel = false;  ///< also fetch `language_model/`, which can exceed the weights
+
+    static void fields(auto& self, auto visit) {
+        visit("name_or_path", self.nameOrPath);
+        visit("revision", self.revision);
+        visit("cache_dir", self.cacheDir);
+        visit("token", self.token);
+        visit("language", self.language);
+    }
 };
 
 /// The folder that holds the model's config, weights and tokenizer files, downloaded if need be.

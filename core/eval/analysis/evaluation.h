@@ -18,6 +18,11 @@ struct EvaluationFiles {
 
     /// `run.json`; null if it cannot be read.
     Json options() const;
+
+    static void fields(auto& self, auto visit) {
+        visit("run_folder", self.runFolder);
+        visit("predictions", self.predictions);
+    }
 };
 
 /// `path` is a run folder, its `best`, one of its checkpoints, or a file of predictions. Throws InputError if

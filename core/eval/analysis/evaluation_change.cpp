@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "core/base/error.h"
 #include "core/base/unicode.h"
 #include "core/config/option_table.h"
 #include "core/eval/review/scores.h"
+#include "core/train/run/ranking.h"
 #include "core/train/run/run_summary.h"
 
 namespace wavtune::eval {
@@ -33,6 +35,10 @@ ScoredClip rescoredAgainst(const ScoredClip& earlier, const ScoredClip& later, c
         countErrorsOf(clip, target);
     }
     return clip;
+}
+
+bool haveOtherReferences(const ScoredClip& one, const ScoredClip& other) {
+    return one.text != other.text && searchForm(one.text) != searchForm(other.text);
 }
 
 void requireComparable(const ClipSet& before, const ClipSet& after) {
@@ -67,8 +73,7 @@ EvaluationChange compareEvaluations(const ClipSet& before, const ClipSet& after)
         }
         const ScoredClip& original = *unpaired.extract(found).mapped();
         ScoredClip earlier = rescoredAgainst(original, later, after.target);
-        change.changedReferences +=
-            original.text != later.text && searchForm(original.text) != searchForm(later.text) ? 1 : 0;
+        change.changedReferences += haveOtherReferences(original, later) ? 1 : 0;
         change.trainedClips += original.isTrainedOn || later.isTrainedOn ? 1 : 0;
         wordsBefore.push_back(earlier.wordEdits);
         wordsAfter.push_back(later.wordEdits);
@@ -104,12 +109,46 @@ SharedScores scoreOnSharedClips(const std::vector<fs::path>& files) {
         std::erase_if(shared.clips,
                       [&own](const ScoredClip& clip) { return !own.contains(ClipKey::of(clip)); });
     }
-    SharedScores scores{std::ssize(shared.clips), shared.clips.empty()};
-    for (size_t index = 0; index < sets.size() && scores.clips > 0; ++index) {
-        const EvaluationChange change = compareEvaluations(sets[index], shared);
-        scores.setsDiffer = scores.setsDiffer || change.onlyBefore + change.changedReferences > 0;
-        scores.wer.push_back(change.wer.before.value);
-        scores.cer.push_back(change.cer.before.value);
+    SharedScores scores{
+        .clips = std::ssize(shared.clips), .setsDiffer = shared.clips.empty(), .target = shared.target};
+    if (shared.clips.empty()) {
+        return scores;
+    }
+    std::vector<std::vector<speech::EditCounts>> words(sets.size());
+    std::vector<std::vector<speech::EditCounts>> characters(sets.size());
+    std::vector<train::EvalEvent> totals;
+    for (size_t index = 0; index < sets.size(); ++index) {
+        requireComparable(sets[index], shared);
+        std::map<ClipKey, const ScoredClip*> byKey;
+        for (const ScoredClip& clip : sets[index].clips) {
+            byKey[ClipKey::of(clip)] = &clip;
+        }
+        SharedScores::Entry& entry = scores.entries.emplace_back();
+        scores.setsDiffer = scores.setsDiffer || sets[index].clips.size() != shared.clips.size();
+        for (const ScoredClip& reference : shared.clips) {
+            const ScoredClip& own = *byKey.at(ClipKey::of(reference));
+            const ScoredClip rescored = rescoredAgainst(own, reference, shared.target);
+            scores.setsDiffer = scores.setsDiffer || haveOtherReferences(own, reference);
+            entry.trainedClips += own.isTrainedOn ? 1 : 0;
+            words[index].push_back(rescored.wordEdits);
+            characters[index].push_back(rescored.characterEdits);
+        }
+        entry.wer = estimateRate(words[index]);
+        totals.push_back({.wer = entry.wer.value, .cer = 0, .accuracy = 1 - entry.wer.value});
+        if (shared.target == config::Target::Transcript) {
+            entry.cer = estimateRate(characters[index]);
+            totals.back() = {.wer = entry.wer.value, .cer = entry.cer.value};
+        }
+    }
+    std::vector<size_t> order(sets.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&totals](size_t index) { return train::rankOf(totals[index]); });
+    const train::EvalEvent& first = totals[order.front()];
+    const auto& edits = first.accuracy || first.wer < train::kUninformativeWer ? words : characters;
+    for (size_t place = 0; place < order.size(); ++place) {
+        SharedScores::Entry& entry = scores.entries[order[place]];
+        entry.rank = place + 1;
+        entry.pValue = place == 0 ? NAN : estimateChange(edits[order.front()], edits[order[place]]).pValue;
     }
     return scores;
 }

@@ -41,8 +41,15 @@ EvaluationChange compareEvaluations(const ClipSet& before, const ClipSet& after)
 struct SharedScores {
     int64_t clips = 0;
     bool setsDiffer = false;  ///< in their clips, or in the references
-    std::vector<double> wer;  ///< of each; empty if no clip is shared
-    std::vector<double> cer;
+    struct Entry {
+        Estimate wer;  ///< for a classifier, the share of wrong labels
+        Estimate cer;
+        int64_t trainedClips = 0;
+        size_t rank = 0;      ///< from 1, as the best model of a run is chosen
+        double pValue = NAN;  ///< of its difference from the first in rank, by the measure that ranks them
+    };
+    std::vector<Entry> entries;  ///< in the order of the files; empty if no clip is shared
+    config::Target target = config::Target::Transcript;
 };
 
 /// Takes files of predictions. All are scored against the last one's references. Throws InputError if they

@@ -12,8 +12,6 @@
 namespace wavtune::eval {
 namespace {
 
-constexpr const char* kTrainingWordsFile = "training_words.json";
-
 TrainingWords readTrainingWordsFile(const fs::path& file) {
     const Json content = readJsonObject(file);
     requireKnownFormat(content, file);

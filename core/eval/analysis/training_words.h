@@ -9,6 +9,8 @@
 
 namespace wavtune::eval {
 
+inline constexpr const char* kTrainingWordsFile = "training_words.json";
+
 /// The words of a run's training text, in searchForm.
 using TrainingWords = std::unordered_set<std::string>;
 

@@ -9,6 +9,11 @@ struct ReportRequest {
     /// A run, and the evaluation to analyse. A run that has none gets its curves and settings.
     EvaluationFiles evaluation;
     bool holdsAudio = true;
+
+    static void fields(auto& self, auto visit) {
+        visit("evaluation", self.evaluation);
+        visit("holds_audio", self.holdsAudio);
+    }
 };
 
 /// Writes one HTML file that needs nothing else. A clip that cannot be read gets a warning, and no player.

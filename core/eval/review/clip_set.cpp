@@ -41,7 +41,9 @@ void countErrorsOf(ScoredClip& clip, config::Target target) {
 
 ClipSet loadClipSet(const fs::path& predictionsFile) {
     std::vector<train::Prediction> predictions = train::readPredictions(predictionsFile);
-    ClipSet set{.clips = std::vector<ScoredClip>(predictions.size()), .target = train::targetOf(predictions)};
+    ClipSet set{.file = predictionsFile,
+                .clips = std::vector<ScoredClip>(predictions.size()),
+                .target = train::targetOf(predictions)};
     try {
         if (std::optional<StoredLogits> logits = StoredLogits::beside(predictionsFile, predictions)) {
             set.logits = std::make_shared<const StoredLogits>(std::move(*logits));

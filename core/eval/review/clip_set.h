@@ -25,6 +25,7 @@ struct ScoredClip : train::Prediction {
 
 /// One evaluation's predictions, in the order of its file.
 struct ClipSet {
+    fs::path file;
     std::vector<ScoredClip> clips;
     std::vector<std::string> speakers;  ///< sorted, and each once
     bool hasReferences = false;         ///< false for mere transcripts, which have no errors

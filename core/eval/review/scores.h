@@ -30,6 +30,12 @@ struct ClipKey {
     bool operator<(const ClipKey& other) const {
         return std::tie(audio, offset, duration) < std::tie(other.audio, other.offset, other.duration);
     }
+
+    static void fields(auto& self, auto visit) {
+        visit("audio", self.audio);
+        visit("offset", self.offset);
+        visit("duration", self.duration);
+    }
 };
 
 /// A person's review of one prediction.

@@ -21,6 +21,14 @@ struct NextRun {
     bool changesTraining() const { return newLines + corrections > 0; }
     /// "12 new lines (1 min 05 s), 2 corrections and 1 corrected reference"
     std::string describe() const;
+
+    static void fields(auto& self, auto visit) {
+        visit("options", self.options);
+        visit("new_lines", self.newLines);
+        visit("new_seconds", self.newSeconds);
+        visit("corrections", self.corrections);
+        visit("corrected_references", self.correctedReferences);
+    }
 };
 
 /// Transcripts by recording. A recording with none is one whose lines are no longer wanted.

@@ -11,7 +11,20 @@
 namespace wavtune::launch {
 namespace {
 
-train::RunProcess listed(const train::KnownRun& run) {
+train::RunProcess launchListed(const fs::path& trainer, const config::Options& options,
+                               std::vector<std::string> arguments, const EnvironmentChanges& environment,
+                               const std::vector<std::string>& devices) {
+    train::KnownRun run{.folder = options.text("output_dir"), .devices = devices};
+    if (goesToSlurm(options)) {
+        arguments.insert(arguments.begin(), {"job", run.folder, "--"});
+        run.process = train::RunProcess(
+            {options.integer("slurm_minutes"), options.integer("slurm_gpus"), options.integer("slurm_cpus"),
+             options.text("slurm_partition"), options.text("slurm_account"), options.text("slurm_memory")},
+            trainer, arguments, environment);
+        run.devices = {train::kClusterClaim};
+    } else {
+        run.process = train::RunProcess(trainer, arguments, environment);
+    }
     SilentReporter silent;  // The run itself warns if the list cannot be written.
     train::rememberRun(run, silent);
     return run.process;
@@ -83,7 +96,7 @@ train::RunProcess startRun(const fs::path& trainer, const config::Options& optio
             arguments.push_back(asText(value));
         }
     }
-    return listed({options.text("output_dir"), train::RunProcess(trainer, arguments, environment), devices});
+    return launchListed(trainer, options, arguments, environment, devices);
 }
 
 train::RunProcess resumeRun(const fs::path& trainer, const train::RunFolder& folder,
@@ -93,13 +106,21 @@ train::RunProcess resumeRun(const fs::path& trainer, const train::RunFolder& fol
     if (maxSteps) {
         arguments.push_back(fmt::format("--max_steps={}", *maxSteps));
     }
-    return listed({folder.root(), train::RunProcess(trainer, arguments)});
+    config::Options options;
+    applyConfigFile(folder.config(), options);
+    options.set("output_dir", folder.root().native());
+    return launchListed(trainer, options, arguments, {}, {});
 }
 
 void signalRun(const train::RunFolder& folder, int signal) {
+    if (const train::RunProcess known = train::knownRunIn(folder.root()).process;
+        !known.job().empty() && known.signal(signal)) {
+        return;
+    }
     const std::optional<int> owner = folder.owner();
     if (!owner) {
-        throw InputError("the run in {} is not training now", folder.root().string());
+        throw InputError("the run in {} is not training now, or was started elsewhere",
+                         folder.root().string());
     }
     // A lock held on another machine or in another container has no usable id, and kill(2) would take zero or
     // less for a whole group of processes.

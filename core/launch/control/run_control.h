@@ -10,8 +10,12 @@ namespace wavtune::launch {
 /// run is there, or on its way there.
 train::RunFolder findRunFolder(const fs::path& path);
 
-/// Starts `trainer` on these options, detached, and lists the run. `devices` are those that it is known to
-/// take. The token goes through the environment, never a file or the command line.
+inline bool goesToSlurm(const config::Options& options) {
+    return options.integer("slurm_minutes") > 0;
+}
+
+/// Starts `trainer` on these options, detached or as a Slurm job, and lists the run. `devices` are those that
+/// it is known to take. The token goes through the environment, never a file or the command line.
 train::RunProcess startRun(const fs::path& trainer, const config::Options& options,
                            EnvironmentChanges environment = {}, const std::vector<std::string>& devices = {});
 

@@ -1,13 +1,18 @@
 #include "core/launch/control/run_start.h"
 
 #include <set>
+#include <thread>
 
 #include "core/base/error.h"
+#include "core/base/stop_signal.h"
+#include "core/base/stopwatch.h"
 #include "core/eval/analysis/training_words.h"
 #include "core/launch/options/config_file.h"
 #include "core/launch/results/known_audio.h"
 #include "core/launch/results/trained_clips.h"
+#include "core/train/run/event_log.h"
 #include "core/train/run/model_folder.h"
+#include "core/train/run/run_history.h"
 
 namespace wavtune::launch {
 namespace {
@@ -76,6 +81,33 @@ void checkOutputFolder(const OutputRequest& request) {
                          *owner, folder.root().string());
     }
     const Replacement decided(request);
+}
+
+void requireNoWriterElsewhere(const train::RunFolder& folder, Reporter& reporter) {
+    // NFS holds writes back for up to half a minute.
+    constexpr double kLongestLagSeconds = 60;
+    train::RunFollower follower(folder);
+    train::RunNews news;
+    train::RunHistory history;
+    do {
+        news = follower.poll(nullptr);
+        for (const train::TimedEvent& timed : news.events) {
+            history.applyWithoutMemory(timed);
+        }
+    } while (news.hasMore);
+    if (!news.isAliveElsewhere || history.end()) {
+        return;
+    }
+    reporter.info(
+        "The run in this folder was started elsewhere, and has not ended. Watching whether it goes on.");
+    for (const Stopwatch watched; watched.seconds() < kLongestLagSeconds; throwIfStopped()) {
+        if (!follower.poll(nullptr).events.empty()) {
+            throw InputError(
+                "a run on another machine is writing to {}; stop it there, or choose another --output_dir",
+                folder.root().string());
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    }
 }
 
 std::optional<fs::path> checkpointToResume(const config::Options& options, Reporter& reporter) {

@@ -18,6 +18,10 @@ std::optional<train::RunFolder> runToResume(const config::Options& options);
 void checkOutputFolder(const config::Options& options);
 void checkOutputFolder(const OutputRequest& request);
 
+/// Over a network mount, another machine's lock may not show. So if the folder's run was alive a moment ago,
+/// this watches its log, and throws InputError if that grows.
+void requireNoWriterElsewhere(const train::RunFolder& folder, Reporter& reporter);
+
 /// The whole checkpoint that `--resume_from_checkpoint` means; empty if the run starts at step 0.
 std::optional<fs::path> checkpointToResume(const config::Options& options, Reporter& reporter);
 

@@ -143,6 +143,21 @@ SideCommand prepareSideEvaluation(const SideRequest& request, const train::Revie
     return {folder, std::move(arguments)};
 }
 
+bool keepIfFinished(const fs::path& folder) {
+    std::error_code leftBehind;
+    const bool isFinished = fs::exists(train::RunFolder(folder).evalResults(), leftBehind);
+    if (!isFinished) {
+        fs::remove_all(folder, leftBehind);
+    }
+    return isFinished;
+}
+
+fs::path sideEvaluationHome(const fs::path& runFolder) {
+    const bool canKeep =
+        !runFolder.empty() && whyUnwritable(train::ReviewFolder(runFolder).evaluations()).empty();
+    return canKeep ? runFolder : fs::absolute(cacheFolder());
+}
+
 std::vector<std::string> modelsToEvaluate(const fs::path& runFolder) {
     if (runFolder.empty()) {
         return {};

@@ -20,6 +20,16 @@ struct SideEvaluation {
     int64_t trainedClips = 0;
 
     bool operator==(const SideEvaluation&) const = default;
+
+    static void fields(auto& self, auto visit) {
+        visit("folder", self.folder);
+        visit("model", self.model);
+        visit("data", self.data);
+        visit("wer", self.wer);
+        visit("clips", self.clips);
+        visit("accuracy", self.accuracy);
+        visit("trained_clips", self.trainedClips);
+    }
 };
 
 /// The finished ones, the newest first.
@@ -33,17 +43,38 @@ struct SideRequest {
     bool takesTrainingData = false;  ///< the run's, if `data` is empty
     std::string languageModel;       ///< empty: the model's own, if it has one
     bool ranks = false;              ///< its clips are to be shown by doubt
+
+    static void fields(auto& self, auto visit) {
+        visit("model", self.model);
+        visit("data", self.data);
+        visit("split", self.split);
+        visit("stays_on_cpu", self.staysOnCpu);
+        visit("takes_training_data", self.takesTrainingData);
+        visit("language_model", self.languageModel);
+    }
 };
 
 struct SideCommand {
     fs::path folder;
     std::vector<std::string> arguments;  ///< of `wavtune`
+
+    static void fields(auto& self, auto visit) {
+        visit("folder", self.folder);
+        visit("arguments", self.arguments);
+    }
 };
 
 /// Makes a new folder in `review` for the results. References are normalised as in the run in `runFolder`, if
 /// that is not empty, so that the scores compare.
 SideCommand prepareSideEvaluation(const SideRequest& request, const train::ReviewFolder& review,
                                   const fs::path& runFolder);
+
+/// Whether the evaluation in `folder` has results; if not, the folder is removed.
+bool keepIfFinished(const fs::path& folder);
+
+/// The folder whose `review/` holds a run's side evaluations: the run's own, or the cache folder if
+/// `runFolder` is empty or read-only.
+fs::path sideEvaluationHome(const fs::path& runFolder);
 
 /// modelsIn the run, and then the one that it started from.
 std::vector<std::string> modelsToEvaluate(const fs::path& runFolder);

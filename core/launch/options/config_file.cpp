@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/json.h"
 #include "core/base/moved_files.h"
+#include "core/base/remote_paths.h"
 #include "core/base/unicode.h"
 #include "core/config/places.h"
 #include "core/launch/hf/recipes.h"
@@ -136,7 +137,10 @@ void exportConfigFile(const fs::path& file, const config::Options& options) {
         }
         config[std::string(spec.name)] =
             config::withPlacesChanged(spec, options.value(spec.name), [&folder](const std::string& place) {
-                return place.starts_with('/') ? travellingPath(place, folder) : place;
+                const std::optional<RemotePath> remote = RemotePath::behind(place);
+                return remote                   ? remote->path.native()
+                       : place.starts_with('/') ? travellingPath(place, folder)
+                                                : place;
             });
     }
     writeJson(file, config);

@@ -14,6 +14,12 @@ struct ModelFacts {
     fs::path folder;  ///< empty for a hub model that has not been downloaded
     Json config;      ///< null if unknown
     std::optional<speech::Vocabulary> vocabulary;
+
+    static void fields(auto& self, auto visit) {
+        visit("folder", self.folder);
+        visit("config", self.config);
+        visit("vocabulary", self.vocabulary);
+    }
 };
 
 data::ModelSource modelSourceOf(const config::Options& options);

@@ -246,6 +246,7 @@ Job prepareJob(config::Options options, Reporter& reporter) {
     }
     options.require("output_dir");
     checkOutputFolder(options);
+    requireNoWriterElsewhere(train::RunFolder(options.text("output_dir")), reporter);
 
     Job job{.options = std::move(options)};
     chooseWorkers(job, reporter);

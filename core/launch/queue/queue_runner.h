@@ -13,6 +13,7 @@ namespace wavtune::launch {
 struct WantedDevices {
     std::vector<std::string> ids;
     bool takesAnyFree = false;  ///< `--devices auto` on a machine with GPUs
+    int64_t count = 0;          ///< if set, just so many of `ids`, which has the CPU once for each rank
 };
 
 bool needsGpuSurvey(const QueuedRun& run);
@@ -23,7 +24,7 @@ WantedDevices wantedDevices(const QueuedRun& run, const platform::GpuSurvey& sur
 /// For each of `wishes`, in the queue's order, the devices on which it starts now; none if it must wait. A
 /// run may overtake one that waits, but not take a device that the other is waiting for.
 std::vector<std::vector<std::string>> grantDevices(const std::vector<WantedDevices>& wishes,
-                                                   std::set<std::string> busy);
+                                                   std::multiset<std::string> busy);
 
 /// Notes which started runs have begun or failed, and starts those whose devices are free. Returns whether
 /// any work is left.

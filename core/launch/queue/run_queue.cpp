@@ -23,7 +23,20 @@ fs::path queueFile() {
     return stateFolder() / fmt::format("queue-{}.json", platform::hostName());
 }
 
-QueuedRun queuedRunOf(const config::Options& options) {
+void startRunnerIfHalted(RunQueue& queue, const fs::path& trainer) {
+    if (queue.isHalted()) {
+        queue.runner = train::RunProcess(trainer, {"queue", "run"});
+    }
+}
+
+}  // namespace
+
+QueuedRun QueuedRun::of(const config::Options& options) {
+    options.require("output_dir");
+    if (options.has("token")) {
+        throw InputError(
+            "a queued run cannot keep --token, which is never written down; use HF's token file");
+    }
     QueuedRun run{.directory = fs::current_path()};
     for (const config::OptionSpec& spec : config::optionTable()) {
         if (options.value(spec.name) != spec.fallback) {
@@ -37,22 +50,6 @@ QueuedRun queuedRunOf(const config::Options& options) {
     }
     return run;
 }
-
-void startRunnerIfHalted(RunQueue& queue, const fs::path& trainer) {
-    if (queue.isHalted()) {
-        queue.runner = train::RunProcess(trainer, {"queue", "run"});
-    }
-}
-
-std::vector<QueuedRun>::iterator requireQueued(RunQueue& queue, int64_t id) {
-    const auto found = std::ranges::find(queue.runs, id, &QueuedRun::id);
-    if (found == queue.runs.end()) {
-        throw InputError("the queue has no run {}; it may have begun. `wavtune queue` lists the runs", id);
-    }
-    return found;
-}
-
-}  // namespace
 
 std::string QueuedRun::setting(std::string_view name) const {
     const std::string key(name);
@@ -77,11 +74,20 @@ EnvironmentChanges QueuedRun::environment() const {
 }
 
 bool RunQueue::hasWork() const {
-    return std::ranges::any_of(runs, [](const QueuedRun& run) { return run.failure.empty(); });
+    return !sweeps.empty() ||
+           std::ranges::any_of(runs, [](const QueuedRun& run) { return run.failure.empty(); });
 }
 
 RunQueue readQueue() {
     return train::loadStateFile<RunQueue>(queueFile());
+}
+
+std::vector<QueuedRun>::iterator requireQueued(RunQueue& queue, int64_t id) {
+    const auto found = std::ranges::find(queue.runs, id, &QueuedRun::id);
+    if (found == queue.runs.end()) {
+        throw InputError("the queue has no run {}; it may have begun. `wavtune queue` lists the runs", id);
+    }
+    return found;
 }
 
 void changeQueue(const std::function<void(RunQueue&)>& change) {
@@ -89,30 +95,29 @@ void changeQueue(const std::function<void(RunQueue&)>& change) {
 }
 
 int64_t enqueueRun(const fs::path& trainer, const config::Options& options) {
-    options.require("output_dir");
-    if (options.has("token")) {
-        throw InputError(
-            "a queued run cannot keep --token, which is never written down; use HF's token file");
-    }
+    const QueuedRun run = QueuedRun::of(options);
     checkOutputFolder(options);
-    QueuedRun run = queuedRunOf(options);
     wantedDevices(run, needsGpuSurvey(run) ? platform::surveyGpus() : platform::GpuSurvey());
-    changeQueue([&](RunQueue& queue) {
-        const auto sharesFolder = [&](const QueuedRun& other) {
-            return other.setting("output_dir") == run.setting("output_dir");
-        };
-        // This is the mended form of a run that could not begin.
-        std::erase_if(queue.runs,
-                      [&](const QueuedRun& other) { return sharesFolder(other) && !other.failure.empty(); });
-        if (std::ranges::any_of(queue.runs, sharesFolder)) {
-            throw InputError("a run in the queue already writes to {}; choose another --output_dir",
-                             run.setting("output_dir"));
-        }
-        run.id = ++queue.lastId;
-        queue.runs.push_back(run);
-        startRunnerIfHalted(queue, trainer);
-    });
-    return run.id;
+    int64_t id = 0;
+    changeQueue([&](RunQueue& queue) { id = addToQueue(queue, trainer, run); });
+    return id;
+}
+
+int64_t addToQueue(RunQueue& queue, const fs::path& trainer, QueuedRun run) {
+    const auto sharesFolder = [&](const QueuedRun& other) {
+        return other.setting("output_dir") == run.setting("output_dir");
+    };
+    // This is the mended form of a run that could not begin.
+    std::erase_if(queue.runs,
+                  [&](const QueuedRun& other) { return sharesFolder(other) && !other.failure.empty(); });
+    if (std::ranges::any_of(queue.runs, sharesFolder)) {
+        throw InputError("a run in the queue already writes to {}; choose another --output_dir",
+                         run.setting("output_dir"));
+    }
+    run.id = ++queue.lastId;
+    queue.runs.push_back(std::move(run));
+    startRunnerIfHalted(queue, trainer);
+    return queue.lastId;
 }
 
 void wakeQueue(const fs::path& trainer) {

@@ -77,13 +77,14 @@ void requireLoadable(const TorchFolder& torch) {
         return;
     }
     // "PROGRAM: error while loading shared libraries: libcupti.so.13: cannot open shared object file: ..."
-    const std::vector<std::string_view> parts = cutAt(outcome.lastLine, ':');
+    const std::string lastLine = lastLineOf(outcome.output);
+    const std::vector<std::string_view> parts = cutAt(lastLine, ':');
     const bool lacksLibrary = parts.size() > 3 && parts[3].starts_with(" cannot open");
     throw InputError(
         "the PyTorch in {} {}; {}", torch.path.string(),
         lacksLibrary ? fmt::format("lacks {}", trimmed(parts[2]))
                      : fmt::format("is damaged, or built in another way than the official one ({:.200})",
-                                   printable(outcome.lastLine)),
+                                   printable(lastLine)),
         isFetched(torch)
             ? "delete " + fetchedRuntimeFolder().string() + ", and run `wavtune runtime fetch`"
             : fmt::format(

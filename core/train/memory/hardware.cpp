@@ -58,11 +58,16 @@ int64_t freeHostBytes() {
 
 }  // namespace
 
-Hardware hardwareOf(const std::vector<platform::Device>& devices) {
-    const int64_t freeHere = freeHostBytes();
+HostResources HostResources::here() {
+    return {freeHostBytes(), platform::cpuHasBf16()};
+}
+
+Hardware hardwareOf(const std::vector<platform::Device>& devices, const HostResources& host) {
+    const int64_t freeHere = host.freeBytes;
     const int64_t ranksHere = std::ranges::count(devices, devices.front().host, &platform::Device::host);
     Hardware hardware{.areGpus = devices.front().isGpu(),
-                      .cpuHasBf16 = platform::cpuHasBf16(),
+                      .cpuHasBf16 = host.cpuHasBf16,
+                      .cpuFlops = host.cpuFlops,
                       .hostBytes = freeHere / ranksHere * std::ssize(devices)};
     for (const platform::Device& device : devices) {
         if (!hardware.areGpus) {

@@ -31,13 +31,31 @@ struct Hardware {
     std::vector<DeviceBudget> devices;
     bool areGpus = false;
     bool cpuHasBf16 = false;  ///< in hardware
+    double cpuFlops = 0;      ///< as in HostResources
     int64_t hostBytes = 0;    ///< free memory
     GpuKind gpu;              ///< the slowest GPU's kind
     platform::Link link;      ///< if there are several GPUs
 };
 
-/// Other machines are taken to have as much free host memory as this one has now.
-Hardware hardwareOf(const std::vector<platform::Device>& devices);
+/// A machine, less its GPUs.
+struct HostResources {
+    int64_t freeBytes = 0;
+    bool cpuHasBf16 = false;
+    double cpuFlops =
+        0;  ///< see platform::cpuPeakFlops; 0 if it is this machine, which is measured only when need be
+
+    static HostResources here();
+
+    static void fields(auto& self, auto visit) {
+        visit("free_bytes", self.freeBytes);
+        visit("cpu_has_bf16", self.cpuHasBf16);
+        visit("cpu_flops", self.cpuFlops);
+    }
+};
+
+/// Other machines are taken to have as much free host memory as `host`.
+Hardware hardwareOf(const std::vector<platform::Device>& devices,
+                    const HostResources& host = HostResources::here());
 
 /// Describes hypothetical GPUs with `gpuBytes` of memory each.
 Hardware assumedHardware(const std::vector<int64_t>& gpuBytes);

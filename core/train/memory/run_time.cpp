@@ -106,8 +106,8 @@ double flopsOf(const Hardware& hardware, const MemoryPlan& plan) {
         return (precision == config::Precision::Fp32 ? hardware.gpu.fp32Flops : hardware.gpu.halfFlops) *
                (plan.scaling ? plan.scaling->speedup : 1);
     }
-    return platform::cpuPeakFlops() * kCpuEfficiency *
-           (precision == config::Precision::Bf16 && platform::cpuHasBf16() ? kBf16Gain : 1);
+    return (hardware.cpuFlops > 0 ? hardware.cpuFlops : platform::cpuPeakFlops()) * kCpuEfficiency *
+           (precision == config::Precision::Bf16 && hardware.cpuHasBf16 ? kBf16Gain : 1);
 }
 
 /// With two digits at most, since the third would be noise.

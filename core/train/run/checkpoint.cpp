@@ -128,14 +128,17 @@ void removeOldCheckpoints(const RunFolder& folder, int64_t step, int64_t limit) 
         kept += isWholeCheckpoint(folder.checkpoint(steps.back())) ? 1 : 0;
     }
     for (const int64_t old : steps) {
-        if (!isOwnCheckpoint(folder.checkpoint(old)) || !holdsOnlyModel(folder.checkpoint(old))) {
-            continue;
+        if (isOwnCheckpoint(folder.checkpoint(old)) && holdsOnlyModel(folder.checkpoint(old))) {
+            removeCheckpoint(folder, old);
         }
-        // Renamed first, so that a kill leaves no half of a checkpoint behind.
-        fs::remove_all(folder.staging());
-        fs::rename(folder.checkpoint(old), folder.staging());
-        fs::remove_all(folder.staging());
     }
+}
+
+void removeCheckpoint(const RunFolder& folder, int64_t step) {
+    // Renamed first, so that a kill leaves no half of a checkpoint behind.
+    fs::remove_all(folder.staging());
+    fs::rename(folder.checkpoint(step), folder.staging());
+    fs::remove_all(folder.staging());
 }
 
 }  // namespace wavtune::train

@@ -97,6 +97,9 @@ bool isWholeCheckpoint(const fs::path& checkpoint);
 /// damaged one that it skips. Throws InputError if there are only damaged ones.
 std::optional<fs::path> newestWholeCheckpoint(const RunFolder& folder, Reporter& reporter);
 
+/// The caller holds the folder's lock.
+void removeCheckpoint(const RunFolder& folder, int64_t step);
+
 /// Keeps `limit` whole checkpoints up to the one just written at `step`. Later ones, left by a run that was
 /// resumed from an earlier step, do not count.
 void removeOldCheckpoints(const RunFolder& folder, int64_t step, int64_t limit);

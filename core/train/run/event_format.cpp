@@ -41,6 +41,14 @@ std::string describeScores(const EvalEvent& evaluation) {
                        formatPercent(evaluation.f1.value_or(evaluation.cer)), trainingCaveat(evaluation));
 }
 
+std::string describeAbsence(const StartEvent& start) {
+    return printable(
+        fmt::format("This is a copy or a mount of a run that was started on {}, in {}. It shows no end, so "
+                    "the run may still "
+                    "be going. Look there, and resume it there.",
+                    start.origin.host, fs::path(start.origin.log).parent_path().string()));
+}
+
 double secondsOf(const ProfileEvent& profile) {
     double seconds = 0;
     for (const TimeShare& share : profile.parts) {

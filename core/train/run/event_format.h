@@ -37,4 +37,7 @@ std::string describeShare(const TimeShare& share, const ProfileEvent& profile);
 /// A heading, and a line for each part.
 std::vector<std::string> describeProfile(const ProfileEvent& profile);
 
+/// Why the state of a run that began so is unknown, and what to do.
+std::string describeAbsence(const StartEvent& start);
+
 }  // namespace wavtune::train

@@ -5,11 +5,19 @@
 #include <unistd.h>
 
 #include "core/base/record_reader.h"
+#include "core/platform/devices/usage.h"
 
 namespace wavtune::train {
 namespace {
 
 constexpr size_t kMaxEventBytes = kMiB;
+/// A run writes each second, but a network mount lags, and clocks differ.
+constexpr double kLongestHealthySilence = 300;
+
+int64_t inodeOf(const fs::path& file) {
+    struct stat status {};
+    return stat(file.c_str(), &status) == 0 ? static_cast<int64_t>(status.st_ino) : 0;
+}
 
 template <size_t Index = 0>
 std::optional<Event> eventNamed(std::string_view name, simdjson::dom::element object) {
@@ -44,6 +52,11 @@ std::optional<TimedEvent> parseEvent(simdjson::dom::parser& parser, const std::s
 
 double eventTimeNow() {
     return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+RunOrigin ownOrigin(const fs::path& log) {
+    return {platform::hostName(), getpid(), birthOf(getpid()), environmentValue("SLURM_JOB_ID"), log,
+            inodeOf(log)};
 }
 
 EventWriter::EventWriter(const fs::path& file)
@@ -111,6 +124,18 @@ RunNews RunFollower::poll(const RunProcess* process) {
         news.events = reader_.poll(kBytesPerPart);
         news.hasMore = reader_.hasMore();
     }
+    for (const TimedEvent& timed : news.events) {
+        newestTime_ = timed.time;
+        if (const auto* start = std::get_if<StartEvent>(&timed.event)) {
+            origin_ = start->origin;
+        }
+    }
+    const bool isJob = process != nullptr && !process->job().empty();
+    news.isJobAlive = isJob && news.isProcessAlive;
+    // Slurm knows of its job's end, wherever that ran.
+    if (!news.hasOwner && !origin_.host.empty() && !(isJob && process->job() == origin_.job)) {
+        lookElsewhere(news);
+    }
     std::error_code unreadable;
     news.hasConfig = fs::exists(folder_.config(), unreadable);
     if (process != nullptr) {
@@ -118,6 +143,18 @@ RunNews RunFollower::poll(const RunProcess* process) {
         news.processFailure = process->failure();
     }
     return news;
+}
+
+void RunFollower::lookElsewhere(RunNews& news) const {
+    const bool isThisHost = origin_.host == platform::hostName();
+    // Containers have names of their own, but share the kernel and its locks.
+    const bool isThisKernel = isThisHost || origin_.birth.starts_with(platform::bootId() + '/');
+    const bool isThisLog =
+        origin_.inode == inodeOf(folder_.events()) || (isThisHost && origin_.log == folder_.events());
+    news.isElsewhere = !isThisKernel || !isThisLog;
+    news.isAliveElsewhere =
+        news.isElsewhere && (isThisHost ? birthOf(origin_.pid) == origin_.birth
+                                        : eventTimeNow() - newestTime_ < kLongestHealthySilence);
 }
 
 bool RunFollower::reopenIfReplaced() {

@@ -15,6 +15,9 @@ namespace wavtune::train {
 /// The `time` of an event that is written now.
 double eventTimeNow();
 
+/// This process, as the writer of that log.
+RunOrigin ownOrigin(const fs::path& log);
+
 /// Appends to `events.jsonl`. Each event is one write, so several processes can share the file.
 class EventWriter : public Reporter {
 public:
@@ -54,6 +57,11 @@ struct RunNews {
     bool isProcessAlive = false;  ///< the one that was started for the run
     bool hasOwner = false;
     bool hasConfig = false;
+    /// The run was started on another machine, or this folder is a copy, so a missing lock means nothing.
+    bool isElsewhere = false;
+    bool isAliveElsewhere = false;
+    /// The process is a job that Slurm still holds. It goes on after a stop at its time limit.
+    bool isJobAlive = false;
     /// The event log was begun anew, so what was read before is void.
     bool startsOver = false;
     std::vector<TimedEvent> events;
@@ -61,6 +69,19 @@ struct RunNews {
     bool hasMore = false;
     std::string lastLogLine;
     std::string processFailure;
+    std::string problem;  ///< of the follower, which goes on
+
+    /// What a host says of its run. The events travel as the bytes of the log.
+    static void fields(auto& self, auto visit) {
+        visit("is_process_alive", self.isProcessAlive);
+        visit("has_owner", self.hasOwner);
+        visit("has_config", self.hasConfig);
+        visit("is_elsewhere", self.isElsewhere);
+        visit("is_alive_elsewhere", self.isAliveElsewhere);
+        visit("is_job_alive", self.isJobAlive);
+        visit("last_log_line", self.lastLogLine);
+        visit("process_failure", self.processFailure);
+    }
 };
 
 /// Does all the reading that following a run takes. Any thread may call it, one at a time.
@@ -73,11 +94,14 @@ public:
 
 private:
     bool reopenIfReplaced();
+    void lookElsewhere(RunNews& news) const;
 
     RunFolder folder_;
     EventReader reader_;
     /// Held open so that a new log cannot get the inode of the one that is being read.
     FileDescriptor log_;
+    RunOrigin origin_;  ///< of the newest start
+    double newestTime_ = 0;
 };
 
 }  // namespace wavtune::train

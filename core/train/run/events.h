@@ -11,6 +11,26 @@
 
 namespace wavtune::train {
 
+/// Who writes a log. It tells the folder that a run locks from a copy or a network mount, where no lock
+/// shows.
+struct RunOrigin {
+    std::string host;  ///< empty in a run of 0.1.0
+    int pid = 0;
+    std::string birth;  ///< see birthOf
+    std::string job;    ///< Slurm's, if any
+    std::string log;    ///< the path of `events.jsonl`
+    int64_t inode = 0;  ///< of that file, which it keeps when it is moved
+
+    static void fields(auto& self, auto visit) {
+        visit("host", self.host);
+        visit("pid", self.pid);
+        visit("birth", self.birth);
+        visit("job", self.job);
+        visit("log", self.log);
+        visit("inode", self.inode);
+    }
+};
+
 /// Opens a run, and again each resumption of it.
 struct StartEvent {
     static constexpr std::string_view kName = "start";
@@ -20,6 +40,7 @@ struct StartEvent {
     std::vector<std::string> devices;  ///< a label per rank
     double cachedShare = 0;   ///< of the first epoch's work, what the feature cache spares the later ones
     double trainSeconds = 0;  ///< of transcribed audio; 0 in a run of 0.1.0
+    RunOrigin origin;
 
     static void fields(auto& self, auto visit) {
         visit("step", self.step);
@@ -28,6 +49,7 @@ struct StartEvent {
         visit("devices", self.devices);
         visit("cached_share", self.cachedShare);
         visit("train_seconds", self.trainSeconds);
+        visit("origin", self.origin);
     }
 };
 

@@ -23,7 +23,7 @@ fs::path knownRunsFile() {
 }
 
 KnownRun mergedEntry(KnownRun listed, const KnownRun& news) {
-    if (news.process.pid() == 0) {
+    if (news.process.isNone()) {
         return listed;
     }
     if (!listed.process.isAlive()) {
@@ -71,9 +71,11 @@ void rememberRun(const KnownRun& run, Reporter& reporter) {
     try {
         changeStateFile<KnownRunList>(knownRunsFile(), [&run](KnownRunList& list) {
             const auto listed = std::ranges::find(list.runs, run.folder, &KnownRun::folder);
-            KnownRun entry = listed == list.runs.end() ? run : mergedEntry(*listed, run);
-            std::erase_if(list.runs, [&run](const KnownRun& other) { return other.folder == run.folder; });
-            list.runs.insert(list.runs.begin(), std::move(entry));
+            if (listed != list.runs.end()) {
+                *listed = mergedEntry(*listed, run);
+                return;
+            }
+            list.runs.insert(list.runs.begin(), run);
             list.runs.resize(std::min(list.runs.size(), kMaxKnownRuns));
         });
     } catch (const Stopped&) {

@@ -10,6 +10,8 @@ namespace wavtune::train {
 
 /// Stands for the CPU in a run's list of devices.
 inline constexpr const char* kCpuClaim = "cpu";
+/// The device of a job, which takes none of this machine's.
+inline constexpr const char* kClusterClaim = "slurm";
 
 /// Where the window transcribes, unless it is given another folder.
 inline fs::path ownArchiveFolder() {
@@ -41,8 +43,8 @@ std::vector<KnownRun> knownRuns();
 /// The list's entry for a folder, or one without a process if there is none or the list cannot be read.
 KnownRun knownRunIn(const fs::path& folder);
 
-/// Puts the run first in the list. An entry whose process is still alive is not replaced. An error is only a
-/// warning, because no run should fail over the list.
+/// Puts a new run first in the list; others keep their places. An entry whose process is still alive is not
+/// replaced. An error is only a warning, because no run should fail over the list.
 void rememberRun(const KnownRun& run, Reporter& reporter);
 
 /// Takes the run off the list. Its folder stays as it is.

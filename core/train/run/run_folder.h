@@ -78,6 +78,7 @@ public:
     explicit ReviewFolder(const fs::path& runFolder) : root_(runFolder / "review") {}
 
     const fs::path& root() const { return root_; }
+    fs::path label() const { return root_ / "label.json"; }
     fs::path scores() const { return root_ / "scores.jsonl"; }
     /// Holds a numbered run folder for each SideEvaluation.
     fs::path evaluations() const { return root_ / "evaluations"; }

@@ -21,6 +21,11 @@ struct Notice {
 
 struct RecordedEvaluation : EvalEvent {
     double time = 0;  ///< Unix seconds; tells it from an earlier evaluation of the same step
+
+    static void fields(auto& self, auto visit) {
+        EvalEvent::fields(self, visit);
+        visit("time", self.time);
+    }
 };
 
 /// A run's events, folded into curves. Each curve rises by step and holds a step once: after a resume, the

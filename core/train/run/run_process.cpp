@@ -25,13 +25,12 @@ std::string& ownLaunchEvents() {
     return file;
 }
 
-/// The boot and the clock tick at which a process began; empty once it has ended.
+}  // namespace
+
 std::string birthOf(int pid) {
     const std::optional<int64_t> tick = platform::processUsage(pid).startTick;
     return tick ? fmt::format("{}/{}", platform::bootId(), *tick) : "";
 }
-
-}  // namespace
 
 void recordLaunchEvent(const Event& event) {
     try {
@@ -63,6 +62,14 @@ RunProcess::RunProcess(const fs::path& program, std::vector<std::string> argumen
     }).detach();
 }
 
+RunProcess::RunProcess(const platform::SlurmRequest& request, const fs::path& program,
+                       std::vector<std::string> arguments, EnvironmentChanges environment)
+    : launchTime_(eventTimeNow()), log_(freshLaunchFile(".log")), events_(freshLaunchFile(".jsonl")) {
+    environment[kLaunchEventsVariable] = events_;
+    arguments.insert(arguments.begin(), program);
+    job_ = platform::submitSlurmJob(request, arguments, environment, log_);
+}
+
 RunProcess RunProcess::current() {
     RunProcess self;
     self.pid_ = getpid();
@@ -82,11 +89,14 @@ RunProcess RunProcess::current() {
 }
 
 bool RunProcess::isAlive() const {
+    if (!job_.empty()) {
+        return platform::isSlurmJobAlive(job_, eventTimeNow() - launchTime_);
+    }
     return pid_ > 0 && !birth_.empty() && birthOf(pid_) == birth_;
 }
 
 bool RunProcess::signal(int number) const {
-    return isAlive() && kill(pid_, number) == 0;
+    return isAlive() && (job_.empty() ? kill(pid_, number) == 0 : platform::signalSlurmJob(job_, number));
 }
 
 std::string RunProcess::lastLogLine() const {

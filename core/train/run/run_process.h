@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/base/programs.h"
+#include "core/platform/slurm/slurm.h"
 #include "core/train/run/events.h"
 
 namespace wavtune::train {
@@ -16,8 +17,11 @@ inline constexpr const char* kLaunchEventsVariable = "WAVTUNE_LAUNCH_EVENTS";
 /// Appends to this process's launch events, if it has any. A failure to write is ignored.
 void recordLaunchEvent(const Event& event);
 
-/// A `wavtune` process. It can be stored and read back by another program: a later process with the same id,
-/// or one on another machine, does not pass for it.
+/// The boot and the clock tick at which a process began; empty once it has ended.
+std::string birthOf(int pid);
+
+/// A `wavtune` process, or a Slurm job that runs one. It can be stored and read back by another program: a
+/// later process with the same id, or one on another machine, does not pass for it.
 class RunProcess {
 public:
     /// No process.
@@ -28,10 +32,18 @@ public:
     RunProcess(const fs::path& program, std::vector<std::string> arguments,
                EnvironmentChanges environment = {});
 
+    /// The same as a job, which may wait for days before it begins.
+    RunProcess(const platform::SlurmRequest& request, const fs::path& program,
+               std::vector<std::string> arguments, EnvironmentChanges environment);
+
     /// If this process prints to a file, it records launch events from now on.
     static RunProcess current();
 
+    bool isNone() const { return pid_ == 0 && job_.empty(); }
+    /// 0 for a job.
     int pid() const { return pid_; }
+    /// Slurm's id; empty for a process.
+    const std::string& job() const { return job_; }
     bool isAlive() const;
     /// False if the process has ended or is another user's.
     bool signal(int number) const;
@@ -46,6 +58,7 @@ public:
     static void fields(auto& self, auto visit) {
         visit("pid", self.pid_);
         visit("birth", self.birth_);
+        visit("job", self.job_);
         visit("launch_time", self.launchTime_);
         visit("log", self.log_);
         visit("log_start", self.logStart_);
@@ -55,6 +68,7 @@ public:
 private:
     int pid_ = 0;
     std::string birth_;
+    std::string job_;
     double launchTime_ = 0;
     std::string log_;
     int64_t logStart_ = 0;  ///< bytes that were there before, as in a log that a script appends to

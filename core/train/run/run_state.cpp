@@ -6,7 +6,7 @@ namespace wavtune::train {
 
 const char* stateWord(RunState state) {
     constexpr std::array kWords = {"none",     "opening", "preparing", "running", "stopping",
-                                   "finished", "stopped", "failed",    "crashed"};
+                                   "finished", "stopped", "failed",    "crashed", "unknown"};
     return kWords.at(static_cast<size_t>(state));
 }
 
@@ -19,11 +19,17 @@ RunState runStateOf(const RunHistory& history, const RunNews& news, double launc
         return news.isProcessAlive ? RunState::Preparing : RunState::Failed;
     }
     if (const auto& end = history.end()) {
+        if (end->status == "stopped" && news.isJobAlive) {
+            return RunState::Preparing;
+        }
         return end->status == "finished"  ? RunState::Finished
                : end->status == "stopped" ? RunState::Stopped
                                           : RunState::Failed;
     }
-    return news.isProcessAlive || news.hasOwner ? RunState::Running : RunState::Crashed;
+    if (news.isProcessAlive || news.hasOwner || news.isAliveElsewhere) {
+        return RunState::Running;
+    }
+    return news.isElsewhere ? RunState::Unknown : RunState::Crashed;
 }
 
 }  // namespace wavtune::train

@@ -15,6 +15,7 @@ enum class RunState {
     Stopped,
     Failed,
     Crashed,  ///< its process is gone, and wrote no end
+    Unknown,  ///< it is elsewhere, and has neither ended nor been heard from lately
 };
 
 /// In lower case, as `wavtune status` prints it.

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/stopwatch.h"
 #include "core/config/option_table.h"
+#include "core/train/run/state_file.h"
 
 namespace wavtune::train {
 namespace {
@@ -16,9 +17,12 @@ constexpr size_t kSummaryWarnings = 5;
 std::string stampOf(const KnownRun& run) {
     const RunFolder folder(run.folder);
     std::error_code missing;
-    return fmt::format("{} {} {} {}", run.process.launchTime(), fs::file_size(folder.events(), missing),
-                       fs::last_write_time(folder.events(), missing).time_since_epoch().count(),
-                       fs::last_write_time(folder.root(), missing).time_since_epoch().count());
+    return fmt::format(
+        "{} {} {} {} {}", run.process.launchTime(),
+        fs::last_write_time(ReviewFolder(run.folder).label(), missing).time_since_epoch().count(),
+        fs::file_size(folder.events(), missing),
+        fs::last_write_time(folder.events(), missing).time_since_epoch().count(),
+        fs::last_write_time(folder.root(), missing).time_since_epoch().count());
 }
 
 RunNews readOn(RunFollower& follower, RunHistory& history, const RunProcess& process) {
@@ -79,6 +83,7 @@ RunSummary summaryOf(const KnownRun& run, const RunHistory& history, const RunNe
     summary.models = modelsIn(folder);
     try {
         summary.options = readJsonObject(folder.config());
+        summary.label = loadStateFile<RunLabel>(ReviewFolder(run.folder).label());
     } catch (const InputError&) {
         // Its events still tell how it went.
     }

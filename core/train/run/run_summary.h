@@ -15,10 +15,22 @@
 
 namespace wavtune::train {
 
+/// What a person calls a run, and has noted of it. The folder keeps its name, since other runs refer to that.
+struct RunLabel {
+    std::string name;
+    std::string note;
+
+    static void fields(auto& self, auto visit) {
+        visit("name", self.name);
+        visit("note", self.note);
+    }
+};
+
 /// What a list of runs, a comparison or `wavtune status` needs of one run. Its size does not grow with the
 /// steps.
 struct RunSummary {
     fs::path folder;
+    RunLabel label;
     RunState state = RunState::Opening;
     StartEvent start;
     std::optional<double> startTime;  ///< Unix seconds, of the newest start
@@ -35,9 +47,29 @@ struct RunSummary {
     Json options;                  ///< `run.json`; null if that cannot be read
     std::vector<fs::path> models;  ///< see modelsIn
 
+    std::string name() const { return label.name.empty() ? folder.filename().native() : label.name; }
     bool canResume() const {
         return isCutShort(state) && !options.is_null() &&
                (start.totalSteps > 0 || config::transcribes(options));
+    }
+
+    static void fields(auto& self, auto visit) {
+        visit("folder", self.folder);
+        visit("label", self.label);
+        visit("state", self.state);
+        visit("start", self.start);
+        visit("start_time", self.startTime);
+        visit("step", self.step);
+        visit("seconds_left", self.secondsLeft);
+        visit("loss", self.loss);
+        visit("evaluations", self.evaluations);
+        visit("other_evaluations", self.otherEvaluations);
+        visit("best", self.best);
+        visit("usage", self.usage);
+        visit("warnings", self.warnings);
+        visit("failure", self.failure);
+        visit("options", self.options);
+        visit("models", self.models);
     }
 };
 

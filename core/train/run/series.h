@@ -19,6 +19,11 @@ struct Series {
         y.push_back(value);
     }
     bool empty() const { return x.empty(); }
+
+    static void fields(auto& self, auto visit) {
+        visit("x", self.x);
+        visit("y", self.y);
+    }
 };
 
 /// Downsamples for a plot that is `columns` pixels wide and spans `from` to `to`. It keeps each column's

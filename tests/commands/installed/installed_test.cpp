@@ -46,14 +46,14 @@ class InstalledTest : public QObject {
             R"(source "$0"; COMP_WORDS=(wavtune "$@"); COMP_CWORD=$#; _wavtune; echo "=${COMPREPLY[*]}")",
             script};
         command.insert(command.end(), words.begin(), words.end());
-        return runProgram({command}).lastLine;
+        return lastLineOf(runProgram({command}).output);
     }
 
 private slots:
     void initTestCase() {
         const ProgramOutcome outcome =
             runProgram({{"cmake", "--install", siblingProgram(".."), "--prefix", bench_ / "prefix"}});
-        QVERIFY2(outcome.succeeded, outcome.lastLine.c_str());
+        QVERIFY2(outcome.succeeded, outcome.output.c_str());
         fs::rename(bench_ / "prefix", prefix_);
     }
 
@@ -152,7 +152,7 @@ private slots:
             {{"zsh", "-fc",
               R"(_arguments() { print -r -- ${(M)@:#--precision=*} }; words=(wavtune train x); CURRENT=3; source $0)",
               prefix_ / "share/zsh/vendor-completions/_wavtune"}});
-        VERIFY_CONTAINS(zsh.lastLine, "]:precision:(auto fp32 bf16 fp16 int8)");
+        VERIFY_CONTAINS(zsh.output, "]:precision:(auto fp32 bf16 fp16 int8)");
     }
 
     void theManualPageHasEveryCommandAndOption() {

@@ -1,9 +1,14 @@
 #include <csignal>
 
+#include <QAction>
+#include <QLineEdit>
 #include <QMenu>
+#include <QMessageBox>
+#include <QPlainTextEdit>
 #include <QTableWidget>
 
 #include "core/launch/queue/run_queue.h"
+#include "core/train/run/checkpoint.h"
 #include "core/train/run/known_runs.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scoped_environment.h"
@@ -90,7 +95,7 @@ private slots:
         later.widget<QComboBox>("comparedMeasure")->setCurrentText("Training loss");
         QCOMPARE(later.curve("comparisonPlot", "old"), (QList<double>{4, 4}));
 
-        later.click("forgetRunButton");
+        later.findChild<QAction*>("forgetRun")->trigger();
         QTRY_COMPARE(table->model()->rowCount(), 2);
         QVERIFY(fs::exists(home / "old/events.jsonl"));
         table->setFocus();
@@ -122,6 +127,51 @@ private slots:
         QCOMPARE(drafts[1].text("model_name_or_path"), home / "run/checkpoint-2");
         QCOMPARE(drafts[1].text("output_dir"), home / "run-3");
         QCOMPARE(drafts[1].number("learning_rate"), 0.001);
+    }
+
+    void aRunIsNamedFreedAndBinned() {
+        const RunsHome home;
+        home.addRun("first", "stopped", 0.25, Json::object());
+        home.addRun("second", "finished", 0.25, {{"model_name_or_path", home / "first/checkpoint-1"}});
+        for (const std::string checkpoint :
+             {"first/checkpoint-1", "first/checkpoint-2", "first/checkpoint-3", "first/checkpoint-4"}) {
+            home.write(checkpoint + "/model.safetensors", std::string(kMiB, 'w'));
+            writeTrainingState(home / checkpoint, {});
+        }
+        home.write("first/checkpoint-3/my notes.txt", "");
+        home.write("first/review/scores.jsonl", R"({"audio_filepath": "/a.wav", "corrected_text": "b"})");
+        WindowDriver window;
+        const auto trigger = [&window](const char* name) {
+            auto* action = window.findChild<QAction*>(name);
+            return QTest::qWaitFor([action] { return action->isEnabled(); }) && (action->trigger(), true);
+        };
+        window.openRun().open(home / "first");
+        QTRY_COMPARE(window.text("runState"), "Stopped");
+        window.goTo("Runs");
+        QTRY_COMPARE(cellsOf(window, "knownRuns", 1), "second|\nfirst|\n");
+        window.widget<QTableView>("knownRuns")->selectRow(1);
+
+        QVERIFY(trigger("labelRun"));
+        window.widget<QLineEdit>("runName")->setText("<i>Baseline");
+        window.widget<QPlainTextEdit>("runNote")->setPlainText("no masks");
+        window.click("saveRunLabel");
+        QTRY_COMPARE(cellsOf(window, "knownRuns", 1), "second|\n<i>Baseline|\n");
+        QTRY_COMPARE(window.text("runDetails"), "4 MiB on disk  ·  no masks");
+
+        QVERIFY(trigger("freeCheckpoints"));
+        window.click("agreeToChange");
+        QTRY_COMPARE(RunFolder(home / "first").checkpointSteps(), (std::vector<int64_t>{1, 3, 4}));
+        QTRY_VERIFY(window.findChild<QMessageBox*>() == nullptr &&
+                    window.text("runDetails").startsWith("3 MiB"));
+
+        QVERIFY(trigger("binRun"));
+        QTRY_VERIFY(window.findChild<QMessageBox*>());
+        const std::string question = window.findChild<QMessageBox*>()->text().toStdString();
+        VERIFY_CONTAINS(question, "corrections of its clips: 1");
+        VERIFY_CONTAINS(question, (home / "second").string());
+        window.click("agreeToChange");
+        QTRY_COMPARE(cellsOf(window, "knownRuns", 1), "second|\n");
+        QVERIFY(fs::exists(expandHome("~/.local/share/Trash/files/first/review/scores.jsonl")));
     }
 
     void aListedRunResumes() {

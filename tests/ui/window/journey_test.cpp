@@ -1,3 +1,4 @@
+#include <QCheckBox>
 #include <QDialogButtonBox>
 #include <QListView>
 
@@ -106,6 +107,7 @@ private slots:
         typeInto(window, "option_batch_seconds", "2");
         typeInto(window, "option_mask_time_prob", "0.3");
         window.goTo("Devices");
+        window.widget<QCheckBox>("deviceDetails")->click();
         typeInto(window, "cpuRanks", "2");
         window.click("startButton");
 

@@ -4,6 +4,7 @@
 #include <QScrollBar>
 #include <QShortcut>
 
+#include "core/commands/host/mirror.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text_table.h"
 
@@ -175,13 +176,20 @@ void ClipList::togglePlaying(const QModelIndex& index) {
             }
         });
     }
-    decoding_.start([clip = clips_->clip(index.row())] { return data::decodeClip(clip); },
-                    [this, row = index.row()](std::vector<float> samples) {
-                        player_->setClip(std::make_shared<const std::vector<float>>(std::move(samples)));
-                        player_->play();
-                        clips_->markPlaying(player_->isPlaying() ? row : -1);
-                    },
-                    [this](const QString& cause) { showProblem(cause); });
+    decoding_.start(
+        [host = host_, clip = clips_->clip(index.row())] {
+            return host.isLocal()
+                       ? data::decodeClip(clip)
+                       : commands::fetchSound(
+                             {.audio = clip.audio, .offset = clip.offset, .duration = clip.duration},
+                             host.mirrorOf("/"));
+        },
+        [this, row = index.row()](std::vector<float> samples) {
+            player_->setClip(std::make_shared<const std::vector<float>>(std::move(samples)));
+            player_->play();
+            clips_->markPlaying(player_->isPlaying() ? row : -1);
+        },
+        [this](const QString& cause) { showProblem(cause); });
 }
 
 void ClipList::stop() {

@@ -5,6 +5,7 @@
 #include <QPushButton>
 #include <QTableView>
 
+#include "core/commands/ssh/host.h"
 #include "core/launch/control/corrections.h"
 #include "ui/audio/player.h"
 #include "ui/pages/data/data_tables.h"
@@ -20,6 +21,8 @@ class ClipList : public QWidget {
 public:
     explicit ClipList(DraftOptions& draft);
 
+    /// The machine whose paths the clips have.
+    void setHost(const commands::Host& host) { host_ = host; }
     void display(std::shared_ptr<const commands::DataPreview> preview);
 
     void showClipsWith(const QString& letter);
@@ -39,6 +42,7 @@ private:
     void showProblem(const QString& problem);
 
     DraftOptions& draft_;
+    commands::Host host_;
     ClipTable* clips_;
     QTableView* view_;
     QLineEdit* search_;

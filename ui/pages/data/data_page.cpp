@@ -141,6 +141,7 @@ void DataPage::refresh() {
     const std::optional<data::TablePreview>& table = watch.onDisk().table;
     if (preview && shown_.lock() != preview) {
         shown_ = preview;
+        clips_->setHost(watch.host());
         clips_->display(preview);
         problems_->display(preview);
         warnings_->display(preview);
@@ -161,7 +162,7 @@ void DataPage::refresh() {
         tabs_->setCurrentIndex(Clips);
     }
     const bool hasDetails = preview || (table && !watch.problem().isEmpty());
-    showIfAny(problem_, watch.problem());
+    showIfAny(problem_, withControlsNamed(watch.problem()));
     offer(watch.onDisk().choices);
     overview_->setVisible(preview != nullptr);
     details_->setVisible(hasDetails);
@@ -178,7 +179,7 @@ void DataPage::display(const commands::DataPreview& preview) {
     notes_->clear();
     for (const std::vector<Note>* notes : {&newRun_.data().onDisk().notes, &preview.notes}) {
         for (const Note& note : *notes) {
-            const QString message = QString::fromStdString(note.message);
+            const QString message = withControlsNamed(QString::fromStdString(note.message));
             notes_->addItem(note.isWarning ? tr("Warning: %1").arg(message) : message);
         }
     }

@@ -146,7 +146,7 @@ QString ProblemTable::cell(int row, int column) const {
         return problem.row > 0 ? QString::number(problem.row) : QString();
     }
     return column == File ? toQString(fs::path(problem.file).filename())
-                          : QString::fromStdString(problem.reason);
+                          : withControlsNamed(QString::fromStdString(problem.reason));
 }
 
 }  // namespace wavtune

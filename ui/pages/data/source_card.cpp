@@ -6,6 +6,7 @@
 
 #include "core/commands/draft/chosen_path.h"
 #include "core/config/tasks.h"
+#include "ui/widgets/host_file_dialog.h"
 
 namespace wavtune {
 
@@ -21,6 +22,7 @@ SourceCard::SourceCard(NewRun& newRun)
       tierHint_(new ElidedLabel("tierHint")),
       tier_(makeChooser("tier", tr("Tier that holds the transcripts"))),
       holdout_(new QSpinBox),
+      onHost_(namedButton("chooseOnHost", tr("On the server…"))),
       trainFolder_(namedButton("chooseFolder", tr("Choose a folder…"))),
       evalChoice_(namedButton("chooseEvaluation", tr("Use other clips"))) {
     auto* grid = new QGridLayout;
@@ -45,6 +47,10 @@ SourceCard::SourceCard(NewRun& newRun)
 QHBoxLayout* SourceCard::makeTrainingRow() {
     QPushButton* manifest = namedButton("chooseManifest", tr("Choose a file…"));
     connect(trainFolder_, &QPushButton::clicked, this, [this] { choose(launch::DataRole::Training, true); });
+    connect(onHost_, &QPushButton::clicked, this, [this] {
+        connect(HostFileDialog::ask(newRun_.host(), tr("Training data"), this), &HostFileDialog::chosen,
+                &newRun_, &NewRun::chooseData);
+    });
     connect(manifest, &QPushButton::clicked, this, [this] { choose(launch::DataRole::Training, false); });
     auto* menu = new QMenu(this);
     menu->addAction(tr("Take a dataset from the hub…"), this, &SourceCard::chooseOnHub)
@@ -62,7 +68,7 @@ QHBoxLayout* SourceCard::makeTrainingRow() {
     auto* row = new QHBoxLayout;
     row->addWidget(trainPath_, 1);
     for (QWidget* widget :
-         std::initializer_list<QWidget*>{task_, trainSplit_, trainFolder_, manifest, more}) {
+         std::initializer_list<QWidget*>{task_, trainSplit_, onHost_, trainFolder_, manifest, more}) {
         row->addWidget(widget);
     }
     return row;
@@ -136,10 +142,15 @@ QComboBox* SourceCard::makeChooser(const char* option, const QString& accessible
     return chooser;
 }
 
-fs::path SourceCard::askForPath(const QString& title, bool asFolder) {
+fs::path SourceCard::askForPath(const QString& title, bool asFolder, bool isTraining) {
     const QString kinds =
         tr("Manifests and annotations (*.csv *.tsv *.jsonl *.ndjson *.json *.xlsx *.parquet *.arrow *.list "
            "*.eaf *.TextGrid *.srt *.vtt);;All files (*)");
+    // Further data comes from the machine that has the training data.
+    if (const commands::Host host = newRun_.data().host();
+        !isTraining && newRun_.data().isChosen() && !host.isLocal()) {
+        return HostFileDialog::askAndWait(host, title, this);
+    }
     return toPath(asFolder ? QFileDialog::getExistingDirectory(this, title)
                            : QFileDialog::getOpenFileName(this, title, {}, kinds));
 }
@@ -164,8 +175,9 @@ void SourceCard::addDataset(bool asFolder) {
 }
 
 void SourceCard::choose(launch::DataRole role, bool asFolder) {
-    const fs::path path = askForPath(
-        role == launch::DataRole::Training ? tr("Training data") : tr("Evaluation data"), asFolder);
+    const fs::path path =
+        askForPath(role == launch::DataRole::Training ? tr("Training data") : tr("Evaluation data"), asFolder,
+                   role == launch::DataRole::Training);
     if (path.empty()) {
         return;
     }
@@ -180,7 +192,11 @@ void SourceCard::refresh() {
     const config::Options& options = newRun_.options();
     const DataWatch& watch = newRun_.data();
     const QString path = shortPath(options.text(options.has("train_file") ? "train_file" : "dataset_name"));
-    trainPath_->setText(path.isEmpty() ? tr("None yet") : path);
+    const bool isSent = !path.isEmpty() && watch.host() != newRun_.host() && watch.host().isLocal();
+    trainPath_->setText(path.isEmpty() ? tr("None yet")
+                        : isSent       ? tr("%1, to be sent to %2").arg(path, newRun_.host().name().c_str())
+                                       : path);
+    onHost_->setVisible(!newRun_.host().isLocal());
     trainPath_->setToolTip(plainToolTip(trainPath_->text()));
     setLook(trainPath_, path.isEmpty() ? "muted" : "");
     setLook(trainFolder_, path.isEmpty() ? "primary" : "");
@@ -203,8 +219,7 @@ void SourceCard::refresh() {
     offer(evalSplit_, "eval_split_name", watch.onDisk().splits);
     trainSplit_->setVisible(!watch.onDisk().splits.empty());
     evalSplit_->setVisible(!watch.onDisk().splits.empty() && !options.has("eval_file"));
-    holdout_->setVisible(!options.has("eval_file") &&
-                         !(watch.onDisk().clips && watch.onDisk().clips->sources.eval));
+    holdout_->setVisible(!options.has("eval_file") && !watch.onDisk().evalSplit);
     if (const int percent = qRound(100 * options.number("eval_holdout")); percent != holdout_->value()) {
         const QSignalBlocker quiet(holdout_);
         holdout_->setValue(percent);
@@ -212,8 +227,7 @@ void SourceCard::refresh() {
 }
 
 void SourceCard::listTiers() {
-    const auto& clips = newRun_.data().onDisk().clips;
-    const std::vector<std::string> tiers = clips ? clips->train.tiers : std::vector<std::string>();
+    const std::vector<std::string>& tiers = newRun_.data().onDisk().tiers;
     offer(tier_, "tier", tiers);
     for (QWidget* widget : std::initializer_list<QWidget*>{tierTitle_, tierHint_, tier_}) {
         widget->setVisible(tiers.size() > 1 || newRun_.options().has("tier"));
@@ -246,8 +260,8 @@ QString SourceCard::describeEvaluation() const {
     if (newRun_.options().has("eval_file")) {
         return shortPath(newRun_.options().text("eval_file"));
     }
-    if (const auto& clips = watch.onDisk().clips; clips && clips->sources.eval) {
-        return tr("The corpus's split “%1”").arg(clips->sources.eval->split.c_str());
+    if (const std::optional<std::string>& split = watch.onDisk().evalSplit) {
+        return tr("The corpus's split “%1”").arg(split->c_str());
     }
     if (!watch.preview()) {
         return tr("The corpus's own split, or else a part of the training clips");

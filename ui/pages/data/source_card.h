@@ -24,7 +24,7 @@ private:
     void chooseOnHub();
     void addDataset(bool asFolder);
     void listTiers();
-    fs::path askForPath(const QString& title, bool asFolder);
+    fs::path askForPath(const QString& title, bool asFolder, bool isTraining = false);
     void choose(launch::DataRole role, bool asFolder);
     void refresh();
     void offer(QComboBox* chooser, const char* option, const std::vector<std::string>& names);
@@ -41,6 +41,7 @@ private:
     QLabel* tierHint_;
     QComboBox* tier_;
     QSpinBox* holdout_;
+    QPushButton* onHost_;
     QPushButton* trainFolder_;
     QPushButton* evalChoice_;
     QAction* clearEval_ = nullptr;

@@ -1,10 +1,17 @@
 #include "ui/pages/devices/device_cards.h"
 
+#include <QFormLayout>
+#include <QLineEdit>
+
+#include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/format.h"
 #include "core/commands/draft/draft_plan.h"
+#include "core/config/value_syntax.h"
+#include "core/launch/control/run_control.h"
 #include "core/train/memory/run_time.h"
 #include "ui/base/theme.h"
+#include "ui/widgets/option_field.h"
 
 namespace wavtune {
 namespace {
@@ -112,12 +119,30 @@ QString GpuCard::describeProcesses(const platform::Gpu& gpu) const {
 PlanCard::PlanCard(NewRun& newRun)
     : BarCard("planBars", tr("Memory"), {}),
       newRun_(newRun),
+      assumed_(new Steady<QComboBox>),
       verdict_(paragraphLabel("planVerdict")),
 
       reasons_(paragraphLabel("planReasons", "muted")) {
     body()->addWidget(verdict_);
     body()->addWidget(reasons_);
+    setNames(assumed_, "assumedGpus", tr("GPUs to plan for"));
+    assumed_->setEditable(true);
+    assumed_->setInsertPolicy(QComboBox::NoInsert);
+    assumed_->addItems({{}, "1x8GiB", "1x16GiB", "1x24GiB", "2x24GiB", "4x24GiB", "1x80GiB", "8x80GiB"});
+    assumed_->lineEdit()->setPlaceholderText(tr("The chosen devices"));
+    assumed_->setToolTip(
+        tr("See whether the run would fit GPUs that are not here. This changes nothing in the run."));
+    auto* row = new QHBoxLayout;
+    row->addWidget(plainLabel({}, "muted", tr("Plan for")));
+    row->addWidget(assumed_, 1);
+    body()->insertLayout(1, row);
+    connect(assumed_, &QComboBox::editTextChanged, this, &PlanCard::refresh);
     connect(&newRun, &NewRun::changed, this, &PlanCard::refresh);
+}
+
+void PlanCard::setDetailed(bool isDetailed) {
+    isDetailed_ = isDetailed;
+    refresh();
 }
 
 void PlanCard::showEvent(QShowEvent* /*event*/) {
@@ -129,32 +154,43 @@ void PlanCard::refresh() {
         return;
     }
     planning_.cancel();
+    const std::string assumed = assumed_->currentText().trimmed().toStdString();
     if (!newRun_.data().preview() || newRun_.devices().chosen().empty()) {
         displayOnly(tr("The plan shows once the data and the devices are settled."), "muted");
     } else if (newRun_.model().facts()->config.is_null()) {
         displayOnly(tr("The plan needs the model's size. Choose or download the model on the Model page."),
                     "muted");
+    } else if (assumed.empty() && launch::goesToSlurm(newRun_.options())) {
+        displayOnly(
+            tr("Slurm chooses the GPUs. To see whether the run will fit, say above what they are like."),
+            "muted");
     } else {
+        std::optional<train::Hardware> hardware;
+        try {
+            hardware = assumed.empty() ? hardware : train::assumedHardware(config::parseGpuSizes(assumed));
+        } catch (const InputError&) {
+            displayOnly(tr("Write the GPUs as in 4x16GiB, or 24GiB,16GiB."), "muted");
+            return;
+        }
         planning_.start(
-            [options = newRun_.options(), model = newRun_.model().facts(), clips = newRun_.data().preview(),
-             devices = newRun_.devices().chosen()] {
-                return commands::planDraft(options, *model, *clips, devices);
-            },
-            [this](const train::MemoryPlan& plan) { display(plan); },
-            [this](const QString& cause) { displayOnly(cause, "error"); });
+            newRun_.planner(hardware), [this](const train::MemoryPlan& plan) { display(plan); },
+            [this](const QString& cause) { displayOnly(withControlsNamed(cause), "error"); });
     }
 }
 
 void PlanCard::display(const train::MemoryPlan& plan) {
     setBars(plannedBars(plan.devices), kPlanRowHeight);
     setLook(verdict_, plan.fits ? "" : "error");
-    verdict_->setText(plan.fits ? tr("It fits: %1.").arg(train::summarise(plan.settings).c_str())
-                                : tr("It does not fit. %1").arg(plan.shortfall.c_str()));
+    verdict_->setText(!plan.fits    ? tr("It does not fit. %1").arg(withControlsNamed(plan.shortfall.c_str()))
+                      : isDetailed_ ? tr("It fits: %1.").arg(train::summarise(plan.settings).c_str())
+                                    : tr("It fits."));
     QStringList reasons;
     std::vector<std::string> sentences = plan.time ? train::describe(*plan.time) : std::vector<std::string>();
-    std::ranges::copy(plan.reasons, std::back_inserter(sentences));
+    if (isDetailed_) {
+        std::ranges::copy(plan.reasons, std::back_inserter(sentences));
+    }
     for (const std::string& reason : sentences) {
-        reasons << "• " + QString::fromStdString(reason);
+        reasons << "• " + withControlsNamed(QString::fromStdString(reason));
     }
     reasons << "• " + tr("It needs %1 of host memory, and %2 of disk.")
                           .arg(plannedBytes(plan.hostBytes),
@@ -170,6 +206,37 @@ void PlanCard::displayOnly(const QString& words, const char* look) {
     verdict_->setText(words);
 
     reasons_->hide();
+}
+
+ClusterCard::ClusterCard(NewRun& newRun) {
+    constexpr int kUsualMinutes = 240;
+    setObjectName("clusterCard");
+    auto* submits =
+        new QCheckBox(tr("Submit the run to Slurm. It saves and requeues itself before the time limit."));
+    submits->setObjectName("submitsToSlurm");
+    submits->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    auto* fields = new QWidget;
+    auto* form = marginlessLayout<QFormLayout>(fields, /*spacing=*/6);
+    for (const auto& [option, title] : {std::pair("slurm_partition", tr("Partition")),
+                                        {"slurm_gpus", tr("GPUs")},
+                                        {"slurm_minutes", tr("Time limit")},
+                                        {"slurm_cpus", tr("CPU cores")},
+                                        {"slurm_memory", tr("Memory")},
+                                        {"slurm_account", tr("Account")}}) {
+        form->addRow(plainLabel({}, "", title), new OptionField(newRun.draft(), config::requireOption(option),
+                                                                QString("cluster_") + option));
+    }
+    body()->addWidget(submits);
+    body()->addWidget(fields);
+    hide();
+    connect(submits, &QCheckBox::clicked, this,
+            [&newRun](bool isOn) { newRun.draft().set("slurm_minutes", isOn ? kUsualMinutes : 0); });
+    connect(&newRun, &NewRun::changed, this, [this, &newRun, submits, fields] {
+        const bool isOn = launch::goesToSlurm(newRun.options());
+        submits->setChecked(isOn);
+        fields->setVisible(isOn);
+        setVisible(isOn || newRun.devices().machine().hasSlurm);
+    });
 }
 
 }  // namespace wavtune

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QCheckBox>
+#include <QComboBox>
 #include <QProgressBar>
 
 #include "core/platform/devices/devices.h"
@@ -41,6 +42,9 @@ class PlanCard : public BarCard {
 public:
     explicit PlanCard(NewRun& newRun);
 
+    /// Whether it speaks of sharding and the other settings that it has chosen.
+    void setDetailed(bool isDetailed);
+
 protected:
     void showEvent(QShowEvent* event) override;
 
@@ -50,10 +54,20 @@ private:
     void displayOnly(const QString& words, const char* look);
 
     NewRun& newRun_;
+    bool isDetailed_ = false;
+    QComboBox* assumed_;
     QLabel* verdict_;
 
     QLabel* reasons_;
     BackgroundJob planning_;
+};
+
+/// Hands the run to Slurm. It shows only on a machine that has that, or while the draft asks for it.
+class ClusterCard : public Card {
+    Q_OBJECT
+
+public:
+    explicit ClusterCard(NewRun& newRun);
 };
 
 }  // namespace wavtune

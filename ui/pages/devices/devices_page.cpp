@@ -15,8 +15,8 @@ DevicesPage::DevicesPage(NewRun& newRun)
           "autoDevices", {}, tr("Automatic"),
           tr("Every idle GPU, or else the one with the most free memory. With no GPU, the CPU."))),
       cpu_(new ChoiceButton("cpuDevices", {}, tr("CPU"),
-                            tr("Much slower than a GPU. The cores are divided among the ranks."))),
-      cpuRanks_(new QSpinBox),
+                            tr("Much slower than a GPU, but the quick start needs no more."))),
+      cpuRanks_(new Steady<QSpinBox>),
       problem_(paragraphLabel("devicesProblem", "alert")),
       noGpu_(paragraphLabel("noGpu", "muted")),
       gpuGrid_(new QGridLayout),
@@ -30,6 +30,7 @@ DevicesPage::DevicesPage(NewRun& newRun)
     gpuGrid_->setColumnStretch(1, 1);
     auto* choices = new QVBoxLayout;
     choices->addWidget(problem_);
+    choices->addWidget(new ClusterCard(newRun));
     choices->addWidget(automatic_);
     choices->addWidget(noGpu_);
     choices->addLayout(gpuGrid_);
@@ -38,7 +39,14 @@ DevicesPage::DevicesPage(NewRun& newRun)
 
     auto* outcome = new QVBoxLayout;
     outcome->addWidget(makeUpdateCard());
-    outcome->addWidget(new PlanCard(newRun));
+    auto* plan = new PlanCard(newRun);
+    auto* detailed = new QCheckBox(tr("Show ranks, sharding and other details"));
+    detailed->setObjectName("deviceDetails");
+    cpuRanks_->hide();
+    connect(detailed, &QCheckBox::toggled, plan, &PlanCard::setDetailed);
+    connect(detailed, &QCheckBox::toggled, cpuRanks_, &QWidget::setVisible);
+    outcome->addWidget(plan);
+    outcome->addWidget(detailed);
     outcome->addStretch();
     auto* layout = marginlessLayout<QHBoxLayout>(this, /*spacing=*/10);
     layout->addWidget(scrollPage(choices, tr("Devices")), 5);
@@ -110,7 +118,7 @@ void DevicesPage::refresh() {
         const QSignalBlocker quiet(cpuRanks_);
         cpuRanks_->setValue(worldSize);
     }
-    showIfAny(problem_, devices.problem());
+    showIfAny(problem_, withControlsNamed(devices.problem()));
     showGpus();
     showUpdateSize();
 }

@@ -53,7 +53,7 @@ QHBoxLayout* ModelCard::makeOtherRow() {
     connect(other_, &QLineEdit::editingFinished, this, [this] {
         const std::string name = other_->text().trimmed().toStdString();
         if (other_->isModified() && !name.empty()) {
-            newRun_.chooseModel(name);
+            newRun_.chooseModel(commands::resolveAddedHost(name));
         }
         other_->setModified(false);
         refresh();
@@ -76,7 +76,8 @@ void ModelCard::refresh() {
     for (size_t i = 0; i < listed_.size(); ++i) {
         listed_[i]->setChecked(config::startingPoints().models[i].name == name);
     }
-    const QString other = config::startingPoints().findModel(name) != nullptr ? QString() : toQString(name);
+    const QString other =
+        config::startingPoints().findModel(name) != nullptr ? QString() : toQString(shownPath(name));
     if (!other_->isModified() && other_->text() != other) {
         other_->setText(other);
     }
@@ -85,7 +86,7 @@ void ModelCard::refresh() {
     const bool isDownloading = model.downloading().isRunning();
     const QString problem = model.problem().isEmpty() ? model.downloadProblem() : model.problem();
     setLook(status_, problem.isEmpty() ? "muted" : "error");
-    status_->setText(problem.isEmpty() ? describeModel() : problem);
+    status_->setText(problem.isEmpty() ? describeModel() : withControlsNamed(problem));
     status_->setVisible(!isDownloading);
     download_->setText(isDownloading ? tr("Cancel") : tr("Download now"));
     download_->setVisible(!name.empty() && !model.isBusy() && model.problem().isEmpty() &&
@@ -98,11 +99,14 @@ QString ModelCard::describeModel() const {
         return {};
     }
     if (facts.folder.empty()) {
-        return tr("Not on this machine yet. The run downloads it when it starts.");
+        return tr("Not downloaded yet. The run downloads it when it starts.");
     }
     const speech::ModelConfig config(facts.config, {});
-    const QString size =
-        tr("On this machine: %1 layers of width %2.").arg(config.layers).arg(config.hiddenSize);
+    const commands::Host host = commands::Host::of(facts.folder);
+    const QString size = (host.isLocal() ? tr("On this machine: %1 layers of width %2.")
+                                         : tr("On the server: %1 layers of width %2."))
+                             .arg(config.layers)
+                             .arg(config.hiddenSize);
     if (!viewOf(config::taskOf(newRun_.options()).target).hasWords) {
         return size + ' ' + tr("It gets its classes from your labels.");
     }

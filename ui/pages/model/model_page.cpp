@@ -4,6 +4,7 @@
 
 #include "ui/pages/model/model_card.h"
 #include "ui/pages/model/option_form.h"
+#include "ui/pages/model/settings_card.h"
 #include "ui/widgets/controls.h"
 
 namespace wavtune {
@@ -24,10 +25,11 @@ ModelPage::ModelPage(NewRun& newRun)
     auto* grid = new QGridLayout;
     grid->addWidget(new ModelCard(newRun), 0, 0);
     grid->addWidget(makePresetCard(), 0, 1);
-    grid->addWidget(output, 1, 0, 1, 2);
+    grid->addWidget(new SettingsCard(newRun), 1, 0, 1, 2);
+    grid->addWidget(output, 2, 0, 1, 2);
     grid->setColumnStretch(0, 1);
     grid->setColumnStretch(1, 1);
-    grid->setRowStretch(2, 1);
+    grid->setRowStretch(3, 1);
     QScrollArea* basics = scrollPage(grid, tr("Model and preset"));
     grid->setContentsMargins(0, 10, 0, 0);
     addTab(basics, tr("Model and preset"));
@@ -84,7 +86,7 @@ void ModelPage::refresh() {
     }
     QStringList sentences;
     if (chosen == nullptr) {
-        sentences << tr("Your own settings, as under All options.");
+        sentences << tr("Your own settings.");
     }
     if (const std::optional<commands::UpdateSize> size = newRun_.updateSize()) {
         sentences << tr("%L1 updates go through the data %L2 times.")

@@ -31,8 +31,11 @@ MonitorPage::MonitorPage(OpenRun& openRun)
       dashboard_(new QWidget),
       tabs_(new QTabBar),
       views_(new QStackedWidget),
+      samples_(new SampleCard),
       memoryBars_(
           new BarCard("memoryBars", tr("Memory now"), tr("Each device gets a bar as the run begins."))),
+      memoryParts_(new BarCard("memoryParts", tr("Where the memory goes"),
+                               tr("Each device gets a bar as the run begins."))),
       timeBars_(new BarCard("timeBars", tr("Time"), tr("No device has reported its timing."))),
       profileBars_(new BarCard("profileBars", tr("Where an update's time goes"),
                                tr("Appears with the first step of a run that has the option profile."))),
@@ -49,25 +52,28 @@ MonitorPage::MonitorPage(OpenRun& openRun)
     auto* layout = marginlessLayout<QVBoxLayout>(dashboard_, /*spacing=*/10);
     layout->addWidget(header);
     layout->addWidget(views_, 16);
-    layout->addWidget(notices_, 5);
+    layout->addWidget(notices_, 4);
     leaveSizeToStretches(notices_);
 
     const QString soon = tr("Appears with the first step.");
-    addView(tr("Overview"), {makePlot("lossPlot", tr("Loss"), soon, &RunCurves::loss),
-                             makePlot("errorPlot", tr("Error rates, %"),
-                                      tr("Errors appear with the first evaluation."), &RunCurves::errorRates),
-                             makePlot("memoryPlot", tr("Memory, GiB"),
-                                      tr("Each device gets a line as the run begins."), &RunCurves::memory),
-                             memoryBars_});
-    addView(tr("Details"),
-            {makePlot("learningRatePlot", tr("Learning rate"), soon, &RunCurves::learningRate),
-             makePlot("gradientNormPlot", tr("Gradient norm"), soon, &RunCurves::gradientNorm),
-             makePlot("blankPlot", tr("Blank frames, %"),
-                      tr("Appears with the first step of a model that transcribes."), &RunCurves::blankShare),
-             makePlot("speedPlot", tr("Audio s per s"), soon, &RunCurves::speed),
-             makePlot("loadPlot", tr("Device load, %"), tr("No device has told its load."), &RunCurves::load),
-             timeBars_});
-    addView(tr("Profile"), {profileBars_});
+    addView(tr("Overview"),
+            {{makePlot("lossPlot", tr("Loss"), soon, &RunCurves::loss),
+              makePlot("errorPlot", tr("Error rates, %"), tr("Errors appear with the first evaluation."),
+                       &RunCurves::errorRates)},
+             {samples_,
+              makePlot("memoryPlot", tr("Memory, GiB"), tr("Each device gets a line as the run begins."),
+                       &RunCurves::memory),
+              memoryBars_}});
+    addView(
+        tr("Details"),
+        {{makePlot("learningRatePlot", tr("Learning rate"), soon, &RunCurves::learningRate),
+          makePlot("gradientNormPlot", tr("Gradient norm"), soon, &RunCurves::gradientNorm),
+          makePlot("blankPlot", tr("Blank frames, %"),
+                   tr("Appears with the first step of a model that transcribes."), &RunCurves::blankShare)},
+         {makePlot("speedPlot", tr("Audio s per s"), soon, &RunCurves::speed),
+          makePlot("loadPlot", tr("Device load, %"), tr("No device has told its load."), &RunCurves::load),
+          timeBars_}});
+    addView(tr("Profile"), {{memoryParts_, profileBars_}});
 
     connect(header, &RunHeader::reviewRequested, this, &MonitorPage::reviewRequested);
     nextPlot_.setSingleShot(true);
@@ -89,16 +95,17 @@ CurveCard* MonitorPage::makePlot(const QString& objectName, const QString& title
     return plots_.emplace_back(new CurveCard(objectName, title, emptyHint), tracer).first;
 }
 
-void MonitorPage::addView(const QString& title, const std::vector<Card*>& cards) {
+void MonitorPage::addView(const QString& title, const std::vector<std::vector<Card*>>& rows) {
     auto* view = new QWidget;
-    auto* grid = marginlessLayout<QGridLayout>(view, /*spacing=*/10);
-    const int columns = static_cast<int>(cards.size() + 1) / 2;
-    for (int i = 0; i < std::ssize(cards); ++i) {
-        leaveSizeToStretches(cards[i]);
-        grid->addWidget(cards[i], i / columns, i % columns);
+    auto* column = marginlessLayout<QVBoxLayout>(view, /*spacing=*/10);
+    for (const std::vector<Card*>& cards : rows) {
+        auto* row = new QHBoxLayout;
+        column->addLayout(row, column->count() == 0 ? 9 : 8);
+        for (Card* card : cards) {
+            leaveSizeToStretches(card);
+            row->addWidget(card, card == samples_ ? 2 : 1);
+        }
     }
-    grid->setRowStretch(0, 9);
-    grid->setRowStretch(1, cards.size() > 1 ? 8 : 0);
     views_->addWidget(view);
     tabs_->addTab(title);
 }
@@ -137,7 +144,10 @@ void MonitorPage::refresh() {
         }
     }
     drawStalePlots();
+    samples_->follow(openRun_);
+    memoryBars_->setVisible(history.start().devices.size() > 1);
     memoryBars_->setBars(RunBars(history).memory());
+    memoryParts_->setBars(RunBars(history).memory());
     timeBars_->setBars(RunBars(history).time());
     profileBars_->setBars(RunBars(history).profile());
     notices_->showNotices(history.notices());

@@ -9,6 +9,7 @@
 
 #include "ui/pages/monitor/notice_card.h"
 #include "ui/pages/monitor/run_curves.h"
+#include "ui/pages/monitor/sample_card.h"
 #include "ui/state/open_run.h"
 #include "ui/widgets/bar_card.h"
 #include "ui/widgets/curve_card.h"
@@ -34,8 +35,7 @@ private:
 
     CurveCard* makePlot(const QString& objectName, const QString& title, const QString& emptyHint,
                         Tracer tracer);
-    /// The cards go in two rows.
-    void addView(const QString& title, const std::vector<Card*>& cards);
+    void addView(const QString& title, const std::vector<std::vector<Card*>>& rows);
     void forgetRun();
     void refresh();
     void drawStalePlots();
@@ -47,7 +47,9 @@ private:
     std::vector<std::pair<CurveCard*, Tracer>> plots_;
     std::deque<size_t> stalePlots_;  ///< indices of `plots_`
     QTimer nextPlot_;
-    BarCard* memoryBars_;
+    SampleCard* samples_;
+    BarCard* memoryBars_;  ///< in the overview only with several devices
+    BarCard* memoryParts_;
     BarCard* timeBars_;
     BarCard* profileBars_;
     NoticeCard* notices_;

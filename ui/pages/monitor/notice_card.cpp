@@ -79,7 +79,7 @@ void NoticeCard::showNotices(const std::vector<train::Notice>& notices) {
         if (!hasRoomFor(notice.severity == train::Severity::Info)) {
             continue;
         }
-        QString text = QString::fromStdString(notice.message).left(kLongestNotice);
+        QString text = withControlsNamed(QString::fromStdString(notice.message).left(kLongestNotice));
         auto* item = new QListWidgetItem;
         if (notice.severity != train::Severity::Info) {
             const bool isError = notice.severity == train::Severity::Error;

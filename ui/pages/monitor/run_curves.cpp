@@ -39,14 +39,11 @@ Curve withLatest(Curve curve) {
 }  // namespace
 
 CurveSet RunCurves::overSteps() const {
-    // The axis grows with the run, or the first hour of a long one would be a sliver.
-    const auto step = static_cast<double>(history_.currentStep());
-    const auto total = static_cast<double>(history_.start().totalSteps);
-    return {.end = std::max(step, std::min(total, std::max(100.0, 1.1 * step)))};
+    return {.end = static_cast<double>(history_.currentStep())};
 }
 
 CurveSet RunCurves::overTime() const {
-    CurveSet set{.end = 10, .isOverTime = true};
+    CurveSet set{.isOverTime = true, .startsAtZero = true};
     for (const train::UsageCurve& device : history_.usage()) {
         set.end = std::max(set.end, device.samples().empty() ? 0 : device.samples().back().seconds);
     }
@@ -103,6 +100,7 @@ CurveSet RunCurves::memory() const {
     const bool isSampled = std::ranges::any_of(
         history_.usage(), [](const train::UsageCurve& device) { return device.newest().has_value(); });
     CurveSet set = isSampled ? overTime() : overSteps();
+    set.startsAtZero = true;
     std::set<int64_t> limits;
     for (size_t rank = 0; rank < history_.start().devices.size(); ++rank) {
         Curve curve{shortDeviceName(history_.start().devices[rank]), theme_.curve(rank)};

@@ -29,6 +29,7 @@ RunHeader::RunHeader(OpenRun& openRun, QWidget* tabs)
       folder_(new ElidedLabel("runFolder", "muted")),
       status_(new ElidedLabel("runStatus")),
       problem_(paragraphLabel("runProblem", "alert")),
+      outcome_(paragraphLabel("runOutcome")),
       progress_(thinBar(tr("Progress of the run"))),
       save_(namedButton("saveButton", tr("Save &now"))),
       stop_(namedButton("stopButton", tr("&Stop"))),
@@ -59,6 +60,7 @@ RunHeader::RunHeader(OpenRun& openRun, QWidget* tabs)
     layout->addLayout(second);
     layout->addWidget(progress_);
     layout->addWidget(problem_);
+    layout->addWidget(outcome_);
 
     connect(save_, &QPushButton::clicked, &openRun, &OpenRun::save);
     connect(stop_, &QPushButton::clicked, &openRun, &OpenRun::stop);
@@ -74,7 +76,8 @@ void RunHeader::refresh() {
     folder_->setText(shortPath(root));
     folder_->setToolTip(plainToolTip(folder_->text()));
     status_->setText(statusLine());
-    showIfAny(problem_, openRun_.problem());
+    showIfAny(problem_, withControlsNamed(openRun_.problem()));
+    showIfAny(outcome_, outcome());
     save_->setVisible(openRun_.canSave());
     save_->setEnabled(!openRun_.isSaving());
     save_->setText(openRun_.isSaving() ? tr("Saving…") : tr("Save &now"));
@@ -100,13 +103,51 @@ void RunHeader::showProgress() {
     progress_->setValue(static_cast<int>(std::clamp(share, 0.0, 1.0) * kRunProgressTicks));
 }
 
+QString RunHeader::outcome() const {
+    const train::RunHistory& history = openRun_.history();
+    const train::RecordedEvaluation* best = history.bestEvaluation();
+    if (openRun_.state() != train::RunState::Finished || history.start().totalSteps == 0) {
+        return {};
+    }
+    if (best == nullptr) {
+        return tr(
+            "The run had no clips to be scored on. To learn how good its model is, choose Evaluate on the "
+            "Review page.");
+    }
+    const QString clips =
+        best->trainedSamples
+            ? tr("On clips of which it was trained on some, so that new speech will go worse,")
+            : tr("On speech that it was not trained on,");
+    if (best->accuracy) {
+        return tr("%1 the best model labels %2 of 100 clips right. Review shows which classes it confuses.")
+            .arg(clips)
+            .arg(qRound(100 * *best->accuracy));
+    }
+    const QString next =
+        best->cer >= 0.5    ? tr("It has learnt little. See on the Review page whether the transcripts fit "
+                                    "their clips, then train longer or on more speech.")
+        : best->cer >= 0.15 ? tr("That makes a rough draft. More speech helps most: draft some on the "
+                                 "Transcribe page, correct it, and train again.")
+        : best->cer >= 0.05 ? tr("That makes a draft worth correcting. Try Tools > Build a language model, "
+                                 "then draft more speech on the Transcribe page.")
+                            : tr("Its drafts need little correcting. Use it on the Transcribe page, or hand "
+                                 "it over with Tools > Export model.");
+    return tr("%1 the best model makes %2 errors in 100 letters, and %3 in 100 words. %4")
+        .arg(clips)
+        .arg(qRound(100 * best->cer))
+        .arg(qRound(100 * best->wer))
+        .arg(next);
+}
+
 QString RunHeader::statusLine() const {
     const train::RunState state = openRun_.state();
     if (state == train::RunState::Opening) {
         return tr("Reading the run's events…");
     }
     if (state == train::RunState::Preparing) {
-        return openRun_.lastLogLine().isEmpty() ? tr("Checking the inputs…") : openRun_.lastLogLine();
+        return openRun_.isSlurmJob()              ? tr("Waiting for Slurm to start the job…")
+               : openRun_.lastLogLine().isEmpty() ? tr("Checking the inputs…")
+                                                  : openRun_.lastLogLine();
     }
     const train::RunHistory& history = openRun_.history();
     if (!history.startTime()) {

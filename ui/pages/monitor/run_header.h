@@ -23,6 +23,8 @@ private:
     void refresh();
     void showProgress();
     QString statusLine() const;
+    /// What a finished run's score means, and what to do next.
+    QString outcome() const;
 
     const OpenRun& openRun_;
     QLabel* name_;
@@ -30,6 +32,7 @@ private:
     QLabel* folder_;
     QLabel* status_;
     QLabel* problem_;
+    QLabel* outcome_;
     QProgressBar* progress_;
     QPushButton* save_;
     QPushButton* stop_;

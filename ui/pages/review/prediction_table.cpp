@@ -1,5 +1,6 @@
 #include "ui/pages/review/prediction_table.h"
 
+#include "core/commands/host/mirror.h"
 #include "core/eval/review/clip_set.h"
 #include "ui/base/background_job.h"
 #include "ui/base/text.h"
@@ -39,6 +40,7 @@ QVariant cellAlignment(eval::ClipColumn column) {
 }  // namespace
 
 SharedClips loadSharedClips(const fs::path& predictionsFile) {
+    commands::fetchPredictions(predictionsFile);
     return shareLarge(eval::loadClipSet(predictionsFile));
 }
 

@@ -3,6 +3,7 @@
 #include <QMenu>
 
 #include "core/base/reporter.h"
+#include "core/commands/host/review_calls.h"
 #include "core/eval/report/run_report.h"
 #include "core/eval/review/review_export.h"
 #include "ui/widgets/controls.h"
@@ -93,7 +94,13 @@ void ExportButton::exportReport() {
     askWhere(tr("Export a report"), "report.html", tr("Web page (*.html)"),
              [evaluation = evaluated_](const fs::path& file) {
                  SilentReporter silent;
-                 eval::writeRunReport({evaluation}, file, silent);
+                 if (const commands::Host host = commands::Host::of(evaluation.runFolder); host.isLocal()) {
+                     eval::writeRunReport({evaluation}, file, silent);
+                 } else {
+                     writeFileAtomically(
+                         file,
+                         host.call(commands::kRenderReport, eval::ReportRequest{evaluation}, silent).data);
+                 }
                  return tr("Wrote %1. It holds the sound of the worst clips.").arg(toQString(file));
              });
 }

@@ -6,6 +6,7 @@
 
 #include <QHeaderView>
 
+#include "core/commands/host/mirror.h"
 #include "core/config/option_table.h"
 #include "core/eval/analysis/evaluation_change.h"
 #include "ui/base/theme.h"
@@ -63,6 +64,7 @@ Comparison::Comparison()
     setNames(measure_, "comparedMeasure", tr("Curve to compare"));
     measure_->addItems({tr("WER, %"), tr("CER, %"), tr("Accuracy, %"), tr("Macro F1, %"),
                         tr("Evaluation loss"), tr("Training loss"), tr("CER by time transcribed, %")});
+    plot_->setTimeName(tr("Transcribed audio"));
     QHBoxLayout* header = plot_->header();
     header->insertWidget(1, measure_);
     header->insertSpacing(1, 8);
@@ -151,21 +153,27 @@ void Comparison::findSharedClips() {
         tabulate();
     };
     if (!files.empty()) {
-        sharing_.start([files] { return eval::scoreOnSharedClips(files); }, show,
-                       [this](const QString& cause) { showIfAny(caveat_, cause); });
+        sharing_.start(
+            [files] {
+                std::ranges::for_each(files, commands::fetchPredictions);
+                return eval::scoreOnSharedClips(files);
+            },
+            show, [this](const QString& cause) { showIfAny(caveat_, cause); });
     }
 }
 
-double Comparison::sharedScore(const train::RunSummary& run, const std::vector<double>& scores) const {
+eval::SharedScores::Entry Comparison::sharedScoresOf(const train::RunSummary& run) const {
     const auto found =
         run.best ? std::ranges::find(predictions_, run.folder / run.best->predictions) : predictions_.end();
-    return found == predictions_.end() || scores.empty() ? NAN : scores.at(found - predictions_.begin());
+    return found == predictions_.end() || shared_.entries.empty()
+               ? eval::SharedScores::Entry()
+               : shared_.entries.at(found - predictions_.begin());
 }
 
 Curve Comparison::learningCurve() const {
     std::map<double, double> lowest;
     for (const train::RunSummary& run : runs_) {
-        if (const double cer = sharedScore(run, shared_.cer);
+        if (const double cer = sharedScoresOf(run).cer.value;
             run.start.trainSeconds > 0 && !std::isnan(cer)) {
             double& known = lowest.try_emplace(run.start.trainSeconds, cer).first->second;
             known = std::min(known, cer);
@@ -179,6 +187,9 @@ Curve Comparison::learningCurve() const {
 }
 
 QString Comparison::nameOf(const train::RunSummary& run) const {
+    if (!run.label.name.empty()) {
+        return QString::fromStdString(run.label.name);
+    }
     const fs::path name = run.folder.filename();
     const auto namesakes = std::ranges::count(
         runs_, name, [](const train::RunSummary& other) { return other.folder.filename(); });
@@ -237,11 +248,12 @@ void Comparison::tabulate() {
         }
         ++rows;
     };
-    for (const auto& rate : {std::pair(tr("WER on shared clips"), &shared_.wer),
-                             std::pair(tr("CER on shared clips"), &shared_.cer)}) {
-        if (shared_.setsDiffer && !shared_.cer.empty() && !std::isnan(shared_.cer.front())) {
-            addRow(rate.first,
-                   [&](const train::RunSummary& run) { return percentText(sharedScore(run, *rate.second)); });
+    for (const auto& rate : {std::pair(tr("WER on shared clips"), &eval::SharedScores::Entry::wer),
+                             std::pair(tr("CER on shared clips"), &eval::SharedScores::Entry::cer)}) {
+        if (shared_.setsDiffer && shared_.clips > 0 && shared_.target == config::Target::Transcript) {
+            addRow(rate.first, [&](const train::RunSummary& run) {
+                return percentText((sharedScoresOf(run).*rate.second).value);
+            });
         }
     }
     using enum ComparedMeasure;
@@ -254,6 +266,26 @@ void Comparison::tabulate() {
                 return percentText(best(run)) + (run.best ? caveatText(*run.best) : QString());
             });
         }
+    }
+    if (shared_.entries.size() > 1) {
+        const bool classifies = shared_.target == config::Target::Label;
+        addRow(
+            classifies ? tr("Accuracy, 95 % interval") : tr("WER, 95 % interval"),
+            [&](const train::RunSummary& run) {
+                const eval::Estimate rate =
+                    classifies ? sharedScoresOf(run).wer.complement() : sharedScoresOf(run).wer;
+                return rate.hasInterval()
+                           ? tr("%L1 to %L2").arg(100 * rate.low, 0, 'f', 1).arg(100 * rate.high, 0, 'f', 1)
+                           : "–";
+            });
+        addRow(tr("Rank"), [this](const train::RunSummary& run) {
+            const eval::SharedScores::Entry scores = sharedScoresOf(run);
+            const bool isClear =
+                scores.rank == 1 || eval::RateChange{.pValue = scores.pValue}.isSignificant();
+            return scores.rank == 0 ? "–"
+                   : isClear        ? QString::number(scores.rank)
+                                    : tr("%1, maybe by chance").arg(scores.rank);
+        });
     }
     addRow(tr("Best evaluation loss"),
            [](const train::RunSummary& run) { return comparedLossText(bestScore(run, EvaluationLoss)); });

@@ -27,8 +27,8 @@ private:
     /// With the parent folder's name if another of the runs has the same.
     QString nameOf(const train::RunSummary& run) const;
     void findSharedClips();
-    /// NaN if it is not known.
-    double sharedScore(const train::RunSummary& run, const std::vector<double>& scores) const;
+    /// Not numbers, if the run has no scores on the shared clips.
+    eval::SharedScores::Entry sharedScoresOf(const train::RunSummary& run) const;
     Curve learningCurve() const;
     void plot();
     void tabulate();

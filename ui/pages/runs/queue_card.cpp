@@ -4,12 +4,13 @@
 
 #include <QHeaderView>
 
+#include "core/commands/host/run_calls.h"
 #include "ui/base/theme.h"
 #include "ui/widgets/text_table.h"
 
 namespace wavtune {
 
-QueueCard::QueueCard(const fs::path& trainer)
+QueueCard::QueueCard(const fs::path& trainer, const ChosenHost& chosenHost)
     : table_(new QTableWidget(0, 3)),
       wake_(namedButton("wakeQueueButton", tr("Start the queue"), "primary")),
       first_(namedButton("queueFirstButton", tr("Move to front"))),
@@ -35,13 +36,20 @@ QueueCard::QueueCard(const fs::path& trainer)
     body()->addWidget(table_);
 
     connect(table_, &QTableWidget::currentCellChanged, this, &QueueCard::enableButtons);
-    connect(wake_, &QPushButton::clicked, this,
-            [this, trainer] { emit changeRequested([trainer] { launch::wakeQueue(trainer); }); });
-    connect(first_, &QPushButton::clicked, this,
-            [this] { emit changeRequested([id = chosen()->id] { launch::moveToFrontOfQueue(id); }); });
+    connect(wake_, &QPushButton::clicked, this, [this, trainer, &chosenHost] {
+        emit changeRequested([trainer, host = chosenHost.host()] {
+            host.call(commands::kWakeQueue, commands::Trainer{trainer});
+        });
+    });
+    connect(first_, &QPushButton::clicked, this, [this, &chosenHost] {
+        emit changeRequested(
+            [id = chosen()->id, host = chosenHost.host()] { host.call(commands::kMoveToFrontOfQueue, id); });
+    });
     connect(clone_, &QPushButton::clicked, this, [this] { emit copyRequested(*chosen()); });
-    connect(remove_, &QPushButton::clicked, this,
-            [this] { emit changeRequested([id = chosen()->id] { launch::removeFromQueue(id); }); });
+    connect(remove_, &QPushButton::clicked, this, [this, &chosenHost] {
+        emit changeRequested(
+            [id = chosen()->id, host = chosenHost.host()] { host.call(commands::kRemoveFromQueue, id); });
+    });
 }
 
 void QueueCard::setQueue(launch::RunQueue queue, bool isHalted) {
@@ -56,11 +64,12 @@ void QueueCard::setQueue(launch::RunQueue queue, bool isHalted) {
     for (int row = 0; row < rows; ++row) {
         const launch::QueuedRun& run = queue_.runs[row];
         const fs::path folder = run.setting("output_dir");
-        const QString state = !run.failure.empty()
-                                  ? tr("Could not begin: %1").arg(QString::fromStdString(run.failure))
-                              : isHalted        ? tr("The queue has halted, as it does at a reboot.")
-                              : run.isWaiting() ? tr("Waiting for its devices")
-                                                : tr("Checking its inputs");
+        const QString state =
+            !run.failure.empty()
+                ? tr("Could not begin: %1").arg(withControlsNamed(QString::fromStdString(run.failure)))
+            : isHalted        ? tr("The queue has halted, as it does at a reboot.")
+            : run.isWaiting() ? tr("Waiting for its devices")
+                              : tr("Checking its inputs");
         const QStringList cells = {toQString(folder.filename()),
                                    tr("devices: %1").arg(QString::fromStdString(run.setting("devices"))),
                                    state};

@@ -5,6 +5,7 @@
 #include <QTableWidget>
 
 #include "core/launch/queue/run_queue.h"
+#include "ui/state/chosen_host.h"
 #include "ui/widgets/controls.h"
 
 namespace wavtune {
@@ -15,7 +16,7 @@ class QueueCard : public Card {
 
 public:
     /// `trainer` is the `wavtune` program.
-    explicit QueueCard(const fs::path& trainer);
+    QueueCard(const fs::path& trainer, const ChosenHost& chosenHost);
 
     void setQueue(launch::RunQueue queue, bool isHalted);
 

@@ -5,6 +5,7 @@
 #include <QDateTime>
 
 #include "core/base/format.h"
+#include "core/base/remote_paths.h"
 #include "core/train/run/ranking.h"
 #include "ui/base/text.h"
 #include "ui/base/theme.h"
@@ -16,7 +17,7 @@ namespace {
 QString runCellText(const train::RunSummary& run, int column) {
     switch (column) {
     case RunList::Name:
-        return toQString(run.folder.filename());
+        return toQString(run.name());
     case RunList::State:
         return run.secondsLeft ? RunList::tr("Running, %1 left")
                                      .arg(QString::fromStdString(formatDuration(*run.secondsLeft)))
@@ -94,9 +95,19 @@ std::vector<const train::RunSummary*> RunList::ticked() const {
             runs.push_back(&run);
         }
     }
-    // Opening a run moves it up the list, which should not change its colour.
+    // A new run comes first in the list, which should not change the others' colours.
     std::ranges::sort(runs, {}, &train::RunSummary::folder);
     return runs;
+}
+
+void RunList::tickAllIn(const fs::path& folder) {
+    ticked_.clear();
+    for (const train::RunSummary& run : runs_) {
+        if (run.folder.parent_path() == folder) {
+            ticked_.insert(run.folder);
+        }
+    }
+    emit dataChanged(index(0, Name), index(rowCount() - 1, Name));
 }
 
 void RunList::toggleTick(int row) {
@@ -123,7 +134,7 @@ QVariant RunList::data(const QModelIndex& index, int role) const {
     case kSortRole:
         return runSortKey(run, column);
     case Qt::ToolTipRole:
-        return plainToolTip(column == Model ? runCellText(run, Model) : toQString(run.folder));
+        return plainToolTip(column == Model ? runCellText(run, Model) : toQString(shownPath(run.folder)));
     case Qt::CheckStateRole:
         return column == Name ? QVariant(ticked_.contains(run.folder) ? Qt::Checked : Qt::Unchecked)
                               : QVariant();

@@ -24,6 +24,8 @@ public:
     const std::vector<train::RunSummary>& runs() const { return runs_; }
     std::vector<const train::RunSummary*> ticked() const;
     void toggleTick(int row);
+    /// And no others.
+    void tickAllIn(const fs::path& folder);
 
     int rowCount(const QModelIndex& parent = {}) const override;
     int columnCount(const QModelIndex& parent = {}) const override;

@@ -7,12 +7,12 @@
 #include <QMenu>
 #include <QShortcut>
 
-#include "core/launch/control/run_control.h"
 #include "ui/base/icons.h"
 #include "ui/base/theme.h"
 #include "ui/pages/runs/comparison.h"
 #include "ui/pages/runs/queue_card.h"
 #include "ui/pages/runs/run_list.h"
+#include "ui/pages/runs/run_upkeep.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/text_table.h"
 
@@ -23,15 +23,9 @@ constexpr int kRunsPollMilliseconds = 1000;
 /// The list is shown after reading for this long, and filled in as the rest is read.
 constexpr double kSecondsPerReading = 0.25;
 
-struct RunsAndQueue {
-    std::vector<train::RunSummary> runs;
-    launch::RunQueue queue;
-    bool isHalted = false;
-};
-
 }  // namespace
 
-RunsPage::RunsPage(OpenRun& openRun)
+RunsPage::RunsPage(OpenRun& openRun, const ChosenHost& host)
     : openRun_(openRun),
       list_(new RunList(this)),
       sorted_(new QSortFilterProxyModel(this)),
@@ -40,14 +34,14 @@ RunsPage::RunsPage(OpenRun& openRun)
       resume_(namedButton("resumeRunButton", tr("Res&ume"))),
       clone_(namedButton("cloneRunButton", tr("&Clone"))),
       branch_(namedButton("branchRunButton", tr("&New run from…"))),
-      forget_(namedButton("forgetRunButton", tr("For&get"))),
+      upkeep_(new RunUpkeep),
       failure_(new ElidedLabel("listedRunFailure", "warning")),
       problem_(paragraphLabel("runsProblem", "alert")),
       hint_(paragraphLabel("runsHint", "muted")),
       listOrHint_(new QStackedWidget),
-      queue_(new QueueCard(openRun.trainer())),
+      queue_(new QueueCard(openRun.trainer(), host)),
       comparison_(new Comparison),
-      catalog_(std::make_shared<train::RunCatalog>()) {
+      lister_(std::make_shared<commands::RunLister>(host.host())) {
     setObjectName("runsPage");
     problem_->hide();
     hint_->setText(tr("Reading the list of runs…"));
@@ -69,8 +63,22 @@ RunsPage::RunsPage(OpenRun& openRun)
     connect(list_, &RunList::modelReset, this, compare);
     connect(comparison_, &Comparison::clipsRequested, this, &RunsPage::comparisonRequested);
     connect(queue_, &QueueCard::changeRequested, this, &RunsPage::change);
-    connect(queue_, &QueueCard::copyRequested, this,
-            [this](const launch::QueuedRun& run) { draft([run] { return run.options(); }); });
+    connect(queue_, &QueueCard::copyRequested, this, [this](const launch::QueuedRun& run) {
+        draft([machine = lister_->host(), id = run.id] {
+            return machine.call(commands::kOptionsOfQueuedRun, id);
+        });
+    });
+    connect(upkeep_, &RunUpkeep::changeRequested, this, &RunsPage::change);
+    connect(upkeep_, &RunUpkeep::siblingsRequested, list_, &RunList::tickAllIn);
+    connect(&host, &ChosenHost::changed, this, [this, &host] {
+        lister_ = std::make_shared<commands::RunLister>(host.host());
+        polling_.cancel();
+        problem_->hide();
+        queue_->setQueue({}, false);
+        showRuns({});
+        hint_->setText(tr("Reading the list of runs…"));
+        poll();
+    });
     connect(&openRun, &OpenRun::queued, this, &RunsPage::poll);
     pollTimer_.setSingleShot(true);
     connect(&pollTimer_, &QTimer::timeout, this, &RunsPage::poll);
@@ -92,19 +100,22 @@ QWidget* RunsPage::makeListCard() {
     resume_->setToolTip(tr("Go on from the run's newest checkpoint."));
     clone_->setToolTip(tr("Set up a new run with this one's settings."));
     branch_->setToolTip(tr("Set up a new run that starts from one of this run's models."));
-    forget_->setToolTip(tr("Take the run off this list. Its folder stays."));
 
     auto* top = new QHBoxLayout;
     top->setSpacing(8);
     top->addWidget(headingLabel(tr("Runs"), 1.45));
     top->addStretch();
-    for (QPushButton* button : {forget_, branch_, clone_, resume_, open_}) {
+    for (QPushButton* button : {static_cast<QPushButton*>(upkeep_), branch_, clone_, resume_, open_}) {
         top->addWidget(button);
     }
     auto* card = new Card;
     card->body()->addLayout(top);
     card->body()->addWidget(table_, 1);
-    card->body()->addWidget(failure_);
+    // One row that is always there, so that the table does not shift as the choice changes.
+    auto* details = new QHBoxLayout;
+    details->addWidget(upkeep_->details(), 1);
+    details->addWidget(failure_, 2);
+    card->body()->addLayout(details);
     return card;
 }
 
@@ -114,11 +125,11 @@ void RunsPage::connectButtons() {
     connect(resume_, &QPushButton::clicked, this,
             [this] { chosen()->canResume() ? openRun_.resumeRunIn(chosen()->folder) : askHowMuchLonger(); });
     connect(clone_, &QPushButton::clicked, this, [this] {
-        draft([folder = train::RunFolder(chosen()->folder)] { return launch::clonedOptions(folder); });
+        draft([folder = chosen()->folder] {
+            return commands::Host::of(folder).call(commands::kOptionsLikeRun, folder, fs::path());
+        });
     });
     connect(branch_, &QPushButton::clicked, this, &RunsPage::offerModels);
-    connect(forget_, &QPushButton::clicked, this,
-            [this] { change([folder = chosen()->folder] { train::forgetKnownRun(folder); }); });
     connect(table_, &QTableView::doubleClicked, open_, &QPushButton::click);
     new QShortcut(Qt::Key_Return, table_, open_, &QPushButton::click, Qt::WidgetShortcut);
     const auto toggleTick = [this] {
@@ -145,8 +156,8 @@ void RunsPage::showChosen() {
     resume_->setEnabled(isComplete || (run != nullptr && run->canResume()));
     clone_->setEnabled(hasOptions);
     branch_->setEnabled(hasOptions && !run->models.empty());
-    forget_->setEnabled(run != nullptr && !train::isGoing(run->state));
-    failure_->setText(run != nullptr ? QString::fromStdString(run->failure) : QString());
+    upkeep_->setRun(run);
+    failure_->setText(run != nullptr ? withControlsNamed(QString::fromStdString(run->failure)) : QString());
     failure_->setToolTip(plainToolTip(failure_->text()));
     failure_->setVisible(!failure_->text().isEmpty());
 }
@@ -161,7 +172,9 @@ void RunsPage::offerModels() {
                               : model == folder.root() ? tr("The final model")
                                                        : toQString(model.filename());
         menu->addAction(title, this, [this, folder, model] {
-            draft([folder, model] { return launch::optionsStartingFrom(folder, model); });
+            draft([folder, model] {
+                return commands::Host::of(model).call(commands::kOptionsLikeRun, folder.root(), model);
+            });
         });
     }
     menu->popup(branch_->mapToGlobal(branch_->rect().bottomLeft()));
@@ -195,7 +208,7 @@ void RunsPage::change(const std::function<void()>& work) {
 }
 
 void RunsPage::complain(const QString& cause) {
-    problem_->setText(cause);
+    problem_->setText(withControlsNamed(cause));
     problem_->show();
 }
 
@@ -209,12 +222,11 @@ void RunsPage::poll() {
     if (!isVisible() || polling_.isRunning()) {
         return;
     }
-    const auto read = [catalog = catalog_] {
-        RunsAndQueue news{catalog->refresh(kSecondsPerReading), launch::readQueue()};
-        news.isHalted = news.queue.isHalted();
-        return news;
-    };
-    const auto show = [this](RunsAndQueue news) {
+    const auto read = [lister = lister_] { return lister->refresh(kSecondsPerReading); };
+    const auto show = [this](commands::RunListing news) {
+        if (std::exchange(hasPollFailed_, false)) {
+            problem_->hide();
+        }
         const bool hasUnread =
             std::ranges::count(news.runs, train::RunState::Opening, &train::RunSummary::state) > 0;
         pollTimer_.start(hasUnread ? 0 : kRunsPollMilliseconds);
@@ -223,6 +235,7 @@ void RunsPage::poll() {
     };
     polling_.start(read, show, [this](const QString& cause) {
         pollTimer_.start(kRunsPollMilliseconds);
+        hasPollFailed_ = true;
         complain(cause);
     });
 }

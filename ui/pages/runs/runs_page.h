@@ -10,6 +10,7 @@
 #include <QTableView>
 
 #include "core/train/run/run_summary.h"
+#include "ui/state/chosen_host.h"
 #include "ui/state/open_run.h"
 
 namespace wavtune {
@@ -17,13 +18,14 @@ namespace wavtune {
 class Comparison;
 class QueueCard;
 class RunList;
+class RunUpkeep;
 
 /// Every known run, the queue, and a comparison. It reads the disk only while it is shown.
 class RunsPage : public QWidget {
     Q_OBJECT
 
 public:
-    explicit RunsPage(OpenRun& openRun);
+    RunsPage(OpenRun& openRun, const ChosenHost& host);
 
 signals:
     /// Asks to set up a new run with these options, without starting it.
@@ -55,14 +57,15 @@ private:
     QPushButton* resume_;
     QPushButton* clone_;
     QPushButton* branch_;
-    QPushButton* forget_;
+    RunUpkeep* upkeep_;
     QLabel* failure_;
     QLabel* problem_;
     QLabel* hint_;
     QStackedWidget* listOrHint_;
     QueueCard* queue_;
     Comparison* comparison_;
-    std::shared_ptr<train::RunCatalog> catalog_;
+    std::shared_ptr<commands::RunLister> lister_;
+    bool hasPollFailed_ = false;
     QTimer pollTimer_;
     BackgroundJob polling_;
     BackgroundJob drafting_;

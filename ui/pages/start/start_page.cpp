@@ -18,11 +18,18 @@ constexpr double kSecondsPerRecentPoll = 0.2;
 
 }  // namespace
 
-RecentRuns::RecentRuns()
+RecentRuns::RecentRuns(const ChosenHost& host)
     : Card(tr("Recent runs")),
       rows_(new QStandardItemModel(this)),
       table_(textTable("recentRuns", tr("Recent runs"))),
-      hint_(paragraphLabel("noRecentRuns", "muted")) {
+      hint_(paragraphLabel("noRecentRuns", "muted")),
+      lister_(std::make_shared<commands::RunLister>(host.host())) {
+    connect(&host, &ChosenHost::changed, this, [this, &host] {
+        lister_ = std::make_shared<commands::RunLister>(host.host());
+        polling_.cancel();
+        display({}, {});
+        poll();
+    });
     rows_->setHorizontalHeaderLabels({tr("Run"), tr("State"), tr("Best score")});
     table_->setModel(rows_);
     table_->setTextElideMode(Qt::ElideMiddle);
@@ -56,7 +63,7 @@ void RecentRuns::poll() {
     if (!isVisible() || polling_.isRunning()) {
         return;
     }
-    polling_.start([catalog = catalog_] { return catalog->refresh(kSecondsPerRecentPoll); },
+    polling_.start([lister = lister_] { return lister->refresh(kSecondsPerRecentPoll).runs; },
                    [this](const std::vector<train::RunSummary>& runs) {
                        display(runs, tr("The runs that you start or open are listed here."));
                    },
@@ -69,11 +76,11 @@ void RecentRuns::display(const std::vector<train::RunSummary>& runs, const QStri
     for (int row = 0; row < rows_->rowCount(); ++row) {
         const train::RunSummary& run = runs[row];
         int column = 0;
-        for (const QString& text : {toQString(run.folder.filename()), stateTitle(run.state),
+        for (const QString& text : {toQString(run.name()), stateTitle(run.state),
                                     run.best ? headlineText(*run.best) : percentText(NAN)}) {
             rows_->setItemData(rows_->index(row, column++),
                                {{Qt::DisplayRole, text},
-                                {Qt::ToolTipRole, plainToolTip(toQString(run.folder))},
+                                {Qt::ToolTipRole, plainToolTip(toQString(shownPath(run.folder)))},
                                 {Qt::UserRole, toQString(run.folder)}});
         }
     }
@@ -82,7 +89,7 @@ void RecentRuns::display(const std::vector<train::RunSummary>& runs, const QStri
     table_->setVisible(!runs.empty());
 }
 
-StartPage::StartPage() : refusal_(paragraphLabel("refusal", "alert")) {
+StartPage::StartPage(const ChosenHost& host) : refusal_(paragraphLabel("refusal", "alert")) {
     setObjectName("startPage");
     auto* choices = new QVBoxLayout;
     const auto offer = [&](const char* name, Glyph glyph, const QString& title, const QString& explanation,
@@ -101,7 +108,7 @@ StartPage::StartPage() : refusal_(paragraphLabel("refusal", "alert")) {
     offer("configButton", Glyph::Document, tr("Import a config…"),
           tr("Look over a JSON file of options, then run it."), &StartPage::importRequested);
 
-    auto* recent = new RecentRuns;
+    auto* recent = new RecentRuns(host);
     recent->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     connect(recent, &RecentRuns::chosen, this, &StartPage::runChosen);
     auto* columns = new QHBoxLayout;

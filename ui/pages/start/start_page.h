@@ -5,8 +5,10 @@
 #include <QTableView>
 #include <QTimer>
 
+#include "core/commands/host/mirror.h"
 #include "core/train/run/run_summary.h"
 #include "ui/base/background_job.h"
+#include "ui/state/chosen_host.h"
 #include "ui/widgets/controls.h"
 
 namespace wavtune {
@@ -16,7 +18,7 @@ class RecentRuns : public Card {
     Q_OBJECT
 
 public:
-    RecentRuns();
+    explicit RecentRuns(const ChosenHost& host);
 
 signals:
     void chosen(const QString& folder);
@@ -31,7 +33,7 @@ private:
     QStandardItemModel* rows_;
     QTableView* table_;
     QLabel* hint_;
-    std::shared_ptr<train::RunCatalog> catalog_ = std::make_shared<train::RunCatalog>();
+    std::shared_ptr<commands::RunLister> lister_;
     QTimer pause_;
     BackgroundJob polling_;
 };
@@ -41,7 +43,7 @@ class StartPage : public QWidget {
     Q_OBJECT
 
 public:
-    StartPage();
+    explicit StartPage(const ChosenHost& host);
 
     /// An empty cause clears the message.
     void showRefusal(const QString& cause);

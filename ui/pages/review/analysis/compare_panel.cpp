@@ -1,5 +1,7 @@
 #include "ui/pages/review/analysis/compare_panel.h"
 
+#include "core/commands/host/mirror.h"
+#include "core/commands/host/review_calls.h"
 #include "core/eval/analysis/evaluation.h"
 #include "core/eval/analysis/evaluation_change.h"
 #include "core/launch/control/next_run.h"
@@ -124,15 +126,7 @@ void ComparePanel::findBaselines() {
         return;
     }
     const auto find = [own = chooser_.runFolder()] {
-        std::vector<fs::path> others;
-        for (const train::KnownRun& run : train::knownRuns()) {
-            if (std::error_code hidden; run.folder != own && !run.isSideEvaluation() &&
-                                        fs::exists(train::RunFolder(run.folder).predictions(), hidden)) {
-                others.emplace_back(run.folder);
-            }
-        }
-        return std::pair(own.empty() ? own : launch::previousRunOf(eval::EvaluationFiles{own}.options()),
-                         others);
+        return commands::Host::of(own).call(commands::kFindBaselines, own);
     };
     working_.start(
         find, [this](const auto& found) { offerBaselines(found.first, found.second); },
@@ -185,7 +179,7 @@ void ComparePanel::compare() {
     }
     showOutcome(nullptr, tr("Comparing…"));
     const auto work = [baseline, set = set_, own = eval::EvaluationFiles{evaluation_.runFolder}] {
-        const eval::EvaluationFiles other = eval::findEvaluation(baseline);
+        const eval::EvaluationFiles other = commands::fetchEvaluation(baseline);
         Outcome outcome{eval::compareEvaluations(eval::loadClipSet(other.predictions), *set),
                         eval::compareSettings(other.options(), own.options())};
         for (const auto group : kClipGroups) {

@@ -281,7 +281,7 @@ void AlignmentView::paintColumn(QPainter& painter, size_t index, const Theme& th
         paintWord(painter, column.prediction, hypothesisBox, {}, theme);
         return;
     }
-    paintWord(painter, column.reference, referenceBox, theme.good, theme);
+    paintWord(painter, column.reference, referenceBox, theme.warning, theme);
     if (column.edit != Edit::Match || !column.prediction.empty()) {
         paintWord(painter, column.prediction, hypothesisBox, theme.error, theme);
     }

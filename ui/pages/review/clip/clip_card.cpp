@@ -4,6 +4,8 @@
 
 #include <QHideEvent>
 
+#include "core/commands/host/mirror.h"
+#include "core/commands/host/review_calls.h"
 #include "core/eval/analysis/evaluation.h"
 #include "ui/state/target_view.h"
 
@@ -69,7 +71,11 @@ void ClipCard::showClip(SharedClips set, int clip, const fs::path& runFolder, st
     inside_.reset();
     isLookingInside_ = true;
     lookingInside_.start(
-        [whole = set_, clip] { return eval::lookInside(*whole, clip); },
+        [whole = set_, clip] {
+            const commands::Host host = commands::Host::of(whole->file);
+            return host.isLocal() ? eval::lookInside(*whole, clip)
+                                  : host.call(commands::kLookInsideClip, whole->file, clip);
+        },
         [this](std::optional<eval::ClipInside> inside) {
             setInside(inside ? std::make_shared<const eval::ClipInside>(std::move(*inside)) : nullptr,
                       tr("This evaluation's logits were not kept. Evaluate again, or train with "
@@ -81,7 +87,7 @@ void ClipCard::showClip(SharedClips set, int clip, const fs::path& runFolder, st
     }
     setSound({});
     decoding_.start([predicted = *clip_,
-                     runFolder] { return ShownSound::of(eval::decodePredictedClip(predicted, runFolder)); },
+                     runFolder] { return ShownSound::of(commands::fetchSound(predicted, runFolder)); },
                     [this](const ShownSound& sound) { setSound(sound); },
                     [this](const QString& cause) { setSound({}, cause); });
 }

@@ -1,6 +1,7 @@
 #include "ui/pages/review/evaluations/evaluation_bar.h"
 
 #include "core/commands/demo/demo.h"
+#include "core/commands/host/review_calls.h"
 #include "ui/state/run_format.h"
 
 namespace wavtune {
@@ -123,7 +124,7 @@ void EvaluationBar::prepareOffer(SideDialog::Offer offer) {
     offering_.start(
         [offer, run = chooser_->runFolder(), last = lastRequest_.model] {
             SideDialog::Offer filled = offer;
-            filled.models = launch::modelsToEvaluate(run);
+            filled.models = commands::Host::of(run).call(commands::kModelsToEvaluate, run);
             if (!last.empty()) {
                 std::erase(filled.models, last);
                 filled.models.insert(filled.models.begin(), last);

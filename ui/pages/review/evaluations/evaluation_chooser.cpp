@@ -1,8 +1,8 @@
 #include "ui/pages/review/evaluations/evaluation_chooser.h"
 
+#include "core/commands/host/review_calls.h"
 #include "ui/base/text.h"
 #include "ui/state/run_format.h"
-#include "ui/state/side_job.h"
 
 namespace wavtune {
 namespace {
@@ -78,16 +78,7 @@ std::vector<ListedEvaluation> EvaluationChooser::history() const {
 
 void EvaluationChooser::findSideEvaluations(const fs::path& folder) {
     finding_.start(
-        [run = runFolder_] {
-            const fs::path home = sideEvaluationHome(run);
-            std::vector<launch::SideEvaluation> found =
-                launch::listSideEvaluations(train::ReviewFolder(home));
-            if (!run.empty() && run != home) {
-                std::ranges::move(launch::listSideEvaluations(train::ReviewFolder(run)),
-                                  std::back_inserter(found));
-            }
-            return found;
-        },
+        [run = runFolder_] { return commands::Host::of(run).call(commands::kSideEvaluationsOf, run); },
         [this, folder](const std::vector<launch::SideEvaluation>& found) {
             side_.clear();
             for (const launch::SideEvaluation& side : found) {
