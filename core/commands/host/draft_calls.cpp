@@ -15,6 +15,11 @@ Machine surveyMachine() {
     return machine;
 }
 
+launch::ModelFacts inspectModelAt(data::ModelSource source) {
+    source.nameOrPath = expandHome(source.nameOrPath);
+    return launch::inspectModel(source);
+}
+
 DataOnDisk readDraftData(const config::Options& options, bool reloads, Reporter& reporter) {
     static std::mutex mutex;
     static DataOnDisk kept;

@@ -26,7 +26,10 @@ inline constexpr HostCall kSurveyMachine{"survey_machine", surveyMachine};
 
 inline constexpr HostCall kKindOfPath{"kind_of_path", kindOfPath};
 inline constexpr HostCall kOptionsToTrainOn{"options_to_train_on", optionsToTrainOn};
-inline constexpr HostCall kInspectModel{"inspect_model", launch::inspectModel};
+
+/// The model's path is text, since it may be a hub name, so it may still start with `~`.
+launch::ModelFacts inspectModelAt(data::ModelSource source);
+inline constexpr HostCall kInspectModel{"inspect_model", inspectModelAt};
 inline constexpr HostCall kFetchModel{"fetch_model", data::fetchModel};
 
 /// The host keeps the clips for the next calls, and reads the same sources again only if it `reloads`.

@@ -46,6 +46,11 @@ template <class... Parameters>
 using CarriedArguments = std::tuple<
     std::conditional_t<std::is_same_v<Parameters, Reporter&>, ReporterSlot, std::decay_t<Parameters>>...>;
 
+template <class Value>
+concept TupleLike = requires {
+    std::tuple_size<Value>::value;
+};
+
 /// What one end does to the parts of a value that mean something else at the other.
 struct Crossing {
     std::function<void(fs::path&)> path = [](fs::path&) {};
@@ -69,7 +74,7 @@ struct Crossing {
             if (value) {
                 apply(*value);
             }
-        } else if constexpr (requires { std::tuple_size<Value>::value; }) {
+        } else if constexpr (TupleLike<Value>) {
             std::apply([this](auto&... items) { (apply(items), ...); }, value);
         } else if constexpr (requires {
                                  requires std::is_same_v<Value, std::vector<typename Value::value_type>>;
@@ -89,7 +94,13 @@ WireMessage packValue(Value value, Crossing crossing = {}) {
         message.attachment += bytes.data;
     };
     crossing.apply(value);
-    message.content["value"] = value;
+    if constexpr (TupleLike<Value>) {
+        // nlohmann-json would make null of no items, and an object of items that look like pairs.
+        message.content["value"] =
+            std::apply([](const auto&... items) { return Json::array_t{Json(items)...}; }, value);
+    } else {
+        message.content["value"] = value;
+    }
     return message;
 }
 

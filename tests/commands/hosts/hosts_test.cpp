@@ -161,7 +161,7 @@ private slots:
                                << "box has wavtune 9.0.0/7, and this is" << 2;
         QTest::newRow("nonsense")
             << QString("echo wavtune-serves %1; yes").arg(QString::fromUtf8(kServedVersion))
-            << "is not a message" << 1;
+            << "the connection to box is given up" << 1;
     }
 
     void anotherVersionOrNoneGetsAClearMessage() {

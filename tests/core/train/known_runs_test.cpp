@@ -73,7 +73,7 @@ private slots:
         for (const char* name : {"a", "b", "c", "a"}) {
             listEndedRun(scratch, name);
         }
-        QCOMPARE(listedNames(), (std::vector<std::string>{"a", "c", "b"}));
+        QCOMPARE(listedNames(), (std::vector<std::string>{"c", "b", "a"}));
         fs::rename(scratch / "c", scratch / "unmounted");
         forgetKnownRun(scratch / "a");
         QCOMPARE(listedNames(), std::vector<std::string>{"b"});

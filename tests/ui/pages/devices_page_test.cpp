@@ -84,6 +84,12 @@ private slots:
         dropData(window, writeRecordings(scratch));
         window.newRun().draft().set("zero_stage", "0");
         window.goTo("Devices");
+        QTRY_COMPARE(window.text("planVerdict"), "It fits.");
+        QVERIFY(!window.text("planReasons").contains("ZeRO") && !window.shows("cpuRanks"));
+        window.widget<QComboBox>("assumedGpus")->setEditText("5x80GiB");
+        QTRY_COMPARE(window.widget("planBars")->accessibleDescription().count("of 80.0 GiB"), 5);
+        window.widget<QComboBox>("assumedGpus")->setEditText({});
+        window.widget<QCheckBox>("deviceDetails")->click();
         QTRY_VERIFY2(window.text("planVerdict").startsWith("It fits: fp16"),
                      qPrintable(window.text("planVerdict")));
         // Adam keeps two fp32 moments for each of XLS-R's 311 M trained weights: 2.3 GiB, or 3.5 with a

@@ -216,7 +216,7 @@ private slots:
         window.goTo("Model");
         typeInto(window, "otherModel", "owner/model");
         settle(window);
-        QVERIFY(window.text("modelStatus").startsWith("Not on this machine"));
+        QVERIFY(window.text("modelStatus").startsWith("Not downloaded"));
         window.click("downloadButton");
         QTRY_VERIFY(fs::exists(scratch / "requests.jsonl"));
         QVERIFY(window.shows("downloadProgress"));

@@ -7,6 +7,7 @@
 #include <QPlainTextEdit>
 #include <QTableWidget>
 
+#include "core/base/folders.h"
 #include "core/launch/queue/run_queue.h"
 #include "core/train/run/checkpoint.h"
 #include "core/train/run/known_runs.h"
@@ -171,7 +172,8 @@ private slots:
         VERIFY_CONTAINS(question, (home / "second").string());
         window.click("agreeToChange");
         QTRY_COMPARE(cellsOf(window, "knownRuns", 1), "second|\n");
-        QVERIFY(fs::exists(expandHome("~/.local/share/Trash/files/first/review/scores.jsonl")));
+        QVERIFY(
+            fs::exists(entriesIn(expandHome("~/.local/share/Trash/files")).at(0) / "review/scores.jsonl"));
     }
 
     void aListedRunResumes() {

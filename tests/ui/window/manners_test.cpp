@@ -235,7 +235,7 @@ private slots:
         QTRY_VERIFY(window.text("refusal").endsWith("does not exist"));
         dropData(window, writeRecordings(scratch));
         drop(window, scratch.write("config.json", R"({"max_steps": 5, "learning_rat": 1})"));
-        QTRY_VERIFY(window.text("launchStatus").contains("Did you mean --learning_rate?"));
+        QTRY_VERIFY(window.text("launchStatus").contains("Did you mean “learning_rate” (All options)?"));
         QCOMPARE(window.text("trainClips"), "15");
         QCOMPARE(window.newRun().options().integer("max_steps"), 1000);
     }

@@ -23,6 +23,14 @@ class RemoteJourneyTest : public QObject {
         settle(window);
     }
 
+    /// Sound travels in 16 bits.
+    static std::vector<float> asItTravels(const fs::path& file) {
+        std::vector<float> samples = decodeAudio(file);
+        std::ranges::transform(samples, samples.begin(),
+                               [](float sample) { return std::round(sample * 32768) / 32768; });
+        return SoundRecorder::withoutSilentEnds(samples);
+    }
+
 private slots:
     void initTestCase() {
         if (!fs::exists(siblingProgram("wavtune-worker"))) {
@@ -52,11 +60,11 @@ private slots:
         QVERIFY(knownRuns().empty());
 
         // From here on, all sound has to come from the server.
-        const std::vector<float> take = decodeAudio(laptop / "recordings/east/0.wav");
+        const std::vector<float> take = asItTravels(laptop / "recordings/east/0.wav");
         fs::remove_all(laptop / "recordings");
-        QTRY_VERIFY(window.shows("sampleClips"));
+        QTRY_VERIFY2(window.shows("sampleClips"), qPrintable(window.text("sampleHint")));
         clickCell(window.widget<QTableView>("sampleClips"), 0);
-        QTRY_VERIFY(speakers.samples() == SoundRecorder::withoutSilentEnds(take));
+        QTRY_VERIFY(speakers.samples() == take);
         window.click("stopButton");
         QTRY_VERIFY_WITH_TIMEOUT(window.shows("resumeButton"), kRunMilliseconds);
         window.goTo("Review");
@@ -118,11 +126,11 @@ private slots:
         window.activateWindow();
         QTRY_COMPARE_WITH_TIMEOUT(window.text("trainClips"), "15", 30'000);
         QCOMPARE(window.text("trainPath"), "box:" + QString(recordings.c_str()));
+        settle(window);
         const auto* clips = window.widget<QTableView>("dataClips");
         const std::string first = cellText(window, "dataClips", 0, 0).toStdString();
         clickCell(clips, 0);
-        QTRY_VERIFY(speakers.samples() ==
-                    SoundRecorder::withoutSilentEnds(decodeAudio(recordings / "east" / first)));
+        QTRY_VERIFY(speakers.samples() == asItTravels(recordings / "east" / first));
         window.click("excludeClip");
         QTRY_COMPARE_WITH_TIMEOUT(window.text("trainClips"), "14", 30'000);
 

@@ -4,6 +4,7 @@
 #include <QShortcut>
 
 #include "ui/base/icons.h"
+#include "ui/state/run_format.h"
 #include "ui/widgets/text_table.h"
 
 namespace wavtune {
@@ -17,7 +18,9 @@ std::vector<train::Prediction> samplesIn(const fs::path& file) {
     constexpr double kLongestSeconds = 6;
     commands::fetchPredictions(file);
     std::vector<train::Prediction> all = train::readPredictions(file);
-    std::erase_if(all, [](const train::Prediction& clip) { return clip.isTrainedOn; });
+    if (!std::ranges::all_of(all, &train::Prediction::isTrainedOn)) {
+        std::erase_if(all, [](const train::Prediction& clip) { return clip.isTrainedOn; });
+    }
     const auto isLong = [](const train::Prediction& clip) { return clip.duration > kLongestSeconds; };
     if (all.size() - std::ranges::count_if(all, isLong) >= kSampleClips) {
         std::erase_if(all, isLong);
@@ -71,13 +74,17 @@ void SampleCard::follow(const OpenRun& run) {
     if (const std::pair wanted(runFolder_ / newest.predictions, newest.time);
         wanted != shown_ && !loading_.isRunning()) {
         shown_ = wanted;
-        loading_.start([file = wanted.first] { return samplesIn(file); },
-                       [this, &run, step = newest.step](std::vector<train::Prediction> clips) {
-                           display(std::move(clips));
-                           setLegend({{Theme::current().accent, tr("predicted at step %1").arg(step)}});
-                           follow(run);
-                       },
-                       [this](const QString& cause) { say(cause); });
+        loading_.start(
+            [file = wanted.first] { return samplesIn(file); },
+            [this, &run, step = newest.step](std::vector<train::Prediction> clips) {
+                display(std::move(clips));
+                setLegend({{Theme::current().accent,
+                            tr("predicted at step %1").arg(step) +
+                                caveatText(std::ranges::count_if(clips_, &train::Prediction::isTrainedOn),
+                                           std::ssize(clips_))}});
+                follow(run);
+            },
+            [this](const QString& cause) { say(cause); });
     }
 }
 

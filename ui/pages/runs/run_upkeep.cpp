@@ -7,6 +7,7 @@
 #include <QLineEdit>
 #include <QMessageBox>
 #include <QPlainTextEdit>
+#include <QStandardPaths>
 
 #include "core/base/format.h"
 #include "core/commands/host/run_calls.h"
@@ -20,6 +21,8 @@ void moveRunToTrash(const fs::path& folder) {
     if (train::isGoing(train::summarizeRun(train::RunFolder(folder)).state)) {
         throw InputError("{}", RunUpkeep::tr("The run is going; stop it first.").toStdString());
     }
+    // Without this folder, Qt 6.4 makes a trash wherever the program was started.
+    fs::create_directories(toPath(QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation)));
     if (QFile file(toQString(folder)); !file.moveToTrash()) {
         throw InputError("{}", RunUpkeep::tr("%1 could not be moved to the trash: %2")
                                    .arg(file.fileName(), file.errorString())
