@@ -25,7 +25,8 @@ bool isHostName(std::string_view name) {
 
 std::optional<RemotePath> RemotePath::parse(const std::string& text) {
     const size_t colon = text.find(':');
-    if (colon == std::string::npos || !isHostName(text.substr(0, colon)) ||
+    // A single letter is a drive of Windows.
+    if (colon == std::string::npos || colon == 1 || !isHostName(text.substr(0, colon)) ||
         text.substr(colon).starts_with("://")) {
         return std::nullopt;
     }

@@ -3,6 +3,7 @@
 deepspeed   needs `deepspeed` to be importable
 namespaces  two hosts, each a network namespace; needs root and iproute2
 slurm       one node in such a namespace; also needs Debian's slurmctld, slurmd, slurm-client and munge
+requeue     on that node, a job of --slurm_minutes saves before its limit, requeues and goes on
 """
 
 import argparse
@@ -165,15 +166,16 @@ def check_namespaces(bench):
         print("ok: a cut cable ends both hosts, and rank 1 is named")
 
 
-def check_slurm(bench):
-    state = bench.folder / "slurm"
-    state.mkdir()
+@contextlib.contextmanager
+def slurm_node(bench):
+    """Yields the words that run a command on it."""
+    state = Path(tempfile.mkdtemp(dir=bench.folder))
     node = socket.gethostname().split(".")[0]
     (state / "slurm.conf").write_text(f"""
         ClusterName=wavtune
         SlurmctldHost={node}({ADDRESSES[0]})
         SlurmUser=root
-        AuthInfo=socket={state}/munge.socket
+        AuthInfo=socket={state}/munge.socket,cred_expire=10
         StateSaveLocation={state}
         SlurmdSpoolDir={state}
         SlurmctldPidFile={state}/slurmctld.pid
@@ -193,11 +195,42 @@ def check_slurm(bench):
         wait_until((state / "munge.socket").exists)
         host = [*hosts[0], "env", f"SLURM_CONF={state}/slurm.conf"]
         with running([*host, "slurmctld", "-D"]), running([*host, "slurmd", "-D"]):
-            bench.check("srun", [*host, "srun", "--ntasks=2", "--immediate=40"])
+            yield host
+
+
+def check_slurm(bench):
+    with slurm_node(bench) as host:
+        bench.check("srun", [*host, "srun", "--ntasks=2", "--immediate=40"])
+
+
+def check_requeue(bench):
+    with slurm_node(bench) as host:
+
+        def state():
+            status = subprocess.check_output([*host, bench.wavtune, "status", bench.folder / "job", "--json"])
+            return json.loads(status)["state"]
+
+        wait_until(lambda: subprocess.run([*host, "sinfo"], capture_output=True).returncode == 0)
+        job = ["--slurm_minutes=2", "--slurm_gpus=0", "--slurm_cpus=1", "--save_strategy=no"]
+        subprocess.run([*host, *bench.command("job", steps=10**7), *job], check=True)
+        wait_until(lambda: bench.events("job", "end"))
+        assert state() == "preparing"
+        saved = bench.events("job", "checkpoint")[-1]["step"]
+        wait_until(lambda: bench.events("job", "step")[-1]["step"] > saved)
+        assert [start["step"] for start in bench.events("job", "start")] == [0, saved]
+        assert state() == "running"
+        subprocess.run([*host, bench.wavtune, "stop", bench.folder / "job"], check=True)
+        assert state() == "stopped"
+        print(f"ok: the job saved at step {saved}, was requeued, and went on from there")
 
 
 def main():
-    checks = {"deepspeed": check_deepspeed, "namespaces": check_namespaces, "slurm": check_slurm}
+    checks = {
+        "deepspeed": check_deepspeed,
+        "namespaces": check_namespaces,
+        "slurm": check_slurm,
+        "requeue": check_requeue,
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -19,7 +19,9 @@ void guiCommand(const config::CommandLine& line) {
     }
     if (environmentValue("DISPLAY").empty() && environmentValue("WAYLAND_DISPLAY").empty() &&
         environmentValue("QT_QPA_PLATFORM").empty()) {
-        throw InputError("there is no display for the window; connect with `ssh -X`, or use `wavtune train`");
+        throw InputError(
+            "there is no display for the window; open it on your own computer and add this one as a server, "
+            "or use `wavtune train`");
     }
     const char* target = line.positionals().empty() ? nullptr : line.positionals().front().c_str();
     execl(program.c_str(), program.c_str(), line.hasSwitch("demo") ? "--demo" : target, nullptr);

@@ -20,7 +20,7 @@ private slots:
             QCOMPARE(shownPath(RemotePath::parse(typed).value().mirror()), shown);
         }
         for (const char* local : {"./box:x", "/a/box:x", "-oProxyCommand=x:y", "me@-x:y", "..:x", "a b:x",
-                                  "https://x", "plain", ":x"}) {
+                                  "https://x", "C:/data", "plain", ":x"}) {
             QVERIFY2(!RemotePath::parse(local), local);
         }
         VERIFY_CONTAINS(inputErrorOf([] { RemotePath::parse("box:../x"); }), "give the whole path");

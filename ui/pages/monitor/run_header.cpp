@@ -145,7 +145,9 @@ QString RunHeader::statusLine() const {
         return tr("Reading the run's events…");
     }
     if (state == train::RunState::Preparing) {
-        return openRun_.isSlurmJob()              ? tr("Waiting for Slurm to start the job…")
+        const bool waits =
+            openRun_.isSlurmJob() && (openRun_.lastLogLine().isEmpty() || openRun_.history().end());
+        return waits                              ? tr("Waiting for Slurm to start the job…")
                : openRun_.lastLogLine().isEmpty() ? tr("Checking the inputs…")
                                                   : openRun_.lastLogLine();
     }
