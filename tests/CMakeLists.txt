@@ -103,8 +103,10 @@ endif()
 
 if(WAVTUNE_GUI)
     wavtune_add_tests(ui wavtune_ui)
-    target_sources(ui_tests PRIVATE bench/remote_bench.cpp bench/window_bench.cpp) # Only `./run bench` asks for these suites.
-    set_source_files_properties(bench/remote_bench.cpp bench/window_bench.cpp PROPERTIES UNITY_GROUP ui)
+    file(GLOB benches bench/*_bench.cpp) # Only `./run bench` asks for these suites.
+    list(FILTER benches EXCLUDE REGEX decoding)
+    target_sources(ui_tests PRIVATE ${benches})
+    set_source_files_properties(${benches} PROPERTIES UNITY_GROUP ui)
     add_dependencies(ui_tests stand_in_nvml programs)
 endif()
 

@@ -1,6 +1,6 @@
 """Inference on the CPU beside ONNX Runtime. Exits with 1 if a target is missed.
 
-./run bench inference [base large bert short_bert accuracy start sizes] [--models FOLDER]
+./run bench inference [base large bert short_bert accuracy start sizes window] [--models FOLDER]
 """
 
 import argparse
@@ -114,8 +114,8 @@ class Table:
             )
         return met
 
-    def sizes(self):
-        """Each command from start to exit, in int8. It has no target."""
+    def folders(self):
+        """Yields a title and a folder of recordings with their texts, for each size."""
         by_length = sorted(self.rows, key=lambda row: row["duration"])
         sets = {
             "one short file": [by_length[0:1]],
@@ -124,22 +124,39 @@ class Table:
         sets["3 hours"] = [self.rows * 8]
         for title, recordings in sets.items():
             folder = self.scratch / f"audio{len(recordings)}-{len(recordings[0])}"
-            folder.mkdir()
+            folder.mkdir(exist_ok=True)
             for number, rows in enumerate(recordings):
                 sounds = [soundfile.read(row["audio_filepath"], dtype="int16")[0] for row in rows]
                 sounds[0][0] = number  # No two files are the same.
                 soundfile.write(folder / f"{number}.wav", np.concatenate(sounds), RATE)
                 (folder / f"{number}.txt").write_text("\n".join(row["text"] for row in rows))
             audio = sum(row["duration"] for rows in recordings for row in rows)
+            yield f"{title} ({audio:.0f} s)", folder
+
+    def sizes(self):
+        """Each command from start to exit, in int8. It has no target."""
+        for title, folder in self.folders():
             for command, data in (
                 ("transcribe", [folder]),
                 ("eval", ["--eval_file", folder]),
                 ("align", [folder]),
             ):
                 seconds, peak = run(self.wavtune(command, self.model("base"), "int8", *data, *self.output()))
-                print(
-                    f"{command}, {title} ({audio:.0f} s): {seconds:.1f} s, {peak / MIB:.0f} MiB", flush=True
-                )
+                print(f"{command}, {title}: {seconds:.1f} s, {peak / MIB:.0f} MiB", flush=True)
+        return True
+
+    def window(self):
+        """From the window's start until it shows the transcripts."""
+        for title, folder in self.folders():
+            named = [
+                f"BENCH_AUDIO={folder}",
+                f"BENCH_MODEL={self.model('base')}",
+                "QTEST_FUNCTION_TIMEOUT=3000000",
+            ]
+            seconds, _ = run(
+                ["env", *named, Path(self.options.wavtune).with_name("ui_tests"), "transcription_bench"]
+            )
+            print(f"the window, {title}: {seconds:.1f} s", flush=True)
         return True
 
 

@@ -30,4 +30,14 @@ struct Workbench : Scratch {
     fs::path corpus = writeTinyCorpus(path() / "corpus", 20);
 };
 
+/// What a command prints with `--json`; throws its messages if it fails.
+inline Json jsonOf(Arguments arguments) {
+    arguments.emplace_back("--json");
+    const Outcome outcome = runWavtune(arguments);
+    if (outcome.status != 0) {
+        throw std::runtime_error(outcome.err);
+    }
+    return Json::parse(outcome.out);
+}
+
 }  // namespace wavtune::test

@@ -9,7 +9,7 @@ namespace wavtune {
 namespace {
 
 constexpr const char* kStyleSheetTemplate = R"(
-QMainWindow { background: {page}; }
+QMainWindow, QDialog { background: {page}; }
 QLabel { color: {text}; }
 QLabel[look="muted"] { color: {muted}; }
 QLabel[look="warning"] { color: {warning}; }
@@ -73,6 +73,11 @@ QTabBar::tab { background: transparent; color: {muted}; border-bottom: 2px solid
 QTabBar::tab:hover { color: {text}; }
 QTabBar::tab:selected { color: {accent}; border-color: {accent}; }
 QMenuBar { background: {surface}; color: {text}; border-bottom: 1px solid {border}; }
+QMenu { background: {surface}; color: {text}; border: 1px solid {outline}; padding: 4px; }
+QMenu::item { border-radius: 4px; padding: 5px 18px 5px 10px; }
+QMenu::item:selected { background: {accentTint}; }
+QMenu::item:disabled { color: {muted}; }
+QMenu::separator { background: {border}; height: 1px; margin: 4px 0; }
 QMenuBar::item:selected { background: {accentTint}; }
 QScrollArea[look="page"], QScrollArea[look="page"] > QWidget > QWidget[look="page"] { background: {page}; }
 QProgressBar { background: {border}; border: none; border-radius: 3px; }

@@ -12,6 +12,7 @@ namespace wavtune {
 struct Curve {
     enum class Stroke {
         Thin,  ///< for several jagged curves that would hide each other
+        Raw,   ///< behind its smoothed form; a spike runs off the top, so that it does not flatten the rest
         Line,
         Dotted,
         Limit,  ///< dashed; it widens the scale only if the other curves reach a quarter of it

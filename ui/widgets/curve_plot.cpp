@@ -13,6 +13,7 @@ namespace {
 
 constexpr double kNarrowestZoom = 4;  // steps or seconds
 constexpr int kMostDots = 80;
+constexpr double kMostRawExcess = 1.5;
 
 void styleGraph(QCPGraph& graph, const Curve& curve) {
     using Stroke = Curve::Stroke;
@@ -171,16 +172,22 @@ void CurvePlot::redraw() {
 void CurvePlot::fitValues() {
     double low = INFINITY;
     double high = 0;
+    double steadyHigh = 0;
     for (const bool takesLimits : {false, true}) {
         for (int i = 0; i < graphCount(); ++i) {
-            const bool isLimit = set_->curves[i].stroke == Curve::Stroke::Limit;
+            const Curve::Stroke stroke = set_->curves[i].stroke;
+            const bool isLimit = stroke == Curve::Stroke::Limit;
             for (const QCPGraphData& point : *graph(i)->data()) {
                 if (isLimit == takesLimits && (!isLimit || limitFitsScale(point.value, high))) {
                     low = std::min(low, point.value);
                     high = std::max(high, point.value);
+                    steadyHigh = std::max(steadyHigh, stroke == Curve::Stroke::Raw ? 0 : point.value);
                 }
             }
         }
+    }
+    if (!zoom_ && !isLog_ && steadyHigh > low) {
+        high = std::min(high, kMostRawExcess * steadyHigh);
     }
     if (high <= 0) {
         low = high = 1;

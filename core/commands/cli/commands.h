@@ -41,6 +41,7 @@ void planCommand(const config::CommandLine& line);
 void demoCommand(const config::CommandLine& line);
 void statusCommand(const config::CommandLine& line);
 void saveCommand(const config::CommandLine& line);
+void freeCommand(const config::CommandLine& line);
 void stopCommand(const config::CommandLine& line);
 void queueCommand(const config::CommandLine& line);
 void runtimeCommand(const config::CommandLine& line);

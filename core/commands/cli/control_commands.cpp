@@ -11,6 +11,7 @@
 #include "core/commands/terminal/terminal.h"
 #include "core/launch/control/run_control.h"
 #include "core/launch/control/run_start.h"
+#include "core/launch/control/run_upkeep.h"
 #include "core/launch/queue/sweep_control.h"
 #include "core/train/run/run_summary.h"
 
@@ -149,6 +150,16 @@ void saveCommand(const config::CommandLine& line) {
     if (!isSaved) {
         throw std::runtime_error("the run ended before it wrote a checkpoint; `wavtune status` says how");
     }
+}
+
+void freeCommand(const config::CommandLine& line) {
+    const fs::path folder = namedRun(line, "free").root();
+    const int64_t bytes = launch::takeStockOfRun(folder).checkpointBytes;
+    if (bytes > 0) {
+        launch::freeCheckpoints(folder);
+    }
+    fmt::print("{}\n",
+               bytes > 0 ? "Freed " + formatBytes(bytes) + '.' : "The run has no checkpoint to spare.");
 }
 
 void stopCommand(const config::CommandLine& line) {

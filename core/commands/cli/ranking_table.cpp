@@ -86,6 +86,9 @@ RankingTable::RankingTable(const std::vector<Contender>& contenders) {
                           .note =
                               "In brackets: the 95 % confidence interval. It covers the choice of clips, not "
                               "the luck of training."};
+    if (shared.clips == 0) {
+        figures = {.title = "None has a score yet", .textColumns = SIZE_MAX};
+    }
     json = {{"clips", shared.clips}, {"runs", Json::array()}};
     for (const Standing& standing : standings) {
         json["runs"].push_back(standingAsJson(standing, shared.target == config::Target::Label));

@@ -44,6 +44,11 @@ void printStatus(const train::RunSummary& run) {
         fmt::print("{:<9}{}\n", title, printable(text));
     };
     row("run", run.folder);
+    for (const auto& [title, text] : {std::pair("name", run.label.name), {"note", run.label.note}}) {
+        if (!text.empty()) {
+            row(title, text);
+        }
+    }
     row("state", train::stateWord(run.state));
     if (run.start.totalSteps > 0) {
         row("step", fmt::format("{} of {}{}", run.step, run.start.totalSteps,

@@ -65,6 +65,11 @@ Json sendCorpus(const config::Options& options, Consignment& consignment, Report
     launch::JobData data =
         launch::readJobData(launch::jobSourcesFor(options, /*trains=*/true, reporter), reporter);
     launch::requireClips(*data.sources.train, data.train);
+    // The host will not see the bad rows.
+    data.trainingRows = std::ssize(data.train.clips) + std::ssize(data.train.problems);
+    if (const std::string reason = launch::whyMostlySetAside(data, options); !reason.empty()) {
+        throw InputError("{}", reason);
+    }
     std::vector<data::Dataset*> all = data.scoredSets();
     all.insert(all.end(), {&data.train, &data.added});
     launch::applyCorrections(options, all, reporter);

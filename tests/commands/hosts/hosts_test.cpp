@@ -14,15 +14,6 @@ namespace wavtune::test {
 class HostsTest : public QObject {
     Q_OBJECT
 
-    static Json jsonOf(Arguments arguments) {
-        arguments.emplace_back("--json");
-        const Outcome outcome = runWavtune(arguments);
-        if (outcome.status != 0) {
-            throw std::runtime_error(outcome.err);
-        }
-        return Json::parse(outcome.out);
-    }
-
     static bool finishes(const std::string& run) {
         return QTest::qWaitFor([&] { return jsonOf({"status", run})["state"] == "finished"; }, 120'000);
     }
@@ -67,6 +58,9 @@ private slots:
         };
         QVERIFY(!textBy(bench / "fetched").empty());
         QCOMPARE(textBy(run + "/best"), textBy(bench / "fetched"));
+
+        VERIFY_CONTAINS(runWavtune({"free", run}).out, "Freed");
+        QVERIFY(RunFolder(server.home() / name).checkpointSteps().empty());
 
         const Outcome missing = runWavtune({"status", "box:nothing"});
         QCOMPARE(missing.status, 2);

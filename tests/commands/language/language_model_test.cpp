@@ -14,15 +14,6 @@ class LanguageModelTest : public QObject {
         return StoredLogits::beside(predictionsFile, readPredictions(predictionsFile)).value();
     }
 
-    static Json jsonOf(Arguments arguments) {
-        arguments.emplace_back("--json");
-        const Outcome outcome = runWavtune(arguments);
-        if (outcome.status != 0) {
-            throw std::runtime_error(outcome.err);
-        }
-        return Json::parse(outcome.out);
-    }
-
     Json evaluate(const std::string& name, const Json& changes) const {
         return jsonOf(commandLine("eval", with({{"model_name_or_path", run_.root()},
                                                 {"eval_file", bench_.corpus},

@@ -78,6 +78,19 @@ private slots:
         QCOMPARE(shown(), exact);
     }
 
+    void aClusterJobIsAdvisedAsForGpus() {
+        const Scratch scratch;
+        WindowDriver window;
+        dropData(window, writeRecordings(scratch));
+        window.goTo("Devices");
+        window.newRun().draft().set("slurm_minutes", 60);
+        QTRY_VERIFY(window.shows("cluster_slurm_partition"));
+        QTRY_COMPARE(window.newRun().options().text("model_name_or_path"), startingPoints().modelForGpus);
+        QTRY_VERIFY(window.text("launchStatus").endsWith("a Slurm job"));
+        window.widget<QCheckBox>("submitsToSlurm")->click();
+        QCOMPARE(window.newRun().options().integer("slurm_minutes"), 0);
+    }
+
     void thePlanFollowsTheOptions() {
         const Scratch scratch;
         WindowWithGpus window;

@@ -1,11 +1,13 @@
 #include <QClipboard>
 #include <QProcess>
 #include <QScopeGuard>
+#include <QSpinBox>
 
 #include "core/config/hf_flags.h"
 #include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"
 #include "tests/ui/setup_driver.h"
+#include "ui/base/text.h"
 #include "ui/widgets/controls.h"
 #include "ui/widgets/option_field.h"
 
@@ -19,6 +21,26 @@ class ModelPageTest : public QObject {
     }
 
 private slots:
+    void theUsualSettingsHavePlainControlsThatMessagesName() {
+        WindowDriver window;
+        window.goTo("Model");
+        const Options& options = window.newRun().options();
+        pick(window, "plain_text_case", "UPPER CASE");
+        pick(window, "plain_keep_punctuation", "Learn to write it");
+        pick(window, "plain_precision", "Full (fp32)");
+        window.widget<QSpinBox>("plain_max_steps")->setValue(1234);
+        QVERIFY(options.text("text_case") == "upper" && options.flag("keep_punctuation") &&
+                options.text("precision") == "fp32");
+        QCOMPARE(options.integer("max_steps"), 1234);
+        window.newRun().draft().set("text_case", "keep");
+        QCOMPARE(window.widget<QComboBox>("plain_text_case")->currentText(), "Mixed, as written");
+
+        QCOMPARE(withControlsNamed("raise --max_steps (or --seed), see `wavtune plan --seed 1`; a--seed "
+                                   "--mine. To go on: wavtune train --seed 1"),
+                 "raise “Length of training” (Model page) (or “seed” (All options)), see `wavtune plan "
+                 "--seed 1`; a--seed --mine. To go on: wavtune train --seed 1");
+    }
+
     void everyListedModelTakesEveryPreset() {
         const StartingPoints& points = startingPoints();
         QVERIFY(points.findModel(points.modelForGpus) && points.findModel(points.modelForCpus));

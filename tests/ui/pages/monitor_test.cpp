@@ -6,10 +6,12 @@
 #include <QMimeData>
 #include <QScopeGuard>
 #include <QTabBar>
+#include <QTableView>
 #include <QToolButton>
 
 #include "core/commands/demo/demo.h"
 #include "core/train/run/event_log.h"
+#include "core/train/run/predictions.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/scoped_environment.h"
 #include "tests/support/suite.h"
@@ -40,6 +42,33 @@ class MonitorTest : public QObject {
     }
 
 private slots:
+    void aFinishedRunShowsClipsAndSaysWhatItsScoreMeans() {
+        const Scratch scratch;
+        const RunFolder run(scratch.path());
+        writePredictions(run.predictions(),
+                         {{.audio = "/a.wav", .text = "<b>a cat", .predictedText = "a hat"},
+                          {.audio = "/b.wav", .text = "seen", .isTrainedOn = true}});
+        EventWriter events(run.events());
+        events.write(StartEvent{0, 1000, "base", {"CPU"}});
+        for (const auto& [step, loss] : {std::pair(1, 10), {20, 9}, {40, 8}}) {
+            events.write(StepEvent{.step = step, .loss = static_cast<double>(loss)});
+        }
+        events.write(
+            EvalEvent{.step = 40, .loss = 8, .wer = 0.5, .cer = 0.2, .predictions = "predictions.jsonl"});
+        events.write(EndEvent{"finished"});
+        WindowDriver window;
+        window.openRun().open(run.root());
+        const QAbstractItemModel* clips = window.widget<QTableView>("sampleClips")->model();
+        QTRY_COMPARE(clips->rowCount(), 2);
+        QVERIFY(clips->index(0, 1).data() == "<b>a cat" && clips->index(1, 1).data() == "a hat");
+        VERIFY_CONTAINS(window.text("runOutcome").toStdString(),
+                        "20 errors in 100 letters, and 50 in 100 words. That makes a rough draft");
+        QVERIFY(window.shows("memoryPlot") && !window.shows("memoryBars"));
+        const QCustomPlot* loss = window.plot("lossPlot");
+        QVERIFY(loss->xAxis->range().upper < 42 && loss->yAxis->range().lower > 7);
+        QCOMPARE(loss->xAxis->label(), "Step");
+    }
+
     void cleanup() { fs::remove(standInHoldFile()); }
 
     void plotsGrowWithTheLog() {

@@ -128,15 +128,12 @@ void AlphabetCard::display(const commands::DataPreview& preview) {
     }
     list_->doItemsLayout();
     list_->verticalScrollBar()->setValue(scrolled);
-    QString hint =
-        tr("%1 characters, %2 of them rare. Click a letter for its clips, or a mark to keep or remove it.")
-            .arg(trained)
-            .arg(rare);
-    if (!preview.knowsModel) {
-        hint += ' ' + tr("The model is not downloaded yet, and its vocabulary may change this.");
-    }
-    hint_->setText(hint);
-    hint_->setToolTip(plainToolTip(hint));
+    const QString counts = tr("%1 characters, %2 of them rare.").arg(trained).arg(rare);
+    const QString advice = tr("Click a letter for its clips, or a mark to keep or remove it.");
+    hint_->setText(counts + ' ' +
+                   (preview.knowsModel ? tr("Click a letter or a mark.")
+                                       : tr("The model's own vocabulary may change this.")));
+    hint_->setToolTip(plainToolTip(advice));
 }
 
 bool AlphabetCard::eventFilter(QObject* watched, QEvent* event) {

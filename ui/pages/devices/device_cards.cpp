@@ -11,6 +11,7 @@
 #include "core/launch/control/run_control.h"
 #include "core/train/memory/run_time.h"
 #include "ui/base/theme.h"
+#include "ui/widgets/curve.h"
 #include "ui/widgets/option_field.h"
 
 namespace wavtune {
@@ -25,7 +26,7 @@ QString plannedBytes(int64_t bytes) {
 BarSet plannedBars(const std::vector<train::DevicePlan>& devices) {
     BarSet set;
     for (const train::DevicePlan& device : devices) {
-        DeviceBar bar{device.label.c_str(),
+        DeviceBar bar{shortDeviceName(device.label),
                       PlanCard::tr("%1 of %2")
                           .arg(plannedBytes(device.peak + device.reserve), plannedBytes(device.limit)),
                       static_cast<double>(device.limit)};

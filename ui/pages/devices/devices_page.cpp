@@ -47,7 +47,7 @@ DevicesPage::DevicesPage(NewRun& newRun)
     connect(detailed, &QCheckBox::toggled, cpuRanks_, &QWidget::setVisible);
     outcome->addWidget(plan);
     outcome->addWidget(detailed);
-    outcome->addStretch();
+    outcome->addStretch(1);
     auto* layout = marginlessLayout<QHBoxLayout>(this, /*spacing=*/10);
     layout->addWidget(scrollPage(choices, tr("Devices")), 5);
     layout->addWidget(scrollPage(outcome, tr("The run on these devices")), 4);

@@ -16,20 +16,21 @@ ModelPage::ModelPage(NewRun& newRun)
       recipes_(new RecipeTab(newRun)) {
     setObjectName("modelPage");
     auto* output = new Card(tr("Run folder"));
-    QLabel* contents = paragraphLabel(
-        {}, "muted",
+    folder_->setToolTip(
         tr("It gets the trained model, the checkpoints and the scores. It must be new or empty."));
     output->body()->addWidget(folder_);
-    output->body()->addWidget(contents);
 
+    auto* settings = new QVBoxLayout;
+    settings->addWidget(makePresetCard(), 1);
+    settings->addWidget(new SettingsCard(newRun));
+    settings->addWidget(output);
     auto* grid = new QGridLayout;
     grid->addWidget(new ModelCard(newRun), 0, 0);
-    grid->addWidget(makePresetCard(), 0, 1);
-    grid->addWidget(new SettingsCard(newRun), 1, 0, 1, 2);
-    grid->addWidget(output, 2, 0, 1, 2);
+    grid->addLayout(settings, 0, 1);
     grid->setColumnStretch(0, 1);
     grid->setColumnStretch(1, 1);
-    grid->setRowStretch(3, 1);
+    grid->setRowStretch(1, 1);
+
     QScrollArea* basics = scrollPage(grid, tr("Model and preset"));
     grid->setContentsMargins(0, 10, 0, 0);
     addTab(basics, tr("Model and preset"));

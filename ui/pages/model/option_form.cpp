@@ -89,7 +89,7 @@ OptionForm::Row OptionForm::makeRow(const config::OptionSpec& spec, QWidget* gro
     row.name->setFixedWidth(31 * digit);
     auto* field = new OptionField(draft_, spec, "option_" + name);
     field->setFixedWidth(44 * digit);
-    QLabel* help = paragraphLabel({}, "muted", QString::fromUtf8(spec.help));
+    QLabel* help = paragraphLabel({}, "muted", QString::fromUtf8(spec.help).remove("--"));
 
     const QString fallback = spellingOf(spec.fallback);
     row.reset->setIcon(glyphIcon(Glyph::Reset, &Theme::accent));

@@ -38,11 +38,12 @@ SettingsCard::SettingsCard(NewRun& newRun)
 }
 
 void SettingsCard::addControl(const QString& title, QWidget* control, const QString& objectName) {
-    const int column = grid_->count() / 2;
+    const int place = grid_->count() / 2;
+    const int row = 2 * (place / 2);
     setNames(control, objectName, title);
-    grid_->addWidget(headingLabel(title, 1), 0, column);
-    grid_->addWidget(control, 1, column);
-    grid_->setColumnStretch(column, 1);
+    grid_->addWidget(headingLabel(title, 1), row, place % 2);
+    grid_->addWidget(control, row + 1, place % 2);
+    grid_->setColumnStretch(place % 2, 1);
 }
 
 void SettingsCard::addChooser(const QString& title, const char* option,

@@ -36,7 +36,6 @@ NoticeCard::NoticeCard()
     list_->setSpacing(1);
     list_->setResizeMode(QListView::Adjust);
     list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    list_->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
     list_->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     body()->addWidget(list_, 1);
 
@@ -88,6 +87,7 @@ void NoticeCard::showNotices(const std::vector<train::Notice>& notices) {
         }
         const auto seconds = static_cast<qint64>(std::clamp(notice.time, 0.0, kLatestUnixTime));
         item->setText(QDateTime::fromSecsSinceEpoch(seconds).toString("hh:mm:ss   ") + text);
+        item->setToolTip(plainToolTip(text));  // A long one may not fit the card.
         list_->insertItem(earlierRows, item);
     }
     shown_ = notices.size();

@@ -54,7 +54,7 @@ CurveSet RunCurves::rawAndSmoothed(train::Series raw, const QColor& colour) cons
     CurveSet set = overSteps();
     train::Series smooth = train::smoothed(raw);
     set.curves.push_back(
-        {tr("raw"), blend(theme_.surface, colour, 0.35F), Curve::Stroke::Thin, {}, std::move(raw)});
+        {tr("raw"), blend(theme_.surface, colour, 0.35F), Curve::Stroke::Raw, {}, std::move(raw)});
     set.curves.push_back(withLatest({.name = tr("smoothed"), .colour = colour, .points = std::move(smooth)}));
     return set;
 }

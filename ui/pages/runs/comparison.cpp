@@ -279,12 +279,14 @@ void Comparison::tabulate() {
                            : "–";
             });
         addRow(tr("Rank"), [this](const train::RunSummary& run) {
-            const eval::SharedScores::Entry scores = sharedScoresOf(run);
-            const bool isClear =
-                scores.rank == 1 || eval::RateChange{.pValue = scores.pValue}.isSignificant();
-            return scores.rank == 0 ? "–"
-                   : isClear        ? QString::number(scores.rank)
-                                    : tr("%1, maybe by chance").arg(scores.rank);
+            const size_t rank = sharedScoresOf(run).rank;
+            return rank == 0 ? "–" : QString::number(rank);
+        });
+        addRow(tr("Behind the first"), [this](const train::RunSummary& run) {
+            const eval::RateChange change{.pValue = sharedScoresOf(run).pValue};
+            return std::isnan(change.pValue) ? QString()
+                   : change.isSignificant()  ? tr("clearly")
+                                             : tr("by chance?");
         });
     }
     addRow(tr("Best evaluation loss"),

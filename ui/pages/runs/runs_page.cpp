@@ -92,7 +92,7 @@ QWidget* RunsPage::makeListCard() {
     table_->setAccessibleDescription(tr("Enter opens a run, and Space ticks it for the comparison."));
     QHeaderView* header = table_->horizontalHeader();
     int column = 0;
-    for (const int digits : {22, 24, 17, 16, 27, 17}) {
+    for (const int digits : {20, 22, 15, 11, 24, 16}) {
         header->resizeSection(column++, digits * fontMetrics().horizontalAdvance('0'));
     }
     header->setSortIndicator(-1, Qt::AscendingOrder);
