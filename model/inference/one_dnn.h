@@ -25,7 +25,7 @@ struct ProductShape {
 
     /// The products that one output sums.
     int64_t terms() const { return kernel * inputs / groups; }
-    auto operator<=>(const ProductShape&) const = default;
+    auto operator<=>(const ProductShape&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 /// `weights` are signed bytes for int8, else fp32: [outputs, terms], or the transpose of that.

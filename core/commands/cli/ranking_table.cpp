@@ -74,6 +74,7 @@ RankingTable::RankingTable(const std::vector<Contender>& contenders) {
         throw InputError("the evaluations share no clip; evaluate all the models on the same data");
     }
     std::vector<Standing> standings;
+    standings.reserve(contenders.size());
     for (auto next = shared.entries.begin(); const Contender& contender : contenders) {
         standings.push_back(
             {&contender, contender.evaluation.predictions.empty() ? std::nullopt : std::optional(*next++)});

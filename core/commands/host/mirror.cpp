@@ -115,7 +115,7 @@ void fetchPredictions(const fs::path& file) {
 }
 
 eval::EvaluationFiles fetchEvaluation(const fs::path& path) {
-    const eval::EvaluationFiles found = Host::of(path).call(kFindEvaluation, path);
+    eval::EvaluationFiles found = Host::of(path).call(kFindEvaluation, path);
     fetchPredictions(found.predictions);
     return found;
 }

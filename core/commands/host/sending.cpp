@@ -163,8 +163,8 @@ config::Options withInputsSent(config::Options options, const Host& host, Report
 }
 
 fs::path sendText(const std::string& text, const std::string& name, const Host& host) {
-    const fs::path file = host.call(kFolderForFilesOf, platform::hostName()) / "lists" /
-                          fmt::format("{:x}", std::hash<std::string>()(text)) / name;
+    fs::path file = host.call(kFolderForFilesOf, platform::hostName()) / "lists" /
+                    fmt::format("{:x}", std::hash<std::string>()(text)) / name;
     const FileStamp stamp{file, std::ssize(text), /*time=*/1};
     if (host.call(kFindMissing, std::vector{stamp}).at(0)) {
         host.call(kWritePieces, std::vector{FilePiece{stamp, 0, stamp.size, {text}}});

@@ -69,13 +69,13 @@ struct Crossing {
         } else if constexpr (std::is_same_v<Value, Bytes>) {
             bytes(value);
         } else if constexpr (Record<Value>) {
-            Value::fields(value, [this](const char* /*key*/, auto& field) { apply(field); });
+            Value::fields(value, [&](const char* /*key*/, auto& field) { apply(field); });
         } else if constexpr (detail::kIsOptional<Value>) {
             if (value) {
                 apply(*value);
             }
         } else if constexpr (TupleLike<Value>) {
-            std::apply([this](auto&... items) { (apply(items), ...); }, value);
+            std::apply([&](auto&... items) { (apply(items), ...); }, value);
         } else if constexpr (requires {
                                  requires std::is_same_v<Value, std::vector<typename Value::value_type>>;
                              }) {

@@ -1,6 +1,7 @@
 #include "core/eval/logits/ctc_loss.h"
 
 #include <cmath>
+#include <limits>
 
 namespace wavtune::eval {
 namespace {
@@ -15,7 +16,7 @@ double logOfSum(double left, double right) {
 
 double ctcLoss(const speech::LogProbs& logProbs, std::span<const int64_t> labels, int64_t blank) {
     // State 2i + 1 is label i, and the even ones are the blanks around the labels.
-    std::vector<double> paths(2 * labels.size() + 1, -INFINITY);
+    std::vector<double> paths(2 * labels.size() + 1, -std::numeric_limits<double>::infinity());
     paths[0] = 0;
     for (int64_t frame = 0; frame < logProbs.frames(); ++frame) {
         const std::span<const float> values = logProbs.frame(frame);
