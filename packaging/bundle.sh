@@ -38,7 +38,7 @@ bundle_window() {
     (cd "$libraries/qt6/plugins" && cp --parents --target-directory "$window/plugins" \
         platforms/libq{xcb,wayland-generic,offscreen}.so platforminputcontexts/lib{compose,ibus}platforminputcontextplugin.so \
         wayland-shell-integration/libxdg-shell.so wayland-decoration-client/libbradient.so \
-        wayland-graphics-integration-client/libqt-plugin-wayland-egl.so) # Without the last, Qt draws no title bar.
+        wayland-graphics-integration-client/libqt-plugin-wayland-egl.so) # Qt draws a title bar only through EGL.
     printf '[Paths]\nPrefix = window\nPlugins = plugins\n' | tee "$programs/qt.conf" >"$programs/glibc/qt.conf"
     ln --symbolic ../window "$programs/glibc/window"
 

@@ -61,7 +61,7 @@ shoot monitor ctrl+5
 xdotool key ctrl+6
 settle
 # Sorted by loss, the first clip is a whole sentence with errors in it.
-xdotool mousemove 910 129 click 1 sleep 1 mousemove 400 156 click 1 mousemove 90 600
+xdotool mousemove 890 129 click 1 sleep 1 mousemove 400 156 click 1 mousemove 90 600
 shoot review ctrl+6
 shoot start ctrl+1
 
