@@ -162,6 +162,16 @@ Json parseJsonSequence(std::string_view text, const std::string& origin, NonFini
     return parseJsonValues<rapidjson::kParseStopWhenDoneFlag>(text, origin, nonFinite);
 }
 
+std::vector<Json> parseJsonLog(std::string_view text) {
+    std::vector<Json> rows;
+    for (const std::string_view line : cutAt(text, '\n')) {
+        if (Json row = Json::parse(line, nullptr, /*allow_exceptions=*/false); row.is_object()) {
+            rows.push_back(std::move(row));
+        }
+    }
+    return rows;
+}
+
 Json readJsonObject(const fs::path& path, NonFinite nonFinite) {
     SilentReporter silent;
     Json value =

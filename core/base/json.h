@@ -26,6 +26,9 @@ Json parseJson(std::string_view text, const std::string& origin, NonFinite nonFi
 /// The same for values that follow one another, as jq prints them. The result is an array of them.
 Json parseJsonSequence(std::string_view text, const std::string& origin, NonFinite nonFinite);
 
+/// The objects of a log that has one a line. A line that a crash cut short is passed over.
+std::vector<Json> parseJsonLog(std::string_view text);
+
 /// Reads a text file that must hold one JSON object.
 Json readJsonObject(const fs::path& path, NonFinite nonFinite = NonFinite::Refused);
 

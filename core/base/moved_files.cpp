@@ -28,11 +28,9 @@ MovedFiles::MovedFiles() {
     std::error_code hidden;
     const std::string text =
         fs::exists(listOfMoves(), hidden) ? readFile(listOfMoves(), kMaxJsonFileBytes) : "";
-    for (const std::string_view row : cutAt(text, '\n')) {
-        if (const Json move = Json::parse(row, nullptr, /*allow_exceptions=*/false); move.is_object()) {
-            moves_.emplace(withBytesRestored(asText(move.value("from", Json()))),
-                           withBytesRestored(asText(move.value("to", Json()))));
-        }
+    for (const Json& move : parseJsonLog(text)) {
+        moves_.emplace(withBytesRestored(asText(move.value("from", Json()))),
+                       withBytesRestored(asText(move.value("to", Json()))));
     }
 }
 

@@ -188,16 +188,13 @@ OpenRecording Archive::open(const Recording& recording) const {
 TimedTranscript Archive::transcriptOf(const Recording& recording, std::vector<Utterance> drafted) const {
     const fs::path file = editsFile(recording);
     const std::string log = fs::exists(file) ? readFile(file, kMaxArchiveFileBytes) : "";
-    for (const std::string_view row : cutAt(log, '\n')) {
-        // A row that a crash cut short is not valid JSON, and is skipped.
-        if (const Json edit = Json::parse(row, nullptr, /*allow_exceptions=*/false); edit.is_object()) {
-            requireKnownFormat(edit, file, kTranscriptFormatVersion);
-            try {
-                applyEdit(edit.get<TranscriptEdit>(), drafted);
-            } catch (const Json::exception& error) {
-                throw InputError("{} has a damaged line; mend or delete it: {:.200} ({:.200})", file.string(),
-                                 printable(row), error.what());
-            }
+    for (const Json& edit : parseJsonLog(log)) {
+        requireKnownFormat(edit, file, kTranscriptFormatVersion);
+        try {
+            applyEdit(edit.get<TranscriptEdit>(), drafted);
+        } catch (const Json::exception& error) {
+            throw InputError("{} has a damaged line; mend or delete it: {:.200} ({:.200})", file.string(),
+                             toLine(edit), error.what());
         }
     }
     return {recording.file, recording.seconds, std::move(drafted), recording.segmentedIn};

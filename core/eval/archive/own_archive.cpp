@@ -4,7 +4,6 @@
 
 #include "core/base/error.h"
 #include "core/base/folders.h"
-#include "core/base/unicode.h"
 #include "core/data/clips/locate.h"
 #include "core/eval/archive/archive.h"
 #include "core/train/run/known_runs.h"
@@ -13,14 +12,7 @@ namespace wavtune::eval {
 namespace {
 
 std::vector<Json> rowsOfKeptFile(const fs::path& file) {
-    std::vector<Json> rows;
-    const std::string text = fs::exists(file) ? readFile(file, 1024 * kMiB) : "";
-    for (const std::string_view line : cutAt(text, '\n')) {
-        if (Json row = Json::parse(line, nullptr, /*allow_exceptions=*/false); row.is_object()) {
-            rows.push_back(std::move(row));
-        }
-    }
-    return rows;
+    return parseJsonLog(fs::exists(file) ? readFile(file, 1024 * kMiB) : "");
 }
 
 void takeInKeptTranscript(const fs::path& folder, const Archive& archive) {

@@ -47,11 +47,7 @@ Ledger::Ledger(const fs::path& folder) : folder_(folder) {
     std::error_code hidden;
     const std::string text =
         fs::exists(fileIn(folder), hidden) ? readFile(fileIn(folder), kMaxLedgerBytes) : "";
-    for (const std::string_view row : cutAt(text, '\n')) {
-        const Json line = Json::parse(row, nullptr, /*allow_exceptions=*/false);
-        if (!line.is_object()) {
-            continue;  // A crash tore it.
-        }
+    for (const Json& line : parseJsonLog(text)) {
         requireKnownFormat(line, fileIn(folder));
         const std::string name = withBytesRestored(asText(line.value("file", Json(""))));
         const auto* writer = std::ranges::find(kWriterNames, asText(line.value("job", Json())));
