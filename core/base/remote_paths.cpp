@@ -52,6 +52,8 @@ std::optional<RemotePath> RemotePath::behind(const fs::path& mirror) {
     }
     if (remote.path.empty() || *remote.path.begin() != "~") {
         remote.path = "/" / remote.path;
+    } else if (remote.path == "~") {
+        remote.path /= "";  // Alone, it would name a folder called ~.
     }
     return remote;
 }

@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/stop_signal.h"
 #include "core/commands/demo/demo.h"
+#include "core/commands/host/shared_scores.h"
 #include "core/launch/options/config_file.h"
 #include "core/train/run/event_format.h"
 #include "ui/base/text.h"
@@ -25,12 +26,7 @@ OpenRun::OpenRun(fs::path trainer, QObject* parent) : QObject(parent), trainer_(
 }
 
 OpenRun::~OpenRun() {
-    try {
-        if (commands::Host::of(folder_.root()).isConnected()) {
-            commands::shareScores(folder_.root());
-        }
-    } catch (const std::exception&) {  // They are sent when the run is next opened.
-    }
+    commands::secureScores(folder_.root());
     commands::Host::disconnectAll();  // Or the pools would wait for a server that does not answer.
 }
 
@@ -97,6 +93,7 @@ void OpenRun::turnTo(const std::function<FoundRun()>& find) {
 }
 
 void OpenRun::attach(const FoundRun& run) {
+    leaving_.add([left = folder_.root()] { commands::secureScores(left); }, [] {}, [](const QString&) {});
     folder_ = train::RunFolder(run.folder);
     history_ = {};
     watcher_ = std::make_shared<commands::RunWatcher>(run.folder);

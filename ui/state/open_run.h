@@ -107,6 +107,7 @@ private:
     QThreadPool pool_;
     BackgroundJob opening_{&pool_};
     BackgroundJob queueing_{&pool_};
+    BackgroundJob leaving_{&pool_};
     BackgroundJob signalling_{&pool_};
     BackgroundJob polling_{&pool_};
 };

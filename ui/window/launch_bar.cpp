@@ -230,7 +230,8 @@ void LaunchBar::launch(Action action, const std::vector<std::string>& varied) {
             }
             config::Options options = commands::withInputsSent(draft, host, reporter);
             if (action == Action::Sweep) {
-                host.call(commands::kStartSweep, commands::Trainer{trainer}, options, varied, reporter);
+                host.call(commands::kStartSweep, commands::Trainer{trainer}, options,
+                          commands::withVariedSent(varied, host, reporter), reporter);
             }
             return options;
         },

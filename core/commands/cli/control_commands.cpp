@@ -11,8 +11,8 @@
 #include "core/commands/terminal/terminal.h"
 #include "core/launch/control/run_control.h"
 #include "core/launch/control/run_start.h"
-#include "core/launch/control/run_upkeep.h"
 #include "core/launch/queue/sweep_control.h"
+#include "core/launch/upkeep/run_upkeep.h"
 #include "core/train/run/run_summary.h"
 
 namespace wavtune::commands {

@@ -3,6 +3,7 @@
 #include "core/commands/cli/commands.h"
 #include "core/commands/export/exported_folder.h"
 #include "core/data/hub/hub_upload.h"
+#include "core/launch/queue/sweep.h"
 #include "core/speech/weights/weight_store.h"
 #include "core/train/run/run_summary.h"
 
@@ -12,6 +13,10 @@ namespace {
 /// A run stands for its best model.
 fs::path modelToExport(const fs::path& named) {
     const train::RunFolder run(train::homeOfModel(named));
+    if (launch::holdsSweep(named)) {
+        throw InputError("{} is a sweep; name one of its trials, which `wavtune status` ranks",
+                         named.string());
+    }
     if (!fs::exists(run.config())) {
         throw InputError("{} is not a run folder; give the --output_dir of `wavtune train`", named.string());
     }
@@ -26,6 +31,9 @@ fs::path modelToExport(const fs::path& named) {
 std::optional<data::HubUpload> plannedUpload(const config::Options& asked, Reporter& reporter) {
     const Json& flags = asked.givenFlags();
     if (flags.value("push_to_hub", Json()) != true) {
+        if (flags.contains("hub_model_id")) {
+            reporter.warning("Nothing is uploaded to --hub_model_id without --push_to_hub.");
+        }
         return std::nullopt;
     }
     const data::HubSettings settings({.token = asText(flags.value("hub_token", Json(asked.text("token"))))});
@@ -62,6 +70,13 @@ void exportCommand(const config::CommandLine& line) {
         upload && !named.empty() && !asked.has("output_dir") ? ExportManifest::of(named) : std::nullopt;
     if (!manifest && (named.empty() || !asked.has("output_dir"))) {
         throw InputError("name a run and a new folder: wavtune export RUN --output_dir O");
+    }
+    for (const char* name : kExportChoices) {
+        if (manifest && asked.isGiven(name) && manifest->request.is_object() &&
+            asked.value(name) != manifest->request.value(name, Json())) {
+            throw InputError("{} is an export already, which --{} cannot change; export its run again",
+                             named.string(), name);
+        }
     }
     const fs::path output = manifest ? named : fs::weakly_canonical(asked.text("output_dir"));
     if (!manifest) {

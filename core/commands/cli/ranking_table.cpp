@@ -87,6 +87,11 @@ RankingTable::RankingTable(const std::vector<Contender>& contenders) {
                           .note =
                               "In brackets: the 95 % confidence interval. It covers the choice of clips, not "
                               "the luck of training."};
+    if (shared.setsDiffer) {
+        figures.note +=
+            " The runs differ in their clips or references, so all are scored against the references of the "
+            "last one named, and may not show their own scores.";
+    }
     if (shared.clips == 0) {
         figures = {.title = "None has a score yet", .textColumns = SIZE_MAX};
     }

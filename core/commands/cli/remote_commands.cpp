@@ -7,6 +7,7 @@
 #include "core/commands/host/mirror.h"
 #include "core/commands/host/sending.h"
 #include "core/commands/terminal/terminal.h"
+#include "core/launch/hf/local_corpus.h"
 
 namespace wavtune::commands {
 namespace {
@@ -33,11 +34,32 @@ std::string resolveAnyHost(const std::string& text) {
     return remote ? remote->mirror().native() : text;
 }
 
+/// A config file may name places on a server as a flag may. They become flags, unless one overrides them.
+config::CommandLine withServerPlacesOfConfig(const Command& command, config::CommandLine line) {
+    std::error_code hidden;
+    if (!command.arguments.starts_with("[CONFIG") || line.positionals().size() != 1 ||
+        !fs::is_regular_file(line.positionals().front(), hidden) || addedHosts().empty()) {
+        return line;
+    }
+    const Json file = readJsonObject(line.positionals().front());
+    for (const auto& [key, value] : file.items()) {
+        const config::OptionSpec* spec = config::findOption(key);
+        if (spec != nullptr && config::namesPlaces(*spec) && value.is_string() &&
+            resolveAddedHost(value) != asText(value) &&
+            std::ranges::count(line.assignments(), spec, &config::CommandLine::Assignment::spec) == 0) {
+            line = line.with(key, value);
+        }
+    }
+    return line;
+}
+
 config::CommandLine withMirrors(const Command& command, const config::CommandLine& line) {
     size_t position = 0;
     return line.withTexts([&](const config::OptionSpec* spec, const std::string& text) {
         if (spec == nullptr) {
-            return position++ < runArgumentsOf(command) ? resolveAnyHost(text) : text;
+            return position++ < runArgumentsOf(command) ? resolveAnyHost(text)
+                   : command.name == "report"           ? resolveAddedHost(text)
+                                                        : text;
         }
         return spec->name == "model_name_or_path" ? resolveAnyHost(text)
                : config::namesPlaces(*spec)       ? resolveAddedHost(text)
@@ -51,6 +73,17 @@ std::string lastValueOf(const config::CommandLine& line, std::string_view option
         last = spec->name == option ? asText(value) : last;
     }
     return last;
+}
+
+/// A mistyped server would have the run train on this computer.
+void warnOfUnknownHost(const std::string& output, Reporter& reporter) {
+    std::error_code hidden;
+    const std::string name = output.substr(0, output.find(':'));
+    if (name != output && isHostName(name) && !fs::exists(output, hidden) && !addedHosts().empty()) {
+        reporter.warning(
+            fmt::format("{} is not one of your servers ({}), so {} is a folder on this computer.", name,
+                        fmt::join(addedHosts(), ", "), output));
+    }
 }
 
 std::string runLineOnHost(const Host& host, const Command& command, const config::CommandLine& line) {
@@ -69,8 +102,12 @@ std::string runLineOnHost(const Host& host, const Command& command, const config
 }
 
 /// The line that starts the same run from a config on the host, to which its inputs have gone too.
-config::CommandLine withRunSent(const Host& host, const config::CommandLine& line) {
-    const config::Options asked = askedOptions(line);
+config::CommandLine withRunSent(const Host& host, const Command& command, const config::CommandLine& line) {
+    Terminal terminal;
+    config::Options asked = askedOptions(line);
+    if (asked.has("data_dir") && Host::of(asked.text("data_dir")).isLocal()) {
+        launch::locateCorpus(asked, terminal);
+    }
     Json config = asked.givenFlags();
     for (const config::OptionSpec& spec : config::optionTable()) {
         if (asked.value(spec.name) != spec.fallback) {
@@ -80,7 +117,15 @@ config::CommandLine withRunSent(const Host& host, const config::CommandLine& lin
     if (config.value("deepspeed", Json()).is_string()) {
         config["deepspeed"] = readJsonObject(config["deepspeed"].get<std::string>());
     }
-    Terminal terminal;
+    for (const char* secret : {"token", "hub_token", "use_auth_token"}) {
+        if (config.contains(secret)) {
+            throw InputError("--{} is never written down, so it cannot go to {}; use HF's token file there",
+                             secret, host.name());
+        }
+    }
+    if (command.name == "train") {
+        host.call(kCheckRoomForRun, asked);
+    }
     config.update(sendInputs(asked, host, terminal));
     std::vector<std::string> flags;
     for (const config::OptionSpec& spec : config::optionTable()) {
@@ -89,13 +134,7 @@ config::CommandLine withRunSent(const Host& host, const config::CommandLine& lin
                 spec, *value, [&host](const std::string& place) { return host.ownPathOf(place); });
         }
     }
-    for (const char* secret : {"token", "hub_token", "use_auth_token"}) {
-        if (config.contains(secret)) {
-            throw InputError("--{} is never written down, so it cannot go to {}; use HF's token file there",
-                             secret, host.name());
-        }
-    }
-    config["vary"] = variedIn(line).empty() ? Json() : Json(variedIn(line));
+    config["vary"] = variedIn(line).empty() ? Json() : Json(withVariedSent(variedIn(line), host, terminal));
     std::set<std::string> switches;
     for (const char* name : {"json", "queue"}) {
         switches.insert(name);
@@ -129,7 +168,7 @@ void makeThereAndFetch(const Host& host, const Command& command, const config::C
         fs::copy_file(file.path, copy);
         fs::remove(file.path);
     }
-    fs::rename(partial.path(), target);
+    moveIntoPlace(partial.path(), target);
     host.call(kRemoveOutbox, outbox);
     if (line.hasSwitch("json")) {
         Json results = parseJson(output, "the reply of " + host.name());
@@ -186,7 +225,7 @@ std::string runOnHost(const Host& host, const std::vector<std::string>& words) {
 
 std::optional<config::CommandLine> runWhereItsRunIs(const Command& command,
                                                     const config::CommandLine& given) {
-    const config::CommandLine line = withMirrors(command, given);
+    const config::CommandLine line = withMirrors(command, withServerPlacesOfConfig(command, given));
     const std::vector<std::string>& words = line.positionals();
     if (command.name == "gui" || (command.name == "compare" && words.size() > 1)) {
         return line;
@@ -196,6 +235,7 @@ std::optional<config::CommandLine> runWhereItsRunIs(const Command& command,
     const Host host = ofRun.isLocal() ? Host::of(output) : ofRun;
     if (host.isLocal()) {
         Terminal terminal;
+        warnOfUnknownHost(output, terminal);
         return line.withTexts([&](const config::OptionSpec* spec, const std::string& text) -> std::string {
             const bool isFetched =
                 spec != nullptr && spec->name == "model_name_or_path" && !Host::of(text).isLocal();
@@ -204,16 +244,16 @@ std::optional<config::CommandLine> runWhereItsRunIs(const Command& command,
     }
     if (command.name == "export" && !output.empty() && Host::of(output).isLocal()) {
         fetchExport(host, command, line);
-    } else if (command.name == "report" && words.size() == 2) {
+    } else if (command.name == "report" && words.size() == 2 && Host::of(words.back()).isLocal()) {
         fetchReport(host, command, line);
     } else {
-        const bool sendsRun = ofRun.isLocal() && (command.name == "train" || command.name == "sweep");
+        const bool sendsRun = ofRun.isLocal() && command.arguments.starts_with("[CONFIG");
         if (ofRun.isLocal() && command.arguments.starts_with("RUN") && !words.empty()) {
             throw InputError("the run {} is on this computer, so its --output_dir must be too",
                              words.front());
         }
-        fmt::print("{}", runLineOnHost(host, command, sendsRun ? withRunSent(host, line) : line));
-        if (startsRuns(command)) {
+        fmt::print("{}", runLineOnHost(host, command, sendsRun ? withRunSent(host, command, line) : line));
+        if (startsRuns(command) || command.name == "stop" || command.name == "status") {
             Terminal().info(
                 fmt::format("Those paths are on {0}. From here, write {0}: before them.", host.name()));
         }

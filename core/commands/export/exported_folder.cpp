@@ -12,6 +12,7 @@
 #include "core/launch/options/config_file.h"
 #include "core/launch/prepare/prepare.h"
 #include "core/launch/results/result_files.h"
+#include "core/launch/results/trained_clips.h"
 #include "core/platform/http/download.h"
 #include "core/platform/libtorch/libtorch.h"
 #include "core/speech/model_files.h"
@@ -52,17 +53,19 @@ train::EvalEvent scoreForm(const fs::path& run, const fs::path& file, RunSupervi
     options.set("output_dir", scratch.path());
     options.set("do_train", false);
     options.set("do_eval", true);
-    // These are for CPUs, and whoever runs ONNX has no use for our language model.
+    // A language model was tuned on these clips, and whoever runs ONNX has no use for it.
+    options.set("beam_width", 1);
+    // These are for CPUs.
     if (isOnnx || file.filename() == speech::kInt8WeightsFile) {
         options.set("devices", "cpu");
     }
     if (isOnnx) {
         platform::requireOnnxRuntime();
-        options.set("beam_width", 1);
     }
     supervisor.info(fmt::format("Scoring {}.", file.filename().string()));
     SilentReporter toldByTheRun;
     launch::Job job = launch::prepareJob(options, toldByTheRun);
+    launch::markTrainedClips(job, run, toldByTheRun);  // The export has no record of them.
     job.onnxFile = isOnnx ? file : "";
     supervisor.run(job);
     return readJsonObject(job.folder().evalResults()).get<train::EvalEvent>();
@@ -111,20 +114,18 @@ void requireRoomForExport(const fs::path& output) {
     }
 }
 
+void moveIntoPlace(const fs::path& staged, const fs::path& target) {
+    if (!fs::is_directory(target)) {
+        fs::rename(staged, target);
+        return;
+    }
+    for (const fs::path& entry : entriesIn(staged)) {
+        fs::rename(entry, target / entry.filename());
+    }
+}
+
 ExportManifest exportModel(const fs::path& model, const fs::path& output, const config::Options& asked,
                            RunSupervisor& supervisor) {
-    ExportManifest manifest{.weightsHash = platform::sha256OfFile(model / speech::kWeightsFile),
-                            .scores = Json::object()};
-    for (const char* name : {"weights", "onnx", "with_language_model"}) {
-        manifest.request[name] = asked.value(name);
-    }
-    if (const auto earlier = ExportManifest::of(output);
-        earlier && earlier->weightsHash == manifest.weightsHash && earlier->request == manifest.request) {
-        supervisor.info("This model has been exported there already.");
-        return *earlier;
-    }
-    requireRoomForExport(output);
-
     const train::RunFolder run(train::homeOfModel(model));
     config::Options trained;
     launch::applyConfigFile(run.config(), trained);
@@ -136,8 +137,29 @@ ExportManifest exportModel(const fs::path& model, const fs::path& output, const 
                                        ? eval::ownLanguageModel(model, vocabulary, supervisor)
                                        : fs::path();
     if (asked.flag("with_language_model") && languageModel.empty()) {
-        throw InputError("the run has no language model that is switched on; build one with `wavtune lm`");
+        throw InputError(
+            "the run has no language model that helps; leave out --with_language_model, or build one from "
+            "more text with `wavtune lm`");
     }
+
+    ExportManifest manifest{.weightsHash = platform::sha256OfFile(model / speech::kWeightsFile),
+                            .scores = Json::object()};
+    for (const char* name : kExportChoices) {
+        manifest.request[name] = asked.value(name);
+    }
+    for (const fs::path& file : languageModel.empty() ? std::vector<fs::path>() : entriesIn(languageModel)) {
+        if (fs::is_regular_file(file)) {
+            manifest.request["language_model_sha256"].push_back(platform::sha256OfFile(file));
+        }
+    }
+    const auto isThere = [&output](const std::string& file) { return fs::exists(output / file); };
+    if (const auto earlier = ExportManifest::of(output);
+        earlier && earlier->weightsHash == manifest.weightsHash && earlier->request == manifest.request &&
+        std::ranges::all_of(earlier->files, isThere)) {
+        supervisor.info("This model has been exported there already.");
+        return *earlier;
+    }
+    requireRoomForExport(output);
 
     // The process id keeps a folder of the user's from being taken for ours.
     const PartialFile partial(fmt::format("{}.{}", output.native(), getpid()));
@@ -183,7 +205,7 @@ ExportManifest exportModel(const fs::path& model, const fs::path& output, const 
     Json content = manifest;
     content["format_version"] = kExportFormatVersion;
     writeJson(staged / kExportManifestFile, content);
-    fs::rename(staged, output);
+    moveIntoPlace(staged, output);
     return manifest;
 }
 

@@ -7,6 +7,7 @@
 #include "core/base/folders.h"
 #include "core/base/unicode.h"
 #include "core/eval/analysis/training_words.h"
+#include "core/eval/decoding/language_model.h"
 #include "core/train/run/model_folder.h"
 
 namespace wavtune::commands {
@@ -17,6 +18,14 @@ constexpr int64_t kNanosecondsPerSecond = 1'000'000'000;
 /// Another version of the file does not go on from it.
 fs::path partialOf(const FileStamp& file) {
     return file.path.parent_path() / fmt::format(".{:x}.partial", std::hash<std::string>()(toLine(file)));
+}
+
+bool hasSameSizeAndTime(const FileStamp& copy, const FileStamp& original) {
+    // Some file systems keep only whole seconds, or every other one.
+    constexpr int64_t kCoarsestTime = 2 * kNanosecondsPerSecond;
+    return copy.size == original.size &&
+           (copy.time == original.time ||
+            (copy.time % kNanosecondsPerSecond == 0 && std::abs(copy.time - original.time) < kCoarsestTime));
 }
 
 fs::path outboxes() {
@@ -65,30 +74,40 @@ ModelFiles stampModel(const fs::path& model) {
     if (!fs::exists(model)) {
         throw InputError("{} does not exist", model.string());
     }
-    const fs::path folder = fs::canonical(model);
-    const train::RunFolder run(train::homeOfModel(folder));
-    if (!fs::exists(run.config())) {
-        return {folder, stampFiles({folder})};
+    const bool isFile = !fs::is_directory(model);
+    const fs::path place =
+        isFile ? fs::canonical(fs::absolute(model).parent_path()) / model.filename() : fs::canonical(model);
+    if (isFile) {  // Omnilingual's, whose tokenizer lies beside it.
+        std::vector<fs::path> files = entriesIn(place.parent_path());
+        std::erase_if(files, [&place](const fs::path& file) {
+            return file != place && (file.extension() != ".model" || fs::is_directory(file));
+        });
+        return {place, stampFiles(files)};
     }
-    std::vector<fs::path> files = entriesIn(folder);
-    std::erase_if(files, [](const fs::path& file) { return !train::isModelFile(file); });
-    files.insert(files.end(), {run.config(), run.trainedClips(), run.root() / eval::kTrainingWordsFile});
-    std::ranges::copy(entriesIn(run.root() / "language_model"), std::back_inserter(files));
-    return {folder, stampFiles(files)};
+    std::vector<fs::path> files = entriesIn(place);
+    if (std::ranges::none_of(files, train::isModelFile)) {
+        throw InputError("{} holds no model; name a folder with a config.json, such as a run's best/",
+                         model.string());
+    }
+    const train::RunFolder run(train::homeOfModel(place));
+    const bool isOfRun = fs::exists(run.config());
+    std::erase_if(files, [isOfRun](const fs::path& file) {
+        return isOfRun ? !train::isModelFile(file)
+                       : fs::is_directory(file) || file.filename().native().starts_with('.');
+    });
+    if (isOfRun) {
+        files.insert(files.end(), {run.config(), run.trainedClips(), run.root() / eval::kTrainingWordsFile});
+    }
+    std::ranges::copy(entriesIn(run.root() / eval::kLanguageModelFolder), std::back_inserter(files));
+    return {place, stampFiles(files)};
 }
 
 std::vector<std::optional<int64_t>> findMissing(const std::vector<FileStamp>& files) {
-    // Some file systems keep only whole seconds, or every other one.
-    constexpr int64_t kCoarsestTime = 2 * kNanosecondsPerSecond;
-    std::vector<std::optional<int64_t>> held;
-    for (const FileStamp& wanted : files) {
-        const FileStamp found = FileStamp::of(wanted.path);
-        const bool isSameTime =
-            found.time == wanted.time ||
-            (found.time % kNanosecondsPerSecond == 0 && std::abs(found.time - wanted.time) < kCoarsestTime);
-        held.push_back(found.size == wanted.size && isSameTime
-                           ? std::nullopt
-                           : std::optional(std::max<int64_t>(0, FileStamp::of(partialOf(wanted)).size)));
+    std::vector<std::optional<int64_t>> held(files.size());
+    for (size_t index = 0; index < files.size(); ++index) {
+        if (!hasSameSizeAndTime(FileStamp::of(files[index].path), files[index])) {
+            held[index] = std::max<int64_t>(0, FileStamp::of(partialOf(files[index])).size);
+        }
     }
     return held;
 }
@@ -127,6 +146,29 @@ fs::path folderForFilesOf(const std::string& machine) {
         fs::permissions(top, fs::perms::owner_all);
     }
     return fs::canonical(top) / (isHostName(machine) ? machine : "unnamed");
+}
+
+std::vector<int64_t> findVersions(const fs::path& root, const std::vector<FileStamp>& originals) {
+    std::vector<int64_t> versions;
+    for (const FileStamp& original : originals) {
+        const auto serves = [&](int64_t version) {
+            const FileStamp copy = FileStamp::of(placeOfCopy(root, version, original.path));
+            return copy.size < 0 || hasSameSizeAndTime(copy, original);
+        };
+        for (versions.push_back(1); !serves(versions.back());) {
+            ++versions.back();
+        }
+    }
+    return versions;
+}
+
+void linkFiles(const std::vector<std::pair<fs::path, fs::path>>& links) {
+    for (const auto& [file, link] : links) {
+        if (!fs::is_symlink(link)) {
+            fs::create_directories(link.parent_path());
+            fs::create_symlink(file.lexically_relative(link.parent_path()), link);
+        }
+    }
 }
 
 fs::path outboxFor(const std::string& purpose, const fs::path& run) {

@@ -76,7 +76,8 @@ inline constexpr HostCall kListFolder{"list_folder", listFolder};
 std::vector<FileStamp> stampFiles(const std::vector<fs::path>& paths);
 inline constexpr HostCall kStampFiles{"stamp_files", stampFiles};
 
-/// What it takes to run the model and to score it honestly, without the rest of its run.
+/// What it takes to run the model and to score it honestly, without the rest of its run. Throws InputError
+/// for a folder that holds no model.
 ModelFiles stampModel(const fs::path& model);
 inline constexpr HostCall kStampModel{"stamp_model", stampModel};
 
@@ -92,9 +93,21 @@ inline constexpr HostCall kReadPieces{"read_pieces", readPieces};
 void writePieces(const std::vector<FilePiece>& pieces);
 inline constexpr HostCall kWritePieces{"write_pieces", writePieces};
 
-/// Where the files of the machine of that name go, each under its whole path.
+/// Where the files of the machine of that name go.
 fs::path folderForFilesOf(const std::string& machine);
 inline constexpr HostCall kFolderForFilesOf{"folder_for_files_of", folderForFilesOf};
+
+/// A copy never changes, as runs read it. So each version of a file has its own folder below `root`.
+inline fs::path placeOfCopy(const fs::path& root, int64_t version, const fs::path& original) {
+    return root / std::to_string(version) / original.lexically_normal().relative_path();
+}
+/// For each of another machine's files, the version that its copy has, or will have.
+std::vector<int64_t> findVersions(const fs::path& root, const std::vector<FileStamp>& originals);
+inline constexpr HostCall kFindVersions{"find_versions", findVersions};
+
+/// Makes each second path a link to the first, unless it is one already.
+void linkFiles(const std::vector<std::pair<fs::path, fs::path>>& links);
+inline constexpr HostCall kLinkFiles{"link_files", linkFiles};
 
 /// A folder of the cache for something that is made to be fetched. It is the same while `purpose` and the run
 /// are, so that a broken fetch can go on.

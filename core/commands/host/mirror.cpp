@@ -1,10 +1,10 @@
 #include "core/commands/host/mirror.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 
 #include "core/base/format.h"
 #include "core/commands/host/review_calls.h"
+#include "core/commands/host/shared_scores.h"
 #include "core/eval/analysis/training_words.h"
 #include "core/launch/output/folder_contents.h"
 
@@ -15,14 +15,6 @@ namespace {
 constexpr int64_t kBytesPerBatch = 4 * kMiB;
 constexpr size_t kPiecesPerBatch = 1000;
 
-/// Keeps other threads and windows from changing the same part of a mirror.
-FileDescriptor lockMirrored(const fs::path& path) {
-    SilentReporter silent;
-    return waitForLock(
-        fs::absolute(cacheFolder()) / "locks" / fmt::format("{:x}", std::hash<std::string>()(path)), {},
-        silent);
-}
-
 void fetchStamped(const Host& host, const fs::path& subject, const std::vector<FileStamp>& files,
                   Reporter& reporter) {
     const FileDescriptor lock = lockMirrored(subject);
@@ -31,6 +23,13 @@ void fetchStamped(const Host& host, const fs::path& subject, const std::vector<F
 }
 
 }  // namespace
+
+FileDescriptor lockMirrored(const fs::path& path) {
+    SilentReporter silent;
+    return waitForLock(
+        fs::absolute(cacheFolder()) / "locks" / fmt::format("{:x}", std::hash<std::string>()(path)), {},
+        silent);
+}
 
 void copyFiles(const Host& from, const std::vector<FileStamp>& files, const Host& to,
                const std::function<fs::path(const fs::path&)>& targetOf, Reporter& reporter) {
@@ -100,6 +99,14 @@ fs::path fetchModelFolder(const fs::path& model, Reporter& reporter) {
     const Host host = Host::of(model);
     const ModelFiles found = host.call(kStampModel, model);
     fetchStamped(host, found.folder, found.files, reporter);
+    // What the server has dropped, such as a language model, must not come along from an earlier copy.
+    for (const FileStamp& copy : stampModel(found.folder).files) {
+        if (std::ranges::count(found.files, copy.path, &FileStamp::path) == 0) {
+            fs::remove(copy.path);
+            std::error_code notEmpty;
+            fs::remove(copy.path.parent_path(), notEmpty);
+        }
+    }
     return found.folder;
 }
 
@@ -135,43 +142,11 @@ std::vector<float> fetchSound(const train::Prediction& clip, const fs::path& run
     return samples;
 }
 
-void shareScores(const fs::path& runFolder, std::optional<int64_t> sizeThere) {
-    const train::ReviewFolder review(runFolder);
-    const fs::path mark =
-        review.root() / ".shared";  // So many bytes of the scores are the same at both ends.
-    const FileDescriptor lock = lockMirrored(mark);
-    const int64_t sizeHere = std::max<int64_t>(0, FileStamp::of(review.scores()).size);
-    const int64_t shared =
-        std::min(sizeHere, fs::exists(mark) ? parseNumber<int64_t>(readFile(mark, kMiB)).value_or(0) : 0);
-    if (sizeHere == shared && sizeThere.value_or(shared) == shared) {
-        return;
-    }
-    fs::create_directories(review.root());
-    const FileDescriptor scores = openFile(review.scores(), O_RDWR | O_CREAT);
-    std::string unsent = readAt(scores, shared, sizeHere - shared);
-    unsent.resize(unsent.rfind('\n') + 1);
-    // If the reply is lost they are sent again, which does no harm: the later line stands.
-    const LogTail tail = Host::of(runFolder).call(kExchangeScores, runFolder,
-                                                  LogPlace::in(review.scores(), shared), Bytes{unsent});
-    const int64_t start = tail.start == shared ? shared : 0;
-    if (start != shared || tail.lines.data != unsent) {
-        flock(scores.get(), LOCK_EX);  // As ScoreStore does, which may have added more meanwhile.
-        const int64_t sent = shared + std::ssize(unsent);
-        const std::string merged =
-            tail.lines.data + readAt(scores, sent, lseek(scores.get(), 0, SEEK_END) - sent);
-        lseek(scores.get(), start, SEEK_SET);
-        writeAll(scores, merged, review.scores());
-        fs::resize_file(review.scores(), start + merged.size());
-    }
-    if (const int64_t now = start + std::ssize(tail.lines.data); now != shared) {
-        writeFileAtomically(mark, std::to_string(now));
-    }
-}
-
 train::RunNews RunWatcher::poll(const std::optional<train::RunProcess>& process) {
     if (host_.isLocal()) {
         return follower_.poll(process ? &*process : nullptr);
     }
+    secureScores(folder_.root());  // The look fails while the server is out of reach.
     const FileDescriptor lock = lockMirrored(folder_.events());
     const LogPlace known = LogPlace::in(folder_.events(), FileStamp::of(folder_.events()).size);
     const RunLook look = host_.call(kLookAtRun, folder_.root(), process, known);

@@ -8,6 +8,9 @@
 // local files.
 namespace wavtune::commands {
 
+/// Keeps other threads and windows from changing the same part of a mirror.
+FileDescriptor lockMirrored(const fs::path& path);
+
 /// Copies what `to` lacks, and goes on where an earlier copy broke off. `targetOf` gives each file's place
 /// there.
 void copyFiles(const Host& from, const std::vector<FileStamp>& files, const Host& to,
@@ -26,9 +29,6 @@ eval::EvaluationFiles fetchEvaluation(const fs::path& path);
 
 /// As decodePredictedClip. The clip's path is one of the machine that has `runFolder`.
 std::vector<float> fetchSound(const train::Prediction& clip, const fs::path& runFolder);
-
-/// Sends the scores and corrections that were made here, and takes in those that were made there.
-void shareScores(const fs::path& runFolder, std::optional<int64_t> sizeThere = {});
 
 /// RunFollower for any host.
 class RunWatcher {

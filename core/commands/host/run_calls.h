@@ -3,8 +3,8 @@
 #include "core/commands/ssh/host.h"
 #include "core/launch/control/next_run.h"
 #include "core/launch/control/run_control.h"
-#include "core/launch/control/run_upkeep.h"
 #include "core/launch/queue/run_queue.h"
+#include "core/launch/upkeep/run_upkeep.h"
 #include "core/train/run/run_summary.h"
 
 // A host's runs: finding, starting, steering, following and listing them.

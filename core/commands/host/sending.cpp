@@ -9,6 +9,7 @@
 #include "core/launch/control/corrections.h"
 #include "core/launch/job/job.h"
 #include "core/launch/prepare/job_data.h"
+#include "core/launch/queue/sweep.h"
 #include "core/platform/devices/usage.h"
 #include "core/speech/audio/audio_address.h"
 
@@ -20,39 +21,63 @@ bool isOnThisMachine(const std::string& place) {
     return Host::of(place).isLocal() && fs::exists(place, hidden);
 }
 
-/// One host's copies of this machine's files.
+/// One host's copies of this machine's files. Nothing that has been sent changes again, so that a later run
+/// cannot spoil an earlier one.
 class Consignment {
 public:
     Consignment(Host host, Reporter& reporter) : host_(std::move(host)), reporter_(reporter) {}
 
-    /// Returns where `path` lies there.
+    /// Returns where `path` lies in a tree that has exactly these files, as links to their copies.
     fs::path send(const fs::path& path, const std::vector<FileStamp>& files) {
-        copyFiles(
-            Host(), files, host_, [this](const fs::path& file) { return placeOf(file); }, reporter_);
-        return placeOf(path);
+        const std::map<fs::path, fs::path> copies = copy(files);
+        const fs::path tree = root() / "sets" / fmt::format("{:x}", std::hash<std::string>()(toLine(files)));
+        std::vector<std::pair<fs::path, fs::path>> links;
+        links.reserve(copies.size());
+        for (const auto& [original, place] : copies) {
+            links.emplace_back(place, tree / original.lexically_normal().relative_path());
+        }
+        host_.call(kLinkFiles, links);
+        return tree / path.lexically_normal().relative_path();
     }
 
     /// Returns the manifest.
     std::string send(const std::string& name, const data::Dataset& dataset) {
         std::set<fs::path> recordings;
-        std::string rows;
         for (const data::Clip& clip : dataset.clips) {
             recordings.insert(speech::fileBehind(clip.audio));
-            Json row = data::wholeRowOf(clip, {});
-            row["audio_filepath"] = host_.ownPathOf(placeOf(clip.audio)).native();
-            rows += toLine(row) + '\n';
         }
         launch::reportDataset("Sending the set " + name, dataset, reporter_);
-        send({}, stampFiles({recordings.begin(), recordings.end()}));
+        std::vector<FileStamp> files(recordings.size());
+        std::ranges::transform(recordings, files.begin(), FileStamp::of);
+        const std::map<fs::path, fs::path> copies = copy(files);
+        std::string rows;
+        for (const data::Clip& clip : dataset.clips) {
+            const speech::AudioAddress address = speech::splitAudioAddress(clip.audio);
+            Json row = data::wholeRowOf(clip, {});
+            row["audio_filepath"] = host_.ownPathOf(copies.at(address.file)).native() + address.suffix;
+            rows += toLine(row) + '\n';
+        }
         return sendText(rows, name + ".jsonl", host_);
     }
 
 private:
-    fs::path placeOf(const fs::path& path) {
+    const fs::path& root() {
         if (root_.empty()) {
             root_ = host_.call(kFolderForFilesOf, platform::hostName());
         }
-        return root_ / path.lexically_normal().relative_path();
+        return root_;
+    }
+
+    /// Returns the place of each copy.
+    std::map<fs::path, fs::path> copy(const std::vector<FileStamp>& files) {
+        const std::vector<int64_t> versions = host_.call(kFindVersions, root(), files);
+        std::map<fs::path, fs::path> copies;
+        for (size_t index = 0; index < files.size(); ++index) {
+            copies[files[index].path] = placeOfCopy(root(), versions.at(index), files[index].path);
+        }
+        copyFiles(
+            Host(), files, host_, [&copies](const fs::path& file) { return copies.at(file); }, reporter_);
+        return copies;
     }
 
     Host host_;
@@ -60,8 +85,22 @@ private:
     fs::path root_;
 };
 
+[[noreturn]] void refuseDataOnTwoMachines(std::string_view option) {
+    throw InputError("--{} and the training data are on different machines; take both from the same one",
+                     option);
+}
+
 /// Any layout becomes plain manifests, so paths inside its files do not matter.
 Json sendCorpus(const config::Options& options, Consignment& consignment, Reporter& reporter) {
+    for (const char* name : {"eval_file", "test_file", "added_train_file", "eval_sets", "corrections"}) {
+        config::withPlacesChanged(config::requireOption(name), options.value(name),
+                                  [name](const std::string& place) {
+                                      if (!Host::of(place).isLocal()) {
+                                          refuseDataOnTwoMachines(name);
+                                      }
+                                      return place;
+                                  });
+    }
     launch::JobData data =
         launch::readJobData(launch::jobSourcesFor(options, /*trains=*/true, reporter), reporter);
     launch::requireClips(*data.sources.train, data.train);
@@ -112,10 +151,13 @@ std::string sendPlace(std::string_view option, const fs::path& place, Consignmen
             throw InputError("--{} can be sent to a server only as a folder of recordings, and {} is none",
                              option, place.string());
         }
-    } else if (option != "corrections" && option != "language_model") {
+    } else if (option == "resume_from_checkpoint") {
         throw InputError(
-            "--{} is on this computer, and the training data is not; take both from the same machine",
-            option);
+            "{} is on this computer, where its run must go on; to start a run on a server from its weights, "
+            "give it as --model_name_or_path",
+            place.string());
+    } else if (option != "corrections" && option != "language_model") {
+        refuseDataOnTwoMachines(option);
     }
     return consignment.send(place, files);
 }
@@ -141,11 +183,12 @@ Json sendInputs(const config::Options& options, const Host& host, Reporter& repo
     }
     Consignment consignment(host, reporter);
     const std::string data = options.text(options.has("train_file") ? "train_file" : "dataset_name");
-    if (!data.empty() && isOnThisMachine(splitJoinedPaths(data).front())) {
+    if (!data.empty() && hostOfPlace(splitJoinedPaths(data).front(), host).isLocal()) {
         changes = sendCorpus(options, consignment, reporter);
     }
-    for (const char* name : {"model_name_or_path", "tokenizer_name_or_path", "language_model", "corrections",
-                             "unlabeled_file", "noise_file", "eval_file", "test_file", "added_train_file"}) {
+    for (const char* name :
+         {"model_name_or_path", "tokenizer_name_or_path", "language_model", "corrections", "unlabeled_file",
+          "noise_file", "eval_file", "test_file", "added_train_file", "resume_from_checkpoint"}) {
         if (!changes.contains(name) && options.text(name).starts_with('/') &&
             isOnThisMachine(options.text(name))) {
             changes[name] = sendPlace(name, options.text(name), consignment);
@@ -160,6 +203,28 @@ config::Options withInputsSent(config::Options options, const Host& host, Report
         options.set(name, value);
     }
     return options;
+}
+
+std::vector<std::string> withVariedSent(std::vector<std::string> entries, const Host& host,
+                                        Reporter& reporter) {
+    if (host.isLocal()) {
+        return entries;
+    }
+    launch::combinationsOf(entries);  // It refuses what is malformed.
+    Consignment consignment(host, reporter);
+    for (std::string& entry : entries) {
+        auto [spec, values] = launch::splitVaried(entry);
+        if (!config::namesPlaces(*spec)) {
+            continue;
+        }
+        for (std::string& value : values) {
+            const std::string place = expandHome(resolveAddedHost(value));
+            value = host.ownPathOf(
+                isOnThisMachine(place) ? sendPlace(spec->name, fs::absolute(place), consignment) : place);
+        }
+        entry = fmt::format("{}={}", spec->name, fmt::join(values, ","));
+    }
+    return entries;
 }
 
 fs::path sendText(const std::string& text, const std::string& name, const Host& host) {

@@ -17,6 +17,10 @@ Json sendInputs(const config::Options& options, const Host& host, Reporter& repo
 /// `options` with those changes.
 config::Options withInputsSent(config::Options options, const Host& host, Reporter& reporter);
 
+/// The same for the entries of `--vary`.
+std::vector<std::string> withVariedSent(std::vector<std::string> entries, const Host& host,
+                                        Reporter& reporter);
+
 /// Puts text into a file on the host that is named after its content, and returns that.
 fs::path sendText(const std::string& text, const std::string& name, const Host& host);
 

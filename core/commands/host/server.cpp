@@ -45,13 +45,13 @@ const std::map<std::string_view, CallHandler>& callHandlers() {
     static const auto handlers =
         [](const auto&... calls) { return std::map<std::string_view, CallHandler>{handlerOf(calls)...}; }(
             kListFolder, kStampFiles, kStampModel, kFindMissing, kReadPieces, kWritePieces, kFolderForFilesOf,
-            kOutboxFor, kRemoveOutbox, kRunCommand, kOpenRun, kFindGoingRun, kCheckRoomForRun, kStartRun,
-            kResumeRun, kSignalRun, kLookAtRun, kExchangeScores, kListRuns, kEnqueueRun, kStartSweep,
-            kWakeQueue, kMoveToFrontOfQueue, kRemoveFromQueue, kOptionsOfQueuedRun, kOptionsLikeRun,
-            kPlanRunAfter, kForgetRun, kLabelRun, kTakeStockOfRun, kFreeCheckpoints, kFindEvaluation,
-            kModelsToEvaluate, kKeepIfFinished, kFindBaselines, kSideEvaluationsOf, kPrepareSideEvaluation,
-            kDecodeToPcm, kLookInsideClip, kRenderReport, kSurveyMachine, kKindOfPath, kOptionsToTrainOn,
-            kInspectModel, kFetchModel, kReadDraftData, kPreviewDraftData);
+            kFindVersions, kLinkFiles, kOutboxFor, kRemoveOutbox, kRunCommand, kOpenRun, kFindGoingRun,
+            kCheckRoomForRun, kStartRun, kResumeRun, kSignalRun, kLookAtRun, kExchangeScores, kListRuns,
+            kEnqueueRun, kStartSweep, kWakeQueue, kMoveToFrontOfQueue, kRemoveFromQueue, kOptionsOfQueuedRun,
+            kOptionsLikeRun, kPlanRunAfter, kForgetRun, kLabelRun, kTakeStockOfRun, kFreeCheckpoints,
+            kFindEvaluation, kModelsToEvaluate, kKeepIfFinished, kFindBaselines, kSideEvaluationsOf,
+            kPrepareSideEvaluation, kDecodeToPcm, kLookInsideClip, kRenderReport, kSurveyMachine, kKindOfPath,
+            kOptionsToTrainOn, kInspectModel, kFetchModel, kReadDraftData, kPreviewDraftData);
     return handlers;
 }
 

@@ -10,7 +10,7 @@ namespace wavtune::commands {
 /// The first line that `wavtune serve` writes. Both ends must have the very same. Raise the last number with
 /// any change to the calls or their records.
 inline constexpr std::string_view kGreetingPrefix = "wavtune-serves ";
-inline constexpr std::string_view kServedVersion = WAVTUNE_VERSION "/1";
+inline constexpr std::string_view kServedVersion = WAVTUNE_VERSION "/2";
 
 struct WireMessage {
     Json content;

@@ -153,7 +153,7 @@ void readData(Job& job, bool trains, Reporter& reporter) {
     job.train = std::move(train.clips);
     job.eval = std::move(eval.clips);
     addOtherSets(job, std::move(data.others), reporter);
-    markTrainedClips(job, reporter);
+    markTrainedClips(job, job.weightsFolder, reporter);
     job.noises = trains ? train::listNoises(job.settings().augmentation) : std::vector<data::Clip>();
 }
 

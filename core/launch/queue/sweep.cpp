@@ -26,10 +26,11 @@ constexpr int64_t kEvaluationsAfterBlankPhase = 3;
 constexpr double kLongestBlankProgress = 0.6;
 
 void requireVariable(const config::OptionSpec& spec) {
-    if (spec.hasTag(config::kEvalData | config::kHoldout | config::kReading) || spec.name == "task") {
+    if (spec.hasTag(config::kEvalData | config::kHoldout | config::kReading | config::kTextRules) ||
+        spec.name == "task") {
         throw InputError(
-            "--vary cannot change {}, since all trials are scored on the same clips; make a sweep for each "
-            "value",
+            "--vary cannot change {}, since all trials are scored on the same clips and references; make a "
+            "sweep for each value",
             spec.name);
     }
     if (!spec.hasTag(config::kRunData | config::kRunSetting) || spec.name == "devices" ||
@@ -126,40 +127,46 @@ const train::EvalEvent* bestUpTo(const train::RunSummary& run, double progress) 
 
 }  // namespace
 
+VariedOption splitVaried(const std::string& entry) {
+    const size_t sign = entry.find('=');
+    if (sign == std::string::npos) {
+        throw InputError(
+            "--vary {:.80} has no values; write them without spaces, as in learning_rate=1e-4,3e-4", entry);
+    }
+    std::string name = entry.substr(0, sign);
+    std::ranges::replace(name, '-', '_');
+    VariedOption varied{&config::requireOption(name)};
+    requireVariable(*varied.spec);
+    for (const std::string_view text : cutAt(std::string_view(entry).substr(sign + 1), ',')) {
+        varied.values.emplace_back(trimmed(text));
+    }
+    return varied;
+}
+
 std::vector<Json> combinationsOf(const std::vector<std::string>& entries) {
     if (entries.empty()) {
         throw InputError("say what to try, as in --vary learning_rate=1e-4,3e-4");
     }
     std::vector<Json> combinations = {Json::object()};
     for (const std::string& entry : entries) {
-        const size_t sign = entry.find('=');
-        if (sign == std::string::npos) {
-            throw InputError(
-                "--vary {:.80} has no values; write them without spaces, as in learning_rate=1e-4,3e-4",
-                entry);
-        }
-        std::string name = entry.substr(0, sign);
-        std::ranges::replace(name, '-', '_');
-        const config::OptionSpec& spec = config::requireOption(name);
-        requireVariable(spec);
-        name = spec.name;
+        const auto [spec, texts] = splitVaried(entry);
+        const std::string name(spec->name);
         if (combinations.front().contains(name)) {
             throw InputError("--vary names {} twice; join its values with commas", name);
         }
         std::vector<Json> longer;
-        const std::vector<std::string_view> texts = cutAt(std::string_view(entry).substr(sign + 1), ',');
         if (combinations.size() * texts.size() > kMaxTrials) {
             throw InputError("--vary makes more than {} trials; try fewer values", kMaxTrials);
         }
         for (const Json& combination : combinations) {
             std::set<Json> seen;
-            for (const std::string_view text : texts) {
+            for (const std::string& text : texts) {
                 config::Options checked;
-                checked.set(name, trimmed(text));
-                if (trimmed(text).empty() || !seen.insert(checked.value(name)).second) {
+                checked.set(name, text);
+                if (text.empty() || !seen.insert(checked.value(name)).second) {
                     throw InputError("--vary {:.80} has an empty value, or the same one twice", entry);
                 }
-                longer.emplace_back(combination)[name] = trimmed(text);
+                longer.emplace_back(combination)[name] = text;
             }
         }
         combinations = std::move(longer);
@@ -195,7 +202,8 @@ Sweep planSweep(const std::vector<Json>& combinations,
         trial.run = QueuedRun::of(options);
         trial.run.deviceCount = devices;
         for (const auto& item : values.items()) {
-            trial.values[item.key()] = options.value(item.key());
+            // A preset is gone once it has been applied.
+            trial.values[item.key()] = options.has(item.key()) ? options.value(item.key()) : item.value();
         }
     }
     return sweep;

@@ -40,6 +40,14 @@ inline bool holdsSweep(const fs::path& folder) {
     return fs::exists(Sweep::fileIn(folder), hidden);
 }
 
+struct VariedOption {
+    const config::OptionSpec* spec = nullptr;
+    std::vector<std::string> values;
+};
+
+/// One entry of `--vary`. Throws InputError if it has no values, or its option cannot vary.
+VariedOption splitVaried(const std::string& entry);
+
 /// Every combination of `--vary`'s entries, as objects of option names and the texts of their values. The
 /// first option changes slowest. Throws InputError.
 std::vector<Json> combinationsOf(const std::vector<std::string>& entries);

@@ -124,10 +124,14 @@ std::string scoreSectionOf(const std::vector<ExportedForm>& forms) {
     if (!forms.front().scores) {
         return "It was not evaluated.\n";
     }
+    const train::EvalEvent& first = *forms.front().scores;
+    const int64_t trained = first.trainedSamples.value_or(0);
     std::string section = fmt::format(
-        "Each file was scored on the {} that chose the model. Expect more errors on other voices.\n\n| File "
-        "| Scores |\n|---|---|\n",
-        countOf(forms.front().scores->samples, "held-out clip"));
+        "Each file was scored, without a language model, on the {} that its run was evaluated on. {}\n\n| "
+        "File | Scores |\n|---|---|\n",
+        countOf(first.samples, trained > 0 ? "clip" : "held-out clip"),
+        trained > 0 ? fmt::format("The model was trained on {} of them, so the scores are too good.", trained)
+                    : "Expect more errors on other voices.");
     for (const auto& [file, scores] : forms) {
         section +=
             fmt::format("| `{}` | {} |\n", file, scores ? train::describeScores(*scores) : "not scored");

@@ -87,8 +87,8 @@ void recordTrainedClips(const Job& job) {
     writeClipHashes(file, std::move(hashes));
 }
 
-void markTrainedClips(Job& job, Reporter& reporter) {
-    const ClipHashes trained = hashesTrainedInto(job.weightsFolder);
+void markTrainedClips(Job& job, const fs::path& model, Reporter& reporter) {
+    const ClipHashes trained = hashesTrainedInto(model);
     const auto mark = [&](std::vector<data::Clip>& clips, const std::string& purpose) {
         const std::vector<bool> isTrained = findAmong(trained, clips);
         for (size_t index = 0; index < clips.size(); ++index) {

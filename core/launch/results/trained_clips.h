@@ -10,9 +10,9 @@ namespace wavtune::launch {
 /// that does not train writes nothing.
 void recordTrainedClips(const Job& job);
 
-/// Marks the job's scored clips that an earlier run trained its model on, and warns of each set that has
+/// Marks the job's scored clips that an earlier run trained `model` on, and warns of each set that has
 /// marked clips. The texts must be normalised.
-void markTrainedClips(Job& job, Reporter& reporter);
+void markTrainedClips(Job& job, const fs::path& model, Reporter& reporter);
 
 /// Notes in a `language_model/` folder which clips chose its weights.
 void recordTunedClips(const fs::path& folder, const std::vector<data::Clip>& clips);

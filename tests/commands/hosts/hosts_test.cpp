@@ -5,6 +5,8 @@
 
 #include "core/base/folders.h"
 #include "core/commands/host/mirror.h"
+#include "core/commands/host/sending.h"
+#include "core/commands/host/shared_scores.h"
 #include "tests/commands/workbench.h"
 #include "tests/support/ssh_server.h"
 
@@ -65,6 +67,91 @@ private slots:
         const Outcome missing = runWavtune({"status", "box:nothing"});
         QCOMPARE(missing.status, 2);
         VERIFY_CONTAINS(missing.err, "on box: " + (server.home() / "nothing does not exist").string());
+    }
+
+    void whatWasSentStaysAsItWas() {
+        const SshServer server;
+        const Workbench bench;
+        const Host host(SshServer::kName);
+        const fs::path noise = bench / "noise";
+        fs::create_directory(noise);
+        fs::copy(bench.corpus.parent_path() / "clip1.wav", noise / "kept.wav");
+        fs::copy(bench.corpus.parent_path() / "clip2.wav", noise / "withdrawn.wav");
+        const auto send = [&] {
+            config::Options options;
+            options.set("train_file", bench.corpus.native());
+            options.set("noise_file", noise.native());
+            SilentReporter silent;
+            Json changes = sendInputs(options, host, silent);
+            const std::string rows = readFile(host.ownPathOf(asText(changes["train_file"])), kMiB);
+            return std::pair(parseJsonLog(rows), host.ownPathOf(asText(changes["noise_file"])));
+        };
+        const auto [firstRows, firstNoise] = send();
+        const fs::path copy = asText(firstRows.at(0)["audio_filepath"]);
+        const fs::path original = bench.corpus.parent_path() / copy.filename();
+        const std::string before = readFile(original, kMiB);
+        writeAudio(original, speak("fish fish fish", 16'000));
+        fs::remove(noise / "withdrawn.wav");
+
+        const int64_t moved = server.bytesMoved();
+        const auto [rows, laterNoise] = send();
+        QVERIFY(server.bytesMoved() - moved < static_cast<int64_t>(fs::file_size(original)) + 20'000);
+        QVERIFY(readFile(copy, kMiB) == before);
+        QVERIFY(readFile(asText(rows.at(0)["audio_filepath"]), kMiB) == readFile(original, kMiB));
+        QVERIFY(rows.at(1) == firstRows.at(1));
+        QCOMPARE(namesIn(firstNoise).files, (std::vector<std::string>{"kept.wav", "withdrawn.wav"}));
+        QCOMPARE(namesIn(laterNoise).files, std::vector<std::string>{"kept.wav"});
+    }
+
+    void aFetchedModelHasOnlyWhatTheServerHasNow() {
+        const SshServer server;
+        const Host host(SshServer::kName);
+        const fs::path there = server.home() / "models/one";
+        writeTinyModel(there, tinyConfig(ModelStyle::GroupNorm));
+        fs::create_directory(there / "language_model");
+        writeFileAtomically(there / "language_model/attrs.json", "{}");
+        SilentReporter silent;
+        QVERIFY(fs::exists(fetchModelFolder(host.mirrorOf(there), silent) / "language_model/attrs.json"));
+        fs::remove_all(there / "language_model");
+        QVERIFY(!fs::exists(fetchModelFolder(host.mirrorOf(there), silent) / "language_model"));
+        QVERIFY_THROWS_EXCEPTION(InputError, fetchModelFolder(host.mirrorOf(there.parent_path()), silent));
+    }
+
+    void aConfigAndASweepNameServersAsFlagsDo() {
+        const SshServer server;
+        const Workbench bench;
+        jsonOf({"hosts", "add", "box"});
+        const Json options = bench.run("", {{"output_dir", "box:run"}, {"max_steps", 1}, {"save_steps", 1}});
+        const fs::path file = bench.write("config.json", options.dump());
+        QVERIFY(jsonOf({"plan", file}).contains("devices"));
+        jsonOf({"train", file});
+        QVERIFY(finishes("box:run") && fs::exists(server.home() / "run/model.safetensors"));
+
+        const Arguments sweep = {"sweep",     file,     "--output_dir",
+                                 "box:sweep", "--vary", "model_name_or_path=box:run," + bench.model.native()};
+        jsonOf(sweep);
+        const auto modelOf = [&](int trial) {
+            return asText(readJsonObject(
+                server.home() / "sweep/sweep.json")["trials"][trial]["values"]["model_name_or_path"]);
+        };
+        QCOMPARE(modelOf(0), (server.home() / "run").native());
+        QVERIFY(modelOf(1).starts_with((server.home() / "wavtune-data").native()));
+        QTRY_VERIFY_WITH_TIMEOUT(fs::exists(server.home() / "sweep/2_model/events.jsonl"), 120'000);
+        QVERIFY(finishes("box:sweep/1_run") && finishes("box:sweep/2_model"));
+
+        // A refusal comes before anything is sent, and leaves no mark on the run that is there.
+        const int64_t moved = server.bytesMoved();
+        const fs::path other = writeTinyCorpus(bench / "other", 20);
+        VERIFY_CONTAINS(runWavtune({"train", file, "--train_file", other}).err, "is not empty");
+        QVERIFY(server.bytesMoved() - moved < 50'000);
+        QVERIFY(jsonOf({"status", "box:run"})["error"].is_null());
+        const auto refusalOf = [&](const std::string& flag, const std::string& value) {
+            return runWavtune({"train", file, "--output_dir", "box:next", flag, value}).err;
+        };
+        VERIFY_CONTAINS(refusalOf("--eval_file", "box:clips.csv"), "are on different machines");
+        VERIFY_CONTAINS(refusalOf("--resume_from_checkpoint", server.home() / "run/checkpoint-1"),
+                        "is on this computer");
+        VERIFY_CONTAINS(refusalOf("--output_dir", "box:"), "is not empty");
     }
 
     void aFolderWithAColonStaysHereUnlessItsHostWasAdded() {
@@ -140,6 +227,17 @@ private slots:
         writeFileAtomically(there / "review/scores.jsonl", "edited\n");
         append(mirror, "e\n");
         QCOMPARE(shared(), "edited\ne\n");
+
+        // Clearing the cache loses nothing that waits to be sent.
+        Host::disconnectAll();
+        append(mirror, "f\n");
+        secureScores(mirror);
+        QCOMPARE(readFile(there / "review/scores.jsonl", kMiB), "edited\ne\n");
+        fs::remove_all(cacheFolder() / "hosts");
+        append(mirror, "g\n");
+        QCOMPARE(shared(), "edited\ne\nf\ng\n");
+        fs::remove_all(cacheFolder() / "hosts");
+        QCOMPARE(shared(), "edited\ne\nf\ng\n");
     }
 
     void anotherVersionOrNoneGetsAClearMessage_data() {
@@ -173,10 +271,10 @@ private slots:
         const SshServer server;
         const Scratch victim;
         // It answers the first two requests, whatever they are, with a file outside.
-        const std::string escape = "/../../../../../../../.." + (victim / "written").string();
-        const Json stamp = {{"path", escape}, {"size", 1}, {"time", 1}};
+        const std::string escape = "/../../../../../../../.." + victim.path().string();
+        const Json stamp = {{"path", escape + "/config.json"}, {"size", 1}, {"time", 1}};
         for (int64_t id = 1;
-             const Json& value : {Json{{"folder", "/m"}, {"files", {stamp}}},
+             const Json& value : {Json{{"folder", escape}, {"files", {stamp}}},
                                   Json::array({{{"file", stamp}, {"bytes", {{"size", 1}}}}})}) {
             Wire(FileDescriptor(), openFile(server.home() / std::to_string(id), O_WRONLY | O_CREAT))
                 .send({{{"id", id}, {"value", value}}, "x"});
@@ -189,7 +287,7 @@ private slots:
         SilentReporter silent;
         fetchModelFolder(host.mirrorOf("/m"), silent);
         QVERIFY(entriesIn(victim.path()).empty());
-        QCOMPARE(readFile(host.mirrorOf(victim / "written"), kMiB), "x");
+        QCOMPARE(readFile(host.mirrorOf(victim / "config.json"), kMiB), "x");
     }
 };
 

@@ -127,12 +127,30 @@ private slots:
         QVERIFY(!readQueue().hasWork() && !fs::exists(bench / "sweep/2_2"));
     }
 
+    void checkpointsThatTrialsHaveYetToStartFromAreKept() {
+        const DetachedBench bench;
+        train(bench.run("first", {{"max_steps", 4}, {"save_steps", 1}, {"save_total_limit", 4}}));
+        const RunFolder first(bench / "first");
+        WavtuneProcess sweep(sweepLine(bench.run("sweep", {{"max_steps", 1000000}}),
+                                       {fmt::format("model_name_or_path={},{}", first.checkpoint(1).native(),
+                                                    first.checkpoint(2).native())}));
+        sweep.waitUntil([&] { return !lossesOf(bench / "sweep/1_checkpoint-1").empty(); });
+        QCOMPARE(runWavtune({"stop", bench / "sweep"}).status, 0);
+        QVERIFY(readQueue().runs.empty());
+        jsonOf({"train", "--queue",
+                bench.write("next.json",
+                            bench.run("next", {{"model_name_or_path", first.checkpoint(3)}}).dump())});
+        QCOMPARE(runWavtune({"free", first.root()}).status, 0);
+        QCOMPARE(first.checkpointSteps(), (std::vector<int64_t>{1, 2, 3}));
+    }
+
     void badInputIsRefusedBeforeAnythingIsQueued() {
         const DetachedBench bench;
         for (const auto& [entry, message] :
              {std::pair("model_name_or_path=/absent," + bench.model.string(), "/absent"),
               {"learning_rat=1,2", "Did you mean --learning_rate"},
               {"eval_holdout=0.1,0.2", "scored on the same clips"},
+              {"chars_to_ignore=e,i", "same clips and references"},
               {"seed", "has no values"},
               {"seed=1,x", "whole number"}}) {
             const Outcome outcome = runWavtune(sweepLine(bench.run("sweep"), {entry}));

@@ -188,6 +188,30 @@ private slots:
         QCOMPARE(exportTo("decoding", {"--with_language_model"}).status, 0);
         VERIFY_CONTAINS(readFile(bench_ / "decoding/language_model/unigrams.txt", kMiB), "fish");
         QVERIFY(!fs::exists(bench_ / "decoding/language_model/.tuned_clips"));
+        QCOMPARE(readJsonObject(bench_ / "decoding/export.json")["scores"]["model.safetensors"]["eval_cer"]
+                     .get<double>(),
+                 readJsonObject(run_ / "best/eval_results.json")["eval_cer"].get<double>());
+    }
+
+    void onlyTheVerySameExportCountsAsDone() {
+        QCOMPARE(exportTo("decoding", {"--with_language_model"}).status, 0);
+        const fs::path text = bench_.write("text.txt", "cat dog\ndog book\n");
+        QCOMPARE(runWavtune({"lm", run_, "--ngram_text", text, "--overwrite_output_dir"}).status, 0);
+        fs::remove(run_ / "language_model/.off");
+        VERIFY_CONTAINS(exportTo("decoding", {"--with_language_model"}).err, "is not an empty folder");
+        fs::remove(bench_ / "half/model.safetensors");
+        VERIFY_CONTAINS(exportTo("half", {"--weights", "fp16"}).err, "is not an empty folder");
+    }
+
+    void theCardOwnsUpToScoresOnTrainingData() {
+        train(bench_.run("seen", {{"eval_file", bench_.corpus}, {"max_steps", 1}}));
+        fs::create_directory(bench_ / "own");
+        fs::permissions(bench_ / "own", fs::perms::owner_all);
+        QCOMPARE(runWavtune({"export", bench_ / "seen", "--output_dir", bench_ / "own"}).status, 0);
+        const std::string card = readFile(bench_ / "own/README.md", kMiB);
+        VERIFY_CONTAINS(card, "trained on 20 of them");
+        QVERIFY(card.find("held-out") == std::string::npos);
+        QCOMPARE(fs::status(bench_ / "own").permissions(), fs::perms::owner_all);
     }
 
     void nothingIsReplaced() {

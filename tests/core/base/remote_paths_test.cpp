@@ -14,7 +14,7 @@ private slots:
         for (const auto& [typed, shown] : {std::pair("box:/data/a b", "box:/data/a b"),
                                            {"me@box.org:runs/x/", "me@box.org:~/runs/x"},
                                            {"box:~/x", "box:~/x"},
-                                           {"box:", "box:~"},
+                                           {"box:", "box:~/"},
                                            {"box:/", "box:/"},
                                            {"box:/a:b/../c", "box:/c"}}) {
             QCOMPARE(shownPath(RemotePath::parse(typed).value().mirror()), shown);

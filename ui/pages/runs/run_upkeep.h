@@ -3,7 +3,7 @@
 #include <QElapsedTimer>
 #include <QMenu>
 
-#include "core/launch/control/run_upkeep.h"
+#include "core/launch/upkeep/run_upkeep.h"
 #include "ui/base/background_job.h"
 #include "ui/widgets/controls.h"
 

@@ -24,7 +24,7 @@ RunStock takeStockOfRun(const fs::path& folder);
 
 void labelRun(const fs::path& folder, const train::RunLabel& label);
 
-/// Deletes the checkpoints, but keeps the newest of a run that has not finished, any that another run started
+/// Deletes the checkpoints, but keeps the newest of a run that has not finished, any that another run starts
 /// from, and any with a person's file in it. A run that may be going keeps all.
 void freeCheckpoints(const fs::path& folder);
 

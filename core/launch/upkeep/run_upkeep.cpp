@@ -1,7 +1,8 @@
-#include "core/launch/control/run_upkeep.h"
+#include "core/launch/upkeep/run_upkeep.h"
 
 #include "core/launch/control/corrections.h"
 #include "core/launch/output/folder_contents.h"
+#include "core/launch/queue/sweep.h"
 #include "core/train/run/checkpoint.h"
 #include "core/train/run/model_folder.h"
 #include "core/train/run/state_file.h"
@@ -24,23 +25,41 @@ int64_t bytesBelow(const fs::path& folder) {
     return bytes;
 }
 
-std::vector<RunUse> usesOf(const fs::path& folder) {
-    std::vector<RunUse> uses;
+/// The options of each run, by its folder: those that have begun, and those that wait in the queue or in a
+/// stopped sweep.
+std::map<fs::path, Json> optionsOfAllRuns() {
+    std::map<fs::path, Json> runs;
+    std::vector<QueuedRun> waiting = readQueue().runs;
+    std::set<fs::path> parents;
     for (const train::KnownRun& run : train::knownRuns()) {
         try {
-            const Json saved = liesIn(run.folder, folder)
-                                   ? Json::object()
-                                   : readJsonObject(train::RunFolder(run.folder).config());
-            for (const config::OptionSpec& spec : config::optionTable()) {
-                config::withPlacesChanged(spec, saved.value(spec.name, Json()),
-                                          [&](const std::string& place) {
-                                              if (liesIn(place, folder) && spec.name != "output_dir") {
-                                                  uses.emplace_back(run.folder, place);
-                                              }
-                                              return place;
-                                          });
+            if (const fs::path parent = fs::path(run.folder).parent_path();
+                parents.insert(parent).second && holdsSweep(parent)) {
+                for (const Trial& trial : train::loadStateFile<Sweep>(Sweep::fileIn(parent)).trials) {
+                    waiting.push_back(trial.run);
+                }
             }
+            runs[run.folder] = readJsonObject(train::RunFolder(run.folder).config());
         } catch (const InputError&) {  // Without its options it cannot be repeated anyway.
+        }
+    }
+    for (const QueuedRun& run : waiting) {
+        runs.try_emplace(run.setting("output_dir"), run.settings);
+    }
+    return runs;
+}
+
+std::vector<RunUse> usesOf(const fs::path& folder) {
+    std::vector<RunUse> uses;
+    for (const auto& run : optionsOfAllRuns()) {
+        for (const config::OptionSpec& spec : config::optionTable()) {
+            config::withPlacesChanged(
+                spec, run.second.value(spec.name, Json()), [&](const std::string& place) {
+                    if (liesIn(place, folder) && !liesIn(run.first, folder) && spec.name != "output_dir") {
+                        uses.emplace_back(run.first, place);
+                    }
+                    return place;
+                });
         }
     }
     return uses;
