@@ -94,7 +94,10 @@ private slots:
         QFETCH(QString, model);
         const std::string name =
             QString(QTest::currentDataTag()).remove(QRegularExpression("\\W")).toStdString();
+        // Whether a clip's features are cached by the second update, and so take less memory, depends on the
+        // disk's speed.
         const Json run = with(simulated(name, {{"model_name_or_path", bench_ / model.toStdString()},
+                                               {"feature_cache_size", "none"},
                                                {"max_steps", 2},
                                                {"layerdrop", 0},
                                                {"per_device_train_batch_size", 10}}),
