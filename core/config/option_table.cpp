@@ -383,7 +383,7 @@ const std::vector<OptionSpec>& optionTable() {
          .saved = false, .onlyFor = "lm"},
 
         {.name = "output_dir", .type = Path, .fallback = kUnset, .group = Output,
-         .help = "The run folder.", .tags = kScoring, .alsoFor = {"transcribe", "align", "export"}},
+         .help = "The folder to write: the run, the transcripts or the export.", .tags = kScoring, .alsoFor = {"transcribe", "align", "export"}},
         {.name = "overwrite_output_dir", .type = Flag, .fallback = false, .group = Output,
          .help = "Replace the run in a folder that is not empty. Other files in it stay.", .saved = false,
          .tags = kScoring, .alsoFor = {"transcribe", "align"}},

@@ -52,6 +52,8 @@ void requireRoomForReport(const fs::path& file);
 
 /// The entries of every `--vary`, or else those of the config file.
 std::vector<std::string> variedIn(const config::CommandLine& line);
+/// For commands that take one run.
+void requireNoSweep(const fs::path& folder);
 /// One table of a sweep's trials, by their best models so far.
 void printSweep(const fs::path& folder, bool asJson);
 

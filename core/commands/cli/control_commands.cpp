@@ -22,6 +22,7 @@ train::RunFolder namedRun(const config::CommandLine& line, std::string_view comm
     if (line.positionals().size() != 1) {
         throw InputError("name one run folder: wavtune {} RUN", command);
     }
+    requireNoSweep(line.positionals().front());
     return launch::findRunFolder(line.positionals().front());
 }
 

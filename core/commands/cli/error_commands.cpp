@@ -129,7 +129,11 @@ void errorsCommand(const config::CommandLine& line) {
 }
 
 void compareCommand(const config::CommandLine& line) {
-    const std::vector<std::string>& names = line.positionals();
+    std::vector<std::string> names = line.positionals();
+    // `sweep/*` also matches the sweep's own files.
+    std::erase_if(names, [](const fs::path& name) {
+        return launch::holdsSweep(name.parent_path()) && fs::is_regular_file(name);
+    });
     if (names.size() == 1 && launch::holdsSweep(names.front())) {
         printSweep(fs::canonical(names.front()), line.hasSwitch("json"));
         return;

@@ -3,7 +3,6 @@
 #include "core/commands/cli/commands.h"
 #include "core/commands/export/exported_folder.h"
 #include "core/data/hub/hub_upload.h"
-#include "core/launch/queue/sweep.h"
 #include "core/speech/weights/weight_store.h"
 #include "core/train/run/run_summary.h"
 
@@ -13,10 +12,7 @@ namespace {
 /// A run stands for its best model.
 fs::path modelToExport(const fs::path& named) {
     const train::RunFolder run(train::homeOfModel(named));
-    if (launch::holdsSweep(named)) {
-        throw InputError("{} is a sweep; name one of its trials, which `wavtune status` ranks",
-                         named.string());
-    }
+    requireNoSweep(named);
     if (!fs::exists(run.config())) {
         throw InputError("{} is not a run folder; give the --output_dir of `wavtune train`", named.string());
     }

@@ -58,6 +58,13 @@ std::vector<std::string> variedIn(const config::CommandLine& line) {
     return entries.empty() ? askedOptions(line).list("vary") : entries;
 }
 
+void requireNoSweep(const fs::path& folder) {
+    if (launch::holdsSweep(folder)) {
+        throw InputError("{} is a sweep; name one of its trials, which `wavtune status` ranks",
+                         folder.string());
+    }
+}
+
 void printSweep(const fs::path& folder, bool asJson) {
     std::vector<Contender> contenders;
     for (const launch::TrialStatus& status : launch::surveySweep(folder)) {

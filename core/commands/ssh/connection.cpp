@@ -127,7 +127,7 @@ std::exception_ptr Connection::explainEnd(bool wasGreeted) {
     const int status = WEXITSTATUS(ssh_->status().value_or(0));
     if (wasGreeted) {
         return std::make_exception_ptr(
-            HostUnreachable(fmt::format("the connection to {} was lost; its runs go on", host_)));
+            HostUnreachable(fmt::format("the connection to {} was lost; any runs there go on", host_)));
     }
     if (status == kShellFoundNothing || status == kExitBadInput) {  // Release 0.1.0 refuses the command.
         return std::make_exception_ptr(

@@ -69,6 +69,10 @@ private slots:
         QVERIFY(bench.weightsOf("sweep/1_1e-3_1") == bench.weightsOf("unbroken"));
 
         VERIFY_CONTAINS(runWavtune({"status", bench / "sweep"}).out, "1_1e-3_1");
+        VERIFY_CONTAINS(runWavtune({"free", bench / "sweep"}).err, "name one of its trials");
+        QCOMPARE(
+            runWavtune({bench / "sweep", siblingProgram("wavtune")}, {"sh", "-c", "$1 compare $0/*"}).status,
+            0);
         const Outcome three = runWavtune(
             {"compare", bench / "sweep/3_1e-6_1", bench / "sweep/1_1e-3_1", bench / "unbroken", "--json"});
         QVERIFY(Json::parse(three.out)["runs"][0]["values"].contains("learning_rate"));
