@@ -85,6 +85,16 @@ private slots:
         QVERIFY(bench_.weightsOf("torn") == bench_.weightsOf("whole"));
     }
 
+    void aRunWithAddedNoiseIsResumedAndReplaced() {
+        const Json options = {{"noise_file", bench_ / "corpus"}, {"noise_prob", 0.5}, {"save_steps", 4}};
+        train(bench_.run("noisy", options));
+        copyUpTo("noisy", 4, "noisy again");
+        const Outcome outcome = resume("noisy again");
+        QVERIFY2(outcome.status == 0, outcome.err.c_str());
+        QVERIFY(bench_.weightsOf("noisy again") == bench_.weightsOf("noisy"));
+        train(bench_.run("noisy again", with(options, {{"overwrite_output_dir", true}})));
+    }
+
     void aRunKeepsItsUpdatesOnOtherDevices_data() {
         QTest::addColumn<bool>("gpu");
         QTest::newRow("three ranks") << false;

@@ -40,13 +40,12 @@ OutputRequest requestOfRun(config::Options options) {
 /// A corpus may be a folder, so only its clips tell which listings were read.
 void addListingsOf(const Job& job, OutputRequest& request) {
     std::set<std::string> listings;
-    std::vector<const std::vector<data::Clip>*> sets = job.transcribedSets();
-    sets.push_back(&job.noises);
-    for (const std::vector<data::Clip>* clips : sets) {
+    for (const std::vector<data::Clip>* clips : job.transcribedSets()) {
         for (const data::Clip& clip : *clips) {
             listings.insert(clip.file);
         }
     }
+    listings.erase("");  // A recording that is named directly has none.
     request.reads.insert(request.reads.end(), listings.begin(), listings.end());
 }
 
