@@ -103,8 +103,8 @@ endif()
 
 if(WAVTUNE_GUI)
     wavtune_add_tests(ui wavtune_ui)
-    file(GLOB benches bench/*_bench.cpp) # Only `./run bench` asks for these suites.
-    list(FILTER benches EXCLUDE REGEX decoding)
+    # Only `./run bench` asks for these suites.
+    set(benches bench/remote_bench.cpp bench/transcription_bench.cpp bench/window_bench.cpp)
     target_sources(ui_tests PRIVATE ${benches})
     set_source_files_properties(${benches} PROPERTIES UNITY_GROUP ui)
     add_dependencies(ui_tests stand_in_nvml programs)

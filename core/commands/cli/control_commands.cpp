@@ -93,7 +93,9 @@ void awaitBeginning(const train::RunFolder& folder, const train::RunProcess& pro
 }  // namespace
 
 void detachJob(const config::Options& options, const config::CommandLine& line) {
-    if (launch::goesToSlurm(options)) {  // The job may not begin for hours.
+    // A refusal in the background would show on the folder's own run, and a Slurm job may not begin for
+    // hours.
+    if (options.list("recordings").empty() || launch::goesToSlurm(options)) {
         launch::checkOutputFolder(options);
     }
     const train::RunProcess process = launch::startRun(siblingProgram("wavtune"), options);

@@ -16,11 +16,15 @@ bool startsRuns(const Command& command) {
     return command.name == "train" || command.name == "retrain" || command.name == "sweep";
 }
 
+bool takesConfig(const Command& command) {
+    return command.arguments.starts_with("[CONFIG");
+}
+
 /// The leading arguments that may be runs. Later ones may be any text, such as a corrected transcript.
 size_t runArgumentsOf(const Command& command) {
     const std::string_view usage = command.arguments;
     return command.name == "compare" ? SIZE_MAX
-           : usage.starts_with("RUN") || usage.starts_with("[RUN") || usage.starts_with("[CONFIG") ||
+           : usage.starts_with("RUN") || usage.starts_with("[RUN") || takesConfig(command) ||
                    command.name == "suggest" || command.name == "check"
                ? 1
                : 0;
@@ -37,7 +41,7 @@ std::string resolveAnyHost(const std::string& text) {
 /// A config file may name places on a server as a flag may. They become flags, unless one overrides them.
 config::CommandLine withServerPlacesOfConfig(const Command& command, config::CommandLine line) {
     std::error_code hidden;
-    if (!command.arguments.starts_with("[CONFIG") || line.positionals().size() != 1 ||
+    if (!takesConfig(command) || line.positionals().size() != 1 ||
         !fs::is_regular_file(line.positionals().front(), hidden) || addedHosts().empty()) {
         return line;
     }
@@ -134,7 +138,8 @@ config::CommandLine withRunSent(const Host& host, const Command& command, const 
                 spec, *value, [&host](const std::string& place) { return host.ownPathOf(place); });
         }
     }
-    config["vary"] = variedIn(line).empty() ? Json() : Json(withVariedSent(variedIn(line), host, terminal));
+    const std::vector<std::string> varied = variedIn(line);
+    config["vary"] = varied.empty() ? Json() : Json(withVariedSent(varied, host, terminal));
     std::set<std::string> switches;
     for (const char* name : {"json", "queue"}) {
         switches.insert(name);
@@ -247,7 +252,7 @@ std::optional<config::CommandLine> runWhereItsRunIs(const Command& command,
     } else if (command.name == "report" && words.size() == 2 && Host::of(words.back()).isLocal()) {
         fetchReport(host, command, line);
     } else {
-        const bool sendsRun = ofRun.isLocal() && command.arguments.starts_with("[CONFIG");
+        const bool sendsRun = ofRun.isLocal() && takesConfig(command);
         if (ofRun.isLocal() && command.arguments.starts_with("RUN") && !words.empty()) {
             throw InputError("the run {} is on this computer, so its --output_dir must be too",
                              words.front());

@@ -132,8 +132,6 @@ void trainCommand(const config::CommandLine& line) {
     if (line.hasSwitch("queue")) {
         queueJob(options, line);
     } else if (detaches) {
-        launch::checkOutputFolder(
-            options);  // A refusal in the background would show on the folder's own run.
         detachJob(options, line);
     } else {
         runAndReport(options, line, supervisor);

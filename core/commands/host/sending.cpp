@@ -1,7 +1,6 @@
 #include "core/commands/host/sending.h"
 
 #include "core/base/format.h"
-#include "core/base/hub_names.h"
 #include "core/commands/host/mirror.h"
 #include "core/data/check/clean_manifest.h"
 #include "core/data/clips/audio_paths.h"
@@ -182,8 +181,7 @@ Json sendInputs(const config::Options& options, const Host& host, Reporter& repo
         return changes;
     }
     Consignment consignment(host, reporter);
-    const std::string data = options.text(options.has("train_file") ? "train_file" : "dataset_name");
-    if (!data.empty() && hostOfPlace(splitJoinedPaths(data).front(), host).isLocal()) {
+    if (hostOfData(options, host).isLocal()) {
         changes = sendCorpus(options, consignment, reporter);
     }
     for (const char* name :

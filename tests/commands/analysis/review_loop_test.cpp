@@ -6,15 +6,6 @@ namespace wavtune::test {
 class ReviewLoopTest : public QObject {
     Q_OBJECT
 
-    static Json answerOf(Arguments arguments) {
-        arguments.emplace_back("--json");
-        const Outcome outcome = runWavtune(arguments);
-        if (outcome.status != 0) {
-            throw std::runtime_error(outcome.err);
-        }
-        return Json::parse(outcome.out);
-    }
-
 private slots:
     void trainFindCorrectTrainAgainCompareAndShare() {
         const Workbench bench;
@@ -24,14 +15,14 @@ private slots:
         const std::vector<Prediction> heldOut = readPredictions(bench / "run/predictions.jsonl");
         const Json results = readJsonObject(bench / "run/eval_results.json");
 
-        const Json errors = answerOf({"errors", run + "/checkpoint-2"});
+        const Json errors = jsonOf({"errors", run + "/checkpoint-2"});
         QCOMPARE(errors["wer"]["value"].get<double>(), results["eval_wer"].get<double>());
         QCOMPARE(errors["cer"]["value"].get<double>(), results["eval_cer"].get<double>());
         VERIFY_CONTAINS(runWavtune({"errors", run}).out, "not seen in training");
         VERIFY_CONTAINS(runWavtune({"errors", run, "accent"}).err, "they differ by: duration");
 
         const std::string first = fs::path(heldOut.at(0).audio).filename();
-        const Json inside = answerOf({"inspect", run, first});
+        const Json inside = jsonOf({"inspect", run, first});
         QCOMPARE(inside["history"].size(), 2U);
         QCOMPARE(inside["reference_words"].back()["word"].get<std::string>(),
                  heldOut[0].text.substr(heldOut[0].text.rfind(' ') + 1));
@@ -43,33 +34,33 @@ private slots:
         VERIFY_CONTAINS(runWavtune({"inspect", run, "absent.wav"}).err, "has no clip absent.wav");
 
         const Json heard =
-            answerOf({"transcribe", "--model_name_or_path", run, "--devices", "cpu", heldOut[0].audio});
+            jsonOf({"transcribe", "--model_name_or_path", run, "--devices", "cpu", heldOut[0].audio});
         QCOMPARE(heard["transcripts"].at(0)["pred_text"].get<std::string>(), heldOut[0].predictedText);
 
         VERIFY_CONTAINS(runWavtune({"retrain", run}).err, "is corrected or excluded yet");
         std::vector<std::string> trainedOn;
-        for (const Json& row : answerOf({"check", bench.corpus, "--list"}).value("rows", Json())) {
+        for (const Json& row : jsonOf({"check", bench.corpus, "--list"}).value("rows", Json())) {
             if (const std::string audio = row["audio_filepath"];
                 std::ranges::count(heldOut, audio, &Prediction::audio) == 0) {
                 trainedOn.push_back(audio);
             }
         }
-        answerOf({"correct", run, first, "--exclude"});
-        answerOf({"correct", run, first, "Ab, c!"});
-        answerOf({"correct", run, trainedOn.at(0), "--exclude"});
-        answerOf({"correct", run, trainedOn.at(1), "zq"});
-        answerOf({"correct", run, trainedOn.at(2), "--exclude"});
-        QCOMPARE(answerOf({"correct", run, trainedOn.at(2), "--restore"})["corrections"].size(), 3U);
+        jsonOf({"correct", run, first, "--exclude"});
+        jsonOf({"correct", run, first, "Ab, c!"});
+        jsonOf({"correct", run, trainedOn.at(0), "--exclude"});
+        jsonOf({"correct", run, trainedOn.at(1), "zq"});
+        jsonOf({"correct", run, trainedOn.at(2), "--exclude"});
+        QCOMPARE(jsonOf({"correct", run, trainedOn.at(2), "--restore"})["corrections"].size(), 3U);
         QCOMPARE(runWavtune({"correct", run, "absent.wav", "text"}).status, 2);
 
-        const Json again = answerOf({"retrain", run, "--seed", "1"});
+        const Json again = jsonOf({"retrain", run, "--seed", "1"});
         QCOMPARE(again["output_dir"].get<std::string>(), run + "-2");
         QCOMPARE(again["train_samples"].get<size_t>(), trainedOn.size() - 1);
         QCOMPARE(readPredictions(bench / "run-2/predictions.jsonl").at(0).text, "ab c");
         VERIFY_CONTAINS(readFile(bench / "run-2/training_words.json", kMiB), R"("zq")");
 
         // The held-out clips are the same, though their choice depends on their texts.
-        const Json change = answerOf({"compare", run, run + "-2"});
+        const Json change = jsonOf({"compare", run, run + "-2"});
         QCOMPARE(change["clips"].get<size_t>(), heldOut.size());
         QCOMPARE(change["changed_references"].get<int>(), 1);
         VERIFY_CONTAINS(toLine(change["settings"]), R"({"after":1,"before":42,"name":"seed"})");

@@ -52,7 +52,8 @@ private slots:
                  "U+00E7  ·  count 1  ·  rare: a typing error?");
         QVERIFY(window.text("alphabetHint").startsWith("6 characters, 1 of them rare"));
 
-        VERIFY_CONTAINS(window.text("alphabetHint").toStdString(), "vocabulary may change this");
+        VERIFY_CONTAINS(window.text("alphabetHint").toStdString(),
+                        "The model's own vocabulary may change this.");
         clickCell(window.widget<QListWidget>("alphabet"), 0);
         QCOMPARE(window.text("clipsFound"), "Found: 1");
         QCOMPARE(cellText(window, "dataClips", 0, ClipTable::Written), "A Çat");
